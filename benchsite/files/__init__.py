@@ -1,0 +1,1 @@
+"""The one reader of users' files: encodings, limits and line numbers."""

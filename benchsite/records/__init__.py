@@ -1,0 +1,1 @@
+"""The plain types at which measuring and reporting meet."""

@@ -1,0 +1,149 @@
+"""One suite on one model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import AwareDatetime
+
+from benchsite.records.fingerprint import fingerprint
+from benchsite.records.item import Item, Message
+from benchsite.records.outcome import Output
+from benchsite.records.result import ItemResult
+from benchsite.records.summary import Summary
+
+FORMAT = 1
+
+Origin = Literal["live", "replayed", "imported", "canned"]
+Key = tuple[str, str]
+"""A suite and a model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprints:
+    items: str
+    setup: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup:
+    """How a suite's items were put to the model."""
+
+    system: str | None = None
+    template: list[Message] = field(default_factory=list)
+    params: dict[str, Any] = field(default_factory=dict)
+    watch: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity:
+    """What was measured. It leaves out where and how fast, which do not decide the answers."""
+
+    kind: str
+    id: str
+    params: dict[str, Any] = field(default_factory=dict)
+    extra_body: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    watch: dict[str, str] = field(default_factory=dict)
+
+
+def settings_fingerprint(settings: Setup | Identity) -> str:
+    """Unset fields are left out, so that a later version can add one without changing any fingerprint."""
+    return fingerprint({name: value for name in settings.__slots__ if (value := getattr(settings, name))})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gates:
+    alpha: float = 0.05
+    min_drop: float = 0.0
+    min_coverage: float = 0.95
+    min_score: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    setup: Setup
+    model: Identity
+    source: str | None = None
+    """The suite's file, if it is inside the project."""
+    repeats: int = 1
+    selection: dict[str, Any] = field(default_factory=dict)
+    """The options that narrowed the run."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """The values of `--param`."""
+    concurrency: int | None = None
+    stream: bool | None = None
+    timeout: float | None = None
+    price: dict[str, float] | None = None
+    gates: Gates = Gates()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Provenance:
+    origin: Origin = "live"
+    started: AwareDatetime
+    finished: AwareDatetime
+    benchsite: str
+    commit: str | None = None
+    tree: str | None = None
+    subject: str | None = None
+    dirty: bool | None = None
+    served_models: list[str] = field(default_factory=list)
+    backends: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    unit: str | None = None
+    better: Literal["higher", "lower"] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """The content of run.json."""
+
+    format: int = FORMAT
+    id: str
+    suite: str
+    model: str
+    complete: bool
+    """Coverage reached the `min_coverage` in force when it ran."""
+    partial: bool = False
+    unranked: str | None = None
+    """Any other reason to keep it off leaderboards."""
+    summary: Summary
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    settings: Settings
+    fingerprints: Fingerprints
+    provenance: Provenance
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the bundle's other files."""
+
+    @property
+    def key(self) -> Key:
+        return self.suite, self.model
+
+    @property
+    def whole(self) -> bool:
+        """Fit for a snapshot."""
+        return self.complete and not self.partial
+
+
+class StoredRun(Protocol):
+    """A run whose items are read when they are wanted."""
+
+    @property
+    def run(self) -> Run: ...
+
+    @property
+    def path(self) -> str:
+        """Of the bundle, from the project's folder."""
+
+    def items(self) -> list[ItemResult]: ...
+
+    def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
+        """Empty if they were pruned, as `outputs` is."""
+
+    def outputs(self, ids: Iterable[str] | None = None) -> dict[str, list[Output]]: ...
