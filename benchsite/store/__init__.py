@@ -1,0 +1,1 @@
+"""Bundles on disk and in git. All use of git lives here."""

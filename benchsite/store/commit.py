@@ -1,0 +1,64 @@
+"""Commits some paths, and leaves the rest of the index and the work tree as they were."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from benchsite.errors import UserError
+from benchsite.store.git import GitError, Repo, literal
+from benchsite.store.results import Results
+
+_BUSY_SECONDS = 5.0
+_BUSY_SIGNS = ("index.lock", "cannot lock ref")
+
+
+def require_repo(results: Results) -> Repo:
+    if results.repo is None:
+        raise UserError("--commit needs git and a repository. Run `git init`, or leave --commit out.")
+    if results.git_folder is None:
+        raise UserError("--commit needs the results inside the repository. Change `results.dir`.")
+    return results.repo
+
+
+def create_repo(folder: Path) -> Repo:
+    repo = Repo(folder.resolve())
+    try:
+        repo.run("init", "--quiet", "--initial-branch=main")
+    except FileNotFoundError:
+        raise UserError("git is not installed, or not on PATH. Install it.") from None
+    return repo
+
+
+def commit_paths(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
+    """The new commit's id, or None if HEAD already holds the paths as they are. Hooks run as usual."""
+    specs = "".join(f"{literal(str(repo.inside(path)))}\0" for path in paths).encode()
+    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            repo.run("add", "--force", *from_stdin, stdin=specs)
+            staged = repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")
+            ours = tuple(f"{repo.inside(path)}/" for path in paths)
+            if not any(f"{path}/".startswith(ours) for path in staged):
+                return None
+            options = ("--quiet", "--only", "--message", message)
+            repo.run("commit", *options, *from_stdin, stdin=specs, environment=_missing_identity(repo))
+            return repo.resolve("HEAD")
+        except GitError as error:
+            if any(sign in error.said for sign in _BUSY_SIGNS) and time.monotonic() < deadline:
+                time.sleep(0.1)
+                continue
+            with suppress(GitError):
+                repo.run("reset", "--quiet", *from_stdin, stdin=specs)
+            raise
+
+
+def _missing_identity(repo: Repo) -> dict[str, str]:
+    """A stand-in for this one commit, where git knows no author or committer."""
+    environment = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        if repo.ask("var", f"GIT_{role}_IDENT") is None:
+            environment[f"GIT_{role}_NAME"] = repo.ask("config", "user.name") or "benchsite"
+            environment[f"GIT_{role}_EMAIL"] = repo.ask("config", "user.email") or "benchsite@localhost"
+    return environment

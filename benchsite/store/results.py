@@ -1,0 +1,139 @@
+"""The results folder, in the work tree and at any commit."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from pathlib import Path
+
+from benchsite.errors import Problems, UserError
+from benchsite.records.item import Item
+from benchsite.records.names import RUN_ID, new_run_id, safe_name
+from benchsite.records.outcome import Output
+from benchsite.records.result import ItemResult
+from benchsite.records.run import Run
+from benchsite.store.bundle import RUN, Bundle, Reader, folder_reader, parse_run, write_bundle
+from benchsite.store.git import Repo
+
+STATE_FOLDER = ".benchsite"
+
+
+def private_folder(folder: Path) -> Path:
+    """Makes a folder that tells git to ignore it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (rules := folder / ".gitignore").exists():
+        rules.write_text("*\n", encoding="utf-8")
+    return folder
+
+
+@dataclass(frozen=True)
+class Renames:
+    """Present names, by earlier ones."""
+
+    suites: Mapping[str, str] = field(default_factory=dict)
+    models: Mapping[str, str] = field(default_factory=dict)
+
+    def apply(self, run: Run) -> Run:
+        key = self.suites.get(run.suite, run.suite), self.models.get(run.model, run.model)
+        return run if key == run.key else replace(run, suite=key[0], model=key[1])
+
+
+@dataclass(frozen=True)
+class Listing:
+    bundles: list[Bundle]
+    """Oldest first."""
+    problems: list[str]
+
+    def whole(self) -> list[Bundle]:
+        """For figures that one missing bundle would make wrong."""
+        if self.problems:
+            raise UserError(*self.problems)
+        return self.bundles
+
+
+class Results:
+    def __init__(self, root: Path, directory: str, renames: Renames | None = None) -> None:
+        self.root = root
+        self.folder = Path(os.path.normpath(root / directory))
+        self._renames = renames or Renames()
+        self._runs_by_blob: dict[str, Run] = {}
+
+    @cached_property
+    def repo(self) -> Repo | None:
+        return Repo.find(self.root)
+
+    @cached_property
+    def git_folder(self) -> str | None:
+        """The folder as git names it. None if git cannot hold it."""
+        return self.repo.inside(self.folder) if self.repo else None
+
+    @property
+    def state(self) -> Path:
+        """For journals and locks."""
+        return self.root / STATE_FOLDER
+
+    def in_work_tree(self) -> Listing:
+        problems, bundles = Problems(), []
+        for folder in sorted(self.folder.glob("*/*/*")):
+            if RUN_ID.fullmatch(folder.name) and folder.is_dir() and any(folder.glob("*.json*")):
+                with problems.gathering():
+                    bundles.append(self.open(folder))
+        return Listing(_in_order(bundles), problems.found)
+
+    def open(self, folder: Path) -> Bundle:
+        path, read = self._from_root(folder), folder_reader(folder)
+        return Bundle(self._renames.apply(parse_run(read(RUN), path)), path, read)
+
+    def at(self, commit: str, folder: str | None = None) -> Listing:
+        """What a commit's tree holds, read from git's objects."""
+        folder = folder or self.git_folder
+        if self.repo is None or folder is None:
+            return Listing([], [])
+        trees: dict[str, dict[str, str]] = {}
+        for path, blob in self.repo.files(commit, folder).items():
+            parent, _, name = path.rpartition("/")
+            if RUN_ID.fullmatch(parent.rpartition("/")[2]):
+                trees.setdefault(parent, {})[name] = blob
+        unread = [
+            blobs[RUN] for blobs in trees.values() if RUN in blobs and blobs[RUN] not in self._runs_by_blob
+        ]
+        contents = dict(zip(unread, self.repo.blobs(unread), strict=True))
+        problems, bundles = Problems(), []
+        for parent, blobs in trees.items():
+            with problems.gathering():
+                path, blob = self._from_root(self.repo.top / parent), blobs.get(RUN, "")
+                if blob not in self._runs_by_blob:
+                    run = parse_run(contents.get(blob), f"{commit[:7]}:{path}")
+                    self._runs_by_blob[blob] = self._renames.apply(run)
+                read: Reader = partial(_read_blob, self.repo, blobs)
+                bundles.append(Bundle(self._runs_by_blob[blob], path, read))
+        return Listing(_in_order(bundles), problems.found)
+
+    def store(
+        self, run: Run, items: Iterable[ItemResult], inputs: Iterable[Item], outputs: Iterable[Output]
+    ) -> Bundle:
+        """Gives `run` its id, and writes it."""
+        suites = [run.suite, *(old for old, new in self._renames.suites.items() if new == run.suite)]
+        models = [run.model, *(old for old, new in self._renames.models.items() if new == run.model)]
+        homes = [self.folder / safe_name(suite) / safe_name(model) for suite in suites for model in models]
+        run_id = new_run_id(datetime.now(UTC), (entry.name for home in homes for entry in home.glob("*")))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        same_disk = private_folder(self.state).stat().st_dev == self.folder.stat().st_dev
+        staging = self.state / "staging" if same_disk else private_folder(self.folder / ".staging")
+        folder = homes[0] / run_id
+        run = write_bundle(folder, staging / run_id, replace(run, id=run_id), items, inputs, outputs)
+        return Bundle(run, self._from_root(folder), folder_reader(folder))
+
+    def _from_root(self, folder: Path) -> str:
+        return Path(os.path.relpath(folder, self.root)).as_posix()
+
+
+def _read_blob(repo: Repo, blobs: dict[str, str], name: str) -> bytes | None:
+    return repo.blobs([blobs[name]])[0] if name in blobs else None
+
+
+def _in_order(bundles: list[Bundle]) -> list[Bundle]:
+    """A run that was copied to a second folder is still one run."""
+    by_id = {bundle.run.id: bundle for bundle in bundles}
+    return [by_id[run_id] for run_id in sorted(by_id)]

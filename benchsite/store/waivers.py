@@ -1,0 +1,38 @@
+"""Accepted gate failures: a small file each, beside the bundles."""
+
+from pathlib import Path
+
+from benchsite.errors import UserError
+from benchsite.files.text import decode, read_bytes, shown
+from benchsite.records.codec import from_json, to_document
+from benchsite.records.names import new_run_id
+from benchsite.records.waiver import Waiver
+from benchsite.store.results import Results
+
+FOLDER = "_accepted"
+"""No suite's folder starts with an underscore."""
+
+
+def write_waiver(results: Results, waiver: Waiver) -> Path:
+    path = results.folder / FOLDER / f"{new_run_id(waiver.accepted, ())}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(to_document(waiver))
+    return path
+
+
+def read_waivers(results: Results, commit: str | None = None) -> list[Waiver]:
+    """Those in the work tree, and any others that `commit` holds."""
+    files: dict[str, bytes] = {}
+    if commit and results.repo and results.git_folder:
+        blobs = results.repo.files(commit, f"{results.git_folder}/{FOLDER}")
+        contents = results.repo.blobs(list(blobs.values()))
+        files = {Path(path).name: data or b"" for path, data in zip(blobs, contents, strict=True)}
+    files |= {path.name: read_bytes(path) for path in (results.folder / FOLDER).glob("*.json")}
+    waivers = []
+    for name in sorted(name for name in files if name.endswith(".json")):
+        where = shown(results.folder / FOLDER / name)
+        try:
+            waivers.append(from_json(Waiver, decode(files[name], where).encode()))
+        except ValueError as error:
+            raise UserError(f"{where}: {error}. Delete it, and run `benchsite accept` again.") from None
+    return waivers
