@@ -1,0 +1,56 @@
+"""Finds where an answer says "this is my answer"."""
+
+import re
+from dataclasses import dataclass
+
+_FOLLOW_UP = re.compile(r"(?:^[ \t*#]*(?:Question|Problem|Q)|(?<=\s)Question)(?: \d+)?\**:", re.MULTILINE)
+_MARKER = re.compile(
+    r"""
+      (?P<firm>\#\#\#\#(?!\#) | (?i:\banswer)[*_]*[ \t]*[:=：] | ^A:)
+    | (?i:\b(?:answer|correct[ ](?:option|choice))[ ](?:is|would[ ]be)\b):?
+    | (?P<box>\\(?:boxed|fbox)\s*\{)
+    """,  # noqa: RUF001
+    re.VERBOSE | re.MULTILINE,
+)
+_LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Marked:
+    text: str
+    """The line that follows the marker, or what the box holds."""
+    kind: str
+    """`####`, `A:`, `box`, `label` (as in "Answer:") or `phrase` (as in "the answer is")."""
+
+
+def own_part(answer: str) -> str:
+    """Without the questions that a model goes on to invent. One that only restates the task stays."""
+    for follow_up in _FOLLOW_UP.finditer(answer):
+        before = answer[: follow_up.start()]
+        if before.strip() and (
+            _MARKER.search(before) or not _MARKER.search(answer) or len(before.split()) <= 3
+        ):
+            return before
+    return answer
+
+
+def marked_answers(answer: str) -> list[Marked]:
+    """Last first, since a model may correct itself."""
+    found = []
+    for match in _MARKER.finditer(answer):
+        rest = answer[match.end() : match.end() + _LONGEST]
+        if match["box"]:
+            found.append(Marked(_inside_braces(rest), "box"))
+        else:
+            kind = match[0] if match[0] in ("####", "A:") else "label" if match["firm"] else "phrase"
+            found.append(Marked(re.sub(r"^(?:[\s*_]|\\\[|\$\$)+", "", rest).partition("\n")[0], kind))
+    return found[::-1]
+
+
+def _inside_braces(text: str) -> str:
+    depth = 1
+    for at, character in enumerate(text):
+        depth += {"{": 1, "}": -1}.get(character, 0)
+        if depth == 0:
+            return text[:at]
+    return ""

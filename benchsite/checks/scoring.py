@@ -1,0 +1,79 @@
+"""From an outcome to an attempt: whose doing a failure is, and what the attempt scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from benchsite.checks.base import Check, Services
+from benchsite.records.item import Item
+from benchsite.records.outcome import FaultKind, Outcome, Verdict
+from benchsite.records.redact import without_paths
+from benchsite.records.result import Attempt, Status
+
+_MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY}
+
+
+def score(
+    item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
+) -> tuple[Attempt, list[Verdict]]:
+    verdicts: list[Verdict] = []
+    status: Status
+    reason: str | None
+    if outcome.fault:
+        status, reason = "fail" if outcome.fault.kind in _MODELS_DOING else "error", outcome.fault.kind.value
+    elif not (outcome.answer.strip() or outcome.data or any(turn.calls for turn in outcome.turns)):
+        status, reason = "fail", "no_answer"  # or silence would pass every not_contains
+    else:
+        verdicts = [_judge(check, item, outcome, services) for check in checks]
+        status, reason = _combine(verdicts)
+    if status == "fail" and outcome.truncated and not outcome.fault:
+        reason = "truncated"
+    usage = outcome.usage
+    attempt = Attempt(
+        status=status,
+        score=_grade(status, verdicts),
+        reason=reason,
+        latency_ms=outcome.latency_ms,
+        ttft_ms=outcome.ttft_ms,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        reasoning_tokens=usage.reasoning_tokens,
+        cost=usage.cost,
+        retries=max(0, len(outcome.exchanges) - max(1, len(outcome.turns))),
+        metrics={name: value for verdict in verdicts for name, value in verdict.metrics.items()} or None,
+    )
+    return attempt, verdicts
+
+
+def _judge(check: Check, item: Item, outcome: Outcome, services: Services) -> Verdict:
+    try:
+        verdict = check.judge(item, outcome, services)
+    except Exception as error:  # a broken check says nothing about the model, and must not end the run
+        verdict = Verdict("error", f"{type(error).__name__}: {error}")
+    if verdict.status == "error":
+        return replace(verdict, detail=without_paths(verdict.detail))
+    return verdict
+
+
+def _combine(verdicts: list[Verdict]) -> tuple[Status, str | None]:
+    """An outright failure settles it, whatever the checks that gave no verdict would have said."""
+    first = {verdict.status: verdict for verdict in reversed(verdicts)}
+    outright = next((v for v in verdicts if v.status == "fail" and v.grade is None), None)
+    if outright:
+        return "fail", outright.reason
+    if "error" in first:
+        return "error", first["error"].reason or "check_error"
+    if "fail" in first:
+        return "fail", first["fail"].reason
+    if "unmeasured" in first:
+        return "skipped", first["unmeasured"].reason or "unmeasured"
+    return "pass", None
+
+
+def _grade(status: Status, verdicts: list[Verdict]) -> float | None:
+    if status in ("error", "skipped"):
+        return None
+    grades = [verdict.grade for verdict in verdicts if verdict.grade is not None]
+    if grades and not any(verdict.status == "fail" and verdict.grade is None for verdict in verdicts):
+        return fmean(grades)
+    return float(status == "pass")

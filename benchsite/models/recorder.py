@@ -1,0 +1,111 @@
+"""Turns what an endpoint sent into records that are safe to store."""
+
+from dataclasses import replace
+from typing import Any
+
+import httpx
+
+from benchsite.config import Price
+from benchsite.models.base import ChatRequest
+from benchsite.models.exchange import Received
+from benchsite.models.faults import shortened
+from benchsite.models.reply import whole_characters
+from benchsite.records.item import message_text
+from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome, Turn, Usage
+from benchsite.records.redact import Redactor, without_folders
+
+_LONG_PROMPT = 2000
+_MOST_CHARACTERS_IN_A_TOKEN = 10
+
+
+class Recorder:
+    def __init__(self, key: str, url: httpx.URL, price: Price | None) -> None:
+        # A query's value, such as a date, may also be a right answer, so answers lose only the key.
+        self._redactor = Redactor([key, *url.params.values()], [url.host])
+        self._answer_redactor = Redactor([key])
+        self._price = price
+
+    def exchange(self, route: str, fields: dict[str, Any], received: Received) -> Exchange:
+        response = self._answer_redactor.data(whole_characters(received.reply.envelope))
+        if "model" in response:
+            response["model"] = without_folders(response["model"])
+        if received.fault:
+            response["error"] = self._clean(received.fault).message
+        request = self._answer_redactor.data(fields) | {"model": without_folders(fields["model"])}
+        return Exchange(route=route, request=request, status=received.status, response=response)
+
+    def outcome(
+        self,
+        request: ChatRequest,
+        fields: dict[str, Any],
+        received: Received,
+        exchanges: list[Exchange],
+    ) -> Outcome:
+        fault = received.fault
+        if fault and not (received.latency and fault.kind in (FaultKind.RUNAWAY, FaultKind.FILTERED)):
+            return Outcome(fault=self._clean(fault), http_status=received.status, exchanges=exchanges)
+        usage = self._priced(received.reply.usage())
+        return Outcome(
+            turns=[self._without_key(received.reply.turn())],
+            fault=fault and self._clean(fault),
+            http_status=received.status,
+            latency_ms=_milliseconds(received.latency),
+            ttft_ms=_milliseconds(received.first_token),
+            usage=usage,
+            served_model=exchanges[-1].response.get("model"),
+            backend=exchanges[-1].response.get("system_fingerprint"),
+            exchanges=exchanges,
+            warnings=_doubts(request, fields, usage),
+        )
+
+    def _clean(self, fault: Fault) -> Fault:
+        return replace(fault, message=shortened(self._redactor.diagnostic(whole_characters(fault.message))))
+
+    def _without_key(self, turn: Turn) -> Turn:
+        def clean(value: Any) -> Any:
+            return self._answer_redactor.data(whole_characters(value), fields=False)
+
+        calls = [
+            replace(
+                call,
+                id=clean(call.id),
+                name=clean(call.name),
+                arguments=clean(call.arguments),
+                extra=clean(call.extra),
+            )
+            for call in turn.calls
+        ]
+        return replace(
+            turn, text=clean(turn.text), reasoning=clean(turn.reasoning), raw=clean(turn.raw), calls=calls
+        )
+
+    def _priced(self, usage: Usage) -> Usage:
+        price = self._price
+        if price is None or usage.input_tokens is None or usage.output_tokens is None:
+            return usage
+        cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
+        return replace(usage, cost=round(cost, 12))
+
+
+def _milliseconds(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds * 1000, 2)
+
+
+def _doubts(request: ChatRequest, fields: dict[str, Any], usage: Usage) -> list[str]:
+    """Signs that the server quietly did something other than what it was asked."""
+    doubts = []
+    cap_name = "max_tokens" if "max_tokens" in fields else "max_completion_tokens"
+    cap = fields.get(cap_name)
+    if isinstance(cap, int) and 0 < cap < (usage.output_tokens or 0):
+        doubts.append(f"The server went past `{cap_name}`, so it may be ignoring that setting.")
+    length = sum(len(message_text(message)) for message in request.messages)
+    if (
+        length > _LONG_PROMPT
+        and usage.input_tokens
+        and length > usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN
+    ):
+        doubts.append(
+            "The server counted far fewer tokens than the prompt holds, so it may have cut the prompt. "
+            "Raise its context size."
+        )
+    return doubts

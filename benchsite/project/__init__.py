@@ -1,0 +1,1 @@
+"""A project's files and results together: what the commands do, without their parsing and printing."""

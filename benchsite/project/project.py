@@ -1,0 +1,142 @@
+"""A folder with its settings, suites and results."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from benchsite.config import FILE_NAME, ConfigFile, EndpointSettings, find_config, load_config
+from benchsite.errors import Problems, UserError, suggest
+from benchsite.files.schema import validate
+from benchsite.files.text import nearest_file, shown
+from benchsite.files.watch import watched_files
+from benchsite.records.run import Gates, Key
+from benchsite.runner.plan import Subject
+from benchsite.store.results import Renames, Results
+from benchsite.suites.discover import FOLDER, open_suite, suite_paths
+from benchsite.suites.suite import SuiteFile
+
+_FLAGS = {"base_url": "--base-url", "api_key_env": "--api-key-env", "timeout": "--timeout"}
+
+
+class Project:
+    def __init__(self, file: ConfigFile) -> None:
+        self.file = file
+        self.root = file.folder
+        self.config = file.config
+
+    @classmethod
+    def open(cls, config: Path | None = None) -> "Project":
+        return cls(load_config(config) if config else find_config(Path.cwd().resolve()))
+
+    @cached_property
+    def suite_files(self) -> dict[str, SuiteFile]:
+        """Those in suites/, by id."""
+        problems = Problems()
+        found = []
+        for path in suite_paths(self.root / FOLDER):
+            if path.resolve() != self.file.path:
+                with problems.gathering():
+                    found.append(open_suite(path))
+        problems.raise_any()
+        return _by_id(found)
+
+    @cached_property
+    def results(self) -> Results:
+        renames = Renames(
+            suites={old: file.heading.id for file in self.suite_files.values() for old in file.heading.was},
+            models={old: name for name, model in self.config.models.items() for old in model.was},
+        )
+        return Results(self.root, self.config.results.dir, renames)
+
+    def suite_file(self, suite: str, source: str | None) -> SuiteFile | None:
+        """The file of a stored run's suite: in suites/, or else where the run says that it was."""
+        if suite in self.suite_files:
+            return self.suite_files[suite]
+        path = (self.root / source).resolve() if source else None
+        if path and path.is_relative_to(self.root) and path.is_file():
+            file = open_suite(path)
+            return file if suite in (file.heading.id, *file.heading.was) else None
+        return None
+
+    def choose_suites(self, written: Sequence[str]) -> list[SuiteFile]:
+        """Each is an id in suites/, a file, or a folder of files. None means all that are not retired."""
+        if not written:
+            active = [file for name, file in self.suite_files.items() if name not in self.config.retired]
+            if not active:
+                raise UserError(
+                    f"There is no suite in {shown(self.root / FOLDER)}. Run `benchsite init`, or name a file."
+                )
+            return active
+        problems = Problems()
+        chosen: list[SuiteFile] = []
+        for word in written:
+            with problems.gathering():
+                chosen += self._suites_named(word)
+        problems.raise_any()
+        return list(_by_id(list({file.heading.path.resolve(): file for file in chosen}.values())).values())
+
+    def _suites_named(self, word: str) -> list[SuiteFile]:
+        path = Path(word)
+        if path.is_file():
+            return [open_suite(path)]
+        if word in self.suite_files:
+            return [self.suite_files[word]]
+        if by_stem := [file for file in self.suite_files.values() if file.heading.path.stem == word]:
+            return by_stem
+        if path.is_dir() and (paths := [p for p in suite_paths(path) if p.name != FILE_NAME]):
+            return [open_suite(inner) for inner in paths]
+        if path.suffix in (".yaml", ".yml") or len(path.parts) > 1:
+            raise UserError(f"{word}: no such file. {nearest_file(path)}")
+        raise UserError(
+            f'There is no suite "{word}" in {shown(self.root / FOLDER)}. {suggest(word, self.suite_files)}'
+        )
+
+    @property
+    def active_models(self) -> list[str]:
+        return [name for name in self.config.models if name not in self.config.retired]
+
+    def choose_models(self, names: Sequence[str], overrides: dict[str, Any]) -> list[Subject]:
+        """No names means all that are not retired. With a `base_url` override, a name need not be configured."""
+        if not names and not self.active_models:
+            raise UserError(
+                f"No model to run. Pass --model NAME --base-url URL, or add `models:` to {FILE_NAME}."
+            )
+        return [self.subject(name, overrides) for name in dict.fromkeys(names or self.active_models)]
+
+    def subject(self, name: str, overrides: dict[str, Any] | None = None) -> Subject:
+        settings = self.config.models.get(name)
+        if not name.strip() or not name.isprintable():
+            raise UserError("--model: the name is empty or holds a control character. Give it a plain one.")
+        if settings is None and "base_url" not in (overrides or {}):
+            advice = f" {suggest(name, self.config.models)}" if self.config.models else ""
+            raise UserError(
+                f'--model: "{name}" is not in {FILE_NAME}.{advice} For a new model, add --base-url URL.'
+            )
+        if settings is None or overrides:
+            given = (settings.model_dump(exclude_unset=True) if settings else {}) | (overrides or {})
+            settings = validate(EndpointSettings, given, lambda at: _FLAGS.get(str(at[0]), f"--{at[0]}"))
+        watched = watched_files(
+            settings.watch, self.root, self.file.document.where(("models", name, "watch"))
+        )
+        files = [self.root / path for path in watched] + ([self.file.path] if self.file.path else [])
+        return Subject(name, settings, watched, files)
+
+    def gates(self, file: SuiteFile | None) -> Gates:
+        gates = self.config.gates.over(Gates())
+        return file.heading.gates.over(gates) if file else gates
+
+    def is_retired(self, key: Key) -> bool:
+        return any(name in self.config.retired for name in key)
+
+
+def _by_id(files: list[SuiteFile]) -> dict[str, SuiteFile]:
+    owners: dict[str, SuiteFile] = {}
+    for file in files:
+        for name in (file.heading.id, *file.heading.was):
+            if (other := owners.setdefault(name, file)) is not file:
+                raise UserError(
+                    f'{shown(file.heading.path)}:1: the suite id "{name}" is also used by '
+                    f"{shown(other.heading.path)}. Give each its own `id:`."
+                )
+    return {file.heading.id: file for file in files}

@@ -1,0 +1,1 @@
+"""Carries out runs: scheduling, the journal and resuming. It reports through events."""

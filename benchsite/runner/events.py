@@ -1,0 +1,55 @@
+"""What the runner tells its subscribers. Events arrive one at a time, though from any thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchsite.errors import Exit
+from benchsite.records.outcome import Output
+from benchsite.records.result import Attempt
+from benchsite.runner.plan import Plan
+from benchsite.store.bundle import Bundle
+
+
+@dataclass(frozen=True)
+class RunStarted:
+    plan: Plan
+    resumed: int
+    """Attempts taken from the journal."""
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptFinished:
+    plan: Plan
+    attempt: Attempt
+    output: Output
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning."""
+
+    plan: Plan
+    message: str
+
+
+@dataclass(frozen=True)
+class RunFinished:
+    plan: Plan
+    bundle: Bundle
+    earlier: bool = False
+    """It had finished before this call, and nothing was asked."""
+
+
+@dataclass(frozen=True)
+class RunStopped:
+    """It wrote no bundle, and can be resumed."""
+
+    plan: Plan
+    reason: str
+    message: str
+    """What happened, and the fix."""
+    exit: Exit
+
+
+Event = RunStarted | AttemptFinished | Notice | RunFinished | RunStopped
+Subscriber = Callable[[Event], None]

@@ -1,0 +1,156 @@
+"""What one run will ask, worked out before any request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from benchsite.config import AnyModel
+from benchsite.errors import Problems, UserError, suggest
+from benchsite.records.fingerprint import fingerprint
+from benchsite.records.redact import Redactor, without_folders
+from benchsite.records.result import items_fingerprint
+from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, settings_fingerprint
+from benchsite.suites.suite import Case, Suite
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model under its name."""
+
+    name: str
+    settings: AnyModel
+    watched: dict[str, str] = field(default_factory=dict)
+    files: Sequence[Path] = ()
+    """All that it was read from."""
+
+    @property
+    def identity(self) -> Identity:
+        settings, redactor = self.settings, Redactor()
+        sent = settings.model or self.name
+        short = without_folders(sent)
+        return Identity(
+            kind=settings.kind,
+            # A bundle holds no local path, but two folders may hold different models of one name.
+            id=sent if short == sent else f"{short}#{fingerprint(sent)[:8]}",
+            params=redactor.data(settings.params),
+            extra_body=redactor.data(settings.extra_body),
+            labels=settings.labels,
+            watch=self.watched,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Narrows a suite, in the order of these fields."""
+
+    item: Sequence[str] = ()
+    group: Sequence[str] = ()
+    sample: int | None = None
+    seed: int = 0
+    limit: int | None = None
+
+    def apply(self, cases: list[Case]) -> list[Case]:
+        if self.item:
+            cases = [case for case in cases if case.item.id in self.item]
+        if self.group:
+            cases = [case for case in cases if case.item.group in self.group]
+        if self.sample is not None:
+            # By a hash of the id, so that every model gets the same sample and a new item barely moves it.
+            ids = sorted(
+                (case.item.id for case in cases), key=lambda item_id: fingerprint([self.seed, item_id])
+            )
+            chosen = set(ids[: self.sample])
+            cases = [case for case in cases if case.item.id in chosen]
+        return cases[: self.limit]
+
+    def check(self, suites: Sequence[Suite]) -> None:
+        items = [case.item for suite in suites for case in suite.cases]
+        problems = Problems()
+        for option, wanted, known in (
+            ("item", self.item, {item.id for item in items}),
+            ("group", self.group, {item.group for item in items if item.group}),
+        ):
+            for name in wanted:
+                if name not in known:
+                    problems.add(f'--{option}: there is no {option} "{name}". {suggest(name, known)}')
+        problems.raise_any()
+        if not any(self.apply(suite.cases) for suite in suites):
+            raise UserError("--item and --group have no item in common. Leave one out.")
+
+    def as_recorded(self) -> dict[str, Any]:
+        return {
+            name: sorted(value) if name in ("item", "group") else value
+            for name, value in vars(self).items()
+            if value
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    suite: Suite
+    subject: Subject
+    cases: list[Case]
+    params: dict[str, Any]
+    """To be sent, under each item's own."""
+    settings: Settings
+    fingerprints: Fingerprints
+
+    @property
+    def key(self) -> Key:
+        return self.suite.id, self.subject.name
+
+    @property
+    def name(self) -> str:
+        return f"{self.suite.id} on {self.subject.name}"
+
+    @property
+    def attempts(self) -> int:
+        return len(self.cases) * self.settings.repeats
+
+    @property
+    def partial(self) -> bool:
+        return len(self.cases) < len(self.suite.cases)
+
+
+def make_plan(
+    suite: Suite,
+    subject: Subject,
+    *,
+    root: Path,
+    gates: Gates,
+    selection: Selection | None = None,
+    overrides: dict[str, Any] | None = None,
+    repeats: int | None = None,
+) -> Plan:
+    model, redactor = subject.settings, Redactor()
+    selection, overrides = selection or Selection(), overrides or {}
+    cases = selection.apply(suite.cases)
+    # `extra_body` is the model's too, so it beats the suite. A null matters only where it hides a field there.
+    from_suite = {name: value for name, value in suite.setup.params.items() if name not in model.extra_body}
+    merged = from_suite | model.params | overrides
+    params = {name: value for name, value in merged.items() if value is not None or name in model.extra_body}
+    template = redactor.data(suite.setup.template, fields=False)
+    setup = replace(suite.setup, template=template, params=redactor.data(params))
+    path = suite.heading.path.resolve()
+    settings = Settings(
+        setup=setup,
+        model=subject.identity,
+        source=path.relative_to(root).as_posix() if path.is_relative_to(root) else None,
+        repeats=repeats or suite.repeats,
+        selection=selection.as_recorded() if len(cases) < len(suite.cases) else {},
+        overrides=redactor.data(overrides),
+        concurrency=model.concurrency,
+        stream=model.stream,
+        timeout=model.timeout,
+        price=model.price.model_dump() if model.price else None,
+        gates=gates,
+    )
+    fingerprints = Fingerprints(
+        items=items_fingerprint(case.item for case in cases),
+        setup=settings_fingerprint(setup),
+        model=settings_fingerprint(settings.model),
+    )
+    return Plan(
+        suite=suite, subject=subject, cases=cases, params=params, settings=settings, fingerprints=fingerprints
+    )

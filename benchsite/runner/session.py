@@ -1,0 +1,214 @@
+"""One call of `run`: from plans, through journals, to bundles."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from benchsite.checks.base import Services
+from benchsite.errors import Exit, Problems, UserError
+from benchsite.files.text import shown
+from benchsite.models import connect
+from benchsite.models.base import lacks
+from benchsite.records.item import Item
+from benchsite.records.redact import Redactor
+from benchsite.records.result import ItemResult
+from benchsite.records.run import Run
+from benchsite.records.summary import summarise
+from benchsite.runner.events import Notice, RunFinished, RunStarted, RunStopped, Subscriber
+from benchsite.runner.journal import Header, Journal, journal_path
+from benchsite.runner.plan import Plan
+from benchsite.runner.scheduler import Scheduler, outstanding
+from benchsite.store.bundle import Bundle
+from benchsite.store.provenance import observe
+from benchsite.store.results import Results, private_folder
+
+Ending = RunFinished | RunStopped
+
+
+@dataclass(frozen=True)
+class Estimate:
+    plan: Plan
+    requests: int
+    """Without retries."""
+    lacks: str | None
+
+
+class Session:
+    """Making one validates the plans, and sends and writes nothing."""
+
+    def __init__(self, plans: Sequence[Plan], results: Results, *, resume: bool = False) -> None:
+        self._plans = plans
+        self._results = results
+        self._resume = resume
+        self._stored = results.in_work_tree().bundles if resume else []
+        self._services = {plan.suite.id: Services(plan.suite.heading.path.parent) for plan in plans}
+        self.endings: list[Ending] = []
+        """Grows as runs end, so that it is there after an interruption too."""
+        problems = Problems()
+        for plan in {plan.suite.id: plan for plan in plans}.values():
+            for check in (check for case in plan.cases for check in case.checks):
+                with problems.gathering():
+                    check.prepare(self._services[plan.suite.id])
+                if problems.found:
+                    break
+        problems.raise_any()
+
+    def estimate(self) -> list[Estimate]:
+        estimates = []
+        for plan in self._plans:
+            journal = Journal(journal_path(self._results.state, plan))
+            if self._resume:
+                journal.load()
+                self._refuse_if_changed(plan, journal)
+            requests = 0 if self._finished(plan, journal) else len(outstanding(plan, journal))
+            estimates.append(Estimate(plan, requests, lacks(plan.subject.settings)))
+        return estimates
+
+    def run(self, emit: Subscriber) -> list[Ending]:
+        private_folder(self._results.state)
+        with ExitStack() as stack:
+            journals = {}
+            problems = Problems()
+            for plan in self._plans:
+                journal = journals[plan.key] = Journal(journal_path(self._results.state, plan))
+                stack.callback(journal.close)
+                with problems.gathering():
+                    journal.lock(plan.name)
+                    journal.load()
+                    self._refuse_if_changed(plan, journal)
+            problems.raise_any()
+            # Every journal starts now, so that --resume can tell a run not yet begun from a finished one.
+            to_run = [plan for plan in self._plans if self._open(plan, journals[plan.key], emit)]
+            # A missing key is reported first, not after an hour of other models.
+            to_run.sort(key=lambda plan: lacks(plan.subject.settings) is None)
+            stopped: dict[str, RunStopped] = {}
+            for plan in to_run:
+                if earlier := stopped.get(plan.subject.name):
+                    self._end(replace(earlier, plan=plan), emit)
+                else:
+                    self._run_one(plan, journals[plan.key], stopped, emit)
+        return self.endings
+
+    def _end(self, ending: Ending, emit: Subscriber) -> None:
+        self.endings.append(ending)
+        emit(ending)
+
+    def _refuse_if_changed(self, plan: Plan, journal: Journal) -> None:
+        if not self._resume or not any(a.status != "error" for a in journal.attempts.values()):
+            return
+        if journal.header is None:
+            raise UserError(f"{shown(journal.path)}:1: the journal is damaged. Run without --resume.")
+        before, now = journal.header.fingerprints, plan.fingerprints
+        if changed := [
+            name for name in ("items", "setup", "model") if getattr(before, name) != getattr(now, name)
+        ]:
+            raise UserError(
+                f"{plan.name}: cannot resume, since the {' and '.join(changed)} fingerprint changed after the "
+                "run began. Undo the change, or run without --resume to start afresh."
+            )
+
+    def _finished(self, plan: Plan, journal: Journal) -> Bundle | None:
+        """The bundle that leaves --resume nothing to do."""
+        header = journal.header
+        for bundle in reversed(self._stored):
+            run = bundle.run
+            same = (run.key, run.fingerprints, run.settings.repeats) == (
+                plan.key,
+                plan.fingerprints,
+                plan.settings.repeats,
+            )
+            if same and not run.summary.counts["error"]:
+                # A journal outlives its bundle only if the process died between the two.
+                return (
+                    bundle if header is None or header.provenance.started == run.provenance.started else None
+                )
+        return None
+
+    def _open(self, plan: Plan, journal: Journal, emit: Subscriber) -> bool:
+        """Makes the journal ready. False if the run has already finished."""
+        if bundle := self._finished(plan, journal):
+            journal.close(remove=True)
+            self._end(RunFinished(plan, bundle, earlier=True), emit)
+            return False
+        if kept := sum(attempt.status != "error" for attempt in journal.attempts.values()):
+            if self._resume:
+                return True
+            aside = shown(journal.set_aside())
+            emit(
+                Notice(
+                    plan,
+                    f"Starting afresh. The journal of an unfinished run, with {kept} attempts, is kept as "
+                    f"{aside}. To go on with it instead, rename it to {journal.path.name} and pass --resume.",
+                )
+            )
+        files = [*plan.suite.files, *plan.subject.files]
+        journal.begin(Header(plan.fingerprints, observe(self._results, files, plan.subject.settings.origin)))
+        return True
+
+    def _run_one(
+        self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber
+    ) -> None:
+        try:
+            model = connect(plan.subject.name, plan.subject.settings)
+        except UserError as error:
+            stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
+            self._end(stopped[plan.subject.name], emit)
+            return
+        with closing(model):
+            emit(RunStarted(plan, resumed=plan.attempts - len(outstanding(plan, journal))))
+            stop = Scheduler(plan, model, self._services[plan.suite.id], journal, emit).run()
+        if stop is None:
+            bundle = self._store(plan, journal)
+            journal.close(remove=not bundle.run.summary.counts["error"])
+            self._end(RunFinished(plan, bundle), emit)
+            return
+        said = stop.fault.message.rstrip(".")
+        message = f'model "{plan.subject.name}": {stop.what} ({said}). {model.advice(stop.fault)}'
+        ending = RunStopped(plan, stop.fault.kind.value, message, stop.exit)
+        if stop.whole_model:
+            stopped[plan.subject.name] = ending
+        self._end(ending, emit)
+
+    def _store(self, plan: Plan, journal: Journal) -> Bundle:
+        assert journal.header
+        repeats = range(plan.settings.repeats)
+        items = [case.item for case in plan.cases]
+        results = [
+            ItemResult(
+                id=item.id,
+                group=item.group,
+                fingerprint=item.fingerprint,
+                must_pass=item.must_pass,
+                tags=item.tags,
+                attempts=[journal.attempts[item.id, repeat] for repeat in repeats],
+            )
+            for item in items
+        ]
+        summary = summarise(results)
+        run = Run(
+            id="",
+            suite=plan.suite.id,
+            model=plan.subject.name,
+            complete=summary.covers(plan.settings.gates.min_coverage),
+            partial=plan.partial,
+            summary=summary,
+            warnings=list(journal.warnings),
+            settings=plan.settings,
+            fingerprints=plan.fingerprints,
+            provenance=replace(
+                journal.header.provenance,
+                finished=datetime.now(UTC),
+                served_models=sorted(journal.served_models),
+                backends=sorted(journal.backends),
+            ),
+        )
+        outputs = journal.outputs([(item.id, repeat) for item in items for repeat in repeats])
+        return self._results.store(run, results, map(_storable, items), outputs)
+
+
+def _storable(item: Item) -> Item:
+    redactor = Redactor()
+    return replace(
+        item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params)
+    )

@@ -1,0 +1,68 @@
+"""Decides when faults say nothing about any item, so that the run should stop."""
+
+import time
+from dataclasses import dataclass
+
+from benchsite.errors import Exit
+from benchsite.records.outcome import Fault, FaultKind
+from benchsite.records.result import Attempt
+
+_FATAL = {
+    FaultKind.AUTH: ("the server refused the key", Exit.BAD_INPUT),
+    FaultKind.UNKNOWN_MODEL: ("the server does not know this model", Exit.BAD_INPUT),
+    FaultKind.BAD_SETTING: ("the server refused a setting", Exit.BAD_INPUT),
+    FaultKind.NO_ROUTE: ("the server has no such route", Exit.BAD_INPUT),
+    FaultKind.UNREACHABLE: ("the server cannot be reached", Exit.INCOMPLETE),
+    FaultKind.BILLING: ("the account is out of credit", Exit.INCOMPLETE),
+}
+_SCATTERED_FAILURES = 8
+_PATIENCE_AT_START = 5.0
+_PATIENCE = 30.0
+
+
+@dataclass(frozen=True)
+class Stop:
+    fault: Fault
+    what: str
+    exit: Exit
+
+    @property
+    def whole_model(self) -> bool:
+        """Its other suites would fare no better. A refused request may be this suite's alone."""
+        return self.fault.kind not in (FaultKind.BAD_SETTING, FaultKind.REJECTED)
+
+
+class Breaker:
+    """Tells a server that is down from one that fails on some items.
+
+    While `suspicious`, the scheduler draws items from all over the suite, so a long run of failures
+    cannot come from a few bad items that stand together.
+    """
+
+    def __init__(self, concurrency: int) -> None:
+        self._limit = concurrency + _SCATTERED_FAILURES
+        self._failures = 0
+        self._answered = False
+        self._since = time.monotonic()
+
+    @property
+    def suspicious(self) -> bool:
+        return self._failures > 0
+
+    def fatal(self, fault: Fault | None) -> Stop | None:
+        if fault is None or fault.kind not in _FATAL:
+            return None
+        return Stop(fault, *_FATAL[fault.kind])
+
+    def observe(self, attempt: Attempt, fault: Fault | None, waiting: int) -> Stop | None:
+        if fault is None or attempt.status != "error":
+            self._failures, self._answered, self._since = 0, True, time.monotonic()
+            return None
+        self._failures += 1
+        if self._failures < self._limit or waiting < _SCATTERED_FAILURES:  # so near the end, finish
+            return None
+        if fault.kind is FaultKind.REJECTED:
+            return None if self._answered else Stop(fault, "the server refuses every request", Exit.BAD_INPUT)
+        if time.monotonic() - self._since < (_PATIENCE if self._answered else _PATIENCE_AT_START):
+            return None
+        return Stop(fault, f"the last {self._failures} attempts all failed", Exit.INCOMPLETE)

@@ -1,0 +1,1 @@
+"""Every format of suite file becomes the one Suite type here."""

@@ -1,0 +1,64 @@
+"""The one Suite type."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchsite.checks.base import Check
+from benchsite.config import GateSettings
+from benchsite.records.fingerprint import fingerprint
+from benchsite.records.item import Item
+from benchsite.records.run import Setup
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """An item, with its checks ready to be run."""
+
+    item: Item
+    checks: Sequence[Check]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    """What can be known of a suite without reading its items."""
+
+    id: str
+    path: Path
+    title: str | None = None
+    description: str | None = None
+    was: Sequence[str] = ()
+    gates: GateSettings = field(default_factory=GateSettings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    heading: Heading
+    cases: list[Case]
+    setup: Setup
+    repeats: int = 1
+    files: Sequence[Path] = ()
+    """All that it was read from."""
+    warnings: Sequence[str] = ()
+
+    @property
+    def id(self) -> str:
+        return self.heading.id
+
+
+@dataclass(frozen=True)
+class SuiteFile:
+    """A suite whose items are read only if they are wanted, since a data set may be large."""
+
+    heading: Heading
+    load: Callable[[], Suite]
+
+
+def item_fingerprint(
+    data: Any, mode: str, params: dict[str, Any], checks: Sequence[Check], described: list[dict[str, Any]]
+) -> str:
+    """`data` is the item's own, without the suite's system prompt or template. Unset parts are left out."""
+    versions = [check.version for check in checks]
+    parts = {"data": data, "mode": mode, "params": params, "checks": described, "versions": versions}
+    return fingerprint({name: part for name, part in parts.items() if part})
