@@ -1,3 +1,4 @@
 from benchsite.cli import main
 
-main()
+if __name__ == "__main__":
+    main()

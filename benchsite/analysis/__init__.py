@@ -1,0 +1,1 @@
+"""Statistics, comparison, ranking and the gate. Nothing here reads a file or words a page."""

@@ -60,9 +60,7 @@ def _module(path: Path, digest: str) -> ModuleType:
 
 
 def _failure(error: BaseException, path: Path) -> str:
-    lines = [
-        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-    ]
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
     return f"{lines[-1] if lines else 1}: {type(error).__name__}: {error}"
 
 
@@ -81,9 +79,7 @@ class Python(Check):
     def _names_a_function(cls, reference: str) -> str:
         file, _, name = reference.rpartition(":")
         if not file.endswith(".py") or not name.isidentifier() or Path(file).is_absolute():
-            raise ValueError(
-                "must be a file beside the suite and a function in it, as in checks.py:is_valid."
-            )
+            raise ValueError("must be a file beside the suite and a function in it, as in checks.py:is_valid.")
         return reference
 
     def _locate(self, folder: Path) -> tuple[Path, str, str]:
@@ -134,6 +130,4 @@ class Python(Check):
             if result == 1:
                 return Verdict("pass", str(detail), grade=1.0)
             return Verdict("fail", str(detail) or f"graded {result:g}", "wrong_answer", grade=float(result))
-        return Verdict(
-            "error", f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1"
-        )
+        return Verdict("error", f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1")

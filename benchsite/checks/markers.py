@@ -27,9 +27,7 @@ def own_part(answer: str) -> str:
     """Without the questions that a model goes on to invent. One that only restates the task stays."""
     for follow_up in _FOLLOW_UP.finditer(answer):
         before = answer[: follow_up.start()]
-        if before.strip() and (
-            _MARKER.search(before) or not _MARKER.search(answer) or len(before.split()) <= 3
-        ):
+        if before.strip() and (_MARKER.search(before) or not _MARKER.search(answer) or len(before.split()) <= 3):
             return before
     return answer
 

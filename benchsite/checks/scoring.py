@@ -13,9 +13,7 @@ from benchsite.records.result import Attempt, Status
 _MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY}
 
 
-def score(
-    item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
-) -> tuple[Attempt, list[Verdict]]:
+def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Services) -> tuple[Attempt, list[Verdict]]:
     verdicts: list[Verdict] = []
     status: Status
     reason: str | None

@@ -56,9 +56,7 @@ def _validator(schema_text: str) -> Any:
         try:
             resolver.lookup(reference)
         except referencing.exceptions.Unresolvable:
-            raise ValueError(
-                f'refers to "{reference}", which is not inside it. Put that under $defs.'
-            ) from None
+            raise ValueError(f'refers to "{reference}", which is not inside it. Put that under $defs.') from None
     return kind(document, registry=registry)
 
 

@@ -72,9 +72,7 @@ class Regex(Check):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         try:
-            match = _compile(self.value, self.ignore_case).search(
-                outcome.answer.strip(), timeout=_REGEX_SECONDS
-            )
+            match = _compile(self.value, self.ignore_case).search(outcome.answer.strip(), timeout=_REGEX_SECONDS)
         except TimeoutError:
             return Verdict("error", f"the pattern ran for over {_REGEX_SECONDS:g} s. Simplify it.")
         return decide(match is not None, f"does not match {quoted(self.value)}", match[0] if match else None)

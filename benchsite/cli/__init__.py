@@ -1,0 +1,89 @@
+"""The command line. A command parses, calls and prints; it imports what is heavy inside its body."""
+
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from benchsite import __version__
+from benchsite.cli import (
+    accept,
+    build,
+    compare,
+    demo,
+    diff,
+    init,
+    leaderboard,
+    listing,
+    run,
+    show,
+    status,
+    verify,
+)
+from benchsite.cli.output import say
+from benchsite.errors import Exit, UserError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="benchsite")
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="The settings to use, in place of the nearest benchsite.yaml.",
+)
+def benchsite(config: Path | None) -> None:
+    """Benchmark language models, keep the results in git, and see whether a change is real.
+
+    New here? `benchsite demo` shows the whole job, with no key and no network.
+    """
+
+
+for _command in (
+    accept.accept,
+    build.build,
+    compare.compare,
+    demo.demo,
+    diff.diff,
+    init.init,
+    leaderboard.leaderboard,
+    listing.listing,
+    run.run,
+    show.show,
+    status.status,
+    verify.verify,
+):
+    benchsite.add_command(_command)
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Runs a command, and gives its exit code."""
+    try:
+        return int(benchsite.main(arguments, "benchsite", standalone_mode=False) or Exit.OK)
+    except click.ClickException as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except UserError as error:
+        say(str(error))
+        return Exit.BAD_INPUT
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+        return Exit.BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted.")
+        return Exit.INTERRUPTED
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A CI system cancels a job with SIGTERM. And a shell's background job starts with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    sys.exit(invoke(sys.argv[1:]))

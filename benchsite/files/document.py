@@ -72,9 +72,7 @@ def parse_document(text: str, name: str) -> Document:
 
 def _syntax_problem(name: str, error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or "not valid YAML"
-    inside_brackets_or_quotes = any(
-        word in (error.context or "") for word in ("flow", "quoted", "simple key")
-    )
+    inside_brackets_or_quotes = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
     mark = (error.context_mark if inside_brackets_or_quotes else None) or error.problem_mark
     advice = next(
         (advice for sign, advice in _ADVICE.items() if sign in problem),

@@ -30,9 +30,7 @@ class Connection:
         self.expired = False
 
     @contextmanager
-    def post(
-        self, url: httpx.URL, headers: dict[str, str], body: bytes, timeout: float
-    ) -> Iterator[httpx.Response]:
+    def post(self, url: httpx.URL, headers: dict[str, str], body: bytes, timeout: float) -> Iterator[httpx.Response]:
         self.sent_at = time.perf_counter()
         self.expired = False
         self.allow(timeout)
@@ -77,9 +75,7 @@ class Connection:
 class Connections:
     def __init__(self, url: httpx.URL) -> None:
         # Loading certificates is slow, so it is done once, and only when they can be needed.
-        self._tls = (
-            httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        )
+        self._tls = httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._use_proxies = not _is_loopback(url.host)
         self._local = threading.local()
         self._all: list[Connection] = []

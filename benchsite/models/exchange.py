@@ -126,9 +126,7 @@ def _read_error(response: httpx.Response, text: str, received: Received, setting
             body = text or response.reason_phrase
     received.wait = retry_hint(response.status_code, response.headers, text)
     received.should_retry = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""))
-    received.fault = classify(
-        response.status_code, body, settings=settings, has_retry_hint=received.wait is not None
-    )
+    received.fault = classify(response.status_code, body, settings=settings, has_retry_hint=received.wait is not None)
 
 
 def _fault_of(received: Received, broken: Exception | None, timeout: float, *, expired: bool) -> Fault | None:
@@ -137,9 +135,7 @@ def _fault_of(received: Received, broken: Exception | None, timeout: float, *, e
         if reply.malformed is not None:
             return Fault(FaultKind.BAD_REPLY, f"the reply is not JSON: {' '.join(reply.malformed.split())}")
         if reply.finish_reason == "content_filter" or reply.refusal:
-            return Fault(
-                FaultKind.FILTERED, reply.refusal or "the server's content filter stopped the answer"
-            )
+            return Fault(FaultKind.FILTERED, reply.refusal or "the server's content filter stopped the answer")
         if not reply.has_message and reply.finish_reason is None:
             return Fault(FaultKind.BAD_REPLY, "the reply has no choices")
         return None

@@ -111,7 +111,5 @@ def _kind(status: int | None, error: _Error, has_retry_hint: bool) -> FaultKind:
 def _named_setting(error: _Error, settings: Collection[str]) -> str | None:
     if error.param and (name := re.split(r"[.\[]", error.param)[0]) in settings:
         return name
-    found = [
-        (m.start(), name) for name in settings if (m := re.search(rf"\b{re.escape(name)}\b", error.message))
-    ]
+    found = [(m.start(), name) for name in settings if (m := re.search(rf"\b{re.escape(name)}\b", error.message))]
     return min(found)[1] if found else None

@@ -75,9 +75,7 @@ class Recorder:
             )
             for call in turn.calls
         ]
-        return replace(
-            turn, text=clean(turn.text), reasoning=clean(turn.reasoning), raw=clean(turn.raw), calls=calls
-        )
+        return replace(turn, text=clean(turn.text), reasoning=clean(turn.reasoning), raw=clean(turn.raw), calls=calls)
 
     def _priced(self, usage: Usage) -> Usage:
         price = self._price
@@ -99,11 +97,7 @@ def _doubts(request: ChatRequest, fields: dict[str, Any], usage: Usage) -> list[
     if isinstance(cap, int) and 0 < cap < (usage.output_tokens or 0):
         doubts.append(f"The server went past `{cap_name}`, so it may be ignoring that setting.")
     length = sum(len(message_text(message)) for message in request.messages)
-    if (
-        length > _LONG_PROMPT
-        and usage.input_tokens
-        and length > usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN
-    ):
+    if length > _LONG_PROMPT and usage.input_tokens and length > usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN:
         doubts.append(
             "The server counted far fewer tokens than the prompt holds, so it may have cut the prompt. "
             "Raise its context size."

@@ -122,9 +122,8 @@ class Reply:
         for key in ("model", "system_fingerprint"):
             if (value := chunk.get(key)) and isinstance(value, str):
                 self.envelope[key] = value
-        if (usage := chunk.get("usage")) and isinstance(usage, dict):
-            if any(usage.values()) or "usage" not in self.envelope:
-                self.envelope["usage"] = usage
+        if isinstance(usage := chunk.get("usage"), dict) and any(usage.values()):
+            self.envelope["usage"] = usage
         choices = chunk.get("choices")
         if choices and isinstance(choices, list) and isinstance(choice := choices[0], dict):
             self._add_choice(choice, whole=whole)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.config import FILE_NAME, ConfigFile, EndpointSettings, find_config, load_config
+from benchsite.config import FILE_NAME, AnyModel, ConfigFile, EndpointSettings, find_config, load_config
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
@@ -16,7 +16,12 @@ from benchsite.store.results import Renames, Results
 from benchsite.suites.discover import FOLDER, open_suite, suite_paths
 from benchsite.suites.suite import SuiteFile
 
-_FLAGS = {"base_url": "--base-url", "api_key_env": "--api-key-env", "timeout": "--timeout"}
+
+def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, Any]) -> AnyModel:
+    if not name.strip() or not name.isprintable():
+        raise UserError("--model: the name is empty or holds a control character. Give it a plain one.")
+    given = (configured.model_dump(exclude_unset=True) if configured else {}) | flags
+    return validate(EndpointSettings, given, lambda location: f"--{str(location[0]).replace('_', '-')}")
 
 
 class Project:
@@ -29,15 +34,18 @@ class Project:
     def open(cls, config: Path | None = None) -> "Project":
         return cls(load_config(config) if config else find_config(Path.cwd().resolve()))
 
+    @property
+    def suite_paths(self) -> list[Path]:
+        return [path for path in suite_paths(self.root / FOLDER) if path.resolve() != self.file.path]
+
     @cached_property
     def suite_files(self) -> dict[str, SuiteFile]:
         """Those in suites/, by id."""
         problems = Problems()
         found = []
-        for path in suite_paths(self.root / FOLDER):
-            if path.resolve() != self.file.path:
-                with problems.gathering():
-                    found.append(open_suite(path))
+        for path in self.suite_paths:
+            with problems.gathering():
+                found.append(open_suite(path))
         problems.raise_any()
         return _by_id(found)
 
@@ -88,9 +96,7 @@ class Project:
             return [open_suite(inner) for inner in paths]
         if path.suffix in (".yaml", ".yml") or len(path.parts) > 1:
             raise UserError(f"{word}: no such file. {nearest_file(path)}")
-        raise UserError(
-            f'There is no suite "{word}" in {shown(self.root / FOLDER)}. {suggest(word, self.suite_files)}'
-        )
+        raise UserError(f'There is no suite "{word}" in {shown(self.root / FOLDER)}. {suggest(word, self.suite_files)}')
 
     @property
     def active_models(self) -> list[str]:
@@ -99,26 +105,17 @@ class Project:
     def choose_models(self, names: Sequence[str], overrides: dict[str, Any]) -> list[Subject]:
         """No names means all that are not retired. With a `base_url` override, a name need not be configured."""
         if not names and not self.active_models:
-            raise UserError(
-                f"No model to run. Pass --model NAME --base-url URL, or add `models:` to {FILE_NAME}."
-            )
+            raise UserError(f"No model to run. Pass --model NAME --base-url URL, or add `models:` to {FILE_NAME}.")
         return [self.subject(name, overrides) for name in dict.fromkeys(names or self.active_models)]
 
     def subject(self, name: str, overrides: dict[str, Any] | None = None) -> Subject:
         settings = self.config.models.get(name)
-        if not name.strip() or not name.isprintable():
-            raise UserError("--model: the name is empty or holds a control character. Give it a plain one.")
         if settings is None and "base_url" not in (overrides or {}):
             advice = f" {suggest(name, self.config.models)}" if self.config.models else ""
-            raise UserError(
-                f'--model: "{name}" is not in {FILE_NAME}.{advice} For a new model, add --base-url URL.'
-            )
+            raise UserError(f'--model: "{name}" is not in {FILE_NAME}.{advice} For a new model, add --base-url URL.')
         if settings is None or overrides:
-            given = (settings.model_dump(exclude_unset=True) if settings else {}) | (overrides or {})
-            settings = validate(EndpointSettings, given, lambda at: _FLAGS.get(str(at[0]), f"--{at[0]}"))
-        watched = watched_files(
-            settings.watch, self.root, self.file.document.where(("models", name, "watch"))
-        )
+            settings = model_from_flags(name, settings, overrides or {})
+        watched = watched_files(settings.watch, self.root, self.file.document.where(("models", name, "watch")))
         files = [self.root / path for path in watched] + ([self.file.path] if self.file.path else [])
         return Subject(name, settings, watched, files)
 

@@ -12,14 +12,10 @@ REDACTED = "[redacted]"
 # What local servers' manuals tell people to use as a key. They are words, and may be in an answer.
 _PLACEHOLDER_KEYS = {"ollama", "lm-studio", "not-needed", "anything", "password", "secret"}
 _SHORTEST_KEY = 6
-_SECRET_FIELD = re.compile(
-    r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)"
-)
+_SECRET_FIELD = re.compile(r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)")
 _DATA_URL = re.compile(r"data:([\w.+/-]+);base64,([A-Za-z0-9+/=]+)")
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"'<>)]+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b")
-_LOCAL_PATH = re.compile(
-    r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])"
-)
+_LOCAL_PATH = re.compile(r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])")
 _KEY_SHAPED = re.compile(r"\b(?:sk-|Bearer )[\w*.-]{8,}")
 
 

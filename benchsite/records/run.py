@@ -1,6 +1,6 @@
 """One suite on one model."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -131,7 +131,7 @@ class Run:
         return self.complete and not self.partial
 
 
-class StoredRun(Protocol):
+class StoredRun(Hashable, Protocol):
     """A run whose items are read when they are wanted."""
 
     @property
@@ -141,7 +141,7 @@ class StoredRun(Protocol):
     def path(self) -> str:
         """Of the bundle, from the project's folder."""
 
-    def items(self) -> list[ItemResult]: ...
+    def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]: ...
 
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
         """Empty if they were pruned, as `outputs` is."""

@@ -50,9 +50,7 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
     asked = len(attempts) - counts["skipped"]
     reasons = Counter(attempt.reason for attempt in attempts if attempt.reason)
     answered = [a for a in attempts if a.latency_ms is not None or a.output_tokens is not None]
-    timed = [
-        (a.output_tokens, a.latency_ms) for a in answered if a.output_tokens is not None and a.latency_ms
-    ]
+    timed = [(a.output_tokens, a.latency_ms) for a in answered if a.output_tokens is not None and a.latency_ms]
     cost = _total([a.cost for a in answered])
     metrics: dict[str, list[float]] = {}
     for attempt in attempts:
@@ -68,9 +66,7 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         latency_ms=percentiles(a.latency_ms for a in answered),
         ttft_ms=percentiles(a.ttft_ms for a in answered),
         tokens_per_second=(
-            round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2)
-            if timed
-            else None
+            round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2) if timed else None
         ),
         input_tokens=_total([a.input_tokens for a in answered]),
         output_tokens=_total([a.output_tokens for a in answered]),

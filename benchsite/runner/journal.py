@@ -59,9 +59,7 @@ class Journal:
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise UserError(
-                f"{name}: another benchsite is running this here. Wait for it, or stop it."
-            ) from None
+            raise UserError(f"{name}: another benchsite is running this here. Wait for it, or stop it.") from None
 
     def load(self) -> None:
         """A line that was torn or damaged is passed over, so its attempt is asked again."""

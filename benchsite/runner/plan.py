@@ -10,7 +10,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.redact import Redactor, without_folders
 from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, settings_fingerprint
+from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, Setup, settings_fingerprint
 from benchsite.suites.suite import Case, Suite
 
 
@@ -57,9 +57,7 @@ class Selection:
             cases = [case for case in cases if case.item.group in self.group]
         if self.sample is not None:
             # By a hash of the id, so that every model gets the same sample and a new item barely moves it.
-            ids = sorted(
-                (case.item.id for case in cases), key=lambda item_id: fingerprint([self.seed, item_id])
-            )
+            ids = sorted((case.item.id for case in cases), key=lambda item_id: fingerprint([self.seed, item_id]))
             chosen = set(ids[: self.sample])
             cases = [case for case in cases if case.item.id in chosen]
         return cases[: self.limit]
@@ -80,9 +78,7 @@ class Selection:
 
     def as_recorded(self) -> dict[str, Any]:
         return {
-            name: sorted(value) if name in ("item", "group") else value
-            for name, value in vars(self).items()
-            if value
+            name: sorted(value) if name in ("item", "group") else value for name, value in vars(self).items() if value
         }
 
 
@@ -113,6 +109,18 @@ class Plan:
         return len(self.cases) < len(self.suite.cases)
 
 
+def sampling(suite: Suite, stronger: dict[str, Any], extra_body: dict[str, Any]) -> dict[str, Any]:
+    """The settings to send. `extra_body` beats the suite's, and a null is kept only to hide a field there."""
+    merged = {name: value for name, value in suite.setup.params.items() if name not in extra_body} | stronger
+    return {name: value for name, value in merged.items() if value is not None or name in extra_body}
+
+
+def recorded_setup(suite: Suite, params: dict[str, Any]) -> Setup:
+    redactor = Redactor()
+    template = redactor.data(suite.setup.template, fields=False)
+    return replace(suite.setup, template=template, params=redactor.data(params))
+
+
 def make_plan(
     suite: Suite,
     subject: Subject,
@@ -126,12 +134,8 @@ def make_plan(
     model, redactor = subject.settings, Redactor()
     selection, overrides = selection or Selection(), overrides or {}
     cases = selection.apply(suite.cases)
-    # `extra_body` is the model's too, so it beats the suite. A null matters only where it hides a field there.
-    from_suite = {name: value for name, value in suite.setup.params.items() if name not in model.extra_body}
-    merged = from_suite | model.params | overrides
-    params = {name: value for name, value in merged.items() if value is not None or name in model.extra_body}
-    template = redactor.data(suite.setup.template, fields=False)
-    setup = replace(suite.setup, template=template, params=redactor.data(params))
+    params = sampling(suite, model.params | overrides, model.extra_body)
+    setup = recorded_setup(suite, params)
     path = suite.heading.path.resolve()
     settings = Settings(
         setup=setup,
@@ -151,6 +155,4 @@ def make_plan(
         setup=settings_fingerprint(setup),
         model=settings_fingerprint(settings.model),
     )
-    return Plan(
-        suite=suite, subject=subject, cases=cases, params=params, settings=settings, fingerprints=fingerprints
-    )
+    return Plan(suite=suite, subject=subject, cases=cases, params=params, settings=settings, fingerprints=fingerprints)

@@ -25,15 +25,11 @@ def outstanding(plan: Plan, journal: Journal) -> list[tuple[Case, int]]:
     jobs = [(case, repeat) for repeat in range(plan.settings.repeats) for case in plan.cases]
     done = [journal.attempts.get((case.item.id, repeat)) for case, repeat in jobs]
     missing = [job for job, attempt in zip(jobs, done, strict=True) if attempt is None]
-    return missing + [
-        job for job, attempt in zip(jobs, done, strict=True) if attempt and attempt.status == "error"
-    ]
+    return missing + [job for job, attempt in zip(jobs, done, strict=True) if attempt and attempt.status == "error"]
 
 
 class Scheduler:
-    def __init__(
-        self, plan: Plan, model: Model, services: Services, journal: Journal, emit: Subscriber
-    ) -> None:
+    def __init__(self, plan: Plan, model: Model, services: Services, journal: Journal, emit: Subscriber) -> None:
         self._plan = plan
         self._model = model
         self._services = services

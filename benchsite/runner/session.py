@@ -100,9 +100,7 @@ class Session:
         if journal.header is None:
             raise UserError(f"{shown(journal.path)}:1: the journal is damaged. Run without --resume.")
         before, now = journal.header.fingerprints, plan.fingerprints
-        if changed := [
-            name for name in ("items", "setup", "model") if getattr(before, name) != getattr(now, name)
-        ]:
+        if changed := [name for name in ("items", "setup", "model") if getattr(before, name) != getattr(now, name)]:
             raise UserError(
                 f"{plan.name}: cannot resume, since the {' and '.join(changed)} fingerprint changed after the "
                 "run began. Undo the change, or run without --resume to start afresh."
@@ -120,9 +118,7 @@ class Session:
             )
             if same and not run.summary.counts["error"]:
                 # A journal outlives its bundle only if the process died between the two.
-                return (
-                    bundle if header is None or header.provenance.started == run.provenance.started else None
-                )
+                return bundle if header is None or header.provenance.started == run.provenance.started else None
         return None
 
     def _open(self, plan: Plan, journal: Journal, emit: Subscriber) -> bool:
@@ -146,9 +142,7 @@ class Session:
         journal.begin(Header(plan.fingerprints, observe(self._results, files, plan.subject.settings.origin)))
         return True
 
-    def _run_one(
-        self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber
-    ) -> None:
+    def _run_one(self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber) -> None:
         try:
             model = connect(plan.subject.name, plan.subject.settings)
         except UserError as error:
@@ -209,6 +203,4 @@ class Session:
 
 def _storable(item: Item) -> Item:
     redactor = Redactor()
-    return replace(
-        item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params)
-    )
+    return replace(item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params))

@@ -1,0 +1,1 @@
+"""The static site: every page in HTML and in Markdown."""

@@ -55,9 +55,7 @@ class Repo:
     def run(self, *arguments: str, stdin: bytes = b"", environment: dict[str, str] | None = None) -> bytes:
         # Optional locks would make `git status` compete with the user's own commands for the index.
         variables = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"} | (environment or {})
-        done = subprocess.run(
-            ["git", *arguments], cwd=self.top, input=stdin, capture_output=True, env=variables
-        )
+        done = subprocess.run(["git", *arguments], cwd=self.top, input=stdin, capture_output=True, env=variables)
         if done.returncode:
             raise GitError(arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip())
         return done.stdout
@@ -94,9 +92,7 @@ class Repo:
 
     def commits(self, commit: str, *options: str) -> list[Commit]:
         """`commit` and its ancestors, each before its parents."""
-        return [
-            _commit(line) for line in self.fields(*_LOG, f"--format={_COMMIT_FORMAT}", *options, commit, "--")
-        ]
+        return [_commit(line) for line in self.fields(*_LOG, f"--format={_COMMIT_FORMAT}", *options, commit, "--")]
 
     def additions(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
         """The first-parent commits that added files under `folder`, oldest first, each with those files."""

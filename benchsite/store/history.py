@@ -24,9 +24,7 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
         ids = sorted({path.split("/")[-2] for path in paths if path.endswith(f"/{RUN}")})
         if added := [unplaced.pop(run_id) for run_id in ids if run_id in unplaced]:
             steps.append(
-                Step(
-                    id=commit.id[:12], commit=commit.id, subject=commit.subject, time=commit.time, added=added
-                )
+                Step(id=commit.id[:12], commit=commit.id, subject=commit.subject, time=commit.time, added=added)
             )
     if rest := list(unplaced.values()):
         time = max(bundle.run.provenance.finished for bundle in rest)

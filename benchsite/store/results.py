@@ -95,9 +95,7 @@ class Results:
             parent, _, name = path.rpartition("/")
             if RUN_ID.fullmatch(parent.rpartition("/")[2]):
                 trees.setdefault(parent, {})[name] = blob
-        unread = [
-            blobs[RUN] for blobs in trees.values() if RUN in blobs and blobs[RUN] not in self._runs_by_blob
-        ]
+        unread = [blobs[RUN] for blobs in trees.values() if RUN in blobs and blobs[RUN] not in self._runs_by_blob]
         contents = dict(zip(unread, self.repo.blobs(unread), strict=True))
         problems, bundles = Problems(), []
         for parent, blobs in trees.items():
@@ -110,9 +108,7 @@ class Results:
                 bundles.append(Bundle(self._runs_by_blob[blob], path, read))
         return Listing(_in_order(bundles), problems.found)
 
-    def store(
-        self, run: Run, items: Iterable[ItemResult], inputs: Iterable[Item], outputs: Iterable[Output]
-    ) -> Bundle:
+    def store(self, run: Run, items: Iterable[ItemResult], inputs: Iterable[Item], outputs: Iterable[Output]) -> Bundle:
         """Gives `run` its id, and writes it."""
         suites = [run.suite, *(old for old, new in self._renames.suites.items() if new == run.suite)]
         models = [run.model, *(old for old, new in self._renames.models.items() if new == run.model)]

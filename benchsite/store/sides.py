@@ -19,11 +19,7 @@ def resolve_side(results: Results, written: str) -> Side:
     """A bundle's path, `at:REV`, a revision, or a run id: tried in that order."""
     if written.startswith("at:"):
         return _measured_at(results, written)
-    if (
-        _bundle_folder(results, written) is None
-        and results.repo
-        and (commit := results.repo.resolve(written))
-    ):
+    if _bundle_folder(results, written) is None and results.repo and (commit := results.repo.resolve(written)):
         return Side(label=written, runs=results.at(commit).whole(), commit=commit)
     if bundle := _find_run(results, written):
         return Side(label=f"run {bundle.run.id}", runs=[bundle], single=True)
@@ -31,11 +27,11 @@ def resolve_side(results: Results, written: str) -> Side:
 
 
 def resolve_run(results: Results, written: str) -> Bundle:
+    if written == "latest" and (bundles := results.in_work_tree().bundles):
+        return bundles[-1]
     if bundle := _find_run(results, written):
         return bundle
-    raise UserError(
-        f'"{written}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.'
-    )
+    raise UserError(f'"{written}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.')
 
 
 def _bundle_folder(results: Results, written: str) -> Path | None:

@@ -101,9 +101,7 @@ class _Loader:
             where = self._at(("items", index), label)
             with self._problems.gathering():
                 item = validate(ItemSpec, raw, where)
-                own = [
-                    (c, self._at(("items", index, "checks", at), label)) for at, c in enumerate(item.checks)
-                ]
+                own = [(c, self._at(("items", index, "checks", at), label)) for at, c in enumerate(item.checks)]
                 messages = _with_system(spec.system, item.conversation)
                 yield _Draft(item, item.conversation, messages, own + shared, where(()))
 
@@ -158,9 +156,7 @@ class _Loader:
                 if draft.spec.id is None:
                     copies[item_id] += 1
                     if copies[item_id] > 1:
-                        self._warnings.append(
-                            f"{draft.where}: the same as {first_seen[item_id]}; it counts twice."
-                        )
+                        self._warnings.append(f"{draft.where}: the same as {first_seen[item_id]}; it counts twice.")
                         item_id = f"{item_id}-{copies[item_id]}"
                 if item_id in first_seen:
                     raise UserError(
@@ -176,9 +172,7 @@ class _Loader:
         if not any(message_text(m).strip() for m in draft.messages if m["role"] != "system"):
             problems.add(f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text.")
         if not draft.checks:
-            problems.add(
-                f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`."
-            )
+            problems.add(f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`.")
         checks, described = [], []
         for raw, where in draft.checks:
             with problems.gathering():

@@ -17,9 +17,7 @@ Filler = Callable[[dict[str, Any]], Any]
 _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined,
     keep_trailing_newline=True,
-    finalize=lambda value: (
-        as_text(value) if value is None or isinstance(value, bool | list | dict) else value
-    ),
+    finalize=lambda value: as_text(value) if value is None or isinstance(value, bool | list | dict) else value,
     comment_start_string="{##",  # so that LaTeX and Markdown such as {#id} stay text
     comment_end_string="##}",
 )
@@ -61,9 +59,7 @@ class Templates:
 
         def fill(cells: dict[str, Any]) -> Any:
             try:
-                return template.render(
-                    {name: cells[column] for name, column in names.items() if column in cells}
-                )
+                return template.render({name: cells[column] for name, column in names.items() if column in cells})
             except Exception as error:  # an expression can raise anything
                 raise ValueError(
                     f"this row does not fit the template at {self._document.where(location)}: {error}. "

@@ -1,0 +1,130 @@
+"""The gate, which must never be green by accident."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.pairing import TINY, sheet
+from benchsite.records.run import StoredRun
+from benchsite.records.waiver import Failure, FailureKind, Waiver
+
+_OF_THE_HEAD_ALONE = {"min_score", "must_pass_missed", "stale", "dropped"}
+
+
+@dataclass(frozen=True)
+class Gate:
+    failures: list[Failure] = field(default_factory=list)
+    accepted: list[tuple[Failure, Waiver]] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+
+def apply_gate(
+    comparisons: Sequence[Comparison],
+    *,
+    freshness: Sequence[Freshness] = (),
+    dropped: Sequence[StoredRun] = (),
+    waivers: Sequence[Waiver] = (),
+) -> Gate:
+    found = [(failure, comparison.base) for comparison in comparisons for failure in _failures(comparison)]
+    found += [(_stale(entry, entry.run), None) for entry in freshness if entry.state == "stale" and entry.run]
+    gone = "the base has results and the head has none. Run it, or list it under `retired:`"
+    found += [(_failure(stored, "dropped", gone), None) for stored in dropped]
+    gate = Gate()
+    for failure, base in found:
+        waiver = next((w for w in waivers if any(_waives(old, failure, base) for old in w.failures)), None)
+        if waiver:
+            gate.accepted.append((failure, waiver))
+        else:
+            gate.failures.append(failure)
+    return gate
+
+
+def _waives(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool:
+    """A waiver outlives a rerun. But once the accepted run is itself the base, a further drop is new."""
+    same = all(getattr(accepted, name) == getattr(failure, name) for name in ("kind", "suite", "model", "item"))
+    if not same or accepted.fingerprints != failure.fingerprints:
+        return False
+    return failure.kind in _OF_THE_HEAD_ALONE or failure.run == accepted.run or not base or base.run.id < accepted.run
+
+
+def _failure(stored: StoredRun, kind: FailureKind, what: str, item: str | None = None) -> Failure:
+    run = stored.run
+    message = f"{run.suite} on {run.model}: {what}."
+    return Failure(
+        kind=kind,
+        suite=run.suite,
+        model=run.model,
+        item=item,
+        message=message,
+        run=run.id,
+        fingerprints=run.fingerprints,
+    )
+
+
+def _stale(entry: Freshness, stored: StoredRun) -> Failure:
+    what = f"the results are stale ({', '.join(entry.reasons)}). Run `benchsite run --stale`"
+    return replace(_failure(stored, "stale", what), fingerprints=entry.expected.fingerprints)
+
+
+def _failures(comparison: Comparison) -> Iterator[Failure]:
+    head, paired, gates = comparison.head, comparison.paired, comparison.gates
+    if comparison.verdict == "regressed":
+        figures = f"{paired.base_score:.1%} to {paired.head_score:.1%} (adjusted p = {comparison.p_adjusted:.2g})"
+        yield _failure(head, "regressed", f"regressed from {figures}")
+    elif comparison.verdict == "incomplete":
+        yield _failure(head, "incomplete", f"incomplete, since {why_incomplete(comparison)}")
+    elif comparison.verdict == "not_comparable":
+        yield _failure(head, "not_comparable", f"not comparable, since {why_not_comparable(comparison)}")
+    score = head.run.summary.score
+    if gates.min_score is not None and score is not None and score < gates.min_score - TINY:
+        yield _failure(head, "min_score", f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}")
+    yield from _must_pass(comparison)
+
+
+def why_incomplete(comparison: Comparison) -> str:
+    run = comparison.head.run
+    if comparison.shortfall == "partial":
+        return "the run is partial. Run the whole suite"
+    if comparison.shortfall == "hidden_drop":
+        return (
+            f"it would have regressed with its {len(comparison.lost)} newly unscored items counted as 0. "
+            "Ask them again with `benchsite run --resume`"
+        )
+    if run.summary.score is None:
+        return "nothing was measured. Mend the errors, then run `benchsite run --resume`"
+    floor = max(comparison.gates.min_coverage, 0 if run.complete else run.settings.gates.min_coverage)
+    return (
+        f"only {run.summary.coverage or 0:.1%} of its attempts were scored, and min_coverage is {floor:.1%}. "
+        "Ask the rest again with `benchsite run --resume`"
+    )
+
+
+def why_not_comparable(comparison: Comparison) -> str:
+    left = comparison.unpaired
+    if not left.edited and not left.removed:
+        return "no item was scored on both sides. Run the base again"
+    return (
+        f"only {comparison.retained:.1%} of the base's scored items are still there unedited "
+        f"({len(left.edited)} edited, {len(left.removed)} removed). Measure the base on the new items first, "
+        "or accept the change with `benchsite accept`"
+    )
+
+
+def _must_pass(comparison: Comparison) -> Iterator[Failure]:
+    head = comparison.head
+    before, after = sheet(comparison.base) if comparison.base else {}, sheet(head)
+    for item_id in dict.fromkeys(i for marks in (before, after) for i, mark in marks.items() if mark.must_pass):
+        old, new = before.get(item_id), after.get(item_id)
+        name = f'the must_pass item "{item_id}"'
+        if new is None:
+            if not head.run.partial:  # a partial head has failed already
+                yield _failure(head, "must_pass_removed", f"{name} was removed", item_id)
+            continue
+        if old and old.fingerprint != new.fingerprint:
+            yield _failure(head, "must_pass_edited", f"{name} was edited", item_id)
+        if new.passes < new.attempts:
+            yield _failure(head, "must_pass_missed", f"{name} passed {new.passes} of {new.attempts} attempts", item_id)

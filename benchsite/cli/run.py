@@ -1,0 +1,158 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchsite.cli.options import form, json_option, open_project
+from benchsite.cli.output import Form, report, say
+from benchsite.errors import Exit, UserError
+
+if TYPE_CHECKING:
+    from benchsite.runner.session import Ending, Estimate
+
+_POSITIVE = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("suites", nargs=-1, metavar="[SUITE]...")
+@click.option("--model", "models", multiple=True, metavar="NAME", help="Only this model. Repeatable.")
+@click.option("--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured.")
+@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
+@click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A sampling setting; null leaves it out.")
+@click.option("--repeats", type=_POSITIVE, metavar="N", help="Attempts at each item.")
+@click.option("--concurrency", type=int, metavar="N", help="Requests at once.")
+@click.option("--retries", type=int, metavar="N", help="Further tries after a passing fault.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for one request.")
+@click.option("--stream/--no-stream", default=None, help="Whether to stream replies.")
+@click.option("--item", multiple=True, metavar="ID", help="Only this item. Repeatable.")
+@click.option("--group", multiple=True, metavar="NAME", help="Only this group. Repeatable.")
+@click.option("--limit", type=_POSITIVE, metavar="N", help="Only the first N items.")
+@click.option("--sample", type=_POSITIVE, metavar="N", help="Only N items, the same ones each time.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Draw another --sample.")
+@click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
+@click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
+@click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
+@click.option("--commit", is_flag=True, help="Commit the new bundles, and nothing else.")
+@json_option
+def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: Any) -> int:
+    """Run suites on models, and store the results.
+
+    A SUITE is a file, a folder, or an id in suites/. The default is every suite on every model.
+    """
+    from benchsite.cli.progress import showing_progress
+    from benchsite.project.running import Request, commit_runs, plan_runs
+    from benchsite.runner.events import RunFinished
+    from benchsite.runner.plan import Selection
+    from benchsite.runner.session import Session
+    from benchsite.store.commit import require_repo
+
+    project = open_project()
+    overridable = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
+    request = Request(
+        suites=asked["suites"],
+        models=asked["models"],
+        model_settings={name: asked[name] for name in overridable if asked[name] is not None},
+        params=_parse_params(asked["params"]),
+        repeats=asked["repeats"],
+        selection=Selection(**{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")}),
+        stale=asked["stale"],
+    )
+    plans = plan_runs(project, request)
+    if commit:
+        require_repo(project.results)
+    for warning in dict.fromkeys(warning for plan in plans for warning in plan.suite.warnings):
+        say(f"warning: {warning}")
+    if not plans:
+        say("Nothing to run: all results match the files.")
+    session = Session(plans, project.results, resume=resume)
+    if dry_run:
+        return _report_estimates(session.estimate(), form(as_json))
+    try:
+        with showing_progress() as subscriber:
+            endings = session.run(subscriber)
+    except KeyboardInterrupt:
+        say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
+        return Exit.INTERRUPTED
+    committed = None
+    try:
+        if commit:
+            committed = commit_runs(project, [e.bundle for e in endings if isinstance(e, RunFinished)])
+            say(f"Committed as {committed[:7]}." if committed else "Nothing new to commit.")
+    finally:
+        code = _report_endings(endings, committed, form(as_json))
+    return code
+
+
+def _parse_params(pairs: tuple[str, ...]) -> dict[str, Any]:
+    from benchsite.config import check_params
+    from benchsite.files.document import parse_document
+    from benchsite.files.values import Plain, resolve
+
+    params = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not name.strip() or not equals or not text:
+            raise UserError(f'--param "{pair}": write KEY=VALUE, as in temperature=0.7, or KEY=null to leave it out.')
+        structured = text.startswith(("[", "{", '"'))
+        params[name.strip()] = resolve(parse_document(text, f"--param {name}").data if structured else Plain(text))
+    try:
+        return check_params(params)
+    except ValueError as error:
+        raise UserError(f"--param {error}") from None
+
+
+def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
+    from benchsite.render.blocks import Column, Paragraph, Table
+    from benchsite.render.figures import count
+
+    rows = [
+        {
+            "suite": e.plan.suite.id,
+            "model": e.plan.subject.name,
+            "items": len(e.plan.cases),
+            "repeats": e.plan.settings.repeats,
+            "requests": e.requests,
+        }
+        for e in estimates
+    ]
+    total = sum(estimate.requests for estimate in estimates)
+    columns = [
+        Column("Suite"),
+        Column("Model"),
+        *(Column(title, True) for title in ("Items", "Repeats", "Requests")),
+    ]
+    table = Table(columns, [[str(value) for value in row.values()] for row in rows])
+    closing = Paragraph(f"{count(total, 'request')} in all. None was sent.")
+    report(
+        output,
+        lambda: [table, closing] if rows else [closing],
+        lambda: {"runs": [], "planned": rows, "requests": total},
+    )
+    if lacking := [f'model "{e.plan.subject.name}": {e.lacks}' for e in estimates if e.lacks]:
+        raise UserError(*lacking)
+    return Exit.OK
+
+
+def _report_endings(endings: "list[Ending]", committed: str | None, output: Form) -> int:
+    from benchsite.render.data import run_data
+    from benchsite.render.views.runs import closing_view
+    from benchsite.runner.events import RunFinished, RunStopped
+
+    bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
+    stops = [ending for ending in endings if isinstance(ending, RunStopped)]
+    stopped = [
+        {"suite": s.plan.key[0], "model": s.plan.key[1], "reason": s.reason, "message": s.message} for s in stops
+    ]
+    report(
+        output,
+        lambda: closing_view(bundles),
+        lambda: {"runs": [run_data(bundle) for bundle in bundles], "stopped": stopped, "commit": committed},
+    )
+    if stops:
+        say(f"Not finished: {', '.join(stop.plan.name for stop in stops)}. Mend the cause, then add --resume.")
+    if errors := sum(bundle.run.summary.counts["error"] for bundle in bundles):
+        say(f"Attempts that errored, and were not scored: {errors}. Add --resume to ask only those again.")
+    # Bad settings come before an outage, since waiting will not mend them.
+    return min(
+        [*(stop.exit for stop in stops), *(Exit.INCOMPLETE for b in bundles if not b.run.complete)],
+        default=Exit.OK,
+    )

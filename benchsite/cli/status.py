@@ -1,0 +1,26 @@
+import click
+
+from benchsite.cli.options import form, json_option, open_project
+from benchsite.cli.output import report
+from benchsite.errors import Exit
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit 1 if anything is stale, incomplete or missing.")
+@json_option
+def status(check: bool, as_json: bool) -> int:
+    """Show which results no longer match the files."""
+    from benchsite.project.status import behind, survey
+    from benchsite.render.data import freshness_data
+    from benchsite.render.views.status import status_view
+    from benchsite.store.sides import work_tree
+
+    project = open_project()
+    entries = survey(project, work_tree(project.results))
+    current = not behind(project, entries)
+    report(
+        form(as_json),
+        lambda: status_view(entries),
+        lambda: {"current": current, "results": [freshness_data(entry) for entry in entries]},
+    )
+    return Exit.GATE_FAILED if check and not current else Exit.OK

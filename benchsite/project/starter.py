@@ -1,0 +1,56 @@
+"""What `init` writes."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from benchsite.config import FILE_NAME
+from benchsite.files.text import read_text
+from benchsite.suites.discover import FOLDER, suite_paths
+
+_IGNORED = ("/.benchsite/", "/site/")
+# Keeps a bundle's long files folded in a pull request, so that they do not use up its diff view.
+_ATTRIBUTES = ("/results/**/*.jsonl linguist-generated=true",)
+
+
+def initialise(folder: Path, *, model: str, base_url: str, api_key_env: str | None) -> dict[Path, str]:
+    """What became of each file: created, updated or kept. Nothing is overwritten."""
+    key = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"
+    config = Template(_template("benchsite.yaml")).substitute(
+        model=json.dumps(model), base_url=json.dumps(base_url), key=key
+    )
+    suites = suite_paths(folder / FOLDER)
+    config_path = next(folder.glob("benchsite.yml"), folder / FILE_NAME)
+    suite_path = suites[0] if suites else folder / FOLDER / "starter.yaml"
+    return {
+        config_path: _create(config_path, config),
+        suite_path: _create(suite_path, _template("starter.yaml")),
+        folder / ".gitignore": _add_lines(folder / ".gitignore", _IGNORED),
+        folder / ".gitattributes": _add_lines(folder / ".gitattributes", _ATTRIBUTES),
+    }
+
+
+def _template(name: str) -> str:
+    return (files("benchsite.project") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _create(path: Path, text: str) -> str:
+    if path.exists():
+        return "kept"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return "created"
+
+
+def _add_lines(path: Path, lines: tuple[str, ...]) -> str:
+    if not path.exists():
+        return _create(path, "".join(f"{line}\n" for line in lines))
+    text = read_text(path)
+    present = {line.strip().strip("/") for line in text.split("\n")}
+    missing = [line for line in lines if line.strip("/") not in present]
+    if missing:
+        opening = "\n" if text and not text.endswith("\n") else ""
+        with path.open("ab") as file:
+            file.write((opening + "".join(f"{line}\n" for line in missing)).encode())
+    return "updated" if missing else "kept"

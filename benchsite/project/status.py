@@ -1,0 +1,67 @@
+"""Sets the results in the work tree beside the files as they are now."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchsite.analysis.freshness import Expected, Freshness, freshness
+from benchsite.errors import Problems
+from benchsite.project.project import Project
+from benchsite.records.result import items_fingerprint
+from benchsite.records.run import Fingerprints, Run, settings_fingerprint
+from benchsite.records.side import Side
+from benchsite.runner.plan import Plan, Subject, make_plan, recorded_setup, sampling
+from benchsite.suites.suite import Suite, SuiteFile
+
+
+def expected_of(plan: Plan) -> Expected:
+    return Expected(plan.key, [case.item for case in plan.cases], plan.settings, plan.fingerprints)
+
+
+def load_suites(files: Sequence[SuiteFile]) -> list[Suite]:
+    problems, suites = Problems(), []
+    for file in files:
+        with problems.gathering():
+            suites.append(file.load())
+    problems.raise_any()
+    return suites
+
+
+def known_suites(project: Project, side: Side) -> list[SuiteFile]:
+    """Those in suites/, and those elsewhere in the project that have been run. None that is retired."""
+    files = dict(project.suite_files)
+    for suite, source in {stored.run.suite: stored.run.settings.source for stored in side.runs}.items():
+        if file := project.suite_file(suite, source):
+            files[suite] = file
+    return [file for name, file in files.items() if name not in project.config.retired]
+
+
+def survey(project: Project, side: Side) -> list[Freshness]:
+    """Every suite on every configured model, and on any other model that it has been run on."""
+    runs = side.by_key()
+    files = known_suites(project, side)
+    subjects: list[Subject] = [project.subject(name) for name in project.active_models]
+    entries = []
+    for file, suite in zip(files, load_suites(files), strict=True):
+        for subject in subjects:
+            plan = make_plan(suite, subject, root=project.root, gates=project.gates(file))
+            if file.heading.id in project.suite_files or plan.key in runs:
+                entries.append(freshness(expected_of(plan), runs.get(plan.key, [])))
+        for key, stored in runs.items():
+            if key[0] == suite.id and key[1] not in project.config.models and not project.is_retired(key):
+                entries.append(freshness(_unconfigured(suite, stored[-1].run), stored))
+    return entries
+
+
+def _unconfigured(suite: Suite, newest: Run) -> Expected:
+    """For a model that was given on the command line, only the suite's side can have changed."""
+    model = newest.settings.model
+    setup = recorded_setup(suite, sampling(suite, model.params | newest.settings.overrides, model.extra_body))
+    items = [case.item for case in suite.cases]
+    fingerprints = Fingerprints(items_fingerprint(items), settings_fingerprint(setup), newest.fingerprints.model)
+    return Expected(newest.key, items, replace(newest.settings, setup=setup), fingerprints, configured=False)
+
+
+def behind(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
+    """What `status --check` fails on. Once any model is configured, one that is not is only a trial."""
+    counted = (entry for entry in entries if entry.expected.configured or not project.config.models)
+    return [entry for entry in counted if entry.state != "current"]

@@ -1,0 +1,133 @@
+"""Result objects as JSON. These fields are a promise to scripts: add to them, and never take away."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from benchsite.analysis.changes import Change
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.diff import Diff, base_age
+from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.intervals import score_interval
+from benchsite.analysis.leaderboard import Board
+from benchsite.analysis.pairing import Paired, pair_groups, sheet
+from benchsite.records.codec import to_data
+from benchsite.records.outcome import Output
+from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.run import StoredRun
+
+Data = dict[str, Any]
+
+
+def run_data(stored: StoredRun) -> Data:
+    run = stored.run
+    summary = to_data(run.summary)
+    summary["item_count"] = summary.pop("items")  # `show` gives the items themselves under that name
+    return {
+        "id": run.id,
+        "suite": run.suite,
+        "model": run.model,
+        "path": stored.path,
+        "score": summary.pop("score"),
+        "interval": score_interval(run.summary),
+        "complete": run.complete,
+        "partial": run.partial,
+        **summary,
+        "warnings": run.warnings,
+        "fingerprints": to_data(run.fingerprints),
+        "provenance": to_data(run.provenance),
+    }
+
+
+def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> Data:
+    inputs, outputs = stored.inputs(), stored.outputs()
+    items = []
+    for result in results:
+        item, found = inputs.get(result.id), outputs.get(result.id)
+        attempts = [_attempt_data(attempt, found[at] if found else None) for at, attempt in enumerate(result.attempts)]
+        asked = {"messages": item.messages if item else None, "checks": item.checks if item else None}
+        items.append(to_data(result) | {"score": result.score, **asked, "attempts": attempts})
+    return run_data(stored) | {"settings": to_data(stored.run.settings), "items": items}
+
+
+def _attempt_data(attempt: Attempt, output: Output | None) -> Data:
+    data: Data = to_data(attempt)
+    return data | {
+        "output": output.outcome.answer if output else None,
+        "checks": [to_data(verdict) for verdict in output.verdicts] if output else None,
+        "outcome": to_data(output.outcome) if output else None,
+    }
+
+
+def board_data(board: Board) -> Data:
+    rows = [
+        run_data(row.stored)
+        | {
+            "rank": row.rank,
+            "rank_range": row.rank_range,
+            "ranked_score": row.score if row.rank else None,
+            "unranked": row.unranked,
+            "setup_differs": row.setup_differs,
+        }
+        for row in board.rows
+    ]
+    return {"suite": board.suite, "item_count": board.items, "shared_items": len(board.shared), "rows": rows}
+
+
+def _paired_data(paired: Paired) -> Data:
+    names = ("base_score", "head_score", "delta", "interval", "p")
+    return {"pairs": paired.pairs} | {name: getattr(paired, name) if paired.pairs else None for name in names}
+
+
+def _change_data(change: Change) -> Data:
+    return {"setting": change.setting, "base": change.base, "head": change.head}
+
+
+def _comparison_data(comparison: Comparison) -> Data:
+    base, head = comparison.base, comparison.head
+    groups = pair_groups(sheet(base), sheet(head)) if base else {}
+    return {
+        "suite": comparison.suite,
+        "model": comparison.model,
+        "verdict": comparison.verdict,
+        **_paired_data(comparison.paired),
+        "p_adjusted": comparison.p_adjusted,
+        "sensitivity": comparison.sensitivity,
+        "fixed": comparison.paired.fixed,
+        "broken": comparison.paired.broken,
+        **vars(comparison.unpaired),
+        "changes": [_change_data(change) for change in comparison.changes],
+        "groups": [{"group": name, **_paired_data(paired)} for name, paired in groups.items()],
+        "base_age_seconds": base_age(comparison),
+        "base": run_data(base) if base else None,
+        "head": run_data(head),
+    }
+
+
+def diff_data(diff: Diff) -> Data:
+    gate = diff.gate
+    return {
+        "base": diff.base,
+        "head": diff.head,
+        "verdict": diff.verdict,
+        "comparisons": [_comparison_data(comparison) for comparison in diff.comparisons],
+        "gate": {
+            "passed": gate.passed,
+            "reasons": [failure.message for failure in gate.failures],
+            "failures": [to_data(failure) for failure in gate.failures],
+            "accepted": [to_data(failure) | {"reason": waiver.reason} for failure, waiver in gate.accepted],
+            "loosened": [{"suite": suite, **_change_data(change)} for suite, change in diff.all_loosened],
+        },
+        "notes": diff.notes,
+    }
+
+
+def freshness_data(entry: Freshness) -> Data:
+    suite, model = entry.expected.key
+    return {
+        "suite": suite,
+        "model": model,
+        "state": entry.state,
+        "reasons": entry.reasons,
+        "configured": entry.expected.configured,
+        "run": entry.run.run.id if entry.run else None,
+    }

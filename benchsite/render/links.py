@@ -1,0 +1,16 @@
+"""Where a report's links lead."""
+
+from benchsite.records.run import Run
+
+
+class Links:
+    """Outside a site they lead nowhere. A site overrides these."""
+
+    def suite(self, suite: str) -> str | None:
+        return None
+
+    def run(self, run: Run) -> str | None:
+        return None
+
+
+NO_LINKS = Links()

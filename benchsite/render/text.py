@@ -1,0 +1,24 @@
+"""Makes anyone's text harmless to whatever shows it."""
+
+import re
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def visible(text: str) -> str:
+    """Shows, as escapes, the characters that would steer a terminal or reorder the text around them."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else re.sub(r"[\n\t]\s*", " ", visible(text))
+
+
+def inert(line: str) -> str:
+    """A CI runner obeys a log line that starts with `::`, or that holds `##[`."""
+    line = line.replace("##[", "## [")
+    return line.replace("::", ": :", 1) if line.lstrip().startswith("::") else line

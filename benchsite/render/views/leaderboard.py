@@ -1,0 +1,79 @@
+"""A suite's leaderboard."""
+
+from collections.abc import Iterator, Sequence
+
+from benchsite.analysis.leaderboard import Board, Row
+from benchsite.render import figures as f
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Column,
+    Heading,
+    Inline,
+    Link,
+    Muted,
+    Paragraph,
+    Strong,
+    Table,
+    with_code,
+)
+from benchsite.render.links import NO_LINKS, Links
+
+
+def rank(row: Row) -> Inline:
+    if row.rank is None or row.rank_range is None:
+        return f.UNKNOWN
+    best, worst = row.rank_range
+    return str(row.rank) if best == worst == row.rank else (str(row.rank), Muted(f" ({best}–{worst})"))
+
+
+def board_view(board: Board, links: Links = NO_LINKS) -> Iterator[Block]:
+    numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost")
+    columns = [Column("Rank"), Column("Model"), *(Column(title, True) for title in numbers), Column("Date")]
+    rows: list[list[Inline]] = []
+    for row in board.rows:
+        run = row.stored.run
+        rows.append(
+            [
+                rank(row),
+                (Link(row.model, links.run(run)), " *" if row.setup_differs else ""),
+                Strong(f.percent(row.score)) if row.rank else f.percent(row.score),
+                f.percent_range(row.interval),
+                f.percent(run.summary.coverage),
+                f.duration(run.summary.latency_ms.p50),
+                f.duration(run.summary.latency_ms.p95),
+                f.money(run.summary.cost),
+                f.day(run.provenance.finished),
+            ]
+        )
+    yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
+    yield from board_notes(board)
+
+
+def board_notes(board: Board) -> Iterator[Block]:
+    notes: list[Inline] = [
+        f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}."
+        for row in board.ranked
+        if row.setup_differs
+    ]
+    notes += [(f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.") for row in board.unranked]
+    if notes:
+        yield Bullets(notes)
+    if any(row.stored.run.summary.items != len(board.shared) for row in board.ranked):
+        shared = f"{len(board.shared):,} unchanged items that these runs share, of {board.items:,}"
+        yield Paragraph(f"Scores and ranks are on the {shared}.", "warn")
+    if any(row.stored.run.provenance.origin == "replayed" for row in board.rows):
+        yield Paragraph(Muted("These answers were replayed from a recording."))
+
+
+def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
+    if not boards:
+        yield Paragraph(with_code("There are no results yet. Make some with `benchsite run`."))
+    for board in boards:
+        yield Heading(2, board.suite)
+        yield from board_view(board)
+    if any(row.rank_range and row.rank_range[0] != row.rank_range[1] for board in boards for row in board.rows):
+        yield Paragraph(
+            Muted("In brackets: the ranks that a model could hold, given what the paired tests can tell apart.")
+        )

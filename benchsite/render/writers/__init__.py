@@ -1,0 +1,1 @@
+"""Blocks to one format each."""
