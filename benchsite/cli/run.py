@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,11 +65,12 @@ def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: An
         say(f"warning: {warning}")
     if not plans:
         say("Nothing to run: all results match the files.")
-    session = Session(plans, project.results, resume=resume)
+    with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
+        session = Session(plans, project.results, resume=resume)
     if dry_run:
         return _report_estimates(session.estimate(), form(as_json))
     try:
-        with showing_progress() as subscriber:
+        with showing_progress() as subscriber, redirect_stdout(sys.stderr):
             endings = session.run(subscriber)
     except KeyboardInterrupt:
         say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")

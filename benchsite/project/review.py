@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,7 +27,14 @@ from benchsite.store.waivers import read_waivers, write_waiver
 
 
 def open_side(project: Project, written: str | None) -> Side:
-    return work_tree(project.results) if written is None else resolve_side(project.results, written)
+    results = project.results
+    if written is None:
+        return work_tree(results)
+    side = resolve_side(results, written)
+    if side.commit and results.repo and not side.runs:  # the results may have been elsewhere then
+        folder = results.repo.inside(project.root / (_config_at(project, side) or Config()).results.dir)
+        return replace(side, runs=results.at(side.commit, folder).whole())
+    return side
 
 
 def diff_sides(project: Project, base_written: str, head_written: str | None) -> Diff:

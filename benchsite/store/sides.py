@@ -130,7 +130,8 @@ def _unknown(results: Results, written: str, wanted: str) -> UserError:
     elif repo.resolve("HEAD") is None:
         advice = "The repository has no commit yet: name a run from `benchsite list --runs`."
     elif written.startswith("HEAD"):
-        advice = f"History has {repo.text('rev-list', '--count', '--first-parent', 'HEAD')} commits: see `git log`."
+        count = len(repo.commits("HEAD", "--first-parent"))
+        advice = f"History has {count} commit{'s' * (count > 1)}: see `git log`."
     elif not (advice := suggest(written, ["HEAD", *repo.references()])).endswith("?"):
         advice = "See `git log --oneline` and `benchsite list --runs`."
     return UserError(f'"{written}" is not {wanted}. {advice}')

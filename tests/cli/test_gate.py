@@ -1,0 +1,181 @@
+"""Each way in which the gate must fail, and `accept`."""
+
+import shutil
+
+import pytest
+
+from tests.support.workspace import sums
+
+
+@pytest.fixture
+def base(repo):
+    """A hundred items, of which q0 must pass, measured and committed."""
+    repo.suite(100, must_pass={0})
+    repo.commit()
+    repo.measure("--commit")
+    return repo
+
+
+def failures(workspace, *sides):
+    sides = sides or ["HEAD"]
+    gate = workspace.json("diff", *sides)["gate"]
+    workspace("diff", *sides, "--gate", code=0 if gate["passed"] else 1)
+    assert len(gate["reasons"]) == len(gate["failures"])
+    return [failure["kind"] for failure in gate["failures"]]
+
+
+def rewrite(workspace, change):
+    suite = sums(100, must_pass={0})
+    change(suite["items"])
+    workspace.write("suites/sums.yaml", suite)
+
+
+def test_noise_passes(base):
+    base.measure(wrong={1, 2, 3})
+    assert failures(base) == []
+
+
+def test_a_regression(base):
+    base.measure(wrong=range(1, 7))
+    assert failures(base) == ["regressed"]
+
+
+def test_an_incomplete_run(base):
+    base.measure(errors=range(1, 7), code=3)
+    assert failures(base) == ["incomplete"]
+
+
+def test_a_partial_run(base):
+    base.measure("--limit", 99)
+    assert failures(base) == ["incomplete"]
+    (comparison,) = base.json("diff", "HEAD")["comparisons"]
+    assert (comparison["removed"], comparison["unmeasured"]) == ([], ["q99"])
+
+
+def test_errors_that_could_hide_a_regression(base):
+    assert base.measure(wrong={1, 2}, errors={3, 4, 5, 6})["complete"]
+    assert failures(base) == ["incomplete"]
+    assert "4 newly unscored items" in base("diff", "HEAD").out
+
+
+def test_too_many_edited_items(base):
+    rewrite(base, lambda items: [item.update(prompt=item["prompt"] + "!") for item in items[1:7]])
+    base.measure()
+    assert failures(base) == ["not_comparable"]
+
+
+def test_a_score_below_the_floor_with_or_without_a_base(base):
+    base.configure(gates={"min_score": 0.99})
+    base.measure(wrong={1, 2})
+    assert failures(base) == failures(base, "HEAD~1") == ["min_score"]
+    base.suite(100, must_pass={0}, gates={"min_score": 0.98})
+    assert failures(base) == []
+
+
+@pytest.mark.parametrize("miss", ["wrong", "errors"])
+def test_a_must_pass_item_that_misses(base, miss):
+    base.measure(**{miss: {0}})
+    assert failures(base) == ["must_pass_missed"]
+
+
+def test_a_must_pass_item_that_misses_one_repeat(base):
+    replies = iter(["1", "2", "1"])
+    base.server.script = lambda request: str(request.number + 1) if request.number else next(replies)
+    base("run", "--repeats", 3)
+    assert 'must_pass item "q0" passed 2 of 3' in base("diff", "HEAD", "--gate", code=1).out
+
+
+@pytest.mark.parametrize(
+    ("change", "wrong", "kind"),
+    [
+        (lambda items: items.pop(0), (), "must_pass_removed"),
+        (lambda items: items[0].update(prompt="0 + 1?"), (), "must_pass_edited"),
+        (lambda items: items[0].pop("must_pass"), {0}, "must_pass_missed"),
+        (lambda items: items[1].update(must_pass=True), {1}, "must_pass_missed"),
+    ],
+)
+def test_must_pass_on_either_side(base, change, wrong, kind):
+    rewrite(base, change)
+    base.measure(wrong=wrong)
+    assert failures(base) == [kind]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda w: w.suite(100, must_pass={0}, system="Other."),
+        lambda w: w.suite(101, must_pass={0}),
+        lambda w: w.configure({"m": {"model": "other"}}),
+    ],
+)
+def test_results_that_no_longer_match_the_files(base, change):
+    change(base)
+    base.commit()
+    assert failures(base, "HEAD~1") == ["stale"]
+    assert failures(base, "HEAD~1", "HEAD") == []
+    base.measure("--stale")
+    assert failures(base, "HEAD~1") == []
+
+
+def test_deleted_results_unless_they_are_retired(base):
+    shutil.rmtree(base.path / "results")
+    assert failures(base) == ["dropped"]
+    base.configure(retired=["m"])
+    assert failures(base) == []
+    assert "Newly retired" in base("diff", "HEAD").out
+
+
+def test_a_damaged_bundle_is_no_pass(base):
+    run = base.measure(wrong=range(50))
+    (base.path / run["path"] / "run.json").write_text("{")
+    assert run["path"] in base("diff", "HEAD", "--gate", code=2).err
+
+
+def test_a_loosened_gate_is_listed_with_or_without_a_new_run(base):
+    base.configure(gates={"min_drop": 0.5})
+    base.suite(100, must_pass={0}, gates={"alpha": 0.001})
+    assert "gates.min_drop: 0.0 → 0.5 (gate loosened" in base("diff", "HEAD").out
+    base.measure(wrong=range(1, 20))
+    (comparison,) = base.json("diff", "HEAD", "--gate")["comparisons"]
+    assert comparison["changes"] == [
+        {"setting": "gates.alpha", "base": 0.05, "head": 0.001},
+        {"setting": "gates.min_drop", "base": 0.0, "head": 0.5},
+    ]
+    base.commit()
+    assert base.json("diff", "HEAD")["gate"]["loosened"] == []
+
+
+def test_accept_waives_the_present_failures_for_those_fingerprints_only(base):
+    base.git("checkout", "-b", "feature")
+    base.suite(100, must_pass={0}, system="Cheaper.")
+    base.measure("--commit", wrong=range(1, 9))
+    accepted = base.json("accept", "--reason", "Half the cost")
+    assert (base.path / accepted["path"]).is_file()
+    base.commit()
+    assert failures(base, "main") == failures(base, "main", "feature") == []
+    assert "Accepted: Half the cost" in base("diff", "main").out
+    assert base.json("diff", "main")["comparisons"][0]["verdict"] == "regressed"
+    base("build")
+    assert "Half the cost" in base.everything("site/diffs")
+
+    base.measure(wrong=range(1, 10))
+    assert failures(base, "main") == []
+    base.measure(wrong=range(9))
+    assert failures(base, "main") == ["must_pass_missed"]
+    base.suite(100, must_pass={0}, system="Cheaper still.")
+    base.measure(wrong=range(1, 9))
+    assert failures(base, "main") == ["regressed"]
+
+
+def test_a_waiver_does_not_cover_a_later_drop_from_the_accepted_run(base):
+    base.measure("--commit", wrong=range(1, 9))
+    base("accept", "--reason", "Known")
+    base.commit()
+    assert failures(base, "HEAD~2") == []
+    base.measure(wrong=range(1, 30))
+    assert failures(base) == ["regressed"]
+
+
+def test_there_may_be_nothing_to_accept(base):
+    assert base.json("accept", "--reason", "Just in case")["path"] is None
+    assert "--reason is empty" in base("accept", "--reason", " ", code=2).err

@@ -1,0 +1,63 @@
+import os
+import shutil
+import socket
+
+import pytest
+from hypothesis import settings
+
+from tests.support.needs import need
+from tests.support.server import Server
+from tests.support.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test sees the user's git settings, or those of a CI system."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "GITHUB_")) and "SSL" not in name:
+            monkeypatch.delenv(name)
+    config = tmp_path / "gitconfig"
+    config.write_text("[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def dead_url():
+    """A port that is held, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}/v1"
+
+
+@pytest.fixture
+def empty(tmp_path, server):
+    return Workspace(tmp_path / "project", server)
+
+
+@pytest.fixture
+def plain(empty):
+    """Twenty sums and one model, with no git."""
+    empty.suite()
+    empty.configure()
+    return empty
+
+
+@pytest.fixture
+def repo(plain):
+    """The same, committed."""
+    need(shutil.which("git"), "git is not installed")
+    plain.git("init")
+    plain.commit("Start")
+    return plain
