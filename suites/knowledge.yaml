@@ -1,6 +1,6 @@
 title: Everyday knowledge
 description: Short questions on capitals, science and words, some of them multiple choice.
-system: You are a helpful assistant.
+system: Give only the final answer. Do not explain.
 params: {temperature: 0, max_tokens: 32}
 items:
   - id: capital-france
