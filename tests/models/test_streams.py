@@ -1,5 +1,6 @@
 """How servers frame and fill their replies."""
 
+import itertools
 import json
 
 import pytest
@@ -58,7 +59,7 @@ def test_any_split_of_the_bytes_gives_the_same_events(cuts):
         b"\xef\xbb\xbf: c\r\n\r\ndata: a\r\ndata: \xe2\x80\xa8b\r\n\r\nerror: {}\r\rdata:c\n\n\nevent: error\ndata: d"
     )
     parser, edges = EventParser(), [0, *sorted(cuts), len(data)]
-    events = [e for start, end in zip(edges, edges[1:], strict=False) for e in parser.feed(data[start:end])]
+    events = [e for start, end in itertools.pairwise(edges) for e in parser.feed(data[start:end])]
     found = [(e.data, e.error) for e in events + parser.finish()]
     assert found == [("a\n\u2028b", False), ("{}", True), ("c", False), ("d", True)]
 

@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+from benchsite.checks import CHECKS
+from benchsite.config import Config, EndpointSettings, GateSettings
+from benchsite.suites.native_spec import ItemSpec, SuiteSpec
+from scripts.reference import TARGET, reference
+from tests.support.needs import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", read(f"docs/{name}.md"))
+
+
+def test_the_command_reference_is_current():
+    assert read(TARGET) == reference(), "run: python scripts/reference.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", read(target))]
+
+
+def test_every_key_is_documented():
+    manual = "".join(map(read, PAGES))
+    specs = (Config, EndpointSettings, GateSettings, SuiteSpec, ItemSpec, *CHECKS.values())
+    keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)
+    assert [key for key in keys if f"`{key}`" not in manual and f"\n{key}:" not in manual] == []
+
+
+def test_the_examples_load(empty):
+    empty.write("benchsite.yaml", examples("models", "yaml")[0])
+    for number, suite in enumerate(examples("suites", "yaml")):
+        empty.write(f"suites/{number}.yaml", suite)
+    empty.write("suites/questions.csv", "question,answer\nq,a\n")
+    empty.write("suites/checks.py", examples("checks", "python")[0])
+    empty.write("suites/checks.yaml", "items: [{prompt: p}]\nchecks:\n" + "".join(examples("checks", "yaml")))
+    assert empty.json("run", "--dry-run")["requests"] == 3

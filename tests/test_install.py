@@ -1,0 +1,43 @@
+"""benchsite as a user gets it: installed into a new environment, away from the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.needs import ROOT, need
+
+
+def call(*command, cwd):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, encoding="utf-8")
+    need(not done.returncode or "NewConnectionError" not in done.stderr, "pip cannot reach a package index")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_demo_and_init_work_once_installed(tmp_path, source):
+    need(shutil.which("git"), "git is not installed")
+    copy, home = tmp_path / "source", tmp_path / "home"
+    shutil.copytree(ROOT / "benchsite", copy / "benchsite", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    if source == "wheel":
+        call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=copy)
+        (requirement,) = (tmp_path / "dist").glob("*.whl")
+    else:
+        for command in (["init"], ["add", "-A"], ["commit", "-m", "All"]):
+            call("git", *command, cwd=copy)
+        requirement = f"git+{copy.as_uri()}"
+    call(sys.executable, "-m", "venv", tmp_path / "venv", cwd=tmp_path)
+    call(tmp_path / "venv/bin/pip", "install", "--no-compile", requirement, cwd=tmp_path)
+    shutil.rmtree(copy)
+    home.mkdir()
+    benchsite = tmp_path / "venv/bin/benchsite"
+
+    assert "benchsite diff HEAD~2 HEAD" in call(benchsite, "demo", cwd=home)
+    assert (home / "benchsite-demo/site/index.html").is_file()
+    call(benchsite, "init", cwd=home)
+    assert json.loads(call(benchsite, "run", "--dry-run", "--json", cwd=home))["requests"] == 5

@@ -1,0 +1,48 @@
+"""This repository's own suites and results, and the demo that replays them."""
+
+import operator
+import re
+import shutil
+
+from benchsite.project.project import Project
+from tests.support.needs import ROOT, need
+from tests.support.workspace import Workspace
+
+OPERATORS = {"+": operator.add, "-": operator.sub, "times": operator.mul, "divided by": operator.truediv}
+
+
+def test_the_stored_results_are_sound_and_current(server):
+    root = Workspace(ROOT, server)
+    assert root.json("verify")["checked"] >= 16
+    root("status", "--check")
+
+
+def test_the_arithmetic_suite_has_the_right_answers():
+    items = [case.item for case in Project.open(ROOT / "benchsite.yaml").suite_files["arithmetic"].load().cases]
+    sums = [item for item in items if item.group != "word-problems"]
+    assert len(sums) == 64
+    for item in sums:
+        left, sign, right = re.fullmatch(r"What is (\d+) (.+) (\d+)\?", item.messages[-1]["content"]).groups()
+        assert OPERATORS[sign](int(left), int(right)) == int(item.checks[0]["value"])
+
+
+def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, server):
+    need(shutil.which("git"), "git is not installed")
+    result = empty("demo", "here")
+    assert "replayed" in result.err
+    assert "replayed" in result.out
+    assert "+ Give only the final answer." in result.out
+    demo = Workspace(empty.path / "here", server)
+    assert demo.git("rev-list", "--count", "HEAD") == "6"
+    assert demo.git("status", "--porcelain") == ""
+    assert "replayed" in demo.read("site/index.html")
+
+    def figures(runs):
+        return sorted(str([run[key] for key in ("fingerprints", "score", "reasons", "output_tokens")]) for run in runs)
+
+    replayed = demo.json("list", "--runs")["runs"]
+    real = Workspace(ROOT, server).json("list", "--runs")["runs"]
+    assert len(replayed) == 16
+    assert set(figures(replayed)) <= set(figures(real))
+    assert {(run["provenance"]["origin"], run["latency_ms"]["p50"]) for run in replayed} == {("replayed", None)}
+    assert "not empty" in empty("demo", "here", code=2).err

@@ -1,0 +1,40 @@
+"""The main job, on llama.cpp."""
+
+import os
+
+from tests.support.needs import ROOT, need
+
+
+def test_a_change_of_prompt_from_run_to_page(repo):
+    url = need(os.environ.get("BENCHSITE_TEST_SERVER"), "no model server: set BENCHSITE_TEST_SERVER to its base URL")
+    repo.configure({"smollm2": {"base_url": url, "concurrency": 1, "extra_body": {"cache_prompt": False}}})
+    rows = (ROOT / "suites" / "arithmetic.csv").read_bytes().splitlines(keepends=True)
+    repo.write("suites/sums.csv", b"".join(rows[:11]))
+
+    def measure(system):
+        suite = {
+            "system": system,
+            "params": {"temperature": 0, "max_tokens": 24},
+            "dataset": "sums.csv",
+            "prompt": "{{ question }}",
+            "checks": [{"type": "number", "value": "{{ answer }}"}],
+        }
+        repo.write("suites/sums.yaml", suite)
+        repo.commit("Set the system prompt")
+        (run,) = repo.json("run", "--commit")["runs"]
+        assert (run["coverage"], run["provenance"]["dirty"]) == (1, False)
+        assert run["output_tokens"] > 0 < run["ttft_ms"]["p50"] < run["latency_ms"]["p50"]
+        return {item["id"]: item["score"] for item in repo.json("show", run["id"])["items"]}
+
+    prompts = "You are a helpful assistant.", "Give only the final answer. Do not explain."
+    before, after = map(measure, prompts)
+
+    flipped = [item_id for item_id in before if before[item_id] != after[item_id]]
+    assert flipped
+    (comparison,) = repo.json("diff", "HEAD~2", "HEAD")["comparisons"]
+    assert sorted(comparison["broken"] + comparison["fixed"]) == flipped
+    assert comparison["changes"] == [{"setting": "system", "base": prompts[0], "head": prompts[1]}]
+    repo("build")
+    page = f"site/diffs/{repo.git('rev-parse', 'HEAD')[:12]}"
+    for text in (repo("diff", "HEAD~2", "HEAD").out, repo.read(f"{page}.html"), repo.read(f"{page}.md")):
+        assert all(words in text for words in (*prompts, *flipped))
