@@ -14,7 +14,7 @@ from benchsite.records.outcome import Outcome, Verdict
 _NUMBER = re.compile(
     r"""
     (?: (?<![\w)\]%]) (?P<sign>-) [$€£¥]? | (?<![A-Za-z\d^]) (?<!\d\.) (?<!\^\{) )
-    (?P<digits> \d{1,3}(?:,\d{3})+(?!\d) (?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+ )
+    (?P<digits> [1-9]\d{0,2}(?:,\d{3})+(?!\d) (?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+ )
     (?P<exponent> [eE][-+]?\d{1,3}(?!\d) )?
     (?: /(?P<over>[1-9]\d*)(?!\d|[.,]\d) )?
     """,
@@ -25,6 +25,7 @@ _EQUATION = re.compile(r"[^A-Za-z=]*=|\s*[A-Za-z]\s*=")
 _ALTERNATIVE = re.compile(r"[%*]*\s+or\s+[$€£¥*]*-?\d")
 _OPENING = re.compile(r"[\s*_`$€£¥(\\]*")
 _MOST_DIGITS = 200
+_ASCII_FORMS = {ord("−"): "-"} | {0xFF10 + digit: str(digit) for digit in range(10)}  # full-width digits
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Found:
 
 
 def _tidy(text: str) -> str:
-    text = text.replace("−", "-").replace("{,}", ",").replace("\\$", "$").replace("\\!", "")
+    text = text.translate(_ASCII_FORMS).replace("{,}", ",").replace("\\$", "$").replace("\\!", "")
     text = re.sub(r"(?<=\d)(?:\\,|[\u00a0\u202f\u2009])(?=\d{3}(?!\d))", ",", text)
     return _FRACTION.sub(r"\1/\2", text)
 

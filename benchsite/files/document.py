@@ -4,6 +4,7 @@ The document is built from the parser's events rather than by a YAML loader, whi
 scalars, let a repeated key win in silence, and expand aliases without limit.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,14 +64,17 @@ def parse_document(text: str, name: str) -> Document:
     try:
         return Document(name, _Builder(name, yaml.parse(text, Loader=_PARSER)).document())
     except yaml.MarkedYAMLError as error:
-        raise UserError(_syntax_problem(name, error)) from None
+        raise UserError(_syntax_problem(text, name, error)) from None
     except yaml.YAMLError:
         control = next((at for at, c in enumerate(text) if not c.isprintable() and not c.isspace()), 0)
         line = text.count("\n", 0, control) + 1
         raise UserError(f"{name}:{line}: YAML does not allow this control character. Remove it.") from None
 
 
-def _syntax_problem(name: str, error: yaml.MarkedYAMLError) -> str:
+def _syntax_problem(text: str, name: str, error: yaml.MarkedYAMLError) -> str:
+    if pasted := re.search(r"(?m)^[ -]*(\w+:)?\xa0", text):
+        line = text.count("\n", 0, pasted.start()) + 1
+        return f"{name}:{line}: not valid YAML: this line has a no-break space. Type an ordinary space in its place."
     problem = error.problem or "not valid YAML"
     inside_brackets_or_quotes = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
     mark = (error.context_mark if inside_brackets_or_quotes else None) or error.problem_mark

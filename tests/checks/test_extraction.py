@@ -52,7 +52,7 @@ from benchsite.checks.number import extract_number
         ("1\u202f000", "1000"),
         ("12 m^2", "12"),
         ("12 litres of H2O", "12"),
-        ("答案是42", "42"),
+        ("答案是\uff14\uff12", "42"),
         ("12345678901234567891", "12345678901234567891"),
         ("Answer: 3 or 4", None),
         ("Either 3 or 4.", None),
