@@ -20,11 +20,7 @@ def record(project: Project) -> Recording:
             continue
         earlier, later = runs[-2:]
         identity = later.run.settings.model
-        recording.models[model] = {
-            "model": identity.id,
-            "labels": identity.labels,
-            "extra_body": identity.extra_body,
-        }
+        recording.models[model] = {"model": identity.id, "labels": identity.labels, "extra_body": identity.extra_body}
         systems = earlier.run.settings.setup.system, later.run.settings.setup.system
         recording.prompts[str(later.run.settings.source)] = str(systems[0]), str(systems[1])
         for stored in (earlier, later):

@@ -65,8 +65,5 @@ def diff_as_recorded(base: Side, head: Side, waivers: Sequence[Waiver]) -> Diff:
     ]
     comparisons = compare(matches)
     return Diff(
-        base=base.label,
-        head=head.label,
-        comparisons=comparisons,
-        gate=apply_gate(comparisons, waivers=waivers),
+        base=base.label, head=head.label, comparisons=comparisons, gate=apply_gate(comparisons, waivers=waivers)
     )

@@ -87,8 +87,7 @@ def board(runs: Sequence[StoredRun], alpha: float) -> Board:
     candidates = [stored for stored in runs if why_unranked(stored.run) is None]
     members, shared, size = _share_items(candidates)
     ranked = sorted(
-        (_scored(stored, shared) for stored in members),
-        key=lambda row: (-round(row.score or 0, 9), row.model),
+        (_scored(stored, shared) for stored in members), key=lambda row: (-round(row.score or 0, 9), row.model)
     )
     duels = _duels(ranked, shared, alpha)
     _rank(ranked, duels)

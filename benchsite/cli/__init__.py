@@ -10,20 +10,7 @@ from typing import NoReturn
 import click
 
 from benchsite import __version__
-from benchsite.cli import (
-    accept,
-    build,
-    compare,
-    demo,
-    diff,
-    init,
-    leaderboard,
-    listing,
-    run,
-    show,
-    status,
-    verify,
-)
+from benchsite.cli import accept, build, compare, demo, diff, init, leaderboard, listing, run, show, status, verify
 from benchsite.cli.output import say
 from benchsite.errors import Exit, UserError
 

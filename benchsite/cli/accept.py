@@ -32,9 +32,5 @@ def accept(base: str | None, head: str | None, reason: str, as_json: bool) -> No
             Bullets([with_code(failure.message) for failure in failures]),
             Paragraph(("Commit ", Code(shown(path)), ".")),
         ]
-    data = {
-        "path": path and shown(path),
-        "base": diff.base,
-        "accepted": [to_data(failure) for failure in failures],
-    }
+    data = {"path": path and shown(path), "base": diff.base, "accepted": [to_data(failure) for failure in failures]}
     report(form(as_json), lambda: blocks, lambda: data)

@@ -9,15 +9,7 @@ from contextlib import contextmanager
 
 from benchsite.cli.output import say
 from benchsite.render.text import one_line
-from benchsite.runner.events import (
-    AttemptFinished,
-    Event,
-    Notice,
-    RunFinished,
-    RunStarted,
-    RunStopped,
-    Subscriber,
-)
+from benchsite.runner.events import AttemptFinished, Event, Notice, RunFinished, RunStarted, RunStopped, Subscriber
 
 _SECONDS_BETWEEN_LINES = 10.0
 

@@ -118,11 +118,7 @@ def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
         for e in estimates
     ]
     total = sum(estimate.requests for estimate in estimates)
-    columns = [
-        Column("Suite"),
-        Column("Model"),
-        *(Column(title, True) for title in ("Items", "Repeats", "Requests")),
-    ]
+    columns = [Column("Suite"), Column("Model"), *(Column(title, True) for title in ("Items", "Repeats", "Requests"))]
     table = Table(columns, [[str(value) for value in row.values()] for row in rows])
     closing = Paragraph(f"{count(total, 'request')} in all. None was sent.")
     report(
@@ -156,6 +152,5 @@ def _report_endings(endings: "list[Ending]", committed: str | None, output: Form
         say(f"Attempts that errored, and were not scored: {errors}. Add --resume to ask only those again.")
     # Bad settings come before an outage, since waiting will not mend them.
     return min(
-        [*(stop.exit for stop in stops), *(Exit.INCOMPLETE for b in bundles if not b.run.complete)],
-        default=Exit.OK,
+        [*(stop.exit for stop in stops), *(Exit.INCOMPLETE for b in bundles if not b.run.complete)], default=Exit.OK
     )

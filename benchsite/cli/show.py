@@ -56,8 +56,4 @@ def show(
         sys.stdout.write((run_csv if csv else run_junit)(bundle, items))
         return
     longest = None if full or ids else 600
-    report(
-        form(as_json, markdown),
-        lambda: run_view(bundle, items, longest=longest),
-        lambda: show_data(bundle, items),
-    )
+    report(form(as_json, markdown), lambda: run_view(bundle, items, longest=longest), lambda: show_data(bundle, items))

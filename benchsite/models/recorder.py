@@ -35,11 +35,7 @@ class Recorder:
         return Exchange(route=route, request=request, status=received.status, response=response)
 
     def outcome(
-        self,
-        request: ChatRequest,
-        fields: dict[str, Any],
-        received: Received,
-        exchanges: list[Exchange],
+        self, request: ChatRequest, fields: dict[str, Any], received: Received, exchanges: list[Exchange]
     ) -> Outcome:
         fault = received.fault
         if fault and not (received.latency and fault.kind in (FaultKind.RUNAWAY, FaultKind.FILTERED)):
@@ -67,11 +63,7 @@ class Recorder:
 
         calls = [
             replace(
-                call,
-                id=clean(call.id),
-                name=clean(call.name),
-                arguments=clean(call.arguments),
-                extra=clean(call.extra),
+                call, id=clean(call.id), name=clean(call.name), arguments=clean(call.arguments), extra=clean(call.extra)
             )
             for call in turn.calls
         ]

@@ -157,11 +157,7 @@ def compare_models(
         raise UserError(f"{base_model} and {', '.join(models)} have no suite in common. Run one on both.")
     comparisons = compare(matches)
     return Diff(
-        base=base_model,
-        head=", ".join(models),
-        comparisons=comparisons,
-        gate=apply_gate(comparisons),
-        notes=notes,
+        base=base_model, head=", ".join(models), comparisons=comparisons, gate=apply_gate(comparisons), notes=notes
     )
 
 

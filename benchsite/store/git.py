@@ -96,15 +96,7 @@ class Repo:
 
     def additions(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
         """The first-parent commits that added files under `folder`, oldest first, each with those files."""
-        options = (
-            "--first-parent",
-            "-m",
-            "--root",
-            "--reverse",
-            "--no-renames",
-            "--no-follow",
-            "--no-relative",
-        )
+        options = ("--first-parent", "-m", "--root", "--reverse", "--no-renames", "--no-follow", "--no-relative")
         listing = ("--diff-filter=A", "--name-only", f"--format=%x01{_COMMIT_FORMAT}")
         found: list[tuple[Commit, list[str]]] = []
         for field in self.fields(*_LOG, *options, *listing, commit, "--", literal(folder)):
@@ -137,11 +129,7 @@ class Repo:
     def references(self) -> dict[str, str]:
         """The object that each branch and tag points at, by its short name."""
         listing = self.text(
-            "for-each-ref",
-            "--format=%(refname:short) %(objectname)",
-            "refs/heads",
-            "refs/remotes",
-            "refs/tags",
+            "for-each-ref", "--format=%(refname:short) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
         )
         return {name: target for name, _, target in (line.partition(" ") for line in listing.splitlines())}
 

@@ -65,11 +65,7 @@ def test_every_flip_is_named_however_many_have_answers(repo):
 
 @pytest.mark.parametrize(
     ("size", "wrong", "words"),
-    [
-        (20, {1}, "would catch a drop of"),
-        (4, {1}, "too small to catch any drop"),
-        (20, range(5), "The test decides"),
-    ],
+    [(20, {1}, "would catch a drop of"), (4, {1}, "too small to catch any drop"), (20, range(5), "The test decides")],
 )
 def test_no_clear_change_says_what_could_hide(repo, size, wrong, words):
     repo.suite(size)

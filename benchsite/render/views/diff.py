@@ -78,19 +78,9 @@ def overview_table(comparisons: Sequence[Comparison]) -> Table:
         figures = [f.UNKNOWN, f.percent(comparison.head.run.summary.score), *[f.UNKNOWN] * 4]
         if paired.pairs:
             scores = [f.percent(paired.base_score), f.percent(paired.head_score), f.points(paired.delta)]
-            figures = [
-                *scores,
-                f.p_value(comparison.p_adjusted),
-                str(len(paired.broken)),
-                str(len(paired.fixed)),
-            ]
+            figures = [*scores, f.p_value(comparison.p_adjusted), str(len(paired.broken)), str(len(paired.fixed))]
         rows.append([comparison.suite, comparison.model, *figures, verdict_badge(comparison.verdict)])
-    columns = [
-        Column("Suite"),
-        Column("Model"),
-        *(Column(title, True) for title in numbers),
-        Column("Verdict"),
-    ]
+    columns = [Column("Suite"), Column("Model"), *(Column(title, True) for title in numbers), Column("Verdict")]
     return Table(columns, rows).without_empty_columns(f.UNKNOWN)
 
 

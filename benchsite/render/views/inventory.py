@@ -15,16 +15,9 @@ def _state(entry: SuiteEntry | ModelEntry) -> Inline:
 
 def inventory_view(inventory: Inventory) -> Iterator[Block]:
     if inventory.suites:
-        columns = [
-            Column("Suite"),
-            Column("File"),
-            Column("Items", True),
-            Column("Groups", True),
-            Column("State"),
-        ]
+        columns = [Column("Suite"), Column("File"), Column("Items", True), Column("Groups", True), Column("State")]
         yield Table(
-            columns,
-            [[s.id, s.path, f.number(s.items), str(len(s.groups)), _state(s)] for s in inventory.suites],
+            columns, [[s.id, s.path, f.number(s.items), str(len(s.groups)), _state(s)] for s in inventory.suites]
         )
     else:
         yield Paragraph(with_code("There is no suite in suites/. `benchsite init` writes one."))

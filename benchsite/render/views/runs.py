@@ -85,23 +85,9 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
 
 
 def list_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
-    columns = [
-        Column("Run"),
-        Column("Suite"),
-        Column("Model"),
-        Column("Score", True),
-        Column("Commit"),
-        Column("Note"),
-    ]
+    columns = [Column("Run"), Column("Suite"), Column("Model"), Column("Score", True), Column("Commit"), Column("Note")]
     rows: list[list[Inline]] = [
-        [
-            run.id,
-            run.suite,
-            run.model,
-            f.percent(run.summary.score),
-            commit_label(run),
-            why_unranked(run) or "",
-        ]
+        [run.id, run.suite, run.model, f.percent(run.summary.score), commit_label(run), why_unranked(run) or ""]
         for run in (stored.run for stored in runs)
     ]
     yield Table(columns, rows).without_empty_columns("") if rows else Paragraph("There are no runs yet.")
@@ -131,17 +117,11 @@ def run_summary(run: Run, links: Links = NO_LINKS) -> Iterator[Block]:
     yield from (Paragraph(warning, "warn") for warning in run.warnings)
     latency = summary.latency_ms
     facts: list[tuple[str, Inline]] = [
-        (
-            "Score",
-            (Strong(f.percent(summary.score)), f" (95% CI {f.percent_range(score_interval(summary))})"),
-        ),
+        ("Score", (Strong(f.percent(summary.score)), f" (95% CI {f.percent_range(score_interval(summary))})")),
         ("Attempts", ", ".join(f"{times:,} {status}" for status, times in summary.counts.items() if times)),
         ("Coverage", f.percent(summary.coverage)),
         ("Failures", commonest_reasons(run, 20) or "none"),
-        (
-            "Latency",
-            f"p50 {f.duration(latency.p50)}, p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}",
-        ),
+        ("Latency", f"p50 {f.duration(latency.p50)}, p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}"),
         ("First token", f"p50 {f.duration(summary.ttft_ms.p50)}"),
         ("Tokens", f"{f.number(summary.input_tokens)} in, {f.number(summary.output_tokens)} out"),
         ("Tokens a second", f.number(summary.tokens_per_second, 1)),
@@ -199,9 +179,7 @@ def item_card(
         if outcome.turns:
             blocks.append(
                 Quote(
-                    f"Answer{number}",
-                    shorten(outcome.answer, longest),
-                    "cut off at the token cap" * outcome.truncated,
+                    f"Answer{number}", shorten(outcome.answer, longest), "cut off at the token cap" * outcome.truncated
                 )
             )
         why = (status_badge(attempt.status), " ", explanation(attempt, output))
