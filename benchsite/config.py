@@ -116,6 +116,14 @@ class Config(Spec):
     gates: GateSettings = GateSettings()
     results: ResultsSettings = ResultsSettings()
 
+    description: str | None = None
+    reference: Name | None = None
+    publish: Literal["all", "scores"] = "all"
+    recent_runs: int = Field(20, ge=0)
+    pages: OneOrMore = Field(default_factory=list)
+    extra_css: OneOrMore = Field(default_factory=list)
+    site_url: Annotated[str, AfterValidator(check_base_url)] | None = None
+
 
 @dataclass(frozen=True)
 class ConfigFile:

@@ -34,6 +34,8 @@ class Match:
     head: StoredRun
     gates: Gates
     base_gates: Gates | None = None
+    only: frozenset[str] | None = None
+    """The items to pair, if not all."""
 
 
 @dataclass(kw_only=True)
@@ -85,16 +87,16 @@ class Comparison:
         return self.significant != (low > 0 or high < 0)
 
 
-def compare(matches: Sequence[Match]) -> list[Comparison]:
-    """Holm's correction is over every comparison that has pairs."""
+def compare(matches: Sequence[Match], also_tested: Sequence[float] = ()) -> list[Comparison]:
+    """Holm's correction is over every comparison that has pairs, and the p-values in `also_tested`."""
     comparisons = [_measure(match) for match in matches]
     family = [comparison for comparison in comparisons if comparison.paired.pairs]
-    p_values = [comparison.paired.p for comparison in family]
-    for comparison, adjusted in zip(family, holm(p_values), strict=True):
-        comparison.p_adjusted, comparison.family = adjusted, len(family)
+    p_values = [*(comparison.paired.p for comparison in family), *also_tested]
+    for comparison, adjusted in zip(family, holm(p_values), strict=False):
+        comparison.p_adjusted, comparison.family = adjusted, len(p_values)
     for comparison in comparisons:
         others = [other.paired.p for other in family if other is not comparison] if comparison.lost else []
-        comparison.verdict, comparison.shortfall = _verdict(comparison, others)
+        comparison.verdict, comparison.shortfall = _verdict(comparison, [*others, *also_tested])
     return comparisons
 
 
@@ -103,12 +105,13 @@ def _measure(match: Match) -> Comparison:
     if match.base is None:
         return comparison
     base, head = sheet(match.base), sheet(match.head)
-    comparison.paired = pair(base, head)
+    comparison.paired = pair(base, head, match.only)
     left = unpaired(base, head, base_partial=match.base.run.partial, head_partial=match.head.run.partial)
     comparison.unpaired = left
     comparison.lost = {i: score for i in left.unmeasured if i in base and (score := base[i].score) is not None}
     if scored := sum(mark.score is not None for mark in base.values()):
-        comparison.retained = (comparison.paired.pairs + len(comparison.lost)) / scored
+        gone = sum(base[item_id].score is not None for item_id in left.removed + left.edited)
+        comparison.retained = 1 - gone / scored
     comparison.changes = [
         *run_changes(match.base.run, match.head.run),
         *loosened(match.base_gates or match.gates, match.gates),

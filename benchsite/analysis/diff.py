@@ -1,6 +1,6 @@
 """The one object behind a diff in the terminal, Markdown, HTML and JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,8 +8,7 @@ from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict, compare
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.matching import match_sides
-from benchsite.records.run import StoredRun
-from benchsite.records.side import History, Side, Step
+from benchsite.records.side import Side
 from benchsite.records.waiver import Waiver
 
 
@@ -40,21 +39,6 @@ def base_age(comparison: Comparison) -> float | None:
         return None
     times: list[datetime] = [stored.run.provenance.finished for stored in (comparison.base, comparison.head)]
     return (times[1] - times[0]).total_seconds()
-
-
-def sides_through(history: History) -> Iterator[tuple[Step, Side, Side]]:
-    """Each step, with what was held before it and after it.
-
-    Older runs that can no longer decide anything are let go, so that a step costs the same however
-    long the history is.
-    """
-    before = Side(label="the start", runs=[])
-    for step in history.steps:
-        kept: dict[tuple[str, str, bool], StoredRun] = {(*s.run.key, s.run.whole): s for s in before.runs}
-        runs = sorted([*kept.values(), *step.added], key=lambda stored: stored.run.id)
-        after = Side(label=step.commit[:7] if step.commit else step.id, runs=runs)
-        yield step, before, after
-        before = after
 
 
 def diff_as_recorded(base: Side, head: Side, waivers: Sequence[Waiver]) -> Diff:

@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import fsum
 
 from benchsite.analysis.intervals import Interval, difference_interval
 from benchsite.analysis.significance import sign_flip_p
-from benchsite.records.result import ItemResult
+from benchsite.records.result import SEVERITY, ItemResult, Status
 from benchsite.records.run import StoredRun
 
 TINY = 1e-9
@@ -25,21 +25,43 @@ class Mark:
     score: float | None
     attempts: int
     passes: int
+    status: Status
+    reason: str | None
+    """Of its first attempt with that status."""
+    position: int
 
 
 Sheet = dict[str, Mark]
 
+_MOST_MARKS_KEPT = 150_000
+_recent: dict[StoredRun, Sheet] = {}
 
-def _mark(item: ItemResult) -> Mark:
-    scores = item.scores
+
+def _mark(item: ItemResult, position: int) -> Mark:
+    scores, passes, worst = [], 0, item.attempts[0]
+    for attempt in item.attempts:
+        if attempt.score is not None:
+            scores.append(attempt.score)
+        passes += attempt.status == "pass"
+        if SEVERITY[attempt.status] > SEVERITY[worst.status]:
+            worst = attempt
     score = sum(scores) / len(scores) if scores else None
-    passes = [attempt.status for attempt in item.attempts].count("pass")
-    return Mark(item.fingerprint, item.group, item.must_pass, scores, score, len(item.attempts), passes)
+    counts = len(item.attempts), passes
+    return Mark(
+        item.fingerprint, item.group, item.must_pass, scores, score, *counts, worst.status, worst.reason, position
+    )
 
 
-@lru_cache(maxsize=64)
 def sheet(stored: StoredRun) -> Sheet:
-    return {item.id: _mark(item) for item in stored.items()}
+    """The latest few are kept, up to a number of items, since a history uses each run several times."""
+    marks = _recent.pop(stored, None)
+    if marks is None:
+        marks = {item.id: _mark(item, at) for at, item in enumerate(stored.items())}
+        held = sum(map(len, _recent.values()))
+        while held > _MOST_MARKS_KEPT:
+            held -= len(_recent.pop(next(iter(_recent))))
+    _recent[stored] = marks
+    return marks
 
 
 @dataclass
@@ -51,6 +73,8 @@ class Paired:
     moves: dict[str, float] = field(default_factory=dict)
     """Head less base, where that is not 0."""
     passed_both: int = 0
+    passed_base_only: int = 0
+    passed_head_only: int = 0
 
     @property
     def base_score(self) -> float:
@@ -99,6 +123,8 @@ def pair(base: Sheet, head: Sheet, only: Container[str] | None = None) -> Paired
         paired.base_total += old
         if not -TINY < new - old < TINY:
             paired.moves[item_id] = new - old
+            paired.passed_base_only += old == 1
+            paired.passed_head_only += new == 1
         elif old == 1:
             paired.passed_both += 1
     return paired

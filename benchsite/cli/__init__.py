@@ -10,7 +10,21 @@ from typing import NoReturn
 import click
 
 from benchsite import __version__
-from benchsite.cli import accept, build, compare, demo, diff, init, leaderboard, listing, run, show, status, verify
+from benchsite.cli import (
+    accept,
+    build,
+    compare,
+    demo,
+    diff,
+    init,
+    leaderboard,
+    listing,
+    prune,
+    run,
+    show,
+    status,
+    verify,
+)
 from benchsite.cli.output import say
 from benchsite.errors import Exit, UserError
 
@@ -39,6 +53,7 @@ for _command in (
     init.init,
     leaderboard.leaderboard,
     listing.listing,
+    prune.prune,
     run.run,
     show.show,
     status.status,

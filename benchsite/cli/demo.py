@@ -26,7 +26,8 @@ def demo(folder: Path | None, as_json: bool) -> None:
     from benchsite.project.review import boards, diff_sides, open_side
     from benchsite.render.blocks import Block, Bullets, Code, Heading, Paragraph
     from benchsite.render.data import diff_data
-    from benchsite.render.views.diff import Detail, diff_view
+    from benchsite.render.detail import Detail
+    from benchsite.render.views.diff import diff_view
     from benchsite.render.views.leaderboard import boards_view
 
     names = (Path("benchsite-demo" + f"-{number}" * (number > 1)) for number in count(1))

@@ -31,7 +31,8 @@ def diff(base: str, head: str | None, gate: bool, full: bool, markdown: bool, as
 
 def report_diff(result: "Diff", output: Form, *, gate: bool, full: bool) -> int:
     from benchsite.render.data import diff_data
-    from benchsite.render.views.diff import Detail, diff_view
+    from benchsite.render.detail import Detail
+    from benchsite.render.views.diff import diff_view
 
     detail = Detail(answers=None, longest=None) if full else Detail()
     report(output, lambda: diff_view(result, detail), lambda: diff_data(result))

@@ -37,8 +37,9 @@ def show(
     RUN is a run id, its prefix or last part, a bundle's path, or `latest`.
     """
     from benchsite.render.data import show_data
+    from benchsite.render.detail import Detail
     from benchsite.render.exports import run_csv, run_junit
-    from benchsite.render.views.runs import run_view
+    from benchsite.render.views.run import run_view
     from benchsite.store.sides import resolve_run
 
     one_format(csv=csv, junit=junit, markdown=markdown, json=as_json)
@@ -55,5 +56,5 @@ def show(
     if csv or junit:
         sys.stdout.write((run_csv if csv else run_junit)(bundle, items))
         return
-    longest = None if full or ids else 600
-    report(form(as_json, markdown), lambda: run_view(bundle, items, longest=longest), lambda: show_data(bundle, items))
+    detail = Detail(longest=None) if full or ids else Detail()
+    report(form(as_json, markdown), lambda: run_view(bundle, items, detail), lambda: show_data(bundle, items))

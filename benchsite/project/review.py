@@ -40,7 +40,7 @@ def open_side(project: Project, written: str | None) -> Side:
 def diff_sides(project: Project, base_written: str, head_written: str | None) -> Diff:
     """The gates in force are the work tree's."""
     if head_written is None and ".." in base_written and not Path(base_written).exists():
-        base_written, head_written = _split_range(base_written)
+        base_written, head_written = split_range(base_written)
     base, head = open_side(project, base_written), open_side(project, head_written)
     single = base.single or head.single
     pairs = [(old, new) for old, new in match_sides(base, head) if single or not project.is_retired(new.run.key)]
@@ -74,7 +74,7 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
     )
 
 
-def _split_range(written: str) -> tuple[str, str]:
+def split_range(written: str) -> tuple[str, str]:
     base, _, head = written.partition("..")
     if head.startswith("."):
         raise UserError(f'"{written}": three dots are not supported. Pass "$(git merge-base A B)" as the base.')

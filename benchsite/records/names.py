@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 RUN_ID = re.compile(r"(\d{8}-\d{6}-\d{3})-[0-9a-f]{8}")
 
@@ -13,6 +14,7 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|index|readme)(\.|$)")
 _LONGEST = 48
 
 
+@lru_cache(maxsize=32_768)
 def safe_name(name: str) -> str:
     """A file name on Linux, macOS and Windows. One that had to change gains a hash, to stay distinct."""
     slug = re.sub(r"[^a-z0-9._-]+", "-", name.lower())[:_LONGEST].strip("._-")

@@ -9,6 +9,7 @@ from benchsite.records.item import Item
 
 Status = Literal["pass", "fail", "error", "skipped"]
 STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skipped")
+SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "error": 2, "fail": 3}
 
 
 @dataclass(slots=True)
@@ -51,9 +52,7 @@ class ItemResult:
     @property
     def status(self) -> Status:
         """The worst of its attempts: it passes only if nothing failed or errored."""
-        seen = {attempt.status for attempt in self.attempts}
-        order: tuple[Status, ...] = ("fail", "error", "pass")
-        return next((status for status in order if status in seen), "skipped")
+        return max((attempt.status for attempt in self.attempts), key=SEVERITY.__getitem__)
 
 
 def items_fingerprint(items: Iterable[Item | ItemResult]) -> str:

@@ -38,6 +38,11 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
+def p_statement(p: float | None) -> str:
+    written = p_value(p)
+    return f"p {written}" if written.startswith("<") else f"p = {written}"
+
+
 def duration(milliseconds: float | None) -> str:
     if milliseconds is None:
         return UNKNOWN
@@ -63,6 +68,18 @@ def money(dollars: float | None) -> str:
 
 def number(value: float | None, decimals: int = 0) -> str:
     return UNKNOWN if value is None else f"{value:,.{decimals}f}"
+
+
+def rate(value: float | None) -> str:
+    return number(value, 1 if value is not None and value < 100 else 0)
+
+
+def ratio(old: float | None, new: float | None) -> str:
+    """The change from `old`, as a percentage of it."""
+    if not old or new is None:
+        return UNKNOWN
+    change = round((new / old - 1) * 100)
+    return f"{change:+,}%".replace("-", "−") if change else "0%"
 
 
 def count(amount: int, noun: str) -> str:

@@ -1,6 +1,6 @@
 """Where a report's links lead."""
 
-from benchsite.records.run import Run
+from benchsite.records.run import Run, StoredRun
 
 
 class Links:
@@ -9,7 +9,13 @@ class Links:
     def suite(self, suite: str) -> str | None:
         return None
 
+    def model(self, model: str) -> str | None:
+        return None
+
     def run(self, run: Run) -> str | None:
+        return None
+
+    def item(self, stored: StoredRun, item_id: str) -> str | None:
         return None
 
 

@@ -1,5 +1,6 @@
 """Makes anyone's text harmless to whatever shows it."""
 
+import html
 import re
 
 _UNPRINTABLE = re.compile(
@@ -22,3 +23,8 @@ def inert(line: str) -> str:
     """A CI runner obeys a log line that starts with `::`, or that holds `##[`."""
     line = line.replace("##[", "## [")
     return line.replace("::", ": :", 1) if line.lstrip().startswith("::") else line
+
+
+def escape(text: str) -> str:
+    """For HTML and XML, in content or in an attribute."""
+    return html.escape(visible(text))

@@ -1,70 +1,196 @@
-"""Builds the site."""
+"""Builds the site: history first, step by step, and then the pages of the present."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache, partial
+from importlib.resources import files
 
-from benchsite.analysis.diff import Diff, diff_as_recorded, sides_through
-from benchsite.analysis.leaderboard import Board
-from benchsite.records.names import safe_name
+from benchsite.analysis.comparison import VERDICTS
+from benchsite.analysis.diff import diff_as_recorded
+from benchsite.analysis.history import movement, sides_through
+from benchsite.analysis.leaderboard import Board, board, on_show
+from benchsite.analysis.pairing import sheet
 from benchsite.records.run import Run, StoredRun
-from benchsite.records.side import History, Step
-from benchsite.records.waiver import Waiver
-from benchsite.render import figures as f
-from benchsite.render.blocks import Block, Column, Heading, Inline, Link, Table
-from benchsite.render.links import Links
-from benchsite.render.views.diff import Detail, diff_view
-from benchsite.render.views.leaderboard import board_view
-from benchsite.render.views.runs import run_view
-from benchsite.render.views.verdicts import verdict_badge
-from benchsite.render.writers.html import escape, write_html
-from benchsite.render.writers.markdown import write_markdown
-from benchsite.render.writers.paths import relative
-from benchsite.site.folder import SiteFolder
+from benchsite.records.side import Side, Step
+from benchsite.render.blocks import Block, Heading
+from benchsite.render.writers.svg import chart_styles
+from benchsite.site.addresses import METHOD, SiteLinks, suite_page
+from benchsite.site.badges import badge_files
+from benchsite.site.cache import Cache, Digest, Files, code_key, key_of
+from benchsite.site.context import Context
+from benchsite.site.downloads import download_files
+from benchsite.site.feed import feed_file
+from benchsite.site.pages.diff import chosen_diff_link, chosen_diff_page, step_diff_page, versus_diff_page
+from benchsite.site.pages.history import Neighbours, boards_page, history_page, history_parts
+from benchsite.site.pages.model import model_pages
+from benchsite.site.pages.overview import overview_page
+from benchsite.site.pages.run import run_pages
+from benchsite.site.pages.suite import suite_pages
+from benchsite.site.prose import ProseReader, own_page_address, own_page_title
+from benchsite.site.shell import Shell
+from benchsite.site.source import Source
+from benchsite.site.timeline import Entry, Timeline
+from benchsite.store.bundle import OUTPUTS
+from benchsite.store.verify import check_totals
 
 
-class SiteLinks(Links):
-    def suite(self, suite: str) -> str:
-        return f"suites/{safe_name(suite)}"
-
-    def run(self, run: Run) -> str:
-        return f"runs/{run.id}"
+def _asset(name: str) -> str:
+    return (files("benchsite.site") / "assets" / name).read_text(encoding="utf-8")
 
 
-def build_site(
-    out: Path,
-    title: str,
-    runs: Sequence[StoredRun],
-    boards: Sequence[Board],
-    history: History,
-    waivers: Sequence[Waiver],
-) -> int:
-    """Returns the number of pages."""
-    links = SiteLinks()
-    diffs = [(step, diff_as_recorded(base, head, waivers)) for step, base, head in sides_through(history)]
-    pages: dict[str, list[Block]] = {"index": list(_overview(title, boards, diffs, links))}
-    for board in boards:
-        pages[links.suite(board.suite)] = [Heading(1, board.suite), *board_view(board, links)]
-    for stored in runs:
-        pages[links.run(stored.run)] = list(run_view(stored, stored.items(), longest=None, links=links))
-    for step, diff in diffs:
-        pages[f"diffs/{step.id}"] = [Heading(1, step.subject), *diff_view(diff, Detail(None, None), links)]
-    folder = SiteFolder(out, [path + suffix for path in pages for suffix in (".html", ".md")])
-    for path, blocks in pages.items():
-        home = f'<nav><a href="{relative("index", path, ".html")}">{escape(title)}</a></nav>'
-        page = f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>\n'
-        folder.write(f"{path}.html", f"{page}{home}\n{write_html(blocks, path)}\n</html>\n".encode())
-        folder.write(f"{path}.md", write_markdown(blocks, path).encode())
-    folder.finish()
-    return len(pages)
+class Builder:
+    """Each group of files is made under a key of all that it depends on, and is skipped if that is as before."""
 
+    def __init__(self, source: Source, cache: Cache) -> None:
+        self._source = source
+        self._cache = cache
+        settings, runs = source.settings, [bundle.run for bundle in source.bundles]
+        self._side = Side(label="now", runs=source.bundles)
+        self._stamps = {bundle.run.id: source.stamp(bundle) for bundle in source.bundles}
+        self._shared_key = key_of(code_key(), settings, source.waivers)
+        self._step_keys: dict[str, str] = {}
+        self._board = lru_cache(maxsize=len(settings.suites) + 1)(board)
+        models = dict.fromkeys(run.model for run in runs)
+        self.context = Context(
+            settings=settings,
+            shell=Shell(
+                settings.title, [(own_page_title(page), own_page_address(page)) for page in settings.own_pages]
+            ),
+            links=SiteLinks(self._stamps, {run.suite for run in runs}, models, self._with_answers()),
+            prose=ProseReader(settings.own_pages, source.read_file),
+            timeline=Timeline(),
+            styles={model: at for at, model in enumerate(models)},
+        )
 
-def _overview(title: str, boards: Sequence[Board], diffs: list[tuple[Step, Diff]], links: Links) -> Iterator[Block]:
-    yield Heading(1, title)
-    for board in boards:
-        yield Heading(2, Link(board.suite, links.suite(board.suite)))
-        yield from board_view(board, links)
-    rows: list[list[Inline]] = [
-        [f.day(step.time), Link(step.subject, f"diffs/{step.id}"), verdict_badge(diff.verdict)] for step, diff in diffs
-    ]
-    yield Heading(2, "History")
-    yield Table([Column("Date"), Column("Commit"), Column("Verdict")], rows[::-1])
+    def build(self) -> None:
+        self._history()
+        self._present()
+        self._fixed_pages()
+
+    def _with_answers(self) -> set[str]:
+        """The newest few runs, and those on the leaderboards."""
+        settings, bundles = self._source.settings, self._source.bundles
+        shown = {stored.run.id for runs in on_show(self._side, settings.is_retired).values() for stored in runs}
+        chosen = shown | {bundle.run.id for bundle in bundles[max(0, len(bundles) - settings.recent_runs) :]}
+        return {bundle.run.id for bundle in bundles if bundle.run.id in chosen and bundle.has(OUTPUTS)}
+
+    def _full(self, runs: Iterable[StoredRun]) -> list[bool]:
+        return [stored.run.id in self.context.links.full for stored in runs]
+
+    def _history(self) -> None:
+        """A step's key covers all the steps before it."""
+        steps: list[Step | None] = [None, *self._source.history.steps, None]
+        key = self._shared_key
+        for at, (step, before, after) in enumerate(sides_through(self._source.history)):
+            key = key_of(
+                key, step.id, step.subject, step.time.timestamp(), [self._stamps[s.run.id] for s in step.added]
+            )
+            self._step(key, step, before, after, (steps[at], steps[at + 2]))
+            self._step_keys |= {stored.run.id: key for stored in step.added}
+
+    def _step(self, key: str, step: Step, before: Side, after: Side, neighbours: Neighbours) -> None:
+        context, timeline = self.context, self.context.timeline
+        diff = cache(partial(diff_as_recorded, before, after, self._source.waivers))
+        if digest := self._cache.old.digests.get(key):
+            for stored, flips in zip(step.added, digest.flips, strict=True):
+                timeline.flakiness.add(stored, flips)
+        else:
+            for stored in step.added:
+                check_totals(stored, [mark.score for mark in sheet(stored).values()])
+            digest = Digest(
+                movements=sorted(map(movement, diff().comparisons), key=lambda moved: VERDICTS.index(moved.verdict)),
+                flips=[timeline.flakiness.add(stored) for stored in step.added],
+                accepted=list(dict.fromkeys(waiver.reason for _, waiver in diff().gate.accepted)),
+            )
+        self._cache.new.digests[key] = digest
+        timeline.add(entry := Entry(step, digest))
+
+        def pages() -> Files:
+            yield from step_diff_page(entry, neighbours, diff(), context)
+            then = on_show(after, lambda _: False).values()
+            boards = [self._board(tuple(runs), runs[-1].run.settings.gates.alpha) for runs in then]
+            yield from boards_page(entry, neighbours, boards, context)
+
+        # A diff links to the items of both sides, where their pages have answers.
+        keys = {stored.run.key for stored in step.added}
+        full = self._full(stored for stored in after.runs if stored.run.key in keys)
+        self._cache.make(f"{key}>{neighbours[1] and neighbours[1].id}{full}", pages)
+        for stored, with_answers in zip(step.added, self._full(step.added), strict=True):
+            self._cache.make(f"{key}/{stored.run.id}{with_answers}", partial(run_pages, stored, context))
+
+    def _present(self) -> None:
+        source, context, settings = self._source, self.context, self._source.settings
+        by_suite: dict[str, list[Run]] = {}
+        by_model: dict[str, list[Run]] = {}
+        for run in (bundle.run for bundle in source.bundles):
+            by_suite.setdefault(run.suite, []).append(run)
+            by_model.setdefault(run.model, []).append(run)
+        current = on_show(self._side, settings.is_retired)
+        # A retired suite, or one with only retired models, still has a page with its last results.
+        shown = on_show(self._side, lambda key: key[0] in current) | current
+        boards = {suite: self._board(tuple(shown[suite]), settings.suites[suite].alpha) for suite in sorted(shown)}
+        standing = [found for suite, found in boards.items() if suite in current]
+        for suite, found in boards.items():
+            self._suite(found, by_suite[suite])
+        for model, runs in by_model.items():
+            rows = [
+                (b.suite, len(b.ranked), r.rank, r.rank_range, r.score)
+                for b in standing
+                for r in b.rows
+                if r.model == model
+            ]
+            self._cache.make(
+                self._key_of_runs(runs, "model", rows), partial(model_pages, model, runs, standing, context)
+            )
+        diffs = [diff_as_recorded(base, head, source.waivers) for base, head in source.extra_diffs]
+        for diff in diffs:
+            self._cache.write(chosen_diff_page(diff, context))
+        parts, others = history_parts(context), [chosen_diff_link(diff) for diff in diffs]
+        for at, part in enumerate(parts):
+            runs = [stored.run for entry in part for stored in entry.step.added]
+            key = self._key_of_runs(runs, "history", at, len(parts), source.history.note, others)
+            self._cache.make(key, partial(history_page, at, parts, source.history.note, others, context))
+        self._cache.write(overview_page(source, standing, context))
+        self._cache.write(feed_file(context))
+
+    def _key_of_runs(self, runs: Sequence[Run], *more: object) -> str:
+        """For a page that shows some runs, and the history that led to them."""
+        return key_of(self._shared_key, [self._step_keys[run.id] for run in runs], *more)
+
+    def _suite(self, found: Board, runs: Sequence[Run]) -> None:
+        context, info = self.context, self._source.settings.suites[found.suite]
+        here = suite_page(found.suite)
+        description = context.prose.read(info.description, info.source, here) if info.description else None
+
+        def pages() -> Files:
+            yield from suite_pages(found, runs, description, context)
+            yield from badge_files(found)
+            yield from download_files(found)
+
+        styles = [context.styles[run.model] for run in runs]
+        full = self._full(row.stored for row in found.rows)
+        self._cache.make(self._key_of_runs(runs, "suite", description, styles, full), pages)
+        rows = {row.model: row.stored for row in found.ranked}
+        shared = key_of(sorted(found.shared))
+        for (higher, lower), duel in found.duels.items():
+            pair = rows[higher], rows[lower]
+            more = "versus", higher, lower, duel.p_adjusted, len(found.duels), shared, self._full(pair)
+            key = self._key_of_runs([stored.run for stored in pair], *more)
+            self._cache.make(key, partial(versus_diff_page, found, higher, lower, context))
+
+    def _fixed_pages(self) -> None:
+        context, settings = self.context, self._source.settings
+
+        def fixed() -> Files:
+            yield from context.shell.page(METHOD, "Method", [context.prose.read(_asset("method.md"), "", METHOD)])
+            yield "assets/site.css", "\n".join((_asset("site.css"), chart_styles(), settings.extra_css))
+            yield from ((f"assets/{name}", _asset(name)) for name in ("site.js", "icon.svg"))
+            yield ".nojekyll", ""  # or GitHub Pages would make HTML of the Markdown twins too
+
+        self._cache.make(self._shared_key, fixed)
+        for page in settings.own_pages:
+            here, title = own_page_address(page), own_page_title(page)
+            heading: list[Block] = [] if page.markdown.lstrip().startswith("# ") else [Heading(1, title)]
+            self._cache.write(
+                context.shell.page(here, title, [*heading, context.prose.read(page.markdown, page.path, here)])
+            )
+        self._cache.write(context.prose.images.items())

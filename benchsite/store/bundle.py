@@ -35,6 +35,7 @@ _LEADING_ID = re.compile(rb'\{"id":"([^"\\]*)"')
 class DamagedBundle(UserError):
     def __init__(self, where: str, what: str) -> None:
         super().__init__(f"{where}: {what}. Restore the bundle from git, or delete its folder.")
+        self.bundle = where.rpartition("/")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,15 @@ class Bundle:
         for output in self._records(Output, OUTPUTS, self._verified(OUTPUTS), ids):
             by_item.setdefault(output.id, []).append(output)
         return by_item
+
+    def has(self, name: str) -> bool:
+        return self.read(name) is not None
+
+    def check_files(self) -> None:
+        """Raises DamagedBundle if one has changed. It parses none."""
+        present = {name for name in (ITEMS, INPUTS, OUTPUTS) if self._verified(name) is not None}
+        if ITEMS not in present:
+            self.items()
 
     def _verified(self, name: str) -> bytes | None:
         data = self.read(name)

@@ -85,6 +85,21 @@ class Results:
         path, read = self._from_root(folder), folder_reader(folder)
         return Bundle(self._renames.apply(parse_run(read(RUN), path)), path, read)
 
+    def stamp(self, bundle: Bundle) -> str:
+        """Of a bundle in the work tree. It changes whenever one of its files does."""
+        with os.scandir(f"{self.root}/{bundle.path}") as entries:
+            files = sorted(
+                f"{entry.name[:2]}{(status := entry.stat()).st_size}:{status.st_mtime_ns}" for entry in entries
+            )
+        return "|".join([bundle.path, *bundle.run.key, *files])
+
+    def committed_files(self) -> set[Path]:
+        """Those that HEAD holds just as they are in the work tree."""
+        repo = self.repo
+        if repo is None or self.git_folder is None or repo.resolve("HEAD") is None:
+            return set()
+        return {repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()}
+
     def at(self, commit: str, folder: str | None = None) -> Listing:
         """What a commit's tree holds, read from git's objects."""
         folder = folder or self.git_folder

@@ -1,13 +1,14 @@
 """Checks that a bundle is whole, and that its figures follow from its items."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 from benchsite.errors import Problems
 from benchsite.records.codec import to_data
 from benchsite.records.result import ItemResult, items_fingerprint
-from benchsite.records.run import settings_fingerprint
+from benchsite.records.run import StoredRun, settings_fingerprint
 from benchsite.records.summary import summarise
 from benchsite.store.bundle import INPUTS, OUTPUTS, RUN, Bundle, DamagedBundle
 
@@ -28,6 +29,13 @@ def verify(bundle: Bundle) -> list[str]:
         if outputs and outputs != attempts:
             raise DamagedBundle(f"{bundle.path}/{OUTPUTS}", "it does not list the run's attempts")
     return problems.found
+
+
+def check_totals(stored: StoredRun, item_scores: Sequence[float | None]) -> None:
+    """The part of `verify` that costs nothing once the items have been read."""
+    scores, summary = [score for score in item_scores if score is not None], stored.run.summary
+    if len(item_scores) != summary.items or not _alike(summary.score, fmean(scores) if scores else None):
+        raise DamagedBundle(f"{stored.path}/{RUN}", "its score does not follow from its items")
 
 
 def _mismatches(bundle: Bundle, items: list[ItemResult]) -> Iterator[str]:

@@ -48,6 +48,7 @@ def open_native(path: Path, document: Document) -> SuiteFile:
         path=path,
         title=spec.title,
         description=spec.description,
+        reference=spec.reference,
         was=spec.was,
         gates=spec.gates,
     )

@@ -66,6 +66,7 @@ class SuiteSpec(_Asking):
     id: Name | None = None
     title: str | None = None
     description: str | None = None
+    reference: Name | None = None
     system: str | None = None
     repeats: int = Field(1, ge=1, le=10_000)
     mode: Mode = "chat"

@@ -28,6 +28,7 @@ class Heading:
     path: Path
     title: str | None = None
     description: str | None = None
+    reference: str | None = None
     was: Sequence[str] = ()
     gates: GateSettings = field(default_factory=GateSettings)
 

@@ -1,11 +1,11 @@
 """What changed in the setup."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from benchsite.analysis.changes import Change
-from benchsite.analysis.diff import Diff
+from benchsite.analysis.comparison import Comparison
 from benchsite.render import figures as f
 from benchsite.render.blocks import Block, Bullets, Code, Heading, Inline, Muted, Strong, TextDiff
 
@@ -46,18 +46,19 @@ def _value(value: object) -> Inline:
     return Muted("not set") if value is None else Code(f.setting(value))
 
 
-def changes_view(diff: Diff, level: int = 2) -> Iterator[Block]:
+def changes_view(comparisons: Sequence[Comparison], loosened: Sequence[tuple[str, Change]] = ()) -> Iterator[Block]:
     """Each change once, with the comparisons that it touches."""
-    everyone = [c.head.run.key for c in diff.comparisons if c.base]
+    everyone = [c.head.run.key for c in comparisons if c.base]
     touched: dict[str, tuple[Change, list[tuple[str, str]]]] = {}
-    for comparison in diff.comparisons:
+    for comparison in comparisons:
         for change in comparison.changes:
             touched.setdefault(repr(change), (change, []))[1].append(comparison.head.run.key)
     scoped = [(change, _scope(keys, everyone)) for change, keys in touched.values()]
-    scoped += [(change, suite) for suite, change in diff.loosened]
+    scoped += [(change, suite) for suite, change in loosened]
     if not scoped:
         return
-    yield Heading(level, "What changed in the setup")
+    between_models = any(c.base and c.base.run.model != c.model for c in comparisons)
+    yield Heading(2, "What differs in the setup" if between_models else "What changed in the setup")
     others: list[Inline] = []
     for change, scope in scoped:
         note = "gate loosened" if change.loosens else _NOTES.get(change.setting.partition(".")[0])

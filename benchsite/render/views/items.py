@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchsite.records.item import Item, message_text
+from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output, Verdict
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.render import figures
-from benchsite.render.blocks import Badge, Block, Code, Inline, Muted, Quote, Strong, Tone, joined
+from benchsite.render.blocks import Badge, Block, Code, Inline, Link, Muted, Quote, Strong, Tone, joined
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "error": "warn"}
 
@@ -24,9 +25,14 @@ def shorten(text: str, longest: int | None) -> str:
     return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
 
 
-def item_title(item: ItemResult) -> Inline:
+def item_anchor(item_id: str) -> str:
+    return f"item-{safe_name(item_id)}"
+
+
+def item_title(item: ItemResult, target: str | None = None) -> Inline:
+    name = Strong(Link(item.id, target))
     labels = [label for label in (item.group, "must pass" if item.must_pass else None) if label]
-    return (Strong(item.id), Muted(f"  {' · '.join(labels)}")) if labels else Strong(item.id)
+    return (name, Muted(f"  {' · '.join(labels)}")) if labels else name
 
 
 def tally(item: ItemResult) -> Inline:

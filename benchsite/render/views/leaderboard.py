@@ -11,14 +11,12 @@ from benchsite.render.blocks import (
     Column,
     Heading,
     Inline,
-    Link,
     Muted,
     Paragraph,
     Strong,
     Table,
     with_code,
 )
-from benchsite.render.links import NO_LINKS, Links
 
 
 def rank(row: Row) -> Inline:
@@ -28,7 +26,7 @@ def rank(row: Row) -> Inline:
     return str(row.rank) if best == worst == row.rank else (str(row.rank), Muted(f" ({best}–{worst})"))
 
 
-def board_view(board: Board, links: Links = NO_LINKS) -> Iterator[Block]:
+def board_view(board: Board) -> Iterator[Block]:
     numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost")
     columns = [Column("Rank"), Column("Model"), *(Column(title, True) for title in numbers), Column("Date")]
     rows: list[list[Inline]] = []
@@ -37,7 +35,7 @@ def board_view(board: Board, links: Links = NO_LINKS) -> Iterator[Block]:
         rows.append(
             [
                 rank(row),
-                (Link(row.model, links.run(run)), " *" if row.setup_differs else ""),
+                (row.model, " *" if row.setup_differs else ""),
                 Strong(f.percent(row.score)) if row.rank else f.percent(row.score),
                 f.percent_range(row.interval),
                 f.percent(run.summary.coverage),
@@ -48,18 +46,15 @@ def board_view(board: Board, links: Links = NO_LINKS) -> Iterator[Block]:
             ]
         )
     yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
+    if board.unranked:
+        yield Bullets([(f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.") for row in board.unranked])
     yield from board_notes(board)
 
 
 def board_notes(board: Board) -> Iterator[Block]:
-    notes: list[Inline] = [
-        f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}."
-        for row in board.ranked
-        if row.setup_differs
-    ]
-    notes += [(f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.") for row in board.unranked]
-    if notes:
-        yield Bullets(notes)
+    for row in board.ranked:
+        if row.setup_differs:
+            yield Paragraph(Muted(f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}."))
     if any(row.stored.run.summary.items != len(board.shared) for row in board.ranked):
         shared = f"{len(board.shared):,} unchanged items that these runs share, of {board.items:,}"
         yield Paragraph(f"Scores and ranks are on the {shared}.", "warn")

@@ -53,8 +53,7 @@ def sentence(comparison: Comparison) -> Inline:
         case "unchanged":
             return f"{name} stays at {f.percent(paired.head_score)}: none of {f.count(paired.pairs, 'item')} moved."
     verb = {"regressed": "fell", "improved": "rose"}.get(comparison.verdict, "went")
-    p = f.p_value(comparison.p_adjusted)
-    test = f"{'adjusted ' * (comparison.family > 1)}p {p if p.startswith('<') else f'= {p}'}"
+    test = "adjusted " * (comparison.family > 1) + f.p_statement(comparison.p_adjusted)
     if comparison.verdict != "no_clear_change":
         meaning = f"That is more than chance would explain ({test})."
     elif comparison.significant:

@@ -1,11 +1,13 @@
 """Blocks as GitHub's Markdown."""
 
+import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import assert_never
 
 from benchsite.render import blocks as b
+from benchsite.render.chart import Chart
 from benchsite.render.text import one_line, visible
 from benchsite.render.writers.paths import relative
 
@@ -18,10 +20,14 @@ _JOINER = "\u2060"
 _SIGNS: dict[b.Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def _escape(text: str) -> str:
     text = _LIVE.sub(_JOINER, one_line(text))
     return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", text)
+
+
+def _in_html(text: str) -> str:
+    return html.escape(_LIVE.sub(_JOINER, one_line(text))).replace("[", "&#91;")
 
 
 def _ticks(text: str, fewest: int) -> str:
@@ -45,7 +51,7 @@ class _Writer:
         self._here = here
 
     def blocks(self, blocks: Iterable[b.Block]) -> str:
-        return "\n\n".join(map(self._block, blocks))
+        return "\n\n".join(filter(None, map(self._block, blocks)))
 
     def _inline(self, inline: b.Inline) -> str:
         match inline:
@@ -61,8 +67,10 @@ class _Writer:
                 return f"{ticks}{pad}{text}{pad}{ticks}"
             case b.Strong(content):
                 return f"**{self._inline(content).strip()}**"
-            case b.Muted(content):
+            case b.Muted(content) | b.Value(content):
                 return self._inline(content)
+            case b.Range():
+                return ""
             case b.Link(content, target):
                 text = self._inline(content)
                 return f"[{text}]({relative(target, self._here, '.md')})" if target else text
@@ -84,13 +92,14 @@ class _Writer:
                 return f"> {self._line(content)}" if tone else self._line(content)
             case b.Bullets(entries):
                 return "\n".join(f"- {self._line(entry)}" for entry in entries)
-            case b.Table(columns, rows):
+            case b.Table(columns, rows, caption):
                 lines = [
-                    [_escape(column.title) for column in columns],
+                    [self._inline(b.Link(column.title, column.target)) for column in columns],
                     ["---:" if column.numeric else "---" for column in columns],
                     *(list(map(self._inline, row)) for row in rows),
                 ]
-                return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+                table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+                return f"**{_escape(caption)}**\n\n{table}" if caption else table
             case b.Facts(entries):
                 return "\n".join(f"- **{_escape(label)}:** {self._inline(value)}" for label, value in entries)
             case b.Quote(label, text, note):
@@ -103,6 +112,20 @@ class _Writer:
                 return f"{self._line(label)}\n\n{_fence(text, 'diff')}"
             case b.Card(title, blocks, anchor):
                 return self.blocks([b.Heading(4, title, anchor), *blocks])
+            case b.Chips(label, chips):
+                return f"{self._line(label)}: {', '.join([_escape(text) for text, _ in chips])}"
+            case b.Fold(summary, blocks):
+                return f"<details><summary>{_in_html(summary)}</summary>\n\n{self.blocks(blocks)}\n\n</details>"
+            case b.Columns(parts):
+                return self.blocks(inner for part in parts for inner in part)
+            case b.Navigation(_, links):
+                return self._line(b.joined(links, " · "))
+            case b.Prose(markdown):
+                return markdown.strip()
+            case Chart():
+                return f"![{_escape(block.description)}]({relative('/' + block.file, self._here, '')})"
+            case b.Filter():
+                return ""
             case _:
                 assert_never(block)
 

@@ -11,6 +11,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from benchsite.render import blocks as b
+from benchsite.render.chart import Chart
 from benchsite.render.text import inert, one_line, visible
 
 _STYLES: dict[b.Tone, str] = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
@@ -25,8 +26,8 @@ def write_terminal(blocks: Iterable[b.Block], file: IO[str]) -> None:
         with console.capture() as captured:
             for renderable in _block(block, console.width):
                 console.print(renderable)
-        lines = (inert(line.rstrip(" ")) for line in captured.get().split("\n"))
-        file.write(("\n" if at else "") + "\n".join(lines))
+        if text := "\n".join(inert(line.rstrip(" ")) for line in captured.get().split("\n")):
+            file.write(("\n" if at else "") + text)
     file.flush()
 
 
@@ -42,8 +43,10 @@ def _text(inline: b.Inline, style: str = "") -> Text:
             return _text(content, "bold")
         case b.Muted(content):
             return _text(content, "dim")
-        case b.Link(content, _):
+        case b.Link(content) | b.Value(content):
             return _text(content, style)
+        case b.Range():
+            return Text()
         case b.Badge(text, tone):
             return Text(one_line(text), f"bold {_STYLES[tone]}")
         case _:
@@ -73,6 +76,7 @@ def _block(block: b.Block, width: int) -> Iterator[RenderableType]:
         case b.Bullets(entries):
             yield from (_Margin("- ", "  ", _text(entry)) for entry in entries)
         case b.Table():
+            yield from [_text(block.caption, "bold")] if block.caption else []
             yield from _table(block, width)
         case b.Facts(entries):
             yield from _facts(entries)
@@ -89,6 +93,12 @@ def _block(block: b.Block, width: int) -> Iterator[RenderableType]:
             yield _text(title)
             for inner in blocks:
                 yield from (Padding(part, (0, 0, 0, 2), expand=False) for part in _block(inner, width - 2))
+        case b.Fold() | b.Chips() | b.Filter() | b.Navigation() | b.Prose() | Chart():
+            pass  # parts of a page that a terminal does without
+        case b.Columns(columns):
+            for at, inner in enumerate(inner for column in columns for inner in column):
+                yield from [""] * (at > 0)
+                yield from _block(inner, width)
         case _:
             assert_never(block)
 
@@ -111,6 +121,8 @@ def _quotes(quotes: list[b.Quote]) -> Iterator[RenderableType]:
 
 def _table(table: b.Table, width: int) -> Iterator[RenderableType]:
     rows = [[_text(cell) for cell in row] for row in table.rows]
+    for cell in (cell for row in rows for cell in row):
+        cell.rstrip()
     titles = [one_line(column.title) for column in table.columns]
     widths = [max([len(title), *(row[at].cell_len for row in rows)]) for at, title in enumerate(titles)]
     # The last column may wrap. If the others do not fit, each row becomes a list, so no figure is cut.

@@ -1,0 +1,166 @@
+"""One run in full."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from benchsite.analysis.changes import model_values, setup_values
+from benchsite.analysis.intervals import score_interval
+from benchsite.analysis.leaderboard import why_unranked
+from benchsite.records.item import Item
+from benchsite.records.outcome import Output
+from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.run import Run, StoredRun
+from benchsite.render import figures as f
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Code,
+    Facts,
+    Fold,
+    Heading,
+    Inline,
+    Link,
+    Muted,
+    Paragraph,
+    Quote,
+    Strong,
+    joined,
+)
+from benchsite.render.detail import Detail
+from benchsite.render.views.items import (
+    check_results,
+    explanation,
+    item_anchor,
+    item_title,
+    prompt_quotes,
+    shorten,
+    status_badge,
+    tally,
+)
+from benchsite.render.views.runs import commit_label, commonest_reasons
+
+
+def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -> Iterator[Block]:
+    """`results` are those of its items that are to be shown."""
+    yield from run_summary(stored.run, detail)
+    yield Heading(2, "Settings")
+    yield from run_settings(stored.run)
+    yield Heading(2, "Items")
+    ids = [result.id for result in results]
+    inputs, outputs = stored.inputs(ids), stored.outputs(ids)
+    if not results:
+        yield Paragraph("No item fits the filter.")
+    elif not outputs:
+        yield Paragraph("This run's prompts and answers were pruned.")
+    for result in results:
+        yield item_card(stored.run, result, inputs.get(result.id), outputs.get(result.id, []), detail)
+
+
+def command(run: Run) -> str:
+    """The command that measures the same again, on the run's commit."""
+    settings = run.settings
+    target = settings.source or run.suite
+    words = ["benchsite", "run", f"./{target}" if target.startswith("-") else target, "--model", run.model]
+    for name, value in settings.overrides.items():
+        words += ["--param", f"{name}={json.dumps(value, ensure_ascii=False)}"]
+    for option, value in settings.selection.items():
+        words += [word for one in (value if isinstance(value, list) else [value]) for word in (f"--{option}", str(one))]
+    if settings.repeats > 1:
+        words += ["--repeats", str(settings.repeats)]
+    return shlex.join(words)
+
+
+def run_title(run: Run, detail: Detail) -> Heading:
+    links = detail.links
+    return Heading(1, (Link(run.suite, links.suite(run.suite)), " on ", Link(run.model, links.model(run.model))))
+
+
+def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
+    summary, provenance, latency = run.summary, run.provenance, run.summary.latency_ms
+    yield run_title(run, detail)
+    if why := why_unranked(run):
+        yield Paragraph((Badge("Not ranked", "warn"), f" {why.capitalize()}."), "warn")
+    if provenance.origin != "live":
+        yield Paragraph(f"These answers were {provenance.origin}, not asked of a model in this run.", "plain")
+    yield from (Paragraph(warning, "warn") for warning in run.warnings)
+    attempts = ", ".join(f"{times:,} {status}" for status, times in summary.counts.items() if times)
+    figures = (
+        ("Score", f.percent(summary.score), f"95% CI {f.percent_range(score_interval(summary))}"),
+        ("Coverage", f.percent(summary.coverage), attempts),
+        ("Latency, p50", f.duration(latency.p50), f"p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}"),
+        ("First token, p50", f.duration(summary.ttft_ms.p50), f"p95 {f.duration(summary.ttft_ms.p95)}"),
+        ("Tokens a second", f.rate(summary.tokens_per_second), "of output"),
+        ("Tokens out", f.number(summary.output_tokens), f"{f.number(summary.input_tokens)} in"),
+        ("Cost", f.money(summary.cost), "for the run"),
+    )
+    known = [(label, (Strong(value), " ", Muted(aside))) for label, value, aside in figures if value != f.UNKNOWN]
+    if known:
+        yield Facts(known, prominent=True)
+    facts: list[tuple[str, Inline]] = [
+        ("Failures", commonest_reasons(run, len(summary.reasons)) or "none"),
+        ("Run", (Code(run.id), f", finished {f.minute(provenance.finished)}")),
+        ("Commit", (commit_label(run), f" {provenance.subject or ''}")),
+    ]
+    yield Facts(facts)
+
+
+def run_settings(run: Run) -> Iterator[Block]:
+    values = setup_values(run.settings.setup) | model_values(run.settings.model)
+    for name, label in (("system", "System"), ("prompt", "Template")):
+        if text := values.pop(name):
+            yield Quote(label, text)
+    values = {name: value for name, value in values.items() if not name.startswith(("model.kind", "model.params"))}
+    values |= {
+        "served_model": ", ".join(run.provenance.served_models) or None,
+        "repeats": run.settings.repeats,
+        "concurrency": run.settings.concurrency,
+        "stream": run.settings.stream,
+        "benchsite": run.provenance.benchsite,
+    }
+    prints = run.fingerprints
+    named = (("items", prints.items), ("setup", prints.setup), ("model", prints.model))
+    yield Facts(
+        [
+            *((name, f.setting(value)) for name, value in values.items() if value is not None),
+            ("fingerprints", joined([(f"{name} ", Code(digest[:12])) for name, digest in named])),
+            ("command", Code(command(run))),
+        ]
+    )
+
+
+def item_card(run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output], detail: Detail) -> Card:
+    blocks = list(prompt_quotes(item, run.settings.setup.system, detail.longest))
+    for attempt, output in zip(result.attempts, outputs, strict=False):
+        blocks += _attempt(item, attempt, output, f" {output.repeat + 1}" * (len(outputs) > 1), detail)
+    if not outputs and (reasons := [f.words(a.reason) for a in result.attempts if a.reason]):
+        blocks.append(Paragraph(", ".join(dict.fromkeys(reasons))))
+    facets = {"status": " ".join(sorted({attempt.status for attempt in result.attempts})), "group": result.group or ""}
+    return Card(
+        (tally(result), " ", item_title(result)), blocks, item_anchor(result.id) if detail.page else None, facets
+    )
+
+
+def _attempt(item: Item | None, attempt: Attempt, output: Output, number: str, detail: Detail) -> Iterator[Block]:
+    outcome = output.outcome
+    if reasoning := "\n".join(turn.reasoning for turn in outcome.turns if turn.reasoning):
+        quote = Quote(f"Reasoning{number}", shorten(reasoning, detail.longest))
+        yield Fold(f"Reasoning{number}", [quote]) if detail.page else quote
+    if outcome.turns:
+        note = "cut off at the token cap" * outcome.truncated
+        yield Quote(f"Answer{number}", shorten(outcome.answer, detail.longest), note)
+    why = (status_badge(attempt.status), " ", explanation(attempt, output))
+    yield Bullets(check_results(item, output.verdicts) or [why])
+    if detail.page and outcome.exchanges:
+        lines = [
+            line
+            for exchange in outcome.exchanges
+            for line in (
+                f"POST {exchange.route} {f.setting(exchange.request)}",
+                f"{exchange.status or 'No response'} {f.setting(exchange.response)}",
+            )
+        ]
+        timing = f", {f.duration(attempt.latency_ms)}" if attempt.latency_ms is not None else ""
+        yield Fold(f"Exchange{number}{timing}", [Quote("Without the messages and the answer", "\n".join(lines))])
