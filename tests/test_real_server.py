@@ -7,7 +7,9 @@ from tests.support.needs import ROOT, need
 
 def test_a_change_of_prompt_from_run_to_page(repo):
     url = need(os.environ.get("BENCHSITE_TEST_SERVER"), "no model server: set BENCHSITE_TEST_SERVER to its base URL")
-    repo.configure({"smollm2": {"base_url": url, "concurrency": 1, "extra_body": {"cache_prompt": False}}})
+    repo.configure(
+        {"smollm2": {"base_url": url, "concurrency": 1, "retries": 3, "extra_body": {"cache_prompt": False}}}
+    )
     rows = (ROOT / "suites" / "arithmetic.csv").read_bytes().splitlines(keepends=True)
     repo.write("suites/sums.csv", b"".join(rows[:11]))
 

@@ -18,6 +18,7 @@ from benchsite.files.text import read_text, shown
 from benchsite.files.watch import content_hash
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
+from benchsite.records.redact import without_paths
 
 _ARGUMENTS = ("value", "item", "outcome")
 
@@ -120,14 +121,15 @@ class Python(Check):
         try:
             result = function(outcome.answer, **{name: available[name] for name in wanted})
         except AssertionError as error:
-            return decide(False, str(error) or "an assertion failed")
+            return decide(False, without_paths(str(error)) or "an assertion failed")
         except (Exception, SystemExit) as error:
             return Verdict("error", f"{path.name}:{_failure(error, path)}")
         result, detail = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
+        detail = without_paths(str(detail))
         if isinstance(result, bool):
-            return decide(result, str(detail) or f"{self.function} said no")
+            return decide(result, detail or f"{self.function} said no")
         if isinstance(result, int | float) and 0 <= result <= 1:
             if result == 1:
-                return Verdict("pass", str(detail), grade=1.0)
-            return Verdict("fail", str(detail) or f"graded {result:g}", "wrong_answer", grade=float(result))
+                return Verdict("pass", detail, grade=1.0)
+            return Verdict("fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result))
         return Verdict("error", f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1")

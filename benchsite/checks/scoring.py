@@ -7,7 +7,7 @@ from statistics import fmean
 from benchsite.checks.base import Check, Services
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Outcome, Verdict
-from benchsite.records.redact import without_paths
+from benchsite.records.redact import Redactor
 from benchsite.records.result import Attempt, Status
 
 _MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY}
@@ -49,7 +49,7 @@ def _judge(check: Check, item: Item, outcome: Outcome, services: Services) -> Ve
     except Exception as error:  # a broken check says nothing about the model, and must not end the run
         verdict = Verdict("error", f"{type(error).__name__}: {error}")
     if verdict.status == "error":
-        return replace(verdict, detail=without_paths(verdict.detail))
+        return replace(verdict, detail=Redactor().diagnostic(verdict.detail))
     return verdict
 
 

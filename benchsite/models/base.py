@@ -1,6 +1,7 @@
 """What a task needs from a model."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -17,6 +18,9 @@ class ChatRequest:
 
 class Model(Protocol):
     """Called from many threads at once."""
+
+    secrets: Sequence[str]
+    """What must be taken out of its answers before they are stored. They are judged as they came."""
 
     def chat(self, request: ChatRequest) -> Outcome:
         """One turn, retries included. A fault is returned, never raised: the caller decides what it means."""

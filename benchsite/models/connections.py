@@ -28,11 +28,13 @@ class Connection:
         self.sent_at = 0.0
         """When the request began to go out. Connecting is no part of a model's latency."""
         self.expired = False
+        self.reused = False
+        """The latest request went out on a connection that an earlier one had left open."""
 
     @contextmanager
     def post(self, url: httpx.URL, headers: dict[str, str], body: bytes, timeout: float) -> Iterator[httpx.Response]:
         self.sent_at = time.perf_counter()
-        self.expired = False
+        self.expired, self.reused = False, True
         self.allow(timeout)
         # The watchdog enforces the deadline. The limit on each read only backs it up.
         limits = httpx.Timeout(timeout + 1, connect=min(CONNECT_TIMEOUT, timeout)).as_dict()
@@ -70,6 +72,7 @@ class Connection:
             self.sent_at = time.perf_counter()
         elif event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = info["return_value"].get_extra_info("socket")
+            self.reused = False
 
 
 class Connections:

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import httpx
@@ -51,6 +52,7 @@ class Endpoint:
         if key:
             bearer = settings.api_key_header.lower() == "authorization"
             self._headers[settings.api_key_header] = f"Bearer {key}" if bearer else key
+        self.secrets: Sequence[str] = [key]
         self._recorder = Recorder(key, self._url, settings.price)
         self._paused_until = 0.0
         self._has_answered = False
@@ -133,6 +135,8 @@ class Endpoint:
             timeout=self._settings.timeout,
             settings=[name for name in fields if name != "model" and (name != "stream" or fields[name])],
         )
+        if received.found_closed:  # the next try opens a new connection, so this cannot happen twice
+            return self._send(request, fields)
         if received.status is not None:
             self._has_answered = True
         return received

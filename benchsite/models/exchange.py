@@ -31,6 +31,8 @@ class Received:
     wait: float | None = None
     """The server's hint, in seconds."""
     should_retry: bool | None = None
+    found_closed: bool = False
+    """The server had closed a kept connection. It may do so at any time, so that is no fault of its own."""
     first_token: float | None = None
     """Seconds after the request was sent, as are the next two."""
     last_token: float | None = None
@@ -66,6 +68,7 @@ def exchange(
     except (httpx.HTTPError, OSError, _TooLarge) as error:
         broken = error
     received.fault = _fault_of(received, broken, timeout, expired=connection.expired)
+    received.found_closed = received.status is None and connection.reused and not connection.expired
     if received.fault and received.fault.kind is FaultKind.RUNAWAY:
         received.latency = time.perf_counter() - connection.sent_at
     return received

@@ -30,6 +30,8 @@ _OVERFLOW = re.compile(
     r"|longer than the maximum model length|reduce the length of the (messages|prompt)",
     re.IGNORECASE,
 )
+_SHORT_OF_MEMORY = re.compile(r"memory|allocat|\bOOM\b", re.IGNORECASE)
+_COUNTS_THE_PROMPT = re.compile(r"\d+ (input|prompt) tokens|in (the|your) (messages|prompt)", re.IGNORECASE)
 _UNKNOWN_MODEL = re.compile(
     r"\bmodels?\b.{0,120}\b(not found|not exist|not a valid|not available|is not loaded)"
     r"|\b(unknown|invalid|no such|unsupported) model\b|\bnot a valid model\b|no models loaded",
@@ -97,7 +99,7 @@ def _kind(status: int | None, error: _Error, has_retry_hint: bool) -> FaultKind:
         return FaultKind.FILTERED
     if status in (401, 403, 407) or error.codes & _AUTH_CODES:
         return FaultKind.AUTH
-    if status == 413 or error.codes & _OVERFLOW_CODES or _OVERFLOW.search(error.message):
+    if status == 413 or error.codes & _OVERFLOW_CODES or _says_overflow(status, error):
         return FaultKind.CONTEXT_OVERFLOW
     if error.codes & _MODEL_CODES or ((status or 400) < 500 and _UNKNOWN_MODEL.search(error.message)):
         return FaultKind.UNKNOWN_MODEL
@@ -106,6 +108,15 @@ def _kind(status: int | None, error: _Error, has_retry_hint: bool) -> FaultKind:
     if status is None:
         return FaultKind.REJECTED if "invalid_request_error" in error.codes else FaultKind.SERVER
     return FaultKind.SERVER if status >= 500 or status in (408, 409) else FaultKind.REJECTED
+
+
+def _says_overflow(status: int | None, error: _Error) -> bool:
+    """A server that is short of memory may speak of its context too, and so may one that refuses the token cap."""
+    if (status or 0) > 500 or _SHORT_OF_MEMORY.search(error.message):
+        return False
+    if error.param in ("max_tokens", "max_completion_tokens") and not _COUNTS_THE_PROMPT.search(error.message):
+        return False
+    return bool(_OVERFLOW.search(error.message))
 
 
 def _named_setting(error: _Error, settings: Collection[str]) -> str | None:

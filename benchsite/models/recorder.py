@@ -11,7 +11,7 @@ from benchsite.models.exchange import Received
 from benchsite.models.faults import shortened
 from benchsite.models.reply import whole_characters
 from benchsite.records.item import message_text
-from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome, Turn, Usage
+from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome, Usage
 from benchsite.records.redact import Redactor, without_folders
 
 _LONG_PROMPT = 2000
@@ -42,7 +42,7 @@ class Recorder:
             return Outcome(fault=self._clean(fault), http_status=received.status, exchanges=exchanges)
         usage = self._priced(received.reply.usage())
         return Outcome(
-            turns=[self._without_key(received.reply.turn())],
+            turns=[received.reply.turn()],
             fault=fault and self._clean(fault),
             http_status=received.status,
             latency_ms=_milliseconds(received.latency),
@@ -56,18 +56,6 @@ class Recorder:
 
     def _clean(self, fault: Fault) -> Fault:
         return replace(fault, message=shortened(self._redactor.diagnostic(whole_characters(fault.message))))
-
-    def _without_key(self, turn: Turn) -> Turn:
-        def clean(value: Any) -> Any:
-            return self._answer_redactor.data(whole_characters(value), fields=False)
-
-        calls = [
-            replace(
-                call, id=clean(call.id), name=clean(call.name), arguments=clean(call.arguments), extra=clean(call.extra)
-            )
-            for call in turn.calls
-        ]
-        return replace(turn, text=clean(turn.text), reasoning=clean(turn.reasoning), raw=clean(turn.raw), calls=calls)
 
     def _priced(self, usage: Usage) -> Usage:
         price = self._price

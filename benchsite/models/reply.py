@@ -3,13 +3,15 @@
 import json
 import math
 import re
+from dataclasses import astuple
 from typing import Any
 
 from benchsite.models.calls import CallFolder
 from benchsite.models.reasoning import split_reasoning
 from benchsite.models.sse import Event
-from benchsite.records.outcome import Turn, Usage
+from benchsite.records.outcome import Call, Turn, Usage
 
+_SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -94,7 +96,7 @@ class Reply:
             text=text,
             reasoning=whole_characters("".join(self._reasoning)) or inline,
             raw=content if text != content else None,
-            calls=self._calls.calls(),
+            calls=[Call(*whole_characters(list(astuple(call)))) for call in self._calls.calls()],
             finish_reason=self.finish_reason,
         )
 
@@ -129,10 +131,11 @@ class Reply:
             self._add_choice(choice, whole=whole)
 
     def _add_choice(self, choice: dict[str, Any], *, whole: bool) -> None:
-        if choice.get("error") or choice.get("finish_reason") == "error":
-            self.error = choice if choice.get("error") else 'the reply ended with finish_reason "error"'
+        reason = choice.get("finish_reason")
+        if choice.get("error") or reason in _SERVER_GAVE_UP:
+            self.error = choice if choice.get("error") else f'the reply ended with finish_reason "{reason}"'
             return
-        if reason := choice.get("finish_reason"):
+        if reason:
             self.finish_reason = str(reason)
         message = choice.get("message" if whole else "delta")
         if not isinstance(message, dict):

@@ -3,9 +3,14 @@
 import base64
 import binascii
 import hashlib
+import json
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
+
+from benchsite.records.codec import from_json, to_data, to_line
+
+T = TypeVar("T")
 
 REDACTED = "[redacted]"
 
@@ -64,6 +69,13 @@ class Redactor:
                 for key, inner in value.items()
             }
         return value
+
+    def record(self, record: T) -> T:
+        """For a whole record, wherever in it a secret or a blob may be."""
+        line = to_line(record)
+        if b";base64," not in line and not any(json.dumps(s)[1:-1].encode() in line for s in self._secrets):
+            return record
+        return from_json(type(record), json.dumps(self.data(to_data(record), fields=False)).encode())
 
 
 def _describe_blob(match: re.Match[str]) -> str:

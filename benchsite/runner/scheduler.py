@@ -9,6 +9,7 @@ from benchsite.checks.base import Services
 from benchsite.checks.scoring import score
 from benchsite.models.base import Model
 from benchsite.records.outcome import Output
+from benchsite.records.redact import Redactor
 from benchsite.runner.events import AttemptFinished, Notice, Subscriber
 from benchsite.runner.journal import Journal
 from benchsite.runner.plan import Plan
@@ -33,6 +34,7 @@ class Scheduler:
         self._plan = plan
         self._model = model
         self._services = services
+        self._redactor = Redactor(model.secrets)
         self._journal = journal
         self._emit = emit
         self._queue = deque(outstanding(plan, journal))
@@ -93,7 +95,7 @@ class Scheduler:
         if plan.subject.settings.origin == "replayed":  # the time of a replay is not the model's
             outcome = replace(outcome, latency_ms=None, ttft_ms=None)
         attempt, verdicts = score(item, case.checks, outcome, self._services)
-        output = Output(item.id, repeat, outcome, verdicts)
+        output = replace(self._redactor.record(Output("", repeat, outcome, verdicts)), id=item.id)
         with self._lock:
             if self._closed or self._crash:
                 return

@@ -44,6 +44,9 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
         (failure(400, "prompt is too long: 210000 tokens"), "context_overflow", "210000"),
         (failure(400, "The input token count (9) exceeds the maximum"), "context_overflow", "(9)"),
         (whole("", 413), "context_overflow", "413"),
+        (failure(503, "not enough memory for context size 8192"), "server_error", "memory"),
+        (failure(500, "failed to allocate the context window"), "server_error", "allocate"),
+        (whole({"choices": [{"message": {"content": "4"}, "finish_reason": "abort"}]}), "server_error", "abort"),
         (failure(500, "context deadline exceeded"), "server_error", "deadline"),
         # Money and speed, which are told apart by code
         (failure(429, QUOTA, type="insufficient_quota"), "billing", QUOTA),
@@ -206,3 +209,16 @@ def test_closing_ends_a_call_in_progress(endpoint, server):
     model.close()
     caller.join(30)
     assert not caller.is_alive()
+
+
+def test_a_token_cap_above_the_context_is_the_users_mistake(ask):
+    refusal = failure(400, "max_tokens is larger than the context length", param="max_tokens")
+    assert ask(refusal, params={"max_tokens": 10**6}).fault.kind == "bad_setting"
+
+
+def test_a_kept_connection_that_the_server_closed_costs_no_retry(server, endpoint):
+    model, request = endpoint(retries=0), ChatRequest([{"role": "user", "content": "?"}])
+    server.replies("1", b"", "2", b"")
+    assert [model.chat(request).answer for _ in range(2)] == ["1", "2"]
+    assert model.chat(request).fault.kind == "network"
+    assert len(server.requests) == 5
