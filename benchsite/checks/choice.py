@@ -30,7 +30,7 @@ def _opening_letter(text: str, options: str, *, alone: bool) -> str | None:
     if not match or (letter := match["letter"]).upper() not in options:
         return None
     rest = match["rest"]
-    if _ALTERNATIVE.match(rest) or re.match(r"\s*[=+^]", rest):
+    if _ALTERNATIVE.match(rest) or re.match(r"\s*[=+^]|\s+is (?:wrong|incorrect|not)\b", rest):
         return None
     set_off = bool(match["closing"]) or not rest.strip() or rest[0] in ".:"
     if set_off:
@@ -44,17 +44,20 @@ def _opening_letter(text: str, options: str, *, alone: bool) -> str | None:
 def extract_choice(answer: str, options: str) -> str | None:
     """The last marked option; or else one that opens the answer, or stands alone on its last line."""
     text = own_part(answer).strip()
+    withdrawn = False
     for marked in marked_answers(text):
         if marked.kind == "A:":  # here that is an option's label
             continue
         if letter := _opening_letter(marked.text, options, alone=marked.kind in ("box", "####")):
             return letter
-        if marked.kind == "label" and _LETTER.match(marked.text) and _ALTERNATIVE.search(marked.text):
+        if marked.kind != "box" and (opening := _LETTER.match(marked.text)) and _ALTERNATIVE.match(opening["rest"]):
             return None
+        if withdrawn := marked.kind == "label" and bool(marked.text.strip()):  # its last word is no option
+            break
     last_line = text.rpartition("\n")[2]
     if len(re.findall(r"\w", last_line)) == 1:
         return _opening_letter(last_line, options, alone=True)
-    if len(set(_LISTED.findall(text))) > 1:  # it recites the options
+    if withdrawn or len(set(_LISTED.findall(text))) > 1:  # the latter recites the options
         return None
     return _opening_letter(text, options, alone=True)
 

@@ -12,6 +12,8 @@ _MARKER = re.compile(
     """,  # noqa: RUF001
     re.VERBOSE | re.MULTILINE,
 )
+_BARE_ANSWER = re.compile(r"\W*(?:\d\S*(?: \w+){0,2}|[A-Z])\W*")
+_STEPS = re.compile(r"[ \t*_]*\n\s*1[.)] .*\n\s*2[.)] ")
 _LONGEST = 300
 
 
@@ -27,7 +29,7 @@ def own_part(answer: str) -> str:
     """Without the questions that a model goes on to invent. One that only restates the task stays."""
     for follow_up in _FOLLOW_UP.finditer(answer):
         before = answer[: follow_up.start()]
-        if before.strip() and (_MARKER.search(before) or not _MARKER.search(answer) or len(before.split()) <= 3):
+        if before.strip() and (_MARKER.search(before) or not _MARKER.search(answer) or _BARE_ANSWER.fullmatch(before)):
             return before
     return answer
 
@@ -39,7 +41,7 @@ def marked_answers(answer: str) -> list[Marked]:
         rest = answer[match.end() : match.end() + _LONGEST]
         if match["box"]:
             found.append(Marked(_inside_braces(rest), "box"))
-        else:
+        elif not _STEPS.match(rest):  # a numbered list is the working, and its "1." is no answer
             kind = match[0] if match[0] in ("####", "A:") else "label" if match["firm"] else "phrase"
             found.append(Marked(re.sub(r"^(?:[\s*_]|\\\[|\$\$)+", "", rest).partition("\n")[0], kind))
     return found[::-1]

@@ -21,11 +21,15 @@ _NUMBER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
-_EQUATION = re.compile(r"[^A-Za-z=]*=|\s*[A-Za-z]\s*=")
-_ALTERNATIVE = re.compile(r"[%*]*\s+or\s+[$€£¥*]*-?\d")
+_TERM = r"[\s*$€£¥(\\]*-?[\d.,]*\d[%)\s]*"
+_OPERATOR = r"(?:[-+*/x×÷·^]|\\(?:times|cdot|div))"
+_EQUATION = re.compile(rf"{_TERM}(?:{_OPERATOR}{_TERM})*=|\s*[A-Za-z]\s*=")
+_ALTERNATIVE = re.compile(r"[%*]*(?:, [$€£¥]?-?[\d.]+%?)*,?\s+or\s+[$€£¥*]*-?\d")
+_MIXED = re.compile(r"(?<![\d.,/])(\d{1,9}) (\d{1,3})/(\d{1,3})(?![\d/]|[.,]\d)")
+_GOES_ON = re.compile(r"\^(?!\{?\\circ)|\s?(?:\\sqrt|\\pi\b|[√π])")
 _OPENING = re.compile(r"[\s*_`$€£¥(\\]*")
 _MOST_DIGITS = 200
-_ASCII_FORMS = {ord("−"): "-"} | {0xFF10 + digit: str(digit) for digit in range(10)}  # full-width digits
+_ASCII_FORMS = {ord("−"): "-", ord("–"): "-"} | {0xFF10 + digit: str(digit) for digit in range(10)}  # full-width digits
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,17 @@ class Found:
 def _tidy(text: str) -> str:
     text = text.translate(_ASCII_FORMS).replace("{,}", ",").replace("\\$", "$").replace("\\!", "")
     text = re.sub(r"(?<=\d)(?:\\,|[\u00a0\u202f\u2009])(?=\d{3}(?!\d))", ",", text)
-    return _FRACTION.sub(r"\1/\2", text)
+    return _MIXED.sub(_improper, _FRACTION.sub(r"\1/\2", re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text)))
+
+
+def _improper(mixed: re.Match[str]) -> str:
+    whole, numerator, denominator = map(int, mixed.groups())
+    return f"{whole * denominator + numerator}/{denominator}" if numerator < denominator else mixed[0]
 
 
 def _found(match: re.Match[str]) -> Found | None:
-    if len(match[0]) > _MOST_DIGITS:
+    """None for a number that is only the start of an expression, such as the 2 of 2^10."""
+    if len(match[0]) > _MOST_DIGITS or _GOES_ON.match(match.string, match.end()):
         return None
     value = Fraction(match["digits"].replace(",", "") + (match["exponent"] or "")) / int(match["over"] or 1)
     return Found(match[0], -value if match["sign"] else value)
