@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.pairing import TINY, sheet
-from benchsite.records.run import StoredRun
+from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure, FailureKind, Waiver
 
 _OF_THE_HEAD_ALONE = {"min_score", "must_pass_missed", "stale", "dropped"}
@@ -26,13 +27,19 @@ def apply_gate(
     comparisons: Sequence[Comparison],
     *,
     freshness: Sequence[Freshness] = (),
+    standing: Sequence[tuple[StoredRun, Gates]] = (),
     dropped: Sequence[StoredRun] = (),
+    orphaned: Sequence[StoredRun] = (),
     waivers: Sequence[Waiver] = (),
 ) -> Gate:
+    """`standing` are the head's runs that no comparison holds. `orphaned` ones have lost their suite or model."""
     found = [(failure, comparison.base) for comparison in comparisons for failure in _failures(comparison)]
     found += [(_stale(entry, entry.run), None) for entry in freshness if entry.state == "stale" and entry.run]
     gone = "the base has results and the head has none. Run it, or list it under `retired:`"
     found += [(_failure(stored, "dropped", gone), None) for stored in dropped]
+    unlisted = "it has results, but has left the files. List it under `retired:` or, if it was renamed, `was:`"
+    found += [(_failure(stored, "dropped", unlisted), None) for stored in orphaned if stored not in dropped]
+    found += [(failure, None) for stored, gates in standing for failure in _min_score(stored, gates)]
     gate = Gate()
     for failure, base in found:
         waiver = next((w for w in waivers if any(_waives(old, failure, base) for old in w.failures)), None)
@@ -44,11 +51,16 @@ def apply_gate(
 
 
 def _waives(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool:
-    """A waiver outlives a rerun. But once the accepted run is itself the base, a further drop is new."""
+    """A waiver outlives a rerun that does no worse. Once the accepted run is itself the base, a further drop is new."""
     same = all(getattr(accepted, name) == getattr(failure, name) for name in ("kind", "suite", "model", "item"))
     if not same or accepted.fingerprints != failure.fingerprints:
         return False
-    return failure.kind in _OF_THE_HEAD_ALONE or failure.run == accepted.run or not base or base.run.id < accepted.run
+    if failure.run == accepted.run:
+        return True
+    worse = failure.kind in ("regressed", "min_score") and (failure.score or 0) < (accepted.floor or 0)
+    if worse or failure.kind == "incomplete":  # each outage hides something else
+        return False
+    return failure.kind in _OF_THE_HEAD_ALONE or not base or base.run.id < accepted.run
 
 
 def _failure(stored: StoredRun, kind: FailureKind, what: str, item: str | None = None) -> Failure:
@@ -62,6 +74,8 @@ def _failure(stored: StoredRun, kind: FailureKind, what: str, item: str | None =
         message=message,
         run=run.id,
         fingerprints=run.fingerprints,
+        score=run.summary.score,
+        floor=(score_interval(run.summary) or [None])[0],
     )
 
 
@@ -79,10 +93,14 @@ def _failures(comparison: Comparison) -> Iterator[Failure]:
         yield _failure(head, "incomplete", f"incomplete, since {why_incomplete(comparison)}")
     elif comparison.verdict == "not_comparable":
         yield _failure(head, "not_comparable", f"not comparable, since {why_not_comparable(comparison)}")
-    score = head.run.summary.score
-    if gates.min_score is not None and score is not None and score < gates.min_score - TINY:
-        yield _failure(head, "min_score", f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}")
+    yield from _min_score(head, gates)
     yield from _must_pass(comparison)
+
+
+def _min_score(stored: StoredRun, gates: Gates) -> Iterator[Failure]:
+    score = stored.run.summary.score
+    if gates.min_score is not None and score is not None and score < gates.min_score - TINY:
+        yield _failure(stored, "min_score", f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}")
 
 
 def why_incomplete(comparison: Comparison) -> str:

@@ -65,6 +65,8 @@ for _command in (
 def invoke(arguments: Sequence[str]) -> int:
     """Runs a command, and gives its exit code."""
     try:
+        if garbled := [word for word in arguments if word.encode(errors="replace").decode() != word]:
+            raise UserError(f'The argument "{garbled[0]}" is not UTF-8 text. Type it again.')
         return int(benchsite.main(arguments, "benchsite", standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
         error.show()

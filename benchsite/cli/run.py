@@ -57,6 +57,7 @@ def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: An
         repeats=asked["repeats"],
         selection=Selection(**{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")}),
         stale=asked["stale"],
+        resume=resume,
     )
     plans = plan_runs(project, request)
     if commit:

@@ -10,6 +10,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
 from benchsite.files.watch import watched_files
+from benchsite.records.redact import without_folders
 from benchsite.records.run import Gates, Key
 from benchsite.runner.plan import Subject
 from benchsite.store.results import Renames, Results
@@ -106,6 +107,8 @@ class Project:
         """No names means all that are not retired. With a `base_url` override, a name need not be configured."""
         if not names and not self.active_models:
             raise UserError(f"No model to run. Pass --model NAME --base-url URL, or add `models:` to {FILE_NAME}.")
+        if not names and "base_url" in overrides and len(self.active_models) > 1:
+            raise UserError("--base-url would send every configured model to one server. Say which, with --model NAME.")
         return [self.subject(name, overrides) for name in dict.fromkeys(names or self.active_models)]
 
     def subject(self, name: str, overrides: dict[str, Any] | None = None) -> Subject:
@@ -113,6 +116,8 @@ class Project:
         if settings is None and "base_url" not in (overrides or {}):
             advice = f" {suggest(name, self.config.models)}" if self.config.models else ""
             raise UserError(f'--model: "{name}" is not in {FILE_NAME}.{advice} For a new model, add --base-url URL.')
+        if settings is None and without_folders(name) != name:  # a bundle holds no local path
+            name, overrides = without_folders(name), {"model": name, **(overrides or {})}
         if settings is None or overrides:
             settings = model_from_flags(name, settings, overrides or {})
         watched = watched_files(settings.watch, self.root, self.file.document.where(("models", name, "watch")))

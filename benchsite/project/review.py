@@ -1,7 +1,6 @@
 """Diffs and leaderboards, under the project's gates."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,17 +8,15 @@ from pathlib import Path
 from benchsite.analysis.changes import loosened
 from benchsite.analysis.comparison import Match, compare
 from benchsite.analysis.diff import Diff
+from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import apply_gate
 from benchsite.analysis.leaderboard import Board, leaderboards
 from benchsite.analysis.matching import dropped, match_sides
-from benchsite.config import FILE_NAME, Config, GateSettings, parse_config
 from benchsite.errors import UserError, suggest
-from benchsite.files.document import Document, parse_document
-from benchsite.files.schema import validate
-from benchsite.files.text import decode
+from benchsite.project.earlier import Earlier
 from benchsite.project.project import Project
-from benchsite.project.status import survey
-from benchsite.records.run import Gates, Run
+from benchsite.project.status import behind, survey
+from benchsite.records.run import Gates, Key, Run, StoredRun
 from benchsite.records.side import Side
 from benchsite.records.waiver import Waiver
 from benchsite.store.sides import likely_bases, resolve_side, stored_later, work_tree
@@ -32,7 +29,7 @@ def open_side(project: Project, written: str | None) -> Side:
         return work_tree(results)
     side = resolve_side(results, written)
     if side.commit and results.repo and not side.runs:  # the results may have been elsewhere then
-        folder = results.repo.inside(project.root / (_config_at(project, side) or Config()).results.dir)
+        folder = results.repo.inside(project.root / Earlier(project, side.commit).config.results.dir)
         return replace(side, runs=results.at(side.commit, folder).whole())
     return side
 
@@ -44,18 +41,23 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
     base, head = open_side(project, base_written), open_side(project, head_written)
     single = base.single or head.single
     pairs = [(old, new) for old, new in match_sides(base, head) if single or not project.is_retired(new.run.key)]
+    earlier = Earlier(project, base.commit)
     in_base = {stored.run.suite: stored.run for stored in base.snapshot().values()}
-    earlier_gates = _gates_at(project, base, in_base)
+    earlier_gates = {suite: earlier.gates(run) for suite, run in in_base.items()}
     comparisons = compare(
         [Match(old, new, gates_for(project, new.run), earlier_gates.get(new.run.suite)) for old, new in pairs]
     )
-    entries = survey(project, head) if head.work_tree and project.config.models else []
+    entries = behind(project, survey(project, head)) if head.work_tree else []
+    entries = [entry for entry in entries if not single or entry.expected.key == base.runs[0].run.key]
+    paired = {new.run.key for _, new in pairs}
+    gated = [] if single else [s for key, s in head.snapshot().items() if not project.is_retired(key)]
+    standing = [stored for stored in gated if stored.run.key not in paired]
     gate = apply_gate(
         comparisons,
-        freshness=[
-            e for e in entries if e.expected.configured and (not single or e.expected.key == base.runs[0].run.key)
-        ],
+        freshness=entries,
+        standing=[(stored, gates_for(project, stored.run)) for stored in standing],
         dropped=[stored for stored in dropped(base, head) if not project.is_retired(stored.run.key)],
+        orphaned=[stored for stored in standing if head.work_tree and earlier.has_left(stored.run)],
         waivers=read_waivers(project.results, head.commit),
     )
     compared = {comparison.suite for comparison in comparisons if comparison.base}
@@ -70,7 +72,12 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
             if suite not in compared and suite not in project.config.retired
             for change in loosened(earlier_gates[suite], gates_for(project, run))
         ],
-        notes=[*_stored_later_notes(project, base, head), *_retired_notes(project, base)],
+        notes=[
+            *_stored_later_notes(project, base, head),
+            *_retired_notes(project, base, earlier),
+            *_never_run_notes(entries, paired),
+            *_not_rerun_notes(standing, earlier, Earlier(project, head.commit)),
+        ],
     )
 
 
@@ -87,35 +94,6 @@ def gates_for(project: Project, run: Run) -> Gates:
     return project.gates(file) if file else project.config.gates.over(run.settings.gates)
 
 
-def _document_at(project: Project, side: Side, path: Path) -> Document | None:
-    repo = project.results.repo
-    if side.commit and repo and (inside := repo.inside(path)) and (data := repo.blobs([f"{side.commit}:{inside}"])[0]):
-        return parse_document(decode(data, inside), inside)
-    return None
-
-
-def _config_at(project: Project, side: Side) -> Config | None:
-    """None if there was none, or if today's version cannot read it."""
-    with suppress(UserError):
-        if document := _document_at(project, side, project.file.path or project.root / FILE_NAME):
-            return parse_config(document)
-    return None
-
-
-def _gates_at(project: Project, side: Side, runs: dict[str, Run]) -> dict[str, Gates]:
-    """Each suite's gates as the files at a revision set them, or else as its run recorded them."""
-    config = _config_at(project, side)
-    gates = {}
-    for suite, run in runs.items():
-        gates[suite] = run.settings.gates
-        with suppress(UserError):
-            document = _document_at(project, side, project.root / run.settings.source) if run.settings.source else None
-            if document and isinstance(document.data, dict):
-                own = validate(GateSettings, document.data.get("gates") or {}, document.where)
-                gates[suite] = own.over((config or Config()).gates.over(Gates()))
-    return gates
-
-
 def _stored_later_notes(project: Project, base: Side, head: Side) -> list[str]:
     return [
         f"{count} run{'s were' if count > 1 else ' was'} measured on {side.label} but stored later. "
@@ -125,31 +103,47 @@ def _stored_later_notes(project: Project, base: Side, head: Side) -> list[str]:
     ]
 
 
-def _retired_notes(project: Project, base: Side) -> list[str]:
+def _retired_notes(project: Project, base: Side, earlier: Earlier) -> list[str]:
     """Retiring takes a suite or a model out of the gate, so a reviewer has to see it."""
     if not project.config.retired or base.commit is None:
         return []
-    before = _config_at(project, base) or Config()
     had_results = {name for key in base.snapshot() for name in key}
-    names = [name for name in project.config.retired if name in had_results and name not in before.retired]
+    names = [name for name in project.config.retired if name in had_results and name not in earlier.config.retired]
     return [f"Newly retired, and so no longer gated: {', '.join(names)}."] if names else []
+
+
+def _never_run_notes(entries: Sequence[Freshness], paired: set[Key]) -> list[str]:
+    keys = [entry.expected.key for entry in entries if entry.state == "missing" and entry.expected.key not in paired]
+    names = ", ".join(f"{suite} on {model}" for suite, model in keys)
+    return [f"Never measured, and so not gated: {names}. Run `benchsite run --stale`."] if keys else []
+
+
+def _not_rerun_notes(standing: Sequence[StoredRun], before: Earlier, after: Earlier) -> list[str]:
+    """Only the work tree can be checked for staleness. For a revision, a changed file is the sign."""
+    files = {s.run.settings.source: (before.suite(s.run), after.suite(s.run)) for s in standing}
+    changed = [str(name) for name, (old, new) in files.items() if old and new and old.data != new.data]
+    return [f"Changed between these revisions, with no new run: {', '.join(changed)}."] if changed else []
 
 
 def compare_models(
     project: Project, base_model: str, models: Sequence[str], suites: Sequence[str], at: str | None
 ) -> Diff:
     side = open_side(project, at)
-    newest = {key: runs[-1] for key, runs in side.by_key().items()} | side.snapshot()
+    # As in a diff, the base is a snapshot, and the head is the newest evidence, even if that is an outage.
+    newest = {key: [runs[-1], *(s for s in runs if not s.run.partial)][-1] for key, runs in side.by_key().items()}
+    bases = newest | side.snapshot()
     _require(suites, {suite for suite, _ in newest}, "suite")
     _require([base_model, *models], {model for _, model in newest}, "model")
     matches, notes = [], []
     for suite in dict.fromkeys(suites or [suite for suite, _ in newest if suite not in project.config.retired]):
-        base = newest.get((suite, base_model))
+        base = bases.get((suite, base_model))
         for model in dict.fromkeys(models):
             head = newest.get((suite, model))
             if base and head:
                 matches.append(Match(base, head, gates_for(project, head.run)))
-            elif base or head or suites:
+            elif suites:
+                raise UserError(f"{model if base else base_model} has no run of {suite}. Run it, or leave it out.")
+            elif base or head:
                 notes.append(f"{suite} is left out for {model}: {model if base else base_model} has no run of it.")
         if base and not base.run.whole:
             notes.append(f"{base_model} has no whole run of {suite}, so only its scored items are compared.")

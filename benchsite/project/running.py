@@ -9,6 +9,7 @@ from benchsite.errors import UserError
 from benchsite.project.project import Project
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
+from benchsite.runner.journal import journal_path
 from benchsite.runner.plan import Plan, Selection, make_plan
 from benchsite.store.commit import commit_paths, require_repo
 from benchsite.store.git import GitError
@@ -25,6 +26,7 @@ class Request:
     repeats: int | None = None
     selection: Selection = field(default_factory=Selection)
     stale: bool = False
+    resume: bool = False
 
 
 def plan_runs(project: Project, request: Request) -> list[Plan]:
@@ -53,7 +55,17 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
         return [plan for plan in plans if plan.cases]
     runs = stored.by_key()
     wanted = (p for p in plans if request.suites or p.suite.id in project.suite_files or p.key in runs)
-    return [plan for plan in wanted if freshness(expected_of(plan), runs.get(plan.key, [])).state != "current"]
+    committed = project.results.committed_ids() if request.resume else set()
+
+    def is_due(plan: Plan) -> bool:
+        """A current run may still have errors to ask again, or be waiting for its commit."""
+        entry = freshness(expected_of(plan), runs.get(plan.key, []))
+        if entry.state != "current" or entry.run is None:
+            return True
+        uncommitted = entry.run.run.id not in committed and entry.run.run.settings.repeats == plan.settings.repeats
+        return request.resume and (uncommitted or journal_path(project.results.state, plan).exists())
+
+    return list(filter(is_due, wanted))
 
 
 def commit_runs(project: Project, runs: Sequence[StoredRun]) -> str | None:

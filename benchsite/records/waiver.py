@@ -33,6 +33,9 @@ class Failure:
     """The id of the run that it is about."""
     fingerprints: Fingerprints
     """The head's: of that run or, for a stale one, of the files."""
+    score: float | None = None
+    floor: float | None = None
+    """The low end of the score's interval. A rerun below it is a new failure, not noise about this one."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

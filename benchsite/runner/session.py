@@ -109,17 +109,14 @@ class Session:
     def _finished(self, plan: Plan, journal: Journal) -> Bundle | None:
         """The bundle that leaves --resume nothing to do."""
         header = journal.header
-        for bundle in reversed(self._stored):
-            run = bundle.run
-            same = (run.key, run.fingerprints, run.settings.repeats) == (
-                plan.key,
-                plan.fingerprints,
-                plan.settings.repeats,
-            )
-            if same and not run.summary.counts["error"]:
-                # A journal outlives its bundle only if the process died between the two.
-                return bundle if header is None or header.provenance.started == run.provenance.started else None
-        return None
+        alike = plan.key, plan.settings.selection
+        bundle = next((b for b in reversed(self._stored) if (b.run.key, b.run.settings.selection) == alike), None)
+        if bundle is None or bundle.run.summary.counts["error"]:
+            return None
+        run = bundle.run
+        same = (run.fingerprints, run.settings.repeats) == (plan.fingerprints, plan.settings.repeats)
+        # A journal outlives its bundle only if the process died between the two.
+        return bundle if same and (header is None or header.provenance.started == run.provenance.started) else None
 
     def _open(self, plan: Plan, journal: Journal, emit: Subscriber) -> bool:
         """Makes the journal ready. False if the run has already finished."""

@@ -100,6 +100,9 @@ class Results:
             return set()
         return {repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()}
 
+    def committed_ids(self) -> set[str]:
+        return {path.parent.name for path in self.committed_files() if path.name == RUN}
+
     def at(self, commit: str, folder: str | None = None) -> Listing:
         """What a commit's tree holds, read from git's objects."""
         folder = folder or self.git_folder

@@ -160,6 +160,8 @@ def test_accept_waives_the_present_failures_for_those_fingerprints_only(base):
 
     base.measure(wrong=range(1, 10))
     assert failures(base, "main") == []
+    base.measure(wrong=range(1, 40))
+    assert failures(base, "main") == ["regressed"]
     base.measure(wrong=range(9))
     assert failures(base, "main") == ["must_pass_missed"]
     base.suite(100, must_pass={0}, system="Cheaper still.")
@@ -179,3 +181,59 @@ def test_a_waiver_does_not_cover_a_later_drop_from_the_accepted_run(base):
 def test_there_may_be_nothing_to_accept(base):
     assert base.json("accept", "--reason", "Just in case")["path"] is None
     assert "--reason is empty" in base("accept", "--reason", " ", code=2).err
+
+
+def test_a_waiver_for_one_outage_does_not_cover_the_next(base):
+    base.measure(errors=range(1, 7), code=3)
+    base("accept", "--reason", "The server was down")
+    assert failures(base) == []
+    base.measure(errors=range(1, 8), code=3)
+    assert failures(base) == ["incomplete"]
+
+
+@pytest.mark.parametrize("what", ["suite", "model"])
+def test_renaming_does_not_escape_the_gate(base, what):
+    if what == "suite":
+        (base.path / "suites/sums.yaml").unlink()
+        base.suite(100, "other", must_pass={0})
+    else:
+        base.configure(["other"])
+    base.measure(wrong=range(1, 50))
+    assert failures(base) == ["dropped"]
+    if what == "suite":
+        base.suite(100, "other", must_pass={0}, was="sums")
+    else:
+        base.configure({"other": {"was": "m", "model": "other"}})
+    assert failures(base) == ["regressed"]
+
+
+def test_a_raised_floor_applies_without_a_new_run(base):
+    base.measure("--commit", wrong={1, 2})
+    base.configure(gates={"min_score": 0.99})
+    assert failures(base) == ["min_score"]
+
+
+def test_what_was_not_measured_is_said(base):
+    base.configure(["m", "new"])
+    assert "Never measured, and so not gated: sums on new" in base("diff", "HEAD", "--gate").out
+    base.suite(100, must_pass={0}, system="Other.")
+    base.commit()
+    assert "with no new run: suites/sums.yaml" in base("diff", "HEAD~1", "HEAD").out
+
+
+def test_stale_results_fail_without_a_settings_file_too(base):
+    base.git("rm", "benchsite.yaml")
+    base.commit()
+    base.suite(100, must_pass={0}, system="Other.")
+    assert failures(base) == ["stale"]
+
+
+def test_compare_does_not_pass_on_an_outage_or_a_missing_suite(base):
+    base.configure(["m", "n"])
+    base.suite(name="more")
+    base.measure("sums", "--model", "n")
+    base.measure("more", "--model", "m")
+    base("compare", "m", "n", "--gate")
+    assert "n has no run of more" in base("compare", "m", "n", "--suite", "sums", "--suite", "more", code=2).err
+    base.measure("sums", "--model", "n", errors=range(1, 7), code=3)
+    assert base.json("compare", "m", "n", "--gate", code=1)["verdict"] == "incomplete"

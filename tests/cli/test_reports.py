@@ -95,7 +95,7 @@ def test_compare_and_leaderboard(plain):
     assert found["comparisons"][1]["p_adjusted"] == 2 * found["comparisons"][1]["p"]
     assert "more is left out" in found["notes"][0]
     assert "against a" in plain("compare", "a", "c", "--suite", "sums", "--gate", code=1).out.splitlines()[0]
-    assert "no suite in common" in plain("compare", "a", "c", "--suite", "more", code=2).err
+    assert "c has no run of more" in plain("compare", "a", "c", "--suite", "more", code=2).err
     (board,) = plain.json("leaderboard", "--suite", "sums")["suites"]
     assert [(r["model"], r["rank"], r["rank_range"]) for r in board["rows"]] == [
         ("a", 1, [1, 2]),

@@ -157,3 +157,22 @@ def test_the_journal_hides_from_git(repo):
     repo.measure("--commit", errors={1})
     assert repo.journals()
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_an_older_finished_run_does_not_hide_a_newer_ones_errors(plain):
+    plain.measure()
+    plain.measure(errors={1, 2}, code=3)
+    for journal in plain.journals():
+        journal.unlink()
+    assert plain.measure("--resume")["id"] == plain.bundles()[2].name
+
+
+def test_stale_with_resume_commits_what_had_finished_and_asks_errors_again(repo):
+    repo.configure(["m", "n"])
+    repo.suite(100)
+    repo.measure("--model", "m")
+    assert repo.measure("--model", "n", errors={1})["complete"]
+    repo.server.requests.clear()
+    repo.measure("--stale", "--resume", "--commit")
+    assert [request.number for request in repo.server.requests] == [1]
+    assert {path.split("/")[2] for path in repo.git("ls-files", "results").split()} == {"m", "n"}

@@ -217,3 +217,30 @@ def test_an_image_is_stored_as_its_size_and_hash(plain):
     assert plain.server.requests[0].prompt == [part]
     assert "image/png, 300 bytes, sha256 " in plain.everything("results")
     assert "QUJD" not in plain.everything("results")
+
+
+def test_an_answer_is_judged_as_it_came_and_stored_without_the_key(plain, monkeypatch):
+    monkeypatch.setenv("KEY", "paris-2024")
+    plain.configure({"m": {"api_key_env": "KEY"}})
+    checks = [{"type": "not_contains", "value": "paris-2"}, {"type": "python", "function": "c.py:f"}]
+    plain.write("suites/c.py", "def f(answer):\n    return False, f'{answer} in {__file__}'")
+    plain.write("suites/sums.yaml", {"items": [{"prompt": "p", "checks": checks}]})
+    plain.server.script = lambda _: "It is paris-2024"
+    plain("run")
+    (item,) = plain.json("show", "latest")["items"]
+    assert [check["status"] for check in item["attempts"][0]["checks"]] == ["fail", "fail"]
+    assert "paris-2024" not in plain.everything("results")
+    assert str(plain.path) not in plain.everything("results")
+
+
+def test_a_model_named_by_its_path_is_stored_without_the_folders(plain):
+    run = plain.measure("--model", "/home/someone/tiny.gguf", "--base-url", plain.server.url)
+    assert (run["model"], plain.server.requests[0].body["model"]) == ("tiny.gguf", "/home/someone/tiny.gguf")
+    assert "someone" not in plain.everything("results")
+
+
+def test_arguments_that_would_mislead_are_refused(plain):
+    plain.configure(["m", "n"])
+    assert "--model NAME" in plain("run", "--base-url", plain.server.url, code=2).err
+    assert "not UTF-8" in plain("run", "--param", "stop=\udce9", code=2).err
+    assert plain.server.requests == []
