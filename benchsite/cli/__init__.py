@@ -1,5 +1,6 @@
 """The command line. A command parses, calls and prints; it imports what is heavy inside its body."""
 
+import gc
 import io
 import signal
 import sys
@@ -87,6 +88,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Results are many small objects with no cycles. At the usual rate, looking for cycles takes a fifth of the time.
+    gc.set_threshold(50_000)
     # A CI system cancels a job with SIGTERM. And a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

@@ -71,7 +71,7 @@ class Builder:
         settings, bundles = self._source.settings, self._source.bundles
         shown = {stored.run.id for runs in on_show(self._side, settings.is_retired).values() for stored in runs}
         chosen = shown | {bundle.run.id for bundle in bundles[max(0, len(bundles) - settings.recent_runs) :]}
-        return {bundle.run.id for bundle in bundles if bundle.run.id in chosen and bundle.has(OUTPUTS)}
+        return {bundle.run.id for bundle in bundles if bundle.run.id in chosen and bundle.read(OUTPUTS)}
 
     def _full(self, runs: Iterable[StoredRun]) -> list[bool]:
         return [stored.run.id in self.context.links.full for stored in runs]

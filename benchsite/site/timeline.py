@@ -73,4 +73,4 @@ def change_text(movement: Movement) -> Inline:
         return Badge(f.words(movement.verdict), TONES[movement.verdict])
     if movement.verdict in ("regressed", "improved"):
         return Badge(f"{f.points(movement.delta)} {movement.verdict}", TONES[movement.verdict])
-    return f.points(movement.delta)
+    return "≈ " * (movement.verdict == "no_clear_change") + f.points(movement.delta)

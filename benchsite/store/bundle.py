@@ -61,9 +61,6 @@ class Bundle:
             by_item.setdefault(output.id, []).append(output)
         return by_item
 
-    def has(self, name: str) -> bool:
-        return self.read(name) is not None
-
     def check_files(self) -> None:
         """Raises DamagedBundle if one has changed. It parses none."""
         present = {name for name in (ITEMS, INPUTS, OUTPUTS) if self._verified(name) is not None}

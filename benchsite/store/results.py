@@ -75,14 +75,15 @@ class Results:
 
     def in_work_tree(self) -> Listing:
         problems, bundles = Problems(), []
-        for folder in sorted(self.folder.glob("*/*/*")):
-            if RUN_ID.fullmatch(folder.name) and folder.is_dir() and any(folder.glob("*.json*")):
+        for home in sorted(self.folder.glob("*/*/")):
+            place = self._from_root(home)
+            for folder in sorted(filter(_is_bundle, home.iterdir())):
                 with problems.gathering():
-                    bundles.append(self.open(folder))
+                    bundles.append(self.open(folder, f"{place}/{folder.name}"))
         return Listing(_in_order(bundles), problems.found)
 
-    def open(self, folder: Path) -> Bundle:
-        path, read = self._from_root(folder), folder_reader(folder)
+    def open(self, folder: Path, path: str | None = None) -> Bundle:
+        path, read = path or self._from_root(folder), folder_reader(folder)
         return Bundle(self._renames.apply(parse_run(read(RUN), path)), path, read)
 
     def stamp(self, bundle: Bundle) -> str:
@@ -141,6 +142,11 @@ class Results:
 
     def _from_root(self, folder: Path) -> str:
         return Path(os.path.relpath(folder, self.root)).as_posix()
+
+
+def _is_bundle(folder: Path) -> bool:
+    """git may leave an empty folder behind."""
+    return bool(RUN_ID.fullmatch(folder.name)) and ((folder / RUN).exists() or any(folder.glob("*.jsonl")))
 
 
 def _read_blob(repo: Repo, blobs: dict[str, str], name: str) -> bytes | None:

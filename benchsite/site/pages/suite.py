@@ -35,7 +35,7 @@ from benchsite.site.tables import board_tables, duel_cell
 
 _MOST_LINES = 8
 _MOST_GROUP_COLUMNS = 8
-_MOST_HARD_ITEMS = 30
+_MOST_HARD_ITEMS = 12
 _PROMPT_EXCERPT = 140
 _KS = (1, 2, 3, 5, 10, 100)
 
@@ -62,7 +62,8 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
     yield Heading(2, "Leaderboard")
     yield from board_tables(board, context)
     key = (
-        "In brackets are the ranks that a model could hold within the noise. Change is in points, since its last run. "
+        "In brackets are the ranks that a model could hold within the noise. Change is in points, since its last "
+        "run; ≈ means that chance could explain it. "
     )
     yield Paragraph(Muted((key, Link("Method", METHOD))))
     files = {"CSV": download_file(suite, "csv"), "JSON": download_file(suite, "json"), "Badge": badge_file(suite)}
@@ -147,7 +148,7 @@ def _head_to_head(board: Board) -> Iterator[Block]:
         return
     yield Heading(2, "Head to head")
     rows: list[list[Inline]] = [[model, *(duel_cell(board, model, other) for other in models)] for model in models]
-    yield Table([Column("Row less column"), *numeric(*models)], rows)
+    yield Table([Column("Row minus column"), *numeric(*models)], rows)
     yield Paragraph(
         Muted("In points. ≈ marks a difference that chance could explain. Each leads to the items behind it.")
     )

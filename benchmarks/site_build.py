@@ -1,0 +1,63 @@
+"""What `benchsite build` costs as history grows, against merely parsing the same results.
+
+python -m benchmarks.site_build
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import BENCHSITE, as_installed, machine, measure
+
+_PARSE = """
+import glob, json
+for path in glob.glob("results/*/*/*/items.jsonl"):
+    with open(path, encoding="utf-8") as file:
+        items = [json.loads(line) for line in file]
+"""
+
+
+def figures(runs: int, items: int, in_a_commit: int) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary) / "project"
+
+        def grow(first: int, last: int) -> None:
+            numbers = map(str, (first, last, items, in_a_commit))
+            measure([sys.executable, "-m", "benchmarks.history", str(folder), *numbers], Path(__file__).parents[1])
+
+        grow(0, runs)
+        parse = measure([sys.executable, "-c", _PARSE], folder)
+        cold = measure([*BENCHSITE, "build"], folder)
+        grow(runs, runs + 1)
+        again = measure([*BENCHSITE, "build"], folder)
+        size = sum(path.stat().st_size for path in (folder / "site").rglob("*") if path.is_file())
+    return {
+        "Parsing every items.jsonl": f"{parse.cpu:.2f} s",
+        "A cold build": f"{cold.cpu:.2f} s",
+        "Cold build / parsing": f"{cold.cpu / parse.cpu:.1f}",
+        "Cold build for each run": f"{cold.cpu / runs * 1000:.1f} ms",
+        "A rebuild after one new run": f"{again.cpu:.2f} s",
+        "Rebuild / cold build": f"{again.cpu / cold.cpu:.3f}",
+        "Peak memory": f"{max(cold.megabytes, again.megabytes):.0f} MB",
+        "The site": f"{size / 1e6:.0f} MB",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, nargs="+", default=[100, 300, 1000])
+    parser.add_argument("--items", type=int, default=500)
+    parser.add_argument("--runs-in-a-commit", type=int, default=1, help="1 makes the most pages")
+    options = parser.parse_args()
+    as_installed()
+    columns = [figures(runs, options.items, options.runs_in_a_commit) for runs in options.runs]
+    print(f"Runs of {options.items} items. Times are whole-process CPU. {machine()}.\n")
+    print("| Runs |", " | ".join(f"{runs:,}" for runs in options.runs), "|")
+    print("|---|" + "---:|" * len(columns))
+    for name in columns[0]:
+        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+
+
+if __name__ == "__main__":
+    main()
