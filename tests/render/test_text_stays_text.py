@@ -35,6 +35,8 @@ def page(text):
         b.Facts([(word, b.Code(word.replace("|", "").replace("##[", "")))]),
         b.Card(word, [b.SideBySide(b.Quote(word, text, word), b.Quote("q", text))]),
         b.TextDiff("d", [("+", text)]),
+        b.Fold(word, [b.Chips(word, [(word, "anchor")])]),
+        b.Navigation("n", [f"{text}z", b.Link(word, "other")]),
     ]
 
 

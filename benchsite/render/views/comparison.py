@@ -60,10 +60,12 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         drawn = Range(paired.delta, paired.interval, scale, TONES[comparison.verdict], labels)
         change = Strong(f"{f.points(paired.delta)} points")
         facts.append(("Change", (change, f" (95% CI {f.points_range(paired.interval)})", drawn)))
+    names = side_names(comparison)
     if base and (age := base_age(comparison)) is not None:
-        when = f", run {f.span(abs(age))} {'before' if age >= 0 else 'after'} the head"
-        facts.append(("Base", (Link(Code(base.run.id), detail.links.run(base.run)), when)))
-    facts.append(("Head", Link(Code(head.run.id), detail.links.run(head.run))))
+        other = "head" if names[0] == "Base" else "other"
+        when = f", run {f.span(abs(age))} {'before' if age >= 0 else 'after'} the {other}"
+        facts.append((names[0], (Link(Code(base.run.id), detail.links.run(base.run)), when)))
+    facts.append((names[1], Link(Code(head.run.id), detail.links.run(head.run))))
     yield Facts(facts)
     if notes := caveats(comparison):
         yield Paragraph(Muted(" ".join(notes)))
@@ -108,7 +110,7 @@ def _groups(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         ]
         for name, group in groups.items()
     ]
-    columns = [Column("Group"), *numeric("Items", "Base", "Head", "Change", "95% CI")]
+    columns = [Column("Group"), *numeric("Items", *side_names(comparison), "Change", "95% CI")]
     yield Table(columns, rows, "Groups, which gate nothing" * detail.page, sortable=True)
 
 

@@ -83,9 +83,9 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
                 *(Value(str(len(ids)), len(ids)) for ids in (paired.broken, paired.fixed)),
             ]
         section = f"#{section_anchor(*run.key)}" if detail.page and comparison.base else detail.links.run(run)
-        rows.append([run.suite, Link(run.model, section), *figures, verdict_badge(comparison.verdict)])
+        rows.append([verdict_badge(comparison.verdict), run.suite, Link(run.model, section), *figures])
     figures_columns = numeric("Base", "Head", "Change", "Adj. p", "Broken", "Fixed")
-    columns = [Column("Suite"), Column("Model"), *figures_columns, Column("Verdict")]
+    columns = [Column("Verdict"), Column("Suite"), Column("Model"), *figures_columns]
     return Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
 
 

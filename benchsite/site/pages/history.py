@@ -40,24 +40,18 @@ Neighbours = tuple[Step | None, Step | None]
 
 def movements_table(movements: Sequence[tuple[Entry, Movement]], context: Context) -> Table:
     links = context.links
-    columns = [
-        Column("Date"),
-        Column("Commit", wraps=True),
-        Column("Suite"),
-        Column("Model"),
-        *numeric("Before", "After", "Change"),
-        Column("Verdict"),
-    ]
+    columns = [*map(Column, ("Verdict", "Suite", "Model")), *numeric("Before", "After", "Change")]
+    columns += [Column("Commit", wraps=True), Column("Date")]
     rows: list[list[Inline]] = [
         [
-            f.day(entry.step.time),
-            Link(entry.title, diff_page(entry.step.id)),
+            Link(verdict_badge(moved.verdict), entry.link(moved)),
             Link(moved.suite, links.suite(moved.suite)),
             Link(moved.model, links.model(moved.model)),
             Value(f.percent(moved.base_score), moved.base_score),
             Value(f.percent(moved.head_score), moved.head_score),
             Value(f.UNKNOWN if moved.delta is None else f.points(moved.delta), moved.delta),
-            Link(verdict_badge(moved.verdict), entry.link(moved)),
+            Link(entry.title, diff_page(entry.step.id)),
+            f.day(entry.step.time),
         ]
         for entry, moved in movements
     ]
