@@ -50,6 +50,13 @@ def check_variable(name: str) -> str:
     return name
 
 
+def _git_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", name) or re.search(r"\.\.|\.$|\.lock(/|$)|^HEAD$", name):
+        raise ValueError("is not a name that git allows. Use letters, digits and dashes.")
+    return name
+
+
+GitName = Annotated[str, AfterValidator(_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 
 
@@ -107,6 +114,8 @@ AnyModel: TypeAlias = EndpointSettings
 
 class ResultsSettings(Spec):
     dir: Name = "results"
+    branch: GitName | None = None
+    remote: GitName = "origin"
 
 
 class Config(Spec):

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchsite.demo.recording import Recording, request_key
+from benchsite.project.present import work_tree
 from benchsite.project.project import Project
-from benchsite.store.sides import work_tree
 
 TARGET = Path("benchsite/demo/recording.json")
 SUITES = ("arithmetic", "knowledge")
@@ -15,7 +15,7 @@ SUITES = ("arithmetic", "knowledge")
 def record(project: Project) -> Recording:
     """Each model's two newest runs of each suite: one before the last change of prompt, and one after."""
     recording = Recording({}, {}, {}, {})
-    for (suite, model), runs in work_tree(project.results).by_key().items():
+    for (suite, model), runs in work_tree(project).by_key().items():
         if suite not in SUITES:
             continue
         earlier, later = runs[-2:]

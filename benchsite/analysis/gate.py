@@ -106,7 +106,9 @@ def _min_score(stored: StoredRun, gates: Gates) -> Iterator[Failure]:
 def why_incomplete(comparison: Comparison) -> str:
     run = comparison.head.run
     if comparison.shortfall == "partial":
-        return "the run is partial. Run the whole suite"
+        return "the run is partial. " + (
+            "Join the shards with `benchsite merge`" if run.settings.shard else "Run the whole suite"
+        )
     if comparison.shortfall == "hidden_drop":
         return (
             f"it would have regressed with its {len(comparison.lost)} newly unscored items counted as 0. "

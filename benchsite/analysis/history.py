@@ -16,15 +16,14 @@ def sides_through(history: History) -> Iterator[tuple[Step, Side, Side]]:
     long the history is.
     """
     newest: dict[tuple[Key, bool], StoredRun] = {}
+    order: dict[StoredRun, tuple[int, str]] = {}
     before = Side(label="the start", runs=[])
-    for step in history.steps:
-        runs = sorted([*newest.values(), *step.added], key=lambda stored: stored.run.id)
+    for at, step in enumerate(history.steps):
+        order |= {stored: (at * history.measured, stored.run.id) for stored in step.added}
+        runs = sorted([*newest.values(), *step.added], key=order.__getitem__)
         after = Side(label=step.commit[:7] if step.commit else step.id, runs=runs)
         yield step, before, after
-        for stored in step.added:
-            slot = stored.run.key, stored.run.whole
-            if slot not in newest or newest[slot].run.id < stored.run.id:
-                newest[slot] = stored
+        newest = {(stored.run.key, stored.run.whole): stored for stored in runs}
         before = after
 
 

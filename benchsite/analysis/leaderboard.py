@@ -69,10 +69,13 @@ def on_show(side: Side, hidden: Callable[[Key], bool]) -> dict[str, list[StoredR
     for key, runs in side.by_key().items():
         if not hidden(key):
             by_suite.setdefault(key[0], []).extend(dict.fromkeys([snapshot.get(key, runs[-1]), runs[-1]]))
-    return {suite: sorted(runs, key=lambda stored: stored.run.id) for suite, runs in by_suite.items()}
+    order = {stored: at for at, stored in enumerate(side.runs)}
+    return {suite: sorted(runs, key=order.__getitem__) for suite, runs in by_suite.items()}
 
 
 def why_unranked(run: Run) -> str | None:
+    if shard := run.settings.shard:
+        return f"partial: shard {shard.index} of {shard.count}"
     if run.summary.score is None:
         return "nothing was measured"
     if run.partial:

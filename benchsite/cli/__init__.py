@@ -5,29 +5,18 @@ import io
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from benchsite import __version__
-from benchsite.cli import (
-    accept,
-    build,
-    compare,
-    demo,
-    diff,
-    init,
-    leaderboard,
-    listing,
-    prune,
-    run,
-    show,
-    status,
-    verify,
-)
 from benchsite.cli.output import say
 from benchsite.errors import Exit, UserError
+
+_COMMANDS = "accept build compare demo diff init leaderboard listing merge prune run show status store verify"
+"""Each is a module here, with a function of the same name."""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -45,22 +34,8 @@ def benchsite(config: Path | None) -> None:
     """
 
 
-for _command in (
-    accept.accept,
-    build.build,
-    compare.compare,
-    demo.demo,
-    diff.diff,
-    init.init,
-    leaderboard.leaderboard,
-    listing.listing,
-    prune.prune,
-    run.run,
-    show.show,
-    status.status,
-    verify.verify,
-):
-    benchsite.add_command(_command)
+for _name in _COMMANDS.split():
+    benchsite.add_command(getattr(import_module(f"benchsite.cli.{_name}"), _name))
 
 
 def invoke(arguments: Sequence[str]) -> int:

@@ -19,7 +19,7 @@ def listing(runs: bool, as_json: bool) -> None:
 
     project = open_project()
     if runs:
-        bundles = project.results.in_work_tree().whole()
+        bundles = project.results.stored().whole()
         report(form(as_json), lambda: list_view(bundles), lambda: {"runs": [run_data(b) for b in bundles]})
         return
     found = inventory(project)

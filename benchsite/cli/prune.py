@@ -18,26 +18,20 @@ from benchsite.cli.output import report, say
 @click.option("--commit", is_flag=True, help="Commit the removals, and nothing else.")
 @json_option
 def prune(keep: int, force: bool, dry_run: bool, commit: bool, as_json: bool) -> None:
-    """Remove old runs' prompts and answers from the work tree.
+    """Remove old runs' prompts and answers from the work tree, or the results branch.
 
     No score, history or verdict changes, and git history still holds what was removed. A run that is
     on a leaderboard is always left whole.
     """
-    from benchsite.project.pruning import plan_pruning
+    from benchsite.project import pruning as pruner
     from benchsite.render.blocks import Paragraph
     from benchsite.render.figures import count
-    from benchsite.store.commit import commit_paths, require_repo
 
     project = open_project()
-    repo = require_repo(project.results) if commit else None
-    pruning = plan_pruning(project, keep, force=force)
+    pruning = pruner.plan_pruning(project, keep, force=force)
     runs = count(len(pruning.runs), "run")
     if not dry_run:
-        tracked = project.results.committed_files() if repo else set()
-        for path in pruning.files:
-            path.unlink()
-        if repo and (paths := [path for path in pruning.files if path.resolve() in tracked]):
-            commit_paths(repo, paths, f"Prune the prompts and answers of {runs}")
+        pruner.prune(project, pruning, commit=commit)
     if pruning.spared:
         spared = count(len(pruning.spared), "run")
         say(f"Left whole, since git does not hold them: {spared}. Commit them, or pass --force.")

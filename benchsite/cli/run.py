@@ -1,3 +1,4 @@
+import re
 import sys
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
@@ -6,10 +7,13 @@ import click
 
 from benchsite.cli.options import form, json_option, open_project
 from benchsite.cli.output import Form, report, say
+from benchsite.cli.storing import commit_option, finish, keeper_for, push_option
 from benchsite.errors import Exit, UserError
 
 if TYPE_CHECKING:
+    from benchsite.project.project import Project
     from benchsite.runner.session import Ending, Estimate
+    from benchsite.store.keeping import Keeper
 
 _POSITIVE = click.IntRange(min=1)
 
@@ -30,22 +34,22 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--limit", type=_POSITIVE, metavar="N", help="Only the first N items.")
 @click.option("--sample", type=_POSITIVE, metavar="N", help="Only N items, the same ones each time.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Draw another --sample.")
+@click.option("--shard", metavar="I/N", help="Only the Ith of N parts, from 1. `merge` joins them.")
 @click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
 @click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
 @click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
-@click.option("--commit", is_flag=True, help="Commit the new bundles, and nothing else.")
+@commit_option
+@push_option
 @json_option
-def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: Any) -> int:
+def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool, **asked: Any) -> int:
     """Run suites on models, and store the results.
 
     A SUITE is a file, a folder, or an id in suites/. The default is every suite on every model.
     """
     from benchsite.cli.progress import showing_progress
-    from benchsite.project.running import Request, commit_runs, plan_runs
-    from benchsite.runner.events import RunFinished
+    from benchsite.project.running import Request, plan_runs
     from benchsite.runner.plan import Selection
     from benchsite.runner.session import Session
-    from benchsite.store.commit import require_repo
 
     project = open_project()
     overridable = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
@@ -55,13 +59,15 @@ def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: An
         model_settings={name: asked[name] for name in overridable if asked[name] is not None},
         params=_parse_params(asked["params"]),
         repeats=asked["repeats"],
-        selection=Selection(**{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")}),
+        selection=Selection(
+            **{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")},
+            shard=_parse_shard(asked["shard"]),
+        ),
         stale=asked["stale"],
         resume=resume,
     )
+    keeper = keeper_for(project, commit=commit, push=push)
     plans = plan_runs(project, request)
-    if commit:
-        require_repo(project.results)
     for warning in dict.fromkeys(warning for plan in plans for warning in plan.suite.warnings):
         say(f"warning: {warning}")
     if not plans:
@@ -76,14 +82,15 @@ def run(*, resume: bool, dry_run: bool, commit: bool, as_json: bool, **asked: An
     except KeyboardInterrupt:
         say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
         return Exit.INTERRUPTED
-    committed = None
-    try:
-        if commit:
-            committed = commit_runs(project, [e.bundle for e in endings if isinstance(e, RunFinished)])
-            say(f"Committed as {committed[:7]}." if committed else "Nothing new to commit.")
-    finally:
-        code = _report_endings(endings, committed, form(as_json))
-    return code
+    return _report_endings(project, keeper, endings, form(as_json))
+
+
+def _parse_shard(written: str | None) -> tuple[int, int] | None:
+    if written is None:
+        return None
+    if (match := re.fullmatch(r"(\d{1,6})/(\d{1,6})", written.strip())) and 1 <= int(match[1]) <= int(match[2]):
+        return int(match[1]), int(match[2])
+    raise UserError(f'--shard "{written}": write I/N with I from 1 to N, as in 1/4.')
 
 
 def _parse_params(pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -132,9 +139,7 @@ def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
     return Exit.OK
 
 
-def _report_endings(endings: "list[Ending]", committed: str | None, output: Form) -> int:
-    from benchsite.render.data import run_data
-    from benchsite.render.views.runs import closing_view
+def _report_endings(project: "Project", keeper: "Keeper | None", endings: "list[Ending]", output: Form) -> int:
     from benchsite.runner.events import RunFinished, RunStopped
 
     bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
@@ -142,16 +147,10 @@ def _report_endings(endings: "list[Ending]", committed: str | None, output: Form
     stopped = [
         {"suite": s.plan.key[0], "model": s.plan.key[1], "reason": s.reason, "message": s.message} for s in stops
     ]
-    report(
-        output,
-        lambda: closing_view(bundles),
-        lambda: {"runs": [run_data(bundle) for bundle in bundles], "stopped": stopped, "commit": committed},
-    )
+    code = finish(project, keeper, bundles, output, stopped=stopped)
     if stops:
         say(f"Not finished: {', '.join(stop.plan.name for stop in stops)}. Mend the cause, then add --resume.")
     if errors := sum(bundle.run.summary.counts["error"] for bundle in bundles):
         say(f"Attempts that errored, and were not scored: {errors}. Add --resume to ask only those again.")
     # Bad settings come before an outage, since waiting will not mend them.
-    return min(
-        [*(stop.exit for stop in stops), *(Exit.INCOMPLETE for b in bundles if not b.run.complete)], default=Exit.OK
-    )
+    return min((stop.exit for stop in stops), default=code)

@@ -10,13 +10,13 @@ from benchsite.errors import Exit
 @json_option
 def status(check: bool, as_json: bool) -> int:
     """Show which results no longer match the files."""
+    from benchsite.project.present import work_tree
     from benchsite.project.status import behind, survey
     from benchsite.render.data import freshness_data
     from benchsite.render.views.status import status_view
-    from benchsite.store.sides import work_tree
 
     project = open_project()
-    entries = survey(project, work_tree(project.results))
+    entries = survey(project, work_tree(project))
     current = not behind(project, entries)
     report(
         form(as_json),

@@ -20,7 +20,7 @@ def verify(runs: tuple[str, ...], as_json: bool) -> int:
     from benchsite.store.sides import resolve_run
 
     results = open_project().results
-    listing = Listing([resolve_run(results, run) for run in runs], []) if runs else results.in_work_tree()
+    listing = Listing([resolve_run(results, run) for run in runs], []) if runs else results.stored()
     problems = listing.problems + [problem for bundle in listing.bundles for problem in verifying.verify(bundle)]
     checked = len(listing.bundles) + len(listing.problems)
     verdict = Badge(count(len(problems), "problem"), "bad") if problems else Badge("all sound", "good")

@@ -11,12 +11,13 @@ from benchsite.demo.server import replaying
 from benchsite.errors import UserError
 from benchsite.files.text import shown
 from benchsite.project.project import Project
-from benchsite.project.running import Request, commit_runs, plan_runs
+from benchsite.project.running import Request, keep_runs, plan_runs
 from benchsite.project.starter import initialise
 from benchsite.runner.events import RunFinished
 from benchsite.runner.session import Session
 from benchsite.store.commit import commit_paths, create_repo
 from benchsite.store.git import Repo
+from benchsite.store.keeping import Keeper
 
 _HEADER = """\
 # The demo replayed recorded answers at these addresses, and has stopped. To measure a model of your
@@ -63,7 +64,7 @@ def _step(repo: Repo, message: str, narrate: Callable[[str], None]) -> Project:
     bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
     if stopped := [ending.message for ending in endings if not isinstance(ending, RunFinished)]:
         raise UserError(*stopped)
-    commit_runs(project, bundles)
+    keep_runs(project, Keeper(project.results), bundles)
     answers = sum(sum(bundle.run.summary.counts.values()) for bundle in bundles)
     narrate(f"{message}: replayed {answers} answers, and committed {len(bundles)} runs.")
     return project

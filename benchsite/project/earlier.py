@@ -52,6 +52,6 @@ class Earlier:
             self._documents[path] = None
             if self._commit and repo and (inside := repo.inside(path)):
                 with suppress(UserError):
-                    if data := repo.blobs([f"{self._commit}:{inside}"])[0]:
+                    if data := repo.blob(f"{self._commit}:{inside}"):
                         self._documents[path] = parse_document(decode(data, inside), inside)
         return self._documents[path]

@@ -56,7 +56,7 @@ class Project:
             suites={old: file.heading.id for file in self.suite_files.values() for old in file.heading.was},
             models={old: name for name, model in self.config.models.items() for old in model.was},
         )
-        return Results(self.root, self.config.results.dir, renames)
+        return Results(self.root, self.config.results, renames)
 
     def suite_file(self, suite: str, source: str | None) -> SuiteFile | None:
         """The file of a stored run's suite: in suites/, or else where the run says that it was."""

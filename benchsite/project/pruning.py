@@ -1,16 +1,20 @@
-"""Drops old prompts and answers from the work tree. Scores, history and verdicts do not need them."""
+"""Drops old prompts and answers. Scores, history and verdicts do not need them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchsite.project.present import present_runs
 from benchsite.project.project import Project
-from benchsite.store.bundle import INPUTS, OUTPUTS
-from benchsite.store.sides import work_tree
+from benchsite.records.run import Key
+from benchsite.store.bundle import INPUTS, OUTPUTS, Bundle
+from benchsite.store.keeping import Keeper
 
 
 @dataclass
 class Pruning:
     files: list[Path] = field(default_factory=list)
+    """In the work tree."""
+    on_branch: list[Path] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
     size: int = 0
     spared: list[str] = field(default_factory=list)
@@ -19,18 +23,34 @@ class Pruning:
 
 def plan_pruning(project: Project, keep: int, *, force: bool) -> Pruning:
     """Keeps the newest `keep` runs of each suite and model, and the one on the leaderboard."""
-    results = project.results
-    side, safe = work_tree(results), results.committed_files()
-    snapshot, pruning = side.snapshot(), Pruning()
-    for key, runs in side.by_key().items():
-        for stored in runs[: max(0, len(runs) - keep)]:
-            files = [path for name in (INPUTS, OUTPUTS) if (path := project.root / stored.path / name).exists()]
-            if not files or (stored is snapshot.get(key) and not project.is_retired(key)):
-                continue
-            if not force and not safe.issuperset(path.resolve() for path in files):
-                pruning.spared.append(stored.run.id)
-                continue
-            pruning.files += files
-            pruning.runs.append(stored.run.id)
-            pruning.size += sum(path.stat().st_size for path in files)
+    stored, safe = project.results.stored().whole(), project.results.committed_files()
+    ranked = {b.run.key: b for b in present_runs(project, stored) if b.run.whole and not project.is_retired(b.run.key)}
+    by_key: dict[Key, list[Bundle]] = {}
+    for bundle in stored:
+        by_key.setdefault(bundle.run.key, []).append(bundle)
+    pruning = Pruning()
+    for bundle in (bundle for runs in by_key.values() for bundle in runs[: max(0, len(runs) - keep)]):
+        found = ((project.root / bundle.path / name, bundle.read(name)) for name in (INPUTS, OUTPUTS))
+        sizes = {path: len(content) for path, content in found if content is not None}
+        if not sizes or bundle is ranked.get(bundle.run.key):
+            continue
+        if not (bundle.blobs or force or safe.issuperset(path.resolve() for path in sizes)):
+            pruning.spared.append(bundle.run.id)
+            continue
+        (pruning.on_branch if bundle.blobs else pruning.files).extend(sizes)
+        pruning.runs.append(bundle.run.id)
+        pruning.size += sum(sizes.values())
     return pruning
+
+
+def prune(project: Project, pruning: Pruning, *, commit: bool) -> None:
+    """On a results branch, the only way to remove a file is a commit."""
+    results = project.results
+    keeper = Keeper(results) if commit or pruning.on_branch else None
+    tracked = results.committed_files()
+    for path in pruning.files:
+        path.unlink()
+    if keeper and results.repo:
+        message = f"Prune the prompts and answers of {len(pruning.runs)} of the runs"
+        removals = dict.fromkeys(str(results.repo.inside(path)) for path in pruning.on_branch)
+        keeper.commit([path for path in pruning.files if path.resolve() in tracked], message, removals)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import read_bytes, read_text, shown
+from benchsite.project.present import present_runs
 from benchsite.project.project import Project
 from benchsite.project.review import gates_for, open_side, split_range
 from benchsite.project.status import survey
@@ -21,6 +22,8 @@ from benchsite.store.history import read_history
 from benchsite.store.results import private_folder
 from benchsite.store.waivers import read_waivers
 
+_NEARLY_TOO_LARGE = 800_000_000
+
 
 @dataclass(frozen=True)
 class Published:
@@ -33,7 +36,8 @@ class Published:
 def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published:
     """`diffs` are further pairs to show, each written A..B."""
     results = project.results
-    listing = results.in_work_tree()
+    listing = results.stored()
+    listing = replace(listing, bundles=present_runs(project, listing.bundles))
     settings = _settings(project, listing.bundles)
     extra = [_sides(project, written) for written in dict.fromkeys(diffs)]
     folder = SiteFolder(out)
@@ -75,6 +79,8 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
     folder.finish()
     cache.save()
     notes = [f"cannot tell what is stale: {problem}" for problem in warnings.found[:1]]
+    if cache.size > _NEARLY_TOO_LARGE:
+        notes.append(f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `recent_runs`.")
     notes += filter(None, [source.history.note, *builder.context.prose.warnings])
     return Published(sum(name.endswith(".html") for name in folder.files), source.left_out, notes)
 

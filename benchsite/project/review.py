@@ -14,21 +14,22 @@ from benchsite.analysis.leaderboard import Board, leaderboards
 from benchsite.analysis.matching import dropped, match_sides
 from benchsite.errors import UserError, suggest
 from benchsite.project.earlier import Earlier
+from benchsite.project.present import work_tree
 from benchsite.project.project import Project
 from benchsite.project.status import behind, survey
 from benchsite.records.run import Gates, Key, Run, StoredRun
 from benchsite.records.side import Side
 from benchsite.records.waiver import Waiver
-from benchsite.store.sides import likely_bases, resolve_side, stored_later, work_tree
+from benchsite.store.sides import likely_bases, resolve_side, stored_later
 from benchsite.store.waivers import read_waivers, write_waiver
 
 
 def open_side(project: Project, written: str | None) -> Side:
     results = project.results
     if written is None:
-        return work_tree(results)
+        return work_tree(project)
     side = resolve_side(results, written)
-    if side.commit and results.repo and not side.runs:  # the results may have been elsewhere then
+    if side.commit and results.repo and not side.runs and not side.measured:  # the results may have been elsewhere then
         folder = results.repo.inside(project.root / Earlier(project, side.commit).config.results.dir)
         return replace(side, runs=results.at(side.commit, folder).whole())
     return side

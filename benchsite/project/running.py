@@ -1,19 +1,22 @@
 """From what `run` was asked to plans, and from finished runs to a commit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchsite.analysis.freshness import freshness
 from benchsite.errors import UserError
+from benchsite.project.present import borrowed_runs, work_tree
 from benchsite.project.project import Project
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
 from benchsite.runner.journal import journal_path
 from benchsite.runner.plan import Plan, Selection, make_plan
-from benchsite.store.commit import commit_paths, require_repo
+from benchsite.store.bundle import Bundle
 from benchsite.store.git import GitError
-from benchsite.store.sides import work_tree
+from benchsite.store.keeping import Keeper
+from benchsite.store.lineage import adoptions
+from benchsite.store.provenance import observe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,32 +32,44 @@ class Request:
     resume: bool = False
 
 
+@dataclass(frozen=True)
+class Kept:
+    commit: str | None = None
+    """None if nothing was new."""
+    adopted: Sequence[str] = ()
+    pushed: str | None = None
+    """Where to."""
+
+
 def plan_runs(project: Project, request: Request) -> list[Plan]:
     """Model by model, since a local server may hold only one at a time."""
-    if request.stale and request.selection != Selection():
+    if request.stale and replace(request.selection, shard=None) != Selection():
         raise UserError("--stale brings whole runs up to date. Leave out --item, --group, --limit and --sample.")
-    stored = work_tree(project.results) if request.stale else None
+    stored = work_tree(project) if request.stale else None
     known = known_suites(project, stored) if stored and not request.suites else []
     files = known or project.choose_suites(request.suites)
     suites = load_suites(files)
     request.selection.check(suites)
-    plans = [
-        make_plan(
-            suite,
-            subject,
-            root=project.root,
-            gates=project.gates(file),
-            selection=request.selection,
-            overrides=request.params,
-            repeats=request.repeats,
-        )
-        for subject in project.choose_models(request.models, request.model_settings)
-        for file, suite in zip(files, suites, strict=True)
-    ]
+
+    def plans(selection: Selection) -> list[Plan]:
+        return [
+            make_plan(
+                suite,
+                subject,
+                root=project.root,
+                gates=project.gates(file),
+                selection=selection,
+                overrides=request.params,
+                repeats=request.repeats,
+            )
+            for subject in project.choose_models(request.models, request.model_settings)
+            for file, suite in zip(files, suites, strict=True)
+        ]
+
     if stored is None:
-        return [plan for plan in plans if plan.cases]
+        return [plan for plan in plans(request.selection) if plan.cases or plan.settings.shard]
     runs = stored.by_key()
-    wanted = (p for p in plans if request.suites or p.suite.id in project.suite_files or p.key in runs)
+    wanted = [p for p in plans(Selection()) if request.suites or p.suite.id in project.suite_files or p.key in runs]
     committed = project.results.committed_ids() if request.resume else set()
 
     def is_due(plan: Plan) -> bool:
@@ -65,13 +80,37 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
         uncommitted = entry.run.run.id not in committed and entry.run.run.settings.repeats == plan.settings.repeats
         return request.resume and (uncommitted or journal_path(project.results.state, plan).exists())
 
-    return list(filter(is_due, wanted))
+    due = {plan.key: plan for plan in wanted if is_due(plan)}
+    return (
+        [plan for plan in plans(request.selection) if plan.key in due] if request.selection.shard else [*due.values()]
+    )
 
 
-def commit_runs(project: Project, runs: Sequence[StoredRun]) -> str | None:
-    """One commit for them all. None if they are committed already."""
-    if not runs:
-        return None
+def keep_runs(project: Project, keeper: Keeper, runs: Sequence[StoredRun]) -> Kept:
+    """One commit for them all. It also adopts what the work tree has borrowed from other branches."""
+    results, paths = project.results, [project.root / stored.path for stored in runs]
+    borrowed = borrowed_runs(project) if results.branch else []
+    here = observe(results, [], "live") if borrowed else None
+    adopted = adoptions(results, borrowed, here) if here and here.dirty is False else {}
+    try:
+        commit = keeper.commit(paths, _message(runs) if runs else "Adopt runs that match these files", adopted)
+    except GitError as error:
+        raise UserError(
+            f"The runs are saved, but git did not commit them: {error.said or 'a hook refused'}\n"
+            "Mend that, then repeat the command with --resume."
+        ) from None
+    try:
+        return Kept(commit, [bundle.run.id for bundle in borrowed if adopted], keeper.push())
+    except GitError as error:
+        raise UserError(f"The runs are committed, but {error}\nMend that, then run `benchsite store --push`.") from None
+
+
+def uncommitted_runs(project: Project) -> list[Bundle]:
+    committed = project.results.committed_ids()
+    return [bundle for bundle in project.results.stored().whole() if bundle.run.id not in committed]
+
+
+def _message(runs: Sequence[StoredRun]) -> str:
     suites, models = (list(dict.fromkeys(stored.run.key[side] for stored in runs)) for side in (0, 1))
     lines = [
         f"{run.suite} on {run.model}: "
@@ -79,14 +118,7 @@ def commit_runs(project: Project, runs: Sequence[StoredRun]) -> str | None:
         + (" (partial)" if run.partial else "" if run.complete else " (incomplete)")
         for run in (stored.run for stored in runs)
     ]
-    message = f"Benchmark {_few(suites, 'suites')} on {_few(models, 'models')}\n\n" + "\n".join(lines)
-    try:
-        return commit_paths(require_repo(project.results), [project.root / stored.path for stored in runs], message)
-    except GitError as error:
-        raise UserError(
-            f"The runs are saved, but git did not commit them: {error.said or 'a hook refused'}\n"
-            f"Mend that, then commit {project.config.results.dir}/ yourself, or repeat the command with --resume."
-        ) from None
+    return f"Benchmark {_few(suites, 'suites')} on {_few(models, 'models')}\n\n" + "\n".join(lines)
 
 
 def _few(names: list[str], noun: str) -> str:

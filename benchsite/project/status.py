@@ -61,7 +61,11 @@ def _unconfigured(suite: Suite, newest: Run) -> Expected:
     return Expected(newest.key, items, replace(newest.settings, setup=setup), fingerprints, configured=False)
 
 
+def counted(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
+    """Once any model is configured, one that is not is only a trial."""
+    return [entry for entry in entries if entry.expected.configured or not project.config.models]
+
+
 def behind(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
-    """What `status --check` fails on. Once any model is configured, one that is not is only a trial."""
-    counted = (entry for entry in entries if entry.expected.configured or not project.config.models)
-    return [entry for entry in counted if entry.state != "current"]
+    """What `status --check` fails on."""
+    return [entry for entry in counted(project, entries) if entry.state != "current"]

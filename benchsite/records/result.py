@@ -39,6 +39,8 @@ class ItemResult:
     must_pass: bool = False
     tags: dict[str, str] = field(default_factory=dict)
     attempts: list[Attempt]
+    position: int | None = None
+    """In a shard: its place in the whole run."""
 
     @property
     def scores(self) -> list[float]:

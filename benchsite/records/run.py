@@ -61,6 +61,15 @@ class Gates:
     min_score: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Shard:
+    index: int
+    """From 1."""
+    count: int
+    whole: str
+    """The `items` fingerprint of all the shards together."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     setup: Setup
@@ -70,6 +79,7 @@ class Settings:
     repeats: int = 1
     selection: dict[str, Any] = field(default_factory=dict)
     """The options that narrowed the run."""
+    shard: Shard | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
     """The values of `--param`."""
     concurrency: int | None = None
@@ -88,6 +98,10 @@ class Provenance:
     commit: str | None = None
     tree: str | None = None
     subject: str | None = None
+    pull_request: int | None = None
+    head: str | None = None
+    """In a pull request: its own commit, where `commit` is a merge of that into `base` made for the job."""
+    base: str | None = None
     dirty: bool | None = None
     served_models: list[str] = field(default_factory=list)
     backends: list[str] = field(default_factory=list)

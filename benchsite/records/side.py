@@ -11,12 +11,14 @@ from benchsite.records.run import Key, StoredRun
 class Side:
     label: str
     runs: Sequence[StoredRun]
-    """Oldest first."""
+    """Oldest first: by their ids or, if it is `measured`, by their commits."""
     single: bool = False
     """It names one run, rather than all that a tree holds."""
     work_tree: bool = False
     commit: str | None = None
-    """Set for a plain revision."""
+    """Set for a revision."""
+    measured: bool = False
+    """It holds what was measured on a commit and its ancestors, rather than what a tree stores."""
 
     def by_key(self) -> dict[Key, list[StoredRun]]:
         grouped: dict[Key, list[StoredRun]] = {}
@@ -48,3 +50,5 @@ class History:
     """Oldest first."""
     note: str | None = None
     """Why it rests on what the bundles record, and not on git."""
+    measured: bool = False
+    """Each step is a commit that was measured, so its runs replace earlier steps' even if they are older."""

@@ -40,7 +40,8 @@ class Summary:
     metrics: dict[str, float] = field(default_factory=dict)
 
     def covers(self, min_coverage: float) -> bool:
-        return self.score is not None and (self.coverage or 0) >= min_coverage
+        """A shard may hold no item, and then it has missed none."""
+        return not self.items or (self.score is not None and (self.coverage or 0) >= min_coverage)
 
 
 def summarise(items: Sequence[ItemResult]) -> Summary:

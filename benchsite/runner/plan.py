@@ -10,7 +10,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.redact import Redactor, without_folders
 from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, Setup, settings_fingerprint
+from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, Setup, Shard, settings_fingerprint
 from benchsite.suites.suite import Case, Suite
 
 
@@ -49,6 +49,8 @@ class Selection:
     sample: int | None = None
     seed: int = 0
     limit: int | None = None
+    shard: tuple[int, int] | None = None
+    """Which one, from 1, and of how many."""
 
     def apply(self, cases: list[Case]) -> list[Case]:
         if self.item:
@@ -61,6 +63,10 @@ class Selection:
             chosen = set(ids[: self.sample])
             cases = [case for case in cases if case.item.id in chosen]
         return cases[: self.limit]
+
+    def in_shard(self, case: Case) -> bool:
+        """By a hash of the id alone, so that adding an item moves no other."""
+        return self.shard is None or int(fingerprint(case.item.id)[:12], 16) % self.shard[1] + 1 == self.shard[0]
 
     def check(self, suites: Sequence[Suite]) -> None:
         items = [case.item for suite in suites for case in suite.cases]
@@ -76,10 +82,10 @@ class Selection:
         if not any(self.apply(suite.cases) for suite in suites):
             raise UserError("--item and --group have no item in common. Leave one out.")
 
-    def as_recorded(self) -> dict[str, Any]:
-        return {
-            name: sorted(value) if name in ("item", "group") else value for name, value in vars(self).items() if value
-        }
+    def as_recorded(self, *, narrows: bool) -> dict[str, Any]:
+        options = vars(self) | {"item": sorted(self.item), "group": sorted(self.group)} if narrows else {}
+        options["shard"] = self.shard and f"{self.shard[0]}/{self.shard[1]}"
+        return {name: value for name, value in options.items() if value}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +93,8 @@ class Plan:
     suite: Suite
     subject: Subject
     cases: list[Case]
+    positions: dict[str, int]
+    """For a shard: each item's place in the whole run."""
     params: dict[str, Any]
     """To be sent, under each item's own."""
     settings: Settings
@@ -106,7 +114,7 @@ class Plan:
 
     @property
     def partial(self) -> bool:
-        return len(self.cases) < len(self.suite.cases)
+        return bool(self.settings.selection)
 
 
 def sampling(suite: Suite, stronger: dict[str, Any], extra_body: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +141,11 @@ def make_plan(
 ) -> Plan:
     model, redactor = subject.settings, Redactor()
     selection, overrides = selection or Selection(), overrides or {}
-    cases = selection.apply(suite.cases)
+    whole = selection.apply(suite.cases)
+    cases = list(filter(selection.in_shard, whole))
+    shard = (
+        Shard(*selection.shard, items_fingerprint(case.item for case in whole)) if selection.shard and whole else None
+    )
     params = sampling(suite, model.params | overrides, model.extra_body)
     setup = recorded_setup(suite, params)
     path = suite.heading.path.resolve()
@@ -142,7 +154,8 @@ def make_plan(
         model=subject.identity,
         source=path.relative_to(root).as_posix() if path.is_relative_to(root) else None,
         repeats=repeats or suite.repeats,
-        selection=selection.as_recorded() if len(cases) < len(suite.cases) else {},
+        selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
+        shard=shard,
         overrides=redactor.data(overrides),
         concurrency=model.concurrency,
         stream=model.stream,
@@ -155,4 +168,13 @@ def make_plan(
         setup=settings_fingerprint(setup),
         model=settings_fingerprint(settings.model),
     )
-    return Plan(suite=suite, subject=subject, cases=cases, params=params, settings=settings, fingerprints=fingerprints)
+    positions = {case.item.id: at for at, case in enumerate(whole)} if shard else {}
+    return Plan(
+        suite=suite,
+        subject=subject,
+        cases=cases,
+        positions=positions,
+        params=params,
+        settings=settings,
+        fingerprints=fingerprints,
+    )

@@ -41,7 +41,7 @@ class Session:
         self._plans = plans
         self._results = results
         self._resume = resume
-        self._stored = results.in_work_tree().bundles if resume else []
+        self._stored = results.stored().bundles if resume else []
         self._services = {plan.suite.id: Services(plan.suite.heading.path.parent) for plan in plans}
         self.endings: list[Ending] = []
         """Grows as runs end, so that it is there after an interruption too."""
@@ -173,6 +173,7 @@ class Session:
                 must_pass=item.must_pass,
                 tags=item.tags,
                 attempts=[journal.attempts[item.id, repeat] for repeat in repeats],
+                position=plan.positions.get(item.id),
             )
             for item in items
         ]

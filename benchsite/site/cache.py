@@ -72,6 +72,11 @@ class Cache:
             names.append(name)
         return names
 
+    @property
+    def size(self) -> int:
+        """In bytes, of what was made under a key: all but a few small pages."""
+        return sum(int(stamp.partition(":")[0]) for made in self.new.made.values() for stamp in made.values() if stamp)
+
     def start_again(self) -> None:
         """After a build that had to stop. What it made is not made twice."""
         self.old.made |= self.new.made

@@ -33,4 +33,4 @@ def scores_only(bundle: Bundle) -> Bundle:
     run = replace(
         bundle.run, settings=replace(settings, setup=setup, model=model, overrides=_settings(settings.overrides))
     )
-    return Bundle(run, bundle.path, lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name))
+    return replace(bundle, run=run, read=lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name))

@@ -45,6 +45,8 @@ class Bundle:
     run: Run
     path: str
     read: Reader
+    blobs: dict[str, str] | None = None
+    """The id of each of its files, if it is in a git tree."""
 
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         data = self._verified(ITEMS)

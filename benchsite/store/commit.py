@@ -7,18 +7,9 @@ from pathlib import Path
 
 from benchsite.errors import UserError
 from benchsite.store.git import GitError, Repo, literal
-from benchsite.store.results import Results
 
 _BUSY_SECONDS = 5.0
 _BUSY_SIGNS = ("index.lock", "cannot lock ref")
-
-
-def require_repo(results: Results) -> Repo:
-    if results.repo is None:
-        raise UserError("--commit needs git and a repository. Run `git init`, or leave --commit out.")
-    if results.git_folder is None:
-        raise UserError("--commit needs the results inside the repository. Change `results.dir`.")
-    return results.repo
 
 
 def create_repo(folder: Path) -> Repo:
@@ -43,7 +34,7 @@ def commit_paths(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
             if not any(f"{path}/".startswith(ours) for path in staged):
                 return None
             options = ("--quiet", "--only", "--message", message)
-            repo.run("commit", *options, *from_stdin, stdin=specs, environment=_missing_identity(repo))
+            repo.run("commit", *options, *from_stdin, stdin=specs, environment=missing_identity(repo))
             return repo.resolve("HEAD")
         except GitError as error:
             if any(sign in error.said for sign in _BUSY_SIGNS) and time.monotonic() < deadline:
@@ -54,7 +45,7 @@ def commit_paths(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
             raise
 
 
-def _missing_identity(repo: Repo) -> dict[str, str]:
+def missing_identity(repo: Repo) -> dict[str, str]:
     """A stand-in for this one commit, where git knows no author or committer."""
     environment = {}
     for role in ("AUTHOR", "COMMITTER"):

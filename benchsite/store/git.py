@@ -2,14 +2,17 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Sequence
+import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from benchsite.errors import UserError
+
+SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0."
 
 
 class GitError(UserError):
@@ -23,16 +26,18 @@ class Commit:
     id: str
     tree: str
     time: datetime
+    parents: list[str]
     subject: str
 
 
-_COMMIT_FORMAT = "%H %T %ct %s"
+_COMMIT_FORMAT = "%H %T %ct %P;%s"
 _LOG = ("log", "--no-show-signature", "--encoding=UTF-8", "-z")
 
 
 def _commit(line: str) -> Commit:
-    commit, tree, seconds, subject = line.split(" ", 3)
-    return Commit(commit, tree, datetime.fromtimestamp(int(seconds), UTC), subject)
+    ids, _, subject = line.partition(";")
+    commit, tree, seconds, *parents = ids.split()
+    return Commit(commit, tree, datetime.fromtimestamp(int(seconds), UTC), parents, subject)
 
 
 class Repo:
@@ -111,20 +116,31 @@ class Repo:
         entries = (entry.split("\t", 1) for entry in self.fields("ls-tree", "-r", "-z", commit, "--", folder))
         return {path: about.split()[2] for about, path in entries}
 
-    def blobs(self, names: Sequence[str]) -> list[bytes | None]:
-        """Each name is a blob id or `commit:path`. None stands for one that does not exist."""
-        if not names:
-            return []
-        output = self.run("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names).encode())
-        contents: list[bytes | None] = []
-        at = 0
-        for _ in names:
-            end = output.index(b"\n", at)
-            size = output[at:end].rpartition(b" ")[2]
-            at = end + 1
-            contents.append(output[at : at + int(size)] if size.isdigit() else None)
-            at += int(size) + 1 if size.isdigit() else 0
-        return contents
+    def blob(self, name: str) -> bytes | None:
+        """`name` is an object's id or `commit:path`. None if it does not exist."""
+        asking, answering = self._objects
+        asking.write(f"{name}\n".encode())
+        asking.flush()
+        size = answering.readline().rstrip().rpartition(b" ")[2]
+        return answering.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+    @cached_property
+    def _objects(self) -> tuple[IO[bytes], IO[bytes]]:
+        """One process serves them all, since a site may read thousands."""
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(["git", "cat-file", "--batch"], cwd=self.top, stdin=pipe, stdout=pipe)
+        weakref.finalize(self, process.communicate)
+        assert process.stdin
+        assert process.stdout
+        return process.stdin, process.stdout
+
+    def parents(self, commit: str) -> list[str]:
+        """From the commit itself, since a shallow clone's log hides them."""
+        header = (self.blob(commit) or b"").partition(b"\n\n")[0].decode(errors="replace")
+        return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", commit, of) is not None
 
     def references(self) -> dict[str, str]:
         """The object that each branch and tag points at, by its short name."""

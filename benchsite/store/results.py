@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
+from benchsite.config import ResultsSettings
 from benchsite.errors import Problems, UserError
 from benchsite.records.item import Item
 from benchsite.records.names import RUN_ID, new_run_id, safe_name
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
+from benchsite.store.branch import Branch
 from benchsite.store.bundle import RUN, Bundle, Reader, folder_reader, parse_run, write_bundle
 from benchsite.store.git import Repo
 
@@ -53,9 +55,10 @@ class Listing:
 
 
 class Results:
-    def __init__(self, root: Path, directory: str, renames: Renames | None = None) -> None:
+    def __init__(self, root: Path, settings: ResultsSettings, renames: Renames | None = None) -> None:
         self.root = root
-        self.folder = Path(os.path.normpath(root / directory))
+        self.folder = Path(os.path.normpath(root / settings.dir))
+        self.settings = settings
         self._renames = renames or Renames()
         self._runs_by_blob: dict[str, Run] = {}
 
@@ -68,12 +71,24 @@ class Results:
         """The folder as git names it. None if git cannot hold it."""
         return self.repo.inside(self.folder) if self.repo else None
 
+    @cached_property
+    def branch(self) -> Branch | None:
+        """The results branch, if there is to be one."""
+        name = self.settings.branch
+        return Branch(self.repo, name, self.settings.remote) if name and self.repo and self.git_folder else None
+
     @property
     def state(self) -> Path:
         """For journals and locks."""
         return self.root / STATE_FOLDER
 
-    def in_work_tree(self) -> Listing:
+    def stored(self) -> Listing:
+        """What the work tree holds, and the results branch."""
+        listings = [*map(self.at, self.branch.tips() if self.branch else []), self._in_work_tree()]
+        bundles = _in_order([bundle for listing in listings for bundle in listing.bundles])
+        return Listing(bundles, [problem for listing in listings for problem in listing.problems])
+
+    def _in_work_tree(self) -> Listing:
         problems, bundles = Problems(), []
         for home in sorted(self.folder.glob("*/*/")):
             place = self._from_root(home)
@@ -87,7 +102,9 @@ class Results:
         return Bundle(self._renames.apply(parse_run(read(RUN), path)), path, read)
 
     def stamp(self, bundle: Bundle) -> str:
-        """Of a bundle in the work tree. It changes whenever one of its files does."""
+        """It changes whenever one of the bundle's files does."""
+        if bundle.blobs is not None:
+            return "|".join([bundle.path, *bundle.run.key, *bundle.blobs.values()])
         with os.scandir(f"{self.root}/{bundle.path}") as entries:
             files = sorted(
                 f"{entry.name[:2]}{(status := entry.stat()).st_size}:{status.st_mtime_ns}" for entry in entries
@@ -102,6 +119,8 @@ class Results:
         return {repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()}
 
     def committed_ids(self) -> set[str]:
+        if self.branch:
+            return {bundle.run.id for tip in self.branch.tips() for bundle in self.at(tip).bundles}
         return {path.parent.name for path in self.committed_files() if path.name == RUN}
 
     def at(self, commit: str, folder: str | None = None) -> Listing:
@@ -114,17 +133,15 @@ class Results:
             parent, _, name = path.rpartition("/")
             if RUN_ID.fullmatch(parent.rpartition("/")[2]):
                 trees.setdefault(parent, {})[name] = blob
-        unread = [blobs[RUN] for blobs in trees.values() if RUN in blobs and blobs[RUN] not in self._runs_by_blob]
-        contents = dict(zip(unread, self.repo.blobs(unread), strict=True))
         problems, bundles = Problems(), []
         for parent, blobs in trees.items():
             with problems.gathering():
                 path, blob = self._from_root(self.repo.top / parent), blobs.get(RUN, "")
                 if blob not in self._runs_by_blob:
-                    run = parse_run(contents.get(blob), f"{commit[:7]}:{path}")
+                    run = parse_run(self.repo.blob(blob) if blob else None, f"{commit[:7]}:{path}")
                     self._runs_by_blob[blob] = self._renames.apply(run)
                 read: Reader = partial(_read_blob, self.repo, blobs)
-                bundles.append(Bundle(self._runs_by_blob[blob], path, read))
+                bundles.append(Bundle(self._runs_by_blob[blob], path, read, blobs))
         return Listing(_in_order(bundles), problems.found)
 
     def store(self, run: Run, items: Iterable[ItemResult], inputs: Iterable[Item], outputs: Iterable[Output]) -> Bundle:
@@ -132,7 +149,11 @@ class Results:
         suites = [run.suite, *(old for old, new in self._renames.suites.items() if new == run.suite)]
         models = [run.model, *(old for old, new in self._renames.models.items() if new == run.model)]
         homes = [self.folder / safe_name(suite) / safe_name(model) for suite in suites for model in models]
-        run_id = new_run_id(datetime.now(UTC), (entry.name for home in homes for entry in home.glob("*")))
+        existing = [entry.name for home in homes for entry in home.glob("*")]
+        if branch := self.branch:
+            held = (branch.repo.files(tip, str(branch.repo.inside(home))) for tip in branch.tips() for home in homes)
+            existing += [path.split("/")[-2] for paths in held for path in paths]
+        run_id = new_run_id(datetime.now(UTC), existing)
         self.folder.mkdir(parents=True, exist_ok=True)
         same_disk = private_folder(self.state).stat().st_dev == self.folder.stat().st_dev
         staging = self.state / "staging" if same_disk else private_folder(self.folder / ".staging")
@@ -150,7 +171,7 @@ def _is_bundle(folder: Path) -> bool:
 
 
 def _read_blob(repo: Repo, blobs: dict[str, str], name: str) -> bytes | None:
-    return repo.blobs([blobs[name]])[0] if name in blobs else None
+    return repo.blob(blobs[name]) if name in blobs else None
 
 
 def _in_order(bundles: list[Bundle]) -> list[Bundle]:

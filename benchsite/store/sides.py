@@ -1,18 +1,43 @@
 """What a side of a diff means."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from benchsite.errors import UserError, suggest
+from benchsite.records.names import RUN_ID
+from benchsite.records.run import StoredRun
 from benchsite.records.side import Side
 from benchsite.store.bundle import RUN, Bundle
-from benchsite.store.git import Repo
+from benchsite.store.git import SHALLOW
+from benchsite.store.lineage import Lineage
+from benchsite.store.provenance import is_dirty
+from benchsite.store.pull import baseline
 from benchsite.store.results import Results
 
 _SHORTEST_PREFIX = 4
 
 
-def work_tree(results: Results) -> Side:
-    return Side(label="the work tree", runs=results.in_work_tree().whole(), work_tree=True)
+def on_this_line(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
+    """Of the stored runs, those of the work tree. A results branch also holds those of other branches."""
+    repo = results.repo
+    head = repo.resolve("HEAD") if repo and results.branch else None
+    if repo is None or head is None:
+        return list(bundles)
+    lineage, dirty = Lineage(results, head), is_dirty(results, repo)
+
+    def is_local(bundle: Bundle) -> bool:
+        provenance = bundle.run.provenance
+        if bundle.blobs is None:
+            return True
+        # Commits that a shallow clone lacks may be its own, but a pull request's are not assumed to be.
+        unknown = provenance.commit is None or (repo.shallow and provenance.pull_request is None)
+        return unknown or (dirty and provenance.commit == head)
+
+    held = lineage.runs(bundles)
+    others = [bundle for bundle in bundles if not lineage.holds(bundle.run) and is_local(bundle)]
+    latest = max((bundle.run.id for bundle in held), default="")
+    return [*(b for b in others if b.run.id < latest), *held, *(b for b in others if b.run.id > latest)]
 
 
 def resolve_side(results: Results, written: str) -> Side:
@@ -20,6 +45,8 @@ def resolve_side(results: Results, written: str) -> Side:
     if written.startswith("at:"):
         return _measured_at(results, written)
     if _bundle_folder(results, written) is None and results.repo and (commit := results.repo.resolve(written)):
+        if results.branch:
+            return _measured_at(results, written)
         return Side(label=written, runs=results.at(commit).whole(), commit=commit)
     if bundle := _find_run(results, written):
         return Side(label=f"run {bundle.run.id}", runs=[bundle], single=True)
@@ -27,7 +54,7 @@ def resolve_side(results: Results, written: str) -> Side:
 
 
 def resolve_run(results: Results, written: str) -> Bundle:
-    if written == "latest" and (bundles := results.in_work_tree().bundles):
+    if written == "latest" and (bundles := results.stored().bundles):
         return bundles[-1]
     if bundle := _find_run(results, written):
         return bundle
@@ -48,10 +75,12 @@ def _find_run(results: Results, written: str) -> Bundle | None:
     if len(written) < _SHORTEST_PREFIX:
         return None
 
-    def matching(bundles: list[Bundle]) -> list[Bundle]:
-        return [b for b in bundles if b.run.id.startswith(written) or b.run.id.endswith(f"-{written}")]
+    wanted = in_path[0] if (in_path := RUN_ID.search(written)) else written  # a path may be on a branch
 
-    listing = results.in_work_tree()
+    def matching(bundles: list[Bundle]) -> list[Bundle]:
+        return [b for b in bundles if b.run.id.startswith(wanted) or b.run.id.endswith(f"-{wanted}")]
+
+    listing = results.stored()
     found = matching(listing.bundles)
     if not found and (damaged := [problem for problem in listing.problems if written in problem]):
         raise UserError(*damaged)
@@ -67,11 +96,11 @@ def _everywhere(results: Results, *commits: str) -> list[Bundle]:
     by_id: dict[str, Bundle] = {}
     if (repo := results.repo) and results.git_folder:
         tips = sorted({*commits, *repo.references().values()})
-        trees = repo.blobs([f"{tip}:{results.git_folder}" for tip in tips])
+        trees = [repo.blob(f"{tip}:{results.git_folder}") for tip in tips]
         # Most branches hold the same results, and one reading serves them all.
         for tip in {tree: tip for tip, tree in zip(tips, trees, strict=True) if tree}.values():
             by_id |= {bundle.run.id: bundle for bundle in results.at(tip).bundles}
-    by_id |= {bundle.run.id: bundle for bundle in results.in_work_tree().bundles}
+    by_id |= {bundle.run.id: bundle for bundle in results.stored().bundles}
     return list(by_id.values())
 
 
@@ -80,25 +109,27 @@ def _measured_at(results: Results, written: str) -> Side:
     commit = repo.resolve(written.removeprefix("at:")) if repo else None
     if repo is None or commit is None:
         raise _unknown(results, written.removeprefix("at:"), "a git revision")
-    results.in_work_tree().whole()
-    distance: dict[str | None, int] = {}
-    for steps, ancestor in enumerate(repo.commits(commit, "--date-order")):
-        distance.setdefault(ancestor.tree, steps)
-    measured = [
-        bundle
-        for bundle in _everywhere(results, commit)
-        if bundle.run.provenance.dirty is False and bundle.run.provenance.tree in distance
-    ]
-    measured.sort(key=lambda bundle: (-distance[bundle.run.provenance.tree], bundle.run.id))
-    return Side(label=written, runs=measured)
+    if results.branch and repo.shallow:
+        raise UserError(f"With a results branch, runs are found through the history of {written}. {SHALLOW}")
+    results.stored().whole()
+    runs = Lineage(results, commit).runs(_everywhere(results, commit))
+    return Side(label=written, runs=runs, commit=commit, measured=True)
+
+
+def measured_earlier(results: Results, side: Side, runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Those of `runs` that a side has from an older ancestor, for want of any on its own commit."""
+    if not side.measured or side.commit is None:
+        return []
+    lineage = Lineage(results, side.commit)
+    return [stored for stored in runs if not lineage.is_at_tip(stored.run)]
 
 
 def stored_later(results: Results, side: Side) -> int:
     """How many runs were measured on a side's commit but are not in its tree."""
-    if side.commit is None:
+    if side.commit is None or side.measured:
         return 0
     held = {stored.run.id for stored in side.runs}
-    runs = (bundle.run for bundle in results.in_work_tree().bundles if bundle.run.id not in held)
+    runs = (bundle.run for bundle in results.stored().bundles if bundle.run.id not in held)
     return sum(run.provenance.commit == side.commit and not run.provenance.dirty for run in runs)
 
 
@@ -108,17 +139,14 @@ def likely_bases(results: Results) -> list[str]:
     head = repo.resolve("HEAD") if repo else None
     if repo is None or head is None or results.git_folder is None:
         return []
-    bases = [base for base in [_branch_point(repo)] if base and base != head] + [head]
+    bases = [head]
+    with suppress(UserError):
+        bases.insert(0, baseline(repo)[0])
     additions = repo.additions(head, results.git_folder)
     added_runs = [commit.id for commit, paths in additions if any(path.endswith(f"/{RUN}") for path in paths)]
     if added_runs and (before := repo.resolve(f"{added_runs[-1]}^")):
         bases.append(before)
-    return [base[:12] for base in dict.fromkeys(bases)]
-
-
-def _branch_point(repo: Repo) -> str | None:
-    trunk = next(filter(None, map(repo.resolve, ("origin/HEAD", "origin/main", "main", "master"))), None)
-    return repo.ask("merge-base", trunk, "HEAD") if trunk else None
+    return list(dict.fromkeys(base[:12] for base in bases))
 
 
 def _unknown(results: Results, written: str, wanted: str) -> UserError:
@@ -126,7 +154,7 @@ def _unknown(results: Results, written: str, wanted: str) -> UserError:
     if repo is None:
         advice = "This folder is not in a git repository: name a run from `benchsite list --runs`."
     elif repo.shallow:
-        advice = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0."
+        advice = SHALLOW
     elif repo.resolve("HEAD") is None:
         advice = "The repository has no commit yet: name a run from `benchsite list --runs`."
     elif written.startswith("HEAD"):

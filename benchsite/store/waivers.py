@@ -25,8 +25,7 @@ def read_waivers(results: Results, commit: str | None = None) -> list[Waiver]:
     files: dict[str, bytes] = {}
     if commit and results.repo and results.git_folder:
         blobs = results.repo.files(commit, f"{results.git_folder}/{FOLDER}")
-        contents = results.repo.blobs(list(blobs.values()))
-        files = {Path(path).name: data or b"" for path, data in zip(blobs, contents, strict=True)}
+        files = {Path(path).name: results.repo.blob(blob) or b"" for path, blob in blobs.items()}
     files |= {path.name: read_bytes(path) for path in (results.folder / FOLDER).glob("*.json")}
     waivers = []
     for name in sorted(name for name in files if name.endswith(".json")):

@@ -29,7 +29,8 @@ def commit_label(run: Run) -> Inline:
     provenance = run.provenance
     if provenance.commit is None:
         return f.UNKNOWN
-    return (Code(provenance.commit[:7]), Muted(" + changes")) if provenance.dirty else Code(provenance.commit[:7])
+    commit = Code((provenance.head or provenance.commit)[:7])
+    return (commit, Muted(" + changes")) if provenance.dirty else commit
 
 
 def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:

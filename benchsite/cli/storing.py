@@ -1,0 +1,44 @@
+"""What the commands that make runs share: --commit, --push, and the closing report."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchsite.cli.output import Form, report, say
+from benchsite.errors import Exit
+
+if TYPE_CHECKING:
+    from benchsite.project.project import Project
+    from benchsite.store.bundle import Bundle
+    from benchsite.store.keeping import Keeper
+
+commit_option = click.option("--commit", is_flag=True, help="Commit the new bundles, and nothing else.")
+push_option = click.option("--push", is_flag=True, help="Commit them, and push.")
+
+
+def keeper_for(project: "Project", *, commit: bool, push: bool) -> "Keeper | None":
+    from benchsite.store.keeping import Keeper
+
+    return Keeper(project.results, push=push) if commit or push else None
+
+
+def finish(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"], output: Form, **more: Any) -> int:
+    """The runs are reported even if git fails. `more` joins the JSON."""
+    from benchsite.project.running import Kept, keep_runs
+    from benchsite.render.data import run_data
+    from benchsite.render.views.runs import closing_view
+
+    kept = Kept()
+    try:
+        if keeper:
+            kept, branch = keep_runs(project, keeper, bundles), project.results.settings.branch
+            place = f" to {branch}" if branch else ""
+            say(f"Committed{place} as {kept.commit[:7]}." if kept.commit else "Nothing new to commit.")
+            for run in kept.adopted:
+                say(f"Adopted {run}, which matches these files.")
+            if kept.pushed:
+                say(f"Pushed to {kept.pushed}.")
+    finally:
+        report(output, lambda: closing_view(bundles), lambda: {"runs": [*map(run_data, bundles)], **more, **vars(kept)})
+    return Exit.OK if all(bundle.run.complete for bundle in bundles) else Exit.INCOMPLETE

@@ -1,0 +1,110 @@
+"""Joins shards into the run that one machine would have made."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from benchsite.errors import Problems, UserError
+from benchsite.files.text import nearest_file, shown
+from benchsite.records.result import items_fingerprint
+from benchsite.records.run import Key, Run, Shard
+from benchsite.records.summary import summarise
+from benchsite.store.bundle import RUN, Bundle
+from benchsite.store.results import Results
+from benchsite.store.verify import verify
+
+_MUST_AGREE: dict[str, Callable[[Run], object]] = {
+    "the number of shards": lambda run: _shard(run).count,
+    "the items": lambda run: _shard(run).whole,
+    "the setup": lambda run: run.fingerprints.setup,
+    "the model's settings": lambda run: run.fingerprints.model,
+    "repeats": lambda run: run.settings.repeats,
+    "the commit's content": lambda run: run.provenance.tree,
+    "being live": lambda run: run.provenance.origin,
+}
+
+
+def _shard(run: Run) -> Shard:
+    assert run.settings.shard
+    return run.settings.shard
+
+
+def find_shards(results: Results, paths: Sequence[Path]) -> list[Bundle]:
+    """Each path is a shard's bundle, or a folder with some at any depth."""
+    problems, shards = Problems(), []
+    for path in paths:
+        with problems.gathering():
+            path = path.parent if path.name == RUN else path
+            if not path.is_dir():
+                raise UserError(f"{shown(path)}: no such folder. {nearest_file(path)}")
+            bundles = [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))]
+            if (path / RUN).exists() and not bundles[0].run.settings.shard:
+                raise UserError(f"{shown(path)}: this run is not a shard. Name runs that were made with --shard.")
+            shards += [bundle for bundle in bundles if bundle.run.settings.shard]
+    problems.raise_any()
+    return shards
+
+
+def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
+    """A run for each suite and model. If any cannot be joined, none is."""
+    sets: dict[Key, list[Bundle]] = {}
+    for bundle in sorted(shards, key=lambda bundle: _shard(bundle.run).index):
+        sets.setdefault(bundle.run.key, []).append(bundle)
+    if problems := [problem for bundles in sets.values() for problem in _problems(bundles)]:
+        raise UserError(*problems)
+    return [_join(results, bundles) for bundles in sets.values()]
+
+
+def _problems(bundles: Sequence[Bundle]) -> Iterator[str]:
+    first = bundles[0]
+    name, count = f"{first.run.suite} on {first.run.model}", _shard(first.run).count
+    seen: dict[int, Bundle] = {}
+    for bundle in bundles:
+        index = _shard(bundle.run).index
+        if differing := [what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)]:
+            yield (
+                f"{name}: {bundle.path} and {first.path} differ in {' and '.join(differing)}. "
+                "Run every shard on one commit, with one command."
+            )
+        elif index in seen:
+            yield f"{name}: shard {index}/{count} is repeated, in {seen[index].path} and {bundle.path}. Name only one."
+        seen[index] = bundle
+        yield from verify(bundle)
+    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in seen]:
+        yield f"{name}: shard {', '.join(missing)} is missing. Run it with --shard, and name its bundle too."
+
+
+def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
+    runs = [bundle.run for bundle in bundles]
+    first, records = runs[0], [run.provenance for run in runs]
+    placed = sorted((item for bundle in bundles for item in bundle.items()), key=lambda item: item.position or 0)
+    items = [replace(item, position=None) for item in placed]
+    inputs = {item_id: item for bundle in bundles for item_id, item in bundle.inputs().items()}
+    outputs = {item_id: found for bundle in bundles for item_id, found in bundle.outputs().items()}
+    if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(outputs):
+        raise UserError(f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again.")
+    summary = summarise(items)
+    selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
+    run = replace(
+        first,
+        complete=summary.covers(first.settings.gates.min_coverage),
+        partial=bool(selection),
+        summary=summary,
+        metrics={name: metric for run in runs for name, metric in run.metrics.items()},
+        warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+        settings=replace(first.settings, selection=selection, shard=None),
+        fingerprints=replace(first.fingerprints, items=_shard(first).whole),
+        provenance=replace(
+            first.provenance,
+            started=min(record.started for record in records),
+            finished=max(record.finished for record in records),
+            dirty=any(record.dirty for record in records) or first.provenance.dirty,
+            served_models=sorted({name for record in records for name in record.served_models}),
+            backends=sorted({name for record in records for name in record.backends}),
+        ),
+    )
+    for earlier in results.stored().bundles:  # merging twice adds nothing
+        if replace(earlier.run, id=run.id, files=run.files) == run:
+            return earlier
+    attempts = (output for item in items for output in outputs[item.id])
+    return results.store(run, items, (inputs[item.id] for item in items), attempts)
