@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from benchsite.errors import Problems
 from benchsite.files.document import Document, Location, read_document
-from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec, validate
-from benchsite.records.run import Gates
+from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec, listed, validate
+from benchsite.records.run import Gates, Spending
 
 FILE_NAME = "benchsite.yaml"
 
@@ -65,6 +65,11 @@ class GateSettings(Spec):
     min_drop: float = Field(Gates().min_drop, ge=0, le=1)
     min_coverage: float = Field(Gates().min_coverage, ge=0, le=1)
     min_score: float | None = Field(None, ge=0, le=1)
+    max_latency_rise: float = Field(Gates().max_latency_rise, ge=0)
+    max_throughput_drop: float = Field(Gates().max_throughput_drop, ge=0, le=1)
+    max_cost_rise: float = Field(Gates().max_cost_rise, ge=0)
+    fail_on: Annotated[list[Spending], BeforeValidator(listed)] = Field(default_factory=list)
+    anchor: Name | None = None
 
     def over(self, gates: Gates) -> Gates:
         """`gates`, with whatever was set here in their place."""
@@ -129,6 +134,7 @@ class Config(Spec):
     reference: Name | None = None
     publish: Literal["all", "scores"] = "all"
     recent_runs: int = Field(20, ge=0)
+    max_answers: int = Field(200_000, ge=0)
     pages: OneOrMore = Field(default_factory=list)
     extra_css: OneOrMore = Field(default_factory=list)
     site_url: Annotated[str, AfterValidator(check_base_url)] | None = None

@@ -5,6 +5,7 @@ import socket
 import pytest
 from hypothesis import settings
 
+from tests.support.github import GitHub
 from tests.support.needs import need
 from tests.support.server import Server
 from tests.support.workspace import Workspace
@@ -31,6 +32,13 @@ def server():
     server = Server()
     yield server
     server.close()
+
+
+@pytest.fixture
+def github():
+    github = GitHub()
+    yield github
+    github.close()
 
 
 @pytest.fixture
@@ -61,3 +69,13 @@ def repo(plain):
     plain.git("init")
     plain.commit("Start")
     return plain
+
+
+@pytest.fixture
+def remote(repo, tmp_path):
+    """A bare repository, which `repo` has pushed to."""
+    path = tmp_path / "remote.git"
+    repo.git("init", "--bare", path)
+    repo.git("remote", "add", "origin", path.as_uri())
+    repo.git("push", "--set-upstream", "origin", "main")
+    return path

@@ -91,3 +91,10 @@ def loosened(base: Gates, head: Gates) -> Iterator[Change]:
         yield Change("gates.min_coverage", base.min_coverage, head.min_coverage)
     if (head.min_score or 0) < (base.min_score or 0):
         yield Change("gates.min_score", base.min_score, head.min_score)
+    for name in ("max_latency_rise", "max_throughput_drop", "max_cost_rise"):
+        if getattr(head, name) > getattr(base, name):
+            yield Change(f"gates.{name}", getattr(base, name), getattr(head, name))
+    if not set(base.fail_on) <= set(head.fail_on):
+        yield Change("gates.fail_on", ", ".join(base.fail_on), ", ".join(head.fail_on) or None)
+    if base.anchor not in (None, head.anchor):
+        yield Change("gates.anchor", base.anchor, head.anchor)

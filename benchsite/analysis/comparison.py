@@ -56,6 +56,8 @@ class Comparison:
     lost: dict[str, float] = field(default_factory=dict)
     """The base's scores on the items that the head left unscored."""
     changes: list[Change] = field(default_factory=list)
+    alike: list[StoredRun] = field(default_factory=list)
+    """Every run in sight with the head's fingerprints, the head included. Empty if none was looked for."""
 
     @property
     def suite(self) -> str:

@@ -18,6 +18,8 @@ class Diff:
     head: str
     comparisons: list[Comparison]
     gate: Gate
+    anchored: list[Comparison] = field(default_factory=list)
+    """Of the head with each suite's `gates.anchor`. They are a family of their own."""
     loosened: list[tuple[str, Change]] = field(default_factory=list)
     """Loosened gates of suites that have no comparison here, each with its suite."""
     notes: list[str] = field(default_factory=list)

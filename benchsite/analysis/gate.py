@@ -7,6 +7,7 @@ from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.pairing import TINY, sheet
+from benchsite.analysis.spending import overspent, unjudged
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure, FailureKind, Waiver
 
@@ -17,6 +18,9 @@ _OF_THE_HEAD_ALONE = {"min_score", "must_pass_missed", "stale", "dropped"}
 class Gate:
     failures: list[Failure] = field(default_factory=list)
     accepted: list[tuple[Failure, Waiver]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    compared: int = 0
+    """How many runs it had a base for."""
 
     @property
     def passed(self) -> bool:
@@ -26,6 +30,7 @@ class Gate:
 def apply_gate(
     comparisons: Sequence[Comparison],
     *,
+    anchored: Sequence[Comparison] = (),
     freshness: Sequence[Freshness] = (),
     standing: Sequence[tuple[StoredRun, Gates]] = (),
     dropped: Sequence[StoredRun] = (),
@@ -40,7 +45,17 @@ def apply_gate(
     unlisted = "it has results, but has left the files. List it under `retired:` or, if it was renamed, `was:`"
     found += [(_failure(stored, "dropped", unlisted), None) for stored in orphaned if stored not in dropped]
     found += [(failure, None) for stored, gates in standing for failure in _min_score(stored, gates)]
-    gate = Gate()
+    found += [(failure, None) for comparison in anchored for failure in _from_the_anchor(comparison)]
+    gate = Gate(compared=sum(comparison.base is not None for comparison in (*comparisons, *anchored)))
+    for comparison in comparisons:
+        if (before := comparison.base) and comparison.verdict not in ("incomplete", "not_comparable"):
+            head, gates = comparison.head, comparison.gates
+            gate.warnings.extend(_sentence(head, why) for why in unjudged(before.run, head.run, gates))
+            for kind, what in overspent(before.run, head.run, gates):
+                if kind in gates.fail_on:
+                    found.append((_failure(head, kind, what), before))
+                else:
+                    gate.warnings.append(_sentence(head, what))
     for failure, base in found:
         waiver = next((w for w in waivers if any(_waives(old, failure, base) for old in w.failures)), None)
         if waiver:
@@ -57,21 +72,24 @@ def _waives(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool
         return False
     if failure.run == accepted.run:
         return True
-    worse = failure.kind in ("regressed", "min_score") and (failure.score or 0) < (accepted.floor or 0)
+    worse = failure.kind in ("regressed", "min_score", "anchor") and (failure.score or 0) < (accepted.floor or 0)
     if worse or failure.kind == "incomplete":  # each outage hides something else
         return False
     return failure.kind in _OF_THE_HEAD_ALONE or not base or base.run.id < accepted.run
 
 
+def _sentence(stored: StoredRun, what: str) -> str:
+    return f"{stored.run.suite} on {stored.run.model}: {what}."
+
+
 def _failure(stored: StoredRun, kind: FailureKind, what: str, item: str | None = None) -> Failure:
     run = stored.run
-    message = f"{run.suite} on {run.model}: {what}."
     return Failure(
         kind=kind,
         suite=run.suite,
         model=run.model,
         item=item,
-        message=message,
+        message=_sentence(stored, what),
         run=run.id,
         fingerprints=run.fingerprints,
         score=run.summary.score,
@@ -84,11 +102,24 @@ def _stale(entry: Freshness, stored: StoredRun) -> Failure:
     return replace(_failure(stored, "stale", what), fingerprints=entry.expected.fingerprints)
 
 
-def _failures(comparison: Comparison) -> Iterator[Failure]:
-    head, paired, gates = comparison.head, comparison.paired, comparison.gates
+def _drop(comparison: Comparison) -> str:
+    paired = comparison.paired
+    return f"from {paired.base_score:.1%} to {paired.head_score:.1%} (adjusted p = {comparison.p_adjusted:.2g})"
+
+
+def _from_the_anchor(comparison: Comparison) -> Iterator[Failure]:
+    since = f"since the anchor, {comparison.gates.anchor},"
     if comparison.verdict == "regressed":
-        figures = f"{paired.base_score:.1%} to {paired.head_score:.1%} (adjusted p = {comparison.p_adjusted:.2g})"
-        yield _failure(head, "regressed", f"regressed from {figures}")
+        yield _failure(comparison.head, "anchor", f"{since} it has regressed {_drop(comparison)}")
+    elif comparison.verdict == "not_comparable":
+        what = f"{since} only {comparison.retained:.1%} of the scored items are still there unedited. Move the anchor"
+        yield _failure(comparison.head, "anchor", what)
+
+
+def _failures(comparison: Comparison) -> Iterator[Failure]:
+    head, gates = comparison.head, comparison.gates
+    if comparison.verdict == "regressed":
+        yield _failure(head, "regressed", f"regressed {_drop(comparison)}")
     elif comparison.verdict == "incomplete":
         yield _failure(head, "incomplete", f"incomplete, since {why_incomplete(comparison)}")
     elif comparison.verdict == "not_comparable":

@@ -45,3 +45,13 @@ def dropped(base: Side, head: Side) -> list[StoredRun]:
     held = {stored.run.id for stored in base.runs}
     covered = {stored.run.key for stored in head.runs if stored.run.whole or stored.run.id not in held}
     return [stored for key, stored in base.snapshot().items() if key not in covered]
+
+
+def match_drift(side: Side) -> list[Runs]:
+    """Each newest run against the earliest with its fingerprints, or against nothing if it is the first."""
+    matches: list[Runs] = []
+    for runs in side.by_key().values():
+        if full := [stored for stored in runs if not stored.run.partial]:
+            alike = (s for s in full[:-1] if s.run.whole and s.run.fingerprints == full[-1].run.fingerprints)
+            matches.append((next(alike, None), full[-1]))
+    return matches

@@ -82,7 +82,7 @@ class Paired:
 
     @property
     def head_score(self) -> float:
-        return self.base_score + self.delta
+        return (self.base_total + fsum(self.moves.values())) / self.pairs
 
     @property
     def delta(self) -> float:

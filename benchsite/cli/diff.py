@@ -11,22 +11,27 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("base")
+@click.argument("base", required=False)
 @click.argument("head", required=False)
+@click.option("--drift", is_flag=True, help="Compare each newest run with the earliest that has its fingerprints.")
 @gate_option
 @full_option
 @markdown_option
 @json_option
-def diff(base: str, head: str | None, gate: bool, full: bool, markdown: bool, as_json: bool) -> int:
+def diff(base: str | None, head: str | None, drift: bool, gate: bool, full: bool, markdown: bool, as_json: bool) -> int:
     """Say whether results got better or worse, and whether that is real.
 
     BASE and HEAD are each a git revision, at:REV (what was measured on that commit), a run id or its
-    prefix, or a bundle's path. HEAD defaults to the work tree.
+    prefix, or a bundle's path. HEAD defaults to the work tree, and BASE to the pull request's own base,
+    or to where this branch left the main one. --drift takes one side at most.
     """
-    from benchsite.project.review import diff_sides
+    from benchsite.project import review
 
-    output = form(as_json, markdown)
-    return report_diff(diff_sides(open_project(), base, head), output, gate=gate, full=full)
+    output, project = form(as_json, markdown), open_project()
+    if drift and head:
+        raise click.UsageError("--drift looks within one side. Name one revision, or none for the work tree.")
+    result = review.drift(project, base) if drift else review.diff_sides(project, base, head)
+    return report_diff(result, output, gate=gate, full=full)
 
 
 def report_diff(result: "Diff", output: Form, *, gate: bool, full: bool) -> int:

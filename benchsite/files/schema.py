@@ -43,12 +43,12 @@ def _name(text: str) -> str:
     return text.strip()
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
 Name = Annotated[str, AfterValidator(_name)]
-OneOrMore = Annotated[list[str], BeforeValidator(_listed)]
+OneOrMore = Annotated[list[str], BeforeValidator(listed)]
 Json = Annotated[Any, BeforeValidator(resolve)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(resolve)]
 

@@ -1,7 +1,7 @@
 """What the project's files said at a revision."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from benchsite.config import FILE_NAME, Config, GateSettings, parse_config
@@ -19,17 +19,22 @@ class Earlier:
     def __init__(self, project: Project, commit: str | None) -> None:
         self._project = project
         self._commit = commit
-        self._documents: dict[Path, Document | None] = {}
+        self._suites: dict[str, Document | None] = {}
 
     @cached_property
     def config(self) -> Config:
         with suppress(UserError):
-            if document := self._document(self._project.file.path or self._project.root / FILE_NAME):
-                return parse_config(document)
+            if data := self._bytes(self._project.file.path or self._project.root / FILE_NAME):
+                return _config(data)
         return Config()
 
     def suite(self, run: Run) -> Document | None:
-        return self._document(self._project.root / run.settings.source) if run.settings.source else None
+        if (source := run.settings.source) and source not in self._suites:
+            self._suites[source] = None
+            with suppress(UserError):
+                if data := self._bytes(self._project.root / source):
+                    self._suites[source] = parse_document(decode(data, source), source)
+        return self._suites.get(source or "")
 
     def gates(self, run: Run) -> Gates:
         """As the files set them, or else as the run recorded them."""
@@ -46,12 +51,13 @@ class Earlier:
             return True
         return project.suite_file(run.suite, run.settings.source) is None and self.suite(run) is not None
 
-    def _document(self, path: Path) -> Document | None:
+    def _bytes(self, path: Path) -> bytes | None:
         repo = self._project.results.repo
-        if path not in self._documents:
-            self._documents[path] = None
-            if self._commit and repo and (inside := repo.inside(path)):
-                with suppress(UserError):
-                    if data := repo.blob(f"{self._commit}:{inside}"):
-                        self._documents[path] = parse_document(decode(data, inside), inside)
-        return self._documents[path]
+        return (
+            repo.blob(f"{self._commit}:{inside}") if self._commit and repo and (inside := repo.inside(path)) else None
+        )
+
+
+@lru_cache(maxsize=8)
+def _config(data: bytes) -> Config:
+    return parse_config(parse_document(decode(data, FILE_NAME), FILE_NAME))

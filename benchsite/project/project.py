@@ -122,7 +122,7 @@ class Project:
             settings = model_from_flags(name, settings, overrides or {})
         watched = watched_files(settings.watch, self.root, self.file.document.where(("models", name, "watch")))
         files = [self.root / path for path in watched] + ([self.file.path] if self.file.path else [])
-        return Subject(name, settings, watched, files)
+        return Subject(name, settings, watched, files, list(overrides or {}))
 
     def gates(self, file: SuiteFile | None) -> Gates:
         gates = self.config.gates.over(Gates())

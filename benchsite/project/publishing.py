@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import read_bytes, read_text, shown
+from benchsite.project.earlier import Earlier
 from benchsite.project.present import present_runs
 from benchsite.project.project import Project
 from benchsite.project.review import gates_for, open_side, split_range
@@ -16,10 +18,11 @@ from benchsite.site.build import Builder
 from benchsite.site.cache import Cache, key_of
 from benchsite.site.folder import SiteFolder
 from benchsite.site.privacy import scores_only
+from benchsite.site.prose import own_page_address
 from benchsite.site.source import OwnPage, Settings, Source, SuiteInfo
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.history import read_history
-from benchsite.store.results import private_folder
+from benchsite.store.results import Unreadable, private_folder
 from benchsite.store.waivers import read_waivers
 
 _NEARLY_TOO_LARGE = 800_000_000
@@ -39,11 +42,16 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
     listing = results.stored()
     listing = replace(listing, bundles=present_runs(project, listing.bundles))
     settings = _settings(project, listing.bundles)
-    extra = [_sides(project, written) for written in dict.fromkeys(diffs)]
+    problems, extra = Problems(), []
+    for written in dict.fromkeys(diffs):
+        try:
+            extra.append(_sides(project, written))
+        except Unreadable as error:
+            problems.add(f"the diff {written}: {error}")
     folder = SiteFolder(out)
     cache = Cache(_cache_file(project, out), folder)
     stamps = {bundle.path: key_of(results.stamp(bundle)) for bundle in listing.bundles}
-    problems, bundles = Problems(), []
+    bundles = []
     for bundle in listing.bundles:
         with problems.gathering():
             if stamps[bundle.path] not in cache.old.sound:
@@ -61,6 +69,7 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
             waivers=read_waivers(results),
             freshness=[],
             read_file=lambda path: _file_inside(project, path),
+            retired_at=partial(_retired_at, project),
             extra_diffs=extra,
             left_out=listing.problems + problems.found,
         )
@@ -80,9 +89,14 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
     cache.save()
     notes = [f"cannot tell what is stale: {problem}" for problem in warnings.found[:1]]
     if cache.size > _NEARLY_TOO_LARGE:
-        notes.append(f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `recent_runs`.")
+        notes.append(f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `max_answers`.")
     notes += filter(None, [source.history.note, *builder.context.prose.warnings])
     return Published(sum(name.endswith(".html") for name in folder.files), source.left_out, notes)
+
+
+def _retired_at(project: Project, commit: str | None) -> frozenset[str]:
+    now = frozenset(project.config.retired)
+    return now.intersection(Earlier(project, commit).config.retired) if now and commit else now
 
 
 def _cache_file(project: Project, out: Path) -> Path | None:
@@ -140,6 +154,11 @@ def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
                 was=heading.was,
             )
     pages, styles = read("pages", config.pages), read("extra_css", config.extra_css)
+    own_pages = [OwnPage(path, text) for path, text in pages]
+    taken: dict[str, OwnPage] = {}
+    for page in own_pages:
+        if (other := taken.setdefault(own_page_address(page), page)) is not page:
+            problems.add(f"{where(['pages'])}: {other.path} and {page.path} would be one page. Rename one.")
     problems.raise_any()
     return Settings(
         title=config.title,
@@ -147,9 +166,10 @@ def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
         url=config.site_url,
         retired=config.retired,
         recent_runs=config.recent_runs,
+        max_answers=config.max_answers,
         scores_only=config.publish == "scores",
         suites=suites,
         earlier_names={name: model.was for name, model in config.models.items() if model.was},
-        own_pages=[OwnPage(path, text) for path, text in pages],
+        own_pages=own_pages,
         extra_css="\n".join(text for _, text in styles),
     )

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchsite.analysis.changes import loosened
-from benchsite.analysis.comparison import Match, compare
+from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
-from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import apply_gate
 from benchsite.analysis.leaderboard import Board, leaderboards
-from benchsite.analysis.matching import dropped, match_sides
+from benchsite.analysis.matching import dropped, match_drift, match_sides
 from benchsite.errors import UserError, suggest
+from benchsite.project import notes
 from benchsite.project.earlier import Earlier
 from benchsite.project.present import work_tree
 from benchsite.project.project import Project
@@ -20,7 +20,8 @@ from benchsite.project.status import behind, survey
 from benchsite.records.run import Gates, Key, Run, StoredRun
 from benchsite.records.side import Side
 from benchsite.records.waiver import Waiver
-from benchsite.store.sides import likely_bases, resolve_side, stored_later
+from benchsite.store.pull import baseline, current_pull
+from benchsite.store.sides import likely_bases, resolve_side
 from benchsite.store.waivers import read_waivers, write_waiver
 
 
@@ -35,9 +36,12 @@ def open_side(project: Project, written: str | None) -> Side:
     return side
 
 
-def diff_sides(project: Project, base_written: str, head_written: str | None) -> Diff:
-    """The gates in force are the work tree's."""
-    if head_written is None and ".." in base_written and not Path(base_written).exists():
+def diff_sides(project: Project, base_written: str | None, head_written: str | None) -> Diff:
+    """With no base, the pull request's own. The gates in force are the work tree's."""
+    remarks: list[str] = []
+    if base_written is None:
+        base_written, remarks = baseline(project.results.repo)
+    elif head_written is None and ".." in base_written and not Path(base_written).exists():
         base_written, head_written = split_range(base_written)
     base, head = open_side(project, base_written), open_side(project, head_written)
     single = base.single or head.single
@@ -48,6 +52,8 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
     comparisons = compare(
         [Match(old, new, gates_for(project, new.run), earlier_gates.get(new.run.suite)) for old, new in pairs]
     )
+    _count_alike(project, comparisons, base, head)
+    anchored = [] if single else _anchored(project, head, comparisons)
     entries = behind(project, survey(project, head)) if head.work_tree else []
     entries = [entry for entry in entries if not single or entry.expected.key == base.runs[0].run.key]
     paired = {new.run.key for _, new in pairs}
@@ -55,6 +61,7 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
     standing = [stored for stored in gated if stored.run.key not in paired]
     gate = apply_gate(
         comparisons,
+        anchored=anchored,
         freshness=entries,
         standing=[(stored, gates_for(project, stored.run)) for stored in standing],
         dropped=[stored for stored in dropped(base, head) if not project.is_retired(stored.run.key)],
@@ -67,6 +74,7 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
         head=head.label,
         comparisons=comparisons,
         gate=gate,
+        anchored=anchored,
         loosened=[
             (suite, change)
             for suite, run in in_base.items()
@@ -74,12 +82,72 @@ def diff_sides(project: Project, base_written: str, head_written: str | None) ->
             for change in loosened(earlier_gates[suite], gates_for(project, run))
         ],
         notes=[
-            *_stored_later_notes(project, base, head),
-            *_retired_notes(project, base, earlier),
-            *_never_run_notes(entries, paired),
-            *_not_rerun_notes(standing, earlier, Earlier(project, head.commit)),
+            *remarks,
+            *notes.older_ancestor(project, base, comparisons),
+            *notes.reruns(base, comparisons),
+            *notes.stored_later(project, base, head),
+            *notes.retired(project, base, earlier),
+            *notes.never_run(entries, paired),
+            *notes.not_rerun(standing, earlier, Earlier(project, head.commit)),
         ],
     )
+
+
+def _count_alike(project: Project, comparisons: Sequence[Comparison], *sides: Side) -> None:
+    elsewhere = (
+        [] if any(side.work_tree for side in sides) and not project.results.branch else project.results.stored().bundles
+    )
+    seen = {stored.run.id: stored for runs in (elsewhere, *(side.runs for side in sides)) for stored in runs}
+    for comparison in comparisons:
+        kind = comparison.head.run.key, comparison.head.run.fingerprints
+        comparison.alike = [seen[i] for i in sorted(seen) if (seen[i].run.key, seen[i].run.fingerprints) == kind]
+
+
+def _anchored(project: Project, head: Side, comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """The head's evidence against each suite's anchor, unless the diff has made that very comparison."""
+    evidence = head.snapshot() | {c.head.run.key: c.head for c in comparisons}
+    made = {(c.base.run.id, c.head.run.id) for c in comparisons if c.base}
+    snapshots: dict[str, dict[Key, StoredRun]] = {}
+    matches = []
+    for key, stored in evidence.items():
+        gates = gates_for(project, stored.run)
+        if gates.anchor is None or project.is_retired(key):
+            continue
+        if gates.anchor not in snapshots:
+            try:
+                snapshots[gates.anchor] = open_side(project, gates.anchor).snapshot()
+            except UserError as error:
+                raise UserError(f"gates.anchor, for {key[0]}: {error}") from None
+            if not snapshots[gates.anchor]:
+                raise UserError(f'gates.anchor, for {key[0]}: "{gates.anchor}" has no results. Name one that has.')
+        pinned = snapshots[gates.anchor].get(key)
+        if pinned and pinned.run.id != stored.run.id and (pinned.run.id, stored.run.id) not in made:
+            matches.append(Match(pinned, stored, gates))
+    return compare(matches)
+
+
+def drift(project: Project, at: str | None) -> Diff:
+    """With equal fingerprints, nothing has changed on this side, so a real change is the provider's."""
+    side = open_side(project, at)
+    pairs = [(old, new) for old, new in match_drift(side) if not project.is_retired(new.run.key)]
+    comparisons = compare([Match(old, new, gates_for(project, new.run)) for old, new in pairs if old])
+    _count_alike(project, comparisons, side)
+    alone = ", ".join(" on ".join(new.run.key) for old, new in pairs if old is None)
+    return Diff(
+        base="the earliest runs with equal fingerprints",
+        head=side.label,
+        comparisons=comparisons,
+        gate=apply_gate(comparisons, waivers=read_waivers(project.results, side.commit)),
+        notes=[f"Measured only once with these fingerprints: {alone}."] if alone else [],
+    )
+
+
+def reviewed_commit(project: Project, head: str | None) -> str | None:
+    """The author's own commit, rather than the merge of it that a job checks out."""
+    repo = project.results.repo
+    named = repo.resolve(head.removeprefix("at:")) if repo and head else None
+    checked_out = repo.resolve("HEAD") if repo else None
+    return (current_pull().head or checked_out) if named in (None, checked_out) else named
 
 
 def split_range(written: str) -> tuple[str, str]:
@@ -95,37 +163,6 @@ def gates_for(project: Project, run: Run) -> Gates:
     return project.gates(file) if file else project.config.gates.over(run.settings.gates)
 
 
-def _stored_later_notes(project: Project, base: Side, head: Side) -> list[str]:
-    return [
-        f"{count} run{'s were' if count > 1 else ' was'} measured on {side.label} but stored later. "
-        f"To compare what was measured there, write `at:{side.label}`."
-        for side in (base, head)
-        if (count := stored_later(project.results, side))
-    ]
-
-
-def _retired_notes(project: Project, base: Side, earlier: Earlier) -> list[str]:
-    """Retiring takes a suite or a model out of the gate, so a reviewer has to see it."""
-    if not project.config.retired or base.commit is None:
-        return []
-    had_results = {name for key in base.snapshot() for name in key}
-    names = [name for name in project.config.retired if name in had_results and name not in earlier.config.retired]
-    return [f"Newly retired, and so no longer gated: {', '.join(names)}."] if names else []
-
-
-def _never_run_notes(entries: Sequence[Freshness], paired: set[Key]) -> list[str]:
-    keys = [entry.expected.key for entry in entries if entry.state == "missing" and entry.expected.key not in paired]
-    names = ", ".join(f"{suite} on {model}" for suite, model in keys)
-    return [f"Never measured, and so not gated: {names}. Run `benchsite run --stale`."] if keys else []
-
-
-def _not_rerun_notes(standing: Sequence[StoredRun], before: Earlier, after: Earlier) -> list[str]:
-    """Only the work tree can be checked for staleness. For a revision, a changed file is the sign."""
-    files = {s.run.settings.source: (before.suite(s.run), after.suite(s.run)) for s in standing}
-    changed = [str(name) for name, (old, new) in files.items() if old and new and old.data != new.data]
-    return [f"Changed between these revisions, with no new run: {', '.join(changed)}."] if changed else []
-
-
 def compare_models(
     project: Project, base_model: str, models: Sequence[str], suites: Sequence[str], at: str | None
 ) -> Diff:
@@ -135,7 +172,7 @@ def compare_models(
     bases = newest | side.snapshot()
     _require(suites, {suite for suite, _ in newest}, "suite")
     _require([base_model, *models], {model for _, model in newest}, "model")
-    matches, notes = [], []
+    matches, remarks = [], []
     for suite in dict.fromkeys(suites or [suite for suite, _ in newest if suite not in project.config.retired]):
         base = bases.get((suite, base_model))
         for model in dict.fromkeys(models):
@@ -145,14 +182,14 @@ def compare_models(
             elif suites:
                 raise UserError(f"{model if base else base_model} has no run of {suite}. Run it, or leave it out.")
             elif base or head:
-                notes.append(f"{suite} is left out for {model}: {model if base else base_model} has no run of it.")
+                remarks.append(f"{suite} is left out for {model}: {model if base else base_model} has no run of it.")
         if base and not base.run.whole:
-            notes.append(f"{base_model} has no whole run of {suite}, so only its scored items are compared.")
+            remarks.append(f"{base_model} has no whole run of {suite}, so only its scored items are compared.")
     if not matches:
         raise UserError(f"{base_model} and {', '.join(models)} have no suite in common. Run one on both.")
     comparisons = compare(matches)
     return Diff(
-        base=base_model, head=", ".join(models), comparisons=comparisons, gate=apply_gate(comparisons), notes=notes
+        base=base_model, head=", ".join(models), comparisons=comparisons, gate=apply_gate(comparisons), notes=remarks
     )
 
 

@@ -6,20 +6,29 @@ from pathlib import Path
 from string import Template
 
 from benchsite.config import FILE_NAME
-from benchsite.files.text import read_text
+from benchsite.files.text import read_text, shown
+from benchsite.github.workflows import Choices, workflows
+from benchsite.project.project import Project
 from benchsite.suites.discover import FOLDER, suite_paths
 
+_BRANCH = """
+# Runs are committed to this branch, so that CI can store them though the main one is protected.
+results: {{branch: {}}}
+"""
 _IGNORED = ("/.benchsite/", "/site/")
 # Keeps a bundle's long files folded in a pull request, so that they do not use up its diff view.
 _ATTRIBUTES = ("/results/**/*.jsonl linguist-generated=true",)
 
 
-def initialise(folder: Path, *, model: str, base_url: str, api_key_env: str | None) -> dict[Path, str]:
+def initialise(
+    folder: Path, *, model: str, base_url: str, api_key_env: str | None, branch: str | None = None
+) -> dict[Path, str]:
     """What became of each file: created, updated or kept. Nothing is overwritten."""
     key = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"
     config = Template(_template("benchsite.yaml")).substitute(
         model=json.dumps(model), base_url=json.dumps(base_url), key=key
     )
+    config += _BRANCH.format(branch) if branch else ""
     suites = suite_paths(folder / FOLDER)
     config_path = next(folder.glob("benchsite.yml"), folder / FILE_NAME)
     suite_path = suites[0] if suites else folder / FOLDER / "starter.yaml"
@@ -29,6 +38,29 @@ def initialise(folder: Path, *, model: str, base_url: str, api_key_env: str | No
         folder / ".gitignore": _add_lines(folder / ".gitignore", _IGNORED),
         folder / ".gitattributes": _add_lines(folder / ".gitattributes", _ATTRIBUTES),
     }
+
+
+def add_workflows(project: Project, *, measure: bool, nightly: bool, source: str | None) -> dict[Path, str]:
+    repo = project.results.repo
+    trunk = repo and (repo.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or "").removeprefix("origin/")
+    if repo and not trunk:
+        trunk = next(filter(repo.resolve, ("main", "master")), None) or repo.ask("symbolic-ref", "--short", "HEAD")
+    choices = Choices(
+        measure=measure,
+        nightly=nightly,
+        source=source,
+        branch=project.config.results.branch is not None,
+        trunk=trunk or "main",
+        folder=(repo and repo.inside(project.root)) or ".",
+        variables=key_variables(project),
+    )
+    home = Path(shown((repo.top if repo else project.root) / ".github" / "workflows"))
+    return {home / name: _create(home / name, text) for name, text in workflows(choices).items()}
+
+
+def key_variables(project: Project) -> list[str]:
+    models = (project.config.models[name] for name in project.active_models)
+    return sorted({model.api_key_env for model in models if model.api_key_env})
 
 
 def _template(name: str) -> str:
@@ -48,7 +80,8 @@ def _add_lines(path: Path, lines: tuple[str, ...]) -> str:
         return _create(path, "".join(f"{line}\n" for line in lines))
     text = read_text(path)
     present = {line.strip().strip("/") for line in text.split("\n")}
-    missing = [line for line in lines if line.strip("/") not in present]
+    # Rules for parts of a folder mean that the user has chosen what to keep in it.
+    missing = [line for line in lines if not any(f"{rule}/".startswith(f"{line.strip('/')}/") for rule in present)]
     if missing:
         opening = "\n" if text and not text.endswith("\n") else ""
         with path.open("ab") as file:

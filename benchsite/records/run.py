@@ -15,6 +15,7 @@ from benchsite.records.summary import Summary
 FORMAT = 1
 
 Origin = Literal["live", "replayed", "imported", "canned"]
+Spending = Literal["latency", "throughput", "cost"]
 Key = tuple[str, str]
 """A suite and a model."""
 
@@ -59,6 +60,12 @@ class Gates:
     min_drop: float = 0.0
     min_coverage: float = 0.95
     min_score: float | None = None
+    max_latency_rise: float = 0.2
+    max_throughput_drop: float = 0.2
+    max_cost_rise: float = 0.05
+    fail_on: list[Spending] = field(default_factory=list)
+    """Which of those three fail the gate. The others warn."""
+    anchor: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +89,13 @@ class Settings:
     shard: Shard | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
     """The values of `--param`."""
+    given: list[str] = field(default_factory=list)
+    """The other settings that came from the command line, by name."""
     concurrency: int | None = None
     stream: bool | None = None
     timeout: float | None = None
     price: dict[str, float] | None = None
-    gates: Gates = Gates()
+    gates: Gates = field(default_factory=Gates)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

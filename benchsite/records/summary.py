@@ -39,6 +39,12 @@ class Summary:
     cost: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def cost_of_a_thousand(self) -> float | None:
+        """Of scored attempts, so that runs with other repeats, or a few errors, can be set side by side."""
+        scored = self.counts.get("pass", 0) + self.counts.get("fail", 0)
+        return None if self.cost is None or not scored else self.cost * 1000 / scored
+
     def covers(self, min_coverage: float) -> bool:
         """A shard may hold no item, and then it has missed none."""
         return not self.items or (self.score is not None and (self.coverage or 0) >= min_coverage)

@@ -17,6 +17,10 @@ FailureKind = Literal[
     "must_pass_edited",
     "stale",
     "dropped",
+    "anchor",
+    "latency",
+    "throughput",
+    "cost",
 ]
 
 

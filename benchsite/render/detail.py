@@ -13,6 +13,8 @@ class Detail:
 
     answers: int | None = 10
     """How many broken items, and how many fixed ones, have their answers shown. The rest are named."""
+    names: int | None = None
+    """How many of the rest are named."""
     longest: int | None = 600
     """Characters of a prompt or an answer."""
     comparisons: int | None = None

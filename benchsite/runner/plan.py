@@ -23,6 +23,8 @@ class Subject:
     watched: dict[str, str] = field(default_factory=dict)
     files: Sequence[Path] = ()
     """All that it was read from."""
+    given: Sequence[str] = ()
+    """The settings that came from the command line."""
 
     @property
     def identity(self) -> Identity:
@@ -157,6 +159,7 @@ def make_plan(
         selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
         shard=shard,
         overrides=redactor.data(overrides),
+        given=sorted([*subject.given, *["repeats"] * bool(repeats)]),
         concurrency=model.concurrency,
         stream=model.stream,
         timeout=model.timeout,

@@ -29,7 +29,7 @@ from benchsite.site.prose import ProseReader, own_page_address, own_page_title
 from benchsite.site.shell import Shell
 from benchsite.site.source import Source
 from benchsite.site.timeline import Entry, Timeline
-from benchsite.store.bundle import OUTPUTS
+from benchsite.store.bundle import OUTPUTS, DamagedBundle
 from benchsite.store.verify import check_totals
 
 
@@ -67,11 +67,16 @@ class Builder:
         self._fixed_pages()
 
     def _with_answers(self) -> set[str]:
-        """The newest few runs, and those on the leaderboards."""
+        """Those on the leaderboards and then the newest few, while there is room."""
         settings, bundles = self._source.settings, self._source.bundles
-        shown = {stored.run.id for runs in on_show(self._side, settings.is_retired).values() for stored in runs}
-        chosen = shown | {bundle.run.id for bundle in bundles[max(0, len(bundles) - settings.recent_runs) :]}
-        return {bundle.run.id for bundle in bundles if bundle.run.id in chosen and bundle.read(OUTPUTS)}
+        shown = {stored for runs in on_show(self._side, settings.is_retired).values() for stored in runs}
+        newest_first = list(reversed(bundles))
+        chosen, room = set(), settings.max_answers
+        for bundle in dict.fromkeys([*(b for b in newest_first if b in shown), *newest_first[: settings.recent_runs]]):
+            if (size := sum(bundle.run.summary.counts.values())) <= room and bundle.read(OUTPUTS):
+                chosen.add(bundle.run.id)
+                room -= size
+        return chosen
 
     def _full(self, runs: Iterable[StoredRun]) -> list[bool]:
         return [stored.run.id in self.context.links.full for stored in runs]
@@ -104,16 +109,18 @@ class Builder:
         self._cache.new.digests[key] = digest
         timeline.add(entry := Entry(step, digest))
 
+        retired = self._source.retired_at(step.commit)
+
         def pages() -> Files:
             yield from step_diff_page(entry, neighbours, diff(), context)
-            then = on_show(after, lambda _: False).values()
+            then = on_show(after, lambda key: not retired.isdisjoint(key)).values()
             boards = [self._board(tuple(runs), runs[-1].run.settings.gates.alpha) for runs in then]
             yield from boards_page(entry, neighbours, boards, context)
 
         # A diff links to the items of both sides, where their pages have answers.
         keys = {stored.run.key for stored in step.added}
         full = self._full(stored for stored in after.runs if stored.run.key in keys)
-        self._cache.make(f"{key}>{neighbours[1] and neighbours[1].id}{full}", pages)
+        self._cache.make(f"{key}>{neighbours[1] and neighbours[1].id}{full}{sorted(retired)}", pages)
         for stored, with_answers in zip(step.added, self._full(step.added), strict=True):
             self._cache.make(f"{key}/{stored.run.id}{with_answers}", partial(run_pages, stored, context))
 
@@ -133,7 +140,7 @@ class Builder:
             self._suite(found, by_suite[suite])
         for model, runs in by_model.items():
             rows = [
-                (b.suite, len(b.ranked), r.rank, r.rank_range, r.score)
+                (b.suite, len(b.ranked), r.rank, r.rank_range, r.score, r.interval, len(b.shared))
                 for b in standing
                 for r in b.rows
                 if r.model == model
@@ -141,10 +148,15 @@ class Builder:
             self._cache.make(
                 self._key_of_runs(runs, "model", rows), partial(model_pages, model, runs, standing, context)
             )
-        diffs = [diff_as_recorded(base, head, source.waivers) for base, head in source.extra_diffs]
-        for diff in diffs:
-            self._cache.write(chosen_diff_page(diff, context))
-        parts, others = history_parts(context), [chosen_diff_link(diff) for diff in diffs]
+        others = []
+        for base, head in source.extra_diffs:
+            try:
+                diff = diff_as_recorded(base, head, source.waivers)
+                self._cache.write(chosen_diff_page(diff, context))
+                others.append(chosen_diff_link(diff))
+            except DamagedBundle as error:
+                source.left_out.append(f"the diff {base.label}..{head.label}: {error}")
+        parts = history_parts(context)
         for at, part in enumerate(parts):
             runs = [stored.run for entry in part for stored in entry.step.added]
             key = self._key_of_runs(runs, "history", at, len(parts), source.history.note, others)

@@ -22,14 +22,16 @@ class _Axis:
     end: float
     ticks: Sequence[float]
     logarithmic: bool = False
+    starts_at_zero: bool = False
+    """A logarithmic axis has no 0, so its first tick may stand for it."""
 
     def place(self, value: float) -> float:
         if self.logarithmic:
-            return math.log(value / self.start) / math.log(self.end / self.start)
+            return math.log(max(value, self.start) / self.start) / math.log(self.end / self.start)
         return (value - self.start) / (self.end - self.start)
 
     def labelled(self, write: Callable[[float], str]) -> list[tuple[float, str]]:
-        return [(self.place(tick), write(tick)) for tick in self.ticks]
+        return [(self.place(t), write(0 if self.starts_at_zero and t == self.start else t)) for t in self.ticks]
 
 
 def _linear(low: float, high: float, steps: int) -> _Axis:
@@ -43,12 +45,12 @@ def _linear(low: float, high: float, steps: int) -> _Axis:
 
 
 def _from_zero_or_logarithmic(values: Sequence[float]) -> _Axis:
-    low, high = min(values), max(values)
-    if low <= 0 or high / low < 30:
+    low, high, free = min(filter(None, values), default=0), max(values), 0 in values
+    if not low or high / low < 30:
         return _linear(0, high * 1.02, 4)
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    powers = range(math.floor(math.log10(low)) - free, math.ceil(math.log10(high)) + 1)
     ticks = [10.0**power for power in powers]
-    return _Axis(ticks[0], ticks[-1], ticks[:: -(-len(ticks) // 5)], logarithmic=True)
+    return _Axis(ticks[0], ticks[-1], ticks[:: -(-len(ticks) // 5)], logarithmic=True, starts_at_zero=free)
 
 
 def _score_axis(intervals: Sequence[tuple[float, float]]) -> _Axis:
@@ -72,8 +74,10 @@ def history_chart(
     axis = _score_axis(list(intervals.values()))
     series = []
     for name, runs in lines.items():
-        points, before = [], None
+        points, before, order = [], None, {run.id: at for at, run in enumerate(runs)}
         for x, run in sorted({places[id(timeline.by_run[run.id])]: run for run in runs}.items()):
+            if before and order[run.id] < order[before.id]:  # merged late, so no leaderboard ever showed it
+                continue
             changed = [part for part in ("setup", "model", "items") if _differs(before, run, part)]
             tip = f"{name}: {f.percent(run.summary.score)}, {timeline.by_run[run.id].title}"
             band = axis.place(intervals[run.id][0]), axis.place(intervals[run.id][1])
@@ -88,7 +92,7 @@ def history_chart(
         file=file,
         description=description,
         x_title=f"Commits, {first}" + f" to {last}" * (first != last),
-        x_ticks=[(places[id(e)], e.step.commit[:7] if e.step.commit else f.day(e.step.time)[5:]) for e in labelled],
+        x_ticks=[(places[id(e)], e.commit[:7] if e.commit else f.day(e.step.time)[5:]) for e in labelled],
         y_ticks=axis.labelled(_percent_tick),
         series=series,
         flag_meaning="the setup or the items changed",

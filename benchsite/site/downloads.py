@@ -32,6 +32,7 @@ def _fields(row: Row) -> dict[str, object]:
         "ttft_p50_ms": summary.ttft_ms.p50,
         "tokens_per_second": summary.tokens_per_second,
         "cost": summary.cost,
+        "cost_of_1000_attempts": summary.cost_of_a_thousand,
         "finished": run.provenance.finished.isoformat(timespec="seconds"),
         "commit": run.provenance.commit,
         "run": run.id,

@@ -39,6 +39,7 @@ class Settings:
     url: str | None
     retired: Sequence[str]
     recent_runs: int
+    max_answers: int
     scores_only: bool
     suites: Mapping[str, SuiteInfo]
     earlier_names: Mapping[str, Sequence[str]]
@@ -62,6 +63,8 @@ class Source:
     freshness: Sequence[Freshness]
     read_file: Callable[[str], bytes | None]
     """Gives a file inside the project, such as an image that a page shows."""
+    retired_at: Callable[[str | None], frozenset[str]]
+    """The names that were retired at a commit."""
     extra_diffs: Sequence[tuple[Side, Side]] = ()
     left_out: list[str] = field(default_factory=list)
     """The problems of bundles that could not be read."""

@@ -5,13 +5,26 @@ from collections.abc import Iterator
 from benchsite.analysis.leaderboard import Board, Row
 from benchsite.records.run import Run
 from benchsite.render import figures as f
-from benchsite.render.blocks import Badge, Block, Column, Inline, Link, Muted, Range, Strong, Table, Value, numeric
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Column,
+    Inline,
+    Link,
+    Muted,
+    Paragraph,
+    Range,
+    Strong,
+    Table,
+    Value,
+    numeric,
+)
 from benchsite.render.views.leaderboard import board_notes, rank
 from benchsite.render.views.runs import commit_label
 from benchsite.site.addresses import versus_page
 from benchsite.site.context import Context
 
-SPENDING_COLUMNS = numeric("Coverage", "p50", "p95", "First token", "Tokens/s", "Cost")
+SPENDING_COLUMNS = numeric("Coverage", "p50", "p95", "First token", "Tokens/s", "Cost/1k")
 
 
 def spending_cells(run: Run) -> list[Inline]:
@@ -22,7 +35,7 @@ def spending_cells(run: Run) -> list[Inline]:
         Value(f.duration(summary.latency_ms.p95), summary.latency_ms.p95),
         Value(f.duration(summary.ttft_ms.p50), summary.ttft_ms.p50),
         Value(f.rate(summary.tokens_per_second), summary.tokens_per_second),
-        Value(f.money(summary.cost), summary.cost),
+        Value(f.money(summary.cost_of_a_thousand), summary.cost_of_a_thousand),
     ]
 
 
@@ -30,9 +43,20 @@ def date_cell(run: Run) -> Value:
     return Value(f.day(run.provenance.finished), int(run.provenance.finished.timestamp()))
 
 
+SHARED_NOTE = "† Scored on only the items that all the ranked runs share, so it differs from the run's own score."
+
+
+def is_rescored(row: Row) -> bool:
+    return f.percent(row.score) != f.percent(row.stored.run.summary.score)
+
+
+def linked_score(row: Row, context: Context) -> Inline:
+    return Link(Strong(f.percent(row.score)), context.links.run(row.stored.run)), "†" * is_rescored(row)
+
+
 def score_cells(row: Row, context: Context) -> list[Inline]:
     """The score, which leads to its run, and its interval."""
-    score = Value(Link(Strong(f.percent(row.score)), context.links.run(row.stored.run)), row.score)
+    score = Value(linked_score(row, context), row.score)
     if row.score is None or row.interval is None:
         return [score, f.UNKNOWN]
     return [score, Value((Range(row.score, row.interval), Muted(f.percent_range(row.interval))), row.interval[0])]
@@ -79,6 +103,8 @@ def board_tables(board: Board, context: Context, *, brief: bool = False) -> Iter
     if rows:
         yield Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
     yield from board_notes(board)
+    if any(map(is_rescored, board.ranked)):
+        yield Paragraph(Muted(SHARED_NOTE))
     if board.unranked:
         columns = [Column("Model"), *numeric("Score", "Coverage"), Column("Date"), Column("Why", wraps=True)]
         rows = [

@@ -31,6 +31,12 @@ class Entry:
         return subject if subject != self.step.subject else None
 
     @property
+    def commit(self) -> str | None:
+        """The one that its runs measured, if they share one, as leaderboards show it. Otherwise its own."""
+        measured = {s.run.provenance.head or s.run.provenance.commit for s in self.step.added}
+        return (measured.pop() if len(measured) == 1 and self.step.commit else None) or self.step.commit
+
+    @property
     def title(self) -> str:
         """A commit that `run --commit` made says less than the one that it measured."""
         automatic = self.step.subject.startswith("Benchmark ")

@@ -6,6 +6,7 @@ its pull request, and to each commit that adopted it.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from benchsite.errors import UserError
 from benchsite.records.codec import from_json, to_document
@@ -65,6 +66,22 @@ class Lineage:
         for adoption in _adopted(results):
             self._adopted.setdefault(adoption.run, []).extend(adoption.marks)
 
+    @cached_property
+    def _brought_by(self) -> dict[int, int]:
+        """For each commit, the first-parent commit that first had it as an ancestor. Both are by distance."""
+        index = {commit.id: at for at, commit in enumerate(self._commits)}
+        trunk = [0]
+        while (parents := self._commits[trunk[-1]].parents) and parents[0] in index:
+            trunk.append(index[parents[0]])
+        brought_by: dict[int, int] = {}
+        for step in reversed(trunk):
+            waiting = [step]
+            while waiting:
+                if (at := waiting.pop()) not in brought_by:
+                    brought_by[at] = step
+                    waiting += [index[parent] for parent in self._commits[at].parents if parent in index]
+        return brought_by
+
     def _ties(self, run: Run) -> list[int]:
         """The distances of the commits that it is tied to. What was measured with changes is no commit's own."""
         own = _marks(run.provenance) if run.provenance.dirty is False else []
@@ -77,27 +94,16 @@ class Lineage:
         return 0 in self._ties(run)
 
     def runs(self, bundles: Iterable[Bundle]) -> list[Bundle]:
-        """Those that it holds, farthest first."""
+        """Those that it holds, farthest first. What a merge brought in is nearer than what came before the merge."""
         held = (bundle for bundle in bundles if self.holds(bundle.run))
-        return sorted(held, key=lambda bundle: (-min(self._ties(bundle.run)), bundle.run.id))
+        return sorted(held, key=lambda b: (max((-self._brought_by[at], -at) for at in self._ties(b.run)), b.run.id))
 
     def arrivals(self, bundles: Sequence[Bundle]) -> list[tuple[Commit, list[Bundle]]]:
         """The first-parent commits, oldest first, each with the runs that it brought in."""
-        index = {commit.id: at for at, commit in enumerate(self._commits)}
-        trunk = [0]
-        while (parents := self._commits[trunk[-1]].parents) and parents[0] in index:
-            trunk.append(index[parents[0]])
-        brought_by: dict[int, int] = {}
-        for step in reversed(trunk):
-            waiting = [step]
-            while waiting:
-                if (at := waiting.pop()) not in brought_by:
-                    brought_by[at] = step
-                    waiting += [index[parent] for parent in self._commits[at].parents if parent in index]
         added: dict[int, list[Bundle]] = {}
         for bundle in bundles:
             # A revert has the tree of an earlier commit, so the commit itself is asked first.
             ties = self._distances.get(bundle.run.provenance.commit or "") if not bundle.run.provenance.dirty else None
             if ties := ties or self._ties(bundle.run):
-                added.setdefault(max(brought_by[at] for at in ties), []).append(bundle)
+                added.setdefault(max(self._brought_by[at] for at in ties), []).append(bundle)
         return [(self._commits[step], added[step]) for step in sorted(added, reverse=True)]

@@ -41,6 +41,10 @@ class Renames:
         return run if key == run.key else replace(run, suite=key[0], model=key[1])
 
 
+class Unreadable(UserError):
+    """Some bundles are damaged, or too new."""
+
+
 @dataclass(frozen=True)
 class Listing:
     bundles: list[Bundle]
@@ -50,7 +54,7 @@ class Listing:
     def whole(self) -> list[Bundle]:
         """For figures that one missing bundle would make wrong."""
         if self.problems:
-            raise UserError(*self.problems)
+            raise Unreadable(*self.problems)
         return self.bundles
 
 

@@ -237,3 +237,55 @@ def test_compare_does_not_pass_on_an_outage_or_a_missing_suite(base):
     assert "n has no run of more" in base("compare", "m", "n", "--suite", "sums", "--suite", "more", code=2).err
     base.measure("sums", "--model", "n", errors=range(1, 7), code=3)
     assert base.json("compare", "m", "n", "--gate", code=1)["verdict"] == "incomplete"
+
+
+def test_small_drops_add_up_against_the_anchor(base):
+    base.git("tag", "v1")
+    base.configure(gates={"anchor": "v1"})
+    base.measure("--commit", wrong=range(1, 5))
+    assert failures(base, "HEAD~1") == []
+    base.measure(wrong=range(1, 9))
+    assert base.json("diff", "HEAD")["verdict"] == "no_clear_change"
+    assert failures(base) == ["anchor"]
+    assert "since the anchor, v1, it has regressed from 100.0% to 92.0%" in base("diff", "HEAD").out
+    base.commit()
+    base.configure(gates={"anchor": "HEAD"})
+    assert "gates.anchor: v1 → HEAD (gate loosened" in base("diff", "HEAD", "--gate").out
+    base.configure(gates={"anchor": "v2"})
+    assert "gates.anchor" in base("diff", "HEAD", code=2).err
+
+
+def test_a_rise_in_cost_warns_or_by_choice_fails(repo):
+    for price in (100, 150):
+        repo.commit()
+        repo.configure({"m": {"price": {"input": price, "output": 0}}})
+        repo.measure()
+    message = "sums on m: cost rose 50%, from $1.0000 to $1.5000 for 1,000 attempts."
+    assert message in repo.json("diff", "HEAD", "--gate")["gate"]["warnings"]
+    repo.suite(gates={"fail_on": "cost"})
+    assert repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"] == [message]
+    repo.suite(gates={"fail_on": "cost", "max_cost_rise": 0.6})
+    assert failures(repo) == []
+
+
+def test_running_again_until_it_is_green_shows(base):
+    base.suite(100, must_pass={0}, system="Other.")
+    base.measure(wrong=range(1, 9))
+    base.measure(wrong={1})
+    diff = base.json("diff", "HEAD", "--gate")
+    assert diff["comparisons"][0]["runs_with_head_fingerprints"] == 2
+    assert "scored 92.0%, 99.0%" in diff["notes"][0]
+
+
+def test_a_gate_that_compared_nothing_says_so(base):
+    for revision in ("HEAD", "HEAD~1"):
+        assert "it compared nothing" in base("diff", revision, "--gate").out
+
+
+def test_drift_is_from_the_earliest_run_with_equal_fingerprints(base):
+    assert "Measured only once" in base("diff", "--drift", "--gate").out
+    base.measure("--param", "temperature=1", wrong=range(1, 50))
+    for wrong in (4, 8):
+        base.measure(wrong=range(1, wrong))
+    (comparison,) = base.json("diff", "--drift", "--gate", code=1)["comparisons"]
+    assert (comparison["verdict"], comparison["base_score"], comparison["head_score"]) == ("regressed", 1, 0.93)

@@ -74,7 +74,7 @@ def test_sorting(story, visit):
     story("build")
     table = visit("suites/sums.html").locator("table").first
     orders = []
-    for column in ("Cost", "Cost", "Score", "Model", "Model"):
+    for column in ("Cost/1k", "Cost/1k", "Score", "Model", "Model"):
         table.get_by_role("button", name=column).click()
         orders.append(table.locator("tbody td:nth-child(2)").first.inner_text())
     assert orders == ["large", "small", "large", "large", "small"]

@@ -21,10 +21,9 @@ def cold(workspace, tmp_path):
     return contents(out)
 
 
-def test_a_clone_in_another_time_zone_gives_the_same_bytes(story, tmp_path):
+def test_a_clone_in_another_time_zone_gives_the_same_bytes(story):
     story("build")
-    clone = type(story)(tmp_path / "clone", story.server)
-    clone.git("clone", story.path, ".")
+    clone = story.clone(story.path, "clone")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TZ", "Pacific/Kiritimati")
         patch.setenv("PYTHONHASHSEED", "7")
@@ -46,6 +45,7 @@ def test_a_rebuild_equals_a_cold_build_after_every_kind_of_change(story, measure
         lambda: story("accept", "--reason", "Known"),
         lambda: story.commit("Keep them"),
         lambda: story.measure("--model", "large", "--limit", 3),
+        lambda: (story.suite(38, system="Be terse."), story.measure("--model", "large", wrong={0})),
         lambda: story("prune", "--keep", 0),
         lambda: shutil.rmtree(story.bundles()[0]),
         settings(retired=["small"]),
@@ -174,3 +174,19 @@ def test_pruning_spares_what_git_could_not_bring_back(repo):
 def test_this_repositorys_markdown_edition_has_working_links():
     assert (ROOT / "site/index.md").exists()
     assert broken_links(ROOT / "site") == []
+
+
+@pytest.mark.parametrize("name", ["run.json", "items.jsonl"])
+def test_damage_in_a_chosen_diff_costs_only_that_page(story, name):
+    (story.bundles()[-1] / name).write_text("{")
+    story.commit()
+    assert "the diff HEAD~3..HEAD" in story("build", "--diff", "HEAD~3..HEAD", code=2).err
+    assert broken_links(story.path / "site") == []
+    assert (story.path / "site/index.html").exists()
+
+
+def test_answers_are_shown_only_while_there_is_room(story):
+    story.configure(MODELS, max_answers=100)
+    story("build")
+    shown = ["What is 0" in story.read(f"site/runs/{bundle.name}.md") for bundle in story.bundles()]
+    assert shown == [False, True, False, True]

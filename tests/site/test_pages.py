@@ -124,6 +124,7 @@ def test_renamed_and_retired_things_keep_their_history(story, measure):
     says(story, "models/large", "Retired", "97.5%")
     says(story, "suites/adding", "earlier named sums", lacks=["1 large"])
     says(story, f"history/{story.steps[1]}", "1 large 97.5%")
+    says(story, f"history/{step}", "1 tiny 72.5%", lacks=["large"])
     story.configure({"tiny": {"was": "small", "model": "small"}}, retired=["adding"])
     story("build")
     says(story, "suites/adding", "Retired", "tiny 72.5%")
@@ -160,8 +161,7 @@ def test_the_users_own_markdown_and_styles(story):
 
 @pytest.mark.parametrize("kind", ["shallow", "no git"])
 def test_without_the_history_the_runs_own_records_serve(story, tmp_path, kind):
-    copy = type(story)(tmp_path / "copy", story.server)
-    copy.git("clone", "--depth", 1, story.path.as_uri(), ".")
+    copy = story.clone(story.path, "copy", "--depth", 1)
     if kind == "no git":
         (copy.path / ".git").rename(tmp_path / "moved")
     assert "history follows the times and commits that the runs record" in copy("build").err
@@ -182,3 +182,13 @@ def test_a_large_suite_is_split_into_small_pages(plain):
     cards = [plain.read(f"site/runs/{run}{part}.html").count("<article") for part in ("", "-2", "-3")]
     assert cards == [200, 200, 50]
     assert broken_links(plain.path / "site") == []
+
+
+def test_figures_on_a_leaderboard_are_alike_whatever_the_repeats_and_items(story):
+    story.suite(38, system="Be terse.")
+    run = story.measure("--model", "small", "--repeats", 9, "--base-url", story.server.url)["id"]
+    story("build")
+    says(story, "suites/sums", "$0.0140", "$0.0680", "97.4%†")
+    for page in ("index", "models/large"):
+        says(story, page, "97.4%†", "† Scored on only the items")
+    says(story, f"runs/{run}", "--model small --base-url URL --repeats 9")

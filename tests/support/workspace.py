@@ -94,6 +94,11 @@ class Workspace:
         self.git("commit", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
+    def clone(self, source, name, *options):
+        copy = Workspace(self.path.parent / name, self.server)
+        copy.git("clone", *options, source.as_uri(), ".")
+        return copy
+
     def bundles(self):
         return sorted(path.parent for path in self.path.glob("results/*/*/*/run.json"))
 

@@ -65,7 +65,9 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         other = "head" if names[0] == "Base" else "other"
         when = f", run {f.span(abs(age))} {'before' if age >= 0 else 'after'} the {other}"
         facts.append((names[0], (Link(Code(base.run.id), detail.links.run(base.run)), when)))
-    facts.append((names[1], Link(Code(head.run.id), detail.links.run(head.run))))
+    alike = len(comparison.alike)
+    seen = f", one of {alike} runs with these fingerprints" if alike > 1 else ", the only run with these fingerprints"
+    facts.append((names[1], (Link(Code(head.run.id), detail.links.run(head.run)), seen * bool(alike))))
     yield Facts(facts)
     if notes := caveats(comparison):
         yield Paragraph(Muted(" ".join(notes)))

@@ -38,12 +38,12 @@ def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     yield from gate_view(diff)
 
 
-def _in_order(diff: Diff) -> list[Comparison]:
+def in_order(diff: Diff) -> list[Comparison]:
     return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.verdict))
 
 
 def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
-    comparisons = _in_order(diff)
+    comparisons = in_order(diff)
     yield Paragraph(headline(diff), TONES[diff.verdict])
     if len(comparisons) > 1:
         yield overview_table(comparisons, detail)
@@ -55,7 +55,7 @@ def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     yield from changes_view(diff.comparisons, diff.loosened)
     several = len(diff.comparisons) > 1
-    for comparison in _in_order(diff)[: detail.comparisons]:
+    for comparison in in_order(diff)[: detail.comparisons]:
         if several and comparison.verdict == "new":
             continue
         if several:
@@ -89,12 +89,18 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     return Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
 
 
-def gate_view(diff: Diff) -> Iterator[Block]:
+def gate_view(diff: Diff, *, verdict: bool = True) -> Iterator[Block]:
+    """Without `verdict`, only what lies behind it."""
     gate = diff.gate
-    if gate.passed:
-        yield Paragraph((Badge("Gate passed", "good"), "" if diff.comparisons else " It compared nothing."))
-    else:
+    if held := [c for c in diff.anchored if c.verdict not in ("regressed", "not_comparable", "incomplete")]:
+        yield Bullets([(f"Since the anchor, {c.gates.anchor}: ", sentence(c)) for c in held])
+    if gate.warnings:
+        yield Bullets([(Badge("Warning", "warn"), f": {warning}") for warning in gate.warnings])
+    if verdict and gate.passed:
+        yield Paragraph((Badge("Gate passed", "good"), "." if gate.compared else ", but it compared nothing."))
+    elif verdict:
         yield Paragraph(Badge("Gate failed", "bad"))
+    if gate.failures:
         yield Bullets([with_code(failure.message) for failure in gate.failures])
     for reason in dict.fromkeys(waiver.reason for _, waiver in gate.accepted):
         yield Paragraph((Badge("Accepted", "warn"), f": {reason}"))

@@ -1,6 +1,6 @@
 """The items that moved between two runs, and those that could not be paired."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.pairing import sheet
@@ -41,8 +41,9 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
         if ids:
             yield Heading(level, f"{title} ({len(ids):,})")
             yield from (cards[item_id] for item_id in ids if item_id in cards)
-            if rest := [(_name(head, i, detail), _flaky(head, i, detail)) for i in ids if i not in cards]:
-                yield Paragraph(("Also: " if len(rest) < len(ids) else "", joined(rest)))
+            if rest := [item_id for item_id in ids if item_id not in cards]:
+                named = [(_name(head, i, detail), _flaky(head, i, detail)) for i in rest[: detail.names]]
+                yield Paragraph(("Also: " if len(rest) < len(ids) else "", joined(named), _more(named, rest)))
     left_out = [
         (f"{kind.capitalize()} ({len(ids):,})", _unpaired(base, head, ids, detail))
         for kind, ids in vars(comparison.unpaired).items()
@@ -61,10 +62,15 @@ def _flaky(head: StoredRun, item_id: str, detail: Detail) -> Inline:
     return (" ", Badge("flaky", "warn")) if detail.flaky and detail.flaky(head, item_id) else ""
 
 
+def _more(shown: Sized, everything: Sized) -> str:
+    return f", and {len(everything) - len(shown):,} more" if len(shown) < len(everything) else ""
+
+
 def _unpaired(base: StoredRun, head: StoredRun, ids: Sequence[str], detail: Detail) -> Inline:
     shown = ids if detail.answers is None else ids[:_MOST_UNPAIRED]
-    rest = f", and {len(ids) - len(shown):,} more" if len(shown) < len(ids) else ""
-    return joined([_name(head if item_id in sheet(head) else base, item_id, detail) for item_id in shown]), rest
+    return joined([_name(head if item_id in sheet(head) else base, item_id, detail) for item_id in shown]), _more(
+        shown, ids
+    )
 
 
 def _cards(comparison: Comparison, base: StoredRun, ids: list[str], detail: Detail) -> dict[str, Card]:

@@ -27,7 +27,7 @@ def rank(row: Row) -> Inline:
 
 
 def board_view(board: Board) -> Iterator[Block]:
-    numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost")
+    numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost/1k")
     columns = [Column("Rank"), Column("Model"), *(Column(title, True) for title in numbers), Column("Date")]
     rows: list[list[Inline]] = []
     for row in board.rows:
@@ -41,7 +41,7 @@ def board_view(board: Board) -> Iterator[Block]:
                 f.percent(run.summary.coverage),
                 f.duration(run.summary.latency_ms.p50),
                 f.duration(run.summary.latency_ms.p95),
-                f.money(run.summary.cost),
+                f.money(run.summary.cost_of_a_thousand),
                 f.day(run.provenance.finished),
             ]
         )
@@ -56,7 +56,8 @@ def board_notes(board: Board) -> Iterator[Block]:
         if row.setup_differs:
             yield Paragraph(Muted(f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}."))
     if any(row.stored.run.summary.items != len(board.shared) for row in board.ranked):
-        shared = f"{len(board.shared):,} unchanged items that these runs share, of {board.items:,}"
+        shared = f"{len(board.shared):,} unchanged items that these runs share"
+        shared += f", of {board.items:,}" * (board.items > len(board.shared))
         yield Paragraph(f"Scores and ranks are on the {shared}.", "warn")
     if any(row.stored.run.provenance.origin == "replayed" for row in board.rows):
         yield Paragraph(Muted("These answers were replayed from a recording."))

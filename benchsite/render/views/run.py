@@ -68,8 +68,15 @@ def command(run: Run) -> str:
         words += ["--param", f"{name}={json.dumps(value, ensure_ascii=False)}"]
     for option, value in settings.selection.items():
         words += [word for one in (value if isinstance(value, list) else [value]) for word in (f"--{option}", str(one))]
-    if settings.repeats > 1:
-        words += ["--repeats", str(settings.repeats)]
+    flags = {
+        "repeats": ["--repeats", str(settings.repeats)],
+        "base_url": ["--base-url", "URL"],
+        "api_key_env": ["--api-key-env", "VARIABLE"],
+        "concurrency": ["--concurrency", str(settings.concurrency)],
+        "timeout": ["--timeout", str(settings.timeout)],
+        "stream": ["--stream" if settings.stream else "--no-stream"],
+    }
+    words += [word for name in settings.given for word in flags.get(name, ())]
     return shlex.join(words)
 
 

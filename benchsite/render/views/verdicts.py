@@ -68,6 +68,9 @@ def sentence(comparison: Comparison) -> Inline:
 
 def caveats(comparison: Comparison) -> list[str]:
     notes = []
+    base, head = comparison.base, comparison.head
+    if base and base.run.key == head.run.key and head.run.id < base.run.id:
+        notes.append("The head's run was made before the base's, as happens when branches merge.")
     if comparison.verdict == "no_clear_change":
         drop = comparison.sensitivity
         notes.append(

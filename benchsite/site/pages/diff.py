@@ -28,7 +28,7 @@ def _content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Bl
     moved = sum(bool(comparison.paired.moves) for comparison in diff.comparisons)
     detail = context.detail(max(_FEWEST_ANSWERS, _ANSWERS_ON_A_PAGE // (2 * moved or 1)) if with_answers else 0)
     yield from verdict_view(diff, detail)
-    if not diff.gate.passed or diff.gate.accepted:
+    if not diff.gate.passed or diff.gate.accepted or diff.gate.warnings:
         yield from gate_view(diff)
     yield from details_view(diff, detail)
 

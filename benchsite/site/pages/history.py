@@ -93,7 +93,7 @@ def _row(entry: Entry) -> list[Inline]:
     step, counts = entry.step, Counter(movement.verdict for movement in entry.digest.movements)
     verdicts: list[Inline] = [Badge(f"{counts[v]} {f.words(v)}", TONES[v]) for v in VERDICTS if counts[v]]
     verdicts += [Muted(f"Accepted: {reason}") for reason in entry.digest.accepted]
-    commit = (Code(step.commit[:7]), " ") if step.commit else ""
+    commit = (Code(entry.commit[:7]), " ") if entry.commit else ""
     return [
         f.day(step.time),
         (commit, Link(entry.title, diff_page(step.id))),
@@ -111,7 +111,9 @@ def step_header(entry: Entry, neighbours: Neighbours, *, on_diff: bool) -> Itera
     )
     before, after = neighbours
     links = [before and Link("← Previous", page(before.id)), other, after and Link("Next →", page(after.id))]
-    facts: list[Inline] = [Code(step.commit[:7])] if step.commit else []
+    facts: list[Inline] = [Code(entry.commit[:7])] if entry.commit else []
+    if step.commit and step.commit != entry.commit:
+        facts.append(("added in ", Code(step.commit[:7])))
     facts.append(f.minute(step.time))
     if entry.title != step.subject:
         facts.append(step.subject)

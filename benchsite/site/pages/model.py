@@ -29,7 +29,7 @@ from benchsite.site.addresses import badge_file, diff_page, model_page, suite_pa
 from benchsite.site.cache import Files
 from benchsite.site.charts import history_chart
 from benchsite.site.context import Context
-from benchsite.site.tables import SPENDING_COLUMNS, date_cell, score_cells, spending_cells
+from benchsite.site.tables import SHARED_NOTE, SPENDING_COLUMNS, date_cell, is_rescored, score_cells, spending_cells
 
 
 def model_pages(model: str, runs: Sequence[Run], boards: Sequence[Board], context: Context) -> Files:
@@ -82,6 +82,9 @@ def _standing(model: str, boards: Sequence[Board], context: Context) -> Iterator
         yield Table([*columns, *SPENDING_COLUMNS, Column("Badge")], rows, sortable=True).without_empty_columns(
             f.UNKNOWN
         )
+
+    if any(is_rescored(row) for board in boards for row in board.ranked if row.model == model):
+        yield Paragraph(Muted(SHARED_NOTE))
 
 
 def _settings(run: Run) -> Facts:

@@ -15,7 +15,6 @@ from benchsite.render.blocks import (
     Link,
     Muted,
     Paragraph,
-    Strong,
     Table,
     Value,
     joined,
@@ -28,6 +27,7 @@ from benchsite.site.cache import Files
 from benchsite.site.context import Context
 from benchsite.site.pages.history import movements_table
 from benchsite.site.source import Source
+from benchsite.site.tables import SHARED_NOTE, is_rescored, linked_score
 
 _LATEST = 12
 
@@ -55,6 +55,11 @@ def _content(source: Source, boards: Sequence[Board], context: Context) -> Itera
         yield _standings(boards, context)
         explanation = "Each score has its rank and, in brackets, the ranks that it could hold within the noise. "
         yield Paragraph(Muted((explanation, Link("How to read these figures", METHOD))))
+        rows = [row for board in boards for row in board.ranked]
+        if any(row.setup_differs for row in rows):
+            yield Paragraph(Muted("* Run with another setup than the rest of its suite."))
+        if any(map(is_rescored, rows)):
+            yield Paragraph(Muted(SHARED_NOTE))
     if latest := [pair for pair, _ in zip(context.timeline.newest_first(), range(_LATEST), strict=False)]:
         yield Heading(2, "Latest changes")
         yield movements_table(latest, context)
@@ -84,9 +89,7 @@ def _standings(boards: Sequence[Board], context: Context) -> Table:
         if row.rank is None:
             return Value(Link(Muted("not ranked"), target), None)
         marked = " *" if row.setup_differs else ""
-        return Value(
-            (Link(Strong(f.percent(row.score)), target), marked, Muted((" rank ", rank(row)))), row.score, True
-        )
+        return Value((linked_score(row, context), marked, Muted((" rank ", rank(row)))), row.score, True)
 
     columns = [Column("Model"), *numeric(*(context.suite_title(board.suite) for board in boards))]
     for column, board in zip(columns[1:], boards, strict=True):

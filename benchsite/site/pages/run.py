@@ -105,6 +105,7 @@ def _pager(here: str, current: int, pages: int) -> Iterator[Navigation]:
         links = [
             Strong(str(at + 1)) if at == current else Link(str(at + 1), f"{numbered(here, at)}#items")
             for at in range(pages)
+            if abs(at - current) < 5 or at in (0, pages - 1) or (at + 1) % 10 == 0
         ]
         yield Navigation("Pages of items", ["Page", *links])
 

@@ -63,7 +63,7 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
     yield from board_tables(board, context)
     key = (
         "In brackets are the ranks that a model could hold within the noise. Change is in points, since its last "
-        "run; ≈ means that chance could explain it. "
+        "run; ≈ means that chance could explain it. Cost is for 1,000 attempts. "
     )
     yield Paragraph(Muted((key, Link("Method", METHOD))))
     files = {"CSV": download_file(suite, "csv"), "JSON": download_file(suite, "json"), "Badge": badge_file(suite)}
@@ -94,17 +94,16 @@ def _over_commits(board: Board, runs: Sequence[Run], context: Context) -> Iterat
         yield Paragraph(Muted(f"Bands are 95% intervals.{rest}"))
 
 
-def _cost_of_a_thousand(run: Run) -> float | None:
-    """By attempt, so that runs with other repeats or a few errors can stand on one axis."""
-    answered = run.summary.counts.get("pass", 0) + run.summary.counts.get("fail", 0)
-    return None if run.summary.cost is None or not answered else run.summary.cost * 1000 / answered
-
-
 def _tradeoffs(board: Board, context: Context) -> Iterator[Block]:
     folder, rows, styles = f"charts/{safe_name(board.suite)}", board.ranked, context.styles
     charts = {
         "Score against cost": tradeoff_chart(
-            f"{folder}/cost.svg", "Cost of 1,000 attempts", rows, _cost_of_a_thousand, lambda x: f"${x:,.4g}", styles
+            f"{folder}/cost.svg",
+            "Cost of 1,000 attempts",
+            rows,
+            lambda run: run.summary.cost_of_a_thousand,
+            lambda x: f"${x:,.4g}",
+            styles,
         ),
         "Score against latency": tradeoff_chart(
             f"{folder}/latency.svg", "Median latency", rows, lambda run: run.summary.latency_ms.p50, _seconds, styles

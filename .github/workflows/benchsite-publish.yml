@@ -1,0 +1,45 @@
+name: Benchmark site
+
+# A Pages site is usually public. `publish: scores` in benchsite.yaml keeps prompts and answers out of it.
+on:
+  push:
+    branches: ["main"]
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  site:
+    name: Build and deploy
+    runs-on: ubuntu-latest
+    # One at a time, each from the newest commit, so that an older site never replaces a newer.
+    concurrency: benchsite-pages
+    permissions:
+      contents: read
+      pages: write # to deploy
+      id-token: write # to prove where the deployment comes from
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with:
+          ref: "main"
+          fetch-depth: 0 # benchsite reads history
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install benchsite
+        id: install
+        working-directory: .
+        env:
+          SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
+        run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
+      - name: Build the site
+        run: benchsite build --out "$RUNNER_TEMP/site"
+      - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+        with:
+          path: ${{ runner.temp }}/site
+      - uses: actions/deploy-pages@368f82528645a54fb793d4d04e342629a3f51346 # v5.0.1
+        id: deploy

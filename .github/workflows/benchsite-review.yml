@@ -1,0 +1,51 @@
+name: Benchmark review
+
+on: pull_request
+
+permissions: {}
+
+# A run that was paid for is never cancelled.
+concurrency: benchsite-review-${{ github.event.pull_request.number }}
+
+jobs:
+  review:
+    name: Review
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write # to comment
+    env:
+      # A fork's job, or Dependabot's, has no secrets and a read-only token.
+      TRUSTED: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]' }}
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with:
+          fetch-depth: 0 # benchsite reads history
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install benchsite
+        id: install
+        working-directory: .
+        env:
+          SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
+        run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
+      - name: Comment
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: benchsite comment --save "$RUNNER_TEMP/benchsite/comment.json"
+      - name: Hand the comment to a job that may post it
+        if: ${{ !cancelled() && env.TRUSTED != 'true' }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: benchsite-comment
+          path: ${{ runner.temp }}/benchsite/comment.json
+          retention-days: 1
+      - name: Gate
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: benchsite diff --gate
+      - name: Check that the results match the files
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: benchsite status --check

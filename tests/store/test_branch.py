@@ -1,0 +1,130 @@
+"""A results branch, and --push."""
+
+import pytest
+
+BRANCH = {"branch": "benchmarks"}
+
+
+@pytest.fixture
+def branched(repo):
+    repo.configure(results=BRANCH)
+    repo.commit("Use a results branch")
+    return repo
+
+
+def scores(workspace, *arguments):
+    return [row["score"] for suite in workspace.json("leaderboard", *arguments)["suites"] for row in suite["rows"]]
+
+
+def test_commit_touches_neither_the_work_tree_nor_the_index(branched):
+    branched.write("staged.txt", "a")
+    branched.git("add", "staged.txt")
+    branched.write("staged.txt", "b")
+
+    def state():
+        return branched.git("status", "--porcelain"), branched.git("rev-parse", "HEAD"), branched.git("ls-files", "-s")
+
+    before = state()
+    run = branched.measure("--commit", wrong={1})
+    assert state() == before
+    assert not (branched.path / "results").exists()
+    assert f"{run['path']}/run.json" in branched.git("ls-tree", "-r", "--name-only", "benchmarks")
+    assert scores(branched) == [0.95]
+
+
+def test_every_command_reads_from_it_in_a_fresh_clone(branched, remote):
+    first = branched.measure("--push")
+    branched.suite(system="Other.")
+    branched.commit()
+    branched.measure("--push", wrong=range(8))
+    branched.git("push")
+    clone = branched.clone(remote, "clone")
+    assert (scores(clone), scores(clone, "--at", "HEAD~1")) == ([0.6], [1])
+    assert clone.json("diff", "HEAD~1", "HEAD")["verdict"] == "regressed"
+    assert clone.json("show", first["path"])["items"][0]["attempts"][0]["output"] == "1"
+    assert clone.json("verify")["checked"] == len(clone.json("list", "--runs")["runs"]) == 2
+    assert clone.json("run", "--stale")["runs"] == []
+    clone("status", "--check")
+    clone("build")
+    assert "got 101" in clone.everything("site/diffs")
+    assert clone.json("prune", "--keep", 1)["pruned"] == [first["id"]]
+    assert clone.json("show", first["id"])["items"][0]["attempts"][0]["output"] is None
+    assert clone.git("status", "--porcelain", "results") == ""
+
+
+def test_another_branchs_runs_stay_off_the_leaderboard_until_it_merges(branched):
+    branched.measure("--commit")
+    branched.git("checkout", "-b", "feature")
+    branched.write("app.py", "# changed, and not watched")
+    branched.commit()
+    branched.measure("--commit", wrong=range(4))
+    branched.git("checkout", "main")
+    branched.commit("Meanwhile")
+    branched.write("other.txt", ".")
+    branched.commit()
+    branched.measure("--commit", wrong={1})
+    assert scores(branched) == [0.95]
+    branched.git("merge", "feature")
+    assert scores(branched) == [0.8]
+    branched.commit()
+    branched.measure()
+    assert "older ancestor" not in branched("diff", "HEAD~2").out
+
+
+def test_a_base_measured_on_an_older_ancestor_is_said(branched):
+    branched.measure("--commit")
+    branched.write("other.txt", ".")
+    branched.commit()
+    branched.suite(system="Other.")
+    branched.measure("--commit", wrong={1})
+    assert "measured on an older ancestor of HEAD" in branched.json("diff", "HEAD")["notes"][0]
+    branched.git("checkout", ".")
+    assert scores(branched) == [1]
+
+
+@pytest.mark.parametrize("results", [BRANCH, {}], ids=["results branch", "main"])
+def test_six_jobs_that_push_at_once_lose_no_run(repo, remote, results):
+    repo.configure([f"m{n}" for n in range(6)], results=results)
+    repo.commit()
+    repo.git("push")
+    repo.git("-C", remote, "config", "receive.denyNonFastForwards", "true")
+    clones = [repo.clone(remote, f"job{n}", *["--depth=1"] * (n % 2)) for n in range(6)]
+    jobs = [clone.spawn("run", "--model", f"m{n}", "--push") for n, clone in enumerate(clones)]
+    assert [(job.communicate()[1], job.returncode) for job in jobs if job.wait()] == []
+    assert [clone.git("status", "--porcelain") for clone in clones] == [""] * 6
+    assert len(scores(repo.clone(remote, "after"))) == 6
+
+
+def test_a_push_that_lost_a_race_keeps_what_the_user_had_staged(repo, remote):
+    repo.clone(remote, "other").measure("--push")
+    repo.write("staged.txt", "a")
+    repo.git("add", "staged.txt")
+    repo.measure("--push")
+    assert (repo.git("status", "--porcelain"), len(repo.bundles())) == ("A  staged.txt", 2)
+    assert repo.git("rev-parse", "HEAD") == repo.git("rev-parse", "origin/main")
+
+
+def test_the_users_own_commits_are_never_remade(repo, remote):
+    repo.clone(remote, "other").measure("--push")
+    repo.write("mine.txt", "a")
+    repo.commit()
+    assert "git pull" in repo("run", "--push", code=2).err
+    assert len(repo.git("ls-files", "results").split()) == 4
+
+
+def test_a_refused_push_loses_nothing_and_can_be_finished(branched, remote):
+    hook = remote / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho protected >&2; exit 1")
+    hook.chmod(0o755)
+    assert "benchsite store --push" in branched("run", "--push", code=2).err
+    hook.unlink()
+    branched.measure()
+    assert len(branched.json("store", "--push")["runs"]) == 1
+    assert len(branched.git("ls-tree", "-r", "--name-only", "origin/benchmarks").split()) == 8
+
+
+def test_what_cannot_work_is_refused_before_any_request(repo):
+    assert 'no remote "origin"' in repo("run", "--push", code=2).err
+    repo.configure(results={"branch": "--force"})
+    assert "benchsite.yaml:" in repo("run", "--commit", code=2).err
+    assert repo.server.requests == []
