@@ -1,12 +1,13 @@
 """benchsite.yaml."""
 
 import re
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.errors import Problems
 from benchsite.files.document import Document, Location, read_document
@@ -56,6 +57,15 @@ def _git_name(name: str) -> str:
     return name
 
 
+def _words(command: Any) -> Any:
+    """Text is split as a shell would split it, though no shell runs it."""
+    try:
+        return shlex.split(command) if isinstance(command, str) else command
+    except ValueError:
+        raise ValueError("has a quote that is not closed. Close it, or write the command as a list.") from None
+
+
+Command = Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
 GitName = Annotated[str, AfterValidator(_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 
@@ -117,6 +127,23 @@ AnyModel: TypeAlias = EndpointSettings
 """The union of the kinds of model, which `kind` tells apart."""
 
 
+class ToolServerSettings(Spec):
+    """An MCP server: a command that speaks on its standard streams, or an address."""
+
+    command: Command | None = None
+    env: OneOrMore = Field(default_factory=list)
+    """The variables that the command is given, besides PATH, HOME and the like."""
+    url: Annotated[str, AfterValidator(check_base_url)] | None = None
+    api_key_env: Annotated[str, AfterValidator(check_variable)] | None = None
+    timeout: float = Field(15, gt=0, le=3600)
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError('needs either a "command" or a "url". Give it one.')
+        return self
+
+
 class ResultsSettings(Spec):
     dir: Name = "results"
     branch: GitName | None = None
@@ -126,6 +153,7 @@ class ResultsSettings(Spec):
 class Config(Spec):
     title: str = "Benchmarks"
     models: dict[Name, AnyModel] = Field(default_factory=dict)
+    mcp_servers: dict[Name, ToolServerSettings] = Field(default_factory=dict)
     retired: OneOrMore = Field(default_factory=list)
     gates: GateSettings = GateSettings()
     results: ResultsSettings = ResultsSettings()

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from benchsite.checks import CHECKS
-from benchsite.config import Config, EndpointSettings, GateSettings, ResultsSettings
-from benchsite.suites.native_spec import ItemSpec, SuiteSpec
+from benchsite.config import Config, EndpointSettings, GateSettings, ResultsSettings, ToolServerSettings
+from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
 from scripts.reference import TARGET, reference
 from tests.support.needs import ROOT
 
@@ -34,7 +34,17 @@ def test_links_lead_somewhere(page):
 
 def test_every_key_is_documented():
     manual = "".join(map(read, PAGES))
-    specs = (Config, ResultsSettings, EndpointSettings, GateSettings, SuiteSpec, ItemSpec, *CHECKS.values())
+    specs = (
+        Config,
+        ResultsSettings,
+        EndpointSettings,
+        GateSettings,
+        SuiteSpec,
+        ItemSpec,
+        ToolResult,
+        ToolServerSettings,
+        *CHECKS.values(),
+    )
     keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)
     assert [key for key in keys if f"`{key}`" not in manual and f"\n{key}:" not in manual] == []
 

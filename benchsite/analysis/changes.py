@@ -37,6 +37,8 @@ def setup_values(setup: Setup) -> dict[str, Any]:
         "system": setup.system,
         "prompt": _template_text(setup.template),
         **_under("params", setup.params),
+        **_under("tools", {tool["function"]["name"]: tool["function"] for tool in setup.tools}),
+        **setup.options,
         **_under("watch", {path: digest[:12] for path, digest in setup.watch.items()}),
     }
 

@@ -1,5 +1,6 @@
 """What every check is."""
 
+import ast
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,16 +9,18 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from benchsite.files.schema import Spec
+from benchsite.models.equipment import Equipment
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 
 @dataclass(frozen=True)
 class Services:
-    """What a check may need besides the item and the outcome."""
+    """What a task or a check may need besides the item."""
 
     folder: Path
     """The suite's, to which its paths are relative."""
+    equipment: Equipment = field(default_factory=Equipment)
     prepared: dict[str, Any] = field(default_factory=dict)
     """What checks loaded in `prepare`, for the length of a run."""
 
@@ -28,7 +31,11 @@ class Check(Spec, ABC):
     version: ClassVar[int] = 1
     """Part of each item's fingerprint. Raise it whenever a verdict could change."""
 
+    needs_sandbox: ClassVar[bool] = False
+
     type: str
+    label: str | None = None
+    """Shown in place of its options. It is in no fingerprint."""
 
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict: ...
@@ -39,6 +46,8 @@ class Check(Spec, ABC):
 
     def prepare(self, services: Services) -> None:
         """Called before the first request. Raises UserError if the check cannot work here."""
+        if self.needs_sandbox:
+            services.equipment.sandbox.require()
 
 
 def _not_blank(text: str) -> str:
@@ -50,12 +59,24 @@ def _not_blank(text: str) -> str:
 Expected = Annotated[str, AfterValidator(_not_blank)]
 
 
+def _compiles(code: str) -> str:
+    """Or a slip in the test would be scored as the model's."""
+    try:
+        ast.parse(code)
+    except (SyntaxError, ValueError) as error:
+        raise ValueError(f"is not valid Python: {error}. Correct it.") from None
+    return code
+
+
+PythonCode = Annotated[Expected, AfterValidator(_compiles)]
+
+
 def quoted(text: str) -> str:
     return f'"{text[:80]}..."' if len(text) > 80 else f'"{text}"'
 
 
-def decide(passed: bool, detail: str, extracted: str | None = None) -> Verdict:
+def decide(passed: bool, detail: str, extracted: str | None = None, reason: str = "wrong_answer") -> Verdict:
     """`detail` explains a failure."""
     if passed:
         return Verdict("pass", extracted=extracted)
-    return Verdict("fail", detail, "wrong_answer", extracted)
+    return Verdict("fail", detail, reason, extracted)

@@ -10,26 +10,32 @@ from benchsite.records.outcome import FaultKind, Outcome, Verdict
 from benchsite.records.redact import Redactor
 from benchsite.records.result import Attempt, Status
 
-_MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY}
+_MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY, FaultKind.TURN_LIMIT}
 
 
 def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Services) -> tuple[Attempt, list[Verdict]]:
     verdicts: list[Verdict] = []
     status: Status
     reason: str | None
-    if outcome.fault:
-        status, reason = "fail" if outcome.fault.kind in _MODELS_DOING else "error", outcome.fault.kind.value
-    elif not (outcome.answer.strip() or outcome.data or any(turn.calls for turn in outcome.turns)):
+    fault, uses_tools = outcome.fault, bool(item.tools) or item.mode == "agent"
+    silent = not (outcome.answer.strip() or outcome.data or outcome.calls)
+    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or not silent:
+        verdicts = [_judge(check, item, outcome, services) for check in checks]
+    if fault:
+        status, reason = "fail" if fault.kind in _MODELS_DOING else "error", fault.kind.value
+    elif silent:
         status, reason = "fail", "no_answer"  # or silence would pass every not_contains
     else:
-        verdicts = [_judge(check, item, outcome, services) for check in checks]
         status, reason = _combine(verdicts)
     if status == "fail" and outcome.truncated and not outcome.fault:
         reason = "truncated"
     usage = outcome.usage
+    metrics = outcome.metrics | {name: value for verdict in verdicts for name, value in verdict.metrics.items()}
+    if uses_tools:
+        metrics |= _tool_metrics(outcome, verdicts)
     attempt = Attempt(
         status=status,
-        score=_grade(status, verdicts),
+        score=_grade(status, [] if fault or silent else verdicts),
         reason=reason,
         latency_ms=outcome.latency_ms,
         ttft_ms=outcome.ttft_ms,
@@ -37,10 +43,24 @@ def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Servi
         output_tokens=usage.output_tokens,
         reasoning_tokens=usage.reasoning_tokens,
         cost=usage.cost,
-        retries=max(0, len(outcome.exchanges) - max(1, len(outcome.turns))),
-        metrics={name: value for verdict in verdicts for name, value in verdict.metrics.items()} or None,
+        retries=max(0, len(outcome.exchanges) - max(1, len(outcome.replies) + bool(fault and outcome.calls))),
+        metrics=metrics or None,
     )
     return attempt, verdicts
+
+
+def _tool_metrics(outcome: Outcome, verdicts: list[Verdict]) -> dict[str, float]:
+    figures = {
+        "checks_passed": sum(verdict.status == "pass" for verdict in verdicts),
+        "checks_measured": sum(verdict.status in ("pass", "fail") for verdict in verdicts),
+        "turns": len(outcome.replies),
+        "tool_calls": len(outcome.calls),
+        "first_tool_call_ms": outcome.first_call_ms,
+        "truncations": sum(turn.finish_reason == "length" for turn in outcome.replies),
+        "empty_arguments": sum(not call.arguments.strip() for call in outcome.calls),
+        "reasoning_tokens": outcome.usage.reasoning_tokens,
+    }
+    return {name: value for name, value in figures.items() if value is not None}
 
 
 def _judge(check: Check, item: Item, outcome: Outcome, services: Services) -> Verdict:

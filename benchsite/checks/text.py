@@ -1,19 +1,11 @@
 """Checks on the answer's text as it stands."""
 
 import unicodedata
-from functools import lru_cache
-from typing import TYPE_CHECKING
-
-from pydantic import field_validator
 
 from benchsite.checks.base import Check, Expected, Services, decide, quoted
+from benchsite.checks.patterns import Pattern, search
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
-
-if TYPE_CHECKING:
-    import regex
-
-_REGEX_SECONDS = 5.0
 
 
 class _Comparing(Check):
@@ -48,31 +40,12 @@ class NotContains(_Comparing):
         return decide(self._form(self.value) not in self._form(outcome.answer), f"holds {quoted(self.value)}")
 
 
-@lru_cache(maxsize=1024)
-def _compile(pattern: str, ignore_case: bool) -> "regex.Pattern[str]":
-    import regex  # unlike `re`, it can be given a time limit
-
-    try:
-        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
-    except regex.error as error:
-        raise ValueError(f"is not a regular expression: {error}. Put \\ before a literal symbol.") from None
-
-
 class Regex(Check):
     """The Python regular expression `value` matches somewhere in the answer."""
 
-    value: Expected
+    value: Pattern
     ignore_case: bool = False
 
-    @field_validator("value")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        _compile(pattern, False)
-        return pattern
-
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        try:
-            match = _compile(self.value, self.ignore_case).search(outcome.answer.strip(), timeout=_REGEX_SECONDS)
-        except TimeoutError:
-            return Verdict("error", f"the pattern ran for over {_REGEX_SECONDS:g} s. Simplify it.")
-        return decide(match is not None, f"does not match {quoted(self.value)}", match[0] if match else None)
+        found = search(self.value, outcome.answer.strip(), "I" * self.ignore_case)
+        return decide(found is not None, f"does not match {quoted(self.value)}", found)

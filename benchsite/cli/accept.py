@@ -9,8 +9,9 @@ from benchsite.errors import UserError
 @click.argument("base", required=False)
 @click.argument("head", required=False)
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It is shown in diffs and in the history.")
+@click.option("--drift", is_flag=True, help="Accept what `diff --drift` fails on.")
 @json_option
-def accept(base: str | None, head: str | None, reason: str, as_json: bool) -> None:
+def accept(base: str | None, head: str | None, reason: str, drift: bool, as_json: bool) -> None:
     """Waive the gate's present failures, for these fingerprints only.
 
     BASE and HEAD are as for `diff`. With no BASE, it tries where this branch left the main one, then
@@ -23,7 +24,7 @@ def accept(base: str | None, head: str | None, reason: str, as_json: bool) -> No
 
     if not reason.strip():
         raise UserError("--reason is empty. Say why the failure is acceptable, for whoever reads the history.")
-    diff, path = review.accept(open_project(), base, head, reason.strip())
+    diff, path = review.accept(open_project(), base, head, reason.strip(), drifted=drift)
     failures = diff.gate.failures
     blocks: list[Block] = [Paragraph(f"The gate passes against {diff.base}, so there is nothing to accept.")]
     if path:

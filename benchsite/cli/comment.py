@@ -1,5 +1,7 @@
 import os
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -41,27 +43,37 @@ def comment(
     """
     from benchsite.github import artifact
     from benchsite.github.comment import Comment, Delivery, deliver
-    from benchsite.github.sections import sections_of
+    from benchsite.github.sections import failure_sections, sections_of
     from benchsite.project.review import diff_sides, reviewed_commit
     from benchsite.render.blocks import Paragraph
     from benchsite.render.data import diff_data
     from benchsite.store.pull import current_pull
 
-    diff, repo = None, None
+    diff, repo, commit, problem = None, None, current_pull().head, None
     if saved:
         if base or save or gate or pr:
             raise click.UsageError("--from posts a finished diff. Leave out the sides, --save, --gate and --pr.")
         made = artifact.forwarded(saved, name, author)
     else:
-        project = open_project()
-        diff, repo, commit = diff_sides(project, base, head), project.results.repo, reviewed_commit(project, head)
+        try:
+            project = open_project()
+            repo, commit = project.results.repo, reviewed_commit(project, head)
+            diff = diff_sides(project, base, head)
+        except UserError as error:
+            problem = error
+        sections = sections_of(diff, commit) if diff else failure_sections(str(problem))
         job = int(run_id) if (run_id := os.environ.get("GITHUB_RUN_ID", "")).isdecimal() else 0
         pull = pr or current_pull().number
-        made = Comment(sections=sections_of(diff, commit), pull=pull, head=commit, job=job, name=name, author=author)
-    if save:
-        if made.pull is None or made.head is None:
-            raise UserError("--save needs a commit and a pull request. Name the latter with --pr NUMBER.")
+        made = Comment(sections=sections, pull=pull, head=commit, job=job, name=name, author=author)
+    if save and made.pull and made.head:
         artifact.save(save, artifact.Saved(made.pull, made.head, made.sections))
+    if problem:
+        with suppress(UserError):  # an earlier comment must not go on saying that the gate passes
+            if not dry_run:
+                deliver(replace(made, only_edit=True), repo, say)
+        raise problem
+    if save and not (made.pull and made.head):
+        raise UserError("--save needs a commit and a pull request. Name the latter with --pr NUMBER.")
     delivery = Delivery("unchanged", "Nothing was posted.") if dry_run else deliver(made, repo, say)
     if dry_run and not as_json:
         sys.stdout.write(made.body()[0])

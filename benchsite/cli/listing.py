@@ -24,5 +24,5 @@ def listing(runs: bool, as_json: bool) -> None:
         return
     found = inventory(project)
     report(form(as_json), lambda: inventory_view(found), lambda: asdict(found))
-    if broken := [suite.lacks for suite in found.suites if suite.lacks and not suite.retired]:
+    if broken := [suite.lacks for suite in found.suites if suite.broken and suite.lacks and not suite.retired]:
         raise UserError(*broken)

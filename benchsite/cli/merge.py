@@ -22,7 +22,7 @@ def merge(paths: tuple[Path, ...], allow_empty: bool, commit: bool, push: bool, 
 
     project = open_project()
     keeper = keeper_for(project, commit=commit, push=push)
-    shards = find_shards(project.results, [path for path in paths if path.exists() or not allow_empty])
+    shards = find_shards(project.results, paths, missing_ok=allow_empty)
     if not shards and not allow_empty:
         raise UserError(f"There is no shard in {', '.join(map(str, paths))}. Make some with `run --shard I/N`.")
     return finish(project, keeper, merge_shards(project.results, shards), form(as_json))

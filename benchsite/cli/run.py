@@ -1,6 +1,6 @@
 import re
 import sys
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -38,15 +38,17 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
 @click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
 @click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
+@click.option("--no-sandbox", is_flag=True, help="Run a model's code with no sandbox, and with your rights.")
 @commit_option
 @push_option
 @json_option
 def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool, **asked: Any) -> int:
     """Run suites on models, and store the results.
 
-    A SUITE is a file, a folder, or an id in suites/. The default is every suite on every model.
+    A SUITE is a file, a folder, or an id in suites/, or a built-in suite. The default is every suite on every model.
     """
     from benchsite.cli.progress import showing_progress
+    from benchsite.models.equipment import Equipment
     from benchsite.project.running import Request, plan_runs
     from benchsite.runner.plan import Selection
     from benchsite.runner.session import Session
@@ -72,16 +74,17 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
         say(f"warning: {warning}")
     if not plans:
         say("Nothing to run: all results match the files.")
-    with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
-        session = Session(plans, project.results, resume=resume)
-    if dry_run:
-        return _report_estimates(session.estimate(), form(as_json))
-    try:
-        with showing_progress() as subscriber, redirect_stdout(sys.stderr):
-            endings = session.run(subscriber)
-    except KeyboardInterrupt:
-        say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
-        return Exit.INTERRUPTED
+    with closing(Equipment(project.file, confined=not asked["no_sandbox"])) as equipment:
+        with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
+            session = Session(plans, project.results, equipment, resume=resume)
+        if dry_run:
+            return _report_estimates(session.estimate(), form(as_json))
+        try:
+            with showing_progress() as subscriber, redirect_stdout(sys.stderr):
+                endings = session.run(subscriber)
+        except KeyboardInterrupt:
+            say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
+            return Exit.INTERRUPTED
     return _report_endings(project, keeper, endings, form(as_json))
 
 
@@ -128,12 +131,9 @@ def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
     total = sum(estimate.requests for estimate in estimates)
     columns = [Column("Suite"), Column("Model"), *(Column(title, True) for title in ("Items", "Repeats", "Requests"))]
     table = Table(columns, [[str(value) for value in row.values()] for row in rows])
-    closing = Paragraph(f"{count(total, 'request')} in all. None was sent.")
-    report(
-        output,
-        lambda: [table, closing] if rows else [closing],
-        lambda: {"runs": [], "planned": rows, "requests": total},
-    )
+    talks = any(case.item.mode == "agent" for estimate in estimates for case in estimate.plan.cases)
+    last = Paragraph(f"{count(total, 'request')} in all{', and one for each further turn' * talks}. None was sent.")
+    report(output, lambda: [table, last] if rows else [last], lambda: {"runs": [], "planned": rows, "requests": total})
     if lacking := [f'model "{e.plan.subject.name}": {e.lacks}' for e in estimates if e.lacks]:
         raise UserError(*lacking)
     return Exit.OK

@@ -10,6 +10,7 @@ from benchsite.demo.recording import Recording, load_recording
 from benchsite.demo.server import replaying
 from benchsite.errors import UserError
 from benchsite.files.text import shown
+from benchsite.models.equipment import Equipment
 from benchsite.project.project import Project
 from benchsite.project.running import Request, keep_runs, plan_runs
 from benchsite.project.starter import initialise
@@ -60,7 +61,7 @@ def _step(repo: Repo, message: str, narrate: Callable[[str], None]) -> Project:
     """Commits the files, and then does what `benchsite run --stale --commit` does."""
     commit_paths(repo, [repo.top / name for name in (FILE_NAME, "suites", ".gitignore", ".gitattributes")], message)
     project = Project.open(repo.top / FILE_NAME)
-    endings = Session(plan_runs(project, Request(stale=True)), project.results).run(lambda _: None)
+    endings = Session(plan_runs(project, Request(stale=True)), project.results, Equipment()).run(lambda _: None)
     bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
     if stopped := [ending.message for ending in endings if not isinstance(ending, RunFinished)]:
         raise UserError(*stopped)

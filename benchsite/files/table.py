@@ -115,22 +115,28 @@ def _refuse_repeats(columns: list[str], where: str) -> None:
 
 def _json_rows(text: str, name: str) -> list[Row]:
     rows = []
+    for line, value in json_values(text, name):
+        if not isinstance(value, dict):
+            raise UserError(f'{name}:{line}: a row must be an object, such as {{"question": "..."}}.')
+        cells = {column_name(key): cell for key, cell in value.items()}
+        if len(cells) < len(value):
+            _refuse_repeats([column_name(key) for key in value], f"{name}:{line}")
+        rows.append(Row(line, cells))
+    return rows
+
+
+def json_values(text: str, name: str, *, lists: bool = False) -> Iterator[tuple[int, Any]]:
+    """The values of a JSON list, or of JSON Lines, each with its line. With `lists`, a line may be a list."""
     line, counted = 1, 0
     try:
-        for start, value in _json_values(text):
+        for start, value in _json_values(text, unwrap=not (lists and re.match(r"\s*\[\s*\{.*\]\s*\n\s*\[", text))):
             line, counted = line + text.count("\n", counted, start), start
-            if not isinstance(value, dict):
-                raise UserError(f'{name}:{line}: a row must be an object, such as {{"question": "..."}}.')
-            cells = {column_name(key): cell for key, cell in value.items()}
-            if len(cells) < len(value):
-                _refuse_repeats([column_name(key) for key in value], f"{name}:{line}")
-            rows.append(Row(line, cells))
+            yield line, value
     except json.JSONDecodeError as error:
         raise UserError(
             f"{name}:{error.lineno}: not valid JSON: {error.msg} (column {error.colno}). "
             "Write a list of objects, or one object on each line."
         ) from None
-    return rows
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -141,7 +147,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _json_values(text: str) -> Iterator[tuple[int, Any]]:
+def _json_values(text: str, *, unwrap: bool) -> Iterator[tuple[int, Any]]:
     """The values of a JSON list, or of JSON Lines, each with its offset. Either may have either suffix."""
     # Python and pandas write NaN for an empty cell.
     decoder = json.JSONDecoder(parse_float=Written, parse_constant=lambda _: None, object_pairs_hook=_unique)
@@ -151,7 +157,7 @@ def _json_values(text: str) -> Iterator[tuple[int, Any]]:
         return space.end() if space else position
 
     at = skip(0)
-    if in_list := text.startswith("[", at):
+    if in_list := unwrap and text.startswith("[", at):
         at = skip(at + 1)
     while at < len(text) and not (in_list and text[at] == "]"):
         try:

@@ -30,7 +30,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     b.Column: ("title", "numeric"),
     b.Table: ("columns", "rows"),
     b.Facts: ("entries",),
-    b.Quote: ("label", "text", "note"),
+    b.Quote: ("label", "text", "note", "checks"),
     b.SideBySide: ("base", "head"),
     b.TextDiff: ("label", "lines"),
     b.Card: ("title", "blocks"),

@@ -35,6 +35,7 @@ class Comment:
     name: str
     """Tells it from benchsite's other comments on the pull request."""
     author: str | None = None
+    only_edit: bool = False
     untrusted: bool = False
     """`pull` came from a fork's artifact, and has to be checked against `head`."""
 
@@ -113,6 +114,8 @@ def _upsert(api: Api, home: str, comment: Comment, repo: Repo | None) -> Deliver
     body, whole = comment.body()
     if not whole:
         _write_summary(comment.sections)
+    if not ours and comment.only_edit:
+        return Delivery("unchanged", "There is no comment to edit.")
     if not ours:
         return Delivery("created", "Posted the comment.", api.call("POST", comments, {"body": body}).get("html_url"))
     existing, url = ours[0], ours[0].get("html_url")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff
+from benchsite.records.redact import without_paths
 from benchsite.render import figures as f
-from benchsite.render.blocks import Block, Bullets, Code, Fold, Inline, Paragraph, with_code
+from benchsite.render.blocks import Badge, Block, Bullets, Code, Fold, Inline, Paragraph, Quote, with_code
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import key_figures
@@ -46,6 +47,11 @@ def sections_of(diff: Diff, head: str | None) -> list[Section]:
         *(Section(f"the items of {subject(c)}", list(_items(c))) for c in comparisons if _has_items(c)),
     ]
     return [section for section in sections if section.blocks]
+
+
+def failure_sections(problem: str) -> list[Section]:
+    verdict = Paragraph((Badge("No verdict", "bad"), ": the diff could not be made, so the gate fails."))
+    return [Section("the verdict", [verdict]), Section("the reason", [Quote("Why", without_paths(problem))])]
 
 
 def _has_items(comparison: Comparison) -> bool:

@@ -9,6 +9,7 @@ from importlib import metadata
 from jinja2 import Environment, PackageLoader
 
 from benchsite.errors import UserError
+from benchsite.records.names import safe_name
 
 _SOURCE = re.compile(r"git\+(https|ssh|file)://[\w.~:/@%+#=-]+|\.")
 
@@ -36,7 +37,9 @@ def workflows(choices: Choices) -> dict[str, str]:
         "<%", "%>", "<<", ">>", loader=PackageLoader("benchsite.github"), trim_blocks=True, keep_trailing_newline=True
     )
     names = ["review", "comment", "publish", *["drift"] * choices.nightly]
-    return {f"benchsite-{name}.yml": environment.get_template(f"{name}.yml").render(vars(choices)) for name in names}
+    suffix = "" if choices.folder == "." else f"-{safe_name(choices.folder)}"
+    values = vars(choices) | {"suffix": suffix}
+    return {f"benchsite-{n}{suffix}.yml": environment.get_template(f"{n}.yml").render(values) for n in names}
 
 
 def pip_source(written: str | None) -> str | None:

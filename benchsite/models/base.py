@@ -14,6 +14,7 @@ from benchsite.records.outcome import Fault, Outcome
 class ChatRequest:
     messages: list[Message]
     params: dict[str, Any] = field(default_factory=dict)
+    tools: Sequence[dict[str, Any]] = ()
 
 
 class Model(Protocol):

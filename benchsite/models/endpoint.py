@@ -119,7 +119,7 @@ class Endpoint:
         fields: dict[str, Any] = {"model": self._id, "stream": self._settings.stream}
         if self._settings.stream and self._ask_for_usage:
             fields["stream_options"] = _ASK_FOR_USAGE
-        fields |= self._settings.extra_body | request.params
+        fields |= self._settings.extra_body | request.params | ({"tools": list(request.tools)} if request.tools else {})
         if self._renamed_cap and "max_tokens" in fields:
             fields.setdefault("max_completion_tokens", fields.pop("max_tokens"))
         return {name: value for name, value in fields.items() if value is not None}

@@ -34,7 +34,8 @@ class Received:
     found_closed: bool = False
     """The server had closed a kept connection. It may do so at any time, so that is no fault of its own."""
     first_token: float | None = None
-    """Seconds after the request was sent, as are the next two."""
+    """Seconds after the request was sent, as are the next three."""
+    first_call: float | None = None
     last_token: float | None = None
     latency: float | None = None
 
@@ -114,6 +115,8 @@ def _fold(connection: Connection, events: list[Event], received: Received) -> No
         received.last_token = now
         if received.first_token is None:
             received.first_token = now
+        if received.first_call is None and reply.has_calls:
+            received.first_call = now
     if reply.ended and (generated or not ended):
         received.latency = now
     if reply.done != done or reply.ended != ended:

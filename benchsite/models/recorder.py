@@ -31,7 +31,10 @@ class Recorder:
             response["model"] = without_folders(response["model"])
         if received.fault:
             response["error"] = self._clean(received.fault).message
-        request = self._answer_redactor.data(fields) | {"model": without_folders(fields["model"])}
+        brief = {"model": without_folders(fields["model"])}
+        if isinstance(tools := fields.get("tools"), list):  # the item has their schemas
+            brief["tools"] = ", ".join(str(t.get("function", t).get("name")) for t in tools if isinstance(t, dict))
+        request = self._answer_redactor.data(fields | brief)
         return Exchange(route=route, request=request, status=received.status, response=response)
 
     def outcome(
@@ -47,6 +50,7 @@ class Recorder:
             http_status=received.status,
             latency_ms=_milliseconds(received.latency),
             ttft_ms=_milliseconds(received.first_token),
+            first_call_ms=_milliseconds(received.first_call),
             usage=usage,
             served_model=exchanges[-1].response.get("model"),
             backend=exchanges[-1].response.get("system_fingerprint"),

@@ -49,6 +49,7 @@ class Reply:
         self.pieces = 0
         """How many chunks held something that the model generated."""
         self.has_message = False
+        self.has_calls = False
         self.envelope: dict[str, Any] = {}
         self.refusal = ""
         self._content: list[str] = []
@@ -149,6 +150,7 @@ class Reply:
         fragments = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
         for fragment in fragments:
             self._calls.add(fragment, whole=whole)
+            self.has_calls = True
         if isinstance(refusal := message.get("refusal"), str):
             self.refusal += refusal
         if text or thought or fragments:

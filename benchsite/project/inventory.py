@@ -1,35 +1,56 @@
 """Finds what a project can run, and what each thing lacks."""
 
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 
-from benchsite.errors import Problems
+from benchsite.checks.base import Services
+from benchsite.errors import Problems, UserError
 from benchsite.files.text import shown
 from benchsite.models.base import lacks
+from benchsite.models.equipment import Equipment
 from benchsite.project.project import Project
 from benchsite.records.inventory import Inventory, ModelEntry, SuiteEntry
-from benchsite.suites.discover import open_suite
+from benchsite.suites.discover import builtin_names, open_builtin
+from benchsite.suites.suite import SuiteFile
+from benchsite.tasks import MODES
 
 
 def inventory(project: Project) -> Inventory:
     """A broken suite is listed with its problems, and hides no other."""
+    own = [_suite(project, shown(path), path.stem, partial(project.open_suite, path)) for path in project.suite_paths]
     return Inventory(
-        [_suite(project, path) for path in project.suite_paths],
+        own,
         [_model(project, name) for name in project.config.models],
+        [
+            _suite(project, "built in", name, partial(open_builtin, name, project.surroundings))
+            for name in builtin_names()
+        ],
     )
 
 
-def _suite(project: Project, path: Path) -> SuiteEntry:
-    problems, name, items = Problems(), path.stem, None
+def _suite(project: Project, place: str, name: str, opening: Callable[[], SuiteFile]) -> SuiteEntry:
+    problems, cases = Problems(), None
     with problems.gathering():
-        file = open_suite(path)
+        file = opening()
         name = file.heading.id
-        items = [case.item for case in file.load().cases]
+        cases = file.load().cases
+    broken = bool(problems.found)
+    with problems.gathering(), closing(Equipment(project.file)) as equipment:
+        for case in cases or []:
+            if case.problem:
+                raise UserError(case.problem)
+            MODES[case.item.mode].prepare(case.item, Services(project.root, equipment))
+            if any(check.needs_sandbox for check in case.checks):
+                equipment.sandbox.require()
     return SuiteEntry(
         id=name,
-        path=shown(path),
-        items=None if items is None else len(items),
-        groups=list(dict.fromkeys(item.group for item in items or [] if item.group)),
+        path=place,
+        items=None if cases is None else len(cases),
+        checks=None if cases is None else sum(len(case.checks) for case in cases),
+        groups=list(dict.fromkeys(case.item.group for case in cases or [] if case.item.group)),
         retired=name in project.config.retired,
+        broken=broken,
         lacks=problems.found[0] if problems.found else None,
     )
 

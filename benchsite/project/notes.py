@@ -18,6 +18,15 @@ def older_ancestor(project: Project, base: Side, comparisons: Sequence[Compariso
     return [f"{which} measured on an older ancestor of {base.label}: {commits}."] if older else []
 
 
+def unadopted(project: Project, base: Side, comparisons: Sequence[Comparison]) -> list[str]:
+    """With a results branch, a base can lack a run only because nothing ties the run to it."""
+    new = {c.head.run.key: c.head.run.fingerprints for c in comparisons if c.base is None} if base.measured else {}
+    others = (b.run for b in project.results.stored().bundles if b.run.whole and b.run.key in new) if new else ()
+    names = ", ".join(dict.fromkeys(" on ".join(run.key) for run in others if run.fingerprints != new[run.key]))
+    advice = "If one was meant for it, run `benchsite store --push` there."
+    return [f"{names} has other runs, but none that belongs to {base.label}. {advice}"] if names else []
+
+
 def reruns(base: Side, comparisons: Sequence[Comparison]) -> list[str]:
     """The newest run decides, so running again until it is green has to show."""
     held, notes = {stored.run.id for stored in base.runs}, []

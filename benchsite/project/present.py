@@ -8,7 +8,8 @@ from benchsite.project.project import Project
 from benchsite.project.status import counted, survey
 from benchsite.records.side import Side
 from benchsite.store.bundle import Bundle
-from benchsite.store.sides import on_this_line
+from benchsite.store.lineage import Lineage
+from benchsite.store.sides import is_settled, on_this_line
 
 
 def work_tree(project: Project) -> Side:
@@ -16,31 +17,47 @@ def work_tree(project: Project) -> Side:
 
 
 def present_runs(project: Project, stored: Sequence[Bundle]) -> list[Bundle]:
+    """Where its newest run does not match the files, the work tree borrows a run that does.
+
+    That is how a pull request's run follows it through a squash onto a base that had moved, and why
+    undoing a change costs nothing.
+    """
     own = on_this_line(project.results, stored)
-    return own + _borrowed(project, stored, own)
+    if not project.results.branch:
+        return own
+    newest, held = {b.run.key: b for b in own if b.run.whole}, set(own)
+    stands = is_settled(project.results)
+    settled = {bundle.run.key for bundle in filter(stands, newest.values())}
+    others = {
+        (b.run.key, b.run.fingerprints): b
+        for b in sorted(stored, key=held.__contains__)
+        if b.run.whole and not (b in held and b.run.key in settled)
+    }
+    for bundle in newest.values():
+        others.pop((bundle.run.key, bundle.run.fingerprints), None)
+    borrowed = _matching(project, list(others.values()), own) if others else []
+    replaced = {bundle.run.key for bundle in borrowed}
+    return [*(b for b in own if b not in borrowed and (b.run.key not in replaced or stands(b))), *borrowed]
 
 
-def borrowed_runs(project: Project) -> list[Bundle]:
-    stored = project.results.stored().whole()
-    return _borrowed(project, stored, on_this_line(project.results, stored))
+def unadopted_runs(project: Project) -> list[Bundle]:
+    """Those that the work tree goes by and that match its files, though nothing ties them to its commit."""
+    results, repo = project.results, project.results.repo
+    if not results.branch or repo is None or (head := repo.resolve("HEAD")) is None:
+        return []
+    lineage, present = Lineage(results, head), present_runs(project, results.stored().whole())
+    newest = {bundle.run.key: bundle for bundle in present if bundle.run.whole}
+    loose = [bundle for bundle in newest.values() if not lineage.holds(bundle.run)]
+    return _matching(project, loose, present) if loose else []
 
 
 def _side(runs: Sequence[Bundle]) -> Side:
     return Side(label="the work tree", runs=runs, work_tree=True)
 
 
-def _borrowed(project: Project, stored: Sequence[Bundle], own: Sequence[Bundle]) -> list[Bundle]:
-    """Where its own runs do not match the files, another branch's run that does.
-
-    That is how a pull request's run follows it through a squash onto a base that had moved.
-    """
-    held = set(own)
-    others = {(b.run.key, b.run.fingerprints): b for b in stored if b not in held and b.run.whole}
-    if not others:
-        return []
+def _matching(project: Project, candidates: Sequence[Bundle], own: Sequence[Bundle]) -> list[Bundle]:
     with suppress(UserError):  # files that cannot be read match nothing
-        known = _side(own if project.config.models else [*others.values(), *own])
-        current = {(stored.run.key, stored.run.fingerprints) for stored in _side(own).snapshot().values()}
-        wanted = (entry.expected for entry in counted(project, survey(project, known)))
-        return [others[slot] for e in wanted if (slot := (e.key, e.fingerprints)) in others and slot not in current]
+        known = _side(own if project.config.models else [*candidates, *own])
+        wanted = {(e.expected.key, e.expected.fingerprints) for e in counted(project, survey(project, known))}
+        return [bundle for bundle in candidates if (bundle.run.key, bundle.run.fingerprints) in wanted]
     return []

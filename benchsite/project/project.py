@@ -11,11 +11,12 @@ from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
 from benchsite.files.watch import watched_files
 from benchsite.records.redact import without_folders
-from benchsite.records.run import Gates, Key
+from benchsite.records.run import BUILTIN, Gates, Key
 from benchsite.runner.plan import Subject
+from benchsite.store.bundle import RUN
 from benchsite.store.results import Renames, Results
-from benchsite.suites.discover import FOLDER, open_suite, suite_paths
-from benchsite.suites.suite import SuiteFile
+from benchsite.suites.discover import FOLDER, builtin_names, open_builtin, open_suite, suite_paths
+from benchsite.suites.suite import SuiteFile, Surroundings
 
 
 def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, Any]) -> AnyModel:
@@ -40,13 +41,20 @@ class Project:
         return [path for path in suite_paths(self.root / FOLDER) if path.resolve() != self.file.path]
 
     @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.config)
+
+    def open_suite(self, path: Path) -> SuiteFile:
+        return open_suite(path, self.surroundings)
+
+    @cached_property
     def suite_files(self) -> dict[str, SuiteFile]:
         """Those in suites/, by id."""
         problems = Problems()
         found = []
         for path in self.suite_paths:
             with problems.gathering():
-                found.append(open_suite(path))
+                found.append(self.open_suite(path))
         problems.raise_any()
         return _by_id(found)
 
@@ -62,9 +70,11 @@ class Project:
         """The file of a stored run's suite: in suites/, or else where the run says that it was."""
         if suite in self.suite_files:
             return self.suite_files[suite]
+        if source and source.removeprefix(BUILTIN) in builtin_names() and source.startswith(BUILTIN):
+            return open_builtin(suite, self.surroundings)
         path = (self.root / source).resolve() if source else None
         if path and path.is_relative_to(self.root) and path.is_file():
-            file = open_suite(path)
+            file = self.open_suite(path)
             return file if suite in (file.heading.id, *file.heading.was) else None
         return None
 
@@ -88,16 +98,21 @@ class Project:
     def _suites_named(self, word: str) -> list[SuiteFile]:
         path = Path(word)
         if path.is_file():
-            return [open_suite(path)]
+            return [self.open_suite(path)]
         if word in self.suite_files:
             return [self.suite_files[word]]
         if by_stem := [file for file in self.suite_files.values() if file.heading.path.stem == word]:
             return by_stem
+        if (name := word.removeprefix(BUILTIN)) in builtin_names():
+            return [open_builtin(name, self.surroundings)]
+        if (path / RUN).is_file():
+            return [self.open_suite(path / RUN)]
         if path.is_dir() and (paths := [p for p in suite_paths(path) if p.name != FILE_NAME]):
-            return [open_suite(inner) for inner in paths]
+            return [self.open_suite(inner) for inner in paths]
         if path.suffix in (".yaml", ".yml") or len(path.parts) > 1:
             raise UserError(f"{word}: no such file. {nearest_file(path)}")
-        raise UserError(f'There is no suite "{word}" in {shown(self.root / FOLDER)}. {suggest(word, self.suite_files)}')
+        advice = suggest(word, [*self.suite_files, *builtin_names()])
+        raise UserError(f'There is no suite "{word}" in {shown(self.root / FOLDER)}, or built in. {advice}')
 
     @property
     def active_models(self) -> list[str]:

@@ -84,6 +84,7 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
         notes=[
             *remarks,
             *notes.older_ancestor(project, base, comparisons),
+            *notes.unadopted(project, base, comparisons),
             *notes.reruns(base, comparisons),
             *notes.stored_later(project, base, head),
             *notes.retired(project, base, earlier),
@@ -207,13 +208,15 @@ def boards(project: Project, side: Side, suites: Sequence[str] = ()) -> list[Boa
     )
 
 
-def accept(project: Project, base: str | None, head: str | None, reason: str) -> tuple[Diff, Path | None]:
+def accept(
+    project: Project, base: str | None, head: str | None, reason: str, *, drifted: bool
+) -> tuple[Diff, Path | None]:
     """With no base, the likeliest one against which the gate fails."""
-    candidates = [base] if base else likely_bases(project.results)
+    candidates = [base] if base or drifted else [*likely_bases(project.results)]
     if not candidates:
         raise UserError("There is no commit to compare with. Name the base: `benchsite accept BASE --reason TEXT`.")
     for candidate in candidates:
-        diff = diff_sides(project, candidate, head)
+        diff = drift(project, candidate) if drifted else diff_sides(project, candidate, head)
         if not diff.gate.passed:
             waiver = Waiver(reason=reason, accepted=datetime.now(UTC), failures=diff.gate.failures)
             return diff, write_waiver(project.results, waiver)

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchsite.analysis.freshness import freshness
 from benchsite.errors import UserError
-from benchsite.project.present import borrowed_runs, work_tree
+from benchsite.project.present import unadopted_runs, work_tree
 from benchsite.project.project import Project
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
@@ -89,7 +89,7 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
 def keep_runs(project: Project, keeper: Keeper, runs: Sequence[StoredRun]) -> Kept:
     """One commit for them all. It also adopts what the work tree has borrowed from other branches."""
     results, paths = project.results, [project.root / stored.path for stored in runs]
-    borrowed = borrowed_runs(project) if results.branch else []
+    borrowed = unadopted_runs(project)
     here = observe(results, [], "live") if borrowed else None
     adopted = adoptions(results, borrowed, here) if here and here.dirty is False else {}
     try:

@@ -8,8 +8,11 @@ class SuiteEntry:
     id: str
     path: str
     items: int | None
+    checks: int | None
     groups: list[str]
     retired: bool
+    broken: bool
+    """Its file has a mistake."""
     lacks: str | None
 
 
@@ -26,3 +29,4 @@ class ModelEntry:
 class Inventory:
     suites: list[SuiteEntry]
     models: list[ModelEntry]
+    builtin: list[SuiteEntry]

@@ -1,5 +1,6 @@
 """What an attempt produced, and what the checks made of it."""
 
+import json
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -12,6 +13,7 @@ class FaultKind(StrEnum):
     FILTERED = "filtered"
     RUNAWAY = "runaway"
     """Still generating at the deadline or the size cap."""
+    TURN_LIMIT = "turn_limit"
 
     NETWORK = "network"
     TIMEOUT = "timeout"
@@ -20,6 +22,7 @@ class FaultKind(StrEnum):
     BAD_REPLY = "bad_reply"
     REJECTED = "rejected"
     """Refused for a reason that benchsite does not recognise."""
+    TOOL_SERVER = "tool_server"
 
     UNREACHABLE = "unreachable"
     AUTH = "auth"
@@ -47,6 +50,19 @@ class Call:
     extra: dict[str, Any] = field(default_factory=dict)
     """Fields that benchsite does not know, which some servers need to have sent back."""
 
+    @property
+    def parsed(self) -> dict[str, Any] | None:
+        """None unless the arguments are a JSON object."""
+        try:
+            value = json.loads(self.arguments, parse_constant=_not_json)
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+
+def _not_json(word: str) -> None:
+    raise ValueError(word)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
@@ -60,6 +76,8 @@ class Turn:
     """The content as it came, if reasoning had to be cut out of it."""
     calls: list[Call] = field(default_factory=list)
     finish_reason: str | None = None
+    call_id: str | None = None
+    """Of the call whose result it is."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -91,22 +109,35 @@ class Outcome:
     http_status: int | None = None
     latency_ms: float | None = None
     ttft_ms: float | None = None
+    first_call_ms: float | None = None
     usage: Usage = Usage()
     served_model: str | None = None
     backend: str | None = None
     """The server's `system_fingerprint`."""
     data: dict[str, Any] = field(default_factory=dict)
     """What is not conversation: structured results, and facts about media."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    """Of the tools that an MCP server offered, those that were called."""
     exchanges: list[Exchange] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def replies(self) -> list[Turn]:
+        """The model's own turns."""
+        return [turn for turn in self.turns if turn.role == "assistant"]
+
+    @property
     def answer(self) -> str:
-        return self.turns[-1].text if self.turns else ""
+        return replies[-1].text if (replies := self.replies) else ""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for turn in self.turns for call in turn.calls]
 
     @property
     def truncated(self) -> bool:
-        return bool(self.turns) and self.turns[-1].finish_reason == "length"
+        return bool(replies := self.replies) and replies[-1].finish_reason == "length"
 
 
 @dataclass(frozen=True, slots=True)

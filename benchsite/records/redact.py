@@ -42,6 +42,10 @@ class Redactor:
         self._secrets = sorted(real, key=len, reverse=True)
         self._hosts = [re.compile(rf"(?<![\w-]){re.escape(host)}(:\d+)?(?![\w-])") for host in hosts]
 
+    @staticmethod
+    def names_a_secret(variable: str) -> bool:
+        return bool(re.search(r"(?i)key|token|secret|passw|credential", variable))
+
     def text(self, text: str) -> str:
         """For prompts and answers, which lose only known secrets."""
         for secret in self._secrets:

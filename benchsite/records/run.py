@@ -8,11 +8,15 @@ from pydantic import AwareDatetime
 
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
+from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.summary import Summary
 
 FORMAT = 1
+
+BUILTIN = "builtin:"
+"""Starts the `source` of a built-in suite."""
 
 Origin = Literal["live", "replayed", "imported", "canned"]
 Spending = Literal["latency", "throughput", "cost"]
@@ -34,6 +38,9 @@ class Setup:
     system: str | None = None
     template: list[Message] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    """What the suite sets for its mode, such as `max_turns`."""
     watch: dict[str, str] = field(default_factory=dict)
 
 
@@ -114,12 +121,6 @@ class Provenance:
     dirty: bool | None = None
     served_models: list[str] = field(default_factory=list)
     backends: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class Metric:
-    unit: str | None = None
-    better: Literal["higher", "lower"] | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -38,6 +38,8 @@ class Summary:
     output_tokens: int | None = None
     cost: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
+    """Means, over the scored attempts that have each."""
+    metric_attempts: dict[str, int] = field(default_factory=dict)
 
     @property
     def cost_of_a_thousand(self) -> float | None:
@@ -58,10 +60,10 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
     reasons = Counter(attempt.reason for attempt in attempts if attempt.reason)
     answered = [a for a in attempts if a.latency_ms is not None or a.output_tokens is not None]
     timed = [(a.output_tokens, a.latency_ms) for a in answered if a.output_tokens is not None and a.latency_ms]
-    cost = _total([a.cost for a in answered])
+    cost = total([a.cost for a in answered])
     metrics: dict[str, list[float]] = {}
     for attempt in attempts:
-        for name, value in (attempt.metrics or {}).items():
+        for name, value in attempt.metrics.items() if attempt.metrics and attempt.score is not None else ():
             metrics.setdefault(name, []).append(value)
     return Summary(
         score=fmean(scores) if scores else None,
@@ -75,14 +77,15 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         tokens_per_second=(
             round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2) if timed else None
         ),
-        input_tokens=_total([a.input_tokens for a in answered]),
-        output_tokens=_total([a.output_tokens for a in answered]),
+        input_tokens=total([a.input_tokens for a in answered]),
+        output_tokens=total([a.output_tokens for a in answered]),
         cost=None if cost is None else round(cost, 9),
         metrics={name: fmean(values) for name, values in sorted(metrics.items())},
+        metric_attempts={name: len(values) for name, values in sorted(metrics.items())},
     )
 
 
-def _total(values: list[N | None]) -> N | None:
+def total(values: list[N | None]) -> N | None:
     """Unknown if any part is, since the sum of the rest would pass for the whole."""
     known = [value for value in values if value is not None]
     return sum(known) if known and len(known) == len(values) else None

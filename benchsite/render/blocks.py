@@ -1,6 +1,6 @@
 """The parts of a report. Every `str` in them is plain text, from whomever it came."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -132,6 +132,8 @@ class Quote:
     label: Inline
     text: str
     note: Inline = ""
+    checks: Sequence[Inline] = ()
+    """A line each, below it."""
 
 
 @dataclass(slots=True)
@@ -209,3 +211,11 @@ Block = (
     Heading | Paragraph | Bullets | Table | Facts | Quote | SideBySide | TextDiff | Card
     | Chips | Filter | Fold | Columns | Navigation | Prose | Chart
 )  # fmt: skip
+
+
+def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
+    """With the content of columns in their place."""
+    for block in blocks:
+        yield from (
+            unfolded(inner for part in block.columns for inner in part) if isinstance(block, Columns) else [block]
+        )

@@ -32,6 +32,7 @@ def run_data(stored: StoredRun) -> Data:
         "complete": run.complete,
         "partial": run.partial,
         **summary,
+        "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
         "warnings": run.warnings,
         "fingerprints": to_data(run.fingerprints),
         "provenance": to_data(run.provenance),

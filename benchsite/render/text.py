@@ -28,3 +28,11 @@ def inert(line: str) -> str:
 def escape(text: str) -> str:
     """For HTML and XML, in content or in an attribute."""
     return html.escape(visible(text))
+
+
+def shorten(text: str, longest: int | None) -> str:
+    """Keeps both ends, since an answer's conclusion is at its end."""
+    if longest is None or len(text) <= longest:
+        return text
+    half = longest // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"

@@ -8,9 +8,20 @@ from typing import Any
 from benchsite.config import AnyModel
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
+from benchsite.records.item import Item
 from benchsite.records.redact import Redactor, without_folders
 from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Fingerprints, Gates, Identity, Key, Settings, Setup, Shard, settings_fingerprint
+from benchsite.records.run import (
+    BUILTIN,
+    Fingerprints,
+    Gates,
+    Identity,
+    Key,
+    Settings,
+    Setup,
+    Shard,
+    settings_fingerprint,
+)
 from benchsite.suites.suite import Case, Suite
 
 
@@ -112,7 +123,11 @@ class Plan:
 
     @property
     def attempts(self) -> int:
-        return len(self.cases) * self.settings.repeats
+        return sum(self.repeats(case.item) for case in self.cases)
+
+    def repeats(self, item: Item) -> int:
+        """`--repeats` beats an item's own, which beats the suite's."""
+        return item.repeats if item.repeats and "repeats" not in self.settings.given else self.settings.repeats
 
     @property
     def partial(self) -> bool:
@@ -151,10 +166,11 @@ def make_plan(
     params = sampling(suite, model.params | overrides, model.extra_body)
     setup = recorded_setup(suite, params)
     path = suite.heading.path.resolve()
+    inside = path.relative_to(root).as_posix() if path.is_relative_to(root) else None
     settings = Settings(
         setup=setup,
         model=subject.identity,
-        source=path.relative_to(root).as_posix() if path.is_relative_to(root) else None,
+        source=f"{BUILTIN}{suite.id}" if suite.heading.builtin else inside,
         repeats=repeats or suite.repeats,
         selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
         shard=shard,

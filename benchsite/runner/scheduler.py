@@ -16,6 +16,7 @@ from benchsite.runner.plan import Plan
 from benchsite.runner.stops import Breaker, Stop
 from benchsite.suites.suite import Case
 from benchsite.tasks import MODES
+from benchsite.tasks.base import Task
 
 _GRACE = 2.0
 """Seconds for which answers already paid for may still arrive, once a run has to stop."""
@@ -23,7 +24,7 @@ _GRACE = 2.0
 
 def outstanding(plan: Plan, journal: Journal) -> list[tuple[Case, int]]:
     """What is missing, and then what errored. Repeats go round, so that no cache serves them back to back."""
-    jobs = [(case, repeat) for repeat in range(plan.settings.repeats) for case in plan.cases]
+    jobs = sorted(((case, n) for case in plan.cases for n in range(plan.repeats(case.item))), key=lambda job: job[1])
     done = [journal.attempts.get((case.item.id, repeat)) for case, repeat in jobs]
     missing = [job for job, attempt in zip(jobs, done, strict=True) if attempt is None]
     return missing + [job for job, attempt in zip(jobs, done, strict=True) if attempt and attempt.status == "error"]
@@ -34,7 +35,7 @@ class Scheduler:
         self._plan = plan
         self._model = model
         self._services = services
-        self._redactor = Redactor(model.secrets)
+        self._redactor = Redactor([*model.secrets, *services.equipment.secrets])
         self._journal = journal
         self._emit = emit
         self._queue = deque(outstanding(plan, journal))
@@ -91,9 +92,9 @@ class Scheduler:
 
     def _attempt(self, case: Case, repeat: int) -> None:
         plan, item = self._plan, case.item
-        outcome = MODES[item.mode](item, self._model, plan.params | item.params)
+        outcome = MODES[item.mode].run(Task(item, self._model, plan.params | item.params, self._services))
         if plan.subject.settings.origin == "replayed":  # the time of a replay is not the model's
-            outcome = replace(outcome, latency_ms=None, ttft_ms=None)
+            outcome = replace(outcome, latency_ms=None, ttft_ms=None, first_call_ms=None)
         attempt, verdicts = score(item, case.checks, outcome, self._services)
         output = replace(self._redactor.record(Output("", repeat, outcome, verdicts)), id=item.id)
         with self._lock:

@@ -10,7 +10,9 @@ from benchsite.errors import Exit, Problems, UserError
 from benchsite.files.text import shown
 from benchsite.models import connect
 from benchsite.models.base import lacks
+from benchsite.models.equipment import Equipment
 from benchsite.records.item import Item
+from benchsite.records.metrics import KNOWN, Metric
 from benchsite.records.redact import Redactor
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
@@ -22,6 +24,7 @@ from benchsite.runner.scheduler import Scheduler, outstanding
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import observe
 from benchsite.store.results import Results, private_folder
+from benchsite.tasks import MODES
 
 Ending = RunFinished | RunStopped
 
@@ -37,21 +40,29 @@ class Estimate:
 class Session:
     """Making one validates the plans, and sends and writes nothing."""
 
-    def __init__(self, plans: Sequence[Plan], results: Results, *, resume: bool = False) -> None:
+    def __init__(self, plans: Sequence[Plan], results: Results, equipment: Equipment, *, resume: bool = False) -> None:
         self._plans = plans
         self._results = results
         self._resume = resume
         self._stored = results.stored().bundles if resume else []
-        self._services = {plan.suite.id: Services(plan.suite.heading.path.parent) for plan in plans}
+        self._services = {plan.suite.id: Services(plan.suite.heading.path.parent, equipment) for plan in plans}
         self.endings: list[Ending] = []
         """Grows as runs end, so that it is there after an interruption too."""
         problems = Problems()
         for plan in {plan.suite.id: plan for plan in plans}.values():
-            for check in (check for case in plan.cases for check in case.checks):
-                with problems.gathering():
-                    check.prepare(self._services[plan.suite.id])
-                if problems.found:
-                    break
+            services = self._services[plan.suite.id]
+            if lacking := [case for case in plan.cases if case.problem]:
+                ready = dict.fromkeys(case.item.group for case in plan.cases if case.item.group)
+                groups = " ".join(f"--group {name}" for name in ready if all(c.item.group != name for c in lacking))
+                problems.found += [
+                    *(str(case.problem) for case in lacking),
+                    f"To run the rest, add {groups or '--item'}.",
+                ]
+            with problems.gathering():
+                for case in plan.cases:
+                    MODES[case.item.mode].prepare(case.item, services)
+                    for check in case.checks:
+                        check.prepare(services)
         problems.raise_any()
 
     def estimate(self) -> list[Estimate]:
@@ -163,7 +174,6 @@ class Session:
 
     def _store(self, plan: Plan, journal: Journal) -> Bundle:
         assert journal.header
-        repeats = range(plan.settings.repeats)
         items = [case.item for case in plan.cases]
         results = [
             ItemResult(
@@ -172,7 +182,7 @@ class Session:
                 fingerprint=item.fingerprint,
                 must_pass=item.must_pass,
                 tags=item.tags,
-                attempts=[journal.attempts[item.id, repeat] for repeat in repeats],
+                attempts=[journal.attempts[item.id, repeat] for repeat in range(plan.repeats(item))],
                 position=plan.positions.get(item.id),
             )
             for item in items
@@ -185,6 +195,7 @@ class Session:
             complete=summary.covers(plan.settings.gates.min_coverage),
             partial=plan.partial,
             summary=summary,
+            metrics={name: (KNOWN | plan.suite.metrics).get(name, Metric()) for name in summary.metrics},
             warnings=list(journal.warnings),
             settings=plan.settings,
             fingerprints=plan.fingerprints,
@@ -195,7 +206,7 @@ class Session:
                 backends=sorted(journal.backends),
             ),
         )
-        outputs = journal.outputs([(item.id, repeat) for item in items for repeat in repeats])
+        outputs = journal.outputs([(item.id, repeat) for item in items for repeat in range(plan.repeats(item))])
         return self._results.store(run, results, map(_storable, items), outputs)
 
 

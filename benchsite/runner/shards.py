@@ -6,11 +6,14 @@ from pathlib import Path
 
 from benchsite.errors import Problems, UserError
 from benchsite.files.text import nearest_file, shown
+from benchsite.records.names import RUN_ID
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Key, Run, Shard
 from benchsite.records.summary import summarise
 from benchsite.store.bundle import RUN, Bundle
+from benchsite.store.provenance import same_sources
 from benchsite.store.results import Results
+from benchsite.store.sides import resolve_run
 from benchsite.store.verify import verify
 
 _MUST_AGREE: dict[str, Callable[[Run], object]] = {
@@ -19,7 +22,6 @@ _MUST_AGREE: dict[str, Callable[[Run], object]] = {
     "the setup": lambda run: run.fingerprints.setup,
     "the model's settings": lambda run: run.fingerprints.model,
     "repeats": lambda run: run.settings.repeats,
-    "the commit's content": lambda run: run.provenance.tree,
     "being live": lambda run: run.provenance.origin,
 }
 
@@ -29,20 +31,41 @@ def _shard(run: Run) -> Shard:
     return run.settings.shard
 
 
-def find_shards(results: Results, paths: Sequence[Path]) -> list[Bundle]:
+def find_shards(results: Results, paths: Sequence[Path], *, missing_ok: bool) -> list[Bundle]:
     """Each path is a shard's bundle, or a folder with some at any depth."""
     problems, shards = Problems(), []
     for path in paths:
         with problems.gathering():
             path = path.parent if path.name == RUN else path
-            if not path.is_dir():
+            if (path / RUN).exists() or RUN_ID.fullmatch(path.name):
+                shards.append(bundle := resolve_run(results, str(path)))
+                if not bundle.run.settings.shard:
+                    raise UserError(f"{shown(path)}: this run is not a shard. Name runs that were made with --shard.")
+            elif path.resolve() == results.folder.resolve():
+                shards += _unmerged(results, results.stored().whole())
+            elif path.is_dir():
+                shards += _unmerged(results, [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))])
+            elif not missing_ok:
                 raise UserError(f"{shown(path)}: no such folder. {nearest_file(path)}")
-            bundles = [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))]
-            if (path / RUN).exists() and not bundles[0].run.settings.shard:
-                raise UserError(f"{shown(path)}: this run is not a shard. Name runs that were made with --shard.")
-            shards += [bundle for bundle in bundles if bundle.run.settings.shard]
     problems.raise_any()
     return shards
+
+
+def _unmerged(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
+    """A folder may still hold the shards of earlier rounds. If it holds no others, the last round's are given."""
+    shards, whole = (
+        [b for b in bundles if b.run.settings.shard],
+        [b.run for b in results.stored().bundles if b.run.whole],
+    )
+
+    def merged_into(shard: Run) -> str:
+        times = shard.provenance.started, shard.provenance.finished
+        spans = ((run, run.provenance.started, run.provenance.finished) for run in whole if run.key == shard.key)
+        return next((run.id for run, start, end in spans if start <= times[0] and times[1] <= end), "")
+
+    rounds = {bundle: merged_into(bundle.run) for bundle in shards}
+    last = {bundle.run.key: rounds[bundle] for bundle in sorted(shards, key=rounds.__getitem__)}
+    return [b for b in shards if not rounds[b]] or [b for b in shards if rounds[b] == last[b.run.key]]
 
 
 def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
@@ -50,18 +73,21 @@ def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
     sets: dict[Key, list[Bundle]] = {}
     for bundle in sorted(shards, key=lambda bundle: _shard(bundle.run).index):
         sets.setdefault(bundle.run.key, []).append(bundle)
-    if problems := [problem for bundles in sets.values() for problem in _problems(bundles)]:
+    if problems := [problem for bundles in sets.values() for problem in _problems(results, bundles)]:
         raise UserError(*problems)
     return [_join(results, bundles) for bundles in sets.values()]
 
 
-def _problems(bundles: Sequence[Bundle]) -> Iterator[str]:
+def _problems(results: Results, bundles: Sequence[Bundle]) -> Iterator[str]:
     first = bundles[0]
     name, count = f"{first.run.suite} on {first.run.model}", _shard(first.run).count
     seen: dict[int, Bundle] = {}
     for bundle in bundles:
         index = _shard(bundle.run).index
-        if differing := [what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)]:
+        differing = [what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)]
+        if not same_sources(results, bundle.run.provenance, first.run.provenance):
+            differing.append("the files that were checked out")
+        if differing:
             yield (
                 f"{name}: {bundle.path} and {first.path} differ in {' and '.join(differing)}. "
                 "Run every shard on one commit, with one command."
@@ -84,6 +110,8 @@ def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
     if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(outputs):
         raise UserError(f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again.")
     summary = summarise(items)
+    served = {tuple(record.served_models) for record in records if record.served_models}
+    mixed = ["The server reported different models to different shards."] * (len(served) > 1)
     selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
     run = replace(
         first,
@@ -91,7 +119,7 @@ def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
         partial=bool(selection),
         summary=summary,
         metrics={name: metric for run in runs for name, metric in run.metrics.items()},
-        warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+        warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)) + mixed,
         settings=replace(first.settings, selection=selection, shard=None),
         fingerprints=replace(first.fingerprints, items=_shard(first).whole),
         provenance=replace(

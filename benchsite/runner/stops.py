@@ -55,6 +55,8 @@ class Breaker:
         return Stop(fault, *_FATAL[fault.kind])
 
     def observe(self, attempt: Attempt, fault: Fault | None, waiting: int) -> Stop | None:
+        if fault and fault.kind is FaultKind.TOOL_SERVER:  # it says nothing of the model's server
+            return None
         if fault is None or attempt.status != "error":
             self._failures, self._answered, self._since = 0, True, time.monotonic()
             return None

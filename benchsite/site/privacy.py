@@ -26,6 +26,10 @@ def scores_only(bundle: Bundle) -> Bundle:
         system=settings.setup.system and _withheld(settings.setup.system),
         template=[{"role": "user", "content": _withheld(settings.setup.template)}] * bool(settings.setup.template),
         params=_settings(settings.setup.params),
+        tools=[
+            {"function": {"name": t["function"]["name"], "description": _withheld(t)}} for t in settings.setup.tools
+        ],
+        options=_settings(settings.setup.options),
     )
     model = replace(
         settings.model, params=_settings(settings.model.params), extra_body=_settings(settings.model.extra_body)

@@ -1,8 +1,8 @@
 """A page's files: its HTML, its Markdown twin, and the charts that the twin shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from benchsite.render.blocks import Block, Columns, Link, Navigation
+from benchsite.render.blocks import Block, Link, Navigation, unfolded
 from benchsite.render.chart import Chart
 from benchsite.render.text import escape, one_line
 from benchsite.render.writers.html import write_html
@@ -63,12 +63,4 @@ class Shell:
         yield f"{here}.html", html
         navigation = Navigation("Site", [Link(name, page) for name, page in self._menu])
         yield f"{here}.md", write_markdown([navigation, *blocks], here)
-        yield from ((chart.file, chart_file(chart)) for chart in _charts(blocks))
-
-
-def _charts(blocks: Iterable[Block]) -> Iterator[Chart]:
-    for block in blocks:
-        if isinstance(block, Chart):
-            yield block
-        elif isinstance(block, Columns):
-            yield from _charts(inner for column in block.columns for inner in column)
+        yield from ((chart.file, chart_file(chart)) for chart in unfolded(blocks) if isinstance(chart, Chart))

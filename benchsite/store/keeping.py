@@ -54,4 +54,8 @@ class Keeper:
     def push(self) -> str | None:
         """Where the results went, if they were to be pushed and there are any."""
         branch = self._pushed
-        return f"{branch.remote}/{branch.name}" if branch and branch.push(str(self._results.git_folder)) else None
+        return (
+            f"{branch.remote}/{branch.name}"
+            if branch and branch.push(only_results=branch is self._results.branch)
+            else None
+        )

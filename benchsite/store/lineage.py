@@ -1,7 +1,7 @@
 """Which runs belong to a commit's past, by what they were measured on rather than where they are stored.
 
-A run is tied to its commit, to any commit with the same tree (a squash or a rebase), to the real head of
-its pull request, and to each commit that adopted it.
+A run is tied to its commit, to any commit with the same tree (a squash or a rebase), to the parents of
+its pull request's merge once both are there, and to each commit that adopted it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,12 +24,10 @@ class Adoption:
     """The run has the fingerprints of this commit's files, though it was measured on another."""
 
     run: str
-    marks: list[str]
-
-
-def _marks(provenance: Provenance) -> list[str]:
-    """The ids that tie a run to a commit, surest first."""
-    return [mark for mark in (provenance.commit, provenance.tree, provenance.head) if mark]
+    commit: str | None
+    tree: str | None
+    head: str | None = None
+    base: str | None = None
 
 
 def adoptions(results: Results, runs: Iterable[StoredRun], here: Provenance) -> Changes:
@@ -37,7 +35,7 @@ def adoptions(results: Results, runs: Iterable[StoredRun], here: Provenance) -> 
     assert results.repo
     return {
         f"{results.git_folder}/{_FOLDER}/{stored.run.id}-{str(here.commit)[:12]}.json": store_blob(
-            results.repo, to_document(Adoption(stored.run.id, _marks(here)))
+            results.repo, to_document(Adoption(stored.run.id, here.commit, here.tree, here.head, here.base))
         )
         for stored in runs
     }
@@ -62,9 +60,9 @@ class Lineage:
         for distance, ancestor in enumerate(self._commits):
             for mark in (ancestor.id, ancestor.tree):
                 self._distances.setdefault(mark, []).append(distance)
-        self._adopted: dict[str, list[str]] = {}
+        self._adopted: dict[str, list[Adoption]] = {}
         for adoption in _adopted(results):
-            self._adopted.setdefault(adoption.run, []).extend(adoption.marks)
+            self._adopted.setdefault(adoption.run, []).append(adoption)
 
     @cached_property
     def _brought_by(self) -> dict[int, int]:
@@ -84,8 +82,17 @@ class Lineage:
 
     def _ties(self, run: Run) -> list[int]:
         """The distances of the commits that it is tied to. What was measured with changes is no commit's own."""
-        own = _marks(run.provenance) if run.provenance.dirty is False else []
-        return [found for mark in (*own, *self._adopted.get(run.id, ())) for found in self._distances.get(mark, ())]
+        own = [run.provenance] if run.provenance.dirty is False else []
+        places: list[Provenance | Adoption] = [*own, *self._adopted.get(run.id, ())]
+        ties = []
+        for place in places:
+            commit, tree, head, base = (
+                self._distances.get(m or "", []) for m in (place.commit, place.tree, place.head, place.base)
+            )
+            ties += commit + tree
+            if head and base:  # a job's merge is gone, but both its parents are here
+                ties.append(min(head + base, key=lambda at: (self._brought_by[at], at)))
+        return ties
 
     def holds(self, run: Run) -> bool:
         return bool(self._ties(run))

@@ -46,3 +46,11 @@ def is_dirty(results: Results, repo: Repo, inputs: Iterable[Path] = ()) -> bool:
     products = tuple(f"{folder}/" for folder in (results.git_folder, repo.inside(results.root / SITE_FOLDER)))
     used = {path for path in map(repo.inside, inputs) if path}
     return any(path in used or not path.startswith(products) for path in repo.changed(untracked=used))
+
+
+def same_sources(results: Results, one: Provenance, other: Provenance) -> bool:
+    """Whether two runs were made on the same files, results apart."""
+    if one.tree == other.tree or not (results.repo and one.tree and other.tree):
+        return one.tree == other.tree
+    elsewhere = f":(exclude,literal){results.git_folder}"
+    return results.repo.ask("diff-tree", "--quiet", "-r", one.tree, other.tree, "--", elsewhere) is not None

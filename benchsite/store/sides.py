@@ -1,6 +1,6 @@
 """What a side of a diff means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,12 +18,43 @@ from benchsite.store.results import Results
 _SHORTEST_PREFIX = 4
 
 
+def require_fetched(results: Results) -> None:
+    """A results branch that this clone never asked for would pass for an empty one."""
+    if (branch := results.branch) and branch.may_be_unfetched():
+        raise UserError(
+            f"This clone does not fetch the results branch. Run `git remote set-branches --add {branch.remote} "
+            f"'{branch.name}*' && git fetch`, or check out with fetch-depth: 0."
+        )
+
+
+def is_settled(results: Results) -> Callable[[Bundle], bool]:
+    """Whether a run has to stand as the newest, even if an older one matches the files better.
+
+    It does if it was made here and now, or belongs to the main branch's past, which history shows.
+    """
+    repo = results.repo
+    if repo is None or (head := repo.resolve("HEAD")) is None:
+        return lambda _: True
+    trunk = head
+    with suppress(UserError):
+        trunk = baseline(repo)[0]
+    past = Lineage(results, trunk)
+
+    def is_settled(bundle: Bundle) -> bool:
+        run = bundle.run
+        here = run.provenance.commit == head and (not run.provenance.dirty or bool(run.settings.overrides))
+        return bundle.blobs is None or here or past.holds(run)
+
+    return is_settled
+
+
 def on_this_line(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     """Of the stored runs, those of the work tree. A results branch also holds those of other branches."""
     repo = results.repo
     head = repo.resolve("HEAD") if repo and results.branch else None
     if repo is None or head is None:
         return list(bundles)
+    require_fetched(results)
     lineage, dirty = Lineage(results, head), is_dirty(results, repo)
 
     def is_local(bundle: Bundle) -> bool:
@@ -111,6 +142,7 @@ def _measured_at(results: Results, written: str) -> Side:
         raise _unknown(results, written.removeprefix("at:"), "a git revision")
     if results.branch and repo.shallow:
         raise UserError(f"With a results branch, runs are found through the history of {written}. {SHALLOW}")
+    require_fetched(results)
     results.stored().whole()
     runs = Lineage(results, commit).runs(_everywhere(results, commit))
     return Side(label=written, runs=runs, commit=commit, measured=True)

@@ -62,4 +62,6 @@ def _alike(left: Any, right: Any) -> bool:
     """Python versions add floats in slightly different ways."""
     if isinstance(left, float) and isinstance(right, float):
         return math.isclose(left, right, rel_tol=1e-9, abs_tol=2e-9)
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_alike(left[key], right[key]) for key in left)
     return bool(left == right)

@@ -1,16 +1,44 @@
 """Finds suite files, and opens each in its format."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from benchsite.files.document import read_document
+from benchsite.files.document import Document, read_document
+from benchsite.files.text import shown
+from benchsite.store.bundle import RUN
 from benchsite.suites.native import open_native
-from benchsite.suites.suite import SuiteFile
+from benchsite.suites.pack import is_pack, open_pack
+from benchsite.suites.suite import SuiteFile, Surroundings
 
 FOLDER = "suites"
 
+_FORMATS: list[tuple[Callable[[Any], bool], Callable[[Path, Document, Surroundings], SuiteFile]]] = [
+    (is_pack, open_pack),
+    (lambda _: True, open_native),
+]
+_BUILTIN = Path(__file__).with_name("builtin")
 
-def open_suite(path: Path) -> SuiteFile:
-    return open_native(path.absolute(), read_document(path))
+
+def open_suite(path: Path, surroundings: Surroundings) -> SuiteFile:
+    if path.name == RUN or path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        named = {"id": f"replay-{path.absolute().parents[2].name}"} if path.name == RUN else {}
+        document = Document(shown(path), {"replay": path.name, **named})
+    else:
+        document = read_document(path)
+    opener = next(opener for fits, opener in _FORMATS if fits(document.data))
+    return opener(path.absolute(), document, surroundings)
+
+
+def builtin_names() -> list[str]:
+    return [path.stem for path in suite_paths(_BUILTIN)]
+
+
+def open_builtin(name: str, surroundings: Surroundings) -> SuiteFile:
+    file = open_suite(_BUILTIN / f"{name}.yaml", surroundings)
+    heading = replace(file.heading, builtin=True)
+    return SuiteFile(heading, lambda: replace(file.load(), heading=heading))
 
 
 def suite_paths(folder: Path) -> list[Path]:

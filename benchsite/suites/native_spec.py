@@ -1,18 +1,23 @@
 """The keys of a native suite file."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from benchsite.checks.jsondata import check_schema
+from benchsite.checks.patterns import Pattern
+from benchsite.checks.trajectory import Matching
 from benchsite.config import GateSettings, Params
 from benchsite.errors import suggest
-from benchsite.files.schema import Name, OneOrMore, Spec
+from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec
 from benchsite.files.values import resolve
 from benchsite.records.item import Message
 from benchsite.tasks import MODES
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
-_MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id")
+_FUNCTION_KEYS = ("name", "description", "parameters", "strict")
+MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id")
 
 
 def _known_mode(mode: str) -> str:
@@ -23,8 +28,8 @@ def _known_mode(mode: str) -> str:
 
 def _message(message: dict[str, Any]) -> Message:
     for key in message:
-        if key not in _MESSAGE_KEYS:
-            raise ValueError(f'has an unknown key "{key}". {suggest(key, _MESSAGE_KEYS)}')
+        if key not in MESSAGE_KEYS:
+            raise ValueError(f'has an unknown key "{key}". {suggest(key, MESSAGE_KEYS)}')
     if (role := str(message.get("role") or "")) not in _ROLES:
         raise ValueError(f'has a message with the role "{role}". {suggest(role, _ROLES)}')
     if not isinstance(message.get("content"), str | list) and not message.get("tool_calls"):
@@ -36,7 +41,53 @@ Mode = Annotated[str, AfterValidator(_known_mode)]
 Messages = list[Annotated[dict[str, Any], AfterValidator(_message)]]
 
 
-class _Asking(Spec):
+def _tool(tool: dict[str, Any]) -> dict[str, Any]:
+    """OpenAI's form, or the function alone."""
+    function = tool.get("function", tool)
+    if not isinstance(function, dict) or not re.fullmatch(r"[\w-]{1,64}", str(function.get("name") or ""), re.ASCII):
+        raise ValueError('has a tool with no usable "name". Give it one of letters, digits, _ and -.')
+    for key in function.keys() - {*_FUNCTION_KEYS, "type"}:
+        raise ValueError(f'has a tool with an unknown key "{key}". {suggest(key, _FUNCTION_KEYS)}')
+    try:
+        check_schema(function.get("parameters", {}))
+    except ValueError as error:
+        raise ValueError(f'has a tool, "{function["name"]}", whose "parameters" {error}') from None
+    return {"type": "function", "function": {key: value for key, value in function.items() if key != "type"}}
+
+
+Tools = list[Annotated[JsonObject, AfterValidator(_tool)]]
+
+
+class ToolResult(Spec):
+    """A canned reply, for the calls that fit all that it names."""
+
+    tool: str | None = None
+    pattern: Pattern | None = None
+    arguments: JsonObject | None = None
+    output: str
+
+
+class Options(Spec):
+    """What modes read. On a suite they are its setup; on an item, its own content."""
+
+    tools: Tools = Field(default_factory=list)
+    mcp_servers: OneOrMore = Field(default_factory=list)
+    mcp_tools: OneOrMore = Field(default_factory=list)
+    tool_results: list[ToolResult] = Field(default_factory=list)
+    fixtures: dict[str, str] = Field(default_factory=dict)
+    fixture_files: dict[str, str] = Field(default_factory=dict)
+    preread: OneOrMore = Field(default_factory=list)
+    max_turns: int | None = Field(None, ge=1, le=1000)
+    turn_limit_fails: bool | None = None
+    follow_ups: OneOrMore = Field(default_factory=list)
+
+    def options(self) -> dict[str, Any]:
+        """Those that are set, as JSON."""
+        given = self.model_fields_set & Options.model_fields.keys()
+        return self.model_dump(mode="json", include=given, exclude_defaults=True) if given else {}
+
+
+class _Asking(Options):
     prompt: str | None = None
     messages: Messages = Field(default_factory=list)
     params: Params = Field(default_factory=dict)
@@ -56,7 +107,9 @@ class _Asking(Spec):
 
 class ItemSpec(_Asking):
     id: Name | None = None
+    title: str | None = None
     group: Name | None = None
+    repeats: int | None = Field(None, ge=1, le=10_000)
     must_pass: bool = False
     tags: dict[str, str] = Field(default_factory=dict)
     mode: Mode | None = None
@@ -69,10 +122,12 @@ class SuiteSpec(_Asking):
     reference: Name | None = None
     system: str | None = None
     repeats: int = Field(1, ge=1, le=10_000)
-    mode: Mode = "chat"
+    mode: Mode | None = None
     items: list[Any] = Field(default_factory=list)
     """Validated one by one, and only when the items are wanted."""
     dataset: Name | None = None
+    replay: Name | None = None
+    match: Matching = Matching()
     watch: OneOrMore = Field(default_factory=list)
     was: OneOrMore = Field(default_factory=list)
     gates: GateSettings = GateSettings()

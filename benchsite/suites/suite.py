@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.checks.base import Check
-from benchsite.config import GateSettings
+from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
+from benchsite.records.metrics import Metric
 from benchsite.records.run import Setup
 
 
@@ -18,6 +19,8 @@ class Case:
 
     item: Item
     checks: Sequence[Check]
+    problem: str | None = None
+    """What stops a run that selects it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,7 @@ class Heading:
     description: str | None = None
     reference: str | None = None
     was: Sequence[str] = ()
+    builtin: bool = False
     gates: GateSettings = field(default_factory=GateSettings)
 
 
@@ -42,10 +46,18 @@ class Suite:
     files: Sequence[Path] = ()
     """All that it was read from."""
     warnings: Sequence[str] = ()
+    metrics: dict[str, Metric] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
         return self.heading.id
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a suite may depend on besides its own files."""
+
+    config: Config = field(default_factory=Config)
 
 
 @dataclass(frozen=True)
@@ -61,5 +73,6 @@ def item_fingerprint(
 ) -> str:
     """`data` is the item's own, without the suite's system prompt or template. Unset parts are left out."""
     versions = [check.version for check in checks]
+    described = [{key: value for key, value in check.items() if key != "label"} for check in described]
     parts = {"data": data, "mode": mode, "params": params, "checks": described, "versions": versions}
     return fingerprint({name: part for name, part in parts.items() if part})

@@ -1,11 +1,12 @@
 """One request, and one reply."""
 
-from typing import Any
-
-from benchsite.models.base import ChatRequest, Model
-from benchsite.records.item import Item
+from benchsite.models.base import ChatRequest
 from benchsite.records.outcome import Outcome
+from benchsite.tasks.base import Mode, Task
 
 
-def chat(item: Item, model: Model, params: dict[str, Any]) -> Outcome:
-    return model.chat(ChatRequest(item.messages, params))
+def chat(task: Task) -> Outcome:
+    return task.model.chat(ChatRequest(task.item.messages, task.params, task.item.tools))
+
+
+CHAT = Mode(run=chat, options=frozenset({"tools"}))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchsite.checks import text
+from benchsite.checks import patterns
 from tests.support.server import answer, failure, stream
 
 SCHEMA = "{type: json, schema: {type: object, required: [n], properties: {n: {type: integer}}}}"
@@ -92,7 +92,7 @@ def test_what_was_extracted_is_stored(attempt):
 
 
 def test_a_pattern_that_backtracks_for_ever_is_an_error(attempt, monkeypatch):
-    monkeypatch.setattr(text, "_REGEX_SECONDS", 0.1)
+    monkeypatch.setattr(patterns, "SECONDS", 0.1)
     assert attempt("{type: regex, value: '^(a|aa)+$'}", "a" * 200 + "b")["status"] == "error"
 
 

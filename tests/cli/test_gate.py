@@ -289,3 +289,5 @@ def test_drift_is_from_the_earliest_run_with_equal_fingerprints(base):
         base.measure(wrong=range(1, wrong))
     (comparison,) = base.json("diff", "--drift", "--gate", code=1)["comparisons"]
     assert (comparison["verdict"], comparison["base_score"], comparison["head_score"]) == ("regressed", 1, 0.93)
+    base("accept", "--drift", "--reason", "The provider retired the old model")
+    base("diff", "--drift", "--gate")

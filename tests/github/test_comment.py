@@ -128,3 +128,10 @@ def test_the_baseline_is_the_merge_base_and_an_older_one_is_said(job):
         diff = job.json("diff")
     assert diff["comparisons"][0]["base_score"] == 1
     assert "older ancestor" in diff["notes"][0]
+
+
+def test_a_diff_that_cannot_be_made_does_not_leave_a_green_comment(job, github):
+    action(job)
+    job.write("benchsite.yaml", "modles: {}")
+    job("comment", "HEAD", code=2)
+    assert "No verdict" in github.ours[0]

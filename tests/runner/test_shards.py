@@ -87,3 +87,12 @@ def test_a_matrix_of_machines_measures_only_what_is_stale(repo, remote, tmp_path
     assert json.loads(repo("merge", tmp_path / "artifacts", "--push", "--json").out)["pushed"] == "origin/benchmarks"
     repo.clone(remote, "after")("status", "--check")
     assert repo.json("merge", "nothing", "--allow-empty")["runs"] == []
+
+
+@pytest.mark.parametrize("results", [{}, {"branch": "benchmarks"}])
+def test_round_after_round_from_the_results_folder(repo, results):
+    repo.configure(results=results)
+    repo.commit()
+    for wrong in (1, 2):
+        shards(repo, 2, "--commit", wrong=range(wrong))
+        assert [run["counts"]["fail"] for run in repo.json("merge", "results", "--commit")["runs"]] == [wrong]

@@ -1,5 +1,7 @@
 """A results branch, and --push."""
 
+import json
+
 import pytest
 
 BRANCH = {"branch": "benchmarks"}
@@ -128,3 +130,64 @@ def test_what_cannot_work_is_refused_before_any_request(repo):
     repo.configure(results={"branch": "--force"})
     assert "benchsite.yaml:" in repo("run", "--commit", code=2).err
     assert repo.server.requests == []
+
+
+def test_a_run_made_before_its_files_were_committed_is_adopted(repo):
+    repo.configure(results=BRANCH)
+    repo.measure("--commit")
+    repo.commit()
+    repo.git("checkout", "-b", "feature")
+    repo.suite(system="Other.")
+    repo.commit()
+    repo.measure("--commit", wrong=range(9))
+    assert "none that belongs to main" in repo("diff", "main").out
+    repo.git("checkout", "main")
+    assert len(repo.json("store")["adopted"]) == 1
+    assert repo.json("diff", "main", "feature")["verdict"] == "regressed"
+
+
+def test_a_merge_of_main_into_another_branch_is_not_mains_run(branched, monkeypatch, tmp_path):
+    branched.measure("--commit")
+    branched.git("checkout", "-b", "release")
+    branched.suite(system="Other.")
+    branched.commit()
+    branched.git("checkout", "main")
+    branched.write("other.txt", ".")
+    head = branched.commit()
+    branched.git("checkout", "--detach", "release")
+    branched.git("merge", "main")
+    (tmp_path / "event.json").write_text(json.dumps({"pull_request": {"number": 7, "head": {"sha": head}}}))
+    with monkeypatch.context() as patch:
+        patch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
+        assert branched.measure("--commit", wrong=range(9))["provenance"]["head"] == head
+    branched.git("checkout", "main")
+    assert scores(branched) == [1]
+
+
+def test_undoing_a_change_costs_nothing_and_leaves_no_trace(branched, remote):
+    branched.measure("--push")
+    branched.suite(system="Discarded.")
+    branched.measure("--commit", wrong=range(9))
+    branched.suite()
+    branched.write("suites/notes.txt", ".")
+    branched.git("add", ".")
+    assert scores(branched) == [1]
+    branched.git("checkout", "-b", "feature")
+    branched.suite(system="Other.")
+    branched.commit()
+    branched.measure("--push", wrong=range(9))
+    assert scores(branched.clone(remote, "shallow", "--depth=1", "--no-single-branch")) == [1]
+    assert "does not fetch the results branch" in branched.clone(remote, "one", "--single-branch")("status", code=2).err
+    branched.suite()
+    branched.commit()
+    assert branched.json("run", "--stale")["runs"] == []
+    branched("diff", "--gate")
+
+
+def test_a_branch_of_code_with_that_name_is_not_pushed(branched, remote):
+    branched.write("private.txt", ".")
+    branched.commit()
+    branched.git("branch", "benchmarks")
+    assert "unpushed work of another kind" in branched("run", "--push", code=2).err
+    branched.git("branch", "--move", "benchmarks", "benchmarks/try")
+    assert "benchmarks/try" in branched("run", "--commit", code=2).err

@@ -1,6 +1,7 @@
 """Things that a machine may lack. Their tests skip, except where everything is required."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,3 +19,7 @@ def public_data(name):
     path = Path(os.environ.get("BENCHSITE_TEST_DATA") or ROOT.parent / "shared" / "data") / name
     need(path.exists(), f"public data {name} is missing: set BENCHSITE_TEST_DATA to the folder that holds it")
     return path.resolve()
+
+
+def sandbox():
+    need(shutil.which("bwrap") or shutil.which("sandbox-exec"), "no sandbox: install bubblewrap")

@@ -165,3 +165,34 @@ class Server:
             handler.close_connection = True
         else:
             handler.wfile.write(b"0\r\n\r\n")
+
+
+def call(name, /, **arguments):
+    return {"type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+
+
+def raw_call(name, arguments):
+    return {"type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def calling(request, calls, finish="tool_calls", **fields):
+    """A turn of tool calls, in whichever form the request asked for."""
+    calls = [{"id": f"c{len(request.body['messages'])}-{at}", **made} for at, made in enumerate(calls)]
+    if not request.body.get("stream"):
+        return whole(
+            {"choices": [{"message": {"tool_calls": calls, **fields}, "finish_reason": finish}], "usage": USAGE}
+        )
+    parts = [delta(tool_calls=[{"index": at, **made}]) for at, made in enumerate(calls)]
+    return stream(delta(**fields), *parts, delta(finish=finish), event({"choices": [], "usage": USAGE}), DONE)
+
+
+def agent(*turns):
+    """A model that takes these turns, and then says "Done". Each is text, or a list of calls."""
+
+    def script(request):
+        made = (c["id"] for m in request.body["messages"] for c in m.get("tool_calls", [])[:1])
+        taken = sum(bool(re.fullmatch(r"c\d+-0", call_id)) for call_id in made)
+        turn = [*turns, "Done"][min(taken, len(turns))]
+        return turn if isinstance(turn, str | Response) else calling(request, turn)
+
+    return script

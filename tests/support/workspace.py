@@ -84,6 +84,14 @@ class Workspace:
         self.server.script = adding(wrong, errors)
         return self.json("run", *arguments, code=code)["runs"][0]
 
+    def attempt(self, item, script, *arguments, **suite):
+        """Runs a suite of one item, and gives its first attempt."""
+        self.write("suites/sums.yaml", {"items": [{"id": "a", "prompt": "Do it.", **item}], **suite})
+        self.server.script = script
+        result = self("run", *arguments, code=None)
+        assert result.code in (0, 3), result.err
+        return self.json("show", "latest")["items"][0]["attempts"][0]
+
     def git(self, *arguments):
         done = subprocess.run(["git", *map(str, arguments)], cwd=self.path, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr

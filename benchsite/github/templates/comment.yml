@@ -1,15 +1,15 @@
 <% import "parts.jinja" as parts %>
-name: Benchmark comment
+name: Benchmark comment<< suffix >>
 
 # Posts what a fork's job could not. It runs none of the pull request's code, and reads the artifact only as data.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
-    workflows: [Benchmark review]
+    workflows: [Benchmark review<< suffix >>]
     types: [completed]
 
 permissions: {}
 
-concurrency: benchsite-comment-${{ github.event.workflow_run.head_repository.id }}-${{ github.event.workflow_run.head_branch }}
+concurrency: benchsite-comment<< suffix >>-${{ github.event.workflow_run.head_repository.id }}-${{ github.event.workflow_run.head_branch }}
 
 jobs:
   comment:
@@ -39,4 +39,4 @@ jobs:
       - name: Comment
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        run: benchsite comment --from "$RUNNER_TEMP/benchsite/comment.json"
+        run: benchsite comment<% if suffix %> --name diff<< suffix >><% endif %> --from "$RUNNER_TEMP/benchsite/comment.json"

@@ -1,5 +1,5 @@
 <% import "parts.jinja" as parts %>
-name: Benchmark drift
+name: Benchmark drift<< suffix >>
 
 # Measures everything again with nothing changed, which catches a provider changing a model under the same name.
 on:
@@ -9,7 +9,7 @@ on:
 
 permissions: {}
 
-concurrency: benchsite-drift
+concurrency: benchsite-drift<< suffix >>
 
 << parts.folder(folder) >>jobs:
   drift:

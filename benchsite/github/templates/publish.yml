@@ -1,6 +1,6 @@
 <% import "parts.jinja" as parts %>
 <% set push = measure or branch %>
-name: Benchmark site
+name: Benchmark site<< suffix >>
 
 # A Pages site is usually public. `publish: scores` in benchsite.yaml keeps prompts and answers out of it.
 on:
@@ -12,14 +12,19 @@ permissions: {}
 
 << parts.folder(folder) >>jobs:
 <% if push %>
-  # It has no concurrency group, which would cancel a waiting job. Pushes survive a race.
   store:
     name: Store
     runs-on: ubuntu-latest
+<% if branch %>
+    # No concurrency group, which would cancel a waiting job. Pushes survive a race.
+<% else %>
+    # One at a time, each from the newest commit, since the run that ends last is the one that counts.
+    concurrency: benchsite-store<< suffix >>
+<% endif %>
     permissions:
       contents: write # to push runs
     steps:
-<< parts.checkout(true) >>
+<< parts.checkout(true, none if branch else trunk) >>
 << parts.install(source) >>
 <% if measure %>
       - name: Measure what is stale, and store it

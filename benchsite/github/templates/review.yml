@@ -1,13 +1,13 @@
 <% import "parts.jinja" as parts %>
 <% set push = measure and branch %>
-name: Benchmark review
+name: Benchmark review<< suffix >>
 
 on: pull_request
 
 permissions: {}
 
 # A run that was paid for is never cancelled.
-concurrency: benchsite-review-${{ github.event.pull_request.number }}
+concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number }}
 
 << parts.folder(folder) >>jobs:
   review:
@@ -34,7 +34,7 @@ concurrency: benchsite-review-${{ github.event.pull_request.number }}
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        run: benchsite comment --save "$RUNNER_TEMP/benchsite/comment.json"
+        run: benchsite comment<% if suffix %> --name diff<< suffix >><% endif %> --save "$RUNNER_TEMP/benchsite/comment.json"
       - name: Hand the comment to a job that may post it
         if: ${{ !cancelled() && env.TRUSTED != 'true' }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

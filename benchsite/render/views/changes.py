@@ -1,6 +1,7 @@
 """What changed in the setup."""
 
 import difflib
+import json
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -16,6 +17,7 @@ _NOTES = {
     "watch": "its content",
 }
 _CONTEXT = 2
+_LONGEST_INLINE = 100
 
 
 def _lines(base: str, head: str) -> Iterator[tuple[Literal["-", "+", " "], str]]:
@@ -42,6 +44,10 @@ def _scope(keys: list[tuple[str, str]], everyone: list[tuple[str, str]]) -> str:
     return ", ".join(f"{suite} on {model}" for suite, model in keys)
 
 
+def _spread(value: object) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
 def _value(value: object) -> Inline:
     return Muted("not set") if value is None else Code(f.setting(value))
 
@@ -66,6 +72,8 @@ def changes_view(comparisons: Sequence[Comparison], loosened: Sequence[tuple[str
         aside = Muted(f" ({notes})") if notes else ""
         if change.setting in _TEXTS:
             yield TextDiff((Strong(_TEXTS[change.setting]), aside), list(_lines(change.base or "", change.head or "")))
+        elif max(len(f.setting(change.base)), len(f.setting(change.head))) > _LONGEST_INLINE:
+            yield TextDiff((Strong(change.setting), aside), list(_lines(_spread(change.base), _spread(change.head))))
         else:
             others.append((Strong(change.setting), ": ", _value(change.base), " → ", _value(change.head), aside))
     if others:

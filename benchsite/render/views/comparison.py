@@ -26,6 +26,7 @@ from benchsite.render.blocks import (
     numeric,
 )
 from benchsite.render.detail import Detail
+from benchsite.render.views.metrics import metrics_table
 from benchsite.render.views.verdicts import TONES, caveats
 
 _SPENDING: tuple[tuple[str, Callable[[Summary], float | None], Callable[[float | None], str]], ...] = (
@@ -77,6 +78,7 @@ def breakdown(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     if comparison.base is None or not comparison.paired.pairs:
         return
     groups = list(_groups(comparison, detail))
+    groups += metrics_table([comparison.base.run, comparison.head.run], side_names(comparison), change=True)
     if not detail.page:
         yield from groups
         return

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence, Sized
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.pairing import sheet
+from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import StoredRun
@@ -87,8 +88,10 @@ def _cards(comparison: Comparison, base: StoredRun, ids: list[str], detail: Deta
         rose = comparison.paired.moves[item_id] > 0
         old, new = old_results[item_id], new_results[item_id]
         answers = SideBySide(
-            _telling_answer(labels[0], old, old_outputs.get(item_id), detail.longest, best=not rose),
-            _telling_answer(labels[1], new, new_outputs.get(item_id), detail.longest, best=rose),
+            _telling_answer(
+                labels[0], inputs.get(item_id), old, old_outputs.get(item_id), detail.longest, best=not rose
+            ),
+            _telling_answer(labels[1], inputs.get(item_id), new, new_outputs.get(item_id), detail.longest, best=rose),
         )
         prompts = prompt_quotes(inputs.get(item_id), head.run.settings.setup.system, detail.longest)
         title = item_title(new, detail.links.item(head, item_id))
@@ -98,11 +101,11 @@ def _cards(comparison: Comparison, base: StoredRun, ids: list[str], detail: Deta
 
 
 def _telling_answer(
-    label: str, result: ItemResult, outputs: list[Output] | None, longest: int | None, *, best: bool
+    label: str, item: Item | None, result: ItemResult, outputs: list[Output] | None, longest: int | None, *, best: bool
 ) -> Quote:
     """With repeats, the attempt that shows the move: the best on the better side, the worst on the other."""
     if not outputs:
         return Quote(label, "", Muted("the answer was pruned"))
     scored = [entry for entry in zip(result.attempts, outputs, strict=True) if entry[0].score is not None]
     attempt, output = (max if best else min)(scored, key=lambda entry: entry[0].score or 0)
-    return answer_quote(label, attempt, output, longest)
+    return answer_quote(label, item, attempt, output, longest)

@@ -14,13 +14,11 @@ def _state(entry: SuiteEntry | ModelEntry) -> Inline:
 
 
 def inventory_view(inventory: Inventory) -> Iterator[Block]:
-    if inventory.suites:
-        columns = [Column("Suite"), Column("File"), Column("Items", True), Column("Groups", True), Column("State")]
-        yield Table(
-            columns, [[s.id, s.path, f.number(s.items), str(len(s.groups)), _state(s)] for s in inventory.suites]
-        )
-    else:
+    if not inventory.suites:
         yield Paragraph(with_code("There is no suite in suites/. `benchsite init` writes one."))
+    columns = [Column("Suite"), Column("File"), Column("Items", True), Column("Groups", True), Column("State")]
+    suites = inventory.suites + inventory.builtin
+    yield Table(columns, [[s.id, s.path, f.number(s.items), str(len(s.groups)), _state(s)] for s in suites])
     if inventory.models:
         columns = [Column("Model"), Column("Id"), Column("State")]
         yield Table(columns, [[model.name, model.id, _state(model)] for model in inventory.models])

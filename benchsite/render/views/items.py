@@ -9,20 +9,18 @@ from benchsite.records.outcome import Output, Verdict
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Block, Code, Inline, Link, Muted, Quote, Strong, Tone, joined
+from benchsite.render.text import shorten
+from benchsite.render.views.conversation import is_conversation, transcript
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "error": "warn"}
 
 
+_LONGEST_GIVEN = 1500
+_TELLING = ("tool", "path", "key", "count", "min", "max", "function", "value", "pattern")
+
+
 def status_badge(status: str) -> Badge:
     return Badge(status, _TONES.get(status, "plain"))
-
-
-def shorten(text: str, longest: int | None) -> str:
-    """Keeps both ends, since an answer's conclusion is at its end."""
-    if longest is None or len(text) <= longest:
-        return text
-    half = longest // 2
-    return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
 
 
 def item_anchor(item_id: str) -> str:
@@ -49,12 +47,20 @@ def prompt_quotes(item: Item | None, system: str | None, longest: int | None) ->
     messages = [m for m in item.messages if m != {"role": "system", "content": system}] if item else []
     for message in messages:
         label = "Prompt" if len(messages) == 1 else str(message["role"]).capitalize()
-        yield Quote(label, shorten(message_text(message), longest))
+        most = longest and min(longest, _LONGEST_GIVEN) if message["role"] == "tool" else longest
+        yield Quote(label, shorten(message_text(message), most))
 
 
 def describe_check(check: dict[str, Any]) -> Inline:
-    shown = check.get("function") or check.get("value")
-    return Code(f"{check['type']} {figures.setting(shown)[:80]}" if shown is not None else check["type"])
+    if label := check.get("label"):
+        return Code(check["type"]), f" {label}"
+    words = [
+        (f"{key} " if key in ("min", "max") else "not " * (key == "pattern" and "absent" in check))
+        + figures.setting(check[key])[:80]
+        for key in _TELLING
+        if key in check and not (key == "value" and "function" in check)
+    ]
+    return Code(" ".join([check["type"], *words]))
 
 
 def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline]:
@@ -75,7 +81,10 @@ def explanation(attempt: Attempt, output: Output | None) -> str:
     return said if said and attempt.reason == "wrong_answer" else ": ".join(filter(None, (reason, said)))
 
 
-def answer_quote(label: Inline, attempt: Attempt, output: Output, longest: int | None) -> Quote:
-    why = explanation(attempt, output)
+def answer_quote(label: Inline, item: Item | None, attempt: Attempt, output: Output, longest: int | None) -> Quote:
+    outcome, why = output.outcome, explanation(attempt, output)
+    if is_conversation(outcome) and output.verdicts:
+        faults: list[Inline] = [outcome.fault.message] if outcome.fault else []
+        return Quote(label, transcript(outcome, longest), checks=[*faults, *check_results(item, output.verdicts)])
     note = joined([status_badge(attempt.status), why] if why else [status_badge(attempt.status)], " ")
-    return Quote(label, shorten(output.outcome.answer, longest), note)
+    return Quote(label, transcript(outcome, longest), note)

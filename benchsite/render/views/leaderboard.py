@@ -17,6 +17,7 @@ from benchsite.render.blocks import (
     Table,
     with_code,
 )
+from benchsite.render.views.metrics import metrics_table
 
 
 def rank(row: Row) -> Inline:
@@ -49,6 +50,12 @@ def board_view(board: Board) -> Iterator[Block]:
     if board.unranked:
         yield Bullets([(f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.") for row in board.unranked])
     yield from board_notes(board)
+    yield from board_metrics(board)
+
+
+def board_metrics(board: Board) -> Iterator[Block]:
+    rows = board.ranked or board.rows
+    return metrics_table([row.stored.run for row in rows], [row.model for row in rows])
 
 
 def board_notes(board: Board) -> Iterator[Block]:

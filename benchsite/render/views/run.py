@@ -10,7 +10,7 @@ from benchsite.analysis.leaderboard import why_unranked
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
-from benchsite.records.run import Run, StoredRun
+from benchsite.records.run import BUILTIN, Run, StoredRun
 from benchsite.render import figures as f
 from benchsite.render.blocks import (
     Badge,
@@ -18,6 +18,7 @@ from benchsite.render.blocks import (
     Bullets,
     Card,
     Code,
+    Columns,
     Facts,
     Fold,
     Heading,
@@ -30,16 +31,18 @@ from benchsite.render.blocks import (
     joined,
 )
 from benchsite.render.detail import Detail
+from benchsite.render.text import shorten
+from benchsite.render.views.conversation import is_conversation, turn_blocks
 from benchsite.render.views.items import (
     check_results,
     explanation,
     item_anchor,
     item_title,
     prompt_quotes,
-    shorten,
     status_badge,
     tally,
 )
+from benchsite.render.views.metrics import metrics_table
 from benchsite.render.views.runs import commit_label, commonest_reasons
 
 
@@ -62,7 +65,7 @@ def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -
 def command(run: Run) -> str:
     """The command that measures the same again, on the run's commit."""
     settings = run.settings
-    target = settings.source or run.suite
+    target = (settings.source or run.suite).removeprefix(BUILTIN)
     words = ["benchsite", "run", f"./{target}" if target.startswith("-") else target, "--model", run.model]
     for name, value in settings.overrides.items():
         words += ["--param", f"{name}={json.dumps(value, ensure_ascii=False)}"]
@@ -112,6 +115,7 @@ def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
         ("Commit", (commit_label(run), f" {provenance.subject or ''}")),
     ]
     yield Facts(facts)
+    yield from metrics_table([run], ["Value"])
 
 
 def run_settings(run: Run) -> Iterator[Block]:
@@ -131,7 +135,7 @@ def run_settings(run: Run) -> Iterator[Block]:
     named = (("items", prints.items), ("setup", prints.setup), ("model", prints.model))
     yield Facts(
         [
-            *((name, f.setting(value)) for name, value in values.items() if value is not None),
+            *((name, shorten(f.setting(value), 200)) for name, value in values.items() if value is not None),
             ("fingerprints", joined([(f"{name} ", Code(digest[:12])) for name, digest in named])),
             ("command", Code(command(run))),
         ]
@@ -145,21 +149,18 @@ def item_card(run: Run, result: ItemResult, item: Item | None, outputs: Sequence
     if not outputs and (reasons := [f.words(a.reason) for a in result.attempts if a.reason]):
         blocks.append(Paragraph(", ".join(dict.fromkeys(reasons))))
     facets = {"status": " ".join(sorted({attempt.status for attempt in result.attempts})), "group": result.group or ""}
+    named = Muted(f"  {item.title}") if item and item.title else ""
     return Card(
-        (tally(result), " ", item_title(result)), blocks, item_anchor(result.id) if detail.page else None, facets
+        (tally(result), " ", item_title(result), named), blocks, item_anchor(result.id) if detail.page else None, facets
     )
 
 
 def _attempt(item: Item | None, attempt: Attempt, output: Output, number: str, detail: Detail) -> Iterator[Block]:
     outcome = output.outcome
-    if reasoning := "\n".join(turn.reasoning for turn in outcome.turns if turn.reasoning):
-        quote = Quote(f"Reasoning{number}", shorten(reasoning, detail.longest))
-        yield Fold(f"Reasoning{number}", [quote]) if detail.page else quote
-    if outcome.turns:
-        note = "cut off at the token cap" * outcome.truncated
-        yield Quote(f"Answer{number}", shorten(outcome.answer, detail.longest), note)
-    why = (status_badge(attempt.status), " ", explanation(attempt, output))
-    yield Bullets(check_results(item, output.verdicts) or [why])
+    why: list[Inline] = [(status_badge(attempt.status), " ", explanation(attempt, output))]
+    checks = Bullets(why * bool(outcome.fault or not output.verdicts) + check_results(item, output.verdicts))
+    turns = list(turn_blocks(outcome, number, detail))
+    yield from [Columns([turns, [checks]])] if detail.page and is_conversation(outcome) else [*turns, checks]
     if detail.page and outcome.exchanges:
         lines = [
             line

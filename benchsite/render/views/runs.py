@@ -33,6 +33,14 @@ def commit_label(run: Run) -> Inline:
     return (commit, Muted(" + changes")) if provenance.dirty else commit
 
 
+def _checks_passed(run: Run) -> str | None:
+    means, attempts = run.summary.metrics, run.summary.metric_attempts.get("checks_measured")
+    if not attempts:
+        return None
+    passed, measured = (f.number(means[name] * attempts) for name in ("checks_passed", "checks_measured"))
+    return f"passed {passed} of the {measured} checks measured"
+
+
 def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
     """A table for each suite."""
     columns = [
@@ -57,9 +65,11 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         ]
         yield Heading(2, (suite, Muted(f"  {f.count(of_suite[0].summary.items, 'item')}")))
         yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
-        notes = [
+        notes: list[Inline] = [
             (run.model, ": ", Badge("not ranked", "warn"), f", {why}") for run in of_suite if (why := why_unranked(run))
         ]
+        notes += [(run.model, ": ", passed) for run in of_suite if (passed := _checks_passed(run))]
+        notes += [(run.model, ": ", Badge("warning", "warn"), f", {said}") for run in of_suite for said in run.warnings]
         if notes:
             yield Bullets(notes)
 

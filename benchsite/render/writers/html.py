@@ -78,8 +78,8 @@ class _Writer:
                     f"<div><dt>{_text(label)}</dt><dd>{self._inline(value)}</dd></div>" for label, value in entries
                 )
                 return f'<dl class="{"tiles" if prominent else "facts"}">{"".join(pairs)}</dl>'
-            case b.Quote(label, text, note):
-                return self._quote(label, escape(text), note)
+            case b.Quote(label, text, note, checks):
+                return self._quote(label, escape(text), note, *checks)
             case b.SideBySide(base, head):
                 return self._side_by_side(base, head)
             case b.TextDiff(label, lines):
@@ -110,8 +110,8 @@ class _Writer:
     def _entries(self, entries: Iterable[b.Inline]) -> str:
         return "".join(f"<li>{self._inline(entry)}</li>" for entry in entries)
 
-    def _quote(self, label: b.Inline, body: str, note: b.Inline = "") -> str:
-        footer = f'<p class="note">{self._inline(note)}</p>' if note else ""
+    def _quote(self, label: b.Inline, body: str, *notes: b.Inline) -> str:
+        footer = "".join(f'<p class="note">{self._inline(note)}</p>' for note in notes if note)
         # HTML drops a line break that opens a <pre>, so it is given one to drop.
         return f'<div class="quote"><p class="label">{self._inline(label)}</p><pre>\n{body}</pre>{footer}</div>'
 
@@ -121,6 +121,7 @@ class _Writer:
                 quote.label,
                 "".join(f"<mark>{escape(text)}</mark>" if differs else escape(text) for text, differs in stretches),
                 quote.note,
+                *quote.checks,
             )
             for quote, stretches in zip((base, head), differing_words(base.text, head.text), strict=True)
         )

@@ -102,9 +102,9 @@ class _Writer:
                 return f"**{_escape(caption)}**\n\n{table}" if caption else table
             case b.Facts(entries):
                 return "\n".join(f"- **{_escape(label)}:** {self._inline(value)}" for label, value in entries)
-            case b.Quote(label, text, note):
+            case b.Quote(label, text, note, checks):
                 caption = self._line((label, ": ", note) if note else (label, ":"))
-                return f"{caption}\n\n{_fence(text)}"
+                return f"{caption}\n\n{_fence(text)}" + (f"\n\n{self._block(b.Bullets(checks))}" if checks else "")
             case b.SideBySide(base, head):
                 return self.blocks([base, head])
             case b.TextDiff(label, changed):

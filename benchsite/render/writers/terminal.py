@@ -115,8 +115,8 @@ def _quotes(quotes: list[b.Quote]) -> Iterator[RenderableType]:
     for quote, label in zip(quotes, labels, strict=True):
         blank = " " * widest
         yield _Margin(f"{label.ljust(widest)} │ ", f"{blank} │ ", Text(visible(quote.text)))
-        if quote.note:
-            yield _Margin(f"{blank} └ ", f"{blank}   ", _text(quote.note))
+        for note in filter(None, (quote.note, *quote.checks)):
+            yield _Margin(f"{blank} └ ", f"{blank}   ", _text(note))
 
 
 def _table(table: b.Table, width: int) -> Iterator[RenderableType]:

@@ -42,7 +42,7 @@ function makeSortable(table) {
 
 function makeFilter(form) {
   const cardText = (card) =>
-    [...card.querySelectorAll(":scope > header strong, :scope > .quote pre")].map((part) => part.textContent).join("\n");
+    [...card.querySelectorAll(":scope > header strong, :not(details) > .quote pre")].map((part) => part.textContent).join("\n");
   const entries = [
     ...[...document.querySelectorAll(".card[data-status]")].map((node) => ({ node, facets: node.dataset, read: cardText })),
     ...[...document.querySelectorAll(".chips li")].map((node) => ({

@@ -26,6 +26,7 @@ from benchsite.render.blocks import (
     Table,
     Value,
     numeric,
+    unfolded,
     with_code,
 )
 from benchsite.render.views.items import item_anchor, status_badge
@@ -122,7 +123,7 @@ def _index(run: Run, ids: Sequence[str], parts: Sequence[Sequence[Card]]) -> str
             item_id,
             f"{numbered(run.id, at)}.html#{card.anchor}",
             card.facets,
-            "\n".join(block.text for block in card.blocks if isinstance(block, Quote)),
+            "\n".join(block.text for block in unfolded(card.blocks) if isinstance(block, Quote)),
         ]
         for item_id, (at, card) in zip(ids, placed, strict=True)
     ]

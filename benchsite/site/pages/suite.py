@@ -27,6 +27,7 @@ from benchsite.render.blocks import (
     joined,
     numeric,
 )
+from benchsite.render.views.leaderboard import board_metrics
 from benchsite.site.addresses import METHOD, badge_file, download_file, model_page, suite_page
 from benchsite.site.cache import Files
 from benchsite.site.charts import history_chart, tradeoff_chart
@@ -71,6 +72,8 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
     yield from _over_commits(board, runs, context)
     yield from _tradeoffs(board, context)
     yield from _groups(board)
+    if metrics := list(board_metrics(board)):
+        yield from (Heading(2, "Other metrics"), *metrics)
     yield from _head_to_head(board)
     yield from _repeats(board)
     yield from _hard_items(board, context)
@@ -179,7 +182,9 @@ def _hard_items(board: Board, context: Context) -> Iterator[Block]:
         yield Paragraph("Every item is passed by at least one model.")
         return
     first, marks = ids[:_MOST_HARD_ITEMS], sheet(stored)
-    prompts = {i: message_text(item.messages[-1]) for i, item in stored.inputs(first).items() if item.messages}
+    prompts = {
+        i: message_text(m) for i, item in stored.inputs(first).items() for m in item.messages if m["role"] == "user"
+    }
     names = {item_id: Link(Code(item_id), context.links.item(stored, item_id)) for item_id in ids}
     rows: list[list[Inline]] = [[names[i], marks[i].group or "", _excerpt(prompts.get(i, ""))] for i in first]
     yield Paragraph(Muted("They are hard, or their expected answers are wrong."))

@@ -1,0 +1,1 @@
+"""The one launcher of other programs, and the sandbox."""

@@ -1,0 +1,224 @@
+"""From the drafts of items, in whatever format they came, to a Suite."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchsite.checks import CHECKS
+from benchsite.checks.base import Check
+from benchsite.checks.files import OnFile
+from benchsite.errors import Problems, UserError, suggest
+from benchsite.files.document import Location
+from benchsite.files.schema import validate
+from benchsite.files.text import read_text
+from benchsite.files.watch import watched_files
+from benchsite.records.fingerprint import fingerprint
+from benchsite.records.item import Item, Message, message_text
+from benchsite.records.redact import without_paths
+from benchsite.records.run import Setup
+from benchsite.suites.native_spec import ItemSpec, SuiteSpec
+from benchsite.suites.suite import Case, Heading, Suite, Surroundings, item_fingerprint
+from benchsite.tasks import MODES
+from benchsite.tasks.world import already_read
+
+Where = Callable[[Location], str]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An item before its checks are read."""
+
+    spec: ItemSpec
+    data: Any
+    """Its own content, for its fingerprint. With its options, if it has any."""
+    messages: list[Message]
+    checks: Sequence[tuple[dict[str, Any], Where]]
+    where: str
+    problem: str | None = None
+
+
+def own_content(spec: ItemSpec, messages: list[Message]) -> Any:
+    return {"messages": messages, **options} if (options := spec.options()) else messages
+
+
+def with_system(system: str | None, messages: list[Message]) -> list[Message]:
+    """An item's own system message takes the place of the suite's."""
+    if not system or not messages or messages[0]["role"] == "system":
+        return messages
+    return [{"role": "system", "content": system}, *messages]
+
+
+class Builder:
+    """A format fills `files`, `warnings` and `problems` as it makes its drafts."""
+
+    def __init__(self, heading: Heading, spec: SuiteSpec, where: Where, surroundings: Surroundings) -> None:
+        self.spec = spec
+        self.where = where
+        self.surroundings = surroundings
+        self.folder = heading.path.parent
+        self.files = [heading.path]
+        self.warnings: list[str] = []
+        self.problems = Problems()
+        self._heading = heading
+        self._shared: dict[str, Any] = {}
+        self._servers: set[str] = set()
+
+    def at(self, base: Location, label: str = "") -> Where:
+        return lambda location: self.where((*base, *location)) + label
+
+    def checks_at(self, checks: Iterable[dict[str, Any]], base: Location, label: str = "") -> list[tuple[Any, Where]]:
+        return [(check, self.at((*base, "checks", at), label)) for at, check in enumerate(checks)]
+
+    def build(self, drafts: Iterable[Draft]) -> Suite:
+        spec, watched = self.spec, {}
+        with self.problems.gathering():
+            watched = watched_files(spec.watch, self.folder, self.where(["watch"]))
+        with self.problems.gathering():
+            self._shared = self._with_files(spec.options(), self.where(["fixture_files"]))
+        cases = self._cases(drafts)
+        self.problems.raise_any()
+        return Suite(
+            heading=self._heading,
+            cases=cases,
+            setup=self._setup(watched),
+            repeats=spec.repeats,
+            files=[*self.files, *(self.folder / name for name in watched)],
+            warnings=self.warnings,
+        )
+
+    def _setup(self, watched: dict[str, str]) -> Setup:
+        options, servers = dict(self._shared), self.surroundings.config.mcp_servers
+        tools = options.pop("tools", [])
+        options |= {f"fixtures.{path}": fingerprint(text)[:12] for path, text in options.pop("fixtures", {}).items()}
+        for name in sorted(self._servers):
+            options[f"mcp_servers.{name}"] = " ".join(map(without_paths, servers[name].command or ["HTTP"]))
+        spec = self.spec
+        return Setup(
+            system=spec.system,
+            template=spec.conversation,
+            params=spec.params,
+            tools=tools,
+            options=options,
+            watch=watched,
+        )
+
+    def _with_files(self, options: dict[str, Any], where: str) -> dict[str, Any]:
+        """`fixture_files` become fixtures."""
+        for path, name in options.pop("fixture_files", {}).items():
+            try:
+                options["fixtures"] = options.get("fixtures", {}) | {path: read_text(self.folder / name)}
+            except UserError as error:
+                raise UserError(f"{where}: {error}") from None
+            self.files.append(self.folder / name)
+        return options
+
+    def _cases(self, drafts: Iterable[Draft]) -> list[Case]:
+        cases = []
+        first_seen: dict[str, str] = {}
+        copies: Counter[str] = Counter()
+        for draft in drafts:
+            with self.problems.gathering():
+                item_id = draft.spec.id or fingerprint(draft.data)[:12]
+                if draft.spec.id is None:
+                    copies[item_id] += 1
+                    if copies[item_id] > 1:
+                        self.warnings.append(f"{draft.where}: the same as {first_seen[item_id]}; it counts twice.")
+                        item_id = f"{item_id}-{copies[item_id]}"
+                if item_id in first_seen:
+                    raise UserError(
+                        f'{draft.where}: the id "{item_id}" is already used at {first_seen[item_id]}. '
+                        f'Give each item its own, such as "{item_id}-2".'
+                    )
+                first_seen[item_id] = draft.where.partition(": item ")[0]
+                cases.append(self._case(item_id, draft))
+        return cases
+
+    def _case(self, item_id: str, draft: Draft) -> Case:
+        spec, problems = draft.spec, Problems()
+        own = self._with_files(spec.options(), draft.where)
+        mode, options = self._options(own, draft, problems)
+        if not any(message_text(m).strip() for m in draft.messages if m["role"] != "system"):
+            problems.add(f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text.")
+        if not draft.checks:
+            problems.add(f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`.")
+        fixtures, checks, described = options.get("fixtures", {}), [], []
+        for raw, where in draft.checks:
+            with problems.gathering():
+                checks.append(check := _read_check(raw, where))
+                described.append(self._describe(check, where))
+                if isinstance(check, OnFile) and check.edits:
+                    _need_fixture(check.path, fixtures, where(("path",)))
+        for path in (preread := options.pop("preread", [])):
+            with problems.gathering():
+                _need_fixture(path, fixtures, f"{draft.where}: preread")
+        problems.raise_any()
+        data = [draft.data, own["fixtures"]] if spec.fixture_files else draft.data
+        item = Item(
+            id=item_id,
+            fingerprint=item_fingerprint(data, mode, spec.params, checks, described),
+            title=spec.title,
+            group=spec.group,
+            repeats=spec.repeats,
+            must_pass=spec.must_pass,
+            tags=spec.tags,
+            mode=mode,
+            messages=draft.messages + already_read({path: fixtures[path] for path in preread}, "given"),
+            params=spec.params,
+            tools=options.pop("tools", []),
+            options=options,
+            checks=described,
+        )
+        return Case(item, checks, draft.problem)
+
+    def _options(self, own: dict[str, Any], draft: Draft, problems: Problems) -> tuple[str, dict[str, Any]]:
+        """The mode, and what is in force for it. An item's tools, fixtures and results join the suite's."""
+        shared, mode = self._shared, draft.spec.mode or self.spec.mode
+        if not own and not shared:
+            return mode or "chat", {}
+        merged = shared | own
+        mode = mode or ("agent" if merged.keys() - MODES["chat"].options else "chat")
+        for key in sorted(own.keys() - MODES[mode].options):
+            modes = " or ".join(name for name, other in MODES.items() if key in other.options)
+            problems.add(f'{draft.where}: "{key}" does nothing in mode {mode}. Remove it, or use mode {modes}.')
+        if "tools" in own:
+            merged["tools"] = [*{t["function"]["name"]: t for t in shared.get("tools", []) + own["tools"]}.values()]
+        if "fixtures" in own:
+            merged["fixtures"] = shared.get("fixtures", {}) | own["fixtures"]
+        if "tool_results" in own:
+            merged["tool_results"] = own["tool_results"] + shared.get("tool_results", [])
+        options = {key: value for key, value in merged.items() if key in MODES[mode].options}
+        for name in options.get("mcp_servers", ()):
+            if name not in (known := self.surroundings.config.mcp_servers):
+                place = draft.where if "mcp_servers" in own else self.where(["mcp_servers"])
+                problems.add(f'{place}: benchsite.yaml has no MCP server "{name}". {suggest(name, known)}')
+            self._servers.add(name)
+        return mode, options
+
+    def _describe(self, check: Check, where: Where) -> dict[str, Any]:
+        try:
+            return check.describe(self.folder)
+        except UserError as error:
+            raise UserError(f"{where(('type',))}: {error}") from None
+
+
+def _need_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
+    if path not in fixtures:
+        advice = suggest(path, fixtures)
+        raise UserError(f'{where}: "{path}" has no fixture. {advice if advice.endswith("?") else "Add one."}')
+
+
+def _read_check(raw: dict[str, Any], where: Where) -> Check:
+    kind = str(raw.get("type") or "")
+    if not kind:
+        raise UserError(f'{where(("type",))}: the check has no "type". {suggest("", CHECKS)}')
+    if kind not in CHECKS:
+        raise UserError(f'{where(("type",))}: unknown check type "{kind}". {suggest(kind, CHECKS)}')
+    return validate(CHECKS[kind], raw, where)
+
+
+def entries(raws: Sequence[Any], key: str = "items") -> Iterable[tuple[Any, Location, str]]:
+    """Each entry of a file's list, with its place and a label for messages."""
+    for index, raw in enumerate(raws):
+        name = raw.get("id") if isinstance(raw, dict) else None
+        yield raw, (key, index), f': item "{name}"' if name else f": item {index + 1}"
