@@ -16,6 +16,8 @@ def record(project: Project) -> Recording:
     """Each model's two newest runs of each suite: one before the last change of prompt, and one after."""
     recording = Recording({}, {}, {}, {})
     for (suite, model), runs in work_tree(project).by_key().items():
+        if runs[0].run.findings:
+            continue
         if suite not in SUITES:
             continue
         earlier, later = runs[-2:]

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from benchsite.checks import CHECKS
-from benchsite.config import Config, EndpointSettings, GateSettings, ResultsSettings, ToolServerSettings
+from benchsite.config import Config, GateSettings, ResultsSettings, ToolServerSettings
+from benchsite.config.models import EndpointSettings
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
 from scripts.reference import TARGET, reference
 from tests.support.needs import ROOT
@@ -43,6 +44,8 @@ def test_every_key_is_documented():
         ItemSpec,
         ToolResult,
         ToolServerSettings,
+        PoolSettings,
+        Profile,
         *CHECKS.values(),
     )
     keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)

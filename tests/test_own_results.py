@@ -33,7 +33,7 @@ def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, se
     assert "replayed" in result.out
     assert "+ Give only the final answer." in result.out
     demo = Workspace(empty.path / "here", server)
-    assert demo.git("rev-list", "--count", "HEAD") == "6"
+    assert demo.git("rev-list", "--count", "HEAD") == "7"
     assert demo.git("status", "--porcelain") == ""
     assert "replayed" in demo.read("site/index.html")
 
@@ -42,7 +42,18 @@ def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, se
 
     replayed = demo.json("list", "--runs")["runs"]
     real = Workspace(ROOT, server).json("list", "--runs")["runs"]
-    assert len(replayed) == 16
+    assert len(replayed) == 18
+    probes, replayed = (
+        [run for run in replayed if (run["suite"] == "probe") == is_probe] for is_probe in (True, False)
+    )
+
+    def findings(runs):
+        return {
+            (run["model"], str([(f["status"], f["evidence"]) for f in run["capabilities"].values()])) for run in runs
+        }
+
+    assert findings(probes) <= findings(run for run in real if run["suite"] == "probe")
+    assert re.search(r"streaming +supported +supported", result.out)
     assert set(figures(replayed)) <= set(figures(real))
     assert {(run["provenance"]["origin"], run["latency_ms"]["p50"]) for run in replayed} == {("replayed", None)}
     assert "not empty" in empty("demo", "here", code=2).err

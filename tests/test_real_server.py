@@ -40,3 +40,23 @@ def test_a_change_of_prompt_from_run_to_page(repo):
     page = f"site/diffs/{repo.git('rev-parse', 'HEAD')[:12]}"
     for text in (repo("diff", "HEAD~2", "HEAD").out, repo.read(f"{page}.html"), repo.read(f"{page}.md")):
         assert all(words in text for words in (*prompts, *flipped))
+
+
+def test_a_probe_finds_embeddings_only_once_the_server_has_them(repo):
+    urls = [
+        need(os.environ.get(name), f"set {name}")
+        for name in ("BENCHSITE_TEST_SERVER", "BENCHSITE_TEST_EMBEDDING_SERVER")
+    ]
+    for url, embeddings in zip(urls, ("unsupported", "supported"), strict=True):
+        repo.configure({"m": {"base_url": url, "concurrency": 1, "retries": 3, "params": {"temperature": 0}}})
+        asked = ("chat", "streaming", "responses", "tool_calls", "vision", "speech", "embeddings")
+        cells = repo.json("probe", "--force", "--commit", *(f"--capability={name}" for name in asked))["models"][0][
+            "capabilities"
+        ]
+        assert [cells[name]["status"] for name in asked] == [
+            *["supported"] * 3,
+            "ignored",
+            *["unsupported"] * 2,
+            embeddings,
+        ]
+    assert "Improved: m gained embeddings." in repo("diff", "HEAD~1", "--gate").out

@@ -49,6 +49,8 @@ def model_values(model: Identity) -> dict[str, Any]:
         "model.kind": model.kind,
         **_under("model.params", model.params),
         **_under("extra_body", model.extra_body),
+        "inputs": ", ".join(model.inputs) or None,
+        "outputs": ", ".join(model.outputs) or None,
         **_under("labels", model.labels),
         **_under("model.watch", {path: digest[:12] for path, digest in model.watch.items()}),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import fsum
 from typing import Literal
 
+from benchsite.analysis.capabilities import Shift, shifts
 from benchsite.analysis.changes import Change, loosened, run_changes
 from benchsite.analysis.pairing import TINY, Paired, Sheet, Unpaired, pair, sheet, unpaired
 from benchsite.analysis.sensitivity import detectable_drop
@@ -23,7 +24,7 @@ VERDICTS: tuple[Verdict, ...] = (
 )
 """Those that need attention first."""
 
-Shortfall = Literal["partial", "coverage", "hidden_drop"]
+Shortfall = Literal["partial", "coverage", "hidden_drop", "unconfirmed"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Comparison:
     lost: dict[str, float] = field(default_factory=dict)
     """The base's scores on the items that the head left unscored."""
     changes: list[Change] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    """Between two probes, which are compared by their findings and put to no test."""
     alike: list[StoredRun] = field(default_factory=list)
     """Every run in sight with the head's fingerprints, the head included. Empty if none was looked for."""
 
@@ -106,6 +109,10 @@ def _measure(match: Match) -> Comparison:
     comparison = Comparison(base=match.base, head=match.head, gates=match.gates)
     if match.base is None:
         return comparison
+    if match.head.run.findings:
+        comparison.shifts = shifts(match.base.run, match.head.run)
+        comparison.changes = run_changes(match.base.run, match.head.run)
+        return comparison
     base, head = sheet(match.base), sheet(match.head)
     comparison.paired = pair(base, head, match.only)
     left = unpaired(base, head, base_partial=match.base.run.partial, head_partial=match.head.run.partial)
@@ -129,6 +136,8 @@ def _no_longer_must_pass(base: Sheet, head: Sheet) -> list[Change]:
 
 def _verdict(comparison: Comparison, other_p_values: list[float]) -> tuple[Verdict, Shortfall | None]:
     head, gates, paired = comparison.head.run, comparison.gates, comparison.paired
+    if head.findings and comparison.base:
+        return _verdict_on_shifts(comparison.shifts)
     if head.partial:
         return "incomplete", "partial"
     if not head.complete or not head.summary.covers(gates.min_coverage):
@@ -145,6 +154,14 @@ def _verdict(comparison: Comparison, other_p_values: list[float]) -> tuple[Verdi
     if real:
         return "improved", None
     return ("no_clear_change" if paired.moves else "unchanged"), None
+
+
+def _verdict_on_shifts(found: Sequence[Shift]) -> tuple[Verdict, Shortfall | None]:
+    if any(shift.lost for shift in found):
+        return "regressed", None
+    if any(shift.unconfirmed for shift in found):
+        return "incomplete", "unconfirmed"
+    return ("improved" if any(shift.gained for shift in found) else "unchanged"), None
 
 
 def _could_hide_a_regression(comparison: Comparison, other_p_values: list[float]) -> bool:

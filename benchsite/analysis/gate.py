@@ -48,7 +48,11 @@ def apply_gate(
     found += [(failure, None) for comparison in anchored for failure in _from_the_anchor(comparison)]
     gate = Gate(compared=sum(comparison.base is not None for comparison in (*comparisons, *anchored)))
     for comparison in comparisons:
-        if (before := comparison.base) and comparison.verdict not in ("incomplete", "not_comparable"):
+        if (
+            (before := comparison.base)
+            and comparison.paired.pairs
+            and comparison.verdict not in ("incomplete", "not_comparable")
+        ):
             head, gates = comparison.head, comparison.gates
             gate.warnings.extend(_sentence(head, why) for why in unjudged(before.run, head.run, gates))
             for kind, what in overspent(before.run, head.run, gates):
@@ -72,7 +76,9 @@ def _waives(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool
         return False
     if failure.run == accepted.run:
         return True
-    worse = failure.kind in ("regressed", "min_score", "anchor") and (failure.score or 0) < (accepted.floor or 0)
+    worse = failure.kind in ("regressed", "min_score", "anchor", "pass_rate") and (failure.score or 0) < (
+        accepted.floor or 0
+    )
     if worse or failure.kind == "incomplete":  # each outage hides something else
         return False
     return failure.kind in _OF_THE_HEAD_ALONE or not base or base.run.id < accepted.run
@@ -118,7 +124,11 @@ def _from_the_anchor(comparison: Comparison) -> Iterator[Failure]:
 
 def _failures(comparison: Comparison) -> Iterator[Failure]:
     head, gates = comparison.head, comparison.gates
-    if comparison.verdict == "regressed":
+    if comparison.verdict == "regressed" and head.run.findings:
+        for shift in (shift for shift in comparison.shifts if shift.lost):
+            what = f"{shift.capability} was supported, and is now {shift.head.status}"
+            yield _failure(head, "capability_lost", what, shift.capability)
+    elif comparison.verdict == "regressed":
         yield _failure(head, "regressed", f"regressed {_drop(comparison)}")
     elif comparison.verdict == "incomplete":
         yield _failure(head, "incomplete", f"incomplete, since {why_incomplete(comparison)}")
@@ -126,11 +136,21 @@ def _failures(comparison: Comparison) -> Iterator[Failure]:
         yield _failure(head, "not_comparable", f"not comparable, since {why_not_comparable(comparison)}")
     yield from _min_score(head, gates)
     yield from _must_pass(comparison)
+    if short := below_pass_rate(head):
+        names = ", ".join(short[:5]) + f" and {len(short) - 5} more" * (len(short) > 5)
+        yield _failure(head, "pass_rate", f"{names} passed under {head.run.settings.pass_rate:.0%} of the time")
+
+
+def below_pass_rate(stored: StoredRun) -> list[str]:
+    """The items that fell short of the rate that the run's profile asked of each."""
+    if (rate := stored.run.settings.pass_rate) is None:
+        return []
+    return [i for i, mark in sheet(stored).items() if mark.scores and mark.passes / len(mark.scores) < rate - TINY]
 
 
 def _min_score(stored: StoredRun, gates: Gates) -> Iterator[Failure]:
     score = stored.run.summary.score
-    if gates.min_score is not None and score is not None and score < gates.min_score - TINY:
+    if gates.min_score is not None and not stored.run.findings and score is not None and score < gates.min_score - TINY:
         yield _failure(stored, "min_score", f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}")
 
 
@@ -140,6 +160,9 @@ def why_incomplete(comparison: Comparison) -> str:
         return "the run is partial. " + (
             "Join the shards with `benchsite merge`" if run.settings.shard else "Run the whole suite"
         )
+    if comparison.shortfall == "unconfirmed":
+        names = ", ".join(shift.capability for shift in comparison.shifts if shift.unconfirmed)
+        return f"{names} could not be probed this time. Run `benchsite probe` again"
     if comparison.shortfall == "hidden_drop":
         return (
             f"it would have regressed with its {len(comparison.lost)} newly unscored items counted as 0. "

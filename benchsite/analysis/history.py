@@ -42,7 +42,11 @@ class Movement:
 
 def movement(comparison: Comparison) -> Movement:
     run, paired = comparison.head.run, comparison.paired
-    figures = (paired.base_score, paired.head_score, paired.delta) if paired.pairs else (None, run.summary.score, None)
+    figures = (
+        (paired.base_score, paired.head_score, paired.delta)
+        if paired.pairs
+        else (None, None if run.findings else run.summary.score, None)
+    )
     return Movement(
         suite=run.suite,
         model=run.model,

@@ -67,13 +67,15 @@ def on_show(side: Side, hidden: Callable[[Key], bool]) -> dict[str, list[StoredR
     by_suite: dict[str, list[StoredRun]] = {}
     snapshot = side.snapshot()
     for key, runs in side.by_key().items():
-        if not hidden(key):
+        if not hidden(key) and not runs[-1].run.findings:
             by_suite.setdefault(key[0], []).extend(dict.fromkeys([snapshot.get(key, runs[-1]), runs[-1]]))
     order = {stored: at for at, stored in enumerate(side.runs)}
     return {suite: sorted(runs, key=order.__getitem__) for suite, runs in by_suite.items()}
 
 
 def why_unranked(run: Run) -> str | None:
+    if run.findings:
+        return run.unranked
     if shard := run.settings.shard:
         return f"partial: shard {shard.index} of {shard.count}"
     if run.summary.score is None:
@@ -95,13 +97,17 @@ def board(runs: Sequence[StoredRun], alpha: float) -> Board:
     duels = _duels(ranked, shared, alpha)
     _rank(ranked, duels)
     _mark_setups(ranked)
-    different = "measured on other items: run it again"
+
+    def apart(run: Run) -> str:
+        skipped = run.summary.counts.get("skipped") and run.fingerprints.items == candidates[-1].run.fingerprints.items
+        return "it skipped items that others were scored on" if skipped else "measured on other items: run it again"
+
     unranked = [
         Row(
             stored=s,
             score=s.run.summary.score,
             interval=score_interval(s.run.summary),
-            unranked=why_unranked(s.run) or different,
+            unranked=why_unranked(s.run) or apart(s.run),
         )
         for s in sorted(runs, key=lambda stored: stored.run.model)
         if s not in members
@@ -115,20 +121,28 @@ def _share_items(candidates: list[StoredRun]) -> tuple[list[StoredRun], frozense
         return [], frozenset(), 0
     newest = candidates[-1]
     suite = sheet(newest)
-    everything = frozenset(suite)
+    skipped = {
+        s: frozenset(i for i, m in sheet(s).items() if m.status == "skipped")
+        for s in candidates
+        if s.run.summary.counts.get("skipped")
+    }
+    # What every model skipped is no part of the contest. What only some did is not shared.
+    everything = frozenset(suite) - (
+        frozenset.intersection(*skipped.values()) if len(skipped) == len(candidates) else frozenset()
+    )
 
     def unchanged(stored: StoredRun) -> frozenset[str]:
-        if stored.run.fingerprints.items == newest.run.fingerprints.items:
-            return everything
-        return frozenset(
-            i for i, mark in sheet(stored).items() if i in suite and suite[i].fingerprint == mark.fingerprint
-        )
+        same = everything
+        if stored.run.fingerprints.items != newest.run.fingerprints.items:
+            marks = sheet(stored).items()
+            same = frozenset(i for i, mark in marks if i in everything and suite[i].fingerprint == mark.fingerprint)
+        return same - skipped[stored] if stored in skipped else same
 
     overlaps = {stored: unchanged(stored) for stored in reversed(candidates)}
     members, shared = [], everything
     for stored in sorted(overlaps, key=lambda stored: -len(overlaps[stored])):
         narrowed = shared if overlaps[stored] is everything else shared & overlaps[stored]
-        if len(narrowed) >= SHARED_FLOOR * len(suite) - TINY:
+        if len(narrowed) >= SHARED_FLOOR * len(everything) - TINY:
             members.append(stored)
             shared = narrowed
     return members, shared, len(suite)

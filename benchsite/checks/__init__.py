@@ -1,6 +1,6 @@
 """Checks turn an outcome into verdicts. A new one is a class, and an entry in this table."""
 
-from benchsite.checks import calls, files
+from benchsite.checks import calls, files, media
 from benchsite.checks.base import Check
 from benchsite.checks.choice import Choice
 from benchsite.checks.expected import ToolCalls
@@ -19,6 +19,12 @@ CHECKS: dict[str, type[Check]] = {
     "choice": Choice,
     "json": Json,
     "python": Python,
+    "embeddings": media.Embeddings,
+    "images": media.Images,
+    "audio": media.Audio,
+    "wer": media.Wer,
+    "status": media.Status,
+    "latency": media.Latency,
     "tool_calls": ToolCalls,
     "trajectory": Trajectory,
     "calls": calls.Calls,

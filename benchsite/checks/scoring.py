@@ -4,25 +4,43 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from benchsite.checks import media
 from benchsite.checks.base import Check, Services
 from benchsite.records.item import Item
-from benchsite.records.outcome import FaultKind, Outcome, Verdict
+from benchsite.records.outcome import FaultKind, Outcome, Turn, Verdict
 from benchsite.records.redact import Redactor
 from benchsite.records.result import Attempt, Status
 
-_MODELS_DOING = {FaultKind.CONTEXT_OVERFLOW, FaultKind.FILTERED, FaultKind.RUNAWAY, FaultKind.TURN_LIMIT}
+_STATUSES: dict[FaultKind, Status] = {
+    FaultKind.CONTEXT_OVERFLOW: "fail",
+    FaultKind.FILTERED: "fail",
+    FaultKind.RUNAWAY: "fail",
+    FaultKind.TURN_LIMIT: "fail",
+    FaultKind.BAD_MEDIA: "fail",
+    FaultKind.UNSUPPORTED: "skipped",
+}
+"""Any other fault is the instrument's doing."""
+
+
+def as_expected(checks: Sequence[Check], outcome: Outcome) -> Outcome:
+    """For an item that expects an error, a refusal is its answer. A wrong key or a busy server is still not."""
+    expected = [check.value for check in checks if isinstance(check, media.Status) and check.value >= 300]
+    status, fault = outcome.http_status or 0, outcome.fault
+    if fault and expected and (status in expected or (400 <= status < 500 and status not in (401, 402, 403, 408, 429))):
+        return replace(outcome, fault=None, turns=[Turn(text=fault.message)])
+    return outcome
 
 
 def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Services) -> tuple[Attempt, list[Verdict]]:
     verdicts: list[Verdict] = []
     status: Status
     reason: str | None
-    fault, uses_tools = outcome.fault, bool(item.tools) or item.mode == "agent"
+    fault, uses_tools = outcome.fault, bool(item.tools or outcome.calls or item.options.get("mcp_servers"))
     silent = not (outcome.answer.strip() or outcome.data or outcome.calls)
-    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or not silent:
+    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or item.mode != "chat" or not silent:
         verdicts = [_judge(check, item, outcome, services) for check in checks]
     if fault:
-        status, reason = "fail" if fault.kind in _MODELS_DOING else "error", fault.kind.value
+        status, reason = _STATUSES.get(fault.kind, "error"), fault.kind.value
     elif silent:
         status, reason = "fail", "no_answer"  # or silence would pass every not_contains
     else:
@@ -44,6 +62,7 @@ def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Servi
         reasoning_tokens=usage.reasoning_tokens,
         cost=usage.cost,
         retries=max(0, len(outcome.exchanges) - max(1, len(outcome.replies) + bool(fault and outcome.calls))),
+        member=outcome.member,
         metrics=metrics or None,
     )
     return attempt, verdicts

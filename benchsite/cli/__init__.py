@@ -15,7 +15,10 @@ from benchsite import __version__
 from benchsite.cli.output import say
 from benchsite.errors import Exit, UserError
 
-_COMMANDS = "accept build comment compare demo diff init leaderboard listing merge prune run show status store verify"
+_COMMANDS = """
+    accept build capabilities comment compare demo diff init leaderboard listing merge probe prune run show status
+    store verify
+"""
 """Each is a module here, with a function of the same name."""
 
 

@@ -22,11 +22,13 @@ def demo(folder: Path | None, as_json: bool) -> None:
     DIR defaults to benchsite-demo.
     """
     from benchsite.demo.story import play
+    from benchsite.project.probing import capabilities
     from benchsite.project.publishing import publish
     from benchsite.project.review import boards, diff_sides, open_side
     from benchsite.render.blocks import Block, Bullets, Code, Heading, Paragraph
     from benchsite.render.data import diff_data
     from benchsite.render.detail import Detail
+    from benchsite.render.views.capabilities import matrix_view
     from benchsite.render.views.diff import diff_view
     from benchsite.render.views.leaderboard import boards_view
 
@@ -42,7 +44,9 @@ def demo(folder: Path | None, as_json: bool) -> None:
         yield Heading(1, "$ benchsite diff HEAD~2 HEAD")
         yield from diff_view(diff, Detail(answers=1, longest=200, comparisons=1))
         yield Heading(1, "$ benchsite leaderboard")
-        yield from boards_view(boards(project, open_side(project, None)))
+        yield from boards_view(boards(project, present := open_side(project, None)))
+        yield Heading(1, "$ benchsite capabilities")
+        yield from matrix_view(capabilities(project, present), Detail())
         yield Paragraph(("Open the site at ", Code(str(index)), ", or go into ", Code(str(folder)), " and try:"))
         base, *_, other = project.config.models
         tries = ("diff HEAD~2 HEAD", f"compare {base} {other}", "show latest --status fail", "status")

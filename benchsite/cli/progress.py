@@ -5,10 +5,12 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from benchsite.cli.output import say
 from benchsite.render.text import one_line
+from benchsite.runner.eventlog import EventLog
 from benchsite.runner.events import AttemptFinished, Event, Notice, RunFinished, RunStarted, RunStopped, Subscriber
 
 _SECONDS_BETWEEN_LINES = 10.0
@@ -35,7 +37,7 @@ class _Lines:
                     why = fault.message if fault else next(v.detail for v in output.verdicts if v.status == "error")
                     say(f'{name}: the first error, on item "{output.id}": {why}')
                 self._advance(event)
-            case Notice(_, message):
+            case Notice(_, message, of_suite=False):
                 say(f"warning: {name}: {message}")
             case RunFinished(_, bundle, earlier):
                 self._finish()
@@ -93,10 +95,20 @@ class _Bar(_Lines):
 
 
 @contextmanager
-def showing_progress() -> Iterator[Subscriber]:
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield _Lines()
-        return
-    bar = _Bar()
-    with bar.progress:
-        yield bar
+def showing_progress(events: Path | None = None, *, append: bool = False) -> Iterator[Subscriber]:
+    """`events` is a file that is to have them too."""
+    with ExitStack() as stack:
+        subscribers: list[Subscriber] = []
+        if events:
+            subscribers.append(EventLog(stack.enter_context(events.open("ab" if append else "wb"))))
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            subscribers.append(bar := _Bar())
+            stack.enter_context(bar.progress)
+        else:
+            subscribers.append(_Lines())
+
+        def tell(event: Event) -> None:
+            for subscriber in subscribers:
+                subscriber(event)
+
+        yield tell

@@ -1,6 +1,7 @@
 import re
 import sys
 from contextlib import closing, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,6 +26,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A sampling setting; null leaves it out.")
 @click.option("--repeats", type=_POSITIVE, metavar="N", help="Attempts at each item.")
+@click.option("--profile", metavar="NAME", help="Warm-up, repeats and a pass rate: local, ci, or one of your own.")
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once.")
 @click.option("--retries", type=int, metavar="N", help="Further tries after a passing fault.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for one request.")
@@ -35,6 +37,8 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--sample", type=_POSITIVE, metavar="N", help="Only N items, the same ones each time.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Draw another --sample.")
 @click.option("--shard", metavar="I/N", help="Only the Ith of N parts, from 1. `merge` joins them.")
+@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Stop, resumably, at this.")
+@click.option("--events", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Stream JSON Lines.")
 @click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
 @click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
 @click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
@@ -61,6 +65,7 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
         model_settings={name: asked[name] for name in overridable if asked[name] is not None},
         params=_parse_params(asked["params"]),
         repeats=asked["repeats"],
+        profile=asked["profile"],
         selection=Selection(
             **{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")},
             shard=_parse_shard(asked["shard"]),
@@ -76,11 +81,11 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
         say("Nothing to run: all results match the files.")
     with closing(Equipment(project.file, confined=not asked["no_sandbox"])) as equipment:
         with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
-            session = Session(plans, project.results, equipment, resume=resume)
+            session = Session(plans, project.results, equipment, resume=resume, max_cost=asked["max_cost"])
         if dry_run:
             return _report_estimates(session.estimate(), form(as_json))
         try:
-            with showing_progress() as subscriber, redirect_stdout(sys.stderr):
+            with showing_progress(asked["events"], append=resume) as subscriber, redirect_stdout(sys.stderr):
                 endings = session.run(subscriber)
         except KeyboardInterrupt:
             say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
@@ -97,7 +102,7 @@ def _parse_shard(written: str | None) -> tuple[int, int] | None:
 
 
 def _parse_params(pairs: tuple[str, ...]) -> dict[str, Any]:
-    from benchsite.config import check_params
+    from benchsite.config.fields import check_params
     from benchsite.files.document import parse_document
     from benchsite.files.values import Plain, resolve
 

@@ -23,22 +23,31 @@ def keeper_for(project: "Project", *, commit: bool, push: bool) -> "Keeper | Non
     return Keeper(project.results, push=push) if commit or push else None
 
 
+def keep(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"]) -> dict[str, Any]:
+    """Gives what it did, for the JSON."""
+    from benchsite.project.running import Kept, keep_runs
+
+    if keeper is None:
+        return vars(Kept())
+    kept, branch = keep_runs(project, keeper, bundles), project.results.settings.branch
+    place = f" to {branch}" if branch else ""
+    say(f"Committed{place} as {kept.commit[:7]}." if kept.commit else "Nothing new to commit.")
+    for run in kept.adopted:
+        say(f"Adopted {run}, which matches these files.")
+    if kept.pushed:
+        say(f"Pushed to {kept.pushed}.")
+    return vars(kept)
+
+
 def finish(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"], output: Form, **more: Any) -> int:
     """The runs are reported even if git fails. `more` joins the JSON."""
-    from benchsite.project.running import Kept, keep_runs
     from benchsite.render.data import run_data
     from benchsite.render.views.runs import closing_view
 
-    kept = Kept()
+    # Before the commit, which takes a bundle out of the work tree if there is a results branch.
+    blocks, data = list(closing_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
     try:
-        if keeper:
-            kept, branch = keep_runs(project, keeper, bundles), project.results.settings.branch
-            place = f" to {branch}" if branch else ""
-            say(f"Committed{place} as {kept.commit[:7]}." if kept.commit else "Nothing new to commit.")
-            for run in kept.adopted:
-                say(f"Adopted {run}, which matches these files.")
-            if kept.pushed:
-                say(f"Pushed to {kept.pushed}.")
+        data |= keep(project, keeper, bundles)
     finally:
-        report(output, lambda: closing_view(bundles), lambda: {"runs": [*map(run_data, bundles)], **more, **vars(kept)})
+        report(output, lambda: blocks, lambda: data)
     return Exit.OK if all(bundle.run.complete for bundle in bundles) else Exit.INCOMPLETE

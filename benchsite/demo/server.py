@@ -2,16 +2,22 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from benchsite.demo.recording import Recording, request_key
+from benchsite.demo.recording import Recording, Response, probe_key, request_key
+
+_JSON = "application/json"
+
+
+Responder = Callable[[str, bytes, str], Response]
+"""Takes a request's path, body and content type."""
 
 
 @contextmanager
-def replaying(recording: Recording) -> Iterator[str]:
+def serving(respond: Responder) -> Iterator[str]:
     """Gives the endpoint's base URL."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -19,12 +25,11 @@ def replaying(recording: Recording) -> Iterator[str]:
         disable_nagle_algorithm = True
 
         def do_POST(self) -> None:
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status, reply = _reply(recording, request)
-            body = json.dumps(reply).encode()
+            content = self.rfile.read(int(self.headers["Content-Length"]))
+            status, content_type, text = respond(self.path, content, self.headers["Content-Type"])
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body := text.encode())))
             self.end_headers()
             self.wfile.write(body)
 
@@ -39,13 +44,15 @@ def replaying(recording: Recording) -> Iterator[str]:
             server.shutdown()
 
 
-def _reply(recording: Recording, request: dict[str, Any]) -> tuple[int, dict[str, Any]]:
-    recorded = recording.replies.get(request_key(request["model"], request["messages"]))
-    if recorded is None:
-        return 400, {"error": {"message": "no answer to this was recorded"}}
+def replay(recording: Recording, probes: Mapping[str, Response], path: str, body: bytes, content_type: str) -> Response:
+    request = json.loads(body) if content_type == _JSON else {}
+    if (recorded := recording.replies.get(request_key(request.get("model", ""), request.get("messages", [])))) is None:
+        missing = 503, _JSON, json.dumps({"error": {"message": "no answer to this was recorded"}})
+        return probes.get(probe_key(path, body, content_type), missing)
     text, finish_reason, tokens_in, tokens_out = recorded
-    return 200, {
+    reply = {
         "model": request["model"],
         "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}],
         "usage": {"prompt_tokens": tokens_in, "completion_tokens": tokens_out},
     }
+    return 200, _JSON, json.dumps(reply)

@@ -4,8 +4,10 @@ The document is built from the parser's events rather than by a YAML loader, whi
 scalars, let a repeated key win in silence, and expand aliases without limit.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from typing import Any
 import yaml
 
 from benchsite.errors import Problems, UserError
+from benchsite.files.table import json_values
 from benchsite.files.text import read_text, shown
 from benchsite.files.values import Plain
 
@@ -57,7 +60,24 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    return parse_document(read_text(path), shown(path))
+    """JSON is read as YAML, of which it is nearly a part. JSON Lines becomes a list."""
+    if path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        rows = _List()
+        rows.lines = {}
+        for line, value in json_values(read_text(path), shown(path), lists=True):
+            rows.lines[len(rows)] = line
+            rows.append(value)
+        return Document(shown(path), rows)
+    text = read_text(path)
+    if path.suffix.lower() == ".json":
+        with suppress(ValueError, RecursionError):  # YAML allows neither JSON's tabs nor its surrogate pairs
+            json.loads(text)
+            text = re.sub(r"\t|(?<!\\)((?:\\\\)*)(\\u[dD][89abAB]..\\u....)", _as_yaml, text)
+    return parse_document(text, shown(path))
+
+
+def _as_yaml(match: re.Match[str]) -> str:
+    return " " if match[2] is None else match[1] + str(json.loads(f'"{match[2]}"'))
 
 
 def parse_document(text: str, name: str) -> Document:

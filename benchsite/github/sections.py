@@ -41,6 +41,7 @@ def sections_of(diff: Diff, head: str | None) -> list[Section]:
     sections = [
         Section("the verdict", [Paragraph((headline(diff), state))]),
         Section("the table", [overview_table(comparisons, _DETAIL)] if comparisons else []),
+        Section("the capabilities", [Paragraph(sentence(c)) for c in comparisons if c.shifts and len(comparisons) > 1]),
         Section("the gate's reasons", list(gate_view(diff, verdict=not gate.compared))),
         Section("the notes", [Bullets([*map(with_code, diff.notes), (where, ".")])]),
         Section("what changed in the setup", changes),

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -76,9 +77,13 @@ class Connection:
 
 
 class Connections:
-    def __init__(self, url: httpx.URL) -> None:
+    def __init__(self, url: httpx.URL, proxy: str | None = None, ca_file: Path | None = None) -> None:
         # Loading certificates is slow, so it is done once, and only when they can be needed.
-        self._tls = httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if ca_file:
+            self._tls = ssl.create_default_context(cafile=ca_file)
+        else:
+            self._tls = httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._proxy = proxy
         self._use_proxies = not _is_loopback(url.host)
         self._local = threading.local()
         self._all: list[Connection] = []
@@ -89,10 +94,26 @@ class Connections:
     def mine(self) -> Connection:
         connection: Connection | None = getattr(self._local, "connection", None)
         if connection is None:
-            client = httpx.Client(verify=self._tls, trust_env=self._use_proxies)
+            client = httpx.Client(verify=self._tls, trust_env=self._use_proxies, proxy=self._proxy)
             connection = self._local.connection = Connection(client)
             self._all.append(connection)
         return connection
+
+    def fetch(self, url: str, most: int, seconds: float) -> bytes:
+        """Raises OSError."""
+        content, deadline = bytearray(), time.monotonic() + seconds
+        options: dict[str, Any] = {"proxy": self._proxy, "timeout": seconds, "trust_env": self._use_proxies}
+        try:
+            with httpx.stream(
+                "GET", url, verify=self._tls if self._tls.get_ca_certs() else True, **options
+            ) as response:
+                for chunk in response.raise_for_status().iter_bytes():
+                    content += chunk
+                    if len(content) > most or time.monotonic() > deadline:
+                        raise OSError("it is too large, or too slow")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise OSError(str(error)) from None
+        return bytes(content)
 
     def close(self) -> None:
         self.closed.set()

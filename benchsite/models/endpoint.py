@@ -2,25 +2,27 @@
 
 import json
 import os
-import random
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import httpx
 
 from benchsite import __version__
-from benchsite.config import EndpointSettings
+from benchsite.config.models import EndpointSettings
 from benchsite.errors import UserError
-from benchsite.models.base import ChatRequest, lacks
+from benchsite.files.values import as_text
+from benchsite.models.advice import advise
+from benchsite.models.base import BadMedia, Body, ChatRequest, RouteRequest
 from benchsite.models.connections import Connections
-from benchsite.models.exchange import Received, exchange
-from benchsite.models.recorder import Recorder
+from benchsite.models.exchange import MAX_REPLY_BYTES, Received, exchange
+from benchsite.models.pacing import Pacer, backoff
+from benchsite.models.recorder import Recorder, chat_content
 from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome
 
-_ROUTE = "/chat/completions"
-_ASK_FOR_USAGE = {"include_usage": True}
-_WORTH_RETRYING = {
+CHAT = "/chat/completions"
+PASSING = {
     FaultKind.NETWORK,
     FaultKind.TIMEOUT,
     FaultKind.SERVER,
@@ -28,123 +30,157 @@ _WORTH_RETRYING = {
     FaultKind.BAD_REPLY,
     FaultKind.UNREACHABLE,
 }
-_FIRST_BACKOFF = 0.5
-_LONGEST_BACKOFF = 30.0
+"""Faults that are worth another try."""
+
+_ASK_FOR_USAGE = {"stream_options": {"include_usage": True}}
+_Fields = dict[str, Any]
 
 
 class Endpoint:
-    def __init__(self, name: str, settings: EndpointSettings) -> None:
-        if lacking := lacks(settings):
-            raise UserError(f'model "{name}": {lacking}')
+    def __init__(self, name: str, settings: EndpointSettings, pacer: Pacer, folder: Path) -> None:
         self._id = settings.model or name
         self._settings = settings
-        key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
+        self._pacer = pacer
+        values = {variable: os.environ[variable].strip() for variable in settings.variables}
+        query = settings.query | {key: values[variable] for key, variable in settings.query_env.items()}
         try:
-            base = httpx.URL(settings.base_url)
-            path = base.path.rstrip("/").removesuffix(_ROUTE) + _ROUTE
-            self._url = base.copy_with(path=path).copy_merge_params(settings.query)
-            self._connections = Connections(self._url)
+            self._base = httpx.URL(settings.base_url).copy_merge_params(query)
+            ca_file = folder / settings.ca_file if settings.ca_file else None
+            self._connections = Connections(self._base, settings.proxy, ca_file)
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise UserError(
-                f'model "{name}": {error}. Check `base_url`, and the proxy and SSL_CERT variables.'
+                f'model "{name}": {error}. Check `base_url`, `proxy`, `ca_file` and the variables for those.'
             ) from None
-        self._headers = {"Content-Type": "application/json", "User-Agent": f"benchsite/{__version__}"}
-        if key:
+        self._headers = {"User-Agent": f"benchsite/{__version__}", **settings.headers}
+        self._headers |= {header: values[variable] for header, variable in settings.headers_env.items()}
+        if key := values.get(settings.api_key_env or ""):
             bearer = settings.api_key_header.lower() == "authorization"
             self._headers[settings.api_key_header] = f"Bearer {key}" if bearer else key
-        self.secrets: Sequence[str] = [key]
-        self._recorder = Recorder(key, self._url, settings.price)
-        self._paused_until = 0.0
+        # A version in a query is no secret, and may well be in an answer.
+        public = {variable for name, variable in settings.query_env.items() if "version" in name}
+        self.secrets: Sequence[str] = [value.removeprefix("Bearer ") for v, value in values.items() if v not in public]
+        self._recorder = Recorder(self.secrets, self._base, settings.price)
+        self._urls: dict[str, httpx.URL] = {}
+        self._route = CHAT
         self._has_answered = False
-        self._ask_for_usage = True
+        self._refused: set[str] = set()
         self._renamed_cap = False
 
     def chat(self, request: ChatRequest) -> Outcome:
-        exchanges: list[Exchange] = []
-        retries = 0
-        while True:
-            self._wait_out_pause()
-            fields = self._fields(request)
-            received = self._send(request, fields)
-            exchanges.append(self._recorder.exchange(_ROUTE, fields, received))
-            if received.fault is None or self._connections.closed.is_set():
-                break
-            if self._adapt(received.fault, fields):
-                continue
-            wait = self._wait_before_retry(received, retries)
-            if wait is None or self._connections.closed.wait(wait):
-                break
-            retries += 1
-        return self._recorder.outcome(request, fields, received, exchanges)
+        stream = self._settings.stream if request.stream is None else request.stream
+        given = {"stream": stream} | self._settings.extra_body | request.params
+        given |= {"tools": list(request.tools)} if request.tools else {}
+
+        def attempt(fields: _Fields) -> tuple[Received, Outcome | None]:
+            body = json.dumps({**fields, "messages": request.messages}).encode()
+            received = self._send(CHAT, fields, body, "application/json", request.timeout)
+            return received, chat_content(request, fields, received)
+
+        return self._with_retries(CHAT, given, _ASK_FOR_USAGE if stream else {}, attempt)
+
+    def post(self, request: RouteRequest) -> Outcome:
+        given = (self._settings.extra_body if request.generates_text else {}) | request.fields
+
+        def attempt(fields: _Fields) -> tuple[Received, Outcome | None]:
+            if request.files:
+                form = {name: as_text(value) for name, value in fields.items()}
+                encoded = httpx.Request("POST", self._base, data=form, files=request.files)
+            else:
+                encoded = httpx.Request("POST", self._base, json=fields)
+            kind = encoded.headers["Content-Type"]
+            received = self._send(request.route, fields, encoded.read(), kind, request.timeout)
+            return received, None if received.fault else self._read(request, received)
+
+        return self._with_retries(request.route, given, request.preferred, attempt)
 
     def advice(self, fault: Fault) -> str:
-        address = self._url.copy_with(query=None, userinfo=b"")
-        variable = self._settings.api_key_env
-        versioned = "" if "/v1" in self._url.path else " It usually ends in /v1."
-        match fault.kind:
-            case FaultKind.AUTH if variable:
-                return f"Check the key in {variable}."
-            case FaultKind.AUTH:
-                return "No key was sent. Name its variable with `api_key_env:` or --api-key-env."
-            case FaultKind.BILLING:
-                return "Add credit to the account, or raise its limit."
-            case FaultKind.UNKNOWN_MODEL:
-                return f'The id sent was "{self._id}". Set `model:` to one that the server has.'
-            case FaultKind.BAD_SETTING if fault.setting == "stream":
-                return "Set `stream: false` for this model, or pass --no-stream."
-            case FaultKind.BAD_SETTING if fault.setting in self._settings.extra_body:
-                return f"Change or remove `{fault.setting}` in the model's `extra_body`."
-            case FaultKind.BAD_SETTING:
-                return (
-                    f"Change `{fault.setting}`, or leave it out with --param {fault.setting}=null "
-                    f"or `{fault.setting}: null` in the model's `params`."
-                )
-            case FaultKind.NO_ROUTE | FaultKind.BAD_REPLY:
-                return f"The request went to {address}. Check `base_url`.{versioned}"
-            case FaultKind.UNREACHABLE if "CERTIFICATE" in fault.message:
-                return f"If {address} has a private certificate authority, name its file in SSL_CERT_FILE."
-            case FaultKind.UNREACHABLE:
-                return f"Start the server at {address}, or correct `base_url`."
-            case FaultKind.RATE_LIMIT:
-                return "Wait for the limit to reset, or lower --concurrency."
-            case FaultKind.TIMEOUT:
-                return f"Check the server at {address}. If it is only slow, raise --timeout."
-            case _:
-                return f"Check the server at {address}, and its log."
+        return advise(fault, self._settings, self._id, self._url(self._route))
 
     def close(self) -> None:
         self._connections.close()
 
-    def _fields(self, request: ChatRequest) -> dict[str, Any]:
-        fields: dict[str, Any] = {"model": self._id, "stream": self._settings.stream}
-        if self._settings.stream and self._ask_for_usage:
-            fields["stream_options"] = _ASK_FOR_USAGE
-        fields |= self._settings.extra_body | request.params | ({"tools": list(request.tools)} if request.tools else {})
+    def _url(self, route: str) -> httpx.URL:
+        if route not in self._urls:
+            self._urls[route] = self._base.copy_with(path=self._base.path.rstrip("/").removesuffix(CHAT) + route)
+        return self._urls[route]
+
+    def _with_retries(
+        self,
+        route: str,
+        given: _Fields,
+        preferred: _Fields,
+        attempt: Callable[[_Fields], tuple[Received, Outcome | None]],
+    ) -> Outcome:
+        exchanges: list[Exchange] = []
+        retries, closed = 0, self._connections.closed
+        while True:
+            self._pacer.wait(closed)
+            fields = self._fields(given, preferred)
+            received, content = attempt(fields)
+            exchanges.append(self._recorder.exchange(route, fields, received))
+            if received.fault is None or closed.is_set():
+                break
+            self._route = route
+            if self._adapt(received.fault, preferred.keys() - given.keys()):
+                continue
+            wait = self._wait_before_retry(received, retries)
+            if wait is None or closed.wait(wait):
+                break
+            retries += 1
+        return self._recorder.outcome(received, exchanges, content)
+
+    def _fields(self, given: _Fields, preferred: _Fields) -> _Fields:
+        fields = {"model": self._id} | {k: v for k, v in preferred.items() if k not in self._refused} | given
         if self._renamed_cap and "max_tokens" in fields:
             fields.setdefault("max_completion_tokens", fields.pop("max_tokens"))
         return {name: value for name, value in fields.items() if value is not None}
 
-    def _send(self, request: ChatRequest, fields: dict[str, Any]) -> Received:
+    def _send(self, route: str, fields: _Fields, body: bytes, content_type: str, timeout: float | None) -> Received:
         if self._connections.closed.is_set():
             return Received(fault=Fault(FaultKind.NETWORK, "the run was stopped"))
         received = exchange(
             self._connections.mine(),
-            self._url,
-            self._headers,
-            json.dumps({**fields, "messages": request.messages}).encode(),
-            timeout=self._settings.timeout,
-            settings=[name for name in fields if name != "model" and (name != "stream" or fields[name])],
+            self._url(route),
+            self._headers | {"Content-Type": content_type},
+            body,
+            timeout=timeout or self._settings.timeout,
+            settings=[n for n in fields if n not in ("model", "input", "prompt") and (n != "stream" or fields[n])],
+            chat=route == CHAT,
         )
         if received.found_closed:  # the next try opens a new connection, so this cannot happen twice
-            return self._send(request, fields)
+            return self._send(route, fields, body, content_type, timeout)
         if received.status is not None:
             self._has_answered = True
         return received
 
-    def _adapt(self, fault: Fault, fields: dict[str, Any]) -> bool:
+    def _read(self, request: RouteRequest, received: Received) -> Outcome | None:
+        """Sets the fault, if the reply is not what was asked for."""
+        try:
+            content = request.read(Body(received.content, received.content_type, self._fetch))
+        except BadMedia as error:
+            received.fault, content = Fault(FaultKind.BAD_MEDIA, str(error)), Outcome()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            opening = " ".join(received.content[:200].decode(errors="replace").split())
+            received.fault = Fault(FaultKind.BAD_REPLY, f"the reply is not in this route's form: {opening}")
+            return None
+        except OSError as error:
+            received.fault = Fault(FaultKind.NETWORK, f"what the reply points to cannot be had: {error}")
+            return None
+        usage = received.reply.usage()
+        # A route that makes no text has no output tokens, which is not the same as not counting them.
+        unwritten = usage.input_tokens and usage.output_tokens is None and not content.turns
+        return replace(content, usage=replace(usage, output_tokens=0) if unwritten else usage)
+
+    def _fetch(self, address: str) -> bytes:
+        url = self._base.join(address)
+        if url.scheme != "https" and url.host != self._base.host:
+            raise OSError("it is plain HTTP on another host")
+        return self._connections.fetch(str(url), MAX_REPLY_BYTES, self._settings.timeout)
+
+    def _adapt(self, fault: Fault, own: set[str]) -> bool:
         """Changes how a thing is asked for, if that was refused. What the user set is never dropped."""
-        if fault.setting == "stream_options" and fields["stream_options"] is _ASK_FOR_USAGE:
-            self._ask_for_usage = False
+        if fault.setting and fault.setting in own:
+            self._refused.add(fault.setting)
             return True
         # `max_tokens` goes first because refusing it is loud, while some servers ignore the new name.
         if fault.setting == "max_tokens" and "max_completion_tokens" in fault.message:
@@ -159,17 +195,9 @@ class Endpoint:
             allowed = 0 if "timed out" in received.fault.message else min(allowed, 1)
         elif kind is FaultKind.TIMEOUT:
             allowed = min(allowed, 1)
-        retry = kind in _WORTH_RETRYING if received.should_retry is None else received.should_retry
+        retry = kind in PASSING if received.should_retry is None else received.should_retry
         if retry and received.wait is not None:
-            self._paused_until = max(self._paused_until, time.monotonic() + received.wait)
+            self._pacer.pause(received.wait)
         if not retry or retries >= allowed:
             return None
-        if received.wait is not None:
-            return 0.0
-        return min(_FIRST_BACKOFF * 2.0**retries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
-
-    def _wait_out_pause(self) -> None:
-        """A hint holds back every thread, not only the one that was told."""
-        while (left := self._paused_until - time.monotonic()) > 0:
-            if self._connections.closed.wait(left + random.uniform(0, min(left / 10, 1))):
-                return
+        return backoff(retries) if received.wait is None else 0.0

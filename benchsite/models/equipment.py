@@ -1,4 +1,4 @@
-"""What tasks and checks call on, besides the model under test."""
+"""Models, and all else that tasks and checks call on."""
 
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchsite.config import ConfigFile
+from benchsite.config.models import AnyModel, EndpointSettings
+from benchsite.errors import UserError
+from benchsite.models.base import Model, lacks
+from benchsite.models.pacing import Pacer
 from benchsite.models.toolservers import ToolServers
 
 if TYPE_CHECKING:
@@ -20,6 +24,21 @@ class Equipment:
         self._file = file
         self._confined = confined
         self._resources = ExitStack()
+        self._pacers: dict[tuple[str, ...], Pacer] = {}
+        self.folder = file.folder if file else Path()
+
+    def connect(self, name: str, settings: AnyModel) -> Model:
+        """Raises UserError if the model lacks something, such as its key. Nothing is sent yet."""
+        from benchsite.models.endpoint import Endpoint
+        from benchsite.models.pool import Pool
+
+        if lacking := lacks(settings):
+            raise UserError(f'model "{name}": {lacking}')
+        pacer = self._pacers.setdefault((name,), Pacer(settings.requests_per_minute))
+        if isinstance(settings, EndpointSettings):
+            return Endpoint(name, settings, pacer, self.folder)
+        pacers = [self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute)) for m in settings.endpoints]
+        return Pool(name, settings, pacer, pacers, self.folder)
 
     @cached_property
     def launcher(self) -> "Launcher":
@@ -35,8 +54,8 @@ class Equipment:
 
     @cached_property
     def tool_servers(self) -> ToolServers:
-        servers, folder = (self._file.config.mcp_servers, self._file.folder) if self._file else ({}, Path())
-        return self._resources.enter_context(closing(ToolServers(servers, folder)))
+        servers = self._file.config.mcp_servers if self._file else {}
+        return self._resources.enter_context(closing(ToolServers(servers, self.folder)))
 
     @property
     def secrets(self) -> list[str]:

@@ -1,7 +1,7 @@
-"""One chat request and what came of it. Retrying is the caller's business."""
+"""One request and what came of it. Retrying is the caller's business."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import httpx
@@ -28,6 +28,10 @@ class Received:
     reply: Reply = field(default_factory=Reply)
     fault: Fault | None = None
     status: int | None = None
+    streamed: bool = False
+    content: bytes = b""
+    """For a route other than chat, as is its type."""
+    content_type: str = ""
     wait: float | None = None
     """The server's hint, in seconds."""
     should_retry: bool | None = None
@@ -52,6 +56,7 @@ def exchange(
     *,
     timeout: float,
     settings: Collection[str],
+    chat: bool = True,
 ) -> Received:
     received = Received()
     reply = received.reply
@@ -59,7 +64,7 @@ def exchange(
     try:
         with connection.post(url, headers, body, timeout) as response:
             received.status = response.status_code
-            text = _read(connection, response, received)
+            text = (_read if chat or response.status_code >= 300 else _read_other)(connection, response, received)
             if response.status_code >= 300 or reply.error is not None:
                 _read_error(response, text, received, settings)
                 return received
@@ -75,15 +80,30 @@ def exchange(
     return received
 
 
+def _chunks(response: httpx.Response) -> Iterator[bytes]:
+    size = 0
+    for chunk in response.iter_bytes():
+        if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+            raise _TooLarge
+        yield chunk
+
+
+def _read_other(connection: Connection, response: httpx.Response, received: Received) -> str:
+    """Keeps the body for the task to read, unless it is an error under a 200."""
+    received.content, received.content_type = b"".join(_chunks(response)), response.headers.get("content-type", "")
+    if not connection.expired:
+        received.latency = time.perf_counter() - connection.sent_at
+        received.reply.add_other(received.content)
+    return ""
+
+
 def _read(connection: Connection, response: httpx.Response, received: Received) -> str:
     """Folds a successful response into the reply. Returns the body, unless it was a stream."""
     # A server may answer `stream: true` with JSON, so go by what it says that it sent.
     streamed = response.status_code < 300 and "event-stream" in response.headers.get("content-type", "")
-    reply, parser = received.reply, EventParser()
-    chunks, size = [], 0
-    for chunk in response.iter_bytes():
-        if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-            raise _TooLarge
+    reply, parser, received.streamed = received.reply, EventParser(), streamed
+    chunks = []
+    for chunk in _chunks(response):
         if not streamed:
             chunks.append(chunk)
             continue

@@ -37,6 +37,11 @@ _UNKNOWN_MODEL = re.compile(
     r"|\b(unknown|invalid|no such|unsupported) model\b|\bnot a valid model\b|no models loaded",
     re.IGNORECASE,
 )
+_NO_SUCH_INPUT = re.compile(
+    r"\b(image|audio)(_url)? input is not supported|not support (image|audio|vision|multimodal)"
+    r"|not a multimodal model|image_url is only supported",
+    re.IGNORECASE,
+)
 _NO_ROUTE = re.compile(r"unexpected endpoint or method", re.IGNORECASE)
 _FILTERED = re.compile(r"was flagged|content (management )?policy", re.IGNORECASE)
 
@@ -101,6 +106,8 @@ def _kind(status: int | None, error: _Error, has_retry_hint: bool) -> FaultKind:
         return FaultKind.AUTH
     if status == 413 or error.codes & _OVERFLOW_CODES or _says_overflow(status, error):
         return FaultKind.CONTEXT_OVERFLOW
+    if _NO_SUCH_INPUT.search(error.message):  # llama.cpp says so with a 500
+        return FaultKind.UNSUPPORTED
     if error.codes & _MODEL_CODES or ((status or 400) < 500 and _UNKNOWN_MODEL.search(error.message)):
         return FaultKind.UNKNOWN_MODEL
     if status in (404, 405, 501) or 300 <= (status or 0) < 400 or _NO_ROUTE.search(error.message):

@@ -1,11 +1,15 @@
 """Turns what an endpoint sent into records that are safe to store."""
 
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import httpx
 
-from benchsite.config import Price
+from benchsite.config.models import Price
+from benchsite.files.media import blob_facts
 from benchsite.models.base import ChatRequest
 from benchsite.models.exchange import Received
 from benchsite.models.faults import shortened
@@ -19,16 +23,18 @@ _MOST_CHARACTERS_IN_A_TOKEN = 10
 
 
 class Recorder:
-    def __init__(self, key: str, url: httpx.URL, price: Price | None) -> None:
-        # A query's value, such as a date, may also be a right answer, so answers lose only the key.
-        self._redactor = Redactor([key, *url.params.values()], [url.host])
-        self._answer_redactor = Redactor([key])
+    def __init__(self, secrets: Sequence[str], url: httpx.URL, price: Price | None) -> None:
+        # A query's value, such as a date, may also be a right answer, so answers lose only the secrets.
+        self._redactor = Redactor([*secrets, *url.params.values()], [url.host])
+        self._answer_redactor = Redactor(secrets)
         self._price = price
 
     def exchange(self, route: str, fields: dict[str, Any], received: Received) -> Exchange:
         response = self._answer_redactor.data(whole_characters(received.reply.envelope))
         if "model" in response:
             response["model"] = without_folders(response["model"])
+        if received.streamed:
+            response["streamed"] = True
         if received.fault:
             response["error"] = self._clean(received.fault).message
         brief = {"model": without_folders(fields["model"])}
@@ -37,25 +43,22 @@ class Recorder:
         request = self._answer_redactor.data(fields | brief)
         return Exchange(route=route, request=request, status=received.status, response=response)
 
-    def outcome(
-        self, request: ChatRequest, fields: dict[str, Any], received: Received, exchanges: list[Exchange]
-    ) -> Outcome:
-        fault = received.fault
-        if fault and not (received.latency and fault.kind in (FaultKind.RUNAWAY, FaultKind.FILTERED)):
-            return Outcome(fault=self._clean(fault), http_status=received.status, exchanges=exchanges)
-        usage = self._priced(received.reply.usage())
-        return Outcome(
-            turns=[received.reply.turn()],
-            fault=fault and self._clean(fault),
+    def outcome(self, received: Received, exchanges: list[Exchange], content: Outcome | None) -> Outcome:
+        """`content` is what the reply held, if there was one worth keeping."""
+        fault = received.fault and self._clean(received.fault)
+        if content is None:
+            return Outcome(fault=fault, http_status=received.status, exchanges=exchanges)
+        return replace(
+            content,
+            fault=fault,
             http_status=received.status,
             latency_ms=_milliseconds(received.latency),
             ttft_ms=_milliseconds(received.first_token),
             first_call_ms=_milliseconds(received.first_call),
-            usage=usage,
+            usage=self._priced(content.usage),
             served_model=exchanges[-1].response.get("model"),
             backend=exchanges[-1].response.get("system_fingerprint"),
             exchanges=exchanges,
-            warnings=_doubts(request, fields, usage),
         )
 
     def _clean(self, fault: Fault) -> Fault:
@@ -67,6 +70,16 @@ class Recorder:
             return usage
         cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
         return replace(usage, cost=round(cost, 12))
+
+
+def chat_content(request: ChatRequest, fields: dict[str, Any], received: Received) -> Outcome | None:
+    fault, reply = received.fault, received.reply
+    if fault and not (received.latency and fault.kind in (FaultKind.RUNAWAY, FaultKind.FILTERED)):
+        return None
+    data, usage = {}, reply.usage()
+    with suppress(ValueError):
+        data = {"audio": blob_facts(b"".join(map(b64decode, reply.audio)))} if reply.audio else {}
+    return Outcome(turns=[reply.turn()], usage=usage, data=data, warnings=_doubts(request, fields, usage))
 
 
 def _milliseconds(seconds: float | None) -> float | None:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from dataclasses import astuple
 from typing import Any
 
@@ -52,6 +53,8 @@ class Reply:
         self.has_calls = False
         self.envelope: dict[str, Any] = {}
         self.refusal = ""
+        self.audio: list[str] = []
+        """Pieces of sound, each in base64."""
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._calls = CallFolder()
@@ -90,6 +93,13 @@ class Reply:
             self.malformed = text
         self.done = True
 
+    def add_other(self, content: bytes) -> None:
+        """The body of a route other than chat, of which only an error and the envelope are read here."""
+        with suppress(ValueError):
+            if content.lstrip().startswith(b"{"):
+                self._add(parse_json(content.decode(errors="replace")) | {"choices": None}, whole=True)
+        self.done = self.has_message = True
+
     def turn(self) -> Turn:
         content = whole_characters("".join(self._content))
         text, inline = split_reasoning(content)
@@ -103,13 +113,14 @@ class Reply:
 
     def usage(self) -> Usage:
         usage = self.envelope.get("usage", {})
-        details = usage.get("completion_tokens_details")
+        details = usage.get("completion_tokens_details") or usage.get("output_tokens_details")
+        prompt = usage.get("prompt_tokens", usage.get("input_tokens"))
         cost = usage.get("cost")
-        output = _count(usage.get("completion_tokens"))
+        output = _count(usage.get("completion_tokens", usage.get("output_tokens")))
         return Usage(
             # A prompt, or a reply that has text, of no tokens is a server's way of not counting.
-            input_tokens=_count(usage.get("prompt_tokens")) or None,
-            output_tokens=None if output == 0 and (self.pieces or not usage.get("prompt_tokens")) else output,
+            input_tokens=_count(prompt) or None,
+            output_tokens=None if output == 0 and (self.pieces or not prompt) else output,
             reasoning_tokens=_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None,
             cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
         )
@@ -138,11 +149,16 @@ class Reply:
             return
         if reason:
             self.finish_reason = str(reason)
+        if isinstance(logprobs := choice.get("logprobs"), dict) and isinstance(logprobs.get("content"), list):
+            self.envelope["logprobs"] = self.envelope.get("logprobs", 0) + len(logprobs["content"])
         message = choice.get("message" if whole else "delta")
         if not isinstance(message, dict):
             return
         self.has_message = True
         text, thought = _read_content(message.get("content"))
+        if isinstance(audio := message.get("audio"), dict):
+            text = text or _words(audio.get("transcript"))
+            self.audio += [audio["data"]] if isinstance(audio.get("data"), str) else []
         # Some servers send the same reasoning under both names.
         named = (message.get("reasoning"), message.get("reasoning_content"))
         thought = next((value for value in named if value and isinstance(value, str)), thought)

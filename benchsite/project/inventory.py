@@ -62,7 +62,7 @@ def _model(project: Project, name: str) -> ModelEntry:
     return ModelEntry(
         name=name,
         kind=settings.kind,
-        id=settings.model or name,
+        id=", ".join(settings.ids(name)),
         retired=name in project.config.retired,
         lacks=problems.found[0] if problems.found else lacks(settings),
     )

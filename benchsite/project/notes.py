@@ -31,7 +31,14 @@ def reruns(base: Side, comparisons: Sequence[Comparison]) -> list[str]:
     """The newest run decides, so running again until it is green has to show."""
     held, notes = {stored.run.id for stored in base.runs}, []
     for comparison in comparisons:
-        if len(fresh := [stored.run for stored in comparison.alike if stored.run.id not in held]) > 1:
+        if (
+            len(
+                fresh := [
+                    stored.run for stored in comparison.alike if stored.run.id not in held and not stored.run.findings
+                ]
+            )
+            > 1
+        ):
             scores = ", ".join(
                 "none" if run.summary.score is None else f"{run.summary.score:.1%}" for run in fresh[-9:]
             )

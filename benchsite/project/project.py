@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.config import FILE_NAME, AnyModel, ConfigFile, EndpointSettings, find_config, load_config
+from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
+from benchsite.config.models import AnyModel, kind_of
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
@@ -23,7 +24,9 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
     if not name.strip() or not name.isprintable():
         raise UserError("--model: the name is empty or holds a control character. Give it a plain one.")
     given = (configured.model_dump(exclude_unset=True) if configured else {}) | flags
-    return validate(EndpointSettings, given, lambda location: f"--{str(location[0]).replace('_', '-')}")
+    if "base_url" in flags:
+        given.pop("endpoints", None)
+    return validate(kind_of(given), given, lambda location: f"--{str(location[0]).replace('_', '-')}")
 
 
 class Project:
@@ -118,13 +121,13 @@ class Project:
     def active_models(self) -> list[str]:
         return [name for name in self.config.models if name not in self.config.retired]
 
-    def choose_models(self, names: Sequence[str], overrides: dict[str, Any]) -> list[Subject]:
+    def choose_models(self, names: Sequence[str], overrides: dict[str, Any]) -> dict[str, Subject]:
         """No names means all that are not retired. With a `base_url` override, a name need not be configured."""
         if not names and not self.active_models:
             raise UserError(f"No model to run. Pass --model NAME --base-url URL, or add `models:` to {FILE_NAME}.")
         if not names and "base_url" in overrides and len(self.active_models) > 1:
             raise UserError("--base-url would send every configured model to one server. Say which, with --model NAME.")
-        return [self.subject(name, overrides) for name in dict.fromkeys(names or self.active_models)]
+        return {name: self.subject(name, overrides) for name in names or self.active_models}
 
     def subject(self, name: str, overrides: dict[str, Any] | None = None) -> Subject:
         settings = self.config.models.get(name)

@@ -10,6 +10,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import read_bytes, read_text, shown
 from benchsite.project.earlier import Earlier
 from benchsite.project.present import present_runs
+from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
 from benchsite.project.review import gates_for, open_side, split_range
 from benchsite.project.status import survey
@@ -68,6 +69,7 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
             history=read_history(results, published),
             waivers=read_waivers(results),
             freshness=[],
+            model_fingerprints=model_fingerprints(project),
             read_file=lambda path: _file_inside(project, path),
             retired_at=partial(_retired_at, project),
             extra_diffs=extra,
@@ -166,6 +168,7 @@ def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
         url=config.site_url,
         retired=config.retired,
         recent_runs=config.recent_runs,
+        probe_days=config.probe_days,
         max_answers=config.max_answers,
         scores_only=config.publish == "scores",
         suites=suites,

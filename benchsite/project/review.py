@@ -17,6 +17,7 @@ from benchsite.project.earlier import Earlier
 from benchsite.project.present import work_tree
 from benchsite.project.project import Project
 from benchsite.project.status import behind, survey
+from benchsite.records.capability import PROBE
 from benchsite.records.run import Gates, Key, Run, StoredRun
 from benchsite.records.side import Side
 from benchsite.records.waiver import Waiver
@@ -112,7 +113,7 @@ def _anchored(project: Project, head: Side, comparisons: Sequence[Comparison]) -
     matches = []
     for key, stored in evidence.items():
         gates = gates_for(project, stored.run)
-        if gates.anchor is None or project.is_retired(key):
+        if gates.anchor is None or stored.run.findings or project.is_retired(key):
             continue
         if gates.anchor not in snapshots:
             try:
@@ -174,7 +175,9 @@ def compare_models(
     _require(suites, {suite for suite, _ in newest}, "suite")
     _require([base_model, *models], {model for _, model in newest}, "model")
     matches, remarks = [], []
-    for suite in dict.fromkeys(suites or [suite for suite, _ in newest if suite not in project.config.retired]):
+    for suite in dict.fromkeys(
+        suites or [suite for suite, _ in newest if suite not in (*project.config.retired, PROBE)]
+    ):
         base = bases.get((suite, base_model))
         for model in dict.fromkeys(models):
             head = newest.get((suite, model))

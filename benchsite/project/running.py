@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchsite.analysis.freshness import freshness
-from benchsite.errors import UserError
+from benchsite.config import PROFILES
+from benchsite.errors import UserError, suggest
 from benchsite.project.present import unadopted_runs, work_tree
 from benchsite.project.project import Project
+from benchsite.project.routing import shares
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
 from benchsite.runner.journal import journal_path
@@ -27,6 +29,7 @@ class Request:
     """In place of the configured ones."""
     params: dict[str, Any] = field(default_factory=dict)
     repeats: int | None = None
+    profile: str | None = None
     selection: Selection = field(default_factory=Selection)
     stale: bool = False
     resume: bool = False
@@ -50,6 +53,14 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
     files = known or project.choose_suites(request.suites)
     suites = load_suites(files)
     request.selection.check(suites)
+    profiles = PROFILES | project.config.profiles
+    if request.profile and request.profile not in profiles:
+        raise UserError(f'--profile: there is no profile "{request.profile}". {suggest(request.profile, profiles)}')
+    any_name = "base_url" in request.model_settings
+    divided = [dict.fromkeys(request.models, s) or shares(project, s, any_name=any_name) for s in suites]
+    named = [name for share in divided for name in share]
+    routed = any(suite.routed for suite in suites)
+    subjects = project.choose_models(request.models or (named if routed else ()), request.model_settings)
 
     def plans(selection: Selection) -> list[Plan]:
         return [
@@ -61,9 +72,11 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
                 selection=selection,
                 overrides=request.params,
                 repeats=request.repeats,
+                profile=(request.profile, profiles[request.profile]) if request.profile else None,
             )
-            for subject in project.choose_models(request.models, request.model_settings)
-            for file, suite in zip(files, suites, strict=True)
+            for name, subject in subjects.items()
+            for file, share in zip(files, divided, strict=True)
+            if (suite := share.get(name))
         ]
 
     if stored is None:
@@ -114,7 +127,13 @@ def _message(runs: Sequence[StoredRun]) -> str:
     suites, models = (list(dict.fromkeys(stored.run.key[side] for stored in runs)) for side in (0, 1))
     lines = [
         f"{run.suite} on {run.model}: "
-        + ("nothing measured" if run.summary.score is None else f"{run.summary.score:.1%}")
+        + (
+            "capabilities"
+            if run.findings
+            else "nothing measured"
+            if run.summary.score is None
+            else f"{run.summary.score:.1%}"
+        )
         + (" (partial)" if run.partial else "" if run.complete else " (incomplete)")
         for run in (stored.run for stored in runs)
     ]

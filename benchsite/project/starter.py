@@ -60,7 +60,8 @@ def add_workflows(project: Project, *, measure: bool, nightly: bool, source: str
 
 def key_variables(project: Project) -> list[str]:
     models = (project.config.models[name] for name in project.active_models)
-    return sorted({model.api_key_env for model in models if model.api_key_env})
+    servers = (name for s in project.config.mcp_servers.values() for name in (*s.env, s.api_key_env) if name)
+    return sorted({*servers, *(variable for model in models for variable in model.variables)})
 
 
 def _template(name: str) -> str:

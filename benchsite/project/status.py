@@ -6,6 +6,7 @@ from dataclasses import replace
 from benchsite.analysis.freshness import Expected, Freshness, freshness
 from benchsite.errors import Problems
 from benchsite.project.project import Project
+from benchsite.project.routing import shares
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Fingerprints, Run, settings_fingerprint
 from benchsite.records.side import Side
@@ -42,10 +43,15 @@ def survey(project: Project, side: Side) -> list[Freshness]:
     subjects: list[Subject] = [project.subject(name) for name in project.active_models]
     entries = []
     for file, suite in zip(files, load_suites(files), strict=True):
+        divided = shares(project, suite, any_name=True)
         for subject in subjects:
-            plan = make_plan(suite, subject, root=project.root, gates=project.gates(file))
-            if file.heading.id in project.suite_files or plan.key in runs:
-                entries.append(freshness(expected_of(plan), runs.get(plan.key, [])))
+            stored = runs.get((suite.id, subject.name), [])
+            # A scenario file is current on its share of the items, or on all if that is how it was run.
+            whole = bool(stored) and stored[-1].run.summary.items == len(suite.cases)
+            share = suite if whole else divided.get(subject.name, suite if stored else None)
+            if share and (file.heading.id in project.suite_files or stored):
+                plan = make_plan(share, subject, root=project.root, gates=project.gates(file))
+                entries.append(freshness(expected_of(plan), stored))
         for key, stored in runs.items():
             if key[0] == suite.id and key[1] not in project.config.models and not project.is_retired(key):
                 entries.append(freshness(_unconfigured(suite, stored[-1].run), stored))

@@ -30,6 +30,12 @@ def to_data(record: object) -> Any:
     return _adapter(type(record)).dump_python(record, mode="json")
 
 
+def from_data(kind: type[T], data: Any) -> T:
+    """For what `to_data` gave."""
+    record: T = _adapter(kind).validate_python(data)
+    return record
+
+
 def from_json(kind: type[T], data: bytes) -> T:
     """Raises ValueError with a one-line reason."""
     try:

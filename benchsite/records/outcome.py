@@ -14,6 +14,10 @@ class FaultKind(StrEnum):
     RUNAWAY = "runaway"
     """Still generating at the deadline or the size cap."""
     TURN_LIMIT = "turn_limit"
+    BAD_MEDIA = "bad_media"
+    """What came back is not the image, sound or vectors that it claims to be."""
+    UNSUPPORTED = "unsupported"
+    """The model does not take or make this kind of thing, or the server has no route for it."""
 
     NETWORK = "network"
     TIMEOUT = "timeout"
@@ -23,6 +27,7 @@ class FaultKind(StrEnum):
     REJECTED = "rejected"
     """Refused for a reason that benchsite does not recognise."""
     TOOL_SERVER = "tool_server"
+    ATTACHMENT = "attachment"
 
     UNREACHABLE = "unreachable"
     AUTH = "auth"
@@ -100,6 +105,8 @@ class Exchange:
     status: int | None = None
     response: dict[str, Any] = field(default_factory=dict)
     """The reply less its choices, which became a turn; or the error."""
+    member: str | None = None
+    """Of a pool."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +119,8 @@ class Outcome:
     first_call_ms: float | None = None
     usage: Usage = Usage()
     served_model: str | None = None
+    member: str | None = None
+    """The one of a pool that answered."""
     backend: str | None = None
     """The server's `system_fingerprint`."""
     data: dict[str, Any] = field(default_factory=dict)

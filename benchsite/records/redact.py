@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from benchsite.records.codec import from_json, to_data, to_line
+from benchsite.records.codec import from_data, to_data, to_line
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ class Redactor:
         line = to_line(record)
         if b";base64," not in line and not any(json.dumps(s)[1:-1].encode() in line for s in self._secrets):
             return record
-        return from_json(type(record), json.dumps(self.data(to_data(record), fields=False)).encode())
+        return from_data(type(record), self.data(to_data(record), fields=False))
 
 
 def _describe_blob(match: re.Match[str]) -> str:

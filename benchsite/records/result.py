@@ -26,6 +26,8 @@ class Attempt:
     reasoning_tokens: int | None = None
     cost: float | None = None
     retries: int = 0
+    member: str | None = None
+    """The one of a pool that answered."""
     metrics: dict[str, float] | None = None
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import AwareDatetime
 
+from benchsite.records.capability import Finding
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
 from benchsite.records.metrics import Metric
@@ -52,6 +53,8 @@ class Identity:
     id: str
     params: dict[str, Any] = field(default_factory=dict)
     extra_body: dict[str, Any] = field(default_factory=dict)
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     watch: dict[str, str] = field(default_factory=dict)
 
@@ -91,6 +94,10 @@ class Settings:
     source: str | None = None
     """The suite's file, if it is inside the project."""
     repeats: int = 1
+    profile: str | None = None
+    warmup: int = 0
+    pass_rate: float | None = None
+    """The share of its attempts that each item has to pass."""
     selection: dict[str, Any] = field(default_factory=dict)
     """The options that narrowed the run."""
     shard: Shard | None = None
@@ -138,6 +145,8 @@ class Run:
     """Any other reason to keep it off leaderboards."""
     summary: Summary
     metrics: dict[str, Metric] = field(default_factory=dict)
+    findings: dict[str, Finding] = field(default_factory=dict)
+    """Only a probe has them."""
     warnings: list[str] = field(default_factory=list)
     settings: Settings
     fingerprints: Fingerprints

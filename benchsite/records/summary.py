@@ -11,12 +11,25 @@ from benchsite.records.result import STATUSES, ItemResult, Status
 
 N = TypeVar("N", int, float)
 
+_MOST_TAG_VALUES = 60
+
 
 @dataclass(frozen=True, slots=True)
 class Percentiles:
     p50: float | None = None
     p95: float | None = None
     p99: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The items that share a tag."""
+
+    score: float | None
+    items: int
+    scored_items: int
+    latency_ms: float | None
+    """The median."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +53,10 @@ class Summary:
     metrics: dict[str, float] = field(default_factory=dict)
     """Means, over the scored attempts that have each."""
     metric_attempts: dict[str, int] = field(default_factory=dict)
+    by_tag: dict[str, dict[str, Part]] = field(default_factory=dict)
+    """By a tag's name, such as `mode`, and then its value."""
+    members: dict[str, int] = field(default_factory=dict)
+    """How many attempts each endpoint of a pool answered."""
 
     @property
     def cost_of_a_thousand(self) -> float | None:
@@ -82,7 +99,24 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         cost=None if cost is None else round(cost, 9),
         metrics={name: fmean(values) for name, values in sorted(metrics.items())},
         metric_attempts={name: len(values) for name, values in sorted(metrics.items())},
+        by_tag=_by_tag(items),
+        members=dict(sorted(Counter(attempt.member for attempt in attempts if attempt.member).items())),
     )
+
+
+def _by_tag(items: Sequence[ItemResult]) -> dict[str, dict[str, Part]]:
+    tagged: dict[str, dict[str, list[ItemResult]]] = {}
+    for item in items:
+        for name, value in item.tags.items():
+            tagged.setdefault(name, {}).setdefault(value, []).append(item)
+
+    def part(some: list[ItemResult]) -> Part:
+        scores = [score for item in some if (score := item.score) is not None]
+        latency = percentiles(attempt.latency_ms for item in some for attempt in item.attempts).p50
+        return Part(fmean(scores) if scores else None, len(some), len(scores), latency)
+
+    few = ((name, values) for name, values in tagged.items() if len(values) <= _MOST_TAG_VALUES)
+    return {name: {value: part(some) for value, some in values.items()} for name, values in few}
 
 
 def total(values: list[N | None]) -> N | None:

@@ -21,6 +21,8 @@ FailureKind = Literal[
     "latency",
     "throughput",
     "cost",
+    "pass_rate",
+    "capability_lost",
 ]
 
 

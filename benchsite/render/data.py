@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from benchsite.analysis.capabilities import Cell, Matrix
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff, base_age
 from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import Board
 from benchsite.analysis.pairing import Paired, pair_groups, sheet
@@ -33,6 +35,8 @@ def run_data(stored: StoredRun) -> Data:
         "partial": run.partial,
         **summary,
         "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
+        "below_pass_rate": below_pass_rate(stored),
+        **({"capabilities": {name: to_data(f) for name, f in run.findings.items()}} if run.findings else {}),
         "warnings": run.warnings,
         "fingerprints": to_data(run.fingerprints),
         "provenance": to_data(run.provenance),
@@ -98,6 +102,11 @@ def _comparison_data(comparison: Comparison) -> Data:
         **vars(comparison.unpaired),
         "changes": [_change_data(change) for change in comparison.changes],
         "groups": [{"group": name, **_paired_data(paired)} for name, paired in groups.items()],
+        "capabilities": {
+            "gained": [shift.capability for shift in comparison.shifts if shift.gained],
+            "lost": [shift.capability for shift in comparison.shifts if shift.lost],
+            "changes": [{"capability": s.capability, "base": s.base, "head": s.head.status} for s in comparison.shifts],
+        },
         "runs_with_head_fingerprints": len(comparison.alike) or None,
         "base_age_seconds": base_age(comparison),
         "base": run_data(base) if base else None,
@@ -124,6 +133,19 @@ def diff_data(diff: Diff) -> Data:
         },
         "notes": diff.notes,
     }
+
+
+def matrix_data(found: Matrix) -> Data:
+    def cell_data(cell: Cell) -> Data:
+        return {
+            **to_data(cell.finding),
+            "declared": cell.declared,
+            "stale": bool(cell.stale),
+            "run": cell.source.run.id,
+        }
+
+    rows = [{"model": model, "capabilities": {n: cell_data(c) for n, c in row.items()}} for model, row in found.items()]
+    return {"models": rows}
 
 
 def freshness_data(entry: Freshness) -> Data:

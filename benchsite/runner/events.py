@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchsite.errors import Exit
+from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt
 from benchsite.runner.plan import Plan
@@ -18,10 +19,23 @@ class RunStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class ItemStarted:
+    plan: Plan
+    item: Item
+
+
+@dataclass(frozen=True, slots=True)
 class AttemptFinished:
     plan: Plan
     attempt: Attempt
     output: Output
+
+
+@dataclass(frozen=True, slots=True)
+class ItemFinished:
+    plan: Plan
+    item: Item
+    attempts: list[Attempt]
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,8 @@ class Notice:
 
     plan: Plan
     message: str
+    of_suite: bool = False
+    """It is about the suite's file, and the same for every model."""
 
 
 @dataclass(frozen=True)
@@ -51,5 +67,5 @@ class RunStopped:
     exit: Exit
 
 
-Event = RunStarted | AttemptFinished | Notice | RunFinished | RunStopped
+Event = RunStarted | ItemStarted | AttemptFinished | ItemFinished | Notice | RunFinished | RunStopped
 Subscriber = Callable[[Event], None]

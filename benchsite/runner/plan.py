@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from benchsite.config import AnyModel
+from benchsite.config import Profile
+from benchsite.config.models import AnyModel
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
@@ -40,14 +41,18 @@ class Subject:
     @property
     def identity(self) -> Identity:
         settings, redactor = self.settings, Redactor()
-        sent = settings.model or self.name
-        short = without_folders(sent)
+        # A bundle holds no local path, but two folders may hold different models of one name.
+        ids = (
+            i if (short := without_folders(i)) == i else f"{short}#{fingerprint(i)[:8]}"
+            for i in settings.ids(self.name)
+        )
         return Identity(
             kind=settings.kind,
-            # A bundle holds no local path, but two folders may hold different models of one name.
-            id=sent if short == sent else f"{short}#{fingerprint(sent)[:8]}",
+            id=", ".join(ids),
             params=redactor.data(settings.params),
             extra_body=redactor.data(settings.extra_body),
+            inputs=sorted(settings.inputs),
+            outputs=sorted(settings.outputs),
             labels=settings.labels,
             watch=self.watched,
         )
@@ -155,7 +160,10 @@ def make_plan(
     selection: Selection | None = None,
     overrides: dict[str, Any] | None = None,
     repeats: int | None = None,
+    profile: tuple[str, Profile] | None = None,
 ) -> Plan:
+    profile_name, chosen = profile or (None, Profile())
+    repeats = repeats or chosen.repeats
     model, redactor = subject.settings, Redactor()
     selection, overrides = selection or Selection(), overrides or {}
     whole = selection.apply(suite.cases)
@@ -172,6 +180,9 @@ def make_plan(
         model=subject.identity,
         source=f"{BUILTIN}{suite.id}" if suite.heading.builtin else inside,
         repeats=repeats or suite.repeats,
+        profile=profile_name,
+        warmup=chosen.warmup,
+        pass_rate=chosen.pass_rate,
         selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
         shard=shard,
         overrides=redactor.data(overrides),

@@ -2,21 +2,17 @@
 
 import random
 import threading
-from collections import deque
-from dataclasses import replace
+from collections import Counter, deque
 
-from benchsite.checks.base import Services
-from benchsite.checks.scoring import score
-from benchsite.models.base import Model
-from benchsite.records.outcome import Output
-from benchsite.records.redact import Redactor
-from benchsite.runner.events import AttemptFinished, Notice, Subscriber
+from benchsite.records.item import Item
+from benchsite.records.outcome import FaultKind, Output
+from benchsite.records.result import Attempt
+from benchsite.runner.attempts import Attempter
+from benchsite.runner.events import AttemptFinished, ItemFinished, ItemStarted, Notice, Subscriber
 from benchsite.runner.journal import Journal
 from benchsite.runner.plan import Plan
-from benchsite.runner.stops import Breaker, Stop
+from benchsite.runner.stops import Breaker, Budget, Stop
 from benchsite.suites.suite import Case
-from benchsite.tasks import MODES
-from benchsite.tasks.base import Task
 
 _GRACE = 2.0
 """Seconds for which answers already paid for may still arrive, once a run has to stop."""
@@ -31,14 +27,28 @@ def outstanding(plan: Plan, journal: Journal) -> list[tuple[Case, int]]:
 
 
 class Scheduler:
-    def __init__(self, plan: Plan, model: Model, services: Services, journal: Journal, emit: Subscriber) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        attempter: Attempter,
+        journal: Journal,
+        budget: Budget,
+        emit: Subscriber,
+        *,
+        warmup: bool = False,
+    ) -> None:
+        """A `warmup` asks what is outstanding, and keeps nothing but its cost."""
         self._plan = plan
-        self._model = model
-        self._services = services
-        self._redactor = Redactor([*model.secrets, *services.equipment.secrets])
+        self._attempter = attempter
         self._journal = journal
+        self._budget = budget
         self._emit = emit
-        self._queue = deque(outstanding(plan, journal))
+        self._warmup = warmup
+        jobs = outstanding(plan, journal)
+        self._left = Counter(case.item.id for case, _ in jobs)
+        self._started: set[str] = set()
+        once = {case.item.id: (case, 0) for case, _ in jobs}.values()
+        self._queue = deque([*once] * plan.settings.warmup if warmup else jobs)
         self._workers = min(plan.subject.settings.concurrency, len(self._queue))
         self._breaker = Breaker(self._workers)
         self._lock = threading.Lock()
@@ -59,6 +69,8 @@ class Scheduler:
             while not self._ending.wait(0.2):  # on Windows, only a wait with a limit hears Ctrl-C
                 pass
             self._idle.wait(_GRACE)
+            while self._stop is self._budget.stop and not self._crash and not self._idle.wait(0.2):
+                pass  # the server is well, so what has been paid for is waited for
         finally:
             with self._lock:
                 self._closed = True
@@ -84,29 +96,43 @@ class Scheduler:
         with self._lock:
             if self._closed or self._ending.is_set() or not self._queue:
                 return None
-            if not self._breaker.suspicious:
-                return self._queue.popleft()
-            job = self._queue[at := random.randrange(len(self._queue))]
+            if stop := self._budget.stop:
+                self._end(stop)
+                return None
+            at = random.randrange(len(self._queue)) if self._breaker.suspicious else 0
+            job = self._queue[at]
             del self._queue[at]
+            if not self._warmup and job[0].item.id not in self._started:
+                self._started.add(job[0].item.id)
+                self._emit(ItemStarted(self._plan, job[0].item))
             return job
 
     def _attempt(self, case: Case, repeat: int) -> None:
-        plan, item = self._plan, case.item
-        outcome = MODES[item.mode].run(Task(item, self._model, plan.params | item.params, self._services))
-        if plan.subject.settings.origin == "replayed":  # the time of a replay is not the model's
-            outcome = replace(outcome, latency_ms=None, ttft_ms=None, first_call_ms=None)
-        attempt, verdicts = score(item, case.checks, outcome, self._services)
-        output = replace(self._redactor.record(Output("", repeat, outcome, verdicts)), id=item.id)
+        outcome = self._attempter.ask(case)
+        judged = None if self._warmup else self._attempter.judge(case, repeat, outcome)
         with self._lock:
             if self._closed or self._crash:
                 return
-            if not (stop := self._breaker.fatal(outcome.fault)):
-                fresh = [warning for warning in outcome.warnings if warning not in self._journal.warnings]
-                self._journal.append(attempt, output)
-                self._emit(AttemptFinished(plan, attempt, output))
-                for warning in fresh:
-                    self._emit(Notice(plan, warning))
-                stop = self._breaker.observe(attempt, outcome.fault, len(self._queue))
-            if stop and not self._stop:
-                self._stop = stop
-                self._ending.set()
+            self._budget.spend(outcome)
+            if not (stop := self._breaker.fatal(outcome.fault)) and judged:
+                self._keep(case.item, *judged)
+                stop = self._breaker.observe(judged[0], outcome.fault, len(self._queue))
+            elif outcome.fault and outcome.fault.kind in (FaultKind.TIMEOUT, FaultKind.NETWORK) and self._warmup:
+                self._queue.clear()  # there is no warming a server that is down
+            if stop:
+                self._end(stop)
+
+    def _keep(self, item: Item, attempt: Attempt, output: Output) -> None:
+        plan, journal = self._plan, self._journal
+        fresh = [warning for warning in output.outcome.warnings if warning not in journal.warnings]
+        journal.append(attempt, output)
+        self._emit(AttemptFinished(plan, attempt, output))
+        for warning in fresh:
+            self._emit(Notice(plan, warning))
+        self._left[item.id] -= 1
+        if not self._left[item.id]:
+            self._emit(ItemFinished(plan, item, [journal.attempts[item.id, n] for n in range(plan.repeats(item))]))
+
+    def _end(self, stop: Stop) -> None:
+        self._stop = self._stop or stop
+        self._ending.set()

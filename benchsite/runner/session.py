@@ -8,19 +8,21 @@ from datetime import UTC, datetime
 from benchsite.checks.base import Services
 from benchsite.errors import Exit, Problems, UserError
 from benchsite.files.text import shown
-from benchsite.models import connect
 from benchsite.models.base import lacks
 from benchsite.models.equipment import Equipment
+from benchsite.records.capability import PROBE
 from benchsite.records.item import Item
 from benchsite.records.metrics import KNOWN, Metric
 from benchsite.records.redact import Redactor
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
 from benchsite.records.summary import summarise
+from benchsite.runner.attempts import Attempter
 from benchsite.runner.events import Notice, RunFinished, RunStarted, RunStopped, Subscriber
 from benchsite.runner.journal import Header, Journal, journal_path
 from benchsite.runner.plan import Plan
 from benchsite.runner.scheduler import Scheduler, outstanding
+from benchsite.runner.stops import Budget
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import observe
 from benchsite.store.results import Results, private_folder
@@ -40,10 +42,20 @@ class Estimate:
 class Session:
     """Making one validates the plans, and sends and writes nothing."""
 
-    def __init__(self, plans: Sequence[Plan], results: Results, equipment: Equipment, *, resume: bool = False) -> None:
+    def __init__(
+        self,
+        plans: Sequence[Plan],
+        results: Results,
+        equipment: Equipment,
+        *,
+        resume: bool = False,
+        max_cost: float | None = None,
+    ) -> None:
         self._plans = plans
         self._results = results
         self._resume = resume
+        self._equipment = equipment
+        self._budget = Budget(max_cost)
         self._stored = results.stored().bundles if resume else []
         self._services = {plan.suite.id: Services(plan.suite.heading.path.parent, equipment) for plan in plans}
         self.endings: list[Ending] = []
@@ -72,7 +84,11 @@ class Session:
             if self._resume:
                 journal.load()
                 self._refuse_if_changed(plan, journal)
-            requests = 0 if self._finished(plan, journal) else len(outstanding(plan, journal))
+            jobs = [] if self._finished(plan, journal) else outstanding(plan, journal)
+            items = [
+                case.item for case, _ in jobs if not MODES[case.item.mode].undeclared(case.item, plan.subject.settings)
+            ]
+            requests = len(items) + plan.settings.warmup * len({item.id for item in items})
             estimates.append(Estimate(plan, requests, lacks(plan.subject.settings)))
         return estimates
 
@@ -135,7 +151,8 @@ class Session:
             journal.close(remove=True)
             self._end(RunFinished(plan, bundle, earlier=True), emit)
             return False
-        if kept := sum(attempt.status != "error" for attempt in journal.attempts.values()):
+        kept = sum(attempt.status != "error" for attempt in journal.attempts.values())
+        if kept and plan.suite.id != PROBE:  # probes are too small to be worth resuming
             if self._resume:
                 return True
             aside = shown(journal.set_aside())
@@ -152,22 +169,28 @@ class Session:
 
     def _run_one(self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber) -> None:
         try:
-            model = connect(plan.subject.name, plan.subject.settings)
+            model = self._equipment.connect(plan.subject.name, plan.subject.settings)
         except UserError as error:
             stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
             self._end(stopped[plan.subject.name], emit)
             return
         with closing(model):
             emit(RunStarted(plan, resumed=plan.attempts - len(outstanding(plan, journal))))
-            stop = Scheduler(plan, model, self._services[plan.suite.id], journal, emit).run()
+            for warning in plan.suite.warnings:
+                emit(Notice(plan, warning, of_suite=True))
+            parts = plan, Attempter(plan, model, self._services[plan.suite.id]), journal, self._budget, emit
+            stop = Scheduler(*parts, warmup=True).run() or Scheduler(*parts).run()
         if stop is None:
             bundle = self._store(plan, journal)
             journal.close(remove=not bundle.run.summary.counts["error"])
             self._end(RunFinished(plan, bundle), emit)
             return
-        said = stop.fault.message.rstrip(".")
-        message = f'model "{plan.subject.name}": {stop.what} ({said}). {model.advice(stop.fault)}'
-        ending = RunStopped(plan, stop.fault.kind.value, message, stop.exit)
+        why = (
+            f"{stop.what} ({fault.message.rstrip('.')}). {model.advice(fault)}" if (fault := stop.fault) else stop.what
+        )
+        ending = RunStopped(
+            plan, fault.kind.value if fault else "max_cost", f'model "{plan.subject.name}": {why}', stop.exit
+        )
         if stop.whole_model:
             stopped[plan.subject.name] = ending
         self._end(ending, emit)
@@ -206,8 +229,9 @@ class Session:
                 backends=sorted(journal.backends),
             ),
         )
-        outputs = journal.outputs([(item.id, repeat) for item in items for repeat in range(plan.repeats(item))])
-        return self._results.store(run, results, map(_storable, items), outputs)
+        slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
+        run = plan.suite.conclude(run, journal.outputs(slots))
+        return self._results.store(run, results, map(_storable, items), journal.outputs(slots))
 
 
 def _storable(item: Item) -> Item:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from benchsite.errors import Exit
-from benchsite.records.outcome import Fault, FaultKind
+from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.result import Attempt
 
 _FATAL = {
@@ -22,14 +22,35 @@ _PATIENCE = 30.0
 
 @dataclass(frozen=True)
 class Stop:
-    fault: Fault
+    fault: Fault | None
+    """None if it is the budget."""
     what: str
     exit: Exit
 
     @property
     def whole_model(self) -> bool:
-        """Its other suites would fare no better. A refused request may be this suite's alone."""
-        return self.fault.kind not in (FaultKind.BAD_SETTING, FaultKind.REJECTED)
+        """Its other suites would fare no better. A refused request or route may be this suite's alone."""
+        return not self.fault or self.fault.kind not in (FaultKind.BAD_SETTING, FaultKind.REJECTED, FaultKind.NO_ROUTE)
+
+
+class Budget:
+    """`--max-cost`, over all the runs of one call."""
+
+    def __init__(self, dollars: float | None) -> None:
+        self._dollars = dollars
+        self._spent = 0.0
+        self.stop: Stop | None = None
+
+    def spend(self, outcome: Outcome) -> None:
+        if self._dollars is None or self.stop:
+            return
+        self._spent += outcome.usage.cost or 0
+        if self._spent >= self._dollars - 1e-12:
+            what = f"${self._spent:,.4f} has been spent, and --max-cost is ${self._dollars:g}."
+            self.stop = Stop(None, what, Exit.INCOMPLETE)
+        elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
+            what = "--max-cost cannot be kept, since what an answer cost is unknown. Set the model's `price:`."
+            self.stop = Stop(None, what, Exit.BAD_INPUT)
 
 
 class Breaker:
@@ -55,7 +76,10 @@ class Breaker:
         return Stop(fault, *_FATAL[fault.kind])
 
     def observe(self, attempt: Attempt, fault: Fault | None, waiting: int) -> Stop | None:
-        if fault and fault.kind is FaultKind.TOOL_SERVER:  # it says nothing of the model's server
+        if fault and fault.kind in (
+            FaultKind.TOOL_SERVER,
+            FaultKind.ATTACHMENT,
+        ):  # it says nothing of the model's server
             return None
         if fault is None or attempt.status != "error":
             self._failures, self._answered, self._since = 0, True, time.monotonic()

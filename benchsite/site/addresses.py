@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from benchsite.analysis.pairing import sheet
+from benchsite.records.capability import PROBE
 from benchsite.records.names import safe_name
 from benchsite.records.run import Run, StoredRun
 from benchsite.render.links import Links
@@ -11,6 +12,7 @@ from benchsite.render.views.items import item_anchor
 OVERVIEW = "index"
 HISTORY = "history"
 METHOD = "method"
+CAPABILITIES = "capabilities"
 FEED = "feed.xml"
 
 _ATTEMPTS_ON_A_PAGE = 200
@@ -68,7 +70,9 @@ class SiteLinks(Links):
         self.full = full
 
     def suite(self, suite: str) -> str | None:
-        return suite_page(suite) if suite in self._suites else None
+        if suite not in self._suites:
+            return CAPABILITIES if suite == PROBE else None
+        return suite_page(suite)
 
     def model(self, model: str) -> str | None:
         return model_page(model) if model in self._models else None

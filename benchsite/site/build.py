@@ -1,9 +1,10 @@
 """Builds the site: history first, step by step, and then the pages of the present."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 
+from benchsite.analysis.capabilities import Matrix, matrix
 from benchsite.analysis.comparison import VERDICTS
 from benchsite.analysis.diff import diff_as_recorded
 from benchsite.analysis.history import movement, sides_through
@@ -11,9 +12,10 @@ from benchsite.analysis.leaderboard import Board, board, on_show
 from benchsite.analysis.pairing import sheet
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.side import Side, Step
-from benchsite.render.blocks import Block, Heading
+from benchsite.render.blocks import Block, Heading, Muted, Paragraph
+from benchsite.render.views.capabilities import matrix_view
 from benchsite.render.writers.svg import chart_styles
-from benchsite.site.addresses import METHOD, SiteLinks, suite_page
+from benchsite.site.addresses import CAPABILITIES, METHOD, SiteLinks, suite_page
 from benchsite.site.badges import badge_files
 from benchsite.site.cache import Cache, Digest, Files, code_key, key_of
 from benchsite.site.context import Context
@@ -32,6 +34,8 @@ from benchsite.site.timeline import Entry, Timeline
 from benchsite.store.bundle import OUTPUTS, DamagedBundle
 from benchsite.store.verify import check_totals
 
+_ON_CAPABILITIES = "What each model, on its server, was seen to do. Each cell leads to its evidence."
+
 
 def _asset(name: str) -> str:
     return (files("benchsite.site") / "assets" / name).read_text(encoding="utf-8")
@@ -46,16 +50,20 @@ class Builder:
         settings, runs = source.settings, [bundle.run for bundle in source.bundles]
         self._side = Side(label="now", runs=source.bundles)
         self._stamps = {bundle.run.id: source.stamp(bundle) for bundle in source.bundles}
-        self._shared_key = key_of(code_key(), settings, source.waivers)
+        self._matrix = self._matrix_of(self._side, frozenset(settings.retired), source.model_fingerprints)
+        self._probed = bool(self._matrix) or any(run.findings for run in runs)
+        menu = [("Capabilities", CAPABILITIES)] * self._probed
+        menu += [(own_page_title(page), own_page_address(page)) for page in settings.own_pages]
+        self._shared_key = key_of(code_key(), settings, source.waivers, menu)
         self._step_keys: dict[str, str] = {}
         self._board = lru_cache(maxsize=len(settings.suites) + 1)(board)
         models = dict.fromkeys(run.model for run in runs)
         self.context = Context(
             settings=settings,
-            shell=Shell(
-                settings.title, [(own_page_title(page), own_page_address(page)) for page in settings.own_pages]
+            shell=Shell(settings.title, menu),
+            links=SiteLinks(
+                self._stamps, {run.suite for run in runs if not run.findings}, models, self._with_answers()
             ),
-            links=SiteLinks(self._stamps, {run.suite for run in runs}, models, self._with_answers()),
             prose=ProseReader(settings.own_pages, source.read_file),
             timeline=Timeline(),
             styles={model: at for at, model in enumerate(models)},
@@ -65,6 +73,14 @@ class Builder:
         self._history()
         self._present()
         self._fixed_pages()
+
+    def _matrix_of(self, side: Side, retired: frozenset[str], fingerprints: Mapping[str, str] | None = None) -> Matrix:
+        """Ages count from the side's newest run."""
+        if not side.runs:
+            return {}
+        now = max(stored.run.provenance.finished for stored in side.runs)
+        found = matrix(side, now, self._source.settings.probe_days, fingerprints)
+        return {model: row for model, row in found.items() if model not in retired}
 
     def _with_answers(self) -> set[str]:
         """Those on the leaderboards and then the newest few, while there is room."""
@@ -115,7 +131,7 @@ class Builder:
             yield from step_diff_page(entry, neighbours, diff(), context)
             then = on_show(after, lambda key: not retired.isdisjoint(key)).values()
             boards = [self._board(tuple(runs), runs[-1].run.settings.gates.alpha) for runs in then]
-            yield from boards_page(entry, neighbours, boards, context)
+            yield from boards_page(entry, neighbours, boards, self._matrix_of(after, retired), context)
 
         # A diff links to the items of both sides, where their pages have answers.
         keys = {stored.run.key for stored in step.added}
@@ -145,9 +161,16 @@ class Builder:
                 for r in b.rows
                 if r.model == model
             ]
-            self._cache.make(
-                self._key_of_runs(runs, "model", rows), partial(model_pages, model, runs, standing, context)
-            )
+            cells = self._matrix.get(model, {})
+            key = self._key_of_runs(runs, "model", rows, [cell.stale for cell in cells.values()])
+            self._cache.make(key, partial(model_pages, model, runs, standing, cells, context))
+        if self._probed:
+            blocks = [
+                Heading(1, "Capabilities"),
+                Paragraph(Muted(_ON_CAPABILITIES)),
+                *matrix_view(self._matrix, context.detail()),
+            ]
+            self._cache.write(context.shell.page(CAPABILITIES, "Capabilities", blocks))
         others = []
         for base, head in source.extra_diffs:
             try:

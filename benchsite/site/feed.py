@@ -40,10 +40,9 @@ def _time(moment: datetime) -> str:
 
 def _entry(entry: Entry, moved: Movement, base: str) -> str:
     scores = f"{f.percent(moved.base_score)} to {f.percent(moved.head_score)}"
-    title = f"{moved.suite} on {moved.model} {moved.verdict}: {scores}"
-    summary = " ".join(
-        [f"{f.points(moved.delta or 0)} points at: {entry.title}", *(f"Accepted: {r}" for r in entry.digest.accepted)]
-    )
+    title = f"{moved.suite} on {moved.model} {moved.verdict}" + f": {scores}" * (moved.delta is not None)
+    size = "A capability changed" if moved.delta is None else f"{f.points(moved.delta)} points"
+    summary = " ".join([f"{size} at: {entry.title}", *(f"Accepted: {r}" for r in entry.digest.accepted)])
     return (
         f"<entry><id>urn:benchsite:run:{moved.run}</id><title>{escape(title)}</title>"
         f'<updated>{_time(entry.step.time)}</updated><category term="{moved.verdict}"/>'

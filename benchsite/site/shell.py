@@ -39,10 +39,10 @@ _PAGE = """\
 
 
 class Shell:
-    def __init__(self, title: str, own_pages: Sequence[tuple[str, str]]) -> None:
-        """`own_pages` are each a title and a page."""
+    def __init__(self, title: str, more: Sequence[tuple[str, str]]) -> None:
+        """`more` join the menu, each a title and a page."""
         self._title = title
-        self._menu = [("Overview", OVERVIEW), ("History", HISTORY), ("Method", METHOD), *own_pages]
+        self._menu = [("Overview", OVERVIEW), ("History", HISTORY), ("Method", METHOD), *more]
 
     def page(self, here: str, title: str, content: Iterable[Block]) -> Files:
         blocks = list(content)

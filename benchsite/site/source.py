@@ -40,6 +40,7 @@ class Settings:
     retired: Sequence[str]
     recent_runs: int
     max_answers: int
+    probe_days: float
     scores_only: bool
     suites: Mapping[str, SuiteInfo]
     earlier_names: Mapping[str, Sequence[str]]
@@ -61,6 +62,7 @@ class Source:
     history: History
     waivers: Sequence[Waiver]
     freshness: Sequence[Freshness]
+    model_fingerprints: Mapping[str, str]
     read_file: Callable[[str], bytes | None]
     """Gives a file inside the project, such as an image that a page shows."""
     retired_at: Callable[[str | None], frozenset[str]]

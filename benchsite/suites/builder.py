@@ -1,8 +1,9 @@
 """From the drafts of items, in whatever format they came, to a Suite."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from benchsite.checks import CHECKS
@@ -10,8 +11,9 @@ from benchsite.checks.base import Check
 from benchsite.checks.files import OnFile
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.document import Location
+from benchsite.files.media import image_facts, sound_facts
 from benchsite.files.schema import validate
-from benchsite.files.text import read_text
+from benchsite.files.text import read_bytes, read_text, shown
 from benchsite.files.watch import watched_files
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message, message_text
@@ -23,6 +25,8 @@ from benchsite.tasks import MODES
 from benchsite.tasks.world import already_read
 
 Where = Callable[[Location], str]
+
+ATTACHED = {"images": image_facts, "audio": sound_facts}
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,13 @@ class Draft:
     checks: Sequence[tuple[dict[str, Any], Where]]
     where: str
     problem: str | None = None
+    model: str | None = None
 
 
 def own_content(spec: ItemSpec, messages: list[Message]) -> Any:
-    return {"messages": messages, **options} if (options := spec.options()) else messages
+    """An attached file counts by its content, which the builder adds, and not by its name."""
+    options = {key: value for key, value in spec.options().items() if key not in ATTACHED or spec.id is None}
+    return {"messages": messages, **options} if options else messages
 
 
 def with_system(system: str | None, messages: list[Message]) -> list[Message]:
@@ -63,6 +70,8 @@ class Builder:
         self._heading = heading
         self._shared: dict[str, Any] = {}
         self._servers: set[str] = set()
+        self._attached: dict[Path, dict[str, Any]] = {}
+        self._attachments: dict[str, Path] = {}
 
     def at(self, base: Location, label: str = "") -> Where:
         return lambda location: self.where((*base, *location)) + label
@@ -70,25 +79,30 @@ class Builder:
     def checks_at(self, checks: Iterable[dict[str, Any]], base: Location, label: str = "") -> list[tuple[Any, Where]]:
         return [(check, self.at((*base, "checks", at), label)) for at, check in enumerate(checks)]
 
-    def build(self, drafts: Iterable[Draft]) -> Suite:
+    def build(self, drafts: Iterable[Draft], templated: Container[str] = ()) -> Suite:
+        """`templated` are options of the suite's that each draft has filled in for itself."""
         spec, watched = self.spec, {}
         with self.problems.gathering():
             watched = watched_files(spec.watch, self.folder, self.where(["watch"]))
         with self.problems.gathering():
-            self._shared = self._with_files(spec.options(), self.where(["fixture_files"]))
+            self._shared = self._with_files(
+                {k: v for k, v in spec.options().items() if k not in templated}, self.where(())
+            )
         cases = self._cases(drafts)
+        if len({case.item.mode for case in cases}) > 1:
+            cases = [replace(c, item=replace(c.item, tags={"mode": c.item.mode} | c.item.tags)) for c in cases]
         self.problems.raise_any()
         return Suite(
             heading=self._heading,
             cases=cases,
-            setup=self._setup(watched),
+            setup=self._setup(watched, {k: v for k, v in spec.options().items() if k in templated}),
             repeats=spec.repeats,
             files=[*self.files, *(self.folder / name for name in watched)],
             warnings=self.warnings,
         )
 
-    def _setup(self, watched: dict[str, str]) -> Setup:
-        options, servers = dict(self._shared), self.surroundings.config.mcp_servers
+    def _setup(self, watched: dict[str, str], templates: dict[str, Any]) -> Setup:
+        options, servers = self._shared | templates, self.surroundings.config.mcp_servers
         tools = options.pop("tools", [])
         options |= {f"fixtures.{path}": fingerprint(text)[:12] for path, text in options.pop("fixtures", {}).items()}
         for name in sorted(self._servers):
@@ -104,14 +118,28 @@ class Builder:
         )
 
     def _with_files(self, options: dict[str, Any], where: str) -> dict[str, Any]:
-        """`fixture_files` become fixtures."""
-        for path, name in options.pop("fixture_files", {}).items():
-            try:
+        """`fixture_files` become fixtures, and the name of an attached file becomes facts about it."""
+        try:
+            for path, name in options.pop("fixture_files", {}).items():
                 options["fixtures"] = options.get("fixtures", {}) | {path: read_text(self.folder / name)}
-            except UserError as error:
-                raise UserError(f"{where}: {error}") from None
-            self.files.append(self.folder / name)
+                self.files.append(self.folder / name)
+            if "images" in options:
+                options["images"] = [self._attach("images", name) for name in options["images"]]
+            if "audio" in options:
+                options["audio"] = self._attach("audio", options["audio"])
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None
         return options
+
+    def _attach(self, kind: str, name: str) -> dict[str, Any]:
+        if (path := self.folder / name) not in self._attached:
+            try:
+                self._attached[path] = {"name": path.name, **ATTACHED[kind](read_bytes(path))}
+            except ValueError as error:
+                raise UserError(f"{shown(path)} is {error}. Convert it.") from None
+            self._attachments[self._attached[path]["sha256"]] = path
+            self.files.append(path)
+        return self._attached[path]
 
     def _cases(self, drafts: Iterable[Draft]) -> list[Case]:
         cases = []
@@ -138,8 +166,12 @@ class Builder:
         spec, problems = draft.spec, Problems()
         own = self._with_files(spec.options(), draft.where)
         mode, options = self._options(own, draft, problems)
-        if not any(message_text(m).strip() for m in draft.messages if m["role"] != "system"):
-            problems.add(f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text.")
+        asks = any(message_text(m).strip() for m in draft.messages if m["role"] != "system")
+        for keys in (need.split("|") for need in MODES[mode].needs):
+            if keys == ["prompt"] and not asks:
+                problems.add(f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text.")
+            elif not any(asks if key == "prompt" else key in options for key in keys):
+                problems.add(f"{draft.where}: mode {mode} needs `{keys[0]}:`. Add it.")
         if not draft.checks:
             problems.add(f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`.")
         fixtures, checks, described = options.get("fixtures", {}), [], []
@@ -153,7 +185,9 @@ class Builder:
             with problems.gathering():
                 _need_fixture(path, fixtures, f"{draft.where}: preread")
         problems.raise_any()
-        data = [draft.data, own["fixtures"]] if spec.fixture_files else draft.data
+        contents = [file["sha256"] for file in (*own.get("images", ()), own.get("audio")) if file]
+        contents += [own["fixtures"]] if spec.fixture_files else []
+        data = [draft.data, *contents] if contents else draft.data
         item = Item(
             id=item_id,
             fingerprint=item_fingerprint(data, mode, spec.params, checks, described),
@@ -169,7 +203,7 @@ class Builder:
             options=options,
             checks=described,
         )
-        return Case(item, checks, draft.problem)
+        return Case(item, checks, draft.problem, self._attachments, draft.model)
 
     def _options(self, own: dict[str, Any], draft: Draft, problems: Problems) -> tuple[str, dict[str, Any]]:
         """The mode, and what is in force for it. An item's tools, fixtures and results join the suite's."""
@@ -177,7 +211,7 @@ class Builder:
         if not own and not shared:
             return mode or "chat", {}
         merged = shared | own
-        mode = mode or ("agent" if merged.keys() - MODES["chat"].options else "chat")
+        mode = mode or ("agent" if merged.keys() & (MODES["agent"].options - MODES["chat"].options) else "chat")
         for key in sorted(own.keys() - MODES[mode].options):
             modes = " or ".join(name for name, other in MODES.items() if key in other.options)
             problems.add(f'{draft.where}: "{key}" does nothing in mode {mode}. Remove it, or use mode {modes}.')

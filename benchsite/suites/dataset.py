@@ -14,14 +14,14 @@ from benchsite.suites.native_spec import ItemSpec
 from benchsite.suites.templates import Templates
 
 _LABEL_COLUMNS = ("id", "group", "must_pass")
-_TEMPLATED_OPTIONS = ("follow_ups",)
+TEMPLATED = ("follow_ups", "images", "audio", "input", "voice")
 
 
 def dataset_drafts(builder: Builder, document: Document, name: str) -> Iterator[Draft]:
     spec, where, path = builder.spec, builder.where, builder.folder / name
     if not path.exists():
         raise UserError(f'{where(["dataset"])}: no file "{name}" beside the suite. {nearest_file(path)}')
-    if not spec.conversation or not spec.checks:
+    if not (spec.conversation or spec.audio or spec.input) or not spec.checks:
         raise UserError(
             f"{where(['dataset'])}: a data set needs a prompt and checks. Add "
             '`prompt: "{{ question }}"` and `checks: [{type: equals, value: "{{ answer }}"}]`.'
@@ -30,7 +30,7 @@ def dataset_drafts(builder: Builder, document: Document, name: str) -> Iterator[
     fill_system = templates.compile(spec.system, ["system"])
     fill_messages = templates.compile(spec.conversation, ["prompt" if spec.prompt else "messages"])
     fill_checks = templates.compile(spec.checks, ["checks"])
-    fill_options = templates.compile({k: v for k, v in spec.options().items() if k in _TEMPLATED_OPTIONS}, [])
+    fill_options = templates.compile({k: v for k, v in spec.options().items() if k in TEMPLATED}, [])
     table = read_table(path, templates.columns.keys())
     builder.files.append(path)
     for column, location in templates.columns.items():

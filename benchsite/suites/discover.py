@@ -10,23 +10,27 @@ from benchsite.files.text import shown
 from benchsite.store.bundle import RUN
 from benchsite.suites.native import open_native
 from benchsite.suites.pack import is_pack, open_pack
+from benchsite.suites.scenarios import is_scenarios, open_scenarios
 from benchsite.suites.suite import SuiteFile, Surroundings
 
 FOLDER = "suites"
 
 _FORMATS: list[tuple[Callable[[Any], bool], Callable[[Path, Document, Surroundings], SuiteFile]]] = [
     (is_pack, open_pack),
+    (is_scenarios, open_scenarios),
     (lambda _: True, open_native),
 ]
+_YAML = (".yaml", ".yml")
 _BUILTIN = Path(__file__).with_name("builtin")
 
 
 def open_suite(path: Path, surroundings: Surroundings) -> SuiteFile:
-    if path.name == RUN or path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        named = {"id": f"replay-{path.absolute().parents[2].name}"} if path.name == RUN else {}
-        document = Document(shown(path), {"replay": path.name, **named})
+    if path.name == RUN:
+        document = Document(shown(path), {"replay": path.name, "id": f"replay-{path.absolute().parents[2].name}"})
     else:
         document = read_document(path)
+    if isinstance(document.data, list) and not is_scenarios(document.data) and path.suffix.lower() not in _YAML:
+        document = Document(document.name, {"replay": path.name})
     opener = next(opener for fits, opener in _FORMATS if fits(document.data))
     return opener(path.absolute(), document, surroundings)
 
@@ -43,5 +47,5 @@ def open_builtin(name: str, surroundings: Surroundings) -> SuiteFile:
 
 def suite_paths(folder: Path) -> list[Path]:
     """The YAML files directly in `folder`. Its other files, and its subfolders, are left for data."""
-    files = (path for path in folder.glob("*") if path.suffix.lower() in (".yaml", ".yml"))
+    files = (path for path in folder.glob("*") if path.suffix.lower() in _YAML)
     return sorted(path for path in files if not path.name.startswith("."))

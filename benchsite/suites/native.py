@@ -37,9 +37,9 @@ def _load(builder: Builder, document: Document) -> Suite:
     if len(sources) > 1:
         raise UserError(f'{where([sources[1]])}: there are both "{sources[0]}" and a "{sources[1]}". Keep one.')
     if spec.dataset:
-        from benchsite.suites.dataset import dataset_drafts
+        from benchsite.suites.dataset import TEMPLATED, dataset_drafts
 
-        return builder.build(dataset_drafts(builder, document, spec.dataset))
+        return builder.build(dataset_drafts(builder, document, spec.dataset), TEMPLATED)
     if not sources:
         raise UserError(f"{where(['items'])}: the suite has no items. Add `items:` or `dataset:`.")
     if spec.conversation:

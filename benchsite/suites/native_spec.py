@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 from benchsite.checks.jsondata import check_schema
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.trajectory import Matching
-from benchsite.config import GateSettings, Params
+from benchsite.config import GateSettings
+from benchsite.config.fields import Params
 from benchsite.errors import suggest
 from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec
 from benchsite.files.values import resolve
@@ -21,8 +22,8 @@ MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id")
 
 
 def _known_mode(mode: str) -> str:
-    if mode not in MODES:
-        raise ValueError(f'cannot be "{mode}". {suggest(mode, MODES)}')
+    if mode not in (known := [name for name, other in MODES.items() if not other.internal]):
+        raise ValueError(f'cannot be "{mode}". {suggest(mode, known)}')
     return mode
 
 
@@ -79,7 +80,16 @@ class Options(Spec):
     preread: OneOrMore = Field(default_factory=list)
     max_turns: int | None = Field(None, ge=1, le=1000)
     turn_limit_fails: bool | None = None
+    needs_tools: bool | None = None
     follow_ups: OneOrMore = Field(default_factory=list)
+    images: OneOrMore = Field(default_factory=list)
+    audio: str | None = None
+    input: OneOrMore = Field(default_factory=list)
+    n: int | None = Field(None, ge=1, le=100)
+    size: str | None = None
+    voice: str | None = None
+    format: str | None = None
+    timeout: float | None = Field(None, gt=0, le=86_400)
 
     def options(self) -> dict[str, Any]:
         """Those that are set, as JSON."""

@@ -1,6 +1,6 @@
 """The one Suite type."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
-from benchsite.records.run import Setup
+from benchsite.records.outcome import Output
+from benchsite.records.run import Run, Setup
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,10 @@ class Case:
     checks: Sequence[Check]
     problem: str | None = None
     """What stops a run that selects it."""
+    attachments: Mapping[str, Path] = field(default_factory=dict)
+    """By their SHA-256."""
+    model: str | None = None
+    """In a suite that is `routed`: the model that it names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +52,10 @@ class Suite:
     """All that it was read from."""
     warnings: Sequence[str] = ()
     metrics: dict[str, Metric] = field(default_factory=dict)
+    routed: bool = False
+    """Unless models are named, each item goes to one model, rather than to all."""
+    conclude: Callable[[Run, Iterable[Output]], Run] = lambda run, _: run
+    """Adds to a finished run what only its suite knows."""
 
     @property
     def id(self) -> str:

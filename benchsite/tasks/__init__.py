@@ -1,7 +1,17 @@
 """How one attempt is carried out. A new mode is a module, and an entry in this table."""
 
-from benchsite.tasks.agent import AGENT
+from benchsite.tasks import agent, audio, chat, embeddings, images, probe, responses
 from benchsite.tasks.base import Mode
-from benchsite.tasks.chat import CHAT
 
-MODES: dict[str, Mode] = {"chat": CHAT, "agent": AGENT}
+MODES: dict[str, Mode] = {
+    "chat": chat.CHAT,
+    "agent": agent.AGENT,
+    "responses": responses.RESPONSES,
+    "embeddings": embeddings.EMBEDDINGS,
+    "image_generation": images.IMAGE_GENERATION,
+    "image_edit": images.IMAGE_EDIT,
+    "audio_transcription": audio.TRANSCRIPTION,
+    "audio_speech": audio.SPEECH,
+    "omni_call": audio.OMNI_CALL,
+    "probe": probe.PROBE,
+}

@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import replace
 
 from benchsite.checks.base import Services
-from benchsite.models.base import ChatRequest
 from benchsite.models.toolservers import ToolServerError
 from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Usage
@@ -23,9 +22,11 @@ def converse(task: Task) -> Outcome:
     turns: list[Turn] = []
     toolbox, taken = Toolbox(item, task.services.equipment.tool_servers), 0
     try:
-        tools = toolbox.offered()
+        if not (tools := toolbox.offered()) and options.get("needs_tools"):
+            return Outcome(fault=Fault(FaultKind.UNSUPPORTED, "it needs a tool, and none is available"))
+        opening = task.messages()
         while True:
-            step = task.model.chat(ChatRequest([*item.messages, *map(as_message, turns)], task.params, tools))
+            step = task.chat([*opening, *map(as_message, turns)], tools)
             steps.append(step)
             turns += [_with_ids(turn, len(steps)) for turn in step.turns]
             if fault := step.fault:
@@ -92,6 +93,7 @@ def _joined(steps: list[Outcome]) -> Outcome:
         http_status=steps[-1].http_status if steps else None,
         latency_ms=latency and round(latency, 2),
         first_call_ms=first_call,
+        metrics={name: sum(step.metrics.get(name, 0) for step in steps) for name in steps[0].metrics} if steps else {},
         usage=Usage(**{name: total([getattr(usage, name) for usage in usages]) for name in Usage.__slots__}),
         exchanges=[exchange for step in steps for exchange in step.exchanges],
         warnings=list(dict.fromkeys(warning for step in steps for warning in step.warnings)),
@@ -103,7 +105,9 @@ def _prepare(item: Item, services: Services) -> None:
         services.equipment.tool_servers.require(name)
 
 
-_OPTIONS = (
-    "tools mcp_servers mcp_tools tool_results fixtures fixture_files preread max_turns turn_limit_fails follow_ups"
+_OF_TOOLS = {"tools", "mcp_servers", "mcp_tools", "needs_tools", "tool_results", "fixtures", "fixture_files", "preread"}
+AGENT = Mode(
+    run=converse,
+    options=frozenset(_OF_TOOLS | {"max_turns", "turn_limit_fails", "follow_ups", "images", "timeout"}),
+    prepare=_prepare,
 )
-AGENT = Mode(run=converse, options=frozenset(_OPTIONS.split()), prepare=_prepare)

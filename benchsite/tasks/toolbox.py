@@ -34,6 +34,8 @@ class Toolbox:
                     self._served.setdefault(name, (server, tool))
         if wanted := options.get("mcp_tools"):
             if lacking := [name for name in wanted if name not in self._served]:
+                if options.get("needs_tools"):
+                    return []
                 raise ToolServerError(f'no MCP server has the tool "{lacking[0]}". {suggest(lacking[0], self._served)}')
             self._served = {name: self._served[name] for name in wanted}
         return [*self._item.tools, *(tool for _, tool in self._served.values())]

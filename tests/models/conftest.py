@@ -1,8 +1,8 @@
 import pytest
 
-from benchsite.config import EndpointSettings
-from benchsite.models import connect
+from benchsite.config.models import EndpointSettings
 from benchsite.models.base import ChatRequest
+from benchsite.models.equipment import Equipment
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def endpoint(server):
     made = []
 
     def make(**settings):
-        made.append(connect("m", EndpointSettings(**{"base_url": server.url, "retries": 0, **settings})))
+        made.append(Equipment().connect("m", EndpointSettings(**{"base_url": server.url, "retries": 0, **settings})))
         return made[-1]
 
     yield make

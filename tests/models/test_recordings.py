@@ -13,7 +13,7 @@ FAULTS = {
     "llama/bad-json": "server_error",
     "llama/context-overflow": "context_overflow",
     "llama/context-overflow-stream": "context_overflow",
-    "llama/image-on-text-model": "server_error",
+    "llama/image-on-text-model": "unsupported",
     "llama/loading-503": "server_error",
     "llama/no-messages": "rejected",
     "llama/unauthorized": "auth",

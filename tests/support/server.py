@@ -1,5 +1,6 @@
 """A scripted OpenAI-compatible server on a real socket."""
 
+import email
 import json
 import re
 import socket
@@ -86,6 +87,15 @@ def adding(wrong=(), errors=()):
     return lambda r: failure(500) if r.number in errors else str(r.number + 1 + 100 * (r.number in wrong))
 
 
+def _fields(content, content_type):
+    """Of JSON or of a form, whose files are bytes."""
+    if not content_type.startswith("multipart/"):
+        return json.loads(content or "{}")
+    parts = email.message_from_bytes(f"Content-Type: {content_type}\n\n".encode() + content).get_payload()
+    named = {part.get_param("name", header="content-disposition"): part for part in parts}
+    return {name: p.get_payload(decode=True) if p.get_filename() else p.get_payload() for name, p in named.items()}
+
+
 class Server:
     """`script` takes a Request and gives an answer's text, a Response, or the raw bytes of a response."""
 
@@ -106,11 +116,14 @@ class Server:
                     super().handle()
 
             def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                body = _fields(content, self.headers.get("Content-Type", ""))
                 request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body, time.monotonic())
                 owner.requests.append(request)
                 response = owner.script(request)
                 owner._send(self, answer(request, response) if isinstance(response, str) else response)
+
+            do_GET = do_POST
 
             def log_message(self, *_):
                 pass

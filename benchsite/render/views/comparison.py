@@ -26,6 +26,7 @@ from benchsite.render.blocks import (
     numeric,
 )
 from benchsite.render.detail import Detail
+from benchsite.render.views.capabilities import shifts_table
 from benchsite.render.views.metrics import metrics_table
 from benchsite.render.views.verdicts import TONES, caveats
 
@@ -75,6 +76,8 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
 
 
 def breakdown(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+    if comparison.shifts:
+        yield shifts_table(comparison.shifts)
     if comparison.base is None or not comparison.paired.pairs:
         return
     groups = list(_groups(comparison, detail))

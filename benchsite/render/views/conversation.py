@@ -1,7 +1,8 @@
 """An attempt's turns: what the model said, what it called, and what came back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from benchsite.records.outcome import Call, Outcome
 from benchsite.render.blocks import Block, Code, Fold, Quote
@@ -56,10 +57,25 @@ def turn_blocks(outcome: Outcome, number: str, detail: Detail) -> Iterator[Block
             yield Quote((f"{label} calls ", Code(call.name)), shorten(_arguments(call), detail.longest), note * last)
 
 
+def media_lines(holder: Mapping[str, Any]) -> list[str]:
+    """Images, sound and vectors are known only by their size and hash."""
+    lines = [*holder.get("input", ())]
+    for facts in filter(None, (*holder.get("images", ()), holder.get("audio"), *holder.get("embeddings", ()))):
+        size = f"{facts['bytes']:,} bytes" if "bytes" in facts else f"a vector of {facts['length']:,} numbers"
+        parts = (facts.get("name"), facts.get("type"), facts.get("size"), size, f"sha256 {facts['sha256'][:12]}")
+        lines.append(", ".join(filter(None, parts)))
+    return lines
+
+
+def media_facts(holder: Mapping[str, Any], label: str) -> list[Block]:
+    """`holder` is an item's options, or an outcome's data."""
+    return [Quote(label, "\n".join(lines))] if (lines := media_lines(holder)) else []
+
+
 def transcript(outcome: Outcome, longest: int | None) -> str:
     """As one text, so that two can stand side by side."""
     if not is_conversation(outcome):
-        return shorten(outcome.answer, longest)
+        return shorten(outcome.answer or "\n".join(media_lines(outcome.data)), longest)
     parts = []
     for turn in outcome.turns:
         if turn.role == "tool":

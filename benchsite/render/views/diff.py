@@ -72,7 +72,7 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     rows: list[list[Inline]] = []
     for comparison in comparisons:
         paired, run = comparison.paired, comparison.head.run
-        figures: list[Inline] = [f.UNKNOWN, f.percent(run.summary.score), *[f.UNKNOWN] * 4]
+        figures: list[Inline] = [f.UNKNOWN, f.percent(None if run.findings else run.summary.score), *[f.UNKNOWN] * 4]
         if paired.pairs:
             drawn = Range(paired.delta, paired.interval, scale, TONES[comparison.verdict])
             figures = [

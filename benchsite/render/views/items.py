@@ -16,7 +16,23 @@ _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "error": "warn"}
 
 
 _LONGEST_GIVEN = 1500
-_TELLING = ("tool", "path", "key", "count", "min", "max", "function", "value", "pattern")
+_TELLING = (
+    "max_ms",
+    "min_items",
+    "min_length",
+    "min_bytes",
+    "content_type",
+    "size",
+    "tool",
+    "path",
+    "key",
+    "count",
+    "min",
+    "max",
+    "function",
+    "value",
+    "pattern",
+)
 
 
 def status_badge(status: str) -> Badge:
@@ -55,7 +71,7 @@ def describe_check(check: dict[str, Any]) -> Inline:
     if label := check.get("label"):
         return Code(check["type"]), f" {label}"
     words = [
-        (f"{key} " if key in ("min", "max") else "not " * (key == "pattern" and "absent" in check))
+        (f"{key} " if key.startswith(("min", "max")) else "not " * (key == "pattern" and "absent" in check))
         + figures.setting(check[key])[:80]
         for key in _TELLING
         if key in check and not (key == "value" and "function" in check)

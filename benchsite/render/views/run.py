@@ -32,7 +32,8 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
-from benchsite.render.views.conversation import is_conversation, turn_blocks
+from benchsite.render.views.capabilities import findings_view
+from benchsite.render.views.conversation import is_conversation, media_facts, turn_blocks
 from benchsite.render.views.items import (
     check_results,
     explanation,
@@ -43,7 +44,7 @@ from benchsite.render.views.items import (
     tally,
 )
 from benchsite.render.views.metrics import metrics_table
-from benchsite.render.views.runs import commit_label, commonest_reasons
+from benchsite.render.views.runs import commit_label, commonest_reasons, tag_tables
 
 
 def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -> Iterator[Block]:
@@ -65,6 +66,8 @@ def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -
 def command(run: Run) -> str:
     """The command that measures the same again, on the run's commit."""
     settings = run.settings
+    if run.findings:
+        return shlex.join(["benchsite", "probe", "--force", "--model", run.model])
     target = (settings.source or run.suite).removeprefix(BUILTIN)
     words = ["benchsite", "run", f"./{target}" if target.startswith("-") else target, "--model", run.model]
     for name, value in settings.overrides.items():
@@ -79,6 +82,7 @@ def command(run: Run) -> str:
         "timeout": ["--timeout", str(settings.timeout)],
         "stream": ["--stream" if settings.stream else "--no-stream"],
     }
+    words += ["--profile", settings.profile] if settings.profile else []
     words += [word for name in settings.given for word in flags.get(name, ())]
     return shlex.join(words)
 
@@ -91,6 +95,10 @@ def run_title(run: Run, detail: Detail) -> Heading:
 def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
     summary, provenance, latency = run.summary, run.provenance, run.summary.latency_ms
     yield run_title(run, detail)
+    if run.findings:
+        yield Facts([("Run", Code(run.id)), ("Commit", (commit_label(run), f" {provenance.subject or ''}"))])
+        yield from findings_view(run, detail)
+        return
     if why := why_unranked(run):
         yield Paragraph((Badge("Not ranked", "warn"), f" {why.capitalize()}."), "warn")
     if provenance.origin != "live":
@@ -114,7 +122,10 @@ def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
         ("Run", (Code(run.id), f", finished {f.minute(provenance.finished)}")),
         ("Commit", (commit_label(run), f" {provenance.subject or ''}")),
     ]
+    if summary.members:
+        facts.append(("Answered by", ", ".join(f"{name} {times:,}" for name, times in summary.members.items())))
     yield Facts(facts)
+    yield from tag_tables(run)
     yield from metrics_table([run], ["Value"])
 
 
@@ -144,6 +155,7 @@ def run_settings(run: Run) -> Iterator[Block]:
 
 def item_card(run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output], detail: Detail) -> Card:
     blocks = list(prompt_quotes(item, run.settings.setup.system, detail.longest))
+    blocks += media_facts(item.options if item else {}, "Attached")
     for attempt, output in zip(result.attempts, outputs, strict=False):
         blocks += _attempt(item, attempt, output, f" {output.repeat + 1}" * (len(outputs) > 1), detail)
     if not outputs and (reasons := [f.words(a.reason) for a in result.attempts if a.reason]):
@@ -159,14 +171,14 @@ def _attempt(item: Item | None, attempt: Attempt, output: Output, number: str, d
     outcome = output.outcome
     why: list[Inline] = [(status_badge(attempt.status), " ", explanation(attempt, output))]
     checks = Bullets(why * bool(outcome.fault or not output.verdicts) + check_results(item, output.verdicts))
-    turns = list(turn_blocks(outcome, number, detail))
+    turns = [*turn_blocks(outcome, number, detail), *media_facts(outcome.data, f"Answer{number}")]
     yield from [Columns([turns, [checks]])] if detail.page and is_conversation(outcome) else [*turns, checks]
     if detail.page and outcome.exchanges:
         lines = [
             line
             for exchange in outcome.exchanges
             for line in (
-                f"POST {exchange.route} {f.setting(exchange.request)}",
+                " ".join(filter(None, ("POST", exchange.member, exchange.route, f.setting(exchange.request)))),
                 f"{exchange.status or 'No response'} {f.setting(exchange.response)}",
             )
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import why_unranked
 from benchsite.records.run import Run, StoredRun
@@ -18,6 +19,7 @@ from benchsite.render.blocks import (
     Paragraph,
     Strong,
     Table,
+    numeric,
 )
 
 
@@ -70,14 +72,38 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         ]
         notes += [(run.model, ": ", passed) for run in of_suite if (passed := _checks_passed(run))]
         notes += [(run.model, ": ", Badge("warning", "warn"), f", {said}") for run in of_suite for said in run.warnings]
+        notes += [
+            (s.run.model, f": below the pass rate of {s.run.settings.pass_rate:.0%}: {', '.join(short[:20])}")
+            for s in runs
+            if s.run.suite == suite and (short := below_pass_rate(s))
+        ]
         if notes:
             yield Bullets(notes)
+        yield from (table for run in of_suite for table in tag_tables(run, f"{run.model}, by"))
+
+
+def tag_tables(run: Run, caption: str = "By") -> Iterator[Table]:
+    for tag, parts in run.summary.by_tag.items():
+        if len(parts) > 1:
+            rows: list[list[Inline]] = [
+                [value, f"{part.scored_items:,} of {part.items:,}", f.percent(part.score), f.duration(part.latency_ms)]
+                for value, part in parts.items()
+            ]
+            columns = [Column(f.words(tag).capitalize()), *numeric("Items scored", "Score", "p50")]
+            yield Table(columns, rows, f"{caption} {f.words(tag)}").without_empty_columns(f.UNKNOWN)
 
 
 def list_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
     columns = [Column("Run"), Column("Suite"), Column("Model"), Column("Score", True), Column("Commit"), Column("Note")]
     rows: list[list[Inline]] = [
-        [run.id, run.suite, run.model, f.percent(run.summary.score), commit_label(run), why_unranked(run) or ""]
+        [
+            run.id,
+            run.suite,
+            run.model,
+            f.percent(None if run.findings else run.summary.score),
+            commit_label(run),
+            why_unranked(run) or "",
+        ]
         for run in (stored.run for stored in runs)
     ]
     yield Table(columns, rows).without_empty_columns("") if rows else Paragraph("There are no runs yet.")

@@ -43,6 +43,8 @@ def subject(comparison: Comparison) -> str:
 def sentence(comparison: Comparison) -> Inline:
     """Says what happened, without the verdict's own word."""
     name, paired = subject(comparison), comparison.paired
+    if comparison.head.run.findings and comparison.verdict != "incomplete":
+        return _of_a_probe(comparison)
     match comparison.verdict:
         case "new":
             return f"{name} scores {f.percent(comparison.head.run.summary.score)}, with no earlier run to compare."
@@ -64,6 +66,15 @@ def sentence(comparison: Comparison) -> Inline:
         f"{name} {verb} from {f.percent(paired.base_score)} to {f.percent(paired.head_score)}, with "
         f"{len(paired.broken):,} broken and {len(paired.fixed):,} fixed of {f.count(paired.pairs, 'item')}. {meaning}"
     )
+
+
+def _of_a_probe(comparison: Comparison) -> str:
+    if comparison.base is None:
+        supported = sum(finding.status == "supported" for finding in comparison.head.run.findings.values())
+        return f"{comparison.model} was probed for the first time, and supports {supported} of the capabilities."
+    lost, gained = ([s.capability for s in comparison.shifts if getattr(s, way)] for way in ("lost", "gained"))
+    parts = [f"{verb} {', '.join(names)}" for verb, names in (("lost", lost), ("gained", gained)) if names]
+    return f"{comparison.model} {', and '.join(parts) or 'has gained and lost no capability'}."
 
 
 def caveats(comparison: Comparison) -> list[str]:

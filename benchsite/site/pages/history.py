@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from benchsite.analysis.capabilities import Matrix
 from benchsite.analysis.comparison import VERDICTS
 from benchsite.analysis.history import Movement
 from benchsite.analysis.leaderboard import Board
@@ -26,6 +27,7 @@ from benchsite.render.blocks import (
     numeric,
     with_code,
 )
+from benchsite.render.views.capabilities import matrix_view
 from benchsite.render.views.verdicts import TONES, verdict_badge
 from benchsite.site.addresses import HISTORY, diff_page, numbered, step_page
 from benchsite.site.cache import Files
@@ -122,9 +124,13 @@ def step_header(entry: Entry, neighbours: Neighbours, *, on_diff: bool) -> Itera
     yield Navigation("This commit", [link for link in links if link])
 
 
-def boards_page(entry: Entry, neighbours: Neighbours, boards: Sequence[Board], context: Context) -> Files:
+def boards_page(
+    entry: Entry, neighbours: Neighbours, boards: Sequence[Board], found: Matrix, context: Context
+) -> Files:
     blocks = list(step_header(entry, neighbours, on_diff=False))
     for board in boards:
         blocks.append(Heading(2, Link(context.suite_title(board.suite), context.links.suite(board.suite))))
         blocks += board_tables(board, context, brief=True)
+    if found:
+        blocks += [Heading(2, "Capabilities"), *matrix_view(found, context.detail())]
     return context.shell.page(step_page(entry.step.id), f"Leaderboards at {entry.title}", blocks)

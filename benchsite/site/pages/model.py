@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchsite.analysis.capabilities import Cell
 from benchsite.analysis.changes import model_values
 from benchsite.analysis.leaderboard import Board, why_unranked
 from benchsite.records.names import safe_name
@@ -23,6 +24,7 @@ from benchsite.render.blocks import (
     joined,
     numeric,
 )
+from benchsite.render.views.capabilities import evidence_table
 from benchsite.render.views.leaderboard import rank
 from benchsite.render.views.runs import commit_label
 from benchsite.site.addresses import badge_file, diff_page, model_page, suite_page
@@ -32,12 +34,16 @@ from benchsite.site.context import Context
 from benchsite.site.tables import SHARED_NOTE, SPENDING_COLUMNS, date_cell, is_rescored, score_cells, spending_cells
 
 
-def model_pages(model: str, runs: Sequence[Run], boards: Sequence[Board], context: Context) -> Files:
+def model_pages(
+    model: str, runs: Sequence[Run], boards: Sequence[Board], cells: dict[str, Cell], context: Context
+) -> Files:
     """`runs` are all of the model's, oldest first."""
-    return context.shell.page(model_page(model), model, _content(model, runs, boards, context))
+    return context.shell.page(model_page(model), model, _content(model, runs, boards, cells, context))
 
 
-def _content(model: str, runs: Sequence[Run], boards: Sequence[Board], context: Context) -> Iterator[Block]:
+def _content(
+    model: str, runs: Sequence[Run], boards: Sequence[Board], cells: dict[str, Cell], context: Context
+) -> Iterator[Block]:
     newest = runs[-1]
     yield Heading(1, model)
     earlier = [f"earlier named {name}" for name in context.settings.earlier_names.get(model, ())]
@@ -47,13 +53,15 @@ def _content(model: str, runs: Sequence[Run], boards: Sequence[Board], context: 
     yield from _standing(model, boards, context)
     lines: dict[str, list[Run]] = {}
     for run in runs:
-        if run.whole:
+        if run.whole and not run.findings:
             lines.setdefault(run.suite, []).append(run)
     styles = {suite: at for at, suite in enumerate(lines)}
     description = "This model's score on each suite over commits, with 95% intervals as bands."
     if chart := history_chart(f"charts/_models/{safe_name(model)}.svg", description, lines, styles, context.timeline):
         yield Heading(2, "Score over commits")
         yield chart
+    if cells:
+        yield from (Heading(2, "Capabilities"), evidence_table(cells, context.detail()))
     yield Heading(2, "Settings")
     yield _settings(newest)
     yield Heading(2, "Runs")
@@ -106,7 +114,7 @@ def _runs(runs: Sequence[Run], context: Context) -> Table:
     ]
     rows: list[list[Inline]] = []
     for run in reversed(runs):
-        entry, score = context.timeline.by_run[run.id], run.summary.score
+        entry, score = context.timeline.by_run[run.id], None if run.findings else run.summary.score
         rows.append(
             [
                 date_cell(run),

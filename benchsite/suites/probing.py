@@ -1,0 +1,44 @@
+"""The probes as a suite."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from benchsite.checks.media import Supported
+from benchsite.records.capability import CAPABILITIES, PROBE, Finding
+from benchsite.records.codec import from_data, to_data
+from benchsite.records.fingerprint import fingerprint
+from benchsite.records.item import Item
+from benchsite.records.outcome import Output
+from benchsite.records.run import Run, Setup
+from benchsite.suites.suite import Case, Heading, Suite
+from benchsite.tasks.probes import VERSION
+
+NOT_ASKED = Finding(status="unknown", confidence="low", evidence="not asked")
+
+
+def probe_suite(asked: Collection[str], earlier: Mapping[str, Finding]) -> Suite:
+    """What is not `asked` keeps its `earlier` finding, date and all."""
+
+    def case(name: str) -> Case:
+        before = earlier.get(name, NOT_ASKED)
+        options = {"last_known": before.known} if name in asked else {"finding": to_data(before)}
+        checks = [{"type": "supported"}]
+        item = Item(id=name, fingerprint=fingerprint([name, VERSION]), mode="probe", options=options, checks=checks)
+        return Case(item, [Supported(type="supported")])
+
+    heading = Heading(id=PROBE, path=Path(__file__), builtin=True)
+    return Suite(heading=heading, cases=[*map(case, CAPABILITIES)], setup=Setup(), conclude=_conclude)
+
+
+def _conclude(run: Run, outputs: Iterable[Output]) -> Run:
+    findings = {output.id: from_data(Finding, output.outcome.data["finding"]) for output in outputs}
+    if not any(finding.status in ("supported", "ignored") for finding in findings.values()):
+        # A server that refuses everything has been given the wrong address or model, rather than lacking it all.
+        findings = {
+            name: replace(finding, status="misconfigured", confidence="medium")
+            if finding.status == "unsupported"
+            else finding
+            for name, finding in findings.items()
+        }
+    return replace(run, findings=findings, unranked="it is a probe")

@@ -1,0 +1,75 @@
+"""Profiles, --max-cost and --events."""
+
+import json
+from collections import Counter
+
+from tests.support.server import failure
+
+PRICED = {"price": {"input": 1000, "output": 0}, "concurrency": 1}
+
+
+def test_warm_up_attempts_come_first_and_are_never_scored_or_timed(plain):
+    asked = Counter()
+
+    def script(request):
+        asked[request.number] += 1
+        return "cold" if asked[request.number] <= 2 or (request.number, asked[1]) == (1, 5) else str(request.number + 1)
+
+    plain.suite(3)
+    plain.configure({"m": {"concurrency": 1}})
+    plain.server.script = script
+    assert plain.json("run", "--profile", "ci", "--dry-run")["requests"] == 21
+    (run,) = plain.json("run", "--profile", "ci")["runs"]
+    assert (asked.total(), run["counts"]["pass"], run["counts"]["fail"], run["output_tokens"]) == (21, 14, 1, 30)
+    assert run["below_pass_rate"] == ["q1"]
+
+
+def test_an_item_below_its_profiles_pass_rate_fails_the_gate(repo):
+    repo.configure(profiles={"mine": {"repeats": 2, "pass_rate": 0.5}})
+    repo.measure("--profile", "mine", wrong={4})
+    assert repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"] == [
+        "sums on m: q4 passed under 50% of the time."
+    ]
+    assert 'Did you mean "mine"?' in repo("run", "--profile", "mne", code=2).err
+
+
+def test_max_cost_stops_every_run_and_can_be_resumed(plain, server):
+    plain.configure({"m": PRICED, "n": PRICED})
+    result = plain.json("run", "--max-cost", 0.05, code=3)
+    assert (result["runs"], [stop["reason"] for stop in result["stopped"]], len(server.requests)) == (
+        [],
+        ["max_cost"] * 2,
+        5,
+    )
+    assert [run["score"] for run in plain.json("run", "--resume", "--max-cost", 0.35)["runs"]] == [1, 1]
+    assert len(server.requests) == 40
+
+
+def test_max_cost_is_not_kept_blindly(plain, server):
+    plain.configure({"m": {"concurrency": 1}})
+    assert "Set the model's `price:`" in plain("run", "--max-cost", 5, code=2).err
+    assert len(server.requests) == 1
+
+
+def test_events_are_written_as_the_run_goes(plain, monkeypatch):
+    monkeypatch.setenv("KEY", "a-planted-key")
+    plain.configure({"m": {"api_key_env": "KEY", "concurrency": 1, "params": {"max_tokens": 1}}})
+    plain.suite(2, repeats=2)
+    seen = []
+
+    def script(request):
+        seen.append(len(plain.read("events.jsonl").splitlines()))
+        return failure(500, "saw a-planted-key") if request.number else "1 a-planted-key"
+
+    plain.server.script = script
+    (run,) = plain.json("run", "--events", "events.jsonl", code=3)["runs"]
+    events = [json.loads(line) for line in plain.read("events.jsonl").splitlines()]
+    attempt = ["exchange", "attempt_finished"]
+    assert [event["event"] for event in events] == [
+        *("run_started", "item_started", *attempt, "warning", "item_started", *attempt),
+        *(*attempt, "item_finished") * 2,
+        "run_finished",
+    ]
+    assert seen == [2, 6, 8, 11]
+    assert (events[2]["request"]["max_tokens"], events[-1]["fingerprints"]) == (1, run["fingerprints"])
+    assert "planted" not in plain.read("events.jsonl")

@@ -1,0 +1,70 @@
+"""A stand-in for a server that has every route, and uses all that it is sent."""
+
+import io
+import json
+import wave
+from base64 import b64decode, b64encode
+
+from PIL import Image
+
+from tests.support.server import USAGE, Response, answer, call, calling, whole
+
+
+def png(colour="red", side=8):
+    Image.new("RGB", (side, side), colour).save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def wav(frames=80):
+    with wave.open(buffer := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(b"\1\0" * frames)
+    return buffer.getvalue()
+
+
+def picture(content):
+    return whole({"data": [{"b64_json": b64encode(content).decode()}]})
+
+
+def sound(content, content_type="audio/wav"):
+    return Response([content], content_type=content_type)
+
+
+def capable(request):
+    body = request.body
+    match request.path.partition("?")[0].removeprefix("/v1/"):
+        case "embeddings":
+            texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
+            return whole({"data": [{"embedding": [len(text), 0.5]} for text in texts], "usage": {"prompt_tokens": 4}})
+        case "responses":
+            output = [{"type": "message", "content": [{"type": "output_text", "text": f"You said {body['input']}"}]}]
+            return whole({"output": output, "usage": {"input_tokens": 5, "output_tokens": 3}})
+        case "images/generations":
+            return picture(png())
+        case "images/edits":
+            return picture(body["image"])
+        case "audio/transcriptions":
+            return whole({"text": " The weather is sunny today."})
+        case "audio/speech":
+            return sound(wav())
+    return _chat(request)
+
+
+def _chat(request):
+    body, prompt = request.body, request.prompt
+    if isinstance(prompt, list) and "input_audio" in prompt[-1]:
+        return "It is sunny."
+    if isinstance(prompt, list):
+        pixel = Image.open(io.BytesIO(b64decode(prompt[-1]["image_url"]["url"].partition(",")[2]))).getpixel((0, 0))
+        return ("Red.", "Green.", "Blue.")[pixel.index(max(pixel))]
+    if body.get("tools"):
+        return calling(request, [call("get_weather", city=city) for city in ("Oslo", "Lima") if city in prompt])
+    if form := body.get("response_format"):
+        return json.dumps({"zq": "k7"} if "json_schema" in form else {"colour": "red"})
+    if body.get("max_tokens") == 5:
+        return answer(request, "1, 2,", "length")
+    if "reasoning_effort" in body:
+        return "<think>Hm.</think>102"
+    if body.get("logprobs"):
+        return whole({"choices": [{"message": {"content": "Hi"}, "logprobs": {"content": [{}]}}], "usage": USAGE})
+    return f"You said {prompt}".partition(body.get("stop", ["\0"])[0])[0]
