@@ -3,8 +3,8 @@ import re
 import pytest
 
 from benchsite.checks import CHECKS
-from benchsite.config import Config, GateSettings, ResultsSettings, ToolServerSettings
-from benchsite.config.models import EndpointSettings
+from benchsite.config import Config, GateSettings, Profile, ResultsSettings, ToolServerSettings
+from benchsite.config.models import EndpointSettings, PoolSettings
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
 from scripts.reference import TARGET, reference
 from tests.support.needs import ROOT

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchsite.cli.output import say
+from benchsite.render.figures import count
 from benchsite.render.text import one_line
 from benchsite.runner.eventlog import EventLog
 from benchsite.runner.events import AttemptFinished, Event, Notice, RunFinished, RunStarted, RunStopped, Subscriber
@@ -54,7 +55,7 @@ class _Lines:
 
     def _start(self, event: RunStarted) -> None:
         kept = f", {event.resumed:,} already done" if event.resumed else ""
-        say(f"{event.plan.name}: {event.plan.attempts:,} attempts{kept}")
+        say(f"{event.plan.name}: {count(event.plan.attempts, 'attempt')}{kept}")
 
     def _advance(self, event: AttemptFinished) -> None:
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:

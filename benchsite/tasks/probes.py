@@ -25,7 +25,7 @@ VERSION = 1
 _FEW_TOKENS, _ROOM_TO_THINK = 64, 2048
 _HELLO = "Say hello."
 _SPEECH = Path(__file__).with_name("probe.wav")
-"""A synthetic voice says "The weather is sunny today"."""
+"""It says "The weather is sunny today", in Piper's voice made from the public-domain LJ Speech recordings."""
 _SPOKEN = ("weather", "sunny")
 _COLOURS = {"green": (0, 170, 0), "red": (255, 0, 0), "blue": (0, 0, 255)}
 _WEATHER = {
@@ -48,6 +48,8 @@ class Prober:
 
     def __init__(self, task: Task) -> None:
         self._task = task
+        self._steady = {"temperature": 0}
+        """Asked for, unless the model has its own or refuses it."""
         self.steps: list[Outcome] = []
 
     def _note(self, outcome: Outcome) -> Outcome:
@@ -61,8 +63,12 @@ class Prober:
         messages = [{"role": "user", "content": content}]
         for most in (_FEW_TOKENS, _ROOM_TO_THINK):
             fields = self._task.params | {"max_tokens": most} | params
-            request = ChatRequest(messages, fields, [_WEATHER] * tools, stream=stream, item=self._task.item.id)
-            outcome = self._note(self._task.model.chat(request))
+            request = ChatRequest(messages, self._steady | fields, [_WEATHER] * tools, stream=stream)
+            outcome = self._task.model.chat(request)
+            if outcome.fault and outcome.fault.setting in self._steady.keys() - fields.keys():
+                self._steady = {}
+                outcome = self._task.model.chat(replace(request, params=fields))
+            self._note(outcome)
             if "max_tokens" in params or not (outcome.truncated and (_reasoned(outcome) or not outcome.answer)):
                 break
         return outcome
@@ -152,8 +158,12 @@ def _stop(prober: Prober) -> Finding:
     if not (letters := Counter(re.findall(r"\w", free[1:])).most_common(1)):
         return Finding(status="unknown", confidence="low", evidence="the reply was too short to stop")
     stopped, letter = prober.ask(prompt, stop=[letters[0][0]]), letters[0][0]
-    ended = letter not in stopped.answer[:-1] and len(stopped.answer) < len(free)
-    return _seen(ended, f'told to stop at "{letter}", {_said(stopped)}', f'the reply ran past "{letter}"', sure=True)
+    ran_on = letter in stopped.answer[:-1]
+    if not ran_on and not free.startswith(stopped.answer):
+        return Finding(status="unknown", confidence="low", evidence="the two replies differed before the stop")
+    return _seen(
+        not ran_on, f'told to stop at "{letter}", {_said(stopped)}', f'the reply ran past "{letter}"', sure=True
+    )
 
 
 def _max_tokens(prober: Prober) -> Finding:
@@ -201,7 +211,7 @@ def _vision(prober: Prober) -> Finding:
 
 def _responses(prober: Prober) -> Finding:
     outcome = prober.run(responses.respond, "Say hello, in one word.")
-    return _seen(outcome.answer.strip(), _said(outcome), "the reply had no text")
+    return _seen(outcome.answer.strip(), "the reply had text", "the reply had no text")
 
 
 def _embeddings(prober: Prober) -> Finding:

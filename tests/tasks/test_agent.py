@@ -116,7 +116,7 @@ def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation
         )
         diff = Page(repo.path / f"site/diffs/uncommitted.{suffix}").text
         assert all(
-            words in diff for words in ('→ look at: "sky" ← It is blue', "arg_equals looks up expected", "Peers.")
+            words in diff for words in ('→ look at: "sky" ← It is blue', "arg_equals looks up: expected", "Peers.")
         )
     repo.configure(publish="scores")
     repo("build")

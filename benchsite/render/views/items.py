@@ -82,7 +82,7 @@ def describe_check(check: dict[str, Any]) -> Inline:
 def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline]:
     checks = item.checks if item else [{"type": "check"}] * len(verdicts)
     return [
-        (status_badge(verdict.status), " ", describe_check(check), f" {verdict.detail}" if verdict.detail else "")
+        (status_badge(verdict.status), " ", describe_check(check), f": {verdict.detail}" if verdict.detail else "")
         for check, verdict in zip(checks, verdicts, strict=False)
     ]
 
