@@ -6,6 +6,7 @@ from statistics import fmean
 
 from benchsite.analysis.leaderboard import Board
 from benchsite.analysis.pairing import Sheet, sheet
+from benchsite.records.run import StoredRun
 
 
 def group_scores(marks: Sheet, only: frozenset[str] | None = None) -> dict[str, tuple[float, int]]:
@@ -47,3 +48,22 @@ def frontier(points: Sequence[tuple[float, float]]) -> list[int]:
         if not best or points[at][1] > points[best[-1]][1] or points[at] == points[best[-1]]:
             best.append(at)
     return best
+
+
+def pass_rates(stored: StoredRun) -> dict[int, tuple[float, float]]:
+    """pass@k and pass^k by k, for a run with repeats."""
+    most = stored.run.settings.repeats
+    ks = sorted({k for k in (1, 2, 3, 4, 5, 10, 100, most) if k <= most}) if most > 1 else []
+    return {k: found for k in ks if (found := pass_at(sheet(stored), k))}
+
+
+def grid(stored: StoredRun, rows: str, columns: str) -> dict[str, dict[str, float | None]]:
+    """Scores by the values of two tags. Empty unless the run has both."""
+    cells: dict[str, dict[str, list[float]]] = {}
+    for item in stored.items() if {rows, columns} <= stored.run.summary.by_tag.keys() else []:
+        if rows in item.tags and columns in item.tags:
+            cells.setdefault(item.tags[rows], {}).setdefault(item.tags[columns], []).extend(item.scores)
+    return {
+        row: {column: fmean(scores) if scores else None for column, scores in found.items()}
+        for row, found in cells.items()
+    }

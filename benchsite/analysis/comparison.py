@@ -113,6 +113,8 @@ def _measure(match: Match) -> Comparison:
         comparison.shifts = shifts(match.base.run, match.head.run)
         comparison.changes = run_changes(match.base.run, match.head.run)
         return comparison
+    if match.base.run.totals_only or match.head.run.totals_only:
+        return comparison
     base, head = sheet(match.base), sheet(match.head)
     comparison.paired = pair(base, head, match.only)
     left = unpaired(base, head, base_partial=match.base.run.partial, head_partial=match.head.run.partial)

@@ -179,12 +179,15 @@ def why_incomplete(comparison: Comparison) -> str:
 
 def why_not_comparable(comparison: Comparison) -> str:
     left = comparison.unpaired
+    if any(stored and stored.run.totals_only for stored in (comparison.base, comparison.head)):
+        return "one side has only totals, which allow no paired test. Import it with its samples"
     if not left.edited and not left.removed:
         return "no item was scored on both sides. Run the base again"
     return (
         f"only {comparison.retained:.1%} of the base's scored items are still there unedited "
-        f"({len(left.edited)} edited, {len(left.removed)} removed). Measure the base on the new items first, "
-        "or accept the change with `benchsite accept`"
+        f"({len(left.edited)} edited, {len(left.removed)} removed). "
+        + "If only their checks changed, `benchsite rescore` the base. " * bool(left.edited)
+        + "Measure the base on the new items first, or accept the change with `benchsite accept`"
     )
 
 

@@ -3,11 +3,13 @@
 from benchsite.checks import calls, files, media
 from benchsite.checks.base import Check
 from benchsite.checks.choice import Choice
+from benchsite.checks.code import Code
 from benchsite.checks.expected import ToolCalls
 from benchsite.checks.function import Python
+from benchsite.checks.judge import Judge
 from benchsite.checks.number import Number
 from benchsite.checks.structured import Json
-from benchsite.checks.text import Contains, Equals, NotContains, Regex
+from benchsite.checks.text import Contains, Equals, Needle, NotContains, Regex
 from benchsite.checks.trajectory import Trajectory
 
 CHECKS: dict[str, type[Check]] = {
@@ -19,6 +21,9 @@ CHECKS: dict[str, type[Check]] = {
     "choice": Choice,
     "json": Json,
     "python": Python,
+    "judge": Judge,
+    "code": Code,
+    "needle": Needle,
     "embeddings": media.Embeddings,
     "images": media.Images,
     "audio": media.Audio,

@@ -2,6 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -12,6 +13,15 @@ from benchsite.files.schema import Spec
 from benchsite.models.equipment import Equipment
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a check was written."""
+
+    folder: Path
+    identify: Callable[[str], dict[str, Any]]
+    """Gives what decides a configured model's answers. Raises UserError if there is none of that name."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class Check(Spec, ABC):
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict: ...
 
-    def describe(self, folder: Path) -> dict[str, Any]:
+    def describe(self, place: Place) -> dict[str, Any]:
         """All that decides its verdicts, as JSON. Runs none of the user's code; may raise ValueError."""
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from benchsite.checks.base import Check, Services, decide
+from benchsite.checks.base import Check, Place, Services, decide
 from benchsite.errors import UserError, suggest
 from benchsite.files.text import read_text, shown
 from benchsite.files.watch import content_hash
@@ -107,8 +107,8 @@ class Python(Check):
             ) from None
         return path, function, wanted
 
-    def describe(self, folder: Path) -> dict[str, Any]:
-        return super().describe(folder) | {"sha256": self._locate(folder)[2]}
+    def describe(self, place: Place) -> dict[str, Any]:
+        return super().describe(place) | {"sha256": self._locate(place.folder)[2]}
 
     def prepare(self, services: Services) -> None:
         # Kept, so that editing the file during a run cannot change verdicts under one fingerprint.

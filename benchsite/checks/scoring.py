@@ -37,7 +37,7 @@ def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Servi
     reason: str | None
     fault, uses_tools = outcome.fault, bool(item.tools or outcome.calls or item.options.get("mcp_servers"))
     silent = not (outcome.answer.strip() or outcome.data or outcome.calls)
-    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or item.mode != "chat" or not silent:
+    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or item.mode not in ("chat", "agent") or not silent:
         verdicts = [_judge(check, item, outcome, services) for check in checks]
     if fault:
         status, reason = _STATUSES.get(fault.kind, "error"), fault.kind.value

@@ -49,3 +49,15 @@ class Regex(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         found = search(self.value, outcome.answer.strip(), "I" * self.ignore_case)
         return decide(found is not None, f"does not match {quoted(self.value)}", found)
+
+
+class Needle(Contains):
+    """As `contains`, unless the server counted under `min_tokens` of prompt: then it cut that, and this is an error."""
+
+    min_tokens: int
+
+    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        if (counted := outcome.usage.input_tokens) and counted < self.min_tokens:
+            why = f"the server read {counted:,} tokens of at least {self.min_tokens:,}. Raise its context size"
+            return Verdict("error", why, "prompt_cut")
+        return super().judge(item, outcome, services)

@@ -16,8 +16,8 @@ from benchsite.cli.output import say
 from benchsite.errors import Exit, UserError
 
 _COMMANDS = """
-    accept build capabilities comment compare demo diff init leaderboard listing merge probe prune run show status
-    store verify
+    accept build capabilities comment compare demo diff importing init leaderboard listing merge probe prune rescore
+    run show status store verify
 """
 """Each is a module here, with a function of the same name."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchsite.cli.options import form, json_option, open_project
+from benchsite.cli.options import data_option, form, json_option, open_project, sandbox_option, set_option
 from benchsite.cli.output import Form, report, say
 from benchsite.cli.storing import commit_option, finish, keeper_for, push_option
 from benchsite.errors import Exit, UserError
@@ -25,6 +25,8 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured.")
 @click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A sampling setting; null leaves it out.")
+@data_option
+@set_option
 @click.option("--repeats", type=_POSITIVE, metavar="N", help="Attempts at each item.")
 @click.option("--profile", metavar="NAME", help="Warm-up, repeats and a pass rate: local, ci, or one of your own.")
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once.")
@@ -42,7 +44,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
 @click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
 @click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
-@click.option("--no-sandbox", is_flag=True, help="Run a model's code with no sandbox, and with your rights.")
+@sandbox_option
 @commit_option
 @push_option
 @json_option
@@ -57,7 +59,7 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
     from benchsite.runner.plan import Selection
     from benchsite.runner.session import Session
 
-    project = open_project()
+    project = open_project(asked["data"], asked["settings"])
     overridable = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
     request = Request(
         suites=asked["suites"],

@@ -37,6 +37,7 @@ class ModelSettings(Spec):
     stream: bool = True
     watch: OneOrMore = Field(default_factory=list)
     was: OneOrMore = Field(default_factory=list)
+    role: Literal["contestant", "judge"] = "contestant"
     origin: Literal["live", "replayed"] = "live"
 
     def ids(self, name: str) -> list[str]:

@@ -58,6 +58,12 @@ class Document:
             line, node = node.lines[step], node[step]
         return f"{self.name}:{line}"
 
+    def over(self, defaults: dict[str, Any]) -> "Document":
+        """For a mapping: with `defaults` for the keys that it lacks."""
+        merged = _Map(defaults | self.data)
+        merged.lines = getattr(self.data, "lines", {})
+        return Document(self.name, merged)
+
 
 def read_document(path: Path) -> Document:
     """JSON is read as YAML, of which it is nearly a part. JSON Lines becomes a list."""

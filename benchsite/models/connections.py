@@ -99,10 +99,11 @@ class Connections:
             self._all.append(connection)
         return connection
 
-    def fetch(self, url: str, most: int, seconds: float) -> bytes:
+    def fetch(self, url: str, most: int, seconds: float, *, follow: bool = False) -> bytes:
         """Raises OSError."""
         content, deadline = bytearray(), time.monotonic() + seconds
-        options: dict[str, Any] = {"proxy": self._proxy, "timeout": seconds, "trust_env": self._use_proxies}
+        options: dict[str, Any] = {"proxy": self._proxy, "follow_redirects": follow, "trust_env": self._use_proxies}
+        options["timeout"] = httpx.Timeout(seconds, connect=CONNECT_TIMEOUT)
         try:
             with httpx.stream(
                 "GET", url, verify=self._tls if self._tls.get_ca_certs() else True, **options

@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchsite.config import ConfigFile
 from benchsite.config.models import AnyModel, EndpointSettings
@@ -25,6 +25,7 @@ class Equipment:
         self._confined = confined
         self._resources = ExitStack()
         self._pacers: dict[tuple[str, ...], Pacer] = {}
+        self._judges: dict[str, Model] = {}
         self.folder = file.folder if file else Path()
 
     def connect(self, name: str, settings: AnyModel) -> Model:
@@ -39,6 +40,14 @@ class Equipment:
             return Endpoint(name, settings, pacer, self.folder)
         pacers = [self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute)) for m in settings.endpoints]
         return Pool(name, settings, pacer, pacers, self.folder)
+
+    def judge(self, name: str) -> tuple[Model, dict[str, Any]]:
+        """A configured model, with its sampling settings. It is first asked for before any thread starts."""
+        assert self._file
+        settings = self._file.config.models[name]
+        if name not in self._judges:
+            self._judges[name] = self._resources.enter_context(closing(self.connect(name, settings)))
+        return self._judges[name], settings.params
 
     @cached_property
     def launcher(self) -> "Launcher":
@@ -59,7 +68,7 @@ class Equipment:
 
     @property
     def secrets(self) -> list[str]:
-        return self.tool_servers.secrets
+        return [*self.tool_servers.secrets, *(secret for judge in self._judges.values() for secret in judge.secrets)]
 
     def close(self) -> None:
         self._resources.close()

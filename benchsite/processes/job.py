@@ -16,4 +16,4 @@ class Job:
     test: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)
     """For Python: names that the test can use."""
-    seconds: float = field(default_factory=lambda: SECONDS)
+    seconds: float = SECONDS

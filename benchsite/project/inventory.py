@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from benchsite.checks.base import Services
@@ -18,14 +19,12 @@ from benchsite.tasks import MODES
 
 def inventory(project: Project) -> Inventory:
     """A broken suite is listed with its problems, and hides no other."""
+    offline = replace(project.surroundings, download=False)
     own = [_suite(project, shown(path), path.stem, partial(project.open_suite, path)) for path in project.suite_paths]
     return Inventory(
         own,
         [_model(project, name) for name in project.config.models],
-        [
-            _suite(project, "built in", name, partial(open_builtin, name, project.surroundings))
-            for name in builtin_names()
-        ],
+        [_suite(project, "built in", name, partial(open_builtin, name, offline)) for name in builtin_names()],
     )
 
 

@@ -11,6 +11,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
 from benchsite.files.watch import watched_files
+from benchsite.records.codec import to_data
 from benchsite.records.redact import without_folders
 from benchsite.records.run import BUILTIN, Gates, Key
 from benchsite.runner.plan import Subject
@@ -30,7 +31,10 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
 
 
 class Project:
-    def __init__(self, file: ConfigFile) -> None:
+    def __init__(self, file: ConfigFile, data: Path | None = None, settings: dict[str, str] | None = None) -> None:
+        """`data` and `settings` are the values of --data and --set."""
+        self._data = data
+        self._settings = settings or {}
         self.file = file
         self.root = file.folder
         self.config = file.config
@@ -45,7 +49,12 @@ class Project:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return Surroundings(self.config)
+        return Surroundings(self.config, self._identify, self._data, self._settings)
+
+    def _identify(self, name: str) -> dict[str, Any]:
+        if name not in self.config.models:
+            raise UserError(f'the judge "{name}" is not a model in {FILE_NAME}. {suggest(name, self.config.models)}')
+        return {key: value for key, value in to_data(self.subject(name).identity).items() if value}
 
     def open_suite(self, path: Path) -> SuiteFile:
         return open_suite(path, self.surroundings)
@@ -119,7 +128,8 @@ class Project:
 
     @property
     def active_models(self) -> list[str]:
-        return [name for name in self.config.models if name not in self.config.retired]
+        models = self.config.models
+        return [name for name in models if name not in self.config.retired and models[name].role == "contestant"]
 
     def choose_models(self, names: Sequence[str], overrides: dict[str, Any]) -> dict[str, Subject]:
         """No names means all that are not retired. With a `base_url` override, a name need not be configured."""

@@ -19,6 +19,7 @@ from benchsite.store.git import GitError
 from benchsite.store.keeping import Keeper
 from benchsite.store.lineage import adoptions
 from benchsite.store.provenance import observe
+from benchsite.suites.suite import Suite
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,15 @@ class Kept:
     """Where to."""
 
 
+def require_used(project: Project, suites: Sequence[Suite]) -> None:
+    """A misspelt --set, or a --data that nothing reads, would otherwise pass unseen."""
+    settable = {name for suite in suites for name in suite.settable}
+    if project.surroundings.data and "--data" not in settable:
+        raise UserError("--data is for a built-in suite that reads public data, and none was named. Leave it out.")
+    for name in project.surroundings.settings.keys() - settable:
+        raise UserError(f'--set: no suite here reads "{name}". {suggest(name, settable - {"--data"})}')
+
+
 def plan_runs(project: Project, request: Request) -> list[Plan]:
     """Model by model, since a local server may hold only one at a time."""
     if request.stale and replace(request.selection, shard=None) != Selection():
@@ -53,6 +63,7 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
     files = known or project.choose_suites(request.suites)
     suites = load_suites(files)
     request.selection.check(suites)
+    require_used(project, suites)
     profiles = PROFILES | project.config.profiles
     if request.profile and request.profile not in profiles:
         raise UserError(f'--profile: there is no profile "{request.profile}". {suggest(request.profile, profiles)}')

@@ -13,6 +13,8 @@ from benchsite.records.side import Side
 from benchsite.runner.plan import Plan, Subject, make_plan, recorded_setup, sampling
 from benchsite.suites.suite import Suite, SuiteFile
 
+_MODEL_FLAGS = {"repeats", "base_url", "api_key_env", "concurrency", "retries", "timeout", "stream", "model"}
+
 
 def expected_of(plan: Plan) -> Expected:
     return Expected(plan.key, [case.item for case in plan.cases], plan.settings, plan.fingerprints)
@@ -30,8 +32,10 @@ def load_suites(files: Sequence[SuiteFile]) -> list[Suite]:
 def known_suites(project: Project, side: Side) -> list[SuiteFile]:
     """Those in suites/, and those elsewhere in the project that have been run. None that is retired."""
     files = dict(project.suite_files)
-    for suite, source in {stored.run.suite: stored.run.settings.source for stored in side.runs}.items():
-        if file := project.suite_file(suite, source):
+    for suite, run in {stored.run.suite: stored.run for stored in side.runs}.items():
+        # What --data or --set said is not in the files, so there is nothing to hold such a run against.
+        asked_for = any(name not in _MODEL_FLAGS for name in run.settings.given) and suite not in files
+        if not asked_for and (file := project.suite_file(suite, run.settings.source)):
             files[suite] = file
     return [file for name, file in files.items() if name not in project.config.retired]
 

@@ -6,9 +6,11 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from benchsite.records.codec import from_data, to_data, to_line
+from benchsite.records.item import Item
 
 T = TypeVar("T")
 
@@ -88,3 +90,8 @@ def _describe_blob(match: re.Match[str]) -> str:
     except binascii.Error:
         blob = match[2].encode()
     return f"[{match[1]}, {len(blob)} bytes, sha256 {hashlib.sha256(blob).hexdigest()}]"
+
+
+def storable(item: Item) -> Item:
+    redactor = Redactor()
+    return replace(item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params))

@@ -103,6 +103,8 @@ class Settings:
     shard: Shard | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
     """The values of `--param`."""
+    set: dict[str, str] = field(default_factory=dict)
+    """The values of `--set`."""
     given: list[str] = field(default_factory=list)
     """The other settings that came from the command line, by name."""
     concurrency: int | None = None
@@ -128,6 +130,9 @@ class Provenance:
     dirty: bool | None = None
     served_models: list[str] = field(default_factory=list)
     backends: list[str] = field(default_factory=list)
+    imported: str | None = None
+    """The format, and a hash of what was read."""
+    rescored_from: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -143,6 +148,8 @@ class Run:
     partial: bool = False
     unranked: str | None = None
     """Any other reason to keep it off leaderboards."""
+    totals_only: bool = False
+    """Its score was stated by another tool, and it has no items."""
     summary: Summary
     metrics: dict[str, Metric] = field(default_factory=dict)
     findings: dict[str, Finding] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from benchsite.analysis.breakdown import pass_rates
 from benchsite.analysis.capabilities import Cell, Matrix
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
@@ -22,7 +23,7 @@ Data = dict[str, Any]
 
 def run_data(stored: StoredRun) -> Data:
     run = stored.run
-    summary = to_data(run.summary)
+    summary, rates = to_data(run.summary), pass_rates(stored)
     summary["item_count"] = summary.pop("items")  # `show` gives the items themselves under that name
     return {
         "id": run.id,
@@ -35,6 +36,9 @@ def run_data(stored: StoredRun) -> Data:
         "partial": run.partial,
         **summary,
         "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
+        "totals_only": run.totals_only,
+        "pass_at_k": {str(k): found[0] for k, found in rates.items()},
+        "pass_hat_k": {str(k): found[1] for k, found in rates.items()},
         "below_pass_rate": below_pass_rate(stored),
         **({"capabilities": {name: to_data(f) for name, f in run.findings.items()}} if run.findings else {}),
         "warnings": run.warnings,

@@ -10,7 +10,7 @@ from benchsite.config.models import AnyModel
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
-from benchsite.records.redact import Redactor, without_folders
+from benchsite.records.redact import Redactor, without_folders, without_paths
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import (
     BUILTIN,
@@ -186,7 +186,8 @@ def make_plan(
         selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
         shard=shard,
         overrides=redactor.data(overrides),
-        given=sorted([*subject.given, *["repeats"] * bool(repeats)]),
+        set={name: without_paths(value) for name, value in suite.given.items() if name != "--data"},
+        given=sorted([*subject.given, *suite.given, *["repeats"] * bool(repeats)]),
         concurrency=model.concurrency,
         stream=model.stream,
         timeout=model.timeout,

@@ -10,13 +10,9 @@ from benchsite.errors import Exit, Problems, UserError
 from benchsite.files.text import shown
 from benchsite.models.base import lacks
 from benchsite.models.equipment import Equipment
+from benchsite.records.assemble import new_run, result_of
 from benchsite.records.capability import PROBE
-from benchsite.records.item import Item
-from benchsite.records.metrics import KNOWN, Metric
-from benchsite.records.redact import Redactor
-from benchsite.records.result import ItemResult
-from benchsite.records.run import Run
-from benchsite.records.summary import summarise
+from benchsite.records.redact import storable
 from benchsite.runner.attempts import Attempter
 from benchsite.runner.events import Notice, RunFinished, RunStarted, RunStopped, Subscriber
 from benchsite.runner.journal import Header, Journal, journal_path
@@ -199,41 +195,19 @@ class Session:
         assert journal.header
         items = [case.item for case in plan.cases]
         results = [
-            ItemResult(
-                id=item.id,
-                group=item.group,
-                fingerprint=item.fingerprint,
-                must_pass=item.must_pass,
-                tags=item.tags,
-                attempts=[journal.attempts[item.id, repeat] for repeat in range(plan.repeats(item))],
-                position=plan.positions.get(item.id),
+            result_of(
+                item, [journal.attempts[item.id, n] for n in range(plan.repeats(item))], plan.positions.get(item.id)
             )
             for item in items
         ]
-        summary = summarise(results)
-        run = Run(
-            id="",
-            suite=plan.suite.id,
-            model=plan.subject.name,
-            complete=summary.covers(plan.settings.gates.min_coverage),
-            partial=plan.partial,
-            summary=summary,
-            metrics={name: (KNOWN | plan.suite.metrics).get(name, Metric()) for name in summary.metrics},
-            warnings=list(journal.warnings),
-            settings=plan.settings,
-            fingerprints=plan.fingerprints,
-            provenance=replace(
-                journal.header.provenance,
-                finished=datetime.now(UTC),
-                served_models=sorted(journal.served_models),
-                backends=sorted(journal.backends),
-            ),
+        provenance = replace(
+            journal.header.provenance,
+            finished=datetime.now(UTC),
+            served_models=sorted(journal.served_models),
+            backends=sorted(journal.backends),
         )
+        run = new_run(plan.key, plan.settings, provenance, results, plan.suite.metrics)
+        run = replace(run, warnings=list(journal.warnings))
         slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
         run = plan.suite.conclude(run, journal.outputs(slots))
-        return self._results.store(run, results, map(_storable, items), journal.outputs(slots))
-
-
-def _storable(item: Item) -> Item:
-    redactor = Redactor()
-    return replace(item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params))
+        return self._results.store(run, results, map(storable, items), journal.outputs(slots))

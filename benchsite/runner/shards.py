@@ -6,10 +6,10 @@ from pathlib import Path
 
 from benchsite.errors import Problems, UserError
 from benchsite.files.text import nearest_file, shown
+from benchsite.records.assemble import with_items
 from benchsite.records.names import RUN_ID
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Key, Run, Shard
-from benchsite.records.summary import summarise
 from benchsite.store.bundle import RUN, Bundle
 from benchsite.store.provenance import same_sources
 from benchsite.store.results import Results
@@ -109,19 +109,15 @@ def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
     outputs = {item_id: found for bundle in bundles for item_id, found in bundle.outputs().items()}
     if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(outputs):
         raise UserError(f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again.")
-    summary = summarise(items)
     served = {tuple(record.served_models) for record in records if record.served_models}
     mixed = ["The server reported different models to different shards."] * (len(served) > 1)
     selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
     run = replace(
         first,
-        complete=summary.covers(first.settings.gates.min_coverage),
-        partial=bool(selection),
-        summary=summary,
+        partial=False,
         metrics={name: metric for run in runs for name, metric in run.metrics.items()},
         warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)) + mixed,
         settings=replace(first.settings, selection=selection, shard=None),
-        fingerprints=replace(first.fingerprints, items=_shard(first).whole),
         provenance=replace(
             first.provenance,
             started=min(record.started for record in records),
@@ -131,6 +127,7 @@ def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
             backends=sorted({name for record in records for name in record.backends}),
         ),
     )
+    run = with_items(run, items)
     for earlier in results.stored().bundles:  # merging twice adds nothing
         if replace(earlier.run, id=run.id, files=run.files) == run:
             return earlier

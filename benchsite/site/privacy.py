@@ -35,6 +35,9 @@ def scores_only(bundle: Bundle) -> Bundle:
         settings.model, params=_settings(settings.model.params), extra_body=_settings(settings.model.extra_body)
     )
     run = replace(
-        bundle.run, settings=replace(settings, setup=setup, model=model, overrides=_settings(settings.overrides))
+        bundle.run,
+        settings=replace(
+            settings, setup=setup, model=model, overrides=_settings(settings.overrides), set=_settings(settings.set)
+        ),
     )
     return replace(bundle, run=run, read=lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name))

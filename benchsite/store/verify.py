@@ -34,13 +34,15 @@ def verify(bundle: Bundle) -> list[str]:
 def check_totals(stored: StoredRun, item_scores: Sequence[float | None]) -> None:
     """The part of `verify` that costs nothing once the items have been read."""
     scores, summary = [score for score in item_scores if score is not None], stored.run.summary
+    if stored.run.totals_only:
+        return
     if len(item_scores) != summary.items or not _alike(summary.score, fmean(scores) if scores else None):
         raise DamagedBundle(f"{stored.path}/{RUN}", "its score does not follow from its items")
 
 
 def _mismatches(bundle: Bundle, items: list[ItemResult]) -> Iterator[str]:
     run = bundle.run
-    summary = summarise(items)
+    summary = run.summary if run.totals_only and not items else summarise(items)
     stated, computed = to_data(run.summary), to_data(summary)
     for name in stated:
         if not _alike(stated[name], computed[name]):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.checks import CHECKS
-from benchsite.checks.base import Check
+from benchsite.checks.base import Check, Place
 from benchsite.checks.files import OnFile
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.document import Location
@@ -69,6 +69,8 @@ class Builder:
         self.problems = Problems()
         self._heading = heading
         self._shared: dict[str, Any] = {}
+        self.setup_options: dict[str, Any] = {}
+        self._settable: set[str] = set()
         self._servers: set[str] = set()
         self._attached: dict[Path, dict[str, Any]] = {}
         self._attachments: dict[str, Path] = {}
@@ -92,7 +94,14 @@ class Builder:
         if len({case.item.mode for case in cases}) > 1:
             cases = [replace(c, item=replace(c.item, tags={"mode": c.item.mode} | c.item.tags)) for c in cases]
         self.problems.raise_any()
+        for name in sorted(spec.set.keys() - self._settable):
+            raise UserError(
+                f'{self.where(["set", name])}: nothing here reads "{name}". {suggest(name, self._settable)}'
+            )
+        given = {**self.surroundings.settings, **({"--data": ""} if self.surroundings.data else {})}
         return Suite(
+            settable=self._settable,
+            given={name: value for name, value in given.items() if name in self._settable},
             heading=self._heading,
             cases=cases,
             setup=self._setup(watched, {k: v for k, v in spec.options().items() if k in templated}),
@@ -102,7 +111,7 @@ class Builder:
         )
 
     def _setup(self, watched: dict[str, str], templates: dict[str, Any]) -> Setup:
-        options, servers = self._shared | templates, self.surroundings.config.mcp_servers
+        options, servers = self._shared | templates | self.setup_options, self.surroundings.config.mcp_servers
         tools = options.pop("tools", [])
         options |= {f"fixtures.{path}": fingerprint(text)[:12] for path, text in options.pop("fixtures", {}).items()}
         for name in sorted(self._servers):
@@ -177,7 +186,7 @@ class Builder:
         fixtures, checks, described = options.get("fixtures", {}), [], []
         for raw, where in draft.checks:
             with problems.gathering():
-                checks.append(check := _read_check(raw, where))
+                checks.append(check := _read_check(self._with_judge(raw), where))
                 described.append(self._describe(check, where))
                 if isinstance(check, OnFile) and check.edits:
                     _need_fixture(check.path, fixtures, where(("path",)))
@@ -229,9 +238,30 @@ class Builder:
             self._servers.add(name)
         return mode, options
 
+    def setting(self, name: str, default: Any = None) -> Any:
+        """From `--set`, or else the suite's own `set:`."""
+        self._settable.add(name)
+        return self.surroundings.settings.get(name, self.spec.set.get(name, default))
+
+    def data(self) -> Path | None:
+        self._settable.add("--data")
+        return self.surroundings.data or (self.folder / self.spec.data if self.spec.data else None)
+
+    def _with_judge(self, raw: dict[str, Any]) -> dict[str, Any]:
+        if raw.get("type") != "judge" or raw.get("model"):
+            return raw
+        models = self.surroundings.config.models
+        judges = [name for name, model in models.items() if model.role == "judge" or name == "judge"]
+        if not (name := self.setting("judge", judges[0] if len(judges) == 1 else None)):
+            raise UserError(
+                f"{self.where(())}: this suite needs a judge. Give one model `role: judge` in benchsite.yaml, "
+                "or pass --set judge=NAME."
+            )
+        return raw | {"model": name}
+
     def _describe(self, check: Check, where: Where) -> dict[str, Any]:
         try:
-            return check.describe(self.folder)
+            return check.describe(Place(self.folder, self.surroundings.identify))
         except UserError as error:
             raise UserError(f"{where(('type',))}: {error}") from None
 

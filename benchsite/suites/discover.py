@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.text import shown
 from benchsite.store.bundle import RUN
@@ -31,8 +32,29 @@ def open_suite(path: Path, surroundings: Surroundings) -> SuiteFile:
         document = read_document(path)
     if isinstance(document.data, list) and not is_scenarios(document.data) and path.suffix.lower() not in _YAML:
         document = Document(document.name, {"replay": path.name})
+    if isinstance(document.data, dict) and document.data.get("extends"):
+        document = _extended(document)
     opener = next(opener for fits, opener in _FORMATS if fits(document.data))
     return opener(path.absolute(), document, surroundings)
+
+
+def _extended(document: Document) -> Document:
+    """Its own keys take the place of the built-in's. `params` are merged."""
+    if (name := str(document.data["extends"])) not in builtin_names():
+        raise UserError(
+            f'{document.where(["extends"])}: no suite "{name}" is built in. {suggest(name, builtin_names())}'
+        )
+    base = {
+        key: value for key, value in read_document(_BUILTIN / f"{name}.yaml").data.items() if key not in ("id", "title")
+    }
+    if "messages" in document.data:
+        base.pop("prompt", None)
+    for item in base.get("items", []):
+        item |= {"fixture_files": {path: str(_BUILTIN / file) for path, file in item.get("fixture_files", {}).items()}}
+    extended = document.over(base)
+    if isinstance(own := document.data.get("params"), dict):
+        extended.data["params"] = base.get("params", {}) | own
+    return extended
 
 
 def builtin_names() -> list[str]:

@@ -33,13 +33,13 @@ def heading_of(spec: SuiteSpec, path: Path) -> Heading:
 
 def _load(builder: Builder, document: Document) -> Suite:
     spec, where = builder.spec, builder.where
-    sources = [name for name in ("items", "dataset", "replay") if getattr(spec, name)]
+    sources = [name for name in ("items", "dataset", "replay", "reader") if getattr(spec, name)]
     if len(sources) > 1:
         raise UserError(f'{where([sources[1]])}: there are both "{sources[0]}" and a "{sources[1]}". Keep one.')
-    if spec.dataset:
+    if spec.dataset or spec.reader:
         from benchsite.suites.dataset import TEMPLATED, dataset_drafts
 
-        return builder.build(dataset_drafts(builder, document, spec.dataset), TEMPLATED)
+        return builder.build(dataset_drafts(builder, document), TEMPLATED)
     if not sources:
         raise UserError(f"{where(['items'])}: the suite has no items. Add `items:` or `dataset:`.")
     if spec.conversation:

@@ -136,6 +136,11 @@ class SuiteSpec(_Asking):
     items: list[Any] = Field(default_factory=list)
     """Validated one by one, and only when the items are wanted."""
     dataset: Name | None = None
+    extends: Name | None = None
+    reader: Name | None = None
+    data: Name | None = None
+    set: dict[str, str] = Field(default_factory=dict)
+    example_reply: str | None = None
     replay: Name | None = None
     match: Matching = Matching()
     watch: OneOrMore = Field(default_factory=list)

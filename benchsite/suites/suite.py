@@ -1,6 +1,6 @@
 """The one Suite type."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,10 @@ class Suite:
     """All that it was read from."""
     warnings: Sequence[str] = ()
     metrics: dict[str, Metric] = field(default_factory=dict)
+    settable: Collection[str] = ()
+    """What it reads of `--set`, and `--data` if it reads that."""
+    given: Mapping[str, str] = field(default_factory=dict)
+    """Those of them that were given."""
     routed: bool = False
     """Unless models are named, each item goes to one model, rather than to all."""
     conclude: Callable[[Run, Iterable[Output]], Run] = lambda run, _: run
@@ -67,6 +71,12 @@ class Surroundings:
     """What a suite may depend on besides its own files."""
 
     config: Config = field(default_factory=Config)
+    identify: Callable[[str], dict[str, Any]] = lambda name: {"id": name}
+    data: Path | None = None
+    """`--data`."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """`--set`."""
+    download: bool = True
 
 
 @dataclass(frozen=True)

@@ -44,19 +44,19 @@ from benchsite.render.views.items import (
     tally,
 )
 from benchsite.render.views.metrics import metrics_table
-from benchsite.render.views.runs import commit_label, commonest_reasons, tag_tables
+from benchsite.render.views.runs import breakdown_tables, commit_label, commonest_reasons
 
 
 def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -> Iterator[Block]:
     """`results` are those of its items that are to be shown."""
-    yield from run_summary(stored.run, detail)
+    yield from run_summary(stored, detail)
     yield Heading(2, "Settings")
     yield from run_settings(stored.run)
     yield Heading(2, "Items")
     ids = [result.id for result in results]
     inputs, outputs = stored.inputs(ids), stored.outputs(ids)
     if not results:
-        yield Paragraph("No item fits the filter.")
+        yield Paragraph("It has only totals." if stored.run.totals_only else "No item fits the filter.")
     elif not outputs:
         yield Paragraph("This run's prompts and answers were pruned.")
     for result in results:
@@ -66,6 +66,8 @@ def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -
 def command(run: Run) -> str:
     """The command that measures the same again, on the run's commit."""
     settings = run.settings
+    if run.provenance.imported and not settings.source:
+        return shlex.join(["benchsite", "import", "PATH", "--suite", run.suite, "--model", run.model])
     if run.findings:
         return shlex.join(["benchsite", "probe", "--force", "--model", run.model])
     target = (settings.source or run.suite).removeprefix(BUILTIN)
@@ -76,12 +78,14 @@ def command(run: Run) -> str:
         words += [word for one in (value if isinstance(value, list) else [value]) for word in (f"--{option}", str(one))]
     flags = {
         "repeats": ["--repeats", str(settings.repeats)],
+        "--data": ["--data", "PATH"],
         "base_url": ["--base-url", "URL"],
         "api_key_env": ["--api-key-env", "VARIABLE"],
         "concurrency": ["--concurrency", str(settings.concurrency)],
         "timeout": ["--timeout", str(settings.timeout)],
         "stream": ["--stream" if settings.stream else "--no-stream"],
     }
+    words += [word for name, value in settings.set.items() for word in ("--set", f"{name}={value}")]
     words += ["--profile", settings.profile] if settings.profile else []
     words += [word for name in settings.given for word in flags.get(name, ())]
     return shlex.join(words)
@@ -92,7 +96,8 @@ def run_title(run: Run, detail: Detail) -> Heading:
     return Heading(1, (Link(run.suite, links.suite(run.suite)), " on ", Link(run.model, links.model(run.model))))
 
 
-def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
+def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
+    run = stored.run
     summary, provenance, latency = run.summary, run.provenance, run.summary.latency_ms
     yield run_title(run, detail)
     if run.findings:
@@ -122,10 +127,12 @@ def run_summary(run: Run, detail: Detail) -> Iterator[Block]:
         ("Run", (Code(run.id), f", finished {f.minute(provenance.finished)}")),
         ("Commit", (commit_label(run), f" {provenance.subject or ''}")),
     ]
+    if provenance.rescored_from:
+        facts.append(("Answers of", Code(provenance.rescored_from)))
     if summary.members:
         facts.append(("Answered by", ", ".join(f"{name} {times:,}" for name, times in summary.members.items())))
     yield Facts(facts)
-    yield from tag_tables(run)
+    yield from breakdown_tables(stored)
     yield from metrics_table([run], ["Value"])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchsite.analysis.breakdown import grid, pass_rates
 from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import why_unranked
@@ -19,6 +20,7 @@ from benchsite.render.blocks import (
     Paragraph,
     Strong,
     Table,
+    Value,
     numeric,
 )
 
@@ -79,11 +81,31 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         ]
         if notes:
             yield Bullets(notes)
-        yield from (table for run in of_suite for table in tag_tables(run, f"{run.model}, by"))
+        for stored in (stored for stored in runs if stored.run.suite == suite):
+            yield from breakdown_tables(stored, f"{stored.run.model}, by")
 
 
-def tag_tables(run: Run, caption: str = "By") -> Iterator[Table]:
-    for tag, parts in run.summary.by_tag.items():
+def heat_map(stored: StoredRun, caption: str) -> list[Table]:
+    """For items that are tagged with a length and a depth."""
+    if not (cells := grid(stored, "depth", "length")):
+        return []
+    lengths = list(stored.run.summary.by_tag["length"])
+    rows: list[list[Inline]] = [
+        [depth, *(Value(f.percent(row.get(n)), row.get(n), shaded=True) for n in lengths)]
+        for depth, row in cells.items()
+    ]
+    return [Table([Column("Depth"), *numeric(*lengths)], rows, f"{caption} depth and length")]
+
+
+def breakdown_tables(stored: StoredRun, caption: str = "By") -> Iterator[Table]:
+    run = stored.run
+    if rates := pass_rates(stored):
+        chances: list[list[Inline]] = [
+            [name, *(f.percent(r[at]) for r in rates.values())] for at, name in enumerate(("pass@k", "pass^k"))
+        ]
+        yield Table([Column("k"), *numeric(*map(str, rates))], chances, f"{caption} attempts")
+    yield from (drawn := heat_map(stored, caption))
+    for tag, parts in () if drawn else run.summary.by_tag.items():
         if len(parts) > 1:
             rows: list[list[Inline]] = [
                 [value, f"{part.scored_items:,} of {part.items:,}", f.percent(part.score), f.duration(part.latency_ms)]

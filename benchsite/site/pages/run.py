@@ -39,7 +39,7 @@ from benchsite.site.context import Context
 def run_pages(stored: StoredRun, context: Context) -> Files:
     run, marks = stored.run, sheet(stored)
     here, title = run_page(run.id), f"{run.suite} on {run.model}"
-    opening = [*_opening(run, marks, context), Heading(2, "Items", "items")]
+    opening = [*_opening(stored, marks, context), Heading(2, "Items", "items")]
     facets: dict[str, Sequence[str]] = {
         "status": [status for status in STATUSES if run.summary.counts.get(status)],
         "group": list(dict.fromkeys(mark.group for mark in marks.values() if mark.group)),
@@ -63,8 +63,9 @@ def run_pages(stored: StoredRun, context: Context) -> Files:
         yield index, _index(run, list(marks), parts)
 
 
-def _opening(run: Run, marks: Sheet, context: Context) -> Iterator[Block]:
-    title, *summary = run_summary(run, context.detail())
+def _opening(stored: StoredRun, marks: Sheet, context: Context) -> Iterator[Block]:
+    run = stored.run
+    title, *summary = run_summary(stored, context.detail())
     step = context.timeline.by_run[run.id].step
     yield title
     yield Navigation(

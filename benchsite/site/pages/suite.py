@@ -28,6 +28,7 @@ from benchsite.render.blocks import (
     numeric,
 )
 from benchsite.render.views.leaderboard import board_metrics
+from benchsite.render.views.runs import heat_map
 from benchsite.site.addresses import METHOD, badge_file, download_file, model_page, suite_page
 from benchsite.site.cache import Files
 from benchsite.site.charts import history_chart, tradeoff_chart
@@ -38,7 +39,7 @@ _MOST_LINES = 8
 _MOST_GROUP_COLUMNS = 8
 _MOST_HARD_ITEMS = 12
 _PROMPT_EXCERPT = 140
-_KS = (1, 2, 3, 5, 10, 100)
+_KS = (1, 2, 3, 4, 5, 10, 100)
 
 
 def suite_pages(board: Board, runs: Sequence[Run], description: Block | None, context: Context) -> Files:
@@ -71,7 +72,10 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
     yield Navigation("Downloads", [Link(name, f"/{file}") for name, file in files.items()])
     yield from _over_commits(board, runs, context)
     yield from _tradeoffs(board, context)
-    yield from _groups(board)
+    maps = [table for row in board.rows for table in heat_map(row.stored, f"{row.model}, by")]
+    if maps:
+        yield Heading(2, "By depth and length")
+    yield from maps or _groups(board)
     if metrics := list(board_metrics(board)):
         yield from (Heading(2, "Other metrics"), *metrics)
     yield from _head_to_head(board)

@@ -1,0 +1,57 @@
+"""Other tools' results as runs. A new format is a module, and an entry in this table."""
+
+from pathlib import Path
+
+from benchsite.errors import UserError, suggest
+from benchsite.importers import agents, inspect_log, lm_eval, plain, promptfoo
+from benchsite.importers.base import File, Imported, Importer
+
+IMPORTERS: dict[str, Importer] = {
+    "inspect": inspect_log.INSPECT,
+    "lm-eval": lm_eval.LM_EVAL,
+    "promptfoo": promptfoo.PROMPTFOO,
+    "swebench": agents.SWEBENCH,
+    "tau-bench": agents.TAU_BENCH,
+    "junit": plain.JUNIT,
+    "table": plain.TABLE,
+}
+"""In the order in which they are tried."""
+
+_OTHER_NAMES = {"csv": "table", "jsonl": "table", "swe-bench": "swebench", "lmeval": "lm-eval"}
+_IN_A_FOLDER = (".json", ".eval", ".xml")
+
+
+def result_files(path: Path) -> list[Path]:
+    """A folder stands for the reports in it, at any depth."""
+    if not path.is_dir():
+        return [path]
+    found = [
+        p
+        for p in sorted(path.rglob("*"))
+        if p.suffix in _IN_A_FOLDER and p.is_file() and _format_of(File(p)) != "table"
+    ]
+    if not found:
+        raise UserError(f"{path}: there is no report here that benchsite knows. Name a file.")
+    return found
+
+
+def _format_of(file: File) -> str:
+    return next(name for name, importer in IMPORTERS.items() if importer.fits(file))
+
+
+def read_results(path: Path, written: str | None) -> tuple[str, list[Imported]]:
+    """The format, and what the file holds."""
+    if written and (written := _OTHER_NAMES.get(written, written)) not in IMPORTERS:
+        raise UserError(f'--format: there is no format "{written}". {suggest(written, IMPORTERS)}')
+    file = File(path)
+    name = written or _format_of(file)
+    if name == "table" and path.suffix == ".json" and not isinstance(file.json, list) and not file.has("id"):
+        what = "this is not valid JSON. It may be cut short" if file.json is None else "benchsite knows no such report"
+        raise UserError(f"{file.name}: {what}. It reads: {', '.join(IMPORTERS)}.")
+    try:
+        return name, list(IMPORTERS[name].read(file))
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        what = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise UserError(
+            f"{file.name}: this is not a whole {name} report ({what}). Check the file, and --format."
+        ) from None
