@@ -69,12 +69,20 @@ def _not_blank(text: str) -> str:
 Expected = Annotated[str, AfterValidator(_not_blank)]
 
 
+_ONLY_DECLARES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
 def _compiles(code: str) -> str:
     """Or a slip in the test would be scored as the model's."""
     try:
-        ast.parse(code)
+        body = ast.parse(code).body
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"is not valid Python: {error}. Correct it.") from None
+    acts = [statement for statement in body if not isinstance(statement, ast.Import | ast.ImportFrom)]
+    if acts and all(isinstance(statement, _ONLY_DECLARES) for statement in acts):
+        raise ValueError("only defines things, so any code would pass. Call the tests at its end.")
+    if "unittest.main(" in code:
+        raise ValueError("calls unittest.main, which finds no test here. Use plain asserts.")
     return code
 
 

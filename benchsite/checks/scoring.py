@@ -21,12 +21,21 @@ _STATUSES: dict[FaultKind, Status] = {
 }
 """Any other fault is the instrument's doing."""
 
+_OF_NO_REQUEST = (
+    FaultKind.AUTH,
+    FaultKind.BILLING,
+    FaultKind.RATE_LIMIT,
+    FaultKind.SERVER,
+    FaultKind.UNKNOWN_MODEL,
+    FaultKind.NO_ROUTE,
+)
+
 
 def as_expected(checks: Sequence[Check], outcome: Outcome) -> Outcome:
     """For an item that expects an error, a refusal is its answer. A wrong key or a busy server is still not."""
     expected = [check.value for check in checks if isinstance(check, media.Status) and check.value >= 300]
     status, fault = outcome.http_status or 0, outcome.fault
-    if fault and expected and (status in expected or (400 <= status < 500 and status not in (401, 402, 403, 408, 429))):
+    if fault and expected and (status in expected or (400 <= status < 500 and fault.kind not in _OF_NO_REQUEST)):
         return replace(outcome, fault=None, turns=[Turn(text=fault.message)])
     return outcome
 

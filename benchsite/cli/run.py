@@ -1,3 +1,4 @@
+import math
 import re
 import sys
 from contextlib import closing, redirect_stdout
@@ -39,7 +40,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--sample", type=_POSITIVE, metavar="N", help="Only N items, the same ones each time.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Draw another --sample.")
 @click.option("--shard", metavar="I/N", help="Only the Ith of N parts, from 1. `merge` joins them.")
-@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Stop, resumably, at this.")
+@click.option("--max-cost", type=float, metavar="USD", help="Stop, resumably, at this.")
 @click.option("--events", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Stream JSON Lines.")
 @click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
 @click.option("--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored.")
@@ -59,6 +60,8 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
     from benchsite.runner.plan import Selection
     from benchsite.runner.session import Session
 
+    if asked["max_cost"] is not None and not 0 < asked["max_cost"] < math.inf:
+        raise UserError("--max-cost: give an amount above 0, as in 2.50.")
     project = open_project(asked["data"], asked["settings"])
     overridable = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
     request = Request(

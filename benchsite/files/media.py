@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 _SOUNDS = {
-    rb"RIFF....WAVE": "wav",
-    rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]": "mp3",
+    rb"RIFF....WAVE(?=.*?fmt )(?=.*?data.....)": "wav",
+    rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]": "mp3",
     rb"OggS": "ogg",
     rb"fLaC": "flac",
     rb"\xff[\xf0\xf1\xf8\xf9]": "aac",
@@ -50,7 +50,9 @@ def image_facts(data: bytes) -> dict[str, Any]:
 
 def sound_facts(data: bytes) -> dict[str, Any]:
     """Raises ValueError unless it opens as a known format does."""
-    kind = next((kind for start, kind in _SOUNDS.items() if re.match(start, data, re.DOTALL)), None)
+    tag = 10 + sum(byte << 7 * at for at, byte in enumerate(data[9:5:-1])) if data.startswith(b"ID3") else 0
+    sound_alone = data[tag:].lstrip(b"\0") if tag else data
+    kind = next((kind for start, kind in _SOUNDS.items() if re.match(start, sound_alone, re.DOTALL)), None)
     if kind is None:
         raise ValueError("not WAV, MP3, Ogg, FLAC, AAC, M4A or WebM sound")
     facts = {"type": f"audio/{SOUND_NAMES[kind][0]}", "format": kind, **blob_facts(data)}

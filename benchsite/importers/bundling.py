@@ -1,9 +1,7 @@
 """From what an importer read to a bundle."""
 
 import math
-import re
 from dataclasses import replace
-from typing import Any
 
 from benchsite.errors import UserError
 from benchsite.importers.base import Imported, Row
@@ -12,25 +10,13 @@ from benchsite.records.codec import from_data, to_data
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Output, Verdict
-from benchsite.records.redact import Redactor, without_paths
+from benchsite.records.redact import Redactor, scrubbed, without_paths
 from benchsite.records.result import Attempt, Status
 from benchsite.records.run import Key, Provenance, Run, Settings, Setup
 from benchsite.store.bundle import Bundle
 from benchsite.store.results import Results
 
-_PERSONAL_PATH = re.compile(
-    r"(?:file://)?(?:/(?:home|Users|root|tmp|mnt|private|var|work\w*)/|[A-Za-z]:\\)[^\s\"']*[/\\]"
-)
 _ROUNDING = 0.0006
-
-
-def scrubbed(value: Any) -> Any:
-    """Text keeps a path such as /usr/bin/env, which is no one's own."""
-    if isinstance(value, str):
-        return _PERSONAL_PATH.sub(".../", value).encode(errors="replace").decode()
-    if isinstance(value, dict):
-        return {key: scrubbed(inner) for key, inner in value.items()}
-    return [*map(scrubbed, value)] if isinstance(value, list) else value
 
 
 def setup_of(imported: Imported) -> Setup:

@@ -9,6 +9,8 @@ from benchsite.config.models import AnyModel
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, Outcome
 
+CHAT = "/chat/completions"
+
 
 @dataclass(frozen=True, slots=True)
 class ChatRequest:

@@ -14,14 +14,13 @@ from benchsite.config.models import EndpointSettings
 from benchsite.errors import UserError
 from benchsite.files.values import as_text
 from benchsite.models.advice import advise
-from benchsite.models.base import BadMedia, Body, ChatRequest, RouteRequest
+from benchsite.models.base import CHAT, BadMedia, Body, ChatRequest, RouteRequest
 from benchsite.models.connections import Connections
 from benchsite.models.exchange import MAX_REPLY_BYTES, Received, exchange
 from benchsite.models.pacing import Pacer, backoff
 from benchsite.models.recorder import Recorder, chat_content
 from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome
 
-CHAT = "/chat/completions"
 PASSING = {
     FaultKind.NETWORK,
     FaultKind.TIMEOUT,

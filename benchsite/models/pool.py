@@ -81,7 +81,8 @@ class Pool:
             ]
             if (not hopeful and retries) or retries == self._retries or self._closed.wait(backoff(retries)):
                 break
-        self._last = (last := (hopeful or tries)[-1])[0]
+        let_in = [entry for entry in tries if _kind(entry[1]) in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)]
+        self._last = (last := (hopeful or let_in or tries)[-1])[0]
         return _joined(tries, last)
 
 

@@ -13,8 +13,9 @@ from typing import Any
 
 _NODE = """
 const fs = require("fs"), write = fs.writeSync, [token, flag] = fs.readFileSync(0, "utf8").split(" ");
+console.assert = require("assert").ok;
 process.once("beforeExit", () => { if (globalThis[flag] && !process.exitCode) write(1, `\\n${token}\\n`); });
-import(require("url").pathToFileURL(process.argv[1]));
+import(require("url").pathToFileURL(process.argv[2]));
 """
 
 
@@ -63,13 +64,18 @@ def _node(job: dict[str, Any], path: Path) -> None:
     import subprocess
 
     if job["kind"] == "node_syntax":
-        if subprocess.run([job["node"], "--check", path.name]).returncode == 0:
-            print(f"\n{job['passed']}")
+        # Under the name .js, node passes anything that looks like a module.
+        for suffix in (".cjs", ".mjs") if path.suffix == ".js" else (path.suffix,):
+            path = path.rename(path.with_suffix(suffix))
+            if subprocess.run([job["node"], "--check", path.name]).returncode == 0:
+                print(f"\n{job['passed']}")
+                break
         return
     flag = f"ended_{os.urandom(8).hex()}"
     with path.open("a", encoding="utf-8") as file:
         file.write(f"\n;{job['test']}\n;globalThis.{flag} = true;\n")
-    done = subprocess.run([job["node"], "-e", _NODE, path.name], input=f"{job['passed']} {flag}".encode())
+    Path(".start.cjs").write_text(_NODE, encoding="utf-8")  # `node -e` would lend the code every built-in module
+    done = subprocess.run([job["node"], ".start.cjs", path.name], input=f"{job['passed']} {flag}".encode())
     sys.exit(done.returncode)
 
 

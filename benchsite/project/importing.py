@@ -7,9 +7,9 @@ from pathlib import Path
 from benchsite.errors import UserError
 from benchsite.files.text import shown
 from benchsite.importers import read_results, result_files
-from benchsite.importers.bundling import scrubbed, setup_of, store_imported
+from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.project.project import Project
-from benchsite.records.redact import Redactor, without_folders
+from benchsite.records.redact import Redactor, scrubbed, without_folders
 from benchsite.records.run import Identity, Settings
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import observe

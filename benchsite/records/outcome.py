@@ -35,6 +35,7 @@ class FaultKind(StrEnum):
     UNKNOWN_MODEL = "unknown_model"
     NO_ROUTE = "no_route"
     BAD_SETTING = "bad_setting"
+    BUDGET = "max_cost"
 
 
 @dataclass(frozen=True, slots=True)

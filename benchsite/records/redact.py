@@ -23,6 +23,9 @@ _SECRET_FIELD = re.compile(r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|pass
 _DATA_URL = re.compile(r"data:([\w.+/-]+);base64,([A-Za-z0-9+/=]+)")
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"'<>)]+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b")
 _LOCAL_PATH = re.compile(r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])")
+_PERSONAL_PATH = re.compile(
+    r"(?:file://)?(?<![\w.])(?:/(?:home|Users|root|tmp|mnt|private|var|work\w*)/|[A-Za-z]:\\)(?:[^\s\"']*[/\\])?"
+)
 _KEY_SHAPED = re.compile(r"\b(?:sk-|Bearer )[\w*.-]{8,}")
 
 
@@ -36,6 +39,15 @@ def without_folders(model_id: str) -> str:
 def without_paths(message: str) -> str:
     """A diagnostic in which each absolute path is cut to its last part."""
     return _LOCAL_PATH.sub(".../", message)
+
+
+def scrubbed(value: Any) -> Any:
+    """JSON from another program, less its users' folders. A path such as /usr/bin/env is no one's own, and stays."""
+    if isinstance(value, str):
+        return _PERSONAL_PATH.sub(".../", value).encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: scrubbed(inner) for key, inner in value.items()}
+    return [*map(scrubbed, value)] if isinstance(value, list) else value
 
 
 class Redactor:

@@ -6,7 +6,7 @@ from benchsite.checks.base import Services
 from benchsite.checks.scoring import as_expected, score
 from benchsite.models.base import Model
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Output
-from benchsite.records.redact import Redactor, without_paths
+from benchsite.records.redact import Redactor, scrubbed, without_paths
 from benchsite.records.result import Attempt
 from benchsite.runner.plan import Plan
 from benchsite.suites.suite import Case
@@ -41,6 +41,9 @@ class Attempter:
 
     def judge(self, case: Case, repeat: int, outcome: Outcome) -> tuple[Attempt, Output]:
         attempt, verdicts = score(case.item, case.checks, outcome, self._services)
+        if outcome.tools:  # a real tool may speak of this machine
+            turns = [replace(turn, text=scrubbed(turn.text)) if turn.role == "tool" else turn for turn in outcome.turns]
+            outcome = replace(outcome, turns=turns)
         return attempt, replace(self._redactor.record(Output("", repeat, outcome, verdicts)), id=case.item.id)
 
 

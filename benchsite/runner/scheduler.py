@@ -69,7 +69,7 @@ class Scheduler:
             while not self._ending.wait(0.2):  # on Windows, only a wait with a limit hears Ctrl-C
                 pass
             self._idle.wait(_GRACE)
-            while self._stop is self._budget.stop and not self._crash and not self._idle.wait(0.2):
+            while self._stop and not self._stop.fault and not self._crash and not self._idle.wait(0.2):
                 pass  # the server is well, so what has been paid for is waited for
         finally:
             with self._lock:
@@ -113,8 +113,9 @@ class Scheduler:
         with self._lock:
             if self._closed or self._crash:
                 return
-            self._budget.spend(outcome)
-            if not (stop := self._breaker.fatal(outcome.fault)) and judged:
+            if outcome.fault and outcome.fault.kind is FaultKind.BUDGET:
+                stop = self._budget.stop
+            elif not (stop := self._breaker.fatal(outcome.fault)) and judged:
                 self._keep(case.item, *judged)
                 stop = self._breaker.observe(judged[0], outcome.fault, len(self._queue))
             elif outcome.fault and outcome.fault.kind in (FaultKind.TIMEOUT, FaultKind.NETWORK) and self._warmup:

@@ -165,7 +165,7 @@ class Session:
 
     def _run_one(self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber) -> None:
         try:
-            model = self._equipment.connect(plan.subject.name, plan.subject.settings)
+            model = self._budget.meter(self._equipment.connect(plan.subject.name, plan.subject.settings))
         except UserError as error:
             stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
             self._end(stopped[plan.subject.name], emit)

@@ -1,9 +1,12 @@
 """Decides when faults say nothing about any item, so that the run should stop."""
 
+import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchsite.errors import Exit
+from benchsite.models.base import ChatRequest, Model, RouteRequest
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.result import Attempt
 
@@ -39,18 +42,45 @@ class Budget:
     def __init__(self, dollars: float | None) -> None:
         self._dollars = dollars
         self._spent = 0.0
+        self._lock = threading.Lock()
         self.stop: Stop | None = None
 
-    def spend(self, outcome: Outcome) -> None:
-        if self._dollars is None or self.stop:
-            return
-        self._spent += outcome.usage.cost or 0
-        if self._spent >= self._dollars - 1e-12:
-            what = f"${self._spent:,.4f} has been spent, and --max-cost is ${self._dollars:g}."
-            self.stop = Stop(None, what, Exit.INCOMPLETE)
-        elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
-            what = "--max-cost cannot be kept, since what an answer cost is unknown. Set the model's `price:`."
-            self.stop = Stop(None, what, Exit.BAD_INPUT)
+    def meter(self, model: Model) -> Model:
+        return model if self._dollars is None else _Metered(model, self)
+
+    def pay_for(self, ask: Callable[[], Outcome]) -> Outcome:
+        """Each request counts, so that one long conversation cannot pass the limit."""
+        assert self._dollars is not None
+        if self.stop:
+            return Outcome(fault=Fault(FaultKind.BUDGET, self.stop.what))
+        outcome = ask()
+        with self._lock:
+            self._spent += outcome.usage.cost or 0
+            if self._spent >= self._dollars - 1e-12:
+                what = f"${self._spent:,.4f} has been spent, warm-up included, and --max-cost is ${self._dollars:g}."
+                self.stop = Stop(None, what, Exit.INCOMPLETE)
+            elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
+                what = "--max-cost cannot be kept, since what an answer cost is unknown. Set the model's `price:`."
+                self.stop = Stop(None, what, Exit.BAD_INPUT)
+        return outcome
+
+
+class _Metered:
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self._model, self._budget = model, budget
+        self.secrets = model.secrets
+
+    def chat(self, request: ChatRequest) -> Outcome:
+        return self._budget.pay_for(lambda: self._model.chat(request))
+
+    def post(self, request: RouteRequest) -> Outcome:
+        return self._budget.pay_for(lambda: self._model.post(request))
+
+    def advice(self, fault: Fault) -> str:
+        return self._model.advice(fault)
+
+    def close(self) -> None:
+        self._model.close()
 
 
 class Breaker:

@@ -190,6 +190,8 @@ class Builder:
                 described.append(self._describe(check, where))
                 if isinstance(check, OnFile) and check.edits:
                     _need_fixture(check.path, fixtures, where(("path",)))
+        if not options.get("mcp_servers"):
+            self._warn_of_unknown_tools(options, described, draft.where)
         for path in (preread := options.pop("preread", [])):
             with problems.gathering():
                 _need_fixture(path, fixtures, f"{draft.where}: preread")
@@ -213,6 +215,14 @@ class Builder:
             checks=described,
         )
         return Case(item, checks, draft.problem, self._attachments, draft.model)
+
+    def _warn_of_unknown_tools(self, options: dict[str, Any], checks: list[dict[str, Any]], where: str) -> None:
+        if offered := [tool["function"]["name"] for tool in options.get("tools", ())]:
+            named = [check["tool"] for check in checks if check.get("tool")]
+            for name in dict.fromkeys(name for name in named if name not in offered):
+                self.warnings.append(
+                    f'{where}: a check names "{name}", which is not on offer. {suggest(name, offered)}'
+                )
 
     def _options(self, own: dict[str, Any], draft: Draft, problems: Problems) -> tuple[str, dict[str, Any]]:
         """The mode, and what is in force for it. An item's tools, fixtures and results join the suite's."""

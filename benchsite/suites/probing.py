@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchsite.checks.media import Supported
@@ -28,11 +29,24 @@ def probe_suite(asked: Collection[str], earlier: Mapping[str, Finding]) -> Suite
         return Case(item, [Supported(type="supported")])
 
     heading = Heading(id=PROBE, path=Path(__file__), builtin=True)
-    return Suite(heading=heading, cases=[*map(case, CAPABILITIES)], setup=Setup(), conclude=_conclude)
+    return Suite(heading=heading, cases=[*map(case, CAPABILITIES)], setup=Setup(), conclude=partial(_conclude, earlier))
 
 
-def _conclude(run: Run, outputs: Iterable[Output]) -> Run:
-    findings = {output.id: from_data(Finding, output.outcome.data["finding"]) for output in outputs}
+def _conclude(earlier: Mapping[str, Finding], run: Run, outputs: Iterable[Output]) -> Run:
+    data = {output.id: output.outcome.data for output in outputs}
+    findings = {name: from_data(Finding, own["finding"]) for name, own in data.items()}
+    before = {name: earlier.get(name, NOT_ASKED) for name in findings}
+    if any(own.get("no_chat") for own in data.values()) and "supported" in (
+        findings["chat"].status,
+        before["chat"].known,
+    ):
+        # A model that could chat, and is now not there, has been unloaded or is offline: that is no loss.
+        findings = {
+            name: replace(finding, status="unknown", confidence="low", last_known=before[name].known)
+            if finding.status == "unsupported" and finding != before[name]
+            else finding
+            for name, finding in findings.items()
+        }
     if not any(finding.status in ("supported", "ignored") for finding in findings.values()):
         # A server that refuses everything has been given the wrong address or model, rather than lacking it all.
         findings = {

@@ -11,6 +11,7 @@ from benchsite.errors import UserError
 from benchsite.files.schema import validate
 from benchsite.files.table import json_values
 from benchsite.files.text import nearest_file, read_text, shown
+from benchsite.files.values import as_text
 from benchsite.records.item import Message, message_text
 from benchsite.records.outcome import Call
 from benchsite.store.bundle import OUTPUTS, RUN
@@ -85,7 +86,7 @@ def _from_run(builder: Builder, folder: Path) -> Iterator[_Recorded]:
 
 def _checked(recorded: _Recorded, builder: Builder) -> list[Message]:
     messages = recorded.messages
-    if isinstance(messages, list) and all(_is_message(message) for message in messages):
+    if isinstance(messages, list) and all(map(_is_message, messages := [*map(_current_form, messages)])):
         roles = [message["role"] for message in messages]
         if "user" in roles and "assistant" in roles[roles.index("user") :]:
             return messages
@@ -94,6 +95,20 @@ def _checked(recorded: _Recorded, builder: Builder) -> list[Message]:
         '"messages", with a message from the user and a reply to it.'
     )
     return []
+
+
+def _current_form(message: Any) -> Any:
+    """`function_call` and the role `function` are older forms. A refusal is what the model said."""
+    if not isinstance(message, dict):
+        return message
+    message = dict(message)
+    if message.get("function_call") and not message.get("tool_calls"):
+        message["tool_calls"] = [{"id": "call", "type": "function", "function": message["function_call"]}]
+    if message.get("role") == "function":
+        message |= {"role": "tool", "tool_call_id": "call"}
+    if isinstance(content := message.get("content") or message.get("refusal"), dict | str):
+        message["content"] = as_text(content)
+    return message
 
 
 def _is_message(message: Any) -> bool:

@@ -20,6 +20,7 @@ from benchsite.tasks import MODES
 
 _NOTES = {"summary", "userVisibleGoal", "exampleSource", "inputPreview", "successCriteria", "expectedHighlights"}
 _SAMPLING = {"temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty", "seed", "stop"}
+_OWN_NAMES = {"audio": "audioFile", "images": "imageFile", "prompt": "inputText"}
 _OTHER_NAMES = {"audio_transcription": "transcription", "audio_speech": "speech"}
 
 
@@ -151,6 +152,9 @@ def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
         "tags": {"mode": scenario.mode, **_capability(builder, scenario, checks, where)},
         **{key: value for key, value in options.items() if value and key in mode.options},
     }
+    for key, own in _OWN_NAMES.items():
+        if key in mode.needs and not fields.get(key) and (key != "prompt" or scenario.mode == "audio_speech"):
+            raise UserError(f"{where(())}: mode {scenario.mode} needs `{own}:`. Add it.")
     spec = validate(ItemSpec, fields, lambda _: where(()))
     # Which servers the project has is its setup, and no part of the scenario.
     content = own_content(spec.model_copy(update={"mcp_servers": []}), spec.conversation)

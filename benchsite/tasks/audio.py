@@ -43,6 +43,8 @@ def _sound(asked: str | None, body: Body) -> Outcome:
         return Outcome(
             data={"audio": {"type": "audio/pcm", **blob_facts(body.content), "content_type": body.content_type}}
         )
+    if claimed == "html":
+        raise ValueError("a proxy's page")
     try:
         facts = sound_facts(body.content)
     except ValueError as error:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from benchsite.models.base import CHAT
 from benchsite.records.capability import Finding, Support
 from benchsite.records.codec import to_data
 from benchsite.records.outcome import Fault, FaultKind, Outcome
@@ -30,6 +31,7 @@ def probe(task: Task) -> Outcome:
     if "finding" in options:
         return Outcome(data={"finding": options["finding"]})
     prober = Prober(task)
+    facts = {}
     try:
         finding = PROBES[task.item.id](prober)
     except Refused as refused:
@@ -37,6 +39,8 @@ def probe(task: Task) -> Outcome:
         if fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING) or prober.steps[-1].http_status == 401:
             return prober.steps[-1]  # it says nothing of any capability, and stops the run
         finding = _from_fault(fault)
+        chat = any(exchange.route == CHAT for exchange in prober.steps[-1].exchanges)
+        facts = {"no_chat": True} if chat and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE) else {}
     last, before = prober.steps[-1], options.get("last_known") if finding.status == "unknown" else None
     finding = replace(finding, http_status=last.http_status, date=datetime.now(UTC), last_known=before)
     return replace(
@@ -44,7 +48,7 @@ def probe(task: Task) -> Outcome:
         fault=None,
         turns=[turn for step in prober.steps for turn in step.turns],
         exchanges=[exchange for step in prober.steps for exchange in step.exchanges],
-        data=last.data | {"finding": to_data(finding)},
+        data=last.data | facts | {"finding": to_data(finding)},
         metrics={},
         warnings=[],
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from benchsite.files.values import as_text
 from benchsite.models.base import Body
 from benchsite.models.reasoning import split_reasoning
 from benchsite.models.reply import parse_json, whole_characters
@@ -46,7 +47,9 @@ def _read(body: Body) -> Outcome:
 
     text, inline = split_reasoning(words("message") or reply.get("output_text") or "")
     calls = [
-        Call(str(e.get("call_id", "")), e["name"], str(e["arguments"])) for e in output if e["type"] == "function_call"
+        Call(str(e.get("call_id", "")), e["name"], as_text(e["arguments"]))
+        for e in output
+        if e["type"] == "function_call"
     ]
     finish = "length" if reply.get("status") == "incomplete" else "tool_calls" if calls else "stop"
     return Outcome(turns=[Turn(text=text, reasoning=words("reasoning") or inline, calls=calls, finish_reason=finish)])

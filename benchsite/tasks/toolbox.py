@@ -76,7 +76,8 @@ def _fits(entry: dict[str, Any], call: Call) -> bool:
     if "arguments" in entry and not same_json(entry["arguments"], call.parsed or {}):
         return False
     text = as_text((call.parsed or {}).get(_SEARCHED[call.name])) if call.name in _SEARCHED else call.arguments
+    texts = [text] if call.name in _SEARCHED or not call.parsed else [text, as_text(call.parsed)]  # and unescaped
     try:
-        return "pattern" not in entry or search(entry["pattern"], text, "S") is not None
+        return "pattern" not in entry or any(search(entry["pattern"], text, "S") for text in texts)
     except TimeoutError as error:
         raise ToolServerError(f"tool_results: {error}") from None

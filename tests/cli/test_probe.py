@@ -133,3 +133,15 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
     assert "gone <b>" in Page(site / "models/m.html").text
     (link,) = [link for link in Page(site / "capabilities.md").links if link.endswith("speech")]
     assert "gone <b>" in Page(site / link.partition("#")[0]).text
+
+
+@pytest.mark.parametrize("gone", [failure(400, "No models loaded"), failure(404, "The endpoint is offline")])
+@pytest.mark.parametrize("answered", [0, 3])
+def test_a_model_that_goes_away_loses_nothing_and_is_asked_again(repo, gone, answered):
+    before = statuses(probe(repo, "--commit"))
+    cells = probe(
+        repo, "--force", script=lambda r: gone if len(repo.server.requests) > answered else capable(r), code=None
+    )
+    assert set(statuses(cells).values()) <= {"supported", "unknown"}
+    assert repo.json("diff", "HEAD")["verdict"] == "incomplete"
+    assert statuses(probe(repo)) == before

@@ -10,7 +10,7 @@ import pytest
 from benchsite.processes.job import Job
 from benchsite.processes.launcher import Launcher, Limits
 from benchsite.processes.sandbox import Sandbox
-from tests.support.needs import sandbox
+from tests.support.needs import need, sandbox
 from tests.support.processes import eventually, marked
 from tests.support.server import agent, call
 
@@ -117,3 +117,27 @@ def test_the_launcher_keeps_both_ends_of_long_output_and_ends_the_whole_group():
         done = launcher.run(["sh", "-c", "sleep 987.3 & setsid sleep 987.3 & wait"], Limits(seconds=0.6))
         assert done.limit == "time"
     eventually(lambda: not marked("987.3"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "test", "status"),
+    [
+        ("node_syntax", "export function f( { return", "", "fail"),
+        ("node_syntax", "export function f() {}", "", "pass"),
+        ("node_syntax", "module.exports = 1; return", "", "pass"),
+        ("node", "const f = () => 2", "console.assert(f() === 1)", "fail"),
+        ("node", "const f = () => 1", "console.assert(f() === 1)", "pass"),
+        ("node", "const f = () => path.sep", "f()", "fail"),
+    ],
+)
+def test_node(kind, source, test, status):
+    sandbox()
+    need(shutil.which("node"), "node is not installed")
+    with closing(Launcher()) as launcher:
+        assert Sandbox(launcher).run(Job(kind=kind, file="a.js", source=source, test=test)).status == status
+
+
+@pytest.mark.parametrize("test", ["import os\ndef test_f(): assert f() == 1", "import unittest; unittest.main()"])
+def test_a_test_that_would_never_run_is_refused(plain, test):
+    plain.write("suites/sums.yaml", {"items": [{"prompt": "p", "checks": [{"type": "code", "test": test}]}]})
+    assert '"test"' in plain("run", code=2).err

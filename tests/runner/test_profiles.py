@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from tests.support.server import failure
+from tests.support.server import call, calling, failure
 
 PRICED = {"price": {"input": 1000, "output": 0}, "concurrency": 1}
 
@@ -73,3 +73,13 @@ def test_events_are_written_as_the_run_goes(plain, monkeypatch):
     assert seen == [2, 6, 8, 11]
     assert (events[2]["request"]["max_tokens"], events[-1]["fingerprints"]) == (1, run["fingerprints"])
     assert "planted" not in plain.read("events.jsonl")
+
+
+def test_max_cost_holds_inside_one_conversation(plain, server):
+    plain.configure({"m": {"price": {"input": 1000, "output": 1000}}})
+    item = {"prompt": "p", "tools": [{"name": "f"}], "max_turns": 50, "checks": [{"type": "no_tools"}]}
+    plain.write("suites/sums.yaml", {"items": [item]})
+    server.script = lambda request: calling(request, [call("f")])
+    assert plain.json("run", "--max-cost", 0.02, code=3)["stopped"][0]["reason"] == "max_cost"
+    assert (len(server.requests), plain.bundles()) == (2, [])
+    plain("run", "--max-cost", "nan", code=2)

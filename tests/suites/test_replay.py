@@ -48,3 +48,18 @@ def test_a_file_of_conversations_runs_as_it_is_and_a_run_can_be_replayed(plain):
 def test_a_line_that_is_no_conversation_is_named(plain):
     plain.write("talks.jsonl", json.dumps({"messages": CONVERSATION}) + '\n{"messages": [{"role": "user"}]}')
     assert "talks.jsonl:2: this is not a conversation" in plain("run", "talks.jsonl", code=2).err
+
+
+def test_the_older_form_of_a_call_is_still_a_call(plain):
+    older = [
+        CONVERSATION[0],
+        {"role": "assistant", "content": None, "function_call": FIND["function"]},
+        {"role": "function", "name": "find", "content": {"train": 7}},
+        {"role": "assistant", "content": None, "refusal": "I cannot."},
+    ]
+    plain.write("suites/talks.jsonl", json.dumps({"messages": older}))
+    plain.write("suites/sums.yaml", {"replay": "talks.jsonl"})
+    for turns, score in ((["Done"], 0), ([[FIND], "I cannot."], 1)):
+        plain.server.script = agent(*turns)
+        assert plain.json("run")["runs"][0]["score"] == score
+    assert json.loads(plain.server.requests[-1].prompt) == {"train": 7}

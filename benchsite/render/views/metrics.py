@@ -37,9 +37,9 @@ def metrics_table(runs: Sequence[Run], names: Sequence[str], *, change: bool = F
         cells = [_cell(run, name, metric) for run in runs]
         title = f.words(name.removesuffix("_ms")).capitalize()
         moved = [_change(cells[0].number, cells[1].number, metric)] if change else []
-        rows.append([title, *cells, *moved, metric.better or ""])
+        rows.append([title, *cells, *moved, f"{metric.better} is better" if metric.better else ""])
     if rows:
-        columns = [Column("Metric"), *numeric(*names, *["Change"] * change), Column("Better")]
+        columns = [Column("Metric"), *numeric(*names, *["Change"] * change), Column("Direction")]
         yield Table(columns, rows, "Means over attempts").without_empty_columns("")
 
 
