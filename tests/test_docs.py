@@ -4,8 +4,11 @@ import pytest
 
 from benchsite.checks import CHECKS
 from benchsite.config import Config, GateSettings, Profile, ResultsSettings, ToolServerSettings
-from benchsite.config.models import EndpointSettings, PoolSettings
+from benchsite.config.models import ArmSettings, CommandSettings, EndpointSettings, PoolSettings
+from benchsite.config.reading import Reading
+from benchsite.suites.harness import HarnessSpec, Requires
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
+from benchsite.suites.tasks import TaskSpec, TasksSpec
 from scripts.reference import TARGET, reference
 from tests.support.needs import ROOT
 
@@ -46,6 +49,13 @@ def test_every_key_is_documented():
         ToolServerSettings,
         PoolSettings,
         Profile,
+        CommandSettings,
+        ArmSettings,
+        TasksSpec,
+        TaskSpec,
+        HarnessSpec,
+        Requires,
+        Reading,
         *CHECKS.values(),
     )
     keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)

@@ -1,5 +1,6 @@
 """What differs between the settings of two runs."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +40,7 @@ def setup_values(setup: Setup) -> dict[str, Any]:
         **_under("params", setup.params),
         **_under("tools", {tool["function"]["name"]: tool["function"] for tool in setup.tools}),
         **setup.options,
+        **_under("held", setup.held),
         **_under("watch", {path: digest[:12] for path, digest in setup.watch.items()}),
     }
 
@@ -47,6 +49,7 @@ def model_values(model: Identity) -> dict[str, Any]:
     return {
         "model": model.id,
         "model.kind": model.kind,
+        "model.command": shlex.join(model.command) or None,
         **_under("model.params", model.params),
         **_under("extra_body", model.extra_body),
         "inputs": ", ".join(model.inputs) or None,

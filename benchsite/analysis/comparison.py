@@ -7,6 +7,7 @@ from typing import Literal
 
 from benchsite.analysis.capabilities import Shift, shifts
 from benchsite.analysis.changes import Change, loosened, run_changes
+from benchsite.analysis.failures import not_held
 from benchsite.analysis.pairing import TINY, Paired, Sheet, Unpaired, pair, sheet, unpaired
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.analysis.significance import holm
@@ -146,7 +147,7 @@ def _verdict(comparison: Comparison, other_p_values: list[float]) -> tuple[Verdi
         return "incomplete", "coverage"
     if comparison.base is None:
         return "new", None
-    if comparison.retained < gates.min_coverage - TINY or not paired.pairs:
+    if comparison.retained < gates.min_coverage - TINY or not paired.pairs or not_held(comparison.base.run, head):
         return "not_comparable", None
     real = comparison.significant and abs(paired.delta) >= gates.min_drop - TINY
     if real and paired.delta < 0:

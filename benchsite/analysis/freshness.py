@@ -1,7 +1,7 @@
 """Whether results still match the files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from benchsite.analysis.changes import differences, model_values, setup_values
@@ -37,6 +37,8 @@ def freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
     if not full:
         return Freshness(expected, "missing", reasons=["only partial runs"] if runs else [])
     shown = next((stored for stored in reversed(full) if stored.run.complete), full[-1])
+    if not expected.items and shown.run.provenance.imported:  # a harness's items are known only once it has run
+        expected = replace(expected, fingerprints=replace(expected.fingerprints, items=shown.run.fingerprints.items))
     if shown.run.fingerprints != expected.fingerprints:
         return Freshness(expected, "stale", shown, _reasons(expected, shown))
     if not full[-1].run.complete:

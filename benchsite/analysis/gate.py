@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.failures import not_held
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.pairing import TINY, sheet
@@ -181,6 +182,8 @@ def why_not_comparable(comparison: Comparison) -> str:
     left = comparison.unpaired
     if any(stored and stored.run.totals_only for stored in (comparison.base, comparison.head)):
         return "one side has only totals, which allow no paired test. Import it with its samples"
+    if comparison.base and (why := not_held(comparison.base.run, comparison.head.run)):
+        return f"{why}. Give both arms the same, with `held:` or --set, and run them again"
     if not left.edited and not left.removed:
         return "no item was scored on both sides. Run the base again"
     return (

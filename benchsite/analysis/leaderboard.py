@@ -7,6 +7,7 @@ from itertools import combinations
 from math import fsum
 
 from benchsite.analysis.changes import differences, setup_values
+from benchsite.analysis.failures import not_held
 from benchsite.analysis.intervals import Interval, score_interval, wilson
 from benchsite.analysis.pairing import TINY, Paired, pair, sheet
 from benchsite.analysis.significance import holm
@@ -80,6 +81,8 @@ def why_unranked(run: Run) -> str | None:
         return f"partial: shard {shard.index} of {shard.count}"
     if run.summary.score is None:
         return "nothing was measured"
+    if run.provenance.origin == "canned":
+        return "partial: its outcomes are from a mock or smoke mode"
     if run.partial:
         return f"partial: only {run.summary.items} of the items"
     if not run.complete:
@@ -90,7 +93,8 @@ def why_unranked(run: Run) -> str | None:
 def board(runs: Sequence[StoredRun], alpha: float) -> Board:
     """`runs` are of one suite, oldest first."""
     candidates = [stored for stored in runs if why_unranked(stored.run) is None]
-    members, shared, size = _share_items(candidates)
+    unheld = {s.run.id: why for s in candidates if (why := not_held(s.run, candidates[-1].run))}
+    members, shared, size = _share_items([stored for stored in candidates if stored.run.id not in unheld])
     ranked = sorted(
         (_scored(stored, shared) for stored in members), key=lambda row: (-round(row.score or 0, 9), row.model)
     )
@@ -107,7 +111,7 @@ def board(runs: Sequence[StoredRun], alpha: float) -> Board:
             stored=s,
             score=s.run.summary.score,
             interval=score_interval(s.run.summary),
-            unranked=why_unranked(s.run) or apart(s.run),
+            unranked=why_unranked(s.run) or unheld.get(s.run.id) or apart(s.run),
         )
         for s in sorted(runs, key=lambda stored: stored.run.model)
         if s not in members

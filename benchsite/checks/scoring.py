@@ -16,6 +16,7 @@ _STATUSES: dict[FaultKind, Status] = {
     FaultKind.FILTERED: "fail",
     FaultKind.RUNAWAY: "fail",
     FaultKind.TURN_LIMIT: "fail",
+    FaultKind.CRASHED: "fail",
     FaultKind.BAD_MEDIA: "fail",
     FaultKind.UNSUPPORTED: "skipped",
 }

@@ -15,6 +15,12 @@ from benchsite.records.outcome import Outcome, Verdict
 _FENCED = re.compile(r"```(?:json)?[ \t]*\n?((?:(?!```).)*)```", re.DOTALL | re.IGNORECASE)
 
 
+def parse_answer(answer: str) -> Any:
+    """JSON that is bare, or one fenced block. Raises ValueError."""
+    fenced = _FENCED.fullmatch(answer.strip())
+    return parse(fenced[1] if fenced else answer.strip())
+
+
 class Json(Check):
     """The answer is JSON, bare or as one fenced block. It fits `schema` and equals `value`, if given."""
 
@@ -38,11 +44,8 @@ class Json(Check):
         return value
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        text = outcome.answer.strip()
-        if fenced := _FENCED.fullmatch(text):
-            text = fenced[1]
         try:
-            data = parse(text)
+            data = parse_answer(outcome.answer)
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
         if self.json_schema is not None and (problem := misfit(self.json_schema, data)):

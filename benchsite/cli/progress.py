@@ -55,7 +55,8 @@ class _Lines:
 
     def _start(self, event: RunStarted) -> None:
         kept = f", {event.resumed:,} already done" if event.resumed else ""
-        say(f"{event.plan.name}: {count(event.plan.attempts, 'attempt')}{kept}")
+        what = "running its harness" if event.plan.suite.harness else count(event.plan.attempts, "attempt")
+        say(f"{event.plan.name}: {what}{kept}")
 
     def _advance(self, event: AttemptFinished) -> None:
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
@@ -85,7 +86,9 @@ class _Bar(_Lines):
         )
 
     def _start(self, event: RunStarted) -> None:
-        self.progress.add_task(one_line(event.plan.name), total=event.plan.attempts, completed=event.resumed, tally="")
+        self.progress.add_task(
+            one_line(event.plan.name), total=event.plan.attempts or None, completed=event.resumed, tally=""
+        )
 
     def _advance(self, event: AttemptFinished) -> None:
         self.progress.update(self.progress.task_ids[0], completed=self._done, tally=self._tally)

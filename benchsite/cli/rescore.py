@@ -42,8 +42,10 @@ def rescore(
     with closing(Equipment(project.file, confined=not no_sandbox)) as equipment, redirect_stdout(sys.stderr):
         for stored in [resolve_run(project.results, written) for written in runs]:
             run = stored.run
-            if run.findings or run.provenance.imported or run.settings.shard:
-                raise UserError(f"{stored.path}: a probe, an import or a shard cannot be rescored. Name another run.")
+            if run.findings or run.provenance.imported or run.settings.shard or run.settings.setup.held:
+                raise UserError(
+                    f"{stored.path}: a probe, an import, a shard or a pilot cannot be rescored. Name another run."
+                )
             file = project.choose_suites([suite])[0] if suite else project.suite_file(run.suite, run.settings.source)
             if file is None:
                 raise UserError(

@@ -1,5 +1,6 @@
 import math
 import re
+import shlex
 import sys
 from contextlib import closing, redirect_stdout
 from pathlib import Path
@@ -86,7 +87,9 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
         say("Nothing to run: all results match the files.")
     with closing(Equipment(project.file, confined=not asked["no_sandbox"])) as equipment:
         with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
-            session = Session(plans, project.results, equipment, resume=resume, max_cost=asked["max_cost"])
+            session = Session(
+                plans, project.results, equipment, resume=resume, max_cost=asked["max_cost"], dry_run=dry_run
+            )
         if dry_run:
             return _report_estimates(session.estimate(), form(as_json))
         try:
@@ -127,6 +130,7 @@ def _parse_params(pairs: tuple[str, ...]) -> dict[str, Any]:
 def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
     from benchsite.render.blocks import Column, Paragraph, Table
     from benchsite.render.figures import count
+    from benchsite.render.text import inert, visible
 
     rows = [
         {
@@ -143,8 +147,13 @@ def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
     table = Table(columns, [[str(value) for value in row.values()] for row in rows])
     talks = any(case.item.mode == "agent" for estimate in estimates for case in estimate.plan.cases)
     last = Paragraph(f"{count(total, 'request')} in all{', and one for each further turn' * talks}. None was sent.")
-    report(output, lambda: [table, last] if rows else [last], lambda: {"runs": [], "planned": rows, "requests": total})
-    if lacking := [f'model "{e.plan.subject.name}": {e.lacks}' for e in estimates if e.lacks]:
+    planned = [row | {"commands": e.commands} if e.commands else row for row, e in zip(rows, estimates, strict=True)]
+    data = {"runs": [], "planned": planned, "requests": total}
+    report(output, lambda: [table, last] if rows else [last], lambda: data)
+    for estimate in estimates if output != "json" else ():  # unwrapped, so that a line can be copied
+        for line in [f"\n# {estimate.plan.name}", *map(shlex.join, estimate.commands)] * bool(estimate.commands):
+            click.echo(inert(visible(line)))
+    if lacking := [e.lacks for e in estimates if e.lacks]:
         raise UserError(*lacking)
     return Exit.OK
 
@@ -161,6 +170,7 @@ def _report_endings(project: "Project", keeper: "Keeper | None", endings: "list[
     if stops:
         say(f"Not finished: {', '.join(stop.plan.name for stop in stops)}. Mend the cause, then add --resume.")
     if errors := sum(bundle.run.summary.counts["error"] for bundle in bundles):
-        say(f"Attempts that errored, and were not scored: {errors}. Add --resume to ask only those again.")
+        again = "Add --resume to ask only those again." * any(not bundle.run.provenance.imported for bundle in bundles)
+        say(f"Attempts that errored, and were not scored: {errors}. {again}".rstrip())
     # Bad settings come before an outage, since waiting will not mend them.
     return min((stop.exit for stop in stops), default=code)

@@ -50,7 +50,7 @@ def _git_name(name: str) -> str:
     return name
 
 
-def _words(command: Any) -> Any:
+def split_words(command: Any) -> Any:
     """Text is split as a shell would split it, though no shell runs it."""
     try:
         return shlex.split(command) if isinstance(command, str) else command
@@ -58,7 +58,7 @@ def _words(command: Any) -> Any:
         raise ValueError("has a quote that is not closed. Close it, or write the command as a list.") from None
 
 
-Command = Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
+Command = Annotated[list[str], BeforeValidator(split_words), Field(min_length=1)]
 GitName = Annotated[str, AfterValidator(_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 Url = Annotated[str, AfterValidator(check_base_url)]

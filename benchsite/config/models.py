@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from benchsite.config.fields import Params, Url, Variable
+from benchsite.config.fields import Command, Params, Url, Variable
 from benchsite.files.schema import Name, OneOrMore, Spec, listed
 
 Medium = Literal["text", "image", "audio", "embedding"]
@@ -114,9 +114,35 @@ class PoolSettings(ModelSettings):
         return [variable for member in self.endpoints for variable in member.variables]
 
 
-AnyModel: TypeAlias = EndpointSettings | PoolSettings
+class CommandSettings(ModelSettings):
+    """A program: it is given a request on standard input, or a task in its arguments."""
+
+    kind: ClassVar[str] = "command"
+
+    command: Command
+    folder: str = "."
+    reply: Literal["auto", "text"] = "auto"
+
+
+ReferenceArm = Literal["single-agent", "multi-agent-minimal", "full-wave", "full-wave-plus-improvement"]
+
+
+class ArmSettings(ModelSettings):
+    """A reference arm for coordination cases, or with `arm: null` only a name, for a suite that has the command."""
+
+    kind: ClassVar[str] = "arm"
+
+    arm: ReferenceArm | None
+
+    def ids(self, name: str) -> list[str]:
+        return [self.arm or name]
+
+
+AnyModel: TypeAlias = EndpointSettings | PoolSettings | CommandSettings | ArmSettings
+
+KINDS: dict[str, type[AnyModel]] = {"endpoints": PoolSettings, "command": CommandSettings, "arm": ArmSettings}
+"""By the key that only that kind has. Any other model is an endpoint."""
 
 
 def kind_of(data: Any) -> type[AnyModel]:
-    """By the key that only that kind has."""
-    return PoolSettings if isinstance(data, dict) and "endpoints" in data else EndpointSettings
+    return next((kind for key, kind in KINDS.items() if isinstance(data, dict) and key in data), EndpointSettings)

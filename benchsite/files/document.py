@@ -6,7 +6,7 @@ scalars, let a repeated key win in silence, and expand aliases without limit.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,10 @@ class Document:
                 break
             line, node = node.lines[step], node[step]
         return f"{self.name}:{line}"
+
+    def inside(self, *base: str | int) -> Callable[[Location], str]:
+        """`where`, for places within the value at `base`."""
+        return lambda location: self.where((*base, *location))
 
     def over(self, defaults: dict[str, Any]) -> "Document":
         """For a mapping: with `defaults` for the keys that it lacks."""

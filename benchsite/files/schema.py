@@ -11,6 +11,10 @@ from benchsite.files.document import Location
 from benchsite.files.values import Plain, resolve
 
 
+def nullable(value: Any) -> Any:
+    return None if isinstance(value, Plain) and value in ("null", "Null", "NULL", "~") else value
+
+
 class Spec(BaseModel):
     """A part of a user's file. Unknown keys are errors."""
 
@@ -24,7 +28,7 @@ class Spec(BaseModel):
             return data
         kept = dict(data)
         for key, value in data.items():
-            if value is None or (isinstance(value, Plain) and value in ("null", "Null", "NULL", "~")):
+            if nullable(value) is None:
                 field = _fields(cls).get(key)
                 if field is None or field.is_required():
                     continue

@@ -41,17 +41,23 @@ def _format_of(file: File) -> str:
 
 def read_results(path: Path, written: str | None) -> tuple[str, list[Imported]]:
     """The format, and what the file holds."""
-    if written and (written := _OTHER_NAMES.get(written, written)) not in IMPORTERS:
-        raise UserError(f'--format: there is no format "{written}". {suggest(written, IMPORTERS)}')
     file = File(path)
-    name = written or _format_of(file)
+    name = known_format(written, "--format") if written else _format_of(file)
     if name == "table" and path.suffix == ".json" and not isinstance(file.json, list) and not file.has("id"):
         what = "this is not valid JSON. It may be cut short" if file.json is None else "benchsite knows no such report"
         raise UserError(f"{file.name}: {what}. It reads: {', '.join(IMPORTERS)}.")
+    return name, read_with(IMPORTERS[name], file, f"a whole {name} report")
+
+
+def known_format(written: str, where: str) -> str:
+    if (name := _OTHER_NAMES.get(written, written)) not in IMPORTERS:
+        raise UserError(f'{where}: there is no format "{written}". {suggest(written, IMPORTERS)}')
+    return name
+
+
+def read_with(importer: Importer, file: File, expected: str) -> list[Imported]:
     try:
-        return name, list(IMPORTERS[name].read(file))
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        return list(importer.read(file))
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         what = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise UserError(
-            f"{file.name}: this is not a whole {name} report ({what}). Check the file, and --format."
-        ) from None
+        raise UserError(f"{file.name}: this is not {expected} ({what}). Check the file, and its format.") from None

@@ -31,6 +31,7 @@ class Row:
     turns: list[Turn] = field(default_factory=list)
     latency_ms: float | None = None
     usage: Usage = field(default_factory=Usage)
+    metrics: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,8 @@ class Imported:
     rows: list[Row] = field(default_factory=list)
     headline: float | None = None
     """The score that the file states."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    """Those that go with the headline."""
     size: int | None = None
     """How many items the file says that the whole suite has."""
     time: datetime | None = None

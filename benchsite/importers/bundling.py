@@ -1,6 +1,7 @@
 """From what an importer read to a bundle."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from benchsite.errors import UserError
@@ -30,7 +31,15 @@ def _attempt(row: Row, repeat: int, redactor: Redactor) -> tuple[Attempt, Output
     reason = None if status == "pass" else row.reason or {"fail": "wrong_answer"}.get(status, status)
     usage, latency = row.usage, None if row.latency_ms is None else round(row.latency_ms, 2)
     attempt = Attempt(
-        status, row.score, reason, latency, None, usage.input_tokens, usage.output_tokens, cost=usage.cost
+        status,
+        row.score,
+        reason,
+        latency,
+        None,
+        usage.input_tokens,
+        usage.output_tokens,
+        cost=usage.cost,
+        metrics=row.metrics or None,
     )
     detail = "" if status == "pass" else redactor.diagnostic(row.detail)[:2000]
     verdict = Verdict("unmeasured" if status == "skipped" else status, detail)
@@ -39,7 +48,13 @@ def _attempt(row: Row, repeat: int, redactor: Redactor) -> tuple[Attempt, Output
 
 
 def store_imported(
-    results: Results, imported: Imported, key: Key, settings: Settings, provenance: Provenance, redactor: Redactor
+    results: Results,
+    imported: Imported,
+    key: Key,
+    settings: Settings,
+    provenance: Provenance,
+    redactor: Redactor,
+    conclude: Callable[[Run], Run] = lambda run: run,
 ) -> tuple[Bundle, bool]:
     """With whether it is new: what was imported before under these names is not stored again."""
     try:
@@ -62,7 +77,7 @@ def store_imported(
     made = [[_attempt(row, repeat, redactor) for repeat, row in enumerate(rows)] for rows in by_id.values()]
     found = [result_of(item, [attempt for attempt, _ in own]) for item, own in zip(items, made, strict=True)]
     settings = replace(settings, repeats=max(map(len, made), default=1))
-    run = _qualified(new_run(key, settings, provenance, found, {}), imported)
+    run = conclude(_qualified(new_run(key, settings, provenance, found, {}), imported))
     return results.store(run, found, items, (output for own in made for _, output in own)), True
 
 
@@ -83,7 +98,9 @@ def _qualified(run: Run, imported: Imported) -> Run:
             raise UserError(
                 f"{run.suite}: the report has no items, and no score from 0 to 1. Import one with its samples."
             )
-        stated = replace(summary, score=headline, items=size or 0, scored_items=size or 0, coverage=1.0)
+        stated = replace(
+            summary, score=headline, items=size or 0, scored_items=size or 0, coverage=1.0, metrics=imported.metrics
+        )
         return replace(run, summary=stated, totals_only=True, unranked="totals only: no paired test", warnings=warnings)
     if partial := bool(size and size > summary.items):
         warnings.append(f"The file holds {summary.items:,} of the {size:,} items.")

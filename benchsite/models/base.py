@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
-from benchsite.config.models import AnyModel
+from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.processes.commands import missing
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, Outcome
 
@@ -21,6 +23,8 @@ class ChatRequest:
     stream: bool | None = None
     """Either, if set, takes the place of the model's own."""
     item: str | None = None
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """What the messages say, as data, for a model that is a program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +75,10 @@ class Model(Protocol):
         """Ends the calls in progress at once."""
 
 
-def lacks(settings: AnyModel) -> str | None:
-    """What stops this model from being used here, and the fix."""
+def lacks(settings: AnyModel, root: Path | None = None) -> str | None:
+    """What stops this model from being used here, and the fix. With the project's `root`, a command's program too."""
+    if root and isinstance(settings, CommandSettings):
+        return missing(settings.command, root / settings.folder)
     for variable in settings.variables:
         if not (value := os.environ.get(variable, "").strip()):
             return f"the variable {variable} is not set. Export the key in it, or remove the setting that names it."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchsite.config import ConfigFile
-from benchsite.config.models import AnyModel, EndpointSettings
+from benchsite.config.models import AnyModel, ArmSettings, CommandSettings, EndpointSettings, PoolSettings
 from benchsite.errors import UserError
 from benchsite.models.base import Model, lacks
 from benchsite.models.pacing import Pacer
@@ -30,16 +30,29 @@ class Equipment:
 
     def connect(self, name: str, settings: AnyModel) -> Model:
         """Raises UserError if the model lacks something, such as its key. Nothing is sent yet."""
-        from benchsite.models.endpoint import Endpoint
-        from benchsite.models.pool import Pool
-
         if lacking := lacks(settings):
             raise UserError(f'model "{name}": {lacking}')
         pacer = self._pacers.setdefault((name,), Pacer(settings.requests_per_minute))
-        if isinstance(settings, EndpointSettings):
-            return Endpoint(name, settings, pacer, self.folder)
-        pacers = [self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute)) for m in settings.endpoints]
-        return Pool(name, settings, pacer, pacers, self.folder)
+        match settings:
+            case EndpointSettings():
+                from benchsite.models.endpoint import Endpoint
+
+                return Endpoint(name, settings, pacer, self.folder)
+            case PoolSettings():
+                from benchsite.models.pool import Pool
+
+                own = [
+                    self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute)) for m in settings.endpoints
+                ]
+                return Pool(name, settings, pacer, own, self.folder)
+            case CommandSettings():
+                from benchsite.models.command import CommandModel
+
+                return CommandModel(settings, pacer, self.launcher, self.folder)
+            case ArmSettings():
+                from benchsite.models.arm import Arm
+
+                return Arm(settings)
 
     def judge(self, name: str) -> tuple[Model, dict[str, Any]]:
         """A configured model, with its sampling settings. It is first asked for before any thread starts."""

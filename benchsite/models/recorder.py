@@ -55,7 +55,7 @@ class Recorder:
             latency_ms=_milliseconds(received.latency),
             ttft_ms=_milliseconds(received.first_token),
             first_call_ms=_milliseconds(received.first_call),
-            usage=self._priced(content.usage),
+            usage=priced(content.usage, self._price),
             served_model=exchanges[-1].response.get("model"),
             backend=exchanges[-1].response.get("system_fingerprint"),
             exchanges=exchanges,
@@ -64,12 +64,12 @@ class Recorder:
     def _clean(self, fault: Fault) -> Fault:
         return replace(fault, message=shortened(self._redactor.diagnostic(whole_characters(fault.message))))
 
-    def _priced(self, usage: Usage) -> Usage:
-        price = self._price
-        if price is None or usage.input_tokens is None or usage.output_tokens is None:
-            return usage
-        cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
-        return replace(usage, cost=round(cost, 12))
+
+def priced(usage: Usage, price: Price | None) -> Usage:
+    if price is None or usage.input_tokens is None or usage.output_tokens is None:
+        return usage
+    cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
+    return replace(usage, cost=round(cost, 12))
 
 
 def chat_content(request: ChatRequest, fields: dict[str, Any], received: Received) -> Outcome | None:

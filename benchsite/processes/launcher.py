@@ -43,6 +43,11 @@ class Finished:
     cut: bool
     """The middle of its standard output is missing."""
 
+    def last_words(self, lines: int = 1) -> str:
+        """From standard error, or else from standard output."""
+        said = [line.strip() for line in (self.err.strip() or self.out).split("\n") if line.strip()]
+        return "\n".join(said[-lines:])[-500 * lines :]
+
 
 class _Capture(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None, most: int) -> None:

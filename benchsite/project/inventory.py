@@ -30,10 +30,12 @@ def inventory(project: Project) -> Inventory:
 
 def _suite(project: Project, place: str, name: str, opening: Callable[[], SuiteFile]) -> SuiteEntry:
     problems, cases = Problems(), None
+    needs: list[str] = []
     with problems.gathering():
         file = opening()
         name = file.heading.id
-        cases = file.load().cases
+        suite = file.load()
+        cases, needs = (None, list(suite.harness.lacks())) if suite.harness else (suite.cases, [])
     broken = bool(problems.found)
     with problems.gathering(), closing(Equipment(project.file)) as equipment:
         for case in cases or []:
@@ -50,7 +52,7 @@ def _suite(project: Project, place: str, name: str, opening: Callable[[], SuiteF
         groups=list(dict.fromkeys(case.item.group for case in cases or [] if case.item.group)),
         retired=name in project.config.retired,
         broken=broken,
-        lacks=problems.found[0] if problems.found else None,
+        lacks=problems.found[0] if problems.found else " ".join(need[0].upper() + need[1:] for need in needs) or None,
     )
 
 
@@ -63,5 +65,5 @@ def _model(project: Project, name: str) -> ModelEntry:
         kind=settings.kind,
         id=", ".join(settings.ids(name)),
         retired=name in project.config.retired,
-        lacks=problems.found[0] if problems.found else lacks(settings),
+        lacks=problems.found[0] if problems.found else lacks(settings, project.root),
     )

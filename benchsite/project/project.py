@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
-from benchsite.config.models import AnyModel, kind_of
+from benchsite.config.models import AnyModel, EndpointSettings, kind_of
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.schema import validate
 from benchsite.files.text import nearest_file, shown
@@ -17,7 +17,7 @@ from benchsite.records.run import BUILTIN, Gates, Key
 from benchsite.runner.plan import Subject
 from benchsite.store.bundle import RUN
 from benchsite.store.results import Renames, Results
-from benchsite.suites.discover import FOLDER, builtin_names, open_builtin, open_suite, suite_paths
+from benchsite.suites.discover import FOLDER, builtin_names, is_cases_folder, open_builtin, open_suite, suite_paths
 from benchsite.suites.suite import SuiteFile, Surroundings
 
 
@@ -26,7 +26,7 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
         raise UserError("--model: the name is empty or holds a control character. Give it a plain one.")
     given = (configured.model_dump(exclude_unset=True) if configured else {}) | flags
     if "base_url" in flags:
-        given.pop("endpoints", None)
+        given = {key: value for key, value in given.items() if key in EndpointSettings.model_fields}
     return validate(kind_of(given), given, lambda location: f"--{str(location[0]).replace('_', '-')}")
 
 
@@ -49,7 +49,7 @@ class Project:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return Surroundings(self.config, self._identify, self._data, self._settings)
+        return Surroundings(self.config, self._identify, self._data, self._settings, self.root)
 
     def _identify(self, name: str) -> dict[str, Any]:
         if name not in self.config.models:
@@ -82,10 +82,10 @@ class Project:
         """The file of a stored run's suite: in suites/, or else where the run says that it was."""
         if suite in self.suite_files:
             return self.suite_files[suite]
-        if source and source.removeprefix(BUILTIN) in builtin_names() and source.startswith(BUILTIN):
-            return open_builtin(suite, self.surroundings)
+        if source and source.startswith(BUILTIN) and (name := source.removeprefix(BUILTIN)) in builtin_names():
+            return open_builtin(name, self.surroundings)
         path = (self.root / source).resolve() if source else None
-        if path and path.is_relative_to(self.root) and path.is_file():
+        if path and path.is_relative_to(self.root) and path.exists():
             file = self.open_suite(path)
             return file if suite in (file.heading.id, *file.heading.was) else None
         return None
@@ -119,6 +119,8 @@ class Project:
             return [open_builtin(name, self.surroundings)]
         if (path / RUN).is_file():
             return [self.open_suite(path / RUN)]
+        if is_cases_folder(path):
+            return [self.open_suite(path)]
         if path.is_dir() and (paths := [p for p in suite_paths(path) if p.name != FILE_NAME]):
             return [self.open_suite(inner) for inner in paths]
         if path.suffix in (".yaml", ".yml") or len(path.parts) > 1:

@@ -9,17 +9,17 @@ from benchsite.config import PROFILES
 from benchsite.errors import UserError, suggest
 from benchsite.project.present import unadopted_runs, work_tree
 from benchsite.project.project import Project
-from benchsite.project.routing import shares
+from benchsite.project.routing import shares, subject_for
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
 from benchsite.runner.journal import journal_path
-from benchsite.runner.plan import Plan, Selection, make_plan
+from benchsite.runner.plan import Plan, Selection, Subject, make_plan
 from benchsite.store.bundle import Bundle
 from benchsite.store.git import GitError
 from benchsite.store.keeping import Keeper
 from benchsite.store.lineage import adoptions
 from benchsite.store.provenance import observe
-from benchsite.suites.suite import Suite
+from benchsite.suites.suite import Suite, SuiteFile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +67,7 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
     profiles = PROFILES | project.config.profiles
     if request.profile and request.profile not in profiles:
         raise UserError(f'--profile: there is no profile "{request.profile}". {suggest(request.profile, profiles)}')
-    any_name = "base_url" in request.model_settings
-    divided = [dict.fromkeys(request.models, s) or shares(project, s, any_name=any_name) for s in suites]
-    named = [name for share in divided for name in share]
-    routed = any(suite.routed for suite in suites)
-    subjects = project.choose_models(request.models or (named if routed else ()), request.model_settings)
+    entrants = _entrants(project, request, files, suites)
 
     def plans(selection: Selection) -> list[Plan]:
         return [
@@ -85,13 +81,11 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
                 repeats=request.repeats,
                 profile=(request.profile, profiles[request.profile]) if request.profile else None,
             )
-            for name, subject in subjects.items()
-            for file, share in zip(files, divided, strict=True)
-            if (suite := share.get(name))
+            for file, suite, subject in entrants
         ]
 
     if stored is None:
-        return [plan for plan in plans(request.selection) if plan.cases or plan.settings.shard]
+        return [plan for plan in plans(request.selection) if plan.cases or plan.settings.shard or plan.suite.harness]
     runs = stored.by_key()
     wanted = [p for p in plans(Selection()) if request.suites or p.suite.id in project.suite_files or p.key in runs]
     committed = project.results.committed_ids() if request.resume else set()
@@ -108,6 +102,37 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
     return (
         [plan for plan in plans(request.selection) if plan.key in due] if request.selection.shard else [*due.values()]
     )
+
+
+def _entrants(
+    project: Project, request: Request, files: Sequence[SuiteFile], suites: Sequence[Suite]
+) -> list[tuple[SuiteFile, Suite, Subject]]:
+    flags = request.model_settings
+    divided = [dict.fromkeys(request.models, s) or shares(project, s, any_name="base_url" in flags) for s in suites]
+    names = list(dict.fromkeys(name for share in divided for name in share))
+    if not request.models and not any(suite.routed for suite in suites) and (not names or "base_url" in flags):
+        project.choose_models((), flags)  # which says why, if there is no model or no telling which is meant
+    entrants = [
+        (file, share[name], subject)
+        for name in dict.fromkeys([*request.models, *(n for n in project.active_models if n in names), *names])
+        for file, share in zip(files, divided, strict=True)
+        if name in share and (subject := subject_for(project, share[name], name, flags))
+    ]
+    arms = [arm for suite in suites for arm in suite.arms]
+    for name in request.models:
+        if not any(subject_for(project, suite, name, flags) for suite in suites):
+            if name not in project.config.models and arms:
+                raise UserError(
+                    f'--model: there is no model or arm "{name}". {suggest(name, [*arms, *project.config.models])}'
+                )
+            kind = project.subject(name, flags).settings.kind
+            raise UserError(
+                f'--model: {suites[0].id} cannot run on "{name}", which is of the kind {kind}. Name another.'
+            )
+    for file in files if request.suites or not entrants else ():
+        if not request.models and all(file is not entrant for entrant, _, _ in entrants):
+            raise UserError(f"{file.heading.id}: no configured model can take it. Add one, or pass --model NAME.")
+    return entrants
 
 
 def keep_runs(project: Project, keeper: Keeper, runs: Sequence[StoredRun]) -> Kept:

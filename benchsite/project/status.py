@@ -6,11 +6,11 @@ from dataclasses import replace
 from benchsite.analysis.freshness import Expected, Freshness, freshness
 from benchsite.errors import Problems
 from benchsite.project.project import Project
-from benchsite.project.routing import shares
+from benchsite.project.routing import shares, subject_for
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Fingerprints, Run, settings_fingerprint
 from benchsite.records.side import Side
-from benchsite.runner.plan import Plan, Subject, make_plan, recorded_setup, sampling
+from benchsite.runner.plan import Plan, make_plan, recorded_setup, sampling
 from benchsite.suites.suite import Suite, SuiteFile
 
 _MODEL_FLAGS = {"repeats", "base_url", "api_key_env", "concurrency", "retries", "timeout", "stream", "model"}
@@ -44,11 +44,11 @@ def survey(project: Project, side: Side) -> list[Freshness]:
     """Every suite on every configured model, and on any other model that it has been run on."""
     runs = side.by_key()
     files = known_suites(project, side)
-    subjects: list[Subject] = [project.subject(name) for name in project.active_models]
     entries = []
     for file, suite in zip(files, load_suites(files), strict=True):
         divided = shares(project, suite, any_name=True)
-        for subject in subjects:
+        names = dict.fromkeys([*project.active_models, *(arm for arm in suite.arms if arm in divided)])
+        for subject in filter(None, (subject_for(project, suite, name) for name in names)):
             stored = runs.get((suite.id, subject.name), [])
             # A scenario file is current on its share of the items, or on all if that is how it was run.
             whole = bool(stored) and stored[-1].run.summary.items == len(suite.cases)
@@ -57,7 +57,7 @@ def survey(project: Project, side: Side) -> list[Freshness]:
                 plan = make_plan(share, subject, root=project.root, gates=project.gates(file))
                 entries.append(freshness(expected_of(plan), stored))
         for key, stored in runs.items():
-            if key[0] == suite.id and key[1] not in project.config.models and not project.is_retired(key):
+            if key[0] == suite.id and key[1] not in (*project.config.models, *names) and not project.is_retired(key):
                 entries.append(freshness(_unconfigured(suite, stored[-1].run), stored))
     return entries
 

@@ -9,6 +9,8 @@ class Metric:
     unit: str | None = None
     """`count`, `share` (from 0 to 1), `percent`, `ms`, or any other word."""
     better: Literal["higher", "lower"] | None = None
+    threshold: float | None = None
+    """Where all the items that set one agree on it."""
 
 
 KNOWN: dict[str, Metric] = {
@@ -32,6 +34,9 @@ KNOWN: dict[str, Metric] = {
     "call_had_required": Metric("share", "higher"),
     "call_values_right": Metric("share", "higher"),
     "actions_matched": Metric("share", "higher"),
+    "partial_correctness": Metric(None, "higher"),
+    "communication_density": Metric(),
+    "total_tokens": Metric("count"),
     "answer_matched": Metric("share", "higher"),
 }
 """Those that benchsite's own modes and checks give."""

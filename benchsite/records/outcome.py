@@ -14,6 +14,8 @@ class FaultKind(StrEnum):
     RUNAWAY = "runaway"
     """Still generating at the deadline or the size cap."""
     TURN_LIMIT = "turn_limit"
+    CRASHED = "crashed"
+    """The command that is the model exited with an error."""
     BAD_MEDIA = "bad_media"
     """What came back is not the image, sound or vectors that it claims to be."""
     UNSUPPORTED = "unsupported"
@@ -35,6 +37,8 @@ class FaultKind(StrEnum):
     UNKNOWN_MODEL = "unknown_model"
     NO_ROUTE = "no_route"
     BAD_SETTING = "bad_setting"
+    NO_COMMAND = "no_command"
+    """A command could not be started, or did nothing but plan."""
     BUDGET = "max_cost"
 
 

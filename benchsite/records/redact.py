@@ -5,7 +5,7 @@ import binascii
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ REDACTED = "[redacted]"
 _PLACEHOLDER_KEYS = {"ollama", "lm-studio", "not-needed", "anything", "password", "secret"}
 _SHORTEST_KEY = 6
 _SECRET_FIELD = re.compile(r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)")
+_SECRET_VARIABLE = re.compile(r"(?i)(key|token|secret|passw(or)?d|credential)s?(_|$)")
 _DATA_URL = re.compile(r"data:([\w.+/-]+);base64,([A-Za-z0-9+/=]+)")
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"'<>)]+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b")
 _LOCAL_PATH = re.compile(r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])")
@@ -58,7 +59,13 @@ class Redactor:
 
     @staticmethod
     def names_a_secret(variable: str) -> bool:
-        return bool(re.search(r"(?i)key|token|secret|passw|credential", variable))
+        return bool(_SECRET_VARIABLE.search(variable))
+
+    @staticmethod
+    def secrets_in(environment: Mapping[str, str]) -> list[str]:
+        """The values of the variables that are named like a secret."""
+        named = (value.strip() for name, value in environment.items() if Redactor.names_a_secret(name))
+        return [value for value in named if not value.isdigit()]
 
     def text(self, text: str) -> str:
         """For prompts and answers, which lose only known secrets."""

@@ -42,6 +42,8 @@ class Setup:
     tools: list[dict[str, Any]] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     """What the suite sets for its mode, such as `max_turns`."""
+    held: dict[str, str | None] = field(default_factory=dict)
+    """For tasks done by commands: what has to be the same for all arms. None is not stated."""
     watch: dict[str, str] = field(default_factory=dict)
 
 
@@ -51,6 +53,7 @@ class Identity:
 
     kind: str
     id: str
+    command: list[str] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
     extra_body: dict[str, Any] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)

@@ -8,15 +8,17 @@ from benchsite.analysis.capabilities import Cell, Matrix
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff, base_age
+from benchsite.analysis.failures import failure_review
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
-from benchsite.analysis.leaderboard import Board
+from benchsite.analysis.leaderboard import Board, why_unranked
 from benchsite.analysis.pairing import Paired, pair_groups, sheet
 from benchsite.records.codec import to_data
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
+from benchsite.render.views.failures import task_rows
 
 Data = dict[str, Any]
 
@@ -41,6 +43,8 @@ def run_data(stored: StoredRun) -> Data:
         "pass_hat_k": {str(k): found[1] for k, found in rates.items()},
         "below_pass_rate": below_pass_rate(stored),
         **({"capabilities": {name: to_data(f) for name, f in run.findings.items()}} if run.findings else {}),
+        **({"review": to_data(review) | {"tasks": [*task_rows(stored)]}} if (review := failure_review(stored)) else {}),
+        "unranked": why_unranked(run),
         "warnings": run.warnings,
         "fingerprints": to_data(run.fingerprints),
         "provenance": to_data(run.provenance),

@@ -27,8 +27,9 @@ class Attempter:
         if why := mode.undeclared(item, settings):
             return Outcome(fault=Fault(FaultKind.UNSUPPORTED, why))
         try:
+            params, name = self._plan.params | item.params, self._plan.subject.name
             outcome = mode.run(
-                Task(item, self._model, self._plan.params | item.params, self._services, case.attachments)
+                Task(item, self._model, name, settings, params, self._services, case.attachments, case.local)
             )
         except OSError as error:
             return Outcome(fault=Fault(FaultKind.ATTACHMENT, without_paths(str(error))))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import Profile
-from benchsite.config.models import AnyModel
+from benchsite.config.models import AnyModel, CommandSettings
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
@@ -49,6 +49,7 @@ class Subject:
         return Identity(
             kind=settings.kind,
             id=", ".join(ids),
+            command=[*map(redactor.diagnostic, settings.command)] if isinstance(settings, CommandSettings) else [],
             params=redactor.data(settings.params),
             extra_body=redactor.data(settings.extra_body),
             inputs=sorted(settings.inputs),
@@ -87,6 +88,8 @@ class Selection:
         return self.shard is None or int(fingerprint(case.item.id)[:12], 16) % self.shard[1] + 1 == self.shard[0]
 
     def check(self, suites: Sequence[Suite]) -> None:
+        if not (suites := [suite for suite in suites if not suite.harness]):
+            return
         items = [case.item for suite in suites for case in suite.cases]
         problems = Problems()
         for option, wanted, known in (
@@ -178,12 +181,12 @@ def make_plan(
     settings = Settings(
         setup=setup,
         model=subject.identity,
-        source=f"{BUILTIN}{suite.id}" if suite.heading.builtin else inside,
+        source=f"{BUILTIN}{suite.heading.builtin}" if suite.heading.builtin else inside,
         repeats=repeats or suite.repeats,
         profile=profile_name,
         warmup=chosen.warmup,
         pass_rate=chosen.pass_rate,
-        selection=selection.as_recorded(narrows=len(whole) < len(suite.cases)),
+        selection=selection.as_recorded(narrows=len(whole) < len(suite.cases) or bool(suite.harness)),
         shard=shard,
         overrides=redactor.data(overrides),
         set={name: without_paths(value) for name, value in suite.given.items() if name != "--data"},

@@ -22,6 +22,7 @@ from benchsite.runner.stops import Budget
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import observe
 from benchsite.store.results import Results, private_folder
+from benchsite.suites.suite import Case
 from benchsite.tasks import MODES
 
 Ending = RunFinished | RunStopped
@@ -33,6 +34,7 @@ class Estimate:
     requests: int
     """Without retries."""
     lacks: str | None
+    commands: list[list[str]]
 
 
 class Session:
@@ -46,6 +48,7 @@ class Session:
         *,
         resume: bool = False,
         max_cost: float | None = None,
+        dry_run: bool = False,
     ) -> None:
         self._plans = plans
         self._results = results
@@ -71,6 +74,8 @@ class Session:
                     MODES[case.item.mode].prepare(case.item, services)
                     for check in case.checks:
                         check.prepare(services)
+        for plan in (plan for plan in plans if plan.suite.harness and not dry_run):
+            problems.found += _harness_problems(plan)
         problems.raise_any()
 
     def estimate(self) -> list[Estimate]:
@@ -85,7 +90,10 @@ class Session:
                 case.item for case, _ in jobs if not MODES[case.item.mode].undeclared(case.item, plan.subject.settings)
             ]
             requests = len(items) + plan.settings.warmup * len({item.id for item in items})
-            estimates.append(Estimate(plan, requests, lacks(plan.subject.settings)))
+            commands, subject = _commands(plan, [case for case, _ in jobs]), plan.subject
+            lacking = lacks(subject.settings, None if commands else self._equipment.folder)
+            lacking = f'model "{subject.name}": {lacking}' if lacking else "\n".join(_harness_problems(plan)) or None
+            estimates.append(Estimate(plan, requests, lacking, commands))
         return estimates
 
     def run(self, emit: Subscriber) -> list[Ending]:
@@ -138,6 +146,8 @@ class Session:
             return None
         run = bundle.run
         same = (run.fingerprints, run.settings.repeats) == (plan.fingerprints, plan.settings.repeats)
+        if plan.suite.harness:  # its items are not known beforehand
+            same = replace(run.fingerprints, items=plan.fingerprints.items) == plan.fingerprints
         # A journal outlives its bundle only if the process died between the two.
         return bundle if same and (header is None or header.provenance.started == run.provenance.started) else None
 
@@ -171,6 +181,9 @@ class Session:
             self._end(stopped[plan.subject.name], emit)
             return
         with closing(model):
+            if plan.suite.harness:
+                self._run_harness(plan, journal, emit)
+                return
             emit(RunStarted(plan, resumed=plan.attempts - len(outstanding(plan, journal))))
             for warning in plan.suite.warnings:
                 emit(Notice(plan, warning, of_suite=True))
@@ -182,7 +195,9 @@ class Session:
             self._end(RunFinished(plan, bundle), emit)
             return
         why = (
-            f"{stop.what} ({fault.message.rstrip('.')}). {model.advice(fault)}" if (fault := stop.fault) else stop.what
+            f"{stop.what} ({fault.message.rstrip('.')}). {model.advice(fault)}".rstrip()
+            if (fault := stop.fault)
+            else stop.what
         )
         ending = RunStopped(
             plan, fault.kind.value if fault else "max_cost", f'model "{plan.subject.name}": {why}', stop.exit
@@ -190,6 +205,26 @@ class Session:
         if stop.whole_model:
             stopped[plan.subject.name] = ending
         self._end(ending, emit)
+
+    def _run_harness(self, plan: Plan, journal: Journal, emit: Subscriber) -> None:
+        from benchsite.runner.harness import HarnessFailed, run_harness
+
+        assert plan.suite.harness
+        assert journal.header
+        emit(RunStarted(plan, resumed=0))
+        try:
+            launcher, provenance = self._equipment.launcher, journal.header.provenance
+            bundle = run_harness(plan, plan.suite.harness, launcher, self._results, provenance)
+        except HarnessFailed as error:
+            self._end(
+                RunStopped(
+                    plan, "harness_failed", f"{plan.name}: nothing was measured, since {error}", Exit.INCOMPLETE
+                ),
+                emit,
+            )
+        else:
+            journal.close(remove=True)
+            self._end(RunFinished(plan, bundle), emit)
 
     def _store(self, plan: Plan, journal: Journal) -> Bundle:
         assert journal.header
@@ -211,3 +246,24 @@ class Session:
         slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
         run = plan.suite.conclude(run, journal.outputs(slots))
         return self._results.store(run, results, map(storable, items), journal.outputs(slots))
+
+
+def _harness_problems(plan: Plan) -> list[str]:
+    problems = Problems()
+    if plan.suite.harness:
+        from benchsite.runner.harness import check_ready
+
+        with problems.gathering():
+            check_ready(plan, plan.suite.harness)
+    return problems.found
+
+
+def _commands(plan: Plan, cases: Sequence[Case]) -> list[list[str]]:
+    """Those that a harness or the tasks would run."""
+    if harness := plan.suite.harness:
+        from benchsite.runner.harness import values_for
+
+        return [harness.command(values_for(plan, harness))]
+    previews = {case.item.id: (MODES[case.item.mode].preview, case.local) for case in cases}.values()
+    name, settings = plan.subject.name, plan.subject.settings
+    return [command for preview, local in previews if preview for command in preview(name, settings, local)]

@@ -15,6 +15,7 @@ _FATAL = {
     FaultKind.UNKNOWN_MODEL: ("the server does not know this model", Exit.BAD_INPUT),
     FaultKind.BAD_SETTING: ("the server refused a setting", Exit.BAD_INPUT),
     FaultKind.NO_ROUTE: ("the server has no such route", Exit.BAD_INPUT),
+    FaultKind.NO_COMMAND: ("its command did not run", Exit.BAD_INPUT),
     FaultKind.UNREACHABLE: ("the server cannot be reached", Exit.INCOMPLETE),
     FaultKind.BILLING: ("the account is out of credit", Exit.INCOMPLETE),
 }

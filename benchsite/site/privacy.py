@@ -30,9 +30,13 @@ def scores_only(bundle: Bundle) -> Bundle:
             {"function": {"name": t["function"]["name"], "description": _withheld(t)}} for t in settings.setup.tools
         ],
         options=_settings(settings.setup.options),
+        held=_settings(settings.setup.held),
     )
     model = replace(
-        settings.model, params=_settings(settings.model.params), extra_body=_settings(settings.model.extra_body)
+        settings.model,
+        command=[_withheld(settings.model.command)] * bool(settings.model.command),
+        params=_settings(settings.model.params),
+        extra_body=_settings(settings.model.extra_body),
     )
     run = replace(
         bundle.run,

@@ -98,10 +98,9 @@ class Builder:
             raise UserError(
                 f'{self.where(["set", name])}: nothing here reads "{name}". {suggest(name, self._settable)}'
             )
-        given = {**self.surroundings.settings, **({"--data": ""} if self.surroundings.data else {})}
         return Suite(
             settable=self._settable,
-            given={name: value for name, value in given.items() if name in self._settable},
+            given=self.surroundings.given(self._settable),
             heading=self._heading,
             cases=cases,
             setup=self._setup(watched, {k: v for k, v in spec.options().items() if k in templated}),

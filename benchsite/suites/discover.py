@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,29 @@ from benchsite.suites.suite import SuiteFile, Surroundings
 
 FOLDER = "suites"
 
-_FORMATS: list[tuple[Callable[[Any], bool], Callable[[Path, Document, Surroundings], SuiteFile]]] = [
+_Opener = Callable[[Path, Document, Surroundings], SuiteFile]
+
+
+def _has(*keys: str) -> Callable[[Any], bool]:
+    return lambda data: isinstance(data, dict) and all(key in data for key in keys)
+
+
+def _later(module: str, name: str) -> _Opener:
+    """Imports a format's module only once a file of that format is opened."""
+
+    def opener(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+        file: SuiteFile = getattr(import_module(f"benchsite.suites.{module}"), name)(path, document, surroundings)
+        return file
+
+    return opener
+
+
+_FORMATS: list[tuple[Callable[[Any], bool], _Opener]] = [
+    (_has("harness"), _later("harness", "open_harness")),
+    (_has("cases"), _later("coordination", "open_cases")),
+    (_has("fixture", "familyId"), _later("coordination", "open_cases")),
+    (_has("benchmarkId", "tasks"), _later("pilots", "open_pilot")),
+    (lambda data: isinstance(data, dict) and data.get("mode") == "command", _later("tasks", "open_tasks")),
     (is_pack, open_pack),
     (is_scenarios, open_scenarios),
     (lambda _: True, open_native),
@@ -26,7 +49,10 @@ _BUILTIN = Path(__file__).with_name("builtin")
 
 
 def open_suite(path: Path, surroundings: Surroundings) -> SuiteFile:
-    if path.name == RUN:
+    if path.is_dir():
+        path = path.resolve()
+        document = Document(shown(path), {"cases": path.name})
+    elif path.name == RUN:
         document = Document(shown(path), {"replay": path.name, "id": f"replay-{path.absolute().parents[2].name}"})
     else:
         document = read_document(path)
@@ -57,13 +83,18 @@ def _extended(document: Document) -> Document:
     return extended
 
 
+def is_cases_folder(path: Path) -> bool:
+    first = min(path.glob("*.json"), default=None)
+    return first is not None and _has("fixture")(read_document(first).data)
+
+
 def builtin_names() -> list[str]:
     return [path.stem for path in suite_paths(_BUILTIN)]
 
 
 def open_builtin(name: str, surroundings: Surroundings) -> SuiteFile:
     file = open_suite(_BUILTIN / f"{name}.yaml", surroundings)
-    heading = replace(file.heading, builtin=True)
+    heading = replace(file.heading, builtin=name)
     return SuiteFile(heading, lambda: replace(file.load(), heading=heading))
 
 

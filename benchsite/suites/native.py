@@ -7,7 +7,7 @@ from benchsite.errors import UserError
 from benchsite.files.document import Document
 from benchsite.files.schema import validate
 from benchsite.suites.builder import Builder, Draft, entries, own_content, with_system
-from benchsite.suites.native_spec import ItemSpec, SuiteSpec
+from benchsite.suites.native_spec import About, ItemSpec, SuiteSpec
 from benchsite.suites.suite import Heading, Suite, SuiteFile, Surroundings
 
 
@@ -19,7 +19,7 @@ def open_native(path: Path, document: Document, surroundings: Surroundings) -> S
     return SuiteFile(heading, lambda: _load(Builder(heading, spec, document.where, surroundings), document))
 
 
-def heading_of(spec: SuiteSpec, path: Path) -> Heading:
+def heading_of(spec: About, path: Path) -> Heading:
     return Heading(
         id=spec.id or path.name.removesuffix(".gz").rpartition(".")[0] or path.name,
         path=path,

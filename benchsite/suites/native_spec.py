@@ -125,24 +125,29 @@ class ItemSpec(_Asking):
     mode: Mode | None = None
 
 
-class SuiteSpec(_Asking):
+class About(Spec):
+    """What a suite of any kind may say of itself."""
+
     id: Name | None = None
     title: str | None = None
     description: str | None = None
     reference: Name | None = None
+    extends: Name | None = None
+    set: dict[str, str] = Field(default_factory=dict)
+    watch: OneOrMore = Field(default_factory=list)
+    was: OneOrMore = Field(default_factory=list)
+    gates: GateSettings = GateSettings()
+
+
+class SuiteSpec(About, _Asking):
     system: str | None = None
     repeats: int = Field(1, ge=1, le=10_000)
     mode: Mode | None = None
     items: list[Any] = Field(default_factory=list)
     """Validated one by one, and only when the items are wanted."""
     dataset: Name | None = None
-    extends: Name | None = None
     reader: Name | None = None
     data: Name | None = None
-    set: dict[str, str] = Field(default_factory=dict)
     example_reply: str | None = None
     replay: Name | None = None
     match: Matching = Matching()
-    watch: OneOrMore = Field(default_factory=list)
-    was: OneOrMore = Field(default_factory=list)
-    gates: GateSettings = GateSettings()

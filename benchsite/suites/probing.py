@@ -28,7 +28,7 @@ def probe_suite(asked: Collection[str], earlier: Mapping[str, Finding]) -> Suite
         item = Item(id=name, fingerprint=fingerprint([name, VERSION]), mode="probe", options=options, checks=checks)
         return Case(item, [Supported(type="supported")])
 
-    heading = Heading(id=PROBE, path=Path(__file__), builtin=True)
+    heading = Heading(id=PROBE, path=Path(__file__), builtin=PROBE)
     return Suite(heading=heading, cases=[*map(case, CAPABILITIES)], setup=Setup(), conclude=partial(_conclude, earlier))
 
 

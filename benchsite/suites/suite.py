@@ -3,15 +3,19 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchsite.checks.base import Check
 from benchsite.config import Config, GateSettings
+from benchsite.config.models import AnyModel, ArmSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Output
 from benchsite.records.run import Run, Setup
+
+if TYPE_CHECKING:
+    from benchsite.suites.harness import Harness
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,8 @@ class Case:
     """By their SHA-256."""
     model: str | None = None
     """In a suite that is `routed`: the model that it names."""
+    local: Any = None
+    """What its mode needs that belongs to this machine, and so is not in the item."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +44,8 @@ class Heading:
     description: str | None = None
     reference: str | None = None
     was: Sequence[str] = ()
-    builtin: bool = False
+    builtin: str | None = None
+    """The name under which it is built in."""
     gates: GateSettings = field(default_factory=GateSettings)
 
 
@@ -58,6 +65,16 @@ class Suite:
     """Those of them that were given."""
     routed: bool = False
     """Unless models are named, each item goes to one model, rather than to all."""
+    arms: Sequence[str] = ()
+    """Models of its own, which it runs on unless others are named."""
+    arms_alone: bool = False
+    """Configured models take part only if they are named."""
+    adopt: Callable[[str, AnyModel | None], AnyModel | None] = lambda _, model: (
+        None if isinstance(model, ArmSettings) else model
+    )
+    """From a name, and its configured settings if any, to the model that it is here. None if it cannot take part."""
+    harness: "Harness | None" = None
+    """Then it has no cases: the harness yields all its items at once."""
     conclude: Callable[[Run, Iterable[Output]], Run] = lambda run, _: run
     """Adds to a finished run what only its suite knows."""
 
@@ -76,7 +93,13 @@ class Surroundings:
     """`--data`."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """`--set`."""
+    root: Path = field(default_factory=Path)
+    """The project's folder."""
     download: bool = True
+
+    def given(self, settable: Collection[str]) -> dict[str, str]:
+        given = {**self.settings, **({"--data": ""} if self.data else {})}
+        return {name: value for name, value in given.items() if name in settable}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """How one attempt is carried out. A new mode is a module, and an entry in this table."""
 
-from benchsite.tasks import agent, audio, chat, embeddings, images, probe, responses
+from benchsite.tasks import agent, audio, chat, command, coordination, embeddings, images, probe, responses
 from benchsite.tasks.base import Mode
 
 MODES: dict[str, Mode] = {
@@ -13,5 +13,7 @@ MODES: dict[str, Mode] = {
     "audio_transcription": audio.TRANSCRIPTION,
     "audio_speech": audio.SPEECH,
     "omni_call": audio.OMNI_CALL,
+    "command": command.COMMAND,
+    "coordination": coordination.COORDINATION,
     "probe": probe.PROBE,
 }

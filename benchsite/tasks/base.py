@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.checks.base import Services
-from benchsite.config.models import ModelSettings
+from benchsite.config.models import AnyModel, ModelSettings
 from benchsite.files.media import blob_facts
 from benchsite.models.base import Body, ChatRequest, Model, RouteRequest
 from benchsite.records.item import Item, Message, message_text
@@ -23,11 +23,16 @@ class Task:
 
     item: Item
     model: Model
+    name: str
+    settings: AnyModel
+    """The model's, as is the name."""
     params: dict[str, Any]
     """The sampling settings in force."""
     services: Services
     attachments: Mapping[str, Path] = field(default_factory=dict)
     """By their SHA-256."""
+    local: Any = None
+    """What its mode needs that belongs to this machine, and so is not in the item."""
 
     @property
     def prompt(self) -> str:
@@ -87,6 +92,9 @@ class Mode:
     outputs: frozenset[str] = frozenset({"text"})
     prepare: Callable[[Item, Services], None] = lambda item, services: None
     """Called before the first request. Raises UserError if the item cannot be asked here."""
+
+    preview: Callable[[str, AnyModel, Any], list[list[str]]] | None = None
+    """The commands that it would run, from a task's `name`, `settings` and `local`."""
 
     def media(self, item: Item) -> tuple[frozenset[str], frozenset[str]]:
         """What a model has to take and to make, for this item."""

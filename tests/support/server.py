@@ -76,9 +76,8 @@ def answer(request, text, finish="stop", model=None):
     """`text`, in whichever form the request asked for."""
     model = model or request.body["model"]
     if not request.body.get("stream"):
-        return whole(
-            {"model": model, "choices": [{"message": {"content": text}, "finish_reason": finish}], "usage": USAGE}
-        )
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
+        return whole({"model": model, "choices": [choice], "usage": USAGE | {"total_tokens": 12}})
     return stream(delta(text) + delta(finish=finish) + event({"model": model, "choices": [], "usage": USAGE}) + DONE)
 
 

@@ -27,6 +27,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.capabilities import shifts_table
+from benchsite.render.views.failures import arms_table
 from benchsite.render.views.metrics import metrics_table
 from benchsite.render.views.verdicts import TONES, caveats
 
@@ -82,6 +83,7 @@ def breakdown(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         return
     groups = list(_groups(comparison, detail))
     groups += metrics_table([comparison.base.run, comparison.head.run], side_names(comparison), change=True)
+    yield from arms_table([comparison.base, comparison.head], side_names(comparison))
     if not detail.page:
         yield from groups
         return

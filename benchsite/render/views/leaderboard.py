@@ -17,6 +17,7 @@ from benchsite.render.blocks import (
     Table,
     with_code,
 )
+from benchsite.render.views.failures import arms_table
 from benchsite.render.views.metrics import metrics_table
 
 
@@ -55,7 +56,8 @@ def board_view(board: Board) -> Iterator[Block]:
 
 def board_metrics(board: Board) -> Iterator[Block]:
     rows = board.ranked or board.rows
-    return metrics_table([row.stored.run for row in rows], [row.model for row in rows])
+    yield from arms_table([row.stored for row in rows])
+    yield from metrics_table([row.stored.run for row in rows], [row.model for row in rows])
 
 
 def board_notes(board: Board) -> Iterator[Block]:

@@ -35,11 +35,16 @@ def metrics_table(runs: Sequence[Run], names: Sequence[str], *, change: bool = F
     rows: list[list[Inline]] = []
     for name, metric in metrics.items():
         cells = [_cell(run, name, metric) for run in runs]
-        title = f.words(name.removesuffix("_ms")).capitalize()
+        title = f.words(name.removesuffix("_ms").replace("-", "_")).capitalize()
         moved = [_change(cells[0].number, cells[1].number, metric)] if change else []
-        rows.append([title, *cells, *moved, f"{metric.better} is better" if metric.better else ""])
+        bound = (
+            ""
+            if metric.threshold is None
+            else f"at {'most' if metric.better == 'lower' else 'least'} {_figure(metric.threshold, metric)}"
+        )
+        rows.append([title, *cells, *moved, f"{metric.better} is better" if metric.better else "", bound])
     if rows:
-        columns = [Column("Metric"), *numeric(*names, *["Change"] * change), Column("Direction")]
+        columns = [Column("Metric"), *numeric(*names, *["Change"] * change), Column("Direction"), Column("Threshold")]
         yield Table(columns, rows, "Means over attempts").without_empty_columns("")
 
 

@@ -34,6 +34,7 @@ from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
 from benchsite.render.views.capabilities import findings_view
 from benchsite.render.views.conversation import is_conversation, media_facts, turn_blocks
+from benchsite.render.views.failures import review_view
 from benchsite.render.views.items import (
     check_results,
     explanation,
@@ -105,7 +106,7 @@ def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
         yield from findings_view(run, detail)
         return
     if why := why_unranked(run):
-        yield Paragraph((Badge("Not ranked", "warn"), f" {why.capitalize()}."), "warn")
+        yield Paragraph((Badge("Not ranked", "warn"), f" {why[0].upper()}{why[1:]}."), "warn")
     if provenance.origin != "live":
         yield Paragraph(f"These answers were {provenance.origin}, not asked of a model in this run.", "plain")
     yield from (Paragraph(warning, "warn") for warning in run.warnings)
@@ -134,6 +135,7 @@ def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
     yield Facts(facts)
     yield from breakdown_tables(stored)
     yield from metrics_table([run], ["Value"])
+    yield from review_view(stored)
 
 
 def run_settings(run: Run) -> Iterator[Block]:

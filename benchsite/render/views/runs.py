@@ -23,6 +23,7 @@ from benchsite.render.blocks import (
     Value,
     numeric,
 )
+from benchsite.render.views.failures import arms_table
 
 
 def commonest_reasons(run: Run, most: int = 3) -> str:
@@ -69,6 +70,7 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         ]
         yield Heading(2, (suite, Muted(f"  {f.count(of_suite[0].summary.items, 'item')}")))
         yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
+        yield from arms_table([stored for stored in runs if stored.run.suite == suite])
         notes: list[Inline] = [
             (run.model, ": ", Badge("not ranked", "warn"), f", {why}") for run in of_suite if (why := why_unranked(run))
         ]

@@ -1,0 +1,291 @@
+"""Suites of `mode: command`: tasks, the arms that do them, and the settings that are held for all arms."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic.alias_generators import to_snake
+
+from benchsite.checks.patterns import Pattern
+from benchsite.checks.solved import Solved
+from benchsite.config.fields import Command
+from benchsite.config.models import AnyModel, ArmSettings, CommandSettings
+from benchsite.errors import Problems, UserError, suggest
+from benchsite.files.document import Document
+from benchsite.files.schema import JsonObject, Name, Spec, validate
+from benchsite.files.table import read_table
+from benchsite.files.values import as_text
+from benchsite.files.watch import watched_files
+from benchsite.processes.commands import check_template, variables_in
+from benchsite.records.item import Item
+from benchsite.records.redact import Redactor
+from benchsite.records.run import Run, Setup
+from benchsite.suites.native import heading_of
+from benchsite.suites.native_spec import About
+from benchsite.suites.suite import Case, Heading, Suite, SuiteFile, Surroundings, item_fingerprint
+from benchsite.tasks.command import Work
+
+HELD = (
+    "modelId",
+    "executorId",
+    "executorCommand",
+    "toolPermissions",
+    "temperature",
+    "reasoningEffort",
+    "maxWallClockMinutes",
+    "maxTurns",
+    "retryLimit",
+    "verificationHarness",
+    "datasetVersion",
+)
+_HELD_AS = {to_snake(name): name for name in HELD} | {name: name for name in HELD}
+_BROKEN_DOWN_BY = ("level", "repo", "team_size")
+_HOUR = 3600.0
+
+Patterns = dict[Literal["blocked-proof", "verifier-image", "setup-harness", "harness-env", "timeout"], Pattern]
+
+
+class TaskSpec(Spec):
+    id: Name
+    title: str | None = None
+    group: Name | None = None
+    must_pass: bool = False
+    tags: dict[str, str] = Field(default_factory=dict)
+    prompt: str | None = None
+    variables: dict[str, str] = Field(default_factory=dict)
+    smoke: dict[Name, JsonObject] = Field(default_factory=dict)
+
+
+class TasksSpec(About):
+    mode: Literal["command"]
+    execute: Command | None = None
+    verify: Command | None = None
+    arms: Annotated[
+        dict[Name, Any], BeforeValidator(lambda arms: dict.fromkeys(map(str, arms)) if isinstance(arms, list) else arms)
+    ] = Field(default_factory=dict)
+    held: dict[str, str] = Field(default_factory=dict)
+    patterns: Patterns = Field(default_factory=dict)
+    folder: str = "."
+    timeout: float | None = Field(None, gt=0, le=86_400)
+    repeats: int = Field(1, ge=1, le=10_000)
+    items: list[Any] = Field(default_factory=list)
+    dataset: Name | None = None
+
+
+class _Arm(Spec):
+    execute: Command | None = None
+
+
+@dataclass(frozen=True)
+class Written:
+    """A command, and where it was written."""
+
+    words: Sequence[str]
+    where: str
+
+
+@dataclass(kw_only=True)
+class TaskList:
+    """Tasks from either format, before they are a Suite."""
+
+    heading: Heading
+    where: str
+    tasks: list[tuple[TaskSpec, str]]
+    arms: dict[str, Written | None]
+    execute: Written | None = None
+    verify: Written | None = None
+    held: Mapping[str, str]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    patterns: Mapping[Any, str] = field(default_factory=dict)
+    folder: Path
+    seconds: float | None = None
+    unranked: str | None = None
+
+
+def refuse_held(settings: Mapping[str, Any], arm: str, where: str) -> None:
+    for name in (name for name in settings if name in _HELD_AS):
+        raise UserError(f'{where}: the arm "{arm}" overrides {name}, which is held for all arms. Remove it there.')
+
+
+def read_arm(name: str, raw: Any, where: str) -> Written | None:
+    """A command, or a mapping that has one."""
+    given = (
+        {"execute" if key == "command" else key: value for key, value in raw.items()}
+        if isinstance(raw, dict)
+        else {"execute": raw}
+    )
+    refuse_held(given | (given["held"] if isinstance(given.get("held"), dict) else {}), name, where)
+    command = validate(_Arm, given, lambda _: f'{where}: arm "{name}"').execute
+    return Written(command, where) if command else None
+
+
+def open_tasks(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+    spec = validate(TasksSpec, document.data, where := document.where)
+    heading = heading_of(spec, path)
+
+    def load() -> Suite:
+        problems, files = Problems(), [path.parent / spec.dataset] if spec.dataset else []
+        tasks = TaskList(
+            heading=heading,
+            where=where(["items"]),
+            tasks=list(_tasks(spec, document, files, problems)),
+            arms={name: read_arm(name, raw, where(["arms", name])) for name, raw in spec.arms.items()},
+            execute=Written(spec.execute, where(["execute"])) if spec.execute else None,
+            verify=Written(spec.verify, where(["verify"])) if spec.verify else None,
+            held=spec.set | spec.held,
+            patterns=spec.patterns,
+            folder=path.parent / spec.folder,
+            seconds=spec.timeout,
+        )
+        for name in (name for name in tasks.held if name not in _HELD_AS):
+            problems.add(f'{where(["held", name])}: "{name}" is no held setting. {suggest(name, HELD)}')
+        for name in (name for name, own in tasks.arms.items() if not own and not spec.execute):
+            if name not in surroundings.config.models and not any(name in task.smoke for task, _ in tasks.tasks):
+                problems.add(
+                    f'{where(["arms", name])}: the arm "{name}" has no command. Give it one, or add `execute:`.'
+                )
+        problems.raise_any()
+        suite, watched = build_tasks(tasks, surroundings), watched_files(spec.watch, path.parent, where(["watch"]))
+        files += [path, *(path.parent / name for name in watched)]
+        return replace(suite, setup=replace(suite.setup, watch=watched), repeats=spec.repeats, files=files)
+
+    return SuiteFile(heading, load)
+
+
+def _tasks(
+    spec: TasksSpec, document: Document, datasets: list[Path], problems: Problems
+) -> Iterator[tuple[TaskSpec, str]]:
+    for at, raw in enumerate(spec.items):
+        with problems.gathering():
+            task = validate(TaskSpec, {"id": raw} if isinstance(raw, str) else raw, document.inside("items", at))
+            yield task, document.where(("items", at))
+    for table in (read_table(path, {"id"}) for path in datasets):
+        for row in table.rows:
+            cells, place = {name: as_text(cell) for name, cell in row.cells.items()}, f"{table.name}:{row.line}"
+            own = {name: text for name in ("id", "group", "must_pass", "prompt") if (text := cells.pop(name, ""))}
+            with problems.gathering():
+                yield validate(TaskSpec, {**own, "variables": cells}, partial(_at, place)), place
+
+
+def _at(place: str, location: object) -> str:
+    return place
+
+
+def build_tasks(tasks: TaskList, surroundings: Surroundings) -> Suite:
+    if not tasks.tasks:
+        raise UserError(f"{tasks.where}: there is no task. Add at least one.")
+    given = surroundings.given(_HELD_AS)
+    held = {_HELD_AS[name]: value.strip() for name, value in {**tasks.held, **given}.items() if value.strip()}
+    shared = {"benchmark_id": tasks.heading.id, "benchmark_title": tasks.heading.title or tasks.heading.id}
+    shared |= {**tasks.variables, **{to_snake(name): value for name, value in held.items()}}
+    own = {name for task, _ in tasks.tasks for name in task.variables}
+    known = {*shared, *own, "task_id", "prompt", "arm", "scratch"}
+    for name in own & _HELD_AS.keys():
+        raise UserError(f"{tasks.where}: a task sets {name}, which is held for all. Move it to `held:`.")
+    for command in filter(None, [tasks.execute, tasks.verify, *tasks.arms.values()]):
+        _check(command, known)
+    seconds = tasks.seconds or _minutes(held, tasks.where)
+    work = partial(
+        Work,
+        verify=tasks.verify.words if tasks.verify else (),
+        folder=tasks.folder,
+        seconds=seconds,
+        patterns=tasks.patterns,
+    )
+    redactor = Redactor()
+    check = Solved(
+        type="solved",
+        verify=[*map(redactor.diagnostic, tasks.verify.words if tasks.verify else ())],
+        patterns=dict(tasks.patterns),
+    )
+    cases: dict[str, Case] = {}
+    for task, where in tasks.tasks:
+        if task.id in cases:
+            raise UserError(f'{where}: the id "{task.id}" is already used. Give each task its own.')
+        variables = dict.fromkeys(own, "") | shared | {"task_id": task.id, "prompt": task.prompt or ""} | task.variables
+        cases[task.id] = Case(_item(task, check), [check], local=work(variables=variables, canned=task.smoke))
+    smoked = dict.fromkeys(arm for task, _ in tasks.tasks for arm in task.smoke)
+    return Suite(
+        heading=tasks.heading,
+        cases=list(cases.values()),
+        setup=Setup(
+            held={name: redactor.diagnostic(held[name]) if name in held else None for name in HELD},
+            options={"timeout": tasks.seconds} if tasks.seconds else {},
+        ),
+        settable=set(_HELD_AS),
+        given=given,
+        arms=[*{**tasks.arms, **smoked}],
+        arms_alone=bool(tasks.arms or smoked),
+        adopt=partial(_adopt, tasks, known, smoked, seconds),
+        conclude=lambda run, _: _conclude(run, tasks.unranked, canned=bool(smoked)),
+    )
+
+
+def _minutes(held: Mapping[str, str], where: str) -> float | None:
+    """`maxWallClockMinutes` in seconds. It may be stated in words, such as "none"."""
+    try:
+        seconds = float(held.get("maxWallClockMinutes", "")) * 60
+    except ValueError:
+        return None
+    if not 0 < seconds <= 86_400:
+        raise UserError(f"{where}: maxWallClockMinutes is above 0, and at most 1440. Correct it.")
+    return seconds
+
+
+def _check(command: Written, known: set[str]) -> None:
+    for name in variables_in(command.words):
+        if name not in known and name in _HELD_AS and name == to_snake(name):
+            raise UserError(f"{command.where}: {{{name}}} is not stated. Pass --set {_HELD_AS[name]}=VALUE.")
+    check_template(command.words, known, command.where)
+
+
+def _item(task: TaskSpec, check: Solved) -> Item:
+    variables = {name: Redactor().diagnostic(value) for name, value in task.variables.items() if value}
+    described = [check.model_dump(mode="json", exclude_defaults=True)]
+    return Item(
+        id=task.id,
+        fingerprint=item_fingerprint([task.id, task.prompt, variables, task.smoke], "command", {}, [check], described),
+        title=task.title,
+        group=task.group,
+        must_pass=task.must_pass,
+        tags={name: variables[name] for name in _BROKEN_DOWN_BY if name in variables} | task.tags,
+        mode="command",
+        messages=[{"role": "user", "content": task.prompt}] if task.prompt else [],
+        options={"variables": variables},
+        checks=described,
+    )
+
+
+def _adopt(
+    tasks: TaskList,
+    known: set[str],
+    smoked: Mapping[str, None],
+    seconds: float | None,
+    name: str,
+    model: AnyModel | None,
+) -> AnyModel | None:
+    """The arm's command in the suite goes first, then the model's own, and then the suite's `execute`."""
+    kept: dict[str, Any] = {"concurrency": 1, "timeout": seconds or _HOUR}
+    if isinstance(model, CommandSettings | ArmSettings):
+        refuse_held(model.params | model.labels, name, "benchsite.yaml")
+        kept |= model.model_dump(exclude_unset=True, exclude={"arm"})
+    elif model and name not in tasks.arms and name not in smoked:
+        return None
+    if not (command := tasks.arms.get(name)) and isinstance(model, CommandSettings):
+        _check(Written(model.command, f'benchsite.yaml: model "{name}"'), known)
+        return CommandSettings.model_validate(kept)
+    if command := command or tasks.execute:
+        return CommandSettings.model_validate(kept | {"command": command.words, "folder": str(tasks.folder)})
+    return ArmSettings(arm=None) if name in smoked else None
+
+
+def _conclude(run: Run, unranked: str | None, *, canned: bool) -> Run:
+    if canned:
+        return replace(run, partial=True, provenance=replace(run.provenance, origin="canned"))
+    unstated = [name for name, value in run.settings.setup.held.items() if value is None]
+    return replace(
+        run, unranked=unranked or (f"held settings are not stated: {', '.join(unstated)}" if unstated else None)
+    )

@@ -1,0 +1,84 @@
+"""A program as the model."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+from tests.support.processes import eventually, marked
+
+READ = "import json, os, sys, time\nrequest = json.load(sys.stdin)\n"
+
+
+def application(workspace, code, **settings):
+    workspace.write("app.py", READ + code)
+    model = {"command": [sys.executable, "app.py"], "watch": "app.py", "retries": 1, **settings}
+    workspace.write("benchsite.yaml", {"models": {"app": model}})
+
+
+def test_an_application_is_measured_and_goes_stale_with_its_source(repo):
+    code = "print(int(request['id'][1:]) + (request['messages'][0]['content'] == 'Be brief.'))"
+    application(repo, code)
+    assert repo.json("run", "--commit")["runs"][0]["score"] == 1
+    repo("status", "--check")
+    application(repo, code.replace("+", "-"))
+    assert "model.watch.app.py changed" in repo("status", "--check", code=1).out
+    repo("run")
+    assert repo.json("diff", "HEAD")["verdict"] == "regressed"
+    assert sys.executable not in repo.everything("results")
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "reason", "output"),
+    [
+        ("print('4')", "pass", None, "4"),
+        ("print(json.dumps({'output': 4}))", "pass", None, "4"),
+        ("print(json.dumps({'choices': [{'message': {'content': '<think>5</think>4'}}]}))", "pass", None, "4"),
+        ("print(json.dumps({'answer': 4, 'sure': True}))", "fail", "wrong_answer", '{"answer": 4, "sure": true}'),
+        ("pass", "fail", "no_answer", ""),
+        ("print(4); raise KeyError('x')", "fail", "crashed", ""),
+        ("time.sleep(60)", "fail", "runaway", ""),
+        ("while True: print('4' * 99999)", "fail", "runaway", ""),
+        ("sys.exit(75)", "error", "server_error", ""),
+        ("print(json.dumps({'error': 'the index is down'}))", "error", "server_error", ""),
+        ("os.path.exists('t') or (open('t', 'w'), sys.exit(75)); print(4)", "pass", None, "4"),
+    ],
+)
+def test_what_its_output_means(empty, code, status, reason, output):
+    application(empty, code, timeout=2 if "sleep" in code else 60)
+    attempt = empty.attempt({"checks": [{"type": "equals", "value": "4"}]}, None)
+    assert (attempt["status"], attempt["reason"], attempt["output"]) == (status, reason, output)
+
+
+def test_it_may_report_usage_and_metrics_and_its_keys_are_not_stored(empty, monkeypatch):
+    monkeypatch.setenv("APP_API_KEY", "planted-key-value")
+    figures = {"usage": {"input_tokens": 7, "output_tokens": 3}, "cost": 0.5, "metrics": {"lookups": 2}}
+    application(empty, f"print(json.dumps({{'output': os.environ['APP_API_KEY'], **{figures}}}))")
+    attempt = empty.attempt({"checks": [{"type": "contains", "value": "planted"}]}, None)
+    assert (attempt["score"], attempt["output_tokens"], attempt["cost"], attempt["metrics"]) == (
+        1,
+        3,
+        0.5,
+        {"lookups": 2},
+    )
+    assert "planted-key" not in empty.everything("results")
+
+
+@pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "absent.py"]])
+def test_one_that_cannot_start_is_no_score_of_zero(plain, command):
+    plain.write("benchsite.yaml", {"models": {"app": {"command": command}}})
+    assert command[-1] in plain("run", code=2).err
+    assert command[-1] in plain.json("list")["models"][0]["lacks"]
+    assert plain.bundles() == []
+
+
+def test_ctrl_c_leaves_nothing_running(plain):
+    application(plain, f"import subprocess; subprocess.run({json.dumps(['sleep', '986.4'])})")
+    process = plain.spawn("run")
+    eventually(lambda: marked("986.4"))
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert process.returncode == 130
+    eventually(lambda: not marked("986.4"))
+    assert len(plain.journals()[0].read_text().splitlines()) == 1

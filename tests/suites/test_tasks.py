@@ -1,0 +1,197 @@
+"""Tasks done by commands, and pilot manifests."""
+
+import json
+import shlex
+import sys
+
+import pytest
+
+from benchsite.suites.tasks import HELD
+from tests.support.needs import public_data
+from tests.support.processes import eventually, marked
+
+STATED = dict.fromkeys(HELD, "1")
+PYTHON = shlex.quote(sys.executable)
+PATCH = """
+import json, pathlib, shutil, sys
+task, arm, scratch = sys.argv[1:]
+shutil.copytree("tiny", scratch, dirs_exist_ok=True)
+if arm == "team" or task == "f0":
+    source = pathlib.Path(scratch, f"{task}.py")
+    source.write_text(source.read_text().replace("-", "+"))
+print("working")
+print(json.dumps({"totalCostUsd": 0.5, "wallClockMs": 1000, "tokenUsage": {"input_tokens": 9, "output_tokens": 1},
+                  "partialCorrectness": 0.5, "patchPath": str(pathlib.Path("patches", task).absolute())}))
+"""
+
+
+def tasks(workspace, count=1, **keys):
+    suite = {"mode": "command", "held": STATED, "items": [f"f{n}" for n in range(count)]}
+    workspace.write("suites/tasks.yaml", suite | keys)
+
+
+def script(outcome=None, code=0):
+    return [sys.executable, "-c", f"print({json.dumps(outcome)!r} * {outcome is not None}); exit({code})"]
+
+
+def test_a_small_pilot_from_patches_to_a_diff_page(repo):
+    for n in range(8):
+        repo.write(f"tiny/f{n}.py", "def add(a, b):\n    return a - b\n")
+        repo.write(f"tiny/test_f{n}.py", f"from f{n} import add\nassert add(2, 1) == 3\n")
+    repo.write("patch.py", PATCH)
+    execute = f"{PYTHON} patch.py {{task_id}} {{arm}} {{scratch}}"
+    arms = {"solo": execute, "team": execute, "verify": f"{PYTHON} {{scratch}}/test_{{task_id}}.py"}
+    repo.write("commands.json", json.dumps({"adapters": {"tiny": arms}}))
+    listed = [{"taskId": f"f{n}", "repo": "tiny", "level": "ab"[n % 2]} for n in range(8)]
+    repo.write("pilot.json", json.dumps({"id": "pilot", "benchmarkId": "tiny", "tasks": listed}))
+    settings = [f"--set={name}={value}" for name, value in (STATED | {"commands": "commands.json"}).items()]
+    repo.commit()
+
+    solo, team = repo.json("run", "pilot.json", *settings, "--commit")["runs"]
+
+    review = solo["review"]
+    assert (solo["score"], team["score"], team["review"]["verdict"]) == (1 / 8, 1, "clean")
+    assert (review["verdict"], review["categories"]) == ("scored-failure", {"solved": 1, "incorrect-patch": 7})
+    assert (review["cost_per_solved"], review["wall_ms_per_solved"], solo["input_tokens"]) == (4, 8000, 72)
+    assert (review["tasks"][1]["paths"], solo["by_tag"]["level"]["a"]["score"]) == ({"patchPath": "patches/f1"}, 0.25)
+    assert "AssertionError" in review["tasks"][1]["detail"]
+    assert "Failure review" in repo("show", solo["id"]).out
+    assert repo.json("compare", "solo", "team")["verdict"] == "improved"
+    assert [row["rank"] for row in repo.json("leaderboard")["suites"][0]["rows"]] == [1, 2]
+    repo("verify")
+    repo("build")
+    versus, page = repo.read("site/versus/pilot/solo/team.html"), repo.read(f"site/runs/{solo['id']}.html")
+    assert all(words in versus for words in ("Partial correctness", "scored-failure", "AssertionError"))
+    assert all(words in page for words in ("Failure review", "patches/f1"))
+    assert "Cost a solve" in repo.read("site/suites/pilot.html")
+    assert str(repo.path) not in repo.everything("results")
+
+
+def test_ten_failures_in_set_up_measure_nothing(empty):
+    tasks(empty, 10, arms={"a": script(code=1)}, verify=script())
+    result = empty("run", code=3)
+    assert "nothing was measured" in result.out
+    assert "setup-harness 10" in result.out
+    assert empty.json("show", "latest")["score"] is None
+
+
+def test_a_value_is_one_argument_whatever_it_holds(empty):
+    ids = ["a b; touch x", "$(touch y) '\"{arm}"]
+    echo = [
+        sys.executable,
+        "-c",
+        "import sys, json; print(json.dumps(dict(detail=sys.argv[1:])))",
+        "{task_id}",
+        "{{arm}}",
+    ]
+    tasks(empty, items=ids, execute=echo, arms=["a"])
+    assert empty.json("run", "--dry-run")["planned"][0]["commands"] == [[*echo[:3], name, "{arm}"] for name in ids]
+    assert "'a b; touch x'" in empty("run", "--dry-run").out
+    assert empty.bundles() == []
+    rows = empty.json("run")["runs"][0]["review"]["tasks"]
+    assert [json.loads(row["detail"]) for row in rows] == [[name, "{arm}"] for name in ids]
+    assert [path.name for path in (empty.path / "suites").iterdir()] == ["tasks.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("execute", "verify", "category"),
+    [
+        (script(), None, "solved"),
+        (script({"success": False}), None, "incorrect-patch"),
+        (script({"success": False}, 1), script(), "solved"),
+        (script({"success": True, "reviewCategory": "solved"}), script(code=1), "incorrect-patch"),
+        (script(), script({"success": False, "detail": "FAILED to pull the image"}), "verifier-image"),
+        (script({"success": False, "detail": "Missing proof"}), None, "blocked-proof"),
+        (script({"success": False, "detail": "no GPU"}), None, "harness-env"),
+        (script({"reviewCategory": "timeout"}), None, "timeout"),
+        (script({"reviewCategory": "great"}), None, "harness-env"),
+        (script({"totalCostUsd": -1}), None, "harness-env"),
+        (script({"wallClockMs": float("nan")}), None, "harness-env"),
+        (script({"success": "false"}), None, "harness-env"),
+        (["no-such-program"], script(), "setup-harness"),
+        (script(), ["no-such-program"], "harness-env"),
+    ],
+)
+def test_categories(empty, execute, verify, category):
+    tasks(empty, arms={"a": execute}, verify=verify, patterns={"harness-env": "no gpu"})
+    assert empty.json("run", code=None)["runs"][0]["review"]["categories"] == {category: 1}
+
+
+def test_the_time_limit_ends_the_whole_group(empty):
+    tasks(empty, arms={"a": ["sh", "-c", "sleep 986.5 & sleep 986.5"]}, timeout=0.5)
+    run = empty.json("run")["runs"][0]
+    assert (run["score"], run["review"]["verdict"], run["reasons"]) == (0, "blocked", {"timeout": 1})
+    eventually(lambda: not marked("986.5"))
+
+
+def test_a_plan_is_no_run(empty):
+    tasks(empty, arms={"a": script({"reviewCategory": "dry-run-plan"})})
+    empty("run", code=2)
+    assert empty.bundles() == []
+
+
+def test_arms_are_ranked_and_compared_only_when_held_alike(empty):
+    def standing():
+        rows = {row["model"]: row["unranked"] for row in empty.json("leaderboard")["suites"][0]["rows"]}
+        return rows["a"], empty.json("compare", "a", "b")["verdict"]
+
+    tasks(empty, arms=["a", "b"], execute=script(), held=STATED | {"maxTurns": ""})
+    empty("run")
+    assert standing() == ("held settings are not stated: maxTurns", "not_comparable")
+    empty("run", "--model", "a", "--set", "maxTurns=5")
+    empty("run", "--model", "b", "--set", "maxTurns=50")
+    assert standing() == ("held settings differ: maxTurns", "not_comparable")
+    tasks(empty, arms=["a", "b"], execute=script())
+    empty("run", "--stale")
+    assert standing() == (None, "unchanged")
+    empty("status", "--check")
+
+
+def test_configured_commands_are_arms_and_endpoints_are_not(plain):
+    plain.write("benchsite.yaml", {"models": {"m": {"base_url": plain.server.url}, "app": {"command": script()}}})
+    plain.write("suites/list.csv", "id,repo\nt,r\n")
+    tasks(plain, 0, dataset="list.csv", verify=[*script(), "{repo}"])
+    assert [(run["model"], run["score"]) for run in plain.json("run", "tasks")["runs"]] == [("app", 1)]
+    assert "cannot run on" in plain("run", "tasks", "--model", "m", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"arms": {"a": "x {task}"}}, 'Did you mean "task_id"?'),
+        ({"arms": {"a": "x {model_id}"}, "held": {}}, "--set modelId=VALUE"),
+        ({"arms": {"a": {"execute": "x", "maxTurns": 3}}}, "overrides maxTurns"),
+        ({"arms": {"a": "bash -lc 'x {task_id}'"}}, "pasted into a shell line"),
+        ({"arms": ["a"]}, "has no command"),
+        ({"arms": {"a": "x"}, "held": {"modelid": "m"}}, 'Did you mean "modelId"?'),
+        ({"arms": {"a": "x"}, "items": ["t", "t"]}, "already used"),
+    ],
+)
+def test_mistakes(empty, keys, words):
+    tasks(empty, **keys)
+    said = empty("run", code=2).err
+    assert said.startswith("suites/tasks.yaml:")
+    assert words in said
+
+
+def test_smoke_outcomes_and_team_sizes(empty):
+    task = {"instanceId": "t", "smoke": {"a": {"success": True}, "b": {"success": False}}}
+    empty.write("pilot.json", json.dumps({"id": "p", "benchmarkId": "x", "teamSizes": [2, 4], "tasks": [task]}))
+    runs = empty.json("run", "pilot.json")["runs"]
+    assert [(run["score"], run["provenance"]["origin"], list(run["by_tag"]["team_size"])) for run in runs] == [
+        (score, "canned", ["2", "4"]) for score in (1, 0)
+    ]
+    assert [row["rank"] for row in empty.json("leaderboard")["suites"][0]["rows"]] == [None, None]
+
+
+def test_the_published_pilots_load_as_they_are(empty):
+    commands = f"--set=commands={public_data('wave/external-command-config.sample.json')}"
+    settings = commands, "--set=modelId=a model", "--set=executorCommand=codex exec"
+    planned = empty.json("run", public_data("wave/pilots/swe-bench-pro-public-pilot.json"), *settings, "--dry-run")[
+        "planned"
+    ]
+    assert [(plan["model"], len(plan["commands"])) for plan in planned] == [("single-agent", 40), ("full-wave", 40)]
+    assert planned[0]["commands"][0][-4:] == ["--model", "a model", "--executor", "codex exec"]
+    review = public_data("wave/pilots/swe-bench-pro-public-full-wave-review-10.json")
+    empty("run", review, *settings, "--model", "full-wave", code=3)
+    assert json.loads((empty.bundles()[0] / "run.json").read_text())["unranked"] == "it is for review only"
