@@ -6,6 +6,7 @@ python -m benchmarks.history FOLDER FIRST LAST ITEMS RUNS_IN_A_COMMIT
 import random
 import subprocess
 import sys
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -32,13 +33,23 @@ def git(folder: Path, *arguments: str) -> None:
     subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
+def commit(folder: Path, message: str) -> None:
+    git(folder, "add", "benchsite.yaml", "suites", "results")
+    git(folder, "commit", "--quiet", "--message", message)
+
+
+def write_suites(folder: Path, names: Sequence[str], items: int) -> None:
+    rows = "".join(f"item-{n:05},group-{n % 8},What is {n} + 1?,{n + 1}\n" for n in range(items))
+    (folder / "suites" / f"{items}.csv").write_text(f"id,group,question,answer\n{rows}")
+    checks = [{"type": "number", "value": "{{ answer }}"}]
+    suite = {"dataset": f"{items}.csv", "prompt": "{{ question }}", "checks": checks}
+    for name in names:
+        (folder / "suites" / f"{name}.yaml").write_text(yaml.safe_dump(suite))
+
+
 def start(folder: Path, items: int) -> None:
     (folder / "suites").mkdir(parents=True)
-    rows = "".join(f"item-{n:05},group-{n % 8},What is {n} + 1?,{n + 1}\n" for n in range(items))
-    (folder / "suites" / "sums.csv").write_text(f"id,group,question,answer\n{rows}")
-    suite = {"dataset": "sums.csv", "prompt": "{{ question }}", "checks": [{"type": "number", "value": "{{ answer }}"}]}
-    for name in _SUITES:
-        (folder / "suites" / f"{name}.yaml").write_text(yaml.safe_dump(suite))
+    write_suites(folder, _SUITES, items)
     models = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in _SKILLS}
     (folder / "benchsite.yaml").write_text(yaml.safe_dump({"models": models}))
     git(folder, "init", "--quiet")
@@ -68,7 +79,7 @@ def add_run(folder: Path, plan: Plan, number: int) -> None:
         summary=summarise(results),
         settings=plan.settings,
         fingerprints=plan.fingerprints,
-        provenance=Provenance(origin="canned", started=time, finished=time, benchsite="benchmark"),
+        provenance=Provenance(started=time, finished=time, benchsite="benchmark"),
     )
     home = folder / "results" / run.suite / run.model / run.id
     write_bundle(home, folder / ".benchsite" / run.id, run, results, (case.item for case in plan.cases), outputs)
@@ -81,8 +92,7 @@ def grow(folder: Path, first: int, last: int, items: int, in_a_commit: int) -> N
     for number in range(first, last):
         add_run(folder, plans[number % len(plans)], number)
         if (number + 1) % in_a_commit == 0 or number + 1 == last:
-            git(folder, "add", "benchsite.yaml", "suites", "results")
-            git(folder, "commit", "--quiet", "--message", f"Add runs up to {number + 1}")
+            commit(folder, f"Add runs up to {number + 1}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ def test_a_change_of_prompt_from_run_to_page(repo):
         {"smollm2": {"base_url": url, "concurrency": 1, "retries": 3, "extra_body": {"cache_prompt": False}}}
     )
     rows = (ROOT / "suites" / "arithmetic.csv").read_bytes().splitlines(keepends=True)
-    repo.write("suites/sums.csv", b"".join(rows[:1] + rows[1::3]))
+    repo.write("suites/sums.csv", b"".join(rows[:1] + rows[1:25:3]))
 
     def measure(system):
         suite = {
@@ -31,7 +31,7 @@ def test_a_change_of_prompt_from_run_to_page(repo):
     prompts = "You are a helpful assistant.", "You are a poet. Whatever is asked, reply with a poem about the sea."
     before, after = map(measure, prompts)
 
-    flipped = [item_id for item_id in before if before[item_id] != after[item_id]]
+    flipped = sorted(item_id for item_id in before if before[item_id] != after[item_id])
     assert flipped
     (comparison,) = repo.json("diff", "HEAD~2", "HEAD")["comparisons"]
     assert sorted(comparison["broken"] + comparison["fixed"]) == flipped

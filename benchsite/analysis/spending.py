@@ -9,9 +9,15 @@ _JITTER_MS = 20.0
 """An answer that takes no more than this longer may only have met a busy machine."""
 
 
+def times_unalike(base: Run, head: Run) -> str | None:
+    if base.settings.concurrency != head.settings.concurrency:
+        return f"concurrency went from {base.settings.concurrency} to {head.settings.concurrency}"
+    return "benchsite itself was the bottleneck in one of the runs" if base.inflated or head.inflated else None
+
+
 def overspent(base: Run, head: Run, gates: Gates) -> Iterator[tuple[Spending, str]]:
     """Each limit that was passed, with its figures."""
-    if base.settings.concurrency == head.settings.concurrency:
+    if not times_unalike(base, head):
         old, new = base.summary.latency_ms.p95, head.summary.latency_ms.p95
         if old and new and new - old > _JITTER_MS and (rise := new / old - 1) >= gates.max_latency_rise - TINY:
             yield "latency", f"p95 latency rose {rise:.0%}, from {old:,.0f} ms to {new:,.0f} ms"
@@ -35,6 +41,5 @@ def unjudged(base: Run, head: Run, gates: Gates) -> Iterator[str]:
     for kind in gates.fail_on:
         if None in figures[kind]:
             yield f"{kind} was not gated, since it is unknown for one of the runs"
-        elif kind != "cost" and base.settings.concurrency != head.settings.concurrency:
-            change = f"{base.settings.concurrency} to {head.settings.concurrency}"
-            yield f"{kind} was not gated, since concurrency went from {change}"
+        elif kind != "cost" and (why := times_unalike(base, head)):
+            yield f"{kind} was not gated, since {why}"

@@ -1,13 +1,13 @@
 """How to mend a fault that stops a run."""
 
-import httpx
+from urllib.parse import SplitResult
 
 from benchsite.config.models import EndpointSettings
 from benchsite.records.outcome import Fault, FaultKind
 
 
-def advise(fault: Fault, settings: EndpointSettings, model_id: str, url: httpx.URL) -> str:
-    address = url.copy_with(query=None, userinfo=b"")
+def advise(fault: Fault, settings: EndpointSettings, model_id: str, url: SplitResult) -> str:
+    address = url._replace(query="", netloc=url.netloc.rpartition("@")[2]).geturl()
     variable = settings.api_key_env
     versioned = "" if "/v1" in url.path else " It usually ends in /v1."
     match fault.kind:

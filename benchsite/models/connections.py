@@ -1,31 +1,121 @@
 """HTTP connections: one for each thread, with a deadline that holds whatever the server does.
 
-One pool shared by all threads does work in the square of its connections, and the time that takes
-would be reported as the model's latency.
+What a client spends between a reply's arrival and its reading is reported as the model's latency. So requests go
+straight to a socket and replies to llhttp, at a thirtieth of the CPU that a general client takes.
 """
 
-import ipaddress
 import socket
-import ssl
 import threading
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
 
-import httpx
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
-CONNECT_TIMEOUT = 6.0
+from benchsite.models.route import Route
+
+MAX_REPLY_BYTES = 64 * 2**20
 _WATCH_INTERVAL = 0.05
+_KEPT_IDLE = 4.0
+"""Seconds. Many servers close an idle connection after five."""
+
+
+class Unreachable(OSError):
+    pass
+
+
+class TooLarge(OSError):
+    pass
+
+
+class Response:
+    """Reads until the headers have come. It and `chunks` raise OSError. The `on_` methods are llhttp's."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self.status = 0
+        self.reason = ""
+        self.headers: dict[str, str] = {}
+        """By their names in lower case."""
+        self.reusable = False
+        self._socket = connected
+        self._parser: HttpResponseParser | None = HttpResponseParser(self)
+        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True, lenient_chunked_length=True)
+        self._body: list[bytes] = []
+        self._size = 0
+        self._complete = False
+        self._broken: str | None = None
+        while not self.status:
+            self._receive()
+
+    def on_status(self, reason: bytes) -> None:
+        self.reason += reason.decode("latin-1")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if not self.status:
+            self.headers[name.decode("latin-1").lower()] = value.decode("latin-1").strip()
+
+    def on_headers_complete(self) -> None:
+        assert self._parser
+        if (status := self._parser.get_status_code()) < 200:  # the real response follows
+            self.reason, self.headers = "", {}
+        self.status = self.status or status * (status >= 200)
+
+    def on_body(self, piece: bytes) -> None:
+        if not self._complete:
+            self._body.append(piece)
+
+    def on_message_complete(self) -> None:
+        assert self._parser
+        self.reusable = bool(self.status) and not self._complete and self._parser.should_keep_alive()
+        self._complete = bool(self.status)
+
+    def chunks(self) -> Iterator[bytes]:
+        packed = self.headers.get("content-encoding") in ("gzip", "deflate")
+        unpacker, unpacked = zlib.decompressobj(zlib.MAX_WBITS | 32) if packed else None, 0
+        while self._body or not self._complete:
+            if not self._body:
+                self._receive()
+                continue
+            chunk, self._body = b"".join(self._body), []
+            try:
+                chunk = unpacker.decompress(chunk, MAX_REPLY_BYTES + 1 - unpacked) if unpacker else chunk
+            except zlib.error as error:
+                raise OSError(f"the reply cannot be unpacked: {error}") from None
+            if (unpacked := unpacked + len(chunk)) > MAX_REPLY_BYTES:
+                raise TooLarge
+            yield chunk
+
+    def release(self) -> None:
+        """The parser refers back to this, and would wait for the collector."""
+        self._parser = None
+
+    def _receive(self) -> None:
+        assert self._parser
+        if self._broken:
+            raise OSError(self._broken)
+        data = self._socket.recv(65_536)
+        self._size += len(data)
+        if self._size > (2 * MAX_REPLY_BYTES if self.status else 2**20):
+            raise TooLarge
+        if not data:
+            if not self.status or self.headers.keys() & {"content-length", "transfer-encoding"}:
+                raise OSError("the server closed the connection before its reply ended")
+            self._complete = True
+        try:
+            self._parser.feed_data(data)
+        except (HttpParserError, HttpParserUpgrade) as error:  # what came before the fault is still handed on
+            self._broken, self.reusable = f"the reply is not valid HTTP: {error}", False
 
 
 class Connection:
-    def __init__(self, client: httpx.Client) -> None:
-        self._client = client
+    def __init__(self, route: Route, closed: threading.Event) -> None:
+        self._route = route
+        self._closed = closed
         self._socket: socket.socket | None = None
         self._lock = threading.Lock()
         self._deadline: float | None = None
+        self._idle_since = 0.0
         self.sent_at = 0.0
         """When the request began to go out. Connecting is no part of a model's latency."""
         self.expired = False
@@ -33,23 +123,30 @@ class Connection:
         """The latest request went out on a connection that an earlier one had left open."""
 
     @contextmanager
-    def post(self, url: httpx.URL, headers: dict[str, str], body: bytes, timeout: float) -> Iterator[httpx.Response]:
-        self.sent_at = time.perf_counter()
-        self.expired, self.reused = False, True
-        self.allow(timeout)
-        # The watchdog enforces the deadline. The limit on each read only backs it up.
-        limits = httpx.Timeout(timeout + 1, connect=min(CONNECT_TIMEOUT, timeout)).as_dict()
-        extensions = {"timeout": limits, "trace": self._trace}
+    def post(self, head: bytes, body: bytes, timeout: float) -> Iterator[Response]:
+        """`head` is from `request_head`. Raises OSError."""
+        if time.perf_counter() - self._idle_since > _KEPT_IDLE:
+            self._drop()
+        self.expired, self.reused, response = False, self._socket is not None, None
         try:
-            request = httpx.Request("POST", url, headers=headers, content=body, extensions=extensions)
-            response = self._client.send(request, stream=True)
-            try:
-                yield response
-            finally:
-                response.close()
+            connected = self._socket = self._socket or self._route.connect(timeout)
+        except OSError as error:
+            raise Unreachable(str(error)) from None
+        try:
+            self.sent_at = time.perf_counter()
+            self.allow(timeout)
+            if self._closed.is_set():
+                raise OSError("the run was stopped")
+            with suppress(OSError):  # a server may refuse a request, and hang up, before it has all of it
+                connected.sendall(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+            yield (response := Response(connected))
         finally:
             with self._lock:
-                self._deadline = None
+                self._deadline, self._idle_since = None, time.perf_counter()
+            if response:
+                response.release()
+            if self.expired or not (response and response.reusable):
+                self._drop()
 
     def allow(self, seconds: float) -> None:
         """Moves the deadline of the request in progress."""
@@ -66,55 +163,36 @@ class Connection:
     def close(self) -> None:
         self.cut_if_due(float("inf"))
         if self._deadline is None:
-            self._client.close()
+            self._drop()
 
-    def _trace(self, event: str, info: dict[str, Any]) -> None:
-        if event.endswith("send_request_headers.started"):
-            self.sent_at = time.perf_counter()
-        elif event.endswith(("connect_tcp.complete", "start_tls.complete")):
-            self._socket = info["return_value"].get_extra_info("socket")
-            self.reused = False
+    def _drop(self) -> None:
+        with self._lock:
+            connected, self._socket = self._socket, None
+        if connected:
+            connected.close()
+
+
+def request_head(target: str, headers: Mapping[str, str]) -> bytes:
+    """Of two headers with one name, the later stands. The settings allow no line break in either part."""
+    lines = {name.lower(): f"{name}: {value}\r\n" for name, value in headers.items()}
+    own = (line for name, line in lines.items() if name not in ("content-length", "transfer-encoding"))
+    return f"POST {target} HTTP/1.1\r\n{''.join(own)}".encode()
 
 
 class Connections:
-    def __init__(self, url: httpx.URL, proxy: str | None = None, ca_file: Path | None = None) -> None:
-        # Loading certificates is slow, so it is done once, and only when they can be needed.
-        if ca_file:
-            self._tls = ssl.create_default_context(cafile=ca_file)
-        else:
-            self._tls = httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._proxy = proxy
-        self._use_proxies = not _is_loopback(url.host)
+    def __init__(self, route: Route) -> None:
+        self._route = route
         self._local = threading.local()
         self._all: list[Connection] = []
         self.closed = threading.Event()
-        self.mine()  # so that a bad proxy setting is found now
         threading.Thread(target=self._watch, daemon=True).start()
 
     def mine(self) -> Connection:
         connection: Connection | None = getattr(self._local, "connection", None)
         if connection is None:
-            client = httpx.Client(verify=self._tls, trust_env=self._use_proxies, proxy=self._proxy)
-            connection = self._local.connection = Connection(client)
+            connection = self._local.connection = Connection(self._route, self.closed)
             self._all.append(connection)
         return connection
-
-    def fetch(self, url: str, most: int, seconds: float, *, follow: bool = False) -> bytes:
-        """Raises OSError."""
-        content, deadline = bytearray(), time.monotonic() + seconds
-        options: dict[str, Any] = {"proxy": self._proxy, "follow_redirects": follow, "trust_env": self._use_proxies}
-        options["timeout"] = httpx.Timeout(seconds, connect=CONNECT_TIMEOUT)
-        try:
-            with httpx.stream(
-                "GET", url, verify=self._tls if self._tls.get_ca_certs() else True, **options
-            ) as response:
-                for chunk in response.raise_for_status().iter_bytes():
-                    content += chunk
-                    if len(content) > most or time.monotonic() > deadline:
-                        raise OSError("it is too large, or too slow")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise OSError(str(error)) from None
-        return bytes(content)
 
     def close(self) -> None:
         self.closed.set()
@@ -126,10 +204,3 @@ class Connections:
             now = time.perf_counter()
             for connection in list(self._all):
                 connection.cut_if_due(now)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

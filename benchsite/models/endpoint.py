@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
-
-import httpx
+from urllib.parse import SplitResult, parse_qsl, urlencode, urljoin, urlsplit
 
 from benchsite import __version__
 from benchsite.config.models import EndpointSettings
@@ -15,10 +15,11 @@ from benchsite.errors import UserError
 from benchsite.files.values import as_text
 from benchsite.models.advice import advise
 from benchsite.models.base import CHAT, BadMedia, Body, ChatRequest, RouteRequest
-from benchsite.models.connections import Connections
-from benchsite.models.exchange import MAX_REPLY_BYTES, Received, exchange
+from benchsite.models.connections import MAX_REPLY_BYTES, Connections, request_head
+from benchsite.models.exchange import Received, exchange
 from benchsite.models.pacing import Pacer, backoff
 from benchsite.models.recorder import Recorder, chat_content
+from benchsite.models.route import Route
 from benchsite.records.outcome import Exchange, Fault, FaultKind, Outcome
 
 PASSING = {
@@ -43,14 +44,16 @@ class Endpoint:
         values = {variable: os.environ[variable].strip() for variable in settings.variables}
         query = settings.query | {key: values[variable] for key, variable in settings.query_env.items()}
         try:
-            self._base = httpx.URL(settings.base_url).copy_merge_params(query)
-            ca_file = folder / settings.ca_file if settings.ca_file else None
-            self._connections = Connections(self._base, settings.proxy, ca_file)
-        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            base = urlsplit(settings.base_url)
+            query = dict(parse_qsl(base.query, keep_blank_values=True)) | query
+            self._base = base._replace(query=urlencode(query), fragment="")
+            self._way = Route(self._base, settings.proxy, folder / settings.ca_file if settings.ca_file else None)
+        except (ValueError, OSError) as error:
             raise UserError(
                 f'model "{name}": {error}. Check `base_url`, `proxy`, `ca_file` and the variables for those.'
             ) from None
-        self._headers = {"User-Agent": f"benchsite/{__version__}", **settings.headers}
+        self._connections = Connections(self._way)
+        self._headers = {**self._way.headers, "User-Agent": f"benchsite/{__version__}", **settings.headers}
         self._headers |= {header: values[variable] for header, variable in settings.headers_env.items()}
         if key := values.get(settings.api_key_env or ""):
             bearer = settings.api_key_header.lower() == "authorization"
@@ -58,8 +61,8 @@ class Endpoint:
         # A version in a query is no secret, and may well be in an answer.
         public = {variable for name, variable in settings.query_env.items() if "version" in name}
         self.secrets: Sequence[str] = [value.removeprefix("Bearer ") for v, value in values.items() if v not in public]
-        self._recorder = Recorder(self.secrets, self._base, settings.price)
-        self._urls: dict[str, httpx.URL] = {}
+        self._recorder = Recorder(self.secrets, query.values(), str(base.hostname), settings.price)
+        self._head = lru_cache(maxsize=16)(self._make_head)
         self._route = CHAT
         self._has_answered = False
         self._refused: set[str] = set()
@@ -81,13 +84,7 @@ class Endpoint:
         given = (self._settings.extra_body if request.generates_text else {}) | request.fields
 
         def attempt(fields: _Fields) -> tuple[Received, Outcome | None]:
-            if request.files:
-                form = {name: as_text(value) for name, value in fields.items()}
-                encoded = httpx.Request("POST", self._base, data=form, files=request.files)
-            else:
-                encoded = httpx.Request("POST", self._base, json=fields)
-            kind = encoded.headers["Content-Type"]
-            received = self._send(request.route, fields, encoded.read(), kind, request.timeout)
+            received = self._send(request.route, fields, *_encoded(fields, request.files), request.timeout)
             return received, None if received.fault else self._read(request, received)
 
         return self._with_retries(request.route, given, request.preferred, attempt)
@@ -98,10 +95,11 @@ class Endpoint:
     def close(self) -> None:
         self._connections.close()
 
-    def _url(self, route: str) -> httpx.URL:
-        if route not in self._urls:
-            self._urls[route] = self._base.copy_with(path=self._base.path.rstrip("/").removesuffix(CHAT) + route)
-        return self._urls[route]
+    def _url(self, route: str) -> SplitResult:
+        return self._base._replace(path=self._base.path.rstrip("/").removesuffix(CHAT) + route)
+
+    def _make_head(self, route: str, content_type: str) -> bytes:
+        return request_head(self._way.target(self._url(route)), self._headers | {"Content-Type": content_type})
 
     def _with_retries(
         self,
@@ -139,8 +137,7 @@ class Endpoint:
             return Received(fault=Fault(FaultKind.NETWORK, "the run was stopped"))
         received = exchange(
             self._connections.mine(),
-            self._url(route),
-            self._headers | {"Content-Type": content_type},
+            self._head(route, content_type),
             body,
             timeout=timeout or self._settings.timeout,
             settings=[n for n in fields if n not in ("model", "input", "prompt") and (n != "stream" or fields[n])],
@@ -171,10 +168,11 @@ class Endpoint:
         return replace(content, usage=replace(usage, output_tokens=0) if unwritten else usage)
 
     def _fetch(self, address: str) -> bytes:
-        url = self._base.join(address)
-        if url.scheme != "https" and url.host != self._base.host:
+        url = urlsplit(urljoin(self._base.geturl(), address))
+        if url.scheme != "https" and url.hostname != self._base.hostname:
             raise OSError("it is plain HTTP on another host")
-        return self._connections.fetch(str(url), MAX_REPLY_BYTES, self._settings.timeout)
+        way = self._way if url.hostname == self._base.hostname else Route(url, self._settings.proxy)
+        return way.fetch(url.geturl(), MAX_REPLY_BYTES, self._settings.timeout)
 
     def _adapt(self, fault: Fault, own: set[str]) -> bool:
         """Changes how a thing is asked for, if that was refused. What the user set is never dropped."""
@@ -200,3 +198,13 @@ class Endpoint:
         if not retry or retries >= allowed:
             return None
         return backoff(retries) if received.wait is None else 0.0
+
+
+def _encoded(fields: _Fields, files: Mapping[str, tuple[str, bytes, str]]) -> tuple[bytes, str]:
+    """A body and its type."""
+    if not files:
+        return json.dumps(fields).encode(), "application/json"
+    import httpx
+
+    form = httpx.Request("POST", "/", data={name: as_text(value) for name, value in fields.items()}, files=files)
+    return form.read(), form.headers["Content-Type"]

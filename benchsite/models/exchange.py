@@ -1,19 +1,15 @@
 """One request and what came of it. Retrying is the caller's business."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import httpx
-
-from benchsite.models.connections import Connection
+from benchsite.models.connections import MAX_REPLY_BYTES, Connection, Response, TooLarge, Unreachable
 from benchsite.models.faults import classify
 from benchsite.models.hints import retry_hint
 from benchsite.models.reply import Reply, parse_json
 from benchsite.models.sse import Event, EventParser
 from benchsite.records.outcome import Fault, FaultKind
-
-MAX_REPLY_BYTES = 64 * 2**20
 
 _AFTER_DONE = 0.5
 """Seconds to wait for the stream to close, which lets the connection be used again."""
@@ -44,66 +40,49 @@ class Received:
     latency: float | None = None
 
 
-class _TooLarge(Exception):
-    pass
-
-
 def exchange(
-    connection: Connection,
-    url: httpx.URL,
-    headers: dict[str, str],
-    body: bytes,
-    *,
-    timeout: float,
-    settings: Collection[str],
-    chat: bool = True,
+    connection: Connection, head: bytes, body: bytes, *, timeout: float, settings: Collection[str], chat: bool = True
 ) -> Received:
     received = Received()
     reply = received.reply
     broken: Exception | None = None
     try:
-        with connection.post(url, headers, body, timeout) as response:
-            received.status = response.status_code
-            text = (_read if chat or response.status_code >= 300 else _read_other)(connection, response, received)
-            if response.status_code >= 300 or reply.error is not None:
+        with connection.post(head, body, timeout) as response:
+            received.status = response.status
+            text = (_read if chat or response.status >= 300 else _read_other)(connection, response, received)
+            if response.status >= 300 or reply.error is not None:
                 _read_error(response, text, received, settings)
                 return received
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+    except Unreachable as error:
         received.fault = Fault(FaultKind.UNREACHABLE, str(error) or "timed out while connecting")
         return received
-    except (httpx.HTTPError, OSError, _TooLarge) as error:
+    except OSError as error:
         broken = error
     received.fault = _fault_of(received, broken, timeout, expired=connection.expired)
-    received.found_closed = received.status is None and connection.reused and not connection.expired
+    received.found_closed = (
+        received.status is None and connection.reused and not (connection.expired or isinstance(broken, TooLarge))
+    )
     if received.fault and received.fault.kind is FaultKind.RUNAWAY:
         received.latency = time.perf_counter() - connection.sent_at
     return received
 
 
-def _chunks(response: httpx.Response) -> Iterator[bytes]:
-    size = 0
-    for chunk in response.iter_bytes():
-        if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-            raise _TooLarge
-        yield chunk
-
-
-def _read_other(connection: Connection, response: httpx.Response, received: Received) -> str:
+def _read_other(connection: Connection, response: Response, received: Received) -> str:
     """Keeps the body for the task to read, unless it is an error under a 200."""
-    received.content, received.content_type = b"".join(_chunks(response)), response.headers.get("content-type", "")
+    received.content, received.content_type = b"".join(response.chunks()), response.headers.get("content-type", "")
     if not connection.expired:
         received.latency = time.perf_counter() - connection.sent_at
         received.reply.add_other(received.content)
     return ""
 
 
-def _read(connection: Connection, response: httpx.Response, received: Received) -> str:
+def _read(connection: Connection, response: Response, received: Received) -> str:
     """Folds a successful response into the reply. Returns the body, unless it was a stream."""
     # A server may answer `stream: true` with JSON, so go by what it says that it sent.
-    streamed = response.status_code < 300 and "event-stream" in response.headers.get("content-type", "")
+    streamed = response.status < 300 and "event-stream" in response.headers.get("content-type", "")
     reply, parser, received.streamed = received.reply, EventParser(), streamed
     chunks = []
-    for chunk in _chunks(response):
+    for chunk in response.chunks():
         if not streamed:
             chunks.append(chunk)
             continue
@@ -115,7 +94,7 @@ def _read(connection: Connection, response: httpx.Response, received: Received) 
         return ""
     body = b"".join(chunks)
     text = body.decode(errors="replace")
-    if response.status_code < 300 and not connection.expired:
+    if response.status < 300 and not connection.expired:
         received.latency = time.perf_counter() - connection.sent_at
         if text.lstrip("\ufeff\r\n").startswith(("data:", "event:", ":")):  # a stream under another type
             for event in parser.feed(body) + parser.finish():
@@ -143,16 +122,16 @@ def _fold(connection: Connection, events: list[Event], received: Received) -> No
         connection.allow(_AFTER_DONE if reply.done else _AFTER_FINISH)
 
 
-def _read_error(response: httpx.Response, text: str, received: Received, settings: Collection[str]) -> None:
+def _read_error(response: Response, text: str, received: Received, settings: Collection[str]) -> None:
     body = received.reply.error
     if body is None:
         try:
             body = parse_json(text)
         except ValueError:
-            body = text or response.reason_phrase
-    received.wait = retry_hint(response.status_code, response.headers, text)
+            body = text or response.reason
+    received.wait = retry_hint(response.status, response.headers, text)
     received.should_retry = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""))
-    received.fault = classify(response.status_code, body, settings=settings, has_retry_hint=received.wait is not None)
+    received.fault = classify(response.status, body, settings=settings, has_retry_hint=received.wait is not None)
 
 
 def _fault_of(received: Received, broken: Exception | None, timeout: float, *, expired: bool) -> Fault | None:
@@ -165,10 +144,10 @@ def _fault_of(received: Received, broken: Exception | None, timeout: float, *, e
         if not reply.has_message and reply.finish_reason is None:
             return Fault(FaultKind.BAD_REPLY, "the reply has no choices")
         return None
-    if isinstance(broken, _TooLarge):
+    if isinstance(broken, TooLarge):
         kind = FaultKind.RUNAWAY if reply.pieces else FaultKind.BAD_REPLY
         return Fault(kind, f"the reply passed {MAX_REPLY_BYTES // 2**20} MB")
-    if expired or isinstance(broken, httpx.TimeoutException):
+    if expired:
         if _was_generating(received, timeout):
             return Fault(FaultKind.RUNAWAY, f"still generating after {timeout:g} s")
         return Fault(FaultKind.TIMEOUT, f"no complete reply within {timeout:g} s")

@@ -1,12 +1,10 @@
 """Turns what an endpoint sent into records that are safe to store."""
 
 from base64 import b64decode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-
-import httpx
 
 from benchsite.config.models import Price
 from benchsite.files.media import blob_facts
@@ -23,9 +21,9 @@ _MOST_CHARACTERS_IN_A_TOKEN = 10
 
 
 class Recorder:
-    def __init__(self, secrets: Sequence[str], url: httpx.URL, price: Price | None) -> None:
+    def __init__(self, secrets: Sequence[str], query: Iterable[str], host: str, price: Price | None) -> None:
         # A query's value, such as a date, may also be a right answer, so answers lose only the secrets.
-        self._redactor = Redactor([*secrets, *url.params.values()], [url.host])
+        self._redactor = Redactor([*secrets, *query], [host])
         self._answer_redactor = Redactor(secrets)
         self._price = price
 

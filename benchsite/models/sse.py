@@ -25,19 +25,17 @@ class EventParser:
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
-        events = []
-        for piece in chunk.splitlines(keepends=True):
-            self._partial.append(piece)
-            if piece.endswith((b"\n", b"\r")):
-                line = b"".join(self._partial).rstrip(b"\r\n")
-                self._partial.clear()
-                if event := self._line(line):
-                    events.append(event)
-        return events
+        lines = chunk.splitlines()
+        rest = None if chunk.endswith((b"\n", b"\r")) or not lines else lines.pop()
+        if lines and self._partial:
+            lines[0], self._partial = b"".join([*self._partial, lines[0]]), []
+        if rest:
+            self._partial.append(rest)
+        return [event for line in lines if (event := self._line(line))]
 
     def finish(self) -> list[Event]:
         """The last event, if the stream ended without the blank line that should follow it."""
-        return self.feed(b"\n\n\n")
+        return self.feed(b"\n\n\n") if self._partial or self._data or self._error else []
 
     def _line(self, line: bytes) -> Event | None:
         if not line:

@@ -19,6 +19,9 @@ FORMAT = 1
 BUILTIN = "builtin:"
 """Starts the `source` of a built-in suite."""
 
+BOTTLENECK = "benchsite itself was the bottleneck, so latencies are inflated. Lower --concurrency to measure them."
+"""A run's warning."""
+
 Origin = Literal["live", "replayed", "imported", "canned"]
 Spending = Literal["latency", "throughput", "cost"]
 Key = tuple[str, str]
@@ -167,6 +170,10 @@ class Run:
     @property
     def key(self) -> Key:
         return self.suite, self.model
+
+    @property
+    def inflated(self) -> bool:
+        return BOTTLENECK in self.warnings
 
     @property
     def whole(self) -> bool:

@@ -7,9 +7,12 @@ from collections import Counter, deque
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Output
 from benchsite.records.result import Attempt
+from benchsite.records.run import BOTTLENECK
+from benchsite.records.summary import percentiles
 from benchsite.runner.attempts import Attempter
 from benchsite.runner.events import AttemptFinished, ItemFinished, ItemStarted, Notice, Subscriber
 from benchsite.runner.journal import Journal
+from benchsite.runner.load import Load
 from benchsite.runner.plan import Plan
 from benchsite.runner.stops import Breaker, Budget, Stop
 from benchsite.suites.suite import Case
@@ -51,6 +54,7 @@ class Scheduler:
         self._queue = deque([*once] * plan.settings.warmup if warmup else jobs)
         self._workers = min(plan.subject.settings.concurrency, len(self._queue))
         self._breaker = Breaker(self._workers)
+        self._load, self._latencies = Load(), list[float | None]()
         self._lock = threading.Lock()
         self._idle = threading.Event()
         self._ending = threading.Event()
@@ -76,12 +80,15 @@ class Scheduler:
                 self._closed = True
         if self._crash:
             raise self._crash
+        if self._load.inflates(len(self._latencies), percentiles(self._latencies).p50):
+            self._journal.warnings[BOTTLENECK] = None
         return self._stop
 
     def _work(self) -> None:
         try:
-            while job := self._next():
-                self._attempt(*job)
+            with self._load.working():
+                while job := self._next():
+                    self._attempt(*job)
         except BaseException as error:
             self._crash = self._crash or error
             self._ending.set()
@@ -127,6 +134,7 @@ class Scheduler:
         plan, journal = self._plan, self._journal
         fresh = [warning for warning in output.outcome.warnings if warning not in journal.warnings]
         journal.append(attempt, output)
+        self._latencies.append(attempt.latency_ms)
         self._emit(AttemptFinished(plan, attempt, output))
         for warning in fresh:
             self._emit(Notice(plan, warning))

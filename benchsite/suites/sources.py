@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from benchsite.errors import UserError
 from benchsite.files.text import MAX_BYTES, nearest_file, shown
@@ -65,12 +66,6 @@ def cache_folder() -> Path:
 
 
 def _fetch(url: str) -> bytes:
-    import httpx
+    from benchsite.models.route import Route
 
-    from benchsite.models.connections import Connections
-
-    connections = Connections(httpx.URL(url))
-    try:
-        return connections.fetch(url, MAX_BYTES, 120, follow=True)
-    finally:
-        connections.close()
+    return Route(urlsplit(url)).fetch(url, MAX_BYTES, 300, follow=True)

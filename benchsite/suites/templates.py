@@ -54,6 +54,7 @@ class Templates:
                 f"{self._document.where(location)}: bad template: {str(error.message).rstrip('.')}. "
                 "Write a column as {{ column_name }}, with _ for a space."
             ) from None
+        template.globals = dict(template.globals)  # a chain of maps, which each row would otherwise pay to flatten
         for column in sorted(names.values()):
             self.columns.setdefault(column, location)
 

@@ -4,14 +4,16 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchsite.checks.patterns import search
 from benchsite.files.values import as_text
 from benchsite.models.reply import whole_characters
-from benchsite.processes.launcher import Finished
 from benchsite.records.outcome import Usage
 from benchsite.records.review import CATEGORIES
+
+if TYPE_CHECKING:
+    from benchsite.processes.launcher import Finished
 
 PLAN = "dry-run-plan"
 PATHS = (
@@ -118,7 +120,7 @@ def stated_report(data: Mapping[str, Any], *, success: bool = True) -> Report:
     return Report(whole_characters(stated), stated.get("success", success) is True)
 
 
-def read_report(done: Finished, *, executor: bool) -> Report:
+def read_report(done: "Finished", *, executor: bool) -> Report:
     """A JSON object that is all of its output, or the last line."""
     if done.limit:
         return Report(said=f"still running after {done.seconds:.0f} s", timed_out=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import base_age
 from benchsite.analysis.pairing import Paired, pair_groups, sheet
+from benchsite.analysis.spending import times_unalike
 from benchsite.records.run import Run
 from benchsite.records.summary import Summary
 from benchsite.render import figures as f
@@ -132,7 +133,7 @@ def _spending(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Block]:
     if not rows:
         return
     yield Table([Column("Measure"), *numeric(*names, "Change")], rows, "Time, tokens and cost")
-    if base.settings.concurrency != head.settings.concurrency:
-        yield Paragraph(Muted("These runs had different concurrency, so their times are not alike."))
+    if why := times_unalike(base, head):
+        yield Paragraph(Muted(f"These times are not alike, since {why}."))
     if sum(base.summary.counts.values()) != sum(head.summary.counts.values()):
         yield Paragraph(Muted("These runs made different numbers of attempts, so their totals are not alike."))
