@@ -19,11 +19,13 @@ class Projects(Check):
     lower_is_better: list[str]
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        fixture = Fixture.model_validate(item.options["fixture"])
         try:
             projection = validate(Projection, parse_answer(outcome.answer), lambda _: "not a projection")
         except (ValueError, UserError) as error:
-            return Verdict("fail", str(error).partition("\n")[0], "bad_projection")
-        metrics = measure(Fixture.model_validate(item.options["fixture"]), self.expectations, projection)
+            nothing = measure(fixture, self.expectations, Projection(summary=[]))  # or the means would flatter it
+            return Verdict("fail", str(error).partition("\n")[0], "bad_projection", metrics=nothing)
+        metrics = measure(fixture, self.expectations, projection)
         value, threshold = metrics[self.primary], self.thresholds.get(self.primary)
         lower = self.primary in self.lower_is_better
         passed = threshold is None or (value <= threshold if lower else value >= threshold)

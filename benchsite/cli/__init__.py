@@ -71,4 +71,6 @@ def main() -> NoReturn:
     # A CI system cancels a job with SIGTERM. And a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # a closed terminal, not nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     sys.exit(invoke(sys.argv[1:]))

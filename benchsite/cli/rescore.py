@@ -46,6 +46,8 @@ def rescore(
                 raise UserError(
                     f"{stored.path}: a probe, an import, a shard or a pilot cannot be rescored. Name another run."
                 )
+            if "--data" in run.settings.given and data is None:
+                raise UserError(f"{stored.path}: it was run with --data. Pass that again.")
             file = project.choose_suites([suite])[0] if suite else project.suite_file(run.suite, run.settings.source)
             if file is None:
                 raise UserError(

@@ -21,6 +21,7 @@ class Reading(Spec):
     item_id: str = "id"
     item_score: str = "score"
     item_scale: float | None = Field(None, gt=0)
+    item_content: str | None = None
     item_group: str | None = None
     item_output: str | None = None
     item_error: str | None = "error"

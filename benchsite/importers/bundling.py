@@ -1,6 +1,7 @@
 """From what an importer read to a bundle."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from benchsite.records.codec import from_data, to_data
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Output, Verdict
-from benchsite.records.redact import Redactor, scrubbed, without_paths
+from benchsite.records.redact import Redactor, scrubbed
 from benchsite.records.result import Attempt, Status
 from benchsite.records.run import Key, Provenance, Run, Settings, Setup
 from benchsite.store.bundle import Bundle
@@ -57,6 +58,8 @@ def store_imported(
     conclude: Callable[[Run], Run] = lambda run: run,
 ) -> tuple[Bundle, bool]:
     """With whether it is new: what was imported before under these names is not stored again."""
+    ids = _stored_ids({row.id for row in imported.rows})
+    imported = replace(imported, rows=[replace(row, id=ids[row.id]) for row in imported.rows])
     try:
         imported = from_data(Imported, scrubbed(to_data(imported)))
     except ValueError:
@@ -72,13 +75,20 @@ def store_imported(
             return earlier, False
     by_id: dict[str, list[Row]] = {}
     for row in imported.rows:
-        by_id.setdefault(without_paths(row.id), []).append(replace(row, id=without_paths(row.id)))
+        by_id.setdefault(row.id, []).append(row)
     items = [_item(item_id, rows, redactor) for item_id, rows in by_id.items()]
     made = [[_attempt(row, repeat, redactor) for repeat, row in enumerate(rows)] for rows in by_id.values()]
     found = [result_of(item, [attempt for attempt, _ in own]) for item, own in zip(items, made, strict=True)]
     settings = replace(settings, repeats=max(map(len, made), default=1))
     run = conclude(_qualified(new_run(key, settings, provenance, found, {}), imported))
     return results.store(run, found, items, (output for own in made for _, output in own)), True
+
+
+def _stored_ids(ids: set[str]) -> dict[str, str]:
+    """Without anyone's folders, and still distinct."""
+    short = {own: scrubbed(own) for own in ids}
+    uses = Counter(short.values())
+    return {own: name if uses[name] == 1 else f"{name}#{fingerprint(own)[:8]}" for own, name in short.items()}
 
 
 def _item(item_id: str, rows: list[Row], redactor: Redactor) -> Item:

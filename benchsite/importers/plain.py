@@ -69,7 +69,8 @@ def _table(file: File) -> Iterator[Imported]:
         )
     for row in table.rows:
         cells = {key: as_text(value).strip() for key, value in row.cells.items()}
-        status: Status | None = "error" if cells.get("error") or cells.get("status", "").lower() == "error" else None
+        broke = cells.get("error", "").lower() not in ("", "false", "no", "0", "none")
+        status: Status | None = "error" if broke or cells.get("status", "").lower() == "error" else None
         status = "skipped" if cells.get("status", "").lower() == "skipped" else status
         try:
             score = None if status else _score(cells.get(column) or cells.get("passed", ""))

@@ -1,6 +1,6 @@
 """Any JSON, read by paths that a harness's definition gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +46,9 @@ def _metrics(data: Any, reading: Reading) -> dict[str, float]:
     return {name: float(value) for name, value in found.items() if isinstance(value, int | float)}
 
 
-def pointed(reading: Reading) -> Importer:
+def pointed(reading: Reading, options: Mapping[str, Any]) -> Importer:
+    """Where an item's content is not known, other `options` may have given its id to another item."""
+
     def read(file: File) -> Iterator[Imported]:
         if file.json is None:
             raise ValueError("it is not JSON")
@@ -65,6 +67,7 @@ def pointed(reading: Reading) -> Importer:
                 id=as_text(at(entry, reading.item_id)) if key is None else key,
                 score=None if error else _score(value, reading, reading.item_scale or reading.scale),
                 detail=error,
+                content=_optional(entry, reading.item_content) if reading.item_content else dict(options),
                 group=as_text(_optional(entry, reading.item_group)) or None,
                 turns=said(_optional(entry, reading.item_output)),
             )

@@ -102,7 +102,8 @@ def _envelope(out: str) -> dict[str, Any] | None:
         return None
     if not isinstance(data, dict):
         return None
-    wraps = data.keys() <= _ENVELOPE and data.keys() & {*_ANSWER_KEYS, "tool_calls", "error"}
+    answers = data.keys() & {*_ANSWER_KEYS, "tool_calls"}
+    wraps = data.keys() <= _ENVELOPE if answers else bool(data.get("error"))
     choices = data.get("choices")
     completion = choices and isinstance(choices, list) and isinstance(choices[0], dict) and "message" in choices[0]
     return data if wraps or completion else None

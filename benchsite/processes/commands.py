@@ -33,7 +33,8 @@ def check_template(words: Sequence[str], known: Collection[str], where: str) -> 
             )
     for at, word in enumerate(words):
         to_a_shell = re.fullmatch(r"-\w*c\w*", word) and any(Path(w).name in _SHELLS for w in words[:at])
-        if to_a_shell and (names := variables_in(words[at + 1 : at + 2])):
+        line = [later for later in words[at + 1 :] if not re.fullmatch(r"[-+][\w-]*", later)][:1]
+        if to_a_shell and (names := variables_in(line)):
             raise UserError(
                 f"{where}: {{{names[0]}}} would be pasted into a shell line. "
                 f"Pass it as an argument: sh -c '... \"$1\"' sh {{{names[0]}}}"

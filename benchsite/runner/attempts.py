@@ -9,15 +9,17 @@ from benchsite.records.outcome import Fault, FaultKind, Outcome, Output
 from benchsite.records.redact import Redactor, scrubbed, without_paths
 from benchsite.records.result import Attempt
 from benchsite.runner.plan import Plan
+from benchsite.runner.stops import Budget
 from benchsite.suites.suite import Case
 from benchsite.tasks import MODES
 from benchsite.tasks.base import Task
 
 
 class Attempter:
-    def __init__(self, plan: Plan, model: Model, services: Services) -> None:
+    def __init__(self, plan: Plan, model: Model, services: Services, budget: Budget) -> None:
         self._plan = plan
-        self._model = model
+        self._model = budget.meter(model)
+        self._budget = budget
         self._services = services
         self._redactor = Redactor([*model.secrets, *services.equipment.secrets])
         self._mixed = len({MODES[case.item.mode].route for case in plan.suite.cases}) > 1
@@ -28,9 +30,8 @@ class Attempter:
             return Outcome(fault=Fault(FaultKind.UNSUPPORTED, why))
         try:
             params, name = self._plan.params | item.params, self._plan.subject.name
-            outcome = mode.run(
-                Task(item, self._model, name, settings, params, self._services, case.attachments, case.local)
-            )
+            task = Task(item, self._model, name, settings, params, self._services, case.attachments, case.local)
+            outcome = mode.run(task) if mode.asks_the_model else self._budget.pay_for(lambda: mode.run(task))
         except OSError as error:
             return Outcome(fault=Fault(FaultKind.ATTACHMENT, without_paths(str(error))))
         outcome = as_expected(case.checks, outcome)

@@ -92,7 +92,10 @@ def _matches(pattern: str, folder: Path) -> Mapping[Path, tuple[int, int, int]]:
 def _read(path: Path, harness: Harness) -> tuple[str, Imported]:
     """Several tasks in one file become the groups of one run."""
     if isinstance(harness.reading, Reading):
-        name, reports = "json", read_with(pointed(harness.reading), File(path), "what `read:` describes")
+        name, reports = (
+            "json",
+            read_with(pointed(harness.reading, harness.options), File(path), "what `read:` describes"),
+        )
     else:
         name, reports = read_results(path, harness.reading)
     if len(reports := [report for report in reports if report.rows or report.headline is not None]) == 1:

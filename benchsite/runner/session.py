@@ -76,6 +76,8 @@ class Session:
                         check.prepare(services)
         for plan in (plan for plan in plans if plan.suite.harness and not dry_run):
             problems.found += _harness_problems(plan)
+            if max_cost is not None:
+                problems.add(f"{plan.suite.id}: a harness cannot be held to --max-cost. Leave one of them out.")
         problems.raise_any()
 
     def estimate(self) -> list[Estimate]:
@@ -175,7 +177,7 @@ class Session:
 
     def _run_one(self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber) -> None:
         try:
-            model = self._budget.meter(self._equipment.connect(plan.subject.name, plan.subject.settings))
+            model = self._equipment.connect(plan.subject.name, plan.subject.settings)
         except UserError as error:
             stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
             self._end(stopped[plan.subject.name], emit)
@@ -187,7 +189,8 @@ class Session:
             emit(RunStarted(plan, resumed=plan.attempts - len(outstanding(plan, journal))))
             for warning in plan.suite.warnings:
                 emit(Notice(plan, warning, of_suite=True))
-            parts = plan, Attempter(plan, model, self._services[plan.suite.id]), journal, self._budget, emit
+            attempter = Attempter(plan, model, self._services[plan.suite.id], self._budget)
+            parts = plan, attempter, journal, self._budget, emit
             stop = Scheduler(*parts, warmup=True).run() or Scheduler(*parts).run()
         if stop is None:
             bundle = self._store(plan, journal)

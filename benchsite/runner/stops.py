@@ -51,7 +51,8 @@ class Budget:
 
     def pay_for(self, ask: Callable[[], Outcome]) -> Outcome:
         """Each request counts, so that one long conversation cannot pass the limit."""
-        assert self._dollars is not None
+        if self._dollars is None:
+            return ask()
         if self.stop:
             return Outcome(fault=Fault(FaultKind.BUDGET, self.stop.what))
         outcome = ask()
@@ -61,7 +62,7 @@ class Budget:
                 what = f"${self._spent:,.4f} has been spent, warm-up included, and --max-cost is ${self._dollars:g}."
                 self.stop = Stop(None, what, Exit.INCOMPLETE)
             elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
-                what = "--max-cost cannot be kept, since what an answer cost is unknown. Set the model's `price:`."
+                what = "--max-cost cannot be kept, since an answer's cost is unknown. Set the model's `price:`."
                 self.stop = Stop(None, what, Exit.BAD_INPUT)
         return outcome
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,8 +16,9 @@ from benchsite.config.reading import Reading
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document
 from benchsite.files.schema import Name, OneOrMore, Spec, nullable, validate
+from benchsite.files.text import read_bytes
 from benchsite.files.values import as_text
-from benchsite.files.watch import watched_files
+from benchsite.files.watch import content_hash, watched_files
 from benchsite.processes.commands import check_template, fill, missing, variables_in
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Setup
@@ -135,7 +135,8 @@ def open_harness(path: Path, document: Document, surroundings: Surroundings) -> 
     options = spec.options | suite.set | surroundings.given(spec.options)
     if not suite.extends and (value := surroundings.settings.get(spec.named_by or "")):
         # Two tasks of one harness are two suites.
-        heading = replace(heading, id=f"{heading.id}-{re.sub(r'[.]py$', '', Path(value).name) or 'all'}")
+        parts = [Path(value).name] if Path(value).is_absolute() else Path(value).parts
+        heading = replace(heading, id="-".join([heading.id, *parts]).removesuffix(".py"))
     return SuiteFile(heading, lambda: _load(heading, suite, options, document, surroundings))
 
 
@@ -161,8 +162,16 @@ def _load(
     check_template(spec.requires.paths, options, where(["requires", "paths"]))
     check_template(list(spec.env.values()), {*known, "api_key"}, where(["env"]))
     clean, watched = Redactor().diagnostic, watched_files(suite.watch, home, document.where(["watch"]))
+    named = {
+        name: harness.folder / value
+        for name, value in options.items()
+        if value and os.path.isfile(harness.folder / value)
+    }
+    contents = {f"set.{name}": content_hash(read_bytes(path)) for name, path in named.items()}
     recorded = {"harness": " ".join(map(clean, harness.words))}
     recorded |= {f"set.{name}": clean(value) for name, value in Redactor().data(dict(options)).items() if value}
+    public = {name: text for name, text in spec.env.items() if not Redactor.names_a_secret(name)}
+    recorded |= {f"env.{name}": clean(text) for name, text in public.items()}
     recorded |= {"read": reading.model_dump_json(exclude_defaults=True)} if isinstance(reading, Reading) else {}
 
     def adopt(name: str, model: AnyModel | None) -> AnyModel | None:
@@ -173,8 +182,8 @@ def _load(
     return Suite(
         heading=heading,
         cases=[],
-        setup=Setup(params=suite.params, options=recorded, watch=watched),
-        files=[heading.path, *(home / name for name in watched)],
+        setup=Setup(params=suite.params, options=recorded, watch=watched | contents),
+        files=[heading.path, *named.values(), *(home / name for name in watched)],
         settable=set(options),
         given=surroundings.given(options),
         adopt=adopt,

@@ -1,6 +1,6 @@
 """Suites of `mode: command`: tasks, the arms that do them, and the settings that are held for all arms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from benchsite.files.values import as_text
 from benchsite.files.watch import watched_files
 from benchsite.processes.commands import check_template, variables_in
 from benchsite.records.item import Item
+from benchsite.records.outcome import Output
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Run, Setup
 from benchsite.suites.native import heading_of
@@ -220,7 +221,7 @@ def build_tasks(tasks: TaskList, surroundings: Surroundings) -> Suite:
         arms=[*{**tasks.arms, **smoked}],
         arms_alone=bool(tasks.arms or smoked),
         adopt=partial(_adopt, tasks, known, smoked, seconds),
-        conclude=lambda run, _: _conclude(run, tasks.unranked, canned=bool(smoked)),
+        conclude=lambda run, outputs: _conclude(_doubted(run, outputs), tasks.unranked, canned=bool(smoked)),
     )
 
 
@@ -280,6 +281,16 @@ def _adopt(
     if command := command or tasks.execute:
         return CommandSettings.model_validate(kept | {"command": command.words, "folder": str(tasks.folder)})
     return ArmSettings(arm=None) if name in smoked else None
+
+
+def _doubted(run: Run, outputs: Iterable[Output]) -> Run:
+    """A verifier that is itself broken exits just as one that says no."""
+    failed = run.summary.reasons.get("incorrect-patch", 0)
+    said = {output.outcome.answer.rpartition("\n")[2] for output in outputs}
+    if failed < max(3, run.summary.items) or run.summary.score or len(said) > 1 or not (words := said.pop()):
+        return run
+    warning = f"Every task failed with the same words, so check that the verifier works: {words[:200]}"
+    return replace(run, warnings=[*run.warnings, warning])
 
 
 def _conclude(run: Run, unranked: str | None, *, canned: bool) -> Run:

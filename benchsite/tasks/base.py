@@ -86,6 +86,7 @@ class Mode:
     needs: tuple[str, ...] = ("prompt",)
     """Keys that an item has to have. One of two is written `a|b`."""
     route: str = "chat"
+    asks_the_model: bool = True
     internal: bool = False
     """Only benchsite's own loaders make such items."""
     inputs: frozenset[str] = frozenset({"text"})

@@ -93,4 +93,4 @@ def _outcome(task: Task, report: Report, seconds: float | None) -> Outcome:
     )
 
 
-COMMAND = Mode(run=perform, internal=True, needs=(), route="command", preview=commands)
+COMMAND = Mode(run=perform, internal=True, needs=(), route="command", asks_the_model=False, preview=commands)

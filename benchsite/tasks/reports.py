@@ -27,10 +27,12 @@ PATHS = (
 )
 _FIGURES = ("wallClockMs", "totalCostUsd", "partialCorrectness", "communicationDensity")
 _KEYS = {"success", "tokenUsage", "reviewCategory", "detail", *_FIGURES, *PATHS}
+_IMAGE = "verifier-image"
+_CANNOT_RUN = (126, 127)
 _PATTERNS = {
-    "verifier-image": r"(failed|unable) to (pull|find).{0,60}image|image pull|pull access denied"
+    _IMAGE: r"(failed|unable) to (pull|find).{0,60}image|image pull|pull access denied"
     r"|manifest (for \S+ )?(unknown|not found)"
-    r"|no such image|ErrImagePull",
+    r"|no such image|ErrImagePull|cannot connect to the docker daemon",
     "blocked-proof": r"(missing|without|no) (proof|evidence)|proof.{0,20}(missing|gap)|needs-more-work",
     "setup-harness": r"set-?up (has )?failed|(failed|error) (during|in) set-?up|(clone|checkout|bootstrap|init) failed"
     r"|failed to (clone|check ?out|prepare|set ?up)",
@@ -74,7 +76,9 @@ class Report:
             return str(stated)
         if self.success or self.timed_out:
             return "solved" if self.success else "timeout"
-        for category, pattern in (*patterns.items(), *_PATTERNS.items()):
+        # A test's own output may well say "checkout failed".
+        defaults = _PATTERNS if self.broke or "detail" in self.stated else {_IMAGE: _PATTERNS[_IMAGE]}
+        for category, pattern in (*patterns.items(), *defaults.items()):
             with suppress(TimeoutError):
                 if search(pattern, self.detail, "I"):
                     return category
@@ -124,7 +128,8 @@ def read_report(done: "Finished", *, executor: bool) -> Report:
     """A JSON object that is all of its output, or the last line."""
     if done.limit:
         return Report(said=f"still running after {done.seconds:.0f} s", timed_out=True)
-    report = Report(success=not done.code)
+    unrun = {"reviewCategory": "harness-env"} if done.code in _CANNOT_RUN and not executor else {}
+    report = Report(unrun, success=not done.code)
     for text in (out := done.out.removeprefix("\ufeff").strip(), out.rpartition("\n")[2]):
         with suppress(ValueError, RecursionError):
             if isinstance(data := json.loads(text), dict) and data.keys() & _KEYS:

@@ -108,3 +108,10 @@ def test_a_wrong_file_is_refused(empty, name, content, words):
     empty.write(name, content)
     assert words in empty("import", name, code=2).err
     assert empty.bundles() == []
+
+
+def test_ids_that_differ_only_in_a_path_stay_apart(empty):
+    ids = ["get[/api/users/list]", "get[/api/orders/list]", "/home/ann/a/t.py", "/home/ann/b/t.py"]
+    empty.write("r.jsonl", "\n".join(json.dumps({"id": name, "passed": True, "error": False}) for name in ids))
+    (run,) = empty.json("import", "r.jsonl")["runs"]
+    assert (run["item_count"], run["score"], "/home/ann" in empty.everything("results")) == (4, 1, False)

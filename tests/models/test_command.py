@@ -41,7 +41,7 @@ def test_an_application_is_measured_and_goes_stale_with_its_source(repo):
         ("time.sleep(60)", "fail", "runaway", ""),
         ("while True: print('4' * 99999)", "fail", "runaway", ""),
         ("sys.exit(75)", "error", "server_error", ""),
-        ("print(json.dumps({'error': 'the index is down'}))", "error", "server_error", ""),
+        ("print(json.dumps({'error': 'the index is down', 'code': 503}))", "error", "server_error", ""),
         ("os.path.exists('t') or (open('t', 'w'), sys.exit(75)); print(4)", "pass", None, "4"),
     ],
 )
@@ -73,12 +73,14 @@ def test_one_that_cannot_start_is_no_score_of_zero(plain, command):
     assert plain.bundles() == []
 
 
-def test_ctrl_c_leaves_nothing_running(plain):
-    application(plain, f"import subprocess; subprocess.run({json.dumps(['sleep', '986.4'])})")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_leaves_nothing_running(plain, how):
+    mark = f"986.4{how:d}"
+    application(plain, f"import subprocess; subprocess.run({json.dumps(['sleep', mark])})")
     process = plain.spawn("run")
-    eventually(lambda: marked("986.4"))
-    process.send_signal(signal.SIGINT)
+    eventually(lambda: marked(mark))
+    process.send_signal(how)
     process.communicate()
     assert process.returncode == 130
-    eventually(lambda: not marked("986.4"))
+    eventually(lambda: not marked(mark))
     assert len(plain.journals()[0].read_text().splitlines()) == 1

@@ -150,3 +150,13 @@ def test_the_real_harnesses_give_their_own_score(plain, monkeypatch, tmp_path, n
     sent = plain.server.requests[-1]
     assert (sent.body["temperature"], sent.headers["authorization"]) == (0.25, "Bearer planted-key")
     assert not any(text in plain.everything("results") for text in ("planted-key", "127.0.0.1", str(tmp_path)))
+
+
+def test_other_options_do_not_pair_and_what_decides_the_result_is_watched(plain):
+    plain.write("dev.txt", "one")
+    harness(plain, options={"split": "dev.txt"}, env={"STYLE": "short"})
+    first, second = (plain.json("run", "own", *more)["runs"][0]["id"] for more in (["--set=split=test"], []))
+    assert plain.json("diff", first, second)["verdict"] == "not_comparable"
+    plain.write("dev.txt", "two")
+    harness(plain, options={"split": "dev.txt"}, env={"STYLE": "long"})
+    assert all(words in plain("status").out for words in ("env.STYLE changed", "watch.set.split changed"))

@@ -108,6 +108,9 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         (script({"totalCostUsd": -1}), None, "harness-env"),
         (script({"wallClockMs": float("nan")}), None, "harness-env"),
         (script({"success": "false"}), None, "harness-env"),
+        (script(), ["sh", "-c", "echo checkout failed for an empty cart; exit 1"], "incorrect-patch"),
+        (script(), ["sh", "-c", "echo Cannot connect to the Docker daemon >&2; exit 1"], "verifier-image"),
+        (script(), ["sh", "-c", "no-such-program"], "harness-env"),
         (["no-such-program"], script(), "setup-harness"),
         (script(), ["no-such-program"], "harness-env"),
     ],
@@ -162,6 +165,7 @@ def test_configured_commands_are_arms_and_endpoints_are_not(plain):
         ({"arms": {"a": "x {model_id}"}, "held": {}}, "--set modelId=VALUE"),
         ({"arms": {"a": {"execute": "x", "maxTurns": 3}}}, "overrides maxTurns"),
         ({"arms": {"a": "bash -lc 'x {task_id}'"}}, "pasted into a shell line"),
+        ({"arms": {"a": "bash -e -c -- 'x {task_id}'"}}, "pasted into a shell line"),
         ({"arms": ["a"]}, "has no command"),
         ({"arms": {"a": "x"}, "held": {"modelid": "m"}}, 'Did you mean "modelId"?'),
         ({"arms": {"a": "x"}, "items": ["t", "t"]}, "already used"),
@@ -195,3 +199,13 @@ def test_the_published_pilots_load_as_they_are(empty):
     review = public_data("wave/pilots/swe-bench-pro-public-full-wave-review-10.json")
     empty("run", review, *settings, "--model", "full-wave", code=3)
     assert json.loads((empty.bundles()[0] / "run.json").read_text())["unranked"] == "it is for review only"
+
+
+def test_max_cost_holds(empty):
+    tasks(empty, 6, arms={"a": script({"totalCostUsd": 5})})
+    assert "$10.0000 has been spent" in empty("run", "--max-cost", 6, code=3).err
+
+
+def test_a_verifier_that_always_says_the_same_is_doubted(empty):
+    tasks(empty, 3, arms={"a": script()}, verify=[sys.executable, "-c", "import absent"])
+    assert "check that the verifier works: ModuleNotFoundError" in empty.json("run")["runs"][0]["warnings"][0]

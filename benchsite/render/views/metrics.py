@@ -26,7 +26,12 @@ def _cell(run: Run, name: str, metric: Metric) -> Value:
     in_all = (
         Muted(f" ({mean * run.summary.metric_attempts.get(name, 0):,.0f} in all)") if metric.unit == "count" else ""
     )
-    return Value((_figure(mean, metric), in_all), mean)
+    measured, scored = (
+        run.summary.metric_attempts.get(name),
+        sum(run.summary.counts.get(s, 0) for s in ("pass", "fail")),
+    )
+    fewer = Muted(f" (in {measured:,} of {scored:,})") if measured and measured < scored else ""
+    return Value((_figure(mean, metric), in_all, fewer), mean)
 
 
 def metrics_table(runs: Sequence[Run], names: Sequence[str], *, change: bool = False) -> Iterator[Table]:

@@ -26,7 +26,7 @@ def status_table(entries: Sequence[Freshness]) -> Table:
 
 def status_view(entries: Sequence[Freshness]) -> Iterator[Block]:
     if not entries:
-        yield Paragraph(with_code("There are no results and nothing to run. Start with `benchsite init`."))
+        yield Paragraph(with_code("There is no suite and model to check. Start with `benchsite init`."))
         return
     yield status_table(entries)
     if behind := sum(entry.state != "current" and entry.expected.configured for entry in entries):
