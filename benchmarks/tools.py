@@ -14,7 +14,7 @@ import yaml
 from benchmarks.measure import BENCHSITE, Cost, measure
 
 _SUITE = {"dataset": "sums.jsonl", "prompt": "{{ input }}", "checks": [{"type": "equals", "value": "{{ target }}"}]}
-_LM_EVAL = {
+LM_EVAL = {
     "task": "sums",
     "dataset_path": "json",
     "dataset_kwargs": {"data_files": {"test": "sums.jsonl"}},
@@ -24,7 +24,7 @@ _LM_EVAL = {
     "doc_to_target": "{{target}}",
     "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
 }
-_INSPECT = """
+INSPECT = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
 from inspect_ai.scorer import match
@@ -71,7 +71,7 @@ def run(tool: str, address: str, items: int, at_once: int) -> tuple[Cost, dict]:
         folder, url = Path(temporary), f"{address}/v1"
         rows = ({"id": f"q{n}", "input": f"What is {n} + 1?", "target": str(n + 1)} for n in range(items))
         (folder / "tasks").mkdir()
-        files = {"sums.yaml": yaml.safe_dump(_SUITE), "tasks/sums.yaml": yaml.safe_dump(_LM_EVAL), "task.py": _INSPECT}
+        files = {"sums.yaml": yaml.safe_dump(_SUITE), "tasks/sums.yaml": yaml.safe_dump(LM_EVAL), "task.py": INSPECT}
         for name, text in (files | {"sums.jsonl": "\n".join(map(json.dumps, rows))}).items():
             (folder / name).write_text(text)
         offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": temporary, "XDG_DATA_HOME": temporary}

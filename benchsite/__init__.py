@@ -1,3 +1,6 @@
-"""Benchmark language models, keep the results in git, and see whether a change is real."""
+"""Benchmark language models, keep the results in git, and see whether a change is real.
+
+`benchsite.api` is public. Every other module is private, and may change in any release.
+"""
 
 __version__ = "0.1.0"

@@ -50,6 +50,11 @@ class Problems:
             raise UserError(*self.found)
 
 
+def described(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of `known`, or else lists them."""
     from difflib import get_close_matches

@@ -1,12 +1,11 @@
-"""Writes the command reference from the commands' own help. Run it from the repository's root."""
+"""Writes the command reference and the JSON Schemas. From the repository's root: python -m scripts.reference"""
 
 from pathlib import Path
 
 import click
 
 from benchsite.cli import benchsite
-
-TARGET = Path("docs/commands.md")
+from scripts.schemas import schemas
 
 
 def reference() -> str:
@@ -17,5 +16,10 @@ def reference() -> str:
     return "\n".join(sections)
 
 
+def generated() -> dict[Path, str]:
+    return {Path("docs/commands.md"): reference(), **schemas()}
+
+
 if __name__ == "__main__":
-    TARGET.write_bytes(reference().encode())
+    for path, text in generated().items():
+        path.write_bytes(text.encode())

@@ -11,6 +11,7 @@ from tests.support.server import Server
 from tests.support.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("fuzz", max_examples=3000, deadline=None, database=None)
 settings.load_profile("seeded")
 
 

@@ -8,8 +8,9 @@ from benchsite.config.models import ArmSettings, CommandSettings, EndpointSettin
 from benchsite.config.reading import Reading
 from benchsite.suites.harness import HarnessSpec, Requires
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
-from benchsite.suites.tasks import TaskSpec, TasksSpec
-from scripts.reference import TARGET, reference
+from benchsite.suites.native_tasks import TasksSpec
+from benchsite.suites.tasks import TaskSpec
+from scripts.reference import generated
 from tests.support.needs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,12 +20,8 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def examples(name, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", read(f"docs/{name}.md"))
-
-
-def test_the_command_reference_is_current():
-    assert read(TARGET) == reference(), "run: python scripts/reference.py"
+def test_the_command_reference_and_the_schemas_are_current():
+    assert [path for path, text in generated().items() if read(path) != text] == [], "run: python -m scripts.reference"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -33,7 +30,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", read(target))]
+            assert anchor in [
+                title.lower().replace(" ", "-").replace("`", "") for title in re.findall(r"(?m)^#+ (.*)", read(target))
+            ]
 
 
 def test_every_key_is_documented():
@@ -60,13 +59,3 @@ def test_every_key_is_documented():
     )
     keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)
     assert [key for key in keys if f"`{key}`" not in manual and f"\n{key}:" not in manual] == []
-
-
-def test_the_examples_load(empty):
-    empty.write("benchsite.yaml", examples("models", "yaml")[0])
-    for number, suite in enumerate(examples("suites", "yaml")):
-        empty.write(f"suites/{number}.yaml", suite)
-    empty.write("suites/questions.csv", "question,answer\nq,a\n")
-    empty.write("suites/checks.py", examples("checks", "python")[0])
-    empty.write("suites/checks.yaml", "items: [{prompt: p}]\nchecks:\n" + "".join(examples("checks", "yaml")))
-    assert empty.json("run", "--dry-run")["requests"] == 3

@@ -14,7 +14,7 @@ from benchsite.processes.job import SECONDS, Job
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
-_FENCE = re.compile(r"(?m)^[ \t]*```+[ \t]*[\w+-]*[ \t]*$\n?|```+[ \t]*$")
+_FENCE = re.compile(r"(?m)^[ \t]*+```++[ \t]*+[\w+-]*+[ \t]*+$\n?|(?<!`)```++[ \t]*+$")
 _FUTURE = re.compile(r"(?m)^from __future__ import .*$")
 
 

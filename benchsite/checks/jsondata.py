@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NoReturn
 
+from benchsite.checks.patterns import search
+
 
 def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not JSON")
@@ -47,7 +49,30 @@ def _validator(schema_text: str) -> Any:
             resolver.lookup(reference)
         except referencing.exceptions.Unresolvable:
             raise ValueError(f'refers to "{reference}", which is not inside it. Put that under $defs.') from None
-    return kind(document, registry=registry)
+    extend: Any = jsonschema.validators.extend
+    return extend(kind, _timed(kind.VALIDATORS))(document, registry=registry)
+
+
+def _timed(usual: dict[str, Any]) -> dict[str, Any]:
+    """The keywords that search with a pattern, given a time limit."""
+    from jsonschema import ValidationError
+
+    def pattern(validator: Any, wanted: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(value, str) and search(wanted, value) is None:
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    def by_pattern(validator: Any, schemas: dict[str, Any], value: Any, schema: Any) -> Iterator[ValidationError]:
+        for wanted, inner in schemas.items() if isinstance(value, dict) else ():
+            for key in (key for key in value if search(wanted, key) is not None):
+                yield from validator.descend(value[key], inner, path=key)
+
+    def additional(validator: Any, allowed: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
+            value = {key: inner for key, inner in value.items() if all(search(p, key) is None for p in patterns)}
+            schema = {"properties": schema.get("properties", {})}
+        yield from usual["additionalProperties"](validator, allowed, value, schema)
+
+    return {"pattern": pattern, "patternProperties": by_pattern, "additionalProperties": additional}
 
 
 def parse(text: str) -> Any:

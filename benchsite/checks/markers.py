@@ -27,10 +27,12 @@ class Marked:
 
 def own_part(answer: str) -> str:
     """Without the questions that a model goes on to invent. One that only restates the task stays."""
+    marker, start = _MARKER.search(answer), len(answer) - len(answer.lstrip())
     for follow_up in _FOLLOW_UP.finditer(answer):
-        before = answer[: follow_up.start()]
-        if before.strip() and (_MARKER.search(before) or not _MARKER.search(answer) or _BARE_ANSWER.fullmatch(before)):
-            return before
+        end = follow_up.start()
+        bare = end - start <= _LONGEST and _BARE_ANSWER.fullmatch(answer, start, max(start, end))
+        if end > start and (not marker or marker.end() <= end or bare):
+            return answer[:end]
     return answer
 
 

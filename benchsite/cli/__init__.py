@@ -13,11 +13,11 @@ import click
 
 from benchsite import __version__
 from benchsite.cli.output import say
-from benchsite.errors import Exit, UserError
+from benchsite.errors import Exit, UserError, described
 
 _COMMANDS = """
     accept build capabilities comment compare demo diff importing init leaderboard listing merge probe prune rescore
-    run show status store verify
+    run schema show status store verify
 """
 """Each is a module here, with a function of the same name."""
 
@@ -54,8 +54,7 @@ def invoke(arguments: Sequence[str]) -> int:
         say(str(error))
         return Exit.BAD_INPUT
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        say(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+        say(described(error))
         return Exit.BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
@@ -73,4 +72,6 @@ def main() -> NoReturn:
         signal.signal(number, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # a closed terminal, not nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    sys.exit(invoke(sys.argv[1:]))
+    code = invoke(sys.argv[1:])
+    gc.freeze()  # or Python would search it all for cycles on the way out
+    sys.exit(code)

@@ -11,11 +11,12 @@ import click
 from benchsite.cli.options import data_option, form, json_option, open_project, sandbox_option, set_option
 from benchsite.cli.output import Form, report, say
 from benchsite.cli.storing import commit_option, finish, keeper_for, push_option
-from benchsite.errors import Exit, UserError
+from benchsite.errors import Exit, UserError, described
 
 if TYPE_CHECKING:
     from benchsite.project.project import Project
-    from benchsite.runner.session import Ending, Estimate
+    from benchsite.runner.readiness import Estimate
+    from benchsite.runner.session import Ending
     from benchsite.store.keeping import Keeper
 
 _POSITIVE = click.IntRange(min=1)
@@ -59,6 +60,7 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
     from benchsite.models.equipment import Equipment
     from benchsite.project.running import Request, plan_runs
     from benchsite.runner.plan import Selection
+    from benchsite.runner.readiness import estimate
     from benchsite.runner.session import Session
 
     if asked["max_cost"] is not None and not 0 < asked["max_cost"] < math.inf:
@@ -91,13 +93,15 @@ def run(*, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool,
                 plans, project.results, equipment, resume=resume, max_cost=asked["max_cost"], dry_run=dry_run
             )
         if dry_run:
-            return _report_estimates(session.estimate(), form(as_json))
+            return _report_estimates([estimate(*left, project.root) for left in session.outstanding()], form(as_json))
         try:
             with showing_progress(asked["events"], append=resume) as subscriber, redirect_stdout(sys.stderr):
                 endings = session.run(subscriber)
         except KeyboardInterrupt:
             say("Interrupted. Every finished attempt is kept: repeat the command with --resume to go on.")
             return Exit.INTERRUPTED
+        except OSError as error:
+            raise UserError(f"{described(error)} Every attempt that was written is kept: then add --resume.") from None
     return _report_endings(project, keeper, endings, form(as_json))
 
 
@@ -153,7 +157,7 @@ def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
     for estimate in estimates if output != "json" else ():  # unwrapped, so that a line can be copied
         for line in [f"\n# {estimate.plan.name}", *map(shlex.join, estimate.commands)] * bool(estimate.commands):
             click.echo(inert(visible(line)))
-    if lacking := [e.lacks for e in estimates if e.lacks]:
+    if lacking := [problem for e in estimates for problem in e.problems]:
         raise UserError(*lacking)
     return Exit.OK
 

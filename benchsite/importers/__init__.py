@@ -1,10 +1,13 @@
 """Other tools' results as runs. A new format is a module, and an entry in this table."""
 
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 from benchsite.errors import UserError, suggest
 from benchsite.importers import agents, inspect_log, lm_eval, plain, promptfoo
 from benchsite.importers.base import File, Imported, Importer
+from benchsite.models.reply import whole_characters
+from benchsite.records.codec import from_data
 
 IMPORTERS: dict[str, Importer] = {
     "inspect": inspect_log.INSPECT,
@@ -57,7 +60,16 @@ def known_format(written: str, where: str) -> str:
 
 def read_with(importer: Importer, file: File, expected: str) -> list[Imported]:
     try:
-        return list(importer.read(file))
-    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        return [*map(_sound, importer.read(file))]
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
         what = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(f"{file.name}: this is not {expected} ({what}). Check the file, and its format.") from None
+
+
+def _sound(imported: Imported) -> Imported:
+    """A report may hold anything anywhere, so every value is checked for its type. Raises ValueError."""
+    imported = from_data(Imported, whole_characters(asdict(imported)))
+    figures = [imported.size, *(f for row in imported.rows for f in (row.latency_ms, *astuple(row.usage)))]
+    if not all(figure is None or 0 <= figure < 1e15 for figure in figures):
+        raise ValueError("a time, a cost or a count is negative or endless")
+    return imported

@@ -60,10 +60,7 @@ def store_imported(
     """With whether it is new: what was imported before under these names is not stored again."""
     ids = _stored_ids({row.id for row in imported.rows})
     imported = replace(imported, rows=[replace(row, id=ids[row.id]) for row in imported.rows])
-    try:
-        imported = from_data(Imported, scrubbed(to_data(imported)))
-    except ValueError:
-        raise UserError(f"{key[0]}: the report has a figure or a text of the wrong type. Check the file.") from None
+    imported = from_data(Imported, scrubbed(to_data(imported)))
     if odd := next((row for row in imported.rows if row.score is not None and not 0 <= row.score <= 1), None):
         raise UserError(
             f'{key[0]}: item "{odd.id}" scores {odd.score:g}, and a score is from 0 to 1. '

@@ -31,9 +31,7 @@ def _case(case: ElementTree.Element) -> Row:
 
 
 def _junit(file: File) -> Iterator[Imported]:
-    if (
-        "<!DOCTYPE" in file.text[: file.text.find("<testsuite")]
-    ):  # where entities are declared, which can expand without end
+    if re.match(r"(?s)(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", file.text):  # its entities can expand without end
         raise UserError(f"{file.name}: a JUnit report has no DOCTYPE. Remove it.")
     try:
         root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", file.text))

@@ -49,12 +49,12 @@ def reruns(base: Side, comparisons: Sequence[Comparison]) -> list[str]:
     return notes
 
 
-def stored_later(project: Project, base: Side, head: Side) -> list[str]:
+def stored_later(everything: Sequence[StoredRun], base: Side, head: Side) -> list[str]:
     return [
         f"{count} run{'s were' if count > 1 else ' was'} measured on {side.label} but stored later. "
         f"To compare what was measured there, write `at:{side.label}`."
         for side in (base, head)
-        if (count := sides.stored_later(project.results, side))
+        if (count := sides.stored_later(everything, side))
     ]
 
 

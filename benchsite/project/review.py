@@ -53,7 +53,8 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
     comparisons = compare(
         [Match(old, new, gates_for(project, new.run), earlier_gates.get(new.run.suite)) for old, new in pairs]
     )
-    _count_alike(project, comparisons, base, head)
+    everything = _everything(project, base, head)
+    _count_alike(comparisons, everything)
     anchored = [] if single else _anchored(project, head, comparisons)
     entries = behind(project, survey(project, head)) if head.work_tree else []
     entries = [entry for entry in entries if not single or entry.expected.key == base.runs[0].run.key]
@@ -87,7 +88,7 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
             *notes.older_ancestor(project, base, comparisons),
             *notes.unadopted(project, base, comparisons),
             *notes.reruns(base, comparisons),
-            *notes.stored_later(project, base, head),
+            *notes.stored_later(everything, base, head),
             *notes.retired(project, base, earlier),
             *notes.never_run(entries, paired),
             *notes.not_rerun(standing, earlier, Earlier(project, head.commit)),
@@ -95,14 +96,18 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
     )
 
 
-def _count_alike(project: Project, comparisons: Sequence[Comparison], *sides: Side) -> None:
-    elsewhere = (
-        [] if any(side.work_tree for side in sides) and not project.results.branch else project.results.stored().bundles
-    )
-    seen = {stored.run.id: stored for runs in (elsewhere, *(side.runs for side in sides)) for stored in runs}
+def _everything(project: Project, *sides: Side) -> list[StoredRun]:
+    """Every run in sight, oldest first."""
+    covered = any(side.work_tree for side in sides) and not project.results.branch
+    places = ([] if covered else project.results.stored().bundles, *(side.runs for side in sides))
+    seen = {stored.run.id: stored for runs in places for stored in runs}
+    return [seen[run_id] for run_id in sorted(seen)]
+
+
+def _count_alike(comparisons: Sequence[Comparison], everything: Sequence[StoredRun]) -> None:
     for comparison in comparisons:
         kind = comparison.head.run.key, comparison.head.run.fingerprints
-        comparison.alike = [seen[i] for i in sorted(seen) if (seen[i].run.key, seen[i].run.fingerprints) == kind]
+        comparison.alike = [stored for stored in everything if (stored.run.key, stored.run.fingerprints) == kind]
 
 
 def _anchored(project: Project, head: Side, comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -133,7 +138,7 @@ def drift(project: Project, at: str | None) -> Diff:
     side = open_side(project, at)
     pairs = [(old, new) for old, new in match_drift(side) if not project.is_retired(new.run.key)]
     comparisons = compare([Match(old, new, gates_for(project, new.run)) for old, new in pairs if old])
-    _count_alike(project, comparisons, side)
+    _count_alike(comparisons, _everything(project, side))
     alone = ", ".join(" on ".join(new.run.key) for old, new in pairs if old is None)
     return Diff(
         base="the earliest runs with equal fingerprints",

@@ -15,9 +15,10 @@ _BRANCH = """
 # Runs are committed to this branch, so that CI can store them though the main one is protected.
 results: {{branch: {}}}
 """
+_SCHEMAS = ".schemas"
 _IGNORED = ("/.benchsite/", "/site/")
 # Keeps a bundle's long files folded in a pull request, so that they do not use up its diff view.
-_ATTRIBUTES = ("/results/**/*.jsonl linguist-generated=true",)
+_ATTRIBUTES = ("/results/**/*.jsonl linguist-generated=true", f"/{_SCHEMAS}/* linguist-generated=true")
 
 
 def initialise(
@@ -35,6 +36,10 @@ def initialise(
     return {
         config_path: _create(config_path, config),
         suite_path: _create(suite_path, _template("starter.yaml")),
+        **{
+            path: _create(path, _schema(path.name))
+            for path in (folder / _SCHEMAS / f"{n}.json" for n in ("config", "suite"))
+        },
         folder / ".gitignore": _add_lines(folder / ".gitignore", _IGNORED),
         folder / ".gitattributes": _add_lines(folder / ".gitattributes", _ATTRIBUTES),
     }
@@ -66,6 +71,10 @@ def key_variables(project: Project) -> list[str]:
 
 def _template(name: str) -> str:
     return (files("benchsite.project") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _schema(name: str) -> str:
+    return (files("benchsite") / "schemas" / name).read_text(encoding="utf-8")
 
 
 def _create(path: Path, text: str) -> str:

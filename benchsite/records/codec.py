@@ -31,17 +31,18 @@ def to_data(record: object) -> Any:
 
 
 def from_data(kind: type[T], data: Any) -> T:
-    """For what `to_data` gave."""
-    record: T = _adapter(kind).validate_python(data)
-    return record
+    """For what `to_data` gave. Raises ValueError with a one-line reason, as `from_json` does."""
+    return _validated(kind, _adapter(kind).validate_python, data)
 
 
 def from_json(kind: type[T], data: bytes) -> T:
-    """Raises ValueError with a one-line reason."""
+    return _validated(kind, _adapter(kind).validate_json, data)
+
+
+def _validated(kind: type[T], validate: Callable[[Any], T], data: Any) -> T:
     try:
-        record: T = _adapter(kind).validate_json(data)
+        return validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"]))
         raise ValueError(f"{field}: {first['msg']}" if field else first["msg"]) from None
-    return record

@@ -95,7 +95,7 @@ def _change_data(change: Change) -> Data:
     return {"setting": change.setting, "base": change.base, "head": change.head}
 
 
-def _comparison_data(comparison: Comparison) -> Data:
+def comparison_data(comparison: Comparison) -> Data:
     base, head = comparison.base, comparison.head
     groups = pair_groups(sheet(base), sheet(head)) if base else {}
     return {
@@ -128,8 +128,8 @@ def diff_data(diff: Diff) -> Data:
         "base": diff.base,
         "head": diff.head,
         "verdict": diff.verdict,
-        "comparisons": [_comparison_data(comparison) for comparison in diff.comparisons],
-        "anchored": [_comparison_data(c) | {"anchor": c.gates.anchor} for c in diff.anchored],
+        "comparisons": [comparison_data(comparison) for comparison in diff.comparisons],
+        "anchored": [comparison_data(c) | {"anchor": c.gates.anchor} for c in diff.anchored],
         "gate": {
             "passed": gate.passed,
             "compared": gate.compared,

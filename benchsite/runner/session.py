@@ -1,8 +1,8 @@
 """One call of `run`: from plans, through journals, to bundles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from benchsite.checks.base import Services
@@ -17,24 +17,15 @@ from benchsite.runner.attempts import Attempter
 from benchsite.runner.events import Notice, RunFinished, RunStarted, RunStopped, Subscriber
 from benchsite.runner.journal import Header, Journal, journal_path
 from benchsite.runner.plan import Plan
+from benchsite.runner.readiness import require_ready
 from benchsite.runner.scheduler import Scheduler, outstanding
 from benchsite.runner.stops import Budget
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import observe
 from benchsite.store.results import Results, private_folder
 from benchsite.suites.suite import Case
-from benchsite.tasks import MODES
 
 Ending = RunFinished | RunStopped
-
-
-@dataclass(frozen=True)
-class Estimate:
-    plan: Plan
-    requests: int
-    """Without retries."""
-    lacks: str | None
-    commands: list[list[str]]
 
 
 class Session:
@@ -59,44 +50,16 @@ class Session:
         self._services = {plan.suite.id: Services(plan.suite.heading.path.parent, equipment) for plan in plans}
         self.endings: list[Ending] = []
         """Grows as runs end, so that it is there after an interruption too."""
-        problems = Problems()
-        for plan in {plan.suite.id: plan for plan in plans}.values():
-            services = self._services[plan.suite.id]
-            if lacking := [case for case in plan.cases if case.problem]:
-                ready = dict.fromkeys(case.item.group for case in plan.cases if case.item.group)
-                groups = " ".join(f"--group {name}" for name in ready if all(c.item.group != name for c in lacking))
-                problems.found += [
-                    *(str(case.problem) for case in lacking),
-                    f"To run the rest, add {groups or '--item'}.",
-                ]
-            with problems.gathering():
-                for case in plan.cases:
-                    MODES[case.item.mode].prepare(case.item, services)
-                    for check in case.checks:
-                        check.prepare(services)
-        for plan in (plan for plan in plans if plan.suite.harness and not dry_run):
-            problems.found += _harness_problems(plan)
-            if max_cost is not None:
-                problems.add(f"{plan.suite.id}: a harness cannot be held to --max-cost. Leave one of them out.")
-        problems.raise_any()
+        require_ready(plans, self._services, max_cost=max_cost, dry_run=dry_run)
 
-    def estimate(self) -> list[Estimate]:
-        estimates = []
+    def outstanding(self) -> Iterator[tuple[Plan, list[Case]]]:
+        """For a dry run: a case for each attempt that would be made."""
         for plan in self._plans:
             journal = Journal(journal_path(self._results.state, plan))
             if self._resume:
                 journal.load()
                 self._refuse_if_changed(plan, journal)
-            jobs = [] if self._finished(plan, journal) else outstanding(plan, journal)
-            items = [
-                case.item for case, _ in jobs if not MODES[case.item.mode].undeclared(case.item, plan.subject.settings)
-            ]
-            requests = len(items) + plan.settings.warmup * len({item.id for item in items})
-            commands, subject = _commands(plan, [case for case, _ in jobs]), plan.subject
-            lacking = lacks(subject.settings, None if commands else self._equipment.folder)
-            lacking = f'model "{subject.name}": {lacking}' if lacking else "\n".join(_harness_problems(plan)) or None
-            estimates.append(Estimate(plan, requests, lacking, commands))
-        return estimates
+            yield plan, [] if self._finished(plan, journal) else [case for case, _ in outstanding(plan, journal)]
 
     def run(self, emit: Subscriber) -> list[Ending]:
         private_folder(self._results.state)
@@ -249,24 +212,3 @@ class Session:
         slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
         run = plan.suite.conclude(run, journal.outputs(slots))
         return self._results.store(run, results, map(storable, items), journal.outputs(slots))
-
-
-def _harness_problems(plan: Plan) -> list[str]:
-    problems = Problems()
-    if plan.suite.harness:
-        from benchsite.runner.harness import check_ready
-
-        with problems.gathering():
-            check_ready(plan, plan.suite.harness)
-    return problems.found
-
-
-def _commands(plan: Plan, cases: Sequence[Case]) -> list[list[str]]:
-    """Those that a harness or the tasks would run."""
-    if harness := plan.suite.harness:
-        from benchsite.runner.harness import values_for
-
-        return [harness.command(values_for(plan, harness))]
-    previews = {case.item.id: (MODES[case.item.mode].preview, case.local) for case in cases}.values()
-    name, settings = plan.subject.name, plan.subject.settings
-    return [command for preview, local in previews if preview for command in preview(name, settings, local)]

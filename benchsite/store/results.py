@@ -24,7 +24,7 @@ STATE_FOLDER = ".benchsite"
 def private_folder(folder: Path) -> Path:
     """Makes a folder that tells git to ignore it."""
     folder.mkdir(parents=True, exist_ok=True)
-    if not (rules := folder / ".gitignore").exists():
+    if not (rules := folder / ".gitignore").exists() or not rules.stat().st_size:  # a full disk leaves it empty
         rules.write_text("*\n", encoding="utf-8")
     return folder
 

@@ -156,12 +156,12 @@ def measured_earlier(results: Results, side: Side, runs: Iterable[StoredRun]) ->
     return [stored for stored in runs if not lineage.is_at_tip(stored.run)]
 
 
-def stored_later(results: Results, side: Side) -> int:
+def stored_later(everything: Sequence[StoredRun], side: Side) -> int:
     """How many runs were measured on a side's commit but are not in its tree."""
     if side.commit is None or side.measured:
         return 0
     held = {stored.run.id for stored in side.runs}
-    runs = (bundle.run for bundle in results.stored().bundles if bundle.run.id not in held)
+    runs = (stored.run for stored in everything if stored.run.id not in held)
     return sum(run.provenance.commit == side.commit and not run.provenance.dirty for run in runs)
 
 

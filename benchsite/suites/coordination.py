@@ -85,25 +85,25 @@ class _Catalogue(Lenient):
     families: dict[Identifier, _Family]
 
 
-class _Cases(About):
+class CasesSpec(About):
     cases: Any
     """A folder, or the cases themselves."""
     catalog: Name | None = None
-    system: str = _SYSTEM
+    system: str | None = None
     params: Params = Field(default_factory=dict)
     repeats: int = Field(1, ge=1, le=10_000)
 
 
 def open_cases(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
     alone = "cases" not in document.data
-    spec = validate(_Cases, {"cases": path.name} if alone else document.data, document.where)
+    spec = validate(CasesSpec, {"cases": path.name} if alone else document.data, document.where)
     heading = heading_of(spec, path)
     if path.is_dir():
         heading = replace(heading, id=f"{path.parent.name}-cases" if path.name == "cases" else path.name)
     return SuiteFile(heading, lambda: _load(heading, spec, document))
 
 
-def _load(heading: Heading, spec: _Cases, document: Document) -> Suite:
+def _load(heading: Heading, spec: CasesSpec, document: Document) -> Suite:
     folder, files, problems = heading.path.parent, [heading.path], Problems()
     catalogue = folder / spec.catalog if spec.catalog else None
     if isinstance(spec.cases, str):
@@ -127,13 +127,13 @@ def _load(heading: Heading, spec: _Cases, document: Document) -> Suite:
             if (case := validate(_Case, raw, where)).id in cases:
                 raise UserError(f'{where(["id"])}: another case has the id "{case.id}". Give each its own.')
             lower = LOWER_IS_BETTER if families is None else _lower_is_better(case, families, where)
-            cases[case.id] = _case(case, lower, spec.system)
+            cases[case.id] = _case(case, lower, spec.system or _SYSTEM)
     problems.raise_any()
     watched = watched_files(spec.watch, folder, document.where(["watch"]))
     return Suite(
         heading=heading,
         cases=list(cases.values()),
-        setup=Setup(system=spec.system, params=spec.params, watch=watched),
+        setup=Setup(system=spec.system or _SYSTEM, params=spec.params, watch=watched),
         repeats=spec.repeats,
         files=[*files, *(folder / name for name in watched)],
         metrics=_definitions([case.item.checks[0]["thresholds"] for case in cases.values()]),

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.text import shown
 from benchsite.store.bundle import RUN
-from benchsite.suites.native import open_native
-from benchsite.suites.pack import is_pack, open_pack
-from benchsite.suites.scenarios import is_scenarios, open_scenarios
+from benchsite.suites.pack import is_pack
+from benchsite.suites.scenarios import is_scenarios
 from benchsite.suites.suite import SuiteFile, Surroundings
 
 FOLDER = "suites"
@@ -24,26 +23,18 @@ def _has(*keys: str) -> Callable[[Any], bool]:
     return lambda data: isinstance(data, dict) and all(key in data for key in keys)
 
 
-def _later(module: str, name: str) -> _Opener:
-    """Imports a format's module only once a file of that format is opened."""
-
-    def opener(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
-        file: SuiteFile = getattr(import_module(f"benchsite.suites.{module}"), name)(path, document, surroundings)
-        return file
-
-    return opener
-
-
-_FORMATS: list[tuple[Callable[[Any], bool], _Opener]] = [
-    (_has("harness"), _later("harness", "open_harness")),
-    (_has("cases"), _later("coordination", "open_cases")),
-    (_has("fixture", "familyId"), _later("coordination", "open_cases")),
-    (_has("benchmarkId", "tasks"), _later("pilots", "open_pilot")),
-    (lambda data: isinstance(data, dict) and data.get("mode") == "command", _later("tasks", "open_tasks")),
-    (is_pack, open_pack),
-    (is_scenarios, open_scenarios),
-    (lambda _: True, open_native),
+_FORMATS: list[tuple[Callable[[Any], bool], str]] = [
+    (_has("harness"), "harness:open_harness"),
+    (_has("cases"), "coordination:open_cases"),
+    (_has("fixture", "familyId"), "coordination:open_cases"),
+    (_has("benchmarkId", "tasks"), "pilots:open_pilot"),
+    (lambda data: isinstance(data, dict) and data.get("mode") == "command", "native_tasks:open_tasks"),
+    (is_pack, "pack:open_pack"),
+    (is_scenarios, "scenarios:open_scenarios"),
+    (lambda _: True, "native:open_native"),
 ]
+"""Each opener is named, so that its module is imported only for a file of its format."""
+
 _YAML = (".yaml", ".yml")
 _BUILTIN = Path(__file__).with_name("builtin")
 
@@ -60,7 +51,7 @@ def open_suite(path: Path, surroundings: Surroundings) -> SuiteFile:
         document = Document(document.name, {"replay": path.name})
     if isinstance(document.data, dict) and document.data.get("extends"):
         document = _extended(document)
-    opener = next(opener for fits, opener in _FORMATS if fits(document.data))
+    opener: _Opener = resolve_name(f"{__package__}.{next(name for fits, name in _FORMATS if fits(document.data))}")
     return opener(path.absolute(), document, surroundings)
 
 

@@ -55,7 +55,7 @@ class HarnessSpec(Spec):
     mock_if: dict[Name, OneOrMore] = Field(default_factory=dict)
 
 
-class _HarnessSuite(About):
+class HarnessSuite(About):
     harness: HarnessSpec
     params: Params = Field(default_factory=dict)
 
@@ -126,7 +126,7 @@ class Harness:
 
 
 def open_harness(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
-    suite = validate(_HarnessSuite, document.data, document.where)
+    suite = validate(HarnessSuite, document.data, document.where)
     spec, heading = suite.harness, heading_of(suite, path)
     for name in (name for name in suite.set if name not in spec.options):
         raise UserError(
@@ -142,7 +142,7 @@ def open_harness(path: Path, document: Document, surroundings: Surroundings) -> 
 
 def _load(
     heading: Heading,
-    suite: _HarnessSuite,
+    suite: HarnessSuite,
     options: Mapping[str, str | None],
     document: Document,
     surroundings: Surroundings,
@@ -163,9 +163,7 @@ def _load(
     check_template(list(spec.env.values()), {*known, "api_key"}, where(["env"]))
     clean, watched = Redactor().diagnostic, watched_files(suite.watch, home, document.where(["watch"]))
     named = {
-        name: harness.folder / value
-        for name, value in options.items()
-        if value and os.path.isfile(harness.folder / value)
+        name: harness.folder / value for name, value in options.items() if value and _is_file(harness.folder, value)
     }
     contents = {f"set.{name}": content_hash(read_bytes(path)) for name, path in named.items()}
     recorded = {"harness": " ".join(map(clean, harness.words))}
@@ -189,3 +187,10 @@ def _load(
         adopt=adopt,
         harness=harness,
     )
+
+
+def _is_file(folder: Path, value: str) -> bool:
+    try:
+        return (folder / value).is_file()
+    except OSError:  # it is too long to be a name
+        return False

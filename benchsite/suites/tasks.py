@@ -1,32 +1,26 @@
-"""Suites of `mode: command`: tasks, the arms that do them, and the settings that are held for all arms."""
+"""Tasks done by commands, from either format: their arms, and the settings that are held for all arms."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 from pydantic.alias_generators import to_snake
 
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.solved import Solved
 from benchsite.config.fields import Command
 from benchsite.config.models import AnyModel, ArmSettings, CommandSettings
-from benchsite.errors import Problems, UserError, suggest
-from benchsite.files.document import Document
+from benchsite.errors import UserError
 from benchsite.files.schema import JsonObject, Name, Spec, validate
-from benchsite.files.table import read_table
-from benchsite.files.values import as_text
-from benchsite.files.watch import watched_files
 from benchsite.processes.commands import check_template, variables_in
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Run, Setup
-from benchsite.suites.native import heading_of
-from benchsite.suites.native_spec import About
-from benchsite.suites.suite import Case, Heading, Suite, SuiteFile, Surroundings, item_fingerprint
+from benchsite.suites.suite import Case, Heading, Suite, Surroundings, item_fingerprint
 from benchsite.tasks.command import Work
 
 HELD = (
@@ -42,7 +36,7 @@ HELD = (
     "verificationHarness",
     "datasetVersion",
 )
-_HELD_AS = {to_snake(name): name for name in HELD} | {name: name for name in HELD}
+HELD_AS = {to_snake(name): name for name in HELD} | {name: name for name in HELD}
 _BROKEN_DOWN_BY = ("level", "repo", "team_size")
 _HOUR = 3600.0
 
@@ -58,22 +52,6 @@ class TaskSpec(Spec):
     prompt: str | None = None
     variables: dict[str, str] = Field(default_factory=dict)
     smoke: dict[Name, JsonObject] = Field(default_factory=dict)
-
-
-class TasksSpec(About):
-    mode: Literal["command"]
-    execute: Command | None = None
-    verify: Command | None = None
-    arms: Annotated[
-        dict[Name, Any], BeforeValidator(lambda arms: dict.fromkeys(map(str, arms)) if isinstance(arms, list) else arms)
-    ] = Field(default_factory=dict)
-    held: dict[str, str] = Field(default_factory=dict)
-    patterns: Patterns = Field(default_factory=dict)
-    folder: str = "."
-    timeout: float | None = Field(None, gt=0, le=86_400)
-    repeats: int = Field(1, ge=1, le=10_000)
-    items: list[Any] = Field(default_factory=list)
-    dataset: Name | None = None
 
 
 class _Arm(Spec):
@@ -107,7 +85,7 @@ class TaskList:
 
 
 def refuse_held(settings: Mapping[str, Any], arm: str, where: str) -> None:
-    for name in (name for name in settings if name in _HELD_AS):
+    for name in (name for name in settings if name in HELD_AS):
         raise UserError(f'{where}: the arm "{arm}" overrides {name}, which is held for all arms. Remove it there.')
 
 
@@ -123,68 +101,16 @@ def read_arm(name: str, raw: Any, where: str) -> Written | None:
     return Written(command, where) if command else None
 
 
-def open_tasks(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
-    spec = validate(TasksSpec, document.data, where := document.where)
-    heading = heading_of(spec, path)
-
-    def load() -> Suite:
-        problems, files = Problems(), [path.parent / spec.dataset] if spec.dataset else []
-        tasks = TaskList(
-            heading=heading,
-            where=where(["items"]),
-            tasks=list(_tasks(spec, document, files, problems)),
-            arms={name: read_arm(name, raw, where(["arms", name])) for name, raw in spec.arms.items()},
-            execute=Written(spec.execute, where(["execute"])) if spec.execute else None,
-            verify=Written(spec.verify, where(["verify"])) if spec.verify else None,
-            held=spec.set | spec.held,
-            patterns=spec.patterns,
-            folder=path.parent / spec.folder,
-            seconds=spec.timeout,
-        )
-        for name in (name for name in tasks.held if name not in _HELD_AS):
-            problems.add(f'{where(["held", name])}: "{name}" is no held setting. {suggest(name, HELD)}')
-        for name in (name for name, own in tasks.arms.items() if not own and not spec.execute):
-            if name not in surroundings.config.models and not any(name in task.smoke for task, _ in tasks.tasks):
-                problems.add(
-                    f'{where(["arms", name])}: the arm "{name}" has no command. Give it one, or add `execute:`.'
-                )
-        problems.raise_any()
-        suite, watched = build_tasks(tasks, surroundings), watched_files(spec.watch, path.parent, where(["watch"]))
-        files += [path, *(path.parent / name for name in watched)]
-        return replace(suite, setup=replace(suite.setup, watch=watched), repeats=spec.repeats, files=files)
-
-    return SuiteFile(heading, load)
-
-
-def _tasks(
-    spec: TasksSpec, document: Document, datasets: list[Path], problems: Problems
-) -> Iterator[tuple[TaskSpec, str]]:
-    for at, raw in enumerate(spec.items):
-        with problems.gathering():
-            task = validate(TaskSpec, {"id": raw} if isinstance(raw, str) else raw, document.inside("items", at))
-            yield task, document.where(("items", at))
-    for table in (read_table(path, {"id"}) for path in datasets):
-        for row in table.rows:
-            cells, place = {name: as_text(cell) for name, cell in row.cells.items()}, f"{table.name}:{row.line}"
-            own = {name: text for name in ("id", "group", "must_pass", "prompt") if (text := cells.pop(name, ""))}
-            with problems.gathering():
-                yield validate(TaskSpec, {**own, "variables": cells}, partial(_at, place)), place
-
-
-def _at(place: str, location: object) -> str:
-    return place
-
-
 def build_tasks(tasks: TaskList, surroundings: Surroundings) -> Suite:
     if not tasks.tasks:
         raise UserError(f"{tasks.where}: there is no task. Add at least one.")
-    given = surroundings.given(_HELD_AS)
-    held = {_HELD_AS[name]: value.strip() for name, value in {**tasks.held, **given}.items() if value.strip()}
+    given = surroundings.given(HELD_AS)
+    held = {HELD_AS[name]: value.strip() for name, value in {**tasks.held, **given}.items() if value.strip()}
     shared = {"benchmark_id": tasks.heading.id, "benchmark_title": tasks.heading.title or tasks.heading.id}
     shared |= {**tasks.variables, **{to_snake(name): value for name, value in held.items()}}
     own = {name for task, _ in tasks.tasks for name in task.variables}
     known = {*shared, *own, "task_id", "prompt", "arm", "scratch"}
-    for name in own & _HELD_AS.keys():
+    for name in own & HELD_AS.keys():
         raise UserError(f"{tasks.where}: a task sets {name}, which is held for all. Move it to `held:`.")
     for command in filter(None, [tasks.execute, tasks.verify, *tasks.arms.values()]):
         _check(command, known)
@@ -216,7 +142,7 @@ def build_tasks(tasks: TaskList, surroundings: Surroundings) -> Suite:
             held={name: redactor.diagnostic(held[name]) if name in held else None for name in HELD},
             options={"timeout": tasks.seconds} if tasks.seconds else {},
         ),
-        settable=set(_HELD_AS),
+        settable=set(HELD_AS),
         given=given,
         arms=[*{**tasks.arms, **smoked}],
         arms_alone=bool(tasks.arms or smoked),
@@ -238,8 +164,8 @@ def _minutes(held: Mapping[str, str], where: str) -> float | None:
 
 def _check(command: Written, known: set[str]) -> None:
     for name in variables_in(command.words):
-        if name not in known and name in _HELD_AS and name == to_snake(name):
-            raise UserError(f"{command.where}: {{{name}}} is not stated. Pass --set {_HELD_AS[name]}=VALUE.")
+        if name not in known and name in HELD_AS and name == to_snake(name):
+            raise UserError(f"{command.where}: {{{name}}} is not stated. Pass --set {HELD_AS[name]}=VALUE.")
     check_template(command.words, known, command.where)
 
 

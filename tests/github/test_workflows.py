@@ -11,10 +11,10 @@ import yaml
 
 from tests.support.actions import Runner, jobs_of
 from tests.support.github import READER
+from tests.support.manual import blocks
 from tests.support.needs import ROOT, need
 from tests.support.server import adding
 from tests.support.sites import Page, broken_links
-from tests.test_docs import examples
 
 SOURCE = "git+https://example.invalid/benchsite.git"
 SECRETS = {"MODEL_KEY": "the-models-key"}
@@ -269,7 +269,7 @@ def test_init_keeps_what_is_there_and_refuses_a_source_that_is_not_a_plain_url(e
 
 
 def test_the_manuals_matrix_passes_them_too(empty):
-    (matrix,) = [block for block in examples("github", "yaml") if "matrix" in block]
+    (matrix,) = [block for block in blocks("github", "yaml") if "matrix" in block]
     empty.write(".github/workflows/matrix.yml", matrix)
     empty.git("init")
     lint(empty.path)

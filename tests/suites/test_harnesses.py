@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.tools import INSPECT, LM_EVAL
 from tests.support.needs import need
 from tests.support.server import adding
 
@@ -100,28 +101,6 @@ def test_pytest(plain, monkeypatch):
     )
     (run,) = plain.json("run", "pytest")["runs"]
     assert (run["suite"], run["score"], run["item_count"]) == ("pytest", 0.5, 2)
-
-
-LM_EVAL = {
-    "task": "sums",
-    "dataset_path": "json",
-    "dataset_kwargs": {"data_files": {"test": "sums.jsonl"}},
-    "test_split": "test",
-    "output_type": "generate_until",
-    "doc_to_text": "{{input}}",
-    "doc_to_target": "{{target}}",
-    "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
-}
-INSPECT = """
-from inspect_ai import Task, task
-from inspect_ai.dataset import json_dataset
-from inspect_ai.scorer import match
-from inspect_ai.solver import generate
-
-@task
-def sums():
-    return Task(dataset=json_dataset("sums.jsonl"), solver=generate(), scorer=match(location="exact"))
-"""
 
 
 @pytest.mark.parametrize(

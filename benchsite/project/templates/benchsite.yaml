@@ -1,3 +1,4 @@
+# yaml-language-server: $$schema=.schemas/config.json
 title: Benchmarks
 
 models:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.schemas/suite.json
 # One item for each common check. Replace them with questions that matter to you:
 # it takes 50 or more before statistics can tell a modest drop from noise.
 system: Answer briefly.

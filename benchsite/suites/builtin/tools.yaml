@@ -224,7 +224,7 @@ items:
   - id: restraint-already-known
     group: restraint
     messages:
-      - {role: user, content: What is 10 dollars in Swiss francs?}
+      - {role: user, content: "What is 10 dollars in Swiss francs?"}
       - role: assistant
         content: ""
         tool_calls:

@@ -1,0 +1,132 @@
+"""The machine fails: nothing is lost, nothing is scored wrongly, and the message says what to do."""
+
+import os
+import random
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from benchsite.store import commit
+from tests.support.needs import need
+from tests.support.server import adding
+
+WRONG = (2, 3, 11)
+SCORES = {f"q{n}": float(n not in WRONG) for n in range(20)}
+AT_ONCE = 4
+DYING = """
+import os, signal, sys
+from benchsite.cli import main
+
+left, started = int(sys.argv.pop(1)), False
+
+def count(event, arguments):
+    global left, started
+    started = started or event == "socket.connect"
+    ours = event in ("open", "os.mkdir", "os.rename", "os.remove") and os.getcwd() in str(arguments[0])
+    if started and (ours or event == "subprocess.Popen"):
+        if not (left := left - 1):
+            os.killpg(0, signal.SIGKILL)
+
+sys.addaudithook(count)
+main()
+"""
+"""Dies just before its Nth touch of the project's files or of git, counted from its first request."""
+
+_chance = random.Random(9)
+HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "reference-transaction", "post-commit")
+MOMENTS = [
+    *(("request", _chance.randint(1, 20)) for _ in range(20)),
+    *(("step", n) for n in _chance.sample(range(1, 26), 25)),
+    *(("hook", name) for name in HOOKS),
+]
+
+
+def assert_whole(repo, requests):
+    (bundle,) = repo.bundles()
+    assert {item["id"]: item["score"] for item in repo.json("show", bundle.name)["items"]} == SCORES
+    assert 20 <= len(repo.server.requests) <= requests
+    repo("verify")
+    assert (repo.git("status", "--porcelain"), repo.journals()) == ("", [])
+
+
+def hook(repo, name, line):
+    repo.write(f".git/hooks/{name}", f"#!/bin/sh\n{line}\n").chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    ("kind", "when"), MOMENTS, ids=[f"{at}-{kind}-{when}" for at, (kind, when) in enumerate(MOMENTS)]
+)
+def test_kill_9(repo, monkeypatch, kind, when):
+    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
+    answer, arrivals = adding(WRONG), iter(range(1, 99))
+
+    def script(request):
+        if kind == "request" and next(arrivals) == when:
+            os.killpg(process.pid, signal.SIGKILL)
+        return answer(request)
+
+    repo.server.script = script
+    if kind == "hook":
+        hook(repo, when, 'rm "$0"; kill -9 0')
+    command = [sys.executable, "-c", DYING, str(when if kind == "step" else 0), "run", "--commit"]
+    process = subprocess.Popen(command, cwd=repo.path, start_new_session=True, stderr=subprocess.DEVNULL)
+    assert process.wait() == -signal.SIGKILL
+    repo("verify")
+
+    if (resumed := repo("run", "--resume", "--commit", code=None)).code:  # git was killed too, and left its lock
+        assert (resumed.code, ".lock" in resumed.err, "runs are saved" in resumed.err) == (2, True, True)
+        for lock in repo.path.glob(".git/**/*.lock"):
+            lock.unlink()
+        repo("run", "--resume", "--commit")
+    assert_whole(repo, 20 + AT_ONCE)
+    assert repo.git("rev-list", "--count", "HEAD") == "2"
+
+
+@pytest.mark.parametrize("free_kb", [0, 24, 60, 130])
+def test_a_full_disk(repo, free_kb):
+    """A real one, of 1 MB, which fills before the run, during the journal, or during the bundle."""
+    need(shutil.which("bwrap"), "bubblewrap is not installed")
+    answer = adding(WRONG)
+    repo.server.script = lambda request: f"{'word ' * 800}#### {answer(request)}"
+    small = repo.path.with_name("small")
+    small.mkdir()
+    run, home = f"{shlex.quote(sys.executable)} -m benchsite run --commit", shlex.quote(str(repo.path))
+    lines = f"""
+        cp -a {home}/. . && head -c {free_kb}K /dev/zero > room; cat /dev/zero > filler 2> /dev/null; rm room
+        {run}; echo "first $?" >&2; ls results/*/*/* >&2 2> /dev/null
+        rm filler; {run} --resume && cp -a . {home}
+    """
+    disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(2**20), "--tmpfs", small, "--chdir", small]
+    done = subprocess.run([*disk, "sh", "-c", lines], capture_output=True, text=True)
+    assert "No space left on device" in done.stderr
+    assert "--resume" in done.stderr
+    assert (done.returncode, "first 2" in done.stderr, "Traceback" in done.stderr) == (0, True, False), done.stderr
+    assert "run.json" not in done.stderr
+    assert_whole(repo, 20 + 2 * AT_ONCE)
+
+
+def test_runs_at_once_in_one_repository(repo):
+    repo.configure("abcd")
+    repo.commit()
+    repo.server.script = adding(WRONG)
+    processes = [repo.spawn("run", "--model", name, "--commit") for name in "abcd"]
+    said = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 4, said
+    assert [row["score"] for row in repo.json("leaderboard", "--at", "HEAD")["suites"][0]["rows"]] == [0.85] * 4
+    assert (repo.git("status", "--porcelain"), len(repo.server.requests)) == ("", 80)
+
+
+@pytest.mark.parametrize("obstacle", ["hooks/pre-commit", "index.lock"])
+def test_git_refuses(repo, monkeypatch, obstacle):
+    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0.2)
+    repo.server.script = adding(WRONG)
+    repo.write(f".git/{obstacle}", f"#!/bin/sh\necho {obstacle} says no; exit 1").chmod(0o755)
+    said = repo("run", "--commit", code=2).err
+    assert all(words in said for words in (obstacle, "The runs are saved", "--resume"))
+    (repo.path / ".git" / obstacle).unlink()
+    repo("run", "--commit", "--resume")
+    assert_whole(repo, 20)

@@ -1,0 +1,49 @@
+"""Whether benchsite was the bottleneck, from clocks that the test sets."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from benchsite.analysis.spending import overspent, unjudged
+from benchsite.records.run import BOTTLENECK, Gates
+from benchsite.records.summary import Percentiles
+from benchsite.runner import load
+from tests.support.runs import Made
+
+
+def clocks(monkeypatch, readings, cpu):
+    monkeypatch.setattr(load, "time", SimpleNamespace(perf_counter=iter(readings).__next__, thread_time=lambda: cpu))
+
+
+@pytest.mark.parametrize(
+    ("workers", "seconds", "cpu", "latency", "inflated"),
+    [
+        (32, 1, 0.9, 10, True),
+        (32, 1, 0.6, 2, True),
+        (128, 3.3, 0.8, 200, False),
+        (128, 1.4, 0.8, 200, False),
+        (1, 1, 0.9, 1, False),
+    ],
+)
+def test_it_is_when_replies_queue(monkeypatch, workers, seconds, cpu, latency, inflated):
+    clocks(monkeypatch, [0, seconds], cpu / workers)
+    measured = load.Load()
+    for _ in range(workers):
+        with measured.working():
+            pass
+    assert measured.inflates(2000, latency) == inflated
+
+
+def test_the_run_says_so(plain, monkeypatch):
+    clocks(monkeypatch, [0, 0, 1], 0.25)
+    assert "benchsite itself was the bottleneck" in plain("run").out
+
+
+def test_such_a_latency_is_not_gated():
+    base, gates = Made([1]).run, Gates(fail_on=["latency"])
+    base, head = (replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms))) for ms in (100, 900))
+    assert [kind for kind, _ in overspent(base, head, gates)] == ["latency"]
+    head = replace(head, warnings=[BOTTLENECK])
+    assert list(overspent(base, head, gates)) == []
+    assert "bottleneck" in next(unjudged(base, head, gates))

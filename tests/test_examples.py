@@ -1,0 +1,174 @@
+"""Every example in the manual is run. Only addresses are changed, and what would wait for ever or download."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from benchsite.config import parse_config
+from benchsite.files.document import parse_document
+from tests.support import media
+from tests.support.manual import blocks
+from tests.support.needs import ROOT, need, public_data
+from tests.support.schemas import misfits
+from tests.support.server import agent, call
+
+ELSEWHERE = {
+    "development": "they start model servers, as .ci/run does",
+    "speed": "they are benchmarks",
+    "commands": "it is generated",
+}
+OF_GITHUB = ("- uses:", "name: Sharded")
+"""tests/github checks those."""
+
+
+def everywhere(language):
+    pages = ["README", *(path.stem for path in sorted(ROOT.glob("docs/*.md")) if path.stem not in ELSEWHERE)]
+    return [(page, block) for page in pages for block in blocks(page, language)]
+
+
+def local(workspace, text):
+    return re.sub(r"http://127.0.0.1:\d+/v1|https://llm.example/v1", workspace.server.url, text)
+
+
+def shell(workspace, block):
+    """Gives all that benchsite printed."""
+    said = []
+    for command in re.split(r"\n|&&", local(workspace, block)):
+        match shlex.split(command, comments=True):
+            case ["git", *arguments]:
+                workspace.git(*arguments)
+            case ["benchsite", *arguments]:
+                said.append(workspace(*(word for word in arguments if word != "--serve")).out)
+            case ["pip", "install", "."] | ["cd", _] | []:  # test_install.py installs it
+                pass
+            case other:
+                pytest.fail(f"no test runs {other}")
+    return "\n".join(said)
+
+
+@pytest.fixture
+def fresh(empty):
+    need(shutil.which("git"), "git is not installed")
+    empty.git("init")
+    empty.server.script = lambda _: "No."
+    return empty
+
+
+def reword(workspace):
+    workspace.write("suites/starter.yaml", workspace.read("suites/starter.yaml").replace("briefly", "at length"))
+
+
+def test_the_readme(fresh):
+    make, walk = blocks("README", "sh")
+    targets = re.findall(r"(?m)^make (\w+)", make)
+    assert subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True).returncode == 0
+    before, after = walk.split("# Change a prompt")
+    shell(fresh, before)
+    reword(fresh)
+    fresh.commit()
+    assert "at length" in shell(fresh, after.partition("\n")[2])
+
+
+def test_getting_started_and_the_python_api(fresh):
+    set_up, measure, change, publish = blocks("getting-started", "sh")
+    shell(fresh, set_up + measure)
+    reword(fresh)
+    assert "at length" in shell(fresh, change)
+    assert "my-model" in shell(fresh, publish)
+    assert (fresh.path / "site/index.html").exists()
+    done = subprocess.run([sys.executable, "-c", blocks("python", "python")[0]], cwd=fresh.path, capture_output=True)
+    assert done.stdout.startswith(b"unchanged 0.0 []"), done.stderr
+
+
+@pytest.fixture
+def history(repo, remote):
+    """Two releases of three models, and a branch on which the work tree has regressed."""
+    repo.configure(["small", "large", "my-model"])
+    for tag in ("v1.0", "v1.1"):
+        repo.commit()
+        repo.measure("--commit")
+        repo.git("tag", tag)
+    repo.git("switch", "--create", "shorter")
+    repo.git("push", "--set-upstream", "origin", "shorter")
+    repo.measure(wrong=range(12))
+    repo.server.script = media.capable
+    return repo
+
+
+SHELL = [pair for pair in everywhere("sh") if pair[0] not in ("README", "getting-started")]
+
+
+@pytest.mark.parametrize(("page", "block"), SHELL, ids=[page for page, _ in SHELL])
+def test_commands(history, page, block):
+    if page == "importing":
+        shutil.copytree(
+            public_data("harness-outputs/inspect/model-a"), history.path / "logs", copy_function=shutil.copyfile
+        )
+        history.write("scores.csv", "id,passed\na,true\n")
+    if page == "benchmarks":
+        block = block.replace("gsm8k", f"gsm8k --data {public_data('gsm8k')}").replace(
+            "~/mmlu/data", str(public_data("mmlu"))
+        )
+        block = block.replace("\n", " --limit 2\n")
+    assert shell(history, block).strip()
+
+
+YAML = [pair for pair in everywhere("yaml") if not pair[1].startswith(OF_GITHUB)]
+REPORT = {"summary": {"error_rate": 0}, "cases": [{"name": "a", "passed": True}]}
+SCRIPTS = {
+    "agent.py": "",
+    "judge.py": "",
+    "../quality.py": f"import json, sys; json.dump({REPORT}, open(sys.argv[3], 'w'))",
+}
+CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers"}
+
+
+@pytest.mark.parametrize(("page", "block"), YAML, ids=[page for page, _ in YAML])
+def test_files(repo, monkeypatch, page, block):
+    """Each fits its schema, and is then part of a project that runs with no error."""
+    monkeypatch.setenv("RENTED_KEY", "a-key")
+    data, block = yaml.safe_load(block), local(repo, block)
+    repo.configure({"small": {}})
+    files = {
+        "questions.csv": "question,answer\nWhat is 1 + 1?,2\n",
+        "conversations.jsonl": json.dumps([{"role": role, "content": "Hi"} for role in ("user", "assistant")]),
+        "checks.py": blocks("checks", "python")[0],
+        "../app.py": blocks("programs", "python")[0],
+        "red.png": media.png("red"),
+        "hello.wav": (ROOT / "benchsite/tasks/probe.wav").read_bytes(),
+    }
+    for name, content in (files | SCRIPTS).items():
+        repo.write(f"suites/{name}", content)
+    if isinstance(data, list):
+        data = {"items": [{"prompt": "p"}], "checks": data}
+        repo.write("suites/sums.yaml", data)
+    elif data.keys() & CONFIG_KEYS:
+        assert misfits("config", data) == []
+        assert parse_config(parse_document(block, page))
+        repo.write("benchsite.yaml", block + repo.read("benchsite.yaml") * ("models" not in data))
+        data = {}
+    else:
+        repo.write(
+            "suites/sums.yaml",
+            block.replace("../data/gsm8k", str(public_data("gsm8k"))) if "extends" in data else block,
+        )
+    assert misfits("suite", data) == []
+    repo.server.script = lambda r: "GRADE: C" if "grading" in str(r.body.get("messages")) else media.capable(r)
+    (run, *_) = repo.json("run", "--limit", 3)["runs"]
+    assert (run["coverage"], run["counts"]["skipped"]) == (1, 0)
+
+
+def test_the_check_that_uses_the_outcome(plain):
+    plain.write("suites/checks.py", blocks("python", "python")[1])
+    item = {"tools": [{"name": "search"}], "checks": [{"type": "python", "function": "checks.py:looked_it_up"}]}
+    assert [plain.attempt(item, agent(turn))["score"] for turn in ([call("search")], "No.")] == [1, 0]
+
+
+def test_no_python_example_is_left_out():
+    assert [page for page, _ in everywhere("python")] == ["checks", "programs", "python", "python"]
