@@ -64,7 +64,9 @@ def _write_config(folder: Path, recording: Recording, names: Iterable[str], url:
 
 def _step(repo: Repo, message: str, narrate: Callable[[str], None]) -> Project:
     """Commits the files, and then does what `benchsite run --stale --commit` does."""
-    commit_paths(repo, [repo.top / name for name in (FILE_NAME, "suites", ".gitignore", ".gitattributes")], message)
+    commit_paths(
+        repo, [repo.top / name for name in (FILE_NAME, "suites", ".gitignore", ".gitattributes", ".schemas")], message
+    )
     project = Project.open(repo.top / FILE_NAME)
     _measure(project, plan_runs(project, Request(stale=True)), message, narrate)
     return project

@@ -60,7 +60,7 @@ def _score(text: str) -> float | None:
 
 
 def _table(file: File) -> Iterator[Imported]:
-    table, rows, problems = read_table(file.path, {"id"}), [], Problems()
+    table, rows, problems = read_table(file.path, {"id", "score", "passed"}), [], Problems()
     if "id" not in table.columns or not (column := next((c for c in ("score", "passed") if c in table.columns), None)):
         raise UserError(
             f'{file.name}:1: a table needs the columns "id", and "score" or "passed". Add them, or pass --format.'
@@ -91,7 +91,9 @@ def _table(file: File) -> Iterator[Imported]:
             )
         )
     problems.raise_any()
-    yield Imported(rows=rows)
+    total = len(rows) > 1 and rows[-1].id.lower().rstrip(":") in ("total", "average", "mean", "overall", "sum")
+    doubt = f'The last row, "{rows[-1].id}", was taken for an item. If it sums up the others, remove it.'
+    yield Imported(rows=rows, warnings=[doubt] * total)
 
 
 JUNIT = Importer(lambda file: file.text.lstrip().startswith("<"), _junit)

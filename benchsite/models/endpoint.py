@@ -203,7 +203,7 @@ class Endpoint:
 def _encoded(fields: _Fields, files: Mapping[str, tuple[str, bytes, str]]) -> tuple[bytes, str]:
     """A body and its type."""
     if not files:
-        return json.dumps(fields).encode(), "application/json"
+        return json.dumps(fields, separators=(",", ":")).encode(), "application/json"
     import httpx
 
     form = httpx.Request("POST", "/", data={name: as_text(value) for name, value in fields.items()}, files=files)

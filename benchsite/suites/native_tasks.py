@@ -55,6 +55,10 @@ def open_tasks(path: Path, document: Document, surroundings: Surroundings) -> Su
             folder=path.parent / spec.folder,
             seconds=spec.timeout,
         )
+        if "verify" in spec.model_fields_set and not spec.verify:
+            problems.add(
+                f'{where(["verify"])}: "verify" is empty, so nothing would judge the tasks. Fill or remove it.'
+            )
         for name in (name for name in tasks.held if name not in HELD_AS):
             problems.add(f'{where(["held", name])}: "{name}" is no held setting. {suggest(name, HELD)}')
         for name in (name for name, own in tasks.arms.items() if not own and not spec.execute):

@@ -39,8 +39,8 @@ main()
 _chance = random.Random(9)
 HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "reference-transaction", "post-commit")
 MOMENTS = [
-    *(("request", _chance.randint(1, 20)) for _ in range(20)),
-    *(("step", n) for n in _chance.sample(range(1, 26), 25)),
+    *(("request", _chance.randint(1, 20)) for _ in range(23)),
+    *(("step", n) for n in _chance.sample(range(1, 24), 22)),
     *(("hook", name) for name in HOOKS),
 ]
 

@@ -115,3 +115,18 @@ def test_ids_that_differ_only_in_a_path_stay_apart(empty):
     empty.write("r.jsonl", "\n".join(json.dumps({"id": name, "passed": True, "error": False}) for name in ids))
     (run,) = empty.json("import", "r.jsonl")["runs"]
     assert (run["item_count"], run["score"], "/home/ann" in empty.everything("results")) == (4, 1, False)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(empty, encoding):
+    empty.write("clean.csv", "id,score\ncafé,1\nb,0.5\n")
+    empty.write("saved.csv", "Results of May\r\n\r\n ID ;Score\r\ncafé;1\r\n;\r\nb;0,5\r\n".encode(encoding))
+    clean, saved = (empty.json("import", name, "--model", "m")["runs"][0] for name in ("clean.csv", "saved.csv"))
+    assert (saved["score"], saved["fingerprints"]) == (0.75, clean["fingerprints"])
+
+
+def test_a_row_that_may_be_no_item_is_pointed_out(empty):
+    empty.write("t.csv", "id,score\na,1\nb,0\nAverage,0.5\n")
+    assert "taken for an item" in empty("import", "t.csv").out
+    empty.write("t.csv", "id,score\na,1\nfrom May\n")
+    assert "t.csv:3: the row ends before" in empty("import", "t.csv", code=2).err

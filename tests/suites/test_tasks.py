@@ -116,7 +116,7 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
     ],
 )
 def test_categories(empty, execute, verify, category):
-    tasks(empty, arms={"a": execute}, verify=verify, patterns={"harness-env": "no gpu"})
+    tasks(empty, arms={"a": execute}, patterns={"harness-env": "no gpu"}, **({"verify": verify} if verify else {}))
     assert empty.json("run", code=None)["runs"][0]["review"]["categories"] == {category: 1}
 
 
@@ -166,6 +166,7 @@ def test_configured_commands_are_arms_and_endpoints_are_not(plain):
         ({"arms": {"a": {"execute": "x", "maxTurns": 3}}}, "overrides maxTurns"),
         ({"arms": {"a": "bash -lc 'x {task_id}'"}}, "pasted into a shell line"),
         ({"arms": {"a": "bash -e -c -- 'x {task_id}'"}}, "pasted into a shell line"),
+        ({"arms": {"a": "x"}, "verify": None}, "nothing would judge"),
         ({"arms": ["a"]}, "has no command"),
         ({"arms": {"a": "x"}, "held": {"modelid": "m"}}, 'Did you mean "modelId"?'),
         ({"arms": {"a": "x"}, "items": ["t", "t"]}, "already used"),
