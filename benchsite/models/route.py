@@ -2,14 +2,13 @@
 
 import ipaddress
 import socket
+import ssl
 import time
 from base64 import b64encode
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
-
-if TYPE_CHECKING:
-    import ssl
 
 CONNECT_TIMEOUT = 6.0
 
@@ -39,8 +38,6 @@ class Route:
 
     def connect(self, seconds: float) -> socket.socket:
         """Raises OSError."""
-        from http.client import HTTPConnection, HTTPException, HTTPSConnection
-
         url, via, secure = self.url, self._via, self.url.scheme == "https"
         host, port = str(url.hostname), url.port or (443 if secure else 80)
         first = (str(via.hostname), via.port or 80) if via else (host, port)
@@ -77,9 +74,7 @@ class Route:
         return bytes(content)
 
 
-def _tls(ca_file: Path | None) -> "ssl.SSLContext":
-    import ssl
-
+def _tls(ca_file: Path | None) -> ssl.SSLContext:
     import httpx  # for its certificate authorities, which not every Python has, and the variables that replace them
 
     return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()

@@ -16,6 +16,12 @@ T = TypeVar("T")
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
+def prepare(*kinds: type) -> None:
+    """Before threads start, or each would build the same codec while replies waited to be timed."""
+    for kind in kinds:
+        _adapter(kind)
+
+
 def to_line(record: object) -> bytes:
     """One line of JSON Lines, without the fields that hold their defaults."""
     return _adapter(type(record)).dump_json(record, exclude_defaults=True) + b"\n"

@@ -83,7 +83,7 @@ class Redactor:
     def data(self, value: Any, *, fields: bool = True) -> Any:
         """For JSON. With `fields`, the value of a field that is named like a secret goes too."""
         if isinstance(value, str):
-            return _DATA_URL.sub(_describe_blob, self.text(value))
+            return _DATA_URL.sub(_describe_blob, self.text(value)) if ";base64," in value else self.text(value)
         if isinstance(value, list):
             return [self.data(inner, fields=fields) for inner in value]
         if isinstance(value, dict):
@@ -111,6 +111,11 @@ def _describe_blob(match: re.Match[str]) -> str:
     return f"[{match[1]}, {len(blob)} bytes, sha256 {hashlib.sha256(blob).hexdigest()}]"
 
 
+_NO_SECRETS = Redactor()
+
+
 def storable(item: Item) -> Item:
-    redactor = Redactor()
-    return replace(item, messages=redactor.data(item.messages, fields=False), params=redactor.data(item.params))
+    messages, params = _NO_SECRETS.data(item.messages, fields=False), _NO_SECRETS.data(item.params)
+    return (
+        item if (messages, params) == (item.messages, item.params) else replace(item, messages=messages, params=params)
+    )

@@ -46,7 +46,8 @@ class Attempter:
         if outcome.tools:  # a real tool may speak of this machine
             turns = [replace(turn, text=scrubbed(turn.text)) if turn.role == "tool" else turn for turn in outcome.turns]
             outcome = replace(outcome, turns=turns)
-        return attempt, replace(self._redactor.record(Output("", repeat, outcome, verdicts)), id=case.item.id)
+        clean = self._redactor.record(Output("", repeat, outcome, verdicts))
+        return attempt, Output(case.item.id, repeat, clean.outcome, clean.verdicts)
 
 
 def _lacks_the_route(fault: Fault, route: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from benchsite.errors import UserError
-from benchsite.records.codec import from_json, to_line
+from benchsite.records.codec import from_json, prepare, to_line
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output
@@ -55,6 +55,7 @@ class Journal:
         self._lock = FileLock(path.with_suffix(".lock"), thread_local=False)
 
     def lock(self, name: str) -> None:
+        prepare(Output, _Entry)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire(blocking=False)
