@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import fsum
+from weakref import WeakValueDictionary
 
 from benchsite.analysis.changes import differences, setup_values
 from benchsite.analysis.failures import not_held
@@ -15,6 +16,9 @@ from benchsite.records.run import Key, Run, StoredRun
 from benchsite.records.side import Side
 
 SHARED_FLOOR = 0.9
+
+_in_use: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = WeakValueDictionary()
+"""The pairings of the boards that are still held. The next board in a history repeats most of them."""
 
 
 @dataclass(kw_only=True)
@@ -161,11 +165,17 @@ def _scored(stored: StoredRun, shared: frozenset[str]) -> Row:
     return Row(stored=stored, score=score, interval=None if score is None else wilson(score, len(scores)))
 
 
+def _paired(higher: StoredRun, lower: StoredRun, shared: frozenset[str]) -> Paired:
+    if (paired := _in_use.get((higher, lower, shared))) is None:
+        paired = _in_use[higher, lower, shared] = pair(sheet(higher), sheet(lower), shared)
+    return paired
+
+
 def _duels(rows: list[Row], shared: frozenset[str], alpha: float) -> dict[tuple[str, str], Duel]:
     tests = {
         (higher.model, lower.model): paired
         for higher, lower in combinations(rows, 2)
-        if (paired := pair(sheet(higher.stored), sheet(lower.stored), shared)).pairs
+        if (paired := _paired(higher.stored, lower.stored, shared)).pairs
     }
     adjusted = holm([paired.p for paired in tests.values()])
     return {models: Duel(paired, p, p < alpha) for (models, paired), p in zip(tests.items(), adjusted, strict=True)}

@@ -11,7 +11,8 @@ from benchsite.files.text import read_bytes
 
 def content_hash(data: bytes) -> str:
     """SHA-256 that a checkout with Windows line ends leaves alone."""
-    return hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
+    # Looking for one byte is many times faster than a replace that finds nothing.
+    return hashlib.sha256(data if b"\r" not in data or b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def watched_files(patterns: Iterable[str], folder: Path, where: str) -> dict[str, str]:
