@@ -102,7 +102,8 @@ class Repo:
     def additions(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
         """The first-parent commits that added files under `folder`, oldest first, each with those files."""
         options = ("--first-parent", "-m", "--root", "--reverse", "--no-renames", "--no-follow", "--no-relative")
-        listing = ("--diff-filter=A", "--name-only", f"--format=%x01{_COMMIT_FORMAT}")
+        # The filter picks the commits. Without --sparse, git would first compare each one's trees to do so itself.
+        listing = ("--sparse", "--diff-filter=A", "--name-only", f"--format=%x01{_COMMIT_FORMAT}")
         found: list[tuple[Commit, list[str]]] = []
         for field in self.fields(*_LOG, *options, *listing, commit, "--", literal(folder)):
             if field.startswith("\x01"):
