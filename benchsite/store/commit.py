@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchsite.errors import UserError
 from benchsite.store.git import GitError, Repo, literal
 
 _BUSY_SECONDS = 5.0
-_BUSY_SIGNS = ("index.lock", "cannot lock ref")
+_BUSY_SIGNS = ("index.lock", "cannot lock ref", "known to git")
+_TURN_SECONDS = 60.0
 
 
 def create_repo(folder: Path) -> Repo:
@@ -22,7 +23,21 @@ def create_repo(folder: Path) -> Repo:
 
 
 def commit_paths(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
-    """The new commit's id, or None if HEAD already holds the paths as they are. Hooks run as usual."""
+    """The new commit's id, or None if HEAD already holds the paths as they are. Hooks run as usual.
+
+    `git commit` reads the index before it locks it, and so can drop what another process has just added.
+    Benchsite's own commits therefore take turns. One that gets no turn, as inside a hook of another, goes ahead.
+    """
+    from filelock import FileLock
+
+    with ExitStack() as turn:
+        with suppress(OSError):
+            lock = FileLock(repo.top / repo.text("rev-parse", "--git-path", "benchsite-turn"))
+            turn.enter_context(lock.acquire(timeout=_TURN_SECONDS))
+        return _commit(repo, paths, message)
+
+
+def _commit(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
     specs = "".join(f"{literal(str(repo.inside(path)))}\0" for path in paths).encode()
     from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
     deadline = time.monotonic() + _BUSY_SECONDS
@@ -31,7 +46,9 @@ def commit_paths(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
             repo.run("add", "--force", *from_stdin, stdin=specs)
             staged = repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")
             ours = tuple(f"{repo.inside(path)}/" for path in paths)
-            if not any(f"{path}/".startswith(ours) for path in staged):
+            new = any(f"{path}/".startswith(ours) for path in staged)
+            # Nothing is staged either if the user's own commit has dropped it.
+            if not new and not repo.run("add", "--force", "--dry-run", *from_stdin, stdin=specs):
                 return None
             options = ("--quiet", "--only", "--message", message)
             repo.run("commit", *options, *from_stdin, stdin=specs, environment=missing_identity(repo))

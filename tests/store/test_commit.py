@@ -1,9 +1,11 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from benchsite.store import commit
+from benchsite.store.git import Repo
 from tests.support.workspace import Workspace
 
 FILES = ["inputs.jsonl", "items.jsonl", "outputs.jsonl", "run.json"]
@@ -121,3 +123,26 @@ def test_provenance(repo, change, dirty):
         "live",
         ["m"],
     )
+
+
+def test_files_that_another_git_dropped_from_the_index_are_still_committed(repo, monkeypatch):
+    run, drops = Repo.run, [("reset", "--quiet")]
+
+    def dropping(self, *arguments, **options):
+        said = run(self, *arguments, **options)
+        if arguments[0] == "add" and drops:
+            run(self, *drops.pop())
+        return said
+
+    monkeypatch.setattr(Repo, "run", dropping)
+    repo.measure("--commit")
+    assert (drops, len(committed(repo)), repo.git("status", "--porcelain")) == ([], 4, "")
+
+
+def test_commits_take_turns_so_that_none_finds_git_busy(repo, monkeypatch):
+    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
+    paths = [repo.write(f"{n}.txt", "x") for n in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        made = set(pool.map(lambda path: commit.commit_paths(Repo(repo.path), [path], "One"), paths))
+    assert made == set(repo.git("rev-list", "HEAD~8..").split())
+    assert repo.git("status", "--porcelain") == ""
