@@ -10,6 +10,7 @@ from benchsite.store.git import GitError, Repo, literal
 
 _BUSY_SECONDS = 5.0
 _BUSY_SIGNS = ("index.lock", "cannot lock ref", "known to git")
+"""The last is what a commit says of paths that another process has dropped from the index."""
 _TURN_SECONDS = 60.0
 
 
@@ -47,7 +48,7 @@ def _commit(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
             staged = repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")
             ours = tuple(f"{repo.inside(path)}/" for path in paths)
             new = any(f"{path}/".startswith(ours) for path in staged)
-            # Nothing is staged either if the user's own commit has dropped it.
+            # The user's own commit may have dropped ours from the index. Then there is still something to add.
             if not new and not repo.run("add", "--force", "--dry-run", *from_stdin, stdin=specs):
                 return None
             options = ("--quiet", "--only", "--message", message)
