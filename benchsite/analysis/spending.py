@@ -12,7 +12,7 @@ _JITTER_MS = 20.0
 def times_unalike(base: Run, head: Run) -> str | None:
     if base.settings.concurrency != head.settings.concurrency:
         return f"concurrency went from {base.settings.concurrency} to {head.settings.concurrency}"
-    return "benchsite itself was the bottleneck in one of the runs" if base.inflated or head.inflated else None
+    return "benchsite itself was the bottleneck in one of the runs" if base.latency_inflated or head.latency_inflated else None
 
 
 def overspent(base: Run, head: Run, gates: Gates) -> Iterator[tuple[Spending, str]]:

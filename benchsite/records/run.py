@@ -19,8 +19,14 @@ FORMAT = 1
 BUILTIN = "builtin:"
 """Starts the `source` of a built-in suite."""
 
-BOTTLENECK = "benchsite itself was the bottleneck, so latencies are inflated. Lower --concurrency to measure them."
-"""A run's warning."""
+RunKind = Literal["standard", "probe", "arms", "harness"]
+"""How a run was made, which decides how it is compared and shown.
+
+- "standard": a model answered a suite's items, or another tool's results were imported.
+- "probe": benchsite tested which features an endpoint supports. The run has findings, not a score.
+- "arms": commands carried out tasks, under settings that are held equal for every arm.
+- "harness": an outside evaluation harness ran, and benchsite stored its report.
+"""
 
 Origin = Literal["live", "replayed", "imported", "canned"]
 Spending = Literal["latency", "throughput", "cost"]
@@ -149,6 +155,7 @@ class Run:
     id: str
     suite: str
     model: str
+    kind: RunKind = "standard"
     complete: bool
     """Coverage reached the `min_coverage` in force when it ran."""
     partial: bool = False
@@ -161,6 +168,9 @@ class Run:
     findings: dict[str, Finding] = field(default_factory=dict)
     """Only a probe has them."""
     warnings: list[str] = field(default_factory=list)
+    """Sentences for people to read. No behaviour may depend on their wording."""
+    latency_inflated: bool = False
+    """True if benchsite could not keep up with the replies, so that the latencies are too high."""
     settings: Settings
     fingerprints: Fingerprints
     provenance: Provenance
@@ -170,10 +180,6 @@ class Run:
     @property
     def key(self) -> Key:
         return self.suite, self.model
-
-    @property
-    def inflated(self) -> bool:
-        return BOTTLENECK in self.warnings
 
     @property
     def whole(self) -> bool:

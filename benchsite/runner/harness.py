@@ -78,7 +78,7 @@ def run_harness(plan: Plan, harness: Harness, launcher: Launcher, results: Resul
             name, imported = _read(max(fresh, key=fresh.__getitem__), harness)
             provenance = replace(provenance, finished=datetime.now(UTC), imported=name)
             parts = plan.key, plan.settings, provenance, redactor
-            return store_imported(results, imported, *parts, lambda run: _conclude(run, harness))[0]
+            return store_imported(results, imported, *parts, lambda run: _conclude(replace(run, kind="harness"), harness))[0]
         except UserError as error:
             raise HarnessFailed(f"its result cannot be used: {error}") from None
 

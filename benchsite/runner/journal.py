@@ -47,6 +47,7 @@ class Journal:
         self.header: Header | None = None
         self.attempts: dict[Slot, Attempt] = {}
         self.warnings: dict[str, None] = {}
+        self.latency_inflated = False
         self.served_models: dict[str, None] = {}
         self.backends: dict[str, None] = {}
         self._offsets: dict[Slot, int] = {}

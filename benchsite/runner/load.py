@@ -4,6 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+BOTTLENECK_WARNING = (
+    "benchsite itself was the bottleneck, so the latencies are too high. "
+    "Lower --concurrency to measure them accurately."
+)
+
 _BUSY = 0.5
 _SHORTEST = 0.5
 _TOLERATED = 0.05

@@ -7,12 +7,11 @@ from collections import Counter, deque
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Output
 from benchsite.records.result import Attempt
-from benchsite.records.run import BOTTLENECK
 from benchsite.records.summary import percentiles
 from benchsite.runner.attempts import Attempter
 from benchsite.runner.events import AttemptFinished, ItemFinished, ItemStarted, Notice, Subscriber
 from benchsite.runner.journal import Journal
-from benchsite.runner.load import Load
+from benchsite.runner.load import BOTTLENECK_WARNING, Load
 from benchsite.runner.plan import Plan
 from benchsite.runner.stops import Breaker, Budget, Stop
 from benchsite.suites.suite import Case
@@ -81,7 +80,8 @@ class Scheduler:
         if self._crash:
             raise self._crash
         if self._load.inflates(len(self._latencies), percentiles(self._latencies).p50):
-            self._journal.warnings[BOTTLENECK] = None
+            self._journal.latency_inflated = True
+            self._journal.warnings[BOTTLENECK_WARNING] = None
         return self._stop
 
     def _work(self) -> None:

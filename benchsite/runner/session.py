@@ -208,7 +208,7 @@ class Session:
             backends=sorted(journal.backends),
         )
         run = new_run(plan.key, plan.settings, provenance, results, plan.suite.metrics)
-        run = replace(run, warnings=list(journal.warnings))
+        run = replace(run, warnings=list(journal.warnings), latency_inflated=journal.latency_inflated)
         slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
         run = plan.suite.conclude(run, journal.outputs(slots))
         return self._results.store(run, results, map(storable, items), journal.outputs(slots))

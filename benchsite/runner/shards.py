@@ -117,6 +117,7 @@ def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
         partial=False,
         metrics={name: metric for run in runs for name, metric in run.metrics.items()},
         warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)) + mixed,
+        latency_inflated=any(run.latency_inflated for run in runs),
         settings=replace(first.settings, selection=selection, shard=None),
         provenance=replace(
             first.provenance,

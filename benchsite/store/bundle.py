@@ -18,6 +18,7 @@ from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import FORMAT, Run
+from benchsite.records.upgrade import upgrade_run
 
 RUN = "run.json"
 ITEMS = "items.jsonl"
@@ -92,7 +93,7 @@ def parse_run(data: bytes | None, path: str) -> Run:
     if data is None:
         raise DamagedBundle(where, "the file is missing")
     try:
-        run = from_json(Run, data)
+        run = upgrade_run(from_json(Run, data))
     except ValueError as error:
         _refuse_newer(_stated_format(data), where)
         raise DamagedBundle(where, str(error)) from None

@@ -55,4 +55,4 @@ def _conclude(earlier: Mapping[str, Finding], run: Run, outputs: Iterable[Output
             else finding
             for name, finding in findings.items()
         }
-    return replace(run, findings=findings, unranked="it is a probe")
+    return replace(run, kind="probe", findings=findings, unranked="it is a probe")

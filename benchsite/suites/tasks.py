@@ -220,6 +220,7 @@ def _doubted(run: Run, outputs: Iterable[Output]) -> Run:
 
 
 def _conclude(run: Run, unranked: str | None, *, canned: bool) -> Run:
+    run = replace(run, kind="arms")
     if canned:
         return replace(run, partial=True, provenance=replace(run.provenance, origin="canned"))
     unstated = [name for name, value in run.settings.setup.held.items() if value is None]

@@ -1,12 +1,13 @@
 """Whether benchsite was the bottleneck, from clocks that the test sets."""
 
+import json
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from benchsite.analysis.spending import overspent, unjudged
-from benchsite.records.run import BOTTLENECK, Gates
+from benchsite.records.run import Gates
 from benchsite.records.summary import Percentiles
 from benchsite.runner import load
 from tests.support.runs import Made
@@ -38,12 +39,14 @@ def test_it_is_when_replies_queue(monkeypatch, workers, seconds, cpu, latency, i
 def test_the_run_says_so(plain, monkeypatch):
     clocks(monkeypatch, [0, 0, 1], 0.25)
     assert "benchsite itself was the bottleneck" in plain("run").out
+    (bundle,) = plain.bundles()
+    assert json.loads((bundle / "run.json").read_bytes())["latency_inflated"] is True
 
 
 def test_such_a_latency_is_not_gated():
     base, gates = Made([1]).run, Gates(fail_on=["latency"])
     base, head = (replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms))) for ms in (100, 900))
     assert [kind for kind, _ in overspent(base, head, gates)] == ["latency"]
-    head = replace(head, warnings=[BOTTLENECK])
+    head = replace(head, latency_inflated=True)
     assert list(overspent(base, head, gates)) == []
     assert "bottleneck" in next(unjudged(base, head, gates))
