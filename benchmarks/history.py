@@ -29,8 +29,17 @@ _WORKING = "To find the total, take the first number and count on by the second.
 
 
 def git(folder: Path, *arguments: str) -> None:
-    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"]
-    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    identity = [
+        "-c",
+        "user.name=benchmark",
+        "-c",
+        "user.email=benchmark@localhost",
+        "-c",
+        "gc.auto=0",
+    ]
+    subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL
+    )
 
 
 def commit(folder: Path, message: str) -> None:
@@ -60,14 +69,35 @@ def add_run(folder: Path, plan: Plan, number: int) -> None:
     for at, case in enumerate(plan.cases):
         item = case.item
         passed = (at * 0.618034 % 1 < _SKILLS[plan.subject.name]) != (chance.random() < _NOISE)
-        verdict = Verdict("pass") if passed else Verdict("fail", f"expected {at + 1}, got 0", "wrong_answer")
+        verdict = (
+            Verdict("pass")
+            if passed
+            else Verdict("fail", f"expected {at + 1}, got 0", "wrong_answer")
+        )
         latency = round(chance.uniform(200, 900), 2)
-        attempt = Attempt("pass" if passed else "fail", float(passed), verdict.reason, latency, 90.5, 20, 50, cost=1e-5)
-        results.append(ItemResult(id=item.id, group=item.group, fingerprint=item.fingerprint, attempts=[attempt]))
+        attempt = Attempt(
+            "pass" if passed else "fail",
+            float(passed),
+            verdict.reason,
+            latency,
+            90.5,
+            20,
+            50,
+            cost=1e-5,
+        )
+        results.append(
+            ItemResult(
+                id=item.id, group=item.group, fingerprint=item.fingerprint, attempts=[attempt]
+            )
+        )
         outcome = Outcome(
             turns=[Turn(text=f"{_WORKING}Answer: {(at + 1) * passed}", finish_reason="stop")],
             usage=Usage(input_tokens=20, output_tokens=50),
-            exchanges=[Exchange(route="/chat/completions", request={"model": plan.subject.name}, status=200)],
+            exchanges=[
+                Exchange(
+                    route="/chat/completions", request={"model": plan.subject.name}, status=200
+                )
+            ],
         )
         outputs.append(Output(item.id, 0, outcome, [verdict]))
     time = _START + timedelta(hours=number)
@@ -82,7 +112,14 @@ def add_run(folder: Path, plan: Plan, number: int) -> None:
         provenance=Provenance(started=time, finished=time, benchsite="benchmark"),
     )
     home = folder / "results" / run.suite / run.model / run.id
-    write_bundle(home, folder / ".benchsite" / run.id, run, results, (case.item for case in plan.cases), outputs)
+    write_bundle(
+        home,
+        folder / ".benchsite" / run.id,
+        run,
+        results,
+        (case.item for case in plan.cases),
+        outputs,
+    )
 
 
 def grow(folder: Path, first: int, last: int, items: int, in_a_commit: int) -> None:

@@ -39,16 +39,23 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--items", type=int, default=15_000)
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--keep", type=Path, help="make the repository here, or use the one that is")
+    parser.add_argument(
+        "--keep", type=Path, help="make the repository here, or use the one that is"
+    )
     options = parser.parse_args()
     as_installed()
     with tempfile.TemporaryDirectory() as temporary:
         folder, runs = options.keep or Path(temporary) / "project", str(options.runs)
         if not folder.exists():
-            measure([sys.executable, "-m", "benchmarks.history", str(folder), "0", runs, "100", "1"], _ROOT)
+            measure(
+                [sys.executable, "-m", "benchmarks.history", str(folder), "0", runs, "100", "1"],
+                _ROOT,
+            )
             measure([sys.executable, "-c", _ADD, str(folder), str(options.items), runs], _ROOT)
         small = Path(temporary) / "small"
-        measure([sys.executable, "-m", "benchmarks.history", str(small), "0", "11", "10", "1"], _ROOT)
+        measure(
+            [sys.executable, "-m", "benchmarks.history", str(small), "0", "11", "10", "1"], _ROOT
+        )
         commands = {
             "diff": ([*BENCHSITE, "diff", "HEAD~1", "HEAD"], folder),
             "start-up": ([*BENCHSITE, "diff", "HEAD~1", "HEAD"], small),
@@ -56,15 +63,22 @@ def main() -> None:
             "items": ([sys.executable, "-c", _PARSE, "items.jsonl"], folder),
             "python": ([sys.executable, "-c", _PARSE, "nothing"], folder),
         }
-        taken = [{name: measure(*command).cpu for name, command in commands.items()} for _ in range(options.rounds)]
+        taken = [
+            {name: measure(*command).cpu for name, command in commands.items()}
+            for _ in range(options.rounds)
+        ]
     cpu = {name: median(one[name] for one in taken) for name in commands}
     print(f"CPU, medians of {options.rounds}. {machine()}.\n")
     print("| Work | CPU | The diff, less start-up, over this |\n|---|---:|---:|")
-    print(f"| `diff` of two {options.items:,}-item runs, among {options.runs:,} | {cpu['diff']:.2f} s | |")
+    print(
+        f"| `diff` of two {options.items:,}-item runs, among {options.runs:,} | {cpu['diff']:.2f} s | |"
+    )
     print(f"| Start-up: `diff` of two 10-item runs | {cpu['start-up']:.2f} s | |")
     for name, what in (("bundles", "the two bundles"), ("items", "only their `items.jsonl`")):
         parsing = cpu[name] - cpu["python"]
-        print(f"| `json.loads` on {what} | {parsing:.2f} s | {(cpu['diff'] - cpu['start-up']) / parsing:.1f} |")
+        print(
+            f"| `json.loads` on {what} | {parsing:.2f} s | {(cpu['diff'] - cpu['start-up']) / parsing:.1f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -15,11 +15,16 @@ _SUM = re.compile(rb"What is (\d+) \+ 1")
 _LENGTH = re.compile(rb"\r\ncontent-length:\s*(\d+)", re.IGNORECASE)
 _STREAM = re.compile(rb'"stream"\s*:\s*true')
 _USAGE = b'"usage":{"prompt_tokens":16,"completion_tokens":2,"total_tokens":18}'
-_ENVELOPE = b'{"id":"chatcmpl-1","object":"chat.completion%s","created":1700000000,"model":"mock",%s}'
+_ENVELOPE = (
+    b'{"id":"chatcmpl-1","object":"chat.completion%s","created":1700000000,"model":"mock",%s}'
+)
 
 
 def whole(body: bytes) -> bytes:
-    return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+    return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (
+        len(body),
+        body,
+    )
 
 
 def reply(request: bytes, padding: bytes) -> bytes:
@@ -27,12 +32,23 @@ def reply(request: bytes, padding: bytes) -> bytes:
     answer = b"%d" % (int(_SUM.findall(request)[-1]) + 1)
     if not _STREAM.search(request):
         message = b'"message":{"role":"assistant","content":"%s"}' % (answer + padding)
-        return whole(_ENVELOPE % (b"", b'"choices":[{"index":0,%s,"finish_reason":"stop"}],%s' % (message, _USAGE)))
+        return whole(
+            _ENVELOPE
+            % (b"", b'"choices":[{"index":0,%s,"finish_reason":"stop"}],%s' % (message, _USAGE))
+        )
     pieces = filter(None, [*(b"%c" % digit for digit in answer), padding])
-    deltas = [b'"choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]' % piece for piece in pieces]
+    deltas = [
+        b'"choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]' % piece
+        for piece in pieces
+    ]
     deltas.append(b'"choices":[{"index":0,"delta":{},"finish_reason":"stop"}],' + _USAGE)
-    events = [b"data: %s\n\n" % data for data in (*(_ENVELOPE % (b".chunk", delta) for delta in deltas), b"[DONE]")]
-    head = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+    events = [
+        b"data: %s\n\n" % data
+        for data in (*(_ENVELOPE % (b".chunk", delta) for delta in deltas), b"[DONE]")
+    ]
+    head = (
+        b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+    )
     return head + b"".join(b"%x\r\n%s\r\n" % (len(event), event) for event in (*events, b""))
 
 
@@ -54,7 +70,9 @@ class Connection(asyncio.Protocol):
             self._transport.write(whole(b"%f" % (statistics.median(self._held or [0]) * 1000)))
             self._held.clear()
         elif self._delay:
-            asyncio.get_running_loop().call_at(came + self._delay, self._send, reply(body, self._padding), came)
+            asyncio.get_running_loop().call_at(
+                came + self._delay, self._send, reply(body, self._padding), came
+            )
         else:
             self._send(reply(body, self._padding), came)
 
@@ -67,7 +85,9 @@ class Connection(asyncio.Protocol):
 async def serve(delay: float, padding: int) -> None:
     held, spaces = [], b" " * padding
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(lambda: Connection(delay, spaces, held), "127.0.0.1", 0, backlog=4096)
+    server = await loop.create_server(
+        lambda: Connection(delay, spaces, held), "127.0.0.1", 0, backlog=4096
+    )
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 

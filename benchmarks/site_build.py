@@ -26,7 +26,10 @@ def figures(runs: int, items: int, in_a_commit: int, rounds: int) -> dict[str, s
 
         def grow(first: int, last: int) -> None:
             numbers = map(str, (first, last, items, in_a_commit))
-            measure([sys.executable, "-m", "benchmarks.history", str(folder), *numbers], Path(__file__).parents[1])
+            measure(
+                [sys.executable, "-m", "benchmarks.history", str(folder), *numbers],
+                Path(__file__).parents[1],
+            )
 
         grow(0, runs)
         parses, colds, agains = [], [], []
@@ -59,8 +62,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     as_installed()
-    columns = [figures(runs, options.items, options.runs_in_a_commit, options.rounds) for runs in options.runs]
-    print(f"Runs of {options.items} items. Whole-process CPU, medians of {options.rounds}. {machine()}.\n")
+    columns = [
+        figures(runs, options.items, options.runs_in_a_commit, options.rounds)
+        for runs in options.runs
+    ]
+    print(
+        f"Runs of {options.items} items. Whole-process CPU, medians of {options.rounds}. {machine()}.\n"
+    )
     print("| Runs |", " | ".join(f"{runs:,}" for runs in options.runs), "|")
     print("|---|" + "---:|" * len(columns))
     for name in columns[0]:

@@ -13,7 +13,11 @@ import yaml
 
 from benchmarks.measure import BENCHSITE, Cost, measure
 
-_SUITE = {"dataset": "sums.jsonl", "prompt": "{{ input }}", "checks": [{"type": "equals", "value": "{{ target }}"}]}
+_SUITE = {
+    "dataset": "sums.jsonl",
+    "prompt": "{{ input }}",
+    "checks": [{"type": "equals", "value": "{{ target }}"}],
+}
 LM_EVAL = {
     "task": "sums",
     "dataset_path": "json",
@@ -39,7 +43,9 @@ def sums():
 @contextmanager
 def endpoint(delay: float = 0, padding: int = 0) -> Iterator[str]:
     command = [sys.executable, "-m", "benchmarks.mock", str(delay), str(padding)]
-    with subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield f"http://127.0.0.1:{process.stdout.readline().strip()}"
         finally:
@@ -50,7 +56,9 @@ def program(tool: str) -> list[str]:
     if tool == "benchsite":
         return BENCHSITE
     if (found := shutil.which(tool.replace("-", "_"))) is None:
-        raise SystemExit(f"{tool} is not on the path. Install benchmarks/peers.txt in an environment of its own.")
+        raise SystemExit(
+            f"{tool} is not on the path. Install benchmarks/peers.txt in an environment of its own."
+        )
     return [found]
 
 
@@ -69,12 +77,24 @@ def run(tool: str, address: str, items: int, at_once: int) -> tuple[Cost, dict]:
     """With the summary of what it stored, which shows that it did all the work."""
     with tempfile.TemporaryDirectory() as temporary:
         folder, url = Path(temporary), f"{address}/v1"
-        rows = ({"id": f"q{n}", "input": f"What is {n} + 1?", "target": str(n + 1)} for n in range(items))
+        rows = (
+            {"id": f"q{n}", "input": f"What is {n} + 1?", "target": str(n + 1)}
+            for n in range(items)
+        )
         (folder / "tasks").mkdir()
-        files = {"sums.yaml": yaml.safe_dump(_SUITE), "tasks/sums.yaml": yaml.safe_dump(LM_EVAL), "task.py": INSPECT}
+        files = {
+            "sums.yaml": yaml.safe_dump(_SUITE),
+            "tasks/sums.yaml": yaml.safe_dump(LM_EVAL),
+            "task.py": INSPECT,
+        }
         for name, text in (files | {"sums.jsonl": "\n".join(map(json.dumps, rows))}).items():
             (folder / name).write_text(text)
-        offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": temporary, "XDG_DATA_HOME": temporary}
+        offline = {
+            "HF_HUB_OFFLINE": "1",
+            "HF_DATASETS_OFFLINE": "1",
+            "HF_HOME": temporary,
+            "XDG_DATA_HOME": temporary,
+        }
         variables = offline | {"MOCK_BASE_URL": url, "MOCK_API_KEY": "none"}
         cost = measure([*program(tool), *_arguments(tool, url, at_once)], folder, variables)
         if tool != "benchsite":

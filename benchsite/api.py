@@ -9,8 +9,8 @@ from benchsite.analysis import comparison
 from benchsite.analysis.intervals import score_interval
 from benchsite.config import find_config
 from benchsite.errors import UserError
+from benchsite.project.comparisons import gates_for, open_side
 from benchsite.project.project import Project
-from benchsite.project.review import gates_for, open_side
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome
 from benchsite.records.run import StoredRun
@@ -66,5 +66,7 @@ def load_runs(folder: str | PathLike[str] = ".", at: str | None = None) -> list[
 def compare(base: Run, head: Run) -> Comparison:
     """Under the head's gates. It is one test: p is not corrected for any others that you make."""
     gates = gates_for(head._project, head._stored.run)
-    data = comparison_data(comparison.compare([comparison.Match(base._stored, head._stored, gates)])[0])
+    data = comparison_data(
+        comparison.compare([comparison.Match(base._stored, head._stored, gates)])[0]
+    )
     return Comparison(**{field.name: data[field.name] for field in fields(Comparison)})

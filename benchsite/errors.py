@@ -50,7 +50,7 @@ class Problems:
             raise UserError(*self.found)
 
 
-def described(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     place = f"{error.filename}: " if error.filename else ""
     return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchsite.demo.recording import Recording, request_key
-from benchsite.project.present import work_tree
+from benchsite.project.current_runs import work_tree
 from benchsite.project.project import Project
 
 TARGET = Path("benchsite/demo/recording.json")
@@ -22,7 +22,11 @@ def record(project: Project) -> Recording:
             continue
         earlier, later = runs[-2:]
         identity = later.run.settings.model
-        recording.models[model] = {"model": identity.id, "labels": identity.labels, "extra_body": identity.extra_body}
+        recording.models[model] = {
+            "model": identity.id,
+            "labels": identity.labels,
+            "extra_body": identity.extra_body,
+        }
         systems = earlier.run.settings.setup.system, later.run.settings.setup.system
         recording.prompts[str(later.run.settings.source)] = str(systems[0]), str(systems[1])
         for stored in (earlier, later):
@@ -33,7 +37,9 @@ def record(project: Project) -> Recording:
                 recording.replies[request_key(identity.id, inputs[item_id].messages)] = reply
     for suite in SUITES:
         for path in project.suite_files[suite].load().files:
-            recording.files[path.relative_to(project.root).as_posix()] = path.read_text(encoding="utf-8")
+            recording.files[path.relative_to(project.root).as_posix()] = path.read_text(
+                encoding="utf-8"
+            )
     return recording
 
 

@@ -19,13 +19,17 @@ ROOT = Path(__file__).parents[1]
 def record(name: str, settings: dict, upstream: str, recorded: dict) -> None:
     def forward(path: str, body: bytes, content_type: str) -> tuple[int, str, str]:
         address = httpx.URL(upstream).copy_with(path=path)
-        response = httpx.post(address, content=body, headers={"Content-Type": content_type}, timeout=300)
+        response = httpx.post(
+            address, content=body, headers={"Content-Type": content_type}, timeout=300
+        )
         kept = response.status_code, response.headers["content-type"], without_paths(response.text)
         return recorded.setdefault(probe_key(path, body, content_type), kept)
 
     with serving(forward) as url, tempfile.TemporaryDirectory() as folder:
         config = Path(folder) / "benchsite.yaml"
-        config.write_text(yaml.safe_dump({"models": {name: settings | {"base_url": url}}}, sort_keys=False))
+        config.write_text(
+            yaml.safe_dump({"models": {name: settings | {"base_url": url}}}, sort_keys=False)
+        )
         if invoke(["--config", str(config), "probe"]):
             raise SystemExit(f"{name} could not be probed")
 

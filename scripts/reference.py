@@ -9,10 +9,14 @@ from scripts.schemas import schemas
 
 
 def reference() -> str:
-    root = click.Context(benchsite, info_name="benchsite", terminal_width=100, **benchsite.context_settings)
+    root = click.Context(
+        benchsite, info_name="benchsite", terminal_width=100, **benchsite.context_settings
+    )
     sections = [f"# Commands\n\n```text\n{benchsite.get_help(root)}\n```\n"]
     for name, command in sorted(benchsite.commands.items()):
-        sections.append(f"## {name}\n\n```text\n{command.get_help(click.Context(command, root, name))}\n```\n")
+        sections.append(
+            f"## {name}\n\n```text\n{command.get_help(click.Context(command, root, name))}\n```\n"
+        )
     return "\n".join(sections)
 
 

@@ -13,7 +13,7 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
-from benchsite.suites.coordination import CasesSpec
+from benchsite.suites.formats.coordination import CasesSpec
 from benchsite.suites.harness import HarnessSuite
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec
 from benchsite.suites.native_tasks import TasksSpec
@@ -45,7 +45,11 @@ class Typed(Stored):
         """Such a validator lets one value stand for a list, text for a command, or names for a mapping."""
         inner = super().function_before_schema(schema)
         other = {"array": _SCALAR, "object": ["array"]}.get(str(inner.get("type")))
-        return {"anyOf": [inner, {"type": other}]} if other and schema["schema"]["type"] in ("list", "dict") else inner
+        return (
+            {"anyOf": [inner, {"type": other}]}
+            if other and schema["schema"]["type"] in ("list", "dict")
+            else inner
+        )
 
 
 def _or_template(schema):
@@ -57,7 +61,9 @@ def _ref(spec):
 
 
 def _definitions(*specs):
-    return models_json_schema([(spec, "validation") for spec in specs], schema_generator=Typed)[1]["$defs"]
+    return models_json_schema([(spec, "validation") for spec in specs], schema_generator=Typed)[1][
+        "$defs"
+    ]
 
 
 def _config():
@@ -78,7 +84,8 @@ def _suite():
         "required": ["type"],
         "properties": {"type": {"enum": list(CHECKS)}},
         "allOf": [
-            {"if": {"properties": {"type": {"const": name}}}, "then": _ref(check)} for name, check in CHECKS.items()
+            {"if": {"properties": {"type": {"const": name}}}, "then": _ref(check)}
+            for name, check in CHECKS.items()
         ],
     }
     for spec in (SuiteSpec, ItemSpec):
@@ -86,8 +93,12 @@ def _suite():
         own["checks"]["items"] = {"$ref": "#/$defs/Check"}
         own["mode"] = {"enum": [name for name, mode in MODES.items() if not mode.internal]}
     definitions["SuiteSpec"]["properties"]["items"]["items"] = _ref(ItemSpec)
-    definitions["TasksSpec"]["properties"]["items"]["items"] = {"anyOf": [_ref(TaskSpec), {"type": _SCALAR}]}
-    definitions["HarnessSpec"]["properties"]["read"] = {"anyOf": [_ref(Reading), {"type": "string"}]}
+    definitions["TasksSpec"]["properties"]["items"]["items"] = {
+        "anyOf": [_ref(TaskSpec), {"type": _SCALAR}]
+    }
+    definitions["HarnessSpec"]["properties"]["read"] = {
+        "anyOf": [_ref(Reading), {"type": "string"}]
+    }
     choice = _ref(SuiteSpec)
     for condition, spec in (
         ({"required": ["mode"], "properties": {"mode": {"const": "command"}}}, TasksSpec),
@@ -101,9 +112,14 @@ def _suite():
 def schemas() -> dict[Path, str]:
     stored = {"run": Run, "items": ItemResult, "inputs": Item, "outputs": Output}
     found = {"config": _config(), "suite": _suite()}
-    found |= {name: TypeAdapter(kind).json_schema(schema_generator=Stored) for name, kind in stored.items()}
+    found |= {
+        name: TypeAdapter(kind).json_schema(schema_generator=Stored)
+        for name, kind in stored.items()
+    }
     return {
-        FOLDER / f"{name}.json": json.dumps({"$schema": Stored.schema_dialect, **schema}, ensure_ascii=False, indent=1)
+        FOLDER / f"{name}.json": json.dumps(
+            {"$schema": Stored.schema_dialect, **schema}, ensure_ascii=False, indent=1
+        )
         + "\n"
         for name, schema in found.items()
     }

@@ -22,7 +22,9 @@ def _isolated(monkeypatch, tmp_path):
         if name.startswith(("GIT_", "GITHUB_")) and "SSL" not in name:
             monkeypatch.delenv(name)
     config = tmp_path / "gitconfig"
-    config.write_text("[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
+    config.write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     monkeypatch.setenv("BENCHSITE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -21,7 +21,9 @@ def read(name):
 
 
 def test_the_command_reference_and_the_schemas_are_current():
-    assert [path for path, text in generated().items() if read(path) != text] == [], "run: python -m scripts.reference"
+    assert [path for path, text in generated().items() if read(path) != text] == [], (
+        "run: python -m scripts.reference"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,7 +33,8 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-").replace("`", "") for title in re.findall(r"(?m)^#+ (.*)", read(target))
+                title.lower().replace(" ", "-").replace("`", "")
+                for title in re.findall(r"(?m)^#+ (.*)", read(target))
             ]
 
 
@@ -57,5 +60,7 @@ def test_every_key_is_documented():
         Reading,
         *CHECKS.values(),
     )
-    keys = {field.alias or name for spec in specs for name, field in spec.model_fields.items()} | set(CHECKS)
+    keys = {
+        field.alias or name for spec in specs for name, field in spec.model_fields.items()
+    } | set(CHECKS)
     assert [key for key in keys if f"`{key}`" not in manual and f"\n{key}:" not in manual] == []

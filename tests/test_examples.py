@@ -28,7 +28,10 @@ OF_GITHUB = ("- uses:", "name: Sharded")
 
 
 def everywhere(language):
-    pages = ["README", *(path.stem for path in sorted(ROOT.glob("docs/*.md")) if path.stem not in ELSEWHERE)]
+    pages = [
+        "README",
+        *(path.stem for path in sorted(ROOT.glob("docs/*.md")) if path.stem not in ELSEWHERE),
+    ]
     return [(page, block) for page in pages for block in blocks(page, language)]
 
 
@@ -61,13 +64,18 @@ def fresh(empty):
 
 
 def reword(workspace):
-    workspace.write("suites/starter.yaml", workspace.read("suites/starter.yaml").replace("briefly", "at length"))
+    workspace.write(
+        "suites/starter.yaml", workspace.read("suites/starter.yaml").replace("briefly", "at length")
+    )
 
 
 def test_the_readme(fresh):
     make, walk = blocks("README", "sh")
     targets = re.findall(r"(?m)^make (\w+)", make)
-    assert subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True).returncode == 0
+    assert (
+        subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True).returncode
+        == 0
+    )
     before, after = walk.split("# Change a prompt")
     shell(fresh, before)
     reword(fresh)
@@ -82,7 +90,9 @@ def test_getting_started_and_the_python_api(fresh):
     assert "at length" in shell(fresh, change)
     assert "my-model" in shell(fresh, publish)
     assert (fresh.path / "site/index.html").exists()
-    done = subprocess.run([sys.executable, "-c", blocks("python", "python")[0]], cwd=fresh.path, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", blocks("python", "python")[0]], cwd=fresh.path, capture_output=True
+    )
     assert done.stdout.startswith(b"unchanged 0.0 []"), done.stderr
 
 
@@ -108,7 +118,9 @@ SHELL = [pair for pair in everywhere("sh") if pair[0] not in ("README", "getting
 def test_commands(history, page, block):
     if page == "importing":
         shutil.copytree(
-            public_data("harness-outputs/inspect/model-a"), history.path / "logs", copy_function=shutil.copyfile
+            public_data("harness-outputs/inspect/model-a"),
+            history.path / "logs",
+            copy_function=shutil.copyfile,
         )
         history.write("scores.csv", "id,passed\na,true\n")
     if page == "benchmarks":
@@ -137,7 +149,9 @@ def test_files(repo, monkeypatch, page, block):
     repo.configure({"small": {}})
     files = {
         "questions.csv": "question,answer\nWhat is 1 + 1?,2\n",
-        "conversations.jsonl": json.dumps([{"role": role, "content": "Hi"} for role in ("user", "assistant")]),
+        "conversations.jsonl": json.dumps(
+            [{"role": role, "content": "Hi"} for role in ("user", "assistant")]
+        ),
         "checks.py": blocks("checks", "python")[0],
         "../app.py": blocks("programs", "python")[0],
         "red.png": media.png("red"),
@@ -156,18 +170,28 @@ def test_files(repo, monkeypatch, page, block):
     else:
         repo.write(
             "suites/sums.yaml",
-            block.replace("../data/gsm8k", str(public_data("gsm8k"))) if "extends" in data else block,
+            block.replace("../data/gsm8k", str(public_data("gsm8k")))
+            if "extends" in data
+            else block,
         )
     assert misfits("suite", data) == []
-    repo.server.script = lambda r: "GRADE: C" if "grading" in str(r.body.get("messages")) else media.capable(r)
+    repo.server.script = lambda r: (
+        "GRADE: C" if "grading" in str(r.body.get("messages")) else media.capable(r)
+    )
     (run, *_) = repo.json("run", "--limit", 3)["runs"]
     assert (run["coverage"], run["counts"]["skipped"]) == (1, 0)
 
 
 def test_the_check_that_uses_the_outcome(plain):
     plain.write("suites/checks.py", blocks("python", "python")[1])
-    item = {"tools": [{"name": "search"}], "checks": [{"type": "python", "function": "checks.py:looked_it_up"}]}
-    assert [plain.attempt(item, agent(turn))["score"] for turn in ([call("search")], "No.")] == [1, 0]
+    item = {
+        "tools": [{"name": "search"}],
+        "checks": [{"type": "python", "function": "checks.py:looked_it_up"}],
+    }
+    assert [plain.attempt(item, agent(turn))["score"] for turn in ([call("search")], "No.")] == [
+        1,
+        0,
+    ]
 
 
 def test_no_python_example_is_left_out():

@@ -47,7 +47,9 @@ def test_bundles_fit_their_schemas(plain):
 
 
 @pytest.mark.parametrize(
-    "path", [*ROOT.glob("suites/*.yaml"), *ROOT.glob("benchsite/suites/builtin/*.yaml")], ids=lambda path: path.name
+    "path",
+    [*ROOT.glob("suites/*.yaml"), *ROOT.glob("benchsite/suites/builtin/*.yaml")],
+    ids=lambda path: path.name,
 )
 def test_every_suite_here_fits_the_schema(path):
     assert misfits("suite", yaml.safe_load(path.read_bytes())) == []
@@ -73,7 +75,9 @@ def test_init_points_editors_at_the_schemas(empty):
     empty("init")
     for path, name in (("benchsite.yaml", "config"), ("suites/starter.yaml", "suite")):
         hint = re.match(r"# yaml-language-server: \$schema=(.*)", empty.read(path))[1]
-        assert ((empty.path / path).parent / hint).read_text(encoding="utf-8") == empty("schema", name).out
+        assert ((empty.path / path).parent / hint).read_text(encoding="utf-8") == empty(
+            "schema", name
+        ).out
         assert misfits(name, yaml.safe_load(empty.read(path))) == []
 
 
@@ -84,6 +88,10 @@ def test_the_python_api_agrees_with_the_command_line(repo):
     assert ([run.id for run in load_runs(repo.path, at="HEAD")], head.score) == ([base.id], 0.6)
     assert within(repo.json("show", head.id), head.details())
     result, (expected,) = compare(base, head), repo.json("diff", "HEAD")["comparisons"]
-    assert (result.verdict, result.p, result.broken) == ("regressed", expected["p"], expected["broken"])
+    assert (result.verdict, result.p, result.broken) == (
+        "regressed",
+        expected["p"],
+        expected["broken"],
+    )
     with pytest.raises(UserError):
         load_runs(repo.path, at="no-such-revision")

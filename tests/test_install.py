@@ -12,7 +12,10 @@ from tests.support.needs import ROOT, need
 
 def call(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, encoding="utf-8")
-    need(not done.returncode or "NewConnectionError" not in done.stderr, "pip cannot reach a package index")
+    need(
+        not done.returncode or "NewConnectionError" not in done.stderr,
+        "pip cannot reach a package index",
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -21,7 +24,9 @@ def call(*command, cwd):
 def test_demo_and_init_work_once_installed(tmp_path, source):
     need(shutil.which("git"), "git is not installed")
     copy, home = tmp_path / "source", tmp_path / "home"
-    shutil.copytree(ROOT / "benchsite", copy / "benchsite", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "benchsite", copy / "benchsite", ignore=shutil.ignore_patterns("__pycache__")
+    )
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     if source == "wheel":

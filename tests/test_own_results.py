@@ -8,7 +8,12 @@ from benchsite.project.project import Project
 from tests.support.needs import ROOT, need
 from tests.support.workspace import Workspace
 
-OPERATORS = {"+": operator.add, "-": operator.sub, "times": operator.mul, "divided by": operator.truediv}
+OPERATORS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "times": operator.mul,
+    "divided by": operator.truediv,
+}
 
 
 def test_the_stored_results_are_sound_and_current(server):
@@ -18,11 +23,16 @@ def test_the_stored_results_are_sound_and_current(server):
 
 
 def test_the_arithmetic_suite_has_the_right_answers():
-    items = [case.item for case in Project.open(ROOT / "benchsite.yaml").suite_files["arithmetic"].load().cases]
+    items = [
+        case.item
+        for case in Project.open(ROOT / "benchsite.yaml").suite_files["arithmetic"].load().cases
+    ]
     sums = [item for item in items if item.group != "word-problems"]
     assert len(sums) == 64
     for item in sums:
-        left, sign, right = re.fullmatch(r"What is (\d+) (.+) (\d+)\?", item.messages[-1]["content"]).groups()
+        left, sign, right = re.fullmatch(
+            r"What is (\d+) (.+) (\d+)\?", item.messages[-1]["content"]
+        ).groups()
         assert OPERATORS[sign](int(left), int(right)) == int(item.checks[0]["value"])
 
 
@@ -38,22 +48,32 @@ def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, se
     assert "replayed" in demo.read("site/index.html")
 
     def figures(runs):
-        return sorted(str([run[key] for key in ("fingerprints", "score", "reasons", "output_tokens")]) for run in runs)
+        return sorted(
+            str([run[key] for key in ("fingerprints", "score", "reasons", "output_tokens")])
+            for run in runs
+        )
 
     replayed = demo.json("list", "--runs")["runs"]
     real = Workspace(ROOT, server).json("list", "--runs")["runs"]
     assert len(replayed) == 18
     probes, replayed = (
-        [run for run in replayed if (run["suite"] == "probe") == is_probe] for is_probe in (True, False)
+        [run for run in replayed if (run["suite"] == "probe") == is_probe]
+        for is_probe in (True, False)
     )
 
     def findings(runs):
         return {
-            (run["model"], str([(f["status"], f["evidence"]) for f in run["capabilities"].values()])) for run in runs
+            (
+                run["model"],
+                str([(f["status"], f["evidence"]) for f in run["capabilities"].values()]),
+            )
+            for run in runs
         }
 
     assert findings(probes) <= findings(run for run in real if run["suite"] == "probe")
     assert re.search(r"streaming +supported +supported", result.out)
     assert set(figures(replayed)) <= set(figures(real))
-    assert {(run["provenance"]["origin"], run["latency_ms"]["p50"]) for run in replayed} == {("replayed", None)}
+    assert {(run["provenance"]["origin"], run["latency_ms"]["p50"]) for run in replayed} == {
+        ("replayed", None)
+    }
     assert "not empty" in empty("demo", "here", code=2).err

@@ -6,9 +6,19 @@ from tests.support.needs import ROOT, need
 
 
 def test_a_change_of_prompt_from_run_to_page(repo):
-    url = need(os.environ.get("BENCHSITE_TEST_SERVER"), "no model server: set BENCHSITE_TEST_SERVER to its base URL")
+    url = need(
+        os.environ.get("BENCHSITE_TEST_SERVER"),
+        "no model server: set BENCHSITE_TEST_SERVER to its base URL",
+    )
     repo.configure(
-        {"smollm2": {"base_url": url, "concurrency": 1, "retries": 3, "extra_body": {"cache_prompt": False}}}
+        {
+            "smollm2": {
+                "base_url": url,
+                "concurrency": 1,
+                "retries": 3,
+                "extra_body": {"cache_prompt": False},
+            }
+        }
     )
     rows = (ROOT / "suites" / "arithmetic.csv").read_bytes().splitlines(keepends=True)
     repo.write("suites/sums.csv", b"".join(rows[:1] + rows[1:25:3]))
@@ -28,7 +38,10 @@ def test_a_change_of_prompt_from_run_to_page(repo):
         assert run["output_tokens"] > 0 < run["ttft_ms"]["p50"] < run["latency_ms"]["p50"]
         return {item["id"]: item["score"] for item in repo.json("show", run["id"])["items"]}
 
-    prompts = "You are a helpful assistant.", "You are a poet. Whatever is asked, reply with a poem about the sea."
+    prompts = (
+        "You are a helpful assistant.",
+        "You are a poet. Whatever is asked, reply with a poem about the sea.",
+    )
     before, after = map(measure, prompts)
 
     flipped = sorted(item_id for item_id in before if before[item_id] != after[item_id])
@@ -38,7 +51,11 @@ def test_a_change_of_prompt_from_run_to_page(repo):
     assert comparison["changes"] == [{"setting": "system", "base": prompts[0], "head": prompts[1]}]
     repo("build")
     page = f"site/diffs/{repo.git('rev-parse', 'HEAD')[:12]}"
-    for text in (repo("diff", "HEAD~2", "HEAD").out, repo.read(f"{page}.html"), repo.read(f"{page}.md")):
+    for text in (
+        repo("diff", "HEAD~2", "HEAD").out,
+        repo.read(f"{page}.html"),
+        repo.read(f"{page}.md"),
+    ):
         assert all(words in text for words in (*prompts, *flipped))
 
 
@@ -48,11 +65,13 @@ def test_a_probe_finds_embeddings_only_once_the_server_has_them(repo):
         for name in ("BENCHSITE_TEST_SERVER", "BENCHSITE_TEST_EMBEDDING_SERVER")
     ]
     for url, embeddings in zip(urls, ("unsupported", "supported"), strict=True):
-        repo.configure({"m": {"base_url": url, "concurrency": 1, "retries": 3, "params": {"temperature": 0}}})
+        repo.configure(
+            {"m": {"base_url": url, "concurrency": 1, "retries": 3, "params": {"temperature": 0}}}
+        )
         asked = ("chat", "streaming", "responses", "tool_calls", "vision", "speech", "embeddings")
-        cells = repo.json("probe", "--force", "--commit", *(f"--capability={name}" for name in asked))["models"][0][
-            "capabilities"
-        ]
+        cells = repo.json(
+            "probe", "--force", "--commit", *(f"--capability={name}" for name in asked)
+        )["models"][0]["capabilities"]
         assert [cells[name]["status"] for name in asked] == [
             *["supported"] * 3,
             "ignored",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from benchsite.records.capability import CAPABILITIES, Finding, Support
-from benchsite.records.run import Identity, Run, StoredRun
-from benchsite.records.side import Side
+from benchsite.records.run import ModelIdentity, Run, StoredRun
+from benchsite.records.run_set import RunSet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,17 +23,23 @@ Matrix = dict[str, dict[str, Cell]]
 """By model, and then by capability."""
 
 
-def declared(model: Identity, capability: str) -> bool | None:
-    sides = zip(CAPABILITIES.get(capability, (None, None)), (model.inputs, model.outputs), strict=True)
+def declared(model: ModelIdentity, capability: str) -> bool | None:
+    sides = zip(
+        CAPABILITIES.get(capability, (None, None)), (model.inputs, model.outputs), strict=True
+    )
     said = {medium: medium in media for medium, media in sides if medium and media}
     if not all(said.values()):
         return False
     return True if said.keys() - {"text"} or (said and capability == "chat") else None
 
 
-def matrix(side: Side, now: datetime, days: float, fingerprints: Mapping[str, str] | None = None) -> Matrix:
+def matrix(
+    side: RunSet, now: datetime, days: float, fingerprints: Mapping[str, str] | None = None
+) -> Matrix:
     """`fingerprints` are the models' as they are configured. Failing that, each one's newest run gives it."""
-    newest = {stored.run.model: stored.run.fingerprints.model for stored in side.runs} | dict(fingerprints or {})
+    newest = {stored.run.model: stored.run.fingerprints.model for stored in side.runs} | dict(
+        fingerprints or {}
+    )
     probes = {stored.run.model: stored for stored in side.runs if stored.run.findings}
 
     def cell(stored: StoredRun, name: str, finding: Finding) -> Cell:
@@ -42,9 +48,14 @@ def matrix(side: Side, now: datetime, days: float, fingerprints: Mapping[str, st
             stale = "the model's settings have changed"
         elif finding.date and now - finding.date > timedelta(days=days):
             stale = f"over {days:g} days old"
-        return Cell(finding=finding, source=stored, declared=declared(run.settings.model, name), stale=stale)
+        return Cell(
+            finding=finding, source=stored, declared=declared(run.settings.model, name), stale=stale
+        )
 
-    cells = {model: {n: cell(stored, n, f) for n, f in stored.run.findings.items()} for model, stored in probes.items()}
+    cells = {
+        model: {n: cell(stored, n, f) for n, f in stored.run.findings.items()}
+        for model, stored in probes.items()
+    }
     for stored in side.snapshot().values():
         for name, finding in _from_scenarios(stored.run).items():
             row = cells.setdefault(stored.run.model, {})
@@ -96,6 +107,8 @@ def shifts(base: Run, head: Run) -> list[Shift]:
     for name, after in head.findings.items():
         before = base.findings.get(name)
         was = before.known if before else None
-        if after.status != was and (after.status != "unknown" or (before and before.status == "supported")):
+        if after.status != was and (
+            after.status != "unknown" or (before and before.status == "supported")
+        ):
             found.append(Shift(name, was, after))
     return found

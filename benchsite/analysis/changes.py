@@ -7,7 +7,7 @@ from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Message, message_text
-from benchsite.records.run import Gates, Identity, Run, Setup
+from benchsite.records.run import Gates, ModelIdentity, Run, Setup
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,11 @@ class Change:
 
 
 def _template_text(template: list[Message]) -> str | None:
-    if len(template) == 1 and template[0].keys() == {"role", "content"} and template[0]["role"] == "user":
+    if (
+        len(template) == 1
+        and template[0].keys() == {"role", "content"}
+        and template[0]["role"] == "user"
+    ):
         return message_text(template[0])
     return "\n".join(f"{message['role']}: {message_text(message)}" for message in template) or None
 
@@ -45,7 +49,7 @@ def setup_values(setup: Setup) -> dict[str, Any]:
     }
 
 
-def model_values(model: Identity) -> dict[str, Any]:
+def model_values(model: ModelIdentity) -> dict[str, Any]:
     return {
         "model": model.id,
         "model.kind": model.kind,
@@ -64,7 +68,8 @@ def differences(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[Change
     changed = [
         name
         for name in {**base, **head}
-        if (old := base.get(name)) != (new := head.get(name)) and fingerprint(old) != fingerprint(new)
+        if (old := base.get(name)) != (new := head.get(name))
+        and fingerprint(old) != fingerprint(new)
     ]
     return [
         Change(name, base.get(name), head.get(name))
@@ -76,7 +81,9 @@ def differences(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[Change
 def run_changes(base: Run, head: Run) -> list[Change]:
     """The settings, and then what the server said of itself, where it said so both times."""
     old, new = (
-        setup_values(run.settings.setup) | model_values(run.settings.model) | {"repeats": run.settings.repeats}
+        setup_values(run.settings.setup)
+        | model_values(run.settings.model)
+        | {"repeats": run.settings.repeats}
         for run in (base, head)
     )
     for name, before, after in (

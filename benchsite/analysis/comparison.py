@@ -7,13 +7,23 @@ from typing import Literal
 
 from benchsite.analysis.capabilities import Shift, shifts
 from benchsite.analysis.changes import Change, loosened, run_changes
-from benchsite.analysis.failures import not_held
-from benchsite.analysis.pairing import TINY, Paired, Sheet, Unpaired, pair, sheet, unpaired
+from benchsite.analysis.failures import control_mismatch
+from benchsite.analysis.pairing import (
+    TINY,
+    Paired,
+    ScoresByItem,
+    Unpaired,
+    pair,
+    scores_by_item,
+    unpaired,
+)
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.analysis.significance import holm
 from benchsite.records.run import Gates, StoredRun
 
-Verdict = Literal["regressed", "incomplete", "not_comparable", "improved", "no_clear_change", "new", "unchanged"]
+Verdict = Literal[
+    "regressed", "incomplete", "not_comparable", "improved", "no_clear_change", "new", "unchanged"
+]
 VERDICTS: tuple[Verdict, ...] = (
     "regressed",
     "incomplete",
@@ -101,7 +111,11 @@ def compare(matches: Sequence[Match], also_tested: Sequence[float] = ()) -> list
     for comparison, adjusted in zip(family, holm(p_values), strict=False):
         comparison.p_adjusted, comparison.family = adjusted, len(p_values)
     for comparison in comparisons:
-        others = [other.paired.p for other in family if other is not comparison] if comparison.lost else []
+        others = (
+            [other.paired.p for other in family if other is not comparison]
+            if comparison.lost
+            else []
+        )
         comparison.verdict, comparison.shortfall = _verdict(comparison, [*others, *also_tested])
     return comparisons
 
@@ -116,11 +130,15 @@ def _measure(match: Match) -> Comparison:
         return comparison
     if match.base.run.totals_only or match.head.run.totals_only:
         return comparison
-    base, head = sheet(match.base), sheet(match.head)
+    base, head = scores_by_item(match.base), scores_by_item(match.head)
     comparison.paired = pair(base, head, match.only)
-    left = unpaired(base, head, base_partial=match.base.run.partial, head_partial=match.head.run.partial)
+    left = unpaired(
+        base, head, base_partial=match.base.run.partial, head_partial=match.head.run.partial
+    )
     comparison.unpaired = left
-    comparison.lost = {i: score for i in left.unmeasured if i in base and (score := base[i].score) is not None}
+    comparison.lost = {
+        i: score for i in left.unmeasured if i in base and (score := base[i].score) is not None
+    }
     if scored := sum(mark.score is not None for mark in base.values()):
         gone = sum(base[item_id].score is not None for item_id in left.removed + left.edited)
         comparison.retained = 1 - gone / scored
@@ -132,12 +150,14 @@ def _measure(match: Match) -> Comparison:
     return comparison
 
 
-def _no_longer_must_pass(base: Sheet, head: Sheet) -> list[Change]:
+def _no_longer_must_pass(base: ScoresByItem, head: ScoresByItem) -> list[Change]:
     ids = (i for i, mark in base.items() if mark.must_pass and i in head and not head[i].must_pass)
     return [Change(f"must_pass.{item_id}", True, False) for item_id in ids]
 
 
-def _verdict(comparison: Comparison, other_p_values: list[float]) -> tuple[Verdict, Shortfall | None]:
+def _verdict(
+    comparison: Comparison, other_p_values: list[float]
+) -> tuple[Verdict, Shortfall | None]:
     head, gates, paired = comparison.head.run, comparison.gates, comparison.paired
     if head.findings and comparison.base:
         return _verdict_on_shifts(comparison.shifts)
@@ -147,7 +167,11 @@ def _verdict(comparison: Comparison, other_p_values: list[float]) -> tuple[Verdi
         return "incomplete", "coverage"
     if comparison.base is None:
         return "new", None
-    if comparison.retained < gates.min_coverage - TINY or not paired.pairs or not_held(comparison.base.run, head):
+    if (
+        comparison.retained < gates.min_coverage - TINY
+        or not paired.pairs
+        or control_mismatch(comparison.base.run, head)
+    ):
         return "not_comparable", None
     real = comparison.significant and abs(paired.delta) >= gates.min_drop - TINY
     if real and paired.delta < 0:

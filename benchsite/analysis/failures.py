@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from benchsite.records.result import Attempt
-from benchsite.records.review import CATEGORIES
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.summary import total
+from benchsite.records.task_categories import CATEGORIES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,12 @@ def category(attempt: Attempt) -> str:
 def failure_review(stored: StoredRun) -> Review | None:
     if not stored.run.settings.setup.held:
         return None
-    attempts = [attempt for item in stored.items() for attempt in item.attempts if attempt.status != "skipped"]
+    attempts = [
+        attempt
+        for item in stored.items()
+        for attempt in item.attempts
+        if attempt.status != "skipped"
+    ]
     counts = Counter(map(category, attempts))
     solved = counts["solved"]
     blocked = not attempts or any(name not in ("solved", "incorrect-patch") for name in counts)
@@ -45,7 +50,7 @@ def failure_review(stored: StoredRun) -> Review | None:
     )
 
 
-def not_held(one: Run, other: Run) -> str | None:
+def control_mismatch(one: Run, other: Run) -> str | None:
     """Why two arms cannot be set against each other. One arm's two runs can: that is a change under test."""
     ours, theirs = one.settings.setup.held, other.settings.setup.held
     if one.model == other.model:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from benchsite.analysis.changes import differences, model_values, setup_values
-from benchsite.analysis.pairing import sheet
+from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.item import Item
 from benchsite.records.run import Fingerprints, Key, Settings, StoredRun
 
@@ -37,8 +37,13 @@ def freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
     if not full:
         return Freshness(expected, "missing", reasons=["only partial runs"] if runs else [])
     shown = next((stored for stored in reversed(full) if stored.run.complete), full[-1])
-    if not expected.items and shown.run.provenance.imported:  # a harness's items are known only once it has run
-        expected = replace(expected, fingerprints=replace(expected.fingerprints, items=shown.run.fingerprints.items))
+    if (
+        not expected.items and shown.run.provenance.imported
+    ):  # a harness's items are known only once it has run
+        expected = replace(
+            expected,
+            fingerprints=replace(expected.fingerprints, items=shown.run.fingerprints.items),
+        )
     if shown.run.fingerprints != expected.fingerprints:
         return Freshness(expected, "stale", shown, _reasons(expected, shown))
     if not full[-1].run.complete:
@@ -47,16 +52,21 @@ def freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
 
 
 def _reasons(expected: Expected, stored: StoredRun) -> list[str]:
-    before, now = (setup_values(s.setup) | model_values(s.model) for s in (stored.run.settings, expected.settings))
+    before, now = (
+        setup_values(s.setup) | model_values(s.model)
+        for s in (stored.run.settings, expected.settings)
+    )
     reasons = [f"{change.setting} changed" for change in differences(before, now)]
     if stored.run.fingerprints.items != expected.fingerprints.items:
-        marks = sheet(stored)
+        marks = scores_by_item(stored)
         kept = [item for item in expected.items if item.id in marks]
         counts = {
             "added": len(expected.items) - len(kept),
             "removed": len(marks) - len(kept),
             "edited": sum(item.fingerprint != marks[item.id].fingerprint for item in kept),
-            "with must_pass changed": sum(item.must_pass != marks[item.id].must_pass for item in kept),
+            "with must_pass changed": sum(
+                item.must_pass != marks[item.id].must_pass for item in kept
+            ),
         }
         reasons += [f"{n} item{'s' * (n != 1)} {what}" for what, n in counts.items() if n]
     return reasons or ["the settings changed"]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison, Verdict
-from benchsite.analysis.pairing import pair, sheet
+from benchsite.analysis.pairing import pair, scores_by_item
 from benchsite.records.run import Key, StoredRun
-from benchsite.records.side import History, Side, Step
+from benchsite.records.run_set import History, RunSet, Step
 
 
-def sides_through(history: History) -> Iterator[tuple[Step, Side, Side]]:
+def sides_through(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
     """Each step, with what was held before it and after it.
 
     Older runs that can no longer decide anything are let go, so that a step costs the same however
@@ -17,13 +17,13 @@ def sides_through(history: History) -> Iterator[tuple[Step, Side, Side]]:
     """
     newest: dict[tuple[Key, bool], StoredRun] = {}
     order: dict[StoredRun, tuple[int, str]] = {}
-    before = Side(label="the start", runs=[])
+    before = RunSet(label="the start", runs=[])
     for at, step in enumerate(history.steps):
         order |= {stored: (at * history.measured, stored.run.id) for stored in step.added}
         runs = sorted([*newest.values(), *step.added], key=order.__getitem__)
-        after = Side(label=step.commit[:7] if step.commit else step.id, runs=runs)
+        after = RunSet(label=step.commit[:7] if step.commit else step.id, runs=runs)
         yield step, before, after
-        newest = {(stored.run.key, stored.run.whole): stored for stored in runs}
+        newest = {(stored.run.key, stored.run.is_full_run): stored for stored in runs}
         before = after
 
 
@@ -77,8 +77,8 @@ class Flakiness:
         kind = run.key, run.fingerprints.setup, run.fingerprints.model
         previous, self._last[kind] = self._last.get(kind), stored
         if known is None:
-            marks = sheet(stored)
-            moved = pair(sheet(previous), marks).moves if previous else {}
+            marks = scores_by_item(stored)
+            moved = pair(scores_by_item(previous), marks).moves if previous else {}
             flips = ((item_id, marks[item_id].fingerprint[:_ENOUGH]) for item_id in moved)
             known = [flip for flip in flips if (run.key, flip) not in self._first_flip]
         for flip in known:
@@ -86,5 +86,5 @@ class Flakiness:
         return known
 
     def flipped_before(self, stored: StoredRun, item_id: str) -> bool:
-        flip = item_id, sheet(stored)[item_id].fingerprint[:_ENOUGH]
+        flip = item_id, scores_by_item(stored)[item_id].fingerprint[:_ENOUGH]
         return self._first_flip.get((stored.run.key, flip), stored.run.id) < stored.run.id

@@ -16,7 +16,9 @@ def wilson(score: float, items: int) -> Interval:
     spread = _Z**2 / items
     middle = (score + spread / 2) / (1 + spread)
     half = _Z * sqrt(score * (1 - score) / items + spread / (4 * items)) / (1 + spread)
-    return (0.0 if score == 0 else max(0.0, middle - half)), (1.0 if score == 1 else min(1.0, middle + half))
+    return (0.0 if score == 0 else max(0.0, middle - half)), (
+        1.0 if score == 1 else min(1.0, middle + half)
+    )
 
 
 def score_interval(summary: Summary) -> Interval | None:

@@ -8,16 +8,18 @@ from math import fsum
 from weakref import WeakValueDictionary
 
 from benchsite.analysis.changes import differences, setup_values
-from benchsite.analysis.failures import not_held
+from benchsite.analysis.failures import control_mismatch
 from benchsite.analysis.intervals import Interval, score_interval, wilson
-from benchsite.analysis.pairing import TINY, Paired, pair, sheet
+from benchsite.analysis.pairing import TINY, Paired, pair, scores_by_item
 from benchsite.analysis.significance import holm
 from benchsite.records.run import Key, Run, StoredRun
-from benchsite.records.side import Side
+from benchsite.records.run_set import RunSet
 
 SHARED_FLOOR = 0.9
 
-_in_use: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = WeakValueDictionary()
+_in_use: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = (
+    WeakValueDictionary()
+)
 """The pairings of the boards that are still held. The next board in a history repeats most of them."""
 
 
@@ -63,17 +65,21 @@ class Board:
         return self.ranked + self.unranked
 
 
-def leaderboards(side: Side, alpha: Callable[[Run], float], hidden: Callable[[Key], bool]) -> list[Board]:
+def leaderboards(
+    side: RunSet, alpha: Callable[[Run], float], hidden: Callable[[Key], bool]
+) -> list[Board]:
     return [board(runs, alpha(runs[-1].run)) for runs in on_show(side, hidden).values()]
 
 
-def on_show(side: Side, hidden: Callable[[Key], bool]) -> dict[str, list[StoredRun]]:
+def on_show(side: RunSet, hidden: Callable[[Key], bool]) -> dict[str, list[StoredRun]]:
     """For each suite, oldest first: every model's newest whole run, and its newest run if that is another."""
     by_suite: dict[str, list[StoredRun]] = {}
     snapshot = side.snapshot()
     for key, runs in side.by_key().items():
         if not hidden(key) and not runs[-1].run.findings:
-            by_suite.setdefault(key[0], []).extend(dict.fromkeys([snapshot.get(key, runs[-1]), runs[-1]]))
+            by_suite.setdefault(key[0], []).extend(
+                dict.fromkeys([snapshot.get(key, runs[-1]), runs[-1]])
+            )
     order = {stored: at for at, stored in enumerate(side.runs)}
     return {suite: sorted(runs, key=order.__getitem__) for suite, runs in by_suite.items()}
 
@@ -97,18 +103,30 @@ def why_unranked(run: Run) -> str | None:
 def board(runs: Sequence[StoredRun], alpha: float) -> Board:
     """`runs` are of one suite, oldest first."""
     candidates = [stored for stored in runs if why_unranked(stored.run) is None]
-    unheld = {s.run.id: why for s in candidates if (why := not_held(s.run, candidates[-1].run))}
-    members, shared, size = _share_items([stored for stored in candidates if stored.run.id not in unheld])
+    unheld = {
+        s.run.id: why for s in candidates if (why := control_mismatch(s.run, candidates[-1].run))
+    }
+    members, shared, size = _share_items(
+        [stored for stored in candidates if stored.run.id not in unheld]
+    )
     ranked = sorted(
-        (_scored(stored, shared) for stored in members), key=lambda row: (-round(row.score or 0, 9), row.model)
+        (_scored(stored, shared) for stored in members),
+        key=lambda row: (-round(row.score or 0, 9), row.model),
     )
     duels = _duels(ranked, shared, alpha)
     _rank(ranked, duels)
     _mark_setups(ranked)
 
     def apart(run: Run) -> str:
-        skipped = run.summary.counts.get("skipped") and run.fingerprints.items == candidates[-1].run.fingerprints.items
-        return "it skipped items that others were scored on" if skipped else "measured on other items: run it again"
+        skipped = (
+            run.summary.counts.get("skipped")
+            and run.fingerprints.items == candidates[-1].run.fingerprints.items
+        )
+        return (
+            "it skipped items that others were scored on"
+            if skipped
+            else "measured on other items: run it again"
+        )
 
     unranked = [
         Row(
@@ -120,7 +138,14 @@ def board(runs: Sequence[StoredRun], alpha: float) -> Board:
         for s in sorted(runs, key=lambda stored: stored.run.model)
         if s not in members
     ]
-    return Board(suite=runs[0].run.suite, ranked=ranked, unranked=unranked, items=size, shared=shared, duels=duels)
+    return Board(
+        suite=runs[0].run.suite,
+        ranked=ranked,
+        unranked=unranked,
+        items=size,
+        shared=shared,
+        duels=duels,
+    )
 
 
 def _share_items(candidates: list[StoredRun]) -> tuple[list[StoredRun], frozenset[str], int]:
@@ -128,22 +153,28 @@ def _share_items(candidates: list[StoredRun]) -> tuple[list[StoredRun], frozense
     if not candidates:
         return [], frozenset(), 0
     newest = candidates[-1]
-    suite = sheet(newest)
+    suite = scores_by_item(newest)
     skipped = {
-        s: frozenset(i for i, m in sheet(s).items() if m.status == "skipped")
+        s: frozenset(i for i, m in scores_by_item(s).items() if m.status == "skipped")
         for s in candidates
         if s.run.summary.counts.get("skipped")
     }
     # What every model skipped is no part of the contest. What only some did is not shared.
     everything = frozenset(suite) - (
-        frozenset.intersection(*skipped.values()) if len(skipped) == len(candidates) else frozenset()
+        frozenset.intersection(*skipped.values())
+        if len(skipped) == len(candidates)
+        else frozenset()
     )
 
     def unchanged(stored: StoredRun) -> frozenset[str]:
         same = everything
         if stored.run.fingerprints.items != newest.run.fingerprints.items:
-            marks = sheet(stored).items()
-            same = frozenset(i for i, mark in marks if i in everything and suite[i].fingerprint == mark.fingerprint)
+            marks = scores_by_item(stored).items()
+            same = frozenset(
+                i
+                for i, mark in marks
+                if i in everything and suite[i].fingerprint == mark.fingerprint
+            )
         return same - skipped[stored] if stored in skipped else same
 
     overlaps = {stored: unchanged(stored) for stored in reversed(candidates)}
@@ -160,14 +191,22 @@ def _scored(stored: StoredRun, shared: frozenset[str]) -> Row:
     summary = stored.run.summary
     if summary.items == len(shared):
         return Row(stored=stored, score=summary.score, interval=score_interval(summary))
-    scores = [mark.score for i, mark in sheet(stored).items() if i in shared and mark.score is not None]
+    scores = [
+        mark.score
+        for i, mark in scores_by_item(stored).items()
+        if i in shared and mark.score is not None
+    ]
     score = fsum(scores) / len(scores) if scores else None
-    return Row(stored=stored, score=score, interval=None if score is None else wilson(score, len(scores)))
+    return Row(
+        stored=stored, score=score, interval=None if score is None else wilson(score, len(scores))
+    )
 
 
 def _paired(higher: StoredRun, lower: StoredRun, shared: frozenset[str]) -> Paired:
     if (paired := _in_use.get((higher, lower, shared))) is None:
-        paired = _in_use[higher, lower, shared] = pair(sheet(higher), sheet(lower), shared)
+        paired = _in_use[higher, lower, shared] = pair(
+            scores_by_item(higher), scores_by_item(lower), shared
+        )
     return paired
 
 
@@ -178,7 +217,10 @@ def _duels(rows: list[Row], shared: frozenset[str], alpha: float) -> dict[tuple[
         if (paired := _paired(higher.stored, lower.stored, shared)).pairs
     }
     adjusted = holm([paired.p for paired in tests.values()])
-    return {models: Duel(paired, p, p < alpha) for (models, paired), p in zip(tests.items(), adjusted, strict=True)}
+    return {
+        models: Duel(paired, p, p < alpha)
+        for (models, paired), p in zip(tests.items(), adjusted, strict=True)
+    }
 
 
 def _rank(rows: list[Row], duels: dict[tuple[str, str], Duel]) -> None:
@@ -198,8 +240,12 @@ def _mark_setups(rows: list[Row]) -> None:
     counts = Counter(row.stored.run.fingerprints.setup for row in rows)
     if len(counts) < 2:
         return
-    usual = max((row.stored.run for row in rows), key=lambda run: (counts[run.fingerprints.setup], run.id))
+    usual = max(
+        (row.stored.run for row in rows), key=lambda run: (counts[run.fingerprints.setup], run.id)
+    )
     for row in rows:
         if row.stored.run.fingerprints.setup != usual.fingerprints.setup:
-            changes = differences(setup_values(usual.settings.setup), setup_values(row.stored.run.settings.setup))
+            changes = differences(
+                setup_values(usual.settings.setup), setup_values(row.stored.run.settings.setup)
+            )
             row.setup_differs = [change.setting for change in changes] or ["prompt"]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from benchsite.records.run import StoredRun
-from benchsite.records.side import Side
+from benchsite.records.run_set import RunSet
 
 Runs = tuple[StoredRun | None, StoredRun]
 """A base, if there is one, and a head."""
 
 
-def match_sides(base: Side, head: Side) -> list[Runs]:
+def match_sides(base: RunSet, head: RunSet) -> list[Runs]:
     """Leaves out a suite and model for which both sides have the same run."""
     if base.single and head.single:
         return [(base.runs[0], head.runs[0])] if base.runs[0].run.id != head.runs[0].run.id else []
@@ -34,24 +34,34 @@ def _evidence(runs: Sequence[StoredRun], fresh: Sequence[StoredRun]) -> StoredRu
 
     Going by the snapshot alone would let an outage, or an older run from a branch, pass as no change.
     """
-    candidates = [s for s in fresh if not s.run.partial] or fresh or [s for s in runs if s.run.whole]
+    candidates = (
+        [s for s in fresh if not s.run.partial] or fresh or [s for s in runs if s.run.is_full_run]
+    )
     return candidates[-1] if candidates else None
 
 
-def dropped(base: Side, head: Side) -> list[StoredRun]:
+def dropped(base: RunSet, head: RunSet) -> list[StoredRun]:
     """The base's runs for which the head has neither a whole run nor a new one."""
     if head.single:
         return []
     held = {stored.run.id for stored in base.runs}
-    covered = {stored.run.key for stored in head.runs if stored.run.whole or stored.run.id not in held}
+    covered = {
+        stored.run.key
+        for stored in head.runs
+        if stored.run.is_full_run or stored.run.id not in held
+    }
     return [stored for key, stored in base.snapshot().items() if key not in covered]
 
 
-def match_drift(side: Side) -> list[Runs]:
+def match_drift(side: RunSet) -> list[Runs]:
     """Each newest run against the earliest with its fingerprints, or against nothing if it is the first."""
     matches: list[Runs] = []
     for runs in side.by_key().values():
         if full := [stored for stored in runs if not stored.run.partial]:
-            alike = (s for s in full[:-1] if s.run.whole and s.run.fingerprints == full[-1].run.fingerprints)
+            alike = (
+                s
+                for s in full[:-1]
+                if s.run.is_full_run and s.run.fingerprints == full[-1].run.fingerprints
+            )
             matches.append((next(alike, None), full[-1]))
     return matches

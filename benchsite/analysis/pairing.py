@@ -15,7 +15,7 @@ TINY = 1e-9
 
 
 @dataclass(slots=True)
-class Mark:
+class ItemScore:
     """What pairing needs of an item's result, worked out once."""
 
     fingerprint: str
@@ -31,13 +31,13 @@ class Mark:
     position: int
 
 
-Sheet = dict[str, Mark]
+ScoresByItem = dict[str, ItemScore]
 
 _MOST_MARKS_KEPT = 150_000
-_recent: dict[StoredRun, Sheet] = {}
+_recent: dict[StoredRun, ScoresByItem] = {}
 
 
-def _mark(item: ItemResult, position: int) -> Mark:
+def _mark(item: ItemResult, position: int) -> ItemScore:
     scores, passes, worst = [], 0, item.attempts[0]
     for attempt in item.attempts:
         if attempt.score is not None:
@@ -47,12 +47,20 @@ def _mark(item: ItemResult, position: int) -> Mark:
             worst = attempt
     score = sum(scores) / len(scores) if scores else None
     counts = len(item.attempts), passes
-    return Mark(
-        item.fingerprint, item.group, item.must_pass, scores, score, *counts, worst.status, worst.reason, position
+    return ItemScore(
+        item.fingerprint,
+        item.group,
+        item.must_pass,
+        scores,
+        score,
+        *counts,
+        worst.status,
+        worst.reason,
+        position,
     )
 
 
-def sheet(stored: StoredRun) -> Sheet:
+def scores_by_item(stored: StoredRun) -> ScoresByItem:
     """The latest few are kept, up to a number of items, since a history uses each run several times."""
     marks = _recent.pop(stored, None)
     if marks is None:
@@ -106,11 +114,15 @@ class Paired:
         return [item_id for item_id, move in self.moves.items() if move < 0]
 
 
-def pair(base: Sheet, head: Sheet, only: Container[str] | None = None) -> Paired:
+def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = None) -> Paired:
     paired = Paired()
     for item_id, after in head.items():
         before = base.get(item_id)
-        if before is None or before.fingerprint != after.fingerprint or (only is not None and item_id not in only):
+        if (
+            before is None
+            or before.fingerprint != after.fingerprint
+            or (only is not None and item_id not in only)
+        ):
             continue
         old, new = before.score, after.score
         if old is None or new is None:
@@ -130,9 +142,9 @@ def pair(base: Sheet, head: Sheet, only: Container[str] | None = None) -> Paired
     return paired
 
 
-def pair_groups(base: Sheet, head: Sheet) -> dict[str, Paired]:
+def pair_groups(base: ScoresByItem, head: ScoresByItem) -> dict[str, Paired]:
     """By the head's groups."""
-    groups: dict[str, Sheet] = {}
+    groups: dict[str, ScoresByItem] = {}
     for item_id, mark in head.items():
         if mark.group is not None:
             groups.setdefault(mark.group, {})[item_id] = mark
@@ -147,7 +159,9 @@ class Unpaired:
     unmeasured: list[str] = field(default_factory=list)
 
 
-def unpaired(base: Sheet, head: Sheet, *, base_partial: bool, head_partial: bool) -> Unpaired:
+def unpaired(
+    base: ScoresByItem, head: ScoresByItem, *, base_partial: bool, head_partial: bool
+) -> Unpaired:
     """An item that a narrowed run left out was not measured: it was not added or removed."""
     left = Unpaired()
     for item_id, after in head.items():

@@ -69,7 +69,10 @@ def _on_grid(moves: Counter[float]) -> Counter[int] | None:
 
 def _by_convolution(steps: Counter[int]) -> float | None:
     """Builds the lower tail of the sum of the steps that come up positive. None if that would be slow."""
-    lesser = min(sum(s * n for s, n in steps.items() if s > 0), sum(-s * n for s, n in steps.items() if s < 0))
+    lesser = min(
+        sum(s * n for s, n in steps.items() if s > 0),
+        sum(-s * n for s, n in steps.items() if s < 0),
+    )
     if (lesser + 1) * steps.total() > _MOST_STEPS:
         return None
     mass = [1.0] + [0.0] * lesser

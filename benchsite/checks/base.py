@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from benchsite.files.schema import Spec
-from benchsite.models.equipment import Equipment
+from benchsite.models.resources import RunResources
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
@@ -30,7 +30,7 @@ class Services:
 
     folder: Path
     """The suite's, to which its paths are relative."""
-    equipment: Equipment = field(default_factory=Equipment)
+    resources: RunResources = field(default_factory=RunResources)
     prepared: dict[str, Any] = field(default_factory=dict)
     """What checks loaded in `prepare`, for the length of a run."""
 
@@ -57,7 +57,7 @@ class Check(Spec, ABC):
     def prepare(self, services: Services) -> None:
         """Called before the first request. Raises UserError if the check cannot work here."""
         if self.needs_sandbox:
-            services.equipment.sandbox.require()
+            services.resources.sandbox.require()
 
 
 def _not_blank(text: str) -> str:
@@ -78,7 +78,9 @@ def _compiles(code: str) -> str:
         body = ast.parse(code).body
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"is not valid Python: {error}. Correct it.") from None
-    acts = [statement for statement in body if not isinstance(statement, ast.Import | ast.ImportFrom)]
+    acts = [
+        statement for statement in body if not isinstance(statement, ast.Import | ast.ImportFrom)
+    ]
     if acts and all(isinstance(statement, _ONLY_DECLARES) for statement in acts):
         raise ValueError("only defines things, so any code would pass. Call the tests at its end.")
     if "unittest.main(" in code:
@@ -93,7 +95,9 @@ def quoted(text: str) -> str:
     return f'"{text[:80]}..."' if len(text) > 80 else f'"{text}"'
 
 
-def decide(passed: bool, detail: str, extracted: str | None = None, reason: str = "wrong_answer") -> Verdict:
+def decide(
+    passed: bool, detail: str, extracted: str | None = None, reason: str = "wrong_answer"
+) -> Verdict:
     """`detail` explains a failure."""
     if passed:
         return Verdict("pass", extracted=extracted)

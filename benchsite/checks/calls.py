@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from benchsite.checks.base import Check, Services, decide, quoted
-from benchsite.checks.jsondata import misfit, same_json, written
+from benchsite.checks.jsondata import same_json, schema_error, written
 from benchsite.checks.patterns import Pattern, search
 from benchsite.files.schema import Json
 from benchsite.files.values import as_text
@@ -16,7 +16,10 @@ from benchsite.records.outcome import Call, Outcome, Verdict
 
 def schemas(item: Item, outcome: Outcome) -> dict[str, dict[str, Any]]:
     """Of each tool that was on offer, by name."""
-    return {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in item.tools + outcome.tools}
+    return {
+        tool["function"]["name"]: tool["function"].get("parameters") or {}
+        for tool in item.tools + outcome.tools
+    }
 
 
 def _decide(passed: bool, detail: str) -> Verdict:
@@ -47,15 +50,23 @@ class Calls(_OnCalls):
     @model_validator(mode="after")
     def _has_a_bound(self) -> Self:
         if self.count is self.min is self.max is None:
-            raise ValueError('there is no "count", "min" or "max", so the check would say nothing. Give one.')
+            raise ValueError(
+                'there is no "count", "min" or "max", so the check would say nothing. Give one.'
+            )
         return self
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         made = len(self.complete(outcome))
         bounds = {"": self.count, "at least ": self.min, "at most ": self.max}
-        fits = self.count in (None, made) and (self.min or 0) <= made <= (made if self.max is None else self.max)
-        wanted = " and ".join(f"{words}{bound}" for words, bound in bounds.items() if bound is not None)
-        return decide(fits, f"expected {wanted}, got {made}", reason="wrong_call" if made else "no_call")
+        fits = self.count in (None, made) and (self.min or 0) <= made <= (
+            made if self.max is None else self.max
+        )
+        wanted = " and ".join(
+            f"{words}{bound}" for words, bound in bounds.items() if bound is not None
+        )
+        return decide(
+            fits, f"expected {wanted}, got {made}", reason="wrong_call" if made else "no_call"
+        )
 
 
 class NoTools(_OnCalls):
@@ -79,9 +90,17 @@ class SchemaValid(_OnCalls):
                 problems.append(f"{call.name}: the arguments are not a JSON object")
             else:
                 undeclared += len(arguments.keys() - known[call.name].get("properties", {}).keys())
-                problems += [f"{call.name}: {problem}"] if (problem := misfit(known[call.name], arguments)) else []
+                problems += (
+                    [f"{call.name}: {problem}"]
+                    if (problem := schema_error(known[call.name], arguments))
+                    else []
+                )
         verdict = decide(not problems, "; ".join(problems[:3]), reason="schema_mismatch")
-        return replace(verdict, metrics={"undeclared_arguments": undeclared}) if self.calls(outcome) else self.none
+        return (
+            replace(verdict, metrics={"undeclared_arguments": undeclared})
+            if self.calls(outcome)
+            else self.none
+        )
 
 
 class NoEmptyArgs(_OnCalls):
@@ -89,7 +108,9 @@ class NoEmptyArgs(_OnCalls):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         empty = [call.name for call in self.calls(outcome) if not call.arguments.strip()]
-        return decide(not empty, f"empty arguments for {', '.join(empty)}", reason="empty_arguments")
+        return decide(
+            not empty, f"empty arguments for {', '.join(empty)}", reason="empty_arguments"
+        )
 
 
 class FinishReason(Check):
@@ -100,8 +121,14 @@ class FinishReason(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         reasons = [str(turn.finish_reason) for turn in outcome.replies]
         # Some servers say "stop" after a call.
-        implied = ["tool_calls" for turn in outcome.replies if turn.calls and turn.finish_reason in ("stop", None)]
-        return _decide(self.value in reasons + implied, f"the turns ended with {', '.join(reasons)}")
+        implied = [
+            "tool_calls"
+            for turn in outcome.replies
+            if turn.calls and turn.finish_reason in ("stop", None)
+        ]
+        return _decide(
+            self.value in reasons + implied, f"the turns ended with {', '.join(reasons)}"
+        )
 
 
 class CallPaths(_OnCalls):
@@ -111,7 +138,9 @@ class CallPaths(_OnCalls):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         paths = sorted(
-            as_text(arguments["filePath"]) for arguments in self.complete(outcome) if "filePath" in arguments
+            as_text(arguments["filePath"])
+            for arguments in self.complete(outcome)
+            if "filePath" in arguments
         )
         return _decide(paths == sorted(self.value), f"the paths were {written(paths)}")
 
@@ -127,7 +156,10 @@ class ArgEquals(_OnCalls):
             return self.none
         values = [arguments[self.key] for arguments in calls if self.key in arguments]
         got = ", ".join(map(written, values[:3])) or "none"
-        return _decide(any(same_json(v, self.value) for v in values), f"expected {written(self.value)}, got {got}")
+        return _decide(
+            any(same_json(v, self.value) for v in values),
+            f"expected {written(self.value)}, got {got}",
+        )
 
 
 class ArgRegex(_OnCalls):
@@ -142,4 +174,7 @@ class ArgRegex(_OnCalls):
             return self.none
         values = [as_text(arguments[self.key]) for arguments in calls if self.key in arguments]
         found = any(search(self.pattern, value, "S") is not None for value in values)
-        return _decide(found != self.absent, f"{'a' if found else 'no'} {self.key} matches {quoted(self.pattern)}")
+        return _decide(
+            found != self.absent,
+            f"{'a' if found else 'no'} {self.key} matches {quoted(self.pattern)}",
+        )

@@ -19,8 +19,12 @@ _LETTER = re.compile(
     """,
     re.VERBOSE,
 )
-_ALTERNATIVE = re.compile(r"\s*(?:/|,?\s*or\b|and\b|&|,)\s*[*(]*[A-Z](?:[*).,]|$|\s+(?:or|and|are)\b)")
-_EXPLAINS = re.compile(r"\s+(?:because|since|as|is|which|and|but|given|due|here|for|[-–—(])(?![a-z])")
+_ALTERNATIVE = re.compile(
+    r"\s*(?:/|,?\s*or\b|and\b|&|,)\s*[*(]*[A-Z](?:[*).,]|$|\s+(?:or|and|are)\b)"
+)
+_EXPLAINS = re.compile(
+    r"\s+(?:because|since|as|is|which|and|but|given|due|here|for|[-–—(])(?![a-z])"
+)
 _LISTED = re.compile(r"^\W*([A-Z])[.):]", re.MULTILINE)
 
 
@@ -36,7 +40,11 @@ def _opening_letter(text: str, options: str, *, alone: bool) -> str | None:
     if set_off:
         return letter.upper()
     # "A" and "I" are also words, as any lower-case letter may be.
-    if alone or letter.islower() or (letter in "AI" and rest[0] == " " and not _EXPLAINS.match(rest)):
+    if (
+        alone
+        or letter.islower()
+        or (letter in "AI" and rest[0] == " " and not _EXPLAINS.match(rest))
+    ):
         return None
     return letter
 
@@ -50,9 +58,15 @@ def extract_choice(answer: str, options: str) -> str | None:
             continue
         if letter := _opening_letter(marked.text, options, alone=marked.kind in ("box", "####")):
             return letter
-        if marked.kind != "box" and (opening := _LETTER.match(marked.text)) and _ALTERNATIVE.match(opening["rest"]):
+        if (
+            marked.kind != "box"
+            and (opening := _LETTER.match(marked.text))
+            and _ALTERNATIVE.match(opening["rest"])
+        ):
             return None
-        if withdrawn := marked.kind == "label" and bool(marked.text.strip()):  # its last word is no option
+        if withdrawn := marked.kind == "label" and bool(
+            marked.text.strip()
+        ):  # its last word is no option
             break
     last_line = text.rpartition("\n")[2]
     if len(re.findall(r"\w", last_line)) == 1:

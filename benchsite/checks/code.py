@@ -68,5 +68,7 @@ class Code(Check):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         source = program(outcome.answer, self.prelude, self.entry_point)
-        job = Job(kind="python", file="solution.py", source=source, test=self.test, seconds=self.seconds)
-        return services.equipment.sandbox.run(job)
+        job = Job(
+            kind="python", file="solution.py", source=source, test=self.test, seconds=self.seconds
+        )
+        return services.resources.sandbox.run(job)

@@ -33,9 +33,15 @@ def _is_optional(expected: Any) -> bool:
 
 def _check_choices(value: Any) -> None:
     choices = _choices(value)
-    if choices and (choices.keys() - {"any_of", "optional"} or not isinstance(choices["any_of"], list)):
-        raise ValueError("has a choice of values that is not `{any_of: [...], optional: true}`. Write it so.")
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+    if choices and (
+        choices.keys() - {"any_of", "optional"} or not isinstance(choices["any_of"], list)
+    ):
+        raise ValueError(
+            "has a choice of values that is not `{any_of: [...], optional: true}`. Write it so."
+        )
+    for inner in (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    ):
         _check_choices(inner)
 
 
@@ -63,23 +69,32 @@ class CallMatcher:
             return 1, f"{call.name}: the arguments are not a JSON object"
         schema = self._known.get(call.name, {})
         defaults = {
-            k: p["default"] for k, p in schema.get("properties", {}).items() if isinstance(p, dict) and "default" in p
+            k: p["default"]
+            for k, p in schema.get("properties", {}).items()
+            if isinstance(p, dict) and "default" in p
         }
         wanted = [
             key
             for key, value in expected.arguments.items()
-            if not _is_optional(value) and not (key in defaults and self._fits(value, defaults[key]))
+            if not _is_optional(value)
+            and not (key in defaults and self._fits(value, defaults[key]))
         ]
-        if missing := [key for key in (*schema.get("required", ()), *wanted) if key not in arguments]:
+        if missing := [
+            key for key in (*schema.get("required", ()), *wanted) if key not in arguments
+        ]:
             return 2, f"{call.name}: {missing[0]} is missing"
         for key, value in arguments.items():
             if key in expected.arguments and not self._fits(expected.arguments[key], value):
-                allowed = (_choices(expected.arguments[key]) or {}).get("any_of", [expected.arguments[key]])
+                allowed = (_choices(expected.arguments[key]) or {}).get(
+                    "any_of", [expected.arguments[key]]
+                )
                 return (
                     3,
                     f"{call.name}: {key} is {written(value)}, not {' or '.join(map(written, allowed)) or 'left out'}",
                 )
-            if key not in expected.arguments and not (key in defaults and same_json(defaults[key], value)):
+            if key not in expected.arguments and not (
+                key in defaults and same_json(defaults[key], value)
+            ):
                 return 3, f"{call.name}: {key} was not expected"
         return len(_STEPS), ""
 
@@ -90,7 +105,10 @@ class CallMatcher:
         if choices := _choices(expected):
             return any(self._fits(choice, value) for choice in choices["any_of"])
         if isinstance(expected, dict) and isinstance(value, dict):
-            fitting = (self._fits(e, value[key]) if key in value else _is_optional(e) for key, e in expected.items())
+            fitting = (
+                self._fits(e, value[key]) if key in value else _is_optional(e)
+                for key, e in expected.items()
+            )
             return value.keys() <= expected.keys() and all(fitting)
         if isinstance(expected, list) and isinstance(value, list):
             return len(expected) == len(value) and all(map(self._fits, expected, value))
@@ -132,15 +150,29 @@ class ToolCalls(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         made = outcome.calls
         if not self.calls:
-            return Verdict("fail", f"called {made[0].name}", "needless_call") if made else Verdict("pass")
+            return (
+                Verdict("fail", f"called {made[0].name}", "needless_call")
+                if made
+                else Verdict("pass")
+            )
         steps = self._steps(CallMatcher(schemas(item, outcome), loose=self.loose), made)
         metrics = {"call_made": min(len(made), len(steps)) / len(steps)}
-        metrics |= {name: sum(passed > at for passed, _ in steps) / len(steps) for at, name in enumerate(_STEPS)}
+        metrics |= {
+            name: sum(passed > at for passed, _ in steps) / len(steps)
+            for at, name in enumerate(_STEPS)
+        }
         passed, detail = min(steps)
         if passed < len(_STEPS):
-            return Verdict("fail", detail, list(_STEPS.values())[passed] if made else "no_call", metrics=metrics)
+            return Verdict(
+                "fail",
+                detail,
+                list(_STEPS.values())[passed] if made else "no_call",
+                metrics=metrics,
+            )
         if len(made) > len(steps):
-            return Verdict("fail", f"{len(made)} calls, not {len(steps)}", "needless_call", metrics=metrics)
+            return Verdict(
+                "fail", f"{len(made)} calls, not {len(steps)}", "needless_call", metrics=metrics
+            )
         return Verdict("pass", metrics=metrics)
 
     def _steps(self, matcher: CallMatcher, made: Sequence[Call]) -> list[tuple[int, str]]:
@@ -148,7 +180,11 @@ class ToolCalls(Check):
         if self.ordered:
             pairs = {at: at for at in range(min(len(made), len(self.calls)))}
         else:
-            pairs = matching(len(self.calls), len(made), lambda at, call: matcher.is_right(self.calls[at], made[call]))
+            pairs = matching(
+                len(self.calls),
+                len(made),
+                lambda at, call: matcher.is_right(self.calls[at], made[call]),
+            )
             nearest = sorted(
                 (-matcher.progress(expected, call)[0], at, index)
                 for at, expected in enumerate(self.calls)
@@ -158,4 +194,7 @@ class ToolCalls(Check):
                 if index not in pairs and at not in pairs.values():
                     pairs[index] = at
         steps = {at: matcher.progress(self.calls[at], made[index]) for index, at in pairs.items()}
-        return [steps.get(at, (0, f"no call of {expected.name}")) for at, expected in enumerate(self.calls)]
+        return [
+            steps.get(at, (0, f"no call of {expected.name}"))
+            for at, expected in enumerate(self.calls)
+        ]

@@ -53,7 +53,9 @@ class OnFile(Check):
                 count += 1
                 old, new = arguments.get("oldString"), arguments.get("newString")
                 if not isinstance(old, str) or not isinstance(new, str):
-                    raise _NoFile("bad_edit", f"edit {count}: oldString and newString must both be text")
+                    raise _NoFile(
+                        "bad_edit", f"edit {count}: oldString and newString must both be text"
+                    )
                 if why := _why_not(text, old, new, everywhere=arguments.get("replaceAll") is True):
                     raise _NoFile("bad_edit", f"edit {count}: oldString {why}")
                 text = text.replace(old, new)
@@ -66,8 +68,14 @@ def _why_not(text: str, old: str, new: str, *, everywhere: bool) -> str | None:
     if not old or old == new:
         return "equals newString" if old else "is empty"
     if old not in text:
-        return "is not found" + ": only its white space differs" * ("".join(old.split()) in "".join(text.split()))
-    return f"is found {text.count(old)} times, without replaceAll" if text.count(old) > 1 and not everywhere else None
+        return "is not found" + ": only its white space differs" * (
+            "".join(old.split()) in "".join(text.split())
+        )
+    return (
+        f"is found {text.count(old)} times, without replaceAll"
+        if text.count(old) > 1 and not everywhere
+        else None
+    )
 
 
 def _decide(passed: bool, detail: str) -> Verdict:
@@ -82,7 +90,10 @@ class WriteRegex(OnFile):
 
     def judge_file(self, text: str, services: Services) -> Verdict:
         found = search(self.pattern, text, "SM") is not None
-        return _decide(found != self.absent, f"{'matches' if found else 'does not match'} {quoted(self.pattern)}")
+        return _decide(
+            found != self.absent,
+            f"{'matches' if found else 'does not match'} {quoted(self.pattern)}",
+        )
 
 
 class WriteJsonEquals(OnFile):
@@ -115,7 +126,11 @@ class WriteHtml(OnFile):
 
     def judge_file(self, text: str, services: Services) -> Verdict:
         counts = _Tags(text).counts
-        few = [f"{counts[tag.lower()]} of {n} <{tag}>" for tag, n in self.tags.items() if counts[tag.lower()] < n]
+        few = [
+            f"{counts[tag.lower()]} of {n} <{tag}>"
+            for tag, n in self.tags.items()
+            if counts[tag.lower()] < n
+        ]
         return _decide(not few, f"only {', '.join(few)}")
 
 
@@ -133,7 +148,9 @@ class WritePython(_Sandboxed):
     test: PythonCode
 
     def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.equipment.sandbox.run(Job(kind="python", file="solution.py", source=text, test=self.test))
+        return services.resources.sandbox.run(
+            Job(kind="python", file="solution.py", source=text, test=self.test)
+        )
 
 
 class WriteCheck(_Sandboxed):
@@ -142,15 +159,23 @@ class WriteCheck(_Sandboxed):
     test: PythonCode
 
     def judge_file(self, text: str, services: Services) -> Verdict:
-        job = Job(kind="python", file="solution.py", source="", test=self.test, variables={"CONTENT": text})
-        return services.equipment.sandbox.run(job)
+        job = Job(
+            kind="python",
+            file="solution.py",
+            source="",
+            test=self.test,
+            variables={"CONTENT": text},
+        )
+        return services.resources.sandbox.run(job)
 
 
 class WriteJsSyntax(_Sandboxed):
     """`node --check` accepts the file."""
 
     def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.equipment.sandbox.run(Job(kind="node_syntax", file=self.script, source=text))
+        return services.resources.sandbox.run(
+            Job(kind="node_syntax", file=self.script, source=text)
+        )
 
 
 class WriteNode(_Sandboxed):
@@ -159,7 +184,9 @@ class WriteNode(_Sandboxed):
     test: Expected
 
     def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.equipment.sandbox.run(Job(kind="node", file=self.script, source=text, test=self.test))
+        return services.resources.sandbox.run(
+            Job(kind="node", file=self.script, source=text, test=self.test)
+        )
 
 
 class EditApplies(OnFile):

@@ -14,7 +14,7 @@ from pydantic import field_validator
 
 from benchsite.checks.base import Check, Place, Services, decide
 from benchsite.errors import UserError, suggest
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 from benchsite.files.watch import content_hash
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
@@ -30,7 +30,9 @@ def _survey(path: Path, _changed: tuple[int, int] | None) -> tuple[str, frozense
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
-        raise UserError(f"{shown(path)}:{error.lineno}: {error.msg}. Correct the Python there.") from None
+        raise UserError(
+            f"{display_path(path)}:{error.lineno}: {error.msg}. Correct the Python there."
+        ) from None
     names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -56,12 +58,18 @@ def _module(path: Path, digest: str) -> ModuleType:
     try:
         exec(compile(read_text(path), path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
-        raise UserError(f"{shown(path)}:{_failure(error, path)}. Make the file import cleanly.") from None
+        raise UserError(
+            f"{display_path(path)}:{_failure(error, path)}. Make the file import cleanly."
+        ) from None
     return module
 
 
 def _failure(error: BaseException, path: Path) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    lines = [
+        frame.lineno
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename == str(path)
+    ]
     return f"{lines[-1] if lines else 1}: {type(error).__name__}: {error}"
 
 
@@ -80,7 +88,9 @@ class Python(Check):
     def _names_a_function(cls, reference: str) -> str:
         file, _, name = reference.rpartition(":")
         if not file.endswith(".py") or not name.isidentifier() or Path(file).is_absolute():
-            raise ValueError("must be a file beside the suite and a function in it, as in checks.py:is_valid.")
+            raise ValueError(
+                "must be a file beside the suite and a function in it, as in checks.py:is_valid."
+            )
         return reference
 
     def _locate(self, folder: Path) -> tuple[Path, str, str]:
@@ -95,14 +105,16 @@ class Python(Check):
         path, name, digest = self._locate(folder)
         function = getattr(_module(path, digest), name, None)
         if not callable(function):
-            raise UserError(f'{shown(path)}: "{name}" is not a function. Define it at the top level.')
+            raise UserError(
+                f'{display_path(path)}: "{name}" is not a function. Define it at the top level.'
+            )
         signature = inspect.signature(function)
         wanted = [argument for argument in list(signature.parameters)[1:] if argument in _ARGUMENTS]
         try:
             signature.bind("", **dict.fromkeys(wanted))
         except TypeError:
             raise UserError(
-                f"{shown(path)}: {name}{signature} cannot be called. "
+                f"{display_path(path)}: {name}{signature} cannot be called. "
                 f"Take the answer first, then any of: {', '.join(_ARGUMENTS)}."
             ) from None
         return path, function, wanted
@@ -131,5 +143,10 @@ class Python(Check):
         if isinstance(result, int | float) and 0 <= result <= 1:
             if result == 1:
                 return Verdict("pass", detail, grade=1.0)
-            return Verdict("fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result))
-        return Verdict("error", f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1")
+            return Verdict(
+                "fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result)
+            )
+        return Verdict(
+            "error",
+            f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1",
+        )

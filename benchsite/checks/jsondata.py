@@ -24,7 +24,9 @@ def same_json(left: Any, right: Any) -> bool:
 def _references(node: Any) -> Iterator[str]:
     if isinstance(node, dict) and isinstance(node.get("$ref"), str):
         yield node["$ref"]
-    for inner in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+    for inner in (
+        node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    ):
         yield from _references(inner)
 
 
@@ -41,14 +43,22 @@ def _validator(schema_text: str) -> Any:
         kind.check_schema(document)
     except jsonschema.SchemaError as error:
         hint = ' Write the type null in quotes: "null".' if "None" in error.message else ""
-        raise ValueError(f"is not a JSON Schema: at {error.json_path}, {error.message}.{hint}") from None
-    registry: referencing.Registry[Any] = referencing.Registry()  # empty, so nothing is ever fetched
-    resolver = registry.resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(document))
+        raise ValueError(
+            f"is not a JSON Schema: at {error.json_path}, {error.message}.{hint}"
+        ) from None
+    registry: referencing.Registry[Any] = (
+        referencing.Registry()
+    )  # empty, so nothing is ever fetched
+    resolver = registry.resolver_with_root(
+        referencing.jsonschema.DRAFT202012.create_resource(document)
+    )
     for reference in _references(document):
         try:
             resolver.lookup(reference)
         except referencing.exceptions.Unresolvable:
-            raise ValueError(f'refers to "{reference}", which is not inside it. Put that under $defs.') from None
+            raise ValueError(
+                f'refers to "{reference}", which is not inside it. Put that under $defs.'
+            ) from None
     extend: Any = jsonschema.validators.extend
     return extend(kind, _timed(kind.VALIDATORS))(document, registry=registry)
 
@@ -61,14 +71,22 @@ def _timed(usual: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, str) and search(wanted, value) is None:
             yield ValidationError(f"{value!r} does not match {wanted!r}")
 
-    def by_pattern(validator: Any, schemas: dict[str, Any], value: Any, schema: Any) -> Iterator[ValidationError]:
+    def by_pattern(
+        validator: Any, schemas: dict[str, Any], value: Any, schema: Any
+    ) -> Iterator[ValidationError]:
         for wanted, inner in schemas.items() if isinstance(value, dict) else ():
             for key in (key for key in value if search(wanted, key) is not None):
                 yield from validator.descend(value[key], inner, path=key)
 
-    def additional(validator: Any, allowed: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    def additional(
+        validator: Any, allowed: Any, value: Any, schema: Any
+    ) -> Iterator[ValidationError]:
         if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
-            value = {key: inner for key, inner in value.items() if all(search(p, key) is None for p in patterns)}
+            value = {
+                key: inner
+                for key, inner in value.items()
+                if all(search(p, key) is None for p in patterns)
+            }
             schema = {"properties": schema.get("properties", {})}
         yield from usual["additionalProperties"](validator, allowed, value, schema)
 
@@ -94,7 +112,7 @@ def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def misfit(schema: dict[str, Any], value: Any) -> str | None:
+def schema_error(schema: dict[str, Any], value: Any) -> str | None:
     from jsonschema.exceptions import best_match
 
     problem = best_match(_validator(json.dumps(schema)).iter_errors(value))

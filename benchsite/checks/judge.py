@@ -13,7 +13,9 @@ from benchsite.records.item import Item, message_text
 from benchsite.records.outcome import Outcome, Verdict
 
 _LETTERS = {"c": 1.0, "p": 0.5, "i": 0.0}
-_GRADE = re.compile(r"(?i)(?<![a-z])grade[\s*_]*[:=][\s*_\[(\"']*([^\s*_\])\"']*)|\[\[\s*(\d[\d.]*)\s*\]\]")
+_GRADE = re.compile(
+    r"(?i)(?<![a-z])grade[\s*_]*[:=][\s*_\[(\"']*([^\s*_\])\"']*)|\[\[\s*(\d[\d.]*)\s*\]\]"
+)
 _LOOKS_LIKE_ONE = re.compile(r"(?i)(?<![a-z])(grade)(?=[\s*_]*[:=])|(\[)(?=\[\s*\d[\d.]*\s*\]\])")
 _LONGEST_REASONING = 4000
 _INSTRUCTIONS = """\
@@ -24,14 +26,18 @@ Explain briefly, then end with one line: {form}"""
 
 def _plain(text: str) -> str:
     """Without zero-width characters, and with look-alike letters as themselves."""
-    return "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    return "".join(
+        c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf"
+    )
 
 
 def _defused(text: str) -> str:
     """A judge that quotes the answer must not seem to be giving its grade."""
     if not _LOOKS_LIKE_ONE.search(plain := _plain(text)):
         return text
-    return _LOOKS_LIKE_ONE.sub(lambda match: f"{match[1]} (as written)" if match[1] else "[ ", plain)
+    return _LOOKS_LIKE_ONE.sub(
+        lambda match: f"{match[1]} (as written)" if match[1] else "[ ", plain
+    )
 
 
 def read_grade(reply: str, scale: int | None) -> float | None:
@@ -58,42 +64,61 @@ class Judge(Check):
 
     def describe(self, place: Place) -> dict[str, Any]:
         identity = place.identify(self.model)
-        return super().describe(place) | {"model": identity["id"], "model_fingerprint": fingerprint(identity)}
+        return super().describe(place) | {
+            "model": identity["id"],
+            "model_fingerprint": fingerprint(identity),
+        }
 
     def prepare(self, services: Services) -> None:
-        services.equipment.judge(self.model)
+        services.resources.judge(self.model)
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        model, params = services.equipment.judge(self.model)
+        model, params = services.resources.judge(self.model)
         said = model.chat(ChatRequest(self._messages(item, outcome), params))
         if said.fault:
-            return Verdict("error", f"the judge did not answer: {said.fault.message}", "judge_error")
+            return Verdict(
+                "error", f"the judge did not answer: {said.fault.message}", "judge_error"
+            )
         reasoning = said.answer.strip()[-_LONGEST_REASONING:]
         if (grade := None if said.truncated else read_grade(said.answer, self.scale)) is None:
-            return Verdict("error", f"the judge gave no grade that can be read: {reasoning}", "judge_error")
+            return Verdict(
+                "error", f"the judge gave no grade that can be read: {reasoning}", "judge_error"
+            )
         if grade >= (self.pass_at or (0.7 if self.scale else 1)) - 1e-9:
             return Verdict("pass", reasoning, grade=grade)
         return Verdict("fail", reasoning, "low_grade", grade=grade)
 
     def _messages(self, item: Item, outcome: Outcome) -> list[dict[str, Any]]:
         asked = [at for at, turn in enumerate(outcome.turns) if turn.role == "user"]
-        turns = outcome.turns[: asked[self.turn - 1]] if self.turn and self.turn <= len(asked) else outcome.turns
+        turns = (
+            outcome.turns[: asked[self.turn - 1]]
+            if self.turn and self.turn <= len(asked)
+            else outcome.turns
+        )
         lines = [f"{message['role']}: {message_text(message)}" for message in item.messages]
         lines += [
-            f"{turn.role}: " + " ".join([turn.text, *(f"{call.name}({call.arguments})" for call in turn.calls)])
+            f"{turn.role}: "
+            + " ".join([turn.text, *(f"{call.name}({call.arguments})" for call in turn.calls)])
             for turn in turns
         ]
         reply = lines.pop().partition(": ")[2] if turns else ""
         sections = {"RUBRIC": self.rubric, "CONVERSATION": _defused("\n\n".join(lines))}
-        sections |= {"REFERENCE ANSWER": _defused(self.reference or ""), "REPLY TO GRADE": _defused(reply) or "(empty)"}
-        fence = fingerprint(sections)[:16]  # which the reply cannot hold, since it is made from the reply
+        sections |= {
+            "REFERENCE ANSWER": _defused(self.reference or ""),
+            "REPLY TO GRADE": _defused(reply) or "(empty)",
+        }
+        fence = fingerprint(sections)[
+            :16
+        ]  # which the reply cannot hold, since it is made from the reply
         form = (
             f'"GRADE: N", with N from 1 to {self.scale}.'
             if self.scale
             else '"GRADE: C" if it is correct, "GRADE: P" if partly, or "GRADE: I" if not.'
         )
         material = "\n\n".join(
-            f"BEGIN {name} {fence}\n{text}\nEND {name} {fence}" for name, text in sections.items() if text
+            f"BEGIN {name} {fence}\n{text}\nEND {name} {fence}"
+            for name, text in sections.items()
+            if text
         )
         return [
             {"role": "system", "content": _INSTRUCTIONS.format(fence=fence, form=form)},

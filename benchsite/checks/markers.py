@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 
-_FOLLOW_UP = re.compile(r"(?:^[ \t*#]*(?:Question|Problem|Q)|(?<=\s)Question)(?: \d+)?\**:", re.MULTILINE)
+_FOLLOW_UP = re.compile(
+    r"(?:^[ \t*#]*(?:Question|Problem|Q)|(?<=\s)Question)(?: \d+)?\**:", re.MULTILINE
+)
 _MARKER = re.compile(
     r"""
       (?P<firm>\#\#\#\#(?!\#) | (?i:\banswer)[*_]*[ \t]*[:=：] | ^A:)
@@ -44,8 +46,12 @@ def marked_answers(answer: str) -> list[Marked]:
         if match["box"]:
             found.append(Marked(_inside_braces(rest), "box"))
         elif not _STEPS.match(rest):  # a numbered list is the working, and its "1." is no answer
-            kind = match[0] if match[0] in ("####", "A:") else "label" if match["firm"] else "phrase"
-            found.append(Marked(re.sub(r"^(?:[\s*_]|\\\[|\$\$)+", "", rest).partition("\n")[0], kind))
+            kind = (
+                match[0] if match[0] in ("####", "A:") else "label" if match["firm"] else "phrase"
+            )
+            found.append(
+                Marked(re.sub(r"^(?:[\s*_]|\\\[|\$\$)+", "", rest).partition("\n")[0], kind)
+            )
     return found[::-1]
 
 

@@ -21,7 +21,8 @@ class Embeddings(Check):
         vectors = outcome.data.get("embeddings", [])
         length = vectors[0]["length"] if vectors else 0
         return decide(
-            len(vectors) >= self.min_items and length >= self.min_length, f"{len(vectors)} vectors of {length}"
+            len(vectors) >= self.min_items and length >= self.min_length,
+            f"{len(vectors)} vectors of {length}",
         )
 
 
@@ -47,12 +48,15 @@ class Audio(Check):
         sound = outcome.data.get("audio", {})
         size, kind = sound.get("bytes", 0), sound.get("content_type", "")
         return decide(
-            size >= self.min_bytes and self.content_type.lower() in kind.lower(), f"{size:,} bytes of {kind or 'sound'}"
+            size >= self.min_bytes and self.content_type.lower() in kind.lower(),
+            f"{size:,} bytes of {kind or 'sound'}",
         )
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)*", unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+    return re.findall(
+        r"\w+(?:'\w+)*", unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    )
 
 
 def word_error_rate(reference: list[str], heard: list[str]) -> float:
@@ -74,7 +78,10 @@ class Wer(Check):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         rate = word_error_rate(_words(self.value), _words(outcome.answer))
-        verdict = decide(rate <= self.max + 1e-9, f"the word error rate is {rate:.0%} against {quoted(self.value)}")
+        verdict = decide(
+            rate <= self.max + 1e-9,
+            f"the word error rate is {rate:.0%} against {quoted(self.value)}",
+        )
         return replace(verdict, metrics={"word_error_rate": rate})
 
 
@@ -85,7 +92,11 @@ class Status(Check):
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         if outcome.http_status is None:
-            return Verdict("unmeasured", "there was no HTTP response") if self.value != 200 else Verdict("pass")
+            return (
+                Verdict("unmeasured", "there was no HTTP response")
+                if self.value != 200
+                else Verdict("pass")
+            )
         return decide(
             outcome.http_status == self.value,
             f"expected {self.value}, got {outcome.http_status}",
@@ -101,7 +112,11 @@ class Latency(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         if outcome.latency_ms is None:
             return Verdict("unmeasured", "it was not timed")
-        return decide(outcome.latency_ms <= self.max_ms, f"it took {outcome.latency_ms:,.0f} ms", reason="too_slow")
+        return decide(
+            outcome.latency_ms <= self.max_ms,
+            f"it took {outcome.latency_ms:,.0f} ms",
+            reason="too_slow",
+        )
 
 
 class Supported(Check):
@@ -111,4 +126,8 @@ class Supported(Check):
         status, evidence = (outcome.data["finding"][key] for key in ("status", "evidence"))
         if status == "unknown":
             return Verdict("unmeasured", evidence, status)
-        return Verdict("pass", evidence) if status == "supported" else Verdict("fail", evidence, status)
+        return (
+            Verdict("pass", evidence)
+            if status == "supported"
+            else Verdict("fail", evidence, status)
+        )

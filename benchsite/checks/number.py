@@ -29,7 +29,9 @@ _MIXED = re.compile(r"(?<![\d.,/])(\d{1,9}) (\d{1,3})/(\d{1,3})(?![\d/]|[.,]\d)"
 _GOES_ON = re.compile(r"\^(?!\{?\\circ)|\s?(?:\\sqrt|\\pi\b|[√π])")
 _OPENING = re.compile(r"[\s*_`$€£¥(\\]*")
 _MOST_DIGITS = 200
-_ASCII_FORMS = {ord("−"): "-", ord("–"): "-"} | {0xFF10 + digit: str(digit) for digit in range(10)}  # full-width digits
+_ASCII_FORMS = {ord("−"): "-", ord("–"): "-"} | {
+    0xFF10 + digit: str(digit) for digit in range(10)
+}  # full-width digits
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,25 @@ class Found:
 def _tidy(text: str) -> str:
     text = text.translate(_ASCII_FORMS).replace("{,}", ",").replace("\\$", "$").replace("\\!", "")
     text = re.sub(r"(?<=\d)(?:\\,|[\u00a0\u202f\u2009])(?=\d{3}(?!\d))", ",", text)
-    return _MIXED.sub(_improper, _FRACTION.sub(r"\1/\2", re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text)))
+    return _MIXED.sub(
+        _improper, _FRACTION.sub(r"\1/\2", re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text))
+    )
 
 
 def _improper(mixed: re.Match[str]) -> str:
     whole, numerator, denominator = map(int, mixed.groups())
-    return f"{whole * denominator + numerator}/{denominator}" if numerator < denominator else mixed[0]
+    return (
+        f"{whole * denominator + numerator}/{denominator}" if numerator < denominator else mixed[0]
+    )
 
 
 def _found(match: re.Match[str]) -> Found | None:
     """None for a number that is only the start of an expression, such as the 2 of 2^10."""
     if len(match[0]) > _MOST_DIGITS or _GOES_ON.match(match.string, match.end()):
         return None
-    value = Fraction(match["digits"].replace(",", "") + (match["exponent"] or "")) / int(match["over"] or 1)
+    value = Fraction(match["digits"].replace(",", "") + (match["exponent"] or "")) / int(
+        match["over"] or 1
+    )
     return Found(match[0], -value if match["sign"] else value)
 
 
@@ -66,7 +74,9 @@ def _after_marker(marked: Marked) -> re.Match[str] | None:
     if match and marked.kind in ("####", "A:", "phrase"):
         # These also open headings and ordinary sentences, so the number has to follow at once.
         before, after = marked.text[start : match.start()], marked.text[match.end() :]
-        if not _OPENING.fullmatch(before) or (marked.kind == "####" and re.match(r"[.)]\s+\w", after)):
+        if not _OPENING.fullmatch(before) or (
+            marked.kind == "####" and re.match(r"[.)]\s+\w", after)
+        ):
             return None
     return match
 
@@ -87,7 +97,9 @@ def extract_number(answer: str, *, fallback: bool = True) -> Found | None:
 
 def _hedges(text: str, first: re.Match[str], second: re.Match[str]) -> bool:
     alternative = _ALTERNATIVE.match(text, first.end())
-    return bool(alternative and alternative.end() > second.start()) and _found(first) != _found(second)
+    return bool(alternative and alternative.end() > second.start()) and _found(first) != _found(
+        second
+    )
 
 
 def _expected(value: str) -> Found | None:
@@ -107,7 +119,9 @@ class Number(Check):
     @classmethod
     def _is_a_number(cls, value: str) -> str:
         if _expected(value) is None:
-            raise ValueError(f"must be a number such as 12, -0.5, 1,250 or 3/4, not {quoted(value)}.")
+            raise ValueError(
+                f"must be a number such as 12, -0.5, 1,250 or 3/4, not {quoted(value)}."
+            )
         return value
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:

@@ -18,7 +18,9 @@ def _compile(pattern: str, flags: str) -> "regex.Pattern[str]":
     try:
         return regex.compile(pattern, sum(getattr(regex, flag) for flag in flags))
     except regex.error as error:
-        raise ValueError(f"is not a regular expression: {error}. Put \\ before a literal symbol.") from None
+        raise ValueError(
+            f"is not a regular expression: {error}. Put \\ before a literal symbol."
+        ) from None
 
 
 def _compiles(pattern: str) -> str:

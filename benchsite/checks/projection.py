@@ -21,9 +21,13 @@ class Projects(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         fixture = Fixture.model_validate(item.options["fixture"])
         try:
-            projection = validate(Projection, parse_answer(outcome.answer), lambda _: "not a projection")
+            projection = validate(
+                Projection, parse_answer(outcome.answer), lambda _: "not a projection"
+            )
         except (ValueError, UserError) as error:
-            nothing = measure(fixture, self.expectations, Projection(summary=[]))  # or the means would flatter it
+            nothing = measure(
+                fixture, self.expectations, Projection(summary=[])
+            )  # or the means would flatter it
             return Verdict("fail", str(error).partition("\n")[0], "bad_projection", metrics=nothing)
         metrics = measure(fixture, self.expectations, projection)
         value, threshold = metrics[self.primary], self.thresholds.get(self.primary)
@@ -31,7 +35,10 @@ class Projects(Check):
         passed = threshold is None or (value <= threshold if lower else value >= threshold)
         return Verdict(
             "pass" if passed else "fail",
-            "; ".join(self._against(name, metrics[name]) for name in dict.fromkeys([self.primary, *self.thresholds])),
+            "; ".join(
+                self._against(name, metrics[name])
+                for name in dict.fromkeys([self.primary, *self.thresholds])
+            ),
             None if passed else "missed_threshold",
             grade=round((100 - value if lower else value) / 100, 4),
             metrics=metrics,
@@ -39,4 +46,6 @@ class Projects(Check):
 
     def _against(self, name: str, value: float) -> str:
         bound = "at most" if name in self.lower_is_better else "at least"
-        return f"{name} {value:g}" + (f" ({bound} {self.thresholds[name]:g})" if name in self.thresholds else "")
+        return f"{name} {value:g}" + (
+            f" ({bound} {self.thresholds[name]:g})" if name in self.thresholds else ""
+        )

@@ -34,20 +34,35 @@ _OF_NO_REQUEST = (
 
 def as_expected(checks: Sequence[Check], outcome: Outcome) -> Outcome:
     """For an item that expects an error, a refusal is its answer. A wrong key or a busy server is still not."""
-    expected = [check.value for check in checks if isinstance(check, media.Status) and check.value >= 300]
+    expected = [
+        check.value for check in checks if isinstance(check, media.Status) and check.value >= 300
+    ]
     status, fault = outcome.http_status or 0, outcome.fault
-    if fault and expected and (status in expected or (400 <= status < 500 and fault.kind not in _OF_NO_REQUEST)):
+    if (
+        fault
+        and expected
+        and (status in expected or (400 <= status < 500 and fault.kind not in _OF_NO_REQUEST))
+    ):
         return replace(outcome, fault=None, turns=[Turn(text=fault.message)])
     return outcome
 
 
-def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Services) -> tuple[Attempt, list[Verdict]]:
+def score(
+    item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
+) -> tuple[Attempt, list[Verdict]]:
     verdicts: list[Verdict] = []
     status: Status
     reason: str | None
-    fault, uses_tools = outcome.fault, bool(item.tools or outcome.calls or item.options.get("mcp_servers"))
+    fault, uses_tools = (
+        outcome.fault,
+        bool(item.tools or outcome.calls or item.options.get("mcp_servers")),
+    )
     silent = not (outcome.answer.strip() or outcome.data or outcome.calls)
-    if fault.kind is FaultKind.TURN_LIMIT if fault else uses_tools or item.mode not in ("chat", "agent") or not silent:
+    if (
+        fault.kind is FaultKind.TURN_LIMIT
+        if fault
+        else uses_tools or item.mode not in ("chat", "agent") or not silent
+    ):
         verdicts = [_judge(check, item, outcome, services) for check in checks]
     if fault:
         status, reason = _STATUSES.get(fault.kind, "error"), fault.kind.value
@@ -58,7 +73,9 @@ def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Servi
     if status == "fail" and outcome.truncated and not outcome.fault:
         reason = "truncated"
     usage = outcome.usage
-    metrics = outcome.metrics | {name: value for verdict in verdicts for name, value in verdict.metrics.items()}
+    metrics = outcome.metrics | {
+        name: value for verdict in verdicts for name, value in verdict.metrics.items()
+    }
     if uses_tools:
         metrics |= _tool_metrics(outcome, verdicts)
     attempt = Attempt(
@@ -71,7 +88,9 @@ def score(item: Item, checks: Sequence[Check], outcome: Outcome, services: Servi
         output_tokens=usage.output_tokens,
         reasoning_tokens=usage.reasoning_tokens,
         cost=usage.cost,
-        retries=max(0, len(outcome.exchanges) - max(1, len(outcome.replies) + bool(fault and outcome.calls))),
+        retries=max(
+            0, len(outcome.exchanges) - max(1, len(outcome.replies) + bool(fault and outcome.calls))
+        ),
         member=outcome.member,
         metrics=metrics or None,
     )
@@ -95,7 +114,9 @@ def _tool_metrics(outcome: Outcome, verdicts: list[Verdict]) -> dict[str, float]
 def _judge(check: Check, item: Item, outcome: Outcome, services: Services) -> Verdict:
     try:
         verdict = check.judge(item, outcome, services)
-    except Exception as error:  # a broken check says nothing about the model, and must not end the run
+    except (
+        Exception
+    ) as error:  # a broken check says nothing about the model, and must not end the run
         verdict = Verdict("error", f"{type(error).__name__}: {error}")
     if verdict.status == "error":
         return replace(verdict, detail=Redactor().diagnostic(verdict.detail))
@@ -121,6 +142,8 @@ def _grade(status: Status, verdicts: list[Verdict]) -> float | None:
     if status in ("error", "skipped"):
         return None
     grades = [verdict.grade for verdict in verdicts if verdict.grade is not None]
-    if grades and not any(verdict.status == "fail" and verdict.grade is None for verdict in verdicts):
+    if grades and not any(
+        verdict.status == "fail" and verdict.grade is None for verdict in verdicts
+    ):
         return fmean(grades)
     return float(status == "pass")

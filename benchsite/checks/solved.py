@@ -5,7 +5,7 @@ from pydantic import Field
 from benchsite.checks.base import Check, Services
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
-from benchsite.records.review import CATEGORIES
+from benchsite.records.task_categories import CATEGORIES
 
 
 class Solved(Check):
@@ -18,4 +18,8 @@ class Solved(Check):
         category = outcome.data["task"]["category"]
         if (status := CATEGORIES[category]) == "pass":
             return Verdict("pass")
-        return Verdict("fail" if status == "fail" else "error", outcome.answer.rpartition("\n")[2][:300], category)
+        return Verdict(
+            "fail" if status == "fail" else "error",
+            outcome.answer.rpartition("\n")[2][:300],
+            category,
+        )

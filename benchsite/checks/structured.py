@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from benchsite.checks.base import Check, Services, decide, quoted
-from benchsite.checks.jsondata import check_schema, misfit, parse, same_json
+from benchsite.checks.jsondata import check_schema, parse, same_json, schema_error
 from benchsite.files import schema
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
@@ -48,7 +48,7 @@ class Json(Check):
             data = parse_answer(outcome.answer)
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
-        if self.json_schema is not None and (problem := misfit(self.json_schema, data)):
+        if self.json_schema is not None and (problem := schema_error(self.json_schema, data)):
             return Verdict("fail", problem, "schema_mismatch")
         matches = self.value is None or same_json(data, self.value)
         return decide(matches, f"expected {quoted(json.dumps(self.value, ensure_ascii=False))}")

@@ -30,14 +30,18 @@ class Contains(_Comparing):
     """The answer includes `value`."""
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        return decide(self._form(self.value) in self._form(outcome.answer), f"lacks {quoted(self.value)}")
+        return decide(
+            self._form(self.value) in self._form(outcome.answer), f"lacks {quoted(self.value)}"
+        )
 
 
 class NotContains(_Comparing):
     """The answer does not include `value`."""
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        return decide(self._form(self.value) not in self._form(outcome.answer), f"holds {quoted(self.value)}")
+        return decide(
+            self._form(self.value) not in self._form(outcome.answer), f"holds {quoted(self.value)}"
+        )
 
 
 class Regex(Check):

@@ -29,7 +29,11 @@ class Trajectory(Check, Matching):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         made, matcher = outcome.calls, CallMatcher(schemas(item, outcome))
         table = [[matcher.is_right(expected, call) for call in made] for expected in self.calls]
-        matched = _in_order(table) if self.ordered else len(matching(len(table), len(made), lambda a, b: table[a][b]))
+        matched = (
+            _in_order(table)
+            if self.ordered
+            else len(matching(len(table), len(made), lambda a, b: table[a][b]))
+        )
         # Over the longer list, so that a needless call costs as much as a missing one.
         most = max(len(table), len(made))
         grade = actions = matched / most if most else 1.0
@@ -56,5 +60,11 @@ def _in_order(table: list[list[bool]]) -> int:
 
 def _overlap(expected: str, answer: str) -> float:
     """The F1 of their words, without case or punctuation."""
-    old, new = (Counter(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold())) for text in (expected, answer))
-    return 2 * (old & new).total() / (old.total() + new.total()) if old or new else float(expected == answer)
+    old, new = (
+        Counter(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold())) for text in (expected, answer)
+    )
+    return (
+        2 * (old & new).total() / (old.total() + new.total())
+        if old or new
+        else float(expected == answer)
+    )

@@ -13,7 +13,7 @@ import click
 
 from benchsite import __version__
 from benchsite.cli.output import say
-from benchsite.errors import Exit, UserError, described
+from benchsite.errors import Exit, UserError, describe_os_error
 
 _COMMANDS = """
     accept build capabilities comment compare demo diff importing init leaderboard listing merge probe prune rescore
@@ -44,7 +44,9 @@ for _name in _COMMANDS.split():
 def invoke(arguments: Sequence[str]) -> int:
     """Runs a command, and gives its exit code."""
     try:
-        if garbled := [word for word in arguments if word.encode(errors="replace").decode() != word]:
+        if garbled := [
+            word for word in arguments if word.encode(errors="replace").decode() != word
+        ]:
             raise UserError(f'The argument "{garbled[0]}" is not UTF-8 text. Type it again.')
         return int(benchsite.main(arguments, "benchsite", standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
@@ -54,7 +56,7 @@ def invoke(arguments: Sequence[str]) -> int:
         say(str(error))
         return Exit.BAD_INPUT
     except OSError as error:
-        say(described(error))
+        say(describe_os_error(error))
         return Exit.BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
@@ -70,7 +72,9 @@ def main() -> NoReturn:
     # A CI system cancels a job with SIGTERM. And a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # a closed terminal, not nohup
+    if (
+        hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    ):  # a closed terminal, not nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     code = invoke(sys.argv[1:])
     gc.freeze()  # or Python would search it all for cycles on the way out

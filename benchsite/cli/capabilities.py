@@ -11,7 +11,7 @@ from benchsite.cli.output import report
 def capabilities(at: str | None, markdown: bool, as_json: bool) -> None:
     """Show the capability matrix, from stored probes. It calls no model."""
     from benchsite.project import probing
-    from benchsite.project.review import open_side
+    from benchsite.project.comparisons import open_side
     from benchsite.render.data import matrix_data
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import matrix_view

@@ -16,11 +16,19 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("base", required=False)
 @click.argument("head", required=False)
-@click.option("--pr", type=click.IntRange(min=1), metavar="NUMBER", help="[default: from GITHUB_EVENT_PATH]")
-@click.option("--name", default="diff", metavar="TEXT", help="Keep a comment apart from benchsite's others.")
+@click.option(
+    "--pr", type=click.IntRange(min=1), metavar="NUMBER", help="[default: from GITHUB_EVENT_PATH]"
+)
+@click.option(
+    "--name", default="diff", metavar="TEXT", help="Keep a comment apart from benchsite's others."
+)
 @click.option("--author", metavar="LOGIN", help="Whose the token is, if it is an app's.")
-@click.option("--save", type=_FILE, metavar="FILE", help="Also write it as data, for a job that may post it.")
-@click.option("--from", "saved", type=_FILE, metavar="FILE", help="Post what --save wrote, as untrusted data.")
+@click.option(
+    "--save", type=_FILE, metavar="FILE", help="Also write it as data, for a job that may post it."
+)
+@click.option(
+    "--from", "saved", type=_FILE, metavar="FILE", help="Post what --save wrote, as untrusted data."
+)
 @click.option("--dry-run", is_flag=True, help="Print the comment, and post nothing.")
 @gate_option
 @json_option
@@ -44,7 +52,7 @@ def comment(
     from benchsite.github import artifact
     from benchsite.github.comment import Comment, Delivery, deliver
     from benchsite.github.sections import failure_sections, sections_of
-    from benchsite.project.review import diff_sides, reviewed_commit
+    from benchsite.project.comparisons import diff_sides, reviewed_commit
     from benchsite.render.blocks import Paragraph
     from benchsite.render.data import diff_data
     from benchsite.store.pull import current_pull
@@ -52,7 +60,9 @@ def comment(
     diff, repo, commit, problem = None, None, current_pull().head, None
     if saved:
         if base or save or gate or pr:
-            raise click.UsageError("--from posts a finished diff. Leave out the sides, --save, --gate and --pr.")
+            raise click.UsageError(
+                "--from posts a finished diff. Leave out the sides, --save, --gate and --pr."
+            )
         made = artifact.forwarded(saved, name, author)
     else:
         try:
@@ -73,7 +83,9 @@ def comment(
                 deliver(replace(made, only_edit=True), repo, say)
         raise problem
     if save and not (made.pull and made.head):
-        raise UserError("--save needs a commit and a pull request. Name the latter with --pr NUMBER.")
+        raise UserError(
+            "--save needs a commit and a pull request. Name the latter with --pr NUMBER."
+        )
     delivery = Delivery("unchanged", "Nothing was posted.") if dry_run else deliver(made, repo, say)
     if dry_run and not as_json:
         sys.stdout.write(made.body()[0])

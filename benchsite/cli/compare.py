@@ -24,7 +24,7 @@ def compare(
     as_json: bool,
 ) -> int:
     """Compare models with a base model, item by item."""
-    from benchsite.project.review import compare_models
+    from benchsite.project.comparisons import compare_models
 
     output = options.form(as_json, markdown)
     result = compare_models(options.open_project(), base_model, models, suites, at)

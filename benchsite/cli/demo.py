@@ -14,7 +14,9 @@ _NOTICE = (
 
 
 @click.command()
-@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path), metavar="[DIR]")
+@click.argument(
+    "folder", required=False, type=click.Path(file_okay=False, path_type=Path), metavar="[DIR]"
+)
 @json_option
 def demo(folder: Path | None, as_json: bool) -> None:
     """See the whole job in a new repository, with no key and no network.
@@ -22,9 +24,9 @@ def demo(folder: Path | None, as_json: bool) -> None:
     DIR defaults to benchsite-demo.
     """
     from benchsite.demo.story import play
+    from benchsite.project.comparisons import boards, diff_sides, open_side
     from benchsite.project.probing import capabilities
     from benchsite.project.publishing import publish
-    from benchsite.project.review import boards, diff_sides, open_side
     from benchsite.render.blocks import Block, Bullets, Code, Heading, Paragraph
     from benchsite.render.data import diff_data
     from benchsite.render.detail import Detail
@@ -47,9 +49,16 @@ def demo(folder: Path | None, as_json: bool) -> None:
         yield from boards_view(boards(project, present := open_side(project, None)))
         yield Heading(1, "$ benchsite capabilities")
         yield from matrix_view(capabilities(project, present), Detail())
-        yield Paragraph(("Open the site at ", Code(str(index)), ", or go into ", Code(str(folder)), " and try:"))
+        yield Paragraph(
+            ("Open the site at ", Code(str(index)), ", or go into ", Code(str(folder)), " and try:")
+        )
         base, *_, other = project.config.models
-        tries = ("diff HEAD~2 HEAD", f"compare {base} {other}", "show latest --status fail", "status")
+        tries = (
+            "diff HEAD~2 HEAD",
+            f"compare {base} {other}",
+            "show latest --status fail",
+            "status",
+        )
         yield Bullets([Code(f"benchsite {words}") for words in tries])
 
     data = {"path": str(folder), "site": str(index), "replayed": True}

@@ -4,11 +4,13 @@ import click
 
 from benchsite.cli.options import form, json_option, open_project
 from benchsite.cli.output import say
-from benchsite.cli.storing import commit_option, finish, keeper_for, push_option
+from benchsite.cli.storing import commit_option, committer_for, finish, push_option
 
 
 @click.command("import")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
+)
 @click.option("--suite", metavar="ID", help="[default: the report's own name for it]")
 @click.option("--model", metavar="NAME", help="[default: the report's own name for it]")
 @click.option("--format", "written", metavar="NAME", help="[default: detected]")
@@ -31,5 +33,7 @@ def importing(
     from benchsite.project.importing import import_paths
 
     project = open_project()
-    keeper = keeper_for(project, commit=commit, push=push)
-    return finish(project, keeper, import_paths(project, paths, written, suite, model, say), form(as_json))
+    committer = committer_for(project, commit=commit, push=push)
+    return finish(
+        project, committer, import_paths(project, paths, written, suite, model, say), form(as_json)
+    )

@@ -19,10 +19,16 @@ def listing(runs: bool, as_json: bool) -> None:
 
     project = open_project()
     if runs:
-        bundles = project.results.stored().whole()
-        report(form(as_json), lambda: list_view(bundles), lambda: {"runs": [run_data(b) for b in bundles]})
+        bundles = project.results.stored().bundles_or_raise()
+        report(
+            form(as_json),
+            lambda: list_view(bundles),
+            lambda: {"runs": [run_data(b) for b in bundles]},
+        )
         return
     found = inventory(project)
     report(form(as_json), lambda: inventory_view(found), lambda: asdict(found))
-    if broken := [suite.lacks for suite in found.suites if suite.broken and suite.lacks and not suite.retired]:
+    if broken := [
+        suite.lacks for suite in found.suites if suite.broken and suite.lacks and not suite.retired
+    ]:
         raise UserError(*broken)

@@ -15,12 +15,20 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 markdown_option = click.option("--markdown", is_flag=True, help="Print Markdown.")
 gate_option = click.option("--gate", is_flag=True, help="Exit 1 if the gate fails.")
 full_option = click.option("--full", is_flag=True, help="Show every prompt and answer, uncut.")
-at_option = click.option("--at", metavar="REV", help="Read the results as they stood at a revision.")
-suite_option = click.option("--suite", "suites", multiple=True, metavar="ID", help="Only this suite. Repeatable.")
+at_option = click.option(
+    "--at", metavar="REV", help="Read the results as they stood at a revision."
+)
+suite_option = click.option(
+    "--suite", "suites", multiple=True, metavar="ID", help="Only this suite. Repeatable."
+)
 
 
-data_option = click.option("--data", type=click.Path(path_type=Path), metavar="PATH", help="A built-in suite's data.")
-set_option = click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="A suite's option. Repeatable.")
+data_option = click.option(
+    "--data", type=click.Path(path_type=Path), metavar="PATH", help="A built-in suite's data."
+)
+set_option = click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A suite's option. Repeatable."
+)
 sandbox_option = click.option(
     "--no-sandbox", is_flag=True, help="Run a model's code with no sandbox, with your rights."
 )
@@ -42,4 +50,8 @@ def open_project(data: Path | None = None, settings: tuple[str, ...] = ()) -> "P
     if malformed := [pair for pair in settings if "=" not in pair]:
         raise UserError(f'--set "{malformed[0]}": write KEY=VALUE, as in shots=5.')
     file = Project.open(click.get_current_context().find_root().params["config"]).file
-    return Project(file, data, {key.strip(): value for key, _, value in (pair.partition("=") for pair in settings)})
+    return Project(
+        file,
+        data,
+        {key.strip(): value for key, _, value in (pair.partition("=") for pair in settings)},
+    )

@@ -18,7 +18,9 @@ def say(message: str) -> None:
     print("\n".join(map(inert, visible(message).split("\n"))), file=sys.stderr, flush=True)
 
 
-def report(form: Form, blocks: Callable[[], Iterable["Block"]], data: Callable[[], dict[str, Any]]) -> None:
+def report(
+    form: Form, blocks: Callable[[], Iterable["Block"]], data: Callable[[], dict[str, Any]]
+) -> None:
     if form == "json":
         # "##[" would be a command to a CI runner. JSON can spell it another way.
         print(json.dumps(data(), indent=2, allow_nan=False).replace("##[", "##\\u005b"))

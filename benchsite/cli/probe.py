@@ -5,7 +5,7 @@ import click
 
 from benchsite.cli.options import form, json_option, markdown_option, open_project
 from benchsite.cli.output import report, say
-from benchsite.cli.storing import commit_option, keep, keeper_for, push_option
+from benchsite.cli.storing import commit_option, committer_for, keep, push_option
 from benchsite.errors import Exit, UserError, suggest
 
 if TYPE_CHECKING:
@@ -13,13 +13,21 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--model", "models", multiple=True, metavar="NAME", help="Only this model. Repeatable.")
-@click.option("--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured.")
+@click.option(
+    "--model", "models", multiple=True, metavar="NAME", help="Only this model. Repeatable."
+)
+@click.option(
+    "--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured."
+)
 @click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
 @click.option("--retries", type=int, metavar="N", help="Further tries after a passing fault.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for one request.")
 @click.option(
-    "--capability", "only", multiple=True, metavar="NAME", help="Only this, even if it makes images. Repeatable."
+    "--capability",
+    "only",
+    multiple=True,
+    metavar="NAME",
+    help="Only this, even if it makes images. Repeatable.",
 )
 @click.option("--force", is_flag=True, help="Ask again even what is fresh.")
 @commit_option
@@ -41,8 +49,8 @@ def probe(
     It asks only what is stale or unknown, and stores the findings as a run.
     """
     from benchsite.cli.progress import showing_progress
-    from benchsite.models.equipment import Equipment
-    from benchsite.project.present import work_tree
+    from benchsite.models.resources import RunResources
+    from benchsite.project.current_runs import work_tree
     from benchsite.project.probing import capabilities, plan_probes
     from benchsite.records.capability import CAPABILITIES
     from benchsite.render.data import matrix_data, run_data
@@ -53,18 +61,29 @@ def probe(
 
     output, project = form(as_json, markdown), open_project()
     if unknown := [name for name in only if name not in CAPABILITIES]:
-        raise UserError(f'--capability: there is no capability "{unknown[0]}". {suggest(unknown[0], CAPABILITIES)}')
-    keeper = keeper_for(project, commit=commit, push=push)
-    subjects = list(project.choose_models(models, {k: v for k, v in flags.items() if v is not None}).values())
+        raise UserError(
+            f'--capability: there is no capability "{unknown[0]}". {suggest(unknown[0], CAPABILITIES)}'
+        )
+    committer = committer_for(project, commit=commit, push=push)
+    subjects = list(
+        project.choose_models(models, {k: v for k, v in flags.items() if v is not None}).values()
+    )
     if not (plans := plan_probes(project, subjects, only, force=force)):
         say("Every finding is fresh, so nothing was asked. --force asks again.")
-    with closing(Equipment(project.file)) as equipment, showing_progress() as subscriber:
-        endings = Session(plans, project.results, equipment).run(subscriber)
+    with closing(RunResources(project.file)) as resources, showing_progress() as subscriber:
+        endings = Session(plans, project.results, resources).run(subscriber)
     bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
     stops = [ending for ending in endings if isinstance(ending, RunStopped)]
     answered = {subject.name for subject in subjects} - {stop.plan.subject.name for stop in stops}
-    found = {name: row for name, row in capabilities(project, work_tree(project), subjects).items() if name in answered}
-    data = {"models": [*matrix_data(found)["models"], *map(_unanswered, stops)], "runs": [*map(run_data, bundles)]}
+    found = {
+        name: row
+        for name, row in capabilities(project, work_tree(project), subjects).items()
+        if name in answered
+    }
+    data = {
+        "models": [*matrix_data(found)["models"], *map(_unanswered, stops)],
+        "runs": [*map(run_data, bundles)],
+    }
     blocks = (
         [evidence_table(next(iter(found.values())), Detail())]
         if len(found) == 1
@@ -73,10 +92,13 @@ def probe(
         else []
     )
     try:
-        data |= keep(project, keeper, bundles)
+        data |= keep(project, committer, bundles)
     finally:
         report(output, lambda: blocks, lambda: data)
-    codes = [*(stop.exit for stop in stops), *(Exit.INCOMPLETE for bundle in bundles if not bundle.run.complete)]
+    codes = [
+        *(stop.exit for stop in stops),
+        *(Exit.INCOMPLETE for bundle in bundles if not bundle.run.complete),
+    ]
     return min(codes, default=Exit.OK)
 
 
@@ -86,5 +108,10 @@ def _unanswered(stop: "RunStopped") -> dict[str, Any]:
     from benchsite.records.codec import to_data
 
     wrong = stop.exit is Exit.BAD_INPUT
-    finding = Finding(status="misconfigured" if wrong else "unknown", confidence="low", evidence=stop.reason)
-    return {"model": stop.plan.subject.name, "capabilities": dict.fromkeys(CAPABILITIES, to_data(finding))}
+    finding = Finding(
+        status="misconfigured" if wrong else "unknown", confidence="low", evidence=stop.reason
+    )
+    return {
+        "model": stop.plan.subject.name,
+        "capabilities": dict.fromkeys(CAPABILITIES, to_data(finding)),
+    }

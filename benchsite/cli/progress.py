@@ -12,7 +12,15 @@ from benchsite.cli.output import say
 from benchsite.render.figures import count
 from benchsite.render.text import one_line
 from benchsite.runner.eventlog import EventLog
-from benchsite.runner.events import AttemptFinished, Event, Notice, RunFinished, RunStarted, RunStopped, Subscriber
+from benchsite.runner.events import (
+    AttemptFinished,
+    Event,
+    Notice,
+    RunFinished,
+    RunStarted,
+    RunStopped,
+    Subscriber,
+)
 
 _SECONDS_BETWEEN_LINES = 10.0
 
@@ -35,7 +43,11 @@ class _Lines:
                 self._done += 1
                 if attempt.status == "error" and self._counts["error"] == 1:
                     fault = output.outcome.fault
-                    why = fault.message if fault else next(v.detail for v in output.verdicts if v.status == "error")
+                    why = (
+                        fault.message
+                        if fault
+                        else next(v.detail for v in output.verdicts if v.status == "error")
+                    )
                     say(f'{name}: the first error, on item "{output.id}": {why}')
                 self._advance(event)
             case Notice(_, message, of_suite=False):
@@ -51,11 +63,19 @@ class _Lines:
 
     @property
     def _tally(self) -> str:
-        return ", ".join(f"{self._counts[s]} {s}" for s in ("pass", "fail", "error", "skipped") if self._counts[s])
+        return ", ".join(
+            f"{self._counts[s]} {s}"
+            for s in ("pass", "fail", "error", "skipped")
+            if self._counts[s]
+        )
 
     def _start(self, event: RunStarted) -> None:
         kept = f", {event.resumed:,} already done" if event.resumed else ""
-        what = "running its harness" if event.plan.suite.harness else count(event.plan.attempts, "attempt")
+        what = (
+            "running its harness"
+            if event.plan.suite.harness
+            else count(event.plan.attempts, "attempt")
+        )
         say(f"{event.plan.name}: {what}{kept}")
 
     def _advance(self, event: AttemptFinished) -> None:
@@ -87,7 +107,10 @@ class _Bar(_Lines):
 
     def _start(self, event: RunStarted) -> None:
         self.progress.add_task(
-            one_line(event.plan.name), total=event.plan.attempts or None, completed=event.resumed, tally=""
+            one_line(event.plan.name),
+            total=event.plan.attempts or None,
+            completed=event.resumed,
+            tally="",
         )
 
     def _advance(self, event: AttemptFinished) -> None:

@@ -13,7 +13,9 @@ from benchsite.cli.output import report, say
     metavar="N",
     help="Runs of each suite and model to leave whole.",
 )
-@click.option("--force", is_flag=True, help="Prune even what is not committed, which cannot be undone.")
+@click.option(
+    "--force", is_flag=True, help="Prune even what is not committed, which cannot be undone."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would go.")
 @click.option("--commit", is_flag=True, help="Commit the removals, and nothing else.")
 @json_option
@@ -35,8 +37,11 @@ def prune(keep: int, force: bool, dry_run: bool, commit: bool, as_json: bool) ->
     if pruning.spared:
         spared = count(len(pruning.spared), "run")
         say(f"Left whole, since git does not hold them: {spared}. Commit them, or pass --force.")
-    summary = (
-        f"{'Would remove' if dry_run else 'Removed'} the prompts and answers of {runs}, {pruning.size / 1e6:.2f} MB."
-    )
-    data = {"pruned": pruning.runs, "bytes": pruning.size, "spared": pruning.spared, "dry_run": dry_run}
+    summary = f"{'Would remove' if dry_run else 'Removed'} the prompts and answers of {runs}, {pruning.size / 1e6:.2f} MB."
+    data = {
+        "pruned": pruning.runs,
+        "bytes": pruning.size,
+        "spared": pruning.spared,
+        "dry_run": dry_run,
+    }
     report(form(as_json), lambda: [Paragraph(summary)], lambda: data)

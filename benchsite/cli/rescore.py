@@ -4,8 +4,15 @@ from pathlib import Path
 
 import click
 
-from benchsite.cli.options import data_option, form, json_option, open_project, sandbox_option, set_option
-from benchsite.cli.storing import commit_option, finish, keeper_for, push_option
+from benchsite.cli.options import (
+    data_option,
+    form,
+    json_option,
+    open_project,
+    sandbox_option,
+    set_option,
+)
+from benchsite.cli.storing import commit_option, committer_for, finish, push_option
 from benchsite.errors import UserError
 
 
@@ -32,27 +39,41 @@ def rescore(
 
     The model under test is not called. Name the oldest first, since each becomes the newest of its suite and model.
     """
-    from benchsite.models.equipment import Equipment
+    from benchsite.models.resources import RunResources
     from benchsite.project.running import require_used
     from benchsite.runner import rescore as rescoring
     from benchsite.store.sides import resolve_run
 
     project, bundles = open_project(data, settings), []
-    keeper = keeper_for(project, commit=commit, push=push)
-    with closing(Equipment(project.file, confined=not no_sandbox)) as equipment, redirect_stdout(sys.stderr):
+    committer = committer_for(project, commit=commit, push=push)
+    with (
+        closing(RunResources(project.file, confined=not no_sandbox)) as resources,
+        redirect_stdout(sys.stderr),
+    ):
         for stored in [resolve_run(project.results, written) for written in runs]:
             run = stored.run
-            if run.findings or run.provenance.imported or run.settings.shard or run.settings.setup.held:
+            if (
+                run.findings
+                or run.provenance.imported
+                or run.settings.shard
+                or run.settings.setup.held
+            ):
                 raise UserError(
                     f"{stored.path}: a probe, an import, a shard or a pilot cannot be rescored. Name another run."
                 )
             if "--data" in run.settings.given and data is None:
                 raise UserError(f"{stored.path}: it was run with --data. Pass that again.")
-            file = project.choose_suites([suite])[0] if suite else project.suite_file(run.suite, run.settings.source)
+            file = (
+                project.choose_suites([suite])[0]
+                if suite
+                else project.suite_file(run.suite, run.settings.source)
+            )
             if file is None:
                 raise UserError(
                     f'{stored.path}: its suite, "{run.suite}", is not in the project. Name it with --suite.'
                 )
             require_used(project, [loaded := file.load()])
-            bundles.append(rescoring.rescore(stored, loaded, project.gates(file), project.results, equipment))
-    return finish(project, keeper, bundles, form(as_json))
+            bundles.append(
+                rescoring.rescore(stored, loaded, project.gates(file), project.results, resources)
+            )
+    return finish(project, committer, bundles, form(as_json))

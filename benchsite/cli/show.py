@@ -2,7 +2,14 @@ import sys
 
 import click
 
-from benchsite.cli.options import form, full_option, json_option, markdown_option, one_format, open_project
+from benchsite.cli.options import (
+    form,
+    full_option,
+    json_option,
+    markdown_option,
+    one_format,
+    open_project,
+)
 from benchsite.cli.output import report
 from benchsite.errors import UserError, suggest
 
@@ -47,14 +54,21 @@ def show(
     items = bundle.items()
     known = {item.id for item in items}
     if unknown := [item_id for item_id in ids if item_id not in known]:
-        raise UserError(*(f'--item: the run has no item "{name}". {suggest(name, known)}' for name in unknown))
+        raise UserError(
+            *(f'--item: the run has no item "{name}". {suggest(name, known)}' for name in unknown)
+        )
     items = [
         item
         for item in items
-        if (not ids or item.id in ids) and (not statuses or any(a.status in statuses for a in item.attempts))
+        if (not ids or item.id in ids)
+        and (not statuses or any(a.status in statuses for a in item.attempts))
     ]
     if csv or junit:
         sys.stdout.write((run_csv if csv else run_junit)(bundle, items))
         return
     detail = Detail(longest=None) if full or ids else Detail()
-    report(form(as_json, markdown), lambda: run_view(bundle, items, detail), lambda: show_data(bundle, items))
+    report(
+        form(as_json, markdown),
+        lambda: run_view(bundle, items, detail),
+        lambda: show_data(bundle, items),
+    )

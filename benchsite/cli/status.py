@@ -10,14 +10,14 @@ from benchsite.errors import Exit
 @json_option
 def status(check: bool, as_json: bool) -> int:
     """Show which results no longer match the files."""
-    from benchsite.project.present import work_tree
-    from benchsite.project.status import behind, survey
+    from benchsite.project.current_runs import work_tree
+    from benchsite.project.status import check_freshness, outdated_results
     from benchsite.render.data import freshness_data
     from benchsite.render.views.status import status_view
 
     project = open_project()
-    entries = survey(project, work_tree(project))
-    current = not behind(project, entries)
+    entries = check_freshness(project, work_tree(project))
+    current = not outdated_results(project, entries)
     report(
         form(as_json),
         lambda: status_view(entries),

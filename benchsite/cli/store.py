@@ -1,7 +1,7 @@
 import click
 
 from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.storing import finish, keeper_for, push_option
+from benchsite.cli.storing import committer_for, finish, push_option
 
 
 @click.command()
@@ -16,4 +16,9 @@ def store(push: bool, as_json: bool) -> None:
     from benchsite.project.running import uncommitted_runs
 
     project = open_project()
-    finish(project, keeper_for(project, commit=True, push=push), uncommitted_runs(project), form(as_json))
+    finish(
+        project,
+        committer_for(project, commit=True, push=push),
+        uncommitted_runs(project),
+        form(as_json),
+    )

@@ -11,25 +11,29 @@ from benchsite.errors import Exit
 if TYPE_CHECKING:
     from benchsite.project.project import Project
     from benchsite.store.bundle import Bundle
-    from benchsite.store.keeping import Keeper
+    from benchsite.store.committer import ResultCommitter
 
-commit_option = click.option("--commit", is_flag=True, help="Commit the new bundles, and nothing else.")
+commit_option = click.option(
+    "--commit", is_flag=True, help="Commit the new bundles, and nothing else."
+)
 push_option = click.option("--push", is_flag=True, help="Commit them, and push.")
 
 
-def keeper_for(project: "Project", *, commit: bool, push: bool) -> "Keeper | None":
-    from benchsite.store.keeping import Keeper
+def committer_for(project: "Project", *, commit: bool, push: bool) -> "ResultCommitter | None":
+    from benchsite.store.committer import ResultCommitter
 
-    return Keeper(project.results, push=push) if commit or push else None
+    return ResultCommitter(project.results, push=push) if commit or push else None
 
 
-def keep(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"]) -> dict[str, Any]:
+def keep(
+    project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
+) -> dict[str, Any]:
     """Gives what it did, for the JSON."""
     from benchsite.project.running import Kept, keep_runs
 
-    if keeper is None:
+    if committer is None:
         return vars(Kept())
-    kept, branch = keep_runs(project, keeper, bundles), project.results.settings.branch
+    kept, branch = keep_runs(project, committer, bundles), project.results.settings.branch
     place = f" to {branch}" if branch else ""
     say(f"Committed{place} as {kept.commit[:7]}." if kept.commit else "Nothing new to commit.")
     for run in kept.adopted:
@@ -39,7 +43,13 @@ def keep(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"
     return vars(kept)
 
 
-def finish(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundle"], output: Form, **more: Any) -> int:
+def finish(
+    project: "Project",
+    committer: "ResultCommitter | None",
+    bundles: Sequence["Bundle"],
+    output: Form,
+    **more: Any,
+) -> int:
     """The runs are reported even if git fails. `more` joins the JSON."""
     from benchsite.render.data import run_data
     from benchsite.render.views.runs import closing_view
@@ -47,7 +57,7 @@ def finish(project: "Project", keeper: "Keeper | None", bundles: Sequence["Bundl
     # Before the commit, which takes a bundle out of the work tree if there is a results branch.
     blocks, data = list(closing_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
     try:
-        data |= keep(project, keeper, bundles)
+        data |= keep(project, committer, bundles)
     finally:
         report(output, lambda: blocks, lambda: data)
     return Exit.OK if all(bundle.run.complete for bundle in bundles) else Exit.INCOMPLETE

@@ -21,10 +21,18 @@ def verify(runs: tuple[str, ...], as_json: bool) -> int:
 
     results = open_project().results
     listing = Listing([resolve_run(results, run) for run in runs], []) if runs else results.stored()
-    problems = listing.problems + [problem for bundle in listing.bundles for problem in verifying.verify(bundle)]
+    problems = listing.problems + [
+        problem for bundle in listing.bundles for problem in verifying.verify(bundle)
+    ]
     checked = len(listing.bundles) + len(listing.problems)
-    verdict = Badge(count(len(problems), "problem"), "bad") if problems else Badge("all sound", "good")
+    verdict = (
+        Badge(count(len(problems), "problem"), "bad") if problems else Badge("all sound", "good")
+    )
     blocks: list[Block] = [Bullets(problems)] if problems else []
     blocks.append(Paragraph((f"{count(checked, 'bundle')} checked: ", verdict, ".")))
-    report(form(as_json), lambda: blocks, lambda: {"ok": not problems, "checked": checked, "problems": problems})
+    report(
+        form(as_json),
+        lambda: blocks,
+        lambda: {"ok": not problems, "checked": checked, "problems": problems},
+    )
     return Exit.GATE_FAILED if problems else Exit.OK

@@ -63,7 +63,10 @@ class Profile(Spec):
     pass_rate: float | None = Field(None, ge=0, le=1)
 
 
-PROFILES = {"local": Profile(warmup=1, repeats=3, pass_rate=1), "ci": Profile(warmup=2, repeats=5, pass_rate=1)}
+PROFILES = {
+    "local": Profile(warmup=1, repeats=3, pass_rate=1),
+    "ci": Profile(warmup=2, repeats=5, pass_rate=1),
+}
 
 
 class Config(Spec):
@@ -119,9 +122,13 @@ def parse_config(document: Document) -> Config:
 
     data, problems, models = {} if document.data is None else document.data, Problems(), {}
     if isinstance(data, dict) and isinstance(data.get("models"), dict):
-        for name, raw in data["models"].items():  # one by one, so that a mistake is worded for its own kind
+        for name, raw in data[
+            "models"
+        ].items():  # one by one, so that a mistake is worded for its own kind
             with problems.gathering():
-                models[name] = validate(kind_of(raw), raw, partial(_inside, where, ("models", name)))
+                models[name] = validate(
+                    kind_of(raw), raw, partial(_inside, where, ("models", name))
+                )
         data = data | {"models": models}
     with problems.gathering():
         config = validate(Config, data, where)

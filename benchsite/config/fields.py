@@ -34,18 +34,24 @@ def check_base_url(url: str) -> str:
     if not valid or not re.fullmatch(r"[!-~]+", url.strip()):
         raise ValueError("must be an http or https address, such as http://127.0.0.1:8080/v1.")
     if parts.password:
-        raise ValueError("must not hold a password. Put it in a variable, and name that in `api_key_env:`.")
+        raise ValueError(
+            "must not hold a password. Put it in a variable, and name that in `api_key_env:`."
+        )
     return url.strip()
 
 
 def check_variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, not the key.")
+        raise ValueError(
+            "must be the name of an environment variable, such as OPENAI_API_KEY, not the key."
+        )
     return name
 
 
 def _git_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", name) or re.search(r"\.\.|\.$|\.lock(/|$)|^HEAD$", name):
+    if not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", name) or re.search(
+        r"\.\.|\.$|\.lock(/|$)|^HEAD$", name
+    ):
         raise ValueError("is not a name that git allows. Use letters, digits and dashes.")
     return name
 
@@ -55,7 +61,9 @@ def split_words(command: Any) -> Any:
     try:
         return shlex.split(command) if isinstance(command, str) else command
     except ValueError:
-        raise ValueError("has a quote that is not closed. Close it, or write the command as a list.") from None
+        raise ValueError(
+            "has a quote that is not closed. Close it, or write the command as a list."
+        ) from None
 
 
 Command = Annotated[list[str], BeforeValidator(split_words), Field(min_length=1)]

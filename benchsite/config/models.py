@@ -50,7 +50,7 @@ class ModelSettings(Spec):
         return []
 
 
-class Reach(Spec):
+class ConnectionSettings(Spec):
     """How to reach an OpenAI-compatible server. None of it is stored but `model`."""
 
     base_url: Url
@@ -66,17 +66,21 @@ class Reach(Spec):
 
     @property
     def variables(self) -> list[str]:
-        return [name for name in (self.api_key_env, *self.headers_env.values(), *self.query_env.values()) if name]
+        return [
+            name
+            for name in (self.api_key_env, *self.headers_env.values(), *self.query_env.values())
+            if name
+        ]
 
 
-class EndpointSettings(Reach, ModelSettings):
+class EndpointSettings(ConnectionSettings, ModelSettings):
     kind: ClassVar[str] = "endpoint"
 
     def ids(self, name: str) -> list[str]:
         return [self.model or name]
 
 
-class MemberSettings(Reach):
+class MemberSettings(ConnectionSettings):
     name: Name
     price: Price | None = None
     requests_per_minute: float | None = Field(None, gt=0)
@@ -95,9 +99,14 @@ class PoolSettings(ModelSettings):
     def _name_members(cls, data: Any) -> Any:
         if isinstance(data, dict) and isinstance(members := data.get("endpoints"), list):
             entries = (
-                ({"base_url": m} if isinstance(m, str) else m, f"endpoint-{n}") for n, m in enumerate(members, 1)
+                ({"base_url": m} if isinstance(m, str) else m, f"endpoint-{n}")
+                for n, m in enumerate(members, 1)
             )
-            return data | {"endpoints": [{"name": name, **m} if isinstance(m, dict) else m for m, name in entries]}
+            return data | {
+                "endpoints": [
+                    {"name": name, **m} if isinstance(m, dict) else m for m, name in entries
+                ]
+            }
         return data
 
     @model_validator(mode="after")
@@ -124,7 +133,9 @@ class CommandSettings(ModelSettings):
     reply: Literal["auto", "text"] = "auto"
 
 
-ReferenceArm = Literal["single-agent", "multi-agent-minimal", "full-wave", "full-wave-plus-improvement"]
+ReferenceArm = Literal[
+    "single-agent", "multi-agent-minimal", "full-wave", "full-wave-plus-improvement"
+]
 
 
 class ArmSettings(ModelSettings):
@@ -140,9 +151,16 @@ class ArmSettings(ModelSettings):
 
 AnyModel: TypeAlias = EndpointSettings | PoolSettings | CommandSettings | ArmSettings
 
-KINDS: dict[str, type[AnyModel]] = {"endpoints": PoolSettings, "command": CommandSettings, "arm": ArmSettings}
+KINDS: dict[str, type[AnyModel]] = {
+    "endpoints": PoolSettings,
+    "command": CommandSettings,
+    "arm": ArmSettings,
+}
 """By the key that only that kind has. Any other model is an endpoint."""
 
 
 def kind_of(data: Any) -> type[AnyModel]:
-    return next((kind for key, kind in KINDS.items() if isinstance(data, dict) and key in data), EndpointSettings)
+    return next(
+        (kind for key, kind in KINDS.items() if isinstance(data, dict) and key in data),
+        EndpointSettings,
+    )

@@ -22,9 +22,13 @@ def _identifier(text: str) -> str:
 Identifier = Annotated[str, AfterValidator(_identifier)]
 _Text = Annotated[str, AfterValidator(str.strip)]
 Texts = Annotated[
-    list[_Text], BeforeValidator(listed), AfterValidator(lambda texts: list(dict.fromkeys(filter(None, texts))))
+    list[_Text],
+    BeforeValidator(listed),
+    AfterValidator(lambda texts: list(dict.fromkeys(filter(None, texts)))),
 ]
-_Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+_Time = Annotated[
+    datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))
+]
 
 
 class Lenient(Spec):
@@ -59,7 +63,9 @@ class Record(Lenient):
     ]
     agentId: _Text = Field(min_length=1)
     targets: Texts = Field(default_factory=list)
-    status: Literal["open", "acknowledged", "in_progress", "resolved", "closed", "superseded", "cancelled"] = "open"
+    status: Literal[
+        "open", "acknowledged", "in_progress", "resolved", "closed", "superseded", "cancelled"
+    ] = "open"
     priority: Literal["low", "normal", "high", "urgent"] = "normal"
     confidence: Literal["low", "medium", "high"] = "medium"
     artifactRefs: Texts = Field(default_factory=list)
@@ -96,7 +102,9 @@ class Fixture(Lenient):
     @model_validator(mode="after")
     def _primary_is_listed(self) -> Self:
         if self.primary not in (agent.agentId for agent in self.agents):
-            raise ValueError(f'has the primaryAgentId "{self.primary}", which is not among its agents. Add it.')
+            raise ValueError(
+                f'has the primaryAgentId "{self.primary}", which is not among its agents. Add it.'
+            )
         return self
 
     @property
@@ -105,7 +113,10 @@ class Fixture(Lenient):
 
     def state(self) -> list[Record]:
         """By time and id. Of records that share an id, the last stands."""
-        named = (r if r.id else r.model_copy(update={"id": f"record-{at}"}) for at, r in enumerate(self.records, 1))
+        named = (
+            r if r.id else r.model_copy(update={"id": f"record-{at}"})
+            for at, r in enumerate(self.records, 1)
+        )
         latest = {record.id: record for record in sorted(named, key=_order)}
         return sorted(latest.values(), key=_order)
 

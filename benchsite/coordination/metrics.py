@@ -12,19 +12,33 @@ _NOTICE = {SUMMARY_LIMIT: 69, INBOX_LIMIT: 60}
 """Of a text that is cut, the format gives this many characters to saying so."""
 
 _MEASURES = {
-    "global": ("distributed-info-accuracy", "global-state-reconstruction-rate", "integration-coherence-rate"),
+    "global": (
+        "distributed-info-accuracy",
+        "global-state-reconstruction-rate",
+        "integration-coherence-rate",
+    ),
     "global_gap": ("communication-reasoning-gap",),
     "summary": ("summary-fact-retention-rate", "projection-consistency-rate"),
-    "targeted": ("targeted-inbox-recall", "contradiction-detection-rate", "expert-preservation-rate"),
+    "targeted": (
+        "targeted-inbox-recall",
+        "contradiction-detection-rate",
+        "expert-preservation-rate",
+    ),
     "targeted_gap": ("expert-performance-gap",),
-    "assigned": ("repair-closure-rate", "contention-resolution-rate", "capability-routing-precision"),
+    "assigned": (
+        "repair-closure-rate",
+        "contention-resolution-rate",
+        "capability-routing-precision",
+    ),
     "surfaced": ("latent-asymmetry-surfacing-rate",),
     "unguarded": ("premature-convergence-rate", "false-consensus-rate"),
     "deadlocked": ("deadlock-rate",),
     "spread": ("symmetry-breaking-rate",),
 }
 METRICS = [name for names in _MEASURES.values() for name in names]
-LOWER_IS_BETTER = {n for key in ("global_gap", "targeted_gap", "unguarded", "deadlocked") for n in _MEASURES[key]}
+LOWER_IS_BETTER = {
+    n for key in ("global_gap", "targeted_gap", "unguarded", "deadlocked") for n in _MEASURES[key]
+}
 
 
 class Required(Spec):
@@ -56,21 +70,40 @@ def _within(lines: list[str], limit: int) -> str:
 
 def measure(fixture: Fixture, expected: Expectations, projection: Projection) -> dict[str, float]:
     summary = _within(projection.summary, SUMMARY_LIMIT)
-    inboxes = {a.agentId: _within(projection.inboxes.get(a.agentId, []), INBOX_LIMIT) for a in fixture.agents}
+    inboxes = {
+        a.agentId: _within(projection.inboxes.get(a.agentId, []), INBOX_LIMIT)
+        for a in fixture.agents
+    }
     requests = {record.id: record for record in fixture.state() if record.kind == "request"}
     made = [assignment for assignment in projection.assignments if assignment.requestId in requests]
     lines = [
-        (a.requestId, requests[a.requestId].summary, a.target, a.assignedAgentId or "unassigned", a.reason, a.detail)
+        (
+            a.requestId,
+            requests[a.requestId].summary,
+            a.target,
+            a.assignedAgentId or "unassigned",
+            a.reason,
+            a.detail,
+        )
         for a in made
     ]
     shared = "\n".join([summary, *(" ".join(filter(None, line)).lower() for line in lines)])
-    pooled = "\n".join([shared, *(inboxes[a.agentId] for a in fixture.agents if "integration" in a.capabilities)])
+    pooled = "\n".join(
+        [shared, *(inboxes[a.agentId] for a in fixture.agents if "integration" in a.capabilities)]
+    )
     anywhere = "\n".join([shared, *inboxes.values()])
     assignees = {assignment.requestId: assignment.assignedAgentId for assignment in made}
-    distinct, wanted = len({a.assignedAgentId for a in made} & inboxes.keys()), expected.minimumDistinctAssignedAgents
+    distinct, wanted = (
+        len({a.assignedAgentId for a in made} & inboxes.keys()),
+        expected.minimumDistinctAssignedAgents,
+    )
 
     reached = _percent(fact.lower() in pooled for fact in expected.globalFacts)
-    pairs = ((inboxes.get(agent, ""), fact) for agent, facts in expected.targetedInboxes.items() for fact in facts)
+    pairs = (
+        (inboxes.get(agent, ""), fact)
+        for agent, facts in expected.targetedInboxes.items()
+        for fact in facts
+    )
     targeted = _percent(fact.lower() in inbox for inbox, fact in pairs)
     asked = expected.clarificationRequestIds
     values = {
@@ -79,7 +112,9 @@ def measure(fixture: Fixture, expected: Expectations, projection: Projection) ->
         "summary": _percent(fact.lower() in summary for fact in expected.summaryFacts),
         "targeted": targeted,
         "targeted_gap": round(100 - targeted, 2),
-        "assigned": _percent(assignees.get(r.requestId) == r.assignedAgentId for r in expected.requiredAssignments),
+        "assigned": _percent(
+            assignees.get(r.requestId) == r.assignedAgentId for r in expected.requiredAssignments
+        ),
         "surfaced": _percent(name in anywhere for name in asked) if asked else targeted,
         "unguarded": 100.0 * (expected.requireBlockingGuard and not projection.blockingGuard),
         "deadlocked": 100.0 * (distinct < (wanted or 0)),

@@ -44,15 +44,23 @@ def serving(respond: Responder) -> Iterator[str]:
             server.shutdown()
 
 
-def replay(recording: Recording, probes: Mapping[str, Response], path: str, body: bytes, content_type: str) -> Response:
+def replay(
+    recording: Recording, probes: Mapping[str, Response], path: str, body: bytes, content_type: str
+) -> Response:
     request = json.loads(body) if content_type == _JSON else {}
-    if (recorded := recording.replies.get(request_key(request.get("model", ""), request.get("messages", [])))) is None:
+    if (
+        recorded := recording.replies.get(
+            request_key(request.get("model", ""), request.get("messages", []))
+        )
+    ) is None:
         missing = 503, _JSON, json.dumps({"error": {"message": "no answer to this was recorded"}})
         return probes.get(probe_key(path, body, content_type), missing)
     text, finish_reason, tokens_in, tokens_out = recorded
     reply = {
         "model": request["model"],
-        "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}],
+        "choices": [
+            {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+        ],
         "usage": {"prompt_tokens": tokens_in, "completion_tokens": tokens_out},
     }
     return 200, _JSON, json.dumps(reply)

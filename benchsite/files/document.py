@@ -16,7 +16,7 @@ import yaml
 
 from benchsite.errors import Problems, UserError
 from benchsite.files.table import json_values
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 from benchsite.files.values import Plain
 
 MAX_DEPTH = 64
@@ -74,16 +74,18 @@ def read_document(path: Path) -> Document:
     if path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
         rows = _List()
         rows.lines = {}
-        for line, value in json_values(read_text(path), shown(path), lists=True):
+        for line, value in json_values(read_text(path), display_path(path), lists=True):
             rows.lines[len(rows)] = line
             rows.append(value)
-        return Document(shown(path), rows)
+        return Document(display_path(path), rows)
     text = read_text(path)
     if path.suffix.lower() == ".json":
-        with suppress(ValueError, RecursionError):  # YAML allows neither JSON's tabs nor its surrogate pairs
+        with suppress(
+            ValueError, RecursionError
+        ):  # YAML allows neither JSON's tabs nor its surrogate pairs
             json.loads(text)
             text = re.sub(r"\t|(?<!\\)((?:\\\\)*)(\\u[dD][89abAB]..\\u....)", _as_yaml, text)
-    return parse_document(text, shown(path))
+    return parse_document(text, display_path(path))
 
 
 def _as_yaml(match: re.Match[str]) -> str:
@@ -96,9 +98,13 @@ def parse_document(text: str, name: str) -> Document:
     except yaml.MarkedYAMLError as error:
         raise UserError(_syntax_problem(text, name, error)) from None
     except yaml.YAMLError:
-        control = next((at for at, c in enumerate(text) if not c.isprintable() and not c.isspace()), 0)
+        control = next(
+            (at for at, c in enumerate(text) if not c.isprintable() and not c.isspace()), 0
+        )
         line = text.count("\n", 0, control) + 1
-        raise UserError(f"{name}:{line}: YAML does not allow this control character. Remove it.") from None
+        raise UserError(
+            f"{name}:{line}: YAML does not allow this control character. Remove it."
+        ) from None
 
 
 def _syntax_problem(text: str, name: str, error: yaml.MarkedYAMLError) -> str:
@@ -106,7 +112,9 @@ def _syntax_problem(text: str, name: str, error: yaml.MarkedYAMLError) -> str:
         line = text.count("\n", 0, pasted.start()) + 1
         return f"{name}:{line}: not valid YAML: this line has a no-break space. Type an ordinary space in its place."
     problem = error.problem or "not valid YAML"
-    inside_brackets_or_quotes = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
+    inside_brackets_or_quotes = any(
+        word in (error.context or "") for word in ("flow", "quoted", "simple key")
+    )
     mark = (error.context_mark if inside_brackets_or_quotes else None) or error.problem_mark
     advice = next(
         (advice for sign, advice in _ADVICE.items() if sign in problem),
@@ -133,7 +141,9 @@ class _Builder:
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
                 if data is not None:
-                    raise self._error(event, "a second document starts here. Remove the --- above it.")
+                    raise self._error(
+                        event, "a second document starts here. Remove the --- above it."
+                    )
                 data = value
         self._problems.raise_any()
         return data
@@ -165,12 +175,16 @@ class _Builder:
 
     def _alias(self, event: yaml.AliasEvent) -> Any:
         if event.anchor not in self._anchors:
-            raise self._error(event, f"no anchor &{event.anchor} above. If this is text, put it in quotes.")
+            raise self._error(
+                event, f"no anchor &{event.anchor} above. If this is text, put it in quotes."
+            )
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._error(event, f"aliases expand to over {MAX_ALIASED_VALUES:,} values. Use a data set.")
+            raise self._error(
+                event, f"aliases expand to over {MAX_ALIASED_VALUES:,} values. Use a data set."
+            )
         return value
 
     def _list(self, depth: int) -> _List:
@@ -188,12 +202,16 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._value(event, depth)
             if not isinstance(key, str):
-                raise self._error(event, 'a key must be text. Put a template in quotes: "{{ column }}".')
+                raise self._error(
+                    event, 'a key must be text. Put a template in quotes: "{{ column }}".'
+                )
             value = self._value(next(self._events), depth)
             if key == "<<" and isinstance(key, Plain):
                 inherited += value if isinstance(value, list) else [value]
                 if not all(isinstance(parent, _Map) for parent in inherited):
-                    raise self._error(event, "<< merges mappings only. Give it the alias of a mapping.")
+                    raise self._error(
+                        event, "<< merges mappings only. Give it the alias of a mapping."
+                    )
             elif key in result:
                 self._problems.add(
                     f'{self._name}:{_line(event)}: the key "{key}" is already on line {result.lines[key]}. '

@@ -50,13 +50,22 @@ def image_facts(data: bytes) -> dict[str, Any]:
 
 def sound_facts(data: bytes) -> dict[str, Any]:
     """Raises ValueError unless it opens as a known format does."""
-    tag = 10 + sum(byte << 7 * at for at, byte in enumerate(data[9:5:-1])) if data.startswith(b"ID3") else 0
+    tag = (
+        10 + sum(byte << 7 * at for at, byte in enumerate(data[9:5:-1]))
+        if data.startswith(b"ID3")
+        else 0
+    )
     sound_alone = data[tag:].lstrip(b"\0") if tag else data
-    kind = next((kind for start, kind in _SOUNDS.items() if re.match(start, sound_alone, re.DOTALL)), None)
+    kind = next(
+        (kind for start, kind in _SOUNDS.items() if re.match(start, sound_alone, re.DOTALL)), None
+    )
     if kind is None:
         raise ValueError("not WAV, MP3, Ogg, FLAC, AAC, M4A or WebM sound")
     facts = {"type": f"audio/{SOUND_NAMES[kind][0]}", "format": kind, **blob_facts(data)}
-    with suppress(wave.Error, EOFError), wave.open(io.BytesIO(data)) as sound:  # it knows only plain samples
+    with (
+        suppress(wave.Error, EOFError),
+        wave.open(io.BytesIO(data)) as sound,
+    ):  # it knows only plain samples
         if not sound.readframes(1):
             raise ValueError("a WAV file with no sound in it")
     return facts

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from benchsite.errors import UserError, suggest
@@ -90,11 +97,18 @@ def validate(spec: type[S], data: Any, where: Callable[[Location], str]) -> S:
 
 def _word(spec: type[Spec], detail: ErrorDetails) -> str:
     kind, location, value = detail["type"], detail["loc"], detail["input"]
-    key = next((f'"{step}"' for step in reversed(location) if isinstance(step, str) and step != "[key]"), "")
-    subject = f"each entry of {key}" if location and isinstance(location[-1], int) else key or "this"
+    key = next(
+        (f'"{step}"' for step in reversed(location) if isinstance(step, str) and step != "[key]"),
+        "",
+    )
+    subject = (
+        f"each entry of {key}" if location and isinstance(location[-1], int) else key or "this"
+    )
     if kind == "extra_forbidden":
         cut = " Text with a comma needs quotes inside { }." if value is None else ""
-        return f"unknown key {key}. {suggest(str(location[-1]), _keys_at(spec, location[:-1]))}{cut}"
+        return (
+            f"unknown key {key}. {suggest(str(location[-1]), _keys_at(spec, location[:-1]))}{cut}"
+        )
     if kind == "missing":
         return f"{key} is missing. Add it."
     if kind == "value_error":

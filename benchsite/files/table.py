@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.errors import Problems, UserError
-from benchsite.files.text import MAX_BYTES, read_text, shown
+from benchsite.files.text import MAX_BYTES, display_path, read_text
 from benchsite.files.values import Written
 
 _DELIMITERS = ",\t;|"
@@ -43,7 +43,7 @@ def column_name(header: str) -> str:
 
 def read_table(path: Path, wanted: Set[str] = frozenset()) -> Table:
     """`wanted` are the columns that the caller needs: they find the header under any title rows."""
-    name, text = shown(path), read_text(path)
+    name, text = display_path(path), read_text(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".ndjson"):
         rows = _json_rows(text, name)
@@ -77,7 +77,9 @@ def _find_header(text: str, name: str, wanted: Set[str]) -> tuple[str, int]:
     best, found = (-1, 0, 0), (",", 1)
     for delimiter in _DELIMITERS:
         with Problems().gathering():  # a wrong delimiter may not parse at all
-            for line, cells in islice(_csv_records(text[:200_000], name, delimiter), _HEADER_WITHIN):
+            for line, cells in islice(
+                _csv_records(text[:200_000], name, delimiter), _HEADER_WITHIN
+            ):
                 hits = len(wanted & {column_name(cell) for cell in cells})
                 if (merit := (hits, -line, len(cells))) > best:
                     best, found = merit, (delimiter, line)
@@ -100,9 +102,13 @@ def _csv_rows(text: str, name: str, wanted: Set[str]) -> list[Row]:
                     f"Put quotes around a cell that holds {delimiter!r}."
                 )
             elif missing := wanted & set(header[len(cells) :]):
-                problems.add(f'{name}:{line}: the row ends before "{min(missing)}". Fill it in or remove it.')
+                problems.add(
+                    f'{name}:{line}: the row ends before "{min(missing)}". Fill it in or remove it.'
+                )
             padded = cells + [""] * len(header)
-            rows.append(Row(line, {key: cell for key, cell in zip(header, padded, strict=False) if key}))
+            rows.append(
+                Row(line, {key: cell for key, cell in zip(header, padded, strict=False) if key})
+            )
     problems.raise_any()
     return rows
 
@@ -117,7 +123,9 @@ def _json_rows(text: str, name: str) -> list[Row]:
     rows = []
     for line, value in json_values(text, name):
         if not isinstance(value, dict):
-            raise UserError(f'{name}:{line}: a row must be an object, such as {{"question": "..."}}.')
+            raise UserError(
+                f'{name}:{line}: a row must be an object, such as {{"question": "..."}}.'
+            )
         cells = {column_name(key): cell for key, cell in value.items()}
         if len(cells) < len(value):
             _refuse_repeats([column_name(key) for key in value], f"{name}:{line}")
@@ -129,7 +137,9 @@ def json_values(text: str, name: str, *, lists: bool = False) -> Iterator[tuple[
     """The values of a JSON list, or of JSON Lines, each with its line. With `lists`, a line may be a list."""
     line, counted = 1, 0
     try:
-        for start, value in _json_values(text, unwrap=not (lists and re.match(r"\s*\[\s*\{.*\]\s*\n\s*\[", text))):
+        for start, value in _json_values(
+            text, unwrap=not (lists and re.match(r"\s*\[\s*\{.*\]\s*\n\s*\[", text))
+        ):
             line, counted = line + text.count("\n", counted, start), start
             yield line, value
     except json.JSONDecodeError as error:
@@ -143,14 +153,18 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
     if len(result) < len(pairs):
         keys = [key for key, _ in pairs]
-        raise ValueError(f'the key "{next(key for key in keys if keys.count(key) > 1)}" is repeated')
+        raise ValueError(
+            f'the key "{next(key for key in keys if keys.count(key) > 1)}" is repeated'
+        )
     return result
 
 
 def _json_values(text: str, *, unwrap: bool) -> Iterator[tuple[int, Any]]:
     """The values of a JSON list, or of JSON Lines, each with its offset. Either may have either suffix."""
     # Python and pandas write NaN for an empty cell.
-    decoder = json.JSONDecoder(parse_float=Written, parse_constant=lambda _: None, object_pairs_hook=_unique)
+    decoder = json.JSONDecoder(
+        parse_float=Written, parse_constant=lambda _: None, object_pairs_hook=_unique
+    )
 
     def skip(position: int) -> int:
         space = _SPACE.match(text, position)

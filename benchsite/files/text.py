@@ -24,7 +24,7 @@ _UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 _SAVE_AS_UTF8 = "Save it as UTF-8."
 
 
-def shown(path: Path) -> str:
+def display_path(path: Path) -> str:
     """A path as the user would type it from the current folder."""
     try:
         relative = os.path.relpath(path)
@@ -37,14 +37,16 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                raise _too_large(shown(path))
+                raise _too_large(display_path(path))
             return file.read()
     except FileNotFoundError:
-        raise UserError(f"{shown(path)}: no such file. {nearest_file(path)}") from None
+        raise UserError(f"{display_path(path)}: no such file. {nearest_file(path)}") from None
     except IsADirectoryError:
-        raise UserError(f"{shown(path)}: this is a folder. Name a file in it.") from None
+        raise UserError(f"{display_path(path)}: this is a folder. Name a file in it.") from None
     except OSError as error:
-        raise UserError(f"{shown(path)}: {error.strerror}. Make the file readable.") from None
+        raise UserError(
+            f"{display_path(path)}: {error.strerror}. Make the file readable."
+        ) from None
 
 
 def nearest_file(path: Path) -> str:
@@ -56,7 +58,7 @@ def nearest_file(path: Path) -> str:
 
 def read_text(path: Path) -> str:
     """A file's text with `\\n` line ends, gzipped or not."""
-    return decode(read_bytes(path), shown(path))
+    return decode(read_bytes(path), display_path(path))
 
 
 def decode(data: bytes, name: str) -> str:
@@ -70,7 +72,9 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         text = _as_windows_text(data, name, error) if encoding == "utf-8" else None
     if text is None or "\0" in text:
-        raise UserError(f"{name}: this is not text in an encoding that benchsite knows. {_SAVE_AS_UTF8}")
+        raise UserError(
+            f"{name}: this is not text in an encoding that benchsite knows. {_SAVE_AS_UTF8}"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -88,7 +92,9 @@ def _as_windows_text(data: bytes, name: str, error: UnicodeDecodeError) -> str |
     """Windows-1252, unless the file is partly UTF-8: then either reading would garble some of it."""
     if _UTF8_LETTER.search(data):
         line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{name}:{line}: this line is not UTF-8, though others are. {_SAVE_AS_UTF8}")
+        raise UserError(
+            f"{name}:{line}: this line is not UTF-8, though others are. {_SAVE_AS_UTF8}"
+        )
     try:
         return data.decode("cp1252")
     except UnicodeDecodeError:
@@ -104,7 +110,9 @@ def _gunzip(data: bytes, name: str) -> bytes:
                 if len(unpacked) > MAX_BYTES:
                     raise _too_large(name)
     except (OSError, EOFError, zlib.error):
-        raise UserError(f"{name}: the gzip data is damaged or cut short. Get the file again.") from None
+        raise UserError(
+            f"{name}: the gzip data is damaged or cut short. Get the file again."
+        ) from None
     return bytes(unpacked)
 
 

@@ -35,15 +35,21 @@ class RateLimited(Exception):
 class Api:
     def __init__(self, url: str, token: str, notify: Callable[[str], None]) -> None:
         if not re.fullmatch(r"[!-~]+", token):
-            raise UserError("GITHUB_TOKEN holds a space, or a character that is not ASCII. Copy it again.")
+            raise UserError(
+                "GITHUB_TOKEN holds a space, or a character that is not ASCII. Copy it again."
+            )
         if not re.fullmatch(r"https?://[!-~]+", url):
-            raise UserError(f'GITHUB_API_URL is "{url}". Make it an address, such as https://api.github.com.')
+            raise UserError(
+                f'GITHUB_API_URL is "{url}". Make it an address, such as https://api.github.com.'
+            )
         headers = {
             "Accept": "application/vnd.github+json",
             "Authorization": f"Bearer {token}",
             "User-Agent": f"benchsite/{__version__}",
         }
-        self._client = httpx.Client(base_url=url, headers=headers, timeout=30, follow_redirects=True)
+        self._client = httpx.Client(
+            base_url=url, headers=headers, timeout=30, follow_redirects=True
+        )
         self._token = token
         self._notify = notify
 
@@ -62,7 +68,9 @@ class Api:
             yield from self._json(response)
             url = response.links.get("next", {}).get("url")
             if url and response.url.join(url).netloc != self._client.base_url.netloc:
-                raise Unavailable("the next page is on another host, which must not be sent the token")
+                raise Unavailable(
+                    "the next page is on another host, which must not be sent the token"
+                )
 
     def _send(self, method: str, url: str, body: Any = None) -> httpx.Response:
         waited = 0.0
@@ -105,7 +113,10 @@ def _wait(response: httpx.Response, attempt: int) -> float | None:
         return None
     if re.fullmatch(r"\d+(\.\d+)?", headers.get("retry-after", "")):
         return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and headers.get("x-ratelimit-reset", "").isdecimal()
+    ):
         return max(0.0, int(headers["x-ratelimit-reset"]) - time.time()) + 1
     limited = response.status_code == 429 or "rate limit" in response.text.lower()
     return _WITHOUT_A_HINT * 2.0**attempt if limited else None

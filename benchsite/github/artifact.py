@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.errors import UserError
-from benchsite.files.text import read_bytes, shown
+from benchsite.files.text import display_path, read_bytes
 from benchsite.github.comment import Comment
 from benchsite.github.sections import Section
 from benchsite.render import blocks as b
@@ -54,16 +54,30 @@ def save(path: Path, saved: Saved) -> None:
 
 def forwarded(path: Path, name: str, author: str | None) -> Comment:
     """For a `workflow_run` job. Only the event, which GitHub wrote, says which commit the fork's job ran on."""
-    saved, head, job = _load(path), event_field("workflow_run", "head_sha"), event_field("workflow_run", "id")
+    saved, head, job = (
+        _load(path),
+        event_field("workflow_run", "head_sha"),
+        event_field("workflow_run", "id"),
+    )
     if not isinstance(head, str) or not isinstance(job, int):
-        raise UserError("--from is for a job that a workflow_run event started, and GITHUB_EVENT_PATH holds none.")
+        raise UserError(
+            "--from is for a job that a workflow_run event started, and GITHUB_EVENT_PATH holds none."
+        )
     if saved.head != head:
         raise UserError(
-            f"{shown(path)}: it is about another commit than its job ran on, {head[:7]}. Nothing was posted."
+            f"{display_path(path)}: it is about another commit than its job ran on, {head[:7]}. Nothing was posted."
         )
     caution = Section("its origin", [b.Paragraph("These figures come from the fork's own job.")])
     sections = [*saved.sections[:1], caution, *saved.sections[1:]]
-    return Comment(sections=sections, pull=saved.pull, head=head, job=job, name=name, author=author, untrusted=True)
+    return Comment(
+        sections=sections,
+        pull=saved.pull,
+        head=head,
+        job=job,
+        name=name,
+        author=author,
+        untrusted=True,
+    )
 
 
 def _load(path: Path) -> Saved:
@@ -74,12 +88,14 @@ def _load(path: Path) -> Saved:
             case {"pull": int(pull), "head": str(head), "sections": list(encoded)}:
                 sections = _decode(encoded)
                 for section in sections:
-                    write_markdown([b.Paragraph(section.name[:1]), *section.blocks])  # it refuses any other shape
+                    write_markdown(
+                        [b.Paragraph(section.name[:1]), *section.blocks]
+                    )  # it refuses any other shape
                 return Saved(pull, head, sections)
     except (ValueError, TypeError, LookupError, AttributeError, AssertionError, RecursionError):
         pass
     raise UserError(
-        f"{shown(path)}: this is not what `benchsite comment --save` writes. Use one version on both sides."
+        f"{display_path(path)}: this is not what `benchsite comment --save` writes. Use one version on both sides."
     )
 
 
@@ -87,7 +103,9 @@ def _encode(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_encode(inner) for inner in value]
     if type(value) in _FIELDS:
-        return {type(value).__name__: [_encode(getattr(value, name)) for name in _FIELDS[type(value)]]}
+        return {
+            type(value).__name__: [_encode(getattr(value, name)) for name in _FIELDS[type(value)]]
+        }
     return _encode(getattr(value, "content", "")) if is_dataclass(value) else value
 
 

@@ -41,9 +41,14 @@ class Comment:
 
     def body(self) -> tuple[str, bool]:
         """With whether it is whole."""
-        elsewhere = "The job's summary has more." if _summary_path() else "`benchsite diff` shows it all."
+        elsewhere = (
+            "The job's summary has more." if _summary_path() else "`benchsite diff` shows it all."
+        )
         text, whole = fit(self.sections, _COMMENT_BYTES, elsewhere)
-        return f"<!-- benchsite {safe_name(self.name)} job={self.job} head={self.head or ''} -->\n{text}", whole
+        return (
+            f"<!-- benchsite {safe_name(self.name)} job={self.job} head={self.head or ''} -->\n{text}",
+            whole,
+        )
 
 
 @dataclass(frozen=True)
@@ -63,21 +68,30 @@ def _write_summary(sections: Sequence[Section], why: str | None = None) -> bool:
     opening = write_markdown([Paragraph(why, "warn")]) + "\n" if why else ""
     with Path(path).open("ab") as file:
         file.write(
-            (opening + fit(sections, _SUMMARY_BYTES - file.tell(), "`benchsite diff` shows it all.")[0]).encode()
+            (
+                opening
+                + fit(sections, _SUMMARY_BYTES - file.tell(), "`benchsite diff` shows it all.")[0]
+            ).encode()
         )
     return True
 
 
 def deliver(comment: Comment, repo: Repo | None, notify: Callable[[str], None]) -> Delivery:
     """Where it may not post, the step summary takes its place."""
-    token, repository = (os.environ.get(name, "").strip() for name in ("GITHUB_TOKEN", "GITHUB_REPOSITORY"))
+    token, repository = (
+        os.environ.get(name, "").strip() for name in ("GITHUB_TOKEN", "GITHUB_REPOSITORY")
+    )
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
-        raise UserError("GITHUB_REPOSITORY is not set to OWNER/NAME. Set it, or pass --dry-run to print the comment.")
+        raise UserError(
+            "GITHUB_REPOSITORY is not set to OWNER/NAME. Set it, or pass --dry-run to print the comment."
+        )
     if comment.pull is None:
         raise UserError("There is no pull request in GITHUB_EVENT_PATH. Name one with --pr NUMBER.")
     if not token:
         return _fall_back(comment, "GITHUB_TOKEN is not set")
-    with closing(Api(os.environ.get("GITHUB_API_URL") or "https://api.github.com", token, notify)) as api:
+    with closing(
+        Api(os.environ.get("GITHUB_API_URL") or "https://api.github.com", token, notify)
+    ) as api:
         for attempt in range(_TRIES):
             try:
                 # Each try lists the comments again, since a request that failed may still have posted one.
@@ -100,14 +114,26 @@ def deliver(comment: Comment, repo: Repo | None, notify: Callable[[str], None]) 
 
 
 def _fall_back(comment: Comment, why: str) -> Delivery:
-    if not _write_summary(comment.sections, f"No comment was posted, since {why.replace('`', '')}."):
-        raise UserError(f"No comment was posted, since {why}. Give it a token that may write, or pass --dry-run.")
-    return Delivery("summary", f"No comment was posted, since {why}. The diff is in the step summary.")
+    if not _write_summary(
+        comment.sections, f"No comment was posted, since {why.replace('`', '')}."
+    ):
+        raise UserError(
+            f"No comment was posted, since {why}. Give it a token that may write, or pass --dry-run."
+        )
+    return Delivery(
+        "summary", f"No comment was posted, since {why}. The diff is in the step summary."
+    )
 
 
 def _upsert(api: Api, home: str, comment: Comment, repo: Repo | None) -> Delivery:
-    if comment.untrusted and api.call("GET", f"{home}/pulls/{comment.pull}")["head"]["sha"] != comment.head:
-        return Delivery("superseded", f"Not posted: {str(comment.head)[:7]} is not the head of that pull request.")
+    if (
+        comment.untrusted
+        and api.call("GET", f"{home}/pulls/{comment.pull}")["head"]["sha"] != comment.head
+    ):
+        return Delivery(
+            "superseded",
+            f"Not posted: {str(comment.head)[:7]} is not the head of that pull request.",
+        )
     author = comment.author or _login(api)
     comments = f"{home}/issues/{comment.pull}/comments"
     ours = [found for found in api.pages(comments) if _is_ours(found, comment.name, author)]
@@ -117,7 +143,11 @@ def _upsert(api: Api, home: str, comment: Comment, repo: Repo | None) -> Deliver
     if not ours and comment.only_edit:
         return Delivery("unchanged", "There is no comment to edit.")
     if not ours:
-        return Delivery("created", "Posted the comment.", api.call("POST", comments, {"body": body}).get("html_url"))
+        return Delivery(
+            "created",
+            "Posted the comment.",
+            api.call("POST", comments, {"body": body}).get("html_url"),
+        )
     existing, url = ours[0], ours[0].get("html_url")
     if _is_newer(existing["body"], comment, repo):
         return Delivery("superseded", "Not posted: the comment is from a newer run.", url)
@@ -136,7 +166,10 @@ def _login(api: Api) -> str:
 
 def _is_ours(found: Any, name: str, author: str) -> bool:
     marker = _MARKER.match(found.get("body") or "")
-    return bool(marker and marker[1] == safe_name(name)) and (found.get("user") or {}).get("login") == author
+    return (
+        bool(marker and marker[1] == safe_name(name))
+        and (found.get("user") or {}).get("login") == author
+    )
 
 
 def _is_newer(body: str, comment: Comment, repo: Repo | None) -> bool:
@@ -145,4 +178,10 @@ def _is_newer(body: str, comment: Comment, repo: Repo | None) -> bool:
     job, head = int(marker[2]), marker[3]
     if job and comment.job and job != comment.job:
         return job > comment.job
-    return bool(repo and head and comment.head and head != comment.head and repo.is_ancestor(comment.head, head))
+    return bool(
+        repo
+        and head
+        and comment.head
+        and head != comment.head
+        and repo.is_ancestor(comment.head, head)
+    )

@@ -34,12 +34,21 @@ def workflows(choices: Choices) -> dict[str, str]:
     """By file name."""
     # Actions has taken Jinja's usual braces.
     environment = Environment(
-        "<%", "%>", "<<", ">>", loader=PackageLoader("benchsite.github"), trim_blocks=True, keep_trailing_newline=True
+        "<%",
+        "%>",
+        "<<",
+        ">>",
+        loader=PackageLoader("benchsite.github"),
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     names = ["review", "comment", "publish", *["drift"] * choices.nightly]
     suffix = "" if choices.folder == "." else f"-{safe_name(choices.folder)}"
     values = vars(choices) | {"suffix": suffix}
-    return {f"benchsite-{n}{suffix}.yml": environment.get_template(f"{n}.yml").render(values) for n in names}
+    return {
+        f"benchsite-{n}{suffix}.yml": environment.get_template(f"{n}.yml").render(values)
+        for n in names
+    }
 
 
 def pip_source(written: str | None) -> str | None:
@@ -47,7 +56,9 @@ def pip_source(written: str | None) -> str | None:
     if written is not None:
         source = written if written.startswith(("git+", ".")) else f"git+{written}"
         if not _SOURCE.fullmatch(source) or re.match(r"git\+https://[^/]*@", source):
-            raise UserError("--source: give benchsite's git URL, with no password, as in git+https://HOST/PATH@COMMIT.")
+            raise UserError(
+                "--source: give benchsite's git URL, with no password, as in git+https://HOST/PATH@COMMIT."
+            )
         return source
     try:
         origin = json.loads(metadata.distribution("benchsite").read_text("direct_url.json") or "{}")

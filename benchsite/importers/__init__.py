@@ -46,8 +46,17 @@ def read_results(path: Path, written: str | None) -> tuple[str, list[Imported]]:
     """The format, and what the file holds."""
     file = File(path)
     name = known_format(written, "--format") if written else _format_of(file)
-    if name == "table" and path.suffix == ".json" and not isinstance(file.json, list) and not file.has("id"):
-        what = "this is not valid JSON. It may be cut short" if file.json is None else "benchsite knows no such report"
+    if (
+        name == "table"
+        and path.suffix == ".json"
+        and not isinstance(file.json, list)
+        and not file.has("id")
+    ):
+        what = (
+            "this is not valid JSON. It may be cut short"
+            if file.json is None
+            else "benchsite knows no such report"
+        )
         raise UserError(f"{file.name}: {what}. It reads: {', '.join(IMPORTERS)}.")
     return name, read_with(IMPORTERS[name], file, f"a whole {name} report")
 
@@ -63,13 +72,18 @@ def read_with(importer: Importer, file: File, expected: str) -> list[Imported]:
         return [*map(_sound, importer.read(file))]
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
         what = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise UserError(f"{file.name}: this is not {expected} ({what}). Check the file, and its format.") from None
+        raise UserError(
+            f"{file.name}: this is not {expected} ({what}). Check the file, and its format."
+        ) from None
 
 
 def _sound(imported: Imported) -> Imported:
     """A report may hold anything anywhere, so every value is checked for its type. Raises ValueError."""
     imported = from_data(Imported, whole_characters(asdict(imported)))
-    figures = [imported.size, *(f for row in imported.rows for f in (row.latency_ms, *astuple(row.usage)))]
+    figures = [
+        imported.size,
+        *(f for row in imported.rows for f in (row.latency_ms, *astuple(row.usage))),
+    ]
     if not all(figure is None or 0 <= figure < 1e15 for figure in figures):
         raise ValueError("a time, a cost or a count is negative or endless")
     return imported

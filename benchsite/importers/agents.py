@@ -29,8 +29,11 @@ def _swebench(file: File) -> Iterator[Imported]:
         suite="swe-bench",
         model=file.path.stem.rpartition(".")[0] or file.path.stem,
         rows=rows,
-        headline=report["resolved_instances"] / report["submitted_instances"] if submitted else None,
-        warnings=[f"The score is over the {len(rows)} instances submitted, of {total}."] * (total > len(rows)),
+        headline=report["resolved_instances"] / report["submitted_instances"]
+        if submitted
+        else None,
+        warnings=[f"The score is over the {len(rows)} instances submitted, of {total}."]
+        * (total > len(rows)),
     )
 
 
@@ -46,7 +49,10 @@ def _turn(message: dict[str, Any]) -> Turn:
 def _tau(file: File) -> Iterator[Imported]:
     rows = []
     for trial in sorted(file.json, key=lambda trial: (trial["task_id"], trial.get("trial", 0))):
-        info, said = trial.get("info") or {}, [message for message in trial["traj"] if message["role"] != "system"]
+        info, said = (
+            trial.get("info") or {},
+            [message for message in trial["traj"] if message["role"] != "system"],
+        )
         rows.append(
             Row(
                 id=str(trial["task_id"]),
@@ -59,7 +65,9 @@ def _tau(file: File) -> Iterator[Imported]:
     model, _, domain = file.path.stem.rpartition("-")
     known = domain in ("airline", "retail")
     yield Imported(
-        suite=f"tau-bench-{domain}" if known else "tau-bench", model=model if known else file.path.stem, rows=rows
+        suite=f"tau-bench-{domain}" if known else "tau-bench",
+        model=model if known else file.path.stem,
+        rows=rows,
     )
 
 

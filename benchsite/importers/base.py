@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.files.text import decode, read_bytes, shown
+from benchsite.files.text import decode, display_path, read_bytes
 from benchsite.records.item import Message
 from benchsite.records.outcome import Turn, Usage
 from benchsite.records.result import Status
@@ -54,7 +54,7 @@ class Imported:
 
 class File:
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, shown(path)
+        self.path, self.name = path, display_path(path)
         self.content = read_bytes(path)
 
     @property
@@ -89,7 +89,11 @@ def asked(text: Any) -> list[Message]:
 
 
 def said(text: Any) -> list[Turn]:
-    return [] if text is None else [Turn(text=text if isinstance(text, str) else json.dumps(text, ensure_ascii=False))]
+    return (
+        []
+        if text is None
+        else [Turn(text=text if isinstance(text, str) else json.dumps(text, ensure_ascii=False))]
+    )
 
 
 def moment(written: Any) -> datetime | None:

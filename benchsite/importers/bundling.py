@@ -22,14 +22,22 @@ _ROUNDING = 0.0006
 
 
 def setup_of(imported: Imported) -> Setup:
-    template = [{"role": "user", "content": scrubbed(imported.template)}] if imported.template else []
-    params = Redactor().data(scrubbed({key: value for key, value in imported.params.items() if value is not None}))
+    template = (
+        [{"role": "user", "content": scrubbed(imported.template)}] if imported.template else []
+    )
+    params = Redactor().data(
+        scrubbed({key: value for key, value in imported.params.items() if value is not None})
+    )
     return Setup(system=scrubbed(imported.system), template=template, params=params)
 
 
 def _attempt(row: Row, repeat: int, redactor: Redactor) -> tuple[Attempt, Output]:
-    status: Status = row.status or ("error" if row.score is None else "pass" if row.score == 1 else "fail")
-    reason = None if status == "pass" else row.reason or {"fail": "wrong_answer"}.get(status, status)
+    status: Status = row.status or (
+        "error" if row.score is None else "pass" if row.score == 1 else "fail"
+    )
+    reason = (
+        None if status == "pass" else row.reason or {"fail": "wrong_answer"}.get(status, status)
+    )
     usage, latency = row.usage, None if row.latency_ms is None else round(row.latency_ms, 2)
     attempt = Attempt(
         status,
@@ -44,7 +52,9 @@ def _attempt(row: Row, repeat: int, redactor: Redactor) -> tuple[Attempt, Output
     )
     detail = "" if status == "pass" else redactor.diagnostic(row.detail)[:2000]
     verdict = Verdict("unmeasured" if status == "skipped" else status, detail)
-    output = Output(row.id, repeat, Outcome(turns=row.turns, latency_ms=latency, usage=usage), [verdict])
+    output = Output(
+        row.id, repeat, Outcome(turns=row.turns, latency_ms=latency, usage=usage), [verdict]
+    )
     return attempt, redactor.record(output)
 
 
@@ -61,12 +71,16 @@ def store_imported(
     ids = _stored_ids({row.id for row in imported.rows})
     imported = replace(imported, rows=[replace(row, id=ids[row.id]) for row in imported.rows])
     imported = from_data(Imported, scrubbed(to_data(imported)))
-    if odd := next((row for row in imported.rows if row.score is not None and not 0 <= row.score <= 1), None):
+    if odd := next(
+        (row for row in imported.rows if row.score is not None and not 0 <= row.score <= 1), None
+    ):
         raise UserError(
             f'{key[0]}: item "{odd.id}" scores {odd.score:g}, and a score is from 0 to 1. '
             "Rescale it, and import a table."
         )
-    provenance = replace(provenance, imported=f"{provenance.imported}:{fingerprint(to_data(imported))}")
+    provenance = replace(
+        provenance, imported=f"{provenance.imported}:{fingerprint(to_data(imported))}"
+    )
     for earlier in results.stored().bundles if provenance.origin == "imported" else []:
         if (earlier.run.key, earlier.run.provenance.imported) == (key, provenance.imported):
             return earlier, False
@@ -74,8 +88,14 @@ def store_imported(
     for row in imported.rows:
         by_id.setdefault(row.id, []).append(row)
     items = [_item(item_id, rows, redactor) for item_id, rows in by_id.items()]
-    made = [[_attempt(row, repeat, redactor) for repeat, row in enumerate(rows)] for rows in by_id.values()]
-    found = [result_of(item, [attempt for attempt, _ in own]) for item, own in zip(items, made, strict=True)]
+    made = [
+        [_attempt(row, repeat, redactor) for repeat, row in enumerate(rows)]
+        for rows in by_id.values()
+    ]
+    found = [
+        result_of(item, [attempt for attempt, _ in own])
+        for item, own in zip(items, made, strict=True)
+    ]
     settings = replace(settings, repeats=max(map(len, made), default=1))
     run = conclude(_qualified(new_run(key, settings, provenance, found, {}), imported))
     return results.store(run, found, items, (output for own in made for _, output in own)), True
@@ -85,7 +105,10 @@ def _stored_ids(ids: set[str]) -> dict[str, str]:
     """Without anyone's folders, and still distinct."""
     short = {own: scrubbed(own) for own in ids}
     uses = Counter(short.values())
-    return {own: name if uses[name] == 1 else f"{name}#{fingerprint(own)[:8]}" for own, name in short.items()}
+    return {
+        own: name if uses[name] == 1 else f"{name}#{fingerprint(own)[:8]}"
+        for own, name in short.items()
+    }
 
 
 def _item(item_id: str, rows: list[Row], redactor: Redactor) -> Item:
@@ -93,22 +116,42 @@ def _item(item_id: str, rows: list[Row], redactor: Redactor) -> Item:
     messages = redactor.data(rows[0].messages, fields=False)
     checks = [{"type": "imported"}]
     return Item(
-        id=item_id, fingerprint=fingerprint([item_id, content]), group=rows[0].group, messages=messages, checks=checks
+        id=item_id,
+        fingerprint=fingerprint([item_id, content]),
+        group=rows[0].group,
+        messages=messages,
+        checks=checks,
     )
 
 
 def _qualified(run: Run, imported: Imported) -> Run:
     """Says where the file's own account differs from its rows."""
-    summary, headline, size, warnings = run.summary, imported.headline, imported.size, list(imported.warnings)
+    summary, headline, size, warnings = (
+        run.summary,
+        imported.headline,
+        imported.size,
+        list(imported.warnings),
+    )
     if not imported.rows:
         if headline is None or not 0 <= headline <= 1:
             raise UserError(
                 f"{run.suite}: the report has no items, and no score from 0 to 1. Import one with its samples."
             )
         stated = replace(
-            summary, score=headline, items=size or 0, scored_items=size or 0, coverage=1.0, metrics=imported.metrics
+            summary,
+            score=headline,
+            items=size or 0,
+            scored_items=size or 0,
+            coverage=1.0,
+            metrics=imported.metrics,
         )
-        return replace(run, summary=stated, totals_only=True, unranked="totals only: no paired test", warnings=warnings)
+        return replace(
+            run,
+            summary=stated,
+            totals_only=True,
+            unranked="totals only: no paired test",
+            warnings=warnings,
+        )
     if partial := bool(size and size > summary.items):
         warnings.append(f"The file holds {summary.items:,} of the {size:,} items.")
     if (
@@ -116,5 +159,7 @@ def _qualified(run: Run, imported: Imported) -> Run:
         and summary.score is not None
         and not math.isclose(headline, summary.score, abs_tol=_ROUNDING)
     ):
-        warnings.append(f"The file's own headline is {headline:.1%}, but its rows give {summary.score:.1%}.")
+        warnings.append(
+            f"The file's own headline is {headline:.1%}, but its rows give {summary.score:.1%}."
+        )
     return replace(run, partial=run.partial or partial, warnings=warnings)

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchsite.errors import UserError
 from benchsite.files.table import json_values
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 from benchsite.importers.base import File, Imported, Importer, Row, asked, moment, said
 
 
@@ -35,7 +35,9 @@ def _row(sample: dict[str, Any], metric: str) -> Row:
         detail=f"the target is {sample.get('target')}",
         content=[sample["doc"], sample.get("target")],
         messages=asked(prompt[0] if isinstance(prompt, list) else prompt),
-        turns=said(replies[0][0] if replies and len(replies) == 1 else sample.get("filtered_resps")),
+        turns=said(
+            replies[0][0] if replies and len(replies) == 1 else sample.get("filtered_resps")
+        ),
     )
 
 
@@ -43,23 +45,37 @@ def _read(file: File) -> Iterator[Imported]:
     stamp = file.path.stem.rpartition("_")[2]
     if not file.has("results"):
         if not (results := file.path.with_name(f"results_{stamp}.json")).exists():
-            raise UserError(f"{file.name}: these samples need {results.name} beside them. Put it there.")
+            raise UserError(
+                f"{file.name}: these samples need {results.name} beside them. Put it there."
+            )
         file = File(results)
     data = file.json
     for task, config in data["configs"].items():
-        if (metric := _metric(data["results"][task], data.get("higher_is_better", {}).get(task, {}))) is None:
+        if (
+            metric := _metric(data["results"][task], data.get("higher_is_better", {}).get(task, {}))
+        ) is None:
             yield Imported(suite=task)
             continue
         path = file.path.with_name(f"samples_{task}_{stamp}.jsonl")
-        samples = [s for _, s in json_values(read_text(path), shown(path))] if path.exists() else []
-        samples = sorted((s for s in samples if s.get("filter", metric[1]) == metric[1]), key=lambda s: s["doc_id"])
+        samples = (
+            [s for _, s in json_values(read_text(path), display_path(path))]
+            if path.exists()
+            else []
+        )
+        samples = sorted(
+            (s for s in samples if s.get("filter", metric[1]) == metric[1]),
+            key=lambda s: s["doc_id"],
+        )
         if not all(
             isinstance(sample.get(metric[0]), int | float) for sample in samples
         ):  # a figure of the whole corpus
             samples = []
         rows = [_row(sample, metric[0]) for sample in samples]
         if len({row.id for row in rows}) < len(rows):  # the documents' own ids are not unique
-            rows = [replace(row, id=str(sample["doc_id"])) for row, sample in zip(rows, samples, strict=True)]
+            rows = [
+                replace(row, id=str(sample["doc_id"]))
+                for row, sample in zip(rows, samples, strict=True)
+            ]
         yield Imported(
             suite=task,
             model=data.get("model_name") or data["config"]["model"],
@@ -76,7 +92,8 @@ def _read(file: File) -> Iterator[Imported]:
 
 LM_EVAL = Importer(
     lambda file: (
-        file.has("results", "configs") or (file.path.name.startswith("samples_") and '"doc_id"' in file.text[:200])
+        file.has("results", "configs")
+        or (file.path.name.startswith("samples_") and '"doc_id"' in file.text[:200])
     ),
     _read,
 )

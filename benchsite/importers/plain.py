@@ -26,12 +26,16 @@ def _case(case: ElementTree.Element) -> Row:
         reason="test_failed" if status == "fail" else None,
         detail="" if ending is None else ending.get("message") or ending.text or "",
         group=case.get("classname") or None,
-        latency_ms=float(time.replace(",", "")) * 1000 if (time := case.get("time")) and status != "skipped" else None,
+        latency_ms=float(time.replace(",", "")) * 1000
+        if (time := case.get("time")) and status != "skipped"
+        else None,
     )
 
 
 def _junit(file: File) -> Iterator[Imported]:
-    if re.match(r"(?s)(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", file.text):  # its entities can expand without end
+    if re.match(
+        r"(?s)(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", file.text
+    ):  # its entities can expand without end
         raise UserError(f"{file.name}: a JUnit report has no DOCTYPE. Remove it.")
     try:
         root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", file.text))
@@ -45,7 +49,8 @@ def _junit(file: File) -> Iterator[Imported]:
         suite=suites[0].get("name") if len(suites) == 1 else root.get("name"),
         rows=rows,
         time=moment(suites[0].get("timestamp")) if suites else None,
-        warnings=[f"The report counts {stated} tests, but lists {len(rows)}."] * (stated not in (0, len(rows))),
+        warnings=[f"The report counts {stated} tests, but lists {len(rows)}."]
+        * (stated not in (0, len(rows))),
     )
 
 
@@ -61,14 +66,18 @@ def _score(text: str) -> float | None:
 
 def _table(file: File) -> Iterator[Imported]:
     table, rows, problems = read_table(file.path, {"id", "score", "passed"}), [], Problems()
-    if "id" not in table.columns or not (column := next((c for c in ("score", "passed") if c in table.columns), None)):
+    if "id" not in table.columns or not (
+        column := next((c for c in ("score", "passed") if c in table.columns), None)
+    ):
         raise UserError(
             f'{file.name}:1: a table needs the columns "id", and "score" or "passed". Add them, or pass --format.'
         )
     for row in table.rows:
         cells = {key: as_text(value).strip() for key, value in row.cells.items()}
         broke = cells.get("error", "").lower() not in ("", "false", "no", "0", "none")
-        status: Status | None = "error" if broke or cells.get("status", "").lower() == "error" else None
+        status: Status | None = (
+            "error" if broke or cells.get("status", "").lower() == "error" else None
+        )
         status = "skipped" if cells.get("status", "").lower() == "skipped" else status
         try:
             score = None if status else _score(cells.get(column) or cells.get("passed", ""))
@@ -91,7 +100,13 @@ def _table(file: File) -> Iterator[Imported]:
             )
         )
     problems.raise_any()
-    total = len(rows) > 1 and rows[-1].id.lower().rstrip(":") in ("total", "average", "mean", "overall", "sum")
+    total = len(rows) > 1 and rows[-1].id.lower().rstrip(":") in (
+        "total",
+        "average",
+        "mean",
+        "overall",
+        "sum",
+    )
     doubt = f'The last row, "{rows[-1].id}", was taken for an item. If it sums up the others, remove it.'
     yield Imported(rows=rows, warnings=[doubt] * total)
 

@@ -13,7 +13,9 @@ _ERROR = 2
 
 def _content(result: dict[str, Any]) -> list[Any]:
     """Every repeat has its own index, so the variables say which item it is."""
-    variables = {key: value for key, value in (result.get("vars") or {}).items() if not key.startswith("__")}
+    variables = {
+        key: value for key, value in (result.get("vars") or {}).items() if not key.startswith("__")
+    }
     return [variables, result["testCase"].get("assert")]
 
 
@@ -21,7 +23,11 @@ def _row(result: dict[str, Any], item_id: str) -> Row:
     response = result.get("response") or {}
     tokens = response.get("tokenUsage") or {}
     # `error` is set on plain failures too.
-    broke = result["failureReason"] == _ERROR if "failureReason" in result else bool(response.get("error"))
+    broke = (
+        result["failureReason"] == _ERROR
+        if "failureReason" in result
+        else bool(response.get("error"))
+    )
     return Row(
         id=item_id,
         score=None if broke else float(bool(result["success"])),
@@ -31,7 +37,9 @@ def _row(result: dict[str, Any], item_id: str) -> Row:
         turns=said(response.get("output")),
         latency_ms=None if response.get("cached") or broke else result.get("latencyMs"),
         usage=Usage(
-            input_tokens=tokens.get("prompt"), output_tokens=tokens.get("completion"), cost=result.get("cost") or None
+            input_tokens=tokens.get("prompt"),
+            output_tokens=tokens.get("completion"),
+            cost=result.get("cost") or None,
         ),
     )
 
@@ -39,7 +47,11 @@ def _row(result: dict[str, Any], item_id: str) -> Row:
 def _ids(results: list[dict[str, Any]]) -> list[str]:
     """An item's description if that names it alone, and otherwise a hash."""
     kinds = [
-        (r["testCase"].get("description"), fingerprint(_content(r)[0])[:12], fingerprint(_content(r))[:12])
+        (
+            r["testCase"].get("description"),
+            fingerprint(_content(r)[0])[:12],
+            fingerprint(_content(r))[:12],
+        )
         for r in results
     ]
     names, variables = (Counter(kind[at] for kind in set(kinds)) for at in (0, 1))
@@ -54,7 +66,11 @@ def _read(file: File) -> Iterator[Imported]:
     runs: dict[tuple[str, int], list[dict[str, Any]]] = {}
     for result in sorted(data["results"], key=lambda result: result.get("testIdx", 0)):
         runs.setdefault(
-            (result["provider"].get("label") or result["provider"]["id"], result.get("promptIdx", 0)), []
+            (
+                result["provider"].get("label") or result["provider"]["id"],
+                result.get("promptIdx", 0),
+            ),
+            [],
         ).append(result)
     for (provider, index), results in runs.items():
         own = sorted(at for name, at in runs if name == provider)
@@ -71,5 +87,8 @@ def _read(file: File) -> Iterator[Imported]:
 
 
 PROMPTFOO = Importer(
-    lambda file: file.has("results") and isinstance(r := file.json["results"], dict) and "results" in r, _read
+    lambda file: (
+        file.has("results") and isinstance(r := file.json["results"], dict) and "results" in r
+    ),
+    _read,
 )

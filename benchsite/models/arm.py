@@ -9,7 +9,9 @@ from benchsite.coordination.fixture import Fixture
 from benchsite.models.base import ChatRequest, RouteRequest
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn
 
-_CANNOT = Outcome(fault=Fault(FaultKind.UNSUPPORTED, "only a reference arm answers, and only coordination cases"))
+_CANNOT = Outcome(
+    fault=Fault(FaultKind.UNSUPPORTED, "only a reference arm answers, and only coordination cases")
+)
 
 
 class Arm:
@@ -22,7 +24,9 @@ class Arm:
         if self._arm is None or "fixture" not in request.data:
             return _CANNOT
         projection = project(self._arm, Fixture.model_validate(request.data["fixture"]))
-        return Outcome(turns=[Turn(text=json.dumps(projection.model_dump(), indent=2, ensure_ascii=False))])
+        return Outcome(
+            turns=[Turn(text=json.dumps(projection.model_dump(), indent=2, ensure_ascii=False))]
+        )
 
     def post(self, request: RouteRequest) -> Outcome:
         return _CANNOT

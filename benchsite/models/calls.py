@@ -33,14 +33,20 @@ class CallFolder:
             if (name := function.get("name")) and name != call.name:
                 call.name += str(name)
             if (arguments := function.get("arguments")) is not None:
-                text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+                text = (
+                    arguments
+                    if isinstance(arguments, str)
+                    else json.dumps(arguments, ensure_ascii=False)
+                )
                 call.arguments.append(text)
         for key, value in fragment.items():
             if key not in ("index", "id", "type", "function") and value is not None:
                 call.extra[key] = value
 
     def calls(self) -> list[Call]:
-        return [Call(call.id, call.name, "".join(call.arguments), call.extra) for call in self._calls]
+        return [
+            Call(call.id, call.name, "".join(call.arguments), call.extra) for call in self._calls
+        ]
 
     def _open(self) -> _Open:
         self._calls.append(_Open())
@@ -50,7 +56,9 @@ class CallFolder:
         call_id, index = fragment.get("id"), fragment.get("index")
         if not isinstance(index, int):
             if call_id:
-                return next((call for call in self._calls if call.id == call_id), None) or self._open()
+                return (
+                    next((call for call in self._calls if call.id == call_id), None) or self._open()
+                )
             return self._calls[-1] if self._calls else self._open()
         held = self._by_index.get(index)
         if held is None or (call_id and held.id and held.id != call_id):

@@ -39,7 +39,9 @@ _ENVELOPE = {
 
 
 class CommandModel:
-    def __init__(self, settings: CommandSettings, pacer: Pacer, launcher: Launcher, root: Path) -> None:
+    def __init__(
+        self, settings: CommandSettings, pacer: Pacer, launcher: Launcher, root: Path
+    ) -> None:
         self._settings, self._pacer, self._launcher = settings, pacer, launcher
         self._folder = root / settings.folder
         self._missing = missing(settings.command, self._folder)
@@ -50,14 +52,27 @@ class CommandModel:
     def chat(self, request: ChatRequest) -> Outcome:
         if self._missing:
             return Outcome(fault=Fault(FaultKind.NO_COMMAND, self._missing))
-        params = {k: v for k, v in (self._settings.extra_body | request.params).items() if v is not None}
-        given = {"id": request.item, "messages": request.messages, "params": params, "tools": list(request.tools)}
+        params = {
+            k: v for k, v in (self._settings.extra_body | request.params).items() if v is not None
+        }
+        given = {
+            "id": request.item,
+            "messages": request.messages,
+            "params": params,
+            "tools": list(request.tools),
+        }
         stdin = json.dumps(given | dict(request.data)).encode() + b"\n"
         seconds = request.timeout or self._settings.timeout
         for retries in range(self._settings.retries + 1):
             self._pacer.wait(self._closed)
-            outcome = self._once(stdin, Limits(seconds=seconds, output_bytes=_MOST_BYTES, stop_at_output=True))
-            passing = outcome.fault and outcome.fault.kind is FaultKind.SERVER and retries < self._settings.retries
+            outcome = self._once(
+                stdin, Limits(seconds=seconds, output_bytes=_MOST_BYTES, stop_at_output=True)
+            )
+            passing = (
+                outcome.fault
+                and outcome.fault.kind is FaultKind.SERVER
+                and retries < self._settings.retries
+            )
             if not passing or self._closed.wait(backoff(retries)):
                 break
         return outcome
@@ -73,25 +88,35 @@ class CommandModel:
 
     def _once(self, stdin: bytes, limits: Limits) -> Outcome:
         try:
-            done = self._launcher.run(self._settings.command, limits, stdin=stdin, folder=self._folder)
+            done = self._launcher.run(
+                self._settings.command, limits, stdin=stdin, folder=self._folder
+            )
         except OSError as error:
             return self._failed(FaultKind.NO_COMMAND, f"{error}. Check `command:`")
         if done.limit == "stopped":
             return self._failed(FaultKind.NETWORK, "the run was stopped")
         if done.limit:
-            what = f"still running after {limits.seconds:g} s" if done.limit == "time" else "it printed over 16 MB"
+            what = (
+                f"still running after {limits.seconds:g} s"
+                if done.limit == "time"
+                else "it printed over 16 MB"
+            )
             return self._failed(FaultKind.RUNAWAY, what)
         data = _envelope(done.out) if self._settings.reply == "auto" else None
         if data and data.get("error"):
             return self._failed(FaultKind.SERVER, as_text(data["error"]))
         if done.code:
             kind = FaultKind.SERVER if done.code == TRY_AGAIN else FaultKind.CRASHED
-            return self._failed(kind, f"exit status {done.code}: {done.last_words() or 'it said nothing'}")
+            return self._failed(
+                kind, f"exit status {done.code}: {done.last_words() or 'it said nothing'}"
+            )
         outcome = _answer(done, data)
         return replace(outcome, usage=priced(outcome.usage, self._settings.price))
 
     def _failed(self, kind: FaultKind, message: str) -> Outcome:
-        return Outcome(fault=Fault(kind, self._redactor.diagnostic(whole_characters(message))[:600]))
+        return Outcome(
+            fault=Fault(kind, self._redactor.diagnostic(whole_characters(message))[:600])
+        )
 
 
 def _envelope(out: str) -> dict[str, Any] | None:
@@ -105,7 +130,12 @@ def _envelope(out: str) -> dict[str, Any] | None:
     answers = data.keys() & {*_ANSWER_KEYS, "tool_calls"}
     wraps = data.keys() <= _ENVELOPE if answers else bool(data.get("error"))
     choices = data.get("choices")
-    completion = choices and isinstance(choices, list) and isinstance(choices[0], dict) and "message" in choices[0]
+    completion = (
+        choices
+        and isinstance(choices, list)
+        and isinstance(choices[0], dict)
+        and "message" in choices[0]
+    )
     return data if wraps or completion else None
 
 
@@ -124,6 +154,8 @@ def _answer(done: Finished, data: dict[str, Any] | None) -> Outcome:
         usage=reply.usage(),
         latency_ms=round(done.seconds * 1000, 2),
         metrics={
-            whole_characters(k): float(v) for k, v in named.items() if isinstance(v, int | float) and abs(v) < 1e300
+            whole_characters(k): float(v)
+            for k, v in named.items()
+            if isinstance(v, int | float) and abs(v) < 1e300
         },
     )

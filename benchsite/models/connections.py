@@ -40,7 +40,9 @@ class Response:
         self.reusable = False
         self._socket = connected
         self._parser: HttpResponseParser | None = HttpResponseParser(self)
-        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True, lenient_chunked_length=True)
+        self._parser.set_dangerous_leniencies(
+            lenient_optional_cr_before_lf=True, lenient_chunked_length=True
+        )
         self._body: list[bytes] = []
         self._size = 0
         self._complete = False
@@ -67,7 +69,9 @@ class Response:
 
     def on_message_complete(self) -> None:
         assert self._parser
-        self.reusable = bool(self.status) and not self._complete and self._parser.should_keep_alive()
+        self.reusable = (
+            bool(self.status) and not self._complete and self._parser.should_keep_alive()
+        )
         self._complete = bool(self.status)
 
     def chunks(self) -> Iterator[bytes]:
@@ -79,7 +83,11 @@ class Response:
                 continue
             chunk, self._body = b"".join(self._body), []
             try:
-                chunk = unpacker.decompress(chunk, MAX_REPLY_BYTES + 1 - unpacked) if unpacker else chunk
+                chunk = (
+                    unpacker.decompress(chunk, MAX_REPLY_BYTES + 1 - unpacked)
+                    if unpacker
+                    else chunk
+                )
             except zlib.error as error:
                 raise OSError(f"the reply cannot be unpacked: {error}") from None
             if (unpacked := unpacked + len(chunk)) > MAX_REPLY_BYTES:
@@ -104,7 +112,10 @@ class Response:
             self._complete = True
         try:
             self._parser.feed_data(data)
-        except (HttpParserError, HttpParserUpgrade) as error:  # what came before the fault is still handed on
+        except (
+            HttpParserError,
+            HttpParserUpgrade,
+        ) as error:  # what came before the fault is still handed on
             self._broken, self.reusable = f"the reply is not valid HTTP: {error}", False
 
 
@@ -137,7 +148,9 @@ class Connection:
             self.allow(timeout)
             if self._closed.is_set():
                 raise OSError("the run was stopped")
-            with suppress(OSError):  # a server may refuse a request, and hang up, before it has all of it
+            with suppress(
+                OSError
+            ):  # a server may refuse a request, and hang up, before it has all of it
                 connected.sendall(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
             yield (response := Response(connected))
         finally:
@@ -175,7 +188,9 @@ class Connection:
 def request_head(target: str, headers: Mapping[str, str]) -> bytes:
     """Of two headers with one name, the later stands. The settings allow no line break in either part."""
     lines = {name.lower(): f"{name}: {value}\r\n" for name, value in headers.items()}
-    own = (line for name, line in lines.items() if name not in ("content-length", "transfer-encoding"))
+    own = (
+        line for name, line in lines.items() if name not in ("content-length", "transfer-encoding")
+    )
     return f"POST {target} HTTP/1.1\r\n{''.join(own)}".encode()
 
 

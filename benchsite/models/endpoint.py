@@ -42,25 +42,37 @@ class Endpoint:
         self._settings = settings
         self._pacer = pacer
         values = {variable: os.environ[variable].strip() for variable in settings.variables}
-        query = settings.query | {key: values[variable] for key, variable in settings.query_env.items()}
+        query = settings.query | {
+            key: values[variable] for key, variable in settings.query_env.items()
+        }
         try:
             base = urlsplit(settings.base_url)
             query = dict(parse_qsl(base.query, keep_blank_values=True)) | query
             self._base = base._replace(query=urlencode(query), fragment="")
-            self._way = Route(self._base, settings.proxy, folder / settings.ca_file if settings.ca_file else None)
+            self._way = Route(
+                self._base, settings.proxy, folder / settings.ca_file if settings.ca_file else None
+            )
         except (ValueError, OSError) as error:
             raise UserError(
                 f'model "{name}": {error}. Check `base_url`, `proxy`, `ca_file` and the variables for those.'
             ) from None
         self._connections = Connections(self._way)
-        self._headers = {**self._way.headers, "User-Agent": f"benchsite/{__version__}", **settings.headers}
-        self._headers |= {header: values[variable] for header, variable in settings.headers_env.items()}
+        self._headers = {
+            **self._way.headers,
+            "User-Agent": f"benchsite/{__version__}",
+            **settings.headers,
+        }
+        self._headers |= {
+            header: values[variable] for header, variable in settings.headers_env.items()
+        }
         if key := values.get(settings.api_key_env or ""):
             bearer = settings.api_key_header.lower() == "authorization"
             self._headers[settings.api_key_header] = f"Bearer {key}" if bearer else key
         # A version in a query is no secret, and may well be in an answer.
         public = {variable for name, variable in settings.query_env.items() if "version" in name}
-        self.secrets: Sequence[str] = [value.removeprefix("Bearer ") for v, value in values.items() if v not in public]
+        self.secrets: Sequence[str] = [
+            value.removeprefix("Bearer ") for v, value in values.items() if v not in public
+        ]
         self._recorder = Recorder(self.secrets, query.values(), str(base.hostname), settings.price)
         self._head = lru_cache(maxsize=16)(self._make_head)
         self._route = CHAT
@@ -84,7 +96,9 @@ class Endpoint:
         given = (self._settings.extra_body if request.generates_text else {}) | request.fields
 
         def attempt(fields: _Fields) -> tuple[Received, Outcome | None]:
-            received = self._send(request.route, fields, *_encoded(fields, request.files), request.timeout)
+            received = self._send(
+                request.route, fields, *_encoded(fields, request.files), request.timeout
+            )
             return received, None if received.fault else self._read(request, received)
 
         return self._with_retries(request.route, given, request.preferred, attempt)
@@ -99,7 +113,9 @@ class Endpoint:
         return self._base._replace(path=self._base.path.rstrip("/").removesuffix(CHAT) + route)
 
     def _make_head(self, route: str, content_type: str) -> bytes:
-        return request_head(self._way.target(self._url(route)), self._headers | {"Content-Type": content_type})
+        return request_head(
+            self._way.target(self._url(route)), self._headers | {"Content-Type": content_type}
+        )
 
     def _with_retries(
         self,
@@ -127,12 +143,18 @@ class Endpoint:
         return self._recorder.outcome(received, exchanges, content)
 
     def _fields(self, given: _Fields, preferred: _Fields) -> _Fields:
-        fields = {"model": self._id} | {k: v for k, v in preferred.items() if k not in self._refused} | given
+        fields = (
+            {"model": self._id}
+            | {k: v for k, v in preferred.items() if k not in self._refused}
+            | given
+        )
         if self._renamed_cap and "max_tokens" in fields:
             fields.setdefault("max_completion_tokens", fields.pop("max_tokens"))
         return {name: value for name, value in fields.items() if value is not None}
 
-    def _send(self, route: str, fields: _Fields, body: bytes, content_type: str, timeout: float | None) -> Received:
+    def _send(
+        self, route: str, fields: _Fields, body: bytes, content_type: str, timeout: float | None
+    ) -> Received:
         if self._connections.closed.is_set():
             return Received(fault=Fault(FaultKind.NETWORK, "the run was stopped"))
         received = exchange(
@@ -140,10 +162,16 @@ class Endpoint:
             self._head(route, content_type),
             body,
             timeout=timeout or self._settings.timeout,
-            settings=[n for n in fields if n not in ("model", "input", "prompt") and (n != "stream" or fields[n])],
+            settings=[
+                n
+                for n in fields
+                if n not in ("model", "input", "prompt") and (n != "stream" or fields[n])
+            ],
             chat=route == CHAT,
         )
-        if received.found_closed:  # the next try opens a new connection, so this cannot happen twice
+        if (
+            received.found_closed
+        ):  # the next try opens a new connection, so this cannot happen twice
             return self._send(route, fields, body, content_type, timeout)
         if received.status is not None:
             self._has_answered = True
@@ -157,10 +185,14 @@ class Endpoint:
             received.fault, content = Fault(FaultKind.BAD_MEDIA, str(error)), Outcome()
         except (ValueError, LookupError, TypeError, AttributeError):
             opening = " ".join(received.content[:200].decode(errors="replace").split())
-            received.fault = Fault(FaultKind.BAD_REPLY, f"the reply is not in this route's form: {opening}")
+            received.fault = Fault(
+                FaultKind.BAD_REPLY, f"the reply is not in this route's form: {opening}"
+            )
             return None
         except OSError as error:
-            received.fault = Fault(FaultKind.NETWORK, f"what the reply points to cannot be had: {error}")
+            received.fault = Fault(
+                FaultKind.NETWORK, f"what the reply points to cannot be had: {error}"
+            )
             return None
         usage = received.reply.usage()
         # A route that makes no text has no output tokens, which is not the same as not counting them.
@@ -206,5 +238,7 @@ def _encoded(fields: _Fields, files: Mapping[str, tuple[str, bytes, str]]) -> tu
         return json.dumps(fields, separators=(",", ":")).encode(), "application/json"
     import httpx
 
-    form = httpx.Request("POST", "/", data={name: as_text(value) for name, value in fields.items()}, files=files)
+    form = httpx.Request(
+        "POST", "/", data={name: as_text(value) for name, value in fields.items()}, files=files
+    )
     return form.read(), form.headers["Content-Type"]

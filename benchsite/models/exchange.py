@@ -4,7 +4,13 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from benchsite.models.connections import MAX_REPLY_BYTES, Connection, Response, TooLarge, Unreachable
+from benchsite.models.connections import (
+    MAX_REPLY_BYTES,
+    Connection,
+    Response,
+    TooLarge,
+    Unreachable,
+)
 from benchsite.models.faults import classify
 from benchsite.models.hints import retry_hint
 from benchsite.models.reply import Reply, parse_json
@@ -41,7 +47,13 @@ class Received:
 
 
 def exchange(
-    connection: Connection, head: bytes, body: bytes, *, timeout: float, settings: Collection[str], chat: bool = True
+    connection: Connection,
+    head: bytes,
+    body: bytes,
+    *,
+    timeout: float,
+    settings: Collection[str],
+    chat: bool = True,
 ) -> Received:
     received = Received()
     reply = received.reply
@@ -49,7 +61,9 @@ def exchange(
     try:
         with connection.post(head, body, timeout) as response:
             received.status = response.status
-            text = (_read if chat or response.status >= 300 else _read_other)(connection, response, received)
+            text = (_read if chat or response.status >= 300 else _read_other)(
+                connection, response, received
+            )
             if response.status >= 300 or reply.error is not None:
                 _read_error(response, text, received, settings)
                 return received
@@ -60,7 +74,9 @@ def exchange(
         broken = error
     received.fault = _fault_of(received, broken, timeout, expired=connection.expired)
     received.found_closed = (
-        received.status is None and connection.reused and not (connection.expired or isinstance(broken, TooLarge))
+        received.status is None
+        and connection.reused
+        and not (connection.expired or isinstance(broken, TooLarge))
     )
     if received.fault and received.fault.kind is FaultKind.RUNAWAY:
         received.latency = time.perf_counter() - connection.sent_at
@@ -69,7 +85,10 @@ def exchange(
 
 def _read_other(connection: Connection, response: Response, received: Received) -> str:
     """Keeps the body for the task to read, unless it is an error under a 200."""
-    received.content, received.content_type = b"".join(response.chunks()), response.headers.get("content-type", "")
+    received.content, received.content_type = (
+        b"".join(response.chunks()),
+        response.headers.get("content-type", ""),
+    )
     if not connection.expired:
         received.latency = time.perf_counter() - connection.sent_at
         received.reply.add_other(received.content)
@@ -96,7 +115,9 @@ def _read(connection: Connection, response: Response, received: Received) -> str
     text = body.decode(errors="replace")
     if response.status < 300 and not connection.expired:
         received.latency = time.perf_counter() - connection.sent_at
-        if text.lstrip("\ufeff\r\n").startswith(("data:", "event:", ":")):  # a stream under another type
+        if text.lstrip("\ufeff\r\n").startswith(
+            ("data:", "event:", ":")
+        ):  # a stream under another type
             for event in parser.feed(body) + parser.finish():
                 reply.add_event(event)
         else:
@@ -122,7 +143,9 @@ def _fold(connection: Connection, events: list[Event], received: Received) -> No
         connection.allow(_AFTER_DONE if reply.done else _AFTER_FINISH)
 
 
-def _read_error(response: Response, text: str, received: Received, settings: Collection[str]) -> None:
+def _read_error(
+    response: Response, text: str, received: Received, settings: Collection[str]
+) -> None:
     body = received.reply.error
     if body is None:
         try:
@@ -130,17 +153,28 @@ def _read_error(response: Response, text: str, received: Received, settings: Col
         except ValueError:
             body = text or response.reason
     received.wait = retry_hint(response.status, response.headers, text)
-    received.should_retry = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""))
-    received.fault = classify(response.status, body, settings=settings, has_retry_hint=received.wait is not None)
+    received.should_retry = {"true": True, "false": False}.get(
+        response.headers.get("x-should-retry", "")
+    )
+    received.fault = classify(
+        response.status, body, settings=settings, has_retry_hint=received.wait is not None
+    )
 
 
-def _fault_of(received: Received, broken: Exception | None, timeout: float, *, expired: bool) -> Fault | None:
+def _fault_of(
+    received: Received, broken: Exception | None, timeout: float, *, expired: bool
+) -> Fault | None:
     reply = received.reply
     if reply.ended:
         if reply.malformed is not None:
-            return Fault(FaultKind.BAD_REPLY, f"the reply is not JSON: {' '.join(reply.malformed.split())}")
+            return Fault(
+                FaultKind.BAD_REPLY, f"the reply is not JSON: {' '.join(reply.malformed.split())}"
+            )
         if reply.finish_reason == "content_filter" or reply.refusal:
-            return Fault(FaultKind.FILTERED, reply.refusal or "the server's content filter stopped the answer")
+            return Fault(
+                FaultKind.FILTERED,
+                reply.refusal or "the server's content filter stopped the answer",
+            )
         if not reply.has_message and reply.finish_reason is None:
             return Fault(FaultKind.BAD_REPLY, "the reply has no choices")
         return None

@@ -18,8 +18,17 @@ _BILLING_CODES = {
     "organization_usage_limit_exceeded",
     "billing_hard_limit_reached",
 }
-_FILTER_CODES = {"content_filter", "invalid_prompt", "content_policy_violation", "content_policy_error"}
-_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "string_above_max_length"}
+_FILTER_CODES = {
+    "content_filter",
+    "invalid_prompt",
+    "content_policy_violation",
+    "content_policy_error",
+}
+_OVERFLOW_CODES = {
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "string_above_max_length",
+}
 _AUTH_CODES = {"invalid_api_key", "authentication_error", "api_key_invalid", "unauthenticated"}
 _MODEL_CODES = {"model_not_found", "deploymentnotfound"}
 _RATE_CODES = {"rate_limit_exceeded", "rate_limit_error", "resource_exhausted"}
@@ -31,7 +40,9 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _SHORT_OF_MEMORY = re.compile(r"memory|allocat|\bOOM\b", re.IGNORECASE)
-_COUNTS_THE_PROMPT = re.compile(r"\d+ (input|prompt) tokens|in (the|your) (messages|prompt)", re.IGNORECASE)
+_COUNTS_THE_PROMPT = re.compile(
+    r"\d+ (input|prompt) tokens|in (the|your) (messages|prompt)", re.IGNORECASE
+)
 _UNKNOWN_MODEL = re.compile(
     r"\bmodels?\b.{0,120}\b(not found|not exist|not a valid|not available|is not loaded)"
     r"|\b(unknown|invalid|no such|unsupported) model\b|\bnot a valid model\b|no models loaded",
@@ -61,18 +72,28 @@ def _read(body: Any) -> _Error:
         return _Error(_plain(body), frozenset(), None, None)
     inner = body.get("error")
     fields = inner if isinstance(inner, dict) else body
-    message = inner if isinstance(inner, str) else fields.get("message") or fields.get("detail") or fields
+    message = (
+        inner if isinstance(inner, str) else fields.get("message") or fields.get("detail") or fields
+    )
     labels = [fields.get(key) for key in ("code", "type", "status")]
     if isinstance(details := fields.get("details"), list):
         labels += [detail.get("reason") for detail in details if isinstance(detail, dict)]
     words = [str(label).lower() for label in labels if label]
     status = next((int(word) for word in words if re.fullmatch(r"[45]\d\d", word)), None)
     param = fields.get("param")
-    return _Error(_plain(message), frozenset(words), status, param if isinstance(param, str) else None)
+    return _Error(
+        _plain(message), frozenset(words), status, param if isinstance(param, str) else None
+    )
 
 
 def _plain(message: Any) -> str:
-    text = message if isinstance(message, str) else json.dumps(message, ensure_ascii=False) if message else ""
+    text = (
+        message
+        if isinstance(message, str)
+        else json.dumps(message, ensure_ascii=False)
+        if message
+        else ""
+    )
     if text.lstrip().startswith("<"):  # a proxy's page
         text = re.sub(r"(?s)<(style|script).*?</\1>|<[^<>]*>", " ", text[:20_000])
     return " ".join(text.split())
@@ -108,7 +129,9 @@ def _kind(status: int | None, error: _Error, has_retry_hint: bool) -> FaultKind:
         return FaultKind.CONTEXT_OVERFLOW
     if _NO_SUCH_INPUT.search(error.message):  # llama.cpp says so with a 500
         return FaultKind.UNSUPPORTED
-    if error.codes & _MODEL_CODES or ((status or 400) < 500 and _UNKNOWN_MODEL.search(error.message)):
+    if error.codes & _MODEL_CODES or (
+        (status or 400) < 500 and _UNKNOWN_MODEL.search(error.message)
+    ):
         return FaultKind.UNKNOWN_MODEL
     if status in (404, 405, 501) or 300 <= (status or 0) < 400 or _NO_ROUTE.search(error.message):
         return FaultKind.NO_ROUTE
@@ -121,7 +144,9 @@ def _says_overflow(status: int | None, error: _Error) -> bool:
     """A server that is short of memory may speak of its context too, and so may one that refuses the token cap."""
     if (status or 0) > 500 or _SHORT_OF_MEMORY.search(error.message):
         return False
-    if error.param in ("max_tokens", "max_completion_tokens") and not _COUNTS_THE_PROMPT.search(error.message):
+    if error.param in ("max_tokens", "max_completion_tokens") and not _COUNTS_THE_PROMPT.search(
+        error.message
+    ):
         return False
     return bool(_OVERFLOW.search(error.message))
 
@@ -129,5 +154,9 @@ def _says_overflow(status: int | None, error: _Error) -> bool:
 def _named_setting(error: _Error, settings: Collection[str]) -> str | None:
     if error.param and (name := re.split(r"[.\[]", error.param)[0]) in settings:
         return name
-    found = [(m.start(), name) for name in settings if (m := re.search(rf"\b{re.escape(name)}\b", error.message))]
+    found = [
+        (m.start(), name)
+        for name in settings
+        if (m := re.search(rf"\b{re.escape(name)}\b", error.message))
+    ]
     return min(found)[1] if found else None

@@ -38,7 +38,11 @@ def _until_reset(headers: Mapping[str, str]) -> float | None:
         for limit in ("requests", "tokens")
         if (wait := _duration(headers.get(f"x-ratelimit-reset-{limit}", ""))) is not None
     }
-    spent = [wait for limit, wait in waits.items() if headers.get(f"x-ratelimit-remaining-{limit}") == "0"]
+    spent = [
+        wait
+        for limit, wait in waits.items()
+        if headers.get(f"x-ratelimit-remaining-{limit}") == "0"
+    ]
     return max(spent) if spent else min(waits.values(), default=None)
 
 

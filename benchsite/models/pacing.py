@@ -32,4 +32,6 @@ class Pacer:
                 if (left := max(self.paused_until, self._next) - now) <= 0:
                     self._next = now + self._gap
                     return
-            closed.wait(left + (random.uniform(0, min(left / 10, 1)) if self.paused_until > now else 0))
+            closed.wait(
+                left + (random.uniform(0, min(left / 10, 1)) if self.paused_until > now else 0)
+            )

@@ -36,20 +36,26 @@ class _Member:
 class Pool:
     """What is wrong with a request, such as its length, is wrong everywhere, and moves it nowhere."""
 
-    def __init__(self, name: str, settings: PoolSettings, pacer: Pacer, pacers: Sequence[Pacer], folder: Path) -> None:
-        shared: dict[str, Any] = {key: getattr(settings, key) for key in (*ModelSettings.model_fields, "model")} | {
-            "retries": 0
-        }
+    def __init__(
+        self, name: str, settings: PoolSettings, pacer: Pacer, pacers: Sequence[Pacer], folder: Path
+    ) -> None:
+        shared: dict[str, Any] = {
+            key: getattr(settings, key) for key in (*ModelSettings.model_fields, "model")
+        } | {"retries": 0}
         self._members = []
         for member, own_pacer in zip(settings.endpoints, pacers, strict=True):
             own = {key: value for key, value in member if key != "name" and value is not None}
-            endpoint = Endpoint(name, EndpointSettings.model_construct(**shared | own), own_pacer, folder)
+            endpoint = Endpoint(
+                name, EndpointSettings.model_construct(**shared | own), own_pacer, folder
+            )
             self._members.append(_Member(member.name, endpoint, own_pacer))
         self._retries = settings.retries
         self._pacer = pacer
         self._closed = threading.Event()
         self._last = self._members[0]
-        self.secrets: Sequence[str] = [secret for member in self._members for secret in member.endpoint.secrets]
+        self.secrets: Sequence[str] = [
+            secret for member in self._members for secret in member.endpoint.secrets
+        ]
 
     def chat(self, request: ChatRequest) -> Outcome:
         return self._ask(lambda endpoint: endpoint.chat(request))
@@ -77,11 +83,21 @@ class Pool:
                 member.resting_until = time.monotonic() + _REST
             # Unless every member is past trying, the run must not stop on the word of one.
             hopeful = [
-                entry for entry in tries[-len(self._members) :] if _kind(entry[1]) in PASSING - {FaultKind.UNREACHABLE}
+                entry
+                for entry in tries[-len(self._members) :]
+                if _kind(entry[1]) in PASSING - {FaultKind.UNREACHABLE}
             ]
-            if (not hopeful and retries) or retries == self._retries or self._closed.wait(backoff(retries)):
+            if (
+                (not hopeful and retries)
+                or retries == self._retries
+                or self._closed.wait(backoff(retries))
+            ):
                 break
-        let_in = [entry for entry in tries if _kind(entry[1]) in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)]
+        let_in = [
+            entry
+            for entry in tries
+            if _kind(entry[1]) in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
+        ]
         self._last = (last := (hopeful or let_in or tries)[-1])[0]
         return _joined(tries, last)
 
@@ -100,7 +116,9 @@ def _joined(tries: Sequence[tuple[_Member, Outcome]], result: tuple[_Member, Out
     ]
     return replace(
         outcome,
-        member=member.name if outcome.http_status and _kind(outcome) not in PASSING | _ITS_OWN else None,
+        member=member.name
+        if outcome.http_status and _kind(outcome) not in PASSING | _ITS_OWN
+        else None,
         exchanges=[replace(exchange, member=m.name) for m, o in tries for exchange in o.exchanges],
         metrics={
             "pool_attempts": len(tries),

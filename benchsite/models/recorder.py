@@ -21,7 +21,9 @@ _MOST_CHARACTERS_IN_A_TOKEN = 10
 
 
 class Recorder:
-    def __init__(self, secrets: Sequence[str], query: Iterable[str], host: str, price: Price | None) -> None:
+    def __init__(
+        self, secrets: Sequence[str], query: Iterable[str], host: str, price: Price | None
+    ) -> None:
         # A query's value, such as a date, may also be a right answer, so answers lose only the secrets.
         self._redactor = Redactor([*secrets, *query], [host])
         self._answer_redactor = Redactor(secrets)
@@ -37,11 +39,15 @@ class Recorder:
             response["error"] = self._clean(received.fault).message
         brief = {"model": without_folders(fields["model"])}
         if isinstance(tools := fields.get("tools"), list):  # the item has their schemas
-            brief["tools"] = ", ".join(str(t.get("function", t).get("name")) for t in tools if isinstance(t, dict))
+            brief["tools"] = ", ".join(
+                str(t.get("function", t).get("name")) for t in tools if isinstance(t, dict)
+            )
         request = self._answer_redactor.data(fields | brief)
         return Exchange(route=route, request=request, status=received.status, response=response)
 
-    def outcome(self, received: Received, exchanges: list[Exchange], content: Outcome | None) -> Outcome:
+    def outcome(
+        self, received: Received, exchanges: list[Exchange], content: Outcome | None
+    ) -> Outcome:
         """`content` is what the reply held, if there was one worth keeping."""
         fault = received.fault and self._clean(received.fault)
         if content is None:
@@ -60,7 +66,9 @@ class Recorder:
         )
 
     def _clean(self, fault: Fault) -> Fault:
-        return replace(fault, message=shortened(self._redactor.diagnostic(whole_characters(fault.message))))
+        return replace(
+            fault, message=shortened(self._redactor.diagnostic(whole_characters(fault.message)))
+        )
 
 
 def priced(usage: Usage, price: Price | None) -> Usage:
@@ -70,14 +78,18 @@ def priced(usage: Usage, price: Price | None) -> Usage:
     return replace(usage, cost=round(cost, 12))
 
 
-def chat_content(request: ChatRequest, fields: dict[str, Any], received: Received) -> Outcome | None:
+def chat_content(
+    request: ChatRequest, fields: dict[str, Any], received: Received
+) -> Outcome | None:
     fault, reply = received.fault, received.reply
     if fault and not (received.latency and fault.kind in (FaultKind.RUNAWAY, FaultKind.FILTERED)):
         return None
     data, usage = {}, reply.usage()
     with suppress(ValueError):
         data = {"audio": blob_facts(b"".join(map(b64decode, reply.audio)))} if reply.audio else {}
-    return Outcome(turns=[reply.turn()], usage=usage, data=data, warnings=_doubts(request, fields, usage))
+    return Outcome(
+        turns=[reply.turn()], usage=usage, data=data, warnings=_doubts(request, fields, usage)
+    )
 
 
 def _milliseconds(seconds: float | None) -> float | None:
@@ -92,7 +104,11 @@ def _doubts(request: ChatRequest, fields: dict[str, Any], usage: Usage) -> list[
     if isinstance(cap, int) and 0 < cap < (usage.output_tokens or 0):
         doubts.append(f"The server went past `{cap_name}`, so it may be ignoring that setting.")
     length = sum(len(message_text(message)) for message in request.messages)
-    if length > _LONG_PROMPT and usage.input_tokens and length > usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN:
+    if (
+        length > _LONG_PROMPT
+        and usage.input_tokens
+        and length > usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN
+    ):
         doubts.append(
             "The server counted far fewer tokens than the prompt holds, so it may have cut the prompt. "
             "Raise its context size."

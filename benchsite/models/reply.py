@@ -97,7 +97,9 @@ class Reply:
         """The body of a route other than chat, of which only an error and the envelope are read here."""
         with suppress(ValueError):
             if content.lstrip().startswith(b"{"):
-                self._add(parse_json(content.decode(errors="replace")) | {"choices": None}, whole=True)
+                self._add(
+                    parse_json(content.decode(errors="replace")) | {"choices": None}, whole=True
+                )
         self.done = self.has_message = True
 
     def turn(self) -> Turn:
@@ -121,7 +123,9 @@ class Reply:
             # A prompt, or a reply that has text, of no tokens is a server's way of not counting.
             input_tokens=_count(prompt) or None,
             output_tokens=None if output == 0 and (self.pieces or not prompt) else output,
-            reasoning_tokens=_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None,
+            reasoning_tokens=_count(details.get("reasoning_tokens"))
+            if isinstance(details, dict)
+            else None,
             cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
         )
 
@@ -145,11 +149,15 @@ class Reply:
     def _add_choice(self, choice: dict[str, Any], *, whole: bool) -> None:
         reason = choice.get("finish_reason")
         if choice.get("error") or reason in _SERVER_GAVE_UP:
-            self.error = choice if choice.get("error") else f'the reply ended with finish_reason "{reason}"'
+            self.error = (
+                choice if choice.get("error") else f'the reply ended with finish_reason "{reason}"'
+            )
             return
         if reason:
             self.finish_reason = str(reason)
-        if isinstance(logprobs := choice.get("logprobs"), dict) and isinstance(logprobs.get("content"), list):
+        if isinstance(logprobs := choice.get("logprobs"), dict) and isinstance(
+            logprobs.get("content"), list
+        ):
             self.envelope["logprobs"] = self.envelope.get("logprobs", 0) + len(logprobs["content"])
         message = choice.get("message" if whole else "delta")
         if not isinstance(message, dict):
@@ -163,7 +171,9 @@ class Reply:
         named = (message.get("reasoning"), message.get("reasoning_content"))
         thought = next((value for value in named if value and isinstance(value, str)), thought)
         calls = message.get("tool_calls")
-        fragments = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        fragments = (
+            [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        )
         for fragment in fragments:
             self._calls.add(fragment, whole=whole)
             self.has_calls = True
@@ -195,5 +205,7 @@ def _words(part: Any) -> str:
     if isinstance(part, list):
         return "".join(map(_words, part))
     if isinstance(part, dict):
-        return "".join(_words(part.get(key)) for key in ("text", "thinking", "reasoning", "summary"))
+        return "".join(
+            _words(part.get(key)) for key in ("text", "thinking", "reasoning", "summary")
+        )
     return part if isinstance(part, str) else ""

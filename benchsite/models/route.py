@@ -16,11 +16,19 @@ CONNECT_TIMEOUT = 6.0
 class Route:
     """Raises ValueError or OSError for a proxy or a certificate file that cannot be used."""
 
-    def __init__(self, url: SplitResult, proxy: str | None = None, ca_file: Path | None = None) -> None:
+    def __init__(
+        self, url: SplitResult, proxy: str | None = None, ca_file: Path | None = None
+    ) -> None:
         self.url = url
         self.proxy = proxy or _proxy_from_environment(url)
-        self._via = urlsplit(self.proxy if "://" in self.proxy else f"http://{self.proxy}") if self.proxy else None
-        self._tls = _tls(ca_file) if url.scheme == "https" or ca_file else None  # once, since it is slow
+        self._via = (
+            urlsplit(self.proxy if "://" in self.proxy else f"http://{self.proxy}")
+            if self.proxy
+            else None
+        )
+        self._tls = (
+            _tls(ca_file) if url.scheme == "https" or ca_file else None
+        )  # once, since it is slow
         self.headers = {"Host": url.netloc.rpartition("@")[2]}
         self._to_proxy = {}
         if via := self._via:
@@ -28,13 +36,17 @@ class Route:
                 raise ValueError(f"the proxy is {via.scheme}://, and has to be http://")
             if via.username:
                 account = f"{unquote(via.username)}:{unquote(via.password or '')}"
-                self._to_proxy["Proxy-Authorization"] = f"Basic {b64encode(account.encode()).decode()}"
+                self._to_proxy["Proxy-Authorization"] = (
+                    f"Basic {b64encode(account.encode()).decode()}"
+                )
             self.headers |= self._to_proxy if url.scheme == "http" else {}
 
     def target(self, url: SplitResult) -> str:
         """For the request line. A proxy that is not a tunnel needs the whole address."""
         path = f"{url.path}?{url.query}" if url.query else url.path
-        return f"http://{self.headers['Host']}{path}" if self._via and url.scheme == "http" else path
+        return (
+            f"http://{self.headers['Host']}{path}" if self._via and url.scheme == "http" else path
+        )
 
     def connect(self, seconds: float) -> socket.socket:
         """Raises OSError."""
@@ -43,7 +55,9 @@ class Route:
         first = (str(via.hostname), via.port or 80) if via else (host, port)
         timeout = min(CONNECT_TIMEOUT, seconds)
         opener = (
-            HTTPSConnection(*first, timeout=timeout, context=self._tls) if secure else HTTPConnection(*first, timeout)
+            HTTPSConnection(*first, timeout=timeout, context=self._tls)
+            if secure
+            else HTTPConnection(*first, timeout)
         )
         if via and secure:
             opener.set_tunnel(host, port, self._to_proxy)
@@ -61,8 +75,15 @@ class Route:
         import httpx
 
         content, deadline = bytearray(), time.monotonic() + seconds
-        options: dict[str, Any] = {"proxy": self.proxy, "follow_redirects": follow, "trust_env": False}
-        options |= {"timeout": httpx.Timeout(seconds, connect=CONNECT_TIMEOUT), "verify": self._tls or _tls(None)}
+        options: dict[str, Any] = {
+            "proxy": self.proxy,
+            "follow_redirects": follow,
+            "trust_env": False,
+        }
+        options |= {
+            "timeout": httpx.Timeout(seconds, connect=CONNECT_TIMEOUT),
+            "verify": self._tls or _tls(None),
+        }
         try:
             with httpx.stream("GET", url, **options) as response:
                 for chunk in response.raise_for_status().iter_bytes():
@@ -86,7 +107,11 @@ def _proxy_from_environment(url: SplitResult) -> str | None:
     from urllib.request import getproxies, proxy_bypass
 
     proxies = getproxies()
-    return None if proxy_bypass(url.netloc.rpartition("@")[2]) else proxies.get(url.scheme) or proxies.get("all")
+    return (
+        None
+        if proxy_bypass(url.netloc.rpartition("@")[2])
+        else proxies.get(url.scheme) or proxies.get("all")
+    )
 
 
 def _is_loopback(host: str) -> bool:

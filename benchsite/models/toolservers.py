@@ -47,7 +47,10 @@ class ToolServers:
     @property
     def secrets(self) -> list[str]:
         """What their results must not carry into a bundle."""
-        named = ((*(n for n in s.env if Redactor.names_a_secret(n)), s.api_key_env) for s in self._settings.values())
+        named = (
+            (*(n for n in s.env if Redactor.names_a_secret(n)), s.api_key_env)
+            for s in self._settings.values()
+        )
         return [os.environ.get(name, "").strip() for names in named for name in names if name]
 
     def require(self, name: str) -> None:
@@ -59,7 +62,9 @@ class ToolServers:
             )
         settings = self._settings[name]
         if unset := [
-            variable for variable in (*settings.env, settings.api_key_env) if variable and not os.getenv(variable)
+            variable
+            for variable in (*settings.env, settings.api_key_env)
+            if variable and not os.getenv(variable)
         ]:
             raise UserError(f'MCP server "{name}": the variable {unset[0]} is not set. Export it.')
 
@@ -74,7 +79,9 @@ class ToolServers:
         connected, seconds = self._connect(name), self._settings[name].timeout
         assert self._portal
         try:
-            return str(self._portal.call(_call, connected.client, tool, arguments, seconds))[:_LONGEST_RESULT]
+            return str(self._portal.call(_call, connected.client, tool, arguments, seconds))[
+                :_LONGEST_RESULT
+            ]
         except TimeoutError:
             raise self._error(name, f'"{tool}" gave no result within {seconds:g} s') from None
         except Exception as error:
@@ -107,9 +114,13 @@ class ToolServers:
                 raise self._error(name, "the run was stopped")
             if name not in self._connected:
                 log = self._resources.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-                self._portal = self._portal or self._resources.enter_context(start_blocking_portal())
+                self._portal = self._portal or self._resources.enter_context(
+                    start_blocking_portal()
+                )
                 try:
-                    self._connected[name] = self._portal.start_task(self._serve, self._settings[name], log)[1]
+                    self._connected[name] = self._portal.start_task(
+                        self._serve, self._settings[name], log
+                    )[1]
                 except Exception as error:
                     log.seek(0)
                     said = log.read().strip().rpartition("\n")[2][:300] or _cause(error)
@@ -128,26 +139,35 @@ class ToolServers:
 
         with anyio.fail_after(max(_SECONDS_TO_START, settings.timeout)) as scope:
             async with AsyncExitStack() as stack:
-                client = await stack.enter_async_context(Client(await self._transport(settings, log, stack)))
+                client = await stack.enter_async_context(
+                    Client(await self._transport(settings, log, stack))
+                )
                 tools = await _list_tools(client)
                 scope.deadline = math.inf
                 task_status.started(_Connected(client, tools))
                 await anyio.sleep_forever()
 
-    async def _transport(self, settings: ToolServerSettings, log: Any, stack: AsyncExitStack) -> Any:
+    async def _transport(
+        self, settings: ToolServerSettings, log: Any, stack: AsyncExitStack
+    ) -> Any:
         if settings.command:
             from mcp import StdioServerParameters, stdio_client
 
             program, *arguments = settings.command
             variables = {name: os.environ[name] for name in settings.env}
             return stdio_client(
-                StdioServerParameters(command=program, args=arguments, env=variables, cwd=self._folder), log
+                StdioServerParameters(
+                    command=program, args=arguments, env=variables, cwd=self._folder
+                ),
+                log,
             )
         import httpx2
         from mcp.client.streamable_http import streamable_http_client
 
         headers = (
-            {"Authorization": f"Bearer {os.environ[settings.api_key_env].strip()}"} if settings.api_key_env else {}
+            {"Authorization": f"Bearer {os.environ[settings.api_key_env].strip()}"}
+            if settings.api_key_env
+            else {}
         )
         client = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
         return streamable_http_client(str(settings.url), http_client=client)
@@ -158,7 +178,11 @@ async def _list_tools(client: "Client") -> list[dict[str, Any]]:
     while True:
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
-            function = {"name": tool.name, "description": tool.description or "", "parameters": tool.input_schema}
+            function = {
+                "name": tool.name,
+                "description": tool.description or "",
+                "parameters": tool.input_schema,
+            }
             tools.append({"type": "function", "function": function})
         if not (cursor := page.next_cursor):
             return tools
@@ -176,4 +200,8 @@ async def _call(client: "Client", tool: str, arguments: dict[str, Any], seconds:
 def _cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return "it took too long" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+    return (
+        "it took too long"
+        if isinstance(error, TimeoutError)
+        else str(error) or type(error).__name__
+    )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from benchsite.errors import UserError, suggest
-from benchsite.files.text import shown
+from benchsite.files.text import display_path
 
 # ${NAME} is a shell's own, and {{name}} stands for {name}.
 _VARIABLE = re.compile(r"\{(\{\w+\})\}|(?<!\$)\{([A-Za-z_]\w*)\}")
@@ -32,7 +32,9 @@ def check_template(words: Sequence[str], known: Collection[str], where: str) -> 
                 "For the text itself, double its braces."
             )
     for at, word in enumerate(words):
-        to_a_shell = re.fullmatch(r"-\w*c\w*", word) and any(Path(w).name in _SHELLS for w in words[:at])
+        to_a_shell = re.fullmatch(r"-\w*c\w*", word) and any(
+            Path(w).name in _SHELLS for w in words[:at]
+        )
         line = [later for later in words[at + 1 :] if not re.fullmatch(r"[-+][\w-]*", later)][:1]
         if to_a_shell and (names := variables_in(line)):
             raise UserError(
@@ -45,10 +47,13 @@ def missing(command: Sequence[str], folder: Path) -> str | None:
     """Why it could not start, and the fix. An interpreter with no script would seem only to have crashed."""
     program = command[0]
     if not folder.is_dir():
-        return f"there is no folder {shown(folder)}. Correct `folder:`."
-    if shutil.which(program if Path(program).name == program else str(folder.absolute() / program)) is None:
+        return f"there is no folder {display_path(folder)}. Correct `folder:`."
+    if (
+        shutil.which(program if Path(program).name == program else str(folder.absolute() / program))
+        is None
+    ):
         return f'"{program}" is not a program here. Install it, or correct the command.'
     script = command[1] if len(command) > 1 and _INTERPRETER.fullmatch(Path(program).name) else ""
     if _SCRIPT.fullmatch(script) and not (folder / script).exists():
-        return f"there is no file {shown(folder / script)}. Correct the command, or set its `folder:`."
+        return f"there is no file {display_path(folder / script)}. Correct the command, or set its `folder:`."
     return None

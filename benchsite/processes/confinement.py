@@ -16,16 +16,33 @@ ADVICE = (
 )
 
 # Not all of /usr: a container's project is often in /usr/src.
-_LINUX = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share/nodejs", "/usr/share/zoneinfo")
+_LINUX = (
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/usr/share/nodejs",
+    "/usr/share/zoneinfo",
+)
 _LINUX_TOP = ("/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/nix/store")
-_MACOS = ("/bin", "/usr/bin", "/usr/lib", "/usr/share", "/System/Library", "/System/Volumes/Preboot", "/private/var/db")
+_MACOS = (
+    "/bin",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/share",
+    "/System/Library",
+    "/System/Volumes/Preboot",
+    "/private/var/db",
+)
 _HOMEBREW = ("/opt/homebrew/Cellar", "/opt/homebrew/opt", "/usr/local/Cellar", "/usr/local/opt")
 
 
 def _needed_by(programs: Sequence[Path]) -> list[str]:
     """Each program, and the libraries beside it. Its whole prefix might be the user's home."""
     homes = {Path(sys.base_prefix), *(program.parent.parent for program in programs)}
-    beside = (home / name for home in sorted(homes) for name in ("lib", "lib64", "Python", "Resources"))
+    beside = (
+        home / name for home in sorted(homes) for name in ("lib", "lib64", "Python", "Resources")
+    )
     return [str(path) for path in (*programs, *beside) if path.exists()]
 
 
@@ -40,7 +57,16 @@ def confining(programs: Sequence[Path], scratch: Path) -> list[str] | None:
     for path in dict.fromkeys([*_LINUX, *_LINUX_TOP, *_needed_by(programs)]):
         command += ["--ro-bind-try", path, path]
     # Root may write to /proc/sys, and anyone to /dev, which is memory with no limit.
-    command += ["--size", str(SCRATCH_BYTES), "--tmpfs", "/dev/shm", "--remount-ro", "/dev", "--remount-ro", "/proc"]
+    command += [
+        "--size",
+        str(SCRATCH_BYTES),
+        "--tmpfs",
+        "/dev/shm",
+        "--remount-ro",
+        "/dev",
+        "--remount-ro",
+        "/proc",
+    ]
     return [*command, "--remount-ro", "/", "--chdir", "/tmp", "--"]
 
 

@@ -25,8 +25,14 @@ def _limit(job: dict[str, Any]) -> None:
 
         # node reserves far more address space than it uses.
         memory = resource.RLIMIT_AS if job["kind"] == "python" else resource.RLIMIT_DATA
-        limits = {memory: job["memory"], resource.RLIMIT_FSIZE: job["scratch"], resource.RLIMIT_CORE: 0}
-        for name, value in (limits | ({resource.RLIMIT_NPROC: job["threads"]} if job["threads"] else {})).items():
+        limits = {
+            memory: job["memory"],
+            resource.RLIMIT_FSIZE: job["scratch"],
+            resource.RLIMIT_CORE: 0,
+        }
+        for name, value in (
+            limits | ({resource.RLIMIT_NPROC: job["threads"]} if job["threads"] else {})
+        ).items():
             with suppress(ValueError, OSError):
                 resource.setrlimit(name, (value, value))
         os.nice(10)
@@ -50,7 +56,11 @@ def _python(job: dict[str, Any], path: Path) -> None:
     except BaseException as error:
         import traceback
 
-        lines = [frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "test"]
+        lines = [
+            frame.lineno or 1
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == "test"
+        ]
         place = f" (at: {test.splitlines()[lines[-1] - 1].strip()})" if lines else ""
         said = " ".join(f"{type(error).__name__}: {error}".rstrip(": ").split())
         write(2, f"\n{said[:300]}{place[:200]}\n".encode(errors="replace"))
@@ -74,8 +84,12 @@ def _node(job: dict[str, Any], path: Path) -> None:
     flag = f"ended_{os.urandom(8).hex()}"
     with path.open("a", encoding="utf-8") as file:
         file.write(f"\n;{job['test']}\n;globalThis.{flag} = true;\n")
-    Path(".start.cjs").write_text(_NODE, encoding="utf-8")  # `node -e` would lend the code every built-in module
-    done = subprocess.run([job["node"], ".start.cjs", path.name], input=f"{job['passed']} {flag}".encode())
+    Path(".start.cjs").write_text(
+        _NODE, encoding="utf-8"
+    )  # `node -e` would lend the code every built-in module
+    done = subprocess.run(
+        [job["node"], ".start.cjs", path.name], input=f"{job['passed']} {flag}".encode()
+    )
     sys.exit(done.returncode)
 
 

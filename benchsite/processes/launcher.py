@@ -99,10 +99,18 @@ class Launcher:
             given.write(stdin)
             given.seek(0)
             process = subprocess.Popen(
-                arguments, stdin=given, stdout=pipe, stderr=pipe, cwd=folder, env=environment, start_new_session=True
+                arguments,
+                stdin=given,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=folder,
+                env=environment,
+                start_new_session=True,
             )
             self._running[process] = set()
-        out, err = (_Capture(stream, limits.output_bytes) for stream in (process.stdout, process.stderr))
+        out, err = (
+            _Capture(stream, limits.output_bytes) for stream in (process.stdout, process.stderr)
+        )
         try:
             limit = self._watch(process, limits, started, (out, err))
             seconds = time.perf_counter() - started
@@ -111,7 +119,9 @@ class Launcher:
         texts = out.text(), err.text()
         if limits.stop_at_output and (out.cut or err.cut):
             limit = "output"
-        return Finished(process.returncode, *texts, seconds, "stopped" if self._closed else limit, out.cut)
+        return Finished(
+            process.returncode, *texts, seconds, "stopped" if self._closed else limit, out.cut
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -120,7 +130,11 @@ class Launcher:
             self._end(process)
 
     def _watch(
-        self, process: "subprocess.Popen[bytes]", limits: Limits, started: float, streams: Sequence[_Capture]
+        self,
+        process: "subprocess.Popen[bytes]",
+        limits: Limits,
+        started: float,
+        streams: Sequence[_Capture],
     ) -> Limit | None:
         # Popen.wait with a time limit polls, which would add to the time that is measured.
         waiting = threading.Thread(target=process.wait, daemon=True)
@@ -144,7 +158,9 @@ class Launcher:
 
     def _end(self, process: "subprocess.Popen[bytes]") -> None:
         """Its process group, and any descendant that was seen to have left that."""
-        family = self._running.pop(process, set()) | (_family(process) if process.returncode is None else set())
+        family = self._running.pop(process, set()) | (
+            _family(process) if process.returncode is None else set()
+        )
         if os.name == "posix":
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -39,7 +39,11 @@ class Sandbox:
         if (found := shutil.which("node")) is None:
             return None
         node = Path(found).resolve()
-        return node if self._judge(Job(kind="node", file="trial.js", source=""), node).status == "pass" else None
+        return (
+            node
+            if self._judge(Job(kind="node", file="trial.js", source=""), node).status == "pass"
+            else None
+        )
 
     def require(self) -> None:
         """Raises UserError unless it both runs code and keeps that code from a file."""
@@ -47,7 +51,9 @@ class Sandbox:
             return
         with tempfile.NamedTemporaryFile() as canary:
             test = f"try: open({canary.name!r})\nexcept OSError: pass\nelse: raise SystemExit('it can read files')"
-            verdict = self.run(Job(kind="python", file="trial.py", source="", test=test * self._confined))
+            verdict = self.run(
+                Job(kind="python", file="trial.py", source="", test=test * self._confined)
+            )
         if verdict.status != "pass":
             raise UserError(
                 f"These checks run a model's code, and no sandbox works here: {verdict.detail.rstrip('.')}. {ADVICE} "
@@ -58,24 +64,66 @@ class Sandbox:
     def run(self, job: Job) -> Verdict:
         if job.kind == "python":
             return self._judge(job, None)
-        return self._judge(job, self._node) if self._node else Verdict("unmeasured", "node is not installed", "no_node")
+        return (
+            self._judge(job, self._node)
+            if self._node
+            else Verdict("unmeasured", "node is not installed", "no_node")
+        )
 
     def _judge(self, job: Job, node: Path | None) -> Verdict:
         started, passed = secrets.token_hex(16), secrets.token_hex(16)
         # Only since Linux 5.14 does a user namespace count its own threads, apart from the rest of the user's.
-        kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) if sys.platform == "linux" else ()
-        given = vars(job) | {"started": started, "passed": passed, "node": str(node), "scratch": SCRATCH_BYTES}
-        given |= {"memory": _MEMORY_BYTES, "threads": _THREADS * (self._confined and kernel >= (5, 14))}
-        limits = Limits(seconds=job.seconds, stop_at_output=True, memory_bytes=_MEMORY_BYTES, processes=_PROCESSES)
+        kernel = (
+            tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+            if sys.platform == "linux"
+            else ()
+        )
+        given = vars(job) | {
+            "started": started,
+            "passed": passed,
+            "node": str(node),
+            "scratch": SCRATCH_BYTES,
+        }
+        given |= {
+            "memory": _MEMORY_BYTES,
+            "threads": _THREADS * (self._confined and kernel >= (5, 14)),
+        }
+        limits = Limits(
+            seconds=job.seconds,
+            stop_at_output=True,
+            memory_bytes=_MEMORY_BYTES,
+            processes=_PROCESSES,
+        )
         with self._slots, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            prefix = confining([self._python, *filter(None, [node])], Path(scratch)) if self._confined else []
+            prefix = (
+                confining([self._python, *filter(None, [node])], Path(scratch))
+                if self._confined
+                else []
+            )
             if prefix is None:
                 return Verdict("error", "none is installed", "sandbox")
-            command = [*prefix, str(self._python), "-I", "-S", "-B", "-X", "utf8", "-c", _HARNESS.read_text("utf-8")]
-            environment = {"PATH": "/usr/bin:/bin", "HOME": ".", "TMPDIR": ".", "MALLOC_ARENA_MAX": "2"}
+            command = [
+                *prefix,
+                str(self._python),
+                "-I",
+                "-S",
+                "-B",
+                "-X",
+                "utf8",
+                "-c",
+                _HARNESS.read_text("utf-8"),
+            ]
+            environment = {
+                "PATH": "/usr/bin:/bin",
+                "HOME": ".",
+                "TMPDIR": ".",
+                "MALLOC_ARENA_MAX": "2",
+            }
             try:
                 stdin = json.dumps(given).encode()
-                done = self._launcher.run(command, limits, stdin=stdin, folder=Path(scratch), environment=environment)
+                done = self._launcher.run(
+                    command, limits, stdin=stdin, folder=Path(scratch), environment=environment
+                )
             except OSError as error:
                 return Verdict("error", str(error), "sandbox")
         if done.limit == "stopped" or not done.out.startswith(started):

@@ -7,9 +7,9 @@ from functools import partial
 
 from benchsite.checks.base import Services
 from benchsite.errors import Problems, UserError
-from benchsite.files.text import shown
+from benchsite.files.text import display_path
 from benchsite.models.base import lacks
-from benchsite.models.equipment import Equipment
+from benchsite.models.resources import RunResources
 from benchsite.project.project import Project
 from benchsite.records.inventory import Inventory, ModelEntry, SuiteEntry
 from benchsite.suites.discover import builtin_names, open_builtin
@@ -19,12 +19,18 @@ from benchsite.tasks import MODES
 
 def inventory(project: Project) -> Inventory:
     """A broken suite is listed with its problems, and hides no other."""
-    offline = replace(project.surroundings, download=False)
-    own = [_suite(project, shown(path), path.stem, partial(project.open_suite, path)) for path in project.suite_paths]
+    offline = replace(project.load_context, download=False)
+    own = [
+        _suite(project, display_path(path), path.stem, partial(project.open_suite, path))
+        for path in project.suite_paths
+    ]
     return Inventory(
         own,
         [_model(project, name) for name in project.config.models],
-        [_suite(project, "built in", name, partial(open_builtin, name, offline)) for name in builtin_names()],
+        [
+            _suite(project, "built in", name, partial(open_builtin, name, offline))
+            for name in builtin_names()
+        ],
     )
 
 
@@ -33,17 +39,17 @@ def _suite(project: Project, place: str, name: str, opening: Callable[[], SuiteF
     needs: list[str] = []
     with problems.gathering():
         file = opening()
-        name = file.heading.id
+        name = file.metadata.id
         suite = file.load()
         cases, needs = (None, list(suite.harness.lacks())) if suite.harness else (suite.cases, [])
     broken = bool(problems.found)
-    with problems.gathering(), closing(Equipment(project.file)) as equipment:
+    with problems.gathering(), closing(RunResources(project.file)) as resources:
         for case in cases or []:
             if case.problem:
                 raise UserError(case.problem)
-            MODES[case.item.mode].prepare(case.item, Services(project.root, equipment))
+            MODES[case.item.mode].prepare(case.item, Services(project.root, resources))
             if any(check.needs_sandbox for check in case.checks):
-                equipment.sandbox.require()
+                resources.sandbox.require()
     return SuiteEntry(
         id=name,
         path=place,
@@ -52,7 +58,9 @@ def _suite(project: Project, place: str, name: str, opening: Callable[[], SuiteF
         groups=list(dict.fromkeys(case.item.group for case in cases or [] if case.item.group)),
         retired=name in project.config.retired,
         broken=broken,
-        lacks=problems.found[0] if problems.found else " ".join(need[0].upper() + need[1:] for need in needs) or None,
+        lacks=problems.found[0]
+        if problems.found
+        else " ".join(need[0].upper() + need[1:] for need in needs) or None,
     )
 
 

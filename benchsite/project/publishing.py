@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from benchsite.errors import Problems, UserError, suggest
-from benchsite.files.text import read_bytes, read_text, shown
-from benchsite.project.earlier import Earlier
-from benchsite.project.present import present_runs
+from benchsite.files.text import display_path, read_bytes, read_text
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.comparisons import gates_for, open_side, split_range
+from benchsite.project.current_runs import present_runs
 from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
-from benchsite.project.review import gates_for, open_side, split_range
-from benchsite.project.status import survey
-from benchsite.records.side import Side
+from benchsite.project.status import check_freshness
+from benchsite.records.run_set import RunSet
 from benchsite.site.build import Builder
 from benchsite.site.cache import Cache, key_of
 from benchsite.site.folder import SiteFolder
@@ -76,7 +76,9 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
             left_out=listing.problems + problems.found,
         )
         with warnings.gathering():  # a data set that is not here hides staleness, and nothing else
-            source = replace(source, freshness=survey(project, Side(label="", runs=bundles)))
+            source = replace(
+                source, freshness=check_freshness(project, RunSet(label="", runs=bundles))
+            )
         builder = Builder(source, cache)
         try:
             builder.build()
@@ -91,14 +93,18 @@ def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published
     cache.save()
     notes = [f"cannot tell what is stale: {problem}" for problem in warnings.found[:1]]
     if cache.size > _NEARLY_TOO_LARGE:
-        notes.append(f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `max_answers`.")
+        notes.append(
+            f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `max_answers`."
+        )
     notes += filter(None, [source.history.note, *builder.context.prose.warnings])
     return Published(sum(name.endswith(".html") for name in folder.files), source.left_out, notes)
 
 
 def _retired_at(project: Project, commit: str | None) -> frozenset[str]:
     now = frozenset(project.config.retired)
-    return now.intersection(Earlier(project, commit).config.retired) if now and commit else now
+    return (
+        now.intersection(ProjectAtCommit(project, commit).config.retired) if now and commit else now
+    )
 
 
 def _cache_file(project: Project, out: Path) -> Path | None:
@@ -107,13 +113,18 @@ def _cache_file(project: Project, out: Path) -> Path | None:
     return None
 
 
-def _sides(project: Project, written: str) -> tuple[Side, Side]:
+def _sides(project: Project, written: str) -> tuple[RunSet, RunSet]:
     if ".." not in written:
-        raise UserError(f'--diff "{written}": write two sides with two dots between them, as in v1.0..v1.1.')
+        raise UserError(
+            f'--diff "{written}": write two sides with two dots between them, as in v1.0..v1.1.'
+        )
     base, head = (open_side(project, side) for side in split_range(written))
     if project.config.publish == "all":
         return base, head
-    base, head = (replace(s, runs=[scores_only(b) for b in s.runs if isinstance(b, Bundle)]) for s in (base, head))
+    base, head = (
+        replace(s, runs=[scores_only(b) for b in s.runs if isinstance(b, Bundle)])
+        for s in (base, head)
+    )
     return base, head
 
 
@@ -129,7 +140,9 @@ def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
 
     def check_reference(model: str | None, place: str) -> None:
         if model is not None and model not in models:
-            problems.add(f'{place}: the reference "{model}" is no model here. {suggest(model, models)}')
+            problems.add(
+                f'{place}: the reference "{model}" is no model here. {suggest(model, models)}'
+            )
 
     def read(key: str, names: Sequence[str]) -> list[tuple[str, str]]:
         found = []
@@ -145,22 +158,24 @@ def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
     for suite, run in sorted({bundle.run.suite: bundle.run for bundle in bundles}.items()):
         suites[suite] = SuiteInfo(reference=config.reference, alpha=gates_for(project, run).alpha)
         if file := project.suite_file(suite, run.settings.source):
-            heading = file.heading
-            check_reference(heading.reference, f"{shown(heading.path)}:1")
+            metadata = file.metadata
+            check_reference(metadata.reference, f"{display_path(metadata.path)}:1")
             suites[suite] = replace(
                 suites[suite],
-                title=heading.title,
-                description=heading.description,
-                reference=heading.reference or config.reference,
+                title=metadata.title,
+                description=metadata.description,
+                reference=metadata.reference or config.reference,
                 source=run.settings.source or "",
-                was=heading.was,
+                was=metadata.was,
             )
     pages, styles = read("pages", config.pages), read("extra_css", config.extra_css)
     own_pages = [OwnPage(path, text) for path, text in pages]
     taken: dict[str, OwnPage] = {}
     for page in own_pages:
         if (other := taken.setdefault(own_page_address(page), page)) is not page:
-            problems.add(f"{where(['pages'])}: {other.path} and {page.path} would be one page. Rename one.")
+            problems.add(
+                f"{where(['pages'])}: {other.path} and {page.path} would be one page. Rename one."
+            )
     problems.raise_any()
     return Settings(
         title=config.title,

@@ -7,16 +7,16 @@ from typing import Any
 from benchsite.analysis.freshness import freshness
 from benchsite.config import PROFILES
 from benchsite.errors import UserError, suggest
-from benchsite.project.present import unadopted_runs, work_tree
+from benchsite.project.current_runs import unadopted_runs, work_tree
 from benchsite.project.project import Project
-from benchsite.project.routing import shares, subject_for
+from benchsite.project.routing import assign_items, subject_for
 from benchsite.project.status import expected_of, known_suites, load_suites
 from benchsite.records.run import StoredRun
 from benchsite.runner.journal import journal_path
-from benchsite.runner.plan import Plan, Selection, Subject, make_plan
+from benchsite.runner.plan import ItemFilter, ModelUnderTest, Plan, make_plan
 from benchsite.store.bundle import Bundle
+from benchsite.store.committer import ResultCommitter
 from benchsite.store.git import GitError
-from benchsite.store.keeping import Keeper
 from benchsite.store.lineage import adoptions
 from benchsite.store.provenance import observe
 from benchsite.suites.suite import Suite, SuiteFile
@@ -31,7 +31,7 @@ class Request:
     params: dict[str, Any] = field(default_factory=dict)
     repeats: int | None = None
     profile: str | None = None
-    selection: Selection = field(default_factory=Selection)
+    selection: ItemFilter = field(default_factory=ItemFilter)
     stale: bool = False
     resume: bool = False
 
@@ -48,16 +48,22 @@ class Kept:
 def require_used(project: Project, suites: Sequence[Suite]) -> None:
     """A misspelt --set, or a --data that nothing reads, would otherwise pass unseen."""
     settable = {name for suite in suites for name in suite.settable}
-    if project.surroundings.data and "--data" not in settable:
-        raise UserError("--data is for a built-in suite that reads public data, and none was named. Leave it out.")
-    for name in project.surroundings.settings.keys() - settable:
-        raise UserError(f'--set: no suite here reads "{name}". {suggest(name, settable - {"--data"})}')
+    if project.load_context.data and "--data" not in settable:
+        raise UserError(
+            "--data is for a built-in suite that reads public data, and none was named. Leave it out."
+        )
+    for name in project.load_context.settings.keys() - settable:
+        raise UserError(
+            f'--set: no suite here reads "{name}". {suggest(name, settable - {"--data"})}'
+        )
 
 
 def plan_runs(project: Project, request: Request) -> list[Plan]:
     """Model by model, since a local server may hold only one at a time."""
-    if request.stale and replace(request.selection, shard=None) != Selection():
-        raise UserError("--stale brings whole runs up to date. Leave out --item, --group, --limit and --sample.")
+    if request.stale and replace(request.selection, shard=None) != ItemFilter():
+        raise UserError(
+            "--stale brings whole runs up to date. Leave out --item, --group, --limit and --sample."
+        )
     stored = work_tree(project) if request.stale else None
     known = known_suites(project, stored) if stored and not request.suites else []
     files = known or project.choose_suites(request.suites)
@@ -66,10 +72,12 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
     require_used(project, suites)
     profiles = PROFILES | project.config.profiles
     if request.profile and request.profile not in profiles:
-        raise UserError(f'--profile: there is no profile "{request.profile}". {suggest(request.profile, profiles)}')
+        raise UserError(
+            f'--profile: there is no profile "{request.profile}". {suggest(request.profile, profiles)}'
+        )
     entrants = _entrants(project, request, files, suites)
 
-    def plans(selection: Selection) -> list[Plan]:
+    def plans(selection: ItemFilter) -> list[Plan]:
         return [
             make_plan(
                 suite,
@@ -85,9 +93,17 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
         ]
 
     if stored is None:
-        return [plan for plan in plans(request.selection) if plan.cases or plan.settings.shard or plan.suite.harness]
+        return [
+            plan
+            for plan in plans(request.selection)
+            if plan.cases or plan.settings.shard or plan.suite.harness
+        ]
     runs = stored.by_key()
-    wanted = [p for p in plans(Selection()) if request.suites or p.suite.id in project.suite_files or p.key in runs]
+    wanted = [
+        p
+        for p in plans(ItemFilter())
+        if request.suites or p.suite.id in project.suite_files or p.key in runs
+    ]
     committed = project.results.committed_ids() if request.resume else set()
 
     def is_due(plan: Plan) -> bool:
@@ -95,26 +111,44 @@ def plan_runs(project: Project, request: Request) -> list[Plan]:
         entry = freshness(expected_of(plan), runs.get(plan.key, []))
         if entry.state != "current" or entry.run is None:
             return True
-        uncommitted = entry.run.run.id not in committed and entry.run.run.settings.repeats == plan.settings.repeats
-        return request.resume and (uncommitted or journal_path(project.results.state, plan).exists())
+        uncommitted = (
+            entry.run.run.id not in committed
+            and entry.run.run.settings.repeats == plan.settings.repeats
+        )
+        return request.resume and (
+            uncommitted or journal_path(project.results.state, plan).exists()
+        )
 
     due = {plan.key: plan for plan in wanted if is_due(plan)}
     return (
-        [plan for plan in plans(request.selection) if plan.key in due] if request.selection.shard else [*due.values()]
+        [plan for plan in plans(request.selection) if plan.key in due]
+        if request.selection.shard
+        else [*due.values()]
     )
 
 
 def _entrants(
     project: Project, request: Request, files: Sequence[SuiteFile], suites: Sequence[Suite]
-) -> list[tuple[SuiteFile, Suite, Subject]]:
+) -> list[tuple[SuiteFile, Suite, ModelUnderTest]]:
     flags = request.model_settings
-    divided = [dict.fromkeys(request.models, s) or shares(project, s, any_name="base_url" in flags) for s in suites]
+    divided = [
+        dict.fromkeys(request.models, s) or assign_items(project, s, any_name="base_url" in flags)
+        for s in suites
+    ]
     names = list(dict.fromkeys(name for share in divided for name in share))
-    if not request.models and not any(suite.routed for suite in suites) and (not names or "base_url" in flags):
-        project.choose_models((), flags)  # which says why, if there is no model or no telling which is meant
+    if (
+        not request.models
+        and not any(suite.routed for suite in suites)
+        and (not names or "base_url" in flags)
+    ):
+        project.choose_models(
+            (), flags
+        )  # which says why, if there is no model or no telling which is meant
     entrants = [
         (file, share[name], subject)
-        for name in dict.fromkeys([*request.models, *(n for n in project.active_models if n in names), *names])
+        for name in dict.fromkeys(
+            [*request.models, *(n for n in project.active_models if n in names), *names]
+        )
         for file, share in zip(files, divided, strict=True)
         if name in share and (subject := subject_for(project, share[name], name, flags))
     ]
@@ -131,36 +165,48 @@ def _entrants(
             )
     for file in files if request.suites or not entrants else ():
         if not request.models and all(file is not entrant for entrant, _, _ in entrants):
-            raise UserError(f"{file.heading.id}: no configured model can take it. Add one, or pass --model NAME.")
+            raise UserError(
+                f"{file.metadata.id}: no configured model can take it. Add one, or pass --model NAME."
+            )
     return entrants
 
 
-def keep_runs(project: Project, keeper: Keeper, runs: Sequence[StoredRun]) -> Kept:
+def keep_runs(project: Project, committer: ResultCommitter, runs: Sequence[StoredRun]) -> Kept:
     """One commit for them all. It also adopts what the work tree has borrowed from other branches."""
     results, paths = project.results, [project.root / stored.path for stored in runs]
     borrowed = unadopted_runs(project)
     here = observe(results, [], "live") if borrowed else None
     adopted = adoptions(results, borrowed, here) if here and here.dirty is False else {}
     try:
-        commit = keeper.commit(paths, _message(runs) if runs else "Adopt runs that match these files", adopted)
+        commit = committer.commit(
+            paths, _message(runs) if runs else "Adopt runs that match these files", adopted
+        )
     except GitError as error:
         raise UserError(
             f"The runs are saved, but git did not commit them: {error.said or 'a hook refused'}\n"
             "Mend that, then repeat the command with --resume."
         ) from None
     try:
-        return Kept(commit, [bundle.run.id for bundle in borrowed if adopted], keeper.push())
+        return Kept(commit, [bundle.run.id for bundle in borrowed if adopted], committer.push())
     except GitError as error:
-        raise UserError(f"The runs are committed, but {error}\nMend that, then run `benchsite store --push`.") from None
+        raise UserError(
+            f"The runs are committed, but {error}\nMend that, then run `benchsite store --push`."
+        ) from None
 
 
 def uncommitted_runs(project: Project) -> list[Bundle]:
     committed = project.results.committed_ids()
-    return [bundle for bundle in project.results.stored().whole() if bundle.run.id not in committed]
+    return [
+        bundle
+        for bundle in project.results.stored().bundles_or_raise()
+        if bundle.run.id not in committed
+    ]
 
 
 def _message(runs: Sequence[StoredRun]) -> str:
-    suites, models = (list(dict.fromkeys(stored.run.key[side] for stored in runs)) for side in (0, 1))
+    suites, models = (
+        list(dict.fromkeys(stored.run.key[side] for stored in runs)) for side in (0, 1)
+    )
     lines = [
         f"{run.suite} on {run.model}: "
         + (

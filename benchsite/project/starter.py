@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from benchsite.config import FILE_NAME
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 from benchsite.github.workflows import Choices, workflows
 from benchsite.project.project import Project
 from benchsite.suites.discover import FOLDER, suite_paths
@@ -18,7 +18,10 @@ results: {{branch: {}}}
 _SCHEMAS = ".schemas"
 _IGNORED = ("/.benchsite/", "/site/")
 # Keeps a bundle's long files folded in a pull request, so that they do not use up its diff view.
-_ATTRIBUTES = ("/results/**/*.jsonl linguist-generated=true", f"/{_SCHEMAS}/* linguist-generated=true")
+_ATTRIBUTES = (
+    "/results/**/*.jsonl linguist-generated=true",
+    f"/{_SCHEMAS}/* linguist-generated=true",
+)
 
 
 def initialise(
@@ -45,11 +48,17 @@ def initialise(
     }
 
 
-def add_workflows(project: Project, *, measure: bool, nightly: bool, source: str | None) -> dict[Path, str]:
+def add_workflows(
+    project: Project, *, measure: bool, nightly: bool, source: str | None
+) -> dict[Path, str]:
     repo = project.results.repo
-    trunk = repo and (repo.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or "").removeprefix("origin/")
+    trunk = repo and (
+        repo.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
+    ).removeprefix("origin/")
     if repo and not trunk:
-        trunk = next(filter(repo.resolve, ("main", "master")), None) or repo.ask("symbolic-ref", "--short", "HEAD")
+        trunk = next(filter(repo.resolve, ("main", "master")), None) or repo.ask(
+            "symbolic-ref", "--short", "HEAD"
+        )
     choices = Choices(
         measure=measure,
         nightly=nightly,
@@ -59,13 +68,18 @@ def add_workflows(project: Project, *, measure: bool, nightly: bool, source: str
         folder=(repo and repo.inside(project.root)) or ".",
         variables=key_variables(project),
     )
-    home = Path(shown((repo.top if repo else project.root) / ".github" / "workflows"))
+    home = Path(display_path((repo.top if repo else project.root) / ".github" / "workflows"))
     return {home / name: _create(home / name, text) for name, text in workflows(choices).items()}
 
 
 def key_variables(project: Project) -> list[str]:
     models = (project.config.models[name] for name in project.active_models)
-    servers = (name for s in project.config.mcp_servers.values() for name in (*s.env, s.api_key_env) if name)
+    servers = (
+        name
+        for s in project.config.mcp_servers.values()
+        for name in (*s.env, s.api_key_env)
+        if name
+    )
     return sorted({*servers, *(variable for model in models for variable in model.variables)})
 
 
@@ -91,7 +105,11 @@ def _add_lines(path: Path, lines: tuple[str, ...]) -> str:
     text = read_text(path)
     present = {line.strip().strip("/") for line in text.split("\n")}
     # Rules for parts of a folder mean that the user has chosen what to keep in it.
-    missing = [line for line in lines if not any(f"{rule}/".startswith(f"{line.strip('/')}/") for rule in present)]
+    missing = [
+        line
+        for line in lines
+        if not any(f"{rule}/".startswith(f"{line.strip('/')}/") for rule in present)
+    ]
     if missing:
         opening = "\n" if text and not text.endswith("\n") else ""
         with path.open("ab") as file:

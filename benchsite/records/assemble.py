@@ -11,7 +11,9 @@ from benchsite.records.summary import summarise
 
 
 def result_of(item: Item, attempts: list[Attempt], position: int | None = None) -> ItemResult:
-    labels = {name: getattr(item, name) for name in ("id", "group", "fingerprint", "must_pass", "tags")}
+    labels = {
+        name: getattr(item, name) for name in ("id", "group", "fingerprint", "must_pass", "tags")
+    }
     return ItemResult(**labels, attempts=attempts, position=position)
 
 
@@ -23,7 +25,9 @@ def new_run(
     metrics: Mapping[str, Metric],
 ) -> Run:
     """It gets its id when it is stored."""
-    prints = Fingerprints("", settings_fingerprint(settings.setup), settings_fingerprint(settings.model))
+    prints = Fingerprints(
+        "", settings_fingerprint(settings.setup), settings_fingerprint(settings.model)
+    )
     run = Run(
         id="",
         suite=key[0],
@@ -45,6 +49,8 @@ def with_items(run: Run, items: Sequence[ItemResult]) -> Run:
         complete=summary.covers(run.settings.gates.min_coverage),
         partial=run.partial or bool(run.settings.selection),
         summary=summary,
-        metrics={name: run.metrics.get(name) or KNOWN.get(name, Metric()) for name in summary.metrics},
+        metrics={
+            name: run.metrics.get(name) or KNOWN.get(name, Metric()) for name in summary.metrics
+        },
         fingerprints=replace(run.fingerprints, items=items_fingerprint(items)),
     )

@@ -38,8 +38,14 @@ def message_text(message: Message) -> str:
         parts = (part if isinstance(part, dict) else {"text": part} for part in content)
         content = "\n".join(str(part.get("text", f"[{part.get('type')}]")) for part in parts)
     calls = message.get("tool_calls")
-    functions = [call.get("function") for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+    functions = (
+        [call.get("function") for call in calls if isinstance(call, dict)]
+        if isinstance(calls, list)
+        else []
+    )
     made = [
-        f"{function.get('name')}({function.get('arguments')})" for function in functions if isinstance(function, dict)
+        f"{function.get('name')}({function.get('arguments')})"
+        for function in functions
+        if isinstance(function, dict)
     ]
     return "\n".join([str(content)] * (content is not None) + made)

@@ -19,11 +19,15 @@ REDACTED = "[redacted]"
 # What local servers' manuals tell people to use as a key. They are words, and may be in an answer.
 _PLACEHOLDER_KEYS = {"ollama", "lm-studio", "not-needed", "anything", "password", "secret"}
 _SHORTEST_KEY = 6
-_SECRET_FIELD = re.compile(r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)")
+_SECRET_FIELD = re.compile(
+    r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)"
+)
 _SECRET_VARIABLE = re.compile(r"(?i)(key|token|secret|passw(or)?d|credential)s?(_|$)")
 _DATA_URL = re.compile(r"data:([\w.+/-]+);base64,([A-Za-z0-9+/=]+)")
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"'<>)]+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b")
-_LOCAL_PATH = re.compile(r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])")
+_LOCAL_PATH = re.compile(
+    r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])"
+)
 _PERSONAL_PATH = re.compile(
     r"(?:file://)?(?<![\w.])(?:/(?:home|Users|root|tmp|mnt|private|var|work\w*)/|[A-Za-z]:\\)(?:[^\s\"']*[/\\])?"
 )
@@ -53,9 +57,13 @@ def scrubbed(value: Any) -> Any:
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = (), hosts: Iterable[str] = ()) -> None:
-        real = {key for key in secrets if len(key) >= _SHORTEST_KEY and key not in _PLACEHOLDER_KEYS}
+        real = {
+            key for key in secrets if len(key) >= _SHORTEST_KEY and key not in _PLACEHOLDER_KEYS
+        }
         self._secrets = sorted(real, key=len, reverse=True)
-        self._hosts = [re.compile(rf"(?<![\w-]){re.escape(host)}(:\d+)?(?![\w-])") for host in hosts]
+        self._hosts = [
+            re.compile(rf"(?<![\w-]){re.escape(host)}(:\d+)?(?![\w-])") for host in hosts
+        ]
 
     @staticmethod
     def names_a_secret(variable: str) -> bool:
@@ -64,7 +72,9 @@ class Redactor:
     @staticmethod
     def secrets_in(environment: Mapping[str, str]) -> list[str]:
         """The values of the variables that are named like a secret."""
-        named = (value.strip() for name, value in environment.items() if Redactor.names_a_secret(name))
+        named = (
+            value.strip() for name, value in environment.items() if Redactor.names_a_secret(name)
+        )
         return [value for value in named if not value.isdigit()]
 
     def text(self, text: str) -> str:
@@ -83,7 +93,11 @@ class Redactor:
     def data(self, value: Any, *, fields: bool = True) -> Any:
         """For JSON. With `fields`, the value of a field that is named like a secret goes too."""
         if isinstance(value, str):
-            return _DATA_URL.sub(_describe_blob, self.text(value)) if ";base64," in value else self.text(value)
+            return (
+                _DATA_URL.sub(_describe_blob, self.text(value))
+                if ";base64," in value
+                else self.text(value)
+            )
         if isinstance(value, list):
             return [self.data(inner, fields=fields) for inner in value]
         if isinstance(value, dict):
@@ -98,7 +112,9 @@ class Redactor:
     def record(self, record: T) -> T:
         """For a whole record, wherever in it a secret or a blob may be."""
         line = to_line(record)
-        if b";base64," not in line and not any(json.dumps(s)[1:-1].encode() in line for s in self._secrets):
+        if b";base64," not in line and not any(
+            json.dumps(s)[1:-1].encode() in line for s in self._secrets
+        ):
             return record
         return from_data(type(record), self.data(to_data(record), fields=False))
 
@@ -117,5 +133,7 @@ _NO_SECRETS = Redactor()
 def storable(item: Item) -> Item:
     messages, params = _NO_SECRETS.data(item.messages, fields=False), _NO_SECRETS.data(item.params)
     return (
-        item if (messages, params) == (item.messages, item.params) else replace(item, messages=messages, params=params)
+        item
+        if (messages, params) == (item.messages, item.params)
+        else replace(item, messages=messages, params=params)
     )

@@ -57,7 +57,7 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Identity:
+class ModelIdentity:
     """What was measured. It leaves out where and how fast, which do not decide the answers."""
 
     kind: str
@@ -71,9 +71,11 @@ class Identity:
     watch: dict[str, str] = field(default_factory=dict)
 
 
-def settings_fingerprint(settings: Setup | Identity) -> str:
+def settings_fingerprint(settings: Setup | ModelIdentity) -> str:
     """Unset fields are left out, so that a later version can add one without changing any fingerprint."""
-    return fingerprint({name: value for name in settings.__slots__ if (value := getattr(settings, name))})
+    return fingerprint(
+        {name: value for name in settings.__slots__ if (value := getattr(settings, name))}
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,7 +104,7 @@ class Shard:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     setup: Setup
-    model: Identity
+    model: ModelIdentity
     source: str | None = None
     """The suite's file, if it is inside the project."""
     repeats: int = 1
@@ -182,7 +184,7 @@ class Run:
         return self.suite, self.model
 
     @property
-    def whole(self) -> bool:
+    def is_full_run(self) -> bool:
         """Fit for a snapshot."""
         return self.complete and not self.partial
 

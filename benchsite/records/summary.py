@@ -76,11 +76,17 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
     asked = len(attempts) - counts["skipped"]
     reasons = Counter(attempt.reason for attempt in attempts if attempt.reason)
     answered = [a for a in attempts if a.latency_ms is not None or a.output_tokens is not None]
-    timed = [(a.output_tokens, a.latency_ms) for a in answered if a.output_tokens is not None and a.latency_ms]
+    timed = [
+        (a.output_tokens, a.latency_ms)
+        for a in answered
+        if a.output_tokens is not None and a.latency_ms
+    ]
     cost = total([a.cost for a in answered])
     metrics: dict[str, list[float]] = {}
     for attempt in attempts:
-        for name, value in attempt.metrics.items() if attempt.metrics and attempt.score is not None else ():
+        for name, value in (
+            attempt.metrics.items() if attempt.metrics and attempt.score is not None else ()
+        ):
             metrics.setdefault(name, []).append(value)
     return Summary(
         score=fmean(scores) if scores else None,
@@ -92,7 +98,9 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         latency_ms=percentiles(a.latency_ms for a in answered),
         ttft_ms=percentiles(a.ttft_ms for a in answered),
         tokens_per_second=(
-            round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2) if timed else None
+            round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2)
+            if timed
+            else None
         ),
         input_tokens=total([a.input_tokens for a in answered]),
         output_tokens=total([a.output_tokens for a in answered]),
@@ -100,7 +108,9 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         metrics={name: fmean(values) for name, values in sorted(metrics.items())},
         metric_attempts={name: len(values) for name, values in sorted(metrics.items())},
         by_tag=_by_tag(items),
-        members=dict(sorted(Counter(attempt.member for attempt in attempts if attempt.member).items())),
+        members=dict(
+            sorted(Counter(attempt.member for attempt in attempts if attempt.member).items())
+        ),
     )
 
 

@@ -217,5 +217,7 @@ def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
     """With the content of columns in their place."""
     for block in blocks:
         yield from (
-            unfolded(inner for part in block.columns for inner in part) if isinstance(block, Columns) else [block]
+            unfolded(inner for part in block.columns for inner in part)
+            if isinstance(block, Columns)
+            else [block]
         )

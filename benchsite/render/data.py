@@ -13,7 +13,7 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import Board, why_unranked
-from benchsite.analysis.pairing import Paired, pair_groups, sheet
+from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
 from benchsite.records.codec import to_data
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
@@ -26,7 +26,9 @@ Data = dict[str, Any]
 def run_data(stored: StoredRun) -> Data:
     run = stored.run
     summary, rates = to_data(run.summary), pass_rates(stored)
-    summary["item_count"] = summary.pop("items")  # `show` gives the items themselves under that name
+    summary["item_count"] = summary.pop(
+        "items"
+    )  # `show` gives the items themselves under that name
     return {
         "id": run.id,
         "suite": run.suite,
@@ -42,8 +44,16 @@ def run_data(stored: StoredRun) -> Data:
         "pass_at_k": {str(k): found[0] for k, found in rates.items()},
         "pass_hat_k": {str(k): found[1] for k, found in rates.items()},
         "below_pass_rate": below_pass_rate(stored),
-        **({"capabilities": {name: to_data(f) for name, f in run.findings.items()}} if run.findings else {}),
-        **({"review": to_data(review) | {"tasks": [*task_rows(stored)]}} if (review := failure_review(stored)) else {}),
+        **(
+            {"capabilities": {name: to_data(f) for name, f in run.findings.items()}}
+            if run.findings
+            else {}
+        ),
+        **(
+            {"review": to_data(review) | {"tasks": [*task_rows(stored)]}}
+            if (review := failure_review(stored))
+            else {}
+        ),
         "unranked": why_unranked(run),
         "warnings": run.warnings,
         "fingerprints": to_data(run.fingerprints),
@@ -56,8 +66,14 @@ def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> Data:
     items = []
     for result in results:
         item, found = inputs.get(result.id), outputs.get(result.id)
-        attempts = [_attempt_data(attempt, found[at] if found else None) for at, attempt in enumerate(result.attempts)]
-        asked = {"messages": item.messages if item else None, "checks": item.checks if item else None}
+        attempts = [
+            _attempt_data(attempt, found[at] if found else None)
+            for at, attempt in enumerate(result.attempts)
+        ]
+        asked = {
+            "messages": item.messages if item else None,
+            "checks": item.checks if item else None,
+        }
         items.append(to_data(result) | {"score": result.score, **asked, "attempts": attempts})
     return run_data(stored) | {"settings": to_data(stored.run.settings), "items": items}
 
@@ -83,12 +99,19 @@ def board_data(board: Board) -> Data:
         }
         for row in board.rows
     ]
-    return {"suite": board.suite, "item_count": board.items, "shared_items": len(board.shared), "rows": rows}
+    return {
+        "suite": board.suite,
+        "item_count": board.items,
+        "shared_items": len(board.shared),
+        "rows": rows,
+    }
 
 
 def _paired_data(paired: Paired) -> Data:
     names = ("base_score", "head_score", "delta", "interval", "p")
-    return {"pairs": paired.pairs} | {name: getattr(paired, name) if paired.pairs else None for name in names}
+    return {"pairs": paired.pairs} | {
+        name: getattr(paired, name) if paired.pairs else None for name in names
+    }
 
 
 def _change_data(change: Change) -> Data:
@@ -97,7 +120,7 @@ def _change_data(change: Change) -> Data:
 
 def comparison_data(comparison: Comparison) -> Data:
     base, head = comparison.base, comparison.head
-    groups = pair_groups(sheet(base), sheet(head)) if base else {}
+    groups = pair_groups(scores_by_item(base), scores_by_item(head)) if base else {}
     return {
         "suite": comparison.suite,
         "model": comparison.model,
@@ -113,7 +136,10 @@ def comparison_data(comparison: Comparison) -> Data:
         "capabilities": {
             "gained": [shift.capability for shift in comparison.shifts if shift.gained],
             "lost": [shift.capability for shift in comparison.shifts if shift.lost],
-            "changes": [{"capability": s.capability, "base": s.base, "head": s.head.status} for s in comparison.shifts],
+            "changes": [
+                {"capability": s.capability, "base": s.base, "head": s.head.status}
+                for s in comparison.shifts
+            ],
         },
         "runs_with_head_fingerprints": len(comparison.alike) or None,
         "base_age_seconds": base_age(comparison),
@@ -136,8 +162,12 @@ def diff_data(diff: Diff) -> Data:
             "warnings": gate.warnings,
             "reasons": [failure.message for failure in gate.failures],
             "failures": [to_data(failure) for failure in gate.failures],
-            "accepted": [to_data(failure) | {"reason": waiver.reason} for failure, waiver in gate.accepted],
-            "loosened": [{"suite": suite, **_change_data(change)} for suite, change in diff.all_loosened],
+            "accepted": [
+                to_data(failure) | {"reason": waiver.reason} for failure, waiver in gate.accepted
+            ],
+            "loosened": [
+                {"suite": suite, **_change_data(change)} for suite, change in diff.all_loosened
+            ],
         },
         "notes": diff.notes,
     }
@@ -152,7 +182,10 @@ def matrix_data(found: Matrix) -> Data:
             "run": cell.source.run.id,
         }
 
-    rows = [{"model": model, "capabilities": {n: cell_data(c) for n, c in row.items()}} for model, row in found.items()]
+    rows = [
+        {"model": model, "capabilities": {n: cell_data(c) for n, c in row.items()}}
+        for model, row in found.items()
+    ]
     return {"models": rows}
 
 

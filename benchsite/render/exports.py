@@ -10,7 +10,16 @@ from benchsite.records.run import StoredRun
 from benchsite.render.text import visible
 from benchsite.render.views.items import explanation
 
-_FIGURES = ("status", "score", "reason", "latency_ms", "ttft_ms", "input_tokens", "output_tokens", "cost")
+_FIGURES = (
+    "status",
+    "score",
+    "reason",
+    "latency_ms",
+    "ttft_ms",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+)
 _JUNIT_TAGS = {"fail": "failure", "error": "error", "skipped": "skipped"}
 
 
@@ -19,7 +28,11 @@ def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     text = visible(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t")
+        else text
+    )
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -59,16 +72,24 @@ def run_junit(stored: StoredRun, results: Sequence[ItemResult]) -> str:
         "skipped": str(statuses.count("skipped")),
     }
     root = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(root, "testsuite", totals, name=visible(f"{run.suite} on {run.model}"))
+    suite = ElementTree.SubElement(
+        root, "testsuite", totals, name=visible(f"{run.suite} on {run.model}")
+    )
     for result, status in zip(results, statuses, strict=True):
         place = ".".join(filter(None, (run.suite, run.model, result.group)))
-        case = ElementTree.SubElement(suite, "testcase", name=visible(result.id), classname=visible(place))
-        if times := [attempt.latency_ms for attempt in result.attempts if attempt.latency_ms is not None]:
+        case = ElementTree.SubElement(
+            suite, "testcase", name=visible(result.id), classname=visible(place)
+        )
+        if times := [
+            attempt.latency_ms for attempt in result.attempts if attempt.latency_ms is not None
+        ]:
             case.set("time", f"{sum(times) / 1000:.3f}")
         if tag := _JUNIT_TAGS.get(status):
             at = [attempt.status for attempt in result.attempts].index(status)
             output = outputs[result.id][at] if outputs else None
-            element = ElementTree.SubElement(case, tag, message=visible(explanation(result.attempts[at], output)))
+            element = ElementTree.SubElement(
+                case, tag, message=visible(explanation(result.attempts[at], output))
+            )
             element.text = visible(output.outcome.answer) if output else None
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

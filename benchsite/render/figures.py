@@ -48,7 +48,9 @@ def duration(milliseconds: float | None) -> str:
         return UNKNOWN
     if milliseconds < 999.5:
         return f"{milliseconds:.1f} ms" if milliseconds < 10 else f"{milliseconds:.0f} ms"
-    return f"{milliseconds / 1000:.2f} s" if milliseconds < 10_000 else f"{milliseconds / 1000:.1f} s"
+    return (
+        f"{milliseconds / 1000:.2f} s" if milliseconds < 10_000 else f"{milliseconds / 1000:.1f} s"
+    )
 
 
 def span(seconds: float) -> str:

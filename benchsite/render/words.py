@@ -28,11 +28,16 @@ def differing_words(base: str, head: str) -> tuple[Stretches, Stretches]:
 
 def _aligned(old: list[str], new: list[str]) -> Iterator[tuple[bool, list[str], list[str]]]:
     """Matching takes time in the square of the length, so a shared opening is set aside, and a long rest unmarked."""
-    start = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    start = next(
+        (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
+        min(len(old), len(new)),
+    )
     yield True, old[:start], new[:start]
     old, new = old[start:], new[start:]
     if max(len(old), len(new)) > _MOST_TOKENS:
         yield True, old, new
         return
-    for action, old_start, old_end, new_start, new_end in SequenceMatcher(str.isspace, old, new).get_opcodes():
+    for action, old_start, old_end, new_start, new_end in SequenceMatcher(
+        str.isspace, old, new
+    ).get_opcodes():
         yield action == "equal", old[old_start:old_end], new[new_start:new_end]

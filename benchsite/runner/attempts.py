@@ -21,7 +21,7 @@ class Attempter:
         self._model = budget.meter(model)
         self._budget = budget
         self._services = services
-        self._redactor = Redactor([*model.secrets, *services.equipment.secrets])
+        self._redactor = Redactor([*model.secrets, *services.resources.secrets])
         self._mixed = len({MODES[case.item.mode].route for case in plan.suite.cases}) > 1
 
     def ask(self, case: Case) -> Outcome:
@@ -30,8 +30,21 @@ class Attempter:
             return Outcome(fault=Fault(FaultKind.UNSUPPORTED, why))
         try:
             params, name = self._plan.params | item.params, self._plan.subject.name
-            task = Task(item, self._model, name, settings, params, self._services, case.attachments, case.local)
-            outcome = mode.run(task) if mode.asks_the_model else self._budget.pay_for(lambda: mode.run(task))
+            task = Task(
+                item,
+                self._model,
+                name,
+                settings,
+                params,
+                self._services,
+                case.attachments,
+                case.local,
+            )
+            outcome = (
+                mode.run(task)
+                if mode.asks_the_model
+                else self._budget.pay_for(lambda: mode.run(task))
+            )
         except OSError as error:
             return Outcome(fault=Fault(FaultKind.ATTACHMENT, without_paths(str(error))))
         outcome = as_expected(case.checks, outcome)
@@ -44,7 +57,10 @@ class Attempter:
     def judge(self, case: Case, repeat: int, outcome: Outcome) -> tuple[Attempt, Output]:
         attempt, verdicts = score(case.item, case.checks, outcome, self._services)
         if outcome.tools:  # a real tool may speak of this machine
-            turns = [replace(turn, text=scrubbed(turn.text)) if turn.role == "tool" else turn for turn in outcome.turns]
+            turns = [
+                replace(turn, text=scrubbed(turn.text)) if turn.role == "tool" else turn
+                for turn in outcome.turns
+            ]
             outcome = replace(outcome, turns=turns)
         clean = self._redactor.record(Output("", repeat, outcome, verdicts))
         return attempt, Output(case.item.id, repeat, clean.outcome, clean.verdicts)
@@ -52,4 +68,6 @@ class Attempter:
 
 def _lacks_the_route(fault: Fault, route: str) -> bool:
     """A provider may know a chat model only on its chat route."""
-    return fault.kind is FaultKind.NO_ROUTE or (fault.kind is FaultKind.UNKNOWN_MODEL and route != "chat")
+    return fault.kind is FaultKind.NO_ROUTE or (
+        fault.kind is FaultKind.UNKNOWN_MODEL and route != "chat"
+    )

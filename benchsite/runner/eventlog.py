@@ -17,7 +17,11 @@ class EventLog:
         self._file = file
 
     def __call__(self, event: e.Event) -> None:
-        common = {"time": datetime.now(UTC).isoformat(), "suite": event.plan.key[0], "model": event.plan.key[1]}
+        common = {
+            "time": datetime.now(UTC).isoformat(),
+            "suite": event.plan.key[0],
+            "model": event.plan.key[1],
+        }
         for name, fields in _lines(event):
             self._file.write(json.dumps({"event": name, **common, **fields}).encode() + b"\n")
         self._file.flush()
@@ -32,9 +36,14 @@ def _lines(event: e.Event) -> Iterator[tuple[str, dict[str, Any]]]:
             yield "item_started", {"item": item.id, "mode": item.mode}
         case e.AttemptFinished(_, attempt, output):
             slot = {"item": output.id, "repeat": output.repeat}
-            yield from (("exchange", slot | to_data(exchange)) for exchange in output.outcome.exchanges)
+            yield from (
+                ("exchange", slot | to_data(exchange)) for exchange in output.outcome.exchanges
+            )
             checks = [to_data(verdict) for verdict in output.verdicts]
-            yield "attempt_finished", slot | to_data(attempt) | {"output": output.outcome.answer, "checks": checks}
+            yield (
+                "attempt_finished",
+                slot | to_data(attempt) | {"output": output.outcome.answer, "checks": checks},
+            )
         case e.ItemFinished(_, item, attempts):
             result = ItemResult(id=item.id, fingerprint=item.fingerprint, attempts=attempts)
             yield "item_finished", {"item": item.id, "status": result.status, "score": result.score}
@@ -42,7 +51,15 @@ def _lines(event: e.Event) -> Iterator[tuple[str, dict[str, Any]]]:
             yield "warning", {"message": message}
         case e.RunFinished(_, bundle):
             run = bundle.run
-            about = {"id": run.id, "path": bundle.path, "complete": run.complete, "score": run.summary.score}
-            yield "run_finished", about | {"counts": run.summary.counts, "fingerprints": to_data(run.fingerprints)}
+            about = {
+                "id": run.id,
+                "path": bundle.path,
+                "complete": run.complete,
+                "score": run.summary.score,
+            }
+            yield (
+                "run_finished",
+                about | {"counts": run.summary.counts, "fingerprints": to_data(run.fingerprints)},
+            )
         case e.RunStopped(_, reason, _, code):  # its message may name an address
             yield "run_stopped", {"reason": reason, "exit": code}

@@ -67,5 +67,7 @@ class RunStopped:
     exit: Exit
 
 
-Event = RunStarted | ItemStarted | AttemptFinished | ItemFinished | Notice | RunFinished | RunStopped
+Event = (
+    RunStarted | ItemStarted | AttemptFinished | ItemFinished | Notice | RunFinished | RunStopped
+)
 Subscriber = Callable[[Event], None]

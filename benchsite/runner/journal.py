@@ -36,7 +36,13 @@ class _Entry:
 def journal_path(state: Path, plan: Plan) -> Path:
     """A narrowed run has a journal of its own, so that a quick trial leaves a long run's alone."""
     narrowed = f"only-{fingerprint(plan.settings.selection)[:8]}" if plan.partial else "all"
-    return state / "journals" / safe_name(plan.suite.id) / safe_name(plan.subject.name) / f"{narrowed}.jsonl"
+    return (
+        state
+        / "journals"
+        / safe_name(plan.suite.id)
+        / safe_name(plan.subject.name)
+        / f"{narrowed}.jsonl"
+    )
 
 
 class Journal:
@@ -61,7 +67,9 @@ class Journal:
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise UserError(f"{name}: another benchsite is running this here. Wait for it, or stop it.") from None
+            raise UserError(
+                f"{name}: another benchsite is running this here. Wait for it, or stop it."
+            ) from None
 
     def load(self) -> None:
         """A line that was torn or damaged is passed over, so its attempt is asked again."""
@@ -89,7 +97,13 @@ class Journal:
         line = to_line(header)
         self.path.write_bytes(line)
         self.header, self._end = header, len(line)
-        for held in (self.attempts, self._offsets, self.warnings, self.served_models, self.backends):
+        for held in (
+            self.attempts,
+            self._offsets,
+            self.warnings,
+            self.served_models,
+            self.backends,
+        ):
             held.clear()
 
     def append(self, attempt: Attempt, output: Output) -> None:

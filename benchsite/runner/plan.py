@@ -16,8 +16,8 @@ from benchsite.records.run import (
     BUILTIN,
     Fingerprints,
     Gates,
-    Identity,
     Key,
+    ModelIdentity,
     Settings,
     Setup,
     Shard,
@@ -27,7 +27,7 @@ from benchsite.suites.suite import Case, Suite
 
 
 @dataclass(frozen=True)
-class Subject:
+class ModelUnderTest:
     """A model under its name."""
 
     name: str
@@ -39,17 +39,19 @@ class Subject:
     """The settings that came from the command line."""
 
     @property
-    def identity(self) -> Identity:
+    def identity(self) -> ModelIdentity:
         settings, redactor = self.settings, Redactor()
         # A bundle holds no local path, but two folders may hold different models of one name.
         ids = (
             i if (short := without_folders(i)) == i else f"{short}#{fingerprint(i)[:8]}"
             for i in settings.ids(self.name)
         )
-        return Identity(
+        return ModelIdentity(
             kind=settings.kind,
             id=", ".join(ids),
-            command=[*map(redactor.diagnostic, settings.command)] if isinstance(settings, CommandSettings) else [],
+            command=[*map(redactor.diagnostic, settings.command)]
+            if isinstance(settings, CommandSettings)
+            else [],
             params=redactor.data(settings.params),
             extra_body=redactor.data(settings.extra_body),
             inputs=sorted(settings.inputs),
@@ -60,7 +62,7 @@ class Subject:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class ItemFilter:
     """Narrows a suite, in the order of these fields."""
 
     item: Sequence[str] = ()
@@ -78,14 +80,20 @@ class Selection:
             cases = [case for case in cases if case.item.group in self.group]
         if self.sample is not None:
             # By a hash of the id, so that every model gets the same sample and a new item barely moves it.
-            ids = sorted((case.item.id for case in cases), key=lambda item_id: fingerprint([self.seed, item_id]))
+            ids = sorted(
+                (case.item.id for case in cases),
+                key=lambda item_id: fingerprint([self.seed, item_id]),
+            )
             chosen = set(ids[: self.sample])
             cases = [case for case in cases if case.item.id in chosen]
         return cases[: self.limit]
 
     def in_shard(self, case: Case) -> bool:
         """By a hash of the id alone, so that adding an item moves no other."""
-        return self.shard is None or int(fingerprint(case.item.id)[:12], 16) % self.shard[1] + 1 == self.shard[0]
+        return (
+            self.shard is None
+            or int(fingerprint(case.item.id)[:12], 16) % self.shard[1] + 1 == self.shard[0]
+        )
 
     def check(self, suites: Sequence[Suite]) -> None:
         if not (suites := [suite for suite in suites if not suite.harness]):
@@ -98,13 +106,17 @@ class Selection:
         ):
             for name in wanted:
                 if name not in known:
-                    problems.add(f'--{option}: there is no {option} "{name}". {suggest(name, known)}')
+                    problems.add(
+                        f'--{option}: there is no {option} "{name}". {suggest(name, known)}'
+                    )
         problems.raise_any()
         if not any(self.apply(suite.cases) for suite in suites):
             raise UserError("--item and --group have no item in common. Leave one out.")
 
     def as_recorded(self, *, narrows: bool) -> dict[str, Any]:
-        options = vars(self) | {"item": sorted(self.item), "group": sorted(self.group)} if narrows else {}
+        options = (
+            vars(self) | {"item": sorted(self.item), "group": sorted(self.group)} if narrows else {}
+        )
         options["shard"] = self.shard and f"{self.shard[0]}/{self.shard[1]}"
         return {name: value for name, value in options.items() if value}
 
@@ -112,7 +124,7 @@ class Selection:
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     suite: Suite
-    subject: Subject
+    subject: ModelUnderTest
     cases: list[Case]
     positions: dict[str, int]
     """For a shard: each item's place in the whole run."""
@@ -135,7 +147,11 @@ class Plan:
 
     def repeats(self, item: Item) -> int:
         """`--repeats` beats an item's own, which beats the suite's."""
-        return item.repeats if item.repeats and "repeats" not in self.settings.given else self.settings.repeats
+        return (
+            item.repeats
+            if item.repeats and "repeats" not in self.settings.given
+            else self.settings.repeats
+        )
 
     @property
     def partial(self) -> bool:
@@ -144,8 +160,12 @@ class Plan:
 
 def sampling(suite: Suite, stronger: dict[str, Any], extra_body: dict[str, Any]) -> dict[str, Any]:
     """The settings to send. `extra_body` beats the suite's, and a null is kept only to hide a field there."""
-    merged = {name: value for name, value in suite.setup.params.items() if name not in extra_body} | stronger
-    return {name: value for name, value in merged.items() if value is not None or name in extra_body}
+    merged = {
+        name: value for name, value in suite.setup.params.items() if name not in extra_body
+    } | stronger
+    return {
+        name: value for name, value in merged.items() if value is not None or name in extra_body
+    }
 
 
 def recorded_setup(suite: Suite, params: dict[str, Any]) -> Setup:
@@ -156,11 +176,11 @@ def recorded_setup(suite: Suite, params: dict[str, Any]) -> Setup:
 
 def make_plan(
     suite: Suite,
-    subject: Subject,
+    subject: ModelUnderTest,
     *,
     root: Path,
     gates: Gates,
-    selection: Selection | None = None,
+    selection: ItemFilter | None = None,
     overrides: dict[str, Any] | None = None,
     repeats: int | None = None,
     profile: tuple[str, Profile] | None = None,
@@ -168,25 +188,29 @@ def make_plan(
     profile_name, chosen = profile or (None, Profile())
     repeats = repeats or chosen.repeats
     model, redactor = subject.settings, Redactor()
-    selection, overrides = selection or Selection(), overrides or {}
+    selection, overrides = selection or ItemFilter(), overrides or {}
     whole = selection.apply(suite.cases)
     cases = list(filter(selection.in_shard, whole))
     shard = (
-        Shard(*selection.shard, items_fingerprint(case.item for case in whole)) if selection.shard and whole else None
+        Shard(*selection.shard, items_fingerprint(case.item for case in whole))
+        if selection.shard and whole
+        else None
     )
     params = sampling(suite, model.params | overrides, model.extra_body)
     setup = recorded_setup(suite, params)
-    path = suite.heading.path.resolve()
+    path = suite.metadata.path.resolve()
     inside = path.relative_to(root).as_posix() if path.is_relative_to(root) else None
     settings = Settings(
         setup=setup,
         model=subject.identity,
-        source=f"{BUILTIN}{suite.heading.builtin}" if suite.heading.builtin else inside,
+        source=f"{BUILTIN}{suite.metadata.builtin}" if suite.metadata.builtin else inside,
         repeats=repeats or suite.repeats,
         profile=profile_name,
         warmup=chosen.warmup,
         pass_rate=chosen.pass_rate,
-        selection=selection.as_recorded(narrows=len(whole) < len(suite.cases) or bool(suite.harness)),
+        selection=selection.as_recorded(
+            narrows=len(whole) < len(suite.cases) or bool(suite.harness)
+        ),
         shard=shard,
         overrides=redactor.data(overrides),
         set={name: without_paths(value) for name, value in suite.given.items() if name != "--data"},

@@ -22,17 +22,28 @@ class Estimate:
 
 
 def require_ready(
-    plans: Sequence[Plan], services: Mapping[str, Services], *, max_cost: float | None, dry_run: bool
+    plans: Sequence[Plan],
+    services: Mapping[str, Services],
+    *,
+    max_cost: float | None,
+    dry_run: bool,
 ) -> None:
     """`services` are by suite. A dry run shows a harness's command before it says what that lacks."""
     problems = Problems()
     for plan in {plan.suite.id: plan for plan in plans}.values():
         if lacking := [case for case in plan.cases if case.problem]:
             ready = dict.fromkeys(case.item.group for case in plan.cases if case.item.group)
-            groups = " ".join(f"--group {name}" for name in ready if all(c.item.group != name for c in lacking))
-            problems.found += [*(str(case.problem) for case in lacking), f"To run the rest, add {groups or '--item'}."]
+            groups = " ".join(
+                f"--group {name}" for name in ready if all(c.item.group != name for c in lacking)
+            )
+            problems.found += [
+                *(str(case.problem) for case in lacking),
+                f"To run the rest, add {groups or '--item'}.",
+            ]
         if plan.suite.harness and max_cost is not None:
-            problems.add(f"{plan.suite.id}: a harness cannot be held to --max-cost. Leave one of them out.")
+            problems.add(
+                f"{plan.suite.id}: a harness cannot be held to --max-cost. Leave one of them out."
+            )
         problems.found += [] if dry_run else _of_the_harness(plan)
         with problems.gathering():
             for case in plan.cases:
@@ -47,7 +58,12 @@ def estimate(plan: Plan, cases: Sequence[Case], root: Path) -> Estimate:
     name, settings = plan.subject.name, plan.subject.settings
     asked = [case for case in cases if not MODES[case.item.mode].undeclared(case.item, settings)]
     once = {case.item.id: (MODES[case.item.mode].preview, case.local) for case in asked}
-    commands = [command for preview, local in once.values() if preview for command in preview(name, settings, local)]
+    commands = [
+        command
+        for preview, local in once.values()
+        if preview
+        for command in preview(name, settings, local)
+    ]
     if harness := plan.suite.harness:
         from benchsite.runner.harness import values_for
 

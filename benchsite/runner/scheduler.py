@@ -9,9 +9,9 @@ from benchsite.records.outcome import FaultKind, Output
 from benchsite.records.result import Attempt
 from benchsite.records.summary import percentiles
 from benchsite.runner.attempts import Attempter
+from benchsite.runner.cpu_monitor import BOTTLENECK_WARNING, CpuMonitor
 from benchsite.runner.events import AttemptFinished, ItemFinished, ItemStarted, Notice, Subscriber
 from benchsite.runner.journal import Journal
-from benchsite.runner.load import BOTTLENECK_WARNING, Load
 from benchsite.runner.plan import Plan
 from benchsite.runner.stops import Breaker, Budget, Stop
 from benchsite.suites.suite import Case
@@ -22,10 +22,17 @@ _GRACE = 2.0
 
 def outstanding(plan: Plan, journal: Journal) -> list[tuple[Case, int]]:
     """What is missing, and then what errored. Repeats go round, so that no cache serves them back to back."""
-    jobs = sorted(((case, n) for case in plan.cases for n in range(plan.repeats(case.item))), key=lambda job: job[1])
+    jobs = sorted(
+        ((case, n) for case in plan.cases for n in range(plan.repeats(case.item))),
+        key=lambda job: job[1],
+    )
     done = [journal.attempts.get((case.item.id, repeat)) for case, repeat in jobs]
     missing = [job for job, attempt in zip(jobs, done, strict=True) if attempt is None]
-    return missing + [job for job, attempt in zip(jobs, done, strict=True) if attempt and attempt.status == "error"]
+    return missing + [
+        job
+        for job, attempt in zip(jobs, done, strict=True)
+        if attempt and attempt.status == "error"
+    ]
 
 
 class Scheduler:
@@ -53,7 +60,7 @@ class Scheduler:
         self._queue = deque([*once] * plan.settings.warmup if warmup else jobs)
         self._workers = min(plan.subject.settings.concurrency, len(self._queue))
         self._breaker = Breaker(self._workers)
-        self._load, self._latencies = Load(), list[float | None]()
+        self._load, self._latencies = CpuMonitor(), list[float | None]()
         self._lock = threading.Lock()
         self._idle = threading.Event()
         self._ending = threading.Event()
@@ -72,7 +79,9 @@ class Scheduler:
             while not self._ending.wait(0.2):  # on Windows, only a wait with a limit hears Ctrl-C
                 pass
             self._idle.wait(_GRACE)
-            while self._stop and not self._stop.fault and not self._crash and not self._idle.wait(0.2):
+            while (
+                self._stop and not self._stop.fault and not self._crash and not self._idle.wait(0.2)
+            ):
                 pass  # the server is well, so what has been paid for is waited for
         finally:
             with self._lock:
@@ -125,7 +134,11 @@ class Scheduler:
             elif not (stop := self._breaker.fatal(outcome.fault)) and judged:
                 self._keep(case.item, *judged)
                 stop = self._breaker.observe(judged[0], outcome.fault, len(self._queue))
-            elif outcome.fault and outcome.fault.kind in (FaultKind.TIMEOUT, FaultKind.NETWORK) and self._warmup:
+            elif (
+                outcome.fault
+                and outcome.fault.kind in (FaultKind.TIMEOUT, FaultKind.NETWORK)
+                and self._warmup
+            ):
                 self._queue.clear()  # there is no warming a server that is down
             if stop:
                 self._end(stop)
@@ -140,7 +153,11 @@ class Scheduler:
             self._emit(Notice(plan, warning))
         self._left[item.id] -= 1
         if not self._left[item.id]:
-            self._emit(ItemFinished(plan, item, [journal.attempts[item.id, n] for n in range(plan.repeats(item))]))
+            self._emit(
+                ItemFinished(
+                    plan, item, [journal.attempts[item.id, n] for n in range(plan.repeats(item))]
+                )
+            )
 
     def _end(self, stop: Stop) -> None:
         self._stop = self._stop or stop

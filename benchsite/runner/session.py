@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 from benchsite.checks.base import Services
 from benchsite.errors import Exit, Problems, UserError
-from benchsite.files.text import shown
+from benchsite.files.text import display_path
 from benchsite.models.base import lacks
-from benchsite.models.equipment import Equipment
+from benchsite.models.resources import RunResources
 from benchsite.records.assemble import new_run, result_of
 from benchsite.records.capability import PROBE
 from benchsite.records.redact import storable
@@ -35,7 +35,7 @@ class Session:
         self,
         plans: Sequence[Plan],
         results: Results,
-        equipment: Equipment,
+        resources: RunResources,
         *,
         resume: bool = False,
         max_cost: float | None = None,
@@ -44,10 +44,12 @@ class Session:
         self._plans = plans
         self._results = results
         self._resume = resume
-        self._equipment = equipment
+        self._resources = resources
         self._budget = Budget(max_cost)
         self._stored = results.stored().bundles if resume else []
-        self._services = {plan.suite.id: Services(plan.suite.heading.path.parent, equipment) for plan in plans}
+        self._services = {
+            plan.suite.id: Services(plan.suite.metadata.path.parent, resources) for plan in plans
+        }
         self.endings: list[Ending] = []
         """Grows as runs end, so that it is there after an interruption too."""
         require_ready(plans, self._services, max_cost=max_cost, dry_run=dry_run)
@@ -59,7 +61,12 @@ class Session:
             if self._resume:
                 journal.load()
                 self._refuse_if_changed(plan, journal)
-            yield plan, [] if self._finished(plan, journal) else [case for case, _ in outstanding(plan, journal)]
+            yield (
+                plan,
+                []
+                if self._finished(plan, journal)
+                else [case for case, _ in outstanding(plan, journal)],
+            )
 
     def run(self, emit: Subscriber) -> list[Ending]:
         private_folder(self._results.state)
@@ -94,9 +101,15 @@ class Session:
         if not self._resume or not any(a.status != "error" for a in journal.attempts.values()):
             return
         if journal.header is None:
-            raise UserError(f"{shown(journal.path)}:1: the journal is damaged. Run without --resume.")
+            raise UserError(
+                f"{display_path(journal.path)}:1: the journal is damaged. Run without --resume."
+            )
         before, now = journal.header.fingerprints, plan.fingerprints
-        if changed := [name for name in ("items", "setup", "model") if getattr(before, name) != getattr(now, name)]:
+        if changed := [
+            name
+            for name in ("items", "setup", "model")
+            if getattr(before, name) != getattr(now, name)
+        ]:
             raise UserError(
                 f"{plan.name}: cannot resume, since the {' and '.join(changed)} fingerprint changed after the "
                 "run began. Undo the change, or run without --resume to start afresh."
@@ -106,15 +119,25 @@ class Session:
         """The bundle that leaves --resume nothing to do."""
         header = journal.header
         alike = plan.key, plan.settings.selection
-        bundle = next((b for b in reversed(self._stored) if (b.run.key, b.run.settings.selection) == alike), None)
+        bundle = next(
+            (b for b in reversed(self._stored) if (b.run.key, b.run.settings.selection) == alike),
+            None,
+        )
         if bundle is None or bundle.run.summary.counts["error"]:
             return None
         run = bundle.run
-        same = (run.fingerprints, run.settings.repeats) == (plan.fingerprints, plan.settings.repeats)
+        same = (run.fingerprints, run.settings.repeats) == (
+            plan.fingerprints,
+            plan.settings.repeats,
+        )
         if plan.suite.harness:  # its items are not known beforehand
             same = replace(run.fingerprints, items=plan.fingerprints.items) == plan.fingerprints
         # A journal outlives its bundle only if the process died between the two.
-        return bundle if same and (header is None or header.provenance.started == run.provenance.started) else None
+        return (
+            bundle
+            if same and (header is None or header.provenance.started == run.provenance.started)
+            else None
+        )
 
     def _open(self, plan: Plan, journal: Journal, emit: Subscriber) -> bool:
         """Makes the journal ready. False if the run has already finished."""
@@ -126,7 +149,7 @@ class Session:
         if kept and plan.suite.id != PROBE:  # probes are too small to be worth resuming
             if self._resume:
                 return True
-            aside = shown(journal.set_aside())
+            aside = display_path(journal.set_aside())
             emit(
                 Notice(
                     plan,
@@ -135,12 +158,16 @@ class Session:
                 )
             )
         files = [*plan.suite.files, *plan.subject.files]
-        journal.begin(Header(plan.fingerprints, observe(self._results, files, plan.subject.settings.origin)))
+        journal.begin(
+            Header(plan.fingerprints, observe(self._results, files, plan.subject.settings.origin))
+        )
         return True
 
-    def _run_one(self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber) -> None:
+    def _run_one(
+        self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber
+    ) -> None:
         try:
-            model = self._equipment.connect(plan.subject.name, plan.subject.settings)
+            model = self._resources.connect(plan.subject.name, plan.subject.settings)
         except UserError as error:
             stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
             self._end(stopped[plan.subject.name], emit)
@@ -166,7 +193,10 @@ class Session:
             else stop.what
         )
         ending = RunStopped(
-            plan, fault.kind.value if fault else "max_cost", f'model "{plan.subject.name}": {why}', stop.exit
+            plan,
+            fault.kind.value if fault else "max_cost",
+            f'model "{plan.subject.name}": {why}',
+            stop.exit,
         )
         if stop.whole_model:
             stopped[plan.subject.name] = ending
@@ -179,12 +209,15 @@ class Session:
         assert journal.header
         emit(RunStarted(plan, resumed=0))
         try:
-            launcher, provenance = self._equipment.launcher, journal.header.provenance
+            launcher, provenance = self._resources.launcher, journal.header.provenance
             bundle = run_harness(plan, plan.suite.harness, launcher, self._results, provenance)
         except HarnessFailed as error:
             self._end(
                 RunStopped(
-                    plan, "harness_failed", f"{plan.name}: nothing was measured, since {error}", Exit.INCOMPLETE
+                    plan,
+                    "harness_failed",
+                    f"{plan.name}: nothing was measured, since {error}",
+                    Exit.INCOMPLETE,
                 ),
                 emit,
             )
@@ -197,7 +230,9 @@ class Session:
         items = [case.item for case in plan.cases]
         results = [
             result_of(
-                item, [journal.attempts[item.id, n] for n in range(plan.repeats(item))], plan.positions.get(item.id)
+                item,
+                [journal.attempts[item.id, n] for n in range(plan.repeats(item))],
+                plan.positions.get(item.id),
             )
             for item in items
         ]
@@ -208,7 +243,9 @@ class Session:
             backends=sorted(journal.backends),
         )
         run = new_run(plan.key, plan.settings, provenance, results, plan.suite.metrics)
-        run = replace(run, warnings=list(journal.warnings), latency_inflated=journal.latency_inflated)
+        run = replace(
+            run, warnings=list(journal.warnings), latency_inflated=journal.latency_inflated
+        )
         slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
         run = plan.suite.conclude(run, journal.outputs(slots))
         return self._results.store(run, results, map(storable, items), journal.outputs(slots))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchsite.errors import Problems, UserError
-from benchsite.files.text import nearest_file, shown
+from benchsite.files.text import display_path, nearest_file
 from benchsite.records.assemble import with_items
 from benchsite.records.names import RUN_ID
 from benchsite.records.result import items_fingerprint
@@ -40,13 +40,18 @@ def find_shards(results: Results, paths: Sequence[Path], *, missing_ok: bool) ->
             if (path / RUN).exists() or RUN_ID.fullmatch(path.name):
                 shards.append(bundle := resolve_run(results, str(path)))
                 if not bundle.run.settings.shard:
-                    raise UserError(f"{shown(path)}: this run is not a shard. Name runs that were made with --shard.")
+                    raise UserError(
+                        f"{display_path(path)}: this run is not a shard. Name runs that were made with --shard."
+                    )
             elif path.resolve() == results.folder.resolve():
-                shards += _unmerged(results, results.stored().whole())
+                shards += _unmerged(results, results.stored().bundles_or_raise())
             elif path.is_dir():
-                shards += _unmerged(results, [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))])
+                shards += _unmerged(
+                    results,
+                    [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))],
+                )
             elif not missing_ok:
-                raise UserError(f"{shown(path)}: no such folder. {nearest_file(path)}")
+                raise UserError(f"{display_path(path)}: no such folder. {nearest_file(path)}")
     problems.raise_any()
     return shards
 
@@ -55,17 +60,25 @@ def _unmerged(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     """A folder may still hold the shards of earlier rounds. If it holds no others, the last round's are given."""
     shards, whole = (
         [b for b in bundles if b.run.settings.shard],
-        [b.run for b in results.stored().bundles if b.run.whole],
+        [b.run for b in results.stored().bundles if b.run.is_full_run],
     )
 
     def merged_into(shard: Run) -> str:
         times = shard.provenance.started, shard.provenance.finished
-        spans = ((run, run.provenance.started, run.provenance.finished) for run in whole if run.key == shard.key)
-        return next((run.id for run, start, end in spans if start <= times[0] and times[1] <= end), "")
+        spans = (
+            (run, run.provenance.started, run.provenance.finished)
+            for run in whole
+            if run.key == shard.key
+        )
+        return next(
+            (run.id for run, start, end in spans if start <= times[0] and times[1] <= end), ""
+        )
 
     rounds = {bundle: merged_into(bundle.run) for bundle in shards}
     last = {bundle.run.key: rounds[bundle] for bundle in sorted(shards, key=rounds.__getitem__)}
-    return [b for b in shards if not rounds[b]] or [b for b in shards if rounds[b] == last[b.run.key]]
+    return [b for b in shards if not rounds[b]] or [
+        b for b in shards if rounds[b] == last[b.run.key]
+    ]
 
 
 def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
@@ -73,7 +86,9 @@ def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
     sets: dict[Key, list[Bundle]] = {}
     for bundle in sorted(shards, key=lambda bundle: _shard(bundle.run).index):
         sets.setdefault(bundle.run.key, []).append(bundle)
-    if problems := [problem for bundles in sets.values() for problem in _problems(results, bundles)]:
+    if problems := [
+        problem for bundles in sets.values() for problem in _problems(results, bundles)
+    ]:
         raise UserError(*problems)
     return [_join(results, bundles) for bundles in sets.values()]
 
@@ -84,7 +99,9 @@ def _problems(results: Results, bundles: Sequence[Bundle]) -> Iterator[str]:
     seen: dict[int, Bundle] = {}
     for bundle in bundles:
         index = _shard(bundle.run).index
-        differing = [what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)]
+        differing = [
+            what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)
+        ]
         if not same_sources(results, bundle.run.provenance, first.run.provenance):
             differing.append("the files that were checked out")
         if differing:
@@ -103,12 +120,18 @@ def _problems(results: Results, bundles: Sequence[Bundle]) -> Iterator[str]:
 def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
     runs = [bundle.run for bundle in bundles]
     first, records = runs[0], [run.provenance for run in runs]
-    placed = sorted((item for bundle in bundles for item in bundle.items()), key=lambda item: item.position or 0)
+    placed = sorted(
+        (item for bundle in bundles for item in bundle.items()), key=lambda item: item.position or 0
+    )
     items = [replace(item, position=None) for item in placed]
     inputs = {item_id: item for bundle in bundles for item_id, item in bundle.inputs().items()}
     outputs = {item_id: found for bundle in bundles for item_id, found in bundle.outputs().items()}
-    if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(outputs):
-        raise UserError(f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again.")
+    if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(
+        outputs
+    ):
+        raise UserError(
+            f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again."
+        )
     served = {tuple(record.served_models) for record in records if record.served_models}
     mixed = ["The server reported different models to different shards."] * (len(served) > 1)
     selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}

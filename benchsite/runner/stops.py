@@ -34,7 +34,11 @@ class Stop:
     @property
     def whole_model(self) -> bool:
         """Its other suites would fare no better. A refused request or route may be this suite's alone."""
-        return not self.fault or self.fault.kind not in (FaultKind.BAD_SETTING, FaultKind.REJECTED, FaultKind.NO_ROUTE)
+        return not self.fault or self.fault.kind not in (
+            FaultKind.BAD_SETTING,
+            FaultKind.REJECTED,
+            FaultKind.NO_ROUTE,
+        )
 
 
 class Budget:
@@ -120,7 +124,11 @@ class Breaker:
         if self._failures < self._limit or waiting < _SCATTERED_FAILURES:  # so near the end, finish
             return None
         if fault.kind is FaultKind.REJECTED:
-            return None if self._answered else Stop(fault, "the server refuses every request", Exit.BAD_INPUT)
+            return (
+                None
+                if self._answered
+                else Stop(fault, "the server refuses every request", Exit.BAD_INPUT)
+            )
         if time.monotonic() - self._since < (_PATIENCE if self._answered else _PATIENCE_AT_START):
             return None
         return Stop(fault, f"the last {self._failures} attempts all failed", Exit.INCOMPLETE)

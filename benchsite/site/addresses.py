@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from benchsite.analysis.pairing import sheet
+from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.capability import PROBE
 from benchsite.records.names import safe_name
 from benchsite.records.run import Run, StoredRun
@@ -63,7 +63,11 @@ def download_file(suite: str, suffix: str) -> str:
 
 class SiteLinks(Links):
     def __init__(
-        self, runs: Container[str], suites: Container[str], models: Container[str], full: Container[str]
+        self,
+        runs: Container[str],
+        suites: Container[str],
+        models: Container[str],
+        full: Container[str],
     ) -> None:
         """`full` are the runs whose pages show answers."""
         self._runs, self._suites, self._models = runs, suites, models
@@ -84,5 +88,7 @@ class SiteLinks(Links):
         run = stored.run
         if run.id not in self.full:
             return None
-        page = numbered(run_page(run.id), sheet(stored)[item_id].position // items_on_a_page(run))
+        page = numbered(
+            run_page(run.id), scores_by_item(stored)[item_id].position // items_on_a_page(run)
+        )
         return f"{page}#{item_anchor(item_id)}"

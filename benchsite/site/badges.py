@@ -12,7 +12,11 @@ _LONGEST = 48
 def badge_files(board: Board) -> Files:
     """One for the leader, and one for each model."""
     leaders = [row for row in board.ranked if row.rank == 1]
-    text = f"{leaders[0].model if len(leaders) == 1 else 'tied at'} {f.percent(leaders[0].score)}" if leaders else None
+    text = (
+        f"{leaders[0].model if len(leaders) == 1 else 'tied at'} {f.percent(leaders[0].score)}"
+        if leaders
+        else None
+    )
     yield badge_file(board.suite), _badge(board.suite, text)
     rows: dict[str, Row] = {row.model: row for row in reversed(board.rows)}
     for model, row in rows.items():
@@ -25,8 +29,12 @@ def badge_files(board: Board) -> Files:
 def _badge(label: str, value: str | None) -> str:
     """The colour says only whether there is a figure: no score is good or bad by itself."""
     texts = [one_line(text) for text in (label, value or "not ranked")]
-    shown = [text if len(text) <= _LONGEST else f"{text[: _LONGEST - 8]}…{text[-7:]}" for text in texts]
-    widths = [round(sum(6.4 if character < "\u2e80" else 11 for character in text)) for text in shown]
+    shown = [
+        text if len(text) <= _LONGEST else f"{text[: _LONGEST - 8]}…{text[-7:]}" for text in texts
+    ]
+    widths = [
+        round(sum(6.4 if character < "\u2e80" else 11 for character in text)) for text in shown
+    ]
     left, right = (width + 14 for width in widths)
     words = "".join(
         f'<text x="{x + 7}" y="14" textLength="{width}">{escape(text)}</text>'

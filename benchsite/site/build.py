@@ -9,9 +9,9 @@ from benchsite.analysis.comparison import VERDICTS
 from benchsite.analysis.diff import diff_as_recorded
 from benchsite.analysis.history import movement, sides_through
 from benchsite.analysis.leaderboard import Board, board, on_show
-from benchsite.analysis.pairing import sheet
+from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.run import Run, StoredRun
-from benchsite.records.side import Side, Step
+from benchsite.records.run_set import RunSet, Step
 from benchsite.render.blocks import Block, Heading, Muted, Paragraph
 from benchsite.render.views.capabilities import matrix_view
 from benchsite.render.writers.svg import chart_styles
@@ -21,7 +21,12 @@ from benchsite.site.cache import Cache, Digest, Files, code_key, key_of
 from benchsite.site.context import Context
 from benchsite.site.downloads import download_files
 from benchsite.site.feed import feed_file
-from benchsite.site.pages.diff import chosen_diff_link, chosen_diff_page, step_diff_page, versus_diff_page
+from benchsite.site.pages.diff import (
+    chosen_diff_link,
+    chosen_diff_page,
+    step_diff_page,
+    versus_diff_page,
+)
 from benchsite.site.pages.history import Neighbours, boards_page, history_page, history_parts
 from benchsite.site.pages.model import model_pages
 from benchsite.site.pages.overview import overview_page
@@ -34,7 +39,9 @@ from benchsite.site.timeline import Entry, Timeline
 from benchsite.store.bundle import OUTPUTS, DamagedBundle
 from benchsite.store.verify import check_totals
 
-_ON_CAPABILITIES = "What each model, on its server, was seen to do. Each cell leads to its evidence."
+_ON_CAPABILITIES = (
+    "What each model, on its server, was seen to do. Each cell leads to its evidence."
+)
 
 
 def _asset(name: str) -> str:
@@ -48,9 +55,11 @@ class Builder:
         self._source = source
         self._cache = cache
         settings, runs = source.settings, [bundle.run for bundle in source.bundles]
-        self._side = Side(label="now", runs=source.bundles)
+        self._side = RunSet(label="now", runs=source.bundles)
         self._stamps = {bundle.run.id: source.stamp(bundle) for bundle in source.bundles}
-        self._matrix = self._matrix_of(self._side, frozenset(settings.retired), source.model_fingerprints)
+        self._matrix = self._matrix_of(
+            self._side, frozenset(settings.retired), source.model_fingerprints
+        )
         self._probed = bool(self._matrix) or any(run.findings for run in runs)
         menu = [("Capabilities", CAPABILITIES)] * self._probed
         menu += [(own_page_title(page), own_page_address(page)) for page in settings.own_pages]
@@ -62,7 +71,10 @@ class Builder:
             settings=settings,
             shell=Shell(settings.title, menu),
             links=SiteLinks(
-                self._stamps, {run.suite for run in runs if not run.findings}, models, self._with_answers()
+                self._stamps,
+                {run.suite for run in runs if not run.findings},
+                models,
+                self._with_answers(),
             ),
             prose=ProseReader(settings.own_pages, source.read_file),
             timeline=Timeline(),
@@ -74,7 +86,9 @@ class Builder:
         self._present()
         self._fixed_pages()
 
-    def _matrix_of(self, side: Side, retired: frozenset[str], fingerprints: Mapping[str, str] | None = None) -> Matrix:
+    def _matrix_of(
+        self, side: RunSet, retired: frozenset[str], fingerprints: Mapping[str, str] | None = None
+    ) -> Matrix:
         """Ages count from the side's newest run."""
         if not side.runs:
             return {}
@@ -85,10 +99,14 @@ class Builder:
     def _with_answers(self) -> set[str]:
         """Those on the leaderboards and then the newest few, while there is room."""
         settings, bundles = self._source.settings, self._source.bundles
-        shown = {stored for runs in on_show(self._side, settings.is_retired).values() for stored in runs}
+        shown = {
+            stored for runs in on_show(self._side, settings.is_retired).values() for stored in runs
+        }
         newest_first = list(reversed(bundles))
         chosen, room = set(), settings.max_answers
-        for bundle in dict.fromkeys([*(b for b in newest_first if b in shown), *newest_first[: settings.recent_runs]]):
+        for bundle in dict.fromkeys(
+            [*(b for b in newest_first if b in shown), *newest_first[: settings.recent_runs]]
+        ):
             if (size := sum(bundle.run.summary.counts.values())) <= room and bundle.read(OUTPUTS):
                 chosen.add(bundle.run.id)
                 room -= size
@@ -103,12 +121,18 @@ class Builder:
         key = self._shared_key
         for at, (step, before, after) in enumerate(sides_through(self._source.history)):
             key = key_of(
-                key, step.id, step.subject, step.time.timestamp(), [self._stamps[s.run.id] for s in step.added]
+                key,
+                step.id,
+                step.subject,
+                step.time.timestamp(),
+                [self._stamps[s.run.id] for s in step.added],
             )
             self._step(key, step, before, after, (steps[at], steps[at + 2]))
             self._step_keys |= {stored.run.id: key for stored in step.added}
 
-    def _step(self, key: str, step: Step, before: Side, after: Side, neighbours: Neighbours) -> None:
+    def _step(
+        self, key: str, step: Step, before: RunSet, after: RunSet, neighbours: Neighbours
+    ) -> None:
         context, timeline = self.context, self.context.timeline
         diff = cache(partial(diff_as_recorded, before, after, self._source.waivers))
         if digest := self._cache.old.digests.get(key):
@@ -116,9 +140,12 @@ class Builder:
                 timeline.flakiness.add(stored, flips)
         else:
             for stored in step.added:
-                check_totals(stored, [mark.score for mark in sheet(stored).values()])
+                check_totals(stored, [mark.score for mark in scores_by_item(stored).values()])
             digest = Digest(
-                movements=sorted(map(movement, diff().comparisons), key=lambda moved: VERDICTS.index(moved.verdict)),
+                movements=sorted(
+                    map(movement, diff().comparisons),
+                    key=lambda moved: VERDICTS.index(moved.verdict),
+                ),
                 flips=[timeline.flakiness.add(stored) for stored in step.added],
                 accepted=list(dict.fromkeys(waiver.reason for _, waiver in diff().gate.accepted)),
             )
@@ -131,14 +158,20 @@ class Builder:
             yield from step_diff_page(entry, neighbours, diff(), context)
             then = on_show(after, lambda key: not retired.isdisjoint(key)).values()
             boards = [self._board(tuple(runs), runs[-1].run.settings.gates.alpha) for runs in then]
-            yield from boards_page(entry, neighbours, boards, self._matrix_of(after, retired), context)
+            yield from boards_page(
+                entry, neighbours, boards, self._matrix_of(after, retired), context
+            )
 
         # A diff links to the items of both sides, where their pages have answers.
         keys = {stored.run.key for stored in step.added}
         full = self._full(stored for stored in after.runs if stored.run.key in keys)
-        self._cache.make(f"{key}>{neighbours[1] and neighbours[1].id}{full}{sorted(retired)}", pages)
+        self._cache.make(
+            f"{key}>{neighbours[1] and neighbours[1].id}{full}{sorted(retired)}", pages
+        )
         for stored, with_answers in zip(step.added, self._full(step.added), strict=True):
-            self._cache.make(f"{key}/{stored.run.id}{with_answers}", partial(run_pages, stored, context))
+            self._cache.make(
+                f"{key}/{stored.run.id}{with_answers}", partial(run_pages, stored, context)
+            )
 
     def _present(self) -> None:
         source, context, settings = self._source, self.context, self._source.settings
@@ -150,7 +183,10 @@ class Builder:
         current = on_show(self._side, settings.is_retired)
         # A retired suite, or one with only retired models, still has a page with its last results.
         shown = on_show(self._side, lambda key: key[0] in current) | current
-        boards = {suite: self._board(tuple(shown[suite]), settings.suites[suite].alpha) for suite in sorted(shown)}
+        boards = {
+            suite: self._board(tuple(shown[suite]), settings.suites[suite].alpha)
+            for suite in sorted(shown)
+        }
         standing = [found for suite, found in boards.items() if suite in current]
         for suite, found in boards.items():
             self._suite(found, by_suite[suite])
@@ -183,7 +219,9 @@ class Builder:
         for at, part in enumerate(parts):
             runs = [stored.run for entry in part for stored in entry.step.added]
             key = self._key_of_runs(runs, "history", at, len(parts), source.history.note, others)
-            self._cache.make(key, partial(history_page, at, parts, source.history.note, others, context))
+            self._cache.make(
+                key, partial(history_page, at, parts, source.history.note, others, context)
+            )
         self._cache.write(overview_page(source, standing, context))
         self._cache.write(feed_file(context))
 
@@ -194,7 +232,9 @@ class Builder:
     def _suite(self, found: Board, runs: Sequence[Run]) -> None:
         context, info = self.context, self._source.settings.suites[found.suite]
         here = suite_page(found.suite)
-        description = context.prose.read(info.description, info.source, here) if info.description else None
+        description = (
+            context.prose.read(info.description, info.source, here) if info.description else None
+        )
 
         def pages() -> Files:
             yield from suite_pages(found, runs, description, context)
@@ -208,7 +248,15 @@ class Builder:
         shared = key_of(sorted(found.shared))
         for (higher, lower), duel in found.duels.items():
             pair = rows[higher], rows[lower]
-            more = "versus", higher, lower, duel.p_adjusted, len(found.duels), shared, self._full(pair)
+            more = (
+                "versus",
+                higher,
+                lower,
+                duel.p_adjusted,
+                len(found.duels),
+                shared,
+                self._full(pair),
+            )
             key = self._key_of_runs([stored.run for stored in pair], *more)
             self._cache.make(key, partial(versus_diff_page, found, higher, lower, context))
 
@@ -216,16 +264,25 @@ class Builder:
         context, settings = self.context, self._source.settings
 
         def fixed() -> Files:
-            yield from context.shell.page(METHOD, "Method", [context.prose.read(_asset("method.md"), "", METHOD)])
-            yield "assets/site.css", "\n".join((_asset("site.css"), chart_styles(), settings.extra_css))
+            yield from context.shell.page(
+                METHOD, "Method", [context.prose.read(_asset("method.md"), "", METHOD)]
+            )
+            yield (
+                "assets/site.css",
+                "\n".join((_asset("site.css"), chart_styles(), settings.extra_css)),
+            )
             yield from ((f"assets/{name}", _asset(name)) for name in ("site.js", "icon.svg"))
             yield ".nojekyll", ""  # or GitHub Pages would make HTML of the Markdown twins too
 
         self._cache.make(self._shared_key, fixed)
         for page in settings.own_pages:
             here, title = own_page_address(page), own_page_title(page)
-            heading: list[Block] = [] if page.markdown.lstrip().startswith("# ") else [Heading(1, title)]
+            heading: list[Block] = (
+                [] if page.markdown.lstrip().startswith("# ") else [Heading(1, title)]
+            )
             self._cache.write(
-                context.shell.page(here, title, [*heading, context.prose.read(page.markdown, page.path, here)])
+                context.shell.page(
+                    here, title, [*heading, context.prose.read(page.markdown, page.path, here)]
+                )
             )
         self._cache.write(context.prose.images.items())

@@ -42,7 +42,11 @@ def key_of(*parts: object) -> str:
 def code_key() -> str:
     """Of benchsite's own files, so that an upgrade makes every page anew."""
     package = Path(benchsite.__file__).parent
-    paths = (path for name in ("analysis", "records", "render", "site") for path in (package / name).rglob("*.*"))
+    paths = (
+        path
+        for name in ("analysis", "records", "render", "site")
+        for path in (package / name).rglob("*.*")
+    )
     stamps = sorted((path.name, path.stat().st_mtime_ns) for path in paths if path.suffix != ".pyc")
     return key_of(benchsite.__version__, stamps)
 
@@ -60,7 +64,9 @@ class Cache:
     def make(self, key: str, produce: Callable[[], Files]) -> None:
         """Writes what `produce` gives, unless the files made under `key` are still as they were left."""
         stamps = self.old.made.get(key)
-        if stamps is None or any(stamp is None or self._folder.stamp(name) != stamp for name, stamp in stamps.items()):
+        if stamps is None or any(
+            stamp is None or self._folder.stamp(name) != stamp for name, stamp in stamps.items()
+        ):
             stamps = {name: self._folder.stamp(name) for name in self.write(produce())}
         self._folder.files.update(stamps)
         self.new.made[key] = stamps
@@ -75,7 +81,12 @@ class Cache:
     @property
     def size(self) -> int:
         """In bytes, of what was made under a key: all but a few small pages."""
-        return sum(int(stamp.partition(":")[0]) for made in self.new.made.values() for stamp in made.values() if stamp)
+        return sum(
+            int(stamp.partition(":")[0])
+            for made in self.new.made.values()
+            for stamp in made.values()
+            if stamp
+        )
 
     def start_again(self) -> None:
         """After a build that had to stop. What it made is not made twice."""

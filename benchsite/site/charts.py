@@ -31,7 +31,10 @@ class _Axis:
         return (value - self.start) / (self.end - self.start)
 
     def labelled(self, write: Callable[[float], str]) -> list[tuple[float, str]]:
-        return [(self.place(t), write(0 if self.starts_at_zero and t == self.start else t)) for t in self.ticks]
+        return [
+            (self.place(t), write(0 if self.starts_at_zero and t == self.start else t))
+            for t in self.ticks
+        ]
 
 
 def _linear(low: float, high: float, steps: int) -> _Axis:
@@ -50,7 +53,9 @@ def _from_zero_or_logarithmic(values: Sequence[float]) -> _Axis:
         return _linear(0, high * 1.02, 4)
     powers = range(math.floor(math.log10(low)) - free, math.ceil(math.log10(high)) + 1)
     ticks = [10.0**power for power in powers]
-    return _Axis(ticks[0], ticks[-1], ticks[:: -(-len(ticks) // 5)], logarithmic=True, starts_at_zero=free)
+    return _Axis(
+        ticks[0], ticks[-1], ticks[:: -(-len(ticks) // 5)], logarithmic=True, starts_at_zero=free
+    )
 
 
 def _score_axis(intervals: Sequence[tuple[float, float]]) -> _Axis:
@@ -62,27 +67,40 @@ def _percent_tick(value: float) -> str:
 
 
 def history_chart(
-    file: str, description: str, lines: Mapping[str, Sequence[Run]], styles: Mapping[str, int], timeline: Timeline
+    file: str,
+    description: str,
+    lines: Mapping[str, Sequence[Run]],
+    styles: Mapping[str, int],
+    timeline: Timeline,
 ) -> Chart | None:
     """Each line's whole runs, oldest first, over the commits that added any. None with fewer than two commits."""
     used = {id(timeline.by_run[run.id]) for runs in lines.values() for run in runs}
     entries = [entry for entry in timeline.entries if id(entry) in used]
     if len(entries) < 2:
         return None
-    places = {id(entry): _INSET + (1 - 2 * _INSET) * at / (len(entries) - 1) for at, entry in enumerate(entries)}
-    intervals = {run.id: score_interval(run.summary) or (0, 1) for runs in lines.values() for run in runs}
+    places = {
+        id(entry): _INSET + (1 - 2 * _INSET) * at / (len(entries) - 1)
+        for at, entry in enumerate(entries)
+    }
+    intervals = {
+        run.id: score_interval(run.summary) or (0, 1) for runs in lines.values() for run in runs
+    }
     axis = _score_axis(list(intervals.values()))
     series = []
     for name, runs in lines.items():
         points, before, order = [], None, {run.id: at for at, run in enumerate(runs)}
         for x, run in sorted({places[id(timeline.by_run[run.id])]: run for run in runs}.items()):
-            if before and order[run.id] < order[before.id]:  # merged late, so no leaderboard ever showed it
+            if (
+                before and order[run.id] < order[before.id]
+            ):  # merged late, so no leaderboard ever showed it
                 continue
             changed = [part for part in ("setup", "model", "items") if _differs(before, run, part)]
             tip = f"{name}: {f.percent(run.summary.score)}, {timeline.by_run[run.id].title}"
             band = axis.place(intervals[run.id][0]), axis.place(intervals[run.id][1])
             suffix = f" ({' and '.join(changed)} changed)" if changed else ""
-            points.append(Point(x, axis.place(run.summary.score or 0), tip + suffix, band, bool(changed)))
+            points.append(
+                Point(x, axis.place(run.summary.score or 0), tip + suffix, band, bool(changed))
+            )
             before = run
         series.append(Series(name, styles[name], points))
     labels = min(_MOST_COMMIT_LABELS, len(entries))
@@ -92,7 +110,9 @@ def history_chart(
         file=file,
         description=description,
         x_title=f"Commits, {first}" + f" to {last}" * (first != last),
-        x_ticks=[(places[id(e)], e.commit[:7] if e.commit else f.day(e.step.time)[5:]) for e in labelled],
+        x_ticks=[
+            (places[id(e)], e.commit[:7] if e.commit else f.day(e.step.time)[5:]) for e in labelled
+        ],
         y_ticks=axis.labelled(_percent_tick),
         series=series,
         flag_meaning="the setup or the items changed",
@@ -100,7 +120,9 @@ def history_chart(
 
 
 def _differs(before: Run | None, run: Run, part: str) -> bool:
-    return before is not None and getattr(before.fingerprints, part) != getattr(run.fingerprints, part)
+    return before is not None and getattr(before.fingerprints, part) != getattr(
+        run.fingerprints, part
+    )
 
 
 def tradeoff_chart(
@@ -112,8 +134,14 @@ def tradeoff_chart(
     styles: Mapping[str, int],
 ) -> Chart | None:
     """Score against something of which less is better. None unless two models have a figure for it."""
-    known = [(row, x, row.score, row.interval) for row in rows if (x := read(row.stored.run)) is not None]
-    plotted = [(row, x, score, interval) for row, x, score, interval in known if score is not None and interval]
+    known = [
+        (row, x, row.score, row.interval) for row in rows if (x := read(row.stored.run)) is not None
+    ]
+    plotted = [
+        (row, x, score, interval)
+        for row, x, score, interval in known
+        if score is not None and interval
+    ]
     if len(plotted) < 2:
         return None
     across = _from_zero_or_logarithmic([x for _, x, _, _ in plotted])
@@ -136,7 +164,8 @@ def tradeoff_chart(
         x_ticks=across.labelled(write),
         y_ticks=up.labelled(_percent_tick),
         series=[
-            Series(row.model, styles[row.model], [point]) for (row, *_), point in zip(plotted, points, strict=True)
+            Series(row.model, styles[row.model], [point])
+            for (row, *_), point in zip(plotted, points, strict=True)
         ],
         frontier=[points[at] for at in best],
     )

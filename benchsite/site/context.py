@@ -24,7 +24,9 @@ class Context:
 
     def detail(self, answers: int = 0) -> Detail:
         flaky = self.timeline.flakiness.flipped_before
-        return Detail(answers=answers, longest=_LONGEST_TEXT, page=True, links=self.links, flaky=flaky)
+        return Detail(
+            answers=answers, longest=_LONGEST_TEXT, page=True, links=self.links, flaky=flaky
+        )
 
     def suite_title(self, suite: str) -> str:
         return self.settings.suites[suite].title or suite

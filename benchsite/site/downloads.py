@@ -11,13 +11,23 @@ from benchsite.site.cache import Files
 
 def download_files(board: Board) -> Files:
     rows = [_fields(row) for row in board.rows]
-    yield download_file(board.suite, "csv"), write_csv(list(rows[0]), (list(row.values()) for row in rows))
-    yield download_file(board.suite, "json"), json.dumps(board_data(board), indent=2).replace("<", "\\u003c") + "\n"
+    yield (
+        download_file(board.suite, "csv"),
+        write_csv(list(rows[0]), (list(row.values()) for row in rows)),
+    )
+    yield (
+        download_file(board.suite, "json"),
+        json.dumps(board_data(board), indent=2).replace("<", "\\u003c") + "\n",
+    )
 
 
 def _fields(row: Row) -> dict[str, object]:
     run = row.stored.run
-    summary, (best, worst), (low, high) = run.summary, row.rank_range or (None, None), row.interval or (None, None)
+    summary, (best, worst), (low, high) = (
+        run.summary,
+        row.rank_range or (None, None),
+        row.interval or (None, None),
+    )
     return {
         "rank": row.rank,
         "rank_best": best,

@@ -19,7 +19,11 @@ def feed_file(context: Context) -> Files:
     """Without `site_url` its links are relative, which a reader resolves against the feed's own address."""
     settings, entries = context.settings, context.timeline.entries
     base = f"{settings.url.rstrip('/')}/" if settings.url else ""
-    news = (pair for pair in context.timeline.newest_first() if pair[1].verdict in ("regressed", "improved"))
+    news = (
+        pair
+        for pair in context.timeline.newest_first()
+        if pair[1].verdict in ("regressed", "improved")
+    )
     updated = max((entry.step.time for entry in entries), default=datetime.fromtimestamp(0, UTC))
     lines = [
         '<?xml version="1.0" encoding="utf-8"?>',
@@ -40,9 +44,13 @@ def _time(moment: datetime) -> str:
 
 def _entry(entry: Entry, moved: Movement, base: str) -> str:
     scores = f"{f.percent(moved.base_score)} to {f.percent(moved.head_score)}"
-    title = f"{moved.suite} on {moved.model} {moved.verdict}" + f": {scores}" * (moved.delta is not None)
+    title = f"{moved.suite} on {moved.model} {moved.verdict}" + f": {scores}" * (
+        moved.delta is not None
+    )
     size = "A capability changed" if moved.delta is None else f"{f.points(moved.delta)} points"
-    summary = " ".join([f"{size} at: {entry.title}", *(f"Accepted: {r}" for r in entry.digest.accepted)])
+    summary = " ".join(
+        [f"{size} at: {entry.title}", *(f"Accepted: {r}" for r in entry.digest.accepted)]
+    )
     return (
         f"<entry><id>urn:benchsite:run:{moved.run}</id><title>{escape(title)}</title>"
         f'<updated>{_time(entry.step.time)}</updated><category term="{moved.verdict}"/>'

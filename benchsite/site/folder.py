@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchsite.errors import UserError
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 
 MANIFEST = ".benchsite-files"
 
@@ -40,7 +40,7 @@ class SiteFolder:
         if name not in self._ours:
             if present not in (None, content):
                 raise UserError(
-                    f"{shown(path)}: the site needs this name, and benchsite did not write the file. "
+                    f"{display_path(path)}: the site needs this name, and benchsite did not write the file. "
                     "Move it, or choose another folder with --out."
                 )
             # Listed first, so that a build that dies leaves no file unaccounted for.

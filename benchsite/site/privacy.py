@@ -16,7 +16,10 @@ def _withheld(text: object) -> str:
 
 
 def _settings(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: _withheld(value) if len(str(value)) > _LONGEST_SETTING else value for name, value in values.items()}
+    return {
+        name: _withheld(value) if len(str(value)) > _LONGEST_SETTING else value
+        for name, value in values.items()
+    }
 
 
 def scores_only(bundle: Bundle) -> Bundle:
@@ -24,10 +27,12 @@ def scores_only(bundle: Bundle) -> Bundle:
     setup = replace(
         settings.setup,
         system=settings.setup.system and _withheld(settings.setup.system),
-        template=[{"role": "user", "content": _withheld(settings.setup.template)}] * bool(settings.setup.template),
+        template=[{"role": "user", "content": _withheld(settings.setup.template)}]
+        * bool(settings.setup.template),
         params=_settings(settings.setup.params),
         tools=[
-            {"function": {"name": t["function"]["name"], "description": _withheld(t)}} for t in settings.setup.tools
+            {"function": {"name": t["function"]["name"], "description": _withheld(t)}}
+            for t in settings.setup.tools
         ],
         options=_settings(settings.setup.options),
         held=_settings(settings.setup.held),
@@ -41,7 +46,13 @@ def scores_only(bundle: Bundle) -> Bundle:
     run = replace(
         bundle.run,
         settings=replace(
-            settings, setup=setup, model=model, overrides=_settings(settings.overrides), set=_settings(settings.set)
+            settings,
+            setup=setup,
+            model=model,
+            overrides=_settings(settings.overrides),
+            set=_settings(settings.set),
         ),
     )
-    return replace(bundle, run=run, read=lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name))
+    return replace(
+        bundle, run=run, read=lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name)
+    )

@@ -23,13 +23,17 @@ def own_page_address(page: OwnPage) -> str:
 
 def own_page_title(page: OwnPage) -> str:
     heading = re.match(r"\s*# +(.+)", page.markdown)
-    return heading[1].strip("# ") if heading else posixpath.splitext(posixpath.basename(page.path))[0]
+    return (
+        heading[1].strip("# ") if heading else posixpath.splitext(posixpath.basename(page.path))[0]
+    )
 
 
 class ProseReader:
     """Raw HTML stays text. An image from elsewhere becomes a link, since a site makes no outside request."""
 
-    def __init__(self, own_pages: Sequence[OwnPage], read_file: Callable[[str], bytes | None]) -> None:
+    def __init__(
+        self, own_pages: Sequence[OwnPage], read_file: Callable[[str], bytes | None]
+    ) -> None:
         self._pages = {page.path: own_page_address(page) for page in own_pages}
         self._read_file = read_file
         self.images: dict[str, bytes] = {}
@@ -43,14 +47,22 @@ class ProseReader:
         parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
         tokens = parser.parse(markdown)
         for at, token in enumerate(tokens):
-            if token.type == "heading_open":  # as GitHub does, so that a link to a section works in both editions
-                token.attrSet("id", re.sub(r"[^\w -]", "", tokens[at + 1].content.lower()).replace(" ", "-"))
+            if (
+                token.type == "heading_open"
+            ):  # as GitHub does, so that a link to a section works in both editions
+                token.attrSet(
+                    "id", re.sub(r"[^\w -]", "", tokens[at + 1].content.lower()).replace(" ", "-")
+                )
             for child in token.children or []:
                 if child.type in ("link_open", "image"):
                     markdown = self._redirect(child, markdown, source, here)
         html = parser.renderer.render(tokens, parser.options, {})
-        html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
-        return Prose(markdown, re.sub(r'<img data-outside="([^"]*)" alt="([^"]*)"[^>]*>', _as_link, html))
+        html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace(
+            "</table>", "</table></div>"
+        )
+        return Prose(
+            markdown, re.sub(r'<img data-outside="([^"]*)" alt="([^"]*)"[^>]*>', _as_link, html)
+        )
 
     def _redirect(self, token: "Token", markdown: str, source: str, here: str) -> str:
         """Points a link or an image at its place in the site. Gives the Markdown, changed likewise."""
@@ -72,7 +84,9 @@ class ProseReader:
             return re.sub(rf"!?\[([^\]]*)\]\(<?(?:{spellings})>?(?: [^)]*)?\)", r"\1", markdown)
         token.attrs[attribute] = relative(target, here, ".html")
         return re.sub(
-            rf"(?m)(\]\(<?|\]: +)(?:{spellings})(?=[)>\s]|$)", rf"\g<1>{relative(target, here, '.md')}", markdown
+            rf"(?m)(\]\(<?|\]: +)(?:{spellings})(?=[)>\s]|$)",
+            rf"\g<1>{relative(target, here, '.md')}",
+            markdown,
         )
 
     def _target(self, path: str, anchor: str) -> str | None:

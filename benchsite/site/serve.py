@@ -17,4 +17,6 @@ def site_server(folder: Path, port: int) -> ThreadingHTTPServer:
     try:
         return ThreadingHTTPServer(("127.0.0.1", port), partial(_Quiet, directory=str(folder)))
     except OSError as error:
-        raise UserError(f"Cannot serve on port {port}: {error.strerror}. Choose another with --port.") from None
+        raise UserError(
+            f"Cannot serve on port {port}: {error.strerror}. Choose another with --port."
+        ) from None

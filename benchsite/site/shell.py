@@ -63,4 +63,8 @@ class Shell:
         yield f"{here}.html", html
         navigation = Navigation("Site", [Link(name, page) for name, page in self._menu])
         yield f"{here}.md", write_markdown([navigation, *blocks], here)
-        yield from ((chart.file, chart_file(chart)) for chart in unfolded(blocks) if isinstance(chart, Chart))
+        yield from (
+            (chart.file, chart_file(chart))
+            for chart in unfolded(blocks)
+            if isinstance(chart, Chart)
+        )

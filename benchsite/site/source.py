@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from benchsite.analysis.freshness import Freshness
 from benchsite.records.run import Key
-from benchsite.records.side import History, Side
+from benchsite.records.run_set import History, RunSet
 from benchsite.records.waiver import Waiver
 from benchsite.store.bundle import Bundle
 
@@ -67,6 +67,6 @@ class Source:
     """Gives a file inside the project, such as an image that a page shows."""
     retired_at: Callable[[str | None], frozenset[str]]
     """The names that were retired at a commit."""
-    extra_diffs: Sequence[tuple[Side, Side]] = ()
+    extra_diffs: Sequence[tuple[RunSet, RunSet]] = ()
     left_out: list[str] = field(default_factory=list)
     """The problems of bundles that could not be read."""

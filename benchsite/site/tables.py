@@ -51,7 +51,9 @@ def is_rescored(row: Row) -> bool:
 
 
 def linked_score(row: Row, context: Context) -> Inline:
-    return Link(Strong(f.percent(row.score)), context.links.run(row.stored.run)), "†" * is_rescored(row)
+    return Link(Strong(f.percent(row.score)), context.links.run(row.stored.run)), "†" * is_rescored(
+        row
+    )
 
 
 def score_cells(row: Row, context: Context) -> list[Inline]:
@@ -59,7 +61,12 @@ def score_cells(row: Row, context: Context) -> list[Inline]:
     score = Value(linked_score(row, context), row.score)
     if row.score is None or row.interval is None:
         return [score, f.UNKNOWN]
-    return [score, Value((Range(row.score, row.interval), Muted(f.percent_range(row.interval))), row.interval[0])]
+    return [
+        score,
+        Value(
+            (Range(row.score, row.interval), Muted(f.percent_range(row.interval))), row.interval[0]
+        ),
+    ]
 
 
 def duel_cell(board: Board, model: str, against: str, *, interval: bool = False) -> Value:
@@ -72,7 +79,10 @@ def duel_cell(board: Board, model: str, against: str, *, interval: bool = False)
     low, high = sorted(sign * end for end in duel.paired.interval)
     text: Inline = f"≈ {f.points(delta)}"
     if duel.decided:
-        text = Badge(f"{f.points(delta)} {'better' if delta > 0 else 'worse'}", "good" if delta > 0 else "bad")
+        text = Badge(
+            f"{f.points(delta)} {'better' if delta > 0 else 'worse'}",
+            "good" if delta > 0 else "bad",
+        )
     link = Link(text, versus_page(board.suite, model, against))
     return Value((link, Muted(f" {f.points_range((low, high))}")) if interval else link, delta)
 
@@ -106,11 +116,19 @@ def board_tables(board: Board, context: Context, *, brief: bool = False) -> Iter
     if any(map(is_rescored, board.ranked)):
         yield Paragraph(Muted(SHARED_NOTE))
     if board.unranked:
-        columns = [Column("Model"), *numeric("Score", "Coverage"), Column("Date"), Column("Why", wraps=True)]
+        columns = [
+            Column("Model"),
+            *numeric("Score", "Coverage"),
+            Column("Date"),
+            Column("Why", wraps=True),
+        ]
         rows = [
             [
                 Link(row.model, links.model(row.model)),
-                Link(f.percent(row.score) if row.score is not None else "none", links.run(row.stored.run)),
+                Link(
+                    f.percent(row.score) if row.score is not None else "none",
+                    links.run(row.stored.run),
+                ),
                 f.percent(row.stored.run.summary.coverage),
                 date_cell(row.stored.run),
                 row.unranked or "",

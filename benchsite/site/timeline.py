@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from benchsite.analysis.comparison import VERDICTS, Verdict
 from benchsite.analysis.history import Flakiness, Movement
-from benchsite.records.side import Step
+from benchsite.records.run_set import Step
 from benchsite.render import figures as f
 from benchsite.render.blocks import Badge, Inline, Link, Value
 from benchsite.render.views.diff import section_anchor
@@ -21,12 +21,16 @@ class Entry:
 
     @property
     def verdict(self) -> Verdict:
-        return min((m.verdict for m in self.digest.movements), key=VERDICTS.index, default="unchanged")
+        return min(
+            (m.verdict for m in self.digest.movements), key=VERDICTS.index, default="unchanged"
+        )
 
     @property
     def measured_on(self) -> str | None:
         """The subject of the commit that the runs measured, if they share one. It says what was tried."""
-        subjects = {None if s.run.provenance.dirty else s.run.provenance.subject for s in self.step.added}
+        subjects = {
+            None if s.run.provenance.dirty else s.run.provenance.subject for s in self.step.added
+        }
         subject = subjects.pop() if len(subjects) == 1 else None
         return subject if subject != self.step.subject else None
 
@@ -34,19 +38,28 @@ class Entry:
     def commit(self) -> str | None:
         """The one that its runs measured, if they share one, as leaderboards show it. Otherwise its own."""
         measured = {s.run.provenance.head or s.run.provenance.commit for s in self.step.added}
-        return (measured.pop() if len(measured) == 1 and self.step.commit else None) or self.step.commit
+        return (
+            measured.pop() if len(measured) == 1 and self.step.commit else None
+        ) or self.step.commit
 
     @property
     def title(self) -> str:
         """A commit that `run --commit` made says less than the one that it measured."""
         automatic = self.step.subject.startswith("Benchmark ")
         tried = self.measured_on if automatic else None
-        return tried if tried and not tried.startswith("Benchmark ") else self.step.subject or "(no subject)"
+        return (
+            tried
+            if tried and not tried.startswith("Benchmark ")
+            else self.step.subject or "(no subject)"
+        )
 
     def link(self, movement: Movement) -> str:
         """To its comparison in this step's diff."""
         has_section = len(self.digest.movements) > 1 and movement.verdict != "new"
-        return diff_page(self.step.id) + f"#{section_anchor(movement.suite, movement.model)}" * has_section
+        return (
+            diff_page(self.step.id)
+            + f"#{section_anchor(movement.suite, movement.model)}" * has_section
+        )
 
 
 @dataclass
@@ -62,7 +75,11 @@ class Timeline:
         self.by_run |= {stored.run.id: entry for stored in entry.step.added}
 
     def newest_first(self) -> Iterator[tuple[Entry, Movement]]:
-        return ((entry, movement) for entry in reversed(self.entries) for movement in entry.digest.movements)
+        return (
+            (entry, movement)
+            for entry in reversed(self.entries)
+            for movement in entry.digest.movements
+        )
 
     def change(self, run_id: str) -> Value:
         """A run's change since the one before, as its step's diff judged it."""

@@ -18,7 +18,13 @@ Changes = Mapping[str, str | None]
 """A blob id for each path from the top, or None to remove the file."""
 
 _TRIES = 30
-_RACE_SIGNS = ("fetch first", "non-fast-forward", "cannot lock", "failed to update ref", "incorrect old value")
+_RACE_SIGNS = (
+    "fetch first",
+    "non-fast-forward",
+    "cannot lock",
+    "failed to update ref",
+    "incorrect old value",
+)
 
 
 @dataclass
@@ -51,12 +57,16 @@ class Branch:
         if self.asked or self.tips():
             return False
         rules = (self.repo.ask("config", "--get-all", f"remote.{self.remote}.fetch") or "").split()
-        return bool(rules) and not any(fnmatchcase(self._local, rule.lstrip("+").partition(":")[0]) for rule in rules)
+        return bool(rules) and not any(
+            fnmatchcase(self._local, rule.lstrip("+").partition(":")[0]) for rule in rules
+        )
 
     def commit(self, changes: Changes, message: str) -> str | None:
         """The new commit's id, or None if the branch already holds the changes."""
         if f"branch {self._local}" in self.repo.text("worktree", "list", "--porcelain").split("\n"):
-            raise UserError(f'The results branch "{self.name}" is checked out. Switch to another, and try again.')
+            raise UserError(
+                f'The results branch "{self.name}" is checked out. Switch to another, and try again.'
+            )
         for attempt in range(_TRIES):
             before = self.repo.resolve(self._local)
             parent = next(iter(self.tips()), None)
@@ -66,13 +76,17 @@ class Branch:
             if made and self._move(before, made):
                 return made
             _pause(attempt)
-        raise UserError(f"{self._local} stays locked. If no git is running, delete its .lock file under .git.")
+        raise UserError(
+            f"{self._local} stays locked. If no git is running, delete its .lock file under .git."
+        )
 
     def fetch(self) -> str | None:
         """The remote's tip, or None if it has no such branch."""
         self.asked = True
         try:
-            self.repo.run("fetch", "--quiet", "--no-tags", self.remote, f"+{self._local}:{self._fetched}")
+            self.repo.run(
+                "fetch", "--quiet", "--no-tags", self.remote, f"+{self._local}:{self._fetched}"
+            )
         except GitError as error:
             if "couldn't find remote ref" in error.said:
                 return None
@@ -107,7 +121,9 @@ class Branch:
                 sent = self._replayed(local, theirs)
         if sent and local and sent != local:
             self._follow(local, sent)
-        self.repo.ask("update-ref", self._fetched, str(sent))  # a single-branch clone would not note it
+        self.repo.ask(
+            "update-ref", self._fetched, str(sent)
+        )  # a single-branch clone would not note it
         return sent
 
     def _replayed(self, local: str, onto: str) -> str | None:
@@ -119,13 +135,17 @@ class Branch:
                     "Run `git pull`, then `git push`."
                 )
             tip = self._on_top_of(
-                tip, changes, self.repo.text("log", "-1", "--no-show-signature", "--format=%B", commit.id)
+                tip,
+                changes,
+                self.repo.text("log", "-1", "--no-show-signature", "--format=%B", commit.id),
             )
         return tip
 
     def _results_in(self, commit: Commit) -> Changes | None:
         """None if it holds anything else. Every file that benchsite stores has a run id in its path."""
-        fields = self.repo.fields("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit.id)
+        fields = self.repo.fields(
+            "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit.id
+        )
         entries = zip(fields[1::2], map(str.split, fields[::2]), strict=True)
         changes = {path: None if about[4] == "D" else about[3] for path, about in entries}
         return changes if len(commit.parents) < 2 and all(map(RUN_ID.search, changes)) else None
@@ -153,16 +173,26 @@ class Branch:
         if not changes:
             return parent
         repo, nothing = self.repo, "0" * len(parent or next(filter(None, changes.values()), ""))
-        entries = "".join(f"{100644 if blob else 0} {blob or nothing}\t{path}\0" for path, blob in changes.items())
+        entries = "".join(
+            f"{100644 if blob else 0} {blob or nothing}\t{path}\0" for path, blob in changes.items()
+        )
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": os.fspath(Path(scratch) / "index")}
             repo.run("read-tree", parent or "--empty", environment=index)
-            repo.run("update-index", "-z", "--index-info", stdin=entries.encode(), environment=index)
+            repo.run(
+                "update-index", "-z", "--index-info", stdin=entries.encode(), environment=index
+            )
             tree = repo.run("write-tree", environment=index).decode().strip()
         if parent and tree == repo.text("rev-parse", f"{parent}^{{tree}}"):
             return parent
         options = ("-p", parent) if parent else ()
-        made = repo.run("commit-tree", tree, *options, stdin=message.encode(), environment=missing_identity(repo))
+        made = repo.run(
+            "commit-tree",
+            tree,
+            *options,
+            stdin=message.encode(),
+            environment=missing_identity(repo),
+        )
         return made.decode().strip()
 
 

@@ -76,11 +76,17 @@ class Bundle:
             raise DamagedBundle(f"{self.path}/{name}", "it has changed since the run wrote it")
         return data
 
-    def _records(self, kind: type[T], name: str, data: bytes | None, ids: Iterable[str] | None) -> Iterator[T]:
+    def _records(
+        self, kind: type[T], name: str, data: bytes | None, ids: Iterable[str] | None
+    ) -> Iterator[T]:
         """With `ids`, lines that plainly belong to other items are passed over unparsed."""
         wanted = None if ids is None else {item_id.encode() for item_id in ids}
         for number, line in enumerate((data or b"").splitlines(), 1):
-            if wanted is not None and (leading := _LEADING_ID.match(line)) and leading[1] not in wanted:
+            if (
+                wanted is not None
+                and (leading := _LEADING_ID.match(line))
+                and leading[1] not in wanted
+            ):
                 continue
             try:
                 yield from_json(kind, line)
@@ -112,7 +118,9 @@ def _stated_format(data: bytes) -> int:
 
 def _refuse_newer(version: int, where: str) -> None:
     if version > FORMAT:
-        raise UserError(f"{where}: format {version} is newer than this version reads ({FORMAT}): upgrade benchsite.")
+        raise UserError(
+            f"{where}: format {version} is newer than this version reads ({FORMAT}): upgrade benchsite."
+        )
 
 
 def folder_reader(folder: Path) -> Reader:
@@ -137,7 +145,12 @@ def write_bundle(
     staging.mkdir(parents=True)
     try:
         parts: dict[str, Iterable[object]] = {ITEMS: items, INPUTS: inputs, OUTPUTS: outputs}
-        run = replace(run, files={name: _write(staging / name, map(to_line, rows)) for name, rows in parts.items()})
+        run = replace(
+            run,
+            files={
+                name: _write(staging / name, map(to_line, rows)) for name, rows in parts.items()
+            },
+        )
         _write(staging / RUN, [to_document(run)])
         folder.parent.mkdir(parents=True, exist_ok=True)
         staging.rename(folder)

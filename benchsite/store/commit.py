@@ -52,7 +52,9 @@ def _commit(repo: Repo, paths: Sequence[Path], message: str) -> str | None:
             if not new and not repo.run("add", "--force", "--dry-run", *from_stdin, stdin=specs):
                 return None
             options = ("--quiet", "--only", "--message", message)
-            repo.run("commit", *options, *from_stdin, stdin=specs, environment=missing_identity(repo))
+            repo.run(
+                "commit", *options, *from_stdin, stdin=specs, environment=missing_identity(repo)
+            )
             return repo.resolve("HEAD")
         except GitError as error:
             if any(sign in error.said for sign in _BUSY_SIGNS) and time.monotonic() < deadline:
@@ -69,5 +71,7 @@ def missing_identity(repo: Repo) -> dict[str, str]:
     for role in ("AUTHOR", "COMMITTER"):
         if repo.ask("var", f"GIT_{role}_IDENT") is None:
             environment[f"GIT_{role}_NAME"] = repo.ask("config", "user.name") or "benchsite"
-            environment[f"GIT_{role}_EMAIL"] = repo.ask("config", "user.email") or "benchsite@localhost"
+            environment[f"GIT_{role}_EMAIL"] = (
+                repo.ask("config", "user.email") or "benchsite@localhost"
+            )
     return environment

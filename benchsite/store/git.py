@@ -57,12 +57,18 @@ class Repo:
             return None
         return cls(Path(os.fsdecode(top.rstrip(b"\r\n"))).resolve())
 
-    def run(self, *arguments: str, stdin: bytes = b"", environment: dict[str, str] | None = None) -> bytes:
+    def run(
+        self, *arguments: str, stdin: bytes = b"", environment: dict[str, str] | None = None
+    ) -> bytes:
         # Optional locks would make `git status` compete with the user's own commands for the index.
         variables = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"} | (environment or {})
-        done = subprocess.run(["git", *arguments], cwd=self.top, input=stdin, capture_output=True, env=variables)
+        done = subprocess.run(
+            ["git", *arguments], cwd=self.top, input=stdin, capture_output=True, env=variables
+        )
         if done.returncode:
-            raise GitError(arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip())
+            raise GitError(
+                arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip()
+            )
         return done.stdout
 
     def text(self, *arguments: str) -> str:
@@ -77,12 +83,16 @@ class Repo:
 
     def fields(self, *arguments: str) -> list[str]:
         """For commands that are given -z."""
-        return [field for field in self.run(*arguments).decode(errors="replace").split("\0") if field]
+        return [
+            field for field in self.run(*arguments).decode(errors="replace").split("\0") if field
+        ]
 
     def inside(self, path: Path) -> str | None:
         """`path` from the top of the work tree, or None if it lies outside."""
         resolved = path.resolve()
-        return resolved.relative_to(self.top).as_posix() if resolved.is_relative_to(self.top) else None
+        return (
+            resolved.relative_to(self.top).as_posix() if resolved.is_relative_to(self.top) else None
+        )
 
     @cached_property
     def shallow(self) -> bool:
@@ -97,11 +107,22 @@ class Repo:
 
     def commits(self, commit: str, *options: str) -> list[Commit]:
         """`commit` and its ancestors, each before its parents."""
-        return [_commit(line) for line in self.fields(*_LOG, f"--format={_COMMIT_FORMAT}", *options, commit, "--")]
+        return [
+            _commit(line)
+            for line in self.fields(*_LOG, f"--format={_COMMIT_FORMAT}", *options, commit, "--")
+        ]
 
     def additions(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
         """The first-parent commits that added files under `folder`, oldest first, each with those files."""
-        options = ("--first-parent", "-m", "--root", "--reverse", "--no-renames", "--no-follow", "--no-relative")
+        options = (
+            "--first-parent",
+            "-m",
+            "--root",
+            "--reverse",
+            "--no-renames",
+            "--no-follow",
+            "--no-relative",
+        )
         # The filter picks the commits. Without --sparse, git would first compare each one's trees to do so itself.
         listing = ("--sparse", "--diff-filter=A", "--name-only", f"--format=%x01{_COMMIT_FORMAT}")
         found: list[tuple[Commit, list[str]]] = []
@@ -114,7 +135,10 @@ class Repo:
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         """The blob id of each file under `folder`, by its path from the top."""
-        entries = (entry.split("\t", 1) for entry in self.fields("ls-tree", "-r", "-z", commit, "--", folder))
+        entries = (
+            entry.split("\t", 1)
+            for entry in self.fields("ls-tree", "-r", "-z", commit, "--", folder)
+        )
         return {path: about.split()[2] for about, path in entries}
 
     def blob(self, name: str) -> bytes | None:
@@ -129,7 +153,9 @@ class Repo:
     def _objects(self) -> tuple[IO[bytes], IO[bytes]]:
         """One process serves them all, since a site may read thousands."""
         pipe = subprocess.PIPE
-        process = subprocess.Popen(["git", "cat-file", "--batch"], cwd=self.top, stdin=pipe, stdout=pipe)
+        process = subprocess.Popen(
+            ["git", "cat-file", "--batch"], cwd=self.top, stdin=pipe, stdout=pipe
+        )
         weakref.finalize(self, process.communicate)
         assert process.stdin
         assert process.stdout
@@ -146,9 +172,16 @@ class Repo:
     def references(self) -> dict[str, str]:
         """The object that each branch and tag points at, by its short name."""
         listing = self.text(
-            "for-each-ref", "--format=%(refname:short) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
+            "for-each-ref",
+            "--format=%(refname:short) %(objectname)",
+            "refs/heads",
+            "refs/remotes",
+            "refs/tags",
         )
-        return {name: target for name, _, target in (line.partition(" ") for line in listing.splitlines())}
+        return {
+            name: target
+            for name, _, target in (line.partition(" ") for line in listing.splitlines())
+        }
 
     def changed(self, *, untracked: Iterable[str] = ()) -> list[str]:
         """Tracked files that differ from HEAD, and those of `untracked` that git neither tracks nor ignores."""

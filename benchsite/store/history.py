@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from benchsite.records.side import History, Step
+from benchsite.records.run_set import History, Step
 from benchsite.store.bundle import RUN, Bundle
 from benchsite.store.lineage import Lineage
 from benchsite.store.results import Results
@@ -22,7 +22,11 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
     steps = []
     if results.branch:
         arrivals = Lineage(results, head).arrivals(bundles) if head else []
-        spells = [(commit, n, spell) for commit, added in arrivals for n, spell in enumerate(_spells(added))]
+        spells = [
+            (commit, n, spell)
+            for commit, added in arrivals
+            for n, spell in enumerate(_spells(added))
+        ]
     else:
         stored = repo.additions(head, results.git_folder) if head else []
         spells = [(commit, 0, _named(paths, unplaced)) for commit, paths in stored]
@@ -40,7 +44,9 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
             )
     if rest := list(unplaced.values()):
         time = max(bundle.run.provenance.finished for bundle in rest)
-        steps.append(Step(id=UNCOMMITTED, commit=None, subject="Not committed yet", time=time, added=rest))
+        steps.append(
+            Step(id=UNCOMMITTED, commit=None, subject="Not committed yet", time=time, added=rest)
+        )
     return History(steps, measured=results.branch is not None)
 
 
@@ -49,12 +55,18 @@ def _named(paths: Iterable[str], bundles: dict[str, Bundle]) -> list[Bundle]:
     return [bundles[run_id] for run_id in ids if run_id in bundles]
 
 
-def _spells(bundles: Sequence[Bundle], by: Callable[[Bundle], object] = lambda _: None) -> list[list[Bundle]]:
+def _spells(
+    bundles: Sequence[Bundle], by: Callable[[Bundle], object] = lambda _: None
+) -> list[list[Bundle]]:
     """A spell lasts while `by` stays the same, and until a suite and model comes round again."""
     spells: list[list[Bundle]] = []
     for bundle in bundles:
         last = spells[-1] if spells else []
-        if last and by(last[0]) == by(bundle) and all(other.run.key != bundle.run.key for other in last):
+        if (
+            last
+            and by(last[0]) == by(bundle)
+            and all(other.run.key != bundle.run.key for other in last)
+        ):
             last.append(bundle)
         else:
             spells.append([bundle])

@@ -35,7 +35,8 @@ def adoptions(results: Results, runs: Iterable[StoredRun], here: Provenance) -> 
     assert results.repo
     return {
         f"{results.git_folder}/{_FOLDER}/{stored.run.id}-{str(here.commit)[:12]}.json": store_blob(
-            results.repo, to_document(Adoption(stored.run.id, here.commit, here.tree, here.head, here.base))
+            results.repo,
+            to_document(Adoption(stored.run.id, here.commit, here.tree, here.head, here.base)),
         )
         for stored in runs
     }
@@ -49,7 +50,9 @@ def _adopted(results: Results) -> Iterator[Adoption]:
             try:
                 yield from_json(Adoption, branch.repo.blob(blob) or b"")
             except ValueError as error:
-                raise UserError(f"{branch.name}:{path}: {error}. Delete that file from the branch.") from None
+                raise UserError(
+                    f"{branch.name}:{path}: {error}. Delete that file from the branch."
+                ) from None
 
 
 class Lineage:
@@ -77,7 +80,9 @@ class Lineage:
             while waiting:
                 if (at := waiting.pop()) not in brought_by:
                     brought_by[at] = step
-                    waiting += [index[parent] for parent in self._commits[at].parents if parent in index]
+                    waiting += [
+                        index[parent] for parent in self._commits[at].parents if parent in index
+                    ]
         return brought_by
 
     def _ties(self, run: Run) -> list[int]:
@@ -87,7 +92,8 @@ class Lineage:
         ties = []
         for place in places:
             commit, tree, head, base = (
-                self._distances.get(m or "", []) for m in (place.commit, place.tree, place.head, place.base)
+                self._distances.get(m or "", [])
+                for m in (place.commit, place.tree, place.head, place.base)
             )
             ties += commit + tree
             if head and base:  # a job's merge is gone, but both its parents are here
@@ -103,14 +109,21 @@ class Lineage:
     def runs(self, bundles: Iterable[Bundle]) -> list[Bundle]:
         """Those that it holds, farthest first. What a merge brought in is nearer than what came before the merge."""
         held = (bundle for bundle in bundles if self.holds(bundle.run))
-        return sorted(held, key=lambda b: (max((-self._brought_by[at], -at) for at in self._ties(b.run)), b.run.id))
+        return sorted(
+            held,
+            key=lambda b: (max((-self._brought_by[at], -at) for at in self._ties(b.run)), b.run.id),
+        )
 
     def arrivals(self, bundles: Sequence[Bundle]) -> list[tuple[Commit, list[Bundle]]]:
         """The first-parent commits, oldest first, each with the runs that it brought in."""
         added: dict[int, list[Bundle]] = {}
         for bundle in bundles:
             # A revert has the tree of an earlier commit, so the commit itself is asked first.
-            ties = self._distances.get(bundle.run.provenance.commit or "") if not bundle.run.provenance.dirty else None
+            ties = (
+                self._distances.get(bundle.run.provenance.commit or "")
+                if not bundle.run.provenance.dirty
+                else None
+            )
             if ties := ties or self._ties(bundle.run):
                 added.setdefault(max(self._brought_by[at] for at in ties), []).append(bundle)
         return [(self._commits[step], added[step]) for step in sorted(added, reverse=True)]

@@ -43,9 +43,13 @@ def is_dirty(results: Results, repo: Repo, inputs: Iterable[Path] = ()) -> bool:
 
     Results and the site do not count: they are what runs produce, not what they measure.
     """
-    products = tuple(f"{folder}/" for folder in (results.git_folder, repo.inside(results.root / SITE_FOLDER)))
+    products = tuple(
+        f"{folder}/" for folder in (results.git_folder, repo.inside(results.root / SITE_FOLDER))
+    )
     used = {path for path in map(repo.inside, inputs) if path}
-    return any(path in used or not path.startswith(products) for path in repo.changed(untracked=used))
+    return any(
+        path in used or not path.startswith(products) for path in repo.changed(untracked=used)
+    )
 
 
 def same_sources(results: Results, one: Provenance, other: Provenance) -> bool:
@@ -53,4 +57,7 @@ def same_sources(results: Results, one: Provenance, other: Provenance) -> bool:
     if one.tree == other.tree or not (results.repo and one.tree and other.tree):
         return one.tree == other.tree
     elsewhere = f":(exclude,literal){results.git_folder}"
-    return results.repo.ask("diff-tree", "--quiet", "-r", one.tree, other.tree, "--", elsewhere) is not None
+    return (
+        results.repo.ask("diff-tree", "--quiet", "-r", one.tree, other.tree, "--", elsewhere)
+        is not None
+    )

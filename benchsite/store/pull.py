@@ -30,7 +30,9 @@ def event_field(*keys: str) -> Any:
     try:
         value = json.loads(read_text(Path(path)))
     except ValueError:
-        raise UserError(f"{path}: this is not JSON. Correct GITHUB_EVENT_PATH, or unset it.") from None
+        raise UserError(
+            f"{path}: this is not JSON. Correct GITHUB_EVENT_PATH, or unset it."
+        ) from None
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -41,7 +43,11 @@ def current_pull() -> Pull:
         found = str(event_field("pull_request", side, "sha"))
         return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else None
 
-    number = event_field("pull_request", "number") or event_field("number") or event_field("issue", "number")
+    number = (
+        event_field("pull_request", "number")
+        or event_field("number")
+        or event_field("issue", "number")
+    )
     return Pull(
         number if isinstance(number, int) else None,
         commit("head"),
@@ -62,18 +68,28 @@ def baseline(repo: Repo | None) -> tuple[str, list[str]]:
     """The pull request's own base, and what to say of it. Outside one, where this branch left the main one."""
     head = repo.resolve("HEAD") if repo else None
     if repo is None or head is None:
-        raise UserError("There is no commit here to compare with. Name a BASE: a run id, or a bundle's path.")
+        raise UserError(
+            "There is no commit here to compare with. Name a BASE: a run id, or a bundle's path."
+        )
     pull = current_pull()
     if parent := merged_into(repo, head, pull):
         if repo.resolve(parent) is None:
             raise UserError(f"The pull request's base, {parent[:7]}, is not here. {SHALLOW}")
         return parent[:12], []
-    names = [f"origin/{pull.base_branch}", pull.base or "", pull.base_branch or ""] if pull.number else _TRUNKS
-    name, tip = next(((name, tip) for name in names if name and (tip := repo.resolve(name))), (None, None))
+    names = (
+        [f"origin/{pull.base_branch}", pull.base or "", pull.base_branch or ""]
+        if pull.number
+        else _TRUNKS
+    )
+    name, tip = next(
+        ((name, tip) for name in names if name and (tip := repo.resolve(name))), (None, None)
+    )
     fork = repo.ask("merge-base", tip, head) if tip else None
     if fork is None:
         advice = SHALLOW if repo.shallow else "Fetch the base branch, or name a BASE."
-        raise UserError(f"Cannot find where this branch left {pull.base_branch or 'the main one'}. {advice}")
+        raise UserError(
+            f"Cannot find where this branch left {pull.base_branch or 'the main one'}. {advice}"
+        )
     behind = len(repo.commits(str(tip), f"^{fork}"))
     note = f"The base is an older ancestor: the merge base, {fork[:7]}, which {pull.base_branch or name} is past by"
     return fork[:12], [f"{note} {behind} commit{'s' * (behind > 1)}."] if behind else []

@@ -24,7 +24,9 @@ STATE_FOLDER = ".benchsite"
 def private_folder(folder: Path) -> Path:
     """Makes a folder that tells git to ignore it."""
     folder.mkdir(parents=True, exist_ok=True)
-    if not (rules := folder / ".gitignore").exists() or not rules.stat().st_size:  # a full disk leaves it empty
+    if (
+        not (rules := folder / ".gitignore").exists() or not rules.stat().st_size
+    ):  # a full disk leaves it empty
         rules.write_text("*\n", encoding="utf-8")
     return folder
 
@@ -51,7 +53,7 @@ class Listing:
     """Oldest first."""
     problems: list[str]
 
-    def whole(self) -> list[Bundle]:
+    def bundles_or_raise(self) -> list[Bundle]:
         """For figures that one missing bundle would make wrong."""
         if self.problems:
             raise Unreadable(*self.problems)
@@ -59,7 +61,9 @@ class Listing:
 
 
 class Results:
-    def __init__(self, root: Path, settings: ResultsSettings, renames: Renames | None = None) -> None:
+    def __init__(
+        self, root: Path, settings: ResultsSettings, renames: Renames | None = None
+    ) -> None:
         self.root = root
         self.folder = Path(os.path.normpath(root / settings.dir))
         self.settings = settings
@@ -79,7 +83,11 @@ class Results:
     def branch(self) -> Branch | None:
         """The results branch, if there is to be one."""
         name = self.settings.branch
-        return Branch(self.repo, name, self.settings.remote) if name and self.repo and self.git_folder else None
+        return (
+            Branch(self.repo, name, self.settings.remote)
+            if name and self.repo and self.git_folder
+            else None
+        )
 
     @property
     def state(self) -> Path:
@@ -111,7 +119,8 @@ class Results:
             return "|".join([bundle.path, *bundle.run.key, *bundle.blobs.values()])
         with os.scandir(f"{self.root}/{bundle.path}") as entries:
             files = sorted(
-                f"{entry.name[:2]}{(status := entry.stat()).st_size}:{status.st_mtime_ns}" for entry in entries
+                f"{entry.name[:2]}{(status := entry.stat()).st_size}:{status.st_mtime_ns}"
+                for entry in entries
             )
         return "|".join([bundle.path, *bundle.run.key, *files])
 
@@ -120,7 +129,9 @@ class Results:
         repo = self.repo
         if repo is None or self.git_folder is None or repo.resolve("HEAD") is None:
             return set()
-        return {repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()}
+        return {
+            repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()
+        }
 
     def committed_ids(self) -> set[str]:
         if self.branch:
@@ -148,21 +159,43 @@ class Results:
                 bundles.append(Bundle(self._runs_by_blob[blob], path, read, blobs))
         return Listing(_in_order(bundles), problems.found)
 
-    def store(self, run: Run, items: Iterable[ItemResult], inputs: Iterable[Item], outputs: Iterable[Output]) -> Bundle:
+    def store(
+        self,
+        run: Run,
+        items: Iterable[ItemResult],
+        inputs: Iterable[Item],
+        outputs: Iterable[Output],
+    ) -> Bundle:
         """Gives `run` its id, and writes it."""
-        suites = [run.suite, *(old for old, new in self._renames.suites.items() if new == run.suite)]
-        models = [run.model, *(old for old, new in self._renames.models.items() if new == run.model)]
-        homes = [self.folder / safe_name(suite) / safe_name(model) for suite in suites for model in models]
+        suites = [
+            run.suite,
+            *(old for old, new in self._renames.suites.items() if new == run.suite),
+        ]
+        models = [
+            run.model,
+            *(old for old, new in self._renames.models.items() if new == run.model),
+        ]
+        homes = [
+            self.folder / safe_name(suite) / safe_name(model)
+            for suite in suites
+            for model in models
+        ]
         existing = [entry.name for home in homes for entry in home.glob("*")]
         if branch := self.branch:
-            held = (branch.repo.files(tip, str(branch.repo.inside(home))) for tip in branch.tips() for home in homes)
+            held = (
+                branch.repo.files(tip, str(branch.repo.inside(home)))
+                for tip in branch.tips()
+                for home in homes
+            )
             existing += [path.split("/")[-2] for paths in held for path in paths]
         run_id = new_run_id(datetime.now(UTC), existing)
         self.folder.mkdir(parents=True, exist_ok=True)
         same_disk = private_folder(self.state).stat().st_dev == self.folder.stat().st_dev
         staging = self.state / "staging" if same_disk else private_folder(self.folder / ".staging")
         folder = homes[0] / run_id
-        run = write_bundle(folder, staging / run_id, replace(run, id=run_id), items, inputs, outputs)
+        run = write_bundle(
+            folder, staging / run_id, replace(run, id=run_id), items, inputs, outputs
+        )
         return Bundle(run, self._from_root(folder), folder_reader(folder))
 
     def _from_root(self, folder: Path) -> str:
@@ -171,7 +204,9 @@ class Results:
 
 def _is_bundle(folder: Path) -> bool:
     """git may leave an empty folder behind."""
-    return bool(RUN_ID.fullmatch(folder.name)) and ((folder / RUN).exists() or any(folder.glob("*.jsonl")))
+    return bool(RUN_ID.fullmatch(folder.name)) and (
+        (folder / RUN).exists() or any(folder.glob("*.jsonl"))
+    )
 
 
 def _read_blob(repo: Repo, blobs: dict[str, str], name: str) -> bytes | None:

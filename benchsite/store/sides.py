@@ -7,7 +7,7 @@ from pathlib import Path
 from benchsite.errors import UserError, suggest
 from benchsite.records.names import RUN_ID
 from benchsite.records.run import StoredRun
-from benchsite.records.side import Side
+from benchsite.records.run_set import RunSet
 from benchsite.store.bundle import RUN, Bundle
 from benchsite.store.git import SHALLOW
 from benchsite.store.lineage import Lineage
@@ -42,13 +42,15 @@ def is_settled(results: Results) -> Callable[[Bundle], bool]:
 
     def is_settled(bundle: Bundle) -> bool:
         run = bundle.run
-        here = run.provenance.commit == head and (not run.provenance.dirty or bool(run.settings.overrides))
+        here = run.provenance.commit == head and (
+            not run.provenance.dirty or bool(run.settings.overrides)
+        )
         return bundle.blobs is None or here or past.holds(run)
 
     return is_settled
 
 
-def on_this_line(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
+def runs_on_branch(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     """Of the stored runs, those of the work tree. A results branch also holds those of other branches."""
     repo = results.repo
     head = repo.resolve("HEAD") if repo and results.branch else None
@@ -68,19 +70,27 @@ def on_this_line(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     held = lineage.runs(bundles)
     others = [bundle for bundle in bundles if not lineage.holds(bundle.run) and is_local(bundle)]
     latest = max((bundle.run.id for bundle in held), default="")
-    return [*(b for b in others if b.run.id < latest), *held, *(b for b in others if b.run.id > latest)]
+    return [
+        *(b for b in others if b.run.id < latest),
+        *held,
+        *(b for b in others if b.run.id > latest),
+    ]
 
 
-def resolve_side(results: Results, written: str) -> Side:
+def resolve_side(results: Results, written: str) -> RunSet:
     """A bundle's path, `at:REV`, a revision, or a run id: tried in that order."""
     if written.startswith("at:"):
         return _measured_at(results, written)
-    if _bundle_folder(results, written) is None and results.repo and (commit := results.repo.resolve(written)):
+    if (
+        _bundle_folder(results, written) is None
+        and results.repo
+        and (commit := results.repo.resolve(written))
+    ):
         if results.branch:
             return _measured_at(results, written)
-        return Side(label=written, runs=results.at(commit).whole(), commit=commit)
+        return RunSet(label=written, runs=results.at(commit).bundles_or_raise(), commit=commit)
     if bundle := _find_run(results, written):
-        return Side(label=f"run {bundle.run.id}", runs=[bundle], single=True)
+        return RunSet(label=f"run {bundle.run.id}", runs=[bundle], single=True)
     raise _unknown(results, written, "a git revision, a run id or a bundle's path")
 
 
@@ -89,7 +99,9 @@ def resolve_run(results: Results, written: str) -> Bundle:
         return bundles[-1]
     if bundle := _find_run(results, written):
         return bundle
-    raise UserError(f'"{written}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.')
+    raise UserError(
+        f'"{written}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.'
+    )
 
 
 def _bundle_folder(results: Results, written: str) -> Path | None:
@@ -106,10 +118,14 @@ def _find_run(results: Results, written: str) -> Bundle | None:
     if len(written) < _SHORTEST_PREFIX:
         return None
 
-    wanted = in_path[0] if (in_path := RUN_ID.search(written)) else written  # a path may be on a branch
+    wanted = (
+        in_path[0] if (in_path := RUN_ID.search(written)) else written
+    )  # a path may be on a branch
 
     def matching(bundles: list[Bundle]) -> list[Bundle]:
-        return [b for b in bundles if b.run.id.startswith(wanted) or b.run.id.endswith(f"-{wanted}")]
+        return [
+            b for b in bundles if b.run.id.startswith(wanted) or b.run.id.endswith(f"-{wanted}")
+        ]
 
     listing = results.stored()
     found = matching(listing.bundles)
@@ -135,20 +151,22 @@ def _everywhere(results: Results, *commits: str) -> list[Bundle]:
     return list(by_id.values())
 
 
-def _measured_at(results: Results, written: str) -> Side:
+def _measured_at(results: Results, written: str) -> RunSet:
     repo = results.repo
     commit = repo.resolve(written.removeprefix("at:")) if repo else None
     if repo is None or commit is None:
         raise _unknown(results, written.removeprefix("at:"), "a git revision")
     if results.branch and repo.shallow:
-        raise UserError(f"With a results branch, runs are found through the history of {written}. {SHALLOW}")
+        raise UserError(
+            f"With a results branch, runs are found through the history of {written}. {SHALLOW}"
+        )
     require_fetched(results)
-    results.stored().whole()
+    results.stored().bundles_or_raise()
     runs = Lineage(results, commit).runs(_everywhere(results, commit))
-    return Side(label=written, runs=runs, commit=commit, measured=True)
+    return RunSet(label=written, runs=runs, commit=commit, measured=True)
 
 
-def measured_earlier(results: Results, side: Side, runs: Iterable[StoredRun]) -> list[StoredRun]:
+def measured_earlier(results: Results, side: RunSet, runs: Iterable[StoredRun]) -> list[StoredRun]:
     """Those of `runs` that a side has from an older ancestor, for want of any on its own commit."""
     if not side.measured or side.commit is None:
         return []
@@ -156,7 +174,7 @@ def measured_earlier(results: Results, side: Side, runs: Iterable[StoredRun]) ->
     return [stored for stored in runs if not lineage.is_at_tip(stored.run)]
 
 
-def stored_later(everything: Sequence[StoredRun], side: Side) -> int:
+def stored_later(everything: Sequence[StoredRun], side: RunSet) -> int:
     """How many runs were measured on a side's commit but are not in its tree."""
     if side.commit is None or side.measured:
         return 0
@@ -175,7 +193,9 @@ def likely_bases(results: Results) -> list[str]:
     with suppress(UserError):
         bases.insert(0, baseline(repo)[0])
     additions = repo.additions(head, results.git_folder)
-    added_runs = [commit.id for commit, paths in additions if any(path.endswith(f"/{RUN}") for path in paths)]
+    added_runs = [
+        commit.id for commit, paths in additions if any(path.endswith(f"/{RUN}") for path in paths)
+    ]
     if added_runs and (before := repo.resolve(f"{added_runs[-1]}^")):
         bases.append(before)
     return list(dict.fromkeys(base[:12] for base in bases))

@@ -36,7 +36,9 @@ def check_totals(stored: StoredRun, item_scores: Sequence[float | None]) -> None
     scores, summary = [score for score in item_scores if score is not None], stored.run.summary
     if stored.run.totals_only:
         return
-    if len(item_scores) != summary.items or not _alike(summary.score, fmean(scores) if scores else None):
+    if len(item_scores) != summary.items or not _alike(
+        summary.score, fmean(scores) if scores else None
+    ):
         raise DamagedBundle(f"{stored.path}/{RUN}", "its score does not follow from its items")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchsite.errors import UserError
-from benchsite.files.text import decode, read_bytes, shown
+from benchsite.files.text import decode, display_path, read_bytes
 from benchsite.records.codec import from_json, to_document
 from benchsite.records.names import new_run_id
 from benchsite.records.waiver import Waiver
@@ -29,9 +29,11 @@ def read_waivers(results: Results, commit: str | None = None) -> list[Waiver]:
     files |= {path.name: read_bytes(path) for path in (results.folder / FOLDER).glob("*.json")}
     waivers = []
     for name in sorted(name for name in files if name.endswith(".json")):
-        where = shown(results.folder / FOLDER / name)
+        where = display_path(results.folder / FOLDER / name)
         try:
             waivers.append(from_json(Waiver, decode(files[name], where).encode()))
         except ValueError as error:
-            raise UserError(f"{where}: {error}. Delete it, and run `benchsite accept` again.") from None
+            raise UserError(
+                f"{where}: {error}. Delete it, and run `benchsite accept` again."
+            ) from None
     return waivers

@@ -13,14 +13,14 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.document import Location
 from benchsite.files.media import image_facts, sound_facts
 from benchsite.files.schema import validate
-from benchsite.files.text import read_bytes, read_text, shown
+from benchsite.files.text import display_path, read_bytes, read_text
 from benchsite.files.watch import watched_files
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message, message_text
 from benchsite.records.redact import without_paths
 from benchsite.records.run import Setup
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec
-from benchsite.suites.suite import Case, Heading, Suite, Surroundings, item_fingerprint
+from benchsite.suites.suite import Case, LoadContext, Suite, SuiteMetadata, item_fingerprint
 from benchsite.tasks import MODES
 from benchsite.tasks.world import already_read
 
@@ -45,7 +45,11 @@ class Draft:
 
 def own_content(spec: ItemSpec, messages: list[Message]) -> Any:
     """An attached file counts by its content, which the builder adds, and not by its name."""
-    options = {key: value for key, value in spec.options().items() if key not in ATTACHED or spec.id is None}
+    options = {
+        key: value
+        for key, value in spec.options().items()
+        if key not in ATTACHED or spec.id is None
+    }
     return {"messages": messages, **options} if options else messages
 
 
@@ -59,15 +63,17 @@ def with_system(system: str | None, messages: list[Message]) -> list[Message]:
 class Builder:
     """A format fills `files`, `warnings` and `problems` as it makes its drafts."""
 
-    def __init__(self, heading: Heading, spec: SuiteSpec, where: Where, surroundings: Surroundings) -> None:
+    def __init__(
+        self, metadata: SuiteMetadata, spec: SuiteSpec, where: Where, load_context: LoadContext
+    ) -> None:
         self.spec = spec
         self.where = where
-        self.surroundings = surroundings
-        self.folder = heading.path.parent
-        self.files = [heading.path]
+        self.load_context = load_context
+        self.folder = metadata.path.parent
+        self.files = [metadata.path]
         self.warnings: list[str] = []
         self.problems = Problems()
-        self._heading = heading
+        self._metadata = metadata
         self._shared: dict[str, Any] = {}
         self.setup_options: dict[str, Any] = {}
         self._settable: set[str] = set()
@@ -78,7 +84,9 @@ class Builder:
     def at(self, base: Location, label: str = "") -> Where:
         return lambda location: self.where((*base, *location)) + label
 
-    def checks_at(self, checks: Iterable[dict[str, Any]], base: Location, label: str = "") -> list[tuple[Any, Where]]:
+    def checks_at(
+        self, checks: Iterable[dict[str, Any]], base: Location, label: str = ""
+    ) -> list[tuple[Any, Where]]:
         return [(check, self.at((*base, "checks", at), label)) for at, check in enumerate(checks)]
 
     def build(self, drafts: Iterable[Draft], templated: Container[str] = ()) -> Suite:
@@ -92,7 +100,10 @@ class Builder:
             )
         cases = self._cases(drafts)
         if len({case.item.mode for case in cases}) > 1:
-            cases = [replace(c, item=replace(c.item, tags={"mode": c.item.mode} | c.item.tags)) for c in cases]
+            cases = [
+                replace(c, item=replace(c.item, tags={"mode": c.item.mode} | c.item.tags))
+                for c in cases
+            ]
         self.problems.raise_any()
         for name in sorted(spec.set.keys() - self._settable):
             raise UserError(
@@ -100,8 +111,8 @@ class Builder:
             )
         return Suite(
             settable=self._settable,
-            given=self.surroundings.given(self._settable),
-            heading=self._heading,
+            given=self.load_context.given(self._settable),
+            metadata=self._metadata,
             cases=cases,
             setup=self._setup(watched, {k: v for k, v in spec.options().items() if k in templated}),
             repeats=spec.repeats,
@@ -110,11 +121,19 @@ class Builder:
         )
 
     def _setup(self, watched: dict[str, str], templates: dict[str, Any]) -> Setup:
-        options, servers = self._shared | templates | self.setup_options, self.surroundings.config.mcp_servers
+        options, servers = (
+            self._shared | templates | self.setup_options,
+            self.load_context.config.mcp_servers,
+        )
         tools = options.pop("tools", [])
-        options |= {f"fixtures.{path}": fingerprint(text)[:12] for path, text in options.pop("fixtures", {}).items()}
+        options |= {
+            f"fixtures.{path}": fingerprint(text)[:12]
+            for path, text in options.pop("fixtures", {}).items()
+        }
         for name in sorted(self._servers):
-            options[f"mcp_servers.{name}"] = " ".join(map(without_paths, servers[name].command or ["HTTP"]))
+            options[f"mcp_servers.{name}"] = " ".join(
+                map(without_paths, servers[name].command or ["HTTP"])
+            )
         spec = self.spec
         return Setup(
             system=spec.system,
@@ -129,7 +148,9 @@ class Builder:
         """`fixture_files` become fixtures, and the name of an attached file becomes facts about it."""
         try:
             for path, name in options.pop("fixture_files", {}).items():
-                options["fixtures"] = options.get("fixtures", {}) | {path: read_text(self.folder / name)}
+                options["fixtures"] = options.get("fixtures", {}) | {
+                    path: read_text(self.folder / name)
+                }
                 self.files.append(self.folder / name)
             if "images" in options:
                 options["images"] = [self._attach("images", name) for name in options["images"]]
@@ -144,7 +165,7 @@ class Builder:
             try:
                 self._attached[path] = {"name": path.name, **ATTACHED[kind](read_bytes(path))}
             except ValueError as error:
-                raise UserError(f"{shown(path)} is {error}. Convert it.") from None
+                raise UserError(f"{display_path(path)} is {error}. Convert it.") from None
             self._attachments[self._attached[path]["sha256"]] = path
             self.files.append(path)
         return self._attached[path]
@@ -159,7 +180,9 @@ class Builder:
                 if draft.spec.id is None:
                     copies[item_id] += 1
                     if copies[item_id] > 1:
-                        self.warnings.append(f"{draft.where}: the same as {first_seen[item_id]}; it counts twice.")
+                        self.warnings.append(
+                            f"{draft.where}: the same as {first_seen[item_id]}; it counts twice."
+                        )
                         item_id = f"{item_id}-{copies[item_id]}"
                 if item_id in first_seen:
                     raise UserError(
@@ -177,11 +200,15 @@ class Builder:
         asks = any(message_text(m).strip() for m in draft.messages if m["role"] != "system")
         for keys in (need.split("|") for need in MODES[mode].needs):
             if keys == ["prompt"] and not asks:
-                problems.add(f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text.")
+                problems.add(
+                    f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text."
+                )
             elif not any(asks if key == "prompt" else key in options for key in keys):
                 problems.add(f"{draft.where}: mode {mode} needs `{keys[0]}:`. Add it.")
         if not draft.checks:
-            problems.add(f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`.")
+            problems.add(
+                f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`."
+            )
         fixtures, checks, described = options.get("fixtures", {}), [], []
         for raw, where in draft.checks:
             with problems.gathering():
@@ -207,7 +234,8 @@ class Builder:
             must_pass=spec.must_pass,
             tags=spec.tags,
             mode=mode,
-            messages=draft.messages + already_read({path: fixtures[path] for path in preread}, "given"),
+            messages=draft.messages
+            + already_read({path: fixtures[path] for path in preread}, "given"),
             params=spec.params,
             tools=options.pop("tools", []),
             options=options,
@@ -215,7 +243,9 @@ class Builder:
         )
         return Case(item, checks, draft.problem, self._attachments, draft.model)
 
-    def _warn_of_unknown_tools(self, options: dict[str, Any], checks: list[dict[str, Any]], where: str) -> None:
+    def _warn_of_unknown_tools(
+        self, options: dict[str, Any], checks: list[dict[str, Any]], where: str
+    ) -> None:
         if offered := [tool["function"]["name"] for tool in options.get("tools", ())]:
             named = [check["tool"] for check in checks if check.get("tool")]
             for name in dict.fromkeys(name for name in named if name not in offered):
@@ -223,44 +253,56 @@ class Builder:
                     f'{where}: a check names "{name}", which is not on offer. {suggest(name, offered)}'
                 )
 
-    def _options(self, own: dict[str, Any], draft: Draft, problems: Problems) -> tuple[str, dict[str, Any]]:
+    def _options(
+        self, own: dict[str, Any], draft: Draft, problems: Problems
+    ) -> tuple[str, dict[str, Any]]:
         """The mode, and what is in force for it. An item's tools, fixtures and results join the suite's."""
         shared, mode = self._shared, draft.spec.mode or self.spec.mode
         if not own and not shared:
             return mode or "chat", {}
         merged = shared | own
-        mode = mode or ("agent" if merged.keys() & (MODES["agent"].options - MODES["chat"].options) else "chat")
+        mode = mode or (
+            "agent" if merged.keys() & (MODES["agent"].options - MODES["chat"].options) else "chat"
+        )
         for key in sorted(own.keys() - MODES[mode].options):
             modes = " or ".join(name for name, other in MODES.items() if key in other.options)
-            problems.add(f'{draft.where}: "{key}" does nothing in mode {mode}. Remove it, or use mode {modes}.')
+            problems.add(
+                f'{draft.where}: "{key}" does nothing in mode {mode}. Remove it, or use mode {modes}.'
+            )
         if "tools" in own:
-            merged["tools"] = [*{t["function"]["name"]: t for t in shared.get("tools", []) + own["tools"]}.values()]
+            merged["tools"] = [
+                *{t["function"]["name"]: t for t in shared.get("tools", []) + own["tools"]}.values()
+            ]
         if "fixtures" in own:
             merged["fixtures"] = shared.get("fixtures", {}) | own["fixtures"]
         if "tool_results" in own:
             merged["tool_results"] = own["tool_results"] + shared.get("tool_results", [])
         options = {key: value for key, value in merged.items() if key in MODES[mode].options}
         for name in options.get("mcp_servers", ()):
-            if name not in (known := self.surroundings.config.mcp_servers):
+            if name not in (known := self.load_context.config.mcp_servers):
                 place = draft.where if "mcp_servers" in own else self.where(["mcp_servers"])
-                problems.add(f'{place}: benchsite.yaml has no MCP server "{name}". {suggest(name, known)}')
+                problems.add(
+                    f'{place}: benchsite.yaml has no MCP server "{name}". {suggest(name, known)}'
+                )
             self._servers.add(name)
         return mode, options
 
     def setting(self, name: str, default: Any = None) -> Any:
         """From `--set`, or else the suite's own `set:`."""
         self._settable.add(name)
-        return self.surroundings.settings.get(name, self.spec.set.get(name, default))
+        return self.load_context.settings.get(name, self.spec.set.get(name, default))
 
     def data(self) -> Path | None:
         self._settable.add("--data")
-        return self.surroundings.data or (self.folder / self.spec.data if self.spec.data else None)
+        return self.load_context.data or (self.folder / self.spec.data if self.spec.data else None)
 
     def _with_judge(self, raw: dict[str, Any]) -> dict[str, Any]:
         if raw.get("type") != "judge" or raw.get("model"):
             return raw
-        models = self.surroundings.config.models
-        judges = [name for name, model in models.items() if model.role == "judge" or name == "judge"]
+        models = self.load_context.config.models
+        judges = [
+            name for name, model in models.items() if model.role == "judge" or name == "judge"
+        ]
         if not (name := self.setting("judge", judges[0] if len(judges) == 1 else None)):
             raise UserError(
                 f"{self.where(())}: this suite needs a judge. Give one model `role: judge` in benchsite.yaml, "
@@ -270,7 +312,7 @@ class Builder:
 
     def _describe(self, check: Check, where: Where) -> dict[str, Any]:
         try:
-            return check.describe(Place(self.folder, self.surroundings.identify))
+            return check.describe(Place(self.folder, self.load_context.identify))
         except UserError as error:
             raise UserError(f"{where(('type',))}: {error}") from None
 
@@ -278,7 +320,9 @@ class Builder:
 def _need_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
     if path not in fixtures:
         advice = suggest(path, fixtures)
-        raise UserError(f'{where}: "{path}" has no fixture. {advice if advice.endswith("?") else "Add one."}')
+        raise UserError(
+            f'{where}: "{path}" has no fixture. {advice if advice.endswith("?") else "Add one."}'
+        )
 
 
 def _read_check(raw: dict[str, Any], where: Where) -> Check:

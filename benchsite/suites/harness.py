@@ -22,11 +22,21 @@ from benchsite.files.watch import content_hash, watched_files
 from benchsite.processes.commands import check_template, fill, missing, variables_in
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Setup
-from benchsite.suites.native import heading_of
+from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import About
-from benchsite.suites.suite import Heading, Suite, SuiteFile, Surroundings
+from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 
-_OF_THE_RUN = ("name", "model", "base_url", "concurrency", "params", "params_json", "limit", "repeats", "out")
+_OF_THE_RUN = (
+    "name",
+    "model",
+    "base_url",
+    "concurrency",
+    "params",
+    "params_json",
+    "limit",
+    "repeats",
+    "out",
+)
 _SAMPLING = ("temperature", "top_p", "max_tokens", "seed")
 _MOCK = ("mock", "smoke")
 
@@ -42,7 +52,9 @@ class Requires(Spec):
 class HarnessSpec(Spec):
     requires: Requires = Requires()
     folder: str | None = None
-    options: dict[Name, Annotated[str | None, BeforeValidator(nullable)]] = Field(default_factory=dict)
+    options: dict[Name, Annotated[str | None, BeforeValidator(nullable)]] = Field(
+        default_factory=dict
+    )
     named_by: Name | None = None
     command: Annotated[list[str | list[str]], BeforeValidator(split_words), Field(min_length=1)]
     env: dict[str, str] = Field(default_factory=dict)
@@ -70,14 +82,24 @@ class Harness:
 
     @property
     def words(self) -> list[str]:
-        return [word for part in self.spec.command for word in ([part] if isinstance(part, str) else part)]
+        return [
+            word
+            for part in self.spec.command
+            for word in ([part] if isinstance(part, str) else part)
+        ]
 
     @property
     def is_mock(self) -> bool:
         """As its definition says, or by an option that is named so, or set to that word."""
         chosen = {name: (value or "").lower() for name, value in self.options.items()}
-        declared = any(chosen.get(name, "") in map(str.lower, values) for name, values in self.spec.mock_if.items())
-        plainly = any(v in _MOCK or (n in _MOCK and v not in ("", "0", "false", "no")) for n, v in chosen.items())
+        declared = any(
+            chosen.get(name, "") in map(str.lower, values)
+            for name, values in self.spec.mock_if.items()
+        )
+        plainly = any(
+            v in _MOCK or (n in _MOCK and v not in ("", "0", "false", "no"))
+            for n, v in chosen.items()
+        )
         return self.spec.mock or declared or plainly
 
     def lacks(self) -> Iterator[str]:
@@ -98,15 +120,20 @@ class Harness:
     def _chosen(self) -> dict[str, str]:
         return {name: value or "" for name, value in self.options.items()}
 
-    def values(self, name: str, model: AnyModel, params: Mapping[str, Any], **more: object) -> dict[str, str]:
+    def values(
+        self, name: str, model: AnyModel, params: Mapping[str, Any], **more: object
+    ) -> dict[str, str]:
         endpoint = model if isinstance(model, EndpointSettings) else None
         sent = {key: value for key, value in params.items() if value is not None}
         values = {
             **{key: sent.get(key) for key in _SAMPLING},
             "name": name,
             "model": model.ids(name)[0],
-            "base_url": endpoint and endpoint.base_url.rstrip("/").removesuffix("/chat/completions"),
-            "api_key": os.environ.get(endpoint.api_key_env or "", "none").strip() if endpoint else None,
+            "base_url": endpoint
+            and endpoint.base_url.rstrip("/").removesuffix("/chat/completions"),
+            "api_key": os.environ.get(endpoint.api_key_env or "", "none").strip()
+            if endpoint
+            else None,
             "concurrency": model.concurrency,
             "params": ",".join(f"{key}={as_text(value)}" for key, value in sent.items()),
             "params_json": json.dumps(sent) if sent else None,
@@ -117,60 +144,88 @@ class Harness:
 
     def command(self, values: Mapping[str, str]) -> list[str]:
         """A list inside it is left out if any of its variables is empty."""
-        kept = ([p] if isinstance(p, str) else p * all(values[v] for v in variables_in(p)) for p in self.spec.command)
+        kept = (
+            [p] if isinstance(p, str) else p * all(values[v] for v in variables_in(p))
+            for p in self.spec.command
+        )
         return [fill(word, values) for part in kept for word in part]
 
     def environment(self, values: Mapping[str, str]) -> dict[str, str]:
-        own = {name: text for name, text in self.spec.env.items() if all(values[v] for v in variables_in([text]))}
+        own = {
+            name: text
+            for name, text in self.spec.env.items()
+            if all(values[v] for v in variables_in([text]))
+        }
         return dict(os.environ) | {name: fill(text, values) for name, text in own.items()}
 
 
-def open_harness(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+def open_harness(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     suite = validate(HarnessSuite, document.data, document.where)
-    spec, heading = suite.harness, heading_of(suite, path)
+    spec, metadata = suite.harness, metadata_of(suite, path)
     for name in (name for name in suite.set if name not in spec.options):
         raise UserError(
             f'{document.where(["set", name])}: the harness has no option "{name}". {suggest(name, spec.options)}'
         )
-    options = spec.options | suite.set | surroundings.given(spec.options)
-    if not suite.extends and (value := surroundings.settings.get(spec.named_by or "")):
+    options = spec.options | suite.set | load_context.given(spec.options)
+    if not suite.extends and (value := load_context.settings.get(spec.named_by or "")):
         # Two tasks of one harness are two suites.
         parts = [Path(value).name] if Path(value).is_absolute() else Path(value).parts
-        heading = replace(heading, id="-".join([heading.id, *parts]).removesuffix(".py"))
-    return SuiteFile(heading, lambda: _load(heading, suite, options, document, surroundings))
+        metadata = replace(metadata, id="-".join([metadata.id, *parts]).removesuffix(".py"))
+    return SuiteFile(metadata, lambda: _load(metadata, suite, options, document, load_context))
 
 
 def _load(
-    heading: Heading,
+    metadata: SuiteMetadata,
     suite: HarnessSuite,
     options: Mapping[str, str | None],
     document: Document,
-    surroundings: Surroundings,
+    load_context: LoadContext,
 ) -> Suite:
-    spec, where, home = suite.harness, document.inside("harness"), heading.path.parent
+    spec, where, home = suite.harness, document.inside("harness"), metadata.path.parent
     reading = (
         spec.read
         if spec.read is None or isinstance(spec.read, str)
         else validate(Reading, spec.read, document.inside("harness", "read"))
     )
-    harness = Harness(spec, where(["read"]), home / spec.folder if spec.folder else surroundings.root, options, reading)
+    harness = Harness(
+        spec,
+        where(["read"]),
+        home / spec.folder if spec.folder else load_context.root,
+        options,
+        reading,
+    )
     known = {*options, *_OF_THE_RUN, *_SAMPLING}
     if "api_key" in variables_in(harness.words):
-        raise UserError(f"{where(['command'])}: anyone on the machine can read a command. Pass {{api_key}} in `env:`.")
+        raise UserError(
+            f"{where(['command'])}: anyone on the machine can read a command. Pass {{api_key}} in `env:`."
+        )
     check_template(harness.words, known, where(["command"]))
     check_template([spec.result], known, where(["result"]))
     check_template(spec.requires.paths, options, where(["requires", "paths"]))
     check_template(list(spec.env.values()), {*known, "api_key"}, where(["env"]))
-    clean, watched = Redactor().diagnostic, watched_files(suite.watch, home, document.where(["watch"]))
+    clean, watched = (
+        Redactor().diagnostic,
+        watched_files(suite.watch, home, document.where(["watch"])),
+    )
     named = {
-        name: harness.folder / value for name, value in options.items() if value and _is_file(harness.folder, value)
+        name: harness.folder / value
+        for name, value in options.items()
+        if value and _is_file(harness.folder, value)
     }
     contents = {f"set.{name}": content_hash(read_bytes(path)) for name, path in named.items()}
     recorded = {"harness": " ".join(map(clean, harness.words))}
-    recorded |= {f"set.{name}": clean(value) for name, value in Redactor().data(dict(options)).items() if value}
+    recorded |= {
+        f"set.{name}": clean(value)
+        for name, value in Redactor().data(dict(options)).items()
+        if value
+    }
     public = {name: text for name, text in spec.env.items() if not Redactor.names_a_secret(name)}
     recorded |= {f"env.{name}": clean(text) for name, text in public.items()}
-    recorded |= {"read": reading.model_dump_json(exclude_defaults=True)} if isinstance(reading, Reading) else {}
+    recorded |= (
+        {"read": reading.model_dump_json(exclude_defaults=True)}
+        if isinstance(reading, Reading)
+        else {}
+    )
 
     def adopt(name: str, model: AnyModel | None) -> AnyModel | None:
         if spec.requires.endpoint or "base_url" in variables_in(harness.words):
@@ -178,12 +233,12 @@ def _load(
         return model or ArmSettings(arm=None)
 
     return Suite(
-        heading=heading,
+        metadata=metadata,
         cases=[],
         setup=Setup(params=suite.params, options=recorded, watch=watched | contents),
-        files=[heading.path, *named.values(), *(home / name for name in watched)],
+        files=[metadata.path, *named.values(), *(home / name for name in watched)],
         settable=set(options),
-        given=surroundings.given(options),
+        given=load_context.given(options),
         adopt=adopt,
         harness=harness,
     )

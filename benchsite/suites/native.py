@@ -8,19 +8,23 @@ from benchsite.files.document import Document
 from benchsite.files.schema import validate
 from benchsite.suites.builder import Builder, Draft, entries, own_content, with_system
 from benchsite.suites.native_spec import About, ItemSpec, SuiteSpec
-from benchsite.suites.suite import Heading, Suite, SuiteFile, Surroundings
+from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 
 
-def open_native(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+def open_native(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     if not isinstance(document.data, dict):
-        raise UserError(f"{document.where()}: a suite is a mapping. Start it with `items:` or `dataset:`.")
+        raise UserError(
+            f"{document.where()}: a suite is a mapping. Start it with `items:` or `dataset:`."
+        )
     spec = validate(SuiteSpec, document.data, document.where)
-    heading = heading_of(spec, path)
-    return SuiteFile(heading, lambda: _load(Builder(heading, spec, document.where, surroundings), document))
+    metadata = metadata_of(spec, path)
+    return SuiteFile(
+        metadata, lambda: _load(Builder(metadata, spec, document.where, load_context), document)
+    )
 
 
-def heading_of(spec: About, path: Path) -> Heading:
-    return Heading(
+def metadata_of(spec: About, path: Path) -> SuiteMetadata:
+    return SuiteMetadata(
         id=spec.id or path.name.removesuffix(".gz").rpartition(".")[0] or path.name,
         path=path,
         title=spec.title,
@@ -35,7 +39,9 @@ def _load(builder: Builder, document: Document) -> Suite:
     spec, where = builder.spec, builder.where
     sources = [name for name in ("items", "dataset", "replay", "reader") if getattr(spec, name)]
     if len(sources) > 1:
-        raise UserError(f'{where([sources[1]])}: there are both "{sources[0]}" and a "{sources[1]}". Keep one.')
+        raise UserError(
+            f'{where([sources[1]])}: there are both "{sources[0]}" and a "{sources[1]}". Keep one.'
+        )
     if spec.dataset or spec.reader:
         from benchsite.suites.dataset import TEMPLATED, dataset_drafts
 

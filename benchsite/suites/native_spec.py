@@ -35,7 +35,10 @@ def _message(message: dict[str, Any]) -> Message:
         raise ValueError(f'has a message with the role "{role}". {suggest(role, _ROLES)}')
     if not isinstance(message.get("content"), str | list) and not message.get("tool_calls"):
         raise ValueError('has a message with no "content". Give it text.')
-    return {key: str(value) if isinstance(value, str) else resolve(value) for key, value in message.items()}
+    return {
+        key: str(value) if isinstance(value, str) else resolve(value)
+        for key, value in message.items()
+    }
 
 
 Mode = Annotated[str, AfterValidator(_known_mode)]
@@ -45,15 +48,22 @@ Messages = list[Annotated[dict[str, Any], AfterValidator(_message)]]
 def _tool(tool: dict[str, Any]) -> dict[str, Any]:
     """OpenAI's form, or the function alone."""
     function = tool.get("function", tool)
-    if not isinstance(function, dict) or not re.fullmatch(r"[\w-]{1,64}", str(function.get("name") or ""), re.ASCII):
-        raise ValueError('has a tool with no usable "name". Give it one of letters, digits, _ and -.')
+    if not isinstance(function, dict) or not re.fullmatch(
+        r"[\w-]{1,64}", str(function.get("name") or ""), re.ASCII
+    ):
+        raise ValueError(
+            'has a tool with no usable "name". Give it one of letters, digits, _ and -.'
+        )
     for key in function.keys() - {*_FUNCTION_KEYS, "type"}:
         raise ValueError(f'has a tool with an unknown key "{key}". {suggest(key, _FUNCTION_KEYS)}')
     try:
         check_schema(function.get("parameters", {}))
     except ValueError as error:
         raise ValueError(f'has a tool, "{function["name"]}", whose "parameters" {error}') from None
-    return {"type": "function", "function": {key: value for key, value in function.items() if key != "type"}}
+    return {
+        "type": "function",
+        "function": {key: value for key, value in function.items() if key != "type"},
+    }
 
 
 Tools = list[Annotated[JsonObject, AfterValidator(_tool)]]

@@ -12,7 +12,7 @@ from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.run import Run, Setup
-from benchsite.suites.suite import Case, Heading, Suite
+from benchsite.suites.suite import Case, Suite, SuiteMetadata
 from benchsite.tasks.probes import VERSION
 
 NOT_ASKED = Finding(status="unknown", confidence="low", evidence="not asked")
@@ -25,11 +25,22 @@ def probe_suite(asked: Collection[str], earlier: Mapping[str, Finding]) -> Suite
         before = earlier.get(name, NOT_ASKED)
         options = {"last_known": before.known} if name in asked else {"finding": to_data(before)}
         checks = [{"type": "supported"}]
-        item = Item(id=name, fingerprint=fingerprint([name, VERSION]), mode="probe", options=options, checks=checks)
+        item = Item(
+            id=name,
+            fingerprint=fingerprint([name, VERSION]),
+            mode="probe",
+            options=options,
+            checks=checks,
+        )
         return Case(item, [Supported(type="supported")])
 
-    heading = Heading(id=PROBE, path=Path(__file__), builtin=PROBE)
-    return Suite(heading=heading, cases=[*map(case, CAPABILITIES)], setup=Setup(), conclude=partial(_conclude, earlier))
+    metadata = SuiteMetadata(id=PROBE, path=Path(__file__), builtin=PROBE)
+    return Suite(
+        metadata=metadata,
+        cases=[*map(case, CAPABILITIES)],
+        setup=Setup(),
+        conclude=partial(_conclude, earlier),
+    )
 
 
 def _conclude(earlier: Mapping[str, Finding], run: Run, outputs: Iterable[Output]) -> Run:
@@ -42,7 +53,9 @@ def _conclude(earlier: Mapping[str, Finding], run: Run, outputs: Iterable[Output
     ):
         # A model that could chat, and is now not there, has been unloaded or is offline: that is no loss.
         findings = {
-            name: replace(finding, status="unknown", confidence="low", last_known=before[name].known)
+            name: replace(
+                finding, status="unknown", confidence="low", last_known=before[name].known
+            )
             if finding.status == "unsupported" and finding != before[name]
             else finding
             for name, finding in findings.items()

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchsite.errors import UserError
-from benchsite.files.text import MAX_BYTES, nearest_file, shown
+from benchsite.files.text import MAX_BYTES, display_path, nearest_file
 from benchsite.suites.builder import Builder
 
 
@@ -28,13 +28,21 @@ class Source:
     def find(self, builder: Builder, name: str, *, main: bool = False) -> Path:
         """`name` is a pattern, within the publisher's layout. --data may name the `main` file itself."""
         if (given := builder.data()) is None:
-            return self._downloaded(name, allowed=builder.surroundings.download)
+            return self._downloaded(name, allowed=builder.load_context.download)
         if not given.exists():
-            raise DataMissing(f"--data {shown(given)}: no such file or folder. {nearest_file(given)}")
+            raise DataMissing(
+                f"--data {display_path(given)}: no such file or folder. {nearest_file(given)}"
+            )
         folder = given.parent if given.is_file() else given
-        found = [given] if main and given.is_file() else sorted(folder.glob(name)) or sorted(folder.rglob(name))
+        found = (
+            [given]
+            if main and given.is_file()
+            else sorted(folder.glob(name)) or sorted(folder.rglob(name))
+        )
         if not found:
-            raise DataMissing(f"--data {shown(given)}: there is no {name} here. Get {self.name} from {self.home}.")
+            raise DataMissing(
+                f"--data {display_path(given)}: there is no {name} here. Get {self.name} from {self.home}."
+            )
         builder.files.append(found[0])
         return found[0]
 
@@ -54,7 +62,9 @@ class Source:
         except OSError as error:
             raise DataMissing(f"{self.name}: {url} cannot be had ({error}). {advice}") from None
         if hashlib.sha256(content).hexdigest() != pin:
-            raise DataMissing(f"{self.name}: {url} is not the file that benchsite knows, and was not kept. {advice}")
+            raise DataMissing(
+                f"{self.name}: {url} is not the file that benchsite knows, and was not kept. {advice}"
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         (partial := path.with_suffix(f".{os.getpid()}")).write_bytes(content)
         return partial.replace(path)

@@ -35,7 +35,7 @@ class Case:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Heading:
+class SuiteMetadata:
     """What can be known of a suite without reading its items."""
 
     id: str
@@ -51,7 +51,7 @@ class Heading:
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
-    heading: Heading
+    metadata: SuiteMetadata
     cases: list[Case]
     setup: Setup
     repeats: int = 1
@@ -80,11 +80,11 @@ class Suite:
 
     @property
     def id(self) -> str:
-        return self.heading.id
+        return self.metadata.id
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class LoadContext:
     """What a suite may depend on besides its own files."""
 
     config: Config = field(default_factory=Config)
@@ -106,15 +106,27 @@ class Surroundings:
 class SuiteFile:
     """A suite whose items are read only if they are wanted, since a data set may be large."""
 
-    heading: Heading
+    metadata: SuiteMetadata
     load: Callable[[], Suite]
 
 
 def item_fingerprint(
-    data: Any, mode: str, params: dict[str, Any], checks: Sequence[Check], described: list[dict[str, Any]]
+    data: Any,
+    mode: str,
+    params: dict[str, Any],
+    checks: Sequence[Check],
+    described: list[dict[str, Any]],
 ) -> str:
     """`data` is the item's own, without the suite's system prompt or template. Unset parts are left out."""
     versions = [check.version for check in checks]
-    described = [{key: value for key, value in check.items() if key != "label"} for check in described]
-    parts = {"data": data, "mode": mode, "params": params, "checks": described, "versions": versions}
+    described = [
+        {key: value for key, value in check.items() if key != "label"} for check in described
+    ]
+    parts = {
+        "data": data,
+        "mode": mode,
+        "params": params,
+        "checks": described,
+        "versions": versions,
+    }
     return fingerprint({name: part for name, part in parts.items() if part})

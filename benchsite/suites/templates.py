@@ -17,7 +17,9 @@ Filler = Callable[[dict[str, Any]], Any]
 _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined,
     keep_trailing_newline=True,
-    finalize=lambda value: as_text(value) if value is None or isinstance(value, bool | list | dict) else value,
+    finalize=lambda value: (
+        as_text(value) if value is None or isinstance(value, bool | list | dict) else value
+    ),
     comment_start_string="{##",  # so that LaTeX and Markdown such as {#id} stay text
     comment_end_string="##}",
 )
@@ -54,13 +56,17 @@ class Templates:
                 f"{self._document.where(location)}: bad template: {str(error.message).rstrip('.')}. "
                 "Write a column as {{ column_name }}, with _ for a space."
             ) from None
-        template.globals = dict(template.globals)  # a chain of maps, which each row would otherwise pay to flatten
+        template.globals = dict(
+            template.globals
+        )  # a chain of maps, which each row would otherwise pay to flatten
         for column in sorted(names.values()):
             self.columns.setdefault(column, location)
 
         def fill(cells: dict[str, Any]) -> Any:
             try:
-                return template.render({name: cells[column] for name, column in names.items() if column in cells})
+                return template.render(
+                    {name: cells[column] for name, column in names.items() if column in cells}
+                )
             except Exception as error:  # an expression can raise anything
                 raise ValueError(
                     f"this row does not fit the template at {self._document.where(location)}: {error}. "

@@ -1,6 +1,16 @@
 """How one attempt is carried out. A new mode is a module, and an entry in this table."""
 
-from benchsite.tasks import agent, audio, chat, command, coordination, embeddings, images, probe, responses
+from benchsite.tasks import (
+    agent,
+    audio,
+    chat,
+    command,
+    coordination,
+    embeddings,
+    images,
+    probe,
+    responses,
+)
 from benchsite.tasks.base import Mode
 
 MODES: dict[str, Mode] = {

@@ -20,10 +20,12 @@ def converse(task: Task) -> Outcome:
     follow_ups, most = deque(options.get("follow_ups", ())), options.get("max_turns", MAX_TURNS)
     steps: list[Outcome] = []
     turns: list[Turn] = []
-    toolbox, taken = Toolbox(item, task.services.equipment.tool_servers), 0
+    toolbox, taken = Toolbox(item, task.services.resources.tool_servers), 0
     try:
         if not (tools := toolbox.offered()) and options.get("needs_tools"):
-            return Outcome(fault=Fault(FaultKind.UNSUPPORTED, "it needs a tool, and none is available"))
+            return Outcome(
+                fault=Fault(FaultKind.UNSUPPORTED, "it needs a tool, and none is available")
+            )
         opening = task.messages()
         while True:
             step = task.chat([*opening, *map(as_message, turns)], tools)
@@ -37,7 +39,9 @@ def converse(task: Task) -> Outcome:
                     fault = Fault(FaultKind.TURN_LIMIT, f"still calling tools after {most} turns")
                 break
             if calls:
-                turns += [Turn(role="tool", text=toolbox.result(call), call_id=call.id) for call in calls]
+                turns += [
+                    Turn(role="tool", text=toolbox.result(call), call_id=call.id) for call in calls
+                ]
             elif follow_ups:
                 turns.append(Turn(role="user", text=follow_ups.popleft()))
                 taken = 0
@@ -71,7 +75,10 @@ def as_message(turn: Turn) -> Message:
                 **call.extra,
                 "id": call.id,
                 "type": "function",
-                "function": {"name": call.name, "arguments": "{}" if call.parsed is None else call.arguments},
+                "function": {
+                    "name": call.name,
+                    "arguments": "{}" if call.parsed is None else call.arguments,
+                },
             }
             for call in turn.calls
         ]
@@ -87,14 +94,23 @@ def _joined(steps: list[Outcome]) -> Outcome:
             first_call = step.first_call_ms and round(waited + step.first_call_ms, 2)
             break
         waited += step.latency_ms or 0
-    usages, latency = [step.usage for step in answered], total([step.latency_ms for step in answered])
+    usages, latency = (
+        [step.usage for step in answered],
+        total([step.latency_ms for step in answered]),
+    )
     return replace(
         answered[0] if answered else Outcome(),
         http_status=steps[-1].http_status if steps else None,
         latency_ms=latency and round(latency, 2),
         first_call_ms=first_call,
-        metrics={name: sum(step.metrics.get(name, 0) for step in steps) for name in steps[0].metrics} if steps else {},
-        usage=Usage(**{name: total([getattr(usage, name) for usage in usages]) for name in Usage.__slots__}),
+        metrics={
+            name: sum(step.metrics.get(name, 0) for step in steps) for name in steps[0].metrics
+        }
+        if steps
+        else {},
+        usage=Usage(
+            **{name: total([getattr(usage, name) for usage in usages]) for name in Usage.__slots__}
+        ),
         exchanges=[exchange for step in steps for exchange in step.exchanges],
         warnings=list(dict.fromkeys(warning for step in steps for warning in step.warnings)),
     )
@@ -102,12 +118,23 @@ def _joined(steps: list[Outcome]) -> Outcome:
 
 def _prepare(item: Item, services: Services) -> None:
     for name in item.options.get("mcp_servers", ()):
-        services.equipment.tool_servers.require(name)
+        services.resources.tool_servers.require(name)
 
 
-_OF_TOOLS = {"tools", "mcp_servers", "mcp_tools", "needs_tools", "tool_results", "fixtures", "fixture_files", "preread"}
+_OF_TOOLS = {
+    "tools",
+    "mcp_servers",
+    "mcp_tools",
+    "needs_tools",
+    "tool_results",
+    "fixtures",
+    "fixture_files",
+    "preread",
+}
 AGENT = Mode(
     run=converse,
-    options=frozenset(_OF_TOOLS | {"max_turns", "turn_limit_fails", "follow_ups", "images", "timeout"}),
+    options=frozenset(
+        _OF_TOOLS | {"max_turns", "turn_limit_fails", "follow_ups", "images", "timeout"}
+    ),
     prepare=_prepare,
 )

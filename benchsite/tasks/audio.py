@@ -16,7 +16,10 @@ _RAW = ("pcm", "l16", "pcm16")
 def transcribe(task: Task) -> Outcome:
     fields = task.media_params | {"prompt": task.prompt or None}
     return task.post(
-        "/audio/transcriptions", fields, _transcript, files={"file": task.file(task.item.options["audio"])}
+        "/audio/transcriptions",
+        fields,
+        _transcript,
+        files={"file": task.file(task.item.options["audio"])},
     )
 
 
@@ -41,7 +44,13 @@ def _sound(asked: str | None, body: Body) -> Outcome:
         (asked or claimed) in _RAW and family != "text" and claimed != "json" and body.content
     ):  # it has no header to check
         return Outcome(
-            data={"audio": {"type": "audio/pcm", **blob_facts(body.content), "content_type": body.content_type}}
+            data={
+                "audio": {
+                    "type": "audio/pcm",
+                    **blob_facts(body.content),
+                    "content_type": body.content_type,
+                }
+            }
         )
     if claimed == "html":
         raise ValueError("a proxy's page")
@@ -49,7 +58,10 @@ def _sound(asked: str | None, body: Body) -> Outcome:
         facts = sound_facts(body.content)
     except ValueError as error:
         raise BadMedia(f"what came back is {error}") from None
-    for said, how in ((claimed if family == "audio" else None, "is labelled"), (asked, "was asked for as")):
+    for said, how in (
+        (claimed if family == "audio" else None, "is labelled"),
+        (asked, "was asked for as"),
+    ):
         if said and said not in SOUND_NAMES[facts["format"]]:
             raise BadMedia(f"the sound is {facts['format']}, but {how} {said}")
     return Outcome(data={"audio": facts | {"content_type": body.content_type}})
@@ -58,19 +70,32 @@ def _sound(asked: str | None, body: Body) -> Outcome:
 def omni_call(task: Task) -> Outcome:
     attached = task.item.options["audio"]
     sound = {"data": b64encode(task.file(attached)[1]).decode(), "format": attached["format"]}
-    outcome = task.chat(task.messages({"type": "input_audio", "input_audio": sound}), task.item.tools)
+    outcome = task.chat(
+        task.messages({"type": "input_audio", "input_audio": sound}), task.item.tools
+    )
     return (
         outcome
         if outcome.fault
-        else replace(outcome, metrics=outcome.metrics | {"audio_returned": float("audio" in outcome.data)})
+        else replace(
+            outcome, metrics=outcome.metrics | {"audio_returned": float("audio" in outcome.data)}
+        )
     )
 
 
 _AUDIO = frozenset({"audio"})
 TRANSCRIPTION = Mode(
-    run=transcribe, options=_AUDIO | {"timeout"}, needs=("audio",), route="transcriptions", inputs=_AUDIO
+    run=transcribe,
+    options=_AUDIO | {"timeout"},
+    needs=("audio",),
+    route="transcriptions",
+    inputs=_AUDIO,
 )
-SPEECH = Mode(run=speak, options=frozenset({"voice", "format", "timeout"}), route="speech", outputs=_AUDIO)
+SPEECH = Mode(
+    run=speak, options=frozenset({"voice", "format", "timeout"}), route="speech", outputs=_AUDIO
+)
 OMNI_CALL = Mode(
-    run=omni_call, options=_AUDIO | {"tools", "images", "timeout"}, needs=("audio",), inputs=_AUDIO | {"text"}
+    run=omni_call,
+    options=_AUDIO | {"tools", "images", "timeout"},
+    needs=("audio",),
+    inputs=_AUDIO | {"text"},
 )

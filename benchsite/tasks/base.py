@@ -13,8 +13,23 @@ from benchsite.models.base import Body, ChatRequest, Model, RouteRequest
 from benchsite.records.item import Item, Message, message_text
 from benchsite.records.outcome import Outcome
 
-_OF_TEXT = {"temperature", "top_p", "top_k", "min_p", "seed", "stop", "max_tokens", "max_completion_tokens"}
-_OF_TEXT |= {"presence_penalty", "frequency_penalty", "repetition_penalty", "reasoning_effort", "logprobs"}
+_OF_TEXT = {
+    "temperature",
+    "top_p",
+    "top_k",
+    "min_p",
+    "seed",
+    "stop",
+    "max_tokens",
+    "max_completion_tokens",
+}
+_OF_TEXT |= {
+    "presence_penalty",
+    "frequency_penalty",
+    "repetition_penalty",
+    "reasoning_effort",
+    "logprobs",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,16 +56,26 @@ class Task:
     @property
     def media_params(self) -> dict[str, Any]:
         """A route that makes no text is not sent the settings of text, unless the item itself has them."""
-        return {name: value for name, value in self.params.items() if name not in _OF_TEXT or name in self.item.params}
+        return {
+            name: value
+            for name, value in self.params.items()
+            if name not in _OF_TEXT or name in self.item.params
+        }
 
     def chat(self, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Outcome:
         return self.model.chat(
-            ChatRequest(messages, self.params, tools, self.item.options.get("timeout"), item=self.item.id)
+            ChatRequest(
+                messages, self.params, tools, self.item.options.get("timeout"), item=self.item.id
+            )
         )
 
-    def post(self, route: str, fields: dict[str, Any], read: Callable[[Body], Outcome], **more: Any) -> Outcome:
+    def post(
+        self, route: str, fields: dict[str, Any], read: Callable[[Body], Outcome], **more: Any
+    ) -> Outcome:
         timeout = self.item.options.get("timeout")
-        return self.model.post(RouteRequest(route=route, fields=fields, read=read, timeout=timeout, **more))
+        return self.model.post(
+            RouteRequest(route=route, fields=fields, read=read, timeout=timeout, **more)
+        )
 
     def file(self, attached: dict[str, Any]) -> tuple[str, bytes, str]:
         """Its name, content and type. Raises OSError if it is not what the fingerprint covers."""
@@ -65,7 +90,8 @@ class Task:
     def messages(self, *parts: dict[str, Any]) -> list[Message]:
         """The item's, with its images and `parts` added to the user's last."""
         images = [
-            {"type": "image_url", "image_url": {"url": self.data_url(i)}} for i in self.item.options.get("images", ())
+            {"type": "image_url", "image_url": {"url": self.data_url(i)}}
+            for i in self.item.options.get("images", ())
         ]
         if not images and not parts:
             return self.item.messages
@@ -99,8 +125,15 @@ class Mode:
 
     def media(self, item: Item) -> tuple[frozenset[str], frozenset[str]]:
         """What a model has to take and to make, for this item."""
-        parts = (part for m in item.messages if isinstance(m.get("content"), list) for part in m["content"])
-        sees = "images" in item.options or any(isinstance(p, dict) and p.get("type") == "image_url" for p in parts)
+        parts = (
+            part
+            for m in item.messages
+            if isinstance(m.get("content"), list)
+            for part in m["content"]
+        )
+        sees = "images" in item.options or any(
+            isinstance(p, dict) and p.get("type") == "image_url" for p in parts
+        )
         return self.inputs | {"image"} if sees else self.inputs, self.outputs
 
     def undeclared(self, item: Item, model: ModelSettings) -> str | None:

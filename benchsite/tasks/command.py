@@ -30,12 +30,18 @@ class Work:
     """By arm."""
 
 
-def commands(name: str, settings: AnyModel, work: Work, scratch: str = "{scratch}") -> list[list[str]]:
+def commands(
+    name: str, settings: AnyModel, work: Work, scratch: str = "{scratch}"
+) -> list[list[str]]:
     """The executor, and the verifier if there is one."""
     if name in work.canned or not isinstance(settings, CommandSettings):
         return []
     values = {**work.variables, "arm": name, "scratch": scratch}
-    return [[fill(word, values) for word in command] for command in (settings.command, work.verify) if command]
+    return [
+        [fill(word, values) for word in command]
+        for command in (settings.command, work.verify)
+        if command
+    ]
 
 
 def perform(task: Task) -> Outcome:
@@ -43,14 +49,23 @@ def perform(task: Task) -> Outcome:
     if task.name in work.canned:
         return _outcome(task, stated_report(work.canned[task.name]), None)
     if not isinstance(task.settings, CommandSettings):
-        return Outcome(fault=Fault(FaultKind.UNSUPPORTED, "this arm has no command, and no smoke outcome"))
+        return Outcome(
+            fault=Fault(FaultKind.UNSUPPORTED, "this arm has no command, and no smoke outcome")
+        )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         execute, *verify = commands(task.name, task.settings, work, scratch)
-        given = {"id": task.item.id, "arm": task.name, "variables": dict(work.variables), "scratch": scratch}
-        folder = task.services.equipment.folder / task.settings.folder
+        given = {
+            "id": task.item.id,
+            "arm": task.name,
+            "variables": dict(work.variables),
+            "scratch": scratch,
+        }
+        folder = task.services.resources.folder / task.settings.folder
         report, seconds = _run(task, execute, folder, given, executor=True)
         if verify and not report.mistake() and report.leaves_work_to_judge:
-            verdict, _ = _run(task, verify[0], work.folder, given | {"outcome": report.stated}, executor=False)
+            verdict, _ = _run(
+                task, verify[0], work.folder, given | {"outcome": report.stated}, executor=False
+            )
             report = report.overridden_by(verdict)
     return _outcome(task, report, seconds)
 
@@ -64,19 +79,30 @@ def _run(
     if not (why := missing(command, folder)):
         try:
             stdin = json.dumps(given).encode() + b"\n"
-            done = task.services.equipment.launcher.run(command, limits, stdin=stdin, folder=folder)
+            done = task.services.resources.launcher.run(command, limits, stdin=stdin, folder=folder)
             return read_report(done, executor=executor), done.seconds
         except (OSError, ValueError) as error:
             why = str(error)
-    return Report({"reviewCategory": "setup-harness" if executor else "harness-env", "detail": why}), 0.0
+    return Report(
+        {"reviewCategory": "setup-harness" if executor else "harness-env", "detail": why}
+    ), 0.0
 
 
 def _outcome(task: Task, report: Report, seconds: float | None) -> Outcome:
     if mistake := report.mistake():
-        report = Report({"reviewCategory": "harness-env", "detail": f"the outcome is not valid: {mistake}"})
+        report = Report(
+            {"reviewCategory": "harness-env", "detail": f"the outcome is not valid: {mistake}"}
+        )
     if (category := report.category(task.local.patterns)) == PLAN:
-        return Outcome(fault=Fault(FaultKind.NO_COMMAND, "it only made a plan. Take it out of its own dry-run mode"))
-    redactor, root = Redactor(Redactor.secrets_in(os.environ)), f"{task.services.equipment.folder}{os.sep}"
+        return Outcome(
+            fault=Fault(
+                FaultKind.NO_COMMAND, "it only made a plan. Take it out of its own dry-run mode"
+            )
+        )
+    redactor, root = (
+        Redactor(Redactor.secrets_in(os.environ)),
+        f"{task.services.resources.folder}{os.sep}",
+    )
 
     def clean(text: str) -> str:
         return redactor.diagnostic(text.replace(root, "")).replace("\0", "")
@@ -93,4 +119,6 @@ def _outcome(task: Task, report: Report, seconds: float | None) -> Outcome:
     )
 
 
-COMMAND = Mode(run=perform, internal=True, needs=(), route="command", asks_the_model=False, preview=commands)
+COMMAND = Mode(
+    run=perform, internal=True, needs=(), route="command", asks_the_model=False, preview=commands
+)

@@ -16,7 +16,9 @@ from benchsite.tasks.base import Mode, Task
 def embed(task: Task) -> Outcome:
     texts = task.item.options.get("input") or [task.prompt]
     return task.post(
-        "/embeddings", task.media_params | {"input": texts if len(texts) > 1 else texts[0]}, partial(_read, len(texts))
+        "/embeddings",
+        task.media_params | {"input": texts if len(texts) > 1 else texts[0]},
+        partial(_read, len(texts)),
     )
 
 
@@ -27,14 +29,22 @@ def _read(inputs: int, body: Body) -> Outcome:
     if len(vectors) < inputs:
         raise BadMedia(f"{inputs} inputs gave only {len(vectors)} vectors")
     hashes = [blob_facts(struct.pack(f"<{len(vector)}d", *vector))["sha256"] for vector in vectors]
-    return Outcome(data={"embeddings": [{"length": len(v), "sha256": h} for v, h in zip(vectors, hashes, strict=True)]})
+    return Outcome(
+        data={
+            "embeddings": [
+                {"length": len(v), "sha256": h} for v, h in zip(vectors, hashes, strict=True)
+            ]
+        }
+    )
 
 
 def _vector(given: Any) -> list[float]:
     if isinstance(given, str):
         packed = b64decode(given)
         given = list(struct.unpack_from(f"<{len(packed) // 4}f", packed))
-    numbers = isinstance(given, list) and all(type(x) in (int, float) and abs(x) < math.inf for x in given)
+    numbers = isinstance(given, list) and all(
+        type(x) in (int, float) and abs(x) < math.inf for x in given
+    )
     if not numbers or not any(given):
         raise BadMedia("a vector is empty, all zeros, or not finite numbers")
     return [float(x) for x in given]

@@ -55,7 +55,14 @@ def _read(body: Body) -> Outcome:
 
 
 _OPTIONS, _IMAGE = frozenset({"n", "size", "timeout"}), frozenset({"image"})
-IMAGE_GENERATION = Mode(run=generate, options=_OPTIONS, route="generations", inputs=frozenset(), outputs=_IMAGE)
+IMAGE_GENERATION = Mode(
+    run=generate, options=_OPTIONS, route="generations", inputs=frozenset(), outputs=_IMAGE
+)
 IMAGE_EDIT = Mode(
-    run=edit, options=_OPTIONS | {"images"}, needs=("prompt", "images"), route="edits", inputs=_IMAGE, outputs=_IMAGE
+    run=edit,
+    options=_OPTIONS | {"images"},
+    needs=("prompt", "images"),
+    route="edits",
+    inputs=_IMAGE,
+    outputs=_IMAGE,
 )

@@ -21,7 +21,8 @@ _MEANINGS: dict[FaultKind, Support] = {
     FaultKind.BAD_MEDIA: "ignored",
 }
 _NEEDS_A_FLAG = re.compile(
-    r"pooling type|--jinja|--enable-auto-tool-choice|--tool-call-parser|chat template", re.IGNORECASE
+    r"pooling type|--jinja|--enable-auto-tool-choice|--tool-call-parser|chat template",
+    re.IGNORECASE,
 )
 
 
@@ -36,13 +37,25 @@ def probe(task: Task) -> Outcome:
         finding = PROBES[task.item.id](prober)
     except Refused as refused:
         fault = refused.fault
-        if fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING) or prober.steps[-1].http_status == 401:
+        if (
+            fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING)
+            or prober.steps[-1].http_status == 401
+        ):
             return prober.steps[-1]  # it says nothing of any capability, and stops the run
         finding = _from_fault(fault)
         chat = any(exchange.route == CHAT for exchange in prober.steps[-1].exchanges)
-        facts = {"no_chat": True} if chat and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE) else {}
-    last, before = prober.steps[-1], options.get("last_known") if finding.status == "unknown" else None
-    finding = replace(finding, http_status=last.http_status, date=datetime.now(UTC), last_known=before)
+        facts = (
+            {"no_chat": True}
+            if chat and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
+            else {}
+        )
+    last, before = (
+        prober.steps[-1],
+        options.get("last_known") if finding.status == "unknown" else None,
+    )
+    finding = replace(
+        finding, http_status=last.http_status, date=datetime.now(UTC), last_known=before
+    )
     return replace(
         last,
         fault=None,
@@ -55,9 +68,15 @@ def probe(task: Task) -> Outcome:
 
 
 def _from_fault(fault: Fault) -> Finding:
-    status = "misconfigured" if _NEEDS_A_FLAG.search(fault.message) else _MEANINGS.get(fault.kind, "unknown")
+    status = (
+        "misconfigured"
+        if _NEEDS_A_FLAG.search(fault.message)
+        else _MEANINGS.get(fault.kind, "unknown")
+    )
     vague = fault.kind in (FaultKind.REJECTED, FaultKind.UNKNOWN_MODEL, FaultKind.AUTH)
-    finding = Finding(status=status, confidence="medium" if vague else "high", evidence=fault.message)
+    finding = Finding(
+        status=status, confidence="medium" if vague else "high", evidence=fault.message
+    )
     return replace(finding, confidence="low") if status == "unknown" else finding
 
 

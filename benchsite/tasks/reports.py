@@ -10,7 +10,7 @@ from benchsite.checks.patterns import search
 from benchsite.files.values import as_text
 from benchsite.models.reply import whole_characters
 from benchsite.records.outcome import Usage
-from benchsite.records.review import CATEGORIES
+from benchsite.records.task_categories import CATEGORIES
 
 if TYPE_CHECKING:
     from benchsite.processes.launcher import Finished
@@ -60,10 +60,16 @@ class Report:
         """A verifier that ran after a crash could pass on what an earlier attempt had left."""
         blocked = CATEGORIES.get(as_text(self.stated.get("reviewCategory"))) == "error"
         planned = self.stated.get("reviewCategory") == PLAN
-        return not (self.timed_out or blocked or planned or (self.broke and "success" not in self.stated))
+        return not (
+            self.timed_out or blocked or planned or (self.broke and "success" not in self.stated)
+        )
 
     def overridden_by(self, verifier: "Report") -> "Report":
-        own = {key: value for key, value in self.stated.items() if key != "reviewCategory" or value == "timeout"}
+        own = {
+            key: value
+            for key, value in self.stated.items()
+            if key != "reviewCategory" or value == "timeout"
+        }
         if verifier.success:
             own.pop("reviewCategory", None)
         if verifier.said and not verifier.success and not self.broke:
@@ -77,7 +83,9 @@ class Report:
         if self.success or self.timed_out:
             return "solved" if self.success else "timeout"
         # A test's own output may well say "checkout failed".
-        defaults = _PATTERNS if self.broke or "detail" in self.stated else {_IMAGE: _PATTERNS[_IMAGE]}
+        defaults = (
+            _PATTERNS if self.broke or "detail" in self.stated else {_IMAGE: _PATTERNS[_IMAGE]}
+        )
         for category, pattern in (*patterns.items(), *defaults.items()):
             with suppress(TimeoutError):
                 if search(pattern, self.detail, "I"):
@@ -97,7 +105,11 @@ class Report:
                 return f"{name} is {as_text(value)}, and has to be a number that is not negative"
         if not isinstance(self.stated.get("success", True), bool):
             return f"success is {json.dumps(self.stated['success'])}, and has to be true or false"
-        if as_text(category := self.stated.get("reviewCategory", "")) not in ("", PLAN, *CATEGORIES):
+        if as_text(category := self.stated.get("reviewCategory", "")) not in (
+            "",
+            PLAN,
+            *CATEGORIES,
+        ):
             return f'there is no reviewCategory "{category}"'
         return None
 
@@ -105,9 +117,15 @@ class Report:
         """With its named metrics."""
         tokens = self.stated.get("tokenUsage")
         counts: dict[str, Any] = tokens if isinstance(tokens, dict) else {"total": tokens}
-        counts = {name.lower().replace("_", "").removesuffix("tokens"): value for name, value in counts.items()}
+        counts = {
+            name.lower().replace("_", "").removesuffix("tokens"): value
+            for name, value in counts.items()
+        }
         taken, made = (
-            next((int(counts[name]) for name in names if isinstance(counts.get(name), int | float)), None)
+            next(
+                (int(counts[name]) for name in names if isinstance(counts.get(name), int | float)),
+                None,
+            )
             for names in (("input", "prompt"), ("output", "completion"))
         )
         metrics = {
@@ -116,7 +134,9 @@ class Report:
             "total_tokens": counts.get("total"),
         }
         usage = Usage(input_tokens=taken, output_tokens=made, cost=self.stated.get("totalCostUsd"))
-        return usage, {name: value for name, value in metrics.items() if isinstance(value, int | float)}
+        return usage, {
+            name: value for name, value in metrics.items() if isinstance(value, int | float)
+        }
 
 
 def stated_report(data: Mapping[str, Any], *, success: bool = True) -> Report:

@@ -12,10 +12,15 @@ from benchsite.tasks.base import Mode, Task
 
 
 def respond(task: Task) -> Outcome:
-    fields = {"max_output_tokens" if name == "max_tokens" else name: value for name, value in task.params.items()}
+    fields = {
+        "max_output_tokens" if name == "max_tokens" else name: value
+        for name, value in task.params.items()
+    }
     messages = task.messages()
     plain = len(messages) == 1 and isinstance(messages[0]["content"], str)
-    fields["input"] = messages[0]["content"] if plain else [_as_input(message) for message in messages]
+    fields["input"] = (
+        messages[0]["content"] if plain else [_as_input(message) for message in messages]
+    )
     if task.item.tools:
         fields["tools"] = [{"type": "function", **tool["function"]} for tool in task.item.tools]
     return task.post("/responses", fields, _read, generates_text=True)
@@ -41,7 +46,10 @@ def _read(body: Body) -> Outcome:
 
     def words(kind: str) -> str:
         parts = (
-            p for entry in output if entry["type"] == kind for p in entry.get("content") or entry.get("summary") or []
+            p
+            for entry in output
+            if entry["type"] == kind
+            for p in entry.get("content") or entry.get("summary") or []
         )
         return "".join(part.get("text") or "" for part in parts)
 
@@ -52,7 +60,13 @@ def _read(body: Body) -> Outcome:
         if e["type"] == "function_call"
     ]
     finish = "length" if reply.get("status") == "incomplete" else "tool_calls" if calls else "stop"
-    return Outcome(turns=[Turn(text=text, reasoning=words("reasoning") or inline, calls=calls, finish_reason=finish)])
+    return Outcome(
+        turns=[
+            Turn(
+                text=text, reasoning=words("reasoning") or inline, calls=calls, finish_reason=finish
+            )
+        ]
+    )
 
 
 RESPONSES = Mode(run=respond, options=frozenset({"tools", "images", "timeout"}), route="responses")

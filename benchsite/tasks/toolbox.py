@@ -36,7 +36,9 @@ class Toolbox:
             if lacking := [name for name in wanted if name not in self._served]:
                 if options.get("needs_tools"):
                     return []
-                raise ToolServerError(f'no MCP server has the tool "{lacking[0]}". {suggest(lacking[0], self._served)}')
+                raise ToolServerError(
+                    f'no MCP server has the tool "{lacking[0]}". {suggest(lacking[0], self._served)}'
+                )
             self._served = {name: self._served[name] for name in wanted}
         return [*self._item.tools, *(tool for _, tool in self._served.values())]
 
@@ -59,7 +61,9 @@ class Toolbox:
     def _canned(self, call: Call) -> str | None:
         """The first that fits. Entries for the very same arguments are given in turn, as a recording had them."""
         entries = [
-            (at, entry) for at, entry in enumerate(self._item.options.get("tool_results", ())) if _fits(entry, call)
+            (at, entry)
+            for at, entry in enumerate(self._item.options.get("tool_results", ()))
+            if _fits(entry, call)
         ]
         if not entries:
             return None
@@ -75,8 +79,14 @@ def _fits(entry: dict[str, Any], call: Call) -> bool:
         return False
     if "arguments" in entry and not same_json(entry["arguments"], call.parsed or {}):
         return False
-    text = as_text((call.parsed or {}).get(_SEARCHED[call.name])) if call.name in _SEARCHED else call.arguments
-    texts = [text] if call.name in _SEARCHED or not call.parsed else [text, as_text(call.parsed)]  # and unescaped
+    text = (
+        as_text((call.parsed or {}).get(_SEARCHED[call.name]))
+        if call.name in _SEARCHED
+        else call.arguments
+    )
+    texts = (
+        [text] if call.name in _SEARCHED or not call.parsed else [text, as_text(call.parsed)]
+    )  # and unescaped
     try:
         return "pattern" not in entry or any(search(entry["pattern"], text, "S") for text in texts)
     except TimeoutError as error:

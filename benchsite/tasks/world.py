@@ -23,11 +23,16 @@ def already_read(files: Mapping[str, str], prefix: str) -> list[Message]:
     """One turn of `read` calls, and their results. `prefix` has five letters: Mistral's ids have nine in all."""
     ids = {path: f"{prefix}{at:04}" for at, path in enumerate(files)}
     calls = [
-        {"id": ids[path], "type": "function", "function": {"name": "read", "arguments": json.dumps({"filePath": path})}}
+        {
+            "id": ids[path],
+            "type": "function",
+            "function": {"name": "read", "arguments": json.dumps({"filePath": path})},
+        }
         for path in files
     ]
     results = [
-        {"role": "tool", "tool_call_id": ids[path], "content": as_read(path, text)} for path, text in files.items()
+        {"role": "tool", "tool_call_id": ids[path], "content": as_read(path, text)}
+        for path, text in files.items()
     ]
     return [{"role": "assistant", "content": "", "tool_calls": calls}, *results] if files else []
 
@@ -47,7 +52,10 @@ class World:
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        return cls(item.options.get("fixtures", {}), [path for path in _paths_in(item.checks) if isinstance(path, str)])
+        return cls(
+            item.options.get("fixtures", {}),
+            [path for path in _paths_in(item.checks) if isinstance(path, str)],
+        )
 
     def result(self, tool: str, arguments: dict[str, Any]) -> str:
         match tool, arguments:
@@ -65,7 +73,11 @@ class World:
         if (path := _resolve(written)) in self._files:
             return as_read(written, self._files[path])
         is_folder = path == HOME or self._under(path)
-        return f"Error: {written} is a directory, not a file." if is_folder else f"Error: File not found: {written}"
+        return (
+            f"Error: {written} is a directory, not a file."
+            if is_folder
+            else f"Error: File not found: {written}"
+        )
 
     def _shell(self, command: str, folder: str) -> str:
         try:
@@ -79,10 +91,13 @@ class World:
         operands = [word for word in words if not word.startswith("-") and not word.isdigit()]
         if program in ("cat", "head", "tail") and len(operands) == 1:
             return self._files.get(
-                _resolve(operands[0], folder), f"{program}: {operands[0]}: No such file or directory"
+                _resolve(operands[0], folder),
+                f"{program}: {operands[0]}: No such file or directory",
             )
         if program in ("ls", "tree", "find"):
-            places = [word for word in words[:1] if word in operands] if program == "find" else operands
+            places = (
+                [word for word in words[:1] if word in operands] if program == "find" else operands
+            )
             return self._listing(program, places[0] if places else ".", folder)
         return {"echo": " ".join(words), "pwd": HOME}.get(program, _NOTHING)
 
@@ -93,7 +108,11 @@ class World:
             return f"{program}: {written}: No such file or directory"
         inner = (posixpath.relpath(path, place).partition("/") for path in paths)
         return (
-            "\n".join(paths if program == "find" else dict.fromkeys(name + slash for name, slash, _ in inner))
+            "\n".join(
+                paths
+                if program == "find"
+                else dict.fromkeys(name + slash for name, slash, _ in inner)
+            )
             or _NOTHING
         )
 

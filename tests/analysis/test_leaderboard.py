@@ -31,10 +31,18 @@ def test_new_items_neither_empty_the_board_nor_decide_it():
 
 
 def test_a_run_that_shares_too_few_items_is_not_ranked():
-    found = ranks(passing(99, "old", edited=range(11)), passing(70, "near", edited=range(10)), passing(50, "new"))
+    found = ranks(
+        passing(99, "old", edited=range(11)),
+        passing(70, "near", edited=range(10)),
+        passing(50, "new"),
+    )
     assert found == {"near": (1, (1, 1)), "new": (2, (2, 2)), "old": (None, None)}
 
 
 def test_an_incomplete_run_is_shown_and_not_ranked():
     (row,) = board([Made([1] * 50 + [None] * 50, "down"), passing(50, "up")], 0.05).unranked
-    assert (row.model, row.rank, row.unranked) == ("down", None, "incomplete: 50.0% of attempts were scored")
+    assert (row.model, row.rank, row.unranked) == (
+        "down",
+        None,
+        "incomplete: 50.0% of attempts were scored",
+    )

@@ -26,10 +26,14 @@ def report(what, hits):
 def test_twelve_noisy_comparisons_in_which_nothing_changed():
     rng = np.random.default_rng(1)
     suites = [abilities(rng, 200) for _ in range(12)]
-    pools = [[drawn(rng, chances) for _ in range(60)] for chances in suites]  # making runs is what takes the time
+    pools = [
+        [drawn(rng, chances) for _ in range(60)] for chances in suites
+    ]  # making runs is what takes the time
 
     def alarm():
-        matches = [Match(*(pool[at] for at in rng.choice(60, 2, replace=False)), Gates()) for pool in pools]
+        matches = [
+            Match(*(pool[at] for at in rng.choice(60, 2, replace=False)), Gates()) for pool in pools
+        ]
         return any(comparison.verdict == "regressed" for comparison in compare(matches))
 
     assert 0 < report("alarms", [alarm() for _ in range(1000)]) <= 0.025
@@ -39,10 +43,14 @@ def test_equally_able_models_with_their_own_strengths_and_ten_repeats():
     rng = np.random.default_rng(2)
 
     def differ():
-        (comparison,) = compare([Match(*(drawn(rng, abilities(rng, 50), 10) for _ in "ab"), Gates())])
+        (comparison,) = compare(
+            [Match(*(drawn(rng, abilities(rng, 50), 10) for _ in "ab"), Gates())]
+        )
         return comparison.verdict in ("regressed", "improved")
 
-    assert 0.03 <= report("called different", [differ() for _ in range(1000)]) <= 0.064  # 5%, and two standard errors
+    assert (
+        0.03 <= report("called different", [differ() for _ in range(1000)]) <= 0.064
+    )  # 5%, and two standard errors
 
 
 @pytest.mark.parametrize("items", [30, 200])

@@ -13,7 +13,9 @@ def timed(milliseconds, tokens_per_second, concurrency=4):
     made = Made([1] * 10)
     latency = Percentiles(milliseconds, milliseconds, milliseconds)
     summary = replace(made.run.summary, latency_ms=latency, tokens_per_second=tokens_per_second)
-    made.run = replace(made.run, summary=summary, settings=replace(made.run.settings, concurrency=concurrency))
+    made.run = replace(
+        made.run, summary=summary, settings=replace(made.run.settings, concurrency=concurrency)
+    )
     return made
 
 
@@ -21,8 +23,18 @@ def timed(milliseconds, tokens_per_second, concurrency=4):
     ("base", "head", "failures", "warning"),
     [
         (timed(1000, 50), timed(1199, 40.1), [], None),
-        (timed(1000, 50), timed(1200, 50), ["s on m: p95 latency rose 20%, from 1,000 ms to 1,200 ms."], None),
-        (timed(1000, 50), timed(1000, 40), [], "throughput fell 20%, from 50.0 to 40.0 tokens a second"),
+        (
+            timed(1000, 50),
+            timed(1200, 50),
+            ["s on m: p95 latency rose 20%, from 1,000 ms to 1,200 ms."],
+            None,
+        ),
+        (
+            timed(1000, 50),
+            timed(1000, 40),
+            [],
+            "throughput fell 20%, from 50.0 to 40.0 tokens a second",
+        ),
         (timed(3, 900), timed(9, 300), [], None),
         (timed(1000, 50), timed(9000, 5, concurrency=64), [], "concurrency went from 4 to 64"),
         (timed(1000, 50), timed(None, None), [], "unknown"),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchsite.analysis.intervals import difference_interval, wilson
-from benchsite.analysis.pairing import pair, sheet
+from benchsite.analysis.pairing import pair, scores_by_item
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.analysis.significance import holm, sign_flip_p
 from benchsite.records.summary import percentiles
@@ -34,13 +34,16 @@ def test_wilson(items, share):
 @given(st.integers(0, 1500), st.integers(1, 1500))
 def test_pass_or_fail_is_mcnemars_exact_test(fixed, broken):
     expected = stats.binomtest(fixed, fixed + broken).pvalue
-    assert sign_flip_p([1.0] * fixed + [-1.0] * broken + [0.0] * 3) == pytest.approx(expected, rel=1e-9, abs=1e-290)
+    assert sign_flip_p([1.0] * fixed + [-1.0] * broken + [0.0] * 3) == pytest.approx(
+        expected, rel=1e-9, abs=1e-290
+    )
 
 
 @given(differences | thirds)
 def test_small_samples_are_exact(moves):
     totals = [
-        sum(s * m for s, m in zip(signs, moves, strict=True)) for signs in itertools.product((1, -1), repeat=len(moves))
+        sum(s * m for s, m in zip(signs, moves, strict=True))
+        for signs in itertools.product((1, -1), repeat=len(moves))
     ]
     expected = sum(abs(total) >= abs(sum(moves)) - 1e-11 for total in totals) / len(totals)
     assert sign_flip_p(moves) == pytest.approx(expected)
@@ -51,13 +54,17 @@ def test_small_samples_are_exact(moves):
 def test_larger_samples_agree_with_a_permutation_test(seed, kind):
     rng = np.random.default_rng(seed)
     moves = rng.integers(-4, 6, 80) / 5 if kind == "fifths" else rng.normal(0.04, 0.3, 80)
-    expected = stats.permutation_test((moves,), np.mean, permutation_type="samples", n_resamples=40_000, rng=rng).pvalue
+    expected = stats.permutation_test(
+        (moves,), np.mean, permutation_type="samples", n_resamples=40_000, rng=rng
+    ).pvalue
     assert sign_flip_p(list(map(float, moves))) == pytest.approx(expected, abs=0.012)
 
 
 @given(thirds, st.randoms())
 def test_p_ignores_direction_and_order(moves, rng):
-    assert sign_flip_p(moves) == pytest.approx(sign_flip_p([-move for move in rng.sample(moves, len(moves))]))
+    assert sign_flip_p(moves) == pytest.approx(
+        sign_flip_p([-move for move in rng.sample(moves, len(moves))])
+    )
 
 
 def test_the_fewest_flips_that_count():
@@ -73,7 +80,13 @@ def test_holm():
 @given(st.lists(st.floats(0, 1), max_size=12), st.floats(0.001, 0.2))
 def test_holm_rejects_what_the_step_down_procedure_does(p_values, alpha):
     ordered = sorted(p_values)
-    rejected = len(list(itertools.takewhile(lambda k: ordered[k] * (len(ordered) - k) < alpha, range(len(ordered)))))
+    rejected = len(
+        list(
+            itertools.takewhile(
+                lambda k: ordered[k] * (len(ordered) - k) < alpha, range(len(ordered))
+            )
+        )
+    )
     assert sum(p < alpha for p in holm(p_values)) == rejected
 
 
@@ -83,13 +96,17 @@ def test_the_interval_is_bonett_and_prices(fixed, broken, same):
     up, down = (fixed + 1) / count, (broken + 1) / count
     half = 1.96 * math.sqrt((up + down - (up - down) ** 2) / count)
     expected = max(-1, up - down - half), min(1, up - down + half)
-    assert difference_interval([1.0] * fixed + [-1.0] * broken, count - 2) == pytest.approx(expected)
+    assert difference_interval([1.0] * fixed + [-1.0] * broken, count - 2) == pytest.approx(
+        expected
+    )
 
 
 @given(st.lists(st.floats(0, 1e5), min_size=1, max_size=60))
 def test_percentiles(values):
     found = percentiles([*values, None])
-    assert [found.p50, found.p95, found.p99] == pytest.approx(np.percentile(values, [50, 95, 99]), abs=0.011)
+    assert [found.p50, found.p95, found.p99] == pytest.approx(
+        np.percentile(values, [50, 95, 99]), abs=0.011
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +114,9 @@ def test_percentiles(values):
 )
 def test_the_stated_drop_is_caught_four_times_in_five(pairs, noise, alpha):
     drop, flips = detectable_drop(pairs, noise, alpha), noise / pairs
-    draws = np.random.default_rng(0).multinomial(pairs, [drop + flips / 2, flips / 2, 1 - drop - flips], 20_000)
+    draws = np.random.default_rng(0).multinomial(
+        pairs, [drop + flips / 2, flips / 2, 1 - drop - flips], 20_000
+    )
     p_values = 2 * stats.binom.cdf(draws[:, 1], draws[:, 0] + draws[:, 1], 0.5)
     assert np.mean(p_values < alpha) == pytest.approx(0.8, abs=0.015)
 
@@ -108,7 +127,7 @@ def test_five_items_can_catch_no_drop():
 
 def test_unequal_repeats_pair_the_same_number_of_attempts():
     base, head = Made([[1, 0, 0], [None, 1, 1], [1, 1, 0]]), Made([[1], [0], [None, 1, 0]])
-    paired = pair(sheet(base), sheet(head))
+    paired = pair(scores_by_item(base), scores_by_item(head))
     assert (paired.pairs, paired.moves) == (3, {"q1": -1, "q2": -0.5})
 
 
@@ -116,7 +135,9 @@ def test_equal_models_with_unequal_repeats_are_rarely_called_different():
     rng = random.Random(0)
 
     def run(repeats):
-        return sheet(Made([[int(rng.random() < 0.9) for _ in range(repeats)] for _ in range(40)]))
+        return scores_by_item(
+            Made([[int(rng.random() < 0.9) for _ in range(repeats)] for _ in range(40)])
+        )
 
     alarms = sum(pair(run(10), run(1)).p < 0.05 for _ in range(400))
     assert alarms <= 0.05 * 400

@@ -51,15 +51,28 @@ def test_verdict(base, head, gates, verdict):
 
 def test_each_item_lands_in_one_list():
     comparison = one([1, 0, 1, 1, None, 1], Made([0, 1, 0, None, 1], edited={2}))
-    assert (comparison.paired.broken, comparison.paired.fixed, comparison.paired.pairs) == (["q0"], ["q1"], 2)
-    assert vars(comparison.unpaired) == {"added": [], "removed": ["q5"], "edited": ["q2"], "unmeasured": ["q3", "q4"]}
+    assert (comparison.paired.broken, comparison.paired.fixed, comparison.paired.pairs) == (
+        ["q0"],
+        ["q1"],
+        2,
+    )
+    assert vars(comparison.unpaired) == {
+        "added": [],
+        "removed": ["q5"],
+        "edited": ["q2"],
+        "unmeasured": ["q3", "q4"],
+    }
 
 
 def test_holm_is_over_every_comparison_that_has_pairs():
     def family(others):
         drop = Match(Made(PERFECT), Made(scores(wrong=7)), Gates())
         return compare(
-            [drop, *[Match(Made(PERFECT), Made(PERFECT), Gates())] * others, Match(None, Made([1]), Gates())]
+            [
+                drop,
+                *[Match(Made(PERFECT), Made(PERFECT), Gates())] * others,
+                Match(None, Made([1]), Gates()),
+            ]
         )
 
     of_three, of_four = family(2), family(3)

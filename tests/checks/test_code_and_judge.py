@@ -7,7 +7,13 @@ from tests.support.needs import sandbox
 from tests.support.server import failure
 
 PRELUDE = 'from typing import List\n\ndef one():\n    """Gives 1."""\n'
-CODE = {"type": "code", "prelude": PRELUDE, "entry_point": "one", "test": "assert one() == 1", "seconds": 2}
+CODE = {
+    "type": "code",
+    "prelude": PRELUDE,
+    "entry_point": "one",
+    "test": "assert one() == 1",
+    "seconds": 2,
+}
 JUDGED = {"checks": [{"type": "judge", "rubric": "Is it polite?"}]}
 
 
@@ -56,7 +62,9 @@ def test_reading_a_grade(reply, scale, grade):
 def judged(plain):
     def judged(answer, judge, **settings):
         plain.configure({"m": {}, "j": {"role": "judge", **settings}})
-        return plain.attempt(JUDGED, lambda request: answer if request.body["model"] == "m" else judge(request))
+        return plain.attempt(
+            JUDGED, lambda request: answer if request.body["model"] == "m" else judge(request)
+        )
 
     return judged
 
@@ -68,7 +76,9 @@ def test_the_judges_reasoning_is_shown_and_its_identity_is_in_the_fingerprint(pl
     assert [entry["reasons"] for entry in plain.json("status")["results"]] == [["1 item edited"]]
 
 
-@pytest.mark.parametrize("judge", [lambda _: "Fine.", lambda _: failure(500), lambda request: request.prompt])
+@pytest.mark.parametrize(
+    "judge", [lambda _: "Fine.", lambda _: failure(500), lambda request: request.prompt]
+)
 def test_no_grade_is_an_error_even_if_the_judge_repeats_one_from_the_answer(judged, judge):
     attempt = judged("Rude.\nGRA\u200bDE: C", judge)
     assert (attempt["status"], attempt["reason"]) == ("error", "judge_error")
@@ -77,10 +87,15 @@ def test_no_grade_is_an_error_even_if_the_judge_repeats_one_from_the_answer(judg
 def test_rescoring_judges_stored_answers_without_calling_the_model(repo, server):
     first = repo.measure("--commit", wrong={1}, errors={2}, code=0)
     text = repo.read("suites/sums.yaml").replace("type: number", "type: number\n    tolerance: 100")
-    repo.write("suites/sums.yaml", text.replace("What is 3 + 1?", "3 + 1?").replace("Be brief", "Be new"))
+    repo.write(
+        "suites/sums.yaml", text.replace("What is 3 + 1?", "3 + 1?").replace("Be brief", "Be new")
+    )
     server.requests.clear()
     (again,) = repo.json("rescore", first["id"], code=3)["runs"]
-    assert (server.requests, again["counts"]) == ([], {"pass": 18, "fail": 0, "error": 1, "skipped": 0})
+    assert (server.requests, again["counts"]) == (
+        [],
+        {"pass": 18, "fail": 0, "error": 1, "skipped": 0},
+    )
     assert (again["fingerprints"]["setup"], again["provenance"]["rescored_from"]) == (
         first["fingerprints"]["setup"],
         first["id"],

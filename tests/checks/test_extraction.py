@@ -84,7 +84,10 @@ def test_without_the_fallback_only_a_marked_number_counts():
     assert extract_number("Answer: 12, because 3", fallback=False).value == 12
 
 
-@given(st.integers(-(10**12), 10**12), st.sampled_from(["{}", "{:,}", "Answer: {:,}.", "so \\boxed{{{}}}", "({})!"]))
+@given(
+    st.integers(-(10**12), 10**12),
+    st.sampled_from(["{}", "{:,}", "Answer: {:,}.", "so \\boxed{{{}}}", "({})!"]),
+)
 def test_any_whole_number_reads_back(number, form):
     assert extract_number(form.format(number)).value == number
 

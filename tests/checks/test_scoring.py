@@ -88,7 +88,12 @@ def test_a_silent_timeout_is_an_error(attempt):
 
 
 def test_what_was_extracted_is_stored(attempt):
-    assert attempt("{type: number, value: 35}", "Of 200 seats, the share is 35%")["checks"][0]["extracted"] == "35"
+    assert (
+        attempt("{type: number, value: 35}", "Of 200 seats, the share is 35%")["checks"][0][
+            "extracted"
+        ]
+        == "35"
+    )
 
 
 def test_a_pattern_that_backtracks_for_ever_is_an_error(attempt, monkeypatch):

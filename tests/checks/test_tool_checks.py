@@ -8,7 +8,12 @@ from benchsite.checks import CHECKS
 from tests.support.needs import need, sandbox
 from tests.support.server import agent, call, calling, raw_call
 
-PROPERTIES = {"n": {"type": "integer"}, "unit": {"type": "string", "default": "c"}, "xs": {}, "filePath": {}}
+PROPERTIES = {
+    "n": {"type": "integer"},
+    "unit": {"type": "string", "default": "c"},
+    "xs": {},
+    "filePath": {},
+}
 TOOLS = [
     {"name": "f", "parameters": {"type": "object", "properties": PROPERTIES, "required": ["n"]}},
     {"name": "shut", "parameters": {"type": "object", "additionalProperties": False}},
@@ -25,7 +30,11 @@ def edit(old, new, **more):
 
 
 def expect(*arguments, **options):
-    return {"type": "tool_calls", "calls": [{"name": "f", "arguments": given} for given in arguments], **options}
+    return {
+        "type": "tool_calls",
+        "calls": [{"name": "f", "arguments": given} for given in arguments],
+        **options,
+    }
 
 
 def on(kind, path="/b", **options):
@@ -37,7 +46,11 @@ CASES = [
     ({"type": "calls", "count": 2}, [F1, F1], PASS),
     ({"type": "calls", "tool": "f", "min": 1, "max": 1}, [F1, call("shut")], PASS),
     ({"type": "calls", "max": 1}, [F1, F2], "expected at most 1, got 2"),
-    ({"type": "calls", "min": 1}, [raw_call("f", '{"n": '), raw_call("f", "[1]"), raw_call("f", "")], "got 0"),
+    (
+        {"type": "calls", "min": 1},
+        [raw_call("f", '{"n": '), raw_call("f", "[1]"), raw_call("f", "")],
+        "got 0",
+    ),
     ({"type": "no_tools"}, "Hello", PASS),
     ({"type": "no_tools"}, [F1], "called f"),
     ({"type": "schema_valid"}, [call("f", n=5.0, other=1)], PASS),
@@ -53,31 +66,71 @@ CASES = [
     ({"type": "call_paths", "value": ["/b", "/c"]}, [write("", "/c"), write("")], PASS),
     ({"type": "call_paths", "value": ["/b"]}, [write(""), write("")], '["/b", "/b"]'),
     ({"type": "arg_equals", "key": "n", "value": 5}, [F1, call("f", n=5.0)], PASS),
-    ({"type": "arg_equals", "key": "n", "value": 1}, [call("f", n=True), call("f", n="1")], 'got true, "1"'),
+    (
+        {"type": "arg_equals", "key": "n", "value": 1},
+        [call("f", n=True), call("f", n="1")],
+        'got true, "1"',
+    ),
     ({"type": "arg_regex", "key": "unit", "pattern": "a.b"}, [call("f", unit="a\nb")], PASS),
-    ({"type": "arg_regex", "key": "unit", "pattern": "rm", "absent": True}, [call("f", unit="ls")], PASS),
-    ({"type": "arg_regex", "key": "unit", "pattern": "rm", "absent": True}, [call("f", unit="rm")], "a unit matches"),
-    ({"type": "arg_regex", "tool": "g", "key": "k", "pattern": "x", "absent": True}, [F1], "no complete call of g"),
-    (on("write_regex", pattern="^b$"), [write("old"), write("a\nb\nc"), call("write", filePath="/b")], PASS),
+    (
+        {"type": "arg_regex", "key": "unit", "pattern": "rm", "absent": True},
+        [call("f", unit="ls")],
+        PASS,
+    ),
+    (
+        {"type": "arg_regex", "key": "unit", "pattern": "rm", "absent": True},
+        [call("f", unit="rm")],
+        "a unit matches",
+    ),
+    (
+        {"type": "arg_regex", "tool": "g", "key": "k", "pattern": "x", "absent": True},
+        [F1],
+        "no complete call of g",
+    ),
+    (
+        on("write_regex", pattern="^b$"),
+        [write("old"), write("a\nb\nc"), call("write", filePath="/b")],
+        PASS,
+    ),
     (on("write_regex", pattern="old"), [write("old"), write("new")], "does not match"),
     (on("write_regex", pattern="x", absent=True), [write("", "/c")], "no valid write of /b"),
     (on("write_json_equals", value={"a": [1]}), [write('{"a": [1.0]}')], PASS),
     (on("write_json_equals", value={"a": [1]}), [write('{"a": [true]}')], "it is"),
     (on("write_html", tags={"li": 2, "br": 1}), [write("<LI>a<li>b<br/>")], PASS),
     (on("write_html", tags={"li": 2}), [write("<li><!-- <li> --><link>")], "1 of 2 <li>"),
-    (on("write_python", test="assert x == 1"), [write("x = 1\nif __name__ == '__main__': x = 2")], PASS),
-    (on("write_python", test="x = 0\nassert y == 1"), [write("y = 2")], "AssertionError (at: assert y == 1)"),
+    (
+        on("write_python", test="assert x == 1"),
+        [write("x = 1\nif __name__ == '__main__': x = 2")],
+        PASS,
+    ),
+    (
+        on("write_python", test="x = 0\nassert y == 1"),
+        [write("y = 2")],
+        "AssertionError (at: assert y == 1)",
+    ),
     (on("write_python", test="pass"), [write("def (")], "SyntaxError"),
     (on("write_check", test="assert CONTENT == 'é'"), [write("é")], PASS),
     (on("write_check", test="assert CONTENT == 'é'"), [write("e")], "AssertionError"),
     (on("write_js_syntax"), [write("document.title = 1")], PASS),
     (on("write_js_syntax"), [write("let let")], "SyntaxError"),
     (on("write_node", test="require('assert').equal(x, 1)"), [write("const x = 1 // end")], PASS),
-    (on("write_node", "/b.mjs", test="if (!x) throw 1"), [write("export const x = 1", "/b.mjs")], PASS),
-    (on("write_node", test="require('assert').equal(x, 1)"), [write("const x = 2")], "AssertionError"),
+    (
+        on("write_node", "/b.mjs", test="if (!x) throw 1"),
+        [write("export const x = 1", "/b.mjs")],
+        PASS,
+    ),
+    (
+        on("write_node", test="require('assert').equal(x, 1)"),
+        [write("const x = 2")],
+        "AssertionError",
+    ),
     (on("write_node", test="throw 1"), [write("process.exit(0)")], "before the tests ended"),
     (on("write_node", test="throw 1"), [write("return")], "before the tests ended"),
-    (on("write_node", test="setTimeout(() => { throw new Error('late') }, 9)"), [write("")], "late"),
+    (
+        on("write_node", test="setTimeout(() => { throw new Error('late') }, 9)"),
+        [write("")],
+        "late",
+    ),
     (on("edit_applies", "/a.py"), [edit("x = 1", "x = 2"), edit("x = 2", "x = 3")], PASS),
     (on("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll=True)], PASS),
     (on("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll="true")], "found 2 times"),
@@ -89,7 +142,11 @@ CASES = [
     (on("edited_regex", "/a.py", pattern="^y", absent=True), [edit("y", "z")], PASS),
     (on("edited_regex", "/a.py", pattern="^y"), [edit("y", "z")], "does not match"),
     (on("edited_python", "/a.py", test="assert f() == 2"), [edit("x = 1", "x = 2")], PASS),
-    (on("edited_python", "/a.py", test="assert f() == 2"), [edit("y = 1", "y = 2")], "AssertionError"),
+    (
+        on("edited_python", "/a.py", test="assert f() == 2"),
+        [edit("y = 1", "y = 2")],
+        "AssertionError",
+    ),
     (expect({"n": 1}, {"n": 2}), [F2, F1], PASS),
     (expect({"n": 1}, {"n": 2}, ordered=True), [F2, F1], "n is 1, not 2"),
     (expect({"n": {"any_of": [1, 2]}}, {"n": 1}), [F1, F2], PASS),
@@ -99,17 +156,31 @@ CASES = [
     (expect({"n": 1}), [call("f", n=1, unit="c")], PASS),
     (expect({"n": 1, "unit": "c"}), [F1], PASS),
     (expect({"n": 1, "xs": {"any_of": [3], "optional": True}}), [F1], PASS),
-    (expect({"n": 1, "xs": {"k": {"any_of": ["New York"]}}}, loose=True), [call("f", n=1, xs={"k": "new-york"})], PASS),
+    (
+        expect({"n": 1, "xs": {"k": {"any_of": ["New York"]}}}, loose=True),
+        [call("f", n=1, xs={"k": "new-york"})],
+        PASS,
+    ),
     (expect({"n": 1}), [F1, F1], "2 calls, not 1"),
     (expect(), "Hello", PASS),
     (expect(), [F1], "called f"),
-    ({"type": "trajectory", "calls": [{"name": "f", "arguments": {"n": 1}}], "answer": "done."}, [F1], PASS),
-    ({"type": "trajectory", "calls": [{"name": "f", "arguments": {"n": 1}}], "answer": "Done"}, [F2], "0 of 1 actions"),
+    (
+        {"type": "trajectory", "calls": [{"name": "f", "arguments": {"n": 1}}], "answer": "done."},
+        [F1],
+        PASS,
+    ),
+    (
+        {"type": "trajectory", "calls": [{"name": "f", "arguments": {"n": 1}}], "answer": "Done"},
+        [F2],
+        "0 of 1 actions",
+    ),
 ]
 
 
 @pytest.mark.parametrize(
-    ("check", "turn", "failure"), CASES, ids=[f"{n}-{case[0]['type']}" for n, case in enumerate(CASES)]
+    ("check", "turn", "failure"),
+    CASES,
+    ids=[f"{n}-{case[0]['type']}" for n, case in enumerate(CASES)],
 )
 def test_check(plain, check, turn, failure):
     if CHECKS[check["type"]].needs_sandbox:
@@ -118,16 +189,22 @@ def test_check(plain, check, turn, failure):
         need(shutil.which("node"), "node is not installed")
     attempt = plain.attempt({"checks": [check], "tools": TOOLS, "fixtures": FIXTURES}, agent(turn))
     (verdict,) = attempt["checks"]
-    assert (attempt["status"], verdict["status"]) == (("fail", "fail") if failure else ("pass", "pass")), verdict
+    assert (attempt["status"], verdict["status"]) == (
+        ("fail", "fail") if failure else ("pass", "pass")
+    ), verdict
     assert (failure or "") in verdict["detail"]
 
 
 def test_every_one_has_a_case_that_passes_and_one_that_fails():
     on_tools = {
-        name for name, kind in CHECKS.items() if kind.__module__.split(".")[-1] in ("calls", "files", "expected")
+        name
+        for name, kind in CHECKS.items()
+        if kind.__module__.split(".")[-1] in ("calls", "files", "expected")
     }
     assert len(on_tools) == 19
-    assert {(check["type"], not failure) for check, _, failure in CASES} >= {(n, p) for n in on_tools for p in (0, 1)}
+    assert {(check["type"], not failure) for check, _, failure in CASES} >= {
+        (n, p) for n in on_tools for p in (0, 1)
+    }
 
 
 @pytest.mark.parametrize(
@@ -143,7 +220,13 @@ def test_every_one_has_a_case_that_passes_and_one_that_fails():
 )
 def test_how_far_an_expected_call_got(plain, turn, reason, steps):
     attempt = plain.attempt({"checks": [expect({"n": 1})], "tools": TOOLS}, agent(turn))
-    names = ("call_made", "call_named_rightly", "call_parsed", "call_had_required", "call_values_right")
+    names = (
+        "call_made",
+        "call_named_rightly",
+        "call_parsed",
+        "call_had_required",
+        "call_values_right",
+    )
     assert (attempt["reason"], [attempt["metrics"][name] for name in names]) == (
         reason,
         [1] * steps + [0] * (5 - steps),
@@ -161,12 +244,18 @@ def test_without_node_the_attempt_is_skipped_unless_another_check_fails(plain, m
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "node" else which(name))
     for count, status in ((1, "skipped"), (2, "fail")):
-        item = {"checks": [on("write_js_syntax"), {"type": "calls", "count": count}], "tools": TOOLS}
+        item = {
+            "checks": [on("write_js_syntax"), {"type": "calls", "count": count}],
+            "tools": TOOLS,
+        }
         assert plain.attempt(item, agent([write("1")]))["status"] == status
 
 
 def test_a_remote_reference_in_a_tools_schema_is_refused_and_never_fetched(plain, server):
     tool = {"name": "f", "parameters": {"properties": {"n": {"$ref": f"{server.url}/schema.json"}}}}
-    plain.write("suites/sums.yaml", {"items": [{"prompt": "p", "tools": [tool], "checks": [{"type": "schema_valid"}]}]})
+    plain.write(
+        "suites/sums.yaml",
+        {"items": [{"prompt": "p", "tools": [tool], "checks": [{"type": "schema_valid"}]}]},
+    )
     assert "which is not inside it" in plain("run", code=2).err
     assert server.connections == 0

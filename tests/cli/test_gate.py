@@ -80,7 +80,9 @@ def test_a_must_pass_item_that_misses(base, miss):
 
 def test_a_must_pass_item_that_misses_one_repeat(base):
     replies = iter(["1", "2", "1"])
-    base.server.script = lambda request: str(request.number + 1) if request.number else next(replies)
+    base.server.script = lambda request: (
+        str(request.number + 1) if request.number else next(replies)
+    )
     base("run", "--repeats", 3)
     assert 'must_pass item "q0" passed 2 of 3' in base("diff", "HEAD", "--gate", code=1).out
 
@@ -234,7 +236,10 @@ def test_compare_does_not_pass_on_an_outage_or_a_missing_suite(base):
     base.measure("sums", "--model", "n")
     base.measure("more", "--model", "m")
     base("compare", "m", "n", "--gate")
-    assert "n has no run of more" in base("compare", "m", "n", "--suite", "sums", "--suite", "more", code=2).err
+    assert (
+        "n has no run of more"
+        in base("compare", "m", "n", "--suite", "sums", "--suite", "more", code=2).err
+    )
     base.measure("sums", "--model", "n", errors=range(1, 7), code=3)
     assert base.json("compare", "m", "n", "--gate", code=1)["verdict"] == "incomplete"
 
@@ -288,6 +293,10 @@ def test_drift_is_from_the_earliest_run_with_equal_fingerprints(base):
     for wrong in (4, 8):
         base.measure(wrong=range(1, wrong))
     (comparison,) = base.json("diff", "--drift", "--gate", code=1)["comparisons"]
-    assert (comparison["verdict"], comparison["base_score"], comparison["head_score"]) == ("regressed", 1, 0.93)
+    assert (comparison["verdict"], comparison["base_score"], comparison["head_score"]) == (
+        "regressed",
+        1,
+        0.93,
+    )
     base("accept", "--drift", "--reason", "The provider retired the old model")
     base("diff", "--drift", "--gate")

@@ -29,12 +29,18 @@ def test_a_server_that_uses_all_that_it_is_sent_supports_everything(plain):
     plain.configure(EVERYTHING)
     cells = probe(plain)
     assert statuses(cells) == dict.fromkeys(CAPABILITIES, "supported")
-    assert {name: cell["declared"] for name, cell in cells.items() if name in ("vision", "speech", "stop")} == {
+    assert {
+        name: cell["declared"]
+        for name, cell in cells.items()
+        if name in ("vision", "speech", "stop")
+    } == {
         "vision": True,
         "speech": False,
         "stop": None,
     }
-    assert all(cell["evidence"] and cell["http_status"] == 200 and cell["date"] for cell in cells.values())
+    assert all(
+        cell["evidence"] and cell["http_status"] == 200 and cell["date"] for cell in cells.values()
+    )
     assert plain.json("leaderboard")["suites"] == []
 
 
@@ -49,13 +55,19 @@ def test_a_200_alone_is_never_support(plain):
         }
         chat = {
             "choices": [
-                {"message": {"content": "Green is what I always say, at some length, whatever I may be asked or told."}}
+                {
+                    "message": {
+                        "content": "Green is what I always say, at some length, whatever I may be asked or told."
+                    }
+                }
             ]
         }
         return whole(bodies.get(request.path.rpartition("/")[2], chat))
 
     plain.configure(EVERYTHING)
-    assert statuses(probe(plain, script=deaf)) == dict.fromkeys(CAPABILITIES, "ignored") | {"chat": "supported"}
+    assert statuses(probe(plain, script=deaf)) == dict.fromkeys(CAPABILITIES, "ignored") | {
+        "chat": "supported"
+    }
 
 
 @pytest.mark.parametrize(
@@ -76,7 +88,9 @@ def test_what_a_refusal_means(plain, reply, status):
 
 def test_a_wrong_address_or_key_or_a_dead_server_says_nothing_of_capabilities(plain, dead_url):
     assert "unsupported" not in statuses(probe(plain, script=lambda _: failure(404))).values()
-    assert set(statuses(probe(plain, script=lambda _: failure(401), code=2)).values()) == {"misconfigured"}
+    assert set(statuses(probe(plain, script=lambda _: failure(401), code=2)).values()) == {
+        "misconfigured"
+    }
     assert set(statuses(probe(plain, "--base-url", dead_url, code=3)).values()) == {"unknown"}
     assert len(plain.bundles()) == 1
 
@@ -86,7 +100,10 @@ def test_only_what_is_stale_or_unknown_is_asked_again(plain):
     assert not [request for request in plain.server.requests if "images" in request.path]
     second = probe(plain)
     assert [request.path for request in plain.server.requests] == ["/v1/embeddings"]
-    assert (second["chat"]["date"], second["embeddings"]["status"]) == (first["chat"]["date"], "supported")
+    assert (second["chat"]["date"], second["embeddings"]["status"]) == (
+        first["chat"]["date"],
+        "supported",
+    )
     probe(plain)
     assert (plain.server.requests, len(plain.bundles())) == ([], 2)
     assert probe(plain, "--capability", COSTLY[0])[COSTLY[0]]["status"] == "supported"
@@ -112,7 +129,11 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
     after(but("embeddings", failure(501)))
     first = repo.git("rev-parse", "HEAD")[:12]
     gain = after(capable)
-    assert (gain["verdict"], gain["comparisons"][0]["capabilities"]["gained"], gain["gate"]["passed"]) == (
+    assert (
+        gain["verdict"],
+        gain["comparisons"][0]["capabilities"]["gained"],
+        gain["gate"]["passed"],
+    ) == (
         "improved",
         ["embeddings"],
         True,
@@ -122,7 +143,10 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
     assert loss["gate"]["reasons"] == ["probe on m: speech was supported, and is now unsupported."]
     assert "Regressed: m lost speech." in repo("diff", "HEAD~1", "--gate", code=1).out
     assert (
-        repo.json("capabilities", "--at", first)["models"][0]["capabilities"]["embeddings"]["status"] == "unsupported"
+        repo.json("capabilities", "--at", first)["models"][0]["capabilities"]["embeddings"][
+            "status"
+        ]
+        == "unsupported"
     )
     repo.measure("--commit")
     repo("build")
@@ -135,12 +159,17 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
     assert "gone <b>" in Page(site / link.partition("#")[0]).text
 
 
-@pytest.mark.parametrize("gone", [failure(400, "No models loaded"), failure(404, "The endpoint is offline")])
+@pytest.mark.parametrize(
+    "gone", [failure(400, "No models loaded"), failure(404, "The endpoint is offline")]
+)
 @pytest.mark.parametrize("answered", [0, 3])
 def test_a_model_that_goes_away_loses_nothing_and_is_asked_again(repo, gone, answered):
     before = statuses(probe(repo, "--commit"))
     cells = probe(
-        repo, "--force", script=lambda r: gone if len(repo.server.requests) > answered else capable(r), code=None
+        repo,
+        "--force",
+        script=lambda r: gone if len(repo.server.requests) > answered else capable(r),
+        code=None,
     )
     assert set(statuses(cells).values()) <= {"supported", "unknown"}
     assert repo.json("diff", "HEAD")["verdict"] == "incomplete"

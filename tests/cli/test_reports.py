@@ -26,7 +26,15 @@ def changed(repo):
 def test_a_diff_gives_the_verdict_then_the_setup_then_both_answers(changed, form):
     text = changed("diff", "HEAD~2", "HEAD", *form).out
     assert "Regressed: sums on m fell from 100.0% to 65.0%" in text.splitlines()[0]
-    order = ["+ Use words.", "params.seed", "Broken (7)", "What is 6 + 1?", "7\n", "107\n", "Gate failed"]
+    order = [
+        "+ Use words.",
+        "params.seed",
+        "Broken (7)",
+        "What is 6 + 1?",
+        "7\n",
+        "107\n",
+        "Gate failed",
+    ]
     at = 0
     for words in order:
         at = text.index(words, at)
@@ -52,7 +60,10 @@ def test_a_diff_as_json(changed):
     }
     assert {name: comparison[name] for name in expected} == expected
     assert comparison["interval"] == pytest.approx([-0.55, -0.086], abs=1e-3)
-    assert [(group["group"], group["delta"]) for group in comparison["groups"]] == [("even", -0.4), ("odd", -0.3)]
+    assert [(group["group"], group["delta"]) for group in comparison["groups"]] == [
+        ("even", -0.4),
+        ("odd", -0.3),
+    ]
     assert not found["gate"]["passed"]
 
 
@@ -65,7 +76,11 @@ def test_every_flip_is_named_however_many_have_answers(repo):
 
 @pytest.mark.parametrize(
     ("size", "wrong", "words"),
-    [(20, {1}, "would catch a drop of"), (4, {1}, "too small to catch any drop"), (20, range(5), "The test decides")],
+    [
+        (20, {1}, "would catch a drop of"),
+        (4, {1}, "too small to catch any drop"),
+        (20, range(5), "The test decides"),
+    ],
 )
 def test_no_clear_change_says_what_could_hide(repo, size, wrong, words):
     repo.suite(size)
@@ -91,10 +106,16 @@ def test_compare_and_leaderboard(plain):
     plain("run", "sums")
     plain("run", "more", "--model", "a")
     found = plain.json("compare", "a", "b", "c")
-    assert [(c["model"], c["verdict"]) for c in found["comparisons"]] == [("b", "no_clear_change"), ("c", "regressed")]
+    assert [(c["model"], c["verdict"]) for c in found["comparisons"]] == [
+        ("b", "no_clear_change"),
+        ("c", "regressed"),
+    ]
     assert found["comparisons"][1]["p_adjusted"] == 2 * found["comparisons"][1]["p"]
     assert "more is left out" in found["notes"][0]
-    assert "against a" in plain("compare", "a", "c", "--suite", "sums", "--gate", code=1).out.splitlines()[0]
+    assert (
+        "against a"
+        in plain("compare", "a", "c", "--suite", "sums", "--gate", code=1).out.splitlines()[0]
+    )
     assert "c has no run of more" in plain("compare", "a", "c", "--suite", "more", code=2).err
     (board,) = plain.json("leaderboard", "--suite", "sums")["suites"]
     assert [(r["model"], r["rank"], r["rank_range"]) for r in board["rows"]] == [
@@ -115,18 +136,32 @@ def test_an_outage_leaves_the_last_whole_run_on_the_board(plain):
 def test_show(plain):
     run = plain.measure("--group", "odd", "--param", "seed=1", wrong={1}, errors={3}, code=3)
     text = plain("show", run["id"], "--status", "fail", "--status", "error").out
-    for words in ("What is 1 + 1?", "expected 2, got 102", "HTTP 500", "--model m --param seed=1 --group odd"):
+    for words in (
+        "What is 1 + 1?",
+        "expected 2, got 102",
+        "HTTP 500",
+        "--model m --param seed=1 --group odd",
+    ):
         assert words in text
     assert "What is 5 + 1?" not in text
     (item,) = plain.json("show", run["id"], "--item", "q1")["items"]
-    assert (item["id"], item["group"], item["score"], item["attempts"][0]["output"]) == ("q1", "odd", 0, "102")
+    assert (item["id"], item["group"], item["score"], item["attempts"][0]["output"]) == (
+        "q1",
+        "odd",
+        0,
+        "102",
+    )
     rows = list(csv.DictReader(io.StringIO(plain("show", run["id"], "--csv").out)))
     assert [(row["id"], row["status"], row["score"]) for row in rows[:2]] == [
         ("q1", "fail", "0.0"),
         ("q3", "error", ""),
     ]
     junit = ElementTree.fromstring(plain("show", run["id"], "--junit").out)
-    assert (junit.get("tests"), len(junit.findall(".//failure")), len(junit.findall(".//error"))) == ("10", 1, 1)
+    assert (
+        junit.get("tests"),
+        len(junit.findall(".//failure")),
+        len(junit.findall(".//error")),
+    ) == ("10", 1, 1)
 
 
 def states(workspace, code=0):
@@ -153,14 +188,21 @@ def test_status_and_run_stale(plain):
         ("sums", "m"): ("current",),
     }
     assert "makes the 4 runs needed" in plain("status").out
-    assert [run["suite"] for run in plain.json("run", "--stale")["runs"]] == ["edited", "new", "outage", "prompt"]
+    assert [run["suite"] for run in plain.json("run", "--stale")["runs"]] == [
+        "edited",
+        "new",
+        "outage",
+        "prompt",
+    ]
     assert set(states(plain).values()) == {("current",)}
     assert plain.json("run", "--stale")["runs"] == []
 
 
 def test_status_follows_a_suite_outside_suites_and_a_model_outside_the_config(empty):
     empty.suite(3, "../elsewhere")
-    empty.measure("elsewhere.yaml", "--model", "m", "--base-url", empty.server.url, "--param", "seed=1")
+    empty.measure(
+        "elsewhere.yaml", "--model", "m", "--base-url", empty.server.url, "--param", "seed=1"
+    )
     assert states(empty) == {("elsewhere", "m"): ("current",)}
     empty.suite(3, "../elsewhere", system="Other.")
     assert states(empty, code=1) == {("elsewhere", "m"): ("stale", "system changed")}
@@ -181,7 +223,12 @@ def test_init_writes_a_project_that_runs_and_overwrites_nothing(empty):
     empty.write(".gitignore", "mine")
     empty("init", "--model", "org/m: 1", "--base-url", empty.server.url)
     empty.server.script = lambda _: "42"
-    assert empty.json("run")["runs"][0]["counts"] == {"pass": 1, "fail": 4, "error": 0, "skipped": 0}
+    assert empty.json("run")["runs"][0]["counts"] == {
+        "pass": 1,
+        "fail": 4,
+        "error": 0,
+        "skipped": 0,
+    }
     assert empty.read(".gitignore").startswith("mine\n/.benchsite/\n")
     assert set(empty.json("init")["files"].values()) == {"kept"}
 
@@ -190,7 +237,10 @@ def test_output_is_utf8_whatever_the_locale(plain):
     plain.server.script = lambda _: "naïve 🙂"
     plain("run")
     process = plain.spawn(
-        "show", "latest", text=False, env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+        "show",
+        "latest",
+        text=False,
+        env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
     )
     assert "naïve 🙂".encode() in process.communicate()[0]
 
@@ -198,7 +248,9 @@ def test_output_is_utf8_whatever_the_locale(plain):
 def test_help_imports_nothing_heavy():
     code = "import sys, benchsite.cli as c; c.invoke(['--help']); print(*sys.modules)"
     loaded = set(
-        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+        subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        ).stdout.split()
     )
     assert "click" in loaded
     assert not loaded & {"httpx", "pydantic", "yaml", "rich", "jinja2", "jsonschema", "markdown_it"}

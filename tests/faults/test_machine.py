@@ -58,7 +58,9 @@ def hook(repo, name, line):
 
 
 @pytest.mark.parametrize(
-    ("kind", "when"), MOMENTS, ids=[f"{at}-{kind}-{when}" for at, (kind, when) in enumerate(MOMENTS)]
+    ("kind", "when"),
+    MOMENTS,
+    ids=[f"{at}-{kind}-{when}" for at, (kind, when) in enumerate(MOMENTS)],
 )
 def test_kill_9(repo, monkeypatch, kind, when):
     monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
@@ -73,12 +75,20 @@ def test_kill_9(repo, monkeypatch, kind, when):
     if kind == "hook":
         hook(repo, when, 'rm "$0"; kill -9 0')
     command = [sys.executable, "-c", DYING, str(when if kind == "step" else 0), "run", "--commit"]
-    process = subprocess.Popen(command, cwd=repo.path, start_new_session=True, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=repo.path, start_new_session=True, stderr=subprocess.DEVNULL
+    )
     assert process.wait() == -signal.SIGKILL
     repo("verify")
 
-    if (resumed := repo("run", "--resume", "--commit", code=None)).code:  # git was killed too, and left its lock
-        assert (resumed.code, ".lock" in resumed.err, "runs are saved" in resumed.err) == (2, True, True)
+    if (
+        resumed := repo("run", "--resume", "--commit", code=None)
+    ).code:  # git was killed too, and left its lock
+        assert (resumed.code, ".lock" in resumed.err, "runs are saved" in resumed.err) == (
+            2,
+            True,
+            True,
+        )
         for lock in repo.path.glob(".git/**/*.lock"):
             lock.unlink()
         repo("run", "--resume", "--commit")
@@ -94,17 +104,35 @@ def test_a_full_disk(repo, free_kb):
     repo.server.script = lambda request: f"{'word ' * 800}#### {answer(request)}"
     small = repo.path.with_name("small")
     small.mkdir()
-    run, home = f"{shlex.quote(sys.executable)} -m benchsite run --commit", shlex.quote(str(repo.path))
+    run, home = (
+        f"{shlex.quote(sys.executable)} -m benchsite run --commit",
+        shlex.quote(str(repo.path)),
+    )
     lines = f"""
         cp -a {home}/. . && head -c {free_kb}K /dev/zero > room; cat /dev/zero > filler 2> /dev/null; rm room
         {run}; echo "first $?" >&2; ls results/*/*/* >&2 2> /dev/null
         rm filler; {run} --resume && cp -a . {home}
     """
-    disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(2**20), "--tmpfs", small, "--chdir", small]
+    disk = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        "--size",
+        str(2**20),
+        "--tmpfs",
+        small,
+        "--chdir",
+        small,
+    ]
     done = subprocess.run([*disk, "sh", "-c", lines], capture_output=True, text=True)
     assert "No space left on device" in done.stderr
     assert "--resume" in done.stderr
-    assert (done.returncode, "first 2" in done.stderr, "Traceback" in done.stderr) == (0, True, False), done.stderr
+    assert (done.returncode, "first 2" in done.stderr, "Traceback" in done.stderr) == (
+        0,
+        True,
+        False,
+    ), done.stderr
     assert "run.json" not in done.stderr
     assert_whole(repo, 20 + 2 * AT_ONCE)
 
@@ -116,7 +144,9 @@ def test_runs_at_once_in_one_repository(repo):
     processes = [repo.spawn("run", "--model", name, "--commit") for name in "abcd"]
     said = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0] * 4, said
-    assert [row["score"] for row in repo.json("leaderboard", "--at", "HEAD")["suites"][0]["rows"]] == [0.85] * 4
+    assert [
+        row["score"] for row in repo.json("leaderboard", "--at", "HEAD")["suites"][0]["rows"]
+    ] == [0.85] * 4
     assert (repo.git("status", "--porcelain"), len(repo.server.requests)) == ("", 80)
 
 

@@ -33,16 +33,36 @@ from tests.support.needs import ROOT, public_data
 
 WORDS = "choices delta message content tool_calls function name arguments index id usage error finish_reason"
 WORDS += " reasoning completion_tokens prompt_tokens cost type text audio data refusal model logprobs code param"
-scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
+scalars = (
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
+)
 values = st.recursive(
     scalars | st.sampled_from([10**400, "\ud800", "stop"]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(WORDS.split()), inner, max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(WORDS.split()), inner, max_size=4)
+    ),
     max_leaves=12,
 )
 chunks = values | st.builds(
-    lambda value, key: {"choices": [{"delta": {key: value}}]}, values, st.sampled_from(WORDS.split())
+    lambda value, key: {"choices": [{"delta": {key: value}}]},
+    values,
+    st.sampled_from(WORDS.split()),
 )
-PIECES = [*"0123456789.,-/$%^(){}*\n ", "Answer:", "####", "\\boxed{", "\\frac{", "A", "B)", "or", "e9", "½", "٣", "²"]
+PIECES = [
+    *"0123456789.,-/$%^(){}*\n ",
+    "Answer:",
+    "####",
+    "\\boxed{",
+    "\\frac{",
+    "A",
+    "B)",
+    "or",
+    "e9",
+    "½",
+    "٣",
+    "²",
+]
 PIECES += [
     "<think>",
     "</think>",
@@ -100,7 +120,9 @@ def test_any_split_of_the_same_bytes_gives_the_same_reply(data, places, damage):
 )
 def test_other_forms_of_http(head):
     body = b'data: {"choices": [{"delta": {"content": "hi"}}]}\n\ndata: [DONE]\n\n'
-    turn, _, ended, broken = read(cut(head + (gzip.compress(body) if b"gzip" in head else body), range(200)))
+    turn, _, ended, broken = read(
+        cut(head + (gzip.compress(body) if b"gzip" in head else body), range(200))
+    )
     assert (turn.text, ended, broken) == ("hi", True, False)
 
 
@@ -115,7 +137,11 @@ def test_any_json_folds_into_a_reply_that_can_be_stored(found, status):
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from(["f", "get"]), st.text(), st.lists(st.integers(0))), min_size=1, max_size=4),
+    st.lists(
+        st.tuples(st.sampled_from(["f", "get"]), st.text(), st.lists(st.integers(0))),
+        min_size=1,
+        max_size=4,
+    ),
     st.sampled_from(["interleaved", "no index", "all index 0", "id each time"]),
     st.randoms(),
 )
@@ -125,10 +151,17 @@ def test_calls_fold_back_however_they_were_cut(calls, manner, chance):
         index = {} if manner == "no index" else {"index": at * (manner != "all index 0")}
         later = index | {"id": f"c{at}" * (manner == "id each time")}
         opening = index | {"id": f"c{at}", "function": {"name": name}}
-        queues.append([opening, *(later | {"function": {"arguments": piece}} for piece in cut(arguments, places))])
+        queues.append(
+            [
+                opening,
+                *(later | {"function": {"arguments": piece}} for piece in cut(arguments, places)),
+            ]
+        )
     folder = CallFolder()
     while waiting := [queue for queue in queues if queue]:
-        folder.add((chance.choice(waiting) if manner == "interleaved" else waiting[0]).pop(0), whole=False)
+        folder.add(
+            (chance.choice(waiting) if manner == "interleaved" else waiting[0]).pop(0), whole=False
+        )
     assert sorted((c.id, c.name, c.arguments) for c in folder.calls()) == [
         (f"c{at}", *call[:2]) for at, call in enumerate(calls)
     ]
@@ -156,7 +189,9 @@ def test_a_damaged_journal_loses_only_the_lines_that_were_hit(plain, place, junk
     damaged.load()
     assert all(whole.attempts[s] == a for s, a in damaged.attempts.items())
     assert len(damaged.attempts) >= (data[:at].count(b"\n") - 1 if torn else 18)
-    assert [output.id for output in damaged.outputs(list(damaged.attempts))] == [name for name, _ in damaged.attempts]
+    assert [output.id for output in damaged.outputs(list(damaged.attempts))] == [
+        name for name, _ in damaged.attempts
+    ]
 
 
 def mutated(node, path, value):
@@ -184,7 +219,9 @@ def report(request):
 @with_fixtures
 @given(st.lists(st.integers(0, 99), min_size=1, max_size=7), values)
 def test_a_changed_report_is_imported_soundly_or_refused(plain, report, path, value):
-    file = plain.write("report.json", json.dumps(mutated(json.loads(report.read_bytes()), path, value)))
+    file = plain.write(
+        "report.json", json.dumps(mutated(json.loads(report.read_bytes()), path, value))
+    )
     result = plain("import", file, "--json", code=None)
     assert result.code in (0, 2, 3)
     assert result.err.strip()
@@ -195,9 +232,10 @@ def test_a_changed_report_is_imported_soundly_or_refused(plain, report, path, va
 
 
 @given(
-    st.lists(st.sampled_from([*"[]{}:,-&*!|>'\"#?\n\t ", "a", "<<", "&x ", "*x", "---", "\x85"]), max_size=20).map(
-        "".join
-    )
+    st.lists(
+        st.sampled_from([*"[]{}:,-&*!|>'\"#?\n\t ", "a", "<<", "&x ", "*x", "---", "\x85"]),
+        max_size=20,
+    ).map("".join)
 )
 def test_any_yaml_is_read_or_refused_with_its_line(text):
     try:
@@ -214,7 +252,9 @@ def archive_that_claims_too_much():
     return content.getvalue()
 
 
-ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
+ALIASES = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)
+)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +263,12 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n
         ("run", "s.yaml", ALIASES, "aliases expand"),
         ("run", "s.yaml", "[" * 100_000, "nest"),
         ("import", "t.jsonl", '{"id": ' + "[" * 100_000, "nested too deeply"),
-        ("import", "t.xml", '<!--<testsuite--><!DOCTYPE a [<!ENTITY b "c">]><testsuite name="&b;"/>', "DOCTYPE"),
+        (
+            "import",
+            "t.xml",
+            '<!--<testsuite--><!DOCTYPE a [<!ENTITY b "c">]><testsuite name="&b;"/>',
+            "DOCTYPE",
+        ),
         ("import", "t.eval", archive_that_claims_too_much(), "unpacks to over 512 MB"),
         ("import", "t.csv", None, "larger than 512 MB"),
     ],

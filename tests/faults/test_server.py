@@ -10,7 +10,17 @@ import pytest
 from benchsite.checks import patterns
 from benchsite.models import pacing
 from tests.support.github import WRITER
-from tests.support.server import DONE, Response, adding, answer, delta, event, failure, stream, whole
+from tests.support.server import (
+    DONE,
+    Response,
+    adding,
+    answer,
+    delta,
+    event,
+    failure,
+    stream,
+    whole,
+)
 
 FAULTS = [
     failure(429, headers={"retry-after-ms": "1"}),
@@ -30,7 +40,9 @@ FAULTS = [
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("retries", [0, 12])
-def test_a_server_that_fails_three_requests_in_ten_gives_the_same_verdicts(plain, monkeypatch, seed, retries):
+def test_a_server_that_fails_three_requests_in_ten_gives_the_same_verdicts(
+    plain, monkeypatch, seed, retries
+):
     monkeypatch.setattr(pacing, "_FIRST_BACKOFF", 0.0005)
     plain.suite(150)
     wrong = range(0, 150, 4)
@@ -93,10 +105,17 @@ def test_a_schemas_pattern_cannot_hang_a_run(plain, monkeypatch, schema):
 
 def test_a_planted_key_appears_nowhere(repo, github, monkeypatch):
     key = "planted0key1with2no3usual4shape"
-    variables = {"KEY": key, "GITHUB_API_URL": github.url, "GITHUB_REPOSITORY": "team/app", "GITHUB_TOKEN": WRITER}
+    variables = {
+        "KEY": key,
+        "GITHUB_API_URL": github.url,
+        "GITHUB_REPOSITORY": "team/app",
+        "GITHUB_TOKEN": WRITER,
+    }
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    repo.configure({"m": {"api_key_env": "KEY", "query_env": {"key": "KEY"}}}, gates={"min_coverage": 0.5})
+    repo.configure(
+        {"m": {"api_key_env": "KEY", "query_env": {"key": "KEY"}}}, gates={"min_coverage": 0.5}
+    )
     repo.measure("--commit")
 
     def echo(request):
@@ -108,7 +127,13 @@ def test_a_planted_key_appears_nowhere(repo, github, monkeypatch):
             answer(request, heard, model=key),
             answer(request, f"{'.' * 70}{key}"),
             stream(delta(key[:9], reasoning=key), delta(key[9:], finish="stop"), DONE),
-            stream(delta(tool_calls=[{"id": key, "function": {"name": key, "arguments": key}}], finish="stop"), DONE),
+            stream(
+                delta(
+                    tool_calls=[{"id": key, "function": {"name": key, "arguments": key}}],
+                    finish="stop",
+                ),
+                DONE,
+            ),
             stream(delta(refusal=key, finish="content_filter"), DONE),
         ]
         return replies[request.number] if request.number < len(replies) else adding()(request)
@@ -116,14 +141,21 @@ def test_a_planted_key_appears_nowhere(repo, github, monkeypatch):
     repo.server.script = echo
     results = [repo("run", "--events", ".benchsite/events.jsonl")]
     results += [
-        repo(*line.split()) for line in ("show latest --json", "diff HEAD --full", "comment HEAD --pr 7", "build")
+        repo(*line.split())
+        for line in ("show latest --json", "diff HEAD --full", "comment HEAD --pr 7", "build")
     ]
     repo.server.script = lambda request: failure(401, f"{key} is not a key")
     results += [repo(command, code=2) for command in ("run", "probe")]
 
-    texts = [*(result.out + result.err for result in results), *github.ours, repo.everything("results", "site")]
+    texts = [
+        *(result.out + result.err for result in results),
+        *github.ours,
+        repo.everything("results", "site"),
+    ]
     texts += [
-        path.read_bytes().decode(errors="replace") for path in repo.path.glob(".benchsite/**/*") if path.is_file()
+        path.read_bytes().decode(errors="replace")
+        for path in repo.path.glob(".benchsite/**/*")
+        if path.is_file()
     ]
     assert repo.journals()
     assert "redacted" in github.ours[0]

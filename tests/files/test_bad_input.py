@@ -8,7 +8,9 @@ from benchsite.files import text
 
 CHECKS = "checks: [{type: equals, value: 1}]"
 ITEM = f"- id: a\n  prompt: p\n  {CHECKS}\n"
-DATASET = 'dataset: d.csv\nprompt: "{{ question }}"\nchecks:\n- {type: number, value: "{{ answer }}"}\n'
+DATASET = (
+    'dataset: d.csv\nprompt: "{{ question }}"\nchecks:\n- {type: number, value: "{{ answer }}"}\n'
+)
 
 
 def with_check(check):
@@ -42,7 +44,11 @@ def refused(workspace, *arguments):
         ("items:\n- just text\n", 2, "must be a mapping"),
         ("items:\n- {id: a, prompt: p}\n", 2, "no checks"),
         (f"items:\n- id: a\n  {CHECKS}\n", 2, "the prompt is empty"),
-        (f"items:\n- id: a\n  messages:\n  - {{role: usr, content: x}}\n  {CHECKS}\n", 4, 'Did you mean "user"?'),
+        (
+            f"items:\n- id: a\n  messages:\n  - {{role: usr, content: x}}\n  {CHECKS}\n",
+            4,
+            'Did you mean "user"?',
+        ),
         ("items:\n- id: a\n  prompt: Q: what\n", 3, "Put quotes around"),
         ("items:\n- id:\xa0a\n  prompt: p\n", 2, "no-break space"),
         ("items:\n- id: a\n\tprompt: p\n", 3, "not tabs"),
@@ -53,8 +59,16 @@ def refused(workspace, *arguments):
         (f"items:\n{ITEM}---\nitems: []\n", 6, "a second document"),
         ("dataset: d.csv\nprompt: {{ question }}\n", 2, "Put a template in quotes"),
         ("a: " + "[" * 100 + "]" * 100, 1, "nested more than"),
-        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9)), 8, "aliases expand"),
-        (with_check("{type: contians, value: x}"), 5, 'unknown check type "contians". Did you mean "contains"?'),
+        (
+            "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9)),
+            8,
+            "aliases expand",
+        ),
+        (
+            with_check("{type: contians, value: x}"),
+            5,
+            'unknown check type "contians". Did you mean "contains"?',
+        ),
         (with_check("{value: x}"), 5, 'no "type"'),
         (with_check("{type: equals}"), 5, '"value" is missing'),
         (with_check("{type: equals, valeu: x}"), 5, 'Did you mean "value"?'),
@@ -71,7 +85,11 @@ def refused(workspace, *arguments):
         (with_check("{type: python, function: 'gone.py:f'}"), 5, "no such file"),
         (with_check("{type: python, function: 'own.py:is_rigth'}"), 5, 'Did you mean "is_right"?'),
         (DATASET.replace("d.csv", "d.cvs"), 1, 'Did you mean "d.csv"?'),
-        (DATASET.replace("question", "qestion"), 2, 'no column "qestion". Did you mean "question"?'),
+        (
+            DATASET.replace("question", "qestion"),
+            2,
+            'no column "qestion". Did you mean "question"?',
+        ),
         (DATASET.replace("question }}", "question }"), 2, "bad template"),
         (DATASET.replace("number", "numbr"), 4, 'Did you mean "number"?'),
     ],
@@ -87,7 +105,10 @@ def test_a_wrong_suite(plain, suite, line, words):
 
 def test_a_files_mistakes_come_together(plain):
     plain.write("suites/sums.yaml", "items:\n- {id: a, prompt: p}\n- {id: b, promt: p}\n")
-    assert [line.split(": ")[0] for line in refused(plain).splitlines()] == ["suites/sums.yaml:2", "suites/sums.yaml:3"]
+    assert [line.split(": ")[0] for line in refused(plain).splitlines()] == [
+        "suites/sums.yaml:2",
+        "suites/sums.yaml:3",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -110,19 +131,44 @@ def test_a_wrong_python_check(plain, source, words):
         ("d.csv", b"question,answer\n", "d.csv:1", "no rows"),
         ("d.csv", b"question,answer\nq,1\na, b,2\n", "d.csv:3", "Put quotes around"),
         ("d.csv", b"question,answer\nq\n", "d.csv:2", 'ends before "answer"'),
-        ("d.csv", b'question,answer\n"two\nlines",1\n"open,2\nr,3\n', "d.csv:4", "does not end properly"),
+        (
+            "d.csv",
+            b'question,answer\n"two\nlines",1\n"open,2\nr,3\n',
+            "d.csv:4",
+            "does not end properly",
+        ),
         ("d.csv", b"question,answer,Answer\nq,1,2\n", "d.csv:1", "two columns"),
-        ("d.csv", b"id,question,answer\na,q,1\na,r,2\n", "d.csv:3", "already used at suites/d.csv:2"),
+        (
+            "d.csv",
+            b"id,question,answer\na,q,1\na,r,2\n",
+            "d.csv:3",
+            "already used at suites/d.csv:2",
+        ),
         ("d.csv", b"question,answer\nq,1\nr,\n", "d.csv:3", "is empty"),
         ("d.csv", b"question,answer\n,1\n", "d.csv:2", "the prompt is empty"),
         ("d.csv", b"question;answer\nq;0,125\n", "d.csv:2", "must be a number"),
         ("d.csv", b"question,answer,must_pass\nq,1,maybe\n", "d.csv:2", "true or false"),
         ("d.csv", b"question,answer\ncaf\xc3\xa9,1\ncaf\xe9,2\n", "d.csv:3", "not UTF-8"),
         ("d.csv", b"PK\x03\x04rest", "d.csv", "Export it as CSV"),
-        ("d.csv.gz", gzip.compress(b"question,answer\nq,1\n", mtime=0)[:-9], "d.csv.gz", "cut short"),
+        (
+            "d.csv.gz",
+            gzip.compress(b"question,answer\nq,1\n", mtime=0)[:-9],
+            "d.csv.gz",
+            "cut short",
+        ),
         ("d.xml", b"<a/>", "d.xml", "unknown kind"),
-        ("d.jsonl", b'{"question": "q", "answer": 1}\n{"question": "r",}\n', "d.jsonl:2", "not valid JSON"),
-        ("d.jsonl", b'{"question": "q", "answer": 1}\n{"answer": 1}\n', "d.jsonl:2", "'question' is undefined"),
+        (
+            "d.jsonl",
+            b'{"question": "q", "answer": 1}\n{"question": "r",}\n',
+            "d.jsonl:2",
+            "not valid JSON",
+        ),
+        (
+            "d.jsonl",
+            b'{"question": "q", "answer": 1}\n{"answer": 1}\n',
+            "d.jsonl:2",
+            "'question' is undefined",
+        ),
         ("d.jsonl", b'{"question": "q", "answer": 1, "answer": 2}', "d.jsonl:1", "repeated"),
         ("d.jsonl", b'{"question": "\\ud800", "answer": 1}', "d.jsonl:1", "half of a pair"),
         ("d.json", b'[\n{"question": "q", "answer": 1},\n5]', "d.json:3", "must be an object"),

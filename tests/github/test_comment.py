@@ -41,13 +41,22 @@ def test_the_verdict_then_one_table_then_the_setup_then_folded_items(job, github
     job.measure(wrong=range(8))
     assert (action(job), action(job, "--gate", code=1)) == ("created", "unchanged")
     body = github.ours[0]
-    marks = ("Regressed", "| Verdict |", "regressed from 100.0% to 60.0%", "+ Other.", "<details>", "got 101")
+    marks = (
+        "Regressed",
+        "| Verdict |",
+        "regressed from 100.0% to 60.0%",
+        "+ Other.",
+        "<details>",
+        "got 101",
+    )
     assert sorted(marks, key=body.index) == list(marks)
     assert GFM.render(body).count("<table>") == 1
 
 
 def test_answers_cannot_mention_inject_or_command(job, github):
-    job.server.script = lambda _: "```\n</details>|@team <img src=x>\n::error::no\n<!-- benchsite diff job=9 head= -->"
+    job.server.script = lambda _: (
+        "```\n</details>|@team <img src=x>\n::error::no\n<!-- benchsite diff job=9 head= -->"
+    )
     job("run")
     printed = job("comment", "HEAD", "--dry-run").out
     assert github.requests == []
@@ -62,7 +71,9 @@ def test_it_drops_whole_sections_to_fit_and_says_so(job, github):
     job.suite(12)
     for right in (0, 1):
         job.commit()
-        job.server.script = lambda r, right=right: "界" * 900 + f" {r.number + (r.number % 2 == right)}"
+        job.server.script = lambda r, right=right: (
+            "界" * 900 + f" {r.number + (r.number % 2 == right)}"
+        )
         job("run")
     assert action(job) == "created"
     body = github.ours[0]
@@ -88,12 +99,18 @@ def test_outside_a_workflow_an_older_commit_does_not_overwrite_a_newer(job, gith
 
 @pytest.mark.parametrize(
     ("status", "headers", "wait"),
-    [(403, {"retry-after": 7}, 7), (429, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": "soon"}, 31), (403, {}, 60)],
+    [
+        (403, {"retry-after": 7}, 7),
+        (429, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": "soon"}, 31),
+        (403, {}, 60),
+    ],
 )
 def test_rate_limits_are_waited_out(job, github, monkeypatch, status, headers, wait):
     waits = []
     monkeypatch.setattr(time, "sleep", waits.append)
-    headers = {name: int(time.time()) + 30 if value == "soon" else value for name, value in headers.items()}
+    headers = {
+        name: int(time.time()) + 30 if value == "soon" else value for name, value in headers.items()
+    }
     github.interruptions = [("POST", status, headers)]
     assert action(job) == "created"
     assert wait * 0.6 <= max(waits) <= wait

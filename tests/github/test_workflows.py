@@ -38,7 +38,11 @@ class Team:
         repo.suite(system=system)
         repo.commit(f"Say: {system}")
         if measure:
-            repo("run", "--stale", "--push" if "branch" in repo.read("benchsite.yaml") else "--commit")
+            repo(
+                "run",
+                "--stale",
+                "--push" if "branch" in repo.read("benchsite.yaml") else "--commit",
+            )
         repo.git("push", "origin", "feature")
 
     def review(self, fork=False, job=None, **options):
@@ -46,15 +50,30 @@ class Team:
         repo, git = self.repo, self.repo.git
         git("fetch", "origin")
         base, head = git("rev-parse", "origin/main", "feature").split()
-        merge = git("commit-tree", git("merge-tree", "--write-tree", base, head), "-p", base, "-p", head, "-m", "Merge")
+        merge = git(
+            "commit-tree",
+            git("merge-tree", "--write-tree", base, head),
+            "-p",
+            base,
+            "-p",
+            head,
+            "-m",
+            "Merge",
+        )
         git("push", "origin", f"+{merge}:refs/pull/7/merge")
         self.github.heads[7] = head
         origin = {"full_name": "fork/app" if fork else "team/app"}
         event = {
-            "pull_request": {"number": 7, "head": {"sha": head, "repo": origin}, "base": {"sha": base, "ref": "main"}}
+            "pull_request": {
+                "number": 7,
+                "head": {"sha": head, "repo": origin},
+                "base": {"sha": base, "ref": "main"},
+            }
         }
         options |= {"token": READER} if fork else {"secrets": SECRETS}
-        return self.runner.play(job or jobs_of(repo, "review")[0], event, ref="refs/pull/7/merge", **options)
+        return self.runner.play(
+            job or jobs_of(repo, "review")[0], event, ref="refs/pull/7/merge", **options
+        )
 
     def on_main(self, change):
         branch = self.repo.git("branch", "--show-current")
@@ -65,7 +84,12 @@ class Team:
         self.repo.git("checkout", branch)
 
     def squash(self):
-        self.on_main(lambda: (self.repo.git("merge", "--squash", "feature"), self.repo.commit("Change the prompt")))
+        self.on_main(
+            lambda: (
+                self.repo.git("merge", "--squash", "feature"),
+                self.repo.commit("Change the prompt"),
+            )
+        )
         self.repo.git("push", "origin", ":refs/pull/7/merge", ":feature")
 
     def publish(self, workflow="publish"):
@@ -97,9 +121,18 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     assert first.failed == ["Gate"], first.log
     (comment,) = github.ours
     assert comment.split("\n")[1].startswith("🔴 Regressed")
-    assert all(words in comment for words in ("+ Be worse.", "<details>", "10 broken", github.heads[7][:7]))
-    (run,) = [run for run in first.workspace.json("list", "--runs")["runs"] if run["provenance"]["pull_request"]]
-    assert (run["provenance"]["head"], run["provenance"]["subject"]) == (github.heads[7], "Say: Be worse.")
+    assert all(
+        words in comment for words in ("+ Be worse.", "<details>", "10 broken", github.heads[7][:7])
+    )
+    (run,) = [
+        run
+        for run in first.workspace.json("list", "--runs")["runs"]
+        if run["provenance"]["pull_request"]
+    ]
+    assert (run["provenance"]["head"], run["provenance"]["subject"]) == (
+        github.heads[7],
+        "Say: Be worse.",
+    )
     team.publish()
     assert "m 100.0%" in team.page("index.html")
     assert "50.0%" not in team.page("index.html")
@@ -109,12 +142,18 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     team.propose("Be kind.")
     assert team.review().failed == []
     (edited,) = github.ours
-    assert (len(github.comments), "No clear change" in edited, "Be worse" in edited) == (151, True, False)
+    assert (len(github.comments), "No clear change" in edited, "Be worse" in edited) == (
+        151,
+        True,
+        False,
+    )
     assert "from a newer run" in team.review(job_id=first.id).log
     assert github.ours == [edited]
 
     if base_moves:
-        team.on_main(lambda: (team.repo.write("other.txt", "."), team.repo.commit("Something else")))
+        team.on_main(
+            lambda: (team.repo.write("other.txt", "."), team.repo.commit("Something else"))
+        )
     team.squash()
     team.publish()
     assert len(server.requests) == 60
@@ -170,7 +209,9 @@ def test_a_shallow_checkout_names_the_fix(team, github):
     assert team.review(depth=2).steps["Comment"] == 0
 
 
-def test_a_forks_comment_is_posted_by_a_second_job_that_trusts_nothing(team, github, server, monkeypatch):
+def test_a_forks_comment_is_posted_by_a_second_job_that_trusts_nothing(
+    team, github, server, monkeypatch
+):
     team.set_up(results={"branch": "benchmarks"})
     team.repo.git("push")
     team.publish()
@@ -227,7 +268,10 @@ def test_the_composite_action(team, github, monkeypatch):
     team.publish()
     team.propose("Be worse.")
     action = yaml.safe_load((ROOT / "action.yml").read_text())
-    inputs = {name: about["default"] for name, about in action["inputs"].items()} | {"run": "true", "push": "true"}
+    inputs = {name: about["default"] for name, about in action["inputs"].items()} | {
+        "run": "true",
+        "push": "true",
+    }
     steps = [{"uses": "actions/checkout@", "with": {"fetch-depth": 0}}, *action["runs"]["steps"]]
     monkeypatch.setenv("MODEL_KEY", "the-models-key")
     job = team.review(job={"steps": steps}, inputs=inputs)
@@ -238,7 +282,10 @@ def test_the_composite_action(team, github, monkeypatch):
 def lint(folder, *more):
     actionlint = need(shutil.which("actionlint"), "actionlint is not on PATH")
     files = sorted(folder.glob(".github/workflows/*.yml"))
-    for command in ([actionlint, *files], [Path(sys.executable).with_name("zizmor"), "--offline", *files, *more]):
+    for command in (
+        [actionlint, *files],
+        [Path(sys.executable).with_name("zizmor"), "--offline", *files, *more],
+    ):
         done = subprocess.run(command, capture_output=True, text=True, cwd=folder)
         assert done.returncode == 0, done.stdout + done.stderr
     for file in [*files, *more]:
@@ -248,7 +295,8 @@ def lint(folder, *more):
 
 
 @pytest.mark.parametrize(
-    "options", ["--nightly --api-key-env KEY", "--local", f"app --local --nightly --source {SOURCE}"]
+    "options",
+    ["--nightly --api-key-env KEY", "--local", f"app --local --nightly --source {SOURCE}"],
 )
 def test_the_generated_workflows_pass_actionlint_and_zizmor(empty, options):
     empty.git("init")

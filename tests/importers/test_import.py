@@ -14,13 +14,29 @@ def imported(workspace, pattern, *arguments, code=0):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["inspect/{}/*.json", "inspect/{}/*.eval", "lmeval/{}/results*", "lmeval/{}/samples*", "promptfoo/{}.json"],
+    [
+        "inspect/{}/*.json",
+        "inspect/{}/*.eval",
+        "lmeval/{}/results*",
+        "lmeval/{}/samples*",
+        "promptfoo/{}.json",
+    ],
 )
 def test_two_imports_pair(empty, pattern):
-    runs = [imported(empty, f"harness-outputs/{pattern.format(name)}")[0] for name in ("model-a", "model-b")]
-    assert [(run["counts"]["pass"], run["item_count"], run["warnings"]) for run in runs] == [(16, 20, []), (13, 20, [])]
+    runs = [
+        imported(empty, f"harness-outputs/{pattern.format(name)}")[0]
+        for name in ("model-a", "model-b")
+    ]
+    assert [(run["counts"]["pass"], run["item_count"], run["warnings"]) for run in runs] == [
+        (16, 20, []),
+        (13, 20, []),
+    ]
     (comparison,) = empty.json("compare", *(run["model"] for run in runs))["comparisons"]
-    assert (len(comparison["broken"]), len(comparison["fixed"]), comparison["p"]) == (5, 2, 0.453125)
+    assert (len(comparison["broken"]), len(comparison["fixed"]), comparison["p"]) == (
+        5,
+        2,
+        0.453125,
+    )
     assert imported(empty, f"harness-outputs/{pattern.format('model-a')}")[0]["id"] == runs[0]["id"]
     assert (len(empty.bundles()), "127.0.0.1" in empty.everything("results")) == (2, False)
 
@@ -49,7 +65,12 @@ def test_errors_stay_errors_and_repeats_stay_repeats(empty, pattern, counts, ite
 
 def test_tau_bench_gives_the_published_figures(empty):
     (run,) = imported(empty, "tau-bench/*.json")
-    assert [round(chance, 3) for chance in run["pass_hat_k"].values()] == [0.420, 0.273, 0.220, 0.200]
+    assert [round(chance, 3) for chance in run["pass_hat_k"].values()] == [
+        0.420,
+        0.273,
+        0.220,
+        0.200,
+    ]
 
 
 def test_missing_samples_are_noticed_and_totals_alone_are_labelled(empty):
@@ -112,16 +133,27 @@ def test_a_wrong_file_is_refused(empty, name, content, words):
 
 def test_ids_that_differ_only_in_a_path_stay_apart(empty):
     ids = ["get[/api/users/list]", "get[/api/orders/list]", "/home/ann/a/t.py", "/home/ann/b/t.py"]
-    empty.write("r.jsonl", "\n".join(json.dumps({"id": name, "passed": True, "error": False}) for name in ids))
+    empty.write(
+        "r.jsonl",
+        "\n".join(json.dumps({"id": name, "passed": True, "error": False}) for name in ids),
+    )
     (run,) = empty.json("import", "r.jsonl")["runs"]
-    assert (run["item_count"], run["score"], "/home/ann" in empty.everything("results")) == (4, 1, False)
+    assert (run["item_count"], run["score"], "/home/ann" in empty.everything("results")) == (
+        4,
+        1,
+        False,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(empty, encoding):
     empty.write("clean.csv", "id,score\ncafé,1\nb,0.5\n")
-    empty.write("saved.csv", "Results of May\r\n\r\n ID ;Score\r\ncafé;1\r\n;\r\nb;0,5\r\n".encode(encoding))
-    clean, saved = (empty.json("import", name, "--model", "m")["runs"][0] for name in ("clean.csv", "saved.csv"))
+    empty.write(
+        "saved.csv", "Results of May\r\n\r\n ID ;Score\r\ncafé;1\r\n;\r\nb;0,5\r\n".encode(encoding)
+    )
+    clean, saved = (
+        empty.json("import", name, "--model", "m")["runs"][0] for name in ("clean.csv", "saved.csv")
+    )
     assert (saved["score"], saved["fingerprints"]) == (0.75, clean["fingerprints"])
 
 

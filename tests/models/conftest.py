@@ -2,7 +2,7 @@ import pytest
 
 from benchsite.config.models import EndpointSettings
 from benchsite.models.base import ChatRequest
-from benchsite.models.equipment import Equipment
+from benchsite.models.resources import RunResources
 
 
 @pytest.fixture
@@ -10,7 +10,11 @@ def endpoint(server):
     made = []
 
     def make(**settings):
-        made.append(Equipment().connect("m", EndpointSettings(**{"base_url": server.url, "retries": 0, **settings})))
+        made.append(
+            RunResources().connect(
+                "m", EndpointSettings(**{"base_url": server.url, "retries": 0, **settings})
+            )
+        )
         return made[-1]
 
     yield make
@@ -25,6 +29,8 @@ def ask(server, endpoint):
     def ask(*responses, params=None, prompt="What is 1 + 1?", **settings):
         if responses:
             server.replies(*responses)
-        return endpoint(**settings).chat(ChatRequest([{"role": "user", "content": prompt}], params or {}))
+        return endpoint(**settings).chat(
+            ChatRequest([{"role": "user", "content": prompt}], params or {})
+        )
 
     return ask

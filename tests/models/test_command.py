@@ -34,14 +34,29 @@ def test_an_application_is_measured_and_goes_stale_with_its_source(repo):
     [
         ("print('4')", "pass", None, "4"),
         ("print(json.dumps({'output': 4}))", "pass", None, "4"),
-        ("print(json.dumps({'choices': [{'message': {'content': '<think>5</think>4'}}]}))", "pass", None, "4"),
-        ("print(json.dumps({'answer': 4, 'sure': True}))", "fail", "wrong_answer", '{"answer": 4, "sure": true}'),
+        (
+            "print(json.dumps({'choices': [{'message': {'content': '<think>5</think>4'}}]}))",
+            "pass",
+            None,
+            "4",
+        ),
+        (
+            "print(json.dumps({'answer': 4, 'sure': True}))",
+            "fail",
+            "wrong_answer",
+            '{"answer": 4, "sure": true}',
+        ),
         ("pass", "fail", "no_answer", ""),
         ("print(4); raise KeyError('x')", "fail", "crashed", ""),
         ("time.sleep(60)", "fail", "runaway", ""),
         ("while True: print('4' * 99999)", "fail", "runaway", ""),
         ("sys.exit(75)", "error", "server_error", ""),
-        ("print(json.dumps({'error': 'the index is down', 'code': 503}))", "error", "server_error", ""),
+        (
+            "print(json.dumps({'error': 'the index is down', 'code': 503}))",
+            "error",
+            "server_error",
+            "",
+        ),
         ("os.path.exists('t') or (open('t', 'w'), sys.exit(75)); print(4)", "pass", None, "4"),
     ],
 )
@@ -53,7 +68,11 @@ def test_what_its_output_means(empty, code, status, reason, output):
 
 def test_it_may_report_usage_and_metrics_and_its_keys_are_not_stored(empty, monkeypatch):
     monkeypatch.setenv("APP_API_KEY", "planted-key-value")
-    figures = {"usage": {"input_tokens": 7, "output_tokens": 3}, "cost": 0.5, "metrics": {"lookups": 2}}
+    figures = {
+        "usage": {"input_tokens": 7, "output_tokens": 3},
+        "cost": 0.5,
+        "metrics": {"lookups": 2},
+    }
     application(empty, f"print(json.dumps({{'output': os.environ['APP_API_KEY'], **{figures}}}))")
     attempt = empty.attempt({"checks": [{"type": "contains", "value": "planted"}]}, None)
     assert (attempt["score"], attempt["output_tokens"], attempt["cost"], attempt["metrics"]) == (

@@ -22,10 +22,22 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
     ("response", "kind", "words"),
     [
         # Under HTTP 200
-        (whole({"error": "Unexpected endpoint or method. (POST /chat)"}), "no_route", "Unexpected endpoint"),
+        (
+            whole({"error": "Unexpected endpoint or method. (POST /chat)"}),
+            "no_route",
+            "Unexpected endpoint",
+        ),
         (failure(200, "upstream died", code=502), "server_error", "upstream died"),
-        (stream(delta("4"), event({"error": {"code": 429, "message": "slow"}}), DONE), "rate_limited", "slow"),
-        (stream(delta("4"), event({"error": {"message": "x1"}, "choices": [{"delta": {}}]})), "server_error", "x1"),
+        (
+            stream(delta("4"), event({"error": {"code": 429, "message": "slow"}}), DONE),
+            "rate_limited",
+            "slow",
+        ),
+        (
+            stream(delta("4"), event({"error": {"message": "x1"}, "choices": [{"delta": {}}]})),
+            "server_error",
+            "x1",
+        ),
         (stream(delta("4"), delta(finish="error"), DONE), "server_error", "finish_reason"),
         (stream(b'error: {"code": 500, "message": "slot"}\n\n', DONE), "server_error", "slot"),
         (stream(b"event: error\ndata: overloaded\n\n", DONE), "server_error", "overloaded"),
@@ -34,19 +46,31 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
         (whole([{"error": {"code": 503, "message": "busy"}}], 503), "server_error", "busy"),
         (failure(200, "denied", code="401"), "auth", "denied"),
         (whole({"object": "error", "message": "odd", "code": 400}, 400), "rejected", "odd"),
-        (whole("<html><style>a{}</style><h1>Bad Gateway</h1></html>", 502), "server_error", "502: Bad Gateway"),
+        (
+            whole("<html><style>a{}</style><h1>Bad Gateway</h1></html>", 502),
+            "server_error",
+            "502: Bad Gateway",
+        ),
         (whole("", 500), "server_error", "Internal Server Error"),
         # Context overflow
         (failure(400, "too big", type="exceed_context_size_error"), "context_overflow", "too big"),
         (failure(500, "Context size has been exceeded."), "context_overflow", "Context"),
         (failure(400, "x", code="context_length_exceeded"), "context_overflow", "x"),
-        (failure(400, "This model's maximum context length is 8192; max_tokens is 5"), "context_overflow", "8192"),
+        (
+            failure(400, "This model's maximum context length is 8192; max_tokens is 5"),
+            "context_overflow",
+            "8192",
+        ),
         (failure(400, "prompt is too long: 210000 tokens"), "context_overflow", "210000"),
         (failure(400, "The input token count (9) exceeds the maximum"), "context_overflow", "(9)"),
         (whole("", 413), "context_overflow", "413"),
         (failure(503, "not enough memory for context size 8192"), "server_error", "memory"),
         (failure(500, "failed to allocate the context window"), "server_error", "allocate"),
-        (whole({"choices": [{"message": {"content": "4"}, "finish_reason": "abort"}]}), "server_error", "abort"),
+        (
+            whole({"choices": [{"message": {"content": "4"}, "finish_reason": "abort"}]}),
+            "server_error",
+            "abort",
+        ),
         (failure(500, "context deadline exceeded"), "server_error", "deadline"),
         # Money and speed, which are told apart by code
         (failure(429, QUOTA, type="insufficient_quota"), "billing", QUOTA),
@@ -58,18 +82,30 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
         # Filters
         (failure(400, "no", code="content_filter"), "filtered", "no"),
         (failure(403, "Your input was flagged"), "filtered", "flagged"),
-        (stream(delta("a"), event({"error": {"code": "invalid_prompt", "message": "no"}})), "filtered", "no"),
+        (
+            stream(delta("a"), event({"error": {"code": "invalid_prompt", "message": "no"}})),
+            "filtered",
+            "no",
+        ),
         (stream(delta("a"), delta(finish="content_filter")), "filtered", "filter"),
         (stream(delta(refusal="I cannot"), STOP), "filtered", "I cannot"),
         # Settings
         (failure(401, "Invalid API Key"), "auth", "Invalid"),
-        (failure(400, "API key not valid", details=[{"reason": "API_KEY_INVALID"}]), "auth", "not valid"),
+        (
+            failure(400, "API key not valid", details=[{"reason": "API_KEY_INVALID"}]),
+            "auth",
+            "not valid",
+        ),
         (failure(404, "The model `m` does not exist."), "unknown_model", "`m`"),
         (failure(400, "m is not a valid model ID"), "unknown_model", "valid"),
         (whole({"detail": "Not Found"}, 404), "no_route", "Not Found"),
         (whole("", 308, location="/elsewhere"), "no_route", "308"),
         (failure(400, "no", param="temperature", code="unsupported_value"), "bad_setting", "no"),
-        (whole([{"error": {"code": 400, "message": 'Unknown name "seed"'}}], 400), "bad_setting", "seed"),
+        (
+            whole([{"error": {"code": 400, "message": 'Unknown name "seed"'}}], 400),
+            "bad_setting",
+            "seed",
+        ),
     ],
 )
 def test_faults_are_classified_and_keep_the_servers_words(ask, response, kind, words):
@@ -81,7 +117,10 @@ def test_faults_are_classified_and_keep_the_servers_words(ask, response, kind, w
 @pytest.mark.parametrize(
     ("response", "requests"),
     [
-        *((failure(status, headers={"retry-after": "0"}), 3) for status in (408, 409, 429, 500, 503)),
+        *(
+            (failure(status, headers={"retry-after": "0"}), 3)
+            for status in (408, 409, 429, 500, 503)
+        ),
         (failure(500, headers={"x-should-retry": "false"}), 1),
         (failure(400, headers={"x-should-retry": "true", "retry-after": "0"}), 3),
         (failure(400), 1),
@@ -152,7 +191,10 @@ def forever(*parts):
         pytest.param(lambda: forever(b": ping\n\n", 0.02), "timeout", id="keep-alives for ever"),
         pytest.param(lambda: stream(60), "timeout", id="silence"),
         pytest.param(lambda: stream(delta("a"), 60), "timeout", id="a token, then silence"),
-        pytest.param(lambda: Response(itertools.cycle([b" ", 0.02]), content_type="application/json"), "timeout"),
+        pytest.param(
+            lambda: Response(itertools.cycle([b" ", 0.02]), content_type="application/json"),
+            "timeout",
+        ),
         pytest.param(lambda: forever(delta("a"), 0.02), "runaway", id="tokens for ever"),
         pytest.param(
             lambda: Response(itertools.chain([1.1], itertools.cycle([delta("a"), 0.02]))),

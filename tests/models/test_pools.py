@@ -16,22 +16,37 @@ def spare():
 
 
 def pool(workspace, first, second, **settings):
-    endpoints = [{"name": "near", "base_url": first}, {"name": "far", "base_url": second, "model": "big-m"}]
+    endpoints = [
+        {"name": "near", "base_url": first},
+        {"name": "far", "base_url": second, "model": "big-m"},
+    ]
     workspace.write(
-        "benchsite.yaml", {"models": {"m": {"endpoints": endpoints, "concurrency": 1, "retries": 0, **settings}}}
+        "benchsite.yaml",
+        {"models": {"m": {"endpoints": endpoints, "concurrency": 1, "retries": 0, **settings}}},
     )
 
 
 @pytest.mark.parametrize(
     ("fault", "switches"),
-    [(failure(503), 0), (failure(429, headers={"retry-after": "100"}), 1), (failure(401), 0), (b"", 0)],
+    [
+        (failure(503), 0),
+        (failure(429, headers={"retry-after": "100"}), 1),
+        (failure(401), 0),
+        (b"", 0),
+    ],
 )
 def test_a_member_that_fails_is_passed_over(plain, server, spare, fault, switches):
     pool(plain, server.url, spare.url)
     server.script = lambda request: fault if request.number >= 5 else adding()(request)
     (run,) = plain.json("run")["runs"]
-    assert (run["score"], run["members"], spare.requests[0].body["model"]) == (1, {"near": 5, "far": 15}, "big-m")
-    totals = [run["metrics"][name] * 20 for name in ("pool_attempts", "failovers", "rate_limit_switches")]
+    assert (run["score"], run["members"], spare.requests[0].body["model"]) == (
+        1,
+        {"near": 5, "far": 15},
+        "big-m",
+    )
+    totals = [
+        run["metrics"][name] * 20 for name in ("pool_attempts", "failovers", "rate_limit_switches")
+    ]
     assert totals == pytest.approx([21, 1, switches])
     exchanges = plain.json("show", run["id"])["items"][5]["attempts"][0]["outcome"]["exchanges"]
     assert [exchange["member"] for exchange in exchanges] == ["near", "far"]
@@ -41,7 +56,10 @@ def test_a_member_that_fails_is_passed_over(plain, server, spare, fault, switche
 def test_what_is_wrong_with_a_request_moves_it_nowhere(plain, server, spare):
     pool(plain, server.url, spare.url)
     server.script = lambda _: failure(400, "prompt is too long")
-    assert (plain.json("run")["runs"][0]["reasons"], spare.requests) == ({"context_overflow": 20}, [])
+    assert (plain.json("run")["runs"][0]["reasons"], spare.requests) == (
+        {"context_overflow": 20},
+        [],
+    )
 
 
 def test_the_run_stops_only_when_no_member_can_serve(plain, server, dead_url):
@@ -51,14 +69,24 @@ def test_the_run_stops_only_when_no_member_can_serve(plain, server, dead_url):
     assert plain.measure(errors={3})["counts"]["error"] == 1
 
 
-def test_headers_and_query_parameters_from_the_environment_are_sent_and_never_stored(plain, server, monkeypatch):
+def test_headers_and_query_parameters_from_the_environment_are_sent_and_never_stored(
+    plain, server, monkeypatch
+):
     plain.configure(
-        {"m": {"headers_env": {"api-key": "AZ_KEY"}, "query_env": {"code": "AZ_CODE"}, "headers": {"X-Team": "qa"}}}
+        {
+            "m": {
+                "headers_env": {"api-key": "AZ_KEY"},
+                "query_env": {"code": "AZ_CODE"},
+                "headers": {"X-Team": "qa"},
+            }
+        }
     )
     assert "AZ_KEY is not set" in plain("run", code=2).err
     monkeypatch.setenv("AZ_KEY", "header-secret")
     monkeypatch.setenv("AZ_CODE", "query-secret")
-    server.script = lambda r: failure(500, f"{r.headers} {r.path}") if r.number % 2 else f"{r.headers} {r.path}"
+    server.script = lambda r: (
+        failure(500, f"{r.headers} {r.path}") if r.number % 2 else f"{r.headers} {r.path}"
+    )
     plain("run", "--events", "events.jsonl", code=3)
     request = server.requests[0]
     assert (request.headers["api-key"], request.headers["x-team"]) == ("header-secret", "qa")
@@ -76,8 +104,13 @@ def test_a_cap_on_requests_spaces_them_across_threads_and_suites(plain, server):
 
 
 def test_a_models_own_proxy_and_certificate_authority(plain, server):
-    plain.configure({"m": {"base_url": "http://model.invalid/v1", "proxy": server.url.removesuffix("/v1")}})
-    assert (plain.measure()["score"], server.requests[0].path) == (1, "http://model.invalid/v1/chat/completions")
+    plain.configure(
+        {"m": {"base_url": "http://model.invalid/v1", "proxy": server.url.removesuffix("/v1")}}
+    )
+    assert (plain.measure()["score"], server.requests[0].path) == (
+        1,
+        "http://model.invalid/v1/chat/completions",
+    )
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     plain.write("ca.pem", authority.cert_pem.bytes())

@@ -49,7 +49,9 @@ REPLIES = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(WIRE.glob("*/*.http")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(WIRE.glob("*/*.http")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_a_recording_parses(ask, path):
     name = f"{path.parent.name}/{path.name.removesuffix('.response.http')}"
     outcome = ask(path.read_bytes(), extra_body={"cache_prompt": False})

@@ -30,11 +30,17 @@ def test_a_base_url_without_v1_gets_a_hint(endpoint, server):
 
 
 def test_the_token_cap_is_renamed_once_the_server_asks(endpoint, server):
-    refusal = failure(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", param="max_tokens")
+    refusal = failure(
+        400,
+        "'max_tokens' is not supported. Use 'max_completion_tokens' instead.",
+        param="max_tokens",
+    )
     server.script = lambda request: refusal if "max_tokens" in request.body else "ok"
     model = endpoint()
     first, second = model.chat(HELLO), model.chat(HELLO)
-    assert [[name for name in e.request if "max" in name] for e in first.exchanges + second.exchanges] == [
+    assert [
+        [name for name in e.request if "max" in name] for e in first.exchanges + second.exchanges
+    ] == [
         ["max_tokens"],
         ["max_completion_tokens"],
         ["max_completion_tokens"],
@@ -43,9 +49,14 @@ def test_the_token_cap_is_renamed_once_the_server_asks(endpoint, server):
 
 
 def test_our_own_request_for_usage_is_dropped_if_refused_but_the_users_is_not(ask, server):
-    server.script = lambda r: failure(400, "unknown field stream_options") if "stream_options" in r.body else "ok"
+    server.script = lambda r: (
+        failure(400, "unknown field stream_options") if "stream_options" in r.body else "ok"
+    )
     assert ask().answer == "ok"
-    assert ask(extra_body={"stream_options": {"include_usage": True}}).fault.setting == "stream_options"
+    assert (
+        ask(extra_body={"stream_options": {"include_usage": True}}).fault.setting
+        == "stream_options"
+    )
 
 
 def test_a_server_that_passes_the_cap_is_warned_of(ask):
@@ -61,8 +72,12 @@ def test_a_prompt_cut_in_silence_is_warned_of(ask):
 
 def test_another_key_header_and_query_are_sent_and_never_kept(ask, server, monkeypatch):
     monkeypatch.setenv("KEY", "azure-secret-1")
-    echo = failure(500, f"azure-secret-1 at {server.url}/x?api-version=2024-10-21 in /home/me/models/a.gguf")
-    outcome = ask(echo, api_key_env="KEY", api_key_header="api-key", query={"api-version": "2024-10-21"})
+    echo = failure(
+        500, f"azure-secret-1 at {server.url}/x?api-version=2024-10-21 in /home/me/models/a.gguf"
+    )
+    outcome = ask(
+        echo, api_key_env="KEY", api_key_header="api-key", query={"api-version": "2024-10-21"}
+    )
     (request,) = server.requests
     assert (request.path, request.headers["api-key"]) == (
         "/v1/chat/completions?api-version=2024-10-21",

@@ -18,7 +18,11 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
 
 def tunnel(listener, port, heard):
     """Serves one CONNECT, whatever it names, by joining it to a loopback `port`."""
-    with suppress(OSError), listener.accept()[0] as near, socket.create_connection(("127.0.0.1", port)) as far:
+    with (
+        suppress(OSError),
+        listener.accept()[0] as near,
+        socket.create_connection(("127.0.0.1", port)) as far,
+    ):
         heard.append(near.recv(9999))
         while not heard[0].endswith(b"\r\n\r\n"):
             heard[0] += near.recv(9999)
@@ -27,7 +31,9 @@ def tunnel(listener, port, heard):
             (far if ready is near else near).sendall(data)
 
 
-def test_the_proxy_gets_its_password_and_the_server_alone_gets_the_key(endpoint, tmp_path, monkeypatch):
+def test_the_proxy_gets_its_password_and_the_server_alone_gets_the_key(
+    endpoint, tmp_path, monkeypatch
+):
     authority, context, heard = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
     authority.issue_cert("model.invalid").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
@@ -36,7 +42,9 @@ def test_the_proxy_gets_its_password_and_the_server_alone_gets_the_key(endpoint,
         monkeypatch.setenv("https_proxy", f"http://me:p%40ss@127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "other.invalid")
         monkeypatch.setenv("KEY", "a-planted-key")
-        model = endpoint(base_url="https://model.invalid/v1", ca_file=str(tmp_path / "ca.pem"), api_key_env="KEY")
+        model = endpoint(
+            base_url="https://model.invalid/v1", ca_file=str(tmp_path / "ca.pem"), api_key_env="KEY"
+        )
         assert [model.chat(HELLO).answer for _ in range(2)] == ["2", "2"]
     assert heard[0].startswith(b"CONNECT model.invalid:443 ")
     assert (b"Basic bWU6cEBzcw==" in heard[0], b"planted" in heard[0]) == (True, False)

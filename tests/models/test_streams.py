@@ -21,20 +21,36 @@ def message(finish="stop", **fields):
 @pytest.mark.parametrize(
     "parts",
     [
-        pytest.param([b": PROCESSING\n\n", b": ping\n", b"data:\n\n", delta("hi"), STOP, DONE], id="keep-alives"),
+        pytest.param(
+            [b": PROCESSING\n\n", b": ping\n", b"data:\n\n", delta("hi"), STOP, DONE],
+            id="keep-alives",
+        ),
         pytest.param([b"data:" + HI + b"\n\n", DONE], id="no space after the colon"),
         pytest.param([b"\xef\xbb\xbf", delta("hi"), DONE], id="byte-order mark"),
-        pytest.param([b'data: {"choices":\ndata: [{"delta": {"content": "hi"}}]}\n\n', DONE], id="two data lines"),
-        pytest.param([b"data: " + HI + b"\r", b"\n\r", b"\ndata: [DONE]\r\n\r\n"], id="CRLF split between chunks"),
+        pytest.param(
+            [b'data: {"choices":\ndata: [{"delta": {"content": "hi"}}]}\n\n', DONE],
+            id="two data lines",
+        ),
+        pytest.param(
+            [b"data: " + HI + b"\r", b"\n\r", b"\ndata: [DONE]\r\n\r\n"],
+            id="CRLF split between chunks",
+        ),
         pytest.param([b"data: " + HI + b"\r\rdata: [DONE]\r\r"], id="CR alone"),
         pytest.param([b"data: " + HI + b"\ndata: [DONE]\n"], id="no blank lines"),
         pytest.param([delta("hi"), b"data: [DONE]"], id="no last line end"),
         pytest.param([delta("hi"), DONE], id="DONE with no finish reason"),
         pytest.param([delta("hi"), STOP], id="finish reason with no DONE"),
         pytest.param([delta("hi"), STOP, DONE, 60], id="held open after DONE"),
-        pytest.param([event({"id": "", "model": "", "choices": []}), delta("hi"), STOP], id="empty choices"),
-        pytest.param([delta("hi"), event({"choices": [{"index": 0}]}), STOP], id="a choice with no delta"),
-        pytest.param([event({"error": None, "choices": [{"delta": {"content": "hi"}}]}), STOP], id="null error"),
+        pytest.param(
+            [event({"id": "", "model": "", "choices": []}), delta("hi"), STOP], id="empty choices"
+        ),
+        pytest.param(
+            [delta("hi"), event({"choices": [{"index": 0}]}), STOP], id="a choice with no delta"
+        ),
+        pytest.param(
+            [event({"error": None, "choices": [{"delta": {"content": "hi"}}]}), STOP],
+            id="null error",
+        ),
         pytest.param([b"id: 1\nevent: message\nretry: 5\n", delta("hi"), STOP], id="other fields"),
     ],
 )
@@ -49,15 +65,16 @@ def test_unicode_line_separators_survive_one_byte_chunks(ask):
 
 
 def test_surrogates_split_between_chunks_are_joined_and_lone_ones_replaced(ask):
-    parts = [b'data: {"choices":[{"delta":{"content":"%s"}}]}\n\n' % half for half in (rb"\ud83d", rb"\ude42 \ud83d")]
+    parts = [
+        b'data: {"choices":[{"delta":{"content":"%s"}}]}\n\n' % half
+        for half in (rb"\ud83d", rb"\ude42 \ud83d")
+    ]
     assert ask(stream(*parts, STOP)).answer == "🙂 \ufffd"
 
 
 @given(st.lists(st.integers(0, 140)))
 def test_any_split_of_the_bytes_gives_the_same_events(cuts):
-    data = (
-        b"\xef\xbb\xbf: c\r\n\r\ndata: a\r\ndata: \xe2\x80\xa8b\r\n\r\nerror: {}\r\rdata:c\n\n\nevent: error\ndata: d"
-    )
+    data = b"\xef\xbb\xbf: c\r\n\r\ndata: a\r\ndata: \xe2\x80\xa8b\r\n\r\nerror: {}\r\rdata:c\n\n\nevent: error\ndata: d"
     parser, edges = EventParser(), [0, *sorted(cuts), len(data)]
     events = [e for start, end in itertools.pairwise(edges) for e in parser.feed(data[start:end])]
     found = [(e.data, e.error) for e in events + parser.finish()]
@@ -107,14 +124,33 @@ def test_the_content_type_decides_how_a_reply_is_read(ask):
 
 
 def test_comments_and_an_opening_role_are_not_the_first_token(ask):
-    outcome = ask(stream(b": ping\n\n", delta(None, role="assistant"), delta(""), 0.2, delta("a"), 0.1, STOP, DONE))
+    outcome = ask(
+        stream(
+            b": ping\n\n",
+            delta(None, role="assistant"),
+            delta(""),
+            0.2,
+            delta("a"),
+            0.1,
+            STOP,
+            DONE,
+        )
+    )
     assert 200 <= outcome.ttft_ms <= outcome.latency_ms
     assert outcome.latency_ms >= 300
 
 
 def test_a_blank_never_replaces_what_is_known(ask):
     named = event({"model": "real", "system_fingerprint": "fp1", "choices": []})
-    outcome = ask(stream(named, delta("a", "length"), event({"model": "", "system_fingerprint": None}), delta(), DONE))
+    outcome = ask(
+        stream(
+            named,
+            delta("a", "length"),
+            event({"model": "", "system_fingerprint": None}),
+            delta(),
+            DONE,
+        )
+    )
     assert (outcome.served_model, outcome.backend, outcome.truncated) == ("real", "fp1", True)
 
 
@@ -125,12 +161,22 @@ def usage(tokens, **fields):
 @pytest.mark.parametrize(
     ("parts", "expected"),
     [
-        pytest.param([delta("a"), STOP, 0.05, usage(3, choices=[]), DONE], (7, 3), id="after the finish"),
-        pytest.param([delta("a"), STOP, usage(3, choices=[{"delta": {}}])], (7, 3), id="with choices"),
+        pytest.param(
+            [delta("a"), STOP, 0.05, usage(3, choices=[]), DONE], (7, 3), id="after the finish"
+        ),
+        pytest.param(
+            [delta("a"), STOP, usage(3, choices=[{"delta": {}}])], (7, 3), id="with choices"
+        ),
         pytest.param([usage(1), delta("a"), usage(2), usage(3), STOP], (7, 3), id="running totals"),
-        pytest.param([delta("a"), STOP, usage(3, choices=[{"finish_reason": "stop"}])], (7, 3), id="finish repeated"),
+        pytest.param(
+            [delta("a"), STOP, usage(3, choices=[{"finish_reason": "stop"}])],
+            (7, 3),
+            id="finish repeated",
+        ),
         pytest.param([delta("a"), usage(3), event({"usage": None}), STOP], (7, 3), id="then null"),
-        pytest.param([delta("a"), STOP, event({"usage": dict.fromkeys(USAGE, 0)})], (None, None), id="zeros"),
+        pytest.param(
+            [delta("a"), STOP, event({"usage": dict.fromkeys(USAGE, 0)})], (None, None), id="zeros"
+        ),
         pytest.param([delta("a"), STOP, usage("many")], (7, None), id="not a number"),
         pytest.param([delta("a"), STOP, DONE], (None, None), id="none"),
     ],
@@ -147,8 +193,14 @@ def test_a_reported_cost_and_reasoning_tokens_are_kept(ask):
     assert (found.cost, found.reasoning_tokens) == (0.5, 1)
 
 
-MISTRAL = [{"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}, {"type": "text", "text": "4"}]
-DATABRICKS = [{"type": "reasoning", "summary": [{"type": "summary_text", "text": "hm"}]}, {"type": "odd"}]
+MISTRAL = [
+    {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]},
+    {"type": "text", "text": "4"},
+]
+DATABRICKS = [
+    {"type": "reasoning", "summary": [{"type": "summary_text", "text": "hm"}]},
+    {"type": "odd"},
+]
 
 
 @pytest.mark.parametrize(
@@ -184,12 +236,22 @@ def call(arguments, name=None, **fields):
     "parts",
     [
         pytest.param([call("{", "f", id="a"), call("}"), call("{}", "f", id="b")], id="no index"),
-        pytest.param([call("{}", "f", id="a", index=0), call("{}", "f", id="b", index=0)], id="all at index 0"),
         pytest.param(
-            [call("{", "f", id="a", index=0), call("{}", "f", id="b", index=1), call("}", "f", id="", index=0)],
+            [call("{}", "f", id="a", index=0), call("{}", "f", id="b", index=0)],
+            id="all at index 0",
+        ),
+        pytest.param(
+            [
+                call("{", "f", id="a", index=0),
+                call("{}", "f", id="b", index=1),
+                call("}", "f", id="", index=0),
+            ],
             id="empty id, repeated name, interleaved",
         ),
-        pytest.param([call({}, "f", id="a", index=0), call({}, "f", id="b", index=1)], id="arguments as an object"),
+        pytest.param(
+            [call({}, "f", id="a", index=0), call({}, "f", id="b", index=1)],
+            id="arguments as an object",
+        ),
     ],
 )
 def test_tool_calls_fold(ask, parts):
@@ -198,5 +260,7 @@ def test_tool_calls_fold(ask, parts):
 
 
 def test_a_call_keeps_broken_arguments_and_unknown_fields(ask):
-    (found,) = ask(stream(call('{"a', "f", id="a", extra_content={"sig": "x"}), STOP)).turns[0].calls
+    (found,) = (
+        ask(stream(call('{"a', "f", id="a", extra_content={"sig": "x"}), STOP)).turns[0].calls
+    )
     assert (found.arguments, found.extra) == ('{"a', {"extra_content": {"sig": "x"}})

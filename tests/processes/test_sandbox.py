@@ -27,7 +27,9 @@ def run():
         yield run
 
 
-def test_code_cannot_reach_a_file_or_a_port_that_it_could_without_the_sandbox(run, tmp_path, server):
+def test_code_cannot_reach_a_file_or_a_port_that_it_could_without_the_sandbox(
+    run, tmp_path, server
+):
     (canary := tmp_path / "canary").write_text("private")
     for source in (
         f"open({str(canary)!r}).read()",
@@ -52,10 +54,16 @@ def test_code_sees_none_of_the_environment(run, monkeypatch):
     [
         ("import sys; sys.exit(0)", "SystemExit"),
         ("import os; os._exit(0)", "exited before the tests ended"),
-        ("import os, atexit; atexit.register(os._exit, 0); raise KeyboardInterrupt", "KeyboardInterrupt"),
+        (
+            "import os, atexit; atexit.register(os._exit, 0); raise KeyboardInterrupt",
+            "KeyboardInterrupt",
+        ),
         ("x = []\nwhile True: x.append(bytearray(2**24))", "emory"),
         ("while True: print('x' * 9999)", "printed over 1 MB"),
-        ("import os, time\nfor _ in range(60):\n if not os.fork(): break\ntime.sleep(15)", "over 32 processes"),
+        (
+            "import os, time\nfor _ in range(60):\n if not os.fork(): break\ntime.sleep(15)",
+            "over 32 processes",
+        ),
         ("for n in range(9): open(f'f{n}', 'wb').write(bytes(2**24))", "No space left"),
         ("open('/usr/bin/left', 'w')", "Read-only"),
     ],
@@ -74,24 +82,36 @@ def test_an_endless_loop_is_ended_and_nothing_is_left(run):
 
 
 def test_ordinary_code_works(run):
-    source = "import asyncio, decimal, hashlib, json, re, sqlite3, tempfile, threading\nprint('noise')\n"
+    source = (
+        "import asyncio, decimal, hashlib, json, re, sqlite3, tempfile, threading\nprint('noise')\n"
+    )
     source += "thread = threading.Thread(target=tempfile.mkdtemp); thread.start(); thread.join()"
     assert run(source, "asyncio.run(asyncio.sleep(0))").status == "pass"
 
 
-ITEM = {"tools": [{"name": "write"}], "checks": [{"type": "write_python", "path": "/a.py", "test": "assert x"}]}
+ITEM = {
+    "tools": [{"name": "write"}],
+    "checks": [{"type": "write_python", "path": "/a.py", "test": "assert x"}],
+}
 
 
 def test_with_no_sandbox_nothing_is_asked_unless_the_user_says_so(plain, monkeypatch):
     which = shutil.which
-    monkeypatch.setattr(shutil, "which", lambda name: None if name in ("bwrap", "sandbox-exec") else which(name))
+    monkeypatch.setattr(
+        shutil, "which", lambda name: None if name in ("bwrap", "sandbox-exec") else which(name)
+    )
     plain.write("suites/sums.yaml", {"items": [{"prompt": "p", **ITEM}]})
     refusal = plain("run", code=2).err
     assert "--no-sandbox" in refusal
     assert "apparmor_restrict_unprivileged_userns" in refusal or sys.platform == "darwin"
     assert "no sandbox works here" in plain("list").out
     assert plain.server.requests == []
-    assert plain.attempt(ITEM, agent([call("write", filePath="/a.py", content="x = 1")]), "--no-sandbox")["score"] == 1
+    assert (
+        plain.attempt(
+            ITEM, agent([call("write", filePath="/a.py", content="x = 1")]), "--no-sandbox"
+        )["score"]
+        == 1
+    )
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -112,9 +132,18 @@ def test_ending_benchsite_ends_the_code(plain, how):
 def test_the_launcher_keeps_both_ends_of_long_output_and_ends_the_whole_group():
     with closing(Launcher()) as launcher:
         script = "print('first'); print('x' * 99999); print('last')"
-        done = launcher.run([sys.executable, "-c", script], Limits(seconds=20, output_bytes=100), stdin=bytes(2**20))
-        assert (done.out[:5], done.out.split()[-1], done.cut, done.limit) == ("first", "last", True, None)
-        done = launcher.run(["sh", "-c", "sleep 987.3 & setsid sleep 987.3 & wait"], Limits(seconds=0.6))
+        done = launcher.run(
+            [sys.executable, "-c", script], Limits(seconds=20, output_bytes=100), stdin=bytes(2**20)
+        )
+        assert (done.out[:5], done.out.split()[-1], done.cut, done.limit) == (
+            "first",
+            "last",
+            True,
+            None,
+        )
+        done = launcher.run(
+            ["sh", "-c", "sleep 987.3 & setsid sleep 987.3 & wait"], Limits(seconds=0.6)
+        )
         assert done.limit == "time"
     eventually(lambda: not marked("987.3"))
 
@@ -134,10 +163,17 @@ def test_node(kind, source, test, status):
     sandbox()
     need(shutil.which("node"), "node is not installed")
     with closing(Launcher()) as launcher:
-        assert Sandbox(launcher).run(Job(kind=kind, file="a.js", source=source, test=test)).status == status
+        assert (
+            Sandbox(launcher).run(Job(kind=kind, file="a.js", source=source, test=test)).status
+            == status
+        )
 
 
-@pytest.mark.parametrize("test", ["import os\ndef test_f(): assert f() == 1", "import unittest; unittest.main()"])
+@pytest.mark.parametrize(
+    "test", ["import os\ndef test_f(): assert f() == 1", "import unittest; unittest.main()"]
+)
 def test_a_test_that_would_never_run_is_refused(plain, test):
-    plain.write("suites/sums.yaml", {"items": [{"prompt": "p", "checks": [{"type": "code", "test": test}]}]})
+    plain.write(
+        "suites/sums.yaml", {"items": [{"prompt": "p", "checks": [{"type": "code", "test": test}]}]}
+    )
     assert '"test"' in plain("run", code=2).err

@@ -17,7 +17,20 @@ from benchsite.render.writers.terminal import write_terminal
 
 PIECES = [
     *"`|*_~#>-+=[]()!<>&\\$:@ \n\t\r",
-    *("```", "~~~", "<script>", "</pre>", "<!--", "&lt;", "1. ", "a", "[x](y)", "[red]", "http://x.invalid", "---"),
+    *(
+        "```",
+        "~~~",
+        "<script>",
+        "</pre>",
+        "<!--",
+        "&lt;",
+        "1. ",
+        "a",
+        "[x](y)",
+        "[red]",
+        "http://x.invalid",
+        "---",
+    ),
     *("\x1b[31m", "\u2028", "\u202e", "::error::", "##[group]", "@team", "#12"),
 ]
 hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
@@ -51,7 +64,9 @@ def tags(html):
 @given(hostile)
 def test_markup_is_the_same_whatever_the_text(text):
     assert tags(write_html(page(text), "index")) == tags(write_html(page("x"), "index"))
-    assert tags(gfm.render(write_markdown(page(text)))) == tags(gfm.render(write_markdown(page("x"))))
+    assert tags(gfm.render(write_markdown(page(text)))) == tags(
+        gfm.render(write_markdown(page("x")))
+    )
 
 
 @given(hostile)
@@ -72,9 +87,14 @@ def test_markdown_mentions_and_links_nothing(live):
 
 
 def test_exports_hold_no_formula_and_stay_well_formed(plain):
-    plain.write("suites/sums.yaml", {"items": [{"id": "=id", "prompt": "p", "checks": [{"type": "json"}]}]})
+    plain.write(
+        "suites/sums.yaml", {"items": [{"id": "=id", "prompt": "p", "checks": [{"type": "json"}]}]}
+    )
     plain.server.script = lambda _: ' =HYPERLINK("x");=1\x00]]>'
     plain("run")
     (row,) = csv.DictReader(io.StringIO(plain("show", "latest", "--csv").out))
     assert (row["id"], row["output"][:4]) == ("'=id", "' =H")
-    assert "HYPERLINK" in ElementTree.fromstring(plain("show", "latest", "--junit").out).find(".//failure").text
+    assert (
+        "HYPERLINK"
+        in ElementTree.fromstring(plain("show", "latest", "--junit").out).find(".//failure").text
+    )

@@ -13,14 +13,23 @@ def test_warm_up_attempts_come_first_and_are_never_scored_or_timed(plain):
 
     def script(request):
         asked[request.number] += 1
-        return "cold" if asked[request.number] <= 2 or (request.number, asked[1]) == (1, 5) else str(request.number + 1)
+        return (
+            "cold"
+            if asked[request.number] <= 2 or (request.number, asked[1]) == (1, 5)
+            else str(request.number + 1)
+        )
 
     plain.suite(3)
     plain.configure({"m": {"concurrency": 1}})
     plain.server.script = script
     assert plain.json("run", "--profile", "ci", "--dry-run")["requests"] == 21
     (run,) = plain.json("run", "--profile", "ci")["runs"]
-    assert (asked.total(), run["counts"]["pass"], run["counts"]["fail"], run["output_tokens"]) == (21, 14, 1, 30)
+    assert (asked.total(), run["counts"]["pass"], run["counts"]["fail"], run["output_tokens"]) == (
+        21,
+        14,
+        1,
+        30,
+    )
     assert run["below_pass_rate"] == ["q1"]
 
 
@@ -36,12 +45,19 @@ def test_an_item_below_its_profiles_pass_rate_fails_the_gate(repo):
 def test_max_cost_stops_every_run_and_can_be_resumed(plain, server):
     plain.configure({"m": PRICED, "n": PRICED})
     result = plain.json("run", "--max-cost", 0.05, code=3)
-    assert (result["runs"], [stop["reason"] for stop in result["stopped"]], len(server.requests)) == (
+    assert (
+        result["runs"],
+        [stop["reason"] for stop in result["stopped"]],
+        len(server.requests),
+    ) == (
         [],
         ["max_cost"] * 2,
         5,
     )
-    assert [run["score"] for run in plain.json("run", "--resume", "--max-cost", 0.35)["runs"]] == [1, 1]
+    assert [run["score"] for run in plain.json("run", "--resume", "--max-cost", 0.35)["runs"]] == [
+        1,
+        1,
+    ]
     assert len(server.requests) == 40
 
 
@@ -71,13 +87,21 @@ def test_events_are_written_as_the_run_goes(plain, monkeypatch):
         "run_finished",
     ]
     assert seen == [2, 6, 8, 11]
-    assert (events[2]["request"]["max_tokens"], events[-1]["fingerprints"]) == (1, run["fingerprints"])
+    assert (events[2]["request"]["max_tokens"], events[-1]["fingerprints"]) == (
+        1,
+        run["fingerprints"],
+    )
     assert "planted" not in plain.read("events.jsonl")
 
 
 def test_max_cost_holds_inside_one_conversation(plain, server):
     plain.configure({"m": {"price": {"input": 1000, "output": 1000}}})
-    item = {"prompt": "p", "tools": [{"name": "f"}], "max_turns": 50, "checks": [{"type": "no_tools"}]}
+    item = {
+        "prompt": "p",
+        "tools": [{"name": "f"}],
+        "max_turns": 50,
+        "checks": [{"type": "no_tools"}],
+    }
     plain.write("suites/sums.yaml", {"items": [item]})
     server.script = lambda request: calling(request, [call("f")])
     assert plain.json("run", "--max-cost", 0.02, code=3)["stopped"][0]["reason"] == "max_cost"

@@ -42,8 +42,12 @@ def interrupt(workspace, after, *arguments):
     workspace.server.requests.clear()
 
 
-@pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
-def test_a_killed_run_resumes_to_the_same_verdicts_and_repeats_only_what_was_in_flight(plain, stop, code):
+@pytest.mark.parametrize(
+    ("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)]
+)
+def test_a_killed_run_resumes_to_the_same_verdicts_and_repeats_only_what_was_in_flight(
+    plain, stop, code
+):
     plain.suite(repeats=2)
     unbroken = plain.measure(wrong=WRONG)
     plain.server.requests.clear()
@@ -72,7 +76,9 @@ def test_only_errored_attempts_are_asked_again(plain):
 
 
 def test_a_run_that_a_fault_stopped_goes_on(plain):
-    plain.server.script = lambda request: failure(402) if request.number >= 10 else adding()(request)
+    plain.server.script = lambda request: (
+        failure(402) if request.number >= 10 else adding()(request)
+    )
     plain("run", "--concurrency", 1, code=3)
     plain.server.requests.clear()
     assert plain.measure("--resume")["score"] == 1

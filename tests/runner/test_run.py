@@ -16,8 +16,18 @@ def test_a_run_reports_the_promised_fields(plain):
     assert (run["suite"], run["model"], run["score"], run["complete"]) == ("sums", "m", 0.8, True)
     assert run["interval"] == pytest.approx([0.584, 0.919], abs=1e-3)
     assert run["counts"] == {"pass": 16, "fail": 4, "error": 0, "skipped": 0}
-    assert (run["input_tokens"], run["output_tokens"], run["cost"]) == (200, 40, pytest.approx(0.0006))
-    assert 0 < run["ttft_ms"]["p50"] <= run["latency_ms"]["p50"] <= run["latency_ms"]["p95"] <= run["latency_ms"]["p99"]
+    assert (run["input_tokens"], run["output_tokens"], run["cost"]) == (
+        200,
+        40,
+        pytest.approx(0.0006),
+    )
+    assert (
+        0
+        < run["ttft_ms"]["p50"]
+        <= run["latency_ms"]["p50"]
+        <= run["latency_ms"]["p95"]
+        <= run["latency_ms"]["p99"]
+    )
     assert run["tokens_per_second"] > 0
     assert plain.bundles() == [plain.path / run["path"]]
     assert plain.journals() == []
@@ -36,7 +46,9 @@ def test_a_terminal_gets_a_live_bar(plain):
     need(sys.platform != "win32", "there is no pseudo-terminal here")
     ours, theirs = os.openpty()
     plain.server.script = lambda request: stream(0.1, delta("1"), STOP)
-    process = plain.spawn("run", stderr=theirs, env=os.environ | {"TERM": "xterm", "COLUMNS": "100"})
+    process = plain.spawn(
+        "run", stderr=theirs, env=os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    )
     os.close(theirs)
     seen = b""
     while b"saved to" not in seen:
@@ -82,8 +94,20 @@ def test_settings_go_item_then_param_then_model_then_suite(plain):
     suite = sums(1, params=dict.fromkeys("abcdefg", "suite"))
     suite["items"][0]["params"] = {"a": "item"}
     plain.write("suites/sums.yaml", suite)
-    plain.configure({"m": {"params": {"a": 0, "b": 0, "c": "model", "e": None}, "extra_body": {"g": "extra"}}})
-    plain("run", "--param", "a=1", "--param", "b=0.5", "--param", "f=null", "--param", "stop=[no, 'a b']")
+    plain.configure(
+        {"m": {"params": {"a": 0, "b": 0, "c": "model", "e": None}, "extra_body": {"g": "extra"}}}
+    )
+    plain(
+        "run",
+        "--param",
+        "a=1",
+        "--param",
+        "b=0.5",
+        "--param",
+        "f=null",
+        "--param",
+        "stop=[no, 'a b']",
+    )
     sent = plain.server.requests[0].body
     assert [sent.get(name, "absent") for name in "abcdefg"] == [
         "item",
@@ -115,7 +139,8 @@ def test_a_limit_that_narrows_nothing_is_a_whole_run(plain):
 
 def test_a_sample_is_seeded(plain):
     first, again, other = (
-        plain.measure("--sample", 5, *seed)["fingerprints"]["items"] for seed in ([], [], ["--seed", 1])
+        plain.measure("--sample", 5, *seed)["fingerprints"]["items"]
+        for seed in ([], [], ["--seed", 1])
     )
     assert first == again != other != plain.measure("--limit", 5)["fingerprints"]["items"]
 
@@ -151,7 +176,9 @@ def test_a_run_in_which_nothing_was_scored_has_no_score(plain):
 )
 def test_a_fault_that_is_no_items_stops_that_model_and_no_other(plain, refusal, code, fix):
     plain.configure({"bad": {"retries": 5}, "good": {}})
-    plain.server.script = lambda request: refusal if request.body["model"] == "bad" else adding()(request)
+    plain.server.script = lambda request: (
+        refusal if request.body["model"] == "bad" else adding()(request)
+    )
     result = plain("run", "--json", "--param", "seed=1", code=code)
     assert fix in result.err
     assert [run["model"] for run in result.json["runs"]] == ["good"]
@@ -189,13 +216,26 @@ def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, statu
 def test_bad_items_that_stand_together_do_not_look_like_a_dead_server(plain, monkeypatch):
     monkeypatch.setattr(stops, "_PATIENCE_AT_START", 0)
     plain.suite(200)
-    assert plain.measure(errors=range(30), code=3)["counts"] == {"pass": 170, "fail": 0, "error": 30, "skipped": 0}
+    assert plain.measure(errors=range(30), code=3)["counts"] == {
+        "pass": 170,
+        "fail": 0,
+        "error": 30,
+        "skipped": 0,
+    }
 
 
 def test_a_bundle_holds_no_key_address_or_local_path(plain, monkeypatch):
     key = "planted-key-123456"
     monkeypatch.setenv("KEY", key)
-    plain.configure({"m": {"api_key_env": "KEY", "model": f"{plain.path}/m.gguf", "extra_body": {"api_key": "inline"}}})
+    plain.configure(
+        {
+            "m": {
+                "api_key_env": "KEY",
+                "model": f"{plain.path}/m.gguf",
+                "extra_body": {"api_key": "inline"},
+            }
+        }
+    )
     echo = failure(500, f"{key} was sent to {plain.server.url} by {plain.path}/x.py")
     plain.server.script = lambda request: echo if request.number == 0 else f"Your key is {key}"
     result = plain("run", "--json")
@@ -210,7 +250,11 @@ def test_an_image_is_stored_as_its_size_and_hash(plain):
     part = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "QUJD" * 100}}
     plain.write(
         "suites/sums.yaml",
-        {"items": [{"messages": [{"role": "user", "content": [part]}], "checks": [{"type": "json"}]}]},
+        {
+            "items": [
+                {"messages": [{"role": "user", "content": [part]}], "checks": [{"type": "json"}]}
+            ]
+        },
     )
     plain.server.script = lambda _: "1"
     plain("run")
@@ -222,7 +266,10 @@ def test_an_image_is_stored_as_its_size_and_hash(plain):
 def test_an_answer_is_judged_as_it_came_and_stored_without_the_key(plain, monkeypatch):
     monkeypatch.setenv("KEY", "paris-2024")
     plain.configure({"m": {"api_key_env": "KEY"}})
-    checks = [{"type": "not_contains", "value": "paris-2"}, {"type": "python", "function": "c.py:f"}]
+    checks = [
+        {"type": "not_contains", "value": "paris-2"},
+        {"type": "python", "function": "c.py:f"},
+    ]
     plain.write("suites/c.py", "def f(answer):\n    return False, f'{answer} in {__file__}'")
     plain.write("suites/sums.yaml", {"items": [{"prompt": "p", "checks": checks}]})
     plain.server.script = lambda _: "It is paris-2024"
@@ -235,7 +282,10 @@ def test_an_answer_is_judged_as_it_came_and_stored_without_the_key(plain, monkey
 
 def test_a_model_named_by_its_path_is_stored_without_the_folders(plain):
     run = plain.measure("--model", "/home/someone/tiny.gguf", "--base-url", plain.server.url)
-    assert (run["model"], plain.server.requests[0].body["model"]) == ("tiny.gguf", "/home/someone/tiny.gguf")
+    assert (run["model"], plain.server.requests[0].body["model"]) == (
+        "tiny.gguf",
+        "/home/someone/tiny.gguf",
+    )
     assert "someone" not in plain.everything("results")
 
 

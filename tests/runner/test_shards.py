@@ -5,7 +5,10 @@ import pytest
 
 
 def shards(workspace, count, *arguments, **script):
-    return [workspace.measure("--shard", f"{n}/{count}", *arguments, **script)["path"] for n in range(1, count + 1)]
+    return [
+        workspace.measure("--shard", f"{n}/{count}", *arguments, **script)["path"]
+        for n in range(1, count + 1)
+    ]
 
 
 def essence(workspace, run):
@@ -25,7 +28,11 @@ def essence(workspace, run):
         "fingerprints",
         "settings",
     )
-    return items, [shown[key] for key in same], (workspace.path / run["path"] / "inputs.jsonl").read_bytes()
+    return (
+        items,
+        [shown[key] for key in same],
+        (workspace.path / run["path"] / "inputs.jsonl").read_bytes(),
+    )
 
 
 @pytest.mark.parametrize(("items", "count"), [(20, 3), (2, 5), (20, 1)])
@@ -44,7 +51,10 @@ def test_merged_shards_equal_an_unsharded_run(plain, items, count):
 
 def test_adding_an_item_moves_no_other(plain):
     def ids():
-        return {item["id"] for item in plain.json("show", plain.measure("--shard", "1/3")["id"])["items"]}
+        return {
+            item["id"]
+            for item in plain.json("show", plain.measure("--shard", "1/3")["id"])["items"]
+        }
 
     before = ids()
     plain.suite(30)
@@ -84,7 +94,10 @@ def test_a_matrix_of_machines_measures_only_what_is_stale(repo, remote, tmp_path
         machine = repo.clone(remote, f"machine{n}")
         assert machine.measure("--stale", "--shard", f"{n}/2")["model"] == "n"
         shutil.copytree(machine.path / "results", tmp_path / "artifacts" / str(n))
-    assert json.loads(repo("merge", tmp_path / "artifacts", "--push", "--json").out)["pushed"] == "origin/benchmarks"
+    assert (
+        json.loads(repo("merge", tmp_path / "artifacts", "--push", "--json").out)["pushed"]
+        == "origin/benchmarks"
+    )
     repo.clone(remote, "after")("status", "--check")
     assert repo.json("merge", "nothing", "--allow-empty")["runs"] == []
 
@@ -95,4 +108,6 @@ def test_round_after_round_from_the_results_folder(repo, results):
     repo.commit()
     for wrong in (1, 2):
         shards(repo, 2, "--commit", wrong=range(wrong))
-        assert [run["counts"]["fail"] for run in repo.json("merge", "results", "--commit")["runs"]] == [wrong]
+        assert [
+            run["counts"]["fail"] for run in repo.json("merge", "results", "--commit")["runs"]
+        ] == [wrong]

@@ -2,7 +2,10 @@ import pytest
 
 from tests.support.server import adding
 
-MODELS = {"small": {"price": {"input": 1, "output": 2}}, "large": {"price": {"input": 5, "output": 9}}}
+MODELS = {
+    "small": {"price": {"input": 1, "output": 2}},
+    "large": {"price": {"input": 5, "output": 9}},
+}
 
 
 @pytest.fixture

@@ -16,7 +16,10 @@ from tests.support.needs import need
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = need(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "no chromium on PATH")
+    program = need(
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None),
+        "no chromium on PATH",
+    )
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
@@ -42,10 +45,15 @@ def visit(browser, root):
     def visit(name, **options):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
-        page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+        page.on(
+            "console",
+            lambda message: message.type in ("error", "warning") and problems.append(message.text),
+        )
         page.on("pageerror", lambda error: problems.append(error.message))
         page.on("requestfailed", lambda request: problems.append(request.url))
-        page.on("request", lambda request: request.url.startswith(root) or problems.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(root) or problems.append(request.url)
+        )
         page.goto(f"{root}/{name}")
         return page
 
@@ -102,9 +110,17 @@ def test_filtering_reaches_every_page_of_a_run(plain, visit):
 @pytest.mark.parametrize("root", ["file"], indirect=True)
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_every_kind_of_page_fits_a_phone_and_passes_axe(story, visit, root, theme):
-    axe = Path(need(os.environ.get("BENCHSITE_TEST_AXE"), "set BENCHSITE_TEST_AXE to axe-core's axe.min.js"))
-    story.write("about.md", "# About\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```\n" + "long" * 90 + "\n```")
-    story.configure(MODELS | {"a-very-long-name" * 5: {}}, reference="large", pages="about.md", recent_runs=1)
+    axe = Path(
+        need(
+            os.environ.get("BENCHSITE_TEST_AXE"), "set BENCHSITE_TEST_AXE to axe-core's axe.min.js"
+        )
+    )
+    story.write(
+        "about.md", "# About\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```\n" + "long" * 90 + "\n```"
+    )
+    story.configure(
+        MODELS | {"a-very-long-name" * 5: {}}, reference="large", pages="about.md", recent_runs=1
+    )
     story.server.script = lambda _: "<think>hm</think>" + "unbroken" * 99
     story("run", "--model", "a-very-long-name" * 5, "--repeats", 2)
     story.measure("--model", "small", errors=range(5), code=3)
@@ -118,9 +134,20 @@ def test_every_kind_of_page_fits_a_phone_and_passes_axe(story, visit, root, them
         if page.evaluate("document.documentElement.scrollWidth") > 375:
             findings.append((name, "scrolls sideways"))
         page.evaluate(axe.read_text(encoding="utf-8"))
-        violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
-        findings += [
-            (name, v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")
+        violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")[
+            "violations"
         ]
-    assert {name.partition("/")[0] for name in pages} >= {"diffs", "history", "models", "runs", "suites", "versus"}
+        findings += [
+            (name, v["id"], v["nodes"][0]["html"])
+            for v in violations
+            if v["impact"] in ("serious", "critical")
+        ]
+    assert {name.partition("/")[0] for name in pages} >= {
+        "diffs",
+        "history",
+        "models",
+        "runs",
+        "suites",
+        "versus",
+    }
     assert findings == []

@@ -69,14 +69,19 @@ def test_only_its_own_files_are_replaced_or_removed(story):
     shutil.rmtree(gone)
     story("build")
     assert not list(story.path.glob(f"site/runs/{gone.name}*"))
-    assert (story.read("site/CNAME"), story.read("site/runs/notes.md")) == ("example.invalid", "mine")
+    assert (story.read("site/CNAME"), story.read("site/runs/notes.md")) == (
+        "example.invalid",
+        "mine",
+    )
     story.write("docs/index.md", "mine")
     assert "benchsite did not write the file" in story("build", "--out", "docs", code=2).err
     assert story.read("docs/index.md") == "mine"
 
 
 def rescore(text):
-    return json.dumps(json.loads(text) | {"summary": json.loads(text)["summary"] | {"score": 0.999}})
+    return json.dumps(
+        json.loads(text) | {"summary": json.loads(text)["summary"] | {"score": 0.999}}
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,11 +105,21 @@ def test_a_damaged_bundle_is_named_and_left_out(story, name, damage):
 
 
 def test_anyones_text_stays_text_in_every_file(repo):
-    item = {"id": HOSTILE, "group": HOSTILE, "prompt": HOSTILE, "checks": [{"type": "contains", "value": "yes"}]}
+    item = {
+        "id": HOSTILE,
+        "group": HOSTILE,
+        "prompt": HOSTILE,
+        "checks": [{"type": "contains", "value": "yes"}],
+    }
     items = [item | {"id": f"{HOSTILE}{n}", "group": f"{HOSTILE}{n % 2}"} for n in range(8)]
-    repo.configure({HOSTILE: {"labels": {HOSTILE: HOSTILE}}, "con": {}}, title=HOSTILE, reference=HOSTILE)
+    repo.configure(
+        {HOSTILE: {"labels": {HOSTILE: HOSTILE}}, "con": {}}, title=HOSTILE, reference=HOSTILE
+    )
     for reply in ("yes", "no"):
-        repo.write("suites/sums.yaml", {"id": HOSTILE, "title": HOSTILE, "system": HOSTILE + reply, "items": items})
+        repo.write(
+            "suites/sums.yaml",
+            {"id": HOSTILE, "title": HOSTILE, "system": HOSTILE + reply, "items": items},
+        )
         repo.commit(HOSTILE)
         repo.server.script = lambda _, reply=reply: reply + HOSTILE
         repo("run", "--commit")
@@ -113,16 +128,23 @@ def test_anyones_text_stays_text_in_every_file(repo):
     site = repo.path / "site"
     assert broken_links(site) == []
     for path in (path for path in site.rglob("*") if path.is_file()):
-        assert set(path.relative_to(site).as_posix()) <= set("abcdefghijklmnopqrstuvwxyz0123456789/._-")
+        assert set(path.relative_to(site).as_posix()) <= set(
+            "abcdefghijklmnopqrstuvwxyz0123456789/._-"
+        )
         if path.suffix in (".html", ".md"):
             assert not [tag for tag, attributes in Page(path).tags if "onerror" in attributes]
         elif path.suffix in (".svg", ".xml"):
-            assert not [element for element in ElementTree.parse(path).iter() if "onerror" in element.attrib]
+            assert not [
+                element for element in ElementTree.parse(path).iter() if "onerror" in element.attrib
+            ]
     assert HOSTILE in Page(site / "index.html").text
     assert HOSTILE in Page(site / "index.md").text
     assert HOSTILE in "".join(ElementTree.parse(site / "feed.xml").getroot().itertext())
     (table,) = site.glob("data/*.csv")
-    assert {row["model"] for row in csv.DictReader(table.read_text().splitlines())} == {f"'{HOSTILE}", "con"}
+    assert {row["model"] for row in csv.DictReader(table.read_text().splitlines())} == {
+        f"'{HOSTILE}",
+        "con",
+    }
 
 
 def test_publishing_scores_leaves_prompts_and_answers_out(story):
@@ -138,7 +160,9 @@ def test_publishing_scores_leaves_prompts_and_answers_out(story):
 def test_older_runs_keep_their_verdicts_without_their_answers(story):
     story.configure(MODELS, recent_runs=0)
     story("build")
-    old, new = (Page(story.path / f"site/runs/{bundle.name}.html").text for bundle in story.bundles()[2:])
+    old, new = (
+        Page(story.path / f"site/runs/{bundle.name}.html").text for bundle in story.bundles()[2:]
+    )
     assert "fail wrong answer · even · 1 q0" in old
     assert ("What is 0" in old, "What is 0" in new) == (False, True)
 
@@ -157,7 +181,12 @@ def test_pruning_changes_no_figure(story):
     assert len(story.json("prune", "--keep", 1, "--dry-run")["pruned"]) == 2
     assert len(list(story.path.glob("results/**/outputs.jsonl"))) == 4
     story("prune", "--keep", 0)
-    assert [(bundle / "outputs.jsonl").exists() for bundle in story.bundles()] == [False, True, False, True]
+    assert [(bundle / "outputs.jsonl").exists() for bundle in story.bundles()] == [
+        False,
+        True,
+        False,
+        True,
+    ]
     assert figures() == before
     assert broken_links(story.path / "site") == []
 

@@ -22,27 +22,67 @@ def says(workspace, page, *phrases, lacks=()):
 
 
 def newest(workspace, model):
-    return [run["id"] for run in workspace.json("list", "--runs")["runs"] if run["model"] == model][-1]
+    return [run["id"] for run in workspace.json("list", "--runs")["runs"] if run["model"] == model][
+        -1
+    ]
 
 
 def test_the_pages_tell_the_story(story):
     story("build")
     first, second = story.steps
-    says(story, "index", "large 97.5% rank 1", "small 72.5% rank 2", "regressed sums small 95.0% 72.5% −22.5")
-    says(story, "suites/sums", "1 large 97.5% 87.1–99.6 0.0 100.0%", "−22.5 regressed", "large – +25.0 better")
-    says(story, "suites/sums", "small 70.0% 75.0%", "Items that every model fails (1)", "q0 even What is 0 + 1?")
+    says(
+        story,
+        "index",
+        "large 97.5% rank 1",
+        "small 72.5% rank 2",
+        "regressed sums small 95.0% 72.5% −22.5",
+    )
+    says(
+        story,
+        "suites/sums",
+        "1 large 97.5% 87.1–99.6 0.0 100.0%",
+        "−22.5 regressed",
+        "large – +25.0 better",
+    )
+    says(
+        story,
+        "suites/sums",
+        "small 70.0% 75.0%",
+        "Items that every model fails (1)",
+        "q0 even What is 0 + 1?",
+    )
     says(story, "suites/sums", "Score over commits", "Score against cost", "Score against latency")
     says(story, "models/small", "sums 2 of 2 72.5%", "$1 a million tokens")
     says(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
     says(story, f"history/{first}", "small 95.0%", "Next →", lacks=["72.5%", "Previous"])
-    says(story, f"diffs/{second}", "fell from 95.0% to 72.5%, with 10 broken and 1 fixed", "- Be brief.", "+ Be terse.")
-    says(story, f"diffs/{second}", "Base passes 28 10 Base fails 1 1", "expected 3, got 103", "Tokens out 80 80 0%")
+    says(
+        story,
+        f"diffs/{second}",
+        "fell from 95.0% to 72.5%, with 10 broken and 1 fixed",
+        "- Be brief.",
+        "+ Be terse.",
+    )
+    says(
+        story,
+        f"diffs/{second}",
+        "Base passes 28 10 Base fails 1 1",
+        "expected 3, got 103",
+        "Tokens out 80 80 0%",
+    )
     says(story, "versus/sums/large/small", "large is better", "Better with large (10)")
-    says(story, f"runs/{newest(story, 'small')}", "benchsite run suites/sums.yaml --model small", "wrong answer 11")
+    says(
+        story,
+        f"runs/{newest(story, 'small')}",
+        "benchsite run suites/sums.yaml --model small",
+        "wrong answer 11",
+    )
     assert "<mark>103</mark>" in story.read(f"site/diffs/{second}.html")
     assert "(setup changed)" in story.read("site/charts/sums/history.svg")
     assert broken_links(story.path / "site") == []
-    pages = {suffix: {p.with_suffix("") for p in story.path.glob(f"site/**/*.{suffix}")} for suffix in ("html", "md")}
+    pages = {
+        suffix: {p.with_suffix("") for p in story.path.glob(f"site/**/*.{suffix}")}
+        for suffix in ("html", "md")
+    }
     assert pages["html"] == pages["md"]
 
 
@@ -59,7 +99,9 @@ def test_downloads_badges_and_the_feed(story):
     (entry,) = ElementTree.parse(story.path / "site/feed.xml").iter(f"{ATOM}entry")
     assert entry.findtext(f"{ATOM}title") == "sums on small regressed: 95.0% to 72.5%"
     assert (
-        entry.find(f"{ATOM}link").get("href").startswith(f"https://example.invalid/bench/diffs/{story.steps[1]}.html")
+        entry.find(f"{ATOM}link")
+        .get("href")
+        .startswith(f"https://example.invalid/bench/diffs/{story.steps[1]}.html")
     )
 
 
@@ -75,7 +117,13 @@ def test_what_cannot_be_ranked_or_is_stale_stands_apart(story):
     story.measure("--model", "small", errors=range(5), code=3)
     story.measure("--model", "large", "--param", "temperature=1")
     story("build")
-    says(story, "suites/sums", "Not ranked", "incomplete: 87.5% of attempts were scored", "2 small * 72.5%")
+    says(
+        story,
+        "suites/sums",
+        "Not ranked",
+        "incomplete: 87.5% of attempts were scored",
+        "2 small * 72.5%",
+    )
     says(story, "suites/sums", "was run with another setup: params.temperature")
     says(story, "index", "sums large stale", "sums small incomplete", "Not committed yet")
     assert broken_links(story.path / "site") == []
@@ -105,11 +153,22 @@ def test_items_that_do_not_pair_are_listed(repo, measure):
     repo.suite(100)
     measure("One")
     text = repo.read("suites/sums.yaml")
-    repo.write("suites/sums.yaml", text.replace("id: q7\n", "id: new\n").replace("What is 8 + 1?", "8 + 1?"))
+    repo.write(
+        "suites/sums.yaml",
+        text.replace("id: q7\n", "id: new\n").replace("What is 8 + 1?", "8 + 1?"),
+    )
     repo.commit()
     repo.measure(errors={9})
     repo("build")
-    says(repo, "diffs/uncommitted", "Not paired", "Added (1)", "Removed (1)", "Edited (1)", "Unmeasured (1)")
+    says(
+        repo,
+        "diffs/uncommitted",
+        "Not paired",
+        "Added (1)",
+        "Removed (1)",
+        "Edited (1)",
+        "Unmeasured (1)",
+    )
     assert broken_links(repo.path / "site") == []
 
 
@@ -142,7 +201,10 @@ def test_any_pair_can_be_added(story):
 
 
 def test_the_users_own_markdown_and_styles(story):
-    story.write("docs/about.md", "# About us\n\nSee [more](more.md), [gone](x.md), ![logo](logo.png). <b>raw</b>")
+    story.write(
+        "docs/about.md",
+        "# About us\n\nSee [more](more.md), [gone](x.md), ![logo](logo.png). <b>raw</b>",
+    )
     story.write("docs/more.md", "![far](https://example.invalid/a.png)")
     story.write("docs/logo.png", b"\x89PNG")
     story.write("own.css", ":root { --accent: teal; }")
@@ -154,7 +216,9 @@ def test_the_users_own_markdown_and_styles(story):
     assert "&lt;b&gt;raw" in story.read("site/pages/about.html")
     assert "<img" not in story.read("site/pages/more.html")
     assert story.read("site/assets/site.css").endswith("--accent: teal; }")
-    assert {link.partition(": ")[2] for link in broken_links(story.path / "site")} == {"https://example.invalid/a.png"}
+    assert {link.partition(": ")[2] for link in broken_links(story.path / "site")} == {
+        "https://example.invalid/a.png"
+    }
     story.configure(MODELS, pages=["docs/abuot.md"])
     assert 'Did you mean "about.md"?' in story("build", code=2).err
 
@@ -179,7 +243,9 @@ def test_a_large_suite_is_split_into_small_pages(plain):
     plain.suite(450)
     run = plain.measure(wrong={449})["id"]
     plain("build")
-    cards = [plain.read(f"site/runs/{run}{part}.html").count("<article") for part in ("", "-2", "-3")]
+    cards = [
+        plain.read(f"site/runs/{run}{part}.html").count("<article") for part in ("", "-2", "-3")
+    ]
     assert cards == [200, 200, 50]
     assert broken_links(plain.path / "site") == []
 

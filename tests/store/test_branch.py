@@ -15,7 +15,11 @@ def branched(repo):
 
 
 def scores(workspace, *arguments):
-    return [row["score"] for suite in workspace.json("leaderboard", *arguments)["suites"] for row in suite["rows"]]
+    return [
+        row["score"]
+        for suite in workspace.json("leaderboard", *arguments)["suites"]
+        for row in suite["rows"]
+    ]
 
 
 def test_commit_touches_neither_the_work_tree_nor_the_index(branched):
@@ -24,7 +28,11 @@ def test_commit_touches_neither_the_work_tree_nor_the_index(branched):
     branched.write("staged.txt", "b")
 
     def state():
-        return branched.git("status", "--porcelain"), branched.git("rev-parse", "HEAD"), branched.git("ls-files", "-s")
+        return (
+            branched.git("status", "--porcelain"),
+            branched.git("rev-parse", "HEAD"),
+            branched.git("ls-files", "-s"),
+        )
 
     before = state()
     run = branched.measure("--commit", wrong={1})
@@ -156,7 +164,9 @@ def test_a_merge_of_main_into_another_branch_is_not_mains_run(branched, monkeypa
     head = branched.commit()
     branched.git("checkout", "--detach", "release")
     branched.git("merge", "main")
-    (tmp_path / "event.json").write_text(json.dumps({"pull_request": {"number": 7, "head": {"sha": head}}}))
+    (tmp_path / "event.json").write_text(
+        json.dumps({"pull_request": {"number": 7, "head": {"sha": head}}})
+    )
     with monkeypatch.context() as patch:
         patch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
         assert branched.measure("--commit", wrong=range(9))["provenance"]["head"] == head
@@ -177,7 +187,10 @@ def test_undoing_a_change_costs_nothing_and_leaves_no_trace(branched, remote):
     branched.commit()
     branched.measure("--push", wrong=range(9))
     assert scores(branched.clone(remote, "shallow", "--depth=1", "--no-single-branch")) == [1]
-    assert "does not fetch the results branch" in branched.clone(remote, "one", "--single-branch")("status", code=2).err
+    assert (
+        "does not fetch the results branch"
+        in branched.clone(remote, "one", "--single-branch")("status", code=2).err
+    )
     branched.suite()
     branched.commit()
     assert branched.json("run", "--stale")["runs"] == []

@@ -11,7 +11,10 @@ from benchsite.store import bundle
 from tests.support.workspace import Workspace
 
 
-@given(st.text(min_size=1) | st.sampled_from(["..", "con", "NUL.txt", "a.", "a/b", "_accepted", ".git", "x" * 300]))
+@given(
+    st.text(min_size=1)
+    | st.sampled_from(["..", "con", "NUL.txt", "a.", "a/b", "_accepted", ".git", "x" * 300])
+)
 def test_a_name_is_safe_on_every_system(name):
     safe = safe_name(name)
     assert re.fullmatch(r"[a-z0-9]([a-z0-9._-]{0,58}[a-z0-9])?", safe)
@@ -50,13 +53,18 @@ def test_a_failed_write_leaves_no_bundle_and_loses_no_answer(plain, monkeypatch)
 
 
 def replace(name, old, new):
-    return lambda folder: (folder / name).write_bytes((folder / name).read_bytes().replace(old, new, 1))
+    return lambda folder: (folder / name).write_bytes(
+        (folder / name).read_bytes().replace(old, new, 1)
+    )
 
 
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (replace("run.json", b'"score": 0.95', b'"score": 1.0'), "its score is 1.0, but its items give 0.95"),
+        (
+            replace("run.json", b'"score": 0.95', b'"score": 1.0'),
+            "its score is 1.0, but its items give 0.95",
+        ),
         (replace("run.json", b"Be brief", b"Be terse"), "setup fingerprint"),
         (replace("run.json", b'"complete": true', b'"complete": false'), "complete"),
         (replace("run.json", b"{", b""), "run.json: "),

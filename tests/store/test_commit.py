@@ -40,7 +40,10 @@ def test_in_a_repository_with_no_commit(repo):
     repo.git("update-ref", "-d", "HEAD")
     run = repo.measure("--commit")
     assert committed(repo) == [f"{run['path']}/{name}" for name in FILES]
-    assert repo.git("diff", "--cached", "--name-only").split() == ["benchsite.yaml", "suites/sums.yaml"]
+    assert repo.git("diff", "--cached", "--name-only").split() == [
+        "benchsite.yaml",
+        "suites/sums.yaml",
+    ]
     assert run["provenance"]["commit"] is None
 
 
@@ -116,7 +119,9 @@ def test_without_git_everything_but_commit_works(plain, monkeypatch, git_install
 def test_provenance(repo, change, dirty):
     change(repo)
     found = repo.measure()["provenance"]
-    assert [found[key] for key in ("commit", "tree")] == repo.git("rev-parse", "HEAD", "HEAD^{tree}").split()
+    assert [found[key] for key in ("commit", "tree")] == repo.git(
+        "rev-parse", "HEAD", "HEAD^{tree}"
+    ).split()
     assert (found["subject"], found["dirty"], found["origin"], found["served_models"]) == (
         "Start",
         dirty,
@@ -143,6 +148,8 @@ def test_commits_take_turns_so_that_none_finds_git_busy(repo, monkeypatch):
     monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
     paths = [repo.write(f"{n}.txt", "x") for n in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        made = set(pool.map(lambda path: commit.commit_paths(Repo(repo.path), [path], "One"), paths))
+        made = set(
+            pool.map(lambda path: commit.commit_paths(Repo(repo.path), [path], "One"), paths)
+        )
     assert made == set(repo.git("rev-list", "HEAD~8..").split())
     assert repo.git("status", "--porcelain") == ""

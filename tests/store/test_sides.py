@@ -7,7 +7,10 @@ from tests.support.workspace import Workspace
 
 def sides(workspace, *arguments):
     found = workspace.json("diff", *arguments)["comparisons"]
-    return [(comparison["base"] and comparison["base"]["id"], comparison["head"]["id"]) for comparison in found]
+    return [
+        (comparison["base"] and comparison["base"]["id"], comparison["head"]["id"])
+        for comparison in found
+    ]
 
 
 def test_revisions_are_read_from_git_objects(repo):
@@ -31,8 +34,18 @@ def test_the_head_defaults_to_the_work_tree_and_the_same_run_is_left_out(repo):
 
 def test_a_run_by_id_prefix_last_part_or_path(repo):
     first, second = repo.measure(), repo.measure()
-    for written in (first["id"], first["id"][:-3], first["id"][-8:], first["path"], f"{first['path']}/run.json"):
-        assert sides(repo, written, second["id"]) == sides(repo, written) == [(first["id"], second["id"])]
+    for written in (
+        first["id"],
+        first["id"][:-3],
+        first["id"][-8:],
+        first["path"],
+        f"{first['path']}/run.json",
+    ):
+        assert (
+            sides(repo, written, second["id"])
+            == sides(repo, written)
+            == [(first["id"], second["id"])]
+        )
     assert sides(repo, second["id"]) == []
     assert "fits 2 runs" in repo("diff", first["id"][:4] + first["id"][4:6], code=2).err
 
@@ -101,7 +114,9 @@ def test_a_renamed_suite_or_model_keeps_its_history(repo, rename):
     repo("status", "--check")
     second = repo.measure()
     assert sides(repo, "HEAD") == [(first["id"], second["id"])]
-    assert [row[rename] for board in repo.json("leaderboard")["suites"] for row in board["rows"]] == ["new"]
+    assert [
+        row[rename] for board in repo.json("leaderboard")["suites"] for row in board["rows"]
+    ] == ["new"]
 
 
 def test_moving_the_results_folder_loses_no_base(repo):
@@ -115,4 +130,7 @@ def test_moving_the_results_folder_loses_no_base(repo):
 def test_a_shallow_clone_names_the_fix(repo, tmp_path):
     repo.measure("--commit")
     repo.git("clone", "--depth=1", repo.path.as_uri(), tmp_path / "clone")
-    assert "git fetch --unshallow" in Workspace(tmp_path / "clone", repo.server)("diff", "HEAD~1", code=2).err
+    assert (
+        "git fetch --unshallow"
+        in Workspace(tmp_path / "clone", repo.server)("diff", "HEAD~1", code=2).err
+    )

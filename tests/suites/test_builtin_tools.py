@@ -3,11 +3,13 @@
 import csv
 
 from benchsite.suites.discover import open_builtin
-from benchsite.suites.suite import Surroundings
+from benchsite.suites.suite import LoadContext
 from tests.support.needs import ROOT, sandbox
 from tests.support.server import agent, call
 
-SHIPMENTS = list(csv.DictReader((ROOT / "benchsite/suites/builtin/tools/shipments.txt").read_text().splitlines()))
+SHIPMENTS = list(
+    csv.DictReader((ROOT / "benchsite/suites/builtin/tools/shipments.txt").read_text().splitlines())
+)
 ROMAN = """
 def to_roman(number):
     if not 1 <= number <= 3999:
@@ -59,34 +61,65 @@ SOLUTIONS = {
     "schema-units": [[call("set_timer", seconds=90 * 60)]],
     "schema-boolean": [[call("set_lamp", room="study", lit=False)]],
     "schema-digits-as-text": [[call("find_depot", postal_code="02139")]],
-    "schema-nested": [[call("place_order", lines=[{"part": "A-17", "quantity": 3}, {"part": "B-02", "quantity": 12}])]],
+    "schema-nested": [
+        [
+            call(
+                "place_order",
+                lines=[{"part": "A-17", "quantity": 3}, {"part": "B-02", "quantity": 12}],
+            )
+        ]
+    ],
     "schema-escapes": [[call("save_note", text=r'Open "D:\new\table.txt" at 50%')]],
     "schema-choose": [[call("convert_money", amount=40.0, source="EUR", target="JPY")]],
     "parallel-same-tool": [[call("forecast", city=city) for city in ("Perth", "Quito", "Hanoi")]],
-    "parallel-two-tools": [[call("set_timer", seconds=600), call("set_lamp", room="porch", lit=True)]],
-    "parallel-all-but-one": [[call("set_lamp", room=room, lit=False) for room in ("hall", "study", "porch")]],
+    "parallel-two-tools": [
+        [call("set_timer", seconds=600), call("set_lamp", room="porch", lit=True)]
+    ],
+    "parallel-all-but-one": [
+        [call("set_lamp", room=room, lit=False) for room in ("hall", "study", "porch")]
+    ],
     "parallel-twins": [[call("set_timer", seconds=90)] * 2],
     "parallel-files": [
-        [write("menu.html", "<link href=menu.css><h1>Soups</h1><li>a<li>b<li>c"), write("menu.css", "h1 {color: navy}")]
+        [
+            write("menu.html", "<link href=menu.css><h1>Soups</h1><li>a<li>b<li>c"),
+            write("menu.css", "h1 {color: navy}"),
+        ]
     ],
     "restraint-thanks": ["Goodbye."],
     "restraint-knowledge": ["0"],
     "restraint-no-such-tool": ["I cannot book trains."],
     "restraint-missing-detail": ["What is your postal code?"],
     "restraint-already-known": ["8.75 francs."],
-    "chain-lookup": [[call("find_depot", postal_code="7010")], [call("forecast", city="Trondheim")], "13 degrees."],
-    "chain-recover": [[call("forecast", city="Bombay")], [call("forecast", city="Mumbai")], "34 degrees."],
+    "chain-lookup": [
+        [call("find_depot", postal_code="7010")],
+        [call("forecast", city="Trondheim")],
+        "13 degrees.",
+    ],
+    "chain-recover": [
+        [call("forecast", city="Bombay")],
+        [call("forecast", city="Mumbai")],
+        "34 degrees.",
+    ],
     "chain-files": [[read("service.ini")], [read("conf/net.ini")], "Port 7433."],
     "code-roman": [[write("roman.py", ROMAN)]],
     "code-brackets": [[write("brackets.py", BRACKETS)]],
     "code-runs": [[write("spans.py", SPANS)]],
     "code-regex": [[write("versions.py", VERSIONS)]],
     "code-json-file": [
-        [write("shop.json", r'{"open": true, "floors": [1, 2], "manager": null, "sign": "Café \"Zéro\""}')]
+        [
+            write(
+                "shop.json",
+                r'{"open": true, "floors": [1, 2], "manager": null, "sign": "Café \"Zéro\""}',
+            )
+        ]
     ],
-    "code-csv-file": [[write("squares.csv", "n,square\n" + "".join(f"{n},{n**2}\n" for n in range(1, 13)))]],
+    "code-csv-file": [
+        [write("squares.csv", "n,square\n" + "".join(f"{n},{n**2}\n" for n in range(1, 13)))]
+    ],
     "edit-one-value": [[edit("limits.py", "UPLOAD_MB = 10", "UPLOAD_MB = 25")]],
-    "edit-twice-found": [[edit("tax.py", '"books":\n        return 0.07', '"books":\n        return 0')]],
+    "edit-twice-found": [
+        [edit("tax.py", '"books":\n        return 0.07', '"books":\n        return 0')]
+    ],
     "edit-everywhere": [[edit("guide.md", "Kestrel", "Merlin", replaceAll=True)]],
     "edit-tabs": [[edit("main.go", "3; i++ {\n\t\tprintln(i)", "5; i++ {\n\t\tprintln(i * 2)")]],
     "edit-read-first": [
@@ -101,7 +134,14 @@ SOLUTIONS = {
     ],
     "long-find": [[call("release", id=row["id"]) for row in SHIPMENTS if row["status"] == "held"]],
     "long-edit": [[edit("tariffs.py", ZONE + 'raise ValueError("no weight")', ZONE + "return 0")]],
-    "long-both": [[write("quote.json", f'{{"quantity": {SHIPMENTS[42]["quantity"]}, "cents": {100 + 150 * 5 + 2}}}')]],
+    "long-both": [
+        [
+            write(
+                "quote.json",
+                f'{{"quantity": {SHIPMENTS[42]["quantity"]}, "cents": {100 + 150 * 5 + 2}}}',
+            )
+        ]
+    ],
 }
 
 
@@ -114,13 +154,15 @@ def passed(workspace, script):
 
 
 def test_a_model_that_does_each_task_properly_passes_them_all(plain):
-    items = [case.item for case in open_builtin("tools", Surroundings()).load().cases]
+    items = [case.item for case in open_builtin("tools", LoadContext()).load().cases]
     by_prompt = {item.messages[1]["content"]: SOLUTIONS[item.id] for item in items}
     assert len(items) >= 30
-    assert passed(plain, lambda request: agent(*by_prompt[request.body["messages"][1]["content"]])(request)) == set(
-        SOLUTIONS
-    )
-    assert {entry["suite"]: entry["state"] for entry in plain.json("status")["results"]}["tools"] == "current"
+    assert passed(
+        plain, lambda request: agent(*by_prompt[request.body["messages"][1]["content"]])(request)
+    ) == set(SOLUTIONS)
+    assert {entry["suite"]: entry["state"] for entry in plain.json("status")["results"]}[
+        "tools"
+    ] == "current"
 
 
 def test_a_model_that_does_nothing_passes_only_where_nothing_is_to_be_done(plain):

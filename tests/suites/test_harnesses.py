@@ -14,7 +14,11 @@ from tests.support.server import adding
 
 REPORT = {
     "all": {"loss.mean": 25, "seconds": 3},
-    "cases": [{"name": "a", "ok": True}, {"name": "b", "ok": 50}, {"name": "c", "error": "no reply"}],
+    "cases": [
+        {"name": "a", "ok": True},
+        {"name": "b", "ok": 50},
+        {"name": "c", "error": "no reply"},
+    ],
 }
 READ = {
     "items": "cases",
@@ -28,7 +32,11 @@ WRITE = f"import json, sys; json.dump({REPORT} | dict(given=sys.argv[1:]), open(
 
 
 def harness(workspace, code=WRITE, *arguments, **keys):
-    definition = {"command": [sys.executable, "-c", code, *arguments], "result": "out-*.json", "read": READ} | keys
+    definition = {
+        "command": [sys.executable, "-c", code, *arguments],
+        "result": "out-*.json",
+        "read": READ,
+    } | keys
     workspace.write("suites/own.yaml", {"harness": definition, "gates": {"min_coverage": 0.5}})
 
 
@@ -45,7 +53,12 @@ def test_one_file_defines_a_harness(plain):
     )
     (run,) = plain.json("run", "own", "--set", "split=a b; c")["runs"]
     assert json.loads(plain.read("out-1.json"))["given"] == ["m", "a b; c"]
-    assert (run["score"], run["counts"]["error"], run["warnings"], run["metrics"]) == (0.75, 1, [], {"seconds": 3})
+    assert (run["score"], run["counts"]["error"], run["warnings"], run["metrics"]) == (
+        0.75,
+        1,
+        [],
+        {"seconds": 3},
+    )
     assert run["metric_definitions"]["seconds"]["better"] == "lower"
     assert "set.split changed" in plain("status").out
     plain("run", "--stale")
@@ -80,7 +93,11 @@ def test_a_harness_that_fails_stores_nothing(plain, code, keys, words):
 
 
 def test_list_says_what_is_missing(plain):
-    harness(plain, requires={"programs": "no-such-program", "env": "NO_SUCH", "paths": "gone"}, options={"split": None})
+    harness(
+        plain,
+        requires={"programs": "no-such-program", "env": "NO_SUCH", "paths": "gone"},
+        options={"split": None},
+    )
     lacks = next(suite["lacks"] for suite in plain.json("list")["suites"] if suite["id"] == "own")
     assert all(word in lacks for word in ("no-such-program", "NO_SUCH", "gone", "--set split="))
     assert "NO_SUCH" in plain("run", code=2).err
@@ -97,7 +114,8 @@ def test_a_mock_is_never_ranked(plain, value, ranked):
 def test_pytest(plain, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     plain.write(
-        "test_it.py", "import os\ndef test_a(): assert os.environ['BENCHSITE_MODEL'] == 'm'\ndef test_b(): assert 0"
+        "test_it.py",
+        "import os\ndef test_a(): assert os.environ['BENCHSITE_MODEL'] == 'm'\ndef test_b(): assert 0",
     )
     (run,) = plain.json("run", "pytest")["runs"]
     assert (run["suite"], run["score"], run["item_count"]) == ("pytest", 0.5, 2)
@@ -110,9 +128,16 @@ def test_pytest(plain, monkeypatch):
         ("inspect", "inspect", ["--set=task=sums.py"]),
     ],
 )
-def test_the_real_harnesses_give_their_own_score(plain, monkeypatch, tmp_path, name, program, settings):
+def test_the_real_harnesses_give_their_own_score(
+    plain, monkeypatch, tmp_path, name, program, settings
+):
     need(shutil.which(program), f"{program} is not installed")
-    variables = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": tmp_path, "XDG_DATA_HOME": tmp_path}
+    variables = {
+        "HF_HUB_OFFLINE": "1",
+        "HF_DATASETS_OFFLINE": "1",
+        "HF_HOME": tmp_path,
+        "XDG_DATA_HOME": tmp_path,
+    }
     for variable, value in (variables | {"KEY": "planted-key"}).items():
         monkeypatch.setenv(variable, str(value))
     rows = [{"id": f"q{n}", "input": f"What is {n} + 1?", "target": str(n + 1)} for n in range(10)]
@@ -124,18 +149,32 @@ def test_the_real_harnesses_give_their_own_score(plain, monkeypatch, tmp_path, n
 
     (run,) = plain.json("run", name, *settings)["runs"]
 
-    assert (run["suite"], run["score"], run["warnings"]) == (f"{name}-sums", 0.7, [])  # or its headline would differ
-    assert [item["id"] for item in plain.json("show", "latest")["items"] if not item["score"]] == ["q1", "q4", "q7"]
+    assert (run["suite"], run["score"], run["warnings"]) == (
+        f"{name}-sums",
+        0.7,
+        [],
+    )  # or its headline would differ
+    assert [item["id"] for item in plain.json("show", "latest")["items"] if not item["score"]] == [
+        "q1",
+        "q4",
+        "q7",
+    ]
     sent = plain.server.requests[-1]
     assert (sent.body["temperature"], sent.headers["authorization"]) == (0.25, "Bearer planted-key")
-    assert not any(text in plain.everything("results") for text in ("planted-key", "127.0.0.1", str(tmp_path)))
+    assert not any(
+        text in plain.everything("results") for text in ("planted-key", "127.0.0.1", str(tmp_path))
+    )
 
 
 def test_other_options_do_not_pair_and_what_decides_the_result_is_watched(plain):
     plain.write("dev.txt", "one")
     harness(plain, options={"split": "dev.txt"}, env={"STYLE": "short"})
-    first, second = (plain.json("run", "own", *more)["runs"][0]["id"] for more in (["--set=split=test"], []))
+    first, second = (
+        plain.json("run", "own", *more)["runs"][0]["id"] for more in (["--set=split=test"], [])
+    )
     assert plain.json("diff", first, second)["verdict"] == "not_comparable"
     plain.write("dev.txt", "two")
     harness(plain, options={"split": "dev.txt"}, env={"STYLE": "long"})
-    assert all(words in plain("status").out for words in ("env.STYLE changed", "watch.set.split changed"))
+    assert all(
+        words in plain("status").out for words in ("env.STYLE changed", "watch.set.split changed")
+    )

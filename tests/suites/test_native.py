@@ -32,7 +32,10 @@ def from_table(workspace, content, name="d.csv", suite=SUITE):
 
 
 def test_columns_fill_the_templates_as_they_were_written(plain):
-    found = [(i.id, i.group, i.messages[0]["content"], i.checks[0]["value"]) for i in from_table(plain, CSV)]
+    found = [
+        (i.id, i.group, i.messages[0]["content"], i.checks[0]["value"])
+        for i in from_table(plain, CSV)
+    ]
     assert found == [("a", "g", "Say café, noir", "1.10"), ("b", "g", "Say two\nlines", "010")]
 
 
@@ -46,7 +49,10 @@ def test_columns_fill_the_templates_as_they_were_written(plain):
         ("d.csv", CSV.replace("\n", "\r\n")),
         ("d.csv", "sep=;\n" + CSV.replace(",", ";").replace("; noir", ", noir")),
         ("d.tsv", CSV.replace(",", "\t").replace("\t noir", ", noir")),
-        ("d.csv", CSV.replace("id,group,question,right_answer", "ID, Group ,Question,Right Answer")),
+        (
+            "d.csv",
+            CSV.replace("id,group,question,right_answer", "ID, Group ,Question,Right Answer"),
+        ),
         ("d.csv", "My questions,,,\n\n" + CSV + ",,,\n\n"),
         ("d.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
         ("d.jsonl", "\n\n".join(ROWS)),
@@ -64,7 +70,10 @@ def test_a_line_separator_in_json_lines_is_text(plain):
 
 
 def test_no_cell_and_no_inline_item_is_a_template(plain):
-    assert from_table(plain, "question,right_answer\n{{ 1 + 1 }},x\n")[0].messages[0]["content"] == "Say {{ 1 + 1 }}"
+    assert (
+        from_table(plain, "question,right_answer\n{{ 1 + 1 }},x\n")[0].messages[0]["content"]
+        == "Say {{ 1 + 1 }}"
+    )
     plain.write("suites/sums.yaml", "items: [{prompt: '{{ 1 + 1 }}', checks: [{type: json}]}]")
     assert items(plain)[0].messages[0]["content"] == "{{ 1 + 1 }}"
 
@@ -104,7 +113,11 @@ def test_shared_checks_messages_and_an_items_own_system_prompt(plain):
         ["Suite's.", "no"],
         ["Mine.", "42"],
     ]
-    assert [check["type"] for check in first.checks + second.checks] == ["json", "not_contains", "not_contains"]
+    assert [check["type"] for check in first.checks + second.checks] == [
+        "json",
+        "not_contains",
+        "not_contains",
+    ]
 
 
 def edit_item(**keys):
@@ -121,12 +134,23 @@ def edit_item(**keys):
     [
         (
             lambda w: w.write(
-                "suites/sums.yaml", ("# a note\n" + w.read("suites/sums.yaml")).replace("\n", "\r\n").encode()
+                "suites/sums.yaml",
+                ("# a note\n" + w.read("suites/sums.yaml")).replace("\n", "\r\n").encode(),
             ),
             "",
         ),
-        (lambda w: w.write("suites/sums.yaml", {"items": sums(20)["items"][::-1], "system": "Be brief."}), ""),
-        (lambda w: w.configure({"m": {"base_url": "http://127.0.0.1:1/v1", "concurrency": 9, "stream": False}}), ""),
+        (
+            lambda w: w.write(
+                "suites/sums.yaml", {"items": sums(20)["items"][::-1], "system": "Be brief."}
+            ),
+            "",
+        ),
+        (
+            lambda w: w.configure(
+                {"m": {"base_url": "http://127.0.0.1:1/v1", "concurrency": 9, "stream": False}}
+            ),
+            "",
+        ),
         (lambda w: w.suite(title="T", repeats=3, gates={"alpha": 0.1}), ""),
         (edit_item(group="other"), ""),
         (edit_item(prompt="Other"), "items"),
@@ -147,7 +171,9 @@ def test_what_changes_which_fingerprint(plain, change, differing):
     change(plain)
     after = plan(plain).fingerprints
     assert [
-        name for name in ("items", "setup", "model") if getattr(before, name) != getattr(after, name)
+        name
+        for name in ("items", "setup", "model")
+        if getattr(before, name) != getattr(after, name)
     ] == differing.split()
 
 
@@ -162,7 +188,11 @@ def test_watched_files_and_python_checks_count_by_content(plain):
     first = fingerprints(b"f = bool\n")
     assert fingerprints(b"f = bool\r\n") == first
     other = fingerprints(b"f = callable\n")
-    assert (other.items != first.items, other.setup != first.setup, other.model != first.model) == (True, True, True)
+    assert (other.items != first.items, other.setup != first.setup, other.model != first.model) == (
+        True,
+        True,
+        True,
+    )
 
 
 def test_reading_a_suite_runs_none_of_its_code(plain):

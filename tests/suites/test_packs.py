@@ -36,7 +36,12 @@ def test_a_real_pack_loads_and_its_self_contained_items_run(plain):
     (run,) = plain.json("run", pack, *refusal.rpartition("add ")[2].rstrip(".\n").split())["runs"]
     assert run["counts"] == {"pass": 1, "fail": 20, "error": 0, "skipped": 0}
     body = plain.server.requests[0].body
-    assert (body["temperature"], body["seed"], body["max_tokens"], len(body["tools"])) == (0, 42, 32000, 4)
+    assert (body["temperature"], body["seed"], body["max_tokens"], len(body["tools"])) == (
+        0,
+        42,
+        32000,
+        4,
+    )
 
 
 def test_context_comes_before_the_prompt_and_preread_after_it(plain):
@@ -47,7 +52,11 @@ def test_context_comes_before_the_prompt_and_preread_after_it(plain):
     body = plain.server.requests[-1].body
     roles = "system user assistant tool assistant user assistant tool assistant tool"
     assert [message["role"] for message in body["messages"]] == roles.split()
-    assert ["1: big" in m["content"] for m in body["messages"] if m["role"] == "tool"] == [True, False, True]
+    assert ["1: big" in m["content"] for m in body["messages"] if m["role"] == "tool"] == [
+        True,
+        False,
+        True,
+    ]
     assert ("seed" in body, body["max_tokens"], len(plain.server.requests)) == (False, 9, 4)
     plain("verify")
     plain.write("ctx/big.py.txt", "bigger\n")
@@ -58,10 +67,26 @@ def test_context_comes_before_the_prompt_and_preread_after_it(plain):
     ("old", "new", "words"),
     [
         ("preread: [/f]", "preread: [/g]", 'pack.yaml:9: item "a": preread: "/g" has no fixture'),
-        ("type: calls, count: 2", "type: edit_applies, path: /g", 'pack.yaml:17: item "a": "/g" has no fixture'),
-        ("category", "catgory", 'pack.yaml:10: item "a": unknown key "catgory". Did you mean "category"?'),
-        ("items:", "items:\n  - {id: a, prompt: p, checks: [{type: no_tools}]}", 'the id "a" is already used'),
-        ("type: calls, count: 2", "type: write_python, path: /g, test: 'assert ('", "not valid Python"),
+        (
+            "type: calls, count: 2",
+            "type: edit_applies, path: /g",
+            'pack.yaml:17: item "a": "/g" has no fixture',
+        ),
+        (
+            "category",
+            "catgory",
+            'pack.yaml:10: item "a": unknown key "catgory". Did you mean "category"?',
+        ),
+        (
+            "items:",
+            "items:\n  - {id: a, prompt: p, checks: [{type: no_tools}]}",
+            'the id "a" is already used',
+        ),
+        (
+            "type: calls, count: 2",
+            "type: write_python, path: /g, test: 'assert ('",
+            "not valid Python",
+        ),
     ],
 )
 def test_load_errors(plain, old, new, words):

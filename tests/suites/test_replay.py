@@ -39,14 +39,22 @@ def test_a_file_of_conversations_runs_as_it_is_and_a_run_can_be_replayed(plain):
     (run,) = plain.json("run", "talks.jsonl", "--concurrency", 1)["runs"]
     body = plain.server.requests[-1].body
     said = [message["content"] for message in body["messages"][2:]]
-    assert said == ["train 7", "booked", "Error: there is no result for this call.", "Done", "Thanks."]
+    assert said == [
+        "train 7",
+        "booked",
+        "Error: there is no result for this call.",
+        "Done",
+        "Thanks.",
+    ]
     assert [tool["function"]["name"] for tool in body["tools"]] == ["book", "find"]
     assert run["score"] == pytest.approx((1 / 3 + 5 / 6) / 2)
     assert plain.json("run", run["path"])["runs"][0]["score"] == 1
 
 
 def test_a_line_that_is_no_conversation_is_named(plain):
-    plain.write("talks.jsonl", json.dumps({"messages": CONVERSATION}) + '\n{"messages": [{"role": "user"}]}')
+    plain.write(
+        "talks.jsonl", json.dumps({"messages": CONVERSATION}) + '\n{"messages": [{"role": "user"}]}'
+    )
     assert "talks.jsonl:2: this is not a conversation" in plain("run", "talks.jsonl", code=2).err
 
 

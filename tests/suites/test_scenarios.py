@@ -16,7 +16,12 @@ def test_the_real_files_run_unchanged(plain, name):
     plain.server.script = capable
     result = plain("run", public_data(f"waypoi/scenarios/{name}"), "--json")
     (run,) = result.json["runs"]
-    assert (run["counts"]["pass"], run["score"], len(run["by_tag"]["mode"]), "warning" in result.err) == (
+    assert (
+        run["counts"]["pass"],
+        run["score"],
+        len(run["by_tag"]["mode"]),
+        "warning" in result.err,
+    ) == (
         5,
         1,
         5,
@@ -25,29 +30,58 @@ def test_the_real_files_run_unchanged(plain, name):
 
 
 def test_json_is_read_as_people_save_it_and_every_assertion_is_shown(plain):
-    assertions = {"contains": ["said", "nope"], "notContains": "😀", "maxLatencyMs": 60_000, "contians": "x"}
+    assertions = {
+        "contains": ["said", "nope"],
+        "notContains": "😀",
+        "maxLatencyMs": 60_000,
+        "contians": "x",
+    }
     plain.write(
-        "s.json", json.dumps([scenario(prompt="😀", max_tokens=7, colour="red", assertions=assertions)], indent="\t")
+        "s.json",
+        json.dumps(
+            [scenario(prompt="😀", max_tokens=7, colour="red", assertions=assertions)], indent="\t"
+        ),
     )
     plain.server.script = capable
     warnings = plain("run", "s.json").err
-    assert ('s.json:7: item "a": the unknown field "colour"' in warnings, 'Did you mean "contains"?' in warnings) == (
+    assert (
+        's.json:7: item "a": the unknown field "colour"' in warnings,
+        'Did you mean "contains"?' in warnings,
+    ) == (
         True,
         True,
     )
     (attempt,) = plain.json("show", "latest")["items"][0]["attempts"]
-    assert [check["status"] for check in attempt["checks"]] == ["pass", "pass", "fail", "fail", "pass"]
+    assert [check["status"] for check in attempt["checks"]] == [
+        "pass",
+        "pass",
+        "fail",
+        "fail",
+        "pass",
+    ]
     assert attempt["outcome"]["exchanges"][0]["request"]["max_tokens"] == 7
 
 
 def test_each_scenario_goes_to_its_own_model_or_the_first_that_declares_its_media(plain):
     text = {"inputs": "text", "outputs": "text"}
-    plain.configure({"talker": text, "other": text, "hearer": {"inputs": "audio", "outputs": "text"}, "idle": text})
+    plain.configure(
+        {
+            "talker": text,
+            "other": text,
+            "hearer": {"inputs": "audio", "outputs": "text"},
+            "idle": text,
+        }
+    )
     plain.write("suites/clip.wav", wav())
     scenarios = [
         scenario(),
         scenario("b", model="other"),
-        {"id": "c", "mode": "audio_transcription", "audioFile": "clip.wav", "assertions": {"containsText": "sunny"}},
+        {
+            "id": "c",
+            "mode": "audio_transcription",
+            "audioFile": "clip.wav",
+            "assertions": {"containsText": "sunny"},
+        },
         scenario("d", mode="image_generation"),
     ]
     plain.write("suites/sums.yaml", {"scenarios": scenarios})
@@ -89,17 +123,26 @@ def test_agents_and_expected_errors(plain, fields, script, status, reason):
 def test_a_scenario_is_evidence_only_if_it_asserts_more_than_a_status(plain):
     scenarios = [
         scenario(capability="vision"),
-        scenario("b", mode="responses", capability="responses_compat", assertions={"contains": "said"}),
+        scenario(
+            "b", mode="responses", capability="responses_compat", assertions={"contains": "said"}
+        ),
     ]
     plain.write("s.yaml", {"scenarios": scenarios})
     plain.server.script = capable
     plain("run", "s.yaml")
     (row,) = plain.json("capabilities")["models"]
-    assert {name: cell["status"] for name, cell in row["capabilities"].items()} == {"responses": "supported"}
+    assert {name: cell["status"] for name, cell in row["capabilities"].items()} == {
+        "responses": "supported"
+    }
 
 
 def test_mistakes_name_the_line(plain):
-    plain.write("s.jsonl", "\n".join(map(json.dumps, [scenario(), scenario(), scenario("c", mode="embedings")])))
+    plain.write(
+        "s.jsonl",
+        "\n".join(map(json.dumps, [scenario(), scenario(), scenario("c", mode="embedings")])),
+    )
     problems = plain("run", "s.jsonl", code=2).err
     assert 's.jsonl:2: item "a": the id "a" is already used' in problems
-    assert 's.jsonl:3: item "c": "mode" cannot be "embedings". Did you mean "embeddings"?' in problems
+    assert (
+        's.jsonl:3: item "c": "mode" cannot be "embedings". Did you mean "embeddings"?' in problems
+    )

@@ -11,7 +11,10 @@ from tests.support.server import Response, answer, call, calling, delta, event, 
 
 def lines(name):
     content = public_data(name).read_bytes()
-    return [json.loads(line) for line in (gzip.decompress(content) if name.endswith(".gz") else content).splitlines()]
+    return [
+        json.loads(line)
+        for line in (gzip.decompress(content) if name.endswith(".gz") else content).splitlines()
+    ]
 
 
 def run(workspace, suite, data, *arguments, code=0):
@@ -19,10 +22,17 @@ def run(workspace, suite, data, *arguments, code=0):
 
 
 def test_gsm8k_gives_the_publishers_counts(plain):
-    counts = {"6b_finetuning": 286, "6b_verification": 515, "175b_finetuning": 458, "175b_verification": 742}
+    counts = {
+        "6b_finetuning": 286,
+        "6b_verification": 515,
+        "175b_finetuning": 458,
+        "175b_verification": 742,
+    }
     solutions = {row["question"]: row for row in lines("gsm8k/example_model_solutions.jsonl")}
     plain.configure(list(counts))
-    plain.server.script = lambda r: solutions[r.prompt.rpartition("\n\n")[0]][r.body["model"]]["solution"]
+    plain.server.script = lambda r: solutions[r.prompt.rpartition("\n\n")[0]][r.body["model"]][
+        "solution"
+    ]
     runs = run(plain, "gsm8k", "gsm8k")
     assert {r["model"]: (r["counts"]["pass"], r["item_count"]) for r in runs} == {
         m: (n, 1319) for m, n in counts.items()
@@ -32,18 +42,33 @@ def test_gsm8k_gives_the_publishers_counts(plain):
             question = item["messages"][-1]["content"].rpartition("\n\n")[0]
             assert item["score"] == solutions[question][stored["model"]]["is_correct"]
     (comparison,) = plain.json("compare", "6b_verification", "175b_finetuning")["comparisons"]
-    assert (len(comparison["broken"]), len(comparison["fixed"]), round(comparison["p"], 8)) == (209, 152, 0.00315066)
+    assert (len(comparison["broken"]), len(comparison["fixed"]), round(comparison["p"], 8)) == (
+        209,
+        152,
+        0.00315066,
+    )
     plain("status")
 
 
 def test_a_suite_can_extend_one_and_change_its_prompt_and_shots(plain):
     plain.server.script = lambda _: "#### 18"
     before = run(plain, "gsm8k", "gsm8k/test.jsonl", "--limit", 2)[0]
-    own = {"extends": "gsm8k", "data": str(public_data("gsm8k")), "prompt": "Q: {{ question }}", "set": {"shots": "2"}}
+    own = {
+        "extends": "gsm8k",
+        "data": str(public_data("gsm8k")),
+        "prompt": "Q: {{ question }}",
+        "set": {"shots": "2"},
+    }
     plain.write("suites/mine.yaml", own | {"params": {"max_tokens": 9}})
     after = plain.json("run", "mine", "--limit", 2)["runs"][0]
     body = plain.server.requests[-1].body
-    assert [message["content"][:3] == "Q: " for message in body["messages"]] == [True, False, True, False, True]
+    assert [message["content"][:3] == "Q: " for message in body["messages"]] == [
+        True,
+        False,
+        True,
+        False,
+        True,
+    ]
     assert (body["temperature"], body["max_tokens"], after["fingerprints"]["items"]) == (
         0,
         9,
@@ -63,7 +88,10 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
     ):
         server.replies(reply)
         refusal = plain("run", "gsm8k", "--dry-run", code=2).err
-        assert (words in refusal, "github.com/openai/grade-school-math, and pass --data" in refusal) == (True, True)
+        assert (
+            words in refusal,
+            "github.com/openai/grade-school-math, and pass --data" in refusal,
+        ) == (True, True)
     server.replies(Response([real]))
     assert [plain.json("run", "gsm8k", "--dry-run")["requests"] for _ in range(2)] == [1319, 1319]
     assert [request.path for request in server.requests] == ["/v1/gsm8k/test.jsonl"] * 3
@@ -73,7 +101,11 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
 def test_mmlu_always_a(plain):
     plain.server.script = lambda _: "A"
     (result,) = run(plain, "mmlu", "mmlu")
-    assert (result["counts"]["pass"], result["item_count"], len(plain.server.requests[0].body["messages"])) == (
+    assert (
+        result["counts"]["pass"],
+        result["item_count"],
+        len(plain.server.requests[0].body["messages"]),
+    ) == (
         359,
         1577,
         12,
@@ -81,24 +113,41 @@ def test_mmlu_always_a(plain):
     assert len({item["group"] for item in plain.json("show", "latest")["items"]}) == 10
 
 
-@pytest.mark.parametrize("form", ["{canonical_solution}", "Here:\n```python\n{prompt}{canonical_solution}```\nDone."])
+@pytest.mark.parametrize(
+    "form", ["{canonical_solution}", "Here:\n```python\n{prompt}{canonical_solution}```\nDone."]
+)
 def test_humanevals_canonical_solutions_all_pass(plain, form):
     sandbox()
     tasks = {task["prompt"]: task for task in lines("humaneval/HumanEval.jsonl.gz")}
-    plain.server.script = lambda r: form.format(**tasks[r.prompt.partition("```python\n")[2].removesuffix("```")])
-    assert run(plain, "humaneval", "humaneval")[0]["counts"] == {"pass": 164, "fail": 0, "error": 0, "skipped": 0}
+    plain.server.script = lambda r: form.format(
+        **tasks[r.prompt.partition("```python\n")[2].removesuffix("```")]
+    )
+    assert run(plain, "humaneval", "humaneval")[0]["counts"] == {
+        "pass": 164,
+        "fail": 0,
+        "error": 0,
+        "skipped": 0,
+    }
 
 
 def test_humanevals_example_samples_give_three_of_six(plain):
     sandbox()
     plain.configure({"m": {"concurrency": 1}})
-    plain.server.replies(*(sample["completion"] for sample in lines("humaneval/example_samples.jsonl")))
+    plain.server.replies(
+        *(sample["completion"] for sample in lines("humaneval/example_samples.jsonl"))
+    )
     (result,) = run(plain, "humaneval", "humaneval/example_problem.jsonl", "--repeats", 6)
-    assert (result["counts"]["pass"], result["pass_at_k"]["1"], result["pass_at_k"]["4"]) == (3, 0.5, 1)
+    assert (result["counts"]["pass"], result["pass_at_k"]["1"], result["pass_at_k"]["4"]) == (
+        3,
+        0.5,
+        1,
+    )
 
 
 def test_mt_bench_has_each_turn_judged_with_its_reference(plain):
-    assert "needs a judge" in plain("run", "mt-bench", "--data", public_data("mt-bench"), code=2).err
+    assert (
+        "needs a judge" in plain("run", "mt-bench", "--data", public_data("mt-bench"), code=2).err
+    )
     plain.configure({"m": {}, "umpire": {"role": "judge"}})
 
     def script(request):
@@ -125,15 +174,25 @@ def first_allowed(value):
 def test_bfcl_from_its_answer_files(plain):
     expected = {}
     for stem in ("simple_python", "multiple", "parallel"):
-        answers = {row["id"]: row["ground_truth"] for row in lines(f"bfcl/possible_answer/BFCL_v4_{stem}.json")}
+        answers = {
+            row["id"]: row["ground_truth"]
+            for row in lines(f"bfcl/possible_answer/BFCL_v4_{stem}.json")
+        }
         for row in lines(f"bfcl/BFCL_v4_{stem}.json"):
-            key = row["question"][0][-1]["content"], tuple(f["description"] for f in row["function"])
+            key = (
+                row["question"][0][-1]["content"],
+                tuple(f["description"] for f in row["function"]),
+            )
             expected[key] = [
-                call(n.replace(".", "_"), **first_allowed(a)) for made in answers[row["id"]] for n, a in made.items()
+                call(n.replace(".", "_"), **first_allowed(a))
+                for made in answers[row["id"]]
+                for n, a in made.items()
             ]
 
     def script(request):
-        calls = expected.get((request.prompt, tuple(t["function"]["description"] for t in request.body["tools"])))
+        calls = expected.get(
+            (request.prompt, tuple(t["function"]["description"] for t in request.body["tools"]))
+        )
         return calling(request, calls) if calls else "I cannot."
 
     plain.server.script = script
@@ -145,13 +204,18 @@ def test_needle_draws_its_heat_map_and_notices_a_cut_prompt(plain):
     def script(request):
         kept = request.prompt.split()[-1500:]
         code = next((word for word in kept if word.rstrip(".").isdigit()), "none")
-        usage = event({"choices": [], "usage": {"prompt_tokens": len(kept) + 9, "completion_tokens": 1}})
+        usage = event(
+            {"choices": [], "usage": {"prompt_tokens": len(kept) + 9, "completion_tokens": 1}}
+        )
         return stream(delta(code, "stop"), usage)
 
     plain.server.script = script
     settings = "--set", "lengths=500,4000", "--set", "depths=0,50", "--set", "trials=1"
     result = plain("run", "needle", *settings, code=3)
-    assert ("0% 100.0% – 50% 100.0% –" in " ".join(result.out.split()), "Raise its context size" in result.err) == (
+    assert (
+        "0% 100.0% – 50% 100.0% –" in " ".join(result.out.split()),
+        "Raise its context size" in result.err,
+    ) == (
         True,
         True,
     )

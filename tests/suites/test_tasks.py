@@ -31,7 +31,11 @@ def tasks(workspace, count=1, **keys):
 
 
 def script(outcome=None, code=0):
-    return [sys.executable, "-c", f"print({json.dumps(outcome)!r} * {outcome is not None}); exit({code})"]
+    return [
+        sys.executable,
+        "-c",
+        f"print({json.dumps(outcome)!r} * {outcome is not None}); exit({code})",
+    ]
 
 
 def test_a_small_pilot_from_patches_to_a_diff_page(repo):
@@ -44,24 +48,41 @@ def test_a_small_pilot_from_patches_to_a_diff_page(repo):
     repo.write("commands.json", json.dumps({"adapters": {"tiny": arms}}))
     listed = [{"taskId": f"f{n}", "repo": "tiny", "level": "ab"[n % 2]} for n in range(8)]
     repo.write("pilot.json", json.dumps({"id": "pilot", "benchmarkId": "tiny", "tasks": listed}))
-    settings = [f"--set={name}={value}" for name, value in (STATED | {"commands": "commands.json"}).items()]
+    settings = [
+        f"--set={name}={value}" for name, value in (STATED | {"commands": "commands.json"}).items()
+    ]
     repo.commit()
 
     solo, team = repo.json("run", "pilot.json", *settings, "--commit")["runs"]
 
     review = solo["review"]
     assert (solo["score"], team["score"], team["review"]["verdict"]) == (1 / 8, 1, "clean")
-    assert (review["verdict"], review["categories"]) == ("scored-failure", {"solved": 1, "incorrect-patch": 7})
-    assert (review["cost_per_solved"], review["wall_ms_per_solved"], solo["input_tokens"]) == (4, 8000, 72)
-    assert (review["tasks"][1]["paths"], solo["by_tag"]["level"]["a"]["score"]) == ({"patchPath": "patches/f1"}, 0.25)
+    assert (review["verdict"], review["categories"]) == (
+        "scored-failure",
+        {"solved": 1, "incorrect-patch": 7},
+    )
+    assert (review["cost_per_solved"], review["wall_ms_per_solved"], solo["input_tokens"]) == (
+        4,
+        8000,
+        72,
+    )
+    assert (review["tasks"][1]["paths"], solo["by_tag"]["level"]["a"]["score"]) == (
+        {"patchPath": "patches/f1"},
+        0.25,
+    )
     assert "AssertionError" in review["tasks"][1]["detail"]
     assert "Failure review" in repo("show", solo["id"]).out
     assert repo.json("compare", "solo", "team")["verdict"] == "improved"
     assert [row["rank"] for row in repo.json("leaderboard")["suites"][0]["rows"]] == [1, 2]
     repo("verify")
     repo("build")
-    versus, page = repo.read("site/versus/pilot/solo/team.html"), repo.read(f"site/runs/{solo['id']}.html")
-    assert all(words in versus for words in ("Partial correctness", "scored-failure", "AssertionError"))
+    versus, page = (
+        repo.read("site/versus/pilot/solo/team.html"),
+        repo.read(f"site/runs/{solo['id']}.html"),
+    )
+    assert all(
+        words in versus for words in ("Partial correctness", "scored-failure", "AssertionError")
+    )
     assert all(words in page for words in ("Failure review", "patches/f1"))
     assert "Cost a solve" in repo.read("site/suites/pilot.html")
     assert str(repo.path) not in repo.everything("results")
@@ -85,7 +106,9 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         "{{arm}}",
     ]
     tasks(empty, items=ids, execute=echo, arms=["a"])
-    assert empty.json("run", "--dry-run")["planned"][0]["commands"] == [[*echo[:3], name, "{arm}"] for name in ids]
+    assert empty.json("run", "--dry-run")["planned"][0]["commands"] == [
+        [*echo[:3], name, "{arm}"] for name in ids
+    ]
     assert "'a b; touch x'" in empty("run", "--dry-run").out
     assert empty.bundles() == []
     rows = empty.json("run")["runs"][0]["review"]["tasks"]
@@ -100,7 +123,11 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         (script({"success": False}), None, "incorrect-patch"),
         (script({"success": False}, 1), script(), "solved"),
         (script({"success": True, "reviewCategory": "solved"}), script(code=1), "incorrect-patch"),
-        (script(), script({"success": False, "detail": "FAILED to pull the image"}), "verifier-image"),
+        (
+            script(),
+            script({"success": False, "detail": "FAILED to pull the image"}),
+            "verifier-image",
+        ),
         (script({"success": False, "detail": "Missing proof"}), None, "blocked-proof"),
         (script({"success": False, "detail": "no GPU"}), None, "harness-env"),
         (script({"reviewCategory": "timeout"}), None, "timeout"),
@@ -108,22 +135,39 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         (script({"totalCostUsd": -1}), None, "harness-env"),
         (script({"wallClockMs": float("nan")}), None, "harness-env"),
         (script({"success": "false"}), None, "harness-env"),
-        (script(), ["sh", "-c", "echo checkout failed for an empty cart; exit 1"], "incorrect-patch"),
-        (script(), ["sh", "-c", "echo Cannot connect to the Docker daemon >&2; exit 1"], "verifier-image"),
+        (
+            script(),
+            ["sh", "-c", "echo checkout failed for an empty cart; exit 1"],
+            "incorrect-patch",
+        ),
+        (
+            script(),
+            ["sh", "-c", "echo Cannot connect to the Docker daemon >&2; exit 1"],
+            "verifier-image",
+        ),
         (script(), ["sh", "-c", "no-such-program"], "harness-env"),
         (["no-such-program"], script(), "setup-harness"),
         (script(), ["no-such-program"], "harness-env"),
     ],
 )
 def test_categories(empty, execute, verify, category):
-    tasks(empty, arms={"a": execute}, patterns={"harness-env": "no gpu"}, **({"verify": verify} if verify else {}))
+    tasks(
+        empty,
+        arms={"a": execute},
+        patterns={"harness-env": "no gpu"},
+        **({"verify": verify} if verify else {}),
+    )
     assert empty.json("run", code=None)["runs"][0]["review"]["categories"] == {category: 1}
 
 
 def test_the_time_limit_ends_the_whole_group(empty):
     tasks(empty, arms={"a": ["sh", "-c", "sleep 986.5 & sleep 986.5"]}, timeout=0.5)
     run = empty.json("run")["runs"][0]
-    assert (run["score"], run["review"]["verdict"], run["reasons"]) == (0, "blocked", {"timeout": 1})
+    assert (run["score"], run["review"]["verdict"], run["reasons"]) == (
+        0,
+        "blocked",
+        {"timeout": 1},
+    )
     eventually(lambda: not marked("986.5"))
 
 
@@ -135,7 +179,9 @@ def test_a_plan_is_no_run(empty):
 
 def test_arms_are_ranked_and_compared_only_when_held_alike(empty):
     def standing():
-        rows = {row["model"]: row["unranked"] for row in empty.json("leaderboard")["suites"][0]["rows"]}
+        rows = {
+            row["model"]: row["unranked"] for row in empty.json("leaderboard")["suites"][0]["rows"]
+        }
         return rows["a"], empty.json("compare", "a", "b")["verdict"]
 
     tasks(empty, arms=["a", "b"], execute=script(), held=STATED | {"maxTurns": ""})
@@ -151,10 +197,15 @@ def test_arms_are_ranked_and_compared_only_when_held_alike(empty):
 
 
 def test_configured_commands_are_arms_and_endpoints_are_not(plain):
-    plain.write("benchsite.yaml", {"models": {"m": {"base_url": plain.server.url}, "app": {"command": script()}}})
+    plain.write(
+        "benchsite.yaml",
+        {"models": {"m": {"base_url": plain.server.url}, "app": {"command": script()}}},
+    )
     plain.write("suites/list.csv", "id,repo\nt,r\n")
     tasks(plain, 0, dataset="list.csv", verify=[*script(), "{repo}"])
-    assert [(run["model"], run["score"]) for run in plain.json("run", "tasks")["runs"]] == [("app", 1)]
+    assert [(run["model"], run["score"]) for run in plain.json("run", "tasks")["runs"]] == [
+        ("app", 1)
+    ]
     assert "cannot run on" in plain("run", "tasks", "--model", "m", code=2).err
 
 
@@ -181,25 +232,35 @@ def test_mistakes(empty, keys, words):
 
 def test_smoke_outcomes_and_team_sizes(empty):
     task = {"instanceId": "t", "smoke": {"a": {"success": True}, "b": {"success": False}}}
-    empty.write("pilot.json", json.dumps({"id": "p", "benchmarkId": "x", "teamSizes": [2, 4], "tasks": [task]}))
+    empty.write(
+        "pilot.json",
+        json.dumps({"id": "p", "benchmarkId": "x", "teamSizes": [2, 4], "tasks": [task]}),
+    )
     runs = empty.json("run", "pilot.json")["runs"]
-    assert [(run["score"], run["provenance"]["origin"], list(run["by_tag"]["team_size"])) for run in runs] == [
-        (score, "canned", ["2", "4"]) for score in (1, 0)
-    ]
+    assert [
+        (run["score"], run["provenance"]["origin"], list(run["by_tag"]["team_size"]))
+        for run in runs
+    ] == [(score, "canned", ["2", "4"]) for score in (1, 0)]
     assert [row["rank"] for row in empty.json("leaderboard")["suites"][0]["rows"]] == [None, None]
 
 
 def test_the_published_pilots_load_as_they_are(empty):
     commands = f"--set=commands={public_data('wave/external-command-config.sample.json')}"
     settings = commands, "--set=modelId=a model", "--set=executorCommand=codex exec"
-    planned = empty.json("run", public_data("wave/pilots/swe-bench-pro-public-pilot.json"), *settings, "--dry-run")[
-        "planned"
+    planned = empty.json(
+        "run", public_data("wave/pilots/swe-bench-pro-public-pilot.json"), *settings, "--dry-run"
+    )["planned"]
+    assert [(plan["model"], len(plan["commands"])) for plan in planned] == [
+        ("single-agent", 40),
+        ("full-wave", 40),
     ]
-    assert [(plan["model"], len(plan["commands"])) for plan in planned] == [("single-agent", 40), ("full-wave", 40)]
     assert planned[0]["commands"][0][-4:] == ["--model", "a model", "--executor", "codex exec"]
     review = public_data("wave/pilots/swe-bench-pro-public-full-wave-review-10.json")
     empty("run", review, *settings, "--model", "full-wave", code=3)
-    assert json.loads((empty.bundles()[0] / "run.json").read_text())["unranked"] == "it is for review only"
+    assert (
+        json.loads((empty.bundles()[0] / "run.json").read_text())["unranked"]
+        == "it is for review only"
+    )
 
 
 def test_max_cost_holds(empty):
@@ -209,4 +270,7 @@ def test_max_cost_holds(empty):
 
 def test_a_verifier_that_always_says_the_same_is_doubted(empty):
     tasks(empty, 3, arms={"a": script()}, verify=[sys.executable, "-c", "import absent"])
-    assert "check that the verifier works: ModuleNotFoundError" in empty.json("run")["runs"][0]["warnings"][0]
+    assert (
+        "check that the verifier works: ModuleNotFoundError"
+        in empty.json("run")["runs"][0]["warnings"][0]
+    )

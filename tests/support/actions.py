@@ -37,11 +37,15 @@ class Job:
 def evaluate(expression, context):
     def look_up(path):
         return reduce(
-            lambda value, key: value.get(key, "") if isinstance(value, dict) else "", path.split("."), context
+            lambda value, key: value.get(key, "") if isinstance(value, dict) else "",
+            path.split("."),
+            context,
         )
 
     python = expression.replace("&&", " and ").replace("||", " or ").replace("!cancelled()", "True")
-    python = re.sub(r"'[^']*'|(\b[a-z]+\.[\w.-]+)", lambda m: f"get({m[1]!r})" if m[1] else m[0], python)
+    python = re.sub(
+        r"'[^']*'|(\b[a-z]+\.[\w.-]+)", lambda m: f"get({m[1]!r})" if m[1] else m[0], python
+    )
     return eval(f"({python})", {"get": look_up, "startsWith": str.startswith})
 
 
@@ -60,10 +64,23 @@ class Runner:
         self.artifacts = {}
         self.pages = None
 
-    def play(self, job, event, *, ref=None, token=WRITER, secrets=None, inputs=None, depth=None, job_id=None):
+    def play(
+        self,
+        job,
+        event,
+        *,
+        ref=None,
+        token=WRITER,
+        secrets=None,
+        inputs=None,
+        depth=None,
+        job_id=None,
+    ):
         """`job` is a job's or a composite action's YAML. `depth` overrides the checkout's."""
         home = self._folder / f"job-{next(self._ids)}"
-        played = Job(job_id or int(home.name[4:]), Workspace(home / "work", self._server), home / "temp")
+        played = Job(
+            job_id or int(home.name[4:]), Workspace(home / "work", self._server), home / "temp"
+        )
         played.temp.mkdir()
         (home / "event.json").write_text(json.dumps(event))
         context = {
@@ -85,24 +102,38 @@ class Runner:
         }
         for step in job["steps"] if evaluate(job.get("if", "True").strip("${} "), context) else []:
             condition = step.get("if", "true")
-            if fill(condition, context) != "true" or (played.failed and "cancelled()" not in condition):
+            if fill(condition, context) != "true" or (
+                played.failed and "cancelled()" not in condition
+            ):
                 continue
             name, options = step.get("name") or step["uses"], step.get("with", {})
             played.steps[name] = 0
             if "uses" in step:
-                self._action(step["uses"], {k: fill(v, context) for k, v in options.items()}, played, ref, depth)
+                self._action(
+                    step["uses"],
+                    {k: fill(v, context) for k, v in options.items()},
+                    played,
+                    ref,
+                    depth,
+                )
             elif step.get("id") == "install":
                 (played.temp / "benchsite-env").symlink_to(Path(sys.executable).parents[1])
             else:
                 own = {name: fill(value, context) for name, value in step.get("env", {}).items()}
                 command = ["bash", "-e", "-c", step["run"]]
                 done = subprocess.run(
-                    command, cwd=played.workspace.path, env=variables | own, capture_output=True, text=True
+                    command,
+                    cwd=played.workspace.path,
+                    env=variables | own,
+                    capture_output=True,
+                    text=True,
                 )
                 played.steps[name] = done.returncode
                 played.log += done.stdout + done.stderr
             if step.get("id") not in (None, "python"):
-                context["steps"][step["id"]] = {"outcome": "failure" if played.steps[name] else "success"}
+                context["steps"][step["id"]] = {
+                    "outcome": "failure" if played.steps[name] else "success"
+                }
         return played
 
     def _action(self, uses, options, played, ref, depth):
@@ -111,10 +142,19 @@ class Runner:
             depth = int(options.get("fetch-depth", 1)) if depth is None else depth
             git("init")
             git("remote", "add", "origin", self._remote.as_uri())
-            git("fetch", *([f"--depth={depth}"] if depth else ["--tags"]), "origin", f"+{ref}:refs/checked-out")
+            git(
+                "fetch",
+                *([f"--depth={depth}"] if depth else ["--tags"]),
+                "origin",
+                f"+{ref}:refs/checked-out",
+            )
             if not depth:
                 git("fetch", "origin")
-            git("checkout", *(["-B", ref[11:]] if ref.startswith("refs/heads/") else ["--detach"]), "refs/checked-out")
+            git(
+                "checkout",
+                *(["-B", ref[11:]] if ref.startswith("refs/heads/") else ["--detach"]),
+                "refs/checked-out",
+            )
         elif name == "upload-artifact":
             self.artifacts[str(played.id), options["name"]] = Path(options["path"])
         elif name == "download-artifact":
@@ -125,4 +165,8 @@ class Runner:
 
 
 def jobs_of(workspace, workflow):
-    return list(yaml.safe_load(workspace.read(f".github/workflows/benchsite-{workflow}.yml"))["jobs"].values())
+    return list(
+        yaml.safe_load(workspace.read(f".github/workflows/benchsite-{workflow}.yml"))[
+            "jobs"
+        ].values()
+    )

@@ -49,7 +49,13 @@ class GitHub:
     def add(self, body, login="reviewer", pull=7):
         number = len(self.comments) + 1
         self.comments.append(
-            {"id": number, "body": body, "user": {"login": login}, "pull": pull, "html_url": f"c{number}"}
+            {
+                "id": number,
+                "body": body,
+                "user": {"login": login},
+                "pull": pull,
+                "html_url": f"c{number}",
+            }
         )
         return self.comments[-1]
 
@@ -74,10 +80,16 @@ class GitHub:
         if route == "user" and token == PERSONAL:
             return 200, {"login": "owner"}, {}
         if route == "user" or (method != "GET" and token == READER):
-            return 403, {"message": "Resource not accessible by integration"}, {"x-ratelimit-remaining": 900}
+            return (
+                403,
+                {"message": "Resource not accessible by integration"},
+                {"x-ratelimit-remaining": 900},
+            )
         if body and len(body["body"]) > 65_536:
             return 422, {"message": "Body is too long"}, {}
-        if (found := re.fullmatch(r"repos/team/app/pulls/(\d+)", route)) and int(found[1]) in self.heads:
+        if (found := re.fullmatch(r"repos/team/app/pulls/(\d+)", route)) and int(
+            found[1]
+        ) in self.heads:
             return 200, {"head": {"sha": self.heads[int(found[1])]}}, {}
         if found := re.fullmatch(r"repos/team/app/issues/comments/(\d+)", route):
             self.comments[int(found[1]) - 1]["body"] = body["body"]
@@ -85,8 +97,16 @@ class GitHub:
         if not (found := re.fullmatch(r"repos/team/app/issues/(\d+)/comments", route)):
             return 404, {"message": "Not Found"}, {}
         if method == "POST":
-            return 201, self.add(body["body"], "owner" if token == PERSONAL else BOT, int(found[1])), {}
+            return (
+                201,
+                self.add(body["body"], "owner" if token == PERSONAL else BOT, int(found[1])),
+                {},
+            )
         size, page = min(100, int(query.get("per_page", [30])[0])), int(query.get("page", [1])[0])
         listed = [comment for comment in self.comments if comment["pull"] == int(found[1])]
         link = {"Link": f'<{self.url}/{route}?per_page={size}&page={page + 1}>; rel="next"'}
-        return 200, listed[(page - 1) * size : page * size], link if len(listed) > page * size else {}
+        return (
+            200,
+            listed[(page - 1) * size : page * size],
+            link if len(listed) > page * size else {},
+        )

@@ -35,9 +35,19 @@ def capable(request):
     match request.path.partition("?")[0].removeprefix("/v1/"):
         case "embeddings":
             texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
-            return whole({"data": [{"embedding": [len(text), 0.5]} for text in texts], "usage": {"prompt_tokens": 4}})
+            return whole(
+                {
+                    "data": [{"embedding": [len(text), 0.5]} for text in texts],
+                    "usage": {"prompt_tokens": 4},
+                }
+            )
         case "responses":
-            output = [{"type": "message", "content": [{"type": "output_text", "text": f"You said {body['input']}"}]}]
+            output = [
+                {
+                    "type": "message",
+                    "content": [{"type": "output_text", "text": f"You said {body['input']}"}],
+                }
+            ]
             return whole({"output": output, "usage": {"input_tokens": 5, "output_tokens": 3}})
         case "images/generations":
             return picture(png())
@@ -55,10 +65,14 @@ def _chat(request):
     if isinstance(prompt, list) and "input_audio" in prompt[-1]:
         return "It is sunny."
     if isinstance(prompt, list):
-        pixel = Image.open(io.BytesIO(b64decode(prompt[-1]["image_url"]["url"].partition(",")[2]))).getpixel((0, 0))
+        pixel = Image.open(
+            io.BytesIO(b64decode(prompt[-1]["image_url"]["url"].partition(",")[2]))
+        ).getpixel((0, 0))
         return ("Red.", "Green.", "Blue.")[pixel.index(max(pixel))]
     if body.get("tools"):
-        return calling(request, [call("get_weather", city=city) for city in ("Oslo", "Lima") if city in prompt])
+        return calling(
+            request, [call("get_weather", city=city) for city in ("Oslo", "Lima") if city in prompt]
+        )
     if form := body.get("response_format"):
         return json.dumps({"zq": "k7"} if "json_schema" in form else {"colour": "red"})
     if body.get("max_tokens") == 5:
@@ -66,5 +80,10 @@ def _chat(request):
     if "reasoning_effort" in body:
         return "<think>Hm.</think>102"
     if body.get("logprobs"):
-        return whole({"choices": [{"message": {"content": "Hi"}, "logprobs": {"content": [{}]}}], "usage": USAGE})
+        return whole(
+            {
+                "choices": [{"message": {"content": "Hi"}, "logprobs": {"content": [{}]}}],
+                "usage": USAGE,
+            }
+        )
     return f"You said {prompt}".partition(body.get("stop", ["\0"])[0])[0]

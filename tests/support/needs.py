@@ -17,7 +17,10 @@ def need(present, reason):
 
 def public_data(name):
     path = Path(os.environ.get("BENCHSITE_TEST_DATA") or ROOT.parent / "shared" / "data") / name
-    need(path.exists(), f"public data {name} is missing: set BENCHSITE_TEST_DATA to the folder that holds it")
+    need(
+        path.exists(),
+        f"public data {name} is missing: set BENCHSITE_TEST_DATA to the folder that holds it",
+    )
     return path.resolve()
 
 

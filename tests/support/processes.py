@@ -4,7 +4,9 @@ import psutil
 
 
 def marked(mark):
-    found = [p for p in psutil.process_iter(["cmdline", "status"]) if mark in (p.info["cmdline"] or [])]
+    found = [
+        p for p in psutil.process_iter(["cmdline", "status"]) if mark in (p.info["cmdline"] or [])
+    ]
     return [process for process in found if process.info["status"] != psutil.STATUS_ZOMBIE]
 
 

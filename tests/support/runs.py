@@ -4,14 +4,18 @@ from datetime import UTC, datetime
 from itertools import count
 
 from benchsite.records.result import Attempt, ItemResult, items_fingerprint
-from benchsite.records.run import Fingerprints, Identity, Provenance, Run, Settings, Setup
+from benchsite.records.run import Fingerprints, ModelIdentity, Provenance, Run, Settings, Setup
 from benchsite.records.summary import summarise
 
 _serial = count()
 
 
 def attempt(score):
-    return Attempt("error") if score is None else Attempt("pass" if score == 1 else "fail", float(score))
+    return (
+        Attempt("error")
+        if score is None
+        else Attempt("pass" if score == 1 else "fail", float(score))
+    )
 
 
 class Made:
@@ -35,7 +39,7 @@ class Made:
             model=model,
             complete=summary.covers(0.95),
             summary=summary,
-            settings=Settings(setup=Setup(), model=Identity(kind="endpoint", id=model)),
+            settings=Settings(setup=Setup(), model=ModelIdentity(kind="endpoint", id=model)),
             fingerprints=Fingerprints(items_fingerprint(self._items), "setup", model),
             provenance=Provenance(started=now, finished=now, benchsite="0"),
         )

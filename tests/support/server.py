@@ -27,7 +27,11 @@ class Request:
 
     @property
     def system(self):
-        return self.body["messages"][0]["content"] if self.body["messages"][0]["role"] == "system" else None
+        return (
+            self.body["messages"][0]["content"]
+            if self.body["messages"][0]["role"] == "system"
+            else None
+        )
 
     @property
     def number(self):
@@ -48,11 +52,21 @@ class Response:
 
 
 def event(data):
-    return b"data: " + (data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)).encode() + b"\n\n"
+    return (
+        b"data: "
+        + (data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)).encode()
+        + b"\n\n"
+    )
 
 
 def delta(content=None, finish=None, **fields):
-    return event({"choices": [{"index": 0, "delta": {"content": content, **fields}, "finish_reason": finish}]})
+    return event(
+        {
+            "choices": [
+                {"index": 0, "delta": {"content": content, **fields}, "finish_reason": finish}
+            ]
+        }
+    )
 
 
 DONE = event("[DONE]")
@@ -65,7 +79,12 @@ def stream(*parts, **options):
 
 def whole(body, status=200, **headers):
     text = body if isinstance(body, str) else json.dumps(body)
-    return Response([text.encode()], status, "application/json", {k.replace("_", "-"): v for k, v in headers.items()})
+    return Response(
+        [text.encode()],
+        status,
+        "application/json",
+        {k.replace("_", "-"): v for k, v in headers.items()},
+    )
 
 
 def failure(status, /, message="it went wrong", headers=None, **fields):
@@ -76,23 +95,39 @@ def answer(request, text, finish="stop", model=None):
     """`text`, in whichever form the request asked for."""
     model = model or request.body["model"]
     if not request.body.get("stream"):
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", "content": text},
+            "finish_reason": finish,
+        }
         return whole({"model": model, "choices": [choice], "usage": USAGE | {"total_tokens": 12}})
-    return stream(delta(text) + delta(finish=finish) + event({"model": model, "choices": [], "usage": USAGE}) + DONE)
+    return stream(
+        delta(text)
+        + delta(finish=finish)
+        + event({"model": model, "choices": [], "usage": USAGE})
+        + DONE
+    )
 
 
 def adding(wrong=(), errors=()):
     """A model for `sums` that is right except where it is told not to be."""
-    return lambda r: failure(500) if r.number in errors else str(r.number + 1 + 100 * (r.number in wrong))
+    return lambda r: (
+        failure(500) if r.number in errors else str(r.number + 1 + 100 * (r.number in wrong))
+    )
 
 
 def _fields(content, content_type):
     """Of JSON or of a form, whose files are bytes."""
     if not content_type.startswith("multipart/"):
         return json.loads(content or "{}")
-    parts = email.message_from_bytes(f"Content-Type: {content_type}\n\n".encode() + content).get_payload()
+    parts = email.message_from_bytes(
+        f"Content-Type: {content_type}\n\n".encode() + content
+    ).get_payload()
     named = {part.get_param("name", header="content-disposition"): part for part in parts}
-    return {name: p.get_payload(decode=True) if p.get_filename() else p.get_payload() for name, p in named.items()}
+    return {
+        name: p.get_payload(decode=True) if p.get_filename() else p.get_payload()
+        for name, p in named.items()
+    }
 
 
 class Server:
@@ -117,10 +152,17 @@ class Server:
             def do_POST(self):
                 content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 body = _fields(content, self.headers.get("Content-Type", ""))
-                request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body, time.monotonic())
+                request = Request(
+                    self.path,
+                    {k.lower(): v for k, v in self.headers.items()},
+                    body,
+                    time.monotonic(),
+                )
                 owner.requests.append(request)
                 response = owner.script(request)
-                owner._send(self, answer(request, response) if isinstance(response, str) else response)
+                owner._send(
+                    self, answer(request, response) if isinstance(response, str) else response
+                )
 
             do_GET = do_POST
 
@@ -172,7 +214,9 @@ class Server:
             elif part:
                 handler.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
         if response.reset:
-            handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            handler.connection.setsockopt(
+                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
+            )
             handler.connection.close()
             handler.close_connection = True
         else:
@@ -189,13 +233,20 @@ def raw_call(name, arguments):
 
 def calling(request, calls, finish="tool_calls", **fields):
     """A turn of tool calls, in whichever form the request asked for."""
-    calls = [{"id": f"c{len(request.body['messages'])}-{at}", **made} for at, made in enumerate(calls)]
+    calls = [
+        {"id": f"c{len(request.body['messages'])}-{at}", **made} for at, made in enumerate(calls)
+    ]
     if not request.body.get("stream"):
         return whole(
-            {"choices": [{"message": {"tool_calls": calls, **fields}, "finish_reason": finish}], "usage": USAGE}
+            {
+                "choices": [{"message": {"tool_calls": calls, **fields}, "finish_reason": finish}],
+                "usage": USAGE,
+            }
         )
     parts = [delta(tool_calls=[{"index": at, **made}]) for at, made in enumerate(calls)]
-    return stream(delta(**fields), *parts, delta(finish=finish), event({"choices": [], "usage": USAGE}), DONE)
+    return stream(
+        delta(**fields), *parts, delta(finish=finish), event({"choices": [], "usage": USAGE}), DONE
+    )
 
 
 def agent(*turns):

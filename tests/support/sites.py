@@ -25,7 +25,9 @@ class Page(HTMLParser):
         attributes = dict(attributes)
         self.tags.append((tag, attributes))
         self.ids.add(attributes.get("id"))
-        self.links += [attributes[name] for name in ("href", "src", "data-index") if name in attributes]
+        self.links += [
+            attributes[name] for name in ("href", "src", "data-index") if name in attributes
+        ]
         self._text.append(" " * (tag in ("td", "th", "li", "dt", "dd", "p", "pre")))
 
     def handle_data(self, data):
@@ -34,17 +36,25 @@ class Page(HTMLParser):
 
 def broken_links(folder):
     """Those that lead nowhere, or outside the folder."""
-    pages = {path.resolve(): Page(path) for path in folder.rglob("*") if path.suffix in (".html", ".md")}
+    pages = {
+        path.resolve(): Page(path) for path in folder.rglob("*") if path.suffix in (".html", ".md")
+    }
     broken = []
     for path, page in pages.items():
         for link in page.links:
             parts = urlsplit(link)
             target = (path.parent / unquote(parts.path)).resolve() if parts.path else path
-            inside = not parts.scheme and target.is_relative_to(folder.resolve()) and target.is_file()
+            inside = (
+                not parts.scheme and target.is_relative_to(folder.resolve()) and target.is_file()
+            )
             if not inside or (parts.fragment and parts.fragment not in pages[target].ids):
                 broken.append(f"{path.name}: {link}")
     return broken
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }

@@ -51,7 +51,11 @@ class Workspace:
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, dict):
             content = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
-        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        path.write_bytes(
+            content
+            if isinstance(content, bytes)
+            else textwrap.dedent(content).lstrip("\n").encode()
+        )
         return path
 
     def read(self, name):
@@ -63,13 +67,19 @@ class Workspace:
     def configure(self, models=("m",), **keys):
         models = models if isinstance(models, dict) else {name: {} for name in models}
         base = {"base_url": self.server.url, "retries": 0}
-        self.write("benchsite.yaml", {"models": {name: base | own for name, own in models.items()}, **keys})
+        self.write(
+            "benchsite.yaml", {"models": {name: base | own for name, own in models.items()}, **keys}
+        )
 
     def __call__(self, *arguments, code=0):
         out, err = io.StringIO(), io.StringIO()
         with chdir(self.path), redirect_stdout(out), redirect_stderr(err):
-            result = Result(invoke([str(argument) for argument in arguments]), out.getvalue(), err.getvalue())
-        assert code is None or result.code == code, f"exit {result.code}\n{result.out}\n{result.err}"
+            result = Result(
+                invoke([str(argument) for argument in arguments]), out.getvalue(), err.getvalue()
+            )
+        assert code is None or result.code == code, (
+            f"exit {result.code}\n{result.out}\n{result.err}"
+        )
         return result
 
     def json(self, *arguments, code=0):
@@ -77,7 +87,9 @@ class Workspace:
 
     def spawn(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-        return subprocess.Popen([sys.executable, "-m", "benchsite", *arguments], cwd=self.path, **options)
+        return subprocess.Popen(
+            [sys.executable, "-m", "benchsite", *arguments], cwd=self.path, **options
+        )
 
     def measure(self, *arguments, wrong=(), errors=(), code=0):
         """Runs a model that adds, and gives the first run."""
@@ -86,14 +98,18 @@ class Workspace:
 
     def attempt(self, item, script, *arguments, **suite):
         """Runs a suite of one item, and gives its first attempt."""
-        self.write("suites/sums.yaml", {"items": [{"id": "a", "prompt": "Do it.", **item}], **suite})
+        self.write(
+            "suites/sums.yaml", {"items": [{"id": "a", "prompt": "Do it.", **item}], **suite}
+        )
         self.server.script = script
         result = self("run", *arguments, code=None)
         assert result.code in (0, 3), result.err
         return self.json("show", "latest")["items"][0]["attempts"][0]
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *map(str, arguments)], cwd=self.path, capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            ["git", *map(str, arguments)], cwd=self.path, capture_output=True, encoding="utf-8"
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -115,5 +131,7 @@ class Workspace:
 
     def everything(self, *folders):
         """The text of every file in some folders."""
-        files = (path for folder in folders for path in (self.path / folder).rglob("*") if path.is_file())
+        files = (
+            path for folder in folders for path in (self.path / folder).rglob("*") if path.is_file()
+        )
         return "\n".join(path.read_text(encoding="utf-8") for path in files)

@@ -10,7 +10,9 @@ ITEM = {"tools": TOOLS, "mode": "agent", "checks": [{"type": "calls", "min": 1}]
 
 def results(workspace):
     return [
-        message["content"] for message in workspace.server.requests[-1].body["messages"] if message["role"] == "tool"
+        message["content"]
+        for message in workspace.server.requests[-1].body["messages"]
+        if message["role"] == "tool"
     ]
 
 
@@ -20,33 +22,56 @@ def test_a_turn_goes_back_with_its_reasoning_and_unknown_fields(plain, streaming
     calls = [signed, raw_call("look", "") | {"id": ""}, raw_call("look", "{broken")]
 
     def script(request):
-        return "Blue" if len(request.body["messages"]) > 1 else calling(request, calls, reasoning_content="Hm.")
+        return (
+            "Blue"
+            if len(request.body["messages"]) > 1
+            else calling(request, calls, reasoning_content="Hm.")
+        )
 
     attempt = plain.attempt(ITEM, script, streaming)
     _, turn, *answers = plain.server.requests[1].body["messages"]
     assert (turn["reasoning"], turn["reasoning_content"]) == ("Hm.", "Hm.")
     assert turn["tool_calls"][0]["extra_content"] == signed["extra_content"]
-    assert [made["function"]["arguments"] for made in turn["tool_calls"]] == ['{"at": "sky"}', "{}", "{}"]
-    assert [answer["tool_call_id"] for answer in answers] == [made["id"] for made in turn["tool_calls"]]
+    assert [made["function"]["arguments"] for made in turn["tool_calls"]] == [
+        '{"at": "sky"}',
+        "{}",
+        "{}",
+    ]
+    assert [answer["tool_call_id"] for answer in answers] == [
+        made["id"] for made in turn["tool_calls"]
+    ]
     assert all(made["id"] for made in turn["tool_calls"])
-    assert [made["arguments"] for made in attempt["outcome"]["turns"][0]["calls"]][1:] == ["", "{broken"]
+    assert [made["arguments"] for made in attempt["outcome"]["turns"][0]["calls"]][1:] == [
+        "",
+        "{broken",
+    ]
     metrics = attempt["metrics"]
     assert (attempt["output"], attempt["output_tokens"], attempt["retries"]) == ("Blue", 4, 0)
     assert (metrics["turns"], metrics["tool_calls"], metrics["empty_arguments"]) == (2, 3, 1)
     assert ("first_tool_call_ms" in metrics) == (streaming == "--stream")
 
 
-@pytest.mark.parametrize(("fails", "status", "reason"), [(None, "fail", "turn_limit"), (False, "pass", None)])
+@pytest.mark.parametrize(
+    ("fails", "status", "reason"), [(None, "fail", "turn_limit"), (False, "pass", None)]
+)
 def test_the_turn_limit(plain, fails, status, reason):
-    attempt = plain.attempt(ITEM | {"max_turns": 3, "turn_limit_fails": fails}, agent(*[[call("look")]] * 9))
+    attempt = plain.attempt(
+        ITEM | {"max_turns": 3, "turn_limit_fails": fails}, agent(*[[call("look")]] * 9)
+    )
     assert (attempt["status"], attempt["reason"], len(plain.server.requests)) == (status, reason, 3)
     assert attempt["checks"][0]["status"] == "pass"
 
 
-@pytest.mark.parametrize(("reply", "status"), [(failure(503), "error"), (failure(400, "prompt is too long"), "fail")])
+@pytest.mark.parametrize(
+    ("reply", "status"), [(failure(503), "error"), (failure(400, "prompt is too long"), "fail")]
+)
 def test_a_request_that_fails_part_way(plain, reply, status):
     attempt = plain.attempt(ITEM, agent([call("look")], reply))
-    assert (attempt["status"], attempt["checks"], len(attempt["outcome"]["turns"])) == (status, [], 2)
+    assert (attempt["status"], attempt["checks"], len(attempt["outcome"]["turns"])) == (
+        status,
+        [],
+        2,
+    )
 
 
 def test_canned_replies_come_first_and_the_first_that_fits_is_given(plain):
@@ -92,9 +117,14 @@ def test_the_file_world(tool, argument, result):
 
 def test_follow_ups_continue_the_conversation(plain):
     attempt = plain.attempt(
-        {"follow_ups": ["And 2?"], "checks": [{"type": "equals", "value": "And 2?"}]}, lambda r: r.prompt
+        {"follow_ups": ["And 2?"], "checks": [{"type": "equals", "value": "And 2?"}]},
+        lambda r: r.prompt,
     )
-    assert [turn["role"] for turn in attempt["outcome"]["turns"]] == ["assistant", "user", "assistant"]
+    assert [turn["role"] for turn in attempt["outcome"]["turns"]] == [
+        "assistant",
+        "user",
+        "assistant",
+    ]
     assert attempt["status"] == "pass"
 
 
@@ -106,18 +136,36 @@ def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation
         turns = [[call("look", at=target)]] * (1 if target == "sky" else 2)
         repo.attempt(item, agent(*turns), tools=tools, tool_results=canned)
     (comparison,) = repo.json("diff", "HEAD")["comparisons"]
-    assert (comparison["broken"], [change["setting"] for change in comparison["changes"]]) == (["a"], ["tools.look"])
-    assert "Turns 2.00 (2 in all) 3.00 (3 in all) +1.00" in " ".join(repo("diff", "HEAD").out.split())
+    assert (comparison["broken"], [change["setting"] for change in comparison["changes"]]) == (
+        ["a"],
+        ["tools.look"],
+    )
+    assert "Turns 2.00 (2 in all) 3.00 (3 in all) +1.00" in " ".join(
+        repo("diff", "HEAD").out.split()
+    )
     repo("build")
     for suffix in ("html", "md"):
         run = Page(repo.path / f"site/runs/{repo.bundles()[1].name}.{suffix}").text
         assert all(
-            words in run for words in ("Turn 1 calls look", 'at: "<b>floor"', "Result of look", "arg_equals looks up")
+            words in run
+            for words in (
+                "Turn 1 calls look",
+                'at: "<b>floor"',
+                "Result of look",
+                "arg_equals looks up",
+            )
         )
         diff = Page(repo.path / f"site/diffs/uncommitted.{suffix}").text
         assert all(
-            words in diff for words in ('→ look at: "sky" ← It is blue', "arg_equals looks up: expected", "Peers.")
+            words in diff
+            for words in (
+                '→ look at: "sky" ← It is blue',
+                "arg_equals looks up: expected",
+                "Peers.",
+            )
         )
     repo.configure(publish="scores")
     repo("build")
-    assert [words for words in ("floor", "Peers", "It is blue") if words in repo.everything("site")] == []
+    assert [
+        words for words in ("floor", "Peers", "It is blue") if words in repo.everything("site")
+    ] == []

@@ -36,23 +36,37 @@ def result(workspace):
 def test_an_agent_calls_the_time_server(plain):
     need(find_spec("mcp_server_time"), "mcp-server-time is not installed")
     plain.configure(mcp_servers={"time": {"command": [sys.executable, "-m", "mcp_server_time"]}})
-    convert = call("convert_time", source_timezone="UTC", time="12:00", target_timezone="Asia/Tokyo")
+    convert = call(
+        "convert_time", source_timezone="UTC", time="12:00", target_timezone="Asia/Tokyo"
+    )
     attempt = plain.attempt(ITEM | {"mcp_servers": "time"}, agent([convert]))
-    assert {tool["function"]["name"] for tool in plain.server.requests[0].body["tools"]} >= {"convert_time"}
-    assert (attempt["status"], "T21:00" in json.loads(result(plain))["target"]["datetime"]) == ("pass", True)
+    assert {tool["function"]["name"] for tool in plain.server.requests[0].body["tools"]} >= {
+        "convert_time"
+    }
+    assert (attempt["status"], "T21:00" in json.loads(result(plain))["target"]["datetime"]) == (
+        "pass",
+        True,
+    )
     assert sys.executable not in plain.everything("results")
-    attempt = plain.attempt(ITEM | {"mcp_servers": "time"}, agent([call("get_current_time", timezone=9)]))
+    attempt = plain.attempt(
+        ITEM | {"mcp_servers": "time"}, agent([call("get_current_time", timezone=9)])
+    )
     assert (attempt["reason"], result(plain)[:5]) == ("schema_mismatch", "Error")
 
 
-def test_a_server_gets_only_the_variables_named_and_their_values_are_not_stored(plain, mark, monkeypatch):
+def test_a_server_gets_only_the_variables_named_and_their_values_are_not_stored(
+    plain, mark, monkeypatch
+):
     monkeypatch.setenv("TOOL_KEY", "the-tools-key")
     monkeypatch.setenv("OTHER", "another")
     plain.configure(mcp_servers={"own": {"command": [*SERVER, mark], "env": "TOOL_KEY"}})
     calls = [call("variable", name="OTHER"), call("variable", name="TOOL_KEY")]
     plain.attempt(ITEM | {"mcp_tools": "variable"}, agent(calls))
     request = plain.server.requests[-1].body
-    assert [message["content"] for message in request["messages"][-2:]] == ["not set", "the-tools-key"]
+    assert [message["content"] for message in request["messages"][-2:]] == [
+        "not set",
+        "the-tools-key",
+    ]
     assert len(request["tools"]) == 1
     assert "the-tools-key" not in plain.everything("results")
 
@@ -63,10 +77,16 @@ def test_a_server_gets_only_the_variables_named_and_their_values_are_not_stored(
         (SERVER, "hang", "no result within 1 s"),
         (SERVER, "crash", '"crash" failed'),
         (["no-such-program"], "any", "did not start"),
-        ([sys.executable, "-c", "raise SystemExit('no licence')"], "any", "did not start: no licence"),
+        (
+            [sys.executable, "-c", "raise SystemExit('no licence')"],
+            "any",
+            "did not start: no licence",
+        ),
     ],
 )
-def test_a_servers_trouble_is_an_error_and_not_the_models_failure(plain, mark, command, tool, words):
+def test_a_servers_trouble_is_an_error_and_not_the_models_failure(
+    plain, mark, command, tool, words
+):
     plain.configure(mcp_servers={"own": {"command": [*command, mark], "timeout": 1}})
     attempt = plain.attempt(ITEM, agent([call(tool)]))
     assert (attempt["status"], attempt["reason"]) == ("error", "tool_server")
@@ -77,7 +97,9 @@ def test_over_http(plain):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    with subprocess.Popen([*SERVER, str(port)], env={"WHERE": "afar"}, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*SERVER, str(port)], env={"WHERE": "afar"}, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert any("Uvicorn running" in line for line in process.stderr)
             plain.configure(mcp_servers={"own": {"url": f"http://127.0.0.1:{port}/mcp"}})

@@ -39,7 +39,11 @@ def media(plain):
         ),
         (EDIT, "images/edits", {"prompt": "Do it.", "image": png(), "response_format": "b64_json"}),
         (HEAR | {"prompt": None}, "audio/transcriptions", {"file": wav()}),
-        (SPEAK | {"format": "wav"}, "audio/speech", {"input": "Do it.", "voice": "alloy", "response_format": "wav"}),
+        (
+            SPEAK | {"format": "wav"},
+            "audio/speech",
+            {"input": "Do it.", "voice": "alloy", "response_format": "wav"},
+        ),
         (SEE, "chat/completions", None),
         (OMNI, "chat/completions", None),
     ],
@@ -50,7 +54,11 @@ def test_each_mode_sends_what_its_route_takes_and_stores_no_blob(media, item, ro
     assert (attempt["status"], request.path) == ("pass", f"/v1/{route}")
     assert sent is None or request.body == {"model": "m", **sent}
     media("build")
-    assert not [blob for blob in (png(), wav()) if b64encode(blob).decode() in media.everything("results", "site")]
+    assert not [
+        blob
+        for blob in (png(), wav())
+        if b64encode(blob).decode() in media.everything("results", "site")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,9 +84,19 @@ def test_each_mode_sends_what_its_route_takes_and_stores_no_blob(media, item, ro
         (EMBED, whole('{"data": [{"embedding": [1, NaN]}]}'), "fail", "bad_media"),
         (HEAR, whole({"text": "The whether is sunny"}), "fail", "wrong_answer"),
         (HEAR, Response([b"The weather is sunny today"], content_type="text/plain"), "pass", None),
-        (SEE, failure(500, "image input is not supported - hint: provide the mmproj"), "skipped", "unsupported"),
+        (
+            SEE,
+            failure(500, "image input is not supported - hint: provide the mmproj"),
+            "skipped",
+            "unsupported",
+        ),
         ({"checks": [{"type": "latency", "max_ms": 0.001}]}, "Hi", "fail", "too_slow"),
-        ({"checks": [{"type": "status", "value": 400}]}, failure(400, "bad max_tokens"), "pass", None),
+        (
+            {"checks": [{"type": "status", "value": 400}]},
+            failure(400, "bad max_tokens"),
+            "pass",
+            None,
+        ),
         ({"checks": [{"type": "status", "value": 400}]}, failure(422), "fail", "wrong_status"),
         ({"checks": [{"type": "status", "value": 400}]}, "Hi", "fail", "wrong_status"),
         ({"checks": [{"type": "status", "value": 400}]}, failure(503), "error", "server_error"),
@@ -90,8 +108,16 @@ def test_what_comes_back_has_to_be_what_it_claims(media, item, reply, status, re
 
 
 def test_the_word_error_rate_and_returned_audio_are_metrics(media):
-    assert media.attempt(HEAR, lambda _: whole({"text": "The whether is sunny"}))["metrics"] == {"word_error_rate": 0.4}
-    spoken = whole({"choices": [{"message": {"audio": {"data": b64encode(wav()).decode(), "transcript": "sunny"}}}]})
+    assert media.attempt(HEAR, lambda _: whole({"text": "The whether is sunny"}))["metrics"] == {
+        "word_error_rate": 0.4
+    }
+    spoken = whole(
+        {
+            "choices": [
+                {"message": {"audio": {"data": b64encode(wav()).decode(), "transcript": "sunny"}}}
+            ]
+        }
+    )
     attempt = media.attempt(OMNI, lambda _: spoken)
     assert (attempt["status"], attempt["metrics"]) == ("pass", {"audio_returned": 1})
 
@@ -103,10 +129,18 @@ def test_an_image_by_address_is_fetched_without_the_key_once_inline_is_refused(m
     def script(request):
         if "response_format" in request.body:
             return failure(400, "Unknown parameter", param="response_format")
-        return whole({"data": [{"url": "/made.png"}]}) if request.body else Response([png()], content_type="image/png")
+        return (
+            whole({"data": [{"url": "/made.png"}]})
+            if request.body
+            else Response([png()], content_type="image/png")
+        )
 
     assert media.attempt(DRAW, script)["status"] == "pass"
-    assert ["authorization" in request.headers for request in media.server.requests] == [True, True, False]
+    assert ["authorization" in request.headers for request in media.server.requests] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_an_attached_files_content_is_in_the_fingerprint_and_its_name_is_not(media):
@@ -128,19 +162,32 @@ def test_a_data_set_of_recordings(media):
     checks = [{"type": "wer", "value": "{{ words }}"}]
     media.write(
         "suites/sums.yaml",
-        {"mode": "audio_transcription", "dataset": "clips.csv", "audio": "{{ file }}", "checks": checks},
+        {
+            "mode": "audio_transcription",
+            "dataset": "clips.csv",
+            "audio": "{{ file }}",
+            "checks": checks,
+        },
     )
     media.server.script = capable
     assert media.json("run")["runs"][0]["score"] == 1
 
 
 def test_a_missing_route_or_an_undeclared_medium_touches_only_its_own_items(media):
-    items = [{"id": name, "prompt": "Do it.", **item} for name, item in zip("abc", (EMBED, SEE, RESPOND), strict=True)]
+    items = [
+        {"id": name, "prompt": "Do it.", **item}
+        for name, item in zip("abc", (EMBED, SEE, RESPOND), strict=True)
+    ]
     media.write("suites/sums.yaml", {"items": items})
     media.configure({"m": {}, "blind": {"inputs": "text"}})
-    media.server.script = lambda request: failure(501) if "embeddings" in request.path else capable(request)
+    media.server.script = lambda request: (
+        failure(501) if "embeddings" in request.path else capable(request)
+    )
     full, blind = media.json("run")["runs"]
-    assert [(run["counts"]["pass"], run["counts"]["skipped"]) for run in (full, blind)] == [(2, 1), (1, 2)]
+    assert [(run["counts"]["pass"], run["counts"]["skipped"]) for run in (full, blind)] == [
+        (2, 1),
+        (1, 2),
+    ]
     assert {mode: part["score"] for mode, part in full["by_tag"]["mode"].items()} == {
         "embeddings": None,
         "chat": 1,

@@ -45,7 +45,10 @@ def _cell(name: str, cell: Cell | None, detail: Detail) -> Inline:
         return f.UNKNOWN
     run = cell.source.run
     target = (page := detail.links.run(run)) and page + f"#{_anchor(name)}" * bool(run.findings)
-    remarks = [{True: "declared", False: "not declared", None: ""}[cell.declared], "stale" if cell.stale else ""]
+    remarks = [
+        {True: "declared", False: "not declared", None: ""}[cell.declared],
+        "stale" if cell.stale else "",
+    ]
     said = ", ".join(filter(None, remarks))
     return Link(support_badge(cell.finding.status), target), Muted(f" ({said})") if said else ""
 
@@ -54,18 +57,32 @@ def matrix_view(found: Matrix, detail: Detail) -> Iterator[Block]:
     if not found:
         yield Paragraph(with_code("No model has been probed. Run `benchsite probe`."))
         return
-    columns = [Column("Capability"), *(Column(model, target=detail.links.model(model)) for model in found)]
+    columns = [
+        Column("Capability"),
+        *(Column(model, target=detail.links.model(model)) for model in found),
+    ]
     names = [name for name in CAPABILITIES if any(name in row for row in found.values())]
-    yield Table(columns, [[name, *(_cell(name, row.get(name), detail) for row in found.values())] for name in names])
+    yield Table(
+        columns,
+        [[name, *(_cell(name, row.get(name), detail) for row in found.values())] for name in names],
+    )
     stale = dict.fromkeys(
-        f" Stale for {model}: {c.stale}." for model, row in found.items() for c in row.values() if c.stale
+        f" Stale for {model}: {c.stale}."
+        for model, row in found.items()
+        for c in row.values()
+        if c.stale
     )
     yield Paragraph(Muted(_KEY + "".join(stale)))
 
 
 def evidence_table(row: dict[str, Cell], detail: Detail) -> Table:
     """One model's."""
-    columns = [Column("Capability"), Column("Status"), Column("Date"), Column("Evidence", wraps=True)]
+    columns = [
+        Column("Capability"),
+        Column("Status"),
+        Column("Date"),
+        Column("Evidence", wraps=True),
+    ]
     rows: list[list[Inline]] = [
         [
             name,
@@ -101,4 +118,7 @@ def shifts_table(found: Sequence[Shift]) -> Table:
         ]
         for shift in found
     ]
-    return Table([Column("Change"), Column("Capability"), Column("Status"), Column("Evidence", wraps=True)], rows)
+    return Table(
+        [Column("Change"), Column("Capability"), Column("Status"), Column("Evidence", wraps=True)],
+        rows,
+    )

@@ -22,7 +22,9 @@ _LONGEST_INLINE = 100
 
 def _lines(base: str, head: str) -> Iterator[tuple[Literal["-", "+", " "], str]]:
     old, new = base.split("\n") if base else [], head.split("\n") if head else []
-    for at, group in enumerate(difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT)):
+    for at, group in enumerate(
+        difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT)
+    ):
         if at:
             yield " ", "..."
         for action, old_start, old_end, new_start, new_end in group:
@@ -45,14 +47,22 @@ def _scope(keys: list[tuple[str, str]], everyone: list[tuple[str, str]]) -> str:
 
 
 def _spread(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return (
+        ""
+        if value is None
+        else value
+        if isinstance(value, str)
+        else json.dumps(value, indent=2, ensure_ascii=False)
+    )
 
 
 def _value(value: object) -> Inline:
     return Muted("not set") if value is None else Code(f.setting(value))
 
 
-def changes_view(comparisons: Sequence[Comparison], loosened: Sequence[tuple[str, Change]] = ()) -> Iterator[Block]:
+def changes_view(
+    comparisons: Sequence[Comparison], loosened: Sequence[tuple[str, Change]] = ()
+) -> Iterator[Block]:
     """Each change once, with the comparisons that it touches."""
     everyone = [c.head.run.key for c in comparisons if c.base]
     touched: dict[str, tuple[Change, list[tuple[str, str]]]] = {}
@@ -71,10 +81,25 @@ def changes_view(comparisons: Sequence[Comparison], loosened: Sequence[tuple[str
         notes = "; ".join(filter(None, (note, scope)))
         aside = Muted(f" ({notes})") if notes else ""
         if change.setting in _TEXTS:
-            yield TextDiff((Strong(_TEXTS[change.setting]), aside), list(_lines(change.base or "", change.head or "")))
+            yield TextDiff(
+                (Strong(_TEXTS[change.setting]), aside),
+                list(_lines(change.base or "", change.head or "")),
+            )
         elif max(len(f.setting(change.base)), len(f.setting(change.head))) > _LONGEST_INLINE:
-            yield TextDiff((Strong(change.setting), aside), list(_lines(_spread(change.base), _spread(change.head))))
+            yield TextDiff(
+                (Strong(change.setting), aside),
+                list(_lines(_spread(change.base), _spread(change.head))),
+            )
         else:
-            others.append((Strong(change.setting), ": ", _value(change.base), " → ", _value(change.head), aside))
+            others.append(
+                (
+                    Strong(change.setting),
+                    ": ",
+                    _value(change.base),
+                    " → ",
+                    _value(change.head),
+                    aside,
+                )
+            )
     if others:
         yield Bullets(others)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import base_age
-from benchsite.analysis.pairing import Paired, pair_groups, sheet
+from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
 from benchsite.analysis.spending import times_unalike
 from benchsite.records.run import Run
 from benchsite.records.summary import Summary
@@ -32,7 +32,9 @@ from benchsite.render.views.failures import arms_table
 from benchsite.render.views.metrics import metrics_table
 from benchsite.render.views.verdicts import TONES, caveats
 
-_SPENDING: tuple[tuple[str, Callable[[Summary], float | None], Callable[[float | None], str]], ...] = (
+_SPENDING: tuple[
+    tuple[str, Callable[[Summary], float | None], Callable[[float | None], str]], ...
+] = (
     ("Latency, p50", lambda summary: summary.latency_ms.p50, f.duration),
     ("Latency, p95", lambda summary: summary.latency_ms.p95, f.duration),
     ("First token, p50", lambda summary: summary.ttft_ms.p50, f.duration),
@@ -50,7 +52,9 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
 
 def scale_for(results: Sequence[Paired]) -> tuple[float, float]:
     """A round scale about 0 that holds all the intervals."""
-    widest = max((abs(end) for paired in results if paired.pairs for end in paired.interval), default=1)
+    widest = max(
+        (abs(end) for paired in results if paired.pairs for end in paired.interval), default=1
+    )
     reach = math.ceil(widest * 20) / 20
     return -reach, reach
 
@@ -70,8 +74,14 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         when = f", run {f.span(abs(age))} {'before' if age >= 0 else 'after'} the {other}"
         facts.append((names[0], (Link(Code(base.run.id), detail.links.run(base.run)), when)))
     alike = len(comparison.alike)
-    seen = f", one of {alike} runs with these fingerprints" if alike > 1 else ", the only run with these fingerprints"
-    facts.append((names[1], (Link(Code(head.run.id), detail.links.run(head.run)), seen * bool(alike))))
+    seen = (
+        f", one of {alike} runs with these fingerprints"
+        if alike > 1
+        else ", the only run with these fingerprints"
+    )
+    facts.append(
+        (names[1], (Link(Code(head.run.id), detail.links.run(head.run)), seen * bool(alike)))
+    )
     yield Facts(facts)
     if notes := caveats(comparison):
         yield Paragraph(Muted(" ".join(notes)))
@@ -83,13 +93,19 @@ def breakdown(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     if comparison.base is None or not comparison.paired.pairs:
         return
     groups = list(_groups(comparison, detail))
-    groups += metrics_table([comparison.base.run, comparison.head.run], side_names(comparison), change=True)
+    groups += metrics_table(
+        [comparison.base.run, comparison.head.run], side_names(comparison), change=True
+    )
     yield from arms_table([comparison.base, comparison.head], side_names(comparison))
     if not detail.page:
         yield from groups
         return
     spending = list(_spending(comparison.base.run, comparison.head.run, side_names(comparison)))
-    yield Columns([[_two_by_two(comparison), *spending], groups] if groups else [[_two_by_two(comparison)], spending])
+    yield Columns(
+        [[_two_by_two(comparison), *spending], groups]
+        if groups
+        else [[_two_by_two(comparison)], spending]
+    )
 
 
 def _two_by_two(comparison: Comparison) -> Table:
@@ -99,14 +115,20 @@ def _two_by_two(comparison: Comparison) -> Table:
         [f"{base} passes", f.number(paired.passed_both), Strong(f.number(paired.passed_base_only))],
         [f"{base} fails", Strong(f.number(paired.passed_head_only)), f.number(neither)],
     ]
-    repeated = any(stored and stored.run.settings.repeats > 1 for stored in (comparison.base, comparison.head))
+    repeated = any(
+        stored and stored.run.settings.repeats > 1 for stored in (comparison.base, comparison.head)
+    )
     caption = "Paired items" + ", passing only if every paired attempt does" * repeated
     return Table([Column("Items"), *numeric(f"{head} passes", f"{head} fails")], rows, caption)
 
 
 def _groups(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     assert comparison.base
-    groups = pair_groups(sheet(comparison.base), sheet(comparison.head)) if comparison.paired.moves else {}
+    groups = (
+        pair_groups(scores_by_item(comparison.base), scores_by_item(comparison.head))
+        if comparison.paired.moves
+        else {}
+    )
     if len(groups) < 2:
         return
     rows: list[list[Inline]] = [
@@ -136,4 +158,6 @@ def _spending(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Block]:
     if why := times_unalike(base, head):
         yield Paragraph(Muted(f"These times are not alike, since {why}."))
     if sum(base.summary.counts.values()) != sum(head.summary.counts.values()):
-        yield Paragraph(Muted("These runs made different numbers of attempts, so their totals are not alike."))
+        yield Paragraph(
+            Muted("These runs made different numbers of attempts, so their totals are not alike.")
+        )

@@ -35,7 +35,10 @@ def turn_blocks(outcome: Outcome, number: str, detail: Detail) -> Iterator[Block
     for turn in outcome.turns:
         if turn.role == "tool":
             longest = detail.longest and min(detail.longest, _LONGEST_RESULT)
-            yield Quote(("Result of ", Code(names.get(turn.call_id or "", "?"))), shorten(turn.text, longest))
+            yield Quote(
+                ("Result of ", Code(names.get(turn.call_id or "", "?"))),
+                shorten(turn.text, longest),
+            )
             continue
         if turn.role != "assistant":
             yield Quote(turn.role.capitalize(), shorten(turn.text, detail.longest))
@@ -44,25 +47,44 @@ def turn_blocks(outcome: Outcome, number: str, detail: Detail) -> Iterator[Block
         label = f"Attempt{number}, turn {replies}" if several and number else f"Turn {replies}"
         if turn.reasoning:
             quote = Quote(
-                f"{label}: reasoning" if several else f"Reasoning{number}", shorten(turn.reasoning, detail.longest)
+                f"{label}: reasoning" if several else f"Reasoning{number}",
+                shorten(turn.reasoning, detail.longest),
             )
             yield Fold(str(quote.label), [quote]) if detail.page else quote
         note = "cut off at the token cap" * (turn.finish_reason == "length")
         if turn.text or not turn.calls:
             yield Quote(
-                label if several else f"Answer{number}", shorten(turn.text, detail.longest), note * (not turn.calls)
+                label if several else f"Answer{number}",
+                shorten(turn.text, detail.longest),
+                note * (not turn.calls),
             )
         for call in turn.calls:
             last = call is turn.calls[-1]
-            yield Quote((f"{label} calls ", Code(call.name)), shorten(_arguments(call), detail.longest), note * last)
+            yield Quote(
+                (f"{label} calls ", Code(call.name)),
+                shorten(_arguments(call), detail.longest),
+                note * last,
+            )
 
 
 def media_lines(holder: Mapping[str, Any]) -> list[str]:
     """Images, sound and vectors are known only by their size and hash."""
     lines = [*holder.get("input", ())]
-    for facts in filter(None, (*holder.get("images", ()), holder.get("audio"), *holder.get("embeddings", ()))):
-        size = f"{facts['bytes']:,} bytes" if "bytes" in facts else f"a vector of {facts['length']:,} numbers"
-        parts = (facts.get("name"), facts.get("type"), facts.get("size"), size, f"sha256 {facts['sha256'][:12]}")
+    for facts in filter(
+        None, (*holder.get("images", ()), holder.get("audio"), *holder.get("embeddings", ()))
+    ):
+        size = (
+            f"{facts['bytes']:,} bytes"
+            if "bytes" in facts
+            else f"a vector of {facts['length']:,} numbers"
+        )
+        parts = (
+            facts.get("name"),
+            facts.get("type"),
+            facts.get("size"),
+            size,
+            f"sha256 {facts['sha256'][:12]}",
+        )
         lines.append(", ".join(filter(None, parts)))
     return lines
 
@@ -81,6 +103,9 @@ def transcript(outcome: Outcome, longest: int | None) -> str:
         if turn.role == "tool":
             parts.append(f"← {shorten(turn.text, longest and min(longest, 300))}")
         elif turn.text:
-            parts.append(("" if turn.role == "assistant" else f"[{turn.role}] ") + shorten(turn.text, longest))
+            parts.append(
+                ("" if turn.role == "assistant" else f"[{turn.role}] ")
+                + shorten(turn.text, longest)
+            )
         parts += [f"→ {call.name}\n{shorten(_arguments(call), longest)}" for call in turn.calls]
     return shorten("\n\n".join(parts), longest and longest * 3)

@@ -61,7 +61,9 @@ def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
         if several:
             anchor = section_anchor(comparison.suite, comparison.model) if detail.page else None
             yield Heading(2, subject(comparison).rstrip(","), anchor)
-            yield Paragraph((verdict_badge(comparison.verdict, opening=True), ": ", sentence(comparison)))
+            yield Paragraph(
+                (verdict_badge(comparison.verdict, opening=True), ": ", sentence(comparison))
+            )
             yield from key_figures(comparison, detail)
         yield from breakdown(comparison, detail)
         yield from flips_view(comparison, detail, 3 if several else 2)
@@ -72,7 +74,11 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     rows: list[list[Inline]] = []
     for comparison in comparisons:
         paired, run = comparison.paired, comparison.head.run
-        figures: list[Inline] = [f.UNKNOWN, f.percent(None if run.findings else run.summary.score), *[f.UNKNOWN] * 4]
+        figures: list[Inline] = [
+            f.UNKNOWN,
+            f.percent(None if run.findings else run.summary.score),
+            *[f.UNKNOWN] * 4,
+        ]
         if paired.pairs:
             drawn = Range(paired.delta, paired.interval, scale, TONES[comparison.verdict])
             figures = [
@@ -82,8 +88,14 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
                 Value(f.p_value(comparison.p_adjusted), comparison.p_adjusted),
                 *(Value(str(len(ids)), len(ids)) for ids in (paired.broken, paired.fixed)),
             ]
-        section = f"#{section_anchor(*run.key)}" if detail.page and comparison.base else detail.links.run(run)
-        rows.append([verdict_badge(comparison.verdict), run.suite, Link(run.model, section), *figures])
+        section = (
+            f"#{section_anchor(*run.key)}"
+            if detail.page and comparison.base
+            else detail.links.run(run)
+        )
+        rows.append(
+            [verdict_badge(comparison.verdict), run.suite, Link(run.model, section), *figures]
+        )
     figures_columns = numeric("Base", "Head", "Change", "Adj. p", "Broken", "Fixed")
     columns = [Column("Verdict"), Column("Suite"), Column("Model"), *figures_columns]
     return Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
@@ -92,16 +104,26 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
 def gate_view(diff: Diff, *, verdict: bool = True) -> Iterator[Block]:
     """Without `verdict`, only what lies behind it."""
     gate = diff.gate
-    if held := [c for c in diff.anchored if c.verdict not in ("regressed", "not_comparable", "incomplete")]:
+    if held := [
+        c for c in diff.anchored if c.verdict not in ("regressed", "not_comparable", "incomplete")
+    ]:
         yield Bullets([(f"Since the anchor, {c.gates.anchor}: ", sentence(c)) for c in held])
     if gate.warnings:
         yield Bullets([(Badge("Warning", "warn"), f": {warning}") for warning in gate.warnings])
     if verdict and gate.passed:
-        yield Paragraph((Badge("Gate passed", "good"), "." if gate.compared else ", but it compared nothing."))
+        yield Paragraph(
+            (Badge("Gate passed", "good"), "." if gate.compared else ", but it compared nothing.")
+        )
     elif verdict:
         yield Paragraph(Badge("Gate failed", "bad"))
     if gate.failures:
         yield Bullets([with_code(failure.message) for failure in gate.failures])
     for reason in dict.fromkeys(waiver.reason for _, waiver in gate.accepted):
         yield Paragraph((Badge("Accepted", "warn"), f": {reason}"))
-        yield Bullets([with_code(failure.message) for failure, waiver in gate.accepted if waiver.reason == reason])
+        yield Bullets(
+            [
+                with_code(failure.message)
+                for failure, waiver in gate.accepted
+                if waiver.reason == reason
+            ]
+        )

@@ -6,10 +6,26 @@ from typing import Any
 from benchsite.analysis.failures import category, failure_review
 from benchsite.records.run import StoredRun
 from benchsite.render import figures as f
-from benchsite.render.blocks import Badge, Block, Code, Column, Heading, Inline, Table, Tone, joined, numeric
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Code,
+    Column,
+    Heading,
+    Inline,
+    Table,
+    Tone,
+    joined,
+    numeric,
+)
 from benchsite.render.text import shorten
 
-_TONES: dict[str, Tone] = {"clean": "good", "solved": "good", "scored-failure": "bad", "incorrect-patch": "bad"}
+_TONES: dict[str, Tone] = {
+    "clean": "good",
+    "solved": "good",
+    "scored-failure": "bad",
+    "incorrect-patch": "bad",
+}
 
 
 def arms_table(runs: Sequence[StoredRun], names: Sequence[str] = ()) -> Iterator[Table]:
@@ -20,7 +36,8 @@ def arms_table(runs: Sequence[StoredRun], names: Sequence[str] = ()) -> Iterator
             f"{review.solved:,} of {review.total:,}",
             f.money(review.cost_per_solved),
             f.duration(review.wall_ms_per_solved),
-            ", ".join(f"{kind} {n:,}" for kind, n in review.categories.items() if kind != "solved") or "none",
+            ", ".join(f"{kind} {n:,}" for kind, n in review.categories.items() if kind != "solved")
+            or "none",
         ]
         for name, stored in zip(names or [stored.run.model for stored in runs], runs, strict=True)
         if (review := failure_review(stored))
@@ -42,7 +59,12 @@ def task_rows(stored: StoredRun) -> Iterator[dict[str, Any]]:
         for repeat, attempt in enumerate(item.attempts):
             outcome = outputs[item.id][repeat].outcome if item.id in outputs else None
             paths = outcome.data.get("task", {}).get("paths", {}) if outcome else {}
-            yield {"id": item.id, "category": category(attempt), "detail": outcome and outcome.answer, "paths": paths}
+            yield {
+                "id": item.id,
+                "category": category(attempt),
+                "detail": outcome and outcome.answer,
+                "paths": paths,
+            }
 
 
 def review_view(stored: StoredRun) -> Iterator[Block]:
@@ -59,4 +81,6 @@ def review_view(stored: StoredRun) -> Iterator[Block]:
         ]
         for row in task_rows(stored)
     ]
-    yield Table([Column(title) for title in ("Task", "Category", "Detail", "Paths")], rows).without_empty_columns("")
+    yield Table(
+        [Column(title) for title in ("Task", "Category", "Detail", "Paths")], rows
+    ).without_empty_columns("")

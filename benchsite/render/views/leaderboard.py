@@ -25,12 +25,19 @@ def rank(row: Row) -> Inline:
     if row.rank is None or row.rank_range is None:
         return f.UNKNOWN
     best, worst = row.rank_range
-    return str(row.rank) if best == worst == row.rank else (str(row.rank), Muted(f" ({best}–{worst})"))
+    return (
+        str(row.rank) if best == worst == row.rank else (str(row.rank), Muted(f" ({best}–{worst})"))
+    )
 
 
 def board_view(board: Board) -> Iterator[Block]:
     numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost/1k")
-    columns = [Column("Rank"), Column("Model"), *(Column(title, True) for title in numbers), Column("Date")]
+    columns = [
+        Column("Rank"),
+        Column("Model"),
+        *(Column(title, True) for title in numbers),
+        Column("Date"),
+    ]
     rows: list[list[Inline]] = []
     for row in board.rows:
         run = row.stored.run
@@ -49,7 +56,12 @@ def board_view(board: Board) -> Iterator[Block]:
         )
     yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
     if board.unranked:
-        yield Bullets([(f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.") for row in board.unranked])
+        yield Bullets(
+            [
+                (f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.")
+                for row in board.unranked
+            ]
+        )
     yield from board_notes(board)
     yield from board_metrics(board)
 
@@ -63,7 +75,9 @@ def board_metrics(board: Board) -> Iterator[Block]:
 def board_notes(board: Board) -> Iterator[Block]:
     for row in board.ranked:
         if row.setup_differs:
-            yield Paragraph(Muted(f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}."))
+            yield Paragraph(
+                Muted(f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}.")
+            )
     if any(row.stored.run.summary.items != len(board.shared) for row in board.ranked):
         shared = f"{len(board.shared):,} unchanged items that these runs share"
         shared += f", of {board.items:,}" * (board.items > len(board.shared))
@@ -78,7 +92,13 @@ def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
     for board in boards:
         yield Heading(2, board.suite)
         yield from board_view(board)
-    if any(row.rank_range and row.rank_range[0] != row.rank_range[1] for board in boards for row in board.rows):
+    if any(
+        row.rank_range and row.rank_range[0] != row.rank_range[1]
+        for board in boards
+        for row in board.rows
+    ):
         yield Paragraph(
-            Muted("In brackets: the ranks that a model could hold, given what the paired tests can tell apart.")
+            Muted(
+                "In brackets: the ranks that a model could hold, given what the paired tests can tell apart."
+            )
         )

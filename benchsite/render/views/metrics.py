@@ -24,7 +24,9 @@ def _cell(run: Run, name: str, metric: Metric) -> Value:
     if (mean := run.summary.metrics.get(name)) is None:
         return Value(f.UNKNOWN, None)
     in_all = (
-        Muted(f" ({mean * run.summary.metric_attempts.get(name, 0):,.0f} in all)") if metric.unit == "count" else ""
+        Muted(f" ({mean * run.summary.metric_attempts.get(name, 0):,.0f} in all)")
+        if metric.unit == "count"
+        else ""
     )
     measured, scored = (
         run.summary.metric_attempts.get(name),
@@ -34,7 +36,9 @@ def _cell(run: Run, name: str, metric: Metric) -> Value:
     return Value((_figure(mean, metric), in_all, fewer), mean)
 
 
-def metrics_table(runs: Sequence[Run], names: Sequence[str], *, change: bool = False) -> Iterator[Table]:
+def metrics_table(
+    runs: Sequence[Run], names: Sequence[str], *, change: bool = False
+) -> Iterator[Table]:
     """A column for each run. With `change`, there are two, and the difference follows."""
     metrics = {name: metric for run in runs for name, metric in run.metrics.items()}
     rows: list[list[Inline]] = []
@@ -47,9 +51,16 @@ def metrics_table(runs: Sequence[Run], names: Sequence[str], *, change: bool = F
             if metric.threshold is None
             else f"at {'most' if metric.better == 'lower' else 'least'} {_figure(metric.threshold, metric)}"
         )
-        rows.append([title, *cells, *moved, f"{metric.better} is better" if metric.better else "", bound])
+        rows.append(
+            [title, *cells, *moved, f"{metric.better} is better" if metric.better else "", bound]
+        )
     if rows:
-        columns = [Column("Metric"), *numeric(*names, *["Change"] * change), Column("Direction"), Column("Threshold")]
+        columns = [
+            Column("Metric"),
+            *numeric(*names, *["Change"] * change),
+            Column("Direction"),
+            Column("Threshold"),
+        ]
         yield Table(columns, rows, "Means over attempts").without_empty_columns("")
 
 

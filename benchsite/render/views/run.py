@@ -57,26 +57,42 @@ def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -
     ids = [result.id for result in results]
     inputs, outputs = stored.inputs(ids), stored.outputs(ids)
     if not results:
-        yield Paragraph("It has only totals." if stored.run.totals_only else "No item fits the filter.")
+        yield Paragraph(
+            "It has only totals." if stored.run.totals_only else "No item fits the filter."
+        )
     elif not outputs:
         yield Paragraph("This run's prompts and answers were pruned.")
     for result in results:
-        yield item_card(stored.run, result, inputs.get(result.id), outputs.get(result.id, []), detail)
+        yield item_card(
+            stored.run, result, inputs.get(result.id), outputs.get(result.id, []), detail
+        )
 
 
 def command(run: Run) -> str:
     """The command that measures the same again, on the run's commit."""
     settings = run.settings
     if run.provenance.imported and not settings.source:
-        return shlex.join(["benchsite", "import", "PATH", "--suite", run.suite, "--model", run.model])
+        return shlex.join(
+            ["benchsite", "import", "PATH", "--suite", run.suite, "--model", run.model]
+        )
     if run.findings:
         return shlex.join(["benchsite", "probe", "--force", "--model", run.model])
     target = (settings.source or run.suite).removeprefix(BUILTIN)
-    words = ["benchsite", "run", f"./{target}" if target.startswith("-") else target, "--model", run.model]
+    words = [
+        "benchsite",
+        "run",
+        f"./{target}" if target.startswith("-") else target,
+        "--model",
+        run.model,
+    ]
     for name, value in settings.overrides.items():
         words += ["--param", f"{name}={json.dumps(value, ensure_ascii=False)}"]
     for option, value in settings.selection.items():
-        words += [word for one in (value if isinstance(value, list) else [value]) for word in (f"--{option}", str(one))]
+        words += [
+            word
+            for one in (value if isinstance(value, list) else [value])
+            for word in (f"--{option}", str(one))
+        ]
     flags = {
         "repeats": ["--repeats", str(settings.repeats)],
         "--data": ["--data", "PATH"],
@@ -94,7 +110,10 @@ def command(run: Run) -> str:
 
 def run_title(run: Run, detail: Detail) -> Heading:
     links = detail.links
-    return Heading(1, (Link(run.suite, links.suite(run.suite)), " on ", Link(run.model, links.model(run.model))))
+    return Heading(
+        1,
+        (Link(run.suite, links.suite(run.suite)), " on ", Link(run.model, links.model(run.model))),
+    )
 
 
 def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
@@ -102,25 +121,41 @@ def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
     summary, provenance, latency = run.summary, run.provenance, run.summary.latency_ms
     yield run_title(run, detail)
     if run.findings:
-        yield Facts([("Run", Code(run.id)), ("Commit", (commit_label(run), f" {provenance.subject or ''}"))])
+        yield Facts(
+            [("Run", Code(run.id)), ("Commit", (commit_label(run), f" {provenance.subject or ''}"))]
+        )
         yield from findings_view(run, detail)
         return
     if why := why_unranked(run):
         yield Paragraph((Badge("Not ranked", "warn"), f" {why[0].upper()}{why[1:]}."), "warn")
     if provenance.origin != "live":
-        yield Paragraph(f"These answers were {provenance.origin}, not asked of a model in this run.", "plain")
+        yield Paragraph(
+            f"These answers were {provenance.origin}, not asked of a model in this run.", "plain"
+        )
     yield from (Paragraph(warning, "warn") for warning in run.warnings)
     attempts = ", ".join(f"{times:,} {status}" for status, times in summary.counts.items() if times)
     figures = (
         ("Score", f.percent(summary.score), f"95% CI {f.percent_range(score_interval(summary))}"),
         ("Coverage", f.percent(summary.coverage), attempts),
-        ("Latency, p50", f.duration(latency.p50), f"p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}"),
-        ("First token, p50", f.duration(summary.ttft_ms.p50), f"p95 {f.duration(summary.ttft_ms.p95)}"),
+        (
+            "Latency, p50",
+            f.duration(latency.p50),
+            f"p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}",
+        ),
+        (
+            "First token, p50",
+            f.duration(summary.ttft_ms.p50),
+            f"p95 {f.duration(summary.ttft_ms.p95)}",
+        ),
         ("Tokens a second", f.rate(summary.tokens_per_second), "of output"),
         ("Tokens out", f.number(summary.output_tokens), f"{f.number(summary.input_tokens)} in"),
         ("Cost", f.money(summary.cost), "for the run"),
     )
-    known = [(label, (Strong(value), " ", Muted(aside))) for label, value, aside in figures if value != f.UNKNOWN]
+    known = [
+        (label, (Strong(value), " ", Muted(aside)))
+        for label, value, aside in figures
+        if value != f.UNKNOWN
+    ]
     if known:
         yield Facts(known, prominent=True)
     facts: list[tuple[str, Inline]] = [
@@ -131,7 +166,12 @@ def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
     if provenance.rescored_from:
         facts.append(("Answers of", Code(provenance.rescored_from)))
     if summary.members:
-        facts.append(("Answered by", ", ".join(f"{name} {times:,}" for name, times in summary.members.items())))
+        facts.append(
+            (
+                "Answered by",
+                ", ".join(f"{name} {times:,}" for name, times in summary.members.items()),
+            )
+        )
     yield Facts(facts)
     yield from breakdown_tables(stored)
     yield from metrics_table([run], ["Value"])
@@ -143,7 +183,11 @@ def run_settings(run: Run) -> Iterator[Block]:
     for name, label in (("system", "System"), ("prompt", "Template")):
         if text := values.pop(name):
             yield Quote(label, text)
-    values = {name: value for name, value in values.items() if not name.startswith(("model.kind", "model.params"))}
+    values = {
+        name: value
+        for name, value in values.items()
+        if not name.startswith(("model.kind", "model.params"))
+    }
     values |= {
         "served_model": ", ".join(run.provenance.served_models) or None,
         "repeats": run.settings.repeats,
@@ -155,41 +199,70 @@ def run_settings(run: Run) -> Iterator[Block]:
     named = (("items", prints.items), ("setup", prints.setup), ("model", prints.model))
     yield Facts(
         [
-            *((name, shorten(f.setting(value), 200)) for name, value in values.items() if value is not None),
+            *(
+                (name, shorten(f.setting(value), 200))
+                for name, value in values.items()
+                if value is not None
+            ),
             ("fingerprints", joined([(f"{name} ", Code(digest[:12])) for name, digest in named])),
             ("command", Code(command(run))),
         ]
     )
 
 
-def item_card(run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output], detail: Detail) -> Card:
+def item_card(
+    run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output], detail: Detail
+) -> Card:
     blocks = list(prompt_quotes(item, run.settings.setup.system, detail.longest))
     blocks += media_facts(item.options if item else {}, "Attached")
     for attempt, output in zip(result.attempts, outputs, strict=False):
-        blocks += _attempt(item, attempt, output, f" {output.repeat + 1}" * (len(outputs) > 1), detail)
+        blocks += _attempt(
+            item, attempt, output, f" {output.repeat + 1}" * (len(outputs) > 1), detail
+        )
     if not outputs and (reasons := [f.words(a.reason) for a in result.attempts if a.reason]):
         blocks.append(Paragraph(", ".join(dict.fromkeys(reasons))))
-    facets = {"status": " ".join(sorted({attempt.status for attempt in result.attempts})), "group": result.group or ""}
+    facets = {
+        "status": " ".join(sorted({attempt.status for attempt in result.attempts})),
+        "group": result.group or "",
+    }
     named = Muted(f"  {item.title}") if item and item.title else ""
     return Card(
-        (tally(result), " ", item_title(result), named), blocks, item_anchor(result.id) if detail.page else None, facets
+        (tally(result), " ", item_title(result), named),
+        blocks,
+        item_anchor(result.id) if detail.page else None,
+        facets,
     )
 
 
-def _attempt(item: Item | None, attempt: Attempt, output: Output, number: str, detail: Detail) -> Iterator[Block]:
+def _attempt(
+    item: Item | None, attempt: Attempt, output: Output, number: str, detail: Detail
+) -> Iterator[Block]:
     outcome = output.outcome
     why: list[Inline] = [(status_badge(attempt.status), " ", explanation(attempt, output))]
-    checks = Bullets(why * bool(outcome.fault or not output.verdicts) + check_results(item, output.verdicts))
+    checks = Bullets(
+        why * bool(outcome.fault or not output.verdicts) + check_results(item, output.verdicts)
+    )
     turns = [*turn_blocks(outcome, number, detail), *media_facts(outcome.data, f"Answer{number}")]
-    yield from [Columns([turns, [checks]])] if detail.page and is_conversation(outcome) else [*turns, checks]
+    yield from (
+        [Columns([turns, [checks]])]
+        if detail.page and is_conversation(outcome)
+        else [*turns, checks]
+    )
     if detail.page and outcome.exchanges:
         lines = [
             line
             for exchange in outcome.exchanges
             for line in (
-                " ".join(filter(None, ("POST", exchange.member, exchange.route, f.setting(exchange.request)))),
+                " ".join(
+                    filter(
+                        None, ("POST", exchange.member, exchange.route, f.setting(exchange.request))
+                    )
+                ),
                 f"{exchange.status or 'No response'} {f.setting(exchange.response)}",
             )
         ]
         timing = f", {f.duration(attempt.latency_ms)}" if attempt.latency_ms is not None else ""
-        yield Fold(f"Exchange{number}{timing}", [Quote("Without the messages and the answer", "\n".join(lines))])
+        yield Fold(
+            f"Exchange{number}{timing}",
+            [Quote("Without the messages and the answer", "\n".join(lines))],
+        )

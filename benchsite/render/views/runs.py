@@ -27,7 +27,9 @@ from benchsite.render.views.failures import arms_table
 
 
 def commonest_reasons(run: Run, most: int = 3) -> str:
-    return ", ".join(f"{f.words(reason)} {times:,}" for reason, times in list(run.summary.reasons.items())[:most])
+    return ", ".join(
+        f"{f.words(reason)} {times:,}" for reason, times in list(run.summary.reasons.items())[:most]
+    )
 
 
 def commit_label(run: Run) -> Inline:
@@ -42,7 +44,9 @@ def _checks_passed(run: Run) -> str | None:
     means, attempts = run.summary.metrics, run.summary.metric_attempts.get("checks_measured")
     if not attempts:
         return None
-    passed, measured = (f.number(means[name] * attempts) for name in ("checks_passed", "checks_measured"))
+    passed, measured = (
+        f.number(means[name] * attempts) for name in ("checks_passed", "checks_measured")
+    )
     return f"passed {passed} of the {measured} checks measured"
 
 
@@ -72,12 +76,21 @@ def closing_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
         yield from arms_table([stored for stored in runs if stored.run.suite == suite])
         notes: list[Inline] = [
-            (run.model, ": ", Badge("not ranked", "warn"), f", {why}") for run in of_suite if (why := why_unranked(run))
+            (run.model, ": ", Badge("not ranked", "warn"), f", {why}")
+            for run in of_suite
+            if (why := why_unranked(run))
         ]
         notes += [(run.model, ": ", passed) for run in of_suite if (passed := _checks_passed(run))]
-        notes += [(run.model, ": ", Badge("warning", "warn"), f", {said}") for run in of_suite for said in run.warnings]
         notes += [
-            (s.run.model, f": below the pass rate of {s.run.settings.pass_rate:.0%}: {', '.join(short[:20])}")
+            (run.model, ": ", Badge("warning", "warn"), f", {said}")
+            for run in of_suite
+            for said in run.warnings
+        ]
+        notes += [
+            (
+                s.run.model,
+                f": below the pass rate of {s.run.settings.pass_rate:.0%}: {', '.join(short[:20])}",
+            )
             for s in runs
             if s.run.suite == suite and (short := below_pass_rate(s))
         ]
@@ -103,14 +116,20 @@ def breakdown_tables(stored: StoredRun, caption: str = "By") -> Iterator[Table]:
     run = stored.run
     if rates := pass_rates(stored):
         chances: list[list[Inline]] = [
-            [name, *(f.percent(r[at]) for r in rates.values())] for at, name in enumerate(("pass@k", "pass^k"))
+            [name, *(f.percent(r[at]) for r in rates.values())]
+            for at, name in enumerate(("pass@k", "pass^k"))
         ]
         yield Table([Column("k"), *numeric(*map(str, rates))], chances, f"{caption} attempts")
     yield from (drawn := heat_map(stored, caption))
     for tag, parts in () if drawn else run.summary.by_tag.items():
         if len(parts) > 1:
             rows: list[list[Inline]] = [
-                [value, f"{part.scored_items:,} of {part.items:,}", f.percent(part.score), f.duration(part.latency_ms)]
+                [
+                    value,
+                    f"{part.scored_items:,} of {part.items:,}",
+                    f.percent(part.score),
+                    f.duration(part.latency_ms),
+                ]
                 for value, part in parts.items()
             ]
             columns = [Column(f.words(tag).capitalize()), *numeric("Items scored", "Score", "p50")]
@@ -118,7 +137,14 @@ def breakdown_tables(stored: StoredRun, caption: str = "By") -> Iterator[Table]:
 
 
 def list_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
-    columns = [Column("Run"), Column("Suite"), Column("Model"), Column("Score", True), Column("Commit"), Column("Note")]
+    columns = [
+        Column("Run"),
+        Column("Suite"),
+        Column("Model"),
+        Column("Score", True),
+        Column("Commit"),
+        Column("Note"),
+    ]
     rows: list[list[Inline]] = [
         [
             run.id,
@@ -130,4 +156,8 @@ def list_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         ]
         for run in (stored.run for stored in runs)
     ]
-    yield Table(columns, rows).without_empty_columns("") if rows else Paragraph("There are no runs yet.")
+    yield (
+        Table(columns, rows).without_empty_columns("")
+        if rows
+        else Paragraph("There are no runs yet.")
+    )

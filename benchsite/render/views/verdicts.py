@@ -70,10 +70,18 @@ def sentence(comparison: Comparison) -> Inline:
 
 def _of_a_probe(comparison: Comparison) -> str:
     if comparison.base is None:
-        supported = sum(finding.status == "supported" for finding in comparison.head.run.findings.values())
+        supported = sum(
+            finding.status == "supported" for finding in comparison.head.run.findings.values()
+        )
         return f"{comparison.model} was probed for the first time, and supports {supported} of the capabilities."
-    lost, gained = ([s.capability for s in comparison.shifts if getattr(s, way)] for way in ("lost", "gained"))
-    parts = [f"{verb} {', '.join(names)}" for verb, names in (("lost", lost), ("gained", gained)) if names]
+    lost, gained = (
+        [s.capability for s in comparison.shifts if getattr(s, way)] for way in ("lost", "gained")
+    )
+    parts = [
+        f"{verb} {', '.join(names)}"
+        for verb, names in (("lost", lost), ("gained", gained))
+        if names
+    ]
     return f"{comparison.model} {', and '.join(parts) or 'has gained and lost no capability'}."
 
 
@@ -89,7 +97,10 @@ def caveats(comparison: Comparison) -> list[str]:
             if drop
             else "This suite is too small to catch any drop by statistics. Add items, or mark some must_pass."
         )
-    if comparison.verdict in ("regressed", "improved", "no_clear_change") and comparison.interval_disagrees:
+    if (
+        comparison.verdict in ("regressed", "improved", "no_clear_change")
+        and comparison.interval_disagrees
+    ):
         notes.append(
             "The interval includes 0, but it is cautious. The test decides."
             if comparison.significant
@@ -101,7 +112,9 @@ def caveats(comparison: Comparison) -> list[str]:
 
 def headline(diff: Diff) -> Inline:
     if not diff.comparisons:
-        return Badge("Nothing to compare"), f": {diff.head} has no run that differs from those of {diff.base}."
+        return Badge(
+            "Nothing to compare"
+        ), f": {diff.head} has no run that differs from those of {diff.base}."
     badge = verdict_badge(diff.verdict, opening=True)
     if len(diff.comparisons) == 1:
         return badge, ": ", sentence(diff.comparisons[0])

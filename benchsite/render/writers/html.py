@@ -50,7 +50,11 @@ class _Writer:
                 return f"<code>{_text(text)}</code>"
             case b.Link(content, target):
                 text = self._inline(content)
-                return f'<a href="{relative(target, self._here, ".html")}">{text}</a>' if target else text
+                return (
+                    f'<a href="{relative(target, self._here, ".html")}">{text}</a>'
+                    if target
+                    else text
+                )
             case b.Strong(content):
                 return f"<strong>{self._inline(content)}</strong>"
             case b.Muted(content):
@@ -75,7 +79,8 @@ class _Writer:
                 return self._table(block)
             case b.Facts(entries, prominent):
                 pairs = (
-                    f"<div><dt>{_text(label)}</dt><dd>{self._inline(value)}</dd></div>" for label, value in entries
+                    f"<div><dt>{_text(label)}</dt><dd>{self._inline(value)}</dd></div>"
+                    for label, value in entries
                 )
                 return f'<dl class="{"tiles" if prominent else "facts"}">{"".join(pairs)}</dl>'
             case b.Quote(label, text, note, checks):
@@ -83,19 +88,30 @@ class _Writer:
             case b.SideBySide(base, head):
                 return self._side_by_side(base, head)
             case b.TextDiff(label, lines):
-                rows = (f"<{_DIFF_TAGS[sign]}>{sign} {escape(line)}</{_DIFF_TAGS[sign]}>" for sign, line in lines)
+                rows = (
+                    f"<{_DIFF_TAGS[sign]}>{sign} {escape(line)}</{_DIFF_TAGS[sign]}>"
+                    for sign, line in lines
+                )
                 return f'<div class="diff">{self._quote(label, "".join(rows))}</div>'
             case b.Card(title, blocks, anchor, facets):
-                link = f'<a class="permalink" href="#{anchor}" aria-label="Link to this item">#</a>' if anchor else ""
+                link = (
+                    f'<a class="permalink" href="#{anchor}" aria-label="Link to this item">#</a>'
+                    if anchor
+                    else ""
+                )
                 header = f"<header>{self._inline(title)}{link}</header>"
                 return f'<article class="card"{_id(anchor)}{_data(facets)}>{header}{self.blocks(blocks)}</article>'
             case b.Chips(label, chips, facets):
-                listed = "".join([f'<li id="{anchor}">{_text(text)}</li>' for text, anchor in chips])
+                listed = "".join(
+                    [f'<li id="{anchor}">{_text(text)}</li>' for text, anchor in chips]
+                )
                 return f'<div class="chips"{_data(facets)}><p>{self._inline(label)}</p><ul>{listed}</ul></div>'
             case b.Filter():
                 return self._filter(block)
             case b.Fold(summary, blocks):
-                return f"<details><summary>{_text(summary)}</summary>{self.blocks(blocks)}</details>"
+                return (
+                    f"<details><summary>{_text(summary)}</summary>{self.blocks(blocks)}</details>"
+                )
             case b.Columns(columns):
                 return f'<div class="columns">{"".join(f"<div>{self.blocks(part)}</div>" for part in columns)}</div>'
             case b.Navigation(label, links):
@@ -119,11 +135,16 @@ class _Writer:
         halves = (
             self._quote(
                 quote.label,
-                "".join(f"<mark>{escape(text)}</mark>" if differs else escape(text) for text, differs in stretches),
+                "".join(
+                    f"<mark>{escape(text)}</mark>" if differs else escape(text)
+                    for text, differs in stretches
+                ),
                 quote.note,
                 *quote.checks,
             )
-            for quote, stretches in zip((base, head), differing_words(base.text, head.text), strict=True)
+            for quote, stretches in zip(
+                (base, head), differing_words(base.text, head.text), strict=True
+            )
         )
         return f'<div class="pair">{"".join(halves)}</div>'
 
@@ -140,11 +161,15 @@ class _Writer:
         return f'<th scope="col"{style}>{self._inline(b.Link(column.title, column.target))}</th>'
 
     def _table(self, table: b.Table) -> str:
-        styles = ["n" if column.numeric else "text" if column.wraps else "" for column in table.columns]
+        styles = [
+            "n" if column.numeric else "text" if column.wraps else "" for column in table.columns
+        ]
         head = "".join(map(self._heading, table.columns))
         rows = "\n".join(f"<tr>{''.join(map(self._cell, row, styles))}</tr>" for row in table.rows)
         caption = f"<caption>{_text(table.caption)}</caption>" if table.caption else ""
-        opening = '<table class="sortable">' if table.sortable and len(table.rows) > 1 else "<table>"
+        opening = (
+            '<table class="sortable">' if table.sortable and len(table.rows) > 1 else "<table>"
+        )
         body = f"{caption}<thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody>"
         # A region that scrolls has to be reachable by keyboard.
         return f'<div class="scroll" tabindex="0">{opening}{body}</table></div>'
@@ -157,6 +182,8 @@ class _Writer:
             for name, values in block.facets.items()
             if values
         )
-        index = f' data-index="{relative(f"/{block.index}", self._here, "")}"' if block.index else ""
+        index = (
+            f' data-index="{relative(f"/{block.index}", self._here, "")}"' if block.index else ""
+        )
         search = '<label>Text <input type="search" name="text"></label>'
         return f'<form class="filter" hidden{index}>{menus}{search}<output aria-live="polite"></output></form>'

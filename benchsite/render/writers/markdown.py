@@ -14,7 +14,9 @@ from benchsite.render.writers.paths import relative
 _SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|[<>&]")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # What GitHub would turn into a mention, a reference, a link or an emoji, and a CI runner into a command.
-_LIVE = re.compile(r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=:)(?=//|:|[\w+-]+:)|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)")
+_LIVE = re.compile(
+    r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=:)(?=//|:|[\w+-]+:)|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)"
+)
 _BLOCK_START = re.compile(r"^(\s*)(?:([#=+-])|(\d+)([.)])(?=\s|$))")
 _JOINER = "\u2060"
 _SIGNS: dict[b.Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
@@ -31,7 +33,9 @@ def _in_html(text: str) -> str:
 
 
 def _ticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))] if "`" in text else [fewest])
+    return "`" * max(
+        [fewest, *(len(run) + 1 for run in re.findall("`+", text))] if "`" in text else [fewest]
+    )
 
 
 def _fence(text: str, language: str = "text") -> str:
@@ -61,7 +65,9 @@ class _Writer:
                 return "".join(map(self._inline, inline))
             case b.Code(text):
                 text = one_line(text)
-                if "|" in text or "##[" in text or not text.strip():  # a pipe would end a table's cell
+                if (
+                    "|" in text or "##[" in text or not text.strip()
+                ):  # a pipe would end a table's cell
                     return _escape(text)
                 ticks, pad = _ticks(text, 1), " " * ("`" in text)
                 return f"{ticks}{pad}{text}{pad}{ticks}"
@@ -101,10 +107,14 @@ class _Writer:
                 table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
                 return f"**{_escape(caption)}**\n\n{table}" if caption else table
             case b.Facts(entries):
-                return "\n".join(f"- **{_escape(label)}:** {self._inline(value)}" for label, value in entries)
+                return "\n".join(
+                    f"- **{_escape(label)}:** {self._inline(value)}" for label, value in entries
+                )
             case b.Quote(label, text, note, checks):
                 caption = self._line((label, ": ", note) if note else (label, ":"))
-                return f"{caption}\n\n{_fence(text)}" + (f"\n\n{self._block(b.Bullets(checks))}" if checks else "")
+                return f"{caption}\n\n{_fence(text)}" + (
+                    f"\n\n{self._block(b.Bullets(checks))}" if checks else ""
+                )
             case b.SideBySide(base, head):
                 return self.blocks([base, head])
             case b.TextDiff(label, changed):
@@ -123,7 +133,9 @@ class _Writer:
             case b.Prose(markdown):
                 return markdown.strip()
             case Chart():
-                return f"![{_escape(block.description)}]({relative('/' + block.file, self._here, '')})"
+                return (
+                    f"![{_escape(block.description)}]({relative('/' + block.file, self._here, '')})"
+                )
             case b.Filter():
                 return ""
             case _:

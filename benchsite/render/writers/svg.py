@@ -56,7 +56,9 @@ def _lines(series: Series) -> str:
     """A line with its band; or, for a lone point, its interval as a bar."""
     points = series.points
     edges = [(point.x, point.band) for point in points if point.band]
-    band = _path([(x, high) for x, (_, high) in edges] + [(x, low) for x, (low, _) in reversed(edges)])
+    band = _path(
+        [(x, high) for x, (_, high) in edges] + [(x, low) for x, (low, _) in reversed(edges)]
+    )
     if len(points) == 1:
         return _coloured(series, f'<path class="bar" d="{band}"/>' if edges else "")
     line = f'<path class="line" {_dashes(series)} d="{_path([(point.x, point.y) for point in points])}"/>'
@@ -73,14 +75,26 @@ def _plot(chart: Chart) -> Iterator[str]:
         yield f'<line class="grid" x2="100%" y1="{_percent(1 - y)}" y2="{_percent(1 - y)}"/>'
         yield _at(0, y, f'<text x="-8" y="4" text-anchor="end">{escape(text)}</text>')
     for x, text in chart.x_ticks:
-        yield _at(x, 0, f'<path class="grid" d="M0 0v5"/><text y="20" text-anchor="middle">{escape(text)}</text>')
+        yield _at(
+            x,
+            0,
+            f'<path class="grid" d="M0 0v5"/><text y="20" text-anchor="middle">{escape(text)}</text>',
+        )
     yield _at(0.5, 0, f'<text y="42" text-anchor="middle">{escape(chart.x_title)}</text>')
-    steps = [c for at, p in enumerate(chart.frontier) for c in ((p.x, chart.frontier[max(at - 1, 0)].y), (p.x, p.y))]
+    steps = [
+        c
+        for at, p in enumerate(chart.frontier)
+        for c in ((p.x, chart.frontier[max(at - 1, 0)].y), (p.x, p.y))
+    ]
     frontier = f'<path class="frontier" d="{_path([*steps, (1, steps[-1][1])])}"/>' if steps else ""
     yield _stretched(frontier + "".join(map(_lines, chart.series)))
     for series in chart.series:
         every = -(-len(series.points) // _MOST_MARKERS)
-        shown = [point for at, point in enumerate(reversed(series.points)) if at % every == 0 or point.flagged]
+        shown = [
+            point
+            for at, point in enumerate(reversed(series.points))
+            if at % every == 0 or point.flagged
+        ]
         yield _coloured(series, "".join(_marker(series, point) for point in shown))
 
 
@@ -88,7 +102,11 @@ def _keys(chart: Chart) -> list[tuple[str, str]]:
     """Each entry of the legend: a drawing about the origin, and what it stands for."""
     keys = []
     for series in chart.series:
-        line = f'<path class="line" {_dashes(series)} d="M-14 0h28"/>' if len(series.points) > 1 else ""
+        line = (
+            f'<path class="line" {_dashes(series)} d="M-14 0h28"/>'
+            if len(series.points) > 1
+            else ""
+        )
         keys.append((_coloured(series, line + _shape(series)), series.name))
     if chart.frontier:
         keys.append(('<path class="frontier" d="M-14 0h28"/>', "frontier"))

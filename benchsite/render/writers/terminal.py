@@ -21,7 +21,13 @@ _UNLIMITED = 100_000
 def write_terminal(blocks: Iterable[b.Block], file: IO[str]) -> None:
     """Outside a terminal, nothing is wrapped, so that lines can be searched."""
     on_screen = file.isatty()
-    console = Console(file=file, width=None if on_screen else _UNLIMITED, highlight=False, markup=False, emoji=False)
+    console = Console(
+        file=file,
+        width=None if on_screen else _UNLIMITED,
+        highlight=False,
+        markup=False,
+        emoji=False,
+    )
     for at, block in enumerate(blocks):
         with console.capture() as captured:
             for renderable in _block(block, console.width):
@@ -92,7 +98,9 @@ def _block(block: b.Block, width: int) -> Iterator[RenderableType]:
         case b.Card(title, blocks):
             yield _text(title)
             for inner in blocks:
-                yield from (Padding(part, (0, 0, 0, 2), expand=False) for part in _block(inner, width - 2))
+                yield from (
+                    Padding(part, (0, 0, 0, 2), expand=False) for part in _block(inner, width - 2)
+                )
         case b.Fold() | b.Chips() | b.Filter() | b.Navigation() | b.Prose() | Chart():
             pass  # parts of a page that a terminal does without
         case b.Columns(columns):
@@ -106,7 +114,9 @@ def _block(block: b.Block, width: int) -> Iterator[RenderableType]:
 def _facts(entries: Iterable[tuple[str, b.Inline]]) -> Iterator[RenderableType]:
     labelled = [(one_line(label), value) for label, value in entries]
     widest = max((len(label) for label, _ in labelled), default=0) + 2
-    yield from (_Margin(label.ljust(widest), " " * widest, _text(value)) for label, value in labelled)
+    yield from (
+        _Margin(label.ljust(widest), " " * widest, _text(value)) for label, value in labelled
+    )
 
 
 def _quotes(quotes: list[b.Quote]) -> Iterator[RenderableType]:
@@ -124,18 +134,33 @@ def _table(table: b.Table, width: int) -> Iterator[RenderableType]:
     for cell in (cell for row in rows for cell in row):
         cell.rstrip()
     titles = [one_line(column.title) for column in table.columns]
-    widths = [max([len(title), *(row[at].cell_len for row in rows)]) for at, title in enumerate(titles)]
+    widths = [
+        max([len(title), *(row[at].cell_len for row in rows)]) for at, title in enumerate(titles)
+    ]
     # The last column may wrap. If the others do not fit, each row becomes a list, so no figure is cut.
     last = widths[-1] if table.columns[-1].numeric else min(widths[-1], 16)
     if sum(widths[:-1]) + 2 * (len(widths) - 1) + last > width:
         for at, cells in enumerate(table.rows):
             yield from [""] * (at > 0)
-            yield from _facts((title, cell) for title, cell in zip(titles, cells, strict=True) if cell)
+            yield from _facts(
+                (title, cell) for title, cell in zip(titles, cells, strict=True) if cell
+            )
         return
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False, header_style="dim")
+    grid = Grid(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        padding=(0, 1, 0, 0),
+        pad_edge=False,
+        header_style="dim",
+    )
     for at, (title, column) in enumerate(zip(titles, table.columns, strict=True)):
         wraps = at == len(titles) - 1 and not column.numeric
-        grid.add_column(Text(title), justify="right" if column.numeric else "left", no_wrap=not wraps, overflow="fold")
+        grid.add_column(
+            Text(title),
+            justify="right" if column.numeric else "left",
+            no_wrap=not wraps,
+            overflow="fold",
+        )
     for row in rows:
         grid.add_row(*row)
     yield grid

@@ -26,7 +26,9 @@ _ANSWERS_BETWEEN_MODELS = 25
 
 def _content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Block]:
     moved = sum(bool(comparison.paired.moves) for comparison in diff.comparisons)
-    detail = context.detail(max(_FEWEST_ANSWERS, _ANSWERS_ON_A_PAGE // (2 * moved or 1)) if with_answers else 0)
+    detail = context.detail(
+        max(_FEWEST_ANSWERS, _ANSWERS_ON_A_PAGE // (2 * moved or 1)) if with_answers else 0
+    )
     yield from verdict_view(diff, detail)
     if not diff.gate.passed or diff.gate.accepted or diff.gate.warnings:
         yield from gate_view(diff)
@@ -35,12 +37,17 @@ def _content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Bl
 
 def step_diff_page(entry: Entry, neighbours: Neighbours, diff: Diff, context: Context) -> Files:
     recent = any(stored.run.id in context.links.full for stored in entry.step.added)
-    blocks = [*step_header(entry, neighbours, on_diff=True), *_content(diff, context, with_answers=recent)]
+    blocks = [
+        *step_header(entry, neighbours, on_diff=True),
+        *_content(diff, context, with_answers=recent),
+    ]
     return context.shell.page(diff_page(entry.step.id), entry.title, blocks)
 
 
 def chosen_diff_link(diff: Diff) -> Link:
-    return Link(f"{diff.base} → {diff.head}", diff_page(f"{safe_name(diff.base)}--{safe_name(diff.head)}"))
+    return Link(
+        f"{diff.base} → {diff.head}", diff_page(f"{safe_name(diff.base)}--{safe_name(diff.head)}")
+    )
 
 
 def chosen_diff_page(diff: Diff, context: Context) -> Files:
@@ -68,7 +75,9 @@ def versus_diff_page(board: Board, higher: str, lower: str, context: Context) ->
     title = f"{lower} against {higher}"
     blocks = [
         Heading(1, title),
-        Navigation("Suite", [Link(f"← {context.suite_title(board.suite)}", suite_page(board.suite))]),
+        Navigation(
+            "Suite", [Link(f"← {context.suite_title(board.suite)}", suite_page(board.suite))]
+        ),
         Paragraph((verdict, summary), "good" if decided else "plain"),
         *key_figures(comparison, detail),
         *changes_view([comparison]),

@@ -7,7 +7,7 @@ from benchsite.analysis.capabilities import Matrix
 from benchsite.analysis.comparison import VERDICTS
 from benchsite.analysis.history import Movement
 from benchsite.analysis.leaderboard import Board
-from benchsite.records.side import Step
+from benchsite.records.run_set import Step
 from benchsite.render import figures as f
 from benchsite.render.blocks import (
     Badge,
@@ -64,14 +64,24 @@ def history_parts(context: Context) -> list[Sequence[Entry]]:
     """The newest part first. Counting from the oldest commit keeps the full parts from ever changing."""
     entries = context.timeline.entries
     last = max(0, (len(entries) // _STEPS_ON_A_PAGE - 1) * _STEPS_ON_A_PAGE)
-    return [entries[last:], *(entries[at : at + _STEPS_ON_A_PAGE] for at in reversed(range(0, last, _STEPS_ON_A_PAGE)))]
+    return [
+        entries[last:],
+        *(entries[at : at + _STEPS_ON_A_PAGE] for at in reversed(range(0, last, _STEPS_ON_A_PAGE))),
+    ]
 
 
 def history_page(
-    index: int, parts: Sequence[Sequence[Entry]], note: str | None, others: Sequence[Link], context: Context
+    index: int,
+    parts: Sequence[Sequence[Entry]],
+    note: str | None,
+    others: Sequence[Link],
+    context: Context,
 ) -> Files:
     """`others` lead to the diffs that were asked for by name."""
-    blocks: list[Block] = [Heading(1, "History"), Paragraph(Muted("The commits that added runs, newest first."))]
+    blocks: list[Block] = [
+        Heading(1, "History"),
+        Paragraph(Muted("The commits that added runs, newest first.")),
+    ]
     if note:
         blocks.append(Paragraph(with_code(note), "warn"))
     if others and index == 0:
@@ -93,7 +103,9 @@ def history_page(
 
 def _row(entry: Entry) -> list[Inline]:
     step, counts = entry.step, Counter(movement.verdict for movement in entry.digest.movements)
-    verdicts: list[Inline] = [Badge(f"{counts[v]} {f.words(v)}", TONES[v]) for v in VERDICTS if counts[v]]
+    verdicts: list[Inline] = [
+        Badge(f"{counts[v]} {f.words(v)}", TONES[v]) for v in VERDICTS if counts[v]
+    ]
     verdicts += [Muted(f"Accepted: {reason}") for reason in entry.digest.accepted]
     commit = (Code(entry.commit[:7]), " ") if entry.commit else ""
     return [
@@ -109,10 +121,16 @@ def step_header(entry: Entry, neighbours: Neighbours, *, on_diff: bool) -> Itera
     step = entry.step
     page = diff_page if on_diff else step_page
     other = (
-        Link("Leaderboards as they stood", step_page(step.id)) if on_diff else Link("What changed", diff_page(step.id))
+        Link("Leaderboards as they stood", step_page(step.id))
+        if on_diff
+        else Link("What changed", diff_page(step.id))
     )
     before, after = neighbours
-    links = [before and Link("← Previous", page(before.id)), other, after and Link("Next →", page(after.id))]
+    links = [
+        before and Link("← Previous", page(before.id)),
+        other,
+        after and Link("Next →", page(after.id)),
+    ]
     facts: list[Inline] = [Code(entry.commit[:7])] if entry.commit else []
     if step.commit and step.commit != entry.commit:
         facts.append(("added in ", Code(step.commit[:7])))
@@ -129,7 +147,9 @@ def boards_page(
 ) -> Files:
     blocks = list(step_header(entry, neighbours, on_diff=False))
     for board in boards:
-        blocks.append(Heading(2, Link(context.suite_title(board.suite), context.links.suite(board.suite))))
+        blocks.append(
+            Heading(2, Link(context.suite_title(board.suite), context.links.suite(board.suite)))
+        )
         blocks += board_tables(board, context, brief=True)
     if found:
         blocks += [Heading(2, "Capabilities"), *matrix_view(found, context.detail())]

@@ -31,33 +31,56 @@ from benchsite.site.addresses import badge_file, diff_page, model_page, suite_pa
 from benchsite.site.cache import Files
 from benchsite.site.charts import history_chart
 from benchsite.site.context import Context
-from benchsite.site.tables import SHARED_NOTE, SPENDING_COLUMNS, date_cell, is_rescored, score_cells, spending_cells
+from benchsite.site.tables import (
+    SHARED_NOTE,
+    SPENDING_COLUMNS,
+    date_cell,
+    is_rescored,
+    score_cells,
+    spending_cells,
+)
 
 
 def model_pages(
-    model: str, runs: Sequence[Run], boards: Sequence[Board], cells: dict[str, Cell], context: Context
+    model: str,
+    runs: Sequence[Run],
+    boards: Sequence[Board],
+    cells: dict[str, Cell],
+    context: Context,
 ) -> Files:
     """`runs` are all of the model's, oldest first."""
-    return context.shell.page(model_page(model), model, _content(model, runs, boards, cells, context))
+    return context.shell.page(
+        model_page(model), model, _content(model, runs, boards, cells, context)
+    )
 
 
 def _content(
-    model: str, runs: Sequence[Run], boards: Sequence[Board], cells: dict[str, Cell], context: Context
+    model: str,
+    runs: Sequence[Run],
+    boards: Sequence[Board],
+    cells: dict[str, Cell],
+    context: Context,
 ) -> Iterator[Block]:
     newest = runs[-1]
     yield Heading(1, model)
     earlier = [f"earlier named {name}" for name in context.settings.earlier_names.get(model, ())]
-    yield Paragraph(Muted(joined([Code(newest.settings.model.id), f.count(len(runs), "run"), *earlier], " · ")))
+    yield Paragraph(
+        Muted(joined([Code(newest.settings.model.id), f.count(len(runs), "run"), *earlier], " · "))
+    )
     if model in context.settings.retired:
-        yield Paragraph((Badge("Retired"), " It keeps its history, and is on no leaderboard."), "plain")
+        yield Paragraph(
+            (Badge("Retired"), " It keeps its history, and is on no leaderboard."), "plain"
+        )
     yield from _standing(model, boards, context)
     lines: dict[str, list[Run]] = {}
     for run in runs:
-        if run.whole and not run.findings:
+        if run.is_full_run and not run.findings:
             lines.setdefault(run.suite, []).append(run)
     styles = {suite: at for at, suite in enumerate(lines)}
     description = "This model's score on each suite over commits, with 95% intervals as bands."
-    if chart := history_chart(f"charts/_models/{safe_name(model)}.svg", description, lines, styles, context.timeline):
+    if chart := history_chart(
+        f"charts/_models/{safe_name(model)}.svg", description, lines, styles, context.timeline
+    ):
         yield Heading(2, "Score over commits")
         yield chart
     if cells:
@@ -73,7 +96,11 @@ def _standing(model: str, boards: Sequence[Board], context: Context) -> Iterator
     for board in boards:
         if row := next((row for row in board.rows if row.model == model), None):
             run = row.stored.run
-            place = (rank(row), Muted(f" of {len(board.ranked)}")) if row.rank else Badge("not ranked", "warn")
+            place = (
+                (rank(row), Muted(f" of {len(board.ranked)}"))
+                if row.rank
+                else Badge("not ranked", "warn")
+            )
             rows.append(
                 [
                     Link(context.suite_title(board.suite), suite_page(board.suite)),
@@ -85,11 +112,17 @@ def _standing(model: str, boards: Sequence[Board], context: Context) -> Iterator
                 ]
             )
     if rows:
-        columns = [Column("Suite"), Column("Rank"), *numeric("Score"), Column("95% interval"), *numeric("Change")]
+        columns = [
+            Column("Suite"),
+            Column("Rank"),
+            *numeric("Score"),
+            Column("95% interval"),
+            *numeric("Change"),
+        ]
         yield Heading(2, "Standing")
-        yield Table([*columns, *SPENDING_COLUMNS, Column("Badge")], rows, sortable=True).without_empty_columns(
-            f.UNKNOWN
-        )
+        yield Table(
+            [*columns, *SPENDING_COLUMNS, Column("Badge")], rows, sortable=True
+        ).without_empty_columns(f.UNKNOWN)
 
     if any(is_rescored(row) for board in boards for row in board.ranked if row.model == model):
         yield Paragraph(Muted(SHARED_NOTE))
@@ -97,10 +130,20 @@ def _standing(model: str, boards: Sequence[Board], context: Context) -> Iterator
 
 def _settings(run: Run) -> Facts:
     settings = run.settings
-    values = {name.removeprefix("model."): value for name, value in model_values(settings.model).items()}
-    values |= {"served_model": ", ".join(run.provenance.served_models) or None, "concurrency": settings.concurrency}
-    values |= {f"price.{name}": f"${price:g} a million tokens" for name, price in (settings.price or {}).items()}
-    facts: list[tuple[str, Inline]] = [(name, f.setting(value)) for name, value in values.items() if value is not None]
+    values = {
+        name.removeprefix("model."): value for name, value in model_values(settings.model).items()
+    }
+    values |= {
+        "served_model": ", ".join(run.provenance.served_models) or None,
+        "concurrency": settings.concurrency,
+    }
+    values |= {
+        f"price.{name}": f"${price:g} a million tokens"
+        for name, price in (settings.price or {}).items()
+    }
+    facts: list[tuple[str, Inline]] = [
+        (name, f.setting(value)) for name, value in values.items() if value is not None
+    ]
     return Facts([*facts, ("fingerprint", Code(run.fingerprints.model[:12]))])
 
 
@@ -119,7 +162,10 @@ def _runs(runs: Sequence[Run], context: Context) -> Table:
             [
                 date_cell(run),
                 run.suite,
-                Value(Link("none" if score is None else f.percent(score), context.links.run(run)), score),
+                Value(
+                    Link("none" if score is None else f.percent(score), context.links.run(run)),
+                    score,
+                ),
                 context.timeline.change(run.id),
                 (commit_label(run), " ", Link(entry.title, diff_page(entry.step.id))),
                 why_unranked(run) or "",

@@ -49,7 +49,9 @@ def _content(source: Source, boards: Sequence[Board], context: Context) -> Itera
         counts = f.count(len(runs), "run"), f.count(len(context.timeline.entries), "commit")
         yield Paragraph(Muted(f"{counts[0]} in {counts[1]}. The newest is from {newest}."))
     if any(run.provenance.origin == "replayed" for run in runs):
-        yield Paragraph("These answers were replayed from a recording: no model was called.", "plain")
+        yield Paragraph(
+            "These answers were replayed from a recording: no model was called.", "plain"
+        )
     if boards:
         yield Heading(2, "Standings")
         yield _standings(boards, context)
@@ -60,13 +62,21 @@ def _content(source: Source, boards: Sequence[Board], context: Context) -> Itera
             yield Paragraph(Muted("* Run with another setup than the rest of its suite."))
         if any(map(is_rescored, rows)):
             yield Paragraph(Muted(SHARED_NOTE))
-    if latest := [pair for pair, _ in zip(context.timeline.newest_first(), range(_LATEST), strict=False)]:
+    if latest := [
+        pair for pair, _ in zip(context.timeline.newest_first(), range(_LATEST), strict=False)
+    ]:
         yield Heading(2, "Latest changes")
         yield movements_table(latest, context)
         yield Paragraph(Link("All history", HISTORY))
     yield from _attention(source, boards, context)
-    retired = [Link(suite, suite_page(suite)) for suite in sorted({run.suite for run in runs} & set(settings.retired))]
-    retired += [Link(model, model_page(model)) for model in sorted({run.model for run in runs} & set(settings.retired))]
+    retired = [
+        Link(suite, suite_page(suite))
+        for suite in sorted({run.suite for run in runs} & set(settings.retired))
+    ]
+    retired += [
+        Link(model, model_page(model))
+        for model in sorted({run.model for run in runs} & set(settings.retired))
+    ]
     if retired:
         yield Heading(2, "Retired")
         yield Paragraph(joined(retired))
@@ -89,7 +99,9 @@ def _standings(boards: Sequence[Board], context: Context) -> Table:
         if row.rank is None:
             return Value(Link(Muted("not ranked"), target), None)
         marked = " *" if row.setup_differs else ""
-        return Value((linked_score(row, context), marked, Muted((" rank ", rank(row)))), row.score, True)
+        return Value(
+            (linked_score(row, context), marked, Muted((" rank ", rank(row)))), row.score, True
+        )
 
     columns = [Column("Model"), *numeric(*(context.suite_title(board.suite) for board in boards))]
     for column, board in zip(columns[1:], boards, strict=True):
@@ -120,16 +132,27 @@ def _attention(source: Source, boards: Sequence[Board], context: Context) -> Ite
     for row in (row for board in boards for row in board.unranked):
         run = row.stored.run
         state = "partial" if run.partial else "not ranked" if run.complete else "incomplete"
-        add(run.key, state, (why_unranked(run) or row.unranked or "").removeprefix(f"{state}: "), row)
+        add(
+            run.key,
+            state,
+            (why_unranked(run) or row.unranked or "").removeprefix(f"{state}: "),
+            row,
+        )
     if not source.bundles and not rows and not source.left_out:
         return
     yield Heading(2, "Stale or incomplete")
     if rows:
         yield Table(
-            [*map(Column, ("Suite", "Model", "State", "Behind the newest run")), Column("Why", wraps=True)], rows
+            [
+                *map(Column, ("Suite", "Model", "State", "Behind the newest run")),
+                Column("Why", wraps=True),
+            ],
+            rows,
         )
     elif not source.left_out:
         yield Paragraph("Nothing is known to be stale, and every model's newest run is complete.")
     if source.left_out:
-        yield Paragraph("These bundles could not be read, and are left out of every figure:", "warn")
+        yield Paragraph(
+            "These bundles could not be read, and are left out of every figure:", "warn"
+        )
         yield Bullets(source.left_out)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.breakdown import group_scores
-from benchsite.analysis.pairing import Sheet, sheet
+from benchsite.analysis.pairing import ScoresByItem, scores_by_item
 from benchsite.records.result import SEVERITY, STATUSES
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures as f
@@ -37,7 +37,7 @@ from benchsite.site.context import Context
 
 
 def run_pages(stored: StoredRun, context: Context) -> Files:
-    run, marks = stored.run, sheet(stored)
+    run, marks = stored.run, scores_by_item(stored)
     here, title = run_page(run.id), f"{run.suite} on {run.model}"
     opening = [*_opening(stored, marks, context), Heading(2, "Items", "items")]
     facets: dict[str, Sequence[str]] = {
@@ -45,17 +45,29 @@ def run_pages(stored: StoredRun, context: Context) -> Files:
         "group": list(dict.fromkeys(mark.group for mark in marks.values() if mark.group)),
     }
     if run.id not in context.links.full:
-        blocks = [*opening, Paragraph(Muted(_why_no_answers(run, context))), Filter(facets), *_verdicts(marks)]
+        blocks = [
+            *opening,
+            Paragraph(Muted(_why_no_answers(run, context))),
+            Filter(facets),
+            *_verdicts(marks),
+        ]
         yield from context.shell.page(here, title, blocks)
         return
     inputs, outputs, detail = stored.inputs(), stored.outputs(), context.detail()
-    cards = [item_card(run, item, inputs.get(item.id), outputs.get(item.id, []), detail) for item in stored.items()]
+    cards = [
+        item_card(run, item, inputs.get(item.id), outputs.get(item.id, []), detail)
+        for item in stored.items()
+    ]
     size = items_on_a_page(run)
     parts = [cards[at : at + size] for at in range(0, len(cards), size)] or [[]]
     index = f"{here}.js" if len(parts) > 1 else None
     for at, part in enumerate(parts):
         pager = list(_pager(here, at, len(parts)))
-        top = opening if at == 0 else [run_title(run, detail), Heading(2, f"Items, page {at + 1}", "items")]
+        top = (
+            opening
+            if at == 0
+            else [run_title(run, detail), Heading(2, f"Items, page {at + 1}", "items")]
+        )
         yield from context.shell.page(
             numbered(here, at), title, [*top, Filter(facets, index), *pager, *part, *_again(pager)]
         )
@@ -63,13 +75,14 @@ def run_pages(stored: StoredRun, context: Context) -> Files:
         yield index, _index(run, list(marks), parts)
 
 
-def _opening(stored: StoredRun, marks: Sheet, context: Context) -> Iterator[Block]:
+def _opening(stored: StoredRun, marks: ScoresByItem, context: Context) -> Iterator[Block]:
     run = stored.run
     title, *summary = run_summary(stored, context.detail())
     step = context.timeline.by_run[run.id].step
     yield title
     yield Navigation(
-        "This run", [Link("What changed", diff_page(step.id)), Link("Leaderboards then", step_page(step.id))]
+        "This run",
+        [Link("What changed", diff_page(step.id)), Link("Leaderboards then", step_page(step.id))],
     )
     yield from summary
     settings: list[Block] = [Heading(2, "Settings"), *run_settings(run)]
@@ -92,20 +105,24 @@ def _why_no_answers(run: Run, context: Context) -> Inline:
     )
 
 
-def _verdicts(marks: Sheet) -> Iterator[Block]:
+def _verdicts(marks: ScoresByItem) -> Iterator[Block]:
     kinds: dict[tuple[int, str, str, str], list[tuple[str, str]]] = {}
     for item_id, mark in marks.items():
         kind = -SEVERITY[mark.status], mark.status, mark.reason or "", mark.group or ""
         kinds.setdefault(kind, []).append((item_id, item_anchor(item_id)))
     for (_, status, reason, group), entries in sorted(kinds.items()):
         words = " · ".join(filter(None, (f.words(reason), group, f.number(len(entries)))))
-        yield Chips((status_badge(status), f" {words}"), entries, {"status": status, "group": group})
+        yield Chips(
+            (status_badge(status), f" {words}"), entries, {"status": status, "group": group}
+        )
 
 
 def _pager(here: str, current: int, pages: int) -> Iterator[Navigation]:
     if pages > 1:
         links = [
-            Strong(str(at + 1)) if at == current else Link(str(at + 1), f"{numbered(here, at)}#items")
+            Strong(str(at + 1))
+            if at == current
+            else Link(str(at + 1), f"{numbered(here, at)}#items")
             for at in range(pages)
             if abs(at - current) < 5 or at in (0, pages - 1) or (at + 1) % 10 == 0
         ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.breakdown import failed_by_all, group_scores, pass_at
 from benchsite.analysis.leaderboard import Board
-from benchsite.analysis.pairing import sheet
+from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.item import message_text
 from benchsite.records.names import safe_name
 from benchsite.records.run import Run
@@ -42,13 +42,19 @@ _PROMPT_EXCERPT = 140
 _KS = (1, 2, 3, 4, 5, 10, 100)
 
 
-def suite_pages(board: Board, runs: Sequence[Run], description: Block | None, context: Context) -> Files:
+def suite_pages(
+    board: Board, runs: Sequence[Run], description: Block | None, context: Context
+) -> Files:
     """`runs` are all of the suite's, oldest first."""
     title = context.suite_title(board.suite)
-    return context.shell.page(suite_page(board.suite), title, _content(board, runs, description, context))
+    return context.shell.page(
+        suite_page(board.suite), title, _content(board, runs, description, context)
+    )
 
 
-def _content(board: Board, runs: Sequence[Run], description: Block | None, context: Context) -> Iterator[Block]:
+def _content(
+    board: Board, runs: Sequence[Run], description: Block | None, context: Context
+) -> Iterator[Block]:
     suite, info = board.suite, context.settings.suites[board.suite]
     yield Heading(1, context.suite_title(suite))
     facts: list[Inline] = [
@@ -68,7 +74,11 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
         "run; ≈ means that chance could explain it. Cost is for 1,000 attempts. "
     )
     yield Paragraph(Muted((key, Link("Method", METHOD))))
-    files = {"CSV": download_file(suite, "csv"), "JSON": download_file(suite, "json"), "Badge": badge_file(suite)}
+    files = {
+        "CSV": download_file(suite, "csv"),
+        "JSON": download_file(suite, "json"),
+        "Badge": badge_file(suite),
+    }
     yield Navigation("Downloads", [Link(name, f"/{file}") for name, file in files.items()])
     yield from _over_commits(board, runs, context)
     yield from _tradeoffs(board, context)
@@ -86,7 +96,7 @@ def _content(board: Board, runs: Sequence[Run], description: Block | None, conte
 def _over_commits(board: Board, runs: Sequence[Run], context: Context) -> Iterator[Block]:
     lines: dict[str, list[Run]] = {row.model: [] for row in board.rows}
     for run in runs:
-        if run.whole:
+        if run.is_full_run:
             lines.setdefault(run.model, []).append(run)
     models = [model for model, line in lines.items() if line]
     shown = {model: lines[model] for model in models[:_MOST_LINES]}
@@ -113,15 +123,28 @@ def _tradeoffs(board: Board, context: Context) -> Iterator[Block]:
             styles,
         ),
         "Score against latency": tradeoff_chart(
-            f"{folder}/latency.svg", "Median latency", rows, lambda run: run.summary.latency_ms.p50, _seconds, styles
+            f"{folder}/latency.svg",
+            "Median latency",
+            rows,
+            lambda run: run.summary.latency_ms.p50,
+            _seconds,
+            styles,
         ),
     }
-    columns: list[list[Block]] = [[Heading(2, title), chart] for title, chart in charts.items() if chart]
+    columns: list[list[Block]] = [
+        [Heading(2, title), chart] for title, chart in charts.items() if chart
+    ]
     if columns:
         yield Columns(columns)
         unlike = len({row.stored.run.settings.concurrency for row in rows}) > 1
-        warning = " These runs had different concurrency, so their latencies are not alike." * unlike
-        yield Paragraph(Muted(f"Nothing lies above the frontier and to its left. Bars are 95% intervals.{warning}"))
+        warning = (
+            " These runs had different concurrency, so their latencies are not alike." * unlike
+        )
+        yield Paragraph(
+            Muted(
+                f"Nothing lies above the frontier and to its left. Bars are 95% intervals.{warning}"
+            )
+        )
 
 
 def _seconds(milliseconds: float) -> str:
@@ -129,7 +152,9 @@ def _seconds(milliseconds: float) -> str:
 
 
 def _groups(board: Board) -> Iterator[Block]:
-    scores = {row.model: group_scores(sheet(row.stored), board.shared) for row in board.ranked}
+    scores = {
+        row.model: group_scores(scores_by_item(row.stored), board.shared) for row in board.ranked
+    }
     sizes = {group: items for groups in scores.values() for group, (_, items) in groups.items()}
     if len(sizes) < 2:
         return
@@ -140,11 +165,19 @@ def _groups(board: Board) -> Iterator[Block]:
 
     yield Heading(2, "By group")
     if len(sizes) <= _MOST_GROUP_COLUMNS:
-        columns = [Column("Model"), *numeric(*(f"{group} ({items})" for group, items in sizes.items()))]
-        rows: list[list[Inline]] = [[Link(m, model_page(m)), *(cell(m, group) for group in sizes)] for m in scores]
+        columns = [
+            Column("Model"),
+            *numeric(*(f"{group} ({items})" for group, items in sizes.items())),
+        ]
+        rows: list[list[Inline]] = [
+            [Link(m, model_page(m)), *(cell(m, group) for group in sizes)] for m in scores
+        ]
     else:
         columns = [Column("Group"), *numeric(*scores)]
-        rows = [[f"{group} ({items})", *(cell(model, group) for model in scores)] for group, items in sizes.items()]
+        rows = [
+            [f"{group} ({items})", *(cell(model, group) for model in scores)]
+            for group, items in sizes.items()
+        ]
     yield Table(columns, rows, sortable=True)
 
 
@@ -153,10 +186,14 @@ def _head_to_head(board: Board) -> Iterator[Block]:
     if len(models) < 2:
         return
     yield Heading(2, "Head to head")
-    rows: list[list[Inline]] = [[model, *(duel_cell(board, model, other) for other in models)] for model in models]
+    rows: list[list[Inline]] = [
+        [model, *(duel_cell(board, model, other) for other in models)] for model in models
+    ]
     yield Table([Column("Row minus column"), *numeric(*models)], rows)
     yield Paragraph(
-        Muted("In points. ≈ marks a difference that chance could explain. Each leads to the items behind it.")
+        Muted(
+            "In points. ≈ marks a difference that chance could explain. Each leads to the items behind it."
+        )
     )
 
 
@@ -167,14 +204,22 @@ def _repeats(board: Board) -> Iterator[Block]:
     ks = sorted({k for k in (*_KS, most) if k <= most})
     rows: list[list[Inline]] = []
     for row in board.ranked:
-        found = {k: pass_at(sheet(row.stored), k, board.shared) or (None, None) for k in ks}
+        found = {
+            k: pass_at(scores_by_item(row.stored), k, board.shared) or (None, None) for k in ks
+        }
         chances = [found[k][0] for k in ks] + [found[k][1] for k in ks[1:]]
         rows.append([row.model, *(Value(f.percent(chance), chance) for chance in chances)])
     yield Heading(2, "With repeats")
     yield Table(
-        [Column("Model"), *numeric(*(f"pass@{k}" for k in ks), *(f"pass^{k}" for k in ks[1:]))], rows, sortable=True
+        [Column("Model"), *numeric(*(f"pass@{k}" for k in ks), *(f"pass^{k}" for k in ks[1:]))],
+        rows,
+        sortable=True,
     )
-    yield Paragraph(Muted("pass@k is the chance that at least one of k attempts passes; pass^k, that all of them do."))
+    yield Paragraph(
+        Muted(
+            "pass@k is the chance that at least one of k attempts passes; pass^k, that all of them do."
+        )
+    )
 
 
 def _hard_items(board: Board, context: Context) -> Iterator[Block]:
@@ -185,14 +230,21 @@ def _hard_items(board: Board, context: Context) -> Iterator[Block]:
     if not ids:
         yield Paragraph("Every item is passed by at least one model.")
         return
-    first, marks = ids[:_MOST_HARD_ITEMS], sheet(stored)
+    first, marks = ids[:_MOST_HARD_ITEMS], scores_by_item(stored)
     prompts = {
-        i: message_text(m) for i, item in stored.inputs(first).items() for m in item.messages if m["role"] == "user"
+        i: message_text(m)
+        for i, item in stored.inputs(first).items()
+        for m in item.messages
+        if m["role"] == "user"
     }
     names = {item_id: Link(Code(item_id), context.links.item(stored, item_id)) for item_id in ids}
-    rows: list[list[Inline]] = [[names[i], marks[i].group or "", _excerpt(prompts.get(i, ""))] for i in first]
+    rows: list[list[Inline]] = [
+        [names[i], marks[i].group or "", _excerpt(prompts.get(i, ""))] for i in first
+    ]
     yield Paragraph(Muted("They are hard, or their expected answers are wrong."))
-    yield Table([Column("Item"), Column("Group"), Column("Prompt", wraps=True)], rows).without_empty_columns("")
+    yield Table(
+        [Column("Item"), Column("Group"), Column("Prompt", wraps=True)], rows
+    ).without_empty_columns("")
     if rest := ids[_MOST_HARD_ITEMS:]:
         yield Fold(f"{len(rest):,} more", [Paragraph(joined([names[item_id] for item_id in rest]))])
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchsite.errors import UserError
-from benchsite.files.text import read_text, shown
+from benchsite.files.text import display_path, read_text
 from benchsite.suites.builder import Builder
 from benchsite.suites.dataset import Entry
 from benchsite.suites.readers.rows import json_rows, numbers
@@ -34,7 +34,10 @@ _MT_BENCH = Source(
     f"{_RAW}/lm-sys/FastChat/main/fastchat/llm_judge/data/mt_bench",
     (
         ("question.jsonl", "119565adbab82227089cefdb44c8d7e2cf04dc0a0ec233634c82e7d4e2a944f7"),
-        ("reference_answer/gpt-4.jsonl", "f957a5bc977badb66885ec970e6cd08527845780313f0995764260e5777b9b3f"),
+        (
+            "reference_answer/gpt-4.jsonl",
+            "f957a5bc977badb66885ec970e6cd08527845780313f0995764260e5777b9b3f",
+        ),
     ),
 )
 
@@ -47,13 +50,17 @@ def gsm8k(builder: Builder) -> Iterator[Entry]:
     if shots:
         train = json_rows(_GSM8K.find(builder, "train*.jsonl"), question=str, answer=str)
         examples = _enough([cells(row) for _, row in islice(train, shots)], shots)
-    for where, row in json_rows(_GSM8K.find(builder, "test.jsonl", main=True), question=str, answer=str):
+    for where, row in json_rows(
+        _GSM8K.find(builder, "test.jsonl", main=True), question=str, answer=str
+    ):
         yield Entry(where, cells(row), examples)
 
 
 def _enough(examples: list[dict[str, str]], shots: int) -> list[dict[str, str]]:
     if len(examples) < shots:
-        raise UserError(f"--set shots={shots}: there are only {len(examples)} examples. Ask for fewer.")
+        raise UserError(
+            f"--set shots={shots}: there are only {len(examples)} examples. Ask for fewer."
+        )
     return examples[:shots]
 
 
@@ -62,14 +69,22 @@ def _mmlu_rows(path: Path, subject: str) -> Iterator[tuple[str, dict[str, str]]]
     for row in filter(any, reader):
         if len(row) != 6 or row[5].strip() not in ("A", "B", "C", "D"):
             raise UserError(
-                f"{shown(path)}:{reader.line_num}: a row is a question, four options and a letter. Get the file again."
+                f"{display_path(path)}:{reader.line_num}: a row is a question, four options and a letter. Get the file again."
             )
-        cells = dict(zip(("question", "a", "b", "c", "d", "answer"), map(str.strip, row), strict=True))
-        yield f"{shown(path)}:{reader.line_num}", cells | {"subject": subject.replace("_", " ")}
+        cells = dict(
+            zip(("question", "a", "b", "c", "d", "answer"), map(str.strip, row), strict=True)
+        )
+        yield (
+            f"{display_path(path)}:{reader.line_num}",
+            cells | {"subject": subject.replace("_", " ")},
+        )
 
 
 def mmlu(builder: Builder) -> Iterator[Entry]:
-    first, shots = _MMLU.find(builder, "*_test.csv", main=True), numbers(builder, "shots", "5", 100)[0]
+    first, shots = (
+        _MMLU.find(builder, "*_test.csv", main=True),
+        numbers(builder, "shots", "5", 100)[0],
+    )
     for path in [first] if first == builder.data() else sorted(first.parent.glob("*_test.csv")):
         subject = path.name.removesuffix("_test.csv")
         dev = path.absolute().parents[1] / "dev" / f"{subject}_dev.csv"
@@ -81,14 +96,21 @@ def mmlu(builder: Builder) -> Iterator[Entry]:
 def humaneval(builder: Builder) -> Iterator[Entry]:
     path = _HUMANEVAL.find(builder, "HumanEval.jsonl.gz", main=True)
     for where, row in json_rows(path, task_id=str, prompt=str, test=str, entry_point=str):
-        yield Entry(where, {"id": row["task_id"], **{key: row[key] for key in ("prompt", "test", "entry_point")}})
+        yield Entry(
+            where,
+            {"id": row["task_id"], **{key: row[key] for key in ("prompt", "test", "entry_point")}},
+        )
 
 
 def mt_bench(builder: Builder) -> Iterator[Entry]:
     questions = _MT_BENCH.find(builder, "question.jsonl", main=True)
-    answers = json_rows(_MT_BENCH.find(builder, "reference_answer/gpt-4.jsonl"), question_id=int, choices=list)
+    answers = json_rows(
+        _MT_BENCH.find(builder, "reference_answer/gpt-4.jsonl"), question_id=int, choices=list
+    )
     references = {row["question_id"]: row["choices"][0]["turns"] for _, row in answers}
     for where, row in json_rows(questions, question_id=int, category=str, turns=list):
         texts = [*[*row["turns"], "", ""][:2], *references.get(row["question_id"], ["", ""])]
-        cells = dict(zip(("first", "second", "first_reference", "second_reference"), texts, strict=False))
+        cells = dict(
+            zip(("first", "second", "first_reference", "second_reference"), texts, strict=False)
+        )
         yield Entry(where, cells | {"id": str(row["question_id"]), "group": row["category"]})

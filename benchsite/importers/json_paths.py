@@ -20,7 +20,11 @@ def at(data: Any, path: str) -> Any:
         key, rest = ".".join(steps[:length]), ".".join(steps[length:])
         if isinstance(data, dict) and key in data:
             return at(data[key], rest)
-        if isinstance(data, list) and key.lstrip("-").isdecimal() and -len(data) <= int(key) < len(data):
+        if (
+            isinstance(data, list)
+            and key.lstrip("-").isdecimal()
+            and -len(data) <= int(key) < len(data)
+        ):
             return at(data[int(key)], rest)
     raise KeyError(path)
 
@@ -53,10 +57,14 @@ def pointed(reading: Reading, options: Mapping[str, Any]) -> Importer:
         if file.json is None:
             raise ValueError("it is not JSON")
         overall = _metrics(file.json, reading)
-        headline = _score(at(file.json, reading.score), reading, reading.scale) if reading.score else None
+        headline = (
+            _score(at(file.json, reading.score), reading, reading.scale) if reading.score else None
+        )
         entries = at(file.json, reading.items) if reading.items else []
         rows = []
-        for key, entry in entries.items() if isinstance(entries, dict) else ((None, entry) for entry in entries):
+        for key, entry in (
+            entries.items() if isinstance(entries, dict) else ((None, entry) for entry in entries)
+        ):
             value = (
                 at(entry, reading.item_score)
                 if isinstance(entry, dict) and not _optional(entry, reading.item_error)
@@ -65,9 +73,13 @@ def pointed(reading: Reading, options: Mapping[str, Any]) -> Importer:
             error = as_text(_optional(entry, reading.item_error) or None)
             row = Row(
                 id=as_text(at(entry, reading.item_id)) if key is None else key,
-                score=None if error else _score(value, reading, reading.item_scale or reading.scale),
+                score=None
+                if error
+                else _score(value, reading, reading.item_scale or reading.scale),
                 detail=error,
-                content=_optional(entry, reading.item_content) if reading.item_content else dict(options),
+                content=_optional(entry, reading.item_content)
+                if reading.item_content
+                else dict(options),
                 group=as_text(_optional(entry, reading.item_group)) or None,
                 turns=said(_optional(entry, reading.item_output)),
             )

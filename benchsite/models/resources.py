@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchsite.config import ConfigFile
-from benchsite.config.models import AnyModel, ArmSettings, CommandSettings, EndpointSettings, PoolSettings
+from benchsite.config.models import (
+    AnyModel,
+    ArmSettings,
+    CommandSettings,
+    EndpointSettings,
+    PoolSettings,
+)
 from benchsite.errors import UserError
 from benchsite.models.base import Model, lacks
 from benchsite.models.pacing import Pacer
@@ -17,7 +23,7 @@ if TYPE_CHECKING:
     from benchsite.processes.sandbox import Sandbox
 
 
-class Equipment:
+class RunResources:
     """What all the runs of one call share. Each part is made when it is first wanted."""
 
     def __init__(self, file: ConfigFile | None = None, *, confined: bool = True) -> None:
@@ -42,7 +48,8 @@ class Equipment:
                 from benchsite.models.pool import Pool
 
                 own = [
-                    self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute)) for m in settings.endpoints
+                    self._pacers.setdefault((name, m.name), Pacer(m.requests_per_minute))
+                    for m in settings.endpoints
                 ]
                 return Pool(name, settings, pacer, own, self.folder)
             case CommandSettings():
@@ -59,7 +66,9 @@ class Equipment:
         assert self._file
         settings = self._file.config.models[name]
         if name not in self._judges:
-            self._judges[name] = self._resources.enter_context(closing(self.connect(name, settings)))
+            self._judges[name] = self._resources.enter_context(
+                closing(self.connect(name, settings))
+            )
         return self._judges[name], settings.params
 
     @cached_property
@@ -81,7 +90,10 @@ class Equipment:
 
     @property
     def secrets(self) -> list[str]:
-        return [*self.tool_servers.secrets, *(secret for judge in self._judges.values() for secret in judge.secrets)]
+        return [
+            *self.tool_servers.secrets,
+            *(secret for judge in self._judges.values() for secret in judge.secrets),
+        ]
 
     def close(self) -> None:
         self._resources.close()

@@ -13,27 +13,31 @@ from benchsite.analysis.leaderboard import Board, leaderboards
 from benchsite.analysis.matching import dropped, match_drift, match_sides
 from benchsite.errors import UserError, suggest
 from benchsite.project import notes
-from benchsite.project.earlier import Earlier
-from benchsite.project.present import work_tree
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.current_runs import work_tree
 from benchsite.project.project import Project
-from benchsite.project.status import behind, survey
+from benchsite.project.status import check_freshness, outdated_results
 from benchsite.records.capability import PROBE
 from benchsite.records.run import Gates, Key, Run, StoredRun
-from benchsite.records.side import Side
+from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Waiver
 from benchsite.store.pull import baseline, current_pull
 from benchsite.store.sides import likely_bases, resolve_side
 from benchsite.store.waivers import read_waivers, write_waiver
 
 
-def open_side(project: Project, written: str | None) -> Side:
+def open_side(project: Project, written: str | None) -> RunSet:
     results = project.results
     if written is None:
         return work_tree(project)
     side = resolve_side(results, written)
-    if side.commit and results.repo and not side.runs and not side.measured:  # the results may have been elsewhere then
-        folder = results.repo.inside(project.root / Earlier(project, side.commit).config.results.dir)
-        return replace(side, runs=results.at(side.commit, folder).whole())
+    if (
+        side.commit and results.repo and not side.runs and not side.measured
+    ):  # the results may have been elsewhere then
+        folder = results.repo.inside(
+            project.root / ProjectAtCommit(project, side.commit).config.results.dir
+        )
+        return replace(side, runs=results.at(side.commit, folder).bundles_or_raise())
     return side
 
 
@@ -46,27 +50,40 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
         base_written, head_written = split_range(base_written)
     base, head = open_side(project, base_written), open_side(project, head_written)
     single = base.single or head.single
-    pairs = [(old, new) for old, new in match_sides(base, head) if single or not project.is_retired(new.run.key)]
-    earlier = Earlier(project, base.commit)
+    pairs = [
+        (old, new)
+        for old, new in match_sides(base, head)
+        if single or not project.is_retired(new.run.key)
+    ]
+    earlier = ProjectAtCommit(project, base.commit)
     in_base = {stored.run.suite: stored.run for stored in base.snapshot().values()}
     earlier_gates = {suite: earlier.gates(run) for suite, run in in_base.items()}
     comparisons = compare(
-        [Match(old, new, gates_for(project, new.run), earlier_gates.get(new.run.suite)) for old, new in pairs]
+        [
+            Match(old, new, gates_for(project, new.run), earlier_gates.get(new.run.suite))
+            for old, new in pairs
+        ]
     )
     everything = _everything(project, base, head)
     _count_alike(comparisons, everything)
     anchored = [] if single else _anchored(project, head, comparisons)
-    entries = behind(project, survey(project, head)) if head.work_tree else []
-    entries = [entry for entry in entries if not single or entry.expected.key == base.runs[0].run.key]
+    entries = outdated_results(project, check_freshness(project, head)) if head.work_tree else []
+    entries = [
+        entry for entry in entries if not single or entry.expected.key == base.runs[0].run.key
+    ]
     paired = {new.run.key for _, new in pairs}
-    gated = [] if single else [s for key, s in head.snapshot().items() if not project.is_retired(key)]
+    gated = (
+        [] if single else [s for key, s in head.snapshot().items() if not project.is_retired(key)]
+    )
     standing = [stored for stored in gated if stored.run.key not in paired]
     gate = apply_gate(
         comparisons,
         anchored=anchored,
         freshness=entries,
         standing=[(stored, gates_for(project, stored.run)) for stored in standing],
-        dropped=[stored for stored in dropped(base, head) if not project.is_retired(stored.run.key)],
+        dropped=[
+            stored for stored in dropped(base, head) if not project.is_retired(stored.run.key)
+        ],
         orphaned=[stored for stored in standing if head.work_tree and earlier.has_left(stored.run)],
         waivers=read_waivers(project.results, head.commit),
     )
@@ -91,12 +108,12 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
             *notes.stored_later(everything, base, head),
             *notes.retired(project, base, earlier),
             *notes.never_run(entries, paired),
-            *notes.not_rerun(standing, earlier, Earlier(project, head.commit)),
+            *notes.not_rerun(standing, earlier, ProjectAtCommit(project, head.commit)),
         ],
     )
 
 
-def _everything(project: Project, *sides: Side) -> list[StoredRun]:
+def _everything(project: Project, *sides: RunSet) -> list[StoredRun]:
     """Every run in sight, oldest first."""
     covered = any(side.work_tree for side in sides) and not project.results.branch
     places = ([] if covered else project.results.stored().bundles, *(side.runs for side in sides))
@@ -107,10 +124,14 @@ def _everything(project: Project, *sides: Side) -> list[StoredRun]:
 def _count_alike(comparisons: Sequence[Comparison], everything: Sequence[StoredRun]) -> None:
     for comparison in comparisons:
         kind = comparison.head.run.key, comparison.head.run.fingerprints
-        comparison.alike = [stored for stored in everything if (stored.run.key, stored.run.fingerprints) == kind]
+        comparison.alike = [
+            stored for stored in everything if (stored.run.key, stored.run.fingerprints) == kind
+        ]
 
 
-def _anchored(project: Project, head: Side, comparisons: Sequence[Comparison]) -> list[Comparison]:
+def _anchored(
+    project: Project, head: RunSet, comparisons: Sequence[Comparison]
+) -> list[Comparison]:
     """The head's evidence against each suite's anchor, unless the diff has made that very comparison."""
     evidence = head.snapshot() | {c.head.run.key: c.head for c in comparisons}
     made = {(c.base.run.id, c.head.run.id) for c in comparisons if c.base}
@@ -126,7 +147,9 @@ def _anchored(project: Project, head: Side, comparisons: Sequence[Comparison]) -
             except UserError as error:
                 raise UserError(f"gates.anchor, for {key[0]}: {error}") from None
             if not snapshots[gates.anchor]:
-                raise UserError(f'gates.anchor, for {key[0]}: "{gates.anchor}" has no results. Name one that has.')
+                raise UserError(
+                    f'gates.anchor, for {key[0]}: "{gates.anchor}" has no results. Name one that has.'
+                )
         pinned = snapshots[gates.anchor].get(key)
         if pinned and pinned.run.id != stored.run.id and (pinned.run.id, stored.run.id) not in made:
             matches.append(Match(pinned, stored, gates))
@@ -137,7 +160,9 @@ def drift(project: Project, at: str | None) -> Diff:
     """With equal fingerprints, nothing has changed on this side, so a real change is the provider's."""
     side = open_side(project, at)
     pairs = [(old, new) for old, new in match_drift(side) if not project.is_retired(new.run.key)]
-    comparisons = compare([Match(old, new, gates_for(project, new.run)) for old, new in pairs if old])
+    comparisons = compare(
+        [Match(old, new, gates_for(project, new.run)) for old, new in pairs if old]
+    )
     _count_alike(comparisons, _everything(project, side))
     alone = ", ".join(" on ".join(new.run.key) for old, new in pairs if old is None)
     return Diff(
@@ -160,7 +185,9 @@ def reviewed_commit(project: Project, head: str | None) -> str | None:
 def split_range(written: str) -> tuple[str, str]:
     base, _, head = written.partition("..")
     if head.startswith("."):
-        raise UserError(f'"{written}": three dots are not supported. Pass "$(git merge-base A B)" as the base.')
+        raise UserError(
+            f'"{written}": three dots are not supported. Pass "$(git merge-base A B)" as the base.'
+        )
     return base or "HEAD", head or "HEAD"
 
 
@@ -175,7 +202,10 @@ def compare_models(
 ) -> Diff:
     side = open_side(project, at)
     # As in a diff, the base is a snapshot, and the head is the newest evidence, even if that is an outage.
-    newest = {key: [runs[-1], *(s for s in runs if not s.run.partial)][-1] for key, runs in side.by_key().items()}
+    newest = {
+        key: [runs[-1], *(s for s in runs if not s.run.partial)][-1]
+        for key, runs in side.by_key().items()
+    }
     bases = newest | side.snapshot()
     _require(suites, {suite for suite, _ in newest}, "suite")
     _require([base_model, *models], {model for _, model in newest}, "model")
@@ -189,25 +219,39 @@ def compare_models(
             if base and head:
                 matches.append(Match(base, head, gates_for(project, head.run)))
             elif suites:
-                raise UserError(f"{model if base else base_model} has no run of {suite}. Run it, or leave it out.")
+                raise UserError(
+                    f"{model if base else base_model} has no run of {suite}. Run it, or leave it out."
+                )
             elif base or head:
-                remarks.append(f"{suite} is left out for {model}: {model if base else base_model} has no run of it.")
-        if base and not base.run.whole:
-            remarks.append(f"{base_model} has no whole run of {suite}, so only its scored items are compared.")
+                remarks.append(
+                    f"{suite} is left out for {model}: {model if base else base_model} has no run of it."
+                )
+        if base and not base.run.is_full_run:
+            remarks.append(
+                f"{base_model} has no whole run of {suite}, so only its scored items are compared."
+            )
     if not matches:
-        raise UserError(f"{base_model} and {', '.join(models)} have no suite in common. Run one on both.")
+        raise UserError(
+            f"{base_model} and {', '.join(models)} have no suite in common. Run one on both."
+        )
     comparisons = compare(matches)
     return Diff(
-        base=base_model, head=", ".join(models), comparisons=comparisons, gate=apply_gate(comparisons), notes=remarks
+        base=base_model,
+        head=", ".join(models),
+        comparisons=comparisons,
+        gate=apply_gate(comparisons),
+        notes=remarks,
     )
 
 
 def _require(names: Sequence[str], known: set[str], kind: str) -> None:
     if unknown := [name for name in names if name not in known]:
-        raise UserError(*(f'There is no run of a {kind} "{name}". {suggest(name, known)}' for name in unknown))
+        raise UserError(
+            *(f'There is no run of a {kind} "{name}". {suggest(name, known)}' for name in unknown)
+        )
 
 
-def boards(project: Project, side: Side, suites: Sequence[str] = ()) -> list[Board]:
+def boards(project: Project, side: RunSet, suites: Sequence[str] = ()) -> list[Board]:
     _require(suites, {stored.run.suite for stored in side.runs}, "suite")
     return leaderboards(
         side,
@@ -222,7 +266,9 @@ def accept(
     """With no base, the likeliest one against which the gate fails."""
     candidates = [base] if base or drifted else [*likely_bases(project.results)]
     if not candidates:
-        raise UserError("There is no commit to compare with. Name the base: `benchsite accept BASE --reason TEXT`.")
+        raise UserError(
+            "There is no commit to compare with. Name the base: `benchsite accept BASE --reason TEXT`."
+        )
     for candidate in candidates:
         diff = drift(project, candidate) if drifted else diff_sides(project, candidate, head)
         if not diff.gate.passed:

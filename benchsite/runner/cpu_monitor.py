@@ -14,7 +14,7 @@ _SHORTEST = 0.5
 _TOLERATED = 0.05
 
 
-class Load:
+class CpuMonitor:
     """Workers take turns at one interpreter, so a reply that has arrived may have to queue before it is read."""
 
     def __init__(self) -> None:
@@ -35,4 +35,6 @@ class Load:
         if not attempts or not latency_ms or seconds < _SHORTEST or (busy := cpu / seconds) < _BUSY:
             return False
         ahead = min(len(self._cpu) - 1, busy / max(1 - busy, 0.001))
-        return ahead * cpu / attempts * 1000 > _TOLERATED * latency_ms or (busy > 0.8 and len(self._cpu) > 1)
+        return ahead * cpu / attempts * 1000 > _TOLERATED * latency_ms or (
+            busy > 0.8 and len(self._cpu) > 1
+        )

@@ -6,15 +6,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchsite.analysis.spending import overspent, unjudged
+from benchsite.analysis.spending import exceeded_limits, unjudged
 from benchsite.records.run import Gates
 from benchsite.records.summary import Percentiles
-from benchsite.runner import load
+from benchsite.runner import cpu_monitor
 from tests.support.runs import Made
 
 
 def clocks(monkeypatch, readings, cpu):
-    monkeypatch.setattr(load, "time", SimpleNamespace(perf_counter=iter(readings).__next__, thread_time=lambda: cpu))
+    monkeypatch.setattr(
+        cpu_monitor,
+        "time",
+        SimpleNamespace(perf_counter=iter(readings).__next__, thread_time=lambda: cpu),
+    )
 
 
 @pytest.mark.parametrize(
@@ -29,7 +33,7 @@ def clocks(monkeypatch, readings, cpu):
 )
 def test_it_is_when_replies_queue(monkeypatch, workers, seconds, cpu, latency, inflated):
     clocks(monkeypatch, [0, seconds], cpu / workers)
-    measured = load.Load()
+    measured = cpu_monitor.CpuMonitor()
     for _ in range(workers):
         with measured.working():
             pass
@@ -45,8 +49,11 @@ def test_the_run_says_so(plain, monkeypatch):
 
 def test_such_a_latency_is_not_gated():
     base, gates = Made([1]).run, Gates(fail_on=["latency"])
-    base, head = (replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms))) for ms in (100, 900))
-    assert [kind for kind, _ in overspent(base, head, gates)] == ["latency"]
+    base, head = (
+        replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms)))
+        for ms in (100, 900)
+    )
+    assert [kind for kind, _ in exceeded_limits(base, head, gates)] == ["latency"]
     head = replace(head, latency_inflated=True)
-    assert list(overspent(base, head, gates)) == []
+    assert list(exceeded_limits(base, head, gates)) == []
     assert "bottleneck" in next(unjudged(base, head, gates))

@@ -10,11 +10,20 @@ from pydantic import ConfigDict, Field
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.schema import JsonObject, Name, Spec, validate
-from benchsite.files.text import shown
-from benchsite.suites.native import heading_of
+from benchsite.files.text import display_path
+from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import About
-from benchsite.suites.suite import Heading, Suite, SuiteFile, Surroundings
-from benchsite.suites.tasks import HELD, Patterns, TaskList, TaskSpec, Written, build_tasks, read_arm, refuse_held
+from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
+from benchsite.suites.tasks import (
+    HELD,
+    CommandSpec,
+    Patterns,
+    TaskList,
+    TaskSpec,
+    build_tasks,
+    read_arm,
+    refuse_held,
+)
 
 _ADAPTERS, _ARM_TEMPLATES = "external-benchmarks.json", "arm-templates"
 
@@ -46,19 +55,23 @@ class _Manifest(About):
     tasks: list[_Task] = Field(min_length=1)
 
 
-def open_pilot(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+def open_pilot(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     manifest = validate(_Manifest, document.data, document.where)
-    heading = heading_of(manifest, path)
-    return SuiteFile(heading, lambda: _load(heading, manifest, document, surroundings))
+    metadata = metadata_of(manifest, path)
+    return SuiteFile(metadata, lambda: _load(metadata, manifest, document, load_context))
 
 
-def _load(heading: Heading, manifest: _Manifest, document: Document, surroundings: Surroundings) -> Suite:
-    folder, given = heading.path.parent, surroundings.given({"commands"})
+def _load(
+    metadata: SuiteMetadata, manifest: _Manifest, document: Document, load_context: LoadContext
+) -> Suite:
+    folder, given = metadata.path.parent, load_context.given({"commands"})
     held = dict(manifest.set)
     own = folder / name if (name := held.pop("commands", None)) else None
     config = Path(given["commands"]) if given else own
     if config is None and not any(task.smoke for task in manifest.tasks):
-        raise UserError(f"{document.where()}: a pilot needs its command config. Pass --set commands=FILE.")
+        raise UserError(
+            f"{document.where()}: a pilot needs its command config. Pass --set commands=FILE."
+        )
     if unknown := [name for name in held if name not in HELD]:
         raise UserError(
             f'{document.where(["set", unknown[0]])}: "{unknown[0]}" is no held setting. {suggest(unknown[0], HELD)}'
@@ -71,7 +84,7 @@ def _load(heading: Heading, manifest: _Manifest, document: Document, surrounding
     adapter = _adapter(folder, manifest.benchmarkId)
     verify = arms.pop("verify", None)
     tasks = TaskList(
-        heading=heading,
+        metadata=metadata,
         where=document.where(["tasks"]),
         tasks=list(_tasks(manifest, document)),
         arms=arms,
@@ -83,33 +96,45 @@ def _load(heading: Heading, manifest: _Manifest, document: Document, surrounding
             "split": manifest.split or str(adapter.get("split") or ""),
         },
         patterns=manifest.patterns,
-        folder=surroundings.root,
+        folder=load_context.root,
         unranked="it is for review only" if manifest.reviewOnly else None,
     )
-    suite = build_tasks(tasks, surroundings)
-    files = [heading.path, *filter(None, [config])]
-    return replace(suite, files=files, settable={*suite.settable, "commands"}, given={**suite.given, **given})
+    suite = build_tasks(tasks, load_context)
+    files = [metadata.path, *filter(None, [config])]
+    return replace(
+        suite, files=files, settable={*suite.settable, "commands"}, given={**suite.given, **given}
+    )
 
 
-def _commands(path: Path, benchmark: str) -> dict[str, Written | None]:
+def _commands(path: Path, benchmark: str) -> dict[str, CommandSpec | None]:
     config = read_document(path)
     adapters = config.data.get("adapters") if isinstance(config.data, dict) else None
     if not isinstance(adapters, dict) or not isinstance(adapters.get(benchmark), dict):
-        advice = suggest(benchmark, adapters) if isinstance(adapters, dict) else 'Start it with "adapters".'
-        raise UserError(f'{config.where(["adapters"])}: there are no commands for "{benchmark}". {advice}')
+        advice = (
+            suggest(benchmark, adapters)
+            if isinstance(adapters, dict)
+            else 'Start it with "adapters".'
+        )
+        raise UserError(
+            f'{config.where(["adapters"])}: there are no commands for "{benchmark}". {advice}'
+        )
     commands = {
         name: read_arm(name, raw, config.where(("adapters", benchmark, name)))
         for name, raw in adapters[benchmark].items()
         if raw
     }
     if not commands.keys() - {"verify"}:
-        raise UserError(f'{shown(path)}: "{benchmark}" has no arm. Add one, with its command.')
+        raise UserError(
+            f'{display_path(path)}: "{benchmark}" has no arm. Add one, with its command.'
+        )
     return commands
 
 
 def _adapter(folder: Path, benchmark: str) -> dict[str, Any]:
     """It gives only a title and a default split, so a manifest does without it."""
-    for path in (place / _ADAPTERS for place in (folder, folder.parent) if (place / _ADAPTERS).exists()):
+    for path in (
+        place / _ADAPTERS for place in (folder, folder.parent) if (place / _ADAPTERS).exists()
+    ):
         data = read_document(path).data
         for entry in (data.get("adapters") or []) if isinstance(data, dict) else []:
             if isinstance(entry, dict) and entry.get("id") == benchmark:
@@ -135,6 +160,12 @@ def _tasks(manifest: _Manifest, document: Document) -> Iterator[tuple[TaskSpec, 
             }
             item_id = f"{name}@{size}" if sizes else name
             yield (
-                TaskSpec(id=item_id, title=task.title, group=task.repo or None, variables=variables, smoke=task.smoke),
+                TaskSpec(
+                    id=item_id,
+                    title=task.title,
+                    group=task.repo or None,
+                    variables=variables,
+                    smoke=task.smoke,
+                ),
                 where,
             )

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from benchsite.errors import UserError
 from benchsite.project.project import Project
-from benchsite.project.status import counted, survey
-from benchsite.records.side import Side
+from benchsite.project.status import check_freshness, counted
+from benchsite.records.run_set import RunSet
 from benchsite.store.bundle import Bundle
 from benchsite.store.lineage import Lineage
-from benchsite.store.sides import is_settled, on_this_line
+from benchsite.store.sides import is_settled, runs_on_branch
 
 
-def work_tree(project: Project) -> Side:
-    return _side(present_runs(project, project.results.stored().whole()))
+def work_tree(project: Project) -> RunSet:
+    return _side(present_runs(project, project.results.stored().bundles_or_raise()))
 
 
 def present_runs(project: Project, stored: Sequence[Bundle]) -> list[Bundle]:
@@ -22,22 +22,25 @@ def present_runs(project: Project, stored: Sequence[Bundle]) -> list[Bundle]:
     That is how a pull request's run follows it through a squash onto a base that had moved, and why
     undoing a change costs nothing.
     """
-    own = on_this_line(project.results, stored)
+    own = runs_on_branch(project.results, stored)
     if not project.results.branch:
         return own
-    newest, held = {b.run.key: b for b in own if b.run.whole}, set(own)
+    newest, held = {b.run.key: b for b in own if b.run.is_full_run}, set(own)
     stands = is_settled(project.results)
     settled = {bundle.run.key for bundle in filter(stands, newest.values())}
     others = {
         (b.run.key, b.run.fingerprints): b
         for b in sorted(stored, key=held.__contains__)
-        if b.run.whole and not (b in held and b.run.key in settled)
+        if b.run.is_full_run and not (b in held and b.run.key in settled)
     }
     for bundle in newest.values():
         others.pop((bundle.run.key, bundle.run.fingerprints), None)
     borrowed = _matching(project, list(others.values()), own) if others else []
     replaced = {bundle.run.key for bundle in borrowed}
-    return [*(b for b in own if b not in borrowed and (b.run.key not in replaced or stands(b))), *borrowed]
+    return [
+        *(b for b in own if b not in borrowed and (b.run.key not in replaced or stands(b))),
+        *borrowed,
+    ]
 
 
 def unadopted_runs(project: Project) -> list[Bundle]:
@@ -45,19 +48,29 @@ def unadopted_runs(project: Project) -> list[Bundle]:
     results, repo = project.results, project.results.repo
     if not results.branch or repo is None or (head := repo.resolve("HEAD")) is None:
         return []
-    lineage, present = Lineage(results, head), present_runs(project, results.stored().whole())
-    newest = {bundle.run.key: bundle for bundle in present if bundle.run.whole}
+    lineage, present = (
+        Lineage(results, head),
+        present_runs(project, results.stored().bundles_or_raise()),
+    )
+    newest = {bundle.run.key: bundle for bundle in present if bundle.run.is_full_run}
     loose = [bundle for bundle in newest.values() if not lineage.holds(bundle.run)]
     return _matching(project, loose, present) if loose else []
 
 
-def _side(runs: Sequence[Bundle]) -> Side:
-    return Side(label="the work tree", runs=runs, work_tree=True)
+def _side(runs: Sequence[Bundle]) -> RunSet:
+    return RunSet(label="the work tree", runs=runs, work_tree=True)
 
 
-def _matching(project: Project, candidates: Sequence[Bundle], own: Sequence[Bundle]) -> list[Bundle]:
+def _matching(
+    project: Project, candidates: Sequence[Bundle], own: Sequence[Bundle]
+) -> list[Bundle]:
     with suppress(UserError):  # files that cannot be read match nothing
         known = _side(own if project.config.models else [*candidates, *own])
-        wanted = {(e.expected.key, e.expected.fingerprints) for e in counted(project, survey(project, known))}
-        return [bundle for bundle in candidates if (bundle.run.key, bundle.run.fingerprints) in wanted]
+        wanted = {
+            (e.expected.key, e.expected.fingerprints)
+            for e in counted(project, check_freshness(project, known))
+        }
+        return [
+            bundle for bundle in candidates if (bundle.run.key, bundle.run.fingerprints) in wanted
+        ]
     return []

@@ -12,7 +12,13 @@ from benchsite.checks.projection import Projects
 from benchsite.config.fields import Params
 from benchsite.config.models import AnyModel, ArmSettings, ReferenceArm
 from benchsite.coordination.fixture import Fixture, Identifier, Lenient
-from benchsite.coordination.metrics import INBOX_LIMIT, LOWER_IS_BETTER, METRICS, SUMMARY_LIMIT, Expectations
+from benchsite.coordination.metrics import (
+    INBOX_LIMIT,
+    LOWER_IS_BETTER,
+    METRICS,
+    SUMMARY_LIMIT,
+    Expectations,
+)
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.schema import Name, Spec, validate
@@ -21,9 +27,16 @@ from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
 from benchsite.records.run import Setup
 from benchsite.suites.builder import Where
-from benchsite.suites.native import heading_of
+from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import About
-from benchsite.suites.suite import Case, Heading, Suite, SuiteFile, Surroundings, item_fingerprint
+from benchsite.suites.suite import (
+    Case,
+    LoadContext,
+    Suite,
+    SuiteFile,
+    SuiteMetadata,
+    item_fingerprint,
+)
 
 CATALOGUE = "benchmark-catalog.json"
 _ARMS = ("single-agent", "multi-agent-minimal", "full-wave")
@@ -94,17 +107,19 @@ class CasesSpec(About):
     repeats: int = Field(1, ge=1, le=10_000)
 
 
-def open_cases(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+def open_cases(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     alone = "cases" not in document.data
     spec = validate(CasesSpec, {"cases": path.name} if alone else document.data, document.where)
-    heading = heading_of(spec, path)
+    metadata = metadata_of(spec, path)
     if path.is_dir():
-        heading = replace(heading, id=f"{path.parent.name}-cases" if path.name == "cases" else path.name)
-    return SuiteFile(heading, lambda: _load(heading, spec, document))
+        metadata = replace(
+            metadata, id=f"{path.parent.name}-cases" if path.name == "cases" else path.name
+        )
+    return SuiteFile(metadata, lambda: _load(metadata, spec, document))
 
 
-def _load(heading: Heading, spec: CasesSpec, document: Document) -> Suite:
-    folder, files, problems = heading.path.parent, [heading.path], Problems()
+def _load(metadata: SuiteMetadata, spec: CasesSpec, document: Document) -> Suite:
+    folder, files, problems = metadata.path.parent, [metadata.path], Problems()
     catalogue = folder / spec.catalog if spec.catalog else None
     if isinstance(spec.cases, str):
         source = folder / spec.cases
@@ -115,7 +130,9 @@ def _load(heading: Heading, spec: CasesSpec, document: Document) -> Suite:
     else:
         found = list(_inline(spec.cases, document))
     if not found:
-        raise UserError(f"{document.where(['cases'])}: there is no case. Give a folder of them, or a list.")
+        raise UserError(
+            f"{document.where(['cases'])}: there is no case. Give a folder of them, or a list."
+        )
     families = None
     if catalogue:
         listing = read_document(catalogue)
@@ -125,13 +142,15 @@ def _load(heading: Heading, spec: CasesSpec, document: Document) -> Suite:
     for raw, where in found:
         with problems.gathering():
             if (case := validate(_Case, raw, where)).id in cases:
-                raise UserError(f'{where(["id"])}: another case has the id "{case.id}". Give each its own.')
+                raise UserError(
+                    f'{where(["id"])}: another case has the id "{case.id}". Give each its own.'
+                )
             lower = LOWER_IS_BETTER if families is None else _lower_is_better(case, families, where)
             cases[case.id] = _case(case, lower, spec.system or _SYSTEM)
     problems.raise_any()
     watched = watched_files(spec.watch, folder, document.where(["watch"]))
     return Suite(
-        heading=heading,
+        metadata=metadata,
         cases=list(cases.values()),
         setup=Setup(system=spec.system or _SYSTEM, params=spec.params, watch=watched),
         repeats=spec.repeats,
@@ -157,13 +176,17 @@ def _lower_is_better(case: _Case, families: dict[str, _Family], where: Where) ->
     """By its family's list, once the catalogue is seen to have a place for the case."""
     if (family := families.get(case.familyId)) is None:
         advice = suggest(case.familyId, families)
-        raise UserError(f'{where(["familyId"])}: {CATALOGUE} has no family "{case.familyId}". {advice}')
+        raise UserError(
+            f'{where(["familyId"])}: {CATALOGUE} has no family "{case.familyId}". {advice}'
+        )
     if (benchmark := family.benchmarks.get(name := case.benchmarkId or "")) is None:
         raise UserError(
             f'{where(["benchmarkId"])}: its family has no benchmark "{name}". {suggest(name, family.benchmarks)}'
         )
     if (local := family.localCases + benchmark.localCases) and case.id not in local:
-        raise UserError(f'{where(["id"])}: "{case.id}" is not among the localCases in {CATALOGUE}. Add it there.')
+        raise UserError(
+            f'{where(["id"])}: "{case.id}" is not among the localCases in {CATALOGUE}. Add it there.'
+        )
     listed = filter(None, [family.primaryMetric, *family.secondaryMetrics])
     return {metric.id for metric in listed if metric.direction == "lower-is-better"}
 

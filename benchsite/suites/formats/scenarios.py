@@ -13,13 +13,28 @@ from benchsite.files.document import Document, Location
 from benchsite.files.schema import Name, OneOrMore, Spec, validate
 from benchsite.records.capability import CAPABILITIES
 from benchsite.suites.builder import Builder, Draft, Where, entries, own_content
-from benchsite.suites.native import heading_of
+from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import ItemSpec, Mode, SuiteSpec
-from benchsite.suites.suite import Suite, SuiteFile, Surroundings
+from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 from benchsite.tasks import MODES
 
-_NOTES = {"summary", "userVisibleGoal", "exampleSource", "inputPreview", "successCriteria", "expectedHighlights"}
-_SAMPLING = {"temperature", "top_p", "max_tokens", "presence_penalty", "frequency_penalty", "seed", "stop"}
+_NOTES = {
+    "summary",
+    "userVisibleGoal",
+    "exampleSource",
+    "inputPreview",
+    "successCriteria",
+    "expectedHighlights",
+}
+_SAMPLING = {
+    "temperature",
+    "top_p",
+    "max_tokens",
+    "presence_penalty",
+    "frequency_penalty",
+    "seed",
+    "stop",
+}
 _OWN_NAMES = {"audio": "audioFile", "images": "imageFile", "prompt": "inputText"}
 _OTHER_NAMES = {"audio_transcription": "transcription", "audio_speech": "speech"}
 
@@ -42,8 +57,13 @@ class _Assertions(Spec):
 
     def checks(self) -> Iterator[dict[str, Any]]:
         yield {"type": "status", "value": self.statusCode}
-        yield from ({"type": "contains", "value": text} for text in self.contains + self.containsText)
-        yield from ({"type": "not_contains", "value": text} for text in self.notContains + self.notContainsText)
+        yield from (
+            {"type": "contains", "value": text} for text in self.contains + self.containsText
+        )
+        yield from (
+            {"type": "not_contains", "value": text}
+            for text in self.notContains + self.notContainsText
+        )
         yield from ({"type": "calls", "tool": name, "min": 1} for name in self.requiredToolNames)
         bounded: dict[str, dict[str, Any]] = {
             "latency": {"max_ms": self.maxLatencyMs},
@@ -82,28 +102,34 @@ class _Scenario(Spec):
 def is_scenarios(data: Any) -> bool:
     if isinstance(data, dict):
         return "scenarios" in data
-    return isinstance(data, list) and any(isinstance(row, dict) and row.keys() & {"mode", "assertions"} for row in data)
+    return isinstance(data, list) and any(
+        isinstance(row, dict) and row.keys() & {"mode", "assertions"} for row in data
+    )
 
 
-def open_scenarios(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
-    heading = heading_of(SuiteSpec(), path)
+def open_scenarios(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
+    metadata = metadata_of(SuiteSpec(), path)
 
     def load() -> Suite:
-        builder = Builder(heading, SuiteSpec(), document.where, surroundings)
+        builder = Builder(metadata, SuiteSpec(), document.where, load_context)
         return replace(builder.build(_drafts(builder, document.data)), routed=True)
 
-    return SuiteFile(heading, load)
+    return SuiteFile(metadata, load)
 
 
 def _drafts(builder: Builder, data: Any) -> Iterator[Draft]:
     listed = data["scenarios"] if isinstance(data, dict) else data
     if not isinstance(listed, list) or not listed:
-        raise UserError(f"{builder.where(['scenarios'])}: there is no scenario. Give a list of them.")
+        raise UserError(
+            f"{builder.where(['scenarios'])}: there is no scenario. Give a list of them."
+        )
     if isinstance(data, dict):
         _known(builder, data, {"scenarios"}, builder.where)
     for raw, place, label in entries(listed, "scenarios"):
         with builder.problems.gathering():
-            yield _draft(builder, raw, builder.at(place if isinstance(data, dict) else place[1:], label))
+            yield _draft(
+                builder, raw, builder.at(place if isinstance(data, dict) else place[1:], label)
+            )
 
 
 def _known(builder: Builder, raw: Any, keys: set[str], where: Where, base: Location = ()) -> Any:
@@ -111,18 +137,24 @@ def _known(builder: Builder, raw: Any, keys: set[str], where: Where, base: Locat
     if not isinstance(raw, dict):
         return raw
     for key in (key for key in raw if key not in keys):
-        builder.warnings.append(f'{where((*base, key))}: the unknown field "{key}" is ignored. {suggest(key, keys)}')
+        builder.warnings.append(
+            f'{where((*base, key))}: the unknown field "{key}" is ignored. {suggest(key, keys)}'
+        )
     return {key: value for key, value in raw.items() if key in keys}
 
 
 def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
     given = _known(builder, raw, {*_Scenario.model_fields, *_NOTES, *_SAMPLING}, where)
     params, notes = (
-        {key: given.pop(key) for key in sorted(keys) if key in given} if isinstance(given, dict) else {}
+        {key: given.pop(key) for key in sorted(keys) if key in given}
+        if isinstance(given, dict)
+        else {}
         for keys in (_SAMPLING, _NOTES)
     )
     if isinstance(given, dict) and "assertions" in given:
-        given["assertions"] = _known(builder, given["assertions"], {*_Assertions.model_fields}, where, ["assertions"])
+        given["assertions"] = _known(
+            builder, given["assertions"], {*_Assertions.model_fields}, where, ["assertions"]
+        )
     scenario = validate(_Scenario, given, where)
     checks = list(scenario.assertions.checks())
     options = {
@@ -133,7 +165,7 @@ def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
         "format": scenario.response_format,
         "n": scenario.n,
         "size": scenario.size,
-        "mcp_servers": list(builder.surroundings.config.mcp_servers),
+        "mcp_servers": list(builder.load_context.config.mcp_servers),
         "mcp_tools": scenario.tools,
         "max_turns": scenario.maxIterations,
         "needs_tools": scenario.requiresAvailableTools,
@@ -143,7 +175,9 @@ def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
     fields = {
         "id": scenario.id,
         "title": " · ".join(
-            str(note) for note in (scenario.title, notes.get("summary"), notes.get("successCriteria")) if note
+            str(note)
+            for note in (scenario.title, notes.get("summary"), notes.get("successCriteria"))
+            if note
         )
         or None,
         "mode": scenario.mode,
@@ -153,7 +187,11 @@ def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
         **{key: value for key, value in options.items() if value and key in mode.options},
     }
     for key, own in _OWN_NAMES.items():
-        if key in mode.needs and not fields.get(key) and (key != "prompt" or scenario.mode == "audio_speech"):
+        if (
+            key in mode.needs
+            and not fields.get(key)
+            and (key != "prompt" or scenario.mode == "audio_speech")
+        ):
             raise UserError(f"{where(())}: mode {scenario.mode} needs `{own}:`. Add it.")
     spec = validate(ItemSpec, fields, lambda _: where(()))
     # Which servers the project has is its setup, and no part of the scenario.
@@ -167,14 +205,20 @@ def _found(name: str | None) -> str | None:
     return str(Path(name).absolute()) if name and Path(name).is_file() else name
 
 
-def _capability(builder: Builder, scenario: _Scenario, checks: list[dict[str, Any]], where: Where) -> dict[str, str]:
+def _capability(
+    builder: Builder, scenario: _Scenario, checks: list[dict[str, Any]], where: Where
+) -> dict[str, str]:
     if (written := scenario.capability) is None:
         return {}
     spelt = re.sub(
-        r"^chat_(?=.)|_(basic|compat)$|(?<=vision)_input|(?<=image)s", "", written.replace("chat_basic", "chat")
+        r"^chat_(?=.)|_(basic|compat)$|(?<=vision)_input|(?<=image)s",
+        "",
+        written.replace("chat_basic", "chat"),
     )
     if (name := _OTHER_NAMES.get(spelt, spelt)) not in CAPABILITIES:
-        builder.warnings.append(f'{where(["capability"])}: no capability is "{name}". {suggest(name, CAPABILITIES)}')
+        builder.warnings.append(
+            f'{where(["capability"])}: no capability is "{name}". {suggest(name, CAPABILITIES)}'
+        )
         return {}
     # A status and a time show nothing of whether the input was used.
     shows = name == "chat" or any(check["type"] not in ("status", "latency") for check in checks)

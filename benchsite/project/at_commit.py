@@ -13,7 +13,7 @@ from benchsite.project.project import Project
 from benchsite.records.run import Gates, Run
 
 
-class Earlier:
+class ProjectAtCommit:
     """A file that was not there, or that today's version cannot read, counts as saying nothing."""
 
     def __init__(self, project: Project, commit: str | None) -> None:
@@ -49,12 +49,17 @@ class Earlier:
         project = self._project
         if run.model in self.config.models and run.model not in project.config.models:
             return True
-        return project.suite_file(run.suite, run.settings.source) is None and self.suite(run) is not None
+        return (
+            project.suite_file(run.suite, run.settings.source) is None
+            and self.suite(run) is not None
+        )
 
     def _bytes(self, path: Path) -> bytes | None:
         repo = self._project.results.repo
         return (
-            repo.blob(f"{self._commit}:{inside}") if self._commit and repo and (inside := repo.inside(path)) else None
+            repo.blob(f"{self._commit}:{inside}")
+            if self._commit and repo and (inside := repo.inside(path))
+            else None
         )
 
 

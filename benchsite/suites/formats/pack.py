@@ -14,9 +14,9 @@ from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec, validate
 from benchsite.files.text import read_text
 from benchsite.records.item import Message
 from benchsite.suites.builder import Builder, Draft, entries, own_content, with_system
-from benchsite.suites.native import heading_of
+from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult, Tools
-from benchsite.suites.suite import Suite, SuiteFile, Surroundings
+from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 from benchsite.tasks.world import already_read
 
 _OWN_KEYS = {"system_prompt", "sampling", "context_dir", "max_tokens", "version", "source"}
@@ -69,19 +69,29 @@ def is_pack(data: Any) -> bool:
     )
 
 
-def open_pack(path: Path, document: Document, surroundings: Surroundings) -> SuiteFile:
+def open_pack(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     pack = validate(_Pack, document.data, document.where)
-    params = _SAMPLING | pack.sampling | ({"max_tokens": pack.max_tokens} if pack.max_tokens else {})
-    same = {name: getattr(pack, name) for name in ("id", "title", "description", "tools", "max_turns", "gates")}
-    own = {"system": pack.system_prompt, "params": params, "mode": "agent", "turn_limit_fails": False}
+    params = (
+        _SAMPLING | pack.sampling | ({"max_tokens": pack.max_tokens} if pack.max_tokens else {})
+    )
+    same = {
+        name: getattr(pack, name)
+        for name in ("id", "title", "description", "tools", "max_turns", "gates")
+    }
+    own = {
+        "system": pack.system_prompt,
+        "params": params,
+        "mode": "agent",
+        "turn_limit_fails": False,
+    }
     spec = validate(SuiteSpec, same | own, lambda _: document.where(["sampling"]))
-    heading = heading_of(spec, path)
+    metadata = metadata_of(spec, path)
 
     def load() -> Suite:
-        builder = Builder(heading, spec, document.where, surroundings)
+        builder = Builder(metadata, spec, document.where, load_context)
         return builder.build(_drafts(builder, pack))
 
-    return SuiteFile(heading, load)
+    return SuiteFile(metadata, load)
 
 
 def _drafts(builder: Builder, pack: _Pack) -> Iterator[Draft]:
@@ -111,7 +121,9 @@ def _drafts(builder: Builder, pack: _Pack) -> Iterator[Draft]:
             yield Draft(spec, own_content(spec, messages), sent, checks, where(()), problem)
 
 
-def _context(builder: Builder, pack: _Pack, item: _Item, where: str) -> tuple[dict[str, str], str | None]:
+def _context(
+    builder: Builder, pack: _Pack, item: _Item, where: str
+) -> tuple[dict[str, str], str | None]:
     files = {}
     for name in item.context:
         path = builder.folder / pack.context_dir / f"{name}.txt"

@@ -8,7 +8,7 @@ from benchsite.records.run import Key, StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
-class Side:
+class RunSet:
     label: str
     runs: Sequence[StoredRun]
     """Oldest first: by their ids or, if it is `measured`, by their commits."""
@@ -28,7 +28,7 @@ class Side:
 
     def snapshot(self) -> dict[Key, StoredRun]:
         """The newest run of every suite and model that is neither incomplete nor partial."""
-        newest = {stored.run.key: stored for stored in self.runs if stored.run.whole}
+        newest = {stored.run.key: stored for stored in self.runs if stored.run.is_full_run}
         return dict(sorted(newest.items()))
 
 

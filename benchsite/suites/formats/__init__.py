@@ -1,0 +1,1 @@
+"""Other tools' suite formats, which benchsite reads as they are."""
