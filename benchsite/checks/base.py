@@ -16,7 +16,7 @@ from benchsite.records.outcome import Outcome, Verdict
 
 
 @dataclass(frozen=True)
-class Place:
+class DescribeContext:
     """Where a check was written."""
 
     folder: Path
@@ -50,7 +50,7 @@ class Check(Spec, ABC):
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict: ...
 
-    def describe(self, place: Place) -> dict[str, Any]:
+    def describe(self, place: DescribeContext) -> dict[str, Any]:
         """All that decides its verdicts, as JSON. Runs none of the user's code; may raise ValueError."""
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
@@ -102,3 +102,6 @@ def decide(
     if passed:
         return Verdict("pass", extracted=extracted)
     return Verdict("fail", detail, reason, extracted)
+
+
+Place = DescribeContext  # RENAMED

@@ -45,7 +45,7 @@ def _programs(code: str, prelude: str, whole: bool) -> Iterator[str]:
                 yield prelude + body
 
 
-def program(answer: str, prelude: str, entry_point: str | None) -> str:
+def extract_program(answer: str, prelude: str, entry_point: str | None) -> str:
     """A fence may lack its tag, its opening or its end, so every stretch between fences is tried."""
     parts = _FENCE.split(answer.replace("\r\n", "\n"))
     stretches = [part for part in (*reversed(parts[1::2]), *parts[::2]) if part.strip()]
@@ -67,8 +67,11 @@ class Code(Check):
     seconds: float = Field(SECONDS, gt=0, le=600)
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        source = program(outcome.answer, self.prelude, self.entry_point)
+        source = extract_program(outcome.answer, self.prelude, self.entry_point)
         job = Job(
             kind="python", file="solution.py", source=source, test=self.test, seconds=self.seconds
         )
         return services.resources.sandbox.run(job)
+
+
+program = extract_program  # RENAMED

@@ -21,7 +21,7 @@ class _NoFile(Exception):
     """With the reason code, and the detail."""
 
 
-class OnFile(Check):
+class FileCheck(Check):
     edits: ClassVar[bool] = False
     """It needs a fixture at its path."""
 
@@ -82,7 +82,7 @@ def _decide(passed: bool, detail: str) -> Verdict:
     return decide(passed, detail, reason="wrong_content")
 
 
-class WriteRegex(OnFile):
+class WriteRegex(FileCheck):
     """The file matches `pattern`; with `absent`, it does not."""
 
     pattern: Pattern
@@ -96,7 +96,7 @@ class WriteRegex(OnFile):
         )
 
 
-class WriteJsonEquals(OnFile):
+class WriteJsonEquals(FileCheck):
     """The file is the JSON `value`, types included."""
 
     value: Json
@@ -119,7 +119,7 @@ class _Tags(HTMLParser):
         self.counts[tag] += 1
 
 
-class WriteHtml(OnFile):
+class WriteHtml(FileCheck):
     """Each of `tags` occurs at least so often."""
 
     tags: dict[str, int] = Field(min_length=1)
@@ -134,7 +134,7 @@ class WriteHtml(OnFile):
         return _decide(not few, f"only {', '.join(few)}")
 
 
-class _Sandboxed(OnFile):
+class _Sandboxed(FileCheck):
     needs_sandbox: ClassVar[bool] = True
 
     @property
@@ -189,7 +189,7 @@ class WriteNode(_Sandboxed):
         )
 
 
-class EditApplies(OnFile):
+class EditApplies(FileCheck):
     """There is an edit of the file, and all its edits apply in order."""
 
     edits: ClassVar[bool] = True
@@ -204,3 +204,6 @@ class EditedRegex(WriteRegex):
 
 class EditedPython(WritePython):
     edits: ClassVar[bool] = True
+
+
+OnFile = FileCheck  # RENAMED

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from benchsite.checks.base import Check, Place, Services, decide
+from benchsite.checks.base import Check, DescribeContext, Services, decide
 from benchsite.errors import UserError, suggest
 from benchsite.files.text import display_path, read_text
 from benchsite.files.watch import content_hash
@@ -119,7 +119,7 @@ class Python(Check):
             ) from None
         return path, function, wanted
 
-    def describe(self, place: Place) -> dict[str, Any]:
+    def describe(self, place: DescribeContext) -> dict[str, Any]:
         return super().describe(place) | {"sha256": self._locate(place.folder)[2]}
 
     def prepare(self, services: Services) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, Expected, Place, Services
+from benchsite.checks.base import Check, DescribeContext, Expected, Services
 from benchsite.models.base import ChatRequest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, message_text
@@ -62,7 +62,7 @@ class Judge(Check):
     turn: int | None = Field(None, ge=1)
     """Grade the reply to this message of the user's, and not the last."""
 
-    def describe(self, place: Place) -> dict[str, Any]:
+    def describe(self, place: DescribeContext) -> dict[str, Any]:
         identity = place.identify(self.model)
         return super().describe(place) | {
             "model": identity["id"],

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from benchsite.checks.base import Check, Expected, Services, decide, quoted
+from benchsite.checks.supported import Supported as Supported  # RENAMED
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
@@ -116,18 +117,4 @@ class Latency(Check):
             outcome.latency_ms <= self.max_ms,
             f"it took {outcome.latency_ms:,.0f} ms",
             reason="too_slow",
-        )
-
-
-class Supported(Check):
-    """For a probe: its finding is `supported`."""
-
-    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        status, evidence = (outcome.data["finding"][key] for key in ("status", "evidence"))
-        if status == "unknown":
-            return Verdict("unmeasured", evidence, status)
-        return (
-            Verdict("pass", evidence)
-            if status == "supported"
-            else Verdict("fail", evidence, status)
         )

@@ -10,7 +10,7 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 
-class Projects(Check):
+class ProjectionCheck(Check):
     """The `primary` metric gives the grade, and its threshold decides the pass. The others are only reported."""
 
     expectations: Expectations
@@ -49,3 +49,6 @@ class Projects(Check):
         return f"{name} {value:g}" + (
             f" ({bound} {self.thresholds[name]:g})" if name in self.thresholds else ""
         )
+
+
+Projects = ProjectionCheck  # RENAMED

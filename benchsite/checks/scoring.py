@@ -32,7 +32,7 @@ _OF_NO_REQUEST = (
 )
 
 
-def as_expected(checks: Sequence[Check], outcome: Outcome) -> Outcome:
+def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
     """For an item that expects an error, a refusal is its answer. A wrong key or a busy server is still not."""
     expected = [
         check.value for check in checks if isinstance(check, media.Status) and check.value >= 300
@@ -47,7 +47,7 @@ def as_expected(checks: Sequence[Check], outcome: Outcome) -> Outcome:
     return outcome
 
 
-def score(
+def score_attempt(
     item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
 ) -> tuple[Attempt, list[Verdict]]:
     verdicts: list[Verdict] = []
@@ -147,3 +147,7 @@ def _grade(status: Status, verdicts: list[Verdict]) -> float | None:
     ):
         return fmean(grades)
     return float(status == "pass")
+
+
+as_expected = accept_expected_error  # RENAMED
+score = score_attempt  # RENAMED

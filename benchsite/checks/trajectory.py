@@ -13,14 +13,14 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 
-class Matching(Spec):
+class TrajectoryOptions(Spec):
     ordered: bool = True
     actions_weight: float = Field(0.5, ge=0, le=1)
     pass_at: float = Field(1, gt=0, le=1)
     """The grade from which an attempt counts as a pass."""
 
 
-class Trajectory(Check, Matching):
+class Trajectory(Check, TrajectoryOptions):
     """It grades the calls against `calls`, and the last text against `answer`."""
 
     calls: list[ExpectedCall] = Field(default_factory=list)
@@ -68,3 +68,6 @@ def _overlap(expected: str, answer: str) -> float:
         if old or new
         else float(expected == answer)
     )
+
+
+Matching = TrajectoryOptions  # RENAMED

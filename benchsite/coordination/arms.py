@@ -7,7 +7,7 @@ from benchsite.coordination.fixture import Agent, Assignment, Fixture, Projectio
 _CLARIFICATION = "clarification-request"
 
 
-def project(arm: str, fixture: Fixture) -> Projection:
+def build_projection(arm: str, fixture: Fixture) -> Projection:
     return {"single-agent": _alone, "multi-agent-minimal": _counts_only}.get(arm, _in_full)(
         fixture, fixture.state()
     )
@@ -191,3 +191,6 @@ def clip(text: str, most: int) -> str:
         if len(units) <= 2 * most
         else units[: 2 * most - 2].decode("utf-16-le", "ignore") + "…"
     )
+
+
+project = build_projection  # RENAMED

@@ -31,20 +31,20 @@ _Time = Annotated[
 ]
 
 
-class Lenient(Spec):
+class LenientSpec(Spec):
     """The format has keys that decide no score."""
 
     model_config = ConfigDict(extra="ignore")
 
 
-class Agent(Lenient):
+class Agent(LenientSpec):
     agentId: Identifier
     title: _Text = ""
     ownedPaths: Texts = Field(default_factory=list)
     capabilities: list[Identifier] = Field(default_factory=list)
 
 
-class Record(Lenient):
+class Record(LenientSpec):
     id: _Text = ""
     kind: Literal[
         "request",
@@ -86,13 +86,13 @@ class Record(Lenient):
         return self.updatedAt or self.createdAt or _NOW
 
 
-class Routing(Lenient):
+class Routing(LenientSpec):
     preferredAgents: dict[Identifier, Annotated[list[Identifier], BeforeValidator(listed)]] = Field(
         default_factory=dict
     )
 
 
-class Fixture(Lenient):
+class Fixture(LenientSpec):
     waveNumber: int = 0
     primaryAgentId: Identifier | None = None
     capabilityRouting: Routing = Routing()
@@ -132,7 +132,7 @@ def _lines(text: Any) -> Any:
 Lines = Annotated[list[str], BeforeValidator(_lines)]
 
 
-class Assignment(Lenient):
+class Assignment(LenientSpec):
     requestId: _Text
     assignedAgentId: _Text | None = None
     target: str = ""
@@ -140,8 +140,11 @@ class Assignment(Lenient):
     detail: str = ""
 
 
-class Projection(Lenient):
+class Projection(LenientSpec):
     summary: Lines
     inboxes: dict[str, Lines] = Field(default_factory=dict)
     assignments: list[Assignment] = Field(default_factory=list)
     blockingGuard: bool = False
+
+
+Lenient = LenientSpec  # RENAMED

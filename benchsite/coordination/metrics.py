@@ -7,8 +7,8 @@ from pydantic import Field
 from benchsite.coordination.fixture import Fixture, Identifier, Projection, Texts
 from benchsite.files.schema import Spec
 
-SUMMARY_LIMIT, INBOX_LIMIT = 4000, 8000
-_NOTICE = {SUMMARY_LIMIT: 69, INBOX_LIMIT: 60}
+MAX_SUMMARY_CHARACTERS, MAX_INBOX_CHARACTERS = 4000, 8000
+_NOTICE = {MAX_SUMMARY_CHARACTERS: 69, MAX_INBOX_CHARACTERS: 60}
 """Of a text that is cut, the format gives this many characters to saying so."""
 
 _MEASURES = {
@@ -69,9 +69,9 @@ def _within(lines: list[str], limit: int) -> str:
 
 
 def measure(fixture: Fixture, expected: Expectations, projection: Projection) -> dict[str, float]:
-    summary = _within(projection.summary, SUMMARY_LIMIT)
+    summary = _within(projection.summary, MAX_SUMMARY_CHARACTERS)
     inboxes = {
-        a.agentId: _within(projection.inboxes.get(a.agentId, []), INBOX_LIMIT)
+        a.agentId: _within(projection.inboxes.get(a.agentId, []), MAX_INBOX_CHARACTERS)
         for a in fixture.agents
     }
     requests = {record.id: record for record in fixture.state() if record.kind == "request"}
@@ -121,3 +121,7 @@ def measure(fixture: Fixture, expected: Expectations, projection: Projection) ->
         "spread": round(100 * min(distinct, wanted) / wanted, 2) if wanted else 100.0,
     }
     return {name: values[key] for key, names in _MEASURES.items() for name in names}
+
+
+SUMMARY_LIMIT = MAX_SUMMARY_CHARACTERS  # RENAMED
+INBOX_LIMIT = MAX_INBOX_CHARACTERS  # RENAMED

@@ -28,7 +28,7 @@ def converse(task: Task) -> Outcome:
             )
         opening = task.messages()
         while True:
-            step = task.chat([*opening, *map(as_message, turns)], tools)
+            step = task.chat([*opening, *map(turn_to_message, turns)], tools)
             steps.append(step)
             turns += [_with_ids(turn, len(steps)) for turn in step.turns]
             if fault := step.fault:
@@ -62,7 +62,7 @@ def _with_ids(turn: Turn, number: int) -> Turn:
     return replace(turn, calls=calls)
 
 
-def as_message(turn: Turn) -> Message:
+def turn_to_message(turn: Turn) -> Message:
     message: Message = {"role": turn.role, "content": turn.text}
     if turn.call_id:
         message["tool_call_id"] = turn.call_id
@@ -138,3 +138,6 @@ AGENT = Mode(
     ),
     prepare=_prepare,
 )
+
+
+as_message = turn_to_message  # RENAMED

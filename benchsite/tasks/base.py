@@ -136,7 +136,7 @@ class Mode:
         )
         return self.inputs | {"image"} if sees else self.inputs, self.outputs
 
-    def undeclared(self, item: Item, model: ModelSettings) -> str | None:
+    def skip_reason(self, item: Item, model: ModelSettings) -> str | None:
         """Why a model cannot be asked. One that declares nothing is asked everything."""
         if not model.inputs and not model.outputs:
             return None
@@ -146,3 +146,5 @@ class Mode:
             if declared and (lacking := sorted(needed - set(declared))):
                 return f"the model's {side} do not include {' or '.join(lacking)}"
         return None
+
+    undeclared = skip_reason  # RENAMED

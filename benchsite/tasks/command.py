@@ -17,7 +17,7 @@ from benchsite.tasks.reports import PATHS, PLAN, Report, read_report, stated_rep
 
 
 @dataclass(frozen=True, kw_only=True)
-class Work:
+class CommandTask:
     """A task's `local`."""
 
     variables: Mapping[str, str]
@@ -31,7 +31,7 @@ class Work:
 
 
 def commands(
-    name: str, settings: AnyModel, work: Work, scratch: str = "{scratch}"
+    name: str, settings: AnyModel, work: CommandTask, scratch: str = "{scratch}"
 ) -> list[list[str]]:
     """The executor, and the verifier if there is one."""
     if name in work.canned or not isinstance(settings, CommandSettings):
@@ -45,7 +45,7 @@ def commands(
 
 
 def perform(task: Task) -> Outcome:
-    work: Work = task.local
+    work: CommandTask = task.local
     if task.name in work.canned:
         return _outcome(task, stated_report(work.canned[task.name]), None)
     if not isinstance(task.settings, CommandSettings):
@@ -122,3 +122,6 @@ def _outcome(task: Task, report: Report, seconds: float | None) -> Outcome:
 COMMAND = Mode(
     run=perform, internal=True, needs=(), route="command", asks_the_model=False, preview=commands
 )
+
+
+Work = CommandTask  # RENAMED

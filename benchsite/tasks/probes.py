@@ -19,7 +19,7 @@ from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.tasks import audio, embeddings, images, responses
 from benchsite.tasks.base import Task
 
-VERSION = 1
+PROBE_VERSION = 1
 """Raise it whenever a finding could change."""
 
 _FEW_TOKENS, _ROOM_TO_THINK = 64, 2048
@@ -375,3 +375,6 @@ PROBES: dict[str, Callable[[Prober], Finding]] = {
         prober, audio.omni_call, "Repeat the words that you hear."
     ),
 }
+
+
+VERSION = PROBE_VERSION  # RENAMED

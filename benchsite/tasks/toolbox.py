@@ -10,7 +10,7 @@ from benchsite.files.values import as_text
 from benchsite.models.toolservers import ToolServerError, ToolServers
 from benchsite.records.item import Item
 from benchsite.records.outcome import Call, Turn
-from benchsite.tasks.world import World
+from benchsite.tasks.simulated_files import SimulatedFiles
 
 _SEARCHED = {"bash": "command", "read": "filePath", "write": "filePath", "edit": "filePath"}
 
@@ -23,7 +23,7 @@ class Toolbox:
         self._servers = servers
         self._served: dict[str, tuple[str, dict[str, Any]]] = {}
         self._used: set[int] = set()
-        self._world = World.of(item)
+        self._world = SimulatedFiles.of(item)
 
     def offered(self) -> list[dict[str, Any]]:
         """The item's own tools, and then its servers'. Of two with one name, the first is offered."""

@@ -1,6 +1,6 @@
 import pytest
 
-from benchsite.tasks.world import World
+from benchsite.tasks.simulated_files import SimulatedFiles
 from tests.support.server import agent, call, calling, failure, raw_call
 from tests.support.sites import Page
 
@@ -111,7 +111,7 @@ def test_canned_replies_come_first_and_the_first_that_fits_is_given(plain):
     ],
 )  # fmt: skip
 def test_the_file_world(tool, argument, result):
-    world = World({"/work/proj/src/a.py": "x\n\ny\n"}, ["/work/proj/new.txt"])
+    world = SimulatedFiles({"/work/proj/src/a.py": "x\n\ny\n"}, ["/work/proj/new.txt"])
     assert world.result(tool, {"command" if tool == "bash" else "filePath": argument}) == result
 
 
