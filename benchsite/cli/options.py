@@ -34,7 +34,7 @@ sandbox_option = click.option(
 )
 
 
-def form(as_json: bool, markdown: bool = False) -> Form:
+def output_format(as_json: bool, markdown: bool = False) -> Form:
     one_format(json=as_json, markdown=markdown)
     return "json" if as_json else "markdown" if markdown else "terminal"
 
@@ -55,3 +55,6 @@ def open_project(data: Path | None = None, settings: tuple[str, ...] = ()) -> "P
         data,
         {key.strip(): value for key, _, value in (pair.partition("=") for pair in settings)},
     )
+
+
+form = output_format  # RENAMED

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from benchsite.render.blocks import Block
 
-Form = Literal["terminal", "json", "markdown"]
+OutputFormat = Literal["terminal", "json", "markdown"]
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     """It may quote a server or a user's file, so it is made harmless first."""
     from benchsite.render.text import inert, visible
 
     print("\n".join(map(inert, visible(message).split("\n"))), file=sys.stderr, flush=True)
 
 
-def report(
-    form: Form, blocks: Callable[[], Iterable["Block"]], data: Callable[[], dict[str, Any]]
+def print_report(
+    form: OutputFormat, blocks: Callable[[], Iterable["Block"]], data: Callable[[], dict[str, Any]]
 ) -> None:
     if form == "json":
         # "##[" would be a command to a CI runner. JSON can spell it another way.
@@ -33,3 +33,8 @@ def report(
 
         write_terminal(blocks(), sys.stdout)
     sys.stdout.flush()
+
+
+Form = OutputFormat  # RENAMED
+say = print_message  # RENAMED
+report = print_report  # RENAMED

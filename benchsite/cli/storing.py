@@ -19,13 +19,13 @@ commit_option = click.option(
 push_option = click.option("--push", is_flag=True, help="Commit them, and push.")
 
 
-def committer_for(project: "Project", *, commit: bool, push: bool) -> "ResultCommitter | None":
+def make_committer(project: "Project", *, commit: bool, push: bool) -> "ResultCommitter | None":
     from benchsite.store.committer import ResultCommitter
 
     return ResultCommitter(project.results, push=push) if commit or push else None
 
 
-def keep(
+def commit_runs(
     project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
 ) -> dict[str, Any]:
     """Gives what it did, for the JSON."""
@@ -43,7 +43,7 @@ def keep(
     return vars(kept)
 
 
-def finish(
+def commit_and_report(
     project: "Project",
     committer: "ResultCommitter | None",
     bundles: Sequence["Bundle"],
@@ -57,7 +57,12 @@ def finish(
     # Before the commit, which takes a bundle out of the work tree if there is a results branch.
     blocks, data = list(closing_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
     try:
-        data |= keep(project, committer, bundles)
+        data |= commit_runs(project, committer, bundles)
     finally:
         report(output, lambda: blocks, lambda: data)
     return Exit.OK if all(bundle.run.complete for bundle in bundles) else Exit.INCOMPLETE
+
+
+keep = commit_runs  # RENAMED
+finish = commit_and_report  # RENAMED
+committer_for = make_committer  # RENAMED

@@ -62,15 +62,15 @@ class Range:
 Inline = str | Code | Strong | Muted | Link | Badge | Value | Range | tuple["Inline", ...]
 
 
-def joined(parts: Sequence[Inline], separator: str = ", ") -> Inline:
+def join_inline(parts: Sequence[Inline], separator: str = ", ") -> Inline:
     return tuple(piece for part in parts for piece in (separator, part))[1:]
 
 
-def numeric(*titles: str) -> list["Column"]:
+def numeric_columns(*titles: str) -> list["Column"]:
     return [Column(title, numeric=True) for title in titles]
 
 
-def with_code(sentence: str) -> Inline:
+def with_code_spans(sentence: str) -> Inline:
     """For benchsite's own sentences, which put commands in backticks."""
     return tuple(Code(part) if at % 2 else part for at, part in enumerate(sentence.split("`")))
 
@@ -213,11 +213,17 @@ Block = (
 )  # fmt: skip
 
 
-def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
+def flatten_columns(blocks: Iterable[Block]) -> Iterator[Block]:
     """With the content of columns in their place."""
     for block in blocks:
         yield from (
-            unfolded(inner for part in block.columns for inner in part)
+            flatten_columns(inner for part in block.columns for inner in part)
             if isinstance(block, Columns)
             else [block]
         )
+
+
+joined = join_inline  # RENAMED
+numeric = numeric_columns  # RENAMED
+with_code = with_code_spans  # RENAMED
+unfolded = flatten_columns  # RENAMED

@@ -53,7 +53,7 @@ def duration(milliseconds: float | None) -> str:
     )
 
 
-def span(seconds: float) -> str:
+def time_span(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= size:
             return count(round(seconds / size), unit)
@@ -76,7 +76,7 @@ def rate(value: float | None) -> str:
     return number(value, 1 if value is not None and value < 100 else 0)
 
 
-def ratio(old: float | None, new: float | None) -> str:
+def percent_change(old: float | None, new: float | None) -> str:
     """The change from `old`, as a percentage of it."""
     if not old or new is None:
         return UNKNOWN
@@ -92,14 +92,21 @@ def day(moment: datetime) -> str:
     return moment.astimezone(UTC).date().isoformat()
 
 
-def minute(moment: datetime) -> str:
+def date_and_time(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def setting(value: Any) -> str:
+def setting_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def words(code: str) -> str:
+def humanize(code: str) -> str:
     """A verdict's or a reason's code, for people."""
     return code.replace("_", " ")
+
+
+words = humanize  # RENAMED
+span = time_span  # RENAMED
+minute = date_and_time  # RENAMED
+ratio = percent_change  # RENAMED
+setting = setting_value  # RENAMED

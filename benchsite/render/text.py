@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def visible(text: str) -> str:
+def escape_control_characters(text: str) -> str:
     """Shows, as escapes, the characters that would steer a terminal or reorder the text around them."""
     if text.isprintable():
         return text
@@ -16,18 +16,20 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return text if text.isprintable() else re.sub(r"[\n\t]\s*", " ", visible(text))
+    return (
+        text if text.isprintable() else re.sub(r"[\n\t]\s*", " ", escape_control_characters(text))
+    )
 
 
-def inert(line: str) -> str:
+def defuse_ci_commands(line: str) -> str:
     """A CI runner obeys a log line that starts with `::`, or that holds `##[`."""
     line = line.replace("##[", "## [")
     return line.replace("::", ": :", 1) if line.lstrip().startswith("::") else line
 
 
-def escape(text: str) -> str:
+def escape_html(text: str) -> str:
     """For HTML and XML, in content or in an attribute."""
-    return html.escape(visible(text))
+    return html.escape(escape_control_characters(text))
 
 
 def shorten(text: str, longest: int | None) -> str:
@@ -36,3 +38,8 @@ def shorten(text: str, longest: int | None) -> str:
         return text
     half = longest // 2
     return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
+
+
+visible = escape_control_characters  # RENAMED
+inert = defuse_ci_commands  # RENAMED
+escape = escape_html  # RENAMED

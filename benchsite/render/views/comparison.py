@@ -87,7 +87,7 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         yield Paragraph(Muted(" ".join(notes)))
 
 
-def breakdown(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     if comparison.shifts:
         yield shifts_table(comparison.shifts)
     if comparison.base is None or not comparison.paired.pairs:
@@ -161,3 +161,6 @@ def _spending(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Block]:
         yield Paragraph(
             Muted("These runs made different numbers of attempts, so their totals are not alike.")
         )
+
+
+breakdown = breakdown_view  # RENAMED

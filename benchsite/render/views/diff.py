@@ -38,12 +38,12 @@ def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     yield from gate_view(diff)
 
 
-def in_order(diff: Diff) -> list[Comparison]:
+def sorted_by_verdict(diff: Diff) -> list[Comparison]:
     return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.verdict))
 
 
 def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
-    comparisons = in_order(diff)
+    comparisons = sorted_by_verdict(diff)
     yield Paragraph(headline(diff), TONES[diff.verdict])
     if len(comparisons) > 1:
         yield overview_table(comparisons, detail)
@@ -55,7 +55,7 @@ def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     yield from changes_view(diff.comparisons, diff.loosened)
     several = len(diff.comparisons) > 1
-    for comparison in in_order(diff)[: detail.comparisons]:
+    for comparison in sorted_by_verdict(diff)[: detail.comparisons]:
         if several and comparison.verdict == "new":
             continue
         if several:
@@ -127,3 +127,6 @@ def gate_view(diff: Diff, *, verdict: bool = True) -> Iterator[Block]:
                 if waiver.reason == reason
             ]
         )
+
+
+in_order = sorted_by_verdict  # RENAMED

@@ -21,7 +21,7 @@ from benchsite.render.views.failures import arms_table
 from benchsite.render.views.metrics import metrics_table
 
 
-def rank(row: Row) -> Inline:
+def rank_label(row: Row) -> Inline:
     if row.rank is None or row.rank_range is None:
         return f.UNKNOWN
     best, worst = row.rank_range
@@ -43,7 +43,7 @@ def board_view(board: Board) -> Iterator[Block]:
         run = row.stored.run
         rows.append(
             [
-                rank(row),
+                rank_label(row),
                 (row.model, " *" if row.setup_differs else ""),
                 Strong(f.percent(row.score)) if row.rank else f.percent(row.score),
                 f.percent_range(row.interval),
@@ -102,3 +102,6 @@ def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
                 "In brackets: the ranks that a model could hold, given what the paired tests can tell apart."
             )
         )
+
+
+rank = rank_label  # RENAMED

@@ -8,7 +8,7 @@ from benchsite.analysis.gate import why_incomplete, why_not_comparable
 from benchsite.render import figures as f
 from benchsite.render.blocks import Badge, Inline, Tone, with_code
 
-TONES: dict[Verdict, Tone] = {
+VERDICT_TONES: dict[Verdict, Tone] = {
     "regressed": "bad",
     "incomplete": "warn",
     "not_comparable": "warn",
@@ -29,10 +29,12 @@ _PREDICATES: dict[Verdict, tuple[str, str]] = {
 
 
 def verdict_badge(verdict: Verdict, *, opening: bool = False) -> Badge:
-    return Badge(f.words(verdict).capitalize() if opening else f.words(verdict), TONES[verdict])
+    return Badge(
+        f.words(verdict).capitalize() if opening else f.words(verdict), VERDICT_TONES[verdict]
+    )
 
 
-def subject(comparison: Comparison) -> str:
+def comparison_name(comparison: Comparison) -> str:
     name = f"{comparison.suite} on {comparison.model}"
     base = comparison.base.run if comparison.base else None
     if base is None or base.key == comparison.head.run.key:
@@ -40,9 +42,9 @@ def subject(comparison: Comparison) -> str:
     return f"{name}, against {base.model if base.suite == comparison.suite else f'{base.suite} on {base.model}'},"
 
 
-def sentence(comparison: Comparison) -> Inline:
+def verdict_sentence(comparison: Comparison) -> Inline:
     """Says what happened, without the verdict's own word."""
-    name, paired = subject(comparison), comparison.paired
+    name, paired = comparison_name(comparison), comparison.paired
     if comparison.head.run.findings and comparison.verdict != "incomplete":
         return _of_a_probe(comparison)
     match comparison.verdict:
@@ -117,8 +119,13 @@ def headline(diff: Diff) -> Inline:
         ), f": {diff.head} has no run that differs from those of {diff.base}."
     badge = verdict_badge(diff.verdict, opening=True)
     if len(diff.comparisons) == 1:
-        return badge, ": ", sentence(diff.comparisons[0])
+        return badge, ": ", verdict_sentence(diff.comparisons[0])
     counts = Counter(comparison.verdict for comparison in diff.comparisons)
     parts = [f"{counts[v]} {_PREDICATES[v][counts[v] > 1]}" for v in VERDICTS if counts[v]]
     listed = f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else f"all {parts[0]}"
     return badge, f": of {len(diff.comparisons)} comparisons, {listed}."
+
+
+subject = comparison_name  # RENAMED
+sentence = verdict_sentence  # RENAMED
+TONES = VERDICT_TONES  # RENAMED
