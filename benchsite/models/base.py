@@ -1,4 +1,8 @@
-"""What a task needs from a model."""
+"""The `Model` protocol, and the requests that can be put to a model.
+
+A *route* is the part of an address that follows the model's `base_url`, such as `/embeddings`.
+A *fault* is the reason why a request gave no answer, such as a time-out or a refused key.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -11,77 +15,110 @@ from benchsite.processes.commands import missing
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, Outcome
 
-CHAT = "/chat/completions"
+CHAT_ROUTE = "/chat/completions"
+CHAT = CHAT_ROUTE  # RENAMED
 
 
 @dataclass(frozen=True, slots=True)
 class ChatRequest:
+    """A request for the model's next turn in a conversation."""
+
     messages: list[Message]
     params: dict[str, Any] = field(default_factory=dict)
+    """These are the sampling settings. One whose value is None is not sent."""
     tools: Sequence[dict[str, Any]] = ()
     timeout: float | None = None
+    """If set, this many seconds replace the model's `timeout` setting."""
     stream: bool | None = None
-    """Either, if set, takes the place of the model's own."""
+    """If set, this replaces the model's `stream` setting."""
     item: str | None = None
+    """This is the id of the item that is being asked."""
     data: Mapping[str, Any] = field(default_factory=dict)
-    """What the messages say, as data, for a model that is a program."""
+    """This repeats what the messages say as structured data, for a model that is a program."""
 
 
 @dataclass(frozen=True, slots=True)
-class Body:
-    """What a route other than chat sent back."""
+class ResponseBody:
+    """The body of a successful response from a route other than chat."""
 
     content: bytes
     content_type: str
     fetch: Callable[[str], bytes]
-    """Gets something that it points to, with no key. Raises OSError."""
+    """This downloads an address that the body names, without the API key. It raises OSError."""
+
+
+Body = ResponseBody  # RENAMED
 
 
 class BadMedia(Exception):
-    pass
+    """A reply has the right form, but is not the image, audio or vectors that it claims to be."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RouteRequest:
+    """A request to a route other than chat. The caller supplies the fields and reads the reply."""
+
     route: str
     fields: dict[str, Any]
-    read: Callable[[Body], Outcome]
-    """Gives turns, data and usage. Raises BadMedia, or ValueError for a reply of another shape."""
+    read: Callable[[ResponseBody], Outcome]
+    """This turns the reply into an outcome. It raises BadMedia, or ValueError for a wrong form."""
     files: Mapping[str, tuple[str, bytes, str]] = field(default_factory=dict)
-    """By field: a name, the content and its type. With any, the request is multipart."""
+    """Each field maps to (file name, content, media type). Files make the request multipart."""
     preferred: dict[str, Any] = field(default_factory=dict)
-    """Fields of benchsite's own, which are dropped if they are refused."""
+    """These fields are benchsite's choice, not the user's, so they are dropped if refused."""
     generates_text: bool = False
-    """The model's `extra_body` applies."""
+    """If true, the model's `extra_body` is sent too."""
     timeout: float | None = None
+    """If set, this many seconds replace the model's `timeout` setting."""
 
 
 class Model(Protocol):
-    """Called from many threads at once."""
+    """Something that answers requests. Many threads call one model at the same time."""
 
     secrets: Sequence[str]
-    """What must be taken out of its answers before they are stored. They are judged as they came."""
+    """These are removed from the model's answers after scoring and before storing."""
 
     def chat(self, request: ChatRequest) -> Outcome:
-        """One turn, retries included. A fault is returned, never raised: the caller decides what it means."""
+        """Return the model's next turn, after any retries.
+
+        A fault is returned in the outcome and never raised, because only the caller knows whether
+        it should fail one item or stop the run.
+        """
 
     def post(self, request: RouteRequest) -> Outcome:
-        """The same, for any other route."""
+        """Return the reply from a route other than chat. Retries and faults are as for `chat`."""
 
     def advice(self, fault: Fault) -> str:
-        """How to mend a fault that stops a run. It may name an address, so it is never stored."""
+        """Return a sentence that tells the user how to fix a fault that stopped the run.
+
+        It may contain the server's address, so it must never be stored.
+        """
 
     def close(self) -> None:
-        """Ends the calls in progress at once."""
+        """End the calls that are in progress at once, and release any connections."""
 
 
-def lacks(settings: AnyModel, root: Path | None = None) -> str | None:
-    """What stops this model from being used here, and the fix. With the project's `root`, a command's program too."""
+def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | None:
+    """Return why the model cannot be used on this machine and how to fix that, or None if it can.
+
+    The model's environment variables are checked. If the project's `root` folder is passed and the
+    model is a command, then its program is looked for too.
+    """
     if root and isinstance(settings, CommandSettings):
         return missing(settings.command, root / settings.folder)
     for variable in settings.variables:
-        if not (value := os.environ.get(variable, "").strip()):
-            return f"the variable {variable} is not set. Export the key in it, or remove the setting that names it."
+        value = os.environ.get(variable, "").strip()
+        if not value:
+            return (
+                f"the variable {variable} is not set. "
+                "Export the key in it, or remove the setting that names it."
+            )
         if not (value.isascii() and value.isprintable()):
-            return f"the key in {variable} holds a line break or a character that is not ASCII. Copy it again."
+            return (
+                f"the key in {variable} contains a line break or a character that is not ASCII. "
+                "Copy it again."
+            )
     return None
+
+
+lacks = missing_requirement  # RENAMED

@@ -2,40 +2,19 @@
 
 import json
 import math
-import re
 from contextlib import suppress
 from dataclasses import astuple
 from typing import Any
 
 from benchsite.models.calls import CallFolder
+from benchsite.models.json_text import parse_json as parse_json  # RENAMED
+from benchsite.models.json_text import repair_surrogates
 from benchsite.models.reasoning import split_reasoning
 from benchsite.models.sse import Event
 from benchsite.records.outcome import Call, Turn, Usage
 
+whole_characters = repair_surrogates  # RENAMED
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def parse_json(text: str) -> Any:
-    """Raises ValueError. NaN and infinities, which JSON does not have, become null."""
-    try:
-        return _DECODER.decode(text.removeprefix("\ufeff"))
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-
-
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-
-
-def whole_characters(value: Any) -> Any:
-    """Joins surrogate pairs that were split between chunks, and replaces the halves that are left."""
-    if isinstance(value, str) and _SURROGATE.search(value):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, list):
-        return [whole_characters(inner) for inner in value]
-    if isinstance(value, dict):
-        return {whole_characters(key): whole_characters(inner) for key, inner in value.items()}
-    return value
 
 
 class Reply:
