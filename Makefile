@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint format
+# With worksteal, a worker that runs out of tests takes some from the others.
+PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+.PHONY: demo quick test lint format
 
 demo: $(VENV)/.installed
 	$(BIN)/benchsite demo
 
+quick: $(VENV)/.installed-dev
+	$(PYTEST) -m "not slow" $(TESTS)
+
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 $(TESTS)
+	$(PYTEST) $(TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,7 @@
-"""Writes the command reference and the JSON Schemas. From the repository's root: python -m scripts.reference"""
+"""Writes the command reference (docs/commands.md) and the JSON Schemas from the code.
+
+Run it from the repository's root: python -m scripts.reference
+"""
 
 from pathlib import Path
 
@@ -7,21 +10,27 @@ import click
 from benchsite.cli import benchsite
 from scripts.schemas import schemas
 
+INTRODUCTION = (
+    "This page lists the `--help` text of every command. "
+    "[The glossary](getting-started.md#glossary) defines its terms."
+)
 
-def reference() -> str:
+
+def command_reference() -> str:
+    """Return the Markdown page that holds the --help text of every command."""
     root = click.Context(
         benchsite, info_name="benchsite", terminal_width=100, **benchsite.context_settings
     )
-    sections = [f"# Commands\n\n```text\n{benchsite.get_help(root)}\n```\n"]
+    sections = [f"# Commands\n\n{INTRODUCTION}\n\n```text\n{benchsite.get_help(root)}\n```\n"]
     for name, command in sorted(benchsite.commands.items()):
-        sections.append(
-            f"## {name}\n\n```text\n{command.get_help(click.Context(command, root, name))}\n```\n"
-        )
+        help_text = command.get_help(click.Context(command, root, name))
+        sections.append(f"## {name}\n\n```text\n{help_text}\n```\n")
     return "\n".join(sections)
 
 
 def generated() -> dict[Path, str]:
-    return {Path("docs/commands.md"): reference(), **schemas()}
+    """Return the path and the content of every generated file."""
+    return {Path("docs/commands.md"): command_reference(), **schemas()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Every example in the manual is run. Only addresses are changed, and what would wait for ever or download."""
+"""Runs the examples in the manual.
+
+An example is changed only to use the mock server, and to avoid downloading or waiting for ever.
+"""
 
 import json
 import re
@@ -18,41 +21,41 @@ from tests.support.needs import ROOT, need, public_data
 from tests.support.schemas import misfits
 from tests.support.server import agent, call
 
-ELSEWHERE = {
+PAGES_NOT_RUN = {
     "development": "they start model servers, as .ci/run does",
     "speed": "they are benchmarks",
     "commands": "it is generated",
 }
-OF_GITHUB = ("- uses:", "name: Sharded")
-"""tests/github checks those."""
+WORKFLOW_OPENINGS = ("- uses:", "name: Sharded")
+"""Examples that start like this are GitHub workflows, which tests/github checks."""
 
 
-def everywhere(language):
+def examples_in(language):
     pages = [
         "README",
-        *(path.stem for path in sorted(ROOT.glob("docs/*.md")) if path.stem not in ELSEWHERE),
+        *(path.stem for path in sorted(ROOT.glob("docs/*.md")) if path.stem not in PAGES_NOT_RUN),
     ]
     return [(page, block) for page in pages for block in blocks(page, language)]
 
 
-def local(workspace, text):
+def with_mock_address(workspace, text):
     return re.sub(r"http://127.0.0.1:\d+/v1|https://llm.example/v1", workspace.server.url, text)
 
 
-def shell(workspace, block):
-    """Gives all that benchsite printed."""
-    said = []
-    for command in re.split(r"\n|&&", local(workspace, block)):
+def run_commands(workspace, block):
+    """Run a block of shell commands, and return everything that benchsite printed."""
+    printed = []
+    for command in re.split(r"\n|&&", with_mock_address(workspace, block)):
         match shlex.split(command, comments=True):
             case ["git", *arguments]:
                 workspace.git(*arguments)
             case ["benchsite", *arguments]:
-                said.append(workspace(*(word for word in arguments if word != "--serve")).out)
+                printed.append(workspace(*(word for word in arguments if word != "--serve")).out)
             case ["pip", "install", "."] | ["cd", _] | []:  # test_install.py installs it
                 pass
             case other:
                 pytest.fail(f"no test runs {other}")
-    return "\n".join(said)
+    return "\n".join(printed)
 
 
 @pytest.fixture
@@ -77,18 +80,18 @@ def test_the_readme(fresh):
         == 0
     )
     before, after = walk.split("# Change a prompt")
-    shell(fresh, before)
+    run_commands(fresh, before)
     reword(fresh)
     fresh.commit()
-    assert "at length" in shell(fresh, after.partition("\n")[2])
+    assert "at length" in run_commands(fresh, after.partition("\n")[2])
 
 
 def test_getting_started_and_the_python_api(fresh):
     set_up, measure, change, publish = blocks("getting-started", "sh")
-    shell(fresh, set_up + measure)
+    run_commands(fresh, set_up + measure)
     reword(fresh)
-    assert "at length" in shell(fresh, change)
-    assert "my-model" in shell(fresh, publish)
+    assert "at length" in run_commands(fresh, change)
+    assert "my-model" in run_commands(fresh, publish)
     assert (fresh.path / "site/index.html").exists()
     done = subprocess.run(
         [sys.executable, "-c", blocks("python", "python")[0]], cwd=fresh.path, capture_output=True
@@ -111,7 +114,7 @@ def history(repo, remote):
     return repo
 
 
-SHELL = [pair for pair in everywhere("sh") if pair[0] not in ("README", "getting-started")]
+SHELL = [pair for pair in examples_in("sh") if pair[0] not in ("README", "getting-started")]
 
 
 @pytest.mark.parametrize(("page", "block"), SHELL, ids=[page for page, _ in SHELL])
@@ -128,10 +131,10 @@ def test_commands(history, page, block):
             "~/mmlu/data", str(public_data("mmlu"))
         )
         block = block.replace("\n", " --limit 2\n")
-    assert shell(history, block).strip()
+    assert run_commands(history, block).strip()
 
 
-YAML = [pair for pair in everywhere("yaml") if not pair[1].startswith(OF_GITHUB)]
+YAML = [pair for pair in examples_in("yaml") if not pair[1].startswith(WORKFLOW_OPENINGS)]
 REPORT = {"summary": {"error_rate": 0}, "cases": [{"name": "a", "passed": True}]}
 SCRIPTS = {
     "agent.py": "",
@@ -145,7 +148,8 @@ CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers"}
 def test_files(repo, monkeypatch, page, block):
     """Each fits its schema, and is then part of a project that runs with no error."""
     monkeypatch.setenv("RENTED_KEY", "a-key")
-    data, block = yaml.safe_load(block), local(repo, block)
+    data = yaml.safe_load(block)
+    block = with_mock_address(repo, block)
     repo.configure({"small": {}})
     files = {
         "questions.csv": "question,answer\nWhat is 1 + 1?,2\n",
@@ -165,15 +169,14 @@ def test_files(repo, monkeypatch, page, block):
     elif data.keys() & CONFIG_KEYS:
         assert misfits("config", data) == []
         assert parse_config(parse_document(block, page))
-        repo.write("benchsite.yaml", block + repo.read("benchsite.yaml") * ("models" not in data))
+        if "models" not in data:
+            block += repo.read("benchsite.yaml")
+        repo.write("benchsite.yaml", block)
         data = {}
     else:
-        repo.write(
-            "suites/sums.yaml",
-            block.replace("../data/gsm8k", str(public_data("gsm8k")))
-            if "extends" in data
-            else block,
-        )
+        if "extends" in data:
+            block = block.replace("../data/gsm8k", str(public_data("gsm8k")))
+        repo.write("suites/sums.yaml", block)
     assert misfits("suite", data) == []
     repo.server.script = lambda r: (
         "GRADE: C" if "grading" in str(r.body.get("messages")) else media.capable(r)
@@ -195,4 +198,4 @@ def test_the_check_that_uses_the_outcome(plain):
 
 
 def test_no_python_example_is_left_out():
-    assert [page for page, _ in everywhere("python")] == ["checks", "programs", "python", "python"]
+    assert [page for page, _ in examples_in("python")] == ["checks", "programs", "python", "python"]

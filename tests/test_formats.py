@@ -15,12 +15,12 @@ from tests.support.sites import broken_links
 FIXTURE = ROOT / "tests" / "format-1"
 
 
-def within(old, new):
-    """A later version may add fields, and nothing else."""
+def is_contained_in(old, new):
+    """Return True if `new` holds everything that `old` does. It may have further fields."""
     if isinstance(old, dict):
-        return all(key in new and within(value, new[key]) for key, value in old.items())
+        return all(key in new and is_contained_in(value, new[key]) for key, value in old.items())
     if isinstance(old, list):
-        return len(old) == len(new) and all(map(within, old, new))
+        return len(old) == len(new) and all(map(is_contained_in, old, new))
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
@@ -29,7 +29,7 @@ def test_format_1_still_opens_whole_and_its_files_still_have_their_fingerprints(
     shown = [json.loads(line) for line in empty.read("shown.jsonl").splitlines()]
     assert empty.json("verify")["checked"] == len(shown) == 7
     for old in shown:
-        assert within(old, empty.json("show", old["id"])), old["suite"]
+        assert is_contained_in(old, empty.json("show", old["id"])), old["suite"]
     assert {entry["state"] for entry in empty.json("status")["results"]} == {"current"}
     empty("build")
     assert broken_links(empty.path / "site") == []
@@ -86,7 +86,7 @@ def test_the_python_api_agrees_with_the_command_line(repo):
     repo.measure(wrong=range(8))
     base, head = load_runs(repo.path)
     assert ([run.id for run in load_runs(repo.path, at="HEAD")], head.score) == ([base.id], 0.6)
-    assert within(repo.json("show", head.id), head.details())
+    assert is_contained_in(repo.json("show", head.id), head.details())
     result, (expected,) = compare(base, head), repo.json("diff", "HEAD")["comparisons"]
     assert (result.verdict, result.p, result.broken) == (
         "regressed",

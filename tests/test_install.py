@@ -12,10 +12,8 @@ from tests.support.needs import ROOT, need
 
 def call(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, encoding="utf-8")
-    need(
-        not done.returncode or "NewConnectionError" not in done.stderr,
-        "pip cannot reach a package index",
-    )
+    offline = done.returncode != 0 and "NewConnectionError" in done.stderr
+    need(not offline, "pip cannot reach a package index")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -23,7 +21,8 @@ def call(*command, cwd):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_demo_and_init_work_once_installed(tmp_path, source):
     need(shutil.which("git"), "git is not installed")
-    copy, home = tmp_path / "source", tmp_path / "home"
+    copy = tmp_path / "source"
+    home = tmp_path / "home"
     shutil.copytree(
         ROOT / "benchsite", copy / "benchsite", ignore=shutil.ignore_patterns("__pycache__")
     )

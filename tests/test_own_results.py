@@ -56,10 +56,8 @@ def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, se
     replayed = demo.json("list", "--runs")["runs"]
     real = Workspace(ROOT, server).json("list", "--runs")["runs"]
     assert len(replayed) == 18
-    probes, replayed = (
-        [run for run in replayed if (run["suite"] == "probe") == is_probe]
-        for is_probe in (True, False)
-    )
+    probes = [run for run in replayed if run["suite"] == "probe"]
+    replayed = [run for run in replayed if run["suite"] != "probe"]
 
     def findings(runs):
         return {

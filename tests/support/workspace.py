@@ -26,7 +26,7 @@ class Result:
 
 
 def sums(count, must_pass=(), **keys):
-    """A suite whose item qN asks for N + 1."""
+    """Return a suite in which the item qN asks for N + 1."""
     items = [
         {
             "id": f"q{n}",
@@ -72,7 +72,9 @@ class Workspace:
         )
 
     def __call__(self, *arguments, code=0):
-        out, err = io.StringIO(), io.StringIO()
+        """Run benchsite in this folder, and check its exit code unless `code` is None."""
+        out = io.StringIO()
+        err = io.StringIO()
         with chdir(self.path), redirect_stdout(out), redirect_stderr(err):
             result = Result(
                 invoke([str(argument) for argument in arguments]), out.getvalue(), err.getvalue()
@@ -92,12 +94,15 @@ class Workspace:
         )
 
     def measure(self, *arguments, wrong=(), errors=(), code=0):
-        """Runs a model that adds, and gives the first run."""
+        """Run the suites on a mock model that can add, and return the first run's JSON.
+
+        The model answers the items numbered in `wrong` wrongly, and has an outage on `errors`.
+        """
         self.server.script = adding(wrong, errors)
         return self.json("run", *arguments, code=code)["runs"][0]
 
     def attempt(self, item, script, *arguments, **suite):
-        """Runs a suite of one item, and gives its first attempt."""
+        """Run a suite of one item against the mock's `script`, and return the first attempt."""
         self.write(
             "suites/sums.yaml", {"items": [{"id": "a", "prompt": "Do it.", **item}], **suite}
         )
@@ -130,7 +135,7 @@ class Workspace:
         return sorted(self.path.glob(".benchsite/journals/*/*/*.jsonl"))
 
     def everything(self, *folders):
-        """The text of every file in some folders."""
+        """Return the text of every file in these folders, joined together."""
         files = (
             path for folder in folders for path in (self.path / folder).rglob("*") if path.is_file()
         )

@@ -1,0 +1,31 @@
+"""Rules of the design that the import contracts in pyproject.toml cannot express."""
+
+import ast
+from graphlib import CycleError, TopologicalSorter
+
+import grimp
+import pytest
+
+from tests.support.needs import ROOT
+
+SOURCE_FILES = sorted((ROOT / "benchsite").rglob("*.py"))
+
+
+def find_in_source(is_wanted):
+    """Return "path:line" for every node of the source's syntax trees that `is_wanted` accepts."""
+    places = []
+    for path in SOURCE_FILES:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if is_wanted(node):
+                places.append(f"{path.relative_to(ROOT).as_posix()}:{node.lineno}")
+    return places
+
+
+def test_no_module_imports_itself_through_others():
+    """Imports inside functions, and those that are only for type checking, count too."""
+    graph = grimp.build_graph("benchsite", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        pytest.fail(f"these modules import each other: {error.args[1]}")
