@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from benchsite.records.capability import CAPABILITIES, Finding, Support
+from benchsite.analysis.capability_shifts import Shift as Shift  # RENAMED
+from benchsite.records.capability import CAPABILITIES, Finding
 from benchsite.records.run import ModelIdentity, Run, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import baseline_runs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +58,7 @@ def matrix(
         model: {n: cell(stored, n, f) for n, f in stored.run.findings.items()}
         for model, stored in probes.items()
     }
-    for stored in side.snapshot().values():
+    for stored in baseline_runs(side).values():
         for name, finding in _from_scenarios(stored.run).items():
             row = cells.setdefault(stored.run.model, {})
             if (
@@ -80,35 +82,3 @@ def _from_scenarios(run: Run) -> dict[str, Finding]:
         for name, part in run.summary.by_tag.get("capability", {}).items()
         if name in CAPABILITIES and part.scored_items
     }
-
-
-@dataclass(frozen=True)
-class Shift:
-    capability: str
-    base: Support | None
-    head: Finding
-
-    @property
-    def gained(self) -> bool:
-        return self.head.status == "supported" and self.base is not None
-
-    @property
-    def lost(self) -> bool:
-        return self.base == "supported" and self.head.status != "unknown"
-
-    @property
-    def unconfirmed(self) -> bool:
-        return self.base == "supported" and self.head.status == "unknown"
-
-
-def shifts(base: Run, head: Run) -> list[Shift]:
-    """What is unknown on both sides, or still as it was, has not shifted."""
-    found = []
-    for name, after in head.findings.items():
-        before = base.findings.get(name)
-        was = before.known if before else None
-        if after.status != was and (
-            after.status != "unknown" or (before and before.status == "supported")
-        ):
-            found.append(Shift(name, was, after))
-    return found

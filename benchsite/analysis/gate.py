@@ -144,7 +144,7 @@ def _from_the_anchor(comparison: Comparison) -> Iterator[Failure]:
     if comparison.verdict == "regressed":
         yield _failure(comparison.head, "anchor", f"{since} it has regressed {_drop(comparison)}")
     elif comparison.verdict == "not_comparable":
-        what = f"{since} only {comparison.retained:.1%} of the scored items are still there unedited. Move the anchor"
+        what = f"{since} only {comparison.retained_share:.1%} of the scored items are still there unedited. Move the anchor"
         yield _failure(comparison.head, "anchor", what)
 
 
@@ -199,18 +199,18 @@ def _min_score(stored: StoredRun, gates: Gates) -> Iterator[Failure]:
 
 def why_incomplete(comparison: Comparison) -> str:
     run = comparison.head.run
-    if comparison.shortfall == "partial":
+    if comparison.incomplete_reason == "partial":
         return "the run is partial. " + (
             "Join the shards with `benchsite merge`"
             if run.settings.shard
             else "Run the whole suite"
         )
-    if comparison.shortfall == "unconfirmed":
+    if comparison.incomplete_reason == "unconfirmed":
         names = ", ".join(shift.capability for shift in comparison.shifts if shift.unconfirmed)
         return f"{names} could not be probed this time. Run `benchsite probe` again"
-    if comparison.shortfall == "hidden_drop":
+    if comparison.incomplete_reason == "hidden_drop":
         return (
-            f"it would have regressed with its {len(comparison.lost)} newly unscored items counted as 0. "
+            f"it would have regressed with its {len(comparison.newly_unscored)} newly unscored items counted as 0. "
             "Ask them again with `benchsite run --resume`"
         )
     if run.summary.score is None:
@@ -233,7 +233,7 @@ def why_not_comparable(comparison: Comparison) -> str:
     if not left.edited and not left.removed:
         return "no item was scored on both sides. Run the base again"
     return (
-        f"only {comparison.retained:.1%} of the base's scored items are still there unedited "
+        f"only {comparison.retained_share:.1%} of the base's scored items are still there unedited "
         f"({len(left.edited)} edited, {len(left.removed)} removed). "
         + "If only their checks changed, `benchsite rescore` the base. " * bool(left.edited)
         + "Measure the base on the new items first, or accept the change with `benchsite accept`"

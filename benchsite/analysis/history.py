@@ -19,7 +19,7 @@ def sides_through(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
     order: dict[StoredRun, tuple[int, str]] = {}
     before = RunSet(label="the start", runs=[])
     for at, step in enumerate(history.steps):
-        order |= {stored: (at * history.measured, stored.run.id) for stored in step.added}
+        order |= {stored: (at * history.by_measured_commit, stored.run.id) for stored in step.added}
         runs = sorted([*newest.values(), *step.added], key=order.__getitem__)
         after = RunSet(label=step.commit[:7] if step.commit else step.id, runs=runs)
         yield step, before, after

@@ -1,4 +1,9 @@
-"""Ranks, and how far each could be from the truth."""
+"""Ranks the models on a suite, and works out how uncertain each rank is.
+
+Models are ranked on the *shared* items: those that are identical in all their runs. Every two
+models are also compared with a paired test, and those tests give the range of ranks that a model
+could really hold.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,33 +12,44 @@ from itertools import combinations
 from math import fsum
 from weakref import WeakValueDictionary
 
+from benchsite.analysis import unranked
 from benchsite.analysis.changes import differences, setup_values
-from benchsite.analysis.failures import control_mismatch
 from benchsite.analysis.intervals import Interval, score_interval, wilson
+from benchsite.analysis.kinds import kind_of, settings_conflict
 from benchsite.analysis.pairing import TINY, Paired, pair, scores_by_item
+from benchsite.analysis.shared_items import find_shared_items
 from benchsite.analysis.significance import holm
+from benchsite.analysis.unranked import why_unranked as why_unranked  # RENAMED
+from benchsite.records import selection
 from benchsite.records.run import Key, Run, StoredRun
 from benchsite.records.run_set import RunSet
 
-SHARED_FLOOR = 0.9
+# Scores are sorted after rounding, so that floating-point error cannot decide the order of a tie.
+_SORT_DECIMALS = 9
 
-_in_use: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = (
+# Consecutive leaderboards in a history pair mostly the same runs. A pairing stays in this cache
+# for as long as some leaderboard refers to it. The key is two runs and the shared items' ids.
+_pairing_cache: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = (
     WeakValueDictionary()
 )
-"""The pairings of the boards that are still held. The next board in a history repeats most of them."""
 
 
 @dataclass(kw_only=True)
 class Row:
+    """One run on a leaderboard."""
+
     stored: StoredRun
     score: float | None
-    """On the board's shared items if it is ranked, and otherwise the run's own."""
+    """A ranked run is scored on the shared items. Any other shows its score on all its items."""
     interval: Interval | None
+    """This is the 95% confidence interval of the score."""
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
+    """These are the best and the worst rank that the paired tests do not rule out."""
     unranked: str | None = None
+    """This says why the run has no rank, if it has none."""
     setup_differs: list[str] = field(default_factory=list)
-    """The settings in which it departs from the board's commonest setup."""
+    """These name the settings that differ from the leaderboard's most common prompt setup."""
 
     @property
     def model(self) -> str:
@@ -41,211 +57,211 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Duel:
-    """The second model's results less the first's."""
+class PairwiseTest:
+    """The paired test between two ranked models."""
 
     paired: Paired
+    """Its differences are the lower-ranked model's scores minus the higher-ranked model's."""
     p_adjusted: float
+    """This is the p-value after Holm's correction over all the leaderboard's tests."""
     decided: bool
+    """True if the difference is statistically significant."""
+
+
+PairwiseTests = dict[tuple[str, str], PairwiseTest]
+"""The key of a test is the higher-ranked model's name, and then the lower-ranked model's."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Board:
+    """The leaderboard of one suite."""
+
     suite: str
     ranked: list[Row]
+    """These rows are ordered by score, best first."""
     unranked: list[Row]
+    """These rows are ordered by model."""
     items: int
-    """In the suite, as its newest ranked run had it."""
+    """This is the number of items in the suite, according to the newest rankable run."""
     shared: frozenset[str]
-    duels: dict[tuple[str, str], Duel]
-    """By the higher model and the lower."""
+    """These are the ids of the items that the ranking rests on."""
+    duels: PairwiseTests
+    """These are the paired tests between every two ranked models."""
 
     @property
     def rows(self) -> list[Row]:
+        """Return the ranked rows, followed by the unranked ones."""
         return self.ranked + self.unranked
 
 
 def leaderboards(
     side: RunSet, alpha: Callable[[Run], float], hidden: Callable[[Key], bool]
 ) -> list[Board]:
-    return [board(runs, alpha(runs[-1].run)) for runs in on_show(side, hidden).values()]
+    """Return a leaderboard for each suite in a set of runs.
+
+    `alpha` gives the significance level for a suite's newest run. `hidden` says whether to leave
+    out a suite and model.
+    """
+    boards = []
+    for runs in runs_by_leaderboard(side, hidden).values():
+        newest = runs[-1].run
+        boards.append(build_leaderboard(runs, alpha(newest)))
+    return boards
 
 
-def on_show(side: RunSet, hidden: Callable[[Key], bool]) -> dict[str, list[StoredRun]]:
-    """For each suite, oldest first: every model's newest whole run, and its newest run if that is another."""
-    by_suite: dict[str, list[StoredRun]] = {}
-    snapshot = side.snapshot()
-    for key, runs in side.by_key().items():
-        if not hidden(key) and not runs[-1].run.findings:
-            by_suite.setdefault(key[0], []).extend(
-                dict.fromkeys([snapshot.get(key, runs[-1]), runs[-1]])
-            )
-    order = {stored: at for at, stored in enumerate(side.runs)}
-    return {suite: sorted(runs, key=order.__getitem__) for suite, runs in by_suite.items()}
+def runs_by_leaderboard(side: RunSet, hidden: Callable[[Key], bool]) -> dict[str, list[StoredRun]]:
+    """Return, for each suite that has a leaderboard, the runs that it shows, oldest first.
+
+    `hidden` says whether to leave out a suite and model.
+    """
+
+    def is_listed(run: Run) -> bool:
+        return not hidden(run.key) and kind_of(run).is_on_leaderboards
+
+    return selection.leaderboard_runs(side, is_listed)
 
 
-def why_unranked(run: Run) -> str | None:
-    if run.findings:
-        return run.unranked
-    if shard := run.settings.shard:
-        return f"partial: shard {shard.index} of {shard.count}"
-    if run.summary.score is None:
-        return "nothing was measured"
-    if run.provenance.origin == "canned":
-        return "partial: its outcomes are from a mock or smoke mode"
-    if run.partial:
-        return f"partial: only {run.summary.items} of the items"
-    if not run.complete:
-        return f"incomplete: {run.summary.coverage or 0:.1%} of attempts were scored"
-    return run.unranked
+on_show = runs_by_leaderboard  # RENAMED
 
 
-def board(runs: Sequence[StoredRun], alpha: float) -> Board:
-    """`runs` are of one suite, oldest first."""
-    candidates = [stored for stored in runs if why_unranked(stored.run) is None]
-    unheld = {
-        s.run.id: why for s in candidates if (why := control_mismatch(s.run, candidates[-1].run))
-    }
-    members, shared, size = _share_items(
-        [stored for stored in candidates if stored.run.id not in unheld]
-    )
-    ranked = sorted(
-        (_scored(stored, shared) for stored in members),
-        key=lambda row: (-round(row.score or 0, 9), row.model),
-    )
-    duels = _duels(ranked, shared, alpha)
-    _rank(ranked, duels)
-    _mark_setups(ranked)
+def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
+    """Rank some runs of one suite, which are given oldest first, at significance level `alpha`."""
+    rankable = [stored for stored in runs if unranked.unranked_reason(stored.run) is None]
+    # The newest rankable run sets the standard that the others are measured against.
+    comparable = []
+    for stored in rankable:
+        if settings_conflict(stored.run, rankable[-1].run) is None:
+            comparable.append(stored)
+    shared = find_shared_items(comparable)
 
-    def apart(run: Run) -> str:
-        skipped = (
-            run.summary.counts.get("skipped")
-            and run.fingerprints.items == candidates[-1].run.fingerprints.items
-        )
-        return (
-            "it skipped items that others were scored on"
-            if skipped
-            else "measured on other items: run it again"
+    ranked_rows = [_ranked_row(stored, shared.item_ids) for stored in shared.runs]
+    ranked_rows.sort(key=_best_score_first)
+    tests = _test_every_pair(ranked_rows, shared.item_ids, alpha)
+    _assign_ranks(ranked_rows, tests)
+    _flag_unusual_setups(ranked_rows)
+
+    unranked_rows = []
+    for stored in sorted(runs, key=lambda stored: stored.run.model):
+        if stored in shared.runs:
+            continue
+        run = stored.run
+        reason = unranked.why_unranked(run) or _why_left_out(run, newest=rankable[-1].run)
+        interval = score_interval(run.summary)
+        unranked_rows.append(
+            Row(stored=stored, score=run.summary.score, interval=interval, unranked=reason)
         )
 
-    unranked = [
-        Row(
-            stored=s,
-            score=s.run.summary.score,
-            interval=score_interval(s.run.summary),
-            unranked=why_unranked(s.run) or unheld.get(s.run.id) or apart(s.run),
-        )
-        for s in sorted(runs, key=lambda stored: stored.run.model)
-        if s not in members
-    ]
     return Board(
         suite=runs[0].run.suite,
-        ranked=ranked,
-        unranked=unranked,
-        items=size,
-        shared=shared,
-        duels=duels,
+        ranked=ranked_rows,
+        unranked=unranked_rows,
+        items=shared.suite_size,
+        shared=shared.item_ids,
+        duels=tests,
     )
 
 
-def _share_items(candidates: list[StoredRun]) -> tuple[list[StoredRun], frozenset[str], int]:
-    """The newest run says what the suite is. Others join, most alike first, while enough items stay shared."""
-    if not candidates:
-        return [], frozenset(), 0
-    newest = candidates[-1]
-    suite = scores_by_item(newest)
-    skipped = {
-        s: frozenset(i for i, m in scores_by_item(s).items() if m.status == "skipped")
-        for s in candidates
-        if s.run.summary.counts.get("skipped")
-    }
-    # What every model skipped is no part of the contest. What only some did is not shared.
-    everything = frozenset(suite) - (
-        frozenset.intersection(*skipped.values())
-        if len(skipped) == len(candidates)
-        else frozenset()
-    )
-
-    def unchanged(stored: StoredRun) -> frozenset[str]:
-        same = everything
-        if stored.run.fingerprints.items != newest.run.fingerprints.items:
-            marks = scores_by_item(stored).items()
-            same = frozenset(
-                i
-                for i, mark in marks
-                if i in everything and suite[i].fingerprint == mark.fingerprint
-            )
-        return same - skipped[stored] if stored in skipped else same
-
-    overlaps = {stored: unchanged(stored) for stored in reversed(candidates)}
-    members, shared = [], everything
-    for stored in sorted(overlaps, key=lambda stored: -len(overlaps[stored])):
-        narrowed = shared if overlaps[stored] is everything else shared & overlaps[stored]
-        if len(narrowed) >= SHARED_FLOOR * len(everything) - TINY:
-            members.append(stored)
-            shared = narrowed
-    return members, shared, len(suite)
+board = build_leaderboard  # RENAMED
 
 
-def _scored(stored: StoredRun, shared: frozenset[str]) -> Row:
+def _best_score_first(row: Row) -> tuple[float, str]:
+    """Return a sort key that orders rows by falling score, and then by model."""
+    return -round(row.score or 0, _SORT_DECIMALS), row.model
+
+
+def _why_left_out(run: Run, newest: Run) -> str:
+    """Return why a run that is sound in itself cannot be ranked together with the newest run."""
+    conflict = settings_conflict(run, newest)
+    if conflict is not None:
+        return conflict
+    has_same_items = run.fingerprints.items == newest.fingerprints.items
+    if has_same_items and run.summary.counts.get("skipped"):
+        return "it skipped items that others were scored on"
+    return "measured on other items: run it again"
+
+
+def _ranked_row(stored: StoredRun, shared_ids: frozenset[str]) -> Row:
+    """Return a row with the run's score on the shared items, and no rank yet."""
     summary = stored.run.summary
-    if summary.items == len(shared):
+    if summary.items == len(shared_ids):
+        # All its items are shared, so the stored score applies and the items need not be read.
         return Row(stored=stored, score=summary.score, interval=score_interval(summary))
-    scores = [
-        mark.score
-        for i, mark in scores_by_item(stored).items()
-        if i in shared and mark.score is not None
-    ]
-    score = fsum(scores) / len(scores) if scores else None
-    return Row(
-        stored=stored, score=score, interval=None if score is None else wilson(score, len(scores))
-    )
+
+    scores = []
+    for item_id, item in scores_by_item(stored).items():
+        if item_id in shared_ids and item.score is not None:
+            scores.append(item.score)
+    if not scores:
+        return Row(stored=stored, score=None, interval=None)
+    score = fsum(scores) / len(scores)
+    return Row(stored=stored, score=score, interval=wilson(score, len(scores)))
 
 
-def _paired(higher: StoredRun, lower: StoredRun, shared: frozenset[str]) -> Paired:
-    if (paired := _in_use.get((higher, lower, shared))) is None:
-        paired = _in_use[higher, lower, shared] = pair(
-            scores_by_item(higher), scores_by_item(lower), shared
-        )
+def _pair_runs(higher: StoredRun, lower: StoredRun, shared_ids: frozenset[str]) -> Paired:
+    """Pair two runs on the shared items, reusing another leaderboard's pairing if there is one."""
+    cache_key = (higher, lower, shared_ids)
+    paired = _pairing_cache.get(cache_key)
+    if paired is None:
+        paired = pair(scores_by_item(higher), scores_by_item(lower), shared_ids)
+        _pairing_cache[cache_key] = paired
     return paired
 
 
-def _duels(rows: list[Row], shared: frozenset[str], alpha: float) -> dict[tuple[str, str], Duel]:
-    tests = {
-        (higher.model, lower.model): paired
-        for higher, lower in combinations(rows, 2)
-        if (paired := _paired(higher.stored, lower.stored, shared)).pairs
-    }
-    adjusted = holm([paired.p for paired in tests.values()])
-    return {
-        models: Duel(paired, p, p < alpha)
-        for (models, paired), p in zip(tests.items(), adjusted, strict=True)
-    }
+def _test_every_pair(rows: list[Row], shared_ids: frozenset[str], alpha: float) -> PairwiseTests:
+    """Test every two rows against each other, with Holm's correction over all the tests."""
+    pairings = {}
+    for higher, lower in combinations(rows, 2):
+        paired = _pair_runs(higher.stored, lower.stored, shared_ids)
+        if paired.pairs:
+            pairings[higher.model, lower.model] = paired
+
+    adjusted_p_values = holm([paired.p for paired in pairings.values()])
+    tests = {}
+    for models, p_adjusted in zip(pairings, adjusted_p_values, strict=True):
+        tests[models] = PairwiseTest(pairings[models], p_adjusted, decided=p_adjusted < alpha)
+    return tests
 
 
-def _rank(rows: list[Row], duels: dict[tuple[str, str], Duel]) -> None:
+def _assign_ranks(rows: list[Row], tests: PairwiseTests) -> None:
+    """Set each row's rank and its range of possible ranks. Equal scores share a rank.
+
+    At best, a model ranks just below those that significantly beat it. At worst, it ranks just
+    above those that it significantly beats.
+    """
     wins: Counter[str] = Counter()
     losses: Counter[str] = Counter()
-    for (first, second), duel in duels.items():
-        if duel.decided:
-            winner, loser = (second, first) if duel.paired.delta > 0 else (first, second)
-            wins[winner] += 1
-            losses[loser] += 1
-    for row in rows:
-        row.rank = 1 + sum((other.score or 0) > (row.score or 0) + TINY for other in rows)
+    for (higher, lower), test in tests.items():
+        if not test.decided:
+            continue
+        # The lower-ranked model can win, because the test uses only the items that both scored.
+        if test.paired.delta > 0:
+            wins[lower] += 1
+            losses[higher] += 1
+        else:
+            wins[higher] += 1
+            losses[lower] += 1
+
+    scores = [row.score or 0 for row in rows]
+    for row, score in zip(rows, scores, strict=True):
+        better_count = sum(other_score > score + TINY for other_score in scores)
+        row.rank = 1 + better_count
         row.rank_range = (1 + losses[row.model], len(rows) - wins[row.model])
 
 
-def _mark_setups(rows: list[Row]) -> None:
-    counts = Counter(row.stored.run.fingerprints.setup for row in rows)
-    if len(counts) < 2:
+def _flag_unusual_setups(rows: list[Row]) -> None:
+    """Record on each row how its prompt setup differs from the most common one."""
+    runs = [row.stored.run for row in rows]
+    setup_counts = Counter(run.fingerprints.setup for run in runs)
+    if len(setup_counts) < 2:
         return
-    usual = max(
-        (row.stored.run for row in rows), key=lambda run: (counts[run.fingerprints.setup], run.id)
-    )
+    # If several setups are equally common, the newest run's counts as the usual one.
+    usual_run = max(runs, key=lambda run: (setup_counts[run.fingerprints.setup], run.id))
+    usual_values = setup_values(usual_run.settings.setup)
+
     for row in rows:
-        if row.stored.run.fingerprints.setup != usual.fingerprints.setup:
-            changes = differences(
-                setup_values(usual.settings.setup), setup_values(row.stored.run.settings.setup)
-            )
-            row.setup_differs = [change.setting for change in changes] or ["prompt"]
+        run = row.stored.run
+        if run.fingerprints.setup == usual_run.fingerprints.setup:
+            continue
+        changes = differences(usual_values, setup_values(run.settings.setup))
+        # Settings show only a prompt's text, so a difference that they miss is in the prompt.
+        row.setup_differs = [change.setting for change in changes] or ["prompt"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import baseline_runs
 
 Runs = tuple[StoredRun | None, StoredRun]
 """A base, if there is one, and a head."""
@@ -11,18 +12,20 @@ Runs = tuple[StoredRun | None, StoredRun]
 
 def match_sides(base: RunSet, head: RunSet) -> list[Runs]:
     """Leaves out a suite and model for which both sides have the same run."""
-    if base.single and head.single:
+    if base.is_single_run and head.is_single_run:
         return [(base.runs[0], head.runs[0])] if base.runs[0].run.id != head.runs[0].run.id else []
-    if base.single:
+    if base.is_single_run:
         only = base.runs[0]
         runs = head.by_key().get(only.run.key, [])
         evidence = _evidence(runs, [stored for stored in runs if stored.run.id > only.run.id])
         return [(only, evidence)] if evidence and evidence.run.id != only.run.id else []
     held = {stored.run.id for stored in base.runs}
-    snapshot = base.snapshot()
+    snapshot = baseline_runs(base)
     matches = []
     for key, runs in head.by_key().items():
-        fresh = runs if head.single else [stored for stored in runs if stored.run.id not in held]
+        fresh = (
+            runs if head.is_single_run else [stored for stored in runs if stored.run.id not in held]
+        )
         before, evidence = snapshot.get(key), _evidence(runs, fresh)
         if evidence and (before is None or before.run.id != evidence.run.id):
             matches.append((before, evidence))
@@ -42,7 +45,7 @@ def _evidence(runs: Sequence[StoredRun], fresh: Sequence[StoredRun]) -> StoredRu
 
 def dropped(base: RunSet, head: RunSet) -> list[StoredRun]:
     """The base's runs for which the head has neither a whole run nor a new one."""
-    if head.single:
+    if head.is_single_run:
         return []
     held = {stored.run.id for stored in base.runs}
     covered = {
@@ -50,7 +53,7 @@ def dropped(base: RunSet, head: RunSet) -> list[StoredRun]:
         for stored in head.runs
         if stored.run.is_full_run or stored.run.id not in held
     }
-    return [stored for key, stored in base.snapshot().items() if key not in covered]
+    return [stored for key, stored in baseline_runs(base).items() if key not in covered]
 
 
 def match_drift(side: RunSet) -> list[Runs]:

@@ -20,6 +20,7 @@ from benchsite.project.status import check_freshness, outdated_results
 from benchsite.records.capability import PROBE
 from benchsite.records.run import Gates, Key, Run, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import baseline_runs
 from benchsite.records.waiver import Waiver
 from benchsite.store.pull import baseline, current_pull
 from benchsite.store.sides import likely_bases, resolve_side
@@ -32,7 +33,7 @@ def open_side(project: Project, written: str | None) -> RunSet:
         return work_tree(project)
     side = resolve_side(results, written)
     if (
-        side.commit and results.repo and not side.runs and not side.measured
+        side.commit and results.repo and not side.runs and not side.by_measured_commit
     ):  # the results may have been elsewhere then
         folder = results.repo.inside(
             project.root / ProjectAtCommit(project, side.commit).config.results.dir
@@ -49,14 +50,14 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
     elif head_written is None and ".." in base_written and not Path(base_written).exists():
         base_written, head_written = split_range(base_written)
     base, head = open_side(project, base_written), open_side(project, head_written)
-    single = base.single or head.single
+    single = base.is_single_run or head.is_single_run
     pairs = [
         (old, new)
         for old, new in match_sides(base, head)
         if single or not project.is_retired(new.run.key)
     ]
     earlier = ProjectAtCommit(project, base.commit)
-    in_base = {stored.run.suite: stored.run for stored in base.snapshot().values()}
+    in_base = {stored.run.suite: stored.run for stored in baseline_runs(base).values()}
     earlier_gates = {suite: earlier.gates(run) for suite, run in in_base.items()}
     comparisons = compare(
         [
@@ -73,7 +74,9 @@ def diff_sides(project: Project, base_written: str | None, head_written: str | N
     ]
     paired = {new.run.key for _, new in pairs}
     gated = (
-        [] if single else [s for key, s in head.snapshot().items() if not project.is_retired(key)]
+        []
+        if single
+        else [s for key, s in baseline_runs(head).items() if not project.is_retired(key)]
     )
     standing = [stored for stored in gated if stored.run.key not in paired]
     gate = apply_gate(
@@ -133,7 +136,7 @@ def _anchored(
     project: Project, head: RunSet, comparisons: Sequence[Comparison]
 ) -> list[Comparison]:
     """The head's evidence against each suite's anchor, unless the diff has made that very comparison."""
-    evidence = head.snapshot() | {c.head.run.key: c.head for c in comparisons}
+    evidence = baseline_runs(head) | {c.head.run.key: c.head for c in comparisons}
     made = {(c.base.run.id, c.head.run.id) for c in comparisons if c.base}
     snapshots: dict[str, dict[Key, StoredRun]] = {}
     matches = []
@@ -143,7 +146,7 @@ def _anchored(
             continue
         if gates.anchor not in snapshots:
             try:
-                snapshots[gates.anchor] = open_side(project, gates.anchor).snapshot()
+                snapshots[gates.anchor] = baseline_runs(open_side(project, gates.anchor))
             except UserError as error:
                 raise UserError(f"gates.anchor, for {key[0]}: {error}") from None
             if not snapshots[gates.anchor]:
@@ -206,7 +209,7 @@ def compare_models(
         key: [runs[-1], *(s for s in runs if not s.run.partial)][-1]
         for key, runs in side.by_key().items()
     }
-    bases = newest | side.snapshot()
+    bases = newest | baseline_runs(side)
     _require(suites, {suite for suite, _ in newest}, "suite")
     _require([base_model, *models], {model for _, model in newest}, "model")
     matches, remarks = [], []

@@ -8,6 +8,7 @@ from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.project import Project
 from benchsite.records.run import Key, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import baseline_runs
 from benchsite.store import sides
 
 
@@ -26,7 +27,7 @@ def unadopted(project: Project, base: RunSet, comparisons: Sequence[Comparison])
     """With a results branch, a base can lack a run only because nothing ties the run to it."""
     new = (
         {c.head.run.key: c.head.run.fingerprints for c in comparisons if c.base is None}
-        if base.measured
+        if base.by_measured_commit
         else {}
     )
     others = (
@@ -83,7 +84,7 @@ def retired(project: Project, base: RunSet, earlier: ProjectAtCommit) -> list[st
     """Retiring takes a suite or a model out of the gate, so a reviewer has to see it."""
     if not project.config.retired or base.commit is None:
         return []
-    had_results = {name for key in base.snapshot() for name in key}
+    had_results = {name for key in baseline_runs(base) for name in key}
     names = [
         name
         for name in project.config.retired

@@ -1,4 +1,4 @@
-"""Sets of runs: a side of a diff, and a step of history."""
+"""Collections of stored runs: one side of a diff, and the steps of a project's history."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,36 +9,44 @@ from benchsite.records.run import Key, StoredRun
 
 @dataclass(frozen=True, kw_only=True)
 class RunSet:
+    """The runs of the work tree or of a git revision, or one run that the user named."""
+
     label: str
+    """Reports call the set by this name, such as "main" or "the work tree"."""
     runs: Sequence[StoredRun]
-    """Oldest first: by their ids or, if it is `measured`, by their commits."""
-    single: bool = False
-    """It names one run, rather than all that a tree holds."""
+    """The runs are oldest first: by id or, if `by_measured_commit` is set, by commit."""
+    is_single_run: bool = False
+    """True if the user named one run, rather than a revision."""
     work_tree: bool = False
+    """True if these are the work tree's runs."""
     commit: str | None = None
-    """Set for a revision."""
-    measured: bool = False
-    """It holds what was measured on a commit and its ancestors, rather than what a tree stores."""
+    """This is the id of the commit, if the set stands for a revision."""
+    by_measured_commit: bool = False
+    """True if the runs were measured on `commit` or its ancestors, wherever they are stored.
+
+    Otherwise they are the runs that are stored in the commit's tree.
+    """
 
     def by_key(self) -> dict[Key, list[StoredRun]]:
-        grouped: dict[Key, list[StoredRun]] = {}
+        """Return the runs of each suite and model, oldest first, sorted by suite and model."""
+        runs_by_key: dict[Key, list[StoredRun]] = {}
         for stored in self.runs:
-            grouped.setdefault(stored.run.key, []).append(stored)
-        return dict(sorted(grouped.items()))
+            runs_by_key.setdefault(stored.run.key, []).append(stored)
+        return dict(sorted(runs_by_key.items()))
 
-    def snapshot(self) -> dict[Key, StoredRun]:
-        """The newest run of every suite and model that is neither incomplete nor partial."""
-        newest = {stored.run.key: stored for stored in self.runs if stored.run.is_full_run}
-        return dict(sorted(newest.items()))
+    def run_ids(self) -> set[str]:
+        """Return the ids of the runs."""
+        return {stored.run.id for stored in self.runs}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """A commit that added runs."""
+    """One entry in a project's history: a commit, with the runs that it added."""
 
     id: str
+    """This identifies the step in the addresses of the site's pages."""
     commit: str | None
-    """None for runs that are not committed."""
+    """This is the id of the commit, or None for runs that are not committed."""
     subject: str
     time: datetime
     added: Sequence[StoredRun]
@@ -46,9 +54,14 @@ class Step:
 
 @dataclass(frozen=True)
 class History:
+    """The steps in which a project's runs were added."""
+
     steps: Sequence[Step]
-    """Oldest first."""
+    """The steps are oldest first."""
     note: str | None = None
-    """Why it rests on what the bundles record, and not on git."""
-    measured: bool = False
-    """Each step is a commit that was measured, so its runs replace earlier steps' even if they are older."""
+    """This tells the reader why git could not supply the history, if it could not."""
+    by_measured_commit: bool = False
+    """True if each step is the commit that its runs measured, not the one that stored them.
+
+    A step's runs then replace those of earlier steps, even if they were made before them.
+    """

@@ -47,7 +47,7 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
         steps.append(
             Step(id=UNCOMMITTED, commit=None, subject="Not committed yet", time=time, added=rest)
         )
-    return History(steps, measured=results.branch is not None)
+    return History(steps, by_measured_commit=results.branch is not None)
 
 
 def _named(paths: Iterable[str], bundles: dict[str, Bundle]) -> list[Bundle]:

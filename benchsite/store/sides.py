@@ -90,7 +90,7 @@ def resolve_side(results: Results, written: str) -> RunSet:
             return _measured_at(results, written)
         return RunSet(label=written, runs=results.at(commit).bundles_or_raise(), commit=commit)
     if bundle := _find_run(results, written):
-        return RunSet(label=f"run {bundle.run.id}", runs=[bundle], single=True)
+        return RunSet(label=f"run {bundle.run.id}", runs=[bundle], is_single_run=True)
     raise _unknown(results, written, "a git revision, a run id or a bundle's path")
 
 
@@ -163,12 +163,12 @@ def _measured_at(results: Results, written: str) -> RunSet:
     require_fetched(results)
     results.stored().bundles_or_raise()
     runs = Lineage(results, commit).runs(_everywhere(results, commit))
-    return RunSet(label=written, runs=runs, commit=commit, measured=True)
+    return RunSet(label=written, runs=runs, commit=commit, by_measured_commit=True)
 
 
 def measured_earlier(results: Results, side: RunSet, runs: Iterable[StoredRun]) -> list[StoredRun]:
     """Those of `runs` that a side has from an older ancestor, for want of any on its own commit."""
-    if not side.measured or side.commit is None:
+    if not side.by_measured_commit or side.commit is None:
         return []
     lineage = Lineage(results, side.commit)
     return [stored for stored in runs if not lineage.is_at_tip(stored.run)]
@@ -176,7 +176,7 @@ def measured_earlier(results: Results, side: RunSet, runs: Iterable[StoredRun]) 
 
 def stored_later(everything: Sequence[StoredRun], side: RunSet) -> int:
     """How many runs were measured on a side's commit but are not in its tree."""
-    if side.commit is None or side.measured:
+    if side.commit is None or side.by_measured_commit:
         return 0
     held = {stored.run.id for stored in side.runs}
     runs = (stored.run for stored in everything if stored.run.id not in held)

@@ -1,0 +1,132 @@
+"""The input and the result of comparing two runs.
+
+The *base* is the earlier run, and the *head* is the run being judged. *Gates* are the thresholds
+that a project sets, such as the significance level `alpha`. A *family* is the set of comparisons
+whose p-values are corrected together for multiple testing.
+"""
+
+from dataclasses import dataclass, field
+from math import fsum
+from typing import Literal
+
+from benchsite.analysis.capability_shifts import Shift
+from benchsite.analysis.changes import Change
+from benchsite.analysis.pairing import Paired, Unpaired
+from benchsite.analysis.sensitivity import detectable_drop
+from benchsite.records.run import Gates, StoredRun
+
+Verdict = Literal[
+    "regressed", "incomplete", "not_comparable", "improved", "no_clear_change", "new", "unchanged"
+]
+
+VERDICTS: tuple[Verdict, ...] = (
+    "regressed",
+    "incomplete",
+    "not_comparable",
+    "improved",
+    "no_clear_change",
+    "new",
+    "unchanged",
+)
+"""The verdicts are ordered by how much attention they need, most first."""
+
+IncompleteReason = Literal["partial", "coverage", "hidden_drop", "unconfirmed"]
+"""Why a comparison has the verdict "incomplete".
+
+- "partial": the head asked only some of the suite's items.
+- "coverage": too few of the head's attempts were scored.
+- "hidden_drop": the head would have regressed if its newly unscored items had scored 0.
+- "unconfirmed": a probe could not test a capability that used to be supported.
+"""
+
+Judgement = tuple[Verdict, IncompleteReason | None]
+"""A verdict, with the reason for it if it is "incomplete"."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """Two runs that are to be compared, and the gates that apply to them."""
+
+    base: StoredRun | None
+    head: StoredRun
+    gates: Gates
+    """These gates decide the verdict."""
+    base_gates: Gates | None = None
+    """These gates applied to the base. They are used only to report gates that were loosened."""
+    only: frozenset[str] | None = None
+    """If this is set, only the items with these ids are paired."""
+
+
+@dataclass(kw_only=True)
+class Comparison:
+    """The verdict on a head run, and the figures that it rests on."""
+
+    base: StoredRun | None
+    head: StoredRun
+    gates: Gates
+    verdict: Verdict = "new"
+    incomplete_reason: IncompleteReason | None = None
+    paired: Paired = field(default_factory=Paired)
+    """This sums up the items that are identical, and scored, in both runs."""
+    unpaired: Unpaired = field(default_factory=Unpaired)
+    """This lists all the other items."""
+    p_adjusted: float | None = None
+    """This is the p-value after Holm's correction, or None if no items were paired."""
+    family: int = 0
+    """This is the number of comparisons that Holm's correction covered."""
+    retained_share: float = 0.0
+    """This is the share of the base's scored items that the head still has, unedited."""
+    newly_unscored: dict[str, float] = field(default_factory=dict)
+    """This maps each item that only the base scored to the score that it had there."""
+    changes: list[Change] = field(default_factory=list)
+    """These are the settings that differ between the runs."""
+    shifts: list[Shift] = field(default_factory=list)
+    """These are the capabilities that changed, if the runs are probes of an endpoint's features."""
+    alike: list[StoredRun] = field(default_factory=list)
+    """These are all known runs with the head's items, prompts and model, including the head.
+
+    The list is empty if the caller did not look for them.
+    """
+
+    @property
+    def suite(self) -> str:
+        return self.head.run.suite
+
+    @property
+    def model(self) -> str:
+        return self.head.run.model
+
+    @property
+    def significant(self) -> bool:
+        """Return whether the adjusted p-value is below `alpha`."""
+        return self.p_adjusted is not None and self.p_adjusted < self.gates.alpha
+
+    @property
+    def sensitivity(self) -> float | None:
+        """Return the smallest drop that has an 80% chance of being detected, or None if none has.
+
+        It assumes the strictest step of Holm's correction, and noise like that between these runs.
+        """
+        if not self.paired.pairs:
+            return None
+        squared_differences = fsum(change * change for change in self.paired.moves.values())
+        # Rounding lets similar comparisons share one cached result.
+        noise = round(squared_differences, 2)
+        strictest_alpha = self.gates.alpha / self.family
+        drop = detectable_drop(self.paired.pairs, noise, strictest_alpha)
+        if drop is None:
+            return None
+        return max(drop, self.gates.min_drop)
+
+    @property
+    def interval_disagrees(self) -> bool:
+        """Return whether only one of the test and the confidence interval rules out "no change".
+
+        This can happen because the interval is not corrected for multiple comparisons. The test
+        decides the verdict.
+        """
+        if not self.paired.pairs:
+            return False
+        low, high = self.paired.interval
+        interval_excludes_zero = low > 0 or high < 0
+        return self.significant != interval_excludes_zero

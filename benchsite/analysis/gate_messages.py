@@ -1,0 +1,44 @@
+"""Builds the gate's failures and warnings, each of which is a sentence about one run.
+
+The *gate* is the check that decides whether `--gate` exits with status 1.
+"""
+
+from benchsite.analysis.comparison_result import Comparison
+from benchsite.analysis.intervals import score_interval
+from benchsite.records.run import StoredRun
+from benchsite.records.waiver import Failure, FailureKind
+
+
+def sentence_about(stored: StoredRun, problem: str) -> str:
+    """Return a sentence that names the run's suite and model, and then states the problem."""
+    return f"{stored.run.suite} on {stored.run.model}: {problem}."
+
+
+def make_failure(
+    stored: StoredRun, kind: FailureKind, problem: str, item: str | None = None
+) -> Failure:
+    """Return a gate failure for the run, or for one of its items.
+
+    The failure records the run's score and the low end of its confidence interval. If the failure
+    is accepted, they decide whether a later run has done worse.
+    """
+    run = stored.run
+    interval = score_interval(run.summary)
+    return Failure(
+        kind=kind,
+        suite=run.suite,
+        model=run.model,
+        item=item,
+        message=sentence_about(stored, problem),
+        run=run.id,
+        fingerprints=run.fingerprints,
+        score=run.summary.score,
+        floor=interval[0] if interval else None,
+    )
+
+
+def describe_drop(comparison: Comparison) -> str:
+    """Return a phrase such as "from 90.0% to 80.0% (adjusted p = 0.002)"."""
+    paired = comparison.paired
+    scores = f"from {paired.base_score:.1%} to {paired.head_score:.1%}"
+    return f"{scores} (adjusted p = {comparison.p_adjusted:.2g})"

@@ -1,0 +1,138 @@
+"""Compares two runs by their items' scores, and decides the verdict.
+
+The *base* is the earlier run, and the *head* is the run being judged. Items are *paired* if they
+are identical, and scored, in both runs. *Gates* are the thresholds that a project sets.
+"""
+
+from collections.abc import Sequence
+
+from benchsite.analysis.changes import Change, loosened, run_changes
+from benchsite.analysis.comparison_result import Comparison, IncompleteReason, Judgement, Match
+from benchsite.analysis.pairing import (
+    TINY,
+    Paired,
+    ScoresByItem,
+    Unpaired,
+    pair,
+    scores_by_item,
+    unpaired,
+)
+from benchsite.analysis.significance import holm
+from benchsite.records.run import Gates, Run
+
+
+def measure_scores(match: Match) -> Comparison:
+    """Pair the items of two runs, and return a comparison that has no verdict yet."""
+    base = match.base
+    head = match.head
+    comparison = Comparison(base=base, head=head, gates=match.gates)
+    # A run that was imported with only its totals has no items to pair.
+    if base is None or base.run.totals_only or head.run.totals_only:
+        return comparison
+
+    base_items = scores_by_item(base)
+    head_items = scores_by_item(head)
+    comparison.paired = pair(base_items, head_items, match.only)
+    comparison.unpaired = unpaired(
+        base_items, head_items, base_partial=base.run.partial, head_partial=head.run.partial
+    )
+    comparison.newly_unscored = _newly_unscored(base_items, comparison.unpaired)
+    comparison.retained_share = _retained_share(base_items, comparison.unpaired)
+    comparison.changes = [
+        *run_changes(base.run, head.run),
+        *loosened(match.base_gates or match.gates, match.gates),
+        *_removed_must_pass_flags(base_items, head_items),
+    ]
+    return comparison
+
+
+def _newly_unscored(base_items: ScoresByItem, unpaired_ids: Unpaired) -> dict[str, float]:
+    """Return the base's score for each item that the base scored and the head did not."""
+    base_scores = {}
+    for item_id in unpaired_ids.unmeasured:
+        item = base_items.get(item_id)
+        if item is not None and item.score is not None:
+            base_scores[item_id] = item.score
+    return base_scores
+
+
+def _retained_share(base_items: ScoresByItem, unpaired_ids: Unpaired) -> float:
+    """Return the share of the base's scored items that were neither removed nor edited."""
+    scored_count = sum(item.score is not None for item in base_items.values())
+    if not scored_count:
+        return 0.0
+    changed_ids = unpaired_ids.removed + unpaired_ids.edited
+    changed_count = sum(base_items[item_id].score is not None for item_id in changed_ids)
+    return 1 - changed_count / scored_count
+
+
+def _removed_must_pass_flags(base_items: ScoresByItem, head_items: ScoresByItem) -> list[Change]:
+    """Return a change for each item that is in both runs, but is `must_pass` only in the base."""
+    changes = []
+    for item_id, item in base_items.items():
+        if item.must_pass and item_id in head_items and not head_items[item_id].must_pass:
+            changes.append(Change(f"must_pass.{item_id}", True, False))
+    return changes
+
+
+def judge_scores(
+    comparison: Comparison, other_p_values: Sequence[float], *, settings_conflict: bool
+) -> Judgement:
+    """Return the verdict on a comparison whose adjusted p-value has been set.
+
+    `other_p_values` are the unadjusted p-values of the comparisons that are corrected together
+    with this one. `settings_conflict` is true if the runs' settings rule out a fair comparison.
+    """
+    gates = comparison.gates
+    paired = comparison.paired
+
+    incomplete_reason = _why_run_is_incomplete(comparison.head.run, gates)
+    if incomplete_reason:
+        return "incomplete", incomplete_reason
+    if comparison.base is None:
+        return "new", None
+    too_few_items_remain = comparison.retained_share < gates.min_coverage - TINY
+    if too_few_items_remain or not paired.pairs or settings_conflict:
+        return "not_comparable", None
+
+    is_real_change = comparison.significant and abs(paired.delta) >= gates.min_drop - TINY
+    if is_real_change and paired.delta < 0:
+        return "regressed", None
+    if _could_hide_a_regression(comparison, other_p_values):
+        return "incomplete", "hidden_drop"
+    if is_real_change:
+        return "improved", None
+    if paired.moves:
+        return "no_clear_change", None
+    return "unchanged", None
+
+
+def _why_run_is_incomplete(run: Run, gates: Gates) -> IncompleteReason | None:
+    """Return why the run cannot be judged against any base, or None if it can."""
+    if run.partial:
+        return "partial"
+    # The run has to reach both the coverage that was required when it ran, and today's.
+    if not run.complete or not run.summary.covers(gates.min_coverage):
+        return "coverage"
+    return None
+
+
+def _could_hide_a_regression(comparison: Comparison, other_p_values: Sequence[float]) -> bool:
+    """Return whether the head would have regressed if each newly unscored item had scored 0.
+
+    Errors do not strike at random. The items that hit them may be those that got worse.
+    """
+    if not comparison.newly_unscored:
+        return False
+    differences = dict(comparison.paired.moves)
+    for item_id, base_score in comparison.newly_unscored.items():
+        if base_score:
+            differences[item_id] = -base_score
+    pair_count = comparison.paired.pairs + len(comparison.newly_unscored)
+    worst_case = Paired(pairs=pair_count, moves=differences)
+
+    drop = -worst_case.delta
+    if drop <= 0 or drop < comparison.gates.min_drop - TINY:
+        return False
+    adjusted_p = holm([worst_case.p, *other_p_values])[0]
+    return adjusted_p < comparison.gates.alpha

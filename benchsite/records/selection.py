@@ -1,0 +1,404 @@
+"""The rules for which stored runs count: in a diff, in `status`, on a leaderboard and elsewhere.
+
+Every function here is pure. Callers gather the facts that need git or the project's files, and
+pass them in. Lists of runs are always ordered oldest first.
+
+Terms:
+
+- A run's *key* is its suite and its model.
+- A *partial* run asked only some of the suite's items. An *incomplete* run has too few scored
+  attempts, for example after an outage. A *full* run is neither.
+- A diff has two *sides*. The *base* is the earlier one, and the *head* is the one being judged.
+- A run's *fingerprints* are hashes of its items, its prompt setup and its model settings.
+- A *retired* suite or model keeps its history, but is no longer gated or ranked.
+"""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Literal, TypeVar
+
+from benchsite.records.run import Fingerprints, Key, Run, StoredRun
+from benchsite.records.run_set import RunSet
+
+StoredRunT = TypeVar("StoredRunT", bound=StoredRun)
+
+RunPair = tuple[StoredRun | None, StoredRun]
+"""A base run and the head run to compare with it. The base run is None if there is none."""
+
+Completeness = Literal["full", "partial", "incomplete"]
+
+
+# Rules that several commands share
+
+
+def completeness(run: Run) -> Completeness:
+    """Return whether the run is full, partial or incomplete. A run that is both is "partial"."""
+    if run.partial:
+        return "partial"
+    if not run.complete:
+        return "incomplete"
+    return "full"
+
+
+def incomplete_runs(runs: Iterable[StoredRunT]) -> list[StoredRunT]:
+    """Return the runs that have too few scored attempts, whether or not they are partial."""
+    return [stored for stored in runs if not stored.run.complete]
+
+
+def baseline_run(runs: Sequence[StoredRunT]) -> StoredRunT | None:
+    """Return the run of one key that others are compared against: the newest full run, if any."""
+    for stored in reversed(runs):
+        if stored.run.is_full_run:
+            return stored
+    return None
+
+
+def newest_full_runs(runs: Iterable[StoredRunT]) -> dict[Key, StoredRunT]:
+    """Return the newest full run of each key, in the order in which the keys first have one."""
+    return {stored.run.key: stored for stored in runs if stored.run.is_full_run}
+
+
+def baseline_runs(side: RunSet) -> dict[Key, StoredRun]:
+    """Return the newest full run of each key on a side, sorted by key."""
+    return dict(sorted(newest_full_runs(side.runs).items()))
+
+
+def newest_non_partial_run(runs: Sequence[StoredRunT]) -> StoredRunT | None:
+    """Return the newest run that asked every item, even if it is incomplete."""
+    for stored in reversed(runs):
+        if not stored.run.partial:
+            return stored
+    return None
+
+
+def newest_run_of_each_suite(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT]:
+    """Return each suite's newest run on any model, even if it is partial or incomplete."""
+    return {stored.run.suite: stored for stored in runs}
+
+
+def newest_run_of_each_model(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT]:
+    """Return each model's newest run of any suite, even if it is partial or incomplete."""
+    return {stored.run.model: stored for stored in runs}
+
+
+# `benchsite diff`
+
+
+def candidate_run(runs: Sequence[StoredRun], new_runs: Sequence[StoredRun]) -> StoredRun | None:
+    """Return the head's run of one key that a diff judges.
+
+    `new_runs` are those of `runs` that the base does not have. The newest of them is chosen even
+    if it is incomplete or older than the base's run. Otherwise an outage, or a bad run merged from
+    a branch, would look like no change. A partial run is chosen only if every new run is partial.
+    Without any new run, the newest full run is chosen.
+    """
+    if new_runs:
+        return newest_non_partial_run(new_runs) or new_runs[-1]
+    return baseline_run(runs)
+
+
+def diff_pairs(base: RunSet, head: RunSet) -> list[RunPair]:
+    """Return the pairs of runs that a diff compares. No run is paired with itself."""
+    if base.is_single_run:
+        return _pairs_with_named_base(base.runs[0], head)
+
+    base_ids = base.run_ids()
+    baselines = baseline_runs(base)
+    pairs: list[RunPair] = []
+    for key, runs in head.by_key().items():
+        if head.is_single_run:
+            new_runs = runs
+        else:
+            new_runs = [stored for stored in runs if stored.run.id not in base_ids]
+        candidate = candidate_run(runs, new_runs)
+        if candidate is None:
+            continue
+        baseline = baselines.get(key)
+        if baseline is None or baseline.run.id != candidate.run.id:
+            pairs.append((baseline, candidate))
+    return pairs
+
+
+def _pairs_with_named_base(base_run: StoredRun, head: RunSet) -> list[RunPair]:
+    """Return the one pair to compare when the user named a run as the base, or no pair."""
+    candidate: StoredRun | None
+    if head.is_single_run:
+        # Two named runs are compared even if their suites or models differ.
+        candidate = head.runs[0]
+    else:
+        runs = head.by_key().get(base_run.run.key, [])
+        # A run's id starts with its time, so ids sort by age.
+        later_runs = [stored for stored in runs if stored.run.id > base_run.run.id]
+        candidate = candidate_run(runs, later_runs)
+    if candidate is None or candidate.run.id == base_run.run.id:
+        return []
+    return [(base_run, candidate)]
+
+
+def gated_runs(side: RunSet, is_retired: Callable[[Key], bool]) -> list[StoredRun]:
+    """Return the runs that the gate checks even without a new run: the baselines not retired."""
+    return [stored for key, stored in baseline_runs(side).items() if not is_retired(key)]
+
+
+def dropped_runs(base: RunSet, head: RunSet, is_retired: Callable[[Key], bool]) -> list[StoredRun]:
+    """Return the base's gated runs for whose key the head has neither a full run nor a new one."""
+    if head.is_single_run:
+        return []
+    base_ids = base.run_ids()
+    measured_keys = set()
+    for stored in head.runs:
+        if stored.run.is_full_run or stored.run.id not in base_ids:
+            measured_keys.add(stored.run.key)
+    return [
+        stored for stored in gated_runs(base, is_retired) if stored.run.key not in measured_keys
+    ]
+
+
+def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[Key, StoredRun]:
+    """Return the head's run of each key to compare with the anchor, a fixed earlier revision.
+
+    That is the run that the diff judged, or the newest full run if the diff judged none.
+    """
+    candidates = baseline_runs(head)
+    for stored in judged_runs:
+        candidates[stored.run.key] = stored
+    return candidates
+
+
+def runs_with_same_fingerprints(run: Run, runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Return those of `runs` that have the key and the fingerprints of `run`."""
+    wanted = (run.key, run.fingerprints)
+    return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) == wanted]
+
+
+def full_runs_with_other_fingerprints(
+    runs: Iterable[StoredRun], fingerprints: dict[Key, Fingerprints]
+) -> list[StoredRun]:
+    """Return the full runs whose key is in `fingerprints`, but whose own fingerprints differ."""
+    differing = []
+    for stored in runs:
+        run = stored.run
+        if not run.is_full_run or run.key not in fingerprints:
+            continue
+        if run.fingerprints != fingerprints[run.key]:
+            differing.append(stored)
+    return differing
+
+
+def runs_stored_later(side: RunSet, all_runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Return the runs that were measured on a side's clean commit, but are not in its tree."""
+    if side.commit is None or side.by_measured_commit:
+        return []
+    side_ids = side.run_ids()
+    stored_later = []
+    for stored in all_runs:
+        provenance = stored.run.provenance
+        measured_there = provenance.commit == side.commit and not provenance.dirty
+        if measured_there and stored.run.id not in side_ids:
+            stored_later.append(stored)
+    return stored_later
+
+
+# `benchsite diff --drift` and `benchsite compare`
+
+
+def drift_pairs(side: RunSet) -> list[RunPair]:
+    """Pair each key's newest non-partial run with the earliest full run of equal fingerprints.
+
+    The base of a pair is None if there is no such earlier run.
+    """
+    pairs: list[RunPair] = []
+    for runs in side.by_key().values():
+        newest = newest_non_partial_run(runs)
+        if newest is None:
+            continue
+        earliest = None
+        for stored in runs[: runs.index(newest)]:
+            if stored.run.is_full_run and stored.run.fingerprints == newest.run.fingerprints:
+                earliest = stored
+                break
+        pairs.append((earliest, newest))
+    return pairs
+
+
+def compared_model_run(runs: Sequence[StoredRun]) -> StoredRun:
+    """Return the run of one key that `compare` judges: the newest, preferably not partial.
+
+    An incomplete run is not passed over, so that an outage cannot pass the gate.
+    """
+    return newest_non_partial_run(runs) or runs[-1]
+
+
+def base_model_run(runs: Sequence[StoredRun]) -> StoredRun:
+    """Return the run of one key that `compare` compares against: a full one if there is any."""
+    return baseline_run(runs) or compared_model_run(runs)
+
+
+# `benchsite status`, leaderboards and history
+
+
+def status_run(runs: Sequence[StoredRun]) -> StoredRun | None:
+    """Return the run of one key that `status` checks against the project's files.
+
+    That is the newest full run, or else the newest incomplete one. Partial runs never count.
+    """
+    return baseline_run(runs) or newest_non_partial_run(runs)
+
+
+def leaderboard_runs(side: RunSet, is_listed: Callable[[Run], bool]) -> dict[str, list[StoredRun]]:
+    """Return the runs that each suite's leaderboard shows, oldest first.
+
+    A model is shown with its newest full run. If it has a newer partial or incomplete run, the
+    newest of those is shown too. `is_listed` is asked about each key's newest run, and decides
+    whether the key is shown at all.
+    """
+    runs_by_suite: dict[str, list[StoredRun]] = {}
+    for runs in side.by_key().values():
+        newest = runs[-1]
+        if not is_listed(newest.run):
+            continue
+        suite_runs = runs_by_suite.setdefault(newest.run.suite, [])
+        baseline = baseline_run(runs)
+        if baseline is not None and baseline != newest:
+            suite_runs.append(baseline)
+        suite_runs.append(newest)
+
+    positions = {stored: position for position, stored in enumerate(side.runs)}
+    for suite_runs in runs_by_suite.values():
+        suite_runs.sort(key=positions.__getitem__)
+    return runs_by_suite
+
+
+def charted_runs(runs: Iterable[Run]) -> list[Run]:
+    """Return the runs that are points on a chart of scores over time: the full ones."""
+    return [run for run in runs if run.is_full_run]
+
+
+def runs_carried_forward(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Return the runs that the next step of a history still needs, in no particular order.
+
+    For each key, they are the newest full run and the newest run that is not full. No older run
+    can affect a later diff or leaderboard.
+    """
+    newest = {(stored.run.key, stored.run.is_full_run): stored for stored in runs}
+    return list(newest.values())
+
+
+# `benchsite prune`
+
+
+def prunable_runs(
+    runs: Iterable[StoredRunT],
+    keep: int,
+    work_tree_runs: Iterable[StoredRunT],
+    is_retired: Callable[[Key], bool],
+) -> list[StoredRunT]:
+    """Return the runs whose prompts and answers may be removed.
+
+    Pruning keeps the newest `keep` runs of each key. It also keeps the work tree's newest full run
+    of each key that is not retired, because a leaderboard shows that run.
+    """
+    ranked_runs = set()
+    for key, stored in newest_full_runs(work_tree_runs).items():
+        if not is_retired(key):
+            ranked_runs.add(stored)
+
+    runs_by_key: dict[Key, list[StoredRunT]] = {}
+    for stored in runs:
+        runs_by_key.setdefault(stored.run.key, []).append(stored)
+
+    prunable: list[StoredRunT] = []
+    for key_runs in runs_by_key.values():
+        old_count = max(0, len(key_runs) - keep)
+        prunable.extend(stored for stored in key_runs[:old_count] if stored not in ranked_runs)
+    return prunable
+
+
+# The work tree's runs, when results are stored on a branch of their own. That branch holds the
+# runs of every code branch, so the work tree has to pick out those that belong to it.
+
+
+def may_belong_to_checkout(run: Run, head_commit: str, *, is_dirty: bool, is_shallow: bool) -> bool:
+    """Return whether the work tree counts a run that git history does not tie to its commit."""
+    provenance = run.provenance
+    if provenance.commit is None:
+        return True
+    # A commit that a shallow clone lacks may be an ancestor. A pull request's probably is not.
+    if is_shallow and provenance.pull_request is None:
+        return True
+    return is_dirty and provenance.commit == head_commit
+
+
+def merge_local_runs(
+    ancestor_runs: Sequence[StoredRunT], local_runs: Sequence[StoredRunT]
+) -> list[StoredRunT]:
+    """Return the runs of the commit's history and the work tree's other runs, in one order.
+
+    `ancestor_runs` keep their order, which follows commits rather than time. A local run comes
+    after them only if it is newer than all of them.
+    """
+    newest_id = max((stored.run.id for stored in ancestor_runs), default="")
+    older = [stored for stored in local_runs if stored.run.id < newest_id]
+    newer = [stored for stored in local_runs if stored.run.id > newest_id]
+    return [*older, *ancestor_runs, *newer]
+
+
+def was_measured_on_checkout(run: Run, head_commit: str) -> bool:
+    """Return whether the run was made on this commit, either clean or with `--param` values."""
+    if run.provenance.commit != head_commit:
+        return False
+    return not run.provenance.dirty or bool(run.settings.overrides)
+
+
+def borrowable_runs(
+    all_runs: Sequence[StoredRunT],
+    branch_runs: Sequence[StoredRunT],
+    is_settled: Callable[[StoredRunT], bool],
+) -> list[StoredRunT]:
+    """Return the full runs that the work tree may use in place of its newest, if they match it.
+
+    `branch_runs` are the runs of the checked-out branch. There is one result for each key and set
+    of fingerprints, and a run of this branch is preferred. If a key's newest full run is *settled*,
+    the branch's older runs of that key cannot replace it, though other branches' runs can.
+    """
+    newest_runs = newest_full_runs(branch_runs)
+    settled_keys = {key for key, stored in newest_runs.items() if is_settled(stored)}
+    on_branch = set(branch_runs)
+
+    candidates: dict[tuple[Key, Fingerprints], StoredRunT] = {}
+    # The sort puts this branch's runs last, so that they overwrite those of other branches.
+    for stored in sorted(all_runs, key=lambda stored: stored in on_branch):
+        run = stored.run
+        is_superseded = stored in on_branch and run.key in settled_keys
+        if run.is_full_run and not is_superseded:
+            candidates[run.key, run.fingerprints] = stored
+
+    # A run with the newest run's fingerprints cannot match the files any better than it does.
+    for key, stored in newest_runs.items():
+        candidates.pop((key, stored.run.fingerprints), None)
+    return list(candidates.values())
+
+
+def runs_matching(
+    runs: Iterable[StoredRunT], expected: Container[tuple[Key, Fingerprints]]
+) -> list[StoredRunT]:
+    """Return the runs whose key and fingerprints are among the expected ones."""
+    return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) in expected]
+
+
+def with_borrowed_runs(
+    branch_runs: Sequence[StoredRunT],
+    borrowed_runs: Sequence[StoredRunT],
+    is_settled: Callable[[StoredRunT], bool],
+) -> list[StoredRunT]:
+    """Return the branch's runs, followed by the borrowed runs as the newest of their keys.
+
+    A borrowed run also hides the branch's runs of its key, except those that are settled.
+    """
+    borrowed_keys = {stored.run.key for stored in borrowed_runs}
+    remaining = []
+    for stored in branch_runs:
+        if stored in borrowed_runs:
+            continue
+        if stored.run.key not in borrowed_keys or is_settled(stored):
+            remaining.append(stored)
+    return [*remaining, *borrowed_runs]
