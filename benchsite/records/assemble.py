@@ -1,20 +1,31 @@
-"""Makes a run's figures follow from its items."""
+"""Builds a run's record from its item results, so that its totals always agree with them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from benchsite.records.item import Item
-from benchsite.records.metrics import KNOWN, Metric
+from benchsite.records.metrics import BUILTIN_METRICS, Metric
 from benchsite.records.result import Attempt, ItemResult, items_fingerprint
 from benchsite.records.run import Fingerprints, Provenance, Run, Settings, settings_fingerprint
 from benchsite.records.summary import summarise
 
 
-def result_of(item: Item, attempts: list[Attempt], position: int | None = None) -> ItemResult:
-    labels = {
-        name: getattr(item, name) for name in ("id", "group", "fingerprint", "must_pass", "tags")
-    }
-    return ItemResult(**labels, attempts=attempts, position=position)
+def make_item_result(
+    item: Item, attempts: list[Attempt], position: int | None = None
+) -> ItemResult:
+    """Return the result for an item: its attempts, with the labels that reports need."""
+    return ItemResult(
+        id=item.id,
+        group=item.group,
+        fingerprint=item.fingerprint,
+        must_pass=item.must_pass,
+        tags=item.tags,
+        attempts=attempts,
+        position=position,
+    )
+
+
+result_of = make_item_result  # RENAMED
 
 
 def new_run(
@@ -24,33 +35,42 @@ def new_run(
     items: Sequence[ItemResult],
     metrics: Mapping[str, Metric],
 ) -> Run:
-    """It gets its id when it is stored."""
-    prints = Fingerprints(
-        "", settings_fingerprint(settings.setup), settings_fingerprint(settings.model)
+    """Return a run of `items` for `key`, which is a suite's id and a model's name.
+
+    The run's id is empty. It gets one when it is stored.
+    """
+    suite, model = key
+    fingerprints = Fingerprints(
+        items="",
+        setup=settings_fingerprint(settings.setup),
+        model=settings_fingerprint(settings.model),
     )
-    run = Run(
+    empty_run = Run(
         id="",
-        suite=key[0],
-        model=key[1],
+        suite=suite,
+        model=model,
         complete=False,
         summary=summarise([]),
         metrics=dict(metrics),
         settings=settings,
-        fingerprints=prints,
+        fingerprints=fingerprints,
         provenance=provenance,
     )
-    return with_items(run, items)
+    return with_items(empty_run, items)
 
 
 def with_items(run: Run, items: Sequence[ItemResult]) -> Run:
+    """Return a copy of `run` in which every field that depends on the items is recomputed."""
     summary = summarise(items)
+    metrics = {}
+    for name in summary.metrics:
+        # The run's definition of a metric wins over a built-in one of the same name.
+        metrics[name] = run.metrics.get(name) or BUILTIN_METRICS.get(name, Metric())
     return replace(
         run,
-        complete=summary.covers(run.settings.gates.min_coverage),
+        complete=summary.meets_coverage(run.settings.gates.min_coverage),
         partial=run.partial or bool(run.settings.selection),
         summary=summary,
-        metrics={
-            name: run.metrics.get(name) or KNOWN.get(name, Metric()) for name in summary.metrics
-        },
+        metrics=metrics,
         fingerprints=replace(run.fingerprints, items=items_fingerprint(items)),
     )

@@ -1,4 +1,8 @@
-"""What a probe found that a model can do."""
+"""The results of a probe.
+
+A *probe* is a run that tests which features a model's endpoint supports, such as tool calls or
+image input. Each feature is a *capability*, and the result for one capability is a *finding*.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,9 +10,18 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 Support = Literal["supported", "unsupported", "ignored", "misconfigured", "unknown"]
+"""This says whether a capability works.
 
-PROBE = "probe"
-"""The id of the suite."""
+- "supported": the request was accepted, and it had the intended effect.
+- "unsupported": the server refused the request.
+- "ignored": the server accepted the request, but it had no effect.
+- "misconfigured": the server needs a flag that is not set, forbade the route, or refused everything.
+- "unknown": it was not tested, or the test met a rate limit or an outage.
+"""
+
+PROBE_SUITE_ID = "probe"
+"""Probe runs are stored under this suite id."""
+PROBE = PROBE_SUITE_ID  # RENAMED
 
 CAPABILITIES: dict[str, tuple[str | None, str | None]] = {
     "chat": ("text", "text"),
@@ -31,22 +44,39 @@ CAPABILITIES: dict[str, tuple[str | None, str | None]] = {
     "speech": (None, "audio"),
     "audio_input": ("audio", "text"),
 }
-"""Each with the input and the output that a model would declare for it."""
+"""This maps each capability to a pair: the kind of input and the kind of output that it needs.
 
-COSTLY = ("image_generation", "image_edit")
+They are the words that a model lists under `inputs` and `outputs` in its settings. None means that
+the capability needs no such entry.
+"""
+
+COSTLY_CAPABILITIES = ("image_generation", "image_edit")
+"""These cost enough to test that a probe leaves them out unless the user asks for them."""
+COSTLY = COSTLY_CAPABILITIES  # RENAMED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
+    """This is what a probe found out about one capability."""
+
     status: Support
     confidence: Literal["high", "medium", "low"] = "high"
     evidence: str
+    """This describes what the server did that led to the status."""
     http_status: int | None = None
     date: AwareDatetime | None = None
-    """None if it has never been asked."""
+    """This is when the capability was tested, or None if it never has been."""
     last_known: Support | None = None
-    """If it is unknown now: what it was before, so that an outage cannot hide a loss."""
+    """If the status is "unknown", this is the status from an earlier probe.
+
+    Without it, an outage between two probes would hide the loss of a capability.
+    """
 
     @property
-    def known(self) -> Support | None:
-        return self.last_known if self.status == "unknown" else self.status
+    def latest_known_status(self) -> Support | None:
+        """Return the status or, if that is "unknown", the one from an earlier probe."""
+        if self.status == "unknown":
+            return self.last_known
+        return self.status
+
+    known = latest_known_status  # RENAMED

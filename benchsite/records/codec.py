@@ -1,7 +1,8 @@
-"""Records to JSON and back.
+"""Converts records to JSON and back.
 
-Records are plain dataclasses, since several are made for each attempt. They are validated only here,
-where they come back from a file. A key that this version does not know is ignored.
+Records are plain dataclasses rather than pydantic models, because several are created for each
+attempt and that has to be fast. They are validated only here, when they are read from a file.
+Keys that this version does not know are ignored.
 """
 
 from collections.abc import Callable
@@ -12,43 +13,60 @@ from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
+# An adapter is slow to build, so there is only one for each type.
+_adapter_for: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
-_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+def prepare_codecs(*record_types: type) -> None:
+    """Build the converters for these types ahead of their first use.
+
+    Call this before starting threads. Otherwise each thread would build the same converter, and
+    the delay would be counted in the latency of replies that arrive meanwhile.
+    """
+    for record_type in record_types:
+        _adapter_for(record_type)
 
 
-def prepare(*kinds: type) -> None:
-    """Before threads start, or each would build the same codec while replies waited to be timed."""
-    for kind in kinds:
-        _adapter(kind)
+prepare = prepare_codecs  # RENAMED
 
 
 def to_line(record: object) -> bytes:
-    """One line of JSON Lines, without the fields that hold their defaults."""
-    return _adapter(type(record)).dump_json(record, exclude_defaults=True) + b"\n"
+    """Return the record as one line of JSON Lines, without the fields that have default values."""
+    return _adapter_for(type(record)).dump_json(record, exclude_defaults=True) + b"\n"
 
 
 def to_document(record: object) -> bytes:
-    """Indented JSON with every field, for a file that people read in a pull request."""
-    return _adapter(type(record)).dump_json(record, indent=2) + b"\n"
+    """Return the record as indented JSON with every field, for a file that people will read."""
+    return _adapter_for(type(record)).dump_json(record, indent=2) + b"\n"
 
 
 def to_data(record: object) -> Any:
-    return _adapter(type(record)).dump_python(record, mode="json")
+    """Return the record as dictionaries, lists and other values that JSON can hold."""
+    return _adapter_for(type(record)).dump_python(record, mode="json")
 
 
-def from_data(kind: type[T], data: Any) -> T:
-    """For what `to_data` gave. Raises ValueError with a one-line reason, as `from_json` does."""
-    return _validated(kind, _adapter(kind).validate_python, data)
-
-
-def from_json(kind: type[T], data: bytes) -> T:
-    return _validated(kind, _adapter(kind).validate_json, data)
-
-
-def _validated(kind: type[T], validate: Callable[[Any], T], data: Any) -> T:
+def from_data(record_type: type[T], data: Any) -> T:
+    """Build a record from the output of `to_data`. Raise ValueError if the data is not valid."""
     try:
-        return validate(data)
+        record: T = _adapter_for(record_type).validate_python(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        raise ValueError(f"{field}: {first['msg']}" if field else first["msg"]) from None
+        raise ValueError(_describe_first_error(error)) from None
+    return record
+
+
+def from_json(record_type: type[T], data: bytes) -> T:
+    """Parse a record from JSON. Raise ValueError if the JSON is not a valid record."""
+    try:
+        record: T = _adapter_for(record_type).validate_json(data)
+    except ValidationError as error:
+        raise ValueError(_describe_first_error(error)) from None
+    return record
+
+
+def _describe_first_error(error: ValidationError) -> str:
+    """Return one line that names the first invalid field and says what is wrong with it."""
+    first_error = error.errors()[0]
+    field_path = ".".join(str(part) for part in first_error["loc"])
+    if field_path:
+        return f"{field_path}: {first_error['msg']}"
+    return first_error["msg"]

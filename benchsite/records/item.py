@@ -1,51 +1,64 @@
-"""One question or task."""
+"""An item: one question or task of a suite, with the checks that judge the answer."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 Message = dict[str, Any]
-"""A chat message in OpenAI's form."""
+"""This is a chat message in the format of OpenAI's API."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
-    """A line of inputs.jsonl."""
+    """This is one question or task. It is stored as a line of inputs.jsonl."""
 
     id: str
     fingerprint: str
+    """This hash of the item's prompt, files, settings and checks changes when it is edited."""
     title: str | None = None
     group: str | None = None
     repeats: int | None = None
-    """In place of the suite's."""
+    """If this is set, the item gets this many attempts, instead of the suite's number."""
     must_pass: bool = False
+    """If this is True, the gate fails whenever the item does not pass."""
     tags: dict[str, str] = field(default_factory=dict)
     mode: str = "chat"
+    """This names the way in which the item is put to the model."""
     messages: list[Message] = field(default_factory=list)
-    """As sent, the system prompt included."""
+    """These are the messages as they are sent, including the system prompt."""
     params: dict[str, Any] = field(default_factory=dict)
-    """The item's own sampling settings."""
+    """These sampling settings apply to this item only."""
     tools: list[dict[str, Any]] = field(default_factory=list)
-    """As sent, in OpenAI's form."""
+    """These are the tool definitions as they are sent, in OpenAI's format."""
     options: dict[str, Any] = field(default_factory=dict)
-    """What else its mode needs, the suite's included."""
+    """These are the other settings that the mode needs, including those that the suite sets."""
     checks: list[dict[str, Any]] = field(default_factory=list)
 
 
 def message_text(message: Message) -> str:
-    """What a person would read in a message. A part that is not text stands as its type."""
+    """Return a message as plain text: its content, and then a line for each tool call.
+
+    The message may come from another tool's results, so nothing is assumed about its shape.
+    """
+    lines = []
     content = message.get("content")
     if isinstance(content, list):
-        parts = (part if isinstance(part, dict) else {"text": part} for part in content)
-        content = "\n".join(str(part.get("text", f"[{part.get('type')}]")) for part in parts)
-    calls = message.get("tool_calls")
-    functions = (
-        [call.get("function") for call in calls if isinstance(call, dict)]
-        if isinstance(calls, list)
-        else []
-    )
-    made = [
-        f"{function.get('name')}({function.get('arguments')})"
-        for function in functions
-        if isinstance(function, dict)
-    ]
-    return "\n".join([str(content)] * (content is not None) + made)
+        lines.append("\n".join(_part_text(part) for part in content))
+    elif content is not None:
+        lines.append(str(content))
+
+    tool_calls = message.get("tool_calls")
+    if isinstance(tool_calls, list):
+        for call in tool_calls:
+            function = call.get("function") if isinstance(call, dict) else None
+            if isinstance(function, dict):
+                lines.append(f"{function.get('name')}({function.get('arguments')})")
+    return "\n".join(lines)
+
+
+def _part_text(part: Any) -> str:
+    """Return the text of one part of a message, or a placeholder such as "[image_url]"."""
+    if not isinstance(part, dict):
+        return str(part)
+    if "text" in part:
+        return str(part["text"])
+    return f"[{part.get('type')}]"

@@ -1,4 +1,8 @@
-"""Named figures besides the score. A run gives each as its mean over the attempts that have it."""
+"""Definitions of metrics.
+
+A *metric* is a named number that an attempt reports besides its score, such as how many tool calls
+it made. A run reports each metric as the mean over the scored attempts that have it.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,14 +10,17 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Metric:
+    """This says how a metric is displayed and judged."""
+
     unit: str | None = None
-    """`count`, `share` (from 0 to 1), `percent`, `ms`, or any other word."""
+    """The unit is `count`, `share` (from 0 to 1), `percent`, `ms`, or any other word."""
     better: Literal["higher", "lower"] | None = None
+    """This is the direction of an improvement, or None if neither is one."""
     threshold: float | None = None
-    """Where all the items that set one agree on it."""
+    """This is the value needed to pass, if all the items that set a threshold set the same one."""
 
 
-KNOWN: dict[str, Metric] = {
+BUILTIN_METRICS: dict[str, Metric] = {
     "checks_passed": Metric("count", "higher"),
     "checks_measured": Metric("count"),
     "turns": Metric("count"),
@@ -39,4 +46,4 @@ KNOWN: dict[str, Metric] = {
     "total_tokens": Metric("count"),
     "answer_matched": Metric("share", "higher"),
 }
-"""Those that benchsite's own modes and checks give."""
+"""These are the metrics that benchsite's built-in modes and checks report."""

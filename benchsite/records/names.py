@@ -1,4 +1,8 @@
-"""Names that are safe as file names, and run ids."""
+"""Makes the names of result folders: safe versions of suite and model names, and run ids.
+
+A run id is the UTC time to the millisecond and a random part, as in 20260131-235959-123-0a1b2c3d.
+Sorting run ids therefore sorts the runs by age.
+"""
 
 import hashlib
 import re
@@ -7,28 +11,51 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+# The first group is the timestamp: date, time and milliseconds.
 RUN_ID = re.compile(r"(\d{8}-\d{6}-\d{3})-[0-9a-f]{8}")
 
-_STAMP = "%Y%m%d-%H%M%S-%f"
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|index|readme)(\.|$)")
-_LONGEST = 48
+_TIMESTAMP_FORMAT = "%Y%m%d-%H%M%S-%f"
+
+# These are Windows's device names, and the names of the site's index pages, with any extension.
+_RESERVED_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|index|readme)(\.|$)")
+_UNSAFE_CHARACTERS = re.compile(r"[^a-z0-9._-]+")
+_MAX_SLUG_CHARS = 48
+_HASH_CHARS = 8
 
 
 @lru_cache(maxsize=32_768)
 def safe_name(name: str) -> str:
-    """A file name on Linux, macOS and Windows. One that had to change gains a hash, to stay distinct."""
-    slug = re.sub(r"[^a-z0-9._-]+", "-", name.lower())[:_LONGEST].strip("._-")
-    if slug == name and not _RESERVED.match(slug):
+    """Return a version of `name` that is a valid file name on Linux, macOS and Windows.
+
+    A name that has to be changed also gets a hash, so that "a/b" and "a:b" stay different.
+    """
+    slug = _UNSAFE_CHARACTERS.sub("-", name.lower())
+    slug = slug[:_MAX_SLUG_CHARS].strip("._-")
+    if slug == name and not _RESERVED_NAME.match(slug):
         return slug
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return f"{slug.replace('.', '-')}-{digest}".lstrip("-")
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_HASH_CHARS]
+    if not slug:
+        return digest
+    # With its dot, a name such as "nul.txt" would still be reserved.
+    return f"{slug.replace('.', '-')}-{digest}"
 
 
 def new_run_id(now: datetime, existing: Iterable[str]) -> str:
-    """UTC time and a random part. It sorts after `existing` even if this machine's clock is behind."""
-    stamps = [match[1] for run_id in existing if (match := RUN_ID.fullmatch(run_id))]
+    """Return a run id that sorts after all the run ids in `existing`.
+
+    Its time is `now`, unless an existing id is later because another machine's clock is ahead.
+    Names in `existing` that are not run ids are ignored.
+    """
+    timestamps = []
+    for name in existing:
+        match = RUN_ID.fullmatch(name)
+        if match:
+            timestamps.append(match[1])
+
     moment = now.astimezone(UTC)
-    if stamps:
-        latest = datetime.strptime(max(stamps), _STAMP).replace(tzinfo=UTC)
+    if timestamps:
+        latest = datetime.strptime(max(timestamps), _TIMESTAMP_FORMAT).replace(tzinfo=UTC)
         moment = max(moment, latest + timedelta(milliseconds=1))
-    return f"{moment.strftime(_STAMP)[:-3]}-{secrets.token_hex(4)}"
+    # %f gives microseconds. Dropping three digits leaves milliseconds.
+    timestamp = moment.strftime(_TIMESTAMP_FORMAT)[:-3]
+    return f"{timestamp}-{secrets.token_hex(4)}"

@@ -1,98 +1,122 @@
-"""What an attempt produced, and what the checks made of it."""
+"""What a model did in one attempt at an item, and how the item's checks judged it.
+
+- An `Outcome` is the model's response, with its timing and token counts. It is not a pass or fail.
+- A `Fault` says why a request produced no usable answer.
+- A `Verdict` is the result of one check on an outcome.
+- An `Output` is an outcome together with its verdicts, as they are stored.
+
+A *pool* is a model that is served by several endpoints, which are called its *members*.
+"""
 
 import json
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 
 class FaultKind(StrEnum):
-    """Why a request gave no answer. The value is the attempt's `reason`."""
+    """This says why a request gave no answer. The value is stored as the attempt's `reason`."""
 
+    # The model could not handle this item.
     CONTEXT_OVERFLOW = "context_overflow"
     FILTERED = "filtered"
+    """The provider's content filter blocked the prompt or the answer."""
     RUNAWAY = "runaway"
-    """Still generating at the deadline or the size cap."""
+    """The model was still generating when it reached the time limit or the size limit."""
     TURN_LIMIT = "turn_limit"
+    """The model was still calling tools when it ran out of turns."""
     CRASHED = "crashed"
-    """The command that is the model exited with an error."""
+    """The model is a command, and that command exited with an error."""
     BAD_MEDIA = "bad_media"
-    """What came back is not the image, sound or vectors that it claims to be."""
+    """The reply is not the valid image, audio or embedding that it claims to be."""
     UNSUPPORTED = "unsupported"
-    """The model does not take or make this kind of thing, or the server has no route for it."""
+    """The model cannot take or produce this kind of content, or the server has no route for it."""
 
+    # Something other than the model failed on this request.
     NETWORK = "network"
     TIMEOUT = "timeout"
     SERVER = "server_error"
     RATE_LIMIT = "rate_limited"
     BAD_REPLY = "bad_reply"
+    """The server's reply could not be understood."""
     REJECTED = "rejected"
-    """Refused for a reason that benchsite does not recognise."""
+    """The server refused the request for a reason that benchsite does not recognise."""
     TOOL_SERVER = "tool_server"
+    """The MCP server that provides the item's tools failed."""
     ATTACHMENT = "attachment"
+    """A file that is attached to the item could not be used."""
 
+    # Every other request would fail in the same way.
     UNREACHABLE = "unreachable"
     AUTH = "auth"
     BILLING = "billing"
     UNKNOWN_MODEL = "unknown_model"
     NO_ROUTE = "no_route"
+    """The server has no API at the configured address."""
     BAD_SETTING = "bad_setting"
+    """The server refused one of the request's fields."""
     NO_COMMAND = "no_command"
-    """A command could not be started, or did nothing but plan."""
+    """A command could not be started, or it only printed a plan and did no work."""
     BUDGET = "max_cost"
+    """The run has spent as much as `--max-cost` allows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
+    """This explains why a request produced no usable answer."""
+
     kind: FaultKind
     message: str
-    """In the server's own words, where it had any."""
+    """This is the server's error message, if it sent one."""
     setting: str | None = None
-    """The request field that was refused."""
+    """This names the request field that the server refused, if it refused one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """This is one tool call that the model made."""
+
     id: str
     name: str
     arguments: str
-    """As it came: it may not be JSON."""
+    """This is the text that the model wrote, which may not be valid JSON."""
     extra: dict[str, Any] = field(default_factory=dict)
-    """Fields that benchsite does not know, which some servers need to have sent back."""
+    """These fields are unknown to benchsite. Some servers need to have them sent back."""
 
     @property
     def parsed(self) -> dict[str, Any] | None:
-        """None unless the arguments are a JSON object."""
+        """Return the arguments as a dictionary, or None if they are not a JSON object."""
         try:
-            value = json.loads(self.arguments, parse_constant=_not_json)
+            value = json.loads(self.arguments, parse_constant=_reject_constant)
         except (ValueError, RecursionError):
             return None
         return value if isinstance(value, dict) else None
 
 
-def _not_json(word: str) -> None:
-    raise ValueError(word)
+def _reject_constant(constant: str) -> NoReturn:
+    """Raise ValueError for NaN or Infinity, which Python's parser accepts but JSON does not."""
+    raise ValueError(constant)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
-    """One message that follows the item's own."""
+    """This is one message after the item's prompt, such as a model's reply or a tool's result."""
 
     role: str = "assistant"
     text: str = ""
-    """Without reasoning."""
+    """This is the content without any reasoning."""
     reasoning: str = ""
     raw: str | None = None
-    """The content as it came, if reasoning had to be cut out of it."""
+    """This is the content as it was received, if reasoning had to be cut out of it."""
     calls: list[Call] = field(default_factory=list)
     finish_reason: str | None = None
     call_id: str | None = None
-    """Of the call whose result it is."""
+    """For a tool's result, this is the id of the call that it answers."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:
-    """None is unknown."""
+    """These are the tokens and money that an attempt used. None means that a figure is unknown."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -102,77 +126,98 @@ class Usage:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exchange:
-    """One HTTP request and its response, without address or headers."""
+    """This is one HTTP request and its response, without the server's address or any headers."""
 
     route: str
     request: dict[str, Any]
-    """The body, less `messages`: those are the item's and the turns before this one."""
+    """This is the body without `messages`, which are already stored in the item and the turns."""
     status: int | None = None
     response: dict[str, Any] = field(default_factory=dict)
-    """The reply less its choices, which became a turn; or the error."""
+    """This is the error, or else the reply without `choices`, which are stored as a turn."""
     member: str | None = None
-    """Of a pool."""
+    """For a pool, this names the endpoint that got the request."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
+    """This is the model's response in one attempt, before any check has judged it."""
+
     turns: list[Turn] = field(default_factory=list)
     fault: Fault | None = None
     http_status: int | None = None
     latency_ms: float | None = None
     ttft_ms: float | None = None
+    """This is the time to the first token."""
     first_call_ms: float | None = None
+    """This is the time to the first tool call."""
     usage: Usage = Usage()
     served_model: str | None = None
+    """This is the model that the server says it used."""
     member: str | None = None
-    """The one of a pool that answered."""
+    """For a pool, this names the endpoint that answered."""
     backend: str | None = None
-    """The server's `system_fingerprint`."""
+    """This is the `system_fingerprint` that the server reported."""
     data: dict[str, Any] = field(default_factory=dict)
-    """What is not conversation: structured results, and facts about media."""
+    """This holds results that are not messages, such as structured data or facts about an image."""
     metrics: dict[str, float] = field(default_factory=dict)
     tools: list[dict[str, Any]] = field(default_factory=list)
-    """Of the tools that an MCP server offered, those that were called."""
+    """These are the definitions of the MCP server's tools that the model called."""
     exchanges: list[Exchange] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def replies(self) -> list[Turn]:
-        """The model's own turns."""
+        """Return the turns that the model wrote."""
         return [turn for turn in self.turns if turn.role == "assistant"]
 
     @property
     def answer(self) -> str:
-        return replies[-1].text if (replies := self.replies) else ""
+        """Return the text of the model's last reply, or "" if it did not reply."""
+        replies = self.replies
+        return replies[-1].text if replies else ""
 
     @property
     def calls(self) -> list[Call]:
-        return [call for turn in self.turns for call in turn.calls]
+        """Return the tool calls of all the turns, in order."""
+        calls = []
+        for turn in self.turns:
+            calls.extend(turn.calls)
+        return calls
 
     @property
     def truncated(self) -> bool:
-        return bool(replies := self.replies) and replies[-1].finish_reason == "length"
+        """Return True if the model's last reply was cut off at the token limit."""
+        replies = self.replies
+        if not replies:
+            return False
+        return replies[-1].finish_reason == "length"
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """One check's result."""
+    """This is the result of one check on one attempt."""
 
     status: Literal["pass", "fail", "error", "unmeasured"]
+    """The status is "error" if the check itself failed, and "unmeasured" if it could not apply."""
     detail: str = ""
+    """This explains the status to a person."""
     reason: str | None = None
+    """This is a short code for why the check did not pass, such as "no_answer"."""
     extracted: str | None = None
-    """The part of the answer that the check read."""
+    """This is the part of the answer that the check judged."""
     grade: float | None = None
+    """This is a score from 0 to 1, for a check that gives partial credit."""
     metrics: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """A line of outputs.jsonl: one attempt in full."""
+    """This is the full record of one attempt. It is stored as a line of outputs.jsonl."""
 
     id: str
+    """This is the item's id."""
     repeat: int
+    """This tells the attempts at one item apart."""
     outcome: Outcome
     verdicts: list[Verdict] = field(default_factory=list)
-    """In the order of the item's checks. Empty if there was no answer to check."""
+    """These are in the order of the item's checks. There are none if there was no answer."""

@@ -1,4 +1,9 @@
-"""Keeps keys, addresses, local paths and blobs out of everything that is stored or shown."""
+"""Removes private details from text and records before they are stored or shown.
+
+Results are committed to git and often published, so they must not contain API keys, server
+addresses or paths on the user's machine. Inline files (base64 `data:` URLs) are removed too,
+because of their size: each is replaced by its type, length and hash.
+"""
 
 import base64
 import binascii
@@ -16,124 +21,190 @@ T = TypeVar("T")
 
 REDACTED = "[redacted]"
 
-# What local servers' manuals tell people to use as a key. They are words, and may be in an answer.
+# The manuals of local servers tell people to use these as an API key. They are not secret, and
+# they can appear in an ordinary answer, as can any very short key.
 _PLACEHOLDER_KEYS = {"ollama", "lm-studio", "not-needed", "anything", "password", "secret"}
-_SHORTEST_KEY = 6
-_SECRET_FIELD = re.compile(
+_MIN_SECRET_CHARS = 6
+
+# This matches the name of a JSON field that holds a secret, such as "api_key" or "x-auth-token".
+_SECRET_FIELD_NAME = re.compile(
     r"(?i)(.*[_-])?(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]?token)"
 )
-_SECRET_VARIABLE = re.compile(r"(?i)(key|token|secret|passw(or)?d|credential)s?(_|$)")
+# This matches within the name of an environment variable, such as OPENAI_API_KEY or DB_PASSWD.
+_SECRET_VARIABLE_NAME = re.compile(r"(?i)(key|token|secret|passw(or)?d|credential)s?(_|$)")
+# This matches text that looks like a key, even one that a server has partly masked with "*".
+_KEY_LIKE_TEXT = re.compile(r"\b(?:sk-|Bearer )[\w*.-]{8,}")
+# The groups are the media type and the base64 content.
 _DATA_URL = re.compile(r"data:([\w.+/-]+);base64,([A-Za-z0-9+/=]+)")
-_ADDRESS = re.compile(r"\bhttps?://[^\s\"'<>)]+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b")
-_LOCAL_PATH = re.compile(
-    r"(?<![\w/:.])(?:~?/|[A-Za-z]:\\+)(?!v1/|chat/)(?:[^\s/\\\"']+[/\\]+)+(?=[^\s/\\\"'])"
+_ADDRESS = re.compile(
+    r"\bhttps?://[^\s\"'<>)]+"  # a URL
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b"  # or an IPv4 address, with an optional port
 )
-_PERSONAL_PATH = re.compile(
-    r"(?:file://)?(?<![\w.])(?:/(?:home|Users|root|tmp|mnt|private|var|work\w*)/|[A-Za-z]:\\)(?:[^\s\"']*[/\\])?"
+# This matches the start of a path: ~, /, ./, ../ or a drive letter.
+_PATH_START = re.compile(r"~|\.{0,2}[/\\]|[A-Za-z]:[/\\]")
+_PATH_SEPARATOR = re.compile(r"[/\\]")
+_FOLDERS_OF_ABSOLUTE_PATH = re.compile(
+    r"(?<![\w/:.])"  # not in the middle of a word, a URL or a relative path
+    r"(?:~?/|[A-Za-z]:\\+)"  # the root: /, ~/ or C:\
+    r"(?!v1/|chat/)"  # not an API route such as /v1/models
+    r"(?:[^\s/\\\"']+[/\\]+)+"  # one or more folders
+    r"(?=[^\s/\\\"'])"  # followed by a last part, which is not matched
 )
-_KEY_SHAPED = re.compile(r"\b(?:sk-|Bearer )[\w*.-]{8,}")
+_FOLDERS_OF_PERSONAL_PATH = re.compile(
+    r"(?:file://)?(?<![\w.])"
+    r"(?:/(?:home|Users|root|tmp|mnt|private|var|work\w*)/|[A-Za-z]:\\)"  # where users keep files
+    r"(?:[^\s\"']*[/\\])?"  # any further folders
+)
 
 
 def without_folders(model_id: str) -> str:
-    """A model id less its folders, if it is a local path. `org/name` is not one."""
-    if re.match(r"~|\.{0,2}[/\\]|[A-Za-z]:[/\\]", model_id):
-        return re.split(r"[/\\]", model_id.rstrip("/\\"))[-1]
-    return model_id
+    """Return only the last part of a model id that is a local path.
+
+    Any other id, such as `org/name`, is returned unchanged.
+    """
+    if not _PATH_START.match(model_id):
+        return model_id
+    parts = _PATH_SEPARATOR.split(model_id.rstrip("/\\"))
+    return parts[-1]
 
 
 def without_paths(message: str) -> str:
-    """A diagnostic in which each absolute path is cut to its last part."""
-    return _LOCAL_PATH.sub(".../", message)
+    """Return the message with each absolute path shortened to ".../" and its last part."""
+    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", message)
 
 
-def scrubbed(value: Any) -> Any:
-    """JSON from another program, less its users' folders. A path such as /usr/bin/env is no one's own, and stays."""
+def without_personal_paths(value: Any) -> Any:
+    """Return JSON from another program with the paths under users' folders shortened.
+
+    A system path such as /usr/bin/env reveals nothing about the user, so it is left as it is.
+    """
     if isinstance(value, str):
-        return _PERSONAL_PATH.sub(".../", value).encode(errors="replace").decode()
+        text = _FOLDERS_OF_PERSONAL_PATH.sub(".../", value)
+        # JSON can hold lone surrogates, which cannot be stored as UTF-8. They become "?".
+        return text.encode(errors="replace").decode()
     if isinstance(value, dict):
-        return {key: scrubbed(inner) for key, inner in value.items()}
-    return [*map(scrubbed, value)] if isinstance(value, list) else value
+        return {key: without_personal_paths(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [without_personal_paths(child) for child in value]
+    return value
+
+
+scrubbed = without_personal_paths  # RENAMED
 
 
 class Redactor:
+    """This removes a given set of secrets and host names from text, JSON and records."""
+
     def __init__(self, secrets: Iterable[str] = (), hosts: Iterable[str] = ()) -> None:
-        real = {
-            key for key in secrets if len(key) >= _SHORTEST_KEY and key not in _PLACEHOLDER_KEYS
-        }
-        self._secrets = sorted(real, key=len, reverse=True)
-        self._hosts = [
+        real_secrets = set()
+        for secret in secrets:
+            if len(secret) >= _MIN_SECRET_CHARS and secret not in _PLACEHOLDER_KEYS:
+                real_secrets.add(secret)
+        # The longest goes first, in case one secret contains another.
+        self._secrets = sorted(real_secrets, key=len, reverse=True)
+        # Each pattern matches a host as a whole word, with an optional port.
+        self._host_patterns = [
             re.compile(rf"(?<![\w-]){re.escape(host)}(:\d+)?(?![\w-])") for host in hosts
         ]
 
     @staticmethod
     def names_a_secret(variable: str) -> bool:
-        return bool(_SECRET_VARIABLE.search(variable))
+        """Return True if the name of this environment variable suggests that it holds a secret."""
+        return bool(_SECRET_VARIABLE_NAME.search(variable))
 
     @staticmethod
     def secrets_in(environment: Mapping[str, str]) -> list[str]:
-        """The values of the variables that are named like a secret."""
-        named = (
-            value.strip() for name, value in environment.items() if Redactor.names_a_secret(name)
-        )
-        return [value for value in named if not value.isdigit()]
+        """Return the values of the environment variables whose names suggest a secret."""
+        secrets = []
+        for name, value in environment.items():
+            secret = value.strip()
+            # A number, such as the value of MAX_TOKENS, is a setting and not a secret.
+            if Redactor.names_a_secret(name) and not secret.isdigit():
+                secrets.append(secret)
+        return secrets
 
-    def text(self, text: str) -> str:
-        """For prompts and answers, which lose only known secrets."""
+    def redact_text(self, text: str) -> str:
+        """Return a prompt or an answer without the known secrets. Nothing else is changed."""
         for secret in self._secrets:
             text = text.replace(secret, REDACTED)
         return text
 
-    def diagnostic(self, message: str) -> str:
-        """For what a server or library says of an error, which also loses addresses and paths."""
-        message = _ADDRESS.sub("[address]", _KEY_SHAPED.sub(REDACTED, self.text(message)))
-        for host in self._hosts:
-            message = host.sub("[address]", message)
+    def redact_error(self, message: str) -> str:
+        """Return a server's or library's error message without keys, addresses or local paths."""
+        message = self.redact_text(message)
+        message = _KEY_LIKE_TEXT.sub(REDACTED, message)
+        message = _ADDRESS.sub("[address]", message)
+        for host_pattern in self._host_patterns:
+            message = host_pattern.sub("[address]", message)
         return without_paths(message)
 
-    def data(self, value: Any, *, fields: bool = True) -> Any:
-        """For JSON. With `fields`, the value of a field that is named like a secret goes too."""
+    def redact_json(self, value: Any, *, fields: bool = True) -> Any:
+        """Return a copy of a JSON value without the known secrets or any inline files.
+
+        If `fields` is True, the text of any field with a name such as "api_key" is removed too.
+        """
         if isinstance(value, str):
-            return (
-                _DATA_URL.sub(_describe_blob, self.text(value))
-                if ";base64," in value
-                else self.text(value)
-            )
+            text = self.redact_text(value)
+            if ";base64," in value:
+                return _DATA_URL.sub(_describe_inline_file, text)
+            return text
         if isinstance(value, list):
-            return [self.data(inner, fields=fields) for inner in value]
+            return [self.redact_json(child, fields=fields) for child in value]
         if isinstance(value, dict):
-            return {
-                key: REDACTED
-                if fields and isinstance(inner, str) and _SECRET_FIELD.fullmatch(key)
-                else self.data(inner, fields=fields)
-                for key, inner in value.items()
-            }
+            redacted = {}
+            for key, child in value.items():
+                if fields and isinstance(child, str) and _SECRET_FIELD_NAME.fullmatch(key):
+                    redacted[key] = REDACTED
+                else:
+                    redacted[key] = self.redact_json(child, fields=fields)
+            return redacted
         return value
 
-    def record(self, record: T) -> T:
-        """For a whole record, wherever in it a secret or a blob may be."""
-        line = to_line(record)
-        if b";base64," not in line and not any(
-            json.dumps(s)[1:-1].encode() in line for s in self._secrets
-        ):
+    def redact_record(self, record: T) -> T:
+        """Return a dataclass record without the known secrets or inline files, at any depth."""
+        # Few records need a change, and searching their JSON is much faster than rebuilding them.
+        if not self._needs_redaction(to_line(record)):
             return record
-        return from_data(type(record), self.data(to_data(record), fields=False))
+        redacted = self.redact_json(to_data(record), fields=False)
+        return from_data(type(record), redacted)
+
+    def _needs_redaction(self, json_line: bytes) -> bool:
+        """Return True if encoded JSON contains an inline file or one of the known secrets."""
+        if b";base64," in json_line:
+            return True
+        for secret in self._secrets:
+            escaped_secret = json.dumps(secret)[1:-1]  # without the quotation marks
+            if escaped_secret.encode() in json_line:
+                return True
+        return False
+
+    text = redact_text  # RENAMED
+    diagnostic = redact_error  # RENAMED
+    data = redact_json  # RENAMED
+    record = redact_record  # RENAMED
 
 
-def _describe_blob(match: re.Match[str]) -> str:
+def _describe_inline_file(data_url: re.Match[str]) -> str:
+    """Return the text that replaces a `data:` URL: the file's media type, size and hash."""
+    media_type, encoded = data_url.groups()
     try:
-        blob = base64.b64decode(match[2])
+        content = base64.b64decode(encoded)
     except binascii.Error:
-        blob = match[2].encode()
-    return f"[{match[1]}, {len(blob)} bytes, sha256 {hashlib.sha256(blob).hexdigest()}]"
+        content = encoded.encode()
+    digest = hashlib.sha256(content).hexdigest()
+    return f"[{media_type}, {len(content)} bytes, sha256 {digest}]"
 
 
-_NO_SECRETS = Redactor()
+_REDACTOR_WITHOUT_SECRETS = Redactor()
 
 
-def storable(item: Item) -> Item:
-    messages, params = _NO_SECRETS.data(item.messages, fields=False), _NO_SECRETS.data(item.params)
-    return (
-        item
-        if (messages, params) == (item.messages, item.params)
-        else replace(item, messages=messages, params=params)
-    )
+def redact_item(item: Item) -> Item:
+    """Return the item as it may be stored: with no inline files, and no secrets in `params`."""
+    messages = _REDACTOR_WITHOUT_SECRETS.redact_json(item.messages, fields=False)
+    params = _REDACTOR_WITHOUT_SECRETS.redact_json(item.params)
+    if messages == item.messages and params == item.params:
+        return item
+    return replace(item, messages=messages, params=params)
+
+
+storable = redact_item  # RENAMED

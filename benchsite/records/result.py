@@ -1,4 +1,8 @@
-"""An item's attempts, reduced to what statistics need."""
+"""The result of each item in a run, reduced to what the statistics need.
+
+An *attempt* is one try of the model at an item. These records hold its status, score, timing and
+token counts, but not the prompt or the answer, so that a long history is quick to read.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,57 +12,76 @@ from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 
 Status = Literal["pass", "fail", "error", "skipped"]
+"""This says how an attempt ended. "fail" is a wrong answer, while "error" is no fault of the model.
+
+An outage, for example, is an "error". Only "pass" and "fail" count towards a score.
+"""
+
 STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skipped")
+
 SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "error": 2, "fail": 3}
+"""This ranks the statuses. An item takes the highest-ranked status among its attempts."""
 
 
 @dataclass(slots=True)
 class Attempt:
-    """A figure of None is unknown. Only a pass or a fail has a score."""
+    """This is one try of the model at an item. None means that a figure is unknown."""
 
     status: Status
     score: float | None = None
+    """Only an attempt that passed or failed has a score."""
     reason: str | None = None
+    """This is a short code for why the attempt did not pass, such as "timeout"."""
     latency_ms: float | None = None
     ttft_ms: float | None = None
+    """This is the time to the first token."""
     input_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost: float | None = None
     retries: int = 0
     member: str | None = None
-    """The one of a pool that answered."""
+    """If the model is a pool of endpoints, this names the one that answered."""
     metrics: dict[str, float] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
 class ItemResult:
-    """A line of items.jsonl."""
+    """This holds all the attempts at one item. It is stored as a line of items.jsonl."""
 
     id: str
     group: str | None = None
     fingerprint: str
+    """This is the item's hash. Two runs are compared on an item only if it is the same in both."""
     must_pass: bool = False
     tags: dict[str, str] = field(default_factory=dict)
     attempts: list[Attempt]
     position: int | None = None
-    """In a shard: its place in the whole run."""
+    """If the run is one shard of a larger run, this is the item's index in that larger run."""
 
     @property
     def scores(self) -> list[float]:
+        """Return the scores of the attempts that have one."""
         return [attempt.score for attempt in self.attempts if attempt.score is not None]
 
     @property
     def score(self) -> float | None:
+        """Return the mean score of the attempts, or None if none has a score."""
         scores = self.scores
         return sum(scores) / len(scores) if scores else None
 
     @property
     def status(self) -> Status:
-        """The worst of its attempts: it passes only if nothing failed or errored."""
-        return max((attempt.status for attempt in self.attempts), key=SEVERITY.__getitem__)
+        """Return the worst status of the attempts, so one failure or error prevents a pass."""
+        statuses = [attempt.status for attempt in self.attempts]
+        return max(statuses, key=SEVERITY.__getitem__)
 
 
 def items_fingerprint(items: Iterable[Item | ItemResult]) -> str:
-    """Of a set of items, in any order. `must_pass` counts, since the gate reads it from the run."""
-    return fingerprint(sorted((item.id, item.fingerprint, item.must_pass) for item in items))
+    """Return one hash for a set of items, whatever their order.
+
+    It includes `must_pass`, because the gate reads that from the stored run. Changing it therefore
+    has to make the run out of date.
+    """
+    entries = [(item.id, item.fingerprint, item.must_pass) for item in items]
+    return fingerprint(sorted(entries))

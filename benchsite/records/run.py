@@ -1,4 +1,13 @@
-"""One suite on one model."""
+"""The record of a run, which is one suite on one model. It is stored as run.json.
+
+These terms are used below:
+
+- A *bundle* is the folder that holds run.json and the run's items, prompts and answers.
+- A *fingerprint* is a hash of the things that decide a run's answers.
+- The *gate* is the check that fails a pull request when its results are worse than before.
+- *Coverage* is the share of attempts that got a score, rather than ending in an error.
+- An *arm* is one of several commands that are compared on the same tasks.
+"""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -14,13 +23,15 @@ from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.summary import Summary
 
-FORMAT = 1
+FORMAT_VERSION = 1
+"""This is the version of the bundle format that is written, and the newest that can be read."""
 
-BUILTIN = "builtin:"
-"""Starts the `source` of a built-in suite."""
+BUILTIN_PREFIX = "builtin:"
+"""The `source` of a suite that comes with benchsite starts with this."""
+BUILTIN = BUILTIN_PREFIX  # RENAMED
 
 RunKind = Literal["standard", "probe", "arms", "harness"]
-"""How a run was made, which decides how it is compared and shown.
+"""This says how a run was made, which decides how it is compared and shown.
 
 - "standard": a model answered a suite's items, or another tool's results were imported.
 - "probe": benchsite tested which features an endpoint supports. The run has findings, not a score.
@@ -29,13 +40,26 @@ RunKind = Literal["standard", "probe", "arms", "harness"]
 """
 
 Origin = Literal["live", "replayed", "imported", "canned"]
+"""This says where a run's answers came from.
+
+- "live": the model was called.
+- "replayed": recorded answers were played back, so their timing is not the model's.
+- "imported": the results were read from another tool's files.
+- "canned": prepared results stood in for real work, so the run is never ranked.
+"""
+
 Spending = Literal["latency", "throughput", "cost"]
-Key = tuple[str, str]
-"""A suite and a model."""
+"""These are the measures of time and money that the gate can limit."""
+
+RunKey = tuple[str, str]
+"""This is a suite's id and a model's name. Runs with the same key form one history."""
+Key = RunKey  # RENAMED
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprints:
+    """These hashes tell whether two runs had the same items, the same setup and the same model."""
+
     items: str
     setup: str
     model: str
@@ -43,22 +67,29 @@ class Fingerprints:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Setup:
-    """How a suite's items were put to the model."""
+    """These are the suite's settings that decide how its items are put to the model."""
 
     system: str | None = None
+    """This is the system prompt."""
     template: list[Message] = field(default_factory=list)
+    """These are the messages into which each item's values are filled."""
     params: dict[str, Any] = field(default_factory=dict)
+    """These are the sampling settings, such as `temperature`."""
     tools: list[dict[str, Any]] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
-    """What the suite sets for its mode, such as `max_turns`."""
+    """These are the settings of the suite's mode, such as `max_turns`."""
     held: dict[str, str | None] = field(default_factory=dict)
-    """For tasks done by commands: what has to be the same for all arms. None is not stated."""
+    """These settings must be equal for all arms. None means that a value was not stated."""
     watch: dict[str, str] = field(default_factory=dict)
+    """These are the hashes of the files that the suite lists under `watch`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelIdentity:
-    """What was measured. It leaves out where and how fast, which do not decide the answers."""
+    """These are the model's settings that affect its answers.
+
+    Its address and its rate limits are left out, because they do not.
+    """
 
     kind: str
     id: str
@@ -66,61 +97,85 @@ class ModelIdentity:
     params: dict[str, Any] = field(default_factory=dict)
     extra_body: dict[str, Any] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)
+    """These are the kinds of content that the model accepts, such as "text" and "image"."""
     outputs: list[str] = field(default_factory=list)
+    """These are the kinds of content that the model produces."""
     labels: dict[str, str] = field(default_factory=dict)
+    """The user states here what benchsite cannot see, such as the model's quantisation."""
     watch: dict[str, str] = field(default_factory=dict)
+    """These are the hashes of the files that the model lists under `watch`."""
 
 
 def settings_fingerprint(settings: Setup | ModelIdentity) -> str:
-    """Unset fields are left out, so that a later version can add one without changing any fingerprint."""
-    return fingerprint(
-        {name: value for name in settings.__slots__ if (value := getattr(settings, name))}
-    )
+    """Return the hash of a setup or of a model's identity.
+
+    Empty fields are left out, so that a later version can add a field without changing the
+    fingerprints of projects that do not use it.
+    """
+    fields_in_use = {}
+    for name in settings.__slots__:
+        value = getattr(settings, name)
+        if value:
+            fields_in_use[name] = value
+    return fingerprint(fields_in_use)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gates:
+    """These are the thresholds at which the gate fails or warns."""
+
     alpha: float = 0.05
+    """This is the significance level for calling a change in score real."""
     min_drop: float = 0.0
+    """A significant drop in score fails the gate only if it is at least this large."""
     min_coverage: float = 0.95
+    """A run with less coverage than this is incomplete."""
     min_score: float | None = None
     max_latency_rise: float = 0.2
+    """This and the next two limits are fractions of the earlier run's figure."""
     max_throughput_drop: float = 0.2
     max_cost_rise: float = 0.05
     fail_on: list[Spending] = field(default_factory=list)
-    """Which of those three fail the gate. The others warn."""
+    """This lists which of those three limits fail the gate. The others only cause a warning."""
     anchor: str | None = None
+    """Runs are also compared with this fixed revision, so that small drops cannot add up."""
 
 
 @dataclass(frozen=True, slots=True)
 class Shard:
+    """This identifies one part of a run that was split among several machines."""
+
     index: int
-    """From 1."""
+    """The first shard has the index 1."""
     count: int
     whole: str
-    """The `items` fingerprint of all the shards together."""
+    """This is the `items` fingerprint of all the shards together."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
+    """These are all the settings that were in force for a run."""
+
     setup: Setup
     model: ModelIdentity
     source: str | None = None
-    """The suite's file, if it is inside the project."""
+    """This is the path of the suite's file, if that is inside the project."""
     repeats: int = 1
+    """This is the number of attempts at each item."""
     profile: str | None = None
     warmup: int = 0
+    """Each item first got this many attempts that were neither scored nor timed."""
     pass_rate: float | None = None
-    """The share of its attempts that each item has to pass."""
+    """Each item has to pass at least this share of its attempts."""
     selection: dict[str, Any] = field(default_factory=dict)
-    """The options that narrowed the run."""
+    """These are the options, such as `--limit`, that chose a subset of the suite's items."""
     shard: Shard | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
-    """The values of `--param`."""
+    """These are the values of `--param`."""
     set: dict[str, str] = field(default_factory=dict)
-    """The values of `--set`."""
+    """These are the values of `--set`."""
     given: list[str] = field(default_factory=list)
-    """The other settings that came from the command line, by name."""
+    """These are the names of the other settings that came from the command line."""
     concurrency: int | None = None
     stream: bool | None = None
     timeout: float | None = None
@@ -130,78 +185,97 @@ class Settings:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Provenance:
+    """This records when a run was made, and what was checked out in git at the time."""
+
     origin: Origin = "live"
     started: AwareDatetime
     finished: AwareDatetime
     benchsite: str
+    """This is the version of benchsite that made the run."""
     commit: str | None = None
     tree: str | None = None
+    """This is the id of the commit's tree, which stays the same when the commit is squashed."""
     subject: str | None = None
+    """This is the first line of the commit's message."""
     pull_request: int | None = None
     head: str | None = None
-    """In a pull request: its own commit, where `commit` is a merge of that into `base` made for the job."""
+    """If `commit` is the temporary merge that CI makes for a pull request, this is its tip."""
     base: str | None = None
+    """This is the other parent of that merge: the tip of the branch being merged into."""
     dirty: bool | None = None
+    """This is True if there were uncommitted changes, and None if there was no commit."""
     served_models: list[str] = field(default_factory=list)
+    """These are the model names that the server reported in its replies."""
     backends: list[str] = field(default_factory=list)
+    """These are the values of `system_fingerprint` that the server reported."""
     imported: str | None = None
-    """The format, and a hash of what was read."""
+    """For results from another tool, this is the format's name and a hash of what was read."""
     rescored_from: str | None = None
+    """This is the id of the run whose answers were checked again to make this one."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
-    """The content of run.json."""
+    """This is the content of run.json: a run's totals, settings and origin, without its items."""
 
-    format: int = FORMAT
+    format: int = FORMAT_VERSION
     id: str
     suite: str
     model: str
     kind: RunKind = "standard"
     complete: bool
-    """Coverage reached the `min_coverage` in force when it ran."""
+    """This is True if coverage reached the `min_coverage` that was in force for the run."""
     partial: bool = False
+    """This is True if only a subset of the items was run. A partial run can still be complete."""
     unranked: str | None = None
-    """Any other reason to keep it off leaderboards."""
+    """This gives any other reason to keep the run off leaderboards."""
     totals_only: bool = False
-    """Its score was stated by another tool, and it has no items."""
+    """This is True if another tool reported only a total score, so that the run has no items."""
     summary: Summary
     metrics: dict[str, Metric] = field(default_factory=dict)
+    """These define the metrics whose values are in the summary."""
     findings: dict[str, Finding] = field(default_factory=dict)
-    """Only a probe has them."""
+    """Only a probe has findings: one for each capability."""
     warnings: list[str] = field(default_factory=list)
-    """Sentences for people to read. No behaviour may depend on their wording."""
+    """These sentences are for people to read. No behaviour may depend on their wording."""
     latency_inflated: bool = False
-    """True if benchsite could not keep up with the replies, so that the latencies are too high."""
+    """This is True if benchsite could not keep up with the replies, so latencies are too high."""
     settings: Settings
     fingerprints: Fingerprints
     provenance: Provenance
     files: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of the bundle's other files."""
+    """This maps the name of each other file in the bundle to its SHA-256."""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> RunKey:
+        """Return the suite's id and the model's name."""
         return self.suite, self.model
 
     @property
     def is_full_run(self) -> bool:
-        """Fit for a snapshot."""
+        """Return True if the run is complete and covers the entire suite."""
         return self.complete and not self.partial
 
 
 class StoredRun(Hashable, Protocol):
-    """A run whose items are read when they are wanted."""
+    """This is a stored run whose items, prompts and answers are read only on request.
+
+    Each method reads all the items or, if it is given `ids`, at least those items.
+    """
 
     @property
-    def run(self) -> Run: ...
+    def run(self) -> Run:
+        """Return the content of run.json."""
 
     @property
     def path(self) -> str:
-        """Of the bundle, from the project's folder."""
+        """Return the path of the bundle, relative to the project's folder."""
 
-    def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]: ...
+    def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
+        """Return the result of each item."""
 
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
-        """Empty if they were pruned, as `outputs` is."""
+        """Return the prompts and checks by item id. It is empty if they have been pruned."""
 
-    def outputs(self, ids: Iterable[str] | None = None) -> dict[str, list[Output]]: ...
+    def outputs(self, ids: Iterable[str] | None = None) -> dict[str, list[Output]]:
+        """Return each attempt's answer and verdicts by item id. It is empty if they were pruned."""

@@ -1,4 +1,8 @@
-"""A run's totals."""
+"""Computes a run's totals from the results of its items.
+
+An *attempt* is one try of the model at an item. It is *scored* if it passed or failed, and not if
+it ended in an error or was skipped. Throughout this module, None means that a figure is unknown.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,143 +11,234 @@ from math import fsum
 from statistics import fmean
 from typing import TypeVar
 
-from benchsite.records.result import STATUSES, ItemResult, Status
+from benchsite.records.result import STATUSES, Attempt, ItemResult, Status
 
-N = TypeVar("N", int, float)
+Number = TypeVar("Number", int, float)
 
-_MOST_TAG_VALUES = 60
+# A tag with more values than this is more like an id than a category, and gets no breakdown.
+_MAX_VALUES_PER_TAG = 60
+_COST_DECIMALS = 9
 
 
 @dataclass(frozen=True, slots=True)
 class Percentiles:
+    """These are the median and the 95th and 99th percentiles of a measurement."""
+
     p50: float | None = None
     p95: float | None = None
     p99: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
-    """The items that share a tag."""
+class TagSummary:
+    """These are the totals of the items that have the same value for a tag."""
 
     score: float | None
     items: int
     scored_items: int
     latency_ms: float | None
-    """The median."""
+    """This is the median latency."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
-    """A figure of None is unknown."""
+    """These are a run's totals. None means that a figure is unknown."""
 
     score: float | None
+    """This is the mean of the items' scores, so each item counts equally."""
     items: int
     scored_items: int
+    """This is the number of items with at least one scored attempt."""
     counts: dict[Status, int]
-    """Of attempts."""
+    """This is the number of attempts with each status."""
     coverage: float | None
+    """This is the share of attempts that were scored. Skipped attempts are not counted."""
     reasons: dict[str, int] = field(default_factory=dict)
-    """Why attempts did not pass, commonest first."""
+    """This counts the reasons why attempts did not pass, with the most common first."""
     latency_ms: Percentiles = Percentiles()
     ttft_ms: Percentiles = Percentiles()
+    """This is the time to the first token."""
     tokens_per_second: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
-    """Means, over the scored attempts that have each."""
+    """This is the mean of each metric, over the scored attempts that have it."""
     metric_attempts: dict[str, int] = field(default_factory=dict)
-    by_tag: dict[str, dict[str, Part]] = field(default_factory=dict)
-    """By a tag's name, such as `mode`, and then its value."""
+    """This is the number of attempts behind each of those means."""
+    by_tag: dict[str, dict[str, TagSummary]] = field(default_factory=dict)
+    """These totals are keyed by a tag's name, such as `mode`, and then by its value."""
     members: dict[str, int] = field(default_factory=dict)
-    """How many attempts each endpoint of a pool answered."""
+    """If the model is a pool of endpoints, this counts the attempts that each one answered."""
 
     @property
-    def cost_of_a_thousand(self) -> float | None:
-        """Of scored attempts, so that runs with other repeats, or a few errors, can be set side by side."""
-        scored = self.counts.get("pass", 0) + self.counts.get("fail", 0)
-        return None if self.cost is None or not scored else self.cost * 1000 / scored
+    def cost_per_thousand_attempts(self) -> float | None:
+        """Return the cost of 1,000 scored attempts.
 
-    def covers(self, min_coverage: float) -> bool:
-        """A shard may hold no item, and then it has missed none."""
-        return not self.items or (self.score is not None and (self.coverage or 0) >= min_coverage)
+        Unlike the total, it is comparable between runs with different repeats or a few errors.
+        """
+        scored_count = self.counts.get("pass", 0) + self.counts.get("fail", 0)
+        if self.cost is None or not scored_count:
+            return None
+        return self.cost * 1000 / scored_count
+
+    def meets_coverage(self, min_coverage: float) -> bool:
+        """Return True if enough of the attempts were scored for the run to be complete."""
+        if not self.items:
+            # One shard of a split run may get no items, and then it has missed none.
+            return True
+        if self.score is None:
+            return False
+        return (self.coverage or 0) >= min_coverage
+
+    cost_of_a_thousand = cost_per_thousand_attempts  # RENAMED
+    covers = meets_coverage  # RENAMED
 
 
 def summarise(items: Sequence[ItemResult]) -> Summary:
-    attempts = [attempt for item in items for attempt in item.attempts]
-    scores = [score for item in items if (score := item.score) is not None]
-    counts = Counter(attempt.status for attempt in attempts)
-    asked = len(attempts) - counts["skipped"]
-    reasons = Counter(attempt.reason for attempt in attempts if attempt.reason)
-    answered = [a for a in attempts if a.latency_ms is not None or a.output_tokens is not None]
-    timed = [
-        (a.output_tokens, a.latency_ms)
-        for a in answered
-        if a.output_tokens is not None and a.latency_ms
-    ]
-    cost = total([a.cost for a in answered])
-    metrics: dict[str, list[float]] = {}
+    """Return the totals of a run with these item results."""
+    attempts: list[Attempt] = []
+    for item in items:
+        attempts.extend(item.attempts)
+    scores = _item_scores(items)
+    status_counts = Counter(attempt.status for attempt in attempts)
+    member_counts = Counter(attempt.member for attempt in attempts if attempt.member)
+    metric_values = _values_by_metric(attempts)
+
+    # An attempt that got no reply has no timing or usage, and must not make the totals unknown.
+    answered = []
     for attempt in attempts:
-        for name, value in (
-            attempt.metrics.items() if attempt.metrics and attempt.score is not None else ()
-        ):
-            metrics.setdefault(name, []).append(value)
+        if attempt.latency_ms is not None or attempt.output_tokens is not None:
+            answered.append(attempt)
+    cost = sum_if_all_known([attempt.cost for attempt in answered])
+
     return Summary(
         score=fmean(scores) if scores else None,
         items=len(items),
         scored_items=len(scores),
-        counts={status: counts[status] for status in STATUSES},
-        coverage=(counts["pass"] + counts["fail"]) / asked if asked else None,
-        reasons=dict(sorted(reasons.items(), key=lambda entry: (-entry[1], entry[0]))),
-        latency_ms=percentiles(a.latency_ms for a in answered),
-        ttft_ms=percentiles(a.ttft_ms for a in answered),
-        tokens_per_second=(
-            round(1000 * sum(tokens for tokens, _ in timed) / fsum(ms for _, ms in timed), 2)
-            if timed
-            else None
-        ),
-        input_tokens=total([a.input_tokens for a in answered]),
-        output_tokens=total([a.output_tokens for a in answered]),
-        cost=None if cost is None else round(cost, 9),
-        metrics={name: fmean(values) for name, values in sorted(metrics.items())},
-        metric_attempts={name: len(values) for name, values in sorted(metrics.items())},
-        by_tag=_by_tag(items),
-        members=dict(
-            sorted(Counter(attempt.member for attempt in attempts if attempt.member).items())
-        ),
+        counts={status: status_counts[status] for status in STATUSES},
+        coverage=_coverage(status_counts),
+        reasons=_count_reasons(attempts),
+        latency_ms=percentiles(attempt.latency_ms for attempt in answered),
+        ttft_ms=percentiles(attempt.ttft_ms for attempt in answered),
+        tokens_per_second=_tokens_per_second(answered),
+        input_tokens=sum_if_all_known([attempt.input_tokens for attempt in answered]),
+        output_tokens=sum_if_all_known([attempt.output_tokens for attempt in answered]),
+        cost=None if cost is None else round(cost, _COST_DECIMALS),
+        metrics={name: fmean(values) for name, values in metric_values.items()},
+        metric_attempts={name: len(values) for name, values in metric_values.items()},
+        by_tag=_summarise_by_tag(items),
+        members=dict(sorted(member_counts.items())),
     )
 
 
-def _by_tag(items: Sequence[ItemResult]) -> dict[str, dict[str, Part]]:
-    tagged: dict[str, dict[str, list[ItemResult]]] = {}
+def _item_scores(items: Sequence[ItemResult]) -> list[float]:
+    """Return the scores of the items that have one."""
+    scores = [item.score for item in items]
+    return [score for score in scores if score is not None]
+
+
+def _coverage(status_counts: Counter[Status]) -> float | None:
+    """Return the share of attempts that were scored, or None if all of them were skipped."""
+    attempted_count = status_counts.total() - status_counts["skipped"]
+    if not attempted_count:
+        return None
+    return (status_counts["pass"] + status_counts["fail"]) / attempted_count
+
+
+def _count_reasons(attempts: Sequence[Attempt]) -> dict[str, int]:
+    """Count the attempts' reasons. The most common is first, and ties are alphabetical."""
+    counts = Counter(attempt.reason for attempt in attempts if attempt.reason)
+    ordered_reasons = sorted(counts, key=lambda reason: (-counts[reason], reason))
+    return {reason: counts[reason] for reason in ordered_reasons}
+
+
+def _tokens_per_second(attempts: Sequence[Attempt]) -> float | None:
+    """Return total output tokens over total latency, for the attempts that report both."""
+    token_count = 0
+    latencies_ms = []
+    for attempt in attempts:
+        if attempt.output_tokens is not None and attempt.latency_ms:
+            token_count += attempt.output_tokens
+            latencies_ms.append(attempt.latency_ms)
+    if not latencies_ms:
+        return None
+    return round(1000 * token_count / fsum(latencies_ms), 2)
+
+
+def _values_by_metric(attempts: Sequence[Attempt]) -> dict[str, list[float]]:
+    """Return each metric's values from the scored attempts, with the names in sorted order."""
+    values: dict[str, list[float]] = {}
+    for attempt in attempts:
+        if attempt.metrics and attempt.score is not None:
+            for name, value in attempt.metrics.items():
+                values.setdefault(name, []).append(value)
+    return dict(sorted(values.items()))
+
+
+def _summarise_by_tag(items: Sequence[ItemResult]) -> dict[str, dict[str, TagSummary]]:
+    """Return the totals for each value of each tag."""
+    items_by_tag: dict[str, dict[str, list[ItemResult]]] = {}
     for item in items:
         for name, value in item.tags.items():
-            tagged.setdefault(name, {}).setdefault(value, []).append(item)
+            items_by_value = items_by_tag.setdefault(name, {})
+            items_by_value.setdefault(value, []).append(item)
 
-    def part(some: list[ItemResult]) -> Part:
-        scores = [score for item in some if (score := item.score) is not None]
-        latency = percentiles(attempt.latency_ms for item in some for attempt in item.attempts).p50
-        return Part(fmean(scores) if scores else None, len(some), len(scores), latency)
+    summaries = {}
+    for name, items_by_value in items_by_tag.items():
+        if len(items_by_value) <= _MAX_VALUES_PER_TAG:
+            summaries[name] = {
+                value: _summarise_tagged_items(tagged) for value, tagged in items_by_value.items()
+            }
+    return summaries
 
-    few = ((name, values) for name, values in tagged.items() if len(values) <= _MOST_TAG_VALUES)
-    return {name: {value: part(some) for value, some in values.items()} for name, values in few}
+
+def _summarise_tagged_items(items: Sequence[ItemResult]) -> TagSummary:
+    """Return the totals of the items that share one value of a tag."""
+    scores = _item_scores(items)
+    latencies_ms = []
+    for item in items:
+        for attempt in item.attempts:
+            latencies_ms.append(attempt.latency_ms)
+    return TagSummary(
+        score=fmean(scores) if scores else None,
+        items=len(items),
+        scored_items=len(scores),
+        latency_ms=percentiles(latencies_ms).p50,
+    )
 
 
-def total(values: list[N | None]) -> N | None:
-    """Unknown if any part is, since the sum of the rest would pass for the whole."""
-    known = [value for value in values if value is not None]
-    return sum(known) if known and len(known) == len(values) else None
+def sum_if_all_known(values: list[Number | None]) -> Number | None:
+    """Return the sum of the values, or None if there are none or if any is unknown.
+
+    A sum of only the known values would be mistaken for the true total.
+    """
+    known_values = [value for value in values if value is not None]
+    if not known_values or len(known_values) < len(values):
+        return None
+    return sum(known_values)
+
+
+total = sum_if_all_known  # RENAMED
 
 
 def percentiles(values: Iterable[float | None]) -> Percentiles:
-    """By linear interpolation between the two nearest values."""
-    known = sorted(value for value in values if value is not None)
-    if not known:
+    """Return the 50th, 95th and 99th percentiles of the values that are known."""
+    sorted_values = sorted(value for value in values if value is not None)
+    if not sorted_values:
         return Percentiles()
+    return Percentiles(
+        p50=_quantile(sorted_values, 0.50),
+        p95=_quantile(sorted_values, 0.95),
+        p99=_quantile(sorted_values, 0.99),
+    )
 
-    def at(fraction: float) -> float:
-        index, part = divmod((len(known) - 1) * fraction, 1)
-        low, high = known[int(index)], known[min(int(index) + 1, len(known) - 1)]
-        return round(low + (high - low) * part, 2)
 
-    return Percentiles(at(0.50), at(0.95), at(0.99))
+def _quantile(sorted_values: Sequence[float], fraction: float) -> float:
+    """Return a quantile to two decimals, by linear interpolation between the two nearest values."""
+    last_index = len(sorted_values) - 1
+    position = last_index * fraction
+    index = int(position)
+    lower = sorted_values[index]
+    upper = sorted_values[min(index + 1, last_index)]
+    return round(lower + (upper - lower) * (position - index), 2)

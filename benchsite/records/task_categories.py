@@ -1,8 +1,12 @@
-"""How a task that was done by a command ended."""
+"""The ways in which a task can end, when one command does the task and another verifies the work.
+
+The commands report a *category*. Only the categories that are the fault of the command under test
+are failures. The rest are errors, which do not count towards its score.
+"""
 
 from benchsite.records.result import Status
 
-CATEGORIES: dict[str, Status] = {
+STATUS_BY_CATEGORY: dict[str, Status] = {
     "solved": "pass",
     "incorrect-patch": "fail",
     "timeout": "fail",
@@ -11,4 +15,5 @@ CATEGORIES: dict[str, Status] = {
     "setup-harness": "error",
     "harness-env": "error",
 }
-"""Any but the first is an attempt's `reason`."""
+"""Every category except "solved" is also stored as the attempt's `reason`."""
+CATEGORIES = STATUS_BY_CATEGORY  # RENAMED

@@ -1,4 +1,9 @@
-"""A team's acceptance of known gate failures."""
+"""Failures of the gate, and the waivers that accept them.
+
+The *gate* is the check that fails a pull request when its results (the *head*) are worse than those
+that it is compared with (the *base*). `benchsite accept` writes a *waiver*: a file which says that
+the team knows about some failures, so that they no longer fail the gate.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,44 +13,50 @@ from pydantic import AwareDatetime
 from benchsite.records.run import Fingerprints
 
 FailureKind = Literal[
-    "regressed",
-    "incomplete",
-    "not_comparable",
-    "min_score",
-    "must_pass_missed",
-    "must_pass_removed",
-    "must_pass_edited",
-    "stale",
-    "dropped",
-    "anchor",
-    "latency",
-    "throughput",
-    "cost",
-    "pass_rate",
-    "capability_lost",
+    "regressed",  # The score dropped significantly.
+    "incomplete",  # Too many attempts ended in errors.
+    "not_comparable",  # The base and the head cannot be compared.
+    "min_score",  # The score is below the suite's minimum.
+    "must_pass_missed",  # An item that must pass did not.
+    "must_pass_removed",  # Such an item was removed.
+    "must_pass_edited",  # Such an item was edited.
+    "stale",  # The project's files have changed since the run.
+    "dropped",  # The base has a result that the head no longer has.
+    "anchor",  # The score dropped against the fixed revision that `gates.anchor` names.
+    "latency",  # Latency rose by more than its limit.
+    "throughput",  # Throughput fell by more than its limit.
+    "cost",  # Cost rose by more than its limit.
+    "pass_rate",  # An item passed too few of its attempts.
+    "capability_lost",  # A probe found that a feature of the endpoint no longer works.
 ]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    """One reason for the gate to fail."""
+    """This is one reason why the gate fails."""
 
     kind: FailureKind
     suite: str
     model: str
     item: str | None = None
+    """This is the item's id, if the failure is about one item."""
     message: str
     run: str
-    """The id of the run that it is about."""
+    """This is the id of the run that the failure is about."""
     fingerprints: Fingerprints
-    """The head's: of that run or, for a stale one, of the files."""
+    """These are the hashes of that run's inputs or, if it is stale, of the current files."""
     score: float | None = None
     floor: float | None = None
-    """The low end of the score's interval. A rerun below it is a new failure, not noise about this one."""
+    """This is the lower bound of the score's confidence interval.
+
+    A rerun that scores below it is a new failure, which a waiver for this one does not cover.
+    """
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Waiver:
+    """This records that the team accepted some failures of the gate, and why."""
+
     reason: str
     accepted: AwareDatetime
     failures: list[Failure]

@@ -17,7 +17,7 @@ from benchsite.records.item import Item
 from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
-from benchsite.records.run import FORMAT, Run
+from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.upgrade import upgrade_run
 
 RUN = "run.json"
@@ -113,13 +113,13 @@ def _stated_format(data: bytes) -> int:
     try:
         return int(json.loads(data)["format"])
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
-        return FORMAT
+        return FORMAT_VERSION
 
 
 def _refuse_newer(version: int, where: str) -> None:
-    if version > FORMAT:
+    if version > FORMAT_VERSION:
         raise UserError(
-            f"{where}: format {version} is newer than this version reads ({FORMAT}): upgrade benchsite."
+            f"{where}: format {version} is newer than this version reads ({FORMAT_VERSION}): upgrade benchsite."
         )
 
 
