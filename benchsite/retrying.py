@@ -15,6 +15,9 @@ import random
 import threading
 import time
 
+# Any wait has reached its limit long before this, and a far larger power of two would overflow.
+_MAX_DOUBLINGS = 64
+
 
 def backoff(
     retries_used: int, *, first: float = 0.5, longest: float = 30.0, jitter: float = 0.25
@@ -24,12 +27,13 @@ def backoff(
     A random share of the wait, up to `jitter`, is taken off, so that callers that failed together
     do not all try again together.
     """
-    seconds = min(first * 2.0**retries_used, longest)
+    doublings = min(retries_used, _MAX_DOUBLINGS)
+    seconds = min(first * 2.0**doublings, longest)
     return seconds * random.uniform(1 - jitter, 1)
 
 
 class Retries:
-    """The retries that one operation has used, and its limits."""
+    """This counts the retries of one operation, and enforces its limits."""
 
     def __init__(
         self,
