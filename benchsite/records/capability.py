@@ -15,7 +15,7 @@ Support = Literal["supported", "unsupported", "ignored", "misconfigured", "unkno
 - "supported": the request was accepted, and it had the intended effect.
 - "unsupported": the server refused the request.
 - "ignored": the server accepted the request, but it had no effect.
-- "misconfigured": the server needs a flag that is not set, forbade the route, or refused everything.
+- "misconfigured": the server lacks a flag, forbade the route, or refused everything.
 - "unknown": it was not tested, or the test met a rate limit or an outage.
 """
 

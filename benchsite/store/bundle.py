@@ -1,4 +1,12 @@
-"""The bundle format: reading one from anywhere, and writing one whole or not at all."""
+"""Reads and writes bundles. A *bundle* is the folder of files in which one run is stored.
+
+- run.json has the run's totals and settings, and the SHA-256 of each of the other files.
+- items.jsonl has a line for each item, with the status and score of each attempt at it.
+- inputs.jsonl has a line for each item, with its prompt and checks.
+- outputs.jsonl has a line for each attempt, with the model's answer.
+
+The last two may be absent, because `benchsite prune` deletes them to save space.
+"""
 
 import hashlib
 import json
@@ -20,110 +28,137 @@ from benchsite.records.result import ItemResult
 from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.upgrade import upgrade_run
 
-RUN = "run.json"
-ITEMS = "items.jsonl"
-INPUTS = "inputs.jsonl"
-OUTPUTS = "outputs.jsonl"
+RUN_FILE = "run.json"
+ITEMS_FILE = "items.jsonl"
+INPUTS_FILE = "inputs.jsonl"
+OUTPUTS_FILE = "outputs.jsonl"
+RUN = RUN_FILE  # RENAMED
+INPUTS = INPUTS_FILE  # RENAMED
+OUTPUTS = OUTPUTS_FILE  # RENAMED
 
-Reader = Callable[[str], bytes | None]
-"""Gives one of a bundle's files, or None if it is absent."""
+FileReader = Callable[[str], bytes | None]
+"""This takes the name of one of a bundle's files, and returns its content or None if absent."""
 
 T = TypeVar("T")
 
-_LEADING_ID = re.compile(rb'\{"id":"([^"\\]*)"')
+# This captures the item's id from the start of a line, unless the id has an escape sequence.
+_ID_AT_LINE_START = re.compile(rb'\{"id":"([^"\\]*)"')
 
 
 class DamagedBundle(UserError):
-    def __init__(self, where: str, what: str) -> None:
-        super().__init__(f"{where}: {what}. Restore the bundle from git, or delete its folder.")
-        self.bundle = where.rpartition("/")[0]
+    """A file of a bundle is missing, changed or invalid. `bundle` is the path of the bundle."""
+
+    def __init__(self, file_path: str, problem: str) -> None:
+        super().__init__(
+            f"{file_path}: {problem}. Restore the run's folder from git, or delete it."
+        )
+        self.bundle, _, _file_name = file_path.rpartition("/")
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """A StoredRun, on disk or in a git tree."""
+    """This is a stored run, on disk or in a commit. Its large files are read only on request.
+
+    The methods that read them raise DamagedBundle if a file does not match its recorded hash. With
+    `ids`, they skip the other items where that is cheap, so the result may still include some.
+    """
 
     run: Run
     path: str
-    read: Reader
+    """This is the bundle's folder, relative to the project's folder."""
+    read: FileReader
     blobs: dict[str, str] | None = None
-    """The id of each of its files, if it is in a git tree."""
+    """If the bundle is in a commit, this maps each file's name to git's id for its content."""
 
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
-        data = self._verified(ITEMS)
-        if data is None:
-            raise DamagedBundle(f"{self.path}/{ITEMS}", "the file is missing")
-        return list(self._records(ItemResult, ITEMS, data, ids))
+        """Return the result of each item."""
+        return list(self._read_records(ItemResult, ITEMS_FILE, ids))
 
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
-        return {item.id: item for item in self._records(Item, INPUTS, self._verified(INPUTS), ids)}
+        """Return the prompts and checks by item id. It is empty if they have been pruned."""
+        return {item.id: item for item in self._read_records(Item, INPUTS_FILE, ids)}
 
     def outputs(self, ids: Iterable[str] | None = None) -> dict[str, list[Output]]:
-        by_item: dict[str, list[Output]] = {}
-        for output in self._records(Output, OUTPUTS, self._verified(OUTPUTS), ids):
-            by_item.setdefault(output.id, []).append(output)
-        return by_item
+        """Return each attempt's answer and verdicts by item id. It is empty if they were pruned."""
+        outputs_by_item: dict[str, list[Output]] = {}
+        for output in self._read_records(Output, OUTPUTS_FILE, ids):
+            outputs_by_item.setdefault(output.id, []).append(output)
+        return outputs_by_item
 
     def check_files(self) -> None:
-        """Raises DamagedBundle if one has changed. It parses none."""
-        present = {name for name in (ITEMS, INPUTS, OUTPUTS) if self._verified(name) is not None}
-        if ITEMS not in present:
-            self.items()
+        """Raise DamagedBundle if a file has changed or items.jsonl is missing. Parse nothing."""
+        for name in (ITEMS_FILE, INPUTS_FILE, OUTPUTS_FILE):
+            self._read_verified(name)
 
-    def _verified(self, name: str) -> bytes | None:
-        data = self.read(name)
-        if data is not None and content_hash(data) != self.run.files.get(name):
+    def _read_verified(self, name: str) -> bytes:
+        """Return a file's content after checking its hash. A pruned file reads as empty."""
+        content = self.read(name)
+        if content is None:
+            if name == ITEMS_FILE:
+                raise DamagedBundle(f"{self.path}/{name}", "the file is missing")
+            return b""
+        if content_hash(content) != self.run.files.get(name):
             raise DamagedBundle(f"{self.path}/{name}", "it has changed since the run wrote it")
-        return data
+        return content
 
-    def _records(
-        self, kind: type[T], name: str, data: bytes | None, ids: Iterable[str] | None
+    def _read_records(
+        self, record_type: type[T], name: str, ids: Iterable[str] | None
     ) -> Iterator[T]:
-        """With `ids`, lines that plainly belong to other items are passed over unparsed."""
-        wanted = None if ids is None else {item_id.encode() for item_id in ids}
-        for number, line in enumerate((data or b"").splitlines(), 1):
-            if (
-                wanted is not None
-                and (leading := _LEADING_ID.match(line))
-                and leading[1] not in wanted
-            ):
-                continue
+        """Yield the record on each line of a file. Skip lines that are clearly not in `ids`."""
+        content = self._read_verified(name)
+        wanted_ids = None if ids is None else {item_id.encode() for item_id in ids}
+        for line_number, line in enumerate(content.splitlines(), start=1):
+            if wanted_ids is not None:
+                # Looking at the start of a line is much faster than parsing all of it.
+                id_match = _ID_AT_LINE_START.match(line)
+                if id_match and id_match[1] not in wanted_ids:
+                    continue
             try:
-                yield from_json(kind, line)
+                yield from_json(record_type, line)
             except ValueError as error:
-                raise DamagedBundle(f"{self.path}/{name}:{number}", str(error)) from None
+                raise DamagedBundle(f"{self.path}/{name}:{line_number}", str(error)) from None
 
 
 def parse_run(data: bytes | None, path: str) -> Run:
-    where = f"{path}/{RUN}"
+    """Parse `data`, which is the run.json of the bundle at `path`, or None if that is missing.
+
+    Raise DamagedBundle if it is not valid, and UserError if a newer benchsite wrote it.
+    """
+    file_path = f"{path}/{RUN_FILE}"
     if data is None:
-        raise DamagedBundle(where, "the file is missing")
+        raise DamagedBundle(file_path, "the file is missing")
     try:
         run = upgrade_run(from_json(Run, data))
     except ValueError as error:
-        _refuse_newer(_stated_format(data), where)
-        raise DamagedBundle(where, str(error)) from None
-    _refuse_newer(run.format, where)
+        # A file in a newer format may fail to parse without being damaged.
+        _refuse_newer_format(_read_format_version(data), file_path)
+        raise DamagedBundle(file_path, str(error)) from None
+    _refuse_newer_format(run.format, file_path)
     if not RUN_ID.fullmatch(run.id):
-        raise DamagedBundle(where, "its id is not a run id")
+        raise DamagedBundle(file_path, "its id is not a valid run id")
     return run
 
 
-def _stated_format(data: bytes) -> int:
+def _read_format_version(data: bytes) -> int:
+    """Return the format that an invalid run.json states, or the current one if it states none."""
     try:
         return int(json.loads(data)["format"])
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
         return FORMAT_VERSION
 
 
-def _refuse_newer(version: int, where: str) -> None:
+def _refuse_newer_format(version: int, file_path: str) -> None:
+    """Raise UserError if this benchsite is too old to read that version of the format."""
     if version > FORMAT_VERSION:
         raise UserError(
-            f"{where}: format {version} is newer than this version reads ({FORMAT_VERSION}): upgrade benchsite."
+            f"{file_path}: this file has format {version}, but this version reads only up to "
+            f"format {FORMAT_VERSION}. To read it, upgrade benchsite."
         )
 
 
-def folder_reader(folder: Path) -> Reader:
+def folder_reader(folder: Path) -> FileReader:
+    """Return a function that reads the files of the bundle in `folder`."""
+
     def read(name: str) -> bytes | None:
         try:
             return (folder / name).read_bytes()
@@ -141,17 +176,23 @@ def write_bundle(
     inputs: Iterable[Item],
     outputs: Iterable[Output],
 ) -> Run:
-    """Fills `staging`, which is on the same file system, and renames it to `folder`."""
+    """Write a bundle to `folder`, and return the run with its files' hashes filled in.
+
+    The files are written to the new folder `staging`, which is then renamed, so that a crash never
+    leaves half a bundle. The two folders must be on the same file system.
+    """
+    records_by_file: dict[str, Iterable[object]] = {
+        ITEMS_FILE: items,
+        INPUTS_FILE: inputs,
+        OUTPUTS_FILE: outputs,
+    }
     staging.mkdir(parents=True)
     try:
-        parts: dict[str, Iterable[object]] = {ITEMS: items, INPUTS: inputs, OUTPUTS: outputs}
-        run = replace(
-            run,
-            files={
-                name: _write(staging / name, map(to_line, rows)) for name, rows in parts.items()
-            },
-        )
-        _write(staging / RUN, [to_document(run)])
+        hashes = {}
+        for name, records in records_by_file.items():
+            hashes[name] = _write_and_hash(staging / name, map(to_line, records))
+        run = replace(run, files=hashes)
+        _write_and_hash(staging / RUN_FILE, [to_document(run)])
         folder.parent.mkdir(parents=True, exist_ok=True)
         staging.rename(folder)
     finally:
@@ -159,7 +200,8 @@ def write_bundle(
     return run
 
 
-def _write(path: Path, lines: Iterable[bytes]) -> str:
+def _write_and_hash(path: Path, lines: Iterable[bytes]) -> str:
+    """Write a file, wait until it is on the disk, and return its SHA-256."""
     digest = hashlib.sha256()
     with path.open("wb") as file:
         for line in lines:

@@ -1,4 +1,8 @@
-"""`--commit` and `--push`: to the results branch if there is one, and otherwise to the current branch."""
+"""Carries out `--commit` and `--push` for newly stored runs.
+
+If the project has a *results branch* (`results.branch` in benchsite.yaml), the runs are committed
+there and removed from the work tree. Otherwise they are committed to the current branch.
+"""
 
 import shutil
 from collections.abc import Sequence
@@ -6,67 +10,104 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchsite.errors import UserError
-from benchsite.store.branch import Branch, Changes, store_blob
+from benchsite.store.branch import Branch, Changes
 from benchsite.store.commit import commit_paths
 from benchsite.store.git import Repo
 from benchsite.store.results import Results
 
+# A run's folder is inside three others: the model's, the suite's and the results folder.
+_PARENT_FOLDER_COUNT = 3
+
 
 class ResultCommitter:
-    """Making one checks that it can work, so that nothing is measured in vain."""
+    """This commits stored runs, and pushes them if it is created with `push`.
+
+    Create it before running anything. It raises UserError at once if it could not do its job, so
+    that no requests are paid for in vain.
+    """
 
     def __init__(self, results: Results, *, push: bool = False) -> None:
         if results.repo is None:
             raise UserError(
-                "--commit needs git and a repository. Run `git init`, or leave --commit out."
+                "--commit needs git and a repository. Run `git init`, or leave out --commit."
             )
         if results.git_folder is None:
             raise UserError(
-                "--commit needs the results inside the repository. Change `results.dir`."
+                "--commit needs the results folder to be inside the repository. "
+                "Change `results.dir`."
             )
         self._results = results
         self._repo: Repo = results.repo
-        self._pushed = self._branch_to_push() if push else None
+        self._branch_to_push = self._find_branch_to_push() if push else None
 
-    def _branch_to_push(self) -> Branch:
-        repo, remote = self._repo, self._results.settings.remote
-        if repo.ask("remote", "get-url", remote) is None:
+    def _find_branch_to_push(self) -> Branch:
+        """Return the results branch, or else the current one. Raise UserError if neither works."""
+        remote = self._results.settings.remote
+        if self._repo.try_run("remote", "get-url", remote) is None:
             raise UserError(
-                f'--push: there is no remote "{remote}". Add it, or name another in `results.remote`.'
+                f'--push: there is no remote "{remote}". '
+                "Add it, or name another remote in `results.remote`."
             )
-        if branch := self._results.branch:
-            branch.fetch()  # so that --stale sees what others have measured
-            return branch
-        if current := repo.ask("symbolic-ref", "--quiet", "HEAD"):
-            return Branch(repo, current.removeprefix("refs/heads/"), remote)
-        raise UserError("--push: no branch is checked out. Check one out, or set `results.branch`.")
+        results_branch = self._results.branch
+        if results_branch:
+            # Fetching first lets --stale skip what other people have already run.
+            results_branch.fetch()
+            return results_branch
+        current_ref = self._repo.try_run("symbolic-ref", "--quiet", "HEAD")
+        if not current_ref:
+            raise UserError(
+                "--push: no branch is checked out. Check one out, or set `results.branch`."
+            )
+        return Branch(self._repo, current_ref.removeprefix("refs/heads/"), remote)
 
     def commit(
         self, paths: Sequence[Path], message: str, also: Changes | None = None
     ) -> str | None:
-        """`paths` are in the work tree, and `also` is for the results branch. None if nothing was new."""
-        branch = self._results.branch
-        if branch is None:
-            return commit_paths(self._repo, paths, message) if paths else None
-        folders = [path for path in paths if path.is_dir()]
-        files = (file for folder in folders for file in folder.iterdir())
-        changes = {
-            str(self._repo.inside(file)): store_blob(self._repo, file.read_bytes())
-            for file in files
-        }
-        commit = branch.commit({**changes, **(also or {})}, message)
-        for folder in folders:
-            shutil.rmtree(folder)
-            with suppress(OSError):  # a folder that still holds something stays
-                for parent in folder.parents[:3]:
-                    parent.rmdir()
-        return commit
+        """Commit `paths` from the work tree. Return the commit's id, or None if nothing was new.
+
+        `also` holds further changes for the same commit. It applies only to a results branch.
+        """
+        results_branch = self._results.branch
+        if results_branch:
+            return self._move_to_branch(results_branch, paths, message, also or {})
+        if not paths:
+            return None
+        return commit_paths(self._repo, paths, message)
+
+    def _move_to_branch(
+        self, branch: Branch, paths: Sequence[Path], message: str, extra_changes: Changes
+    ) -> str | None:
+        """Commit the runs' folders among `paths` to `branch`, then delete them from the disk."""
+        run_folders = [path for path in paths if path.is_dir()]
+        changes: dict[str, str | None] = {}
+        for folder in run_folders:
+            for file in folder.iterdir():
+                git_path = str(self._repo.relative_path(file))
+                changes[git_path] = self._repo.write_blob(file.read_bytes())
+        changes.update(extra_changes)
+
+        commit_id = branch.commit(changes, message)
+        for folder in run_folders:
+            _delete_run_folder(folder)
+        return commit_id
 
     def push(self) -> str | None:
-        """Where the results went, if they were to be pushed and there are any."""
-        branch = self._pushed
-        return (
-            f"{branch.remote}/{branch.name}"
-            if branch and branch.push(only_results=branch is self._results.branch)
-            else None
-        )
+        """Push the commits, and return where they went, as in "origin/main".
+
+        Return None if pushing was not requested, or if the branch does not exist yet.
+        """
+        branch = self._branch_to_push
+        if branch is None:
+            return None
+        is_results_branch = branch is self._results.branch
+        if branch.push(only_results=is_results_branch) is None:
+            return None
+        return f"{branch.remote}/{branch.name}"
+
+
+def _delete_run_folder(folder: Path) -> None:
+    """Delete a run's folder, and the folders above it that this leaves empty."""
+    shutil.rmtree(folder)
+    with suppress(OSError):  # rmdir fails at the first folder that is not empty.
+        for parent in folder.parents[:_PARENT_FOLDER_COUNT]:
+            parent.rmdir()

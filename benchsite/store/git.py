@@ -1,28 +1,41 @@
-"""The git command, asked only in forms whose output no setting changes."""
+"""A git repository, and the questions that benchsite asks about it.
+
+Every command here is given options that keep its output the same whatever the user's git settings.
+Paths are relative to the top of the work tree, with forward slashes, as git writes them. A *blob*
+is git's stored copy of a file's content.
+"""
 
 import os
-import subprocess
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Self
+from typing import TYPE_CHECKING, Self
 
-from benchsite.errors import UserError
+from benchsite.store.git_command import GitError as GitError  # RENAMED
+from benchsite.store.git_command import GitNotInstalled, import_gitpython, run_git
 
-SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0."
+if TYPE_CHECKING:
+    from benchsite.store.git_objects import ObjectStream
 
+SHALLOW_CLONE_ADVICE = (
+    "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0."
+)
+SHALLOW = SHALLOW_CLONE_ADVICE  # RENAMED
 
-class GitError(UserError):
-    def __init__(self, command: str, said: str) -> None:
-        super().__init__(f"git {command} failed: {said}")
-        self.said = said
+_LOG_COMMAND = ("log", "--no-show-signature", "--encoding=UTF-8", "-z")
+# This prints a commit's id, tree, time and parents, then a semicolon and its subject.
+_COMMIT_FORMAT = "%H %T %ct %P;%s"
+# In a log that also lists files, this character tells a commit's line from a file's name.
+_COMMIT_MARKER = "\x01"
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
+    """This is one entry of git's log."""
+
     id: str
     tree: str
     time: datetime
@@ -30,91 +43,104 @@ class Commit:
     subject: str
 
 
-_COMMIT_FORMAT = "%H %T %ct %P;%s"
-_LOG = ("log", "--no-show-signature", "--encoding=UTF-8", "-z")
-
-
-def _commit(line: str) -> Commit:
-    ids, _, subject = line.partition(";")
-    commit, tree, seconds, *parents = ids.split()
-    return Commit(commit, tree, datetime.fromtimestamp(int(seconds), UTC), parents, subject)
+def _parse_commit(line: str) -> Commit:
+    """Return the commit that a line in `_COMMIT_FORMAT` describes."""
+    header, _, subject = line.partition(";")
+    commit_id, tree, timestamp, *parents = header.split()
+    time = datetime.fromtimestamp(int(timestamp), UTC)
+    return Commit(id=commit_id, tree=tree, time=time, parents=parents, subject=subject)
 
 
 class Repo:
+    """This is a git repository. `top` is the top folder of its work tree."""
+
     def __init__(self, top: Path) -> None:
         self.top = top
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
-        """None outside a repository, or if git is not installed."""
+        """Return the repository that contains `folder`, or None if there is none or no git."""
+        if not _may_be_in_repository(folder):
+            return None
         try:
-            top = cls(folder).run("rev-parse", "--show-toplevel")
-        except FileNotFoundError:
+            output = run_git(folder, ["rev-parse", "--show-toplevel"])
+        except GitNotInstalled:
             return None
         except GitError as error:
-            if "dubious ownership" in error.said:
+            # There is a repository, but another user owns it. git's message gives the fix.
+            if "dubious ownership" in error.output:
                 raise
             return None
-        return cls(Path(os.fsdecode(top.rstrip(b"\r\n"))).resolve())
+        top = Path(os.fsdecode(output.rstrip(b"\r\n")))
+        return cls(top.resolve())
 
     def run(
         self, *arguments: str, stdin: bytes = b"", environment: dict[str, str] | None = None
     ) -> bytes:
-        # Optional locks would make `git status` compete with the user's own commands for the index.
-        variables = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"} | (environment or {})
-        done = subprocess.run(
-            ["git", *arguments], cwd=self.top, input=stdin, capture_output=True, env=variables
-        )
-        if done.returncode:
-            raise GitError(
-                arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip()
-            )
-        return done.stdout
+        """Run a git command and return its exact output. Raise GitError if it fails."""
+        return run_git(self.top, arguments, stdin=stdin, environment=environment)
 
-    def text(self, *arguments: str) -> str:
-        return self.run(*arguments).decode(errors="replace").strip()
+    def run_text(
+        self, *arguments: str, stdin: bytes = b"", environment: dict[str, str] | None = None
+    ) -> str:
+        """Run a git command and return its output as text, without surrounding white space."""
+        output = self.run(*arguments, stdin=stdin, environment=environment)
+        return output.decode(errors="replace").strip()
 
-    def ask(self, *arguments: str) -> str | None:
-        """For a question to which failure means "none"."""
+    def try_run(self, *arguments: str) -> str | None:
+        """Run a git command and return its output as text, or None if the command fails."""
         try:
-            return self.text(*arguments)
+            return self.run_text(*arguments)
         except GitError:
             return None
 
-    def fields(self, *arguments: str) -> list[str]:
-        """For commands that are given -z."""
-        return [
-            field for field in self.run(*arguments).decode(errors="replace").split("\0") if field
-        ]
+    def run_list(self, *arguments: str) -> list[str]:
+        """Run a git command that has the option -z, and return the entries that it prints."""
+        output = self.run(*arguments).decode(errors="replace")
+        return [entry for entry in output.split("\0") if entry]
 
-    def inside(self, path: Path) -> str | None:
-        """`path` from the top of the work tree, or None if it lies outside."""
+    def relative_path(self, path: Path) -> str | None:
+        """Return `path` relative to the top of the work tree, or None if it is outside."""
         resolved = path.resolve()
-        return (
-            resolved.relative_to(self.top).as_posix() if resolved.is_relative_to(self.top) else None
-        )
+        if not resolved.is_relative_to(self.top):
+            return None
+        return resolved.relative_to(self.top).as_posix()
 
     @cached_property
     def shallow(self) -> bool:
-        return self.text("rev-parse", "--is-shallow-repository") == "true"
+        """Return True if this is a shallow clone, which lacks the older part of its history."""
+        return self.run_text("rev-parse", "--is-shallow-repository") == "true"
 
     def resolve(self, revision: str) -> str | None:
-        """The id of the commit that `revision` names."""
-        found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
-        if not found or found.startswith("^"):
+        """Return the id of the commit that `revision` names, or None if it names no commit."""
+        object_id = self._object_id(revision)
+        if object_id is None:
             return None
-        return self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+        # A tag has to be followed to its commit. That is a second step because a revision such as
+        # ":/text" would take the suffix as part of its text.
+        return self.try_run("rev-parse", "--verify", "--quiet", f"{object_id}^{{commit}}")
+
+    def _object_id(self, name: str) -> str | None:
+        """Return the id of the object that `name` refers to, or None if there is none."""
+        object_id = self.try_run("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        # git accepts "^main", which excludes a commit instead of naming one.
+        if not object_id or object_id.startswith("^"):
+            return None
+        return object_id
 
     def commits(self, commit: str, *options: str) -> list[Commit]:
-        """`commit` and its ancestors, each before its parents."""
-        return [
-            _commit(line)
-            for line in self.fields(*_LOG, f"--format={_COMMIT_FORMAT}", *options, commit, "--")
-        ]
+        """Return `commit` and its ancestors, newest first. `options` are passed to `git log`."""
+        lines = self.run_list(*_LOG_COMMAND, f"--format={_COMMIT_FORMAT}", *options, commit, "--")
+        return [_parse_commit(line) for line in lines]
 
-    def additions(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
-        """The first-parent commits that added files under `folder`, oldest first, each with those files."""
-        options = (
+    def commits_adding_files(self, commit: str, folder: str) -> list[tuple[Commit, list[str]]]:
+        """Return the commits that added files under `folder`, each with those files' paths.
+
+        It follows only first parents from `commit`, so a merge counts as adding all that it
+        brought in. The oldest commit is first.
+        """
+        entries = self.run_list(
+            *_LOG_COMMAND,
             "--first-parent",
             "-m",
             "--root",
@@ -122,75 +148,127 @@ class Repo:
             "--no-renames",
             "--no-follow",
             "--no-relative",
+            # --diff-filter already picks the commits. Without --sparse, git would first compare
+            # every commit's trees in order to pick them itself.
+            "--sparse",
+            "--diff-filter=A",
+            "--name-only",
+            f"--format={_COMMIT_MARKER}{_COMMIT_FORMAT}",
+            commit,
+            "--",
+            literal_pathspec(folder),
         )
-        # The filter picks the commits. Without --sparse, git would first compare each one's trees to do so itself.
-        listing = ("--sparse", "--diff-filter=A", "--name-only", f"--format=%x01{_COMMIT_FORMAT}")
-        found: list[tuple[Commit, list[str]]] = []
-        for field in self.fields(*_LOG, *options, *listing, commit, "--", literal(folder)):
-            if field.startswith("\x01"):
-                found.append((_commit(field[1:]), []))
+        additions = []
+        added_paths: list[str] = []
+        for entry in entries:
+            if entry.startswith(_COMMIT_MARKER):
+                added_paths = []
+                additions.append((_parse_commit(entry[1:]), added_paths))
             else:
-                found[-1][1].append(field.removeprefix("\n"))
-        return found
+                # git puts a newline before the first file of each commit.
+                added_paths.append(entry.removeprefix("\n"))
+        return additions
 
-    def files(self, commit: str, folder: str) -> dict[str, str]:
-        """The blob id of each file under `folder`, by its path from the top."""
-        entries = (
-            entry.split("\t", 1)
-            for entry in self.fields("ls-tree", "-r", "-z", commit, "--", folder)
-        )
-        return {path: about.split()[2] for about, path in entries}
+    def blob_ids(self, commit: str, folder: str) -> dict[str, str]:
+        """Return the blob id of every file that `commit` has under `folder`, keyed by path."""
+        blob_ids = {}
+        for entry in self.run_list("ls-tree", "-r", "-z", commit, "--", folder):
+            details, path = entry.split("\t", 1)
+            _mode, _type, blob_id = details.split()
+            blob_ids[path] = blob_id
+        return blob_ids
 
-    def blob(self, name: str) -> bytes | None:
-        """`name` is an object's id or `commit:path`. None if it does not exist."""
-        asking, answering = self._objects
-        asking.write(f"{name}\n".encode())
-        asking.flush()
-        size = answering.readline().rstrip().rpartition(b" ")[2]
-        return answering.read(int(size) + 1)[:-1] if size.isdigit() else None
+    def read_object(self, name: str) -> bytes | None:
+        """Return the content of an object, or None if it does not exist.
+
+        `name` is the object's id, or has the form `commit:path`.
+        """
+        if name.isprintable():
+            return self._object_stream.read(name)
+        # The stream takes one line of text for each name, so it cannot be sent a path that has a
+        # line break or bytes that are not valid text.
+        object_id = self._object_id(name)
+        if object_id is None:
+            return None
+        return self._object_stream.read(object_id)
 
     @cached_property
-    def _objects(self) -> tuple[IO[bytes], IO[bytes]]:
-        """One process serves them all, since a site may read thousands."""
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            ["git", "cat-file", "--batch"], cwd=self.top, stdin=pipe, stdout=pipe
-        )
-        weakref.finalize(self, process.communicate)
-        assert process.stdin
-        assert process.stdout
-        return process.stdin, process.stdout
+    def _object_stream(self) -> "ObjectStream":
+        """Return the reader of objects. Its process ends with this object, or when Python exits."""
+        import_gitpython()
+        from benchsite.store.git_objects import ObjectStream
+
+        stream = ObjectStream(self.top)
+        weakref.finalize(self, stream.close)
+        return stream
+
+    def write_blob(self, content: bytes) -> str:
+        """Store `content` in the repository as a blob, and return the blob's id."""
+        return self.run_text("hash-object", "-w", "--stdin", stdin=content)
 
     def parents(self, commit: str) -> list[str]:
-        """From the commit itself, since a shallow clone's log hides them."""
-        header = (self.blob(commit) or b"").partition(b"\n\n")[0].decode(errors="replace")
-        return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+        """Return the ids of a commit's parents.
+
+        They are read from the commit object, because the log of a shallow clone hides them.
+        """
+        content = self.read_object(commit) or b""
+        header, _, _message = content.partition(b"\n\n")
+        parents = []
+        for line in header.decode(errors="replace").split("\n"):
+            if line.startswith("parent "):
+                parents.append(line.removeprefix("parent "))
+        return parents
 
     def is_ancestor(self, commit: str, of: str) -> bool:
-        return self.ask("merge-base", "--is-ancestor", commit, of) is not None
+        """Return True if `commit` is an ancestor of the commit `of`, or is the same commit."""
+        return self.try_run("merge-base", "--is-ancestor", commit, of) is not None
 
     def references(self) -> dict[str, str]:
-        """The object that each branch and tag points at, by its short name."""
-        listing = self.text(
+        """Return the id that each branch and tag points at, keyed by its short name."""
+        output = self.run_text(
             "for-each-ref",
             "--format=%(refname:short) %(objectname)",
             "refs/heads",
             "refs/remotes",
             "refs/tags",
         )
-        return {
-            name: target
-            for name, _, target in (line.partition(" ") for line in listing.splitlines())
-        }
+        references = {}
+        for line in output.splitlines():
+            name, _, object_id = line.partition(" ")
+            references[name] = object_id
+        return references
 
-    def changed(self, *, untracked: Iterable[str] = ()) -> list[str]:
-        """Tracked files that differ from HEAD, and those of `untracked` that git neither tracks nor ignores."""
-        status = self.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-        wanted = set(untracked)
-        others = self.fields("ls-files", "-z", "--others", "--exclude-standard") if wanted else []
-        return [entry[3:] for entry in status] + [path for path in others if path in wanted]
+    def changed_files(self, *, untracked: Iterable[str] = ()) -> list[str]:
+        """Return the paths of the tracked files that differ from HEAD.
+
+        The paths in `untracked` are returned too, if git neither tracks nor ignores them.
+        """
+        status = self.run_list(
+            "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"
+        )
+        # Each entry is two status letters, a space and the path.
+        changed = [entry[3:] for entry in status]
+        paths_to_check = set(untracked)
+        if paths_to_check:
+            all_untracked = self.run_list("ls-files", "-z", "--others", "--exclude-standard")
+            changed += [path for path in all_untracked if path in paths_to_check]
+        return changed
+
+    ask = try_run  # RENAMED
+    inside = relative_path  # RENAMED
+    additions = commits_adding_files  # RENAMED
+    files = blob_ids  # RENAMED
+    blob = read_object  # RENAMED
 
 
-def literal(path: str) -> str:
-    """A pathspec in which no character is a wildcard."""
+def _may_be_in_repository(folder: Path) -> bool:
+    """Return False if `folder` is certainly outside any repository, without running git."""
+    if "GIT_DIR" in os.environ:
+        return True
+    resolved = folder.resolve()
+    return any(os.path.lexists(parent / ".git") for parent in [resolved, *resolved.parents])
+
+
+def literal_pathspec(path: str) -> str:
+    """Return a pathspec for `path` in which git treats no character as a wildcard."""
     return f":(literal){path}"

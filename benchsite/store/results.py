@@ -1,4 +1,8 @@
-"""The results folder, in the work tree and at any commit."""
+"""Lists and stores the runs in a project's results folder, on disk or at any commit.
+
+Each run is a *bundle*: a folder of files at `<results folder>/<suite>/<model>/<run id>/`. If the
+project has a *results branch*, committed bundles are on that branch instead of in the work tree.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -15,52 +19,69 @@ from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
 from benchsite.store.branch import Branch
-from benchsite.store.bundle import RUN, Bundle, Reader, folder_reader, parse_run, write_bundle
+from benchsite.store.bundle import RUN_FILE, Bundle, folder_reader, parse_run, write_bundle
 from benchsite.store.git import Repo
 
 STATE_FOLDER = ".benchsite"
 
 
-def private_folder(folder: Path) -> Path:
-    """Makes a folder that tells git to ignore it."""
+def make_ignored_folder(folder: Path) -> Path:
+    """Create `folder`, with a .gitignore that hides all of it from git, and return it."""
     folder.mkdir(parents=True, exist_ok=True)
-    if (
-        not (rules := folder / ".gitignore").exists() or not rules.stat().st_size
-    ):  # a full disk leaves it empty
-        rules.write_text("*\n", encoding="utf-8")
+    gitignore = folder / ".gitignore"
+    # An earlier write to a full disk may have left the file empty.
+    if not gitignore.exists() or gitignore.stat().st_size == 0:
+        gitignore.write_text("*\n", encoding="utf-8")
     return folder
+
+
+private_folder = make_ignored_folder  # RENAMED
 
 
 @dataclass(frozen=True)
 class Renames:
-    """Present names, by earlier ones."""
+    """This maps former names of suites and models to their current names."""
 
     suites: Mapping[str, str] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)
 
     def apply(self, run: Run) -> Run:
-        key = self.suites.get(run.suite, run.suite), self.models.get(run.model, run.model)
-        return run if key == run.key else replace(run, suite=key[0], model=key[1])
+        """Return the run under the current names of its suite and its model."""
+        suite = self.suites.get(run.suite, run.suite)
+        model = self.models.get(run.model, run.model)
+        if suite == run.suite and model == run.model:
+            return run
+        return replace(run, suite=suite, model=model)
 
 
-class Unreadable(UserError):
-    """Some bundles are damaged, or too new."""
+class UnreadableBundles(UserError):
+    """Some bundles are damaged, or were written in a newer format."""
+
+
+Unreadable = UnreadableBundles  # RENAMED
 
 
 @dataclass(frozen=True)
 class Listing:
+    """This holds the bundles that could be read, and a message for each one that could not."""
+
     bundles: list[Bundle]
-    """Oldest first."""
+    """The oldest is first."""
     problems: list[str]
 
     def bundles_or_raise(self) -> list[Bundle]:
-        """For figures that one missing bundle would make wrong."""
+        """Return the bundles, or raise UnreadableBundles if any could not be read.
+
+        Use this where leaving out a single run could give a wrong figure.
+        """
         if self.problems:
-            raise Unreadable(*self.problems)
+            raise UnreadableBundles(*self.problems)
         return self.bundles
 
 
 class Results:
+    """This gives access to the stored runs of the project whose folder is `root`."""
+
     def __init__(
         self, root: Path, settings: ResultsSettings, renames: Renames | None = None
     ) -> None:
@@ -68,96 +89,136 @@ class Results:
         self.folder = Path(os.path.normpath(root / settings.dir))
         self.settings = settings
         self._renames = renames or Renames()
-        self._runs_by_blob: dict[str, Run] = {}
+        # Most commits hold the same run.json files as their parents, so each is parsed only once.
+        self._runs_by_blob_id: dict[str, Run] = {}
 
     @cached_property
     def repo(self) -> Repo | None:
+        """Return the repository that the project is in, or None if it is in none."""
         return Repo.find(self.root)
 
     @cached_property
     def git_folder(self) -> str | None:
-        """The folder as git names it. None if git cannot hold it."""
-        return self.repo.inside(self.folder) if self.repo else None
+        """Return the results folder's path in the repository, or None if it is not in one."""
+        if self.repo is None:
+            return None
+        return self.repo.relative_path(self.folder)
 
     @cached_property
     def branch(self) -> Branch | None:
-        """The results branch, if there is to be one."""
-        name = self.settings.branch
-        return (
-            Branch(self.repo, name, self.settings.remote)
-            if name and self.repo and self.git_folder
-            else None
-        )
+        """Return the results branch, or None if the project does not or cannot use one."""
+        if not self.settings.branch or self.repo is None or self.git_folder is None:
+            return None
+        return Branch(self.repo, self.settings.branch, self.settings.remote)
 
     @property
-    def state(self) -> Path:
-        """For journals and locks."""
+    def state_folder(self) -> Path:
+        """Return the folder for working files that are never committed, such as locks."""
         return self.root / STATE_FOLDER
 
-    def stored(self) -> Listing:
-        """What the work tree holds, and the results branch."""
-        listings = [*map(self.at, self.branch.tips() if self.branch else []), self._in_work_tree()]
-        bundles = _in_order([bundle for listing in listings for bundle in listing.bundles])
-        return Listing(bundles, [problem for listing in listings for problem in listing.problems])
+    state = state_folder  # RENAMED
 
-    def _in_work_tree(self) -> Listing:
-        problems, bundles = Problems(), []
-        for home in sorted(self.folder.glob("*/*/")):
-            place = self._from_root(home)
-            for folder in sorted(filter(_is_bundle, home.iterdir())):
-                with problems.gathering():
-                    bundles.append(self.open(folder, f"{place}/{folder.name}"))
-        return Listing(_in_order(bundles), problems.found)
+    def stored(self) -> Listing:
+        """Return all the bundles that are on the results branch or in the work tree."""
+        listings = []
+        if self.branch:
+            listings = [self.stored_at(tip) for tip in self.branch.tips()]
+        listings.append(self._stored_in_work_tree())
+
+        bundles = []
+        problems = []
+        for listing in listings:
+            bundles.extend(listing.bundles)
+            problems.extend(listing.problems)
+        return Listing(_unique_oldest_first(bundles), problems)
+
+    def _stored_in_work_tree(self) -> Listing:
+        """Return the bundles that are on disk in the results folder."""
+        bundles = []
+        problems = Problems()
+        for model_folder in sorted(self.folder.glob("*/*/")):
+            model_path = self._path_from_root(model_folder)
+            for folder in sorted(model_folder.iterdir()):
+                if _is_bundle(folder):
+                    with problems.gathering():
+                        bundles.append(self.open(folder, f"{model_path}/{folder.name}"))
+        return Listing(_unique_oldest_first(bundles), problems.messages)
 
     def open(self, folder: Path, path: str | None = None) -> Bundle:
-        path, read = path or self._from_root(folder), folder_reader(folder)
-        return Bundle(self._renames.apply(parse_run(read(RUN), path)), path, read)
+        """Return the bundle in `folder`. Pass its `path` from the project's folder, if known."""
+        path = path or self._path_from_root(folder)
+        read = folder_reader(folder)
+        run = parse_run(read(RUN_FILE), path)
+        return Bundle(self._renames.apply(run), path, read)
 
-    def stamp(self, bundle: Bundle) -> str:
-        """It changes whenever one of the bundle's files does."""
-        if bundle.blobs is not None:
-            return "|".join([bundle.path, *bundle.run.key, *bundle.blobs.values()])
-        with os.scandir(f"{self.root}/{bundle.path}") as entries:
-            files = sorted(
-                f"{entry.name[:2]}{(status := entry.stat()).st_size}:{status.st_mtime_ns}"
-                for entry in entries
-            )
-        return "|".join([bundle.path, *bundle.run.key, *files])
+    def stored_at(self, commit: str, folder: str | None = None) -> Listing:
+        """Return the bundles in a commit, without checking it out.
 
-    def committed_files(self) -> set[Path]:
-        """Those that HEAD holds just as they are in the work tree."""
-        repo = self.repo
-        if repo is None or self.git_folder is None or repo.resolve("HEAD") is None:
-            return set()
-        return {
-            repo.top / path for path in repo.files("HEAD", self.git_folder).keys() - repo.changed()
-        }
-
-    def committed_ids(self) -> set[str]:
-        if self.branch:
-            return {bundle.run.id for tip in self.branch.tips() for bundle in self.at(tip).bundles}
-        return {path.parent.name for path in self.committed_files() if path.name == RUN}
-
-    def at(self, commit: str, folder: str | None = None) -> Listing:
-        """What a commit's tree holds, read from git's objects."""
+        `folder` is the results folder's path in that commit, if it was different then.
+        """
         folder = folder or self.git_folder
         if self.repo is None or folder is None:
             return Listing([], [])
-        trees: dict[str, dict[str, str]] = {}
-        for path, blob in self.repo.files(commit, folder).items():
-            parent, _, name = path.rpartition("/")
-            if RUN_ID.fullmatch(parent.rpartition("/")[2]):
-                trees.setdefault(parent, {})[name] = blob
-        problems, bundles = Problems(), []
-        for parent, blobs in trees.items():
+        blob_ids_by_bundle: dict[str, dict[str, str]] = {}
+        for file_path, blob_id in self.repo.blob_ids(commit, folder).items():
+            bundle_path, _, file_name = file_path.rpartition("/")
+            _, _, folder_name = bundle_path.rpartition("/")
+            if RUN_ID.fullmatch(folder_name):
+                blob_ids_by_bundle.setdefault(bundle_path, {})[file_name] = blob_id
+
+        bundles = []
+        problems = Problems()
+        for bundle_path, blob_ids in blob_ids_by_bundle.items():
             with problems.gathering():
-                path, blob = self._from_root(self.repo.top / parent), blobs.get(RUN, "")
-                if blob not in self._runs_by_blob:
-                    run = parse_run(self.repo.blob(blob) if blob else None, f"{commit[:7]}:{path}")
-                    self._runs_by_blob[blob] = self._renames.apply(run)
-                read: Reader = partial(_read_blob, self.repo, blobs)
-                bundles.append(Bundle(self._runs_by_blob[blob], path, read, blobs))
-        return Listing(_in_order(bundles), problems.found)
+                bundles.append(self._open_in_commit(self.repo, commit, bundle_path, blob_ids))
+        return Listing(_unique_oldest_first(bundles), problems.messages)
+
+    at = stored_at  # RENAMED
+
+    def _open_in_commit(
+        self, repo: Repo, commit: str, git_path: str, blob_ids: dict[str, str]
+    ) -> Bundle:
+        """Return the bundle at `git_path` in a commit. `blob_ids` has git's id for each file."""
+        path = self._path_from_root(repo.top / git_path)
+        read = partial(_read_from_git, repo, blob_ids)
+        run_blob_id = blob_ids.get(RUN_FILE, "")
+        if run_blob_id not in self._runs_by_blob_id:
+            run = parse_run(read(RUN_FILE), f"{commit[:7]}:{path}")
+            self._runs_by_blob_id[run_blob_id] = self._renames.apply(run)
+        return Bundle(self._runs_by_blob_id[run_blob_id], path, read, blob_ids)
+
+    def stamp(self, bundle: Bundle) -> str:
+        """Return a cache key that changes whenever a bundle's files or names do. Read no file."""
+        if bundle.blobs is not None:
+            file_stamps = list(bundle.blobs.values())
+        else:
+            file_stamps = []
+            with os.scandir(f"{self.root}/{bundle.path}") as entries:
+                for entry in entries:
+                    stat = entry.stat()
+                    # Two letters are enough to tell a bundle's four files apart.
+                    file_stamps.append(f"{entry.name[:2]}{stat.st_size}:{stat.st_mtime_ns}")
+            file_stamps.sort()
+        return "|".join([bundle.path, bundle.run.suite, bundle.run.model, *file_stamps])
+
+    def committed_files(self) -> set[Path]:
+        """Return the files in the results folder that are in HEAD and have not changed since."""
+        repo = self.repo
+        if repo is None or self.git_folder is None or repo.resolve("HEAD") is None:
+            return set()
+        committed_paths = set(repo.blob_ids("HEAD", self.git_folder))
+        unchanged_paths = committed_paths - set(repo.changed_files())
+        return {repo.top / path for path in unchanged_paths}
+
+    def committed_ids(self) -> set[str]:
+        """Return the ids of the runs on the results branch or, if there is none, in HEAD."""
+        if self.branch is None:
+            return {path.parent.name for path in self.committed_files() if path.name == RUN_FILE}
+        run_ids = set()
+        for tip in self.branch.tips():
+            for bundle in self.stored_at(tip).bundles:
+                run_ids.add(bundle.run.id)
+        return run_ids
 
     def store(
         self,
@@ -166,54 +227,75 @@ class Results:
         inputs: Iterable[Item],
         outputs: Iterable[Output],
     ) -> Bundle:
-        """Gives `run` its id, and writes it."""
-        suites = [
-            run.suite,
-            *(old for old, new in self._renames.suites.items() if new == run.suite),
-        ]
-        models = [
-            run.model,
-            *(old for old, new in self._renames.models.items() if new == run.model),
-        ]
-        homes = [
-            self.folder / safe_name(suite) / safe_name(model)
-            for suite in suites
-            for model in models
-        ]
-        existing = [entry.name for home in homes for entry in home.glob("*")]
-        if branch := self.branch:
-            held = (
-                branch.repo.files(tip, str(branch.repo.inside(home)))
-                for tip in branch.tips()
-                for home in homes
-            )
-            existing += [path.split("/")[-2] for paths in held for path in paths]
-        run_id = new_run_id(datetime.now(UTC), existing)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        same_disk = private_folder(self.state).stat().st_dev == self.folder.stat().st_dev
-        staging = self.state / "staging" if same_disk else private_folder(self.folder / ".staging")
-        folder = homes[0] / run_id
-        run = write_bundle(
-            folder, staging / run_id, replace(run, id=run_id), items, inputs, outputs
-        )
-        return Bundle(run, self._from_root(folder), folder_reader(folder))
+        """Give `run` a new id, write it to the results folder, and return its bundle."""
+        run_id = new_run_id(datetime.now(UTC), self._earlier_run_ids(run))
+        folder = self._model_folder(run.suite, run.model) / run_id
+        staging = self._staging_folder() / run_id
+        run = write_bundle(folder, staging, replace(run, id=run_id), items, inputs, outputs)
+        return Bundle(run, self._path_from_root(folder), folder_reader(folder))
 
-    def _from_root(self, folder: Path) -> str:
+    def _model_folder(self, suite: str, model: str) -> Path:
+        """Return the folder that holds the runs of one suite on one model."""
+        return self.folder / safe_name(suite) / safe_name(model)
+
+    def _earlier_run_ids(self, run: Run) -> list[str]:
+        """Return the folder names of the stored runs with this suite and model, under any name."""
+        model_folders = []
+        for suite in _current_and_former_names(run.suite, self._renames.suites):
+            for model in _current_and_former_names(run.model, self._renames.models):
+                model_folders.append(self._model_folder(suite, model))
+
+        run_ids = []
+        for model_folder in model_folders:
+            run_ids += [entry.name for entry in model_folder.glob("*")]
+        if self.branch:
+            repo = self.branch.repo
+            for tip in self.branch.tips():
+                for model_folder in model_folders:
+                    file_paths = repo.blob_ids(tip, str(repo.relative_path(model_folder)))
+                    run_ids += [Path(file_path).parent.name for file_path in file_paths]
+        return run_ids
+
+    def _staging_folder(self) -> Path:
+        """Return a folder in which a bundle can be written and then renamed into place.
+
+        A rename works only within one file system, and the results may be on another.
+        """
+        self.folder.mkdir(parents=True, exist_ok=True)
+        state_folder = make_ignored_folder(self.state_folder)
+        if state_folder.stat().st_dev == self.folder.stat().st_dev:
+            return state_folder / "staging"
+        return make_ignored_folder(self.folder / ".staging")
+
+    def _path_from_root(self, folder: Path) -> str:
+        """Return the path of `folder` relative to the project's folder, with forward slashes."""
         return Path(os.path.relpath(folder, self.root)).as_posix()
 
 
+def _current_and_former_names(name: str, new_name_by_old: Mapping[str, str]) -> list[str]:
+    """Return `name`, followed by every name that was changed to it."""
+    former_names = [old for old, new in new_name_by_old.items() if new == name]
+    return [name, *former_names]
+
+
 def _is_bundle(folder: Path) -> bool:
-    """git may leave an empty folder behind."""
-    return bool(RUN_ID.fullmatch(folder.name)) and (
-        (folder / RUN).exists() or any(folder.glob("*.jsonl"))
-    )
+    """Return True if `folder` is named like a run and has any of a bundle's files.
+
+    The name is not enough, because git can leave an empty folder behind when it switches branches.
+    """
+    if not RUN_ID.fullmatch(folder.name):
+        return False
+    return (folder / RUN_FILE).exists() or any(folder.glob("*.jsonl"))
 
 
-def _read_blob(repo: Repo, blobs: dict[str, str], name: str) -> bytes | None:
-    return repo.blob(blobs[name]) if name in blobs else None
+def _read_from_git(repo: Repo, blob_ids: dict[str, str], name: str) -> bytes | None:
+    """Return one file of a bundle that is in a commit, or None if the bundle lacks it."""
+    if name not in blob_ids:
+        return None
+    return repo.read_object(blob_ids[name])
 
 
-def _in_order(bundles: list[Bundle]) -> list[Bundle]:
-    """A run that was copied to a second folder is still one run."""
-    by_id = {bundle.run.id: bundle for bundle in bundles}
-    return [by_id[run_id] for run_id in sorted(by_id)]
+def _unique_oldest_first(bundles: list[Bundle]) -> list[Bundle]:
+    """Sort bundles by run id. Of a run that is stored in several places, keep the last copy."""
+    bundles_by_id = {bundle.run.id: bundle for bundle in bundles}
+    return [bundles_by_id[run_id] for run_id in sorted(bundles_by_id)]

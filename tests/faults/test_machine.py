@@ -63,7 +63,7 @@ def hook(repo, name, line):
     ids=[f"{at}-{kind}-{when}" for at, (kind, when) in enumerate(MOMENTS)],
 )
 def test_kill_9(repo, monkeypatch, kind, when):
-    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
+    monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0)
     answer, arrivals = adding(WRONG), iter(range(1, 99))
 
     def script(request):
@@ -152,7 +152,7 @@ def test_runs_at_once_in_one_repository(repo):
 
 @pytest.mark.parametrize("obstacle", ["hooks/pre-commit", "index.lock"])
 def test_git_refuses(repo, monkeypatch, obstacle):
-    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0.2)
     repo.server.script = adding(WRONG)
     repo.write(f".git/{obstacle}", f"#!/bin/sh\necho {obstacle} says no; exit 1").chmod(0o755)
     said = repo("run", "--commit", code=2).err

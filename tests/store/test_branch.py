@@ -201,6 +201,8 @@ def test_a_branch_of_code_with_that_name_is_not_pushed(branched, remote):
     branched.write("private.txt", ".")
     branched.commit()
     branched.git("branch", "benchmarks")
-    assert "unpushed work of another kind" in branched("run", "--push", code=2).err
+    assert (
+        "unpushed commit that contains more than results" in branched("run", "--push", code=2).err
+    )
     branched.git("branch", "--move", "benchmarks", "benchmarks/try")
     assert "benchmarks/try" in branched("run", "--commit", code=2).err

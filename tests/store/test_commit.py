@@ -82,7 +82,7 @@ def test_even_if_results_are_ignored(repo):
 
 @pytest.mark.parametrize("obstacle", ["hooks/pre-commit", "index.lock"])
 def test_a_refused_commit_loses_nothing_and_can_be_made_later(repo, monkeypatch, obstacle):
-    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0.2)
     blocker = repo.write(f".git/{obstacle}", "#!/bin/sh\necho not today >&2\nexit 1\n")
     blocker.chmod(0o755)
     result = repo("run", "--commit", code=2)
@@ -145,7 +145,7 @@ def test_files_that_another_git_dropped_from_the_index_are_still_committed(repo,
 
 
 def test_commits_take_turns_so_that_none_finds_git_busy(repo, monkeypatch):
-    monkeypatch.setattr(commit, "_BUSY_SECONDS", 0)
+    monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0)
     paths = [repo.write(f"{n}.txt", "x") for n in range(8)]
     with ThreadPoolExecutor(8) as pool:
         made = set(
