@@ -1,4 +1,7 @@
-"""Kinds of value that several settings share."""
+"""Field types that several settings share, with their validators.
+
+A validator's `ValueError` is shown after the name of the key, so its text starts with a verb.
+"""
 
 import re
 import shlex
@@ -9,15 +12,24 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from benchsite.files.schema import JsonObject
 
-_OWN_FIELDS = {
+# benchsite fills in these fields of a request itself. Each has advice on what to use instead.
+_RESERVED_PARAMS = {
     "model": "Use the model's `model:` setting.",
     "messages": "Use `prompt:` or `messages:` in the suite.",
     "stream": "Use the model's `stream:` setting.",
 }
 
+_VISIBLE_ASCII = re.compile(r"[!-~]+")
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# Matches parts that are separated by slashes, each starting with a letter, digit or underscore.
+_GIT_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
+# git also forbids two dots together, a final dot, a part that ends in .lock, and the name HEAD.
+_FORBIDDEN_IN_GIT_NAME = re.compile(r"\.\.|\.$|\.lock(/|$)|^HEAD$")
+
 
 def check_params(params: dict[str, Any]) -> dict[str, Any]:
-    for name, advice in _OWN_FIELDS.items():
+    """Return sampling parameters. Raise `ValueError` if one is a field that benchsite controls."""
+    for name, advice in _RESERVED_PARAMS.items():
         if name in params:
             raise ValueError(f'cannot set "{name}". {advice}')
     if params.get("n") not in (None, 1):
@@ -26,40 +38,51 @@ def check_params(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_base_url(url: str) -> str:
-    try:
-        parts = urlsplit(url.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or not re.fullmatch(r"[!-~]+", url.strip()):
+    """Return `url` trimmed. Raise `ValueError` if it is not HTTP(S), or contains a password."""
+    url = url.strip()
+    if not _is_http_url(url):
         raise ValueError("must be an http or https address, such as http://127.0.0.1:8080/v1.")
-    if parts.password:
+    if urlsplit(url).password:
         raise ValueError(
-            "must not hold a password. Put it in a variable, and name that in `api_key_env:`."
+            "must not contain a password. Put it in an environment variable, and name that "
+            "variable in `api_key_env:`."
         )
-    return url.strip()
+    return url
+
+
+def _is_http_url(url: str) -> bool:
+    """Return whether `url` is an ASCII http or https URL with a host and a usable port."""
+    if not _VISIBLE_ASCII.fullmatch(url):
+        return False
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # The host or the port is malformed.
+        return False
 
 
 def check_variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    """Return `name`. Raise `ValueError` unless it can name an environment variable."""
+    if not _VARIABLE_NAME.fullmatch(name):
         raise ValueError(
             "must be the name of an environment variable, such as OPENAI_API_KEY, not the key."
         )
     return name
 
 
-def _git_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", name) or re.search(
-        r"\.\.|\.$|\.lock(/|$)|^HEAD$", name
-    ):
+def _check_git_name(name: str) -> str:
+    """Return `name`. Raise `ValueError` unless it can name a git branch or remote."""
+    if not _GIT_NAME.fullmatch(name) or _FORBIDDEN_IN_GIT_NAME.search(name):
         raise ValueError("is not a name that git allows. Use letters, digits and dashes.")
     return name
 
 
 def split_words(command: Any) -> Any:
-    """Text is split as a shell would split it, though no shell runs it."""
+    """Split a command written as text into words, as a shell would. Return a list unchanged."""
+    if not isinstance(command, str):
+        return command
     try:
-        return shlex.split(command) if isinstance(command, str) else command
+        return shlex.split(command)
     except ValueError:
         raise ValueError(
             "has a quote that is not closed. Close it, or write the command as a list."
@@ -67,7 +90,7 @@ def split_words(command: Any) -> Any:
 
 
 Command = Annotated[list[str], BeforeValidator(split_words), Field(min_length=1)]
-GitName = Annotated[str, AfterValidator(_git_name)]
+GitName = Annotated[str, AfterValidator(_check_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 Url = Annotated[str, AfterValidator(check_base_url)]
 Variable = Annotated[str, AfterValidator(check_variable)]

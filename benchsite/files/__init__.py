@@ -1,1 +1,1 @@
-"""The one reader of users' files: encodings, limits and line numbers."""
+"""Reading users' files: encodings, size limits, validation, and line numbers for errors."""

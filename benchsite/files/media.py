@@ -1,4 +1,8 @@
-"""Tells what an image or a sound really is, from its bytes."""
+"""Identifying images and audio from their bytes, whatever their name or content type claims.
+
+The functions return "facts": a small JSON description that is stored in place of the bytes. The
+text of each `ValueError` completes a sentence such as "the file is ...", and may be stored in runs.
+"""
 
 import hashlib
 import io
@@ -7,16 +11,20 @@ import wave
 from contextlib import suppress
 from typing import Any
 
-_SOUNDS = {
-    rb"RIFF....WAVE(?=.*?fmt )(?=.*?data.....)": "wav",
-    rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]": "mp3",
-    rb"OggS": "ogg",
-    rb"fLaC": "flac",
-    rb"\xff[\xf0\xf1\xf8\xf9]": "aac",
-    rb"....ftyp": "m4a",
-    rb"\x1a\x45\xdf\xa3": "webm",
+_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
+
+# Each pattern matches the first bytes of a file in that format.
+_AUDIO_SIGNATURES = {
+    "wav": rb"RIFF....WAVE(?=.*?fmt )(?=.*?data.....)",  # It needs a format and a data chunk.
+    "mp3": rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",  # This is the header of an MPEG layer III frame.
+    "ogg": rb"OggS",
+    "flac": rb"fLaC",
+    "aac": rb"\xff[\xf0\xf1\xf8\xf9]",  # This is the header of an ADTS frame.
+    "m4a": rb"....ftyp",
+    "webm": rb"\x1a\x45\xdf\xa3",
 }
-SOUND_NAMES = {
+
+AUDIO_SUBTYPES = {
     "wav": ("wav", "x-wav", "wave", "vnd.wave"),
     "mp3": ("mpeg", "mp3"),
     "ogg": ("ogg", "opus"),
@@ -25,19 +33,25 @@ SOUND_NAMES = {
     "m4a": ("mp4", "m4a", "x-m4a", "aac"),
     "webm": ("webm", "opus"),
 }
-"""What a content type may call each format. The first is its usual name."""
+"""These may follow `audio/` in each format's content type. The first is the usual one."""
+
+_ID3_HEADER_BYTES = 10
 
 
 def blob_facts(data: bytes) -> dict[str, Any]:
+    """Return the size and SHA-256 of `data`."""
     return {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
 
 
 def image_facts(data: bytes) -> dict[str, Any]:
-    """Raises ValueError unless it decodes to its end."""
+    """Return an image's content type, dimensions, size and hash.
+
+    Raise `ValueError` unless the entire image can be decoded.
+    """
     from PIL import Image
 
     try:
-        with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "GIF")) as image:
+        with Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS) as image:
             image.load()
             return {
                 "type": f"image/{str(image.format).lower()}",
@@ -49,23 +63,36 @@ def image_facts(data: bytes) -> dict[str, Any]:
 
 
 def sound_facts(data: bytes) -> dict[str, Any]:
-    """Raises ValueError unless it opens as a known format does."""
-    tag = (
-        10 + sum(byte << 7 * at for at, byte in enumerate(data[9:5:-1]))
-        if data.startswith(b"ID3")
-        else 0
-    )
-    sound_alone = data[tag:].lstrip(b"\0") if tag else data
-    kind = next(
-        (kind for start, kind in _SOUNDS.items() if re.match(start, sound_alone, re.DOTALL)), None
-    )
-    if kind is None:
-        raise ValueError("not WAV, MP3, Ogg, FLAC, AAC, M4A or WebM sound")
-    facts = {"type": f"audio/{SOUND_NAMES[kind][0]}", "format": kind, **blob_facts(data)}
-    with (
-        suppress(wave.Error, EOFError),
-        wave.open(io.BytesIO(data)) as sound,
-    ):  # it knows only plain samples
+    """Return an audio file's content type, format, size and hash.
+
+    Raise `ValueError` unless it starts like a known format, or if it is an empty WAV file.
+    """
+    audio_format = _detect_audio_format(_skip_id3_tag(data))
+    # The wave module reads only uncompressed WAV. Anything else is accepted on its signature.
+    with suppress(wave.Error, EOFError), wave.open(io.BytesIO(data)) as sound:
         if not sound.readframes(1):
             raise ValueError("a WAV file with no sound in it")
-    return facts
+    subtype = AUDIO_SUBTYPES[audio_format][0]
+    return {"type": f"audio/{subtype}", "format": audio_format, **blob_facts(data)}
+
+
+def _detect_audio_format(data: bytes) -> str:
+    """Return the format whose signature starts `data`. Raise `ValueError` if there is none."""
+    for audio_format, signature in _AUDIO_SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            return audio_format
+    raise ValueError("not WAV, MP3, Ogg, FLAC, AAC, M4A or WebM sound")
+
+
+def _skip_id3_tag(data: bytes) -> bytes:
+    """Return `data` without the ID3 metadata tag, and its padding, that may precede the audio."""
+    if not data.startswith(b"ID3"):
+        return data
+    # The header's last four bytes give the tag's length, with seven bits in each.
+    tag_length = 0
+    for byte in data[_ID3_HEADER_BYTES - 4 : _ID3_HEADER_BYTES]:
+        tag_length = (tag_length << 7) + byte
+    return data[_ID3_HEADER_BYTES + tag_length :].lstrip(b"\0")
+
+
+SOUND_NAMES = AUDIO_SUBTYPES  # RENAMED

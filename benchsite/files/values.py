@@ -1,7 +1,8 @@
-"""Values as they were typed.
+"""Values that remember how the user typed them.
 
-YAML would turn `no` into false, `010` into 8 and `1.10` into 1.1 before anyone knew what the field
-wanted. So an unquoted scalar stays text, marked as `Plain`, until its field asks for something else.
+A YAML loader turns `no` into false, `010` into 8 and `1.10` into 1.1 before anyone knows what type
+the field needs. Here an unquoted value (a "plain scalar" in YAML's terms) stays text, marked as a
+`PlainScalar`, until its field asks for another type.
 """
 
 import json
@@ -9,29 +10,34 @@ import math
 import re
 from typing import Any, Self
 
+# Neither pattern allows leading zeros, so `010` stays text.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
-_FRACTION = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_WORDS = {"true": True, "false": False, "null": None, "~": None}
+# Matches `1.5`, `1.` and `.5`, each with an optional exponent.
+_DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_KEYWORDS = {"true": True, "false": False, "null": None, "~": None}
+
+# Python converts very long integers slowly, and refuses the longest.
+_INTEGER_LENGTH_LIMIT = 100
 
 
-class Plain(str):
-    """An unquoted scalar."""
+class PlainScalar(str):
+    """A YAML value that was written without quotes, so it may be text or something else."""
 
     __slots__ = ()
 
     def resolve(self) -> Any:
-        """Its value where any JSON would do: true, false, null, a decimal number, or else the text."""
-        if self.lower() in _WORDS:
-            return _WORDS[self.lower()]
-        if len(self) < 100 and _INTEGER.fullmatch(self):
+        """Return the boolean, None or number that the text spells, or else the text itself."""
+        if self.lower() in _KEYWORDS:
+            return _KEYWORDS[self.lower()]
+        if len(self) < _INTEGER_LENGTH_LIMIT and _INTEGER.fullmatch(self):
             return int(self)
-        if _FRACTION.fullmatch(self) and math.isfinite(float(self)):
+        if _DECIMAL.fullmatch(self) and math.isfinite(float(self)):
             return float(self)
         return str(self)
 
 
-class Written(float):
-    """A JSON fraction that computes as a number, and prints as it was written."""
+class VerbatimFloat(float):
+    """A JSON number that computes as a float but prints as it was written, such as `1.10`."""
 
     text: str
 
@@ -44,21 +50,29 @@ class Written(float):
         return self.text
 
 
-def resolve(value: Any) -> Any:
-    """`value` as ordinary JSON data."""
-    if isinstance(value, Plain):
+def resolve_scalars(value: Any) -> Any:
+    """Return `value` as ordinary JSON data, with every `PlainScalar` in it resolved."""
+    if isinstance(value, PlainScalar):
         return value.resolve()
     if isinstance(value, dict):
-        return {str(key): resolve(inner) for key, inner in value.items()}
+        return {str(key): resolve_scalars(child) for key, child in value.items()}
     if isinstance(value, list):
-        return [resolve(inner) for inner in value]
+        return [resolve_scalars(child) for child in value]
     return value
 
 
 def as_text(value: Any) -> str:
-    """A cell as a spreadsheet would hold it, so that CSV and JSON forms of one table read alike."""
+    """Return `value` as the text that a spreadsheet cell would hold.
+
+    None becomes empty text. Booleans, lists and mappings become JSON. The CSV and JSON forms of one
+    table therefore give the same text.
+    """
     if value is None:
         return ""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value)
+
+
+Plain = PlainScalar  # RENAMED
+resolve = resolve_scalars  # RENAMED

@@ -86,7 +86,7 @@ def _extended(document: Document) -> Document:
                 path: str(_BUILTIN / file) for path, file in item.get("fixture_files", {}).items()
             }
         }
-    extended = document.over(base)
+    extended = document.with_defaults(base)
     if isinstance(own := document.data.get("params"), dict):
         extended.data["params"] = base.get("params", {}) | own
     return extended

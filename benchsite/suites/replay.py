@@ -8,8 +8,8 @@ from typing import Any
 
 from benchsite.config import ResultsSettings
 from benchsite.errors import UserError
+from benchsite.files.json_lines import json_values
 from benchsite.files.schema import validate
-from benchsite.files.table import json_values
 from benchsite.files.text import display_path, nearest_file, read_text
 from benchsite.files.values import as_text
 from benchsite.records.item import Message, message_text

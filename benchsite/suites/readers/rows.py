@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.errors import UserError
-from benchsite.files.table import json_values
+from benchsite.files.json_lines import json_values
 from benchsite.files.text import display_path, read_text
 from benchsite.suites.builder import Builder
 
