@@ -1,16 +1,23 @@
-"""Checks turn an outcome into verdicts. A new one is a class, and an entry in this table."""
+"""Checks decide whether a model's response is right.
+
+A check is one entry under `checks:` in a suite, such as `{type: contains, value: Paris}`. It looks
+at the response (an `Outcome`) and returns a `Verdict`. To add a kind of check, write a subclass of
+`Check` and list it in `CHECKS`.
+"""
 
 from benchsite.checks import calls, files, media
 from benchsite.checks.base import Check
 from benchsite.checks.choice import Choice
 from benchsite.checks.code import Code
-from benchsite.checks.expected import ToolCalls
 from benchsite.checks.function import Python
 from benchsite.checks.judge import Judge
 from benchsite.checks.number import Number
+from benchsite.checks.response import Latency, Status
 from benchsite.checks.structured import Json
 from benchsite.checks.text import Contains, Equals, Needle, NotContains, Regex
+from benchsite.checks.tool_calls import ToolCalls
 from benchsite.checks.trajectory import Trajectory
+from benchsite.checks.transcript import Wer
 
 CHECKS: dict[str, type[Check]] = {
     "equals": Equals,
@@ -27,9 +34,9 @@ CHECKS: dict[str, type[Check]] = {
     "embeddings": media.Embeddings,
     "images": media.Images,
     "audio": media.Audio,
-    "wer": media.Wer,
-    "status": media.Status,
-    "latency": media.Latency,
+    "wer": Wer,
+    "status": Status,
+    "latency": Latency,
     "tool_calls": ToolCalls,
     "trajectory": Trajectory,
     "calls": calls.Calls,
@@ -51,3 +58,4 @@ CHECKS: dict[str, type[Check]] = {
     "edited_regex": files.EditedRegex,
     "edited_python": files.EditedPython,
 }
+"""The checks that a suite can use, by the name that it gives as `type:`."""

@@ -1,107 +1,108 @@
-"""What every check is."""
+"""The base class of all checks, and the helpers that they share.
 
-import ast
+An item is one question or task in a suite, and an outcome is the model's response to it. A check
+looks at both and returns a verdict: pass, fail, error (the check itself could not work), or
+unmeasured (it does not apply here).
+
+A check is also part of its item's fingerprint, the hash that tells whether two runs asked and
+judged the same thing. `Check.version` and `Check.describe` say what goes into that hash.
+"""
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
-
-from pydantic import AfterValidator
+from typing import Any, ClassVar
 
 from benchsite.files.schema import Spec
 from benchsite.models.resources import RunResources
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
+_MAX_QUOTED_CHARACTERS = 80
+
 
 @dataclass(frozen=True)
 class DescribeContext:
-    """Where a check was written."""
+    """What a check can look up while its suite is loaded, to describe itself."""
 
     folder: Path
+    """This is the suite file's folder. Paths in a check are relative to it."""
     identify: Callable[[str], dict[str, Any]]
-    """Gives what decides a configured model's answers. Raises UserError if there is none of that name."""
+    """This takes a configured model's name, and returns the settings that affect its answers.
+
+    It raises UserError if no model has that name.
+    """
 
 
 @dataclass(frozen=True)
 class Services:
-    """What a task or a check may need besides the item."""
+    """What a task or a check can use during a run, besides the item."""
 
     folder: Path
-    """The suite's, to which its paths are relative."""
+    """This is the suite file's folder. Paths in the suite are relative to it."""
     resources: RunResources = field(default_factory=RunResources)
+    """These are shared by the whole run: the sandbox, judge models and tool servers."""
     prepared: dict[str, Any] = field(default_factory=dict)
-    """What checks loaded in `prepare`, for the length of a run."""
+    """Checks keep here what they load in `prepare`, until the run ends."""
 
 
 class Check(Spec, ABC):
-    """A check's fields are its options, and its docstring is its manual."""
+    """One rule that a response must meet.
+
+    A subclass's fields are the options that a user writes in the suite, and its docstring is its
+    manual.
+    """
 
     version: ClassVar[int] = 1
-    """Part of each item's fingerprint. Raise it whenever a verdict could change."""
+    """This is part of each item's fingerprint. Raise it whenever a verdict could change."""
 
     needs_sandbox: ClassVar[bool] = False
+    """This is true for a check that runs code which the model wrote."""
 
     type: str
     label: str | None = None
-    """Shown in place of its options. It is in no fingerprint."""
+    """Reports show this in place of the check's options. It is not part of any fingerprint."""
 
     @abstractmethod
-    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict: ...
+    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        """Return the verdict on `outcome`, the model's response to `item`."""
 
-    def describe(self, place: DescribeContext) -> dict[str, Any]:
-        """All that decides its verdicts, as JSON. Runs none of the user's code; may raise ValueError."""
+    def describe(self, context: DescribeContext) -> dict[str, Any]:
+        """Return everything that affects this check's verdicts, as JSON data for the fingerprint.
+
+        Options at their default are left out, so that adding an option to a check does not change
+        existing fingerprints. An override may raise UserError, but must not run the user's code.
+        """
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def prepare(self, services: Services) -> None:
-        """Called before the first request. Raises UserError if the check cannot work here."""
+        """Raise UserError if the check cannot work on this machine.
+
+        This is called before the first request, so that no paid answer is wasted.
+        """
         if self.needs_sandbox:
             services.resources.sandbox.require()
 
 
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("is empty, so the check would say nothing. Give the expected text.")
-    return text
-
-
-Expected = Annotated[str, AfterValidator(_not_blank)]
-
-
-_ONLY_DECLARES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-
-def _compiles(code: str) -> str:
-    """Or a slip in the test would be scored as the model's."""
-    try:
-        body = ast.parse(code).body
-    except (SyntaxError, ValueError) as error:
-        raise ValueError(f"is not valid Python: {error}. Correct it.") from None
-    acts = [
-        statement for statement in body if not isinstance(statement, ast.Import | ast.ImportFrom)
-    ]
-    if acts and all(isinstance(statement, _ONLY_DECLARES) for statement in acts):
-        raise ValueError("only defines things, so any code would pass. Call the tests at its end.")
-    if "unittest.main(" in code:
-        raise ValueError("calls unittest.main, which finds no test here. Use plain asserts.")
-    return code
-
-
-PythonCode = Annotated[Expected, AfterValidator(_compiles)]
-
-
-def quoted(text: str) -> str:
-    return f'"{text[:80]}..."' if len(text) > 80 else f'"{text}"'
-
-
-def decide(
-    passed: bool, detail: str, extracted: str | None = None, reason: str = "wrong_answer"
+def pass_or_fail(
+    passed: bool, detail: str, *, reason: str = "wrong_answer", extracted: str | None = None
 ) -> Verdict:
-    """`detail` explains a failure."""
+    """Return a passing verdict if `passed` is true, and otherwise a failing one.
+
+    Only a failure carries `detail`, which explains it to a person, and `reason`, which is its code.
+    `extracted` is the part of the answer that the check read.
+    """
     if passed:
         return Verdict("pass", extracted=extracted)
     return Verdict("fail", detail, reason, extracted)
+
+
+def quoted(text: str) -> str:
+    """Return `text` in double quotes for a message, shortened if it is long."""
+    if len(text) > _MAX_QUOTED_CHARACTERS:
+        return f'"{text[:_MAX_QUOTED_CHARACTERS]}..."'
+    return f'"{text}"'
 
 
 Place = DescribeContext  # RENAMED

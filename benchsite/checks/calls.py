@@ -1,180 +1,237 @@
-"""Checks on the tool calls of all turns together."""
+"""Checks that each test one property of a model's tool calls.
+
+They see the calls of all turns of a conversation together. A call is "complete" if its arguments
+parse as a JSON object. Most of these checks take a `tool` option, which limits them to the calls
+of that tool.
+"""
 
 from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from benchsite.checks.base import Check, Services, decide, quoted
-from benchsite.checks.jsondata import same_json, schema_error, written
+from benchsite.checks.base import Check, Services, pass_or_fail, quoted
+from benchsite.checks.call_matching import schemas_by_tool
+from benchsite.checks.json_schema import schema_error
+from benchsite.checks.jsondata import display_json, same_json
 from benchsite.checks.patterns import Pattern, search
 from benchsite.files.schema import Json
 from benchsite.files.values import as_text
 from benchsite.records.item import Item
 from benchsite.records.outcome import Call, Outcome, Verdict
 
-
-def schemas(item: Item, outcome: Outcome) -> dict[str, dict[str, Any]]:
-    """Of each tool that was on offer, by name."""
-    return {
-        tool["function"]["name"]: tool["function"].get("parameters") or {}
-        for tool in item.tools + outcome.tools
-    }
+_MAX_PROBLEMS_SHOWN = 3
+_MAX_VALUES_SHOWN = 3
 
 
-def _decide(passed: bool, detail: str) -> Verdict:
-    return decide(passed, detail, reason="wrong_call")
+class _CallCheck(Check):
+    """A check that can be limited to the calls of one tool."""
 
-
-class _OnCalls(Check):
     tool: str | None = None
+    """If this is set, calls of other tools are ignored."""
 
-    def calls(self, outcome: Outcome) -> list[Call]:
-        return [call for call in outcome.calls if self.tool in (None, call.name)]
+    def selected_calls(self, outcome: Outcome) -> list[Call]:
+        """Return the calls of `tool`, or all calls if it is not set."""
+        if self.tool is None:
+            return outcome.calls
+        return [call for call in outcome.calls if call.name == self.tool]
 
-    def complete(self, outcome: Outcome) -> list[dict[str, Any]]:
-        return [arguments for call in self.calls(outcome) if (arguments := call.parsed) is not None]
+    def complete_arguments(self, outcome: Outcome) -> list[dict[str, Any]]:
+        """Return the parsed arguments of each selected call that is complete."""
+        parsed = [call.parsed for call in self.selected_calls(outcome)]
+        return [arguments for arguments in parsed if arguments is not None]
 
-    @property
-    def none(self) -> Verdict:
-        return Verdict("fail", "no complete call" + f" of {self.tool}" * bool(self.tool), "no_call")
+    def no_call_verdict(self) -> Verdict:
+        """Return the failing verdict for a response that has no call to check."""
+        detail = f"no complete call of {self.tool}" if self.tool else "no complete call"
+        return Verdict("fail", detail, "no_call")
 
 
-class Calls(_OnCalls):
-    """The number of complete calls is `count`, or lies from `min` to `max`."""
+class Calls(_CallCheck):
+    """Passes if the number of complete calls is `count`, at least `min`, and at most `max`.
+
+    Give at least one of the three. With `tool`, only calls of that tool are counted.
+    """
 
     count: int | None = Field(None, ge=0)
     min: int | None = Field(None, ge=0)
     max: int | None = Field(None, ge=0)
 
     @model_validator(mode="after")
-    def _has_a_bound(self) -> Self:
-        if self.count is self.min is self.max is None:
+    def _require_a_bound(self) -> Self:
+        if self.count is None and self.min is None and self.max is None:
             raise ValueError(
-                'there is no "count", "min" or "max", so the check would say nothing. Give one.'
+                'there is no "count", "min" or "max", so the check would test nothing. Give one.'
             )
         return self
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        made = len(self.complete(outcome))
-        bounds = {"": self.count, "at least ": self.min, "at most ": self.max}
-        fits = self.count in (None, made) and (self.min or 0) <= made <= (
-            made if self.max is None else self.max
-        )
-        wanted = " and ".join(
-            f"{words}{bound}" for words, bound in bounds.items() if bound is not None
-        )
-        return decide(
-            fits, f"expected {wanted}, got {made}", reason="wrong_call" if made else "no_call"
+        call_count = len(self.complete_arguments(outcome))
+        return pass_or_fail(
+            self._allows(call_count),
+            f"expected {self._describe_bounds()}, got {call_count}",
+            reason="wrong_call" if call_count else "no_call",
         )
 
+    def _allows(self, call_count: int) -> bool:
+        """Return whether this number of calls meets every bound that is set."""
+        if self.count is not None and call_count != self.count:
+            return False
+        if self.min is not None and call_count < self.min:
+            return False
+        return self.max is None or call_count <= self.max
 
-class NoTools(_OnCalls):
-    """There is no call, and some text."""
+    def _describe_bounds(self) -> str:
+        """Return the bounds in words, such as "at least 1 and at most 3"."""
+        bounds = []
+        if self.count is not None:
+            bounds.append(str(self.count))
+        if self.min is not None:
+            bounds.append(f"at least {self.min}")
+        if self.max is not None:
+            bounds.append(f"at most {self.max}")
+        return " and ".join(bounds)
+
+
+class NoTools(_CallCheck):
+    """Passes if the model answered with text and called no tool.
+
+    With `tool`, only a call of that tool fails the check.
+    """
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        if calls := self.calls(outcome):
+        calls = self.selected_calls(outcome)
+        if calls:
             return Verdict("fail", f"called {calls[0].name}", "needless_call")
-        return decide(bool(outcome.answer.strip()), "there is no text", reason="no_answer")
+        has_text = bool(outcome.answer.strip())
+        return pass_or_fail(has_text, "the answer has no text", reason="no_answer")
 
 
-class SchemaValid(_OnCalls):
-    """There is a call, and each names a known tool with arguments that fit its schema."""
+class SchemaValid(_CallCheck):
+    """Passes if there is a call, and each call's arguments match the schema of an offered tool.
+
+    Arguments that the schema does not declare fail only if the schema forbids them. They are
+    counted in the metric `undeclared_arguments`. With `tool`, only that tool's calls are checked.
+    """
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        known, problems, undeclared = schemas(item, outcome), [], 0
-        for call in self.calls(outcome):
-            if call.name not in known:
+        schemas = schemas_by_tool(item, outcome)
+        calls = self.selected_calls(outcome)
+        if not calls:
+            return self.no_call_verdict()
+
+        problems = []
+        undeclared_count = 0
+        for call in calls:
+            if call.name not in schemas:
                 problems.append(f"there is no tool {quoted(call.name)}")
-            elif (arguments := call.parsed) is None:
+                continue
+            arguments = call.parsed
+            if arguments is None:
                 problems.append(f"{call.name}: the arguments are not a JSON object")
-            else:
-                undeclared += len(arguments.keys() - known[call.name].get("properties", {}).keys())
-                problems += (
-                    [f"{call.name}: {problem}"]
-                    if (problem := schema_error(known[call.name], arguments))
-                    else []
-                )
-        verdict = decide(not problems, "; ".join(problems[:3]), reason="schema_mismatch")
-        return (
-            replace(verdict, metrics={"undeclared_arguments": undeclared})
-            if self.calls(outcome)
-            else self.none
-        )
+                continue
+            schema = schemas[call.name]
+            declared_names = schema.get("properties", {}).keys()
+            undeclared_count += len(arguments.keys() - declared_names)
+            problem = schema_error(schema, arguments)
+            if problem:
+                problems.append(f"{call.name}: {problem}")
+
+        detail = "; ".join(problems[:_MAX_PROBLEMS_SHOWN])
+        verdict = pass_or_fail(not problems, detail, reason="schema_mismatch")
+        return replace(verdict, metrics={"undeclared_arguments": undeclared_count})
 
 
-class NoEmptyArgs(_OnCalls):
-    """No call has empty arguments."""
+class NoEmptyArgs(_CallCheck):
+    """Passes unless a call has a blank string for its arguments. An empty object, `{}`, passes.
+
+    With `tool`, only that tool's calls are checked.
+    """
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        empty = [call.name for call in self.calls(outcome) if not call.arguments.strip()]
-        return decide(
-            not empty, f"empty arguments for {', '.join(empty)}", reason="empty_arguments"
-        )
+        calls = self.selected_calls(outcome)
+        offending_tools = [call.name for call in calls if not call.arguments.strip()]
+        detail = f"empty arguments for {', '.join(offending_tools)}"
+        return pass_or_fail(not offending_tools, detail, reason="empty_arguments")
 
 
 class FinishReason(Check):
-    """Some turn ended with `value`."""
+    """Passes if any of the model's turns has `value` as its finish reason.
+
+    A turn with tool calls also counts as `tool_calls` if the server reported `stop` or nothing.
+    """
 
     value: str
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        reasons = [str(turn.finish_reason) for turn in outcome.replies]
-        # Some servers say "stop" after a call.
-        implied = [
-            "tool_calls"
-            for turn in outcome.replies
-            if turn.calls and turn.finish_reason in ("stop", None)
-        ]
-        return _decide(
-            self.value in reasons + implied, f"the turns ended with {', '.join(reasons)}"
-        )
+        reported = [str(turn.finish_reason) for turn in outcome.replies]
+        accepted = set(reported)
+        for turn in outcome.replies:
+            # Some servers report "stop" after a call, which is not the model's mistake.
+            if turn.calls and turn.finish_reason in ("stop", None):
+                accepted.add("tool_calls")
+        detail = f"the turns ended with {', '.join(reported)}"
+        return pass_or_fail(self.value in accepted, detail, reason="wrong_call")
 
 
-class CallPaths(_OnCalls):
-    """The calls' `filePath`s are exactly `value`, in any order."""
+class CallPaths(_CallCheck):
+    """Passes if the calls' `filePath` arguments are exactly the list `value`, in any order.
+
+    With `tool`, only that tool's calls are checked.
+    """
 
     value: list[str]
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        paths = sorted(
-            as_text(arguments["filePath"])
-            for arguments in self.complete(outcome)
-            if "filePath" in arguments
-        )
-        return _decide(paths == sorted(self.value), f"the paths were {written(paths)}")
+        file_paths = _values_of("filePath", self.complete_arguments(outcome))
+        paths = sorted(as_text(path) for path in file_paths)
+        detail = f"the paths were {display_json(paths)}"
+        return pass_or_fail(paths == sorted(self.value), detail, reason="wrong_call")
 
 
-class ArgEquals(_OnCalls):
-    """Some call has `value` for `key`, of the same JSON type."""
+class ArgEquals(_CallCheck):
+    """Passes if, in some call, the argument `key` equals `value` and has the same JSON type.
+
+    With `tool`, only that tool's calls are checked.
+    """
 
     key: str
     value: Json
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        if not (calls := self.complete(outcome)):
-            return self.none
-        values = [arguments[self.key] for arguments in calls if self.key in arguments]
-        got = ", ".join(map(written, values[:3])) or "none"
-        return _decide(
-            any(same_json(v, self.value) for v in values),
-            f"expected {written(self.value)}, got {got}",
-        )
+        all_arguments = self.complete_arguments(outcome)
+        if not all_arguments:
+            return self.no_call_verdict()
+        values = _values_of(self.key, all_arguments)
+        passed = any(same_json(value, self.value) for value in values)
+        examples = ", ".join(display_json(value) for value in values[:_MAX_VALUES_SHOWN])
+        detail = f"expected {display_json(self.value)}, got {examples or 'none'}"
+        return pass_or_fail(passed, detail, reason="wrong_call")
 
 
-class ArgRegex(_OnCalls):
-    """Some call's `key` matches `pattern`; with `absent`, none does. There has to be a call either way."""
+class ArgRegex(_CallCheck):
+    """Passes if, in some call, the argument `key` matches the regular expression `pattern`.
+
+    With `absent`, it passes if none matches. Either way there must be a complete call. In the
+    pattern, `.` also matches a line break. With `tool`, only that tool's calls are checked.
+    """
 
     key: str
     pattern: Pattern
     absent: bool = False
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        if not (calls := self.complete(outcome)):
-            return self.none
-        values = [as_text(arguments[self.key]) for arguments in calls if self.key in arguments]
-        found = any(search(self.pattern, value, "S") is not None for value in values)
-        return _decide(
-            found != self.absent,
-            f"{'a' if found else 'no'} {self.key} matches {quoted(self.pattern)}",
-        )
+        all_arguments = self.complete_arguments(outcome)
+        if not all_arguments:
+            return self.no_call_verdict()
+        texts = [as_text(value) for value in _values_of(self.key, all_arguments)]
+        matched = any(search(self.pattern, text, dot_all=True) is not None for text in texts)
+        quantifier = "a" if matched else "no"
+        detail = f"{quantifier} {self.key} matches {quoted(self.pattern)}"
+        passed = not matched if self.absent else matched
+        return pass_or_fail(passed, detail, reason="wrong_call")
+
+
+def _values_of(name: str, all_arguments: list[dict[str, Any]]) -> list[Any]:
+    """Return the value of the argument `name` from each call that has it."""
+    return [arguments[name] for arguments in all_arguments if name in arguments]

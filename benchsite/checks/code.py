@@ -1,67 +1,50 @@
-"""The `code` check: Python in an answer, against tests."""
+"""The `code` check, which runs the Python in a response against tests.
+
+An item can have a "prelude": code that comes before the model's, usually imports and the signature
+and docstring of the function to write. The model may reply with that whole function or with only
+its body, and with or without Markdown fences. Most of this module turns any such reply into one
+program.
+"""
 
 import ast
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
 from typing import ClassVar
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, PythonCode, Services
+from benchsite.checks.base import Check, Services
+from benchsite.checks.fields import PythonTest
 from benchsite.processes.job import SECONDS, Job
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
-_FENCE = re.compile(r"(?m)^[ \t]*+```++[ \t]*+[\w+-]*+[ \t]*+$\n?|(?<!`)```++[ \t]*+$")
-_FUTURE = re.compile(r"(?m)^from __future__ import .*$")
+# The quantifiers *+ and ++ never backtrack, which keeps a long run of spaces or backticks quick.
+_FENCE = re.compile(
+    r"""
+      ^ [ \t]*+ ```++ [ \t]*+ [\w+-]*+ [ \t]*+ $ \n?    # on its own line, perhaps with a language
+    | (?<!`) ```++ [ \t]*+ $                            # or at the end of a line of code
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
+_FUTURE_IMPORT = re.compile(r"^from __future__ import .*$", re.MULTILINE)
 
-def _parses(source: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(ast.parse(source), "answer", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
-
-
-def _programs(code: str, prelude: str, whole: bool) -> Iterator[str]:
-    if whole or not prelude:
-        # The prelude's imports and helpers stay. Its own stub is overridden.
-        stub = prelude if _parses(prelude) else f"{prelude}    pass\n"
-        code = textwrap.dedent(code)
-        yield "\n".join([*_FUTURE.findall(code), stub, _FUTURE.sub("", code)])
-    else:
-        # A body that lost the indentation of its first line, or of them all, is still that body.
-        for body in (
-            code,
-            f"    {code}",
-            textwrap.indent(code, "    "),
-            textwrap.indent(textwrap.dedent(code), "    "),
-        ):
-            if body.lstrip("\n")[:1].isspace():
-                yield prelude + body
-
-
-def extract_program(answer: str, prelude: str, entry_point: str | None) -> str:
-    """A fence may lack its tag, its opening or its end, so every stretch between fences is tried."""
-    parts = _FENCE.split(answer.replace("\r\n", "\n"))
-    stretches = [part for part in (*reversed(parts[1::2]), *parts[::2]) if part.strip()]
-    defines = re.compile(rf"(?m)^[ \t]*(?:async )?def {re.escape(entry_point or '')}\b")
-    whole = [part for part in stretches if entry_point and defines.search(part)]
-    tries = [source for part in whole for source in _programs(part, prelude, True)]
-    tries = tries or [source for part in stretches for source in _programs(part, prelude, False)]
-    return next(filter(_parses, tries), tries[0] if tries else prelude)
+_INDENT = "    "
 
 
 class Code(Check):
-    """`test` passes on the answer's code, which may be a whole function or the body that `prelude` lacks."""
+    """Passes if the Python `test` runs without error on the answer's code, in the sandbox.
+
+    `prelude` is code that comes before the answer's. `entry_point` names the function that the
+    answer must define, or whose body it must supply if `prelude` ends with its signature. `seconds`
+    is the time limit.
+    """
 
     needs_sandbox: ClassVar[bool] = True
 
-    test: PythonCode
+    test: PythonTest
     prelude: str = ""
     entry_point: str | None = None
     seconds: float = Field(SECONDS, gt=0, le=600)
@@ -72,6 +55,96 @@ class Code(Check):
             kind="python", file="solution.py", source=source, test=self.test, seconds=self.seconds
         )
         return services.resources.sandbox.run(job)
+
+
+def extract_program(response: str, prelude: str, entry_point: str | None) -> str:
+    """Return the program that `prelude` and the code in `response` make together.
+
+    This is the first candidate that is valid Python. If none is, the first is returned anyway, so
+    that running it reports the model's syntax error.
+    """
+    candidates = _candidate_programs(response, prelude, entry_point)
+    for candidate in candidates:
+        if _is_valid_python(candidate):
+            return candidate
+    return candidates[0] if candidates else prelude
+
+
+def _candidate_programs(response: str, prelude: str, entry_point: str | None) -> list[str]:
+    """Return every program that `response` might mean, the most likely first."""
+    blocks = _split_at_fences(response)
+    if entry_point:
+        definition = re.compile(rf"(?m)^[ \t]*(?:async )?def {re.escape(entry_point)}\b")
+        defining_blocks = [block for block in blocks if definition.search(block)]
+        if defining_blocks:
+            return [_as_top_level_code(block, prelude) for block in defining_blocks]
+    if not prelude:
+        return [_as_top_level_code(block, prelude) for block in blocks]
+
+    candidates = []
+    for block in blocks:
+        candidates.extend(_as_function_body(block, prelude))
+    return candidates
+
+
+def _split_at_fences(response: str) -> list[str]:
+    """Return the pieces of text between Markdown fences, the most likely to be the answer first.
+
+    Fenced blocks come first, starting with the last. The text outside them follows, because a model
+    may leave out the opening fence, or both.
+    """
+    pieces = _FENCE.split(response.replace("\r\n", "\n"))
+    outside_fences = pieces[::2]
+    inside_fences = pieces[1::2]
+    inside_fences.reverse()
+    return [piece for piece in inside_fences + outside_fences if piece.strip()]
+
+
+def _as_top_level_code(code: str, prelude: str) -> str:
+    """Return a program in which `code` follows `prelude` at the top level.
+
+    The prelude stays for its imports and helpers. The model's function replaces the prelude's
+    unfinished one, because it is defined later.
+    """
+    if not _is_valid_python(prelude):
+        prelude += f"{_INDENT}pass\n"  # It ends with a signature that needs a body.
+    code = textwrap.dedent(code)
+    # Python accepts `from __future__` imports only at the top of a file.
+    future_imports = _FUTURE_IMPORT.findall(code)
+    other_code = _FUTURE_IMPORT.sub("", code)
+    return "\n".join([*future_imports, prelude, other_code])
+
+
+def _as_function_body(code: str, prelude: str) -> list[str]:
+    """Return the programs in which `code` is the body of the function that `prelude` ends with.
+
+    A reply often loses the indentation of its first line, or of all its lines, so each way of
+    restoring it is a candidate.
+    """
+    bodies = [
+        code,
+        _INDENT + code,
+        textwrap.indent(code, _INDENT),
+        textwrap.indent(textwrap.dedent(code), _INDENT),
+    ]
+    return [prelude + body for body in bodies if _starts_indented(body)]
+
+
+def _starts_indented(code: str) -> bool:
+    """Return whether the first line of `code` that is not empty starts with white space."""
+    first_character = code.lstrip("\n")[:1]
+    return first_character.isspace()
+
+
+def _is_valid_python(source: str) -> bool:
+    """Return whether `source` compiles. It is not run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # Parsing alone would accept some errors, such as a `return` outside a function.
+            compile(ast.parse(source), "answer", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 program = extract_program  # RENAMED

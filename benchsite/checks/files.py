@@ -1,4 +1,9 @@
-"""Checks on a file that the model wrote with `write`, or changed with `edit`."""
+"""Checks on a file that the model produced with tool calls.
+
+The `write_...` checks look at the content of the model's last valid `write` call for `path`. The
+`edit...` checks apply its `edit` calls to a fixture, which is the file's starting content as the
+suite gives it, and look at the result. They all fail if the calls do not produce the file.
+"""
 
 import posixpath
 from abc import abstractmethod
@@ -8,8 +13,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, Expected, PythonCode, Services, decide, quoted
-from benchsite.checks.jsondata import parse, same_json, written
+from benchsite.checks.base import Check, Services, pass_or_fail, quoted
+from benchsite.checks.fields import NonBlankText, PythonTest
+from benchsite.checks.file_contents import NoFileContent, content_after_edits, content_after_writes
+from benchsite.checks.jsondata import display_json, parse_strict_json, same_json
 from benchsite.checks.patterns import Pattern, search
 from benchsite.files.schema import Json
 from benchsite.processes.job import Job
@@ -17,193 +24,184 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 
-class _NoFile(Exception):
-    """With the reason code, and the detail."""
-
-
 class FileCheck(Check):
-    edits: ClassVar[bool] = False
-    """It needs a fixture at its path."""
+    """A check on the content of the file at `path`. Subclasses implement `judge_file`."""
 
-    path: Expected
+    edits: ClassVar[bool] = False
+    """This is true if the content comes from `edit` calls. The item then needs a fixture for it."""
+
+    path: NonBlankText
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         try:
-            text = self._edited(item, outcome) if self.edits else self._written(outcome)
-        except _NoFile as why:
-            return Verdict("fail", why.args[1], why.args[0])
-        return self.judge_file(text, services)
+            if self.edits:
+                fixture = item.options["fixtures"][self.path]
+                content = content_after_edits(self.path, fixture, outcome.calls)
+            else:
+                content = content_after_writes(self.path, outcome.calls)
+        except NoFileContent as failure:
+            return Verdict("fail", failure.detail, failure.reason)
+        return self.judge_file(content, services)
 
     @abstractmethod
-    def judge_file(self, text: str, services: Services) -> Verdict: ...
-
-    def _written(self, outcome: Outcome) -> str:
-        for call in reversed(outcome.calls):
-            match call.name, call.parsed:
-                case "write", {"filePath": self.path, "content": str(content)}:
-                    return content
-        raise _NoFile("no_call", f"no valid write of {self.path}")
-
-    def _edited(self, item: Item, outcome: Outcome) -> str:
-        text, count = item.options["fixtures"][self.path], 0
-        for call in (call for call in outcome.calls if call.name == "edit"):
-            if (arguments := call.parsed) is None:
-                raise _NoFile("bad_edit", "an edit's arguments are not a JSON object")
-            if arguments.get("filePath") == self.path:
-                count += 1
-                old, new = arguments.get("oldString"), arguments.get("newString")
-                if not isinstance(old, str) or not isinstance(new, str):
-                    raise _NoFile(
-                        "bad_edit", f"edit {count}: oldString and newString must both be text"
-                    )
-                if why := _why_not(text, old, new, everywhere=arguments.get("replaceAll") is True):
-                    raise _NoFile("bad_edit", f"edit {count}: oldString {why}")
-                text = text.replace(old, new)
-        if not count:
-            raise _NoFile("no_call", f"no edit of {self.path}")
-        return str(text)
-
-
-def _why_not(text: str, old: str, new: str, *, everywhere: bool) -> str | None:
-    if not old or old == new:
-        return "equals newString" if old else "is empty"
-    if old not in text:
-        return "is not found" + ": only its white space differs" * (
-            "".join(old.split()) in "".join(text.split())
-        )
-    return (
-        f"is found {text.count(old)} times, without replaceAll"
-        if text.count(old) > 1 and not everywhere
-        else None
-    )
-
-
-def _decide(passed: bool, detail: str) -> Verdict:
-    return decide(passed, detail, reason="wrong_content")
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        """Return the verdict on the file's final content."""
 
 
 class WriteRegex(FileCheck):
-    """The file matches `pattern`; with `absent`, it does not."""
+    """Passes if the file written to `path` matches the regular expression `pattern`.
+
+    With `absent`, it passes if the file does not match. In the pattern, `.` also matches a line
+    break, and `^` and `$` match at each line.
+    """
 
     pattern: Pattern
     absent: bool = False
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
-        found = search(self.pattern, text, "SM") is not None
-        return _decide(
-            found != self.absent,
-            f"{'matches' if found else 'does not match'} {quoted(self.pattern)}",
-        )
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        matched = search(self.pattern, content, dot_all=True, multiline=True) is not None
+        verb = "matches" if matched else "does not match"
+        passed = not matched if self.absent else matched
+        return pass_or_fail(passed, f"{verb} {quoted(self.pattern)}", reason="wrong_content")
 
 
 class WriteJsonEquals(FileCheck):
-    """The file is the JSON `value`, types included."""
+    """Passes if the file written to `path` is JSON that equals `value`, with the same types."""
 
     value: Json
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
+    def judge_file(self, content: str, services: Services) -> Verdict:
         try:
-            data = parse(text)
+            data = parse_strict_json(content)
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
-        return _decide(same_json(data, self.value), f"it is {written(data)}")
+        detail = f"the file contains {display_json(data)}"
+        return pass_or_fail(same_json(data, self.value), detail, reason="wrong_content")
 
 
-class _Tags(HTMLParser):
-    def __init__(self, text: str) -> None:
+class _TagCounter(HTMLParser):
+    """Counts the opening tags of the HTML that it is fed, by their lower-case names."""
+
+    def __init__(self) -> None:
         super().__init__()
         self.counts: Counter[str] = Counter()
-        self.feed(text)
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.counts[tag] += 1
 
 
 class WriteHtml(FileCheck):
-    """Each of `tags` occurs at least so often."""
+    """Passes if the HTML file written to `path` has enough of each tag.
+
+    `tags` maps a tag's name to the least number of times that it must occur, as in `{li: 3}`.
+    """
 
     tags: dict[str, int] = Field(min_length=1)
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
-        counts = _Tags(text).counts
-        few = [
-            f"{counts[tag.lower()]} of {n} <{tag}>"
-            for tag, n in self.tags.items()
-            if counts[tag.lower()] < n
-        ]
-        return _decide(not few, f"only {', '.join(few)}")
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        counter = _TagCounter()
+        counter.feed(content)
+        shortfalls = []
+        for tag, minimum in self.tags.items():
+            count = counter.counts[tag.lower()]
+            if count < minimum:
+                shortfalls.append(f"{count} of {minimum} <{tag}>")
+        return pass_or_fail(not shortfalls, f"only {', '.join(shortfalls)}", reason="wrong_content")
 
 
-class _Sandboxed(FileCheck):
+class _SandboxedFileCheck(FileCheck):
+    """A file check that runs code in the sandbox."""
+
     needs_sandbox: ClassVar[bool] = True
 
-    @property
-    def script(self) -> str:
-        return "solution.mjs" if posixpath.splitext(self.path)[1] == ".mjs" else "solution.js"
+
+class WritePython(_SandboxedFileCheck):
+    """Passes if the file written to `path` loads as a Python module, and `test` then succeeds.
+
+    `test` is Python that runs in the module's namespace, in the sandbox.
+    """
+
+    test: PythonTest
+
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        job = Job(kind="python", file="solution.py", source=content, test=self.test)
+        return services.resources.sandbox.run(job)
 
 
-class WritePython(_Sandboxed):
-    """The file loads as a module, and `test` passes in its namespace."""
+class WriteCheck(_SandboxedFileCheck):
+    """Passes if the Python `test` succeeds, given the text written to `path` as `CONTENT`.
 
-    test: PythonCode
+    The file can be of any kind, since it is not run. `test` runs in the sandbox.
+    """
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.resources.sandbox.run(
-            Job(kind="python", file="solution.py", source=text, test=self.test)
-        )
+    test: PythonTest
 
-
-class WriteCheck(_Sandboxed):
-    """The Python `test` passes, with the file's text as CONTENT."""
-
-    test: PythonCode
-
-    def judge_file(self, text: str, services: Services) -> Verdict:
+    def judge_file(self, content: str, services: Services) -> Verdict:
         job = Job(
             kind="python",
             file="solution.py",
             source="",
             test=self.test,
-            variables={"CONTENT": text},
+            variables={"CONTENT": content},
         )
         return services.resources.sandbox.run(job)
 
 
-class WriteJsSyntax(_Sandboxed):
-    """`node --check` accepts the file."""
+class WriteJsSyntax(_SandboxedFileCheck):
+    """Passes if `node --check` finds no syntax error in the JavaScript written to `path`."""
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.resources.sandbox.run(
-            Job(kind="node_syntax", file=self.script, source=text)
-        )
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        job = Job(kind="node_syntax", file=_javascript_file_name(self.path), source=content)
+        return services.resources.sandbox.run(job)
 
 
-class WriteNode(_Sandboxed):
-    """The file, followed by `test`, runs under node."""
+class WriteNode(_SandboxedFileCheck):
+    """Passes if the JavaScript written to `path`, followed by `test`, runs without error.
 
-    test: Expected
+    Both run under node, in the sandbox. A promise that `test` does not await is not checked.
+    """
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
-        return services.resources.sandbox.run(
-            Job(kind="node", file=self.script, source=text, test=self.test)
-        )
+    test: NonBlankText
+
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        file_name = _javascript_file_name(self.path)
+        job = Job(kind="node", file=file_name, source=content, test=self.test)
+        return services.resources.sandbox.run(job)
 
 
 class EditApplies(FileCheck):
-    """There is an edit of the file, and all its edits apply in order."""
+    """Passes if the model edited the fixture at `path`, and all its edits apply in order."""
 
     edits: ClassVar[bool] = True
 
-    def judge_file(self, text: str, services: Services) -> Verdict:
+    def judge_file(self, content: str, services: Services) -> Verdict:
+        # This is reached only if every edit applied.
         return Verdict("pass")
 
 
 class EditedRegex(WriteRegex):
+    """Passes if the fixture at `path`, after the model's edits, matches `pattern`.
+
+    With `absent`, it passes if the result does not match. In the pattern, `.` also matches a line
+    break, and `^` and `$` match at each line.
+    """
+
     edits: ClassVar[bool] = True
 
 
 class EditedPython(WritePython):
+    """Passes if the fixture at `path`, after the model's edits, loads and `test` then succeeds.
+
+    `test` is Python that runs in the module's namespace, in the sandbox.
+    """
+
     edits: ClassVar[bool] = True
+
+
+def _javascript_file_name(path: str) -> str:
+    """Return the name to run a script under. Node treats a `.mjs` file as an ES module."""
+    _, extension = posixpath.splitext(path)
+    return "solution.mjs" if extension == ".mjs" else "solution.js"
 
 
 OnFile = FileCheck  # RENAMED

@@ -1,10 +1,16 @@
-"""The `python` check."""
+"""The `python` check, which lets a function of the user's decide the verdict.
+
+The user's file is handled in two steps. Loading a suite only parses the file, to hash it and to
+catch a misspelt name, so that commands such as `status` never run the user's code. The file is
+imported when a run starts.
+"""
 
 import ast
 import inspect
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +18,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from benchsite.checks.base import Check, DescribeContext, Services, decide
+from benchsite.checks.base import Check, DescribeContext, Services, pass_or_fail
 from benchsite.errors import UserError, suggest
 from benchsite.files.text import display_path, read_text
 from benchsite.files.watch import content_hash
@@ -20,19 +26,133 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 from benchsite.records.redact import without_paths
 
-_ARGUMENTS = ("value", "item", "outcome")
+_OPTIONAL_PARAMETERS = ("value", "item", "outcome")
+"""After the answer, the user's function can take any of these, by name."""
+
+
+@dataclass(frozen=True)
+class _SourceFile:
+    """What can be learned about the user's file without running it."""
+
+    path: Path
+    sha256: str
+    names: frozenset[str]
+    """These are the names that it defines, imports or assigns, at any depth."""
+
+
+@dataclass(frozen=True)
+class _LoadedFunction:
+    """The user's function, imported and ready to call."""
+
+    path: Path
+    function: Callable[..., Any]
+    parameters: list[str]
+    """These are the optional parameters that it takes."""
+
+
+class Python(Check):
+    """Passes if your own function says so. `function` is `file.py:name`, relative to the suite.
+
+    The function gets the answer as its first argument, and then whichever of `value`, `item` and
+    `outcome` it has a parameter for. It returns true, false, or a grade from 0 to 1, either alone
+    or in a pair with a line of explanation. Only true or a grade of 1 passes. A failed `assert`
+    fails the check, and any other exception is an error.
+    """
+
+    function: str
+    value: str | None = None
+
+    @field_validator("function")
+    @classmethod
+    def _require_file_and_name(cls, reference: str) -> str:
+        file_name, _, function_name = reference.rpartition(":")
+        is_relative_python_file = file_name.endswith(".py") and not Path(file_name).is_absolute()
+        if not is_relative_python_file or not function_name.isidentifier():
+            raise ValueError(
+                "must name a Python file, relative to the suite, and a function in it, "
+                "as in checks.py:is_valid."
+            )
+        return reference
+
+    def describe(self, context: DescribeContext) -> dict[str, Any]:
+        """Return the options and the file's hash, so that editing it changes the fingerprint."""
+        source_file, _ = self._locate(context.folder)
+        return super().describe(context) | {"sha256": source_file.sha256}
+
+    def prepare(self, services: Services) -> None:
+        """Import the function, and keep it for the whole run.
+
+        Editing the file during a run then cannot give different verdicts under one fingerprint.
+        """
+        if self.function not in services.prepared:
+            source_file, function_name = self._locate(services.folder)
+            services.prepared[self.function] = _load_function(source_file, function_name)
+
+    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        loaded: _LoadedFunction = services.prepared[self.function]
+        available = {"value": self.value, "item": item, "outcome": outcome}
+        arguments = {name: available[name] for name in loaded.parameters}
+        try:
+            result = loaded.function(outcome.answer, **arguments)
+        except AssertionError as error:
+            return pass_or_fail(False, without_paths(str(error)) or "an assertion failed")
+        except (Exception, SystemExit) as error:
+            return Verdict("error", f"{loaded.path.name}:{_line_and_error(error, loaded.path)}")
+        return self._to_verdict(result)
+
+    def _locate(self, folder: Path) -> tuple[_SourceFile, str]:
+        """Return the file and the function's name, or raise UserError if either does not exist."""
+        file_name, _, function_name = self.function.rpartition(":")
+        path = folder / file_name
+        source_file = _inspect_file(path, _file_version(path))
+        if function_name not in source_file.names:
+            suggestion = suggest(function_name, source_file.names)
+            raise UserError(f'{file_name} has no function "{function_name}". {suggestion}')
+        return source_file, function_name
+
+    def _to_verdict(self, result: Any) -> Verdict:
+        """Convert what the user's function returned to a verdict."""
+        explanation = ""
+        if isinstance(result, tuple) and len(result) == 2:
+            result, explanation = result
+        detail = without_paths(str(explanation))
+
+        if isinstance(result, bool):
+            return pass_or_fail(result, detail or f"{self.function} returned false")
+        is_grade = isinstance(result, int | float) and 0 <= result <= 1
+        if not is_grade:
+            return Verdict(
+                "error",
+                f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1",
+            )
+        if result == 1:
+            return Verdict("pass", detail, grade=1.0)
+        return Verdict("fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result))
+
+
+def _file_version(path: Path) -> tuple[int, int] | None:
+    """Return the file's modification time and size, or None if it does not exist."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 @lru_cache(maxsize=64)
-def _survey(path: Path, _changed: tuple[int, int] | None) -> tuple[str, frozenset[str]]:
-    """A file's hash and the names that it binds, found without running it."""
+def _inspect_file(path: Path, version: tuple[int, int] | None) -> _SourceFile:
+    """Parse the user's file without running it. Raise UserError if it is missing or invalid.
+
+    Thousands of items may share one file, so the result is cached. `version` is only part of the
+    cache's key: it makes an edited file be read again.
+    """
     source = read_text(path)
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
         raise UserError(
-            f"{display_path(path)}:{error.lineno}: {error.msg}. Correct the Python there."
+            f"{display_path(path)}:{error.lineno}: {error.msg}. Fix the syntax error."
         ) from None
+
     names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -41,112 +161,56 @@ def _survey(path: Path, _changed: tuple[int, int] | None) -> tuple[str, frozense
             names.add(node.asname or node.name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
-    return content_hash(source.encode()), frozenset(names)
+    return _SourceFile(path, content_hash(source.encode()), frozenset(names))
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+def _load_function(source_file: _SourceFile, name: str) -> _LoadedFunction:
+    """Import the function `name`. Raise UserError if it cannot be called as a check."""
+    path = source_file.path
+    function = getattr(_import_file(path, source_file.sha256), name, None)
+    if not callable(function):
+        raise UserError(
+            f'{display_path(path)}: "{name}" is not a function. Define it at the top level.'
+        )
+
+    signature = inspect.signature(function)
+    after_the_answer = list(signature.parameters)[1:]
+    parameters = [parameter for parameter in after_the_answer if parameter in _OPTIONAL_PARAMETERS]
+    # Try the call's shape with placeholder values, to find a wrong signature before any request.
+    placeholders = dict.fromkeys(parameters)
+    try:
+        signature.bind("", **placeholders)
+    except TypeError:
+        raise UserError(
+            f"{display_path(path)}: {name}{signature} cannot be called as a check. "
+            f"Take the answer first, then any of: {', '.join(_OPTIONAL_PARAMETERS)}."
+        ) from None
+    return _LoadedFunction(path, function, parameters)
 
 
 @lru_cache(maxsize=64)
-def _module(path: Path, digest: str) -> ModuleType:
-    module = ModuleType(f"benchsite_check_{digest[:12]}")
+def _import_file(path: Path, sha256: str) -> ModuleType:
+    """Run the user's file as a module, once for each content. Raise UserError if that fails."""
+    module = ModuleType(f"benchsite_check_{sha256[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import its neighbours
+        sys.path.append(str(path.parent))  # This lets it import the files beside it.
     try:
-        exec(compile(read_text(path), path, "exec"), module.__dict__)
+        code = compile(read_text(path), path, "exec")
+        exec(code, module.__dict__)
     except (Exception, SystemExit) as error:
         raise UserError(
-            f"{display_path(path)}:{_failure(error, path)}. Make the file import cleanly."
+            f"{display_path(path)}:{_line_and_error(error, path)}. "
+            "Fix the file so that it can be imported."
         ) from None
     return module
 
 
-def _failure(error: BaseException, path: Path) -> str:
-    lines = [
-        frame.lineno
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename == str(path)
-    ]
-    return f"{lines[-1] if lines else 1}: {type(error).__name__}: {error}"
-
-
-class Python(Check):
-    """Your own function decides. `function` is `file.py:name`, relative to the suite.
-
-    It is called with the answer, and with whichever of `value`, `item` and `outcome` it names. It
-    returns true or false, or a grade from 0 to 1, alone or in a pair with a line of explanation.
-    """
-
-    function: str
-    value: str | None = None
-
-    @field_validator("function")
-    @classmethod
-    def _names_a_function(cls, reference: str) -> str:
-        file, _, name = reference.rpartition(":")
-        if not file.endswith(".py") or not name.isidentifier() or Path(file).is_absolute():
-            raise ValueError(
-                "must be a file beside the suite and a function in it, as in checks.py:is_valid."
-            )
-        return reference
-
-    def _locate(self, folder: Path) -> tuple[Path, str, str]:
-        file, _, name = self.function.rpartition(":")
-        path = folder / file
-        digest, names = _survey(path, _stamp(path))
-        if name not in names:
-            raise UserError(f'{file} has no function "{name}". {suggest(name, names)}')
-        return path, name, digest
-
-    def _load(self, folder: Path) -> tuple[Path, Callable[..., Any], list[str]]:
-        path, name, digest = self._locate(folder)
-        function = getattr(_module(path, digest), name, None)
-        if not callable(function):
-            raise UserError(
-                f'{display_path(path)}: "{name}" is not a function. Define it at the top level.'
-            )
-        signature = inspect.signature(function)
-        wanted = [argument for argument in list(signature.parameters)[1:] if argument in _ARGUMENTS]
-        try:
-            signature.bind("", **dict.fromkeys(wanted))
-        except TypeError:
-            raise UserError(
-                f"{display_path(path)}: {name}{signature} cannot be called. "
-                f"Take the answer first, then any of: {', '.join(_ARGUMENTS)}."
-            ) from None
-        return path, function, wanted
-
-    def describe(self, place: DescribeContext) -> dict[str, Any]:
-        return super().describe(place) | {"sha256": self._locate(place.folder)[2]}
-
-    def prepare(self, services: Services) -> None:
-        # Kept, so that editing the file during a run cannot change verdicts under one fingerprint.
-        if self.function not in services.prepared:
-            services.prepared[self.function] = self._load(services.folder)
-
-    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        path, function, wanted = services.prepared[self.function]
-        available = {"value": self.value, "item": item, "outcome": outcome}
-        try:
-            result = function(outcome.answer, **{name: available[name] for name in wanted})
-        except AssertionError as error:
-            return decide(False, without_paths(str(error)) or "an assertion failed")
-        except (Exception, SystemExit) as error:
-            return Verdict("error", f"{path.name}:{_failure(error, path)}")
-        result, detail = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
-        detail = without_paths(str(detail))
-        if isinstance(result, bool):
-            return decide(result, detail or f"{self.function} said no")
-        if isinstance(result, int | float) and 0 <= result <= 1:
-            if result == 1:
-                return Verdict("pass", detail, grade=1.0)
-            return Verdict(
-                "fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result)
-            )
-        return Verdict(
-            "error",
-            f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1",
-        )
+def _line_and_error(error: BaseException, path: Path) -> str:
+    """Return text such as "12: KeyError: 'x'", with the last line of `path` in the traceback."""
+    line_number: int | None = 1
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename == str(path):
+            line_number = frame.lineno
+    return f"{line_number}: {type(error).__name__}: {error}"

@@ -1,64 +1,154 @@
-"""Finds where an answer says "this is my answer"."""
+r"""Finds the places where a response says "this is my answer".
+
+Such a place is called a marker. The `number` and `choice` checks trust what follows a marker over
+anything else in the response. These are the kinds of marker:
+
+    HASHES    #### 42             (the convention of the GSM8K data set)
+    A_COLON   A: 42               (at the start of a line)
+    LABEL     Final answer: 42
+    PHRASE    The answer is 42
+    BOX       \boxed{42}
+"""
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
-_FOLLOW_UP = re.compile(
-    r"(?:^[ \t*#]*(?:Question|Problem|Q)|(?<=\s)Question)(?: \d+)?\**:", re.MULTILINE
-)
 _MARKER = re.compile(
     r"""
-      (?P<firm>\#\#\#\#(?!\#) | (?i:\banswer)[*_]*[ \t]*[:=：] | ^A:)
-    | (?i:\b(?:answer|correct[ ](?:option|choice))[ ](?:is|would[ ]be)\b):?
-    | (?P<box>\\(?:boxed|fbox)\s*\{)
-    """,  # noqa: RUF001
+      (?P<label>
+          \#\#\#\#(?!\#)                    # exactly four hashes
+        | (?i:\banswer) [*_]* [ \t]* [:=：]  # "Answer:", "**Answer**:", "answer ="
+        | ^A:
+      )
+    | (?i:                                  # "the answer is", "the correct option would be"
+          \b (?:answer|correct[ ](?:option|choice)) [ ] (?:is|would[ ]be) \b
+      ) :?
+    | (?P<box> \\(?:boxed|fbox) \s* \{ )    # LaTeX, up to the opening brace
+    """,  # noqa: RUF001 (the full-width colon is meant)
     re.VERBOSE | re.MULTILINE,
 )
-_BARE_ANSWER = re.compile(r"\W*(?:\d\S*(?: \w+){0,2}|[A-Z])\W*")
-_STEPS = re.compile(r"[ \t*_]*\n\s*1[.)] .*\n\s*2[.)] ")
-_LONGEST = 300
+
+_QUESTION_HEADING = re.compile(
+    r"""
+    (?: ^[ \t*#]* (?:Question|Problem|Q)    # at the start of a line, perhaps after Markdown
+      | (?<=\s) Question                    # or this word alone, in the middle of a line
+    )
+    (?:[ ]\d+)? \** :                       # "Question:", "**Problem 2**:"
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+_BARE_ANSWER = re.compile(
+    r"""
+    \W*
+    (?: \d\S* (?:[ ]\w+){0,2}    # a number and up to two words: "6", "12 red apples"
+      | [A-Z]                    # or one option's letter
+    )
+    \W*
+    """,
+    re.VERBOSE,
+)
+
+_NUMBERED_LIST = re.compile(
+    r"""
+    [ \t*_]* \n            # nothing more on the marker's line,
+    \s* 1[.)][ ] .* \n     # then a line that starts "1." or "1)",
+    \s* 2[.)][ ]           # and one that starts "2." or "2)"
+    """,
+    re.VERBOSE,
+)
+
+# White space, Markdown emphasis, and the \[ or $$ that opens a LaTeX formula.
+_LEADING_FORMATTING = re.compile(r"^(?:[\s*_]|\\\[|\$\$)+")
+
+_MAX_ANSWER_CHARACTERS = 300
+"""Only this much text is read after a marker, so that a long response stays quick to search."""
+
+
+class MarkerKind(Enum):
+    """The way in which an answer was marked. The module's docstring has an example of each."""
+
+    HASHES = auto()
+    A_COLON = auto()
+    LABEL = auto()
+    PHRASE = auto()
+    BOX = auto()
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedAnswer:
+    """The text that one marker points to."""
+
     text: str
-    """The line that follows the marker, or what the box holds."""
-    kind: str
-    """`####`, `A:`, `box`, `label` (as in "Answer:") or `phrase` (as in "the answer is")."""
+    """This is the first line of text after the marker, or the content of a box."""
+    kind: MarkerKind
 
 
-def own_part(answer: str) -> str:
-    """Without the questions that a model goes on to invent. One that only restates the task stays."""
-    marker, start = _MARKER.search(answer), len(answer) - len(answer.lstrip())
-    for follow_up in _FOLLOW_UP.finditer(answer):
-        end = follow_up.start()
-        bare = end - start <= _LONGEST and _BARE_ANSWER.fullmatch(answer, start, max(start, end))
-        if end > start and (not marker or marker.end() <= end or bare):
-            return answer[:end]
-    return answer
+def strip_invented_questions(response: str) -> str:
+    """Return `response` without any further questions that the model went on to invent.
+
+    A model that was shown examples often continues the pattern, with a new "Question:" and an
+    answer to that. But a model may also restate the real question before it answers. So a question
+    is kept if nothing precedes it, or if the model's first answer comes after it.
+    """
+    first_marker = _MARKER.search(response)
+    text_start = len(response) - len(response.lstrip())
+    for heading in _QUESTION_HEADING.finditer(response):
+        cut_at = heading.start()
+        if cut_at <= text_start:
+            continue
+        marker_comes_later = first_marker is not None and first_marker.end() > cut_at
+        if not marker_comes_later or _is_bare_answer(response, text_start, cut_at):
+            return response[:cut_at]
+    return response
 
 
-def marked_answers(answer: str) -> list[Marked]:
-    """Last first, since a model may correct itself."""
-    found = []
-    for match in _MARKER.finditer(answer):
-        rest = answer[match.end() : match.end() + _LONGEST]
-        if match["box"]:
-            found.append(Marked(_inside_braces(rest), "box"))
-        elif not _STEPS.match(rest):  # a numbered list is the working, and its "1." is no answer
-            kind = (
-                match[0] if match[0] in ("####", "A:") else "label" if match["firm"] else "phrase"
-            )
-            found.append(
-                Marked(re.sub(r"^(?:[\s*_]|\\\[|\$\$)+", "", rest).partition("\n")[0], kind)
-            )
-    return found[::-1]
+def find_marked_answers(response: str) -> list[MarkedAnswer]:
+    """Return every marked answer in `response`, last first, because a model may correct itself."""
+    answers = []
+    for marker in _MARKER.finditer(response):
+        following = response[marker.end() : marker.end() + _MAX_ANSWER_CHARACTERS]
+        kind = _marker_kind(marker)
+        if kind is MarkerKind.BOX:
+            text = _up_to_closing_brace(following)
+        elif _NUMBERED_LIST.match(following):
+            continue  # The list holds the steps of the solution, and its "1." is not an answer.
+        else:
+            text = _LEADING_FORMATTING.sub("", following).partition("\n")[0]
+        answers.append(MarkedAnswer(text, kind))
+    answers.reverse()
+    return answers
 
 
-def _inside_braces(text: str) -> str:
+def _is_bare_answer(response: str, start: int, end: int) -> bool:
+    """Return whether `response[start:end]` is just a number or a letter, with no marker."""
+    if end - start > _MAX_ANSWER_CHARACTERS:
+        return False
+    return _BARE_ANSWER.fullmatch(response, start, end) is not None
+
+
+def _marker_kind(marker: re.Match[str]) -> MarkerKind:
+    """Return which kind of marker a match of `_MARKER` is."""
+    if marker["box"]:
+        return MarkerKind.BOX
+    if marker[0] == "####":
+        return MarkerKind.HASHES
+    if marker[0] == "A:":
+        return MarkerKind.A_COLON
+    if marker["label"]:
+        return MarkerKind.LABEL
+    return MarkerKind.PHRASE
+
+
+def _up_to_closing_brace(text: str) -> str:
+    """Return `text` up to the brace that closes one already open, or "" if it is never closed."""
     depth = 1
-    for at, character in enumerate(text):
-        depth += {"{": 1, "}": -1}.get(character, 0)
-        if depth == 0:
-            return text[:at]
+    for index, character in enumerate(text):
+        if character == "{":
+            depth += 1
+        elif character == "}":
+            depth -= 1
+            if depth == 0:
+                return text[:index]
     return ""

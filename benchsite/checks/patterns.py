@@ -1,4 +1,8 @@
-"""Users' regular expressions, which get a time limit."""
+"""Runs regular expressions that users wrote, with a time limit.
+
+A careless pattern can backtrack for hours on an unlucky answer. So this module uses the `regex`
+library, which can be given a time limit, rather than Python's `re`, which cannot.
+"""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated
@@ -8,35 +12,62 @@ from pydantic import AfterValidator
 if TYPE_CHECKING:
     import regex
 
-SECONDS = 5.0
+TIME_LIMIT_SECONDS = 5.0
+SECONDS = TIME_LIMIT_SECONDS  # RENAMED
+
+
+def search(
+    pattern: str,
+    text: str,
+    *,
+    ignore_case: bool = False,
+    dot_all: bool = False,
+    multiline: bool = False,
+) -> str | None:
+    """Return the first part of `text` that matches `pattern`, or None if no part does.
+
+    A match can be the empty string. The options are those of the `re` module. Raise TimeoutError if
+    the search exceeds the time limit.
+    """
+    compiled = _compile(pattern, ignore_case, dot_all, multiline)
+    try:
+        match = compiled.search(text, timeout=TIME_LIMIT_SECONDS)
+    except TimeoutError:
+        raise TimeoutError(
+            f"the pattern ran for over {TIME_LIMIT_SECONDS:g} s. Simplify it."
+        ) from None
+    return match[0] if match else None
 
 
 @lru_cache(maxsize=1024)
-def _compile(pattern: str, flags: str) -> "regex.Pattern[str]":
-    import regex  # unlike `re`, it can be given a time limit
+def _compile(
+    pattern: str, ignore_case: bool, dot_all: bool, multiline: bool
+) -> "regex.Pattern[str]":
+    """Return the compiled pattern, or raise ValueError if it is not a regular expression."""
+    import regex  # It is imported here to keep start-up quick.
 
+    flags = 0
+    if ignore_case:
+        flags |= regex.IGNORECASE
+    if dot_all:
+        flags |= regex.DOTALL
+    if multiline:
+        flags |= regex.MULTILINE
     try:
-        return regex.compile(pattern, sum(getattr(regex, flag) for flag in flags))
+        return regex.compile(pattern, flags)
     except regex.error as error:
         raise ValueError(
             f"is not a regular expression: {error}. Put \\ before a literal symbol."
         ) from None
 
 
-def _compiles(pattern: str) -> str:
+def _reject_bad_pattern(pattern: str) -> str:
+    """Return `pattern`, or raise ValueError if it is blank or not a regular expression."""
     if not pattern.strip():
-        raise ValueError("is empty, so the check would say nothing. Give the pattern.")
-    _compile(pattern, "")
+        raise ValueError("is empty, so the check would test nothing. Give the pattern.")
+    _compile(pattern, ignore_case=False, dot_all=False, multiline=False)
     return pattern
 
 
-Pattern = Annotated[str, AfterValidator(_compiles)]
-
-
-def search(pattern: str, text: str, flags: str = "") -> str | None:
-    """What it matched. `flags` are letters, such as I or S."""
-    try:
-        match = _compile(pattern, flags).search(text, timeout=SECONDS)
-    except TimeoutError:
-        raise TimeoutError(f"the pattern ran for over {SECONDS:g} s. Simplify it.") from None
-    return match[0] if match else None
+Pattern = Annotated[str, AfterValidator(_reject_bad_pattern)]
+"""This is the type of an option that holds a regular expression. It is checked on loading."""

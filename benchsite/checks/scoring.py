@@ -1,17 +1,29 @@
-"""From an outcome to an attempt: whose doing a failure is, and what the attempt scores."""
+"""Runs an item's checks on a response, and combines their verdicts into one scored attempt.
+
+An attempt ends with one of four statuses:
+
+    pass      Every check passed.
+    fail      The model got it wrong.
+    error     Something other than the model went wrong, such as the server or a check.
+    skipped   The item does not apply to this model, or a check could not be measured.
+
+Only a pass or a fail has a score. A "fault" is the reason why a request gave no answer. The rule
+that this module upholds is that an outage is never counted as a wrong answer, and a wrong answer is
+never excused as an outage.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from benchsite.checks import media
 from benchsite.checks.base import Check, Services
+from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Outcome, Turn, Verdict
 from benchsite.records.redact import Redactor
 from benchsite.records.result import Attempt, Status
 
-_STATUSES: dict[FaultKind, Status] = {
+_STATUS_BY_FAULT: dict[FaultKind, Status] = {
     FaultKind.CONTEXT_OVERFLOW: "fail",
     FaultKind.FILTERED: "fail",
     FaultKind.RUNAWAY: "fail",
@@ -20,9 +32,9 @@ _STATUSES: dict[FaultKind, Status] = {
     FaultKind.BAD_MEDIA: "fail",
     FaultKind.UNSUPPORTED: "skipped",
 }
-"""Any other fault is the instrument's doing."""
+"""These faults say something about the model. Any other fault makes the attempt an error."""
 
-_OF_NO_REQUEST = (
+_FAULTS_UNRELATED_TO_THE_REQUEST = (
     FaultKind.AUTH,
     FaultKind.BILLING,
     FaultKind.RATE_LIMIT,
@@ -30,19 +42,35 @@ _OF_NO_REQUEST = (
     FaultKind.UNKNOWN_MODEL,
     FaultKind.NO_ROUTE,
 )
+"""Any request would have met these faults, whatever it contained."""
+
+_FIRST_UNSUCCESSFUL_HTTP_STATUS = 300
+_HTTP_CLIENT_ERRORS = range(400, 500)
 
 
 def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
-    """For an item that expects an error, a refusal is its answer. A wrong key or a busy server is still not."""
-    expected = [
-        check.value for check in checks if isinstance(check, media.Status) and check.value >= 300
-    ]
-    status, fault = outcome.http_status or 0, outcome.fault
-    if (
-        fault
-        and expected
-        and (status in expected or (400 <= status < 500 and fault.kind not in _OF_NO_REQUEST))
-    ):
+    """Turn an HTTP error into an answer, if the item has a `status` check that expects an error.
+
+    The server's message becomes the answer's text. That also happens when the server rejects the
+    request with a different 4xx status, so that the check can fail it. But a wrong key or a busy
+    server remains a fault, unless that is the very status that the item expects.
+    """
+    fault = outcome.fault
+    if fault is None:
+        return outcome
+
+    expected_statuses = []
+    for check in checks:
+        if isinstance(check, StatusCheck) and check.value >= _FIRST_UNSUCCESSFUL_HTTP_STATUS:
+            expected_statuses.append(check.value)
+    if not expected_statuses:
+        return outcome
+
+    http_status = outcome.http_status or 0
+    request_was_rejected = (
+        http_status in _HTTP_CLIENT_ERRORS and fault.kind not in _FAULTS_UNRELATED_TO_THE_REQUEST
+    )
+    if http_status in expected_statuses or request_was_rejected:
         return replace(outcome, fault=None, turns=[Turn(text=fault.message)])
     return outcome
 
@@ -50,55 +78,143 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
 def score_attempt(
     item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
 ) -> tuple[Attempt, list[Verdict]]:
-    verdicts: list[Verdict] = []
-    status: Status
-    reason: str | None
-    fault, uses_tools = (
-        outcome.fault,
-        bool(item.tools or outcome.calls or item.options.get("mcp_servers")),
-    )
-    silent = not (outcome.answer.strip() or outcome.data or outcome.calls)
-    if (
-        fault.kind is FaultKind.TURN_LIMIT
-        if fault
-        else uses_tools or item.mode not in ("chat", "agent") or not silent
-    ):
-        verdicts = [_judge(check, item, outcome, services) for check in checks]
-    if fault:
-        status, reason = _STATUSES.get(fault.kind, "error"), fault.kind.value
-    elif silent:
-        status, reason = "fail", "no_answer"  # or silence would pass every not_contains
-    else:
-        status, reason = _combine(verdicts)
-    if status == "fail" and outcome.truncated and not outcome.fault:
-        reason = "truncated"
-    usage = outcome.usage
-    metrics = outcome.metrics | {
-        name: value for verdict in verdicts for name, value in verdict.metrics.items()
-    }
+    """Return the scored attempt for `outcome`, and the verdict of each check.
+
+    The list of verdicts is empty if there was nothing to check.
+    """
+    calls = outcome.calls
+    uses_tools = bool(item.tools or calls or item.options.get("mcp_servers"))
+    is_empty = not (outcome.answer.strip() or outcome.data or calls)
+
+    verdicts = []
+    if _should_run_checks(item, outcome, uses_tools=uses_tools, is_empty=is_empty):
+        verdicts = [_run_check(check, item, outcome, services) for check in checks]
+
+    status, reason = _status_and_reason(outcome, verdicts, is_empty=is_empty)
+    # After a fault or an empty response, the verdicts are only for the reader, and earn no credit.
+    scored_verdicts = [] if outcome.fault or is_empty else verdicts
+
+    metrics = dict(outcome.metrics)
+    for verdict in verdicts:
+        metrics.update(verdict.metrics)
     if uses_tools:
-        metrics |= _tool_metrics(outcome, verdicts)
+        metrics.update(_tool_metrics(outcome, verdicts))
+
     attempt = Attempt(
         status=status,
-        score=_grade(status, [] if fault or silent else verdicts),
+        score=_compute_score(status, scored_verdicts),
         reason=reason,
         latency_ms=outcome.latency_ms,
         ttft_ms=outcome.ttft_ms,
-        input_tokens=usage.input_tokens,
-        output_tokens=usage.output_tokens,
-        reasoning_tokens=usage.reasoning_tokens,
-        cost=usage.cost,
-        retries=max(
-            0, len(outcome.exchanges) - max(1, len(outcome.replies) + bool(fault and outcome.calls))
-        ),
+        input_tokens=outcome.usage.input_tokens,
+        output_tokens=outcome.usage.output_tokens,
+        reasoning_tokens=outcome.usage.reasoning_tokens,
+        cost=outcome.usage.cost,
+        retries=_count_retries(outcome),
         member=outcome.member,
         metrics=metrics or None,
     )
     return attempt, verdicts
 
 
+def _should_run_checks(item: Item, outcome: Outcome, *, uses_tools: bool, is_empty: bool) -> bool:
+    """Return whether the checks can say anything useful about this response."""
+    if outcome.fault:
+        # A model that ran out of turns has still made calls that are worth reporting on.
+        return outcome.fault.kind is FaultKind.TURN_LIMIT
+    if not is_empty:
+        return True
+    # An empty response fails anyway. But checks on tools and media still report metrics, such as a
+    # word error rate, and leaving those out would improve the run's means.
+    return uses_tools or item.mode not in ("chat", "agent")
+
+
+def _run_check(check: Check, item: Item, outcome: Outcome, services: Services) -> Verdict:
+    """Return one check's verdict. If the check raises an exception, the verdict is an error."""
+    try:
+        verdict = check.judge(item, outcome, services)
+    except Exception as error:
+        # A broken check says nothing about the model, and must not end the run.
+        verdict = Verdict("error", f"{type(error).__name__}: {error}")
+    if verdict.status == "error":
+        # The detail is stored, and an error's text may hold a key, an address or a local path.
+        return replace(verdict, detail=Redactor().redact_error(verdict.detail))
+    return verdict
+
+
+def _status_and_reason(
+    outcome: Outcome, verdicts: list[Verdict], *, is_empty: bool
+) -> tuple[Status, str | None]:
+    """Return the attempt's status, and the reason code if it did not pass."""
+    if outcome.fault:
+        return _STATUS_BY_FAULT.get(outcome.fault.kind, "error"), outcome.fault.kind.value
+
+    status: Status
+    reason: str | None
+    if is_empty:
+        # Without this rule, an empty answer would pass every `not_contains` check.
+        status = "fail"
+        reason = "no_answer"
+    else:
+        status, reason = _combine_verdicts(verdicts)
+
+    if status == "fail" and outcome.truncated:
+        reason = "truncated"
+    return status, reason
+
+
+def _combine_verdicts(verdicts: list[Verdict]) -> tuple[Status, str | None]:
+    """Return the status and the reason code that the verdicts amount to.
+
+    An outright failure comes before an error, because the score is 0 whatever the broken check
+    would have said. A low grade comes after an error, because the score would depend on it.
+    """
+    for verdict in verdicts:
+        if _is_outright_failure(verdict):
+            return "fail", verdict.reason
+    for verdict in verdicts:
+        if verdict.status == "error":
+            return "error", verdict.reason or "check_error"
+    for verdict in verdicts:
+        if verdict.status == "fail":
+            return "fail", verdict.reason
+    for verdict in verdicts:
+        if verdict.status == "unmeasured":
+            return "skipped", verdict.reason or "unmeasured"
+    return "pass", None
+
+
+def _is_outright_failure(verdict: Verdict) -> bool:
+    """Return whether the check failed without giving a grade for partial credit."""
+    return verdict.status == "fail" and verdict.grade is None
+
+
+def _compute_score(status: Status, verdicts: list[Verdict]) -> float | None:
+    """Return the attempt's score from 0 to 1, or None if it is an error or was skipped.
+
+    The score is the mean of the checks' grades. If none gave a grade, or one failed outright, it is
+    1 for a pass and 0 for a fail.
+    """
+    if status in ("error", "skipped"):
+        return None
+    grades = [verdict.grade for verdict in verdicts if verdict.grade is not None]
+    if grades and not any(_is_outright_failure(verdict) for verdict in verdicts):
+        return fmean(grades)
+    return 1.0 if status == "pass" else 0.0
+
+
+def _count_retries(outcome: Outcome) -> int:
+    """Return how many more HTTP requests were sent than the conversation needed."""
+    needed_requests = len(outcome.replies)
+    if outcome.fault and outcome.calls:
+        needed_requests += 1  # The request that carried the calls' results got no reply.
+    needed_requests = max(1, needed_requests)
+    return max(0, len(outcome.exchanges) - needed_requests)
+
+
 def _tool_metrics(outcome: Outcome, verdicts: list[Verdict]) -> dict[str, float]:
-    figures = {
+    """Return the metrics that every attempt with tools reports, except any that is unknown."""
+    metrics = {
         "checks_passed": sum(verdict.status == "pass" for verdict in verdicts),
         "checks_measured": sum(verdict.status in ("pass", "fail") for verdict in verdicts),
         "turns": len(outcome.replies),
@@ -108,45 +224,7 @@ def _tool_metrics(outcome: Outcome, verdicts: list[Verdict]) -> dict[str, float]
         "empty_arguments": sum(not call.arguments.strip() for call in outcome.calls),
         "reasoning_tokens": outcome.usage.reasoning_tokens,
     }
-    return {name: value for name, value in figures.items() if value is not None}
-
-
-def _judge(check: Check, item: Item, outcome: Outcome, services: Services) -> Verdict:
-    try:
-        verdict = check.judge(item, outcome, services)
-    except (
-        Exception
-    ) as error:  # a broken check says nothing about the model, and must not end the run
-        verdict = Verdict("error", f"{type(error).__name__}: {error}")
-    if verdict.status == "error":
-        return replace(verdict, detail=Redactor().diagnostic(verdict.detail))
-    return verdict
-
-
-def _combine(verdicts: list[Verdict]) -> tuple[Status, str | None]:
-    """An outright failure settles it, whatever the checks that gave no verdict would have said."""
-    first = {verdict.status: verdict for verdict in reversed(verdicts)}
-    outright = next((v for v in verdicts if v.status == "fail" and v.grade is None), None)
-    if outright:
-        return "fail", outright.reason
-    if "error" in first:
-        return "error", first["error"].reason or "check_error"
-    if "fail" in first:
-        return "fail", first["fail"].reason
-    if "unmeasured" in first:
-        return "skipped", first["unmeasured"].reason or "unmeasured"
-    return "pass", None
-
-
-def _grade(status: Status, verdicts: list[Verdict]) -> float | None:
-    if status in ("error", "skipped"):
-        return None
-    grades = [verdict.grade for verdict in verdicts if verdict.grade is not None]
-    if grades and not any(
-        verdict.status == "fail" and verdict.grade is None for verdict in verdicts
-    ):
-        return fmean(grades)
-    return float(status == "pass")
+    return {name: value for name, value in metrics.items() if value is not None}
 
 
 as_expected = accept_expected_error  # RENAMED

@@ -1,4 +1,7 @@
-"""The `trajectory` check: how nearly a conversation follows a recorded one."""
+"""The `trajectory` check, which grades how closely a conversation follows a recorded one.
+
+A trajectory is the tool calls that a model made (its "actions"), and its final answer.
+"""
 
 import re
 from collections import Counter
@@ -6,68 +9,108 @@ from collections import Counter
 from pydantic import Field
 
 from benchsite.checks.base import Check, Services
-from benchsite.checks.calls import schemas
-from benchsite.checks.expected import CallMatcher, ExpectedCall, matching
+from benchsite.checks.call_matching import (
+    CallMatcher,
+    ExpectedCall,
+    maximum_pairing,
+    schemas_by_tool,
+)
 from benchsite.files.schema import Spec
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
+# A number with its sign and decimals, such as -1.5, or else a run of letters and digits.
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|\w+")
+
+# Rounding keeps floating-point error from putting a grade just under `pass_at`.
+_GRADE_DECIMALS = 9
+
 
 class TrajectoryOptions(Spec):
+    """How a conversation is graded against a recorded one.
+
+    With `ordered`, calls match only in the recorded order. The calls make up `actions_weight` of
+    the grade, and the final answer the rest. A grade of `pass_at` or more passes.
+    """
+
     ordered: bool = True
     actions_weight: float = Field(0.5, ge=0, le=1)
     pass_at: float = Field(1, gt=0, le=1)
-    """The grade from which an attempt counts as a pass."""
 
 
 class Trajectory(Check, TrajectoryOptions):
-    """It grades the calls against `calls`, and the last text against `answer`."""
+    """Grades the tool calls against `calls`, and the final text against `answer`, from 0 to 1.
+
+    The calls' grade is the number that match, over the length of the longer list. With `ordered`,
+    they must keep their order. The answer's grade is the F1 score of its words. The calls make up
+    `actions_weight` of the total, or all of it if there is no `answer`. The check passes at a total
+    of `pass_at` or more.
+    """
 
     calls: list[ExpectedCall] = Field(default_factory=list)
     answer: str | None = None
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        made, matcher = outcome.calls, CallMatcher(schemas(item, outcome))
-        table = [[matcher.is_right(expected, call) for call in made] for expected in self.calls]
-        matched = (
-            _in_order(table)
-            if self.ordered
-            else len(matching(len(table), len(made), lambda a, b: table[a][b]))
-        )
-        # Over the longer list, so that a needless call costs as much as a missing one.
-        most = max(len(table), len(made))
-        grade = actions = matched / most if most else 1.0
-        metrics, detail = {"actions_matched": actions}, f"{matched} of {most} actions match"
+        matched_count = self._count_matching_calls(item, outcome)
+        # Dividing by the longer list makes an extra call cost as much as a missing one.
+        call_count = max(len(self.calls), len(outcome.calls))
+        actions_grade = matched_count / call_count if call_count else 1.0
+
+        grade = actions_grade
+        metrics = {"actions_matched": actions_grade}
+        detail = f"{matched_count} of {call_count} actions match"
         if self.answer:
-            answer = metrics["answer_matched"] = _overlap(self.answer, outcome.answer)
-            grade = round(self.actions_weight * actions + (1 - self.actions_weight) * answer, 9)
-            detail += f", and {answer:.0%} of the answer's words"
+            answer_grade = _word_f1(self.answer, outcome.answer)
+            answer_weight = 1 - self.actions_weight
+            weighted_sum = self.actions_weight * actions_grade + answer_weight * answer_grade
+            grade = round(weighted_sum, _GRADE_DECIMALS)
+            metrics["answer_matched"] = answer_grade
+            detail += f", and {answer_grade:.0%} of the answer's words"
+
         if grade >= self.pass_at:
             return Verdict("pass", detail, grade=grade, metrics=metrics)
         return Verdict("fail", detail, "off_trajectory", grade=grade, metrics=metrics)
 
+    def _count_matching_calls(self, item: Item, outcome: Outcome) -> int:
+        """Return how many of the expected calls can each be paired with a matching actual call."""
+        matcher = CallMatcher(schemas_by_tool(item, outcome))
+        actual_calls = outcome.calls
+        match_table = []
+        for expected in self.calls:
+            match_table.append([matcher.matches(expected, call) for call in actual_calls])
+        if self.ordered:
+            return _longest_common_subsequence(match_table)
+        return len(maximum_pairing(match_table))
 
-def _in_order(table: list[list[bool]]) -> int:
-    """The length of the longest common subsequence."""
-    above = [0] * (len(table[0]) + 1 if table else 1)
-    for row in table:
-        current = [0]
-        for at, same in enumerate(row):
-            current.append(above[at] + 1 if same else max(above[at + 1], current[at]))
-        above = current
-    return above[-1]
+
+def _longest_common_subsequence(match_table: list[list[bool]]) -> int:
+    """Return the largest number of calls that can be paired while both lists keep their order.
+
+    `match_table[e][a]` says whether actual call `a` matches expected call `e`. This is the usual
+    dynamic programme, which needs only the previous row of its table.
+    """
+    if not match_table:
+        return 0
+    previous_row = [0] * (len(match_table[0]) + 1)
+    for matches in match_table:
+        row = [0]
+        for column, is_match in enumerate(matches):
+            if is_match:
+                row.append(previous_row[column] + 1)
+            else:
+                row.append(max(previous_row[column + 1], row[column]))
+        previous_row = row
+    return previous_row[-1]
 
 
-def _overlap(expected: str, answer: str) -> float:
-    """The F1 of their words, without case or punctuation."""
-    old, new = (
-        Counter(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold())) for text in (expected, answer)
-    )
-    return (
-        2 * (old & new).total() / (old.total() + new.total())
-        if old or new
-        else float(expected == answer)
-    )
+def _word_f1(expected: str, answer: str) -> float:
+    """Return the F1 score of the two texts' words, ignoring case, punctuation and order."""
+    expected_words = Counter(_WORD.findall(expected.casefold()))
+    answer_words = Counter(_WORD.findall(answer.casefold()))
+    if not expected_words and not answer_words:
+        return float(expected == answer)
+    shared_words = expected_words & answer_words
+    return 2 * shared_words.total() / (expected_words.total() + answer_words.total())
 
 
 Matching = TrajectoryOptions  # RENAMED

@@ -1,4 +1,9 @@
-"""How one attempt is carried out. A new mode is a module, and an entry in this table."""
+"""Carries out one attempt at an item: builds the requests, sends them and reads the replies.
+
+Every item has a "mode", such as `chat`, `agent` or `embeddings`, which says how that is done.
+Judging the response is not part of it. To add a mode, write a module that defines a `Mode`, and
+list it in `MODES`.
+"""
 
 from benchsite.tasks import (
     agent,
@@ -27,3 +32,4 @@ MODES: dict[str, Mode] = {
     "coordination": coordination.COORDINATION,
     "probe": probe.PROBE,
 }
+"""These are all the modes, by the name that an item gives as `mode:`."""

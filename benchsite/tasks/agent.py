@@ -1,143 +1,237 @@
-"""A conversation of several turns: the model calls tools and is given their results, until it answers."""
+"""The `agent` mode: a conversation in which the model calls tools until it has an answer.
+
+After each reply with tool calls, the model is sent their results and asked again. After a reply
+without calls, it is sent the item's next follow-up message, if there is one. The responses to all
+these requests are merged into one outcome.
+"""
 
 from collections import deque
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 from benchsite.checks.base import Services
 from benchsite.models.toolservers import ToolServerError
 from benchsite.records.item import Item, Message
-from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Usage
-from benchsite.records.summary import total
+from benchsite.records.outcome import Call, Fault, FaultKind, Outcome, Turn, Usage
+from benchsite.records.summary import sum_if_all_known
 from benchsite.tasks.base import Mode, Task
 from benchsite.tasks.toolbox import Toolbox
 
-MAX_TURNS = 6
+DEFAULT_MAX_TURNS = 6
+"""The model gets this many replies to each user message, unless the item sets `max_turns`."""
 
 
 def converse(task: Task) -> Outcome:
-    """The turn limit is for each message of the user's."""
-    item, options = task.item, task.item.options
-    follow_ups, most = deque(options.get("follow_ups", ())), options.get("max_turns", MAX_TURNS)
-    steps: list[Outcome] = []
-    turns: list[Turn] = []
-    toolbox, taken = Toolbox(item, task.services.resources.tool_servers), 0
+    """Hold the whole conversation for one attempt, and return it as one outcome."""
+    toolbox = Toolbox(task.item, task.services.resources.tool_servers)
+    conversation = _Conversation(task, toolbox)
     try:
-        if not (tools := toolbox.offered()) and options.get("needs_tools"):
-            return Outcome(
-                fault=Fault(FaultKind.UNSUPPORTED, "it needs a tool, and none is available")
-            )
-        opening = task.messages()
-        while True:
-            step = task.chat([*opening, *map(turn_to_message, turns)], tools)
-            steps.append(step)
-            turns += [_with_ids(turn, len(steps)) for turn in step.turns]
-            if fault := step.fault:
-                break
-            calls, taken = turns[-1].calls, taken + 1
-            if calls and taken >= most:
-                if options.get("turn_limit_fails", True):
-                    fault = Fault(FaultKind.TURN_LIMIT, f"still calling tools after {most} turns")
-                break
-            if calls:
-                turns += [
-                    Turn(role="tool", text=toolbox.result(call), call_id=call.id) for call in calls
-                ]
-            elif follow_ups:
-                turns.append(Turn(role="user", text=follow_ups.popleft()))
-                taken = 0
-            else:
-                break
+        tools = toolbox.load_tools()
+        if not tools and task.item.options.get("needs_tools"):
+            message = "the item needs a tool, and none is available"
+            return Outcome(fault=Fault(FaultKind.UNSUPPORTED, message))
+        fault = conversation.run(tools)
     except ToolServerError as error:
         fault = Fault(FaultKind.TOOL_SERVER, str(error))
-    return replace(_joined(steps), turns=turns, fault=fault, tools=toolbox.served_and_called(turns))
+
+    return replace(
+        _merge_responses(conversation.responses),
+        turns=conversation.turns,
+        fault=fault,
+        tools=toolbox.called_server_tools(conversation.turns),
+    )
 
 
-def _with_ids(turn: Turn, number: int) -> Turn:
-    """A result has to name its call, and some servers give none a name, or all the same one."""
-    ids = [call.id for call in turn.calls]
-    calls = [
-        call if call.id and call.id not in ids[:at] else replace(call, id=f"call{number:02}{at:03}")
-        for at, call in enumerate(turn.calls)
-    ]
-    return replace(turn, calls=calls)
+class _Conversation:
+    """One attempt's conversation. What has happened so far remains readable if it breaks off."""
+
+    def __init__(self, task: Task, toolbox: Toolbox) -> None:
+        self._task = task
+        self._toolbox = toolbox
+        self.responses: list[Outcome] = []
+        """This has the response to each request."""
+        self.turns: list[Turn] = []
+        """This has every message after the item's own: replies, tool results and follow-ups."""
+
+    def run(self, tools: list[dict[str, Any]]) -> Fault | None:
+        """Continue until the model has given its last answer. Return any fault that prevents that.
+
+        Raise ToolServerError if a tool's result cannot be obtained.
+        """
+        options = self._task.item.options
+        max_turns = options.get("max_turns", DEFAULT_MAX_TURNS)
+        follow_ups = deque(options.get("follow_ups", ()))
+        opening_messages = self._task.build_messages()
+
+        replies_to_this_message = 0
+        while True:
+            fault = self._request_reply(opening_messages, tools)
+            if fault:
+                return fault
+            replies_to_this_message += 1
+
+            calls = self.turns[-1].calls
+            if calls and replies_to_this_message >= max_turns:
+                if not options.get("turn_limit_fails", True):
+                    return None
+                return Fault(FaultKind.TURN_LIMIT, f"still calling tools after {max_turns} turns")
+            if calls:
+                self._answer_calls(calls)
+            elif follow_ups:
+                self.turns.append(Turn(role="user", text=follow_ups.popleft()))
+                replies_to_this_message = 0
+            else:
+                return None
+
+    def _request_reply(
+        self, opening_messages: list[Message], tools: list[dict[str, Any]]
+    ) -> Fault | None:
+        """Send the conversation so far, and add the model's reply. Return the fault, if any."""
+        later_messages = [turn_to_message(turn) for turn in self.turns]
+        response = self._task.chat(opening_messages + later_messages, tools)
+        self.responses.append(response)
+        for turn in response.turns:
+            self.turns.append(_with_unique_call_ids(turn, request_number=len(self.responses)))
+        return response.fault
+
+    def _answer_calls(self, calls: list[Call]) -> None:
+        """Add a turn with the result of each call. If one raises an error, none is added."""
+        results = []
+        for call in calls:
+            results.append(Turn(role="tool", text=self._toolbox.result_of(call), call_id=call.id))
+        self.turns.extend(results)
 
 
 def turn_to_message(turn: Turn) -> Message:
+    """Return `turn` as a chat message in OpenAI's format, to send back to the model."""
     message: Message = {"role": turn.role, "content": turn.text}
     if turn.call_id:
         message["tool_call_id"] = turn.call_id
-    if turn.reasoning:  # servers read only one of these
-        message |= {"reasoning": turn.reasoning, "reasoning_content": turn.reasoning}
+    if turn.reasoning:
+        # Servers disagree on this field's name, and each reads only one of the two.
+        message["reasoning"] = turn.reasoning
+        message["reasoning_content"] = turn.reasoning
     if turn.calls:
-        # A server that cannot parse earlier arguments refuses the request, which would hide the model's slip.
-        message["tool_calls"] = [
-            {
-                **call.extra,
-                "id": call.id,
-                "type": "function",
-                "function": {
-                    "name": call.name,
-                    "arguments": "{}" if call.parsed is None else call.arguments,
-                },
-            }
-            for call in turn.calls
-        ]
+        message["tool_calls"] = [_call_to_message_entry(call) for call in turn.calls]
     return message
 
 
-def _joined(steps: list[Outcome]) -> Outcome:
-    """Times are the model's own: what tools take is left out."""
-    answered = [step for step in steps if step.turns]
-    first_call, waited = None, 0.0
-    for step in answered:
-        if step.calls:
-            first_call = step.first_call_ms and round(waited + step.first_call_ms, 2)
-            break
-        waited += step.latency_ms or 0
-    usages, latency = (
-        [step.usage for step in answered],
-        total([step.latency_ms for step in answered]),
-    )
+def _call_to_message_entry(call: Call) -> dict[str, Any]:
+    """Return `call` as an entry in a chat message's `tool_calls`."""
+    # A server rejects a request whose history has arguments that it cannot parse. The model's
+    # mistake would then look like a server error, so such arguments go back as an empty object.
+    arguments = "{}" if call.parsed is None else call.arguments
+    return {
+        **call.extra,
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": arguments},
+    }
+
+
+def _with_unique_call_ids(turn: Turn, request_number: int) -> Turn:
+    """Return `turn` with a new id for each call whose id is missing or repeated.
+
+    A tool's result refers to its call by id, but some servers send no ids, or the same for all.
+    """
+    calls = []
+    seen_ids = set()
+    for index, call in enumerate(turn.calls):
+        if call.id and call.id not in seen_ids:
+            seen_ids.add(call.id)
+            calls.append(call)
+        else:
+            # This has nine letters and digits, which is the only form that Mistral accepts.
+            calls.append(replace(call, id=f"call{request_number:02}{index:03}"))
+    return replace(turn, calls=calls)
+
+
+def _merge_responses(responses: list[Outcome]) -> Outcome:
+    """Return one outcome with the combined time, usage and metrics of a conversation's responses.
+
+    The times are the model's alone, without the time that tools took. Whatever cannot be added up,
+    such as the time to the first token, comes from the first reply.
+    """
+    if not responses:
+        return Outcome()
+    answered = [response for response in responses if response.turns]
+
+    latency_ms = sum_if_all_known([response.latency_ms for response in answered])
+    if latency_ms is not None:
+        latency_ms = round(latency_ms, 2)
+
+    metrics = {}
+    for name in responses[0].metrics:
+        metrics[name] = sum(response.metrics.get(name, 0) for response in responses)
+
+    exchanges = []
+    warnings = []
+    for response in responses:
+        exchanges.extend(response.exchanges)
+        for warning in response.warnings:
+            if warning not in warnings:
+                warnings.append(warning)
+
     return replace(
         answered[0] if answered else Outcome(),
-        http_status=steps[-1].http_status if steps else None,
-        latency_ms=latency and round(latency, 2),
-        first_call_ms=first_call,
-        metrics={
-            name: sum(step.metrics.get(name, 0) for step in steps) for name in steps[0].metrics
-        }
-        if steps
-        else {},
-        usage=Usage(
-            **{name: total([getattr(usage, name) for usage in usages]) for name in Usage.__slots__}
-        ),
-        exchanges=[exchange for step in steps for exchange in step.exchanges],
-        warnings=list(dict.fromkeys(warning for step in steps for warning in step.warnings)),
+        http_status=responses[-1].http_status,
+        latency_ms=latency_ms,
+        first_call_ms=_time_to_first_call_ms(answered),
+        metrics=metrics,
+        usage=_total_usage(answered),
+        exchanges=exchanges,
+        warnings=warnings,
     )
 
 
-def _prepare(item: Item, services: Services) -> None:
+def _time_to_first_call_ms(responses: list[Outcome]) -> float | None:
+    """Return the model's time up to its first tool call, or None if that was not measured."""
+    earlier_replies_ms = 0.0
+    for response in responses:
+        if response.calls:
+            if not response.first_call_ms:
+                return response.first_call_ms
+            return round(earlier_replies_ms + response.first_call_ms, 2)
+        earlier_replies_ms += response.latency_ms or 0
+    return None
+
+
+def _total_usage(responses: list[Outcome]) -> Usage:
+    """Return the total tokens and cost. A total is unknown if any response lacks its part."""
+    totals = {}
+    for field in fields(Usage):
+        totals[field.name] = sum_if_all_known(
+            [getattr(response.usage, field.name) for response in responses]
+        )
+    return Usage(**totals)
+
+
+def _require_tool_servers(item: Item, services: Services) -> None:
+    """Raise UserError if an MCP server that the item names cannot be used."""
     for name in item.options.get("mcp_servers", ()):
         services.resources.tool_servers.require(name)
 
 
-_OF_TOOLS = {
-    "tools",
-    "mcp_servers",
-    "mcp_tools",
-    "needs_tools",
-    "tool_results",
-    "fixtures",
-    "fixture_files",
-    "preread",
-}
 AGENT = Mode(
     run=converse,
     options=frozenset(
-        _OF_TOOLS | {"max_turns", "turn_limit_fails", "follow_ups", "images", "timeout"}
+        {
+            "tools",
+            "mcp_servers",
+            "mcp_tools",
+            "needs_tools",
+            "tool_results",
+            "fixtures",
+            "fixture_files",
+            "preread",
+            "max_turns",
+            "turn_limit_fails",
+            "follow_ups",
+            "images",
+            "timeout",
+        }
     ),
-    prepare=_prepare,
+    prepare=_require_tool_servers,
 )
-
 
 as_message = turn_to_message  # RENAMED

@@ -1,10 +1,16 @@
-"""A task that one command does and another judges."""
+"""The `command` mode, in which a program does the task rather than a chat model.
+
+An attempt runs up to two commands, which share an empty scratch folder. The "executor" does the
+work. The "verifier", if the suite has one, then judges it. Each way of doing the tasks is called an
+"arm" and has its own executor; in results, an arm takes the place of a model. What the commands
+report decides the attempt's category, such as `solved` or `timeout`.
+"""
 
 import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,115 +19,177 @@ from benchsite.processes.commands import fill, missing
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn
 from benchsite.records.redact import Redactor
 from benchsite.tasks.base import Mode, Task
-from benchsite.tasks.reports import PATHS, PLAN, Report, read_report, stated_report
+from benchsite.tasks.categorizing import categorize
+from benchsite.tasks.reports import (
+    PATH_FIELDS,
+    PLAN_ONLY,
+    Report,
+    combine_reports,
+    report_from_json,
+    report_from_process,
+)
+
+_MAX_DETAIL_CHARACTERS = 4000
 
 
 @dataclass(frozen=True, kw_only=True)
 class CommandTask:
-    """A task's `local`."""
+    """How to run one item of a command suite on this machine. It is passed as `Task.local`."""
 
     variables: Mapping[str, str]
+    """These are the values of the `{name}` placeholders in the commands."""
     verify: Sequence[str]
+    """This is the verifier's command. It is empty if there is no verifier."""
     folder: Path
-    """The verifier's. An executor has its own."""
+    """The verifier runs here. The executor's folder is in the arm's settings."""
     seconds: float | None
+    """This is the suite's time limit for each command."""
     patterns: Mapping[str, str]
+    """This maps a category to a regular expression that recognizes it in a failure's detail."""
     canned: Mapping[str, Mapping[str, Any]]
-    """By arm."""
+    """These are the item's `smoke` outcomes, by arm. An arm that has one runs no command."""
 
 
-def commands(
-    name: str, settings: AnyModel, work: CommandTask, scratch: str = "{scratch}"
+def build_commands(
+    arm: str, settings: AnyModel, command_task: CommandTask, scratch: str = "{scratch}"
 ) -> list[list[str]]:
-    """The executor, and the verifier if there is one."""
-    if name in work.canned or not isinstance(settings, CommandSettings):
+    """Return the executor's command, and the verifier's if there is one, with variables filled in.
+
+    Return no commands if the arm has a canned outcome, or has no command.
+    """
+    if arm in command_task.canned or not isinstance(settings, CommandSettings):
         return []
-    values = {**work.variables, "arm": name, "scratch": scratch}
-    return [
-        [fill(word, values) for word in command]
-        for command in (settings.command, work.verify)
-        if command
-    ]
+    variables = {**command_task.variables, "arm": arm, "scratch": scratch}
+    commands = []
+    for template in (settings.command, command_task.verify):
+        if template:
+            commands.append([fill(word, variables) for word in template])
+    return commands
 
 
-def perform(task: Task) -> Outcome:
-    work: CommandTask = task.local
-    if task.name in work.canned:
-        return _outcome(task, stated_report(work.canned[task.name]), None)
+def run_command_task(task: Task) -> Outcome:
+    """Make one attempt at a command task, and return what its commands reported."""
+    command_task: CommandTask = task.local
+    if task.name in command_task.canned:
+        report = report_from_json(command_task.canned[task.name])
+        return _build_outcome(task, report, measured_seconds=None)
     if not isinstance(task.settings, CommandSettings):
-        return Outcome(
-            fault=Fault(FaultKind.UNSUPPORTED, "this arm has no command, and no smoke outcome")
-        )
+        message = "this arm has no command, and no smoke outcome"
+        return Outcome(fault=Fault(FaultKind.UNSUPPORTED, message))
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        execute, *verify = commands(task.name, task.settings, work, scratch)
-        given = {
-            "id": task.item.id,
-            "arm": task.name,
-            "variables": dict(work.variables),
-            "scratch": scratch,
-        }
-        folder = task.services.resources.folder / task.settings.folder
-        report, seconds = _run(task, execute, folder, given, executor=True)
-        if verify and not report.mistake() and report.leaves_work_to_judge:
-            verdict, _ = _run(
-                task, verify[0], work.folder, given | {"outcome": report.stated}, executor=False
-            )
-            report = report.overridden_by(verdict)
-    return _outcome(task, report, seconds)
+        report, seconds = _execute_and_verify(task, task.settings, scratch)
+    return _build_outcome(task, report, seconds)
 
 
-def _run(
-    task: Task, command: list[str], folder: Path, given: dict[str, Any], *, executor: bool
+def _execute_and_verify(
+    task: Task, settings: CommandSettings, scratch: str
 ) -> tuple[Report, float]:
-    from benchsite.processes.launcher import Limits
+    """Run the executor, and then the verifier if there is work to judge.
 
-    limits = Limits(seconds=min(filter(None, (task.local.seconds, task.settings.timeout))))
-    if not (why := missing(command, folder)):
-        try:
-            stdin = json.dumps(given).encode() + b"\n"
-            done = task.services.resources.launcher.run(command, limits, stdin=stdin, folder=folder)
-            return read_report(done, executor=executor), done.seconds
-        except (OSError, ValueError) as error:
-            why = str(error)
-    return Report(
-        {"reviewCategory": "setup-harness" if executor else "harness-env", "detail": why}
-    ), 0.0
+    Return their combined report, and how many seconds the executor took.
+    """
+    command_task: CommandTask = task.local
+    commands = build_commands(task.name, settings, command_task, scratch)
+    input_data = {
+        "id": task.item.id,
+        "arm": task.name,
+        "variables": dict(command_task.variables),
+        "scratch": scratch,
+    }
+    executor_folder = task.services.resources.folder / settings.folder
+    report, seconds = _run_command(task, commands[0], executor_folder, input_data, is_executor=True)
 
-
-def _outcome(task: Task, report: Report, seconds: float | None) -> Outcome:
-    if mistake := report.mistake():
-        report = Report(
-            {"reviewCategory": "harness-env", "detail": f"the outcome is not valid: {mistake}"}
+    has_verifier = len(commands) > 1
+    if has_verifier and not report.validation_error() and report.has_work_to_verify:
+        verifier_input = input_data | {"outcome": report.fields}
+        verifier_report, _ = _run_command(
+            task, commands[1], command_task.folder, verifier_input, is_executor=False
         )
-    if (category := report.category(task.local.patterns)) == PLAN:
-        return Outcome(
-            fault=Fault(
-                FaultKind.NO_COMMAND, "it only made a plan. Take it out of its own dry-run mode"
-            )
-        )
-    redactor, root = (
-        Redactor(Redactor.secrets_in(os.environ)),
-        f"{task.services.resources.folder}{os.sep}",
-    )
+        report = combine_reports(report, verifier_report)
+    return report, seconds
 
-    def clean(text: str) -> str:
-        return redactor.diagnostic(text.replace(root, "")).replace("\0", "")
 
-    paths = {name: clean(str(report.stated[name])) for name in PATHS if name in report.stated}
-    usage, metrics = report.usage()
-    milliseconds = report.stated.get("wallClockMs", None if seconds is None else seconds * 1000)
+def _run_command(
+    task: Task, command: list[str], folder: Path, input_data: dict[str, Any], *, is_executor: bool
+) -> tuple[Report, float]:
+    """Run a command with `input_data` as a line of JSON on its standard input.
+
+    Return its report, and how many seconds it took.
+    """
+    from benchsite.processes.launcher import Limits  # It is imported here to keep start-up quick.
+
+    time_limits = [seconds for seconds in (task.local.seconds, task.settings.timeout) if seconds]
+    limits = Limits(seconds=min(time_limits))
+
+    start_problem = missing(command, folder)
+    if start_problem:
+        return _could_not_start(start_problem, is_executor=is_executor), 0.0
+    try:
+        stdin = json.dumps(input_data).encode() + b"\n"
+        process = task.services.resources.launcher.run(command, limits, stdin=stdin, folder=folder)
+        return report_from_process(process, is_executor=is_executor), process.seconds
+    except (OSError, ValueError) as error:
+        return _could_not_start(str(error), is_executor=is_executor), 0.0
+
+
+def _could_not_start(problem: str, *, is_executor: bool) -> Report:
+    """Return the report for a command that never ran. Both categories are errors, not failures."""
+    category = "setup-harness" if is_executor else "harness-env"
+    return Report({"reviewCategory": category, "detail": problem})
+
+
+def _build_outcome(task: Task, report: Report, measured_seconds: float | None) -> Outcome:
+    """Convert the commands' report to an outcome, whose answer is the report's detail."""
+    validation_error = report.validation_error()
+    if validation_error:
+        detail = f"the outcome is not valid: {validation_error}"
+        report = Report({"reviewCategory": "harness-env", "detail": detail})
+
+    category = categorize(report, task.local.patterns)
+    if category == PLAN_ONLY:
+        message = "the command only made a plan. Turn off its own dry-run mode"
+        return Outcome(fault=Fault(FaultKind.NO_COMMAND, message))
+
+    project_folder = task.services.resources.folder
+    redactor = Redactor(Redactor.secrets_in(os.environ))
+
+    def make_safe_to_store(text: str) -> str:
+        """Make paths relative to the project, and remove secrets and null characters."""
+        text = text.replace(f"{project_folder}{os.sep}", "")
+        return redactor.redact_error(text).replace("\0", "")
+
+    paths = {}
+    for name in PATH_FIELDS:
+        if name in report.fields:
+            paths[name] = make_safe_to_store(str(report.fields[name]))
+
     return Outcome(
-        turns=[Turn(text=clean(report.detail)[:4000])],
+        turns=[Turn(text=make_safe_to_store(report.detail)[:_MAX_DETAIL_CHARACTERS])],
         data={"task": {"category": category, "paths": paths}},
-        latency_ms=None if milliseconds is None else round(milliseconds, 2),
-        usage=replace(usage, cost=None if usage.cost is None else float(usage.cost)),
-        metrics=metrics,
+        latency_ms=_latency_ms(report, measured_seconds),
+        usage=report.usage(),
+        metrics=report.metrics(),
     )
+
+
+def _latency_ms(report: Report, measured_seconds: float | None) -> float | None:
+    """Return the time that the commands reported, or else the time that was measured, if any."""
+    reported_ms: float | None = report.fields.get("wallClockMs")
+    if reported_ms is not None:
+        return round(reported_ms, 2)
+    if measured_seconds is not None:
+        return round(measured_seconds * 1000, 2)
+    return None
 
 
 COMMAND = Mode(
-    run=perform, internal=True, needs=(), route="command", asks_the_model=False, preview=commands
+    run=run_command_task,
+    internal=True,
+    needs=(),
+    route="command",
+    asks_the_model=False,
+    preview=build_commands,
 )
-
 
 Work = CommandTask  # RENAMED

@@ -1,68 +1,96 @@
-"""Making an image, and editing one."""
+"""The `image_generation` and `image_edit` modes.
+
+The images that come back are decoded to prove that they are real. Only facts about them, such as
+their size and hash, are kept.
+"""
 
 import binascii
 from base64 import b64decode
 from typing import Any
 
 from benchsite.files.media import image_facts
-from benchsite.models.base import BadMedia, Body
-from benchsite.models.reply import parse_json
+from benchsite.models.base import BadMedia, ResponseBody
+from benchsite.models.json_text import parse_json
 from benchsite.records.outcome import Outcome
 from benchsite.tasks.base import Mode, Task
 
-INLINE = {"response_format": "b64_json"}
+INLINE_IMAGES = {"response_format": "b64_json"}
+"""This asks for images in the reply, rather than as URLs. It is dropped if a server rejects it."""
 
 
-def _fields(task: Task) -> dict[str, Any]:
-    own = {name: task.item.options[name] for name in ("n", "size") if name in task.item.options}
-    return task.media_params | own | {"prompt": task.prompt}
+def generate_image(task: Task) -> Outcome:
+    """Ask the model for images that match the item's prompt."""
+    fields = _request_fields(task)
+    return task.post("/images/generations", fields, _read_images, preferred=INLINE_IMAGES)
 
 
-def generate(task: Task) -> Outcome:
-    return task.post("/images/generations", _fields(task), _read, preferred=INLINE)
+def edit_image(task: Task) -> Outcome:
+    """Ask the model to change the item's first image as the prompt describes."""
+    files = {"image": task.read_attachment(task.item.options["images"][0])}
+    fields = _request_fields(task)
+    return task.post("/images/edits", fields, _read_images, files=files, preferred=INLINE_IMAGES)
 
 
-def edit(task: Task) -> Outcome:
-    files = {"image": task.file(task.item.options["images"][0])}
-    return task.post("/images/edits", _fields(task), _read, files=files, preferred=INLINE)
-
-
-def images_in(body: Body) -> list[bytes]:
+def extract_images(body: ResponseBody) -> list[bytes]:
+    """Return the content of each image in a reply, downloading any that is given as a URL."""
+    reply = parse_json(body.content.decode())
     images = []
-    for entry in parse_json(body.content.decode())["data"]:
-        given = entry.get("b64_json") or entry["url"]
-        if entry.get("b64_json") or given.startswith("data:"):
-            try:
-                images.append(b64decode(given.rpartition(",")[2]))
-            except binascii.Error:
-                raise BadMedia("an image is not base64") from None
+    for entry in reply["data"]:
+        if entry.get("b64_json"):
+            images.append(_decode_image(entry["b64_json"]))
+        elif entry["url"].startswith("data:"):
+            images.append(_decode_image(entry["url"]))
         else:
-            images.append(body.fetch(given))
+            images.append(body.fetch(entry["url"]))
     return images
 
 
-def described(images: list[bytes]) -> Outcome:
+def describe_images(images: list[bytes]) -> Outcome:
+    """Return an outcome with the facts of each image. Raise BadMedia if one is broken, or none."""
     if not images:
         raise BadMedia("there is no image")
     try:
-        return Outcome(data={"images": [image_facts(image) for image in images]})
+        facts = [image_facts(image) for image in images]
     except ValueError as error:
         raise BadMedia(f"what came back is {error}") from None
+    return Outcome(data={"images": facts})
 
 
-def _read(body: Body) -> Outcome:
-    return described(images_in(body))
+def _request_fields(task: Task) -> dict[str, Any]:
+    """Return the request's fields: the prompt, and the number and size of images if set."""
+    fields = task.media_params
+    for name in ("n", "size"):
+        if name in task.item.options:
+            fields[name] = task.item.options[name]
+    fields["prompt"] = task.prompt
+    return fields
 
 
-_OPTIONS, _IMAGE = frozenset({"n", "size", "timeout"}), frozenset({"image"})
+def _read_images(body: ResponseBody) -> Outcome:
+    return describe_images(extract_images(body))
+
+
+def _decode_image(text: str) -> bytes:
+    """Decode base64 text, which may start with a prefix such as "data:image/png;base64,"."""
+    encoded = text.rpartition(",")[2]
+    try:
+        return b64decode(encoded)
+    except binascii.Error:
+        raise BadMedia("an image is not base64") from None
+
+
 IMAGE_GENERATION = Mode(
-    run=generate, options=_OPTIONS, route="generations", inputs=frozenset(), outputs=_IMAGE
+    run=generate_image,
+    options=frozenset({"n", "size", "timeout"}),
+    route="generations",
+    inputs=frozenset(),
+    outputs=frozenset({"image"}),
 )
 IMAGE_EDIT = Mode(
-    run=edit,
-    options=_OPTIONS | {"images"},
+    run=edit_image,
+    options=frozenset({"n", "size", "timeout", "images"}),
     needs=("prompt", "images"),
     route="edits",
-    inputs=_IMAGE,
-    outputs=_IMAGE,
+    inputs=frozenset({"image"}),
+    outputs=frozenset({"image"}),
 )

@@ -1,17 +1,32 @@
-"""Carries out one probe, and says what its faults mean."""
+"""The `probe` mode, which tests whether a model's server has one capability.
+
+The item's id names the capability, such as `streaming` or `vision`. The result is a "finding", with
+a sentence of evidence and one of these statuses:
+
+    supported       The server showed that it has the capability.
+    ignored         It accepted the request, but showed no sign of the capability.
+    unsupported     It refused the request.
+    misconfigured   It refused in a way that different settings could fix.
+    unknown         Nothing could be learned, for example because of an outage.
+
+The probes themselves are in the `probes` package. This module runs one, and interprets a refusal.
+"""
 
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
 
-from benchsite.models.base import CHAT
+from benchsite.models.base import CHAT_ROUTE
 from benchsite.records.capability import Finding, Support
 from benchsite.records.codec import to_data
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.tasks.base import Mode, Task
-from benchsite.tasks.probes import PROBES, Prober, Refused
+from benchsite.tasks.probes import PROBES
+from benchsite.tasks.probes.prober import Prober, RequestFailed
 
-_MEANINGS: dict[FaultKind, Support] = {
+_STATUS_BY_FAULT: dict[FaultKind, Support] = {
     FaultKind.UNSUPPORTED: "unsupported",
     FaultKind.NO_ROUTE: "unsupported",
     FaultKind.BAD_SETTING: "unsupported",
@@ -20,64 +35,100 @@ _MEANINGS: dict[FaultKind, Support] = {
     FaultKind.AUTH: "misconfigured",
     FaultKind.BAD_MEDIA: "ignored",
 }
-_NEEDS_A_FLAG = re.compile(
+"""After any other fault, such as a timeout or a rate limit, the status is `unknown`."""
+
+_AMBIGUOUS_FAULTS = (FaultKind.REJECTED, FaultKind.UNKNOWN_MODEL, FaultKind.AUTH)
+"""These faults can have causes other than the capability, so they give only medium confidence."""
+
+# What llama.cpp and vLLM mention when they were started without an option that a feature needs.
+_MISSING_SERVER_OPTION = re.compile(
     r"pooling type|--jinja|--enable-auto-tool-choice|--tool-call-parser|chat template",
     re.IGNORECASE,
 )
 
 
-def probe(task: Task) -> Outcome:
-    """An item with a `finding` is not asked: that is carried forward."""
+def run_probe(task: Task) -> Outcome:
+    """Probe the capability that the item names, and return the finding in the outcome's data.
+
+    An item that already has a `finding` carries it over from an earlier run, and sends no request.
+    """
     options = task.item.options
     if "finding" in options:
         return Outcome(data={"finding": options["finding"]})
+
     prober = Prober(task)
-    facts = {}
+    data: dict[str, Any] = {}
     try:
         finding = PROBES[task.item.id](prober)
-    except Refused as refused:
-        fault = refused.fault
-        if (
-            fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING)
-            or prober.steps[-1].http_status == 401
-        ):
-            return prober.steps[-1]  # it says nothing of any capability, and stops the run
-        finding = _from_fault(fault)
-        chat = any(exchange.route == CHAT for exchange in prober.steps[-1].exchanges)
-        facts = (
-            {"no_chat": True}
-            if chat and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
-            else {}
-        )
-    last, before = (
-        prober.steps[-1],
-        options.get("last_known") if finding.status == "unknown" else None,
-    )
+    except RequestFailed as failure:
+        failed_response = prober.responses[-1]
+        if _prevents_all_probes(failure.fault, failed_response):
+            return failed_response  # Its fault stops the run.
+        finding = _finding_from_fault(failure.fault)
+        if _chat_model_is_absent(failure.fault, failed_response):
+            # This lets the run tell a model that is offline from one that lost a capability.
+            data["no_chat"] = True
+
+    # An unknown finding remembers the earlier status, so that an outage cannot hide a later loss.
+    last_known = options.get("last_known") if finding.status == "unknown" else None
     finding = replace(
-        finding, http_status=last.http_status, date=datetime.now(UTC), last_known=before
+        finding,
+        http_status=prober.responses[-1].http_status,
+        date=datetime.now(UTC),
+        last_known=last_known,
     )
+    data["finding"] = to_data(finding)
+    return _merge_responses(prober.responses, data)
+
+
+def _prevents_all_probes(fault: Fault, response: Outcome) -> bool:
+    """Return whether the server is unreachable, or rejects the account or its key."""
+    if fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING):
+        return True
+    return response.http_status == HTTPStatus.UNAUTHORIZED
+
+
+def _chat_model_is_absent(fault: Fault, response: Outcome) -> bool:
+    """Return whether a chat request failed because the server lacks the model or the route."""
+    was_chat_request = any(exchange.route == CHAT_ROUTE for exchange in response.exchanges)
+    return was_chat_request and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
+
+
+def _finding_from_fault(fault: Fault) -> Finding:
+    """Return what a failed request says about the capability. The evidence is the error's text."""
+    status: Support
+    if _MISSING_SERVER_OPTION.search(fault.message):
+        status = "misconfigured"
+    else:
+        status = _STATUS_BY_FAULT.get(fault.kind, "unknown")
+
+    if status == "unknown":
+        return Finding(status=status, confidence="low", evidence=fault.message)
+    if fault.kind in _AMBIGUOUS_FAULTS:
+        return Finding(status=status, confidence="medium", evidence=fault.message)
+    return Finding(status=status, confidence="high", evidence=fault.message)
+
+
+def _merge_responses(responses: list[Outcome], data: dict[str, Any]) -> Outcome:
+    """Return the last response, with the turns and HTTP exchanges of them all, and `data` added.
+
+    The result has no fault, because a refusal is a finding and not a failed attempt.
+    """
+    turns = []
+    exchanges = []
+    for response in responses:
+        turns.extend(response.turns)
+        exchanges.extend(response.exchanges)
+    last_response = responses[-1]
     return replace(
-        last,
+        last_response,
         fault=None,
-        turns=[turn for step in prober.steps for turn in step.turns],
-        exchanges=[exchange for step in prober.steps for exchange in step.exchanges],
-        data=last.data | facts | {"finding": to_data(finding)},
+        turns=turns,
+        exchanges=exchanges,
+        data=last_response.data | data,
         metrics={},
         warnings=[],
     )
 
 
-def _from_fault(fault: Fault) -> Finding:
-    status = (
-        "misconfigured"
-        if _NEEDS_A_FLAG.search(fault.message)
-        else _MEANINGS.get(fault.kind, "unknown")
-    )
-    vague = fault.kind in (FaultKind.REJECTED, FaultKind.UNKNOWN_MODEL, FaultKind.AUTH)
-    finding = Finding(
-        status=status, confidence="medium" if vague else "high", evidence=fault.message
-    )
-    return replace(finding, confidence="low") if status == "unknown" else finding
-
-
-PROBE = Mode(run=probe, internal=True, needs=(), inputs=frozenset(), outputs=frozenset())
+PROBE = Mode(run=run_probe, internal=True, needs=(), inputs=frozenset(), outputs=frozenset())

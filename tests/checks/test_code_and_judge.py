@@ -1,4 +1,4 @@
-"""Code and judges' grades. Many cases are mistakes that other harnesses made."""
+"""Tests of the `code` and `judge` checks. Many cases are mistakes that other harnesses made."""
 
 import pytest
 

@@ -1,4 +1,7 @@
-"""Reading a number or a choice out of an answer. Many cases are mistakes that other harnesses made."""
+"""Tests of reading a number or a choice out of an answer.
+
+Many of the cases are mistakes that other harnesses made.
+"""
 
 from fractions import Fraction
 
@@ -75,8 +78,11 @@ from benchsite.checks.number import extract_number
     ],
 )
 def test_number(answer, expected):
-    found = extract_number(answer)
-    assert (found and found.value) == (expected and Fraction(expected))
+    number = extract_number(answer)
+    if expected is None:
+        assert number is None
+    else:
+        assert number.value == Fraction(expected)
 
 
 def test_without_the_fallback_only_a_marked_number_counts():

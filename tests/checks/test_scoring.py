@@ -1,4 +1,4 @@
-"""From a reply to a status, through the whole run path."""
+"""Tests of the status and score that a reply gets, each through a complete run."""
 
 import pytest
 
@@ -68,7 +68,7 @@ def cut_off(text):
         # An answer that was cut off is checked, with no fallback
         ("{type: number, value: 12}", cut_off("so far 12"), "fail", "truncated"),
         ("{type: number, value: 12}", cut_off("Answer: 12. To see why"), "pass", None),
-        # Whose doing it is
+        # A fault is a failure if the model caused it, and otherwise an error
         ("{type: json}", failure(400, code="context_length_exceeded"), "fail", "context_overflow"),
         ("{type: json}", failure(400, code="content_filter"), "fail", "filtered"),
         ("{type: json}", failure(429), "error", "rate_limited"),
@@ -77,27 +77,23 @@ def cut_off(text):
     ],
 )
 def test_status(attempt, checks, reply, status, reason):
-    found = attempt(checks, reply)
-    assert (found["status"], found["reason"]) == (status, reason)
-    assert found["score"] == {"pass": 1, "fail": 0, "error": None}[status]
+    result = attempt(checks, reply)
+    assert (result["status"], result["reason"]) == (status, reason)
+    assert result["score"] == {"pass": 1, "fail": 0, "error": None}[status]
 
 
 def test_a_silent_timeout_is_an_error(attempt):
-    found = attempt("{type: not_contains, value: x}", stream(60), "--timeout", "0.3")
-    assert (found["status"], found["reason"], found["latency_ms"]) == ("error", "timeout", None)
+    result = attempt("{type: not_contains, value: x}", stream(60), "--timeout", "0.3")
+    assert (result["status"], result["reason"], result["latency_ms"]) == ("error", "timeout", None)
 
 
 def test_what_was_extracted_is_stored(attempt):
-    assert (
-        attempt("{type: number, value: 35}", "Of 200 seats, the share is 35%")["checks"][0][
-            "extracted"
-        ]
-        == "35"
-    )
+    result = attempt("{type: number, value: 35}", "Of 200 seats, the share is 35%")
+    assert result["checks"][0]["extracted"] == "35"
 
 
 def test_a_pattern_that_backtracks_for_ever_is_an_error(attempt, monkeypatch):
-    monkeypatch.setattr(patterns, "SECONDS", 0.1)
+    monkeypatch.setattr(patterns, "TIME_LIMIT_SECONDS", 0.1)
     assert attempt("{type: regex, value: '^(a|aa)+$'}", "a" * 200 + "b")["status"] == "error"
 
 
@@ -119,15 +115,16 @@ def test_a_pattern_that_backtracks_for_ever_is_an_error(attempt, monkeypatch):
 )
 def test_python(attempt, empty, function, status, score, detail):
     empty.write("suites/own.py", function)
-    found = attempt("{type: python, function: 'own.py:f', value: 010}", "hi")
-    assert (found["status"], found["score"]) == (status, score)
-    assert detail in found["checks"][0]["detail"]
+    result = attempt("{type: python, function: 'own.py:f', value: 010}", "hi")
+    assert (result["status"], result["score"]) == (status, score)
+    assert detail in result["checks"][0]["detail"]
     assert empty.json("run", code=None)["runs"]
 
 
 def test_an_outright_failure_outweighs_a_grade_and_a_broken_check(attempt, empty):
     empty.write("suites/own.py", "def half(answer): return 0.5\ndef broken(answer): return 1 / 0")
-    half, broken = (f"{{type: python, function: 'own.py:{name}'}}" for name in ("half", "broken"))
+    half = "{type: python, function: 'own.py:half'}"
+    broken = "{type: python, function: 'own.py:broken'}"
     assert attempt(f"{half}, {broken}, {{type: equals, value: x}}", "hi")["score"] == 0
     assert attempt(f"{half}, {broken}", "hi")["status"] == "error"
     assert attempt(f"{half}, {{type: equals, value: hi}}", "hi")["score"] == 0.5

@@ -29,19 +29,21 @@ def edit(old, new, **more):
     return call("edit", filePath="/a.py", oldString=old, newString=new, **more)
 
 
-def expect(*arguments, **options):
-    return {
-        "type": "tool_calls",
-        "calls": [{"name": "f", "arguments": given} for given in arguments],
-        **options,
-    }
+def expect(*all_arguments, **options):
+    """Return a `tool_calls` check that expects one call of `f` for each set of arguments."""
+    calls = [{"name": "f", "arguments": arguments} for arguments in all_arguments]
+    return {"type": "tool_calls", "calls": calls, **options}
 
 
-def on(kind, path="/b", **options):
+def file_check(kind, path="/b", **options):
     return {"type": kind, "path": path, **options}
 
 
-F1, F2, PASS = call("f", n=1), call("f", n=2), None
+F1 = call("f", n=1)
+F2 = call("f", n=2)
+PASS = None
+
+# Each case has a check, the model's turn, and either PASS or words from the failure's detail.
 CASES = [
     ({"type": "calls", "count": 2}, [F1, F1], PASS),
     ({"type": "calls", "tool": "f", "min": 1, "max": 1}, [F1, call("shut")], PASS),
@@ -88,62 +90,86 @@ CASES = [
         "no complete call of g",
     ),
     (
-        on("write_regex", pattern="^b$"),
+        file_check("write_regex", pattern="^b$"),
         [write("old"), write("a\nb\nc"), call("write", filePath="/b")],
         PASS,
     ),
-    (on("write_regex", pattern="old"), [write("old"), write("new")], "does not match"),
-    (on("write_regex", pattern="x", absent=True), [write("", "/c")], "no valid write of /b"),
-    (on("write_json_equals", value={"a": [1]}), [write('{"a": [1.0]}')], PASS),
-    (on("write_json_equals", value={"a": [1]}), [write('{"a": [true]}')], "it is"),
-    (on("write_html", tags={"li": 2, "br": 1}), [write("<LI>a<li>b<br/>")], PASS),
-    (on("write_html", tags={"li": 2}), [write("<li><!-- <li> --><link>")], "1 of 2 <li>"),
+    (file_check("write_regex", pattern="old"), [write("old"), write("new")], "does not match"),
     (
-        on("write_python", test="assert x == 1"),
+        file_check("write_regex", pattern="x", absent=True),
+        [write("", "/c")],
+        "no valid write of /b",
+    ),
+    (file_check("write_json_equals", value={"a": [1]}), [write('{"a": [1.0]}')], PASS),
+    (
+        file_check("write_json_equals", value={"a": [1]}),
+        [write('{"a": [true]}')],
+        "the file contains",
+    ),
+    (file_check("write_html", tags={"li": 2, "br": 1}), [write("<LI>a<li>b<br/>")], PASS),
+    (file_check("write_html", tags={"li": 2}), [write("<li><!-- <li> --><link>")], "1 of 2 <li>"),
+    (
+        file_check("write_python", test="assert x == 1"),
         [write("x = 1\nif __name__ == '__main__': x = 2")],
         PASS,
     ),
     (
-        on("write_python", test="x = 0\nassert y == 1"),
+        file_check("write_python", test="x = 0\nassert y == 1"),
         [write("y = 2")],
         "AssertionError (at: assert y == 1)",
     ),
-    (on("write_python", test="pass"), [write("def (")], "SyntaxError"),
-    (on("write_check", test="assert CONTENT == 'é'"), [write("é")], PASS),
-    (on("write_check", test="assert CONTENT == 'é'"), [write("e")], "AssertionError"),
-    (on("write_js_syntax"), [write("document.title = 1")], PASS),
-    (on("write_js_syntax"), [write("let let")], "SyntaxError"),
-    (on("write_node", test="require('assert').equal(x, 1)"), [write("const x = 1 // end")], PASS),
+    (file_check("write_python", test="pass"), [write("def (")], "SyntaxError"),
+    (file_check("write_check", test="assert CONTENT == 'é'"), [write("é")], PASS),
+    (file_check("write_check", test="assert CONTENT == 'é'"), [write("e")], "AssertionError"),
+    (file_check("write_js_syntax"), [write("document.title = 1")], PASS),
+    (file_check("write_js_syntax"), [write("let let")], "SyntaxError"),
     (
-        on("write_node", "/b.mjs", test="if (!x) throw 1"),
+        file_check("write_node", test="require('assert').equal(x, 1)"),
+        [write("const x = 1 // end")],
+        PASS,
+    ),
+    (
+        file_check("write_node", "/b.mjs", test="if (!x) throw 1"),
         [write("export const x = 1", "/b.mjs")],
         PASS,
     ),
     (
-        on("write_node", test="require('assert').equal(x, 1)"),
+        file_check("write_node", test="require('assert').equal(x, 1)"),
         [write("const x = 2")],
         "AssertionError",
     ),
-    (on("write_node", test="throw 1"), [write("process.exit(0)")], "before the tests ended"),
-    (on("write_node", test="throw 1"), [write("return")], "before the tests ended"),
     (
-        on("write_node", test="setTimeout(() => { throw new Error('late') }, 9)"),
+        file_check("write_node", test="throw 1"),
+        [write("process.exit(0)")],
+        "before the tests ended",
+    ),
+    (file_check("write_node", test="throw 1"), [write("return")], "before the tests ended"),
+    (
+        file_check("write_node", test="setTimeout(() => { throw new Error('late') }, 9)"),
         [write("")],
         "late",
     ),
-    (on("edit_applies", "/a.py"), [edit("x = 1", "x = 2"), edit("x = 2", "x = 3")], PASS),
-    (on("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll=True)], PASS),
-    (on("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll="true")], "found 2 times"),
-    (on("edit_applies", "/a.py"), [edit("    return x", "")], "only its white space differs"),
-    (on("edit_applies", "/a.py"), [edit("", "a")], "is empty"),
-    (on("edit_applies", "/a.py"), [edit("y", "y")], "equals newString"),
-    (on("edit_applies", "/a.py"), [edit("y", "z"), raw_call("edit", "{")], "not a JSON object"),
-    (on("edit_applies", "/a.py"), [write("", "/a.py")], "no edit of /a.py"),
-    (on("edited_regex", "/a.py", pattern="^y", absent=True), [edit("y", "z")], PASS),
-    (on("edited_regex", "/a.py", pattern="^y"), [edit("y", "z")], "does not match"),
-    (on("edited_python", "/a.py", test="assert f() == 2"), [edit("x = 1", "x = 2")], PASS),
+    (file_check("edit_applies", "/a.py"), [edit("x = 1", "x = 2"), edit("x = 2", "x = 3")], PASS),
+    (file_check("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll=True)], PASS),
+    (file_check("edit_applies", "/a.py"), [edit("= 1", "= 2", replaceAll="true")], "found 2 times"),
     (
-        on("edited_python", "/a.py", test="assert f() == 2"),
+        file_check("edit_applies", "/a.py"),
+        [edit("    return x", "")],
+        "only its white space differs",
+    ),
+    (file_check("edit_applies", "/a.py"), [edit("", "a")], "is empty"),
+    (file_check("edit_applies", "/a.py"), [edit("y", "y")], "equals newString"),
+    (
+        file_check("edit_applies", "/a.py"),
+        [edit("y", "z"), raw_call("edit", "{")],
+        "not a JSON object",
+    ),
+    (file_check("edit_applies", "/a.py"), [write("", "/a.py")], "no edit of /a.py"),
+    (file_check("edited_regex", "/a.py", pattern="^y", absent=True), [edit("y", "z")], PASS),
+    (file_check("edited_regex", "/a.py", pattern="^y"), [edit("y", "z")], "does not match"),
+    (file_check("edited_python", "/a.py", test="assert f() == 2"), [edit("x = 1", "x = 2")], PASS),
+    (
+        file_check("edited_python", "/a.py", test="assert f() == 2"),
         [edit("y = 1", "y = 2")],
         "AssertionError",
     ),
@@ -189,22 +215,20 @@ def test_check(plain, check, turn, failure):
         need(shutil.which("node"), "node is not installed")
     attempt = plain.attempt({"checks": [check], "tools": TOOLS, "fixtures": FIXTURES}, agent(turn))
     (verdict,) = attempt["checks"]
-    assert (attempt["status"], verdict["status"]) == (
-        ("fail", "fail") if failure else ("pass", "pass")
-    ), verdict
+    expected_status = "fail" if failure else "pass"
+    assert (attempt["status"], verdict["status"]) == (expected_status, expected_status), verdict
     assert (failure or "") in verdict["detail"]
 
 
-def test_every_one_has_a_case_that_passes_and_one_that_fails():
-    on_tools = {
+def test_every_tool_check_has_a_case_that_passes_and_one_that_fails():
+    tool_checks = {
         name
         for name, kind in CHECKS.items()
-        if kind.__module__.split(".")[-1] in ("calls", "files", "expected")
+        if kind.__module__.split(".")[-1] in ("calls", "files", "tool_calls")
     }
-    assert len(on_tools) == 19
-    assert {(check["type"], not failure) for check, _, failure in CASES} >= {
-        (n, p) for n in on_tools for p in (0, 1)
-    }
+    assert len(tool_checks) == 19
+    assert {check["type"] for check, _, failure in CASES if not failure} >= tool_checks
+    assert {check["type"] for check, _, failure in CASES if failure} >= tool_checks
 
 
 @pytest.mark.parametrize(
@@ -245,7 +269,7 @@ def test_without_node_the_attempt_is_skipped_unless_another_check_fails(plain, m
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "node" else which(name))
     for count, status in ((1, "skipped"), (2, "fail")):
         item = {
-            "checks": [on("write_js_syntax"), {"type": "calls", "count": count}],
+            "checks": [file_check("write_js_syntax"), {"type": "calls", "count": count}],
             "tools": TOOLS,
         }
         assert plain.attempt(item, agent([write("1")]))["status"] == status

@@ -1,4 +1,4 @@
-"""A stand-in for a server that has every route, and uses all that it is sent."""
+"""Sample media, and the script of a mock server that supports every route and capability."""
 
 import io
 import json
@@ -11,26 +11,33 @@ from tests.support.server import USAGE, Response, answer, call, calling, whole
 
 
 def png(colour="red", side=8):
-    Image.new("RGB", (side, side), colour).save(buffer := io.BytesIO(), "PNG")
+    """Return a square PNG image of one colour."""
+    buffer = io.BytesIO()
+    Image.new("RGB", (side, side), colour).save(buffer, "PNG")
     return buffer.getvalue()
 
 
 def wav(frames=80):
-    with wave.open(buffer := io.BytesIO(), "wb") as sound:
+    """Return a short mono WAV file."""
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(b"\1\0" * frames)
     return buffer.getvalue()
 
 
 def picture(content):
+    """Return an image route's response that carries `content`."""
     return whole({"data": [{"b64_json": b64encode(content).decode()}]})
 
 
 def sound(content, content_type="audio/wav"):
+    """Return the speech route's response that carries `content`."""
     return Response([content], content_type=content_type)
 
 
 def capable(request):
+    """Answer `request` as a server would that uses everything it is sent."""
     body = request.body
     match request.path.partition("?")[0].removeprefix("/v1/"):
         case "embeddings":
@@ -61,20 +68,21 @@ def capable(request):
 
 
 def _chat(request):
-    body, prompt = request.body, request.prompt
+    """Answer a chat request in the way that the probe which sent it looks for."""
+    body = request.body
+    prompt = request.prompt
     if isinstance(prompt, list) and "input_audio" in prompt[-1]:
         return "It is sunny."
     if isinstance(prompt, list):
-        pixel = Image.open(
-            io.BytesIO(b64decode(prompt[-1]["image_url"]["url"].partition(",")[2]))
-        ).getpixel((0, 0))
+        encoded_image = prompt[-1]["image_url"]["url"].partition(",")[2]
+        pixel = Image.open(io.BytesIO(b64decode(encoded_image))).getpixel((0, 0))
         return ("Red.", "Green.", "Blue.")[pixel.index(max(pixel))]
     if body.get("tools"):
         return calling(
             request, [call("get_weather", city=city) for city in ("Oslo", "Lima") if city in prompt]
         )
-    if form := body.get("response_format"):
-        return json.dumps({"zq": "k7"} if "json_schema" in form else {"colour": "red"})
+    if response_format := body.get("response_format"):
+        return json.dumps({"zq": "k7"} if "json_schema" in response_format else {"colour": "red"})
     if body.get("max_tokens") == 5:
         return answer(request, "1, 2,", "length")
     if "reasoning_effort" in body:
@@ -86,4 +94,7 @@ def _chat(request):
                 "usage": USAGE,
             }
         )
-    return f"You said {prompt}".partition(body.get("stop", ["\0"])[0])[0]
+    reply = f"You said {prompt}"
+    if "stop" in body:
+        return reply.partition(body["stop"][0])[0]
+    return reply

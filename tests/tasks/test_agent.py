@@ -8,7 +8,7 @@ TOOLS = [{"name": name} for name in ("read", "bash", "look")]
 ITEM = {"tools": TOOLS, "mode": "agent", "checks": [{"type": "calls", "min": 1}]}
 
 
-def results(workspace):
+def tool_results(workspace):
     return [
         message["content"]
         for message in workspace.server.requests[-1].body["messages"]
@@ -22,26 +22,24 @@ def test_a_turn_goes_back_with_its_reasoning_and_unknown_fields(plain, streaming
     calls = [signed, raw_call("look", "") | {"id": ""}, raw_call("look", "{broken")]
 
     def script(request):
-        return (
-            "Blue"
-            if len(request.body["messages"]) > 1
-            else calling(request, calls, reasoning_content="Hm.")
-        )
+        if len(request.body["messages"]) > 1:
+            return "Blue"
+        return calling(request, calls, reasoning_content="Hm.")
 
     attempt = plain.attempt(ITEM, script, streaming)
     _, turn, *answers = plain.server.requests[1].body["messages"]
     assert (turn["reasoning"], turn["reasoning_content"]) == ("Hm.", "Hm.")
     assert turn["tool_calls"][0]["extra_content"] == signed["extra_content"]
-    assert [made["function"]["arguments"] for made in turn["tool_calls"]] == [
+    assert [entry["function"]["arguments"] for entry in turn["tool_calls"]] == [
         '{"at": "sky"}',
         "{}",
         "{}",
     ]
     assert [answer["tool_call_id"] for answer in answers] == [
-        made["id"] for made in turn["tool_calls"]
+        entry["id"] for entry in turn["tool_calls"]
     ]
-    assert all(made["id"] for made in turn["tool_calls"])
-    assert [made["arguments"] for made in attempt["outcome"]["turns"][0]["calls"]][1:] == [
+    assert all(entry["id"] for entry in turn["tool_calls"])
+    assert [entry["arguments"] for entry in attempt["outcome"]["turns"][0]["calls"]][1:] == [
         "",
         "{broken",
     ]
@@ -88,7 +86,7 @@ def test_canned_replies_come_first_and_the_first_that_fits_is_given(plain):
         call("look"),
     ]
     plain.attempt(ITEM | {"tool_results": canned, "fixtures": {"/a.lock": "x"}}, agent(calls))
-    assert results(plain) == ["1 failed", "locked", "first", "second", "second", "(exit 0)"]
+    assert tool_results(plain) == ["1 failed", "locked", "first", "second", "second", "(exit 0)"]
 
 
 @pytest.mark.parametrize(
@@ -110,9 +108,10 @@ def test_canned_replies_come_first_and_the_first_that_fits_is_given(plain):
         ("write", "/work/proj/new.txt", "(exit 0)"),
     ],
 )  # fmt: skip
-def test_the_file_world(tool, argument, result):
-    world = SimulatedFiles({"/work/proj/src/a.py": "x\n\ny\n"}, ["/work/proj/new.txt"])
-    assert world.result(tool, {"command" if tool == "bash" else "filePath": argument}) == result
+def test_the_simulated_files(tool, argument, result):
+    files = SimulatedFiles({"/work/proj/src/a.py": "x\n\ny\n"}, ["/work/proj/new.txt"])
+    argument_name = "command" if tool == "bash" else "filePath"
+    assert files.result(tool, {argument_name: argument}) == result
 
 
 def test_follow_ups_continue_the_conversation(plain):
@@ -130,10 +129,11 @@ def test_follow_ups_continue_the_conversation(plain):
 
 def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation(repo):
     item = {"checks": [{"type": "arg_equals", "key": "at", "value": "sky", "label": "looks up"}]}
-    for description, target in (("Looks.", "sky"), ("Peers.", "<b>floor")):
+    for description, target, turn_count in (("Looks.", "sky", 1), ("Peers.", "<b>floor", 2)):
         repo.commit()
-        tools, canned = [{"name": "look", "description": description}], [{"output": "It is blue"}]
-        turns = [[call("look", at=target)]] * (1 if target == "sky" else 2)
+        tools = [{"name": "look", "description": description}]
+        canned = [{"output": "It is blue"}]
+        turns = [[call("look", at=target)]] * turn_count
         repo.attempt(item, agent(*turns), tools=tools, tool_results=canned)
     (comparison,) = repo.json("diff", "HEAD")["comparisons"]
     assert (comparison["broken"], [change["setting"] for change in comparison["changes"]]) == (

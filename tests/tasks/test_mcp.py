@@ -24,12 +24,12 @@ def _sdk():
 
 @pytest.fixture
 def mark(tmp_path):
-    """An argument by which a test's server can be found. None may be left."""
+    """Yield an argument that marks this test's servers, and then check that none is left."""
     yield str(tmp_path)
     eventually(lambda: not marked(str(tmp_path)))
 
 
-def result(workspace):
+def last_tool_result(workspace):
     return workspace.server.requests[-1].body["messages"][-1]["content"]
 
 
@@ -43,15 +43,13 @@ def test_an_agent_calls_the_time_server(plain):
     assert {tool["function"]["name"] for tool in plain.server.requests[0].body["tools"]} >= {
         "convert_time"
     }
-    assert (attempt["status"], "T21:00" in json.loads(result(plain))["target"]["datetime"]) == (
-        "pass",
-        True,
-    )
+    assert attempt["status"] == "pass"
+    assert "T21:00" in json.loads(last_tool_result(plain))["target"]["datetime"]
     assert sys.executable not in plain.everything("results")
     attempt = plain.attempt(
         ITEM | {"mcp_servers": "time"}, agent([call("get_current_time", timezone=9)])
     )
-    assert (attempt["reason"], result(plain)[:5]) == ("schema_mismatch", "Error")
+    assert (attempt["reason"], last_tool_result(plain)[:5]) == ("schema_mismatch", "Error")
 
 
 def test_a_server_gets_only_the_variables_named_and_their_values_are_not_stored(
@@ -104,7 +102,7 @@ def test_over_http(plain):
             assert any("Uvicorn running" in line for line in process.stderr)
             plain.configure(mcp_servers={"own": {"url": f"http://127.0.0.1:{port}/mcp"}})
             assert plain.attempt(ITEM, agent([call("variable", name="WHERE")]))["status"] == "pass"
-            assert result(plain) == "afar"
+            assert last_tool_result(plain) == "afar"
         finally:
             process.kill()
 

@@ -129,11 +129,9 @@ def test_an_image_by_address_is_fetched_without_the_key_once_inline_is_refused(m
     def script(request):
         if "response_format" in request.body:
             return failure(400, "Unknown parameter", param="response_format")
-        return (
-            whole({"data": [{"url": "/made.png"}]})
-            if request.body
-            else Response([png()], content_type="image/png")
-        )
+        if request.body:
+            return whole({"data": [{"url": "/made.png"}]})
+        return Response([png()], content_type="image/png")
 
     assert media.attempt(DRAW, script)["status"] == "pass"
     assert ["authorization" in request.headers for request in media.server.requests] == [
