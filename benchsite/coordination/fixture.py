@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from benchsite.files.schema import Spec, listed
+from benchsite.files.schema import Spec, text_to_list
 
 CLARIFICATION_REQUEST = "clarification-request"
 """This kind of record asks a question that must be answered before some work can go on."""
@@ -56,11 +56,11 @@ _Time = Annotated[datetime, AfterValidator(_assume_utc)]
 Identifier = Annotated[str, AfterValidator(_normalize_identifier)]
 """This is the id of an agent, a capability or a case. It is converted to lower case."""
 
-_Identifiers = Annotated[list[Identifier], BeforeValidator(listed)]
+_Identifiers = Annotated[list[Identifier], BeforeValidator(text_to_list)]
 """This is a list of identifiers. A single one can be written without the list."""
 
 UniqueTexts = Annotated[
-    list[_TrimmedText], BeforeValidator(listed), AfterValidator(_drop_empty_and_repeated)
+    list[_TrimmedText], BeforeValidator(text_to_list), AfterValidator(_drop_empty_and_repeated)
 ]
 """This is a list of distinct, non-empty texts. A single one can be written without the list."""
 

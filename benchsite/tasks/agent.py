@@ -200,9 +200,8 @@ def _total_usage(responses: list[Outcome]) -> Usage:
     """Return the total tokens and cost. A total is unknown if any response lacks its part."""
     totals = {}
     for field in fields(Usage):
-        totals[field.name] = sum_if_all_known(
-            [getattr(response.usage, field.name) for response in responses]
-        )
+        amounts = [getattr(response.usage, field.name) for response in responses]
+        totals[field.name] = sum_if_all_known(amounts)
     return Usage(**totals)
 
 

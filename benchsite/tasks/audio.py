@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import replace
 from functools import partial
 
-from benchsite.files.media import SOUND_NAMES, blob_facts, sound_facts
+from benchsite.files.media import AUDIO_SUBTYPES, blob_facts, sound_facts
 from benchsite.models.base import BadMedia, ResponseBody
 from benchsite.models.json_text import parse_json, repair_surrogates
 from benchsite.records.outcome import Outcome, Turn
@@ -70,7 +70,7 @@ def _read_speech(body: ResponseBody, requested_format: str | None) -> Outcome:
         raise BadMedia(f"what came back is {error}") from None
 
     actual_format = facts["format"]
-    accepted_names = SOUND_NAMES[actual_format]
+    accepted_names = AUDIO_SUBTYPES[actual_format]
     if main_type == "audio" and subtype and subtype not in accepted_names:
         raise BadMedia(f"the sound is {actual_format}, but is labelled {subtype}")
     if requested_format and requested_format not in accepted_names:
