@@ -52,10 +52,10 @@ def commit_and_report(
 ) -> int:
     """The runs are reported even if git fails. `more` joins the JSON."""
     from benchsite.render.data import run_data
-    from benchsite.render.views.runs import closing_view
+    from benchsite.render.views.runs import new_runs_view
 
     # Before the commit, which takes a bundle out of the work tree if there is a results branch.
-    blocks, data = list(closing_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
+    blocks, data = list(new_runs_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
     try:
         data |= commit_runs(project, committer, bundles)
     finally:

@@ -1,4 +1,12 @@
-"""The parts of a report. Every `str` in them is plain text, from whomever it came."""
+"""The parts that a report is built from, independent of any output format.
+
+There are two kinds of part. A `Block`, such as a paragraph or a table, takes up whole lines. An
+`Inline`, such as a link or a badge, is content within a line.
+
+Every `str` in these parts is plain text, which may have come from a user or a model, so a writer
+must escape it. The exceptions are the fields of `Prose`, and anchors and link targets, which
+benchsite builds from safe names.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,180 +15,261 @@ from typing import Literal
 from benchsite.render.chart import Chart
 
 Tone = Literal["good", "bad", "warn", "plain"]
+"""A tone picks a colour: green for "good", red for "bad", yellow for "warn", none for "plain"."""
+
+DiffLine = tuple[Literal["-", "+", " "], str]
+"""A line of a text diff is a sign ("-" removed, "+" added, " " unchanged) and the line's text."""
 
 
 @dataclass(slots=True)
 class Code:
+    """Shows text in a monospace font, as for a command or an id."""
+
     text: str
 
 
 @dataclass(slots=True)
 class Strong:
+    """Shows content in bold."""
+
     content: "Inline"
 
 
 @dataclass(slots=True)
 class Muted:
+    """Shows content dimmed, as for a side remark."""
+
     content: "Inline"
 
 
 @dataclass(slots=True)
 class Link:
+    """Links content to a page of the site. The terminal shows only the content."""
+
     content: "Inline"
     target: str | None
-    """From the site's root. A page has no suffix, and may have an #anchor. None is no link."""
+    """The target is a page's path from the site's root, with no suffix: `runs/ID#item-1`.
+
+    The writer adds `.html` or `.md`. With None, the content is shown without a link.
+    """
 
 
 @dataclass(slots=True)
 class Badge:
+    """Shows a short coloured label, such as "pass" or "regressed"."""
+
     text: str
     tone: Tone = "plain"
 
 
 @dataclass(slots=True)
 class Value:
-    """A table's cell, with the number by which it sorts."""
+    """Pairs the content of a table cell with the number that the cell is sorted by."""
 
     content: "Inline"
     number: float | None
+    """This is None if the value is unknown."""
     shaded: bool = False
-    """As in a heat map, by a number from 0 to 1."""
+    """If True, the cell is coloured as in a heat map, and `number` must be from 0 to 1."""
 
 
 @dataclass(slots=True)
 class Range:
-    """An estimate and its interval, drawn. Only HTML shows it, so its figures must also be in the text."""
+    """Draws an estimate and its confidence interval on a scale.
+
+    Only HTML can draw it, so the same figures must also be given as text.
+    """
 
     value: float
     interval: tuple[float, float]
     scale: tuple[float, float] = (0, 1)
+    """These are the values at the left and right ends of the drawing."""
     tone: Tone = "plain"
     labels: Sequence[str] = ()
-    """Spread evenly along the scale. With them it is drawn large."""
+    """The labels are spread evenly along the scale. A range that has labels is drawn large."""
 
 
 Inline = str | Code | Strong | Muted | Link | Badge | Value | Range | tuple["Inline", ...]
+"""Inline content goes within a line. A tuple's parts are written with nothing between them."""
 
 
 def join_inline(parts: Sequence[Inline], separator: str = ", ") -> Inline:
-    return tuple(piece for part in parts for piece in (separator, part))[1:]
-
-
-def numeric_columns(*titles: str) -> list["Column"]:
-    return [Column(title, numeric=True) for title in titles]
+    """Return the parts with a separator between them, as `str.join` does for strings."""
+    pieces: list[Inline] = []
+    for part in parts:
+        if pieces:
+            pieces.append(separator)
+        pieces.append(part)
+    return tuple(pieces)
 
 
 def with_code_spans(sentence: str) -> Inline:
-    """For benchsite's own sentences, which put commands in backticks."""
-    return tuple(Code(part) if at % 2 else part for at, part in enumerate(sentence.split("`")))
+    """Return the sentence with each part that is between backticks turned into `Code`.
+
+    Use it for benchsite's own sentences, which put commands in backticks.
+    """
+    pieces: list[Inline] = []
+    for index, text in enumerate(sentence.split("`")):
+        between_backticks = index % 2 == 1
+        pieces.append(Code(text) if between_backticks else text)
+    return tuple(pieces)
 
 
 @dataclass(slots=True)
 class Heading:
+    """Starts a section."""
+
     level: int
+    """The title of a page has level 1, its sections have level 2, and so on."""
     content: Inline
     anchor: str | None = None
+    """A link can lead to this heading by ending in `#anchor`."""
 
 
 @dataclass(slots=True)
 class Paragraph:
+    """Shows running text."""
+
     content: Inline
     tone: Tone | None = None
-    """Sets it off from the text around it."""
+    """With any tone, even "plain", the paragraph is set off from the others as a call-out."""
 
 
 @dataclass(slots=True)
 class Bullets:
+    """Shows a bulleted list."""
+
     entries: Sequence[Inline]
 
 
 @dataclass(slots=True)
 class Column:
+    """Describes one column of a `Table`."""
+
     title: str
     numeric: bool = False
+    """A numeric column is aligned to the right."""
     target: str | None = None
+    """If this is set, the title links to that page, as in `Link.target`."""
     wraps: bool = False
-    """It holds running text."""
+    """If True, the cells hold running text, which HTML may wrap over several lines."""
+
+
+def numeric_columns(*titles: str) -> list[Column]:
+    """Return a right-aligned column for each title."""
+    return [Column(title, numeric=True) for title in titles]
 
 
 @dataclass(slots=True)
 class Table:
+    """Shows a table."""
+
     columns: Sequence[Column]
     rows: Sequence[Sequence[Inline]]
+    """Each row has one cell for each column."""
     caption: str = ""
     sortable: bool = False
+    """If True, a reader of the HTML can sort the rows by clicking a column's title."""
 
     def without_empty_columns(self, empty: str) -> "Table":
-        def filled(cell: Inline) -> bool:
-            return (cell.content if isinstance(cell, Value) else cell) not in ("", (), empty)
+        """Return a copy without the columns in which every cell is blank or equal to `empty`."""
+        filled_indexes = []
+        for index in range(len(self.columns)):
+            if not all(_is_empty_cell(row[index], empty) for row in self.rows):
+                filled_indexes.append(index)
+        columns = [self.columns[index] for index in filled_indexes]
+        rows = []
+        for row in self.rows:
+            rows.append([row[index] for index in filled_indexes])
+        return replace(self, columns=columns, rows=rows)
 
-        kept = [at for at in range(len(self.columns)) if any(filled(row[at]) for row in self.rows)]
-        rows = [[row[at] for at in kept] for row in self.rows]
-        return replace(self, columns=[self.columns[at] for at in kept], rows=rows)
+
+def _is_empty_cell(cell: Inline, placeholder: str) -> bool:
+    """Return whether a table cell shows nothing, or only the placeholder."""
+    content = cell.content if isinstance(cell, Value) else cell
+    return content in ("", (), placeholder)
 
 
 @dataclass(slots=True)
 class Facts:
+    """Shows a list of labelled values."""
+
     entries: Sequence[tuple[str, Inline]]
+    """Each entry is a label and its value."""
     prominent: bool = False
+    """If True, HTML shows the entries as large tiles."""
 
 
 @dataclass(slots=True)
 class Quote:
-    """A prompt or an answer, exactly as it was."""
+    """Shows a prompt or an answer word for word, with its line breaks and spaces."""
 
     label: Inline
+    """The label says what the text is, such as "Prompt"."""
     text: str
     note: Inline = ""
+    """The note is a remark on the text, such as whether the answer passed."""
     checks: Sequence[Inline] = ()
-    """A line each, below it."""
+    """These are the results of the answer's checks, which are shown below it, one to a line."""
 
 
 @dataclass(slots=True)
 class SideBySide:
+    """Shows two answers to one item together. HTML highlights the words in which they differ."""
+
     base: Quote
+    """This is the answer from before the change."""
     head: Quote
+    """This is the answer from after the change."""
 
 
 @dataclass(slots=True)
 class TextDiff:
+    """Shows how a text, such as a system prompt, changed line by line."""
+
     label: Inline
-    lines: Sequence[tuple[Literal["-", "+", " "], str]]
+    lines: Sequence[DiffLine]
 
 
 @dataclass(slots=True)
 class Card:
-    """One item."""
+    """Groups the blocks that are about one item, under a title."""
 
     title: Inline
     blocks: Sequence["Block"]
     anchor: str | None = None
+    """A link can lead to this card by ending in `#anchor`."""
     facets: Mapping[str, str] = field(default_factory=dict)
-    """What a Filter can select it by."""
+    """These are the values that a `Filter` selects the card by, such as `{"status": "fail"}`."""
 
 
 @dataclass(slots=True)
 class Chips:
-    """Many items, by name alone."""
+    """Lists many items compactly, by name alone. The terminal leaves it out."""
 
     label: Inline
     entries: Sequence[tuple[str, str]]
-    """Each one's text and anchor."""
+    """Each entry is an item's name, and the anchor by which a link can lead to it."""
     facets: Mapping[str, str] = field(default_factory=dict)
+    """These are the values that a `Filter` selects the whole list by."""
 
 
 @dataclass(slots=True)
 class Filter:
-    """Controls that narrow the cards and chips after it. It needs a script, so only HTML has it."""
+    """Shows controls that narrow down the cards and chips after it.
+
+    It needs JavaScript, so only HTML has it.
+    """
 
     facets: Mapping[str, Sequence[str]]
+    """Each key, such as "status", gets a menu of the values listed for it."""
     index: str | None = None
-    """The file that lists the items of all pages, if there are several."""
+    """If the items fill several pages, this is the path of the script that lists them all."""
 
 
 @dataclass(slots=True)
 class Fold:
-    """Shown on request, where the format allows."""
+    """Hides blocks until the reader clicks the summary. The terminal leaves it out."""
 
     summary: str
     blocks: Sequence["Block"]
@@ -188,39 +277,60 @@ class Fold:
 
 @dataclass(slots=True)
 class Columns:
-    """Side by side, where there is room."""
+    """Lays out lists of blocks side by side in HTML. Other formats show them one after another."""
 
     columns: Sequence[Sequence["Block"]]
 
 
 @dataclass(slots=True)
 class Navigation:
+    """Shows a row of links to other pages. The terminal leaves it out."""
+
     label: str
+    """The label is not displayed. It names the row for screen readers."""
     links: Sequence[Inline]
 
 
 @dataclass(slots=True)
 class Prose:
-    """Markdown from the project's own files. The only block whose text is markup."""
+    """Shows Markdown from the project's own files. The terminal leaves it out.
+
+    This is the only block whose text is markup, which writers insert without escaping it.
+    """
 
     markdown: str
     html: str
+    """This is the same text, already converted to HTML."""
 
 
 Block = (
-    Heading | Paragraph | Bullets | Table | Facts | Quote | SideBySide | TextDiff | Card
-    | Chips | Filter | Fold | Columns | Navigation | Prose | Chart
-)  # fmt: skip
+    Heading
+    | Paragraph
+    | Bullets
+    | Table
+    | Facts
+    | Quote
+    | SideBySide
+    | TextDiff
+    | Card
+    | Chips
+    | Filter
+    | Fold
+    | Columns
+    | Navigation
+    | Prose
+    | Chart
+)
 
 
 def flatten_columns(blocks: Iterable[Block]) -> Iterator[Block]:
-    """With the content of columns in their place."""
+    """Yield the blocks in order, with each `Columns` replaced by the blocks inside it."""
     for block in blocks:
-        yield from (
-            flatten_columns(inner for part in block.columns for inner in part)
-            if isinstance(block, Columns)
-            else [block]
-        )
+        if isinstance(block, Columns):
+            for column in block.columns:
+                yield from flatten_columns(column)
+        else:
+            yield block
 
 
 joined = join_inline  # RENAMED

@@ -1,59 +1,66 @@
-"""Result objects as JSON. These fields are a promise to scripts: add to them, and never take away."""
+"""Converts results to the dictionaries that `--json`, the site's downloads and the API give out.
+
+Scripts depend on these keys. You may add a key, but never remove or rename one.
+
+A *run* is one suite measured on one model. A *comparison* sets a run (the *head*) against an
+earlier one (the *base*), and a *diff* holds one comparison for each suite and model.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from benchsite.analysis.breakdown import pass_rates
 from benchsite.analysis.capabilities import Cell, Matrix
+from benchsite.analysis.capability_shifts import Shift
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff, base_age
-from benchsite.analysis.failures import failure_review
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import below_pass_rate
 from benchsite.analysis.intervals import score_interval
-from benchsite.analysis.leaderboard import Board, why_unranked
+from benchsite.analysis.leaderboard import Board, Row
 from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
+from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
+from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
-from benchsite.render.views.failures import task_rows
+from benchsite.render.views.kinds import view_for
 
-Data = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def run_data(stored: StoredRun) -> Data:
+def run_data(stored: StoredRun) -> JsonObject:
+    """Return a run's totals and origin, without its items."""
     run = stored.run
-    summary, rates = to_data(run.summary), pass_rates(stored)
-    summary["item_count"] = summary.pop(
-        "items"
-    )  # `show` gives the items themselves under that name
+    summary = to_data(run.summary)
+    score = summary.pop("score")
+    # The count is renamed because `show_data` puts the items themselves under "items".
+    summary["item_count"] = summary.pop("items")
+
+    pass_at_k = {}
+    pass_hat_k = {}
+    for k, (any_passes, all_pass) in pass_rates(stored).items():
+        pass_at_k[str(k)] = any_passes
+        pass_hat_k[str(k)] = all_pass
+
     return {
         "id": run.id,
         "suite": run.suite,
         "model": run.model,
         "path": stored.path,
-        "score": summary.pop("score"),
+        "score": score,
         "interval": score_interval(run.summary),
         "complete": run.complete,
         "partial": run.partial,
         **summary,
         "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
         "totals_only": run.totals_only,
-        "pass_at_k": {str(k): found[0] for k, found in rates.items()},
-        "pass_hat_k": {str(k): found[1] for k, found in rates.items()},
+        "pass_at_k": pass_at_k,
+        "pass_hat_k": pass_hat_k,
         "below_pass_rate": below_pass_rate(stored),
-        **(
-            {"capabilities": {name: to_data(f) for name, f in run.findings.items()}}
-            if run.findings
-            else {}
-        ),
-        **(
-            {"review": to_data(review) | {"tasks": [*task_rows(stored)]}}
-            if (review := failure_review(stored))
-            else {}
-        ),
+        **view_for(run).json_fields(stored),
         "unranked": why_unranked(run),
         "warnings": run.warnings,
         "fingerprints": to_data(run.fingerprints),
@@ -61,66 +68,102 @@ def run_data(stored: StoredRun) -> Data:
     }
 
 
-def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> Data:
-    inputs, outputs = stored.inputs(), stored.outputs()
-    items = []
-    for result in results:
-        item, found = inputs.get(result.id), outputs.get(result.id)
-        attempts = [
-            _attempt_data(attempt, found[at] if found else None)
-            for at, attempt in enumerate(result.attempts)
-        ]
-        asked = {
-            "messages": item.messages if item else None,
-            "checks": item.checks if item else None,
-        }
-        items.append(to_data(result) | {"score": result.score, **asked, "attempts": attempts})
-    return run_data(stored) | {"settings": to_data(stored.run.settings), "items": items}
+def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> JsonObject:
+    """Return a run in full: its totals, its settings, and the given items with their answers."""
+    items = stored.inputs()
+    outputs = stored.outputs()
+    data = run_data(stored)
+    data["settings"] = to_data(stored.run.settings)
+    data["items"] = [
+        _item_data(result, items.get(result.id), outputs.get(result.id)) for result in results
+    ]
+    return data
 
 
-def _attempt_data(attempt: Attempt, output: Output | None) -> Data:
-    data: Data = to_data(attempt)
-    return data | {
-        "output": output.outcome.answer if output else None,
-        "checks": [to_data(verdict) for verdict in output.verdicts] if output else None,
-        "outcome": to_data(output.outcome) if output else None,
+def _item_data(result: ItemResult, item: Item | None, outputs: list[Output] | None) -> JsonObject:
+    """Return one item with its attempts. `item` and `outputs` are None if the run was pruned."""
+    attempts = []
+    for index, attempt in enumerate(result.attempts):
+        output = outputs[index] if outputs else None
+        attempts.append(_attempt_data(attempt, output))
+    return {
+        **to_data(result),
+        "score": result.score,
+        "messages": item.messages if item else None,
+        "checks": item.checks if item else None,
+        "attempts": attempts,
     }
 
 
-def board_data(board: Board) -> Data:
-    rows = [
-        run_data(row.stored)
-        | {
-            "rank": row.rank,
-            "rank_range": row.rank_range,
-            "ranked_score": row.score if row.rank else None,
-            "unranked": row.unranked,
-            "setup_differs": row.setup_differs,
-        }
-        for row in board.rows
-    ]
+def _attempt_data(attempt: Attempt, output: Output | None) -> JsonObject:
+    """Return one attempt's figures, with its answer and check results unless they were pruned."""
+    if output is None:
+        return {**to_data(attempt), "output": None, "checks": None, "outcome": None}
+    return {
+        **to_data(attempt),
+        "output": output.outcome.answer,
+        "checks": [to_data(verdict) for verdict in output.verdicts],
+        "outcome": to_data(output.outcome),
+    }
+
+
+def board_data(board: Board) -> JsonObject:
+    """Return one suite's leaderboard."""
     return {
         "suite": board.suite,
         "item_count": board.items,
         "shared_items": len(board.shared),
-        "rows": rows,
+        "rows": [_board_row_data(row) for row in board.rows],
     }
 
 
-def _paired_data(paired: Paired) -> Data:
-    names = ("base_score", "head_score", "delta", "interval", "p")
-    return {"pairs": paired.pairs} | {
-        name: getattr(paired, name) if paired.pairs else None for name in names
+def _board_row_data(row: Row) -> JsonObject:
+    """Return a run with its rank. "ranked_score" is its score on the items that all runs share."""
+    return {
+        **run_data(row.stored),
+        "rank": row.rank,
+        "rank_range": row.rank_range,
+        "ranked_score": row.score if row.rank else None,
+        "unranked": row.unranked,
+        "setup_differs": row.setup_differs,
     }
 
 
-def _change_data(change: Change) -> Data:
-    return {"setting": change.setting, "base": change.base, "head": change.head}
+def diff_data(diff: Diff) -> JsonObject:
+    """Return a diff, with all its comparisons and the result of its gate."""
+    # An anchor is a fixed revision, such as a release, that the head is also compared with.
+    anchored = []
+    for comparison in diff.anchored:
+        anchored.append({**comparison_data(comparison), "anchor": comparison.gates.anchor})
+    return {
+        "base": diff.base,
+        "head": diff.head,
+        "verdict": diff.verdict,
+        "comparisons": [comparison_data(comparison) for comparison in diff.comparisons],
+        "anchored": anchored,
+        "gate": _gate_data(diff),
+        "notes": diff.notes,
+    }
 
 
-def comparison_data(comparison: Comparison) -> Data:
-    base, head = comparison.base, comparison.head
-    groups = pair_groups(scores_by_item(base), scores_by_item(head)) if base else {}
+def _gate_data(diff: Diff) -> JsonObject:
+    """Return whether the diff passes its gate, with the failures, waivers and relaxed rules."""
+    gate = diff.gate
+    accepted = [{**to_data(failure), "reason": waiver.reason} for failure, waiver in gate.accepted]
+    loosened = [{"suite": suite, **_change_data(change)} for suite, change in diff.all_loosened]
+    return {
+        "passed": gate.passed,
+        "compared": gate.compared,
+        "warnings": gate.warnings,
+        "reasons": [failure.message for failure in gate.failures],
+        "failures": [to_data(failure) for failure in gate.failures],
+        "accepted": accepted,
+        "loosened": loosened,
+    }
+
+
+def comparison_data(comparison: Comparison) -> JsonObject:
+    """Return the verdict on two runs, with its statistics and the items that changed."""
     return {
         "suite": comparison.suite,
         "model": comparison.model,
@@ -130,66 +173,81 @@ def comparison_data(comparison: Comparison) -> Data:
         "sensitivity": comparison.sensitivity,
         "fixed": comparison.paired.fixed,
         "broken": comparison.paired.broken,
-        **vars(comparison.unpaired),
+        "added": comparison.unpaired.added,
+        "removed": comparison.unpaired.removed,
+        "edited": comparison.unpaired.edited,
+        "unmeasured": comparison.unpaired.unmeasured,
         "changes": [_change_data(change) for change in comparison.changes],
-        "groups": [{"group": name, **_paired_data(paired)} for name, paired in groups.items()],
-        "capabilities": {
-            "gained": [shift.capability for shift in comparison.shifts if shift.gained],
-            "lost": [shift.capability for shift in comparison.shifts if shift.lost],
-            "changes": [
-                {"capability": s.capability, "base": s.base, "head": s.head.status}
-                for s in comparison.shifts
-            ],
-        },
+        "groups": _groups_data(comparison),
+        "capabilities": _shifts_data(comparison.shifts),
+        # This is None, not 0, if nobody counted the runs that measured the same as the head.
         "runs_with_head_fingerprints": len(comparison.alike) or None,
         "base_age_seconds": base_age(comparison),
-        "base": run_data(base) if base else None,
-        "head": run_data(head),
+        "base": run_data(comparison.base) if comparison.base else None,
+        "head": run_data(comparison.head),
     }
 
 
-def diff_data(diff: Diff) -> Data:
-    gate = diff.gate
+def _paired_data(paired: Paired) -> JsonObject:
+    """Return the statistics of the items that both runs scored. With no such item they are None."""
+    has_pairs = paired.pairs > 0
     return {
-        "base": diff.base,
-        "head": diff.head,
-        "verdict": diff.verdict,
-        "comparisons": [comparison_data(comparison) for comparison in diff.comparisons],
-        "anchored": [comparison_data(c) | {"anchor": c.gates.anchor} for c in diff.anchored],
-        "gate": {
-            "passed": gate.passed,
-            "compared": gate.compared,
-            "warnings": gate.warnings,
-            "reasons": [failure.message for failure in gate.failures],
-            "failures": [to_data(failure) for failure in gate.failures],
-            "accepted": [
-                to_data(failure) | {"reason": waiver.reason} for failure, waiver in gate.accepted
-            ],
-            "loosened": [
-                {"suite": suite, **_change_data(change)} for suite, change in diff.all_loosened
-            ],
-        },
-        "notes": diff.notes,
+        "pairs": paired.pairs,
+        "base_score": paired.base_score if has_pairs else None,
+        "head_score": paired.head_score if has_pairs else None,
+        "delta": paired.delta if has_pairs else None,
+        "interval": paired.interval if has_pairs else None,
+        "p": paired.p if has_pairs else None,
     }
 
 
-def matrix_data(found: Matrix) -> Data:
-    def cell_data(cell: Cell) -> Data:
-        return {
-            **to_data(cell.finding),
-            "declared": cell.declared,
-            "stale": bool(cell.stale),
-            "run": cell.source.run.id,
-        }
-
-    rows = [
-        {"model": model, "capabilities": {n: cell_data(c) for n, c in row.items()}}
-        for model, row in found.items()
-    ]
-    return {"models": rows}
+def _groups_data(comparison: Comparison) -> list[JsonObject]:
+    """Return the statistics of each group of items."""
+    if comparison.base is None:
+        return []
+    groups = pair_groups(scores_by_item(comparison.base), scores_by_item(comparison.head))
+    return [{"group": name, **_paired_data(paired)} for name, paired in groups.items()]
 
 
-def freshness_data(entry: Freshness) -> Data:
+def _change_data(change: Change) -> JsonObject:
+    """Return a setting that differs between the base and the head, with both its values."""
+    return {"setting": change.setting, "base": change.base, "head": change.head}
+
+
+def _shifts_data(shifts: Sequence[Shift]) -> JsonObject:
+    """Return the capabilities, such as tool calls, whose status changed between two probes."""
+    changes = []
+    for shift in shifts:
+        change = {"capability": shift.capability, "base": shift.base, "head": shift.head.status}
+        changes.append(change)
+    return {
+        "gained": [shift.capability for shift in shifts if shift.gained],
+        "lost": [shift.capability for shift in shifts if shift.lost],
+        "changes": changes,
+    }
+
+
+def matrix_data(matrix: Matrix) -> JsonObject:
+    """Return what is known about each capability of each model."""
+    models = []
+    for model, cells in matrix.items():
+        capabilities = {name: _capability_data(cell) for name, cell in cells.items()}
+        models.append({"model": model, "capabilities": capabilities})
+    return {"models": models}
+
+
+def _capability_data(cell: Cell) -> JsonObject:
+    """Return the finding on one capability of one model, and the run that it came from."""
+    return {
+        **to_data(cell.finding),
+        "declared": cell.declared,
+        "stale": bool(cell.stale),
+        "run": cell.source.run.id,
+    }
+
+
+def freshness_data(entry: Freshness) -> JsonObject:
+    """Return whether the stored results of one suite and model still match the project's files."""
     suite, model = entry.expected.key
     return {
         "suite": suite,

@@ -1,4 +1,4 @@
-"""How much a view shows, and where its links lead."""
+"""The options that say how much of a result a view shows, and where its links lead."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,17 +9,22 @@ from benchsite.render.links import NO_LINKS, Links
 
 @dataclass(frozen=True, kw_only=True)
 class Detail:
-    """A limit of None is no limit."""
+    """Says how much a view shows. The defaults suit a terminal, and None means no limit.
+
+    In a diff, an item is *broken* if its score fell and *fixed* if its score rose.
+    """
 
     answers: int | None = 10
-    """How many broken items, and how many fixed ones, have their answers shown. The rest are named."""
+    """A diff shows the answers to this many broken items, and to this many fixed ones."""
     names: int | None = None
-    """How many of the rest are named."""
+    """A diff lists the ids of this many more broken items, and of this many more fixed ones."""
     longest: int | None = 600
-    """Characters of a prompt or an answer."""
+    """A prompt or an answer is shortened to this many characters."""
     comparisons: int | None = None
-    """How many get a section of their own, besides their row in the table."""
+    """This many of a diff's comparisons get a section, besides their row in the overview table."""
     page: bool = False
-    """It is a page of a site, with anchors, and room for every table."""
+    """If True, the view is for a page of the site, which has anchors and room for more tables."""
     links: Links = NO_LINKS
+    """This finds the pages that suites, models, runs and items link to."""
     flaky: Callable[[StoredRun, str], bool] | None = None
+    """Given a run and an item's id, this returns whether to mark the item as flaky."""

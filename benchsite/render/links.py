@@ -1,21 +1,30 @@
-"""Where a report's links lead."""
+"""Lets a view link to pages of the site without knowing whether there is a site."""
 
 from benchsite.records.run import Run, StoredRun
 
 
 class Links:
-    """Outside a site they lead nowhere. A site overrides these."""
+    """Finds the page about a suite, a model, a run or an item.
+
+    Each method returns the page's path from the site's root, or None if there is no such page.
+    This base class has no pages, which suits the terminal and pull-request comments. The site
+    overrides it.
+    """
 
     def suite(self, suite: str) -> str | None:
+        """Return the page of the suite with this id."""
         return None
 
     def model(self, model: str) -> str | None:
+        """Return the page of the model with this name."""
         return None
 
     def run(self, run: Run) -> str | None:
+        """Return the page of the run."""
         return None
 
     def item(self, stored: StoredRun, item_id: str) -> str | None:
+        """Return the page, with an `#anchor`, that shows the run's answers to one item."""
         return None
 
 

@@ -1,15 +1,18 @@
-"""One comparison's figures."""
+"""Shows the figures of one comparison between two runs: the change in score, and its breakdown.
+
+The *base* is the run from before a change, and the *head* is the run from after it. An item is
+*paired* if both runs scored the same version of it. Only paired items count towards the change.
+"""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import base_age
 from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
 from benchsite.analysis.spending import times_unalike
-from benchsite.records.run import Run
-from benchsite.records.summary import Summary
-from benchsite.render import figures as f
+from benchsite.records.run import Run, StoredRun
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Block,
     Code,
@@ -24,143 +27,202 @@ from benchsite.render.blocks import (
     Strong,
     Table,
     Value,
-    numeric,
+    numeric_columns,
 )
 from benchsite.render.detail import Detail
-from benchsite.render.views.capabilities import shifts_table
-from benchsite.render.views.failures import arms_table
+from benchsite.render.views.kinds import kind_totals_tables, view_for
 from benchsite.render.views.metrics import metrics_table
-from benchsite.render.views.verdicts import TONES, caveats
+from benchsite.render.views.verdicts import VERDICT_TONES, caveats
 
-_SPENDING: tuple[
-    tuple[str, Callable[[Summary], float | None], Callable[[float | None], str]], ...
-] = (
-    ("Latency, p50", lambda summary: summary.latency_ms.p50, f.duration),
-    ("Latency, p95", lambda summary: summary.latency_ms.p95, f.duration),
-    ("First token, p50", lambda summary: summary.ttft_ms.p50, f.duration),
-    ("Tokens a second", lambda summary: summary.tokens_per_second, f.rate),
-    ("Tokens in", lambda summary: summary.input_tokens, f.number),
-    ("Tokens out", lambda summary: summary.output_tokens, f.number),
-    ("Cost", lambda summary: summary.cost, f.money),
-)
+BASE_AND_HEAD = ("Base", "Head")
+
+# The ends of a drawn scale are multiples of a twentieth, which is 5 percentage points.
+_SCALE_STEPS_PER_UNIT = 20
 
 
 def side_names(comparison: Comparison) -> tuple[str, str]:
-    base = comparison.base.run.model if comparison.base else comparison.model
-    return ("Base", "Head") if base == comparison.model else (base, comparison.model)
+    """Return what to call the two runs: their models if those differ, or else "Base" and "Head"."""
+    if comparison.base is None or comparison.base.run.model == comparison.model:
+        return BASE_AND_HEAD
+    return comparison.base.run.model, comparison.model
 
 
-def scale_for(results: Sequence[Paired]) -> tuple[float, float]:
-    """A round scale about 0 that holds all the intervals."""
-    widest = max(
-        (abs(end) for paired in results if paired.pairs for end in paired.interval), default=1
-    )
-    reach = math.ceil(widest * 20) / 20
-    return -reach, reach
+def interval_scale(pairings: Sequence[Paired]) -> tuple[float, float]:
+    """Return the ends of a scale that is centred on 0 and holds every pairing's interval."""
+    distances_from_zero = []
+    for paired in pairings:
+        if paired.pairs:
+            low, high = paired.interval
+            distances_from_zero += [abs(low), abs(high)]
+    farthest = max(distances_from_zero, default=1)
+    limit = math.ceil(farthest * _SCALE_STEPS_PER_UNIT) / _SCALE_STEPS_PER_UNIT
+    return -limit, limit
 
 
 def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+    """Yield the change in score with its interval, which runs were compared, and any caveats."""
+    base_name, head_name = side_names(comparison)
     facts: list[tuple[str, Inline]] = []
-    paired, base, head = comparison.paired, comparison.base, comparison.head
-    if paired.pairs:
-        scale = scale_for([paired])
-        labels = (f.points(scale[0]), "0", f.points(scale[1]))
-        drawn = Range(paired.delta, paired.interval, scale, TONES[comparison.verdict], labels)
-        change = Strong(f"{f.points(paired.delta)} points")
-        facts.append(("Change", (change, f" (95% CI {f.points_range(paired.interval)})", drawn)))
-    names = side_names(comparison)
-    if base and (age := base_age(comparison)) is not None:
-        other = "head" if names[0] == "Base" else "other"
-        when = f", run {f.span(abs(age))} {'before' if age >= 0 else 'after'} the {other}"
-        facts.append((names[0], (Link(Code(base.run.id), detail.links.run(base.run)), when)))
-    alike = len(comparison.alike)
-    seen = (
-        f", one of {alike} runs with these fingerprints"
-        if alike > 1
-        else ", the only run with these fingerprints"
-    )
-    facts.append(
-        (names[1], (Link(Code(head.run.id), detail.links.run(head.run)), seen * bool(alike)))
-    )
+    if comparison.paired.pairs:
+        facts.append(("Change", _score_change(comparison)))
+    if comparison.base:
+        facts.append((base_name, (_run_link(comparison.base, detail), _base_remark(comparison))))
+    facts.append((head_name, (_run_link(comparison.head, detail), _head_remark(comparison))))
     yield Facts(facts)
-    if notes := caveats(comparison):
+
+    notes = caveats(comparison)
+    if notes:
         yield Paragraph(Muted(" ".join(notes)))
 
 
+def _score_change(comparison: Comparison) -> Inline:
+    """Return the change in score and its confidence interval, as text and as a drawing."""
+    paired = comparison.paired
+    low, high = interval_scale([paired])
+    drawing = Range(
+        paired.delta,
+        paired.interval,
+        scale=(low, high),
+        tone=VERDICT_TONES[comparison.verdict],
+        labels=(figures.points(low), "0", figures.points(high)),
+    )
+    change = Strong(f"{figures.points(paired.delta)} points")
+    return change, f" (95% CI {figures.points_range(paired.interval)})", drawing
+
+
+def _run_link(stored: StoredRun, detail: Detail) -> Inline:
+    """Return the run's id, linked to its page if it has one."""
+    return Link(Code(stored.run.id), detail.links.run(stored.run))
+
+
+def _base_remark(comparison: Comparison) -> str:
+    """Return a remark on when the base was measured, such as ", run 3 days before the head"."""
+    age_seconds = base_age(comparison)
+    if age_seconds is None:
+        return ""
+    order = "before" if age_seconds >= 0 else "after"
+    head = "the head" if side_names(comparison) == BASE_AND_HEAD else "the other"
+    return f", run {figures.time_span(abs(age_seconds))} {order} {head}"
+
+
+def _head_remark(comparison: Comparison) -> str:
+    """Return a remark on how many runs measured exactly what the head did, if they were counted.
+
+    It shows a reviewer whether someone reran a suite until the result was good.
+    """
+    run_count = len(comparison.alike)
+    if run_count == 0:
+        return ""
+    if run_count == 1:
+        return ", the only run with these items, prompts and model"
+    return f", one of {run_count} runs with these items, prompts and model"
+
+
 def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
-    if comparison.shifts:
-        yield shifts_table(comparison.shifts)
-    if comparison.base is None or not comparison.paired.pairs:
+    """Yield tables that break a comparison down by group and by metric.
+
+    A page of the site has room for two more: the counts of passes and fails, and time and cost.
+    """
+    base = comparison.base
+    head = comparison.head
+    yield from view_for(head.run).comparison_tables(comparison)
+    if base is None or not comparison.paired.pairs:
         return
-    groups = list(_groups(comparison, detail))
-    groups += metrics_table(
-        [comparison.base.run, comparison.head.run], side_names(comparison), change=True
-    )
-    yield from arms_table([comparison.base, comparison.head], side_names(comparison))
+
+    names = side_names(comparison)
+    yield from kind_totals_tables([base, head], names)
+    score_tables = list(_groups_table(comparison, base, detail))
+    score_tables += metrics_table([base.run, head.run], names, show_change=True)
     if not detail.page:
-        yield from groups
+        yield from score_tables
         return
-    spending = list(_spending(comparison.base.run, comparison.head.run, side_names(comparison)))
-    yield Columns(
-        [[_two_by_two(comparison), *spending], groups]
-        if groups
-        else [[_two_by_two(comparison)], spending]
-    )
+
+    pass_fail_table = _pass_fail_table(comparison, base)
+    time_and_cost = list(_time_and_cost(base.run, head.run, names))
+    if score_tables:
+        yield Columns([[pass_fail_table, *time_and_cost], score_tables])
+    else:
+        yield Columns([[pass_fail_table], time_and_cost])
 
 
-def _two_by_two(comparison: Comparison) -> Table:
-    paired, (base, head) = comparison.paired, side_names(comparison)
-    neither = paired.pairs - paired.passed_both - paired.passed_base_only - paired.passed_head_only
+def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
+    """Return a two-by-two table that counts the paired items by which runs passed them."""
+    paired = comparison.paired
+    base_name, head_name = side_names(comparison)
+    passed_either = paired.passed_both + paired.passed_base_only + paired.passed_head_only
+
+    both = figures.number(paired.passed_both)
+    base_only = Strong(figures.number(paired.passed_base_only))
+    head_only = Strong(figures.number(paired.passed_head_only))
+    neither = figures.number(paired.pairs - passed_either)
+    columns = [Column("Items"), *numeric_columns(f"{head_name} passes", f"{head_name} fails")]
     rows: list[list[Inline]] = [
-        [f"{base} passes", f.number(paired.passed_both), Strong(f.number(paired.passed_base_only))],
-        [f"{base} fails", Strong(f.number(paired.passed_head_only)), f.number(neither)],
+        [f"{base_name} passes", both, base_only],
+        [f"{base_name} fails", head_only, neither],
     ]
-    repeated = any(
-        stored and stored.run.settings.repeats > 1 for stored in (comparison.base, comparison.head)
-    )
-    caption = "Paired items" + ", passing only if every paired attempt does" * repeated
-    return Table([Column("Items"), *numeric(f"{head} passes", f"{head} fails")], rows, caption)
+
+    caption = "Paired items"
+    if base.run.settings.repeats > 1 or comparison.head.run.settings.repeats > 1:
+        caption += " (an item passes only if all its paired attempts do)"
+    return Table(columns, rows, caption)
 
 
-def _groups(comparison: Comparison, detail: Detail) -> Iterator[Block]:
-    assert comparison.base
-    groups = (
-        pair_groups(scores_by_item(comparison.base), scores_by_item(comparison.head))
-        if comparison.paired.moves
-        else {}
-    )
+def _groups_table(comparison: Comparison, base: StoredRun, detail: Detail) -> Iterator[Table]:
+    """Yield a table of the change in each group of items, if there are groups and any change."""
+    if not comparison.paired.moves:
+        return
+    groups = pair_groups(scores_by_item(base), scores_by_item(comparison.head))
     if len(groups) < 2:
         return
-    rows: list[list[Inline]] = [
-        [
-            name,
-            Value(f.number(group.pairs), group.pairs),
-            Value(f.percent(group.base_score), group.base_score),
-            Value(f.percent(group.head_score), group.head_score),
-            Value(f.points(group.delta), group.delta),
-            f.points_range(group.interval),
-        ]
-        for name, group in groups.items()
+
+    base_name, head_name = side_names(comparison)
+    columns = [Column("Group"), *numeric_columns("Items", base_name, head_name, "Change", "95% CI")]
+    rows = [_group_row(name, paired) for name, paired in groups.items()]
+    caption = "Groups (these do not affect the verdict)" if detail.page else ""
+    yield Table(columns, rows, caption, sortable=True)
+
+
+def _group_row(name: str, paired: Paired) -> list[Inline]:
+    """Return the table row of one group of items."""
+    return [
+        name,
+        Value(figures.number(paired.pairs), paired.pairs),
+        Value(figures.percent(paired.base_score), paired.base_score),
+        Value(figures.percent(paired.head_score), paired.head_score),
+        Value(figures.points(paired.delta), paired.delta),
+        figures.points_range(paired.interval),
     ]
-    columns = [Column("Group"), *numeric("Items", *side_names(comparison), "Change", "95% CI")]
-    yield Table(columns, rows, "Groups, which gate nothing" * detail.page, sortable=True)
 
 
-def _spending(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Block]:
-    rows: list[list[Inline]] = []
-    for label, read, write in _SPENDING:
-        old, new = read(base.summary), read(head.summary)
-        if old is not None or new is not None:
-            rows.append([label, write(old), write(new), f.ratio(old, new)])
+def _time_and_cost(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Block]:
+    """Yield a table of both runs' latency, tokens and cost, and any reason not to compare them."""
+    old = base.summary
+    new = head.summary
+    measures = [
+        ("Latency, p50", old.latency_ms.p50, new.latency_ms.p50, figures.duration),
+        ("Latency, p95", old.latency_ms.p95, new.latency_ms.p95, figures.duration),
+        ("First token, p50", old.ttft_ms.p50, new.ttft_ms.p50, figures.duration),
+        ("Tokens per second", old.tokens_per_second, new.tokens_per_second, figures.rate),
+        ("Tokens in", old.input_tokens, new.input_tokens, figures.number),
+        ("Tokens out", old.output_tokens, new.output_tokens, figures.number),
+        ("Cost", old.cost, new.cost, figures.money),
+    ]
+    rows = []
+    for label, old_value, new_value, format_value in measures:
+        if old_value is not None or new_value is not None:
+            change = figures.percent_change(old_value, new_value)
+            rows.append([label, format_value(old_value), format_value(new_value), change])
     if not rows:
         return
-    yield Table([Column("Measure"), *numeric(*names, "Change")], rows, "Time, tokens and cost")
-    if why := times_unalike(base, head):
-        yield Paragraph(Muted(f"These times are not alike, since {why}."))
-    if sum(base.summary.counts.values()) != sum(head.summary.counts.values()):
-        yield Paragraph(
-            Muted("These runs made different numbers of attempts, so their totals are not alike.")
-        )
+    columns = [Column("Measure"), *numeric_columns(*names, "Change")]
+    yield Table(columns, rows, "Time, tokens and cost")
+
+    reason = times_unalike(base, head)
+    if reason:
+        yield Paragraph(Muted(f"These times are not comparable, because {reason}."))
+    if sum(old.counts.values()) != sum(new.counts.values()):
+        note = "The runs made different numbers of attempts, so their totals are not comparable."
+        yield Paragraph(Muted(note))
 
 
 breakdown = breakdown_view  # RENAMED

@@ -1,11 +1,17 @@
-"""A diff: the verdict, what changed in the setup, the items that moved, and the gate."""
+"""The report of a diff: its verdict, what changed in the setup, the items, and the gate.
+
+A *diff* sets the results after a change (the *head*) against those before it (the *base*). It holds
+one *comparison* for each suite and model. The *gate* is the pass or fail that CI acts on.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.comparison import VERDICTS, Comparison
 from benchsite.analysis.diff import Diff
+from benchsite.analysis.gate import Gate
+from benchsite.analysis.kinds import headline_score
 from benchsite.records.names import safe_name
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
@@ -18,115 +24,171 @@ from benchsite.render.blocks import (
     Range,
     Table,
     Value,
-    numeric,
-    with_code,
+    numeric_columns,
+    with_code_spans,
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
-from benchsite.render.views.comparison import breakdown, key_figures, scale_for
+from benchsite.render.views.comparison import breakdown_view, interval_scale, key_figures
 from benchsite.render.views.flips import flips_view
-from benchsite.render.views.verdicts import TONES, headline, sentence, subject, verdict_badge
+from benchsite.render.views.sentences import comparison_title
+from benchsite.render.views.verdicts import (
+    VERDICT_TONES,
+    headline,
+    verdict_badge,
+    verdict_sentence,
+)
 
-
-def section_anchor(suite: str, model: str) -> str:
-    return f"{safe_name(suite)}--{safe_name(model)}"
+_VERDICTS_THAT_FAIL_THE_GATE = ("regressed", "not_comparable", "incomplete")
 
 
 def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
+    """Yield the whole report of a diff."""
     yield from verdict_view(diff, detail)
     yield from details_view(diff, detail)
     yield from gate_view(diff)
 
 
 def sorted_by_verdict(diff: Diff) -> list[Comparison]:
+    """Return the diff's comparisons, with those that most need attention first."""
     return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.verdict))
 
 
+def section_anchor(suite: str, model: str) -> str:
+    """Return the anchor of one comparison's section on a diff's page."""
+    return f"{safe_name(suite)}--{safe_name(model)}"
+
+
 def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
+    """Yield the top of the report: the headline, the main figures, and any notes."""
+    yield Paragraph(headline(diff), VERDICT_TONES[diff.verdict])
     comparisons = sorted_by_verdict(diff)
-    yield Paragraph(headline(diff), TONES[diff.verdict])
-    if len(comparisons) > 1:
-        yield overview_table(comparisons, detail)
-    elif comparisons:
+    if len(comparisons) == 1:
         yield from key_figures(comparisons[0], detail)
-    yield from (Paragraph(with_code(note), "warn") for note in diff.notes)
+    elif comparisons:
+        yield overview_table(comparisons, detail)
+    for note in diff.notes:
+        yield Paragraph(with_code_spans(note), "warn")
 
 
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
+    """Yield what changed in the setup, and then each comparison's tables and changed items."""
     yield from changes_view(diff.comparisons, diff.loosened)
-    several = len(diff.comparisons) > 1
     for comparison in sorted_by_verdict(diff)[: detail.comparisons]:
-        if several and comparison.verdict == "new":
-            continue
-        if several:
-            anchor = section_anchor(comparison.suite, comparison.model) if detail.page else None
-            yield Heading(2, subject(comparison).rstrip(","), anchor)
-            yield Paragraph(
-                (verdict_badge(comparison.verdict, opening=True), ": ", sentence(comparison))
-            )
-            yield from key_figures(comparison, detail)
-        yield from breakdown(comparison, detail)
-        yield from flips_view(comparison, detail, 3 if several else 2)
+        if len(diff.comparisons) == 1:
+            # The top of the report already has this comparison's verdict and figures.
+            yield from breakdown_view(comparison, detail)
+            yield from flips_view(comparison, detail, level=2)
+        elif comparison.verdict != "new":  # a first run has nothing to add to its overview row
+            yield from _comparison_section(comparison, detail)
+
+
+def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+    """Yield the section about one comparison, for a diff that has several."""
+    anchor = section_anchor(comparison.suite, comparison.model) if detail.page else None
+    yield Heading(2, comparison_title(comparison), anchor)
+    badge = verdict_badge(comparison.verdict, opening=True)
+    yield Paragraph((badge, ": ", verdict_sentence(comparison)))
+    yield from key_figures(comparison, detail)
+    yield from breakdown_view(comparison, detail)
+    yield from flips_view(comparison, detail, level=3)
 
 
 def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
-    scale = scale_for([comparison.paired for comparison in comparisons])
-    rows: list[list[Inline]] = []
+    """Return a table with the verdict and main figures of each comparison."""
+    columns = [
+        Column("Verdict"),
+        Column("Suite"),
+        Column("Model"),
+        *numeric_columns("Base", "Head", "Change", "Adj. p", "Broken", "Fixed"),
+    ]
+    # One scale for all rows lets a reader compare the drawn intervals by eye.
+    scale = interval_scale([comparison.paired for comparison in comparisons])
+    rows = []
     for comparison in comparisons:
-        paired, run = comparison.paired, comparison.head.run
-        figures: list[Inline] = [
-            f.UNKNOWN,
-            f.percent(None if run.findings else run.summary.score),
-            *[f.UNKNOWN] * 4,
-        ]
-        if paired.pairs:
-            drawn = Range(paired.delta, paired.interval, scale, TONES[comparison.verdict])
-            figures = [
-                Value(f.percent(paired.base_score), paired.base_score),
-                Value(f.percent(paired.head_score), paired.head_score),
-                Value((f.points(paired.delta), drawn), paired.delta),
-                Value(f.p_value(comparison.p_adjusted), comparison.p_adjusted),
-                *(Value(str(len(ids)), len(ids)) for ids in (paired.broken, paired.fixed)),
-            ]
-        section = (
-            f"#{section_anchor(*run.key)}"
-            if detail.page and comparison.base
-            else detail.links.run(run)
-        )
-        rows.append(
-            [verdict_badge(comparison.verdict), run.suite, Link(run.model, section), *figures]
-        )
-    figures_columns = numeric("Base", "Head", "Change", "Adj. p", "Broken", "Fixed")
-    columns = [Column("Verdict"), Column("Suite"), Column("Model"), *figures_columns]
-    return Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
+        model = Link(comparison.model, _details_target(comparison, detail))
+        row: list[Inline] = [verdict_badge(comparison.verdict), comparison.suite, model]
+        rows.append(row + _figure_cells(comparison, scale))
+    return Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)
+
+
+def _details_target(comparison: Comparison, detail: Detail) -> str | None:
+    """Return where a row of the overview links to: its section, or a first run's own page."""
+    if detail.page and comparison.base:
+        return f"#{section_anchor(comparison.suite, comparison.model)}"
+    return detail.links.run(comparison.head.run)
+
+
+def _figure_cells(comparison: Comparison, scale: tuple[float, float]) -> list[Inline]:
+    """Return the cells under Base, Head, Change, Adj. p, Broken and Fixed."""
+    paired = comparison.paired
+    if not paired.pairs:
+        # With no item scored in both runs, only the head's own score is known.
+        head_score = figures.percent(headline_score(comparison.head.run))
+        unknown = figures.UNKNOWN
+        return [unknown, head_score, unknown, unknown, unknown, unknown]
+
+    drawing = Range(paired.delta, paired.interval, scale, VERDICT_TONES[comparison.verdict])
+    broken_count = len(paired.broken)
+    fixed_count = len(paired.fixed)
+    return [
+        Value(figures.percent(paired.base_score), paired.base_score),
+        Value(figures.percent(paired.head_score), paired.head_score),
+        Value((figures.points(paired.delta), drawing), paired.delta),
+        Value(figures.p_value(comparison.p_adjusted), comparison.p_adjusted),
+        Value(str(broken_count), broken_count),
+        Value(str(fixed_count), fixed_count),
+    ]
 
 
 def gate_view(diff: Diff, *, verdict: bool = True) -> Iterator[Block]:
-    """Without `verdict`, only what lies behind it."""
+    """Yield whether the gate passed, with its warnings, failures and accepted failures.
+
+    Pass `verdict=False` to leave out the line that says whether it passed.
+    """
     gate = diff.gate
-    if held := [
-        c for c in diff.anchored if c.verdict not in ("regressed", "not_comparable", "incomplete")
-    ]:
-        yield Bullets([(f"Since the anchor, {c.gates.anchor}: ", sentence(c)) for c in held])
+    anchor_notes = _anchor_notes(diff)
+    if anchor_notes:
+        yield Bullets(anchor_notes)
     if gate.warnings:
         yield Bullets([(Badge("Warning", "warn"), f": {warning}") for warning in gate.warnings])
-    if verdict and gate.passed:
-        yield Paragraph(
-            (Badge("Gate passed", "good"), "." if gate.compared else ", but it compared nothing.")
-        )
-    elif verdict:
-        yield Paragraph(Badge("Gate failed", "bad"))
+    if verdict:
+        yield Paragraph(_gate_verdict(gate))
     if gate.failures:
-        yield Bullets([with_code(failure.message) for failure in gate.failures])
-    for reason in dict.fromkeys(waiver.reason for _, waiver in gate.accepted):
+        yield Bullets([with_code_spans(failure.message) for failure in gate.failures])
+    yield from _accepted_failures(gate)
+
+
+def _anchor_notes(diff: Diff) -> list[Inline]:
+    """Return a sentence for each comparison with an anchor that found no problem.
+
+    An anchor is a fixed revision, such as a release, that the head is also compared with, to catch
+    small drops that add up. A problem is reported among the gate's failures instead.
+    """
+    notes: list[Inline] = []
+    for comparison in diff.anchored:
+        if comparison.verdict not in _VERDICTS_THAT_FAIL_THE_GATE:
+            opening = f"Since the anchor, {comparison.gates.anchor}: "
+            notes.append((opening, verdict_sentence(comparison)))
+    return notes
+
+
+def _gate_verdict(gate: Gate) -> Inline:
+    """Return whether the gate passed, and say so if it passed with nothing to compare."""
+    if not gate.passed:
+        return Badge("Gate failed", "bad")
+    ending = "." if gate.compared else ", but it compared nothing."
+    return Badge("Gate passed", "good"), ending
+
+
+def _accepted_failures(gate: Gate) -> Iterator[Block]:
+    """Yield the failures that `benchsite accept` waived, grouped under the reason it was given."""
+    messages_by_reason: dict[str, list[Inline]] = {}
+    for failure, waiver in gate.accepted:
+        messages_by_reason.setdefault(waiver.reason, []).append(with_code_spans(failure.message))
+    for reason, messages in messages_by_reason.items():
         yield Paragraph((Badge("Accepted", "warn"), f": {reason}"))
-        yield Bullets(
-            [
-                with_code(failure.message)
-                for failure, waiver in gate.accepted
-                if waiver.reason == reason
-            ]
-        )
+        yield Bullets(messages)
 
 
 in_order = sorted_by_verdict  # RENAMED

@@ -1,11 +1,17 @@
-"""The failure review."""
+"""Shows the failure review, which says how each task of an "arms" run ended.
+
+In such a run, a command such as a coding agent carries out tasks, and each command under test is
+called an *arm*. Every attempt ends in a *category*, such as "solved" or "incorrect-patch". The
+review's verdict is "clean" if all were solved, "scored-failure" if the only failures were
+incorrect patches, and "blocked" if anything else went wrong.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from benchsite.analysis.failures import category, failure_review
+from benchsite.analysis.failures import Review, category, failure_review
 from benchsite.records.run import StoredRun
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
@@ -15,72 +21,103 @@ from benchsite.render.blocks import (
     Inline,
     Table,
     Tone,
-    joined,
-    numeric,
+    join_inline,
+    numeric_columns,
 )
 from benchsite.render.text import shorten
 
-_TONES: dict[str, Tone] = {
+# Any other verdict or category is shown as a warning.
+_TONE_BY_RESULT: dict[str, Tone] = {
     "clean": "good",
     "solved": "good",
     "scored-failure": "bad",
     "incorrect-patch": "bad",
 }
 
-
-def arms_table(runs: Sequence[StoredRun], names: Sequence[str] = ()) -> Iterator[Table]:
-    rows: list[list[Inline]] = [
-        [
-            name,
-            Badge(review.verdict, _TONES.get(review.verdict, "warn")),
-            f"{review.solved:,} of {review.total:,}",
-            f.money(review.cost_per_solved),
-            f.duration(review.wall_ms_per_solved),
-            ", ".join(f"{kind} {n:,}" for kind, n in review.categories.items() if kind != "solved")
-            or "none",
-        ]
-        for name, stored in zip(names or [stored.run.model for stored in runs], runs, strict=True)
-        if (review := failure_review(stored))
-    ]
-    if rows:
-        columns = [
-            Column("Arm"),
-            Column("Review"),
-            *numeric("Solved", "Cost a solve", "Time a solve"),
-            Column("Failures"),
-        ]
-        yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
+_MAX_DETAIL_CHARS = 200
 
 
-def task_rows(stored: StoredRun) -> Iterator[dict[str, Any]]:
-    """One for each attempt. Once answers are pruned, there is no detail or path."""
-    outputs = stored.outputs()
-    for item in stored.items():
-        for repeat, attempt in enumerate(item.attempts):
-            outcome = outputs[item.id][repeat].outcome if item.id in outputs else None
-            paths = outcome.data.get("task", {}).get("paths", {}) if outcome else {}
-            yield {
-                "id": item.id,
-                "category": category(attempt),
-                "detail": outcome and outcome.answer,
-                "paths": paths,
-            }
+@dataclass(frozen=True)
+class TaskEnding:
+    """Says how one attempt at a task ended. The field names are keys of the JSON output."""
+
+    id: str
+    category: str
+    detail: str | None
+    """This is the text stored as the attempt's answer, or None if answers were pruned."""
+    paths: dict[str, str]
+    """These are the files that the attempt reported, such as its patch, by name."""
+
+
+def task_endings(stored: StoredRun) -> list[TaskEnding]:
+    """Return how each attempt of the run ended, in the order of the tasks."""
+    outputs_by_task = stored.outputs()
+    endings = []
+    for result in stored.items():
+        outputs = outputs_by_task.get(result.id)
+        for index, attempt in enumerate(result.attempts):
+            detail = None
+            paths = {}
+            if outputs is not None:
+                outcome = outputs[index].outcome
+                detail = outcome.answer
+                paths = outcome.data.get("task", {}).get("paths", {})
+            endings.append(TaskEnding(result.id, category(attempt), detail, paths))
+    return endings
 
 
 def review_view(stored: StoredRun) -> Iterator[Block]:
-    if not (arms := list(arms_table([stored]))):
-        return
+    """Yield the "Failure review" section of one run: its totals, and a row for each attempt."""
     yield Heading(2, "Failure review")
-    yield from arms
-    rows: list[list[Inline]] = [
-        [
-            row["id"],
-            Badge(row["category"], _TONES.get(row["category"], "warn")),
-            shorten(" ".join((row["detail"] or "").split()), 200),
-            joined([Code(path) for path in row["paths"].values()]) if row["paths"] else "",
-        ]
-        for row in task_rows(stored)
+    yield arms_table([(stored.run.model, stored)])
+    columns = [Column(title) for title in ("Task", "Category", "Detail", "Paths")]
+    rows = [_task_row(ending) for ending in task_endings(stored)]
+    yield Table(columns, rows).without_empty_columns("")
+
+
+def _task_row(ending: TaskEnding) -> list[Inline]:
+    """Return the table row of one attempt at a task."""
+    detail_on_one_line = " ".join((ending.detail or "").split())
+    return [
+        ending.id,
+        _result_badge(ending.category),
+        shorten(detail_on_one_line, _MAX_DETAIL_CHARS),
+        join_inline([Code(path) for path in ending.paths.values()]),
     ]
-    yield Table(
-        [Column(title) for title in ("Task", "Category", "Detail", "Paths")], rows
-    ).without_empty_columns("")
+
+
+def arms_table(named_runs: Sequence[tuple[str, StoredRun]]) -> Table:
+    """Return a table that compares arms, given each one's name and run."""
+    columns = [
+        Column("Arm"),
+        Column("Review"),
+        *numeric_columns("Solved", "Cost per solve", "Time per solve"),
+        Column("Failures"),
+    ]
+    rows = []
+    for name, stored in named_runs:
+        review = failure_review(stored)
+        if review is not None:
+            rows.append(_arm_row(name, review))
+    return Table(columns, rows).without_empty_columns(figures.UNKNOWN)
+
+
+def _arm_row(name: str, review: Review) -> list[Inline]:
+    """Return the table row of one arm."""
+    failures = []
+    for category_name, attempts in review.categories.items():
+        if category_name != "solved":
+            failures.append(f"{category_name} {attempts:,}")
+    return [
+        name,
+        _result_badge(review.verdict),
+        f"{review.solved:,} of {review.total:,}",
+        figures.money(review.cost_per_solved),
+        figures.duration(review.wall_ms_per_solved),
+        ", ".join(failures) or "none",
+    ]
+
+
+def _result_badge(result: str) -> Badge:
+    """Return a coloured badge for a review's verdict or an attempt's category."""
+    return Badge(result, _TONE_BY_RESULT.get(result, "warn"))

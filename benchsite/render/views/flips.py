@@ -1,11 +1,14 @@
-"""The items that moved between two runs, and those that could not be paired."""
+"""Shows the items whose score differs between two runs, and the items that could not be compared.
 
-from collections.abc import Iterator, Sequence, Sized
+The *base* is the run from before a change, and the *head* is the run from after it. An item is
+*paired* if both runs scored the same version of it. A paired item has *flipped* if its score
+changed: it is *broken* if the score fell, and *fixed* if it rose.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 
 from benchsite.analysis.comparison import Comparison
-from benchsite.analysis.pairing import scores_by_item
-from benchsite.records.item import Item
-from benchsite.records.outcome import Output
+from benchsite.analysis.pairing import Unpaired, scores_by_item
 from benchsite.records.result import ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.render.blocks import (
@@ -21,126 +24,182 @@ from benchsite.render.blocks import (
     Paragraph,
     Quote,
     SideBySide,
-    joined,
+    join_inline,
 )
 from benchsite.render.detail import Detail
-from benchsite.render.views.comparison import side_names
-from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, tally
+from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
+from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
+from benchsite.records.item import Item
+from benchsite.records.outcome import Output
 
-_MOST_UNPAIRED = 200
+_MAX_UNPAIRED_IDS_SHOWN = 200
 
 
 def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[Block]:
-    base, head, paired = comparison.base, comparison.head, comparison.paired
+    """Yield sections of the broken, fixed and unpaired items, with headings of the given level.
+
+    The first few broken and fixed items are shown with both answers. The rest are only named.
+    """
+    base = comparison.base
     if base is None:
         return
-    names = side_names(comparison)
-    titles = (
-        ("Broken", "Fixed") if names[0] == "Base" else [f"Better with {name}" for name in names]
-    )
-    flips = dict(zip(titles, (paired.broken, paired.fixed), strict=True))
-    cards = _cards(
-        comparison, base, [i for ids in flips.values() for i in ids[: detail.answers]], detail
-    )
-    for title, ids in flips.items():
-        if ids:
-            yield Heading(level, f"{title} ({len(ids):,})")
-            yield from (cards[item_id] for item_id in ids if item_id in cards)
-            if rest := [item_id for item_id in ids if item_id not in cards]:
-                named = [
-                    (_name(head, i, detail), _flaky(head, i, detail)) for i in rest[: detail.names]
-                ]
-                yield Paragraph(
-                    ("Also: " if len(rest) < len(ids) else "", joined(named), _more(named, rest))
-                )
-    left_out = [
-        (f"{kind.capitalize()} ({len(ids):,})", _unpaired(base, head, ids, detail))
-        for kind, ids in vars(comparison.unpaired).items()
-        if ids
-    ]
-    if left_out:
+    head = comparison.head
+    broken_ids = comparison.paired.broken
+    fixed_ids = comparison.paired.fixed
+
+    ids_with_answers = broken_ids[: detail.answers] + fixed_ids[: detail.answers]
+    cards = _flip_cards(comparison, base, ids_with_answers, detail)
+    broken_title, fixed_title = _section_titles(comparison)
+    for title, item_ids in ((broken_title, broken_ids), (fixed_title, fixed_ids)):
+        if item_ids:
+            yield Heading(level, f"{title} ({len(item_ids):,})")
+            yield from _flipped_items(item_ids, cards, head, detail)
+
+    unpaired_facts = _unpaired_facts(comparison.unpaired, base, head, detail)
+    if unpaired_facts:
         yield Heading(level, "Not paired")
-        yield Facts(left_out)
+        yield Facts(unpaired_facts)
 
 
-def _name(stored: StoredRun, item_id: str, detail: Detail) -> Inline:
+def _section_titles(comparison: Comparison) -> tuple[str, str]:
+    """Return the titles for the items that the base did better on, and for those the head did."""
+    names = side_names(comparison)
+    if names == BASE_AND_HEAD:
+        return "Broken", "Fixed"
+    base_model, head_model = names
+    return f"Better with {base_model}", f"Better with {head_model}"
+
+
+def _flipped_items(
+    item_ids: Sequence[str], cards: Mapping[str, Card], head: StoredRun, detail: Detail
+) -> Iterator[Block]:
+    """Yield the card of each item that has one, and then a paragraph that names the others."""
+    other_ids = []
+    for item_id in item_ids:
+        if item_id in cards:
+            yield cards[item_id]
+        else:
+            other_ids.append(item_id)
+    if not other_ids:
+        return
+
+    links: list[Inline] = []
+    for item_id in other_ids[: detail.names]:
+        links.append((_item_link(head, item_id, detail), _flaky_badge(head, item_id, detail)))
+    opening = "Also: " if len(other_ids) < len(item_ids) else ""
+    yield Paragraph((opening, _list_some(links, total=len(other_ids))))
+
+
+def _item_link(stored: StoredRun, item_id: str, detail: Detail) -> Inline:
+    """Return the item's id, linked to its answers in that run if the site shows them."""
     return Link(Code(item_id), detail.links.item(stored, item_id))
 
 
-def _flaky(head: StoredRun, item_id: str, detail: Detail) -> Inline:
-    return (" ", Badge("flaky", "warn")) if detail.flaky and detail.flaky(head, item_id) else ""
+def _flaky_badge(head: StoredRun, item_id: str, detail: Detail) -> Inline:
+    """Return a space and a "flaky" badge if the item is known to be flaky, and otherwise ""."""
+    if detail.flaky and detail.flaky(head, item_id):
+        return " ", Badge("flaky", "warn")
+    return ""
 
 
-def _more(shown: Sized, everything: Sized) -> str:
-    return f", and {len(everything) - len(shown):,} more" if len(shown) < len(everything) else ""
+def _list_some(entries: Sequence[Inline], total: int) -> Inline:
+    """Return the entries with commas between them, and how many more of `total` there are."""
+    omitted = total - len(entries)
+    if omitted > 0:
+        return join_inline(entries), f", and {omitted:,} more"
+    return join_inline(entries)
 
 
-def _unpaired(base: StoredRun, head: StoredRun, ids: Sequence[str], detail: Detail) -> Inline:
-    shown = ids if detail.answers is None else ids[:_MOST_UNPAIRED]
-    return joined(
-        [
-            _name(head if item_id in scores_by_item(head) else base, item_id, detail)
-            for item_id in shown
-        ]
-    ), _more(shown, ids)
+def _unpaired_facts(
+    unpaired: Unpaired, base: StoredRun, head: StoredRun, detail: Detail
+) -> list[tuple[str, Inline]]:
+    """Return a label and a list of items for each reason why items could not be paired."""
+    ids_by_reason = {
+        "Added": unpaired.added,
+        "Removed": unpaired.removed,
+        "Edited": unpaired.edited,
+        "Unmeasured": unpaired.unmeasured,
+    }
+    # A reader who asked for every answer also gets every id.
+    max_ids = None if detail.answers is None else _MAX_UNPAIRED_IDS_SHOWN
+    facts = []
+    for reason, item_ids in ids_by_reason.items():
+        if not item_ids:
+            continue
+        head_scores = scores_by_item(head)
+        links = []
+        for item_id in item_ids[:max_ids]:
+            run_with_item = head if item_id in head_scores else base
+            links.append(_item_link(run_with_item, item_id, detail))
+        facts.append((f"{reason} ({len(item_ids):,})", _list_some(links, total=len(item_ids))))
+    return facts
 
 
-def _cards(
-    comparison: Comparison, base: StoredRun, ids: list[str], detail: Detail
+def _flip_cards(
+    comparison: Comparison, base: StoredRun, item_ids: list[str], detail: Detail
 ) -> dict[str, Card]:
+    """Return a card for each of these items, by id, with its prompt and both runs' answers.
+
+    There are no cards if the answers of both runs were pruned to save space.
+    """
+    if not item_ids:
+        return {}
     head = comparison.head
-    if not ids:
+    base_name, head_name = side_names(comparison)
+    base_side = _Side(base_name, base, item_ids, detail.longest)
+    head_side = _Side(head_name, head, item_ids, detail.longest)
+    if not base_side.outputs and not head_side.outputs:
         return {}
-    old_outputs, new_outputs, inputs = base.outputs(ids), head.outputs(ids), head.inputs(ids)
-    if not old_outputs and not new_outputs:
-        return {}
-    old_results, new_results = (
-        {item.id: item for item in stored.items(ids)} for stored in (base, head)
-    )
-    labels = side_names(comparison)
+
+    items = head.inputs(item_ids)
     cards = {}
-    for item_id in ids:
-        rose = comparison.paired.moves[item_id] > 0
-        old, new = old_results[item_id], new_results[item_id]
+    for item_id in item_ids:
+        item = items.get(item_id)
+        prompts = prompt_quotes(item, head.run.settings.setup.system, detail.longest)
+        # With repeats, show the attempts that explain the change: the best attempt of the side
+        # that did better, and the worst attempt of the other.
+        head_did_better = comparison.paired.moves[item_id] > 0
         answers = SideBySide(
-            _telling_answer(
-                labels[0],
-                inputs.get(item_id),
-                old,
-                old_outputs.get(item_id),
-                detail.longest,
-                best=not rose,
-            ),
-            _telling_answer(
-                labels[1],
-                inputs.get(item_id),
-                new,
-                new_outputs.get(item_id),
-                detail.longest,
-                best=rose,
-            ),
+            base_side.quote_answer(item_id, item, best_attempt=not head_did_better),
+            head_side.quote_answer(item_id, item, best_attempt=head_did_better),
         )
-        prompts = prompt_quotes(inputs.get(item_id), head.run.settings.setup.system, detail.longest)
-        title = item_title(new, detail.links.item(head, item_id))
-        moved = (title, "  ", tally(old), " → ", tally(new), _flaky(head, item_id, detail))
-        cards[item_id] = Card(moved, [*prompts, answers])
+        title = _card_title(base_side.results[item_id], head_side.results[item_id], head, detail)
+        cards[item_id] = Card(title, [*prompts, answers])
     return cards
 
 
-def _telling_answer(
-    label: str,
-    item: Item | None,
-    result: ItemResult,
-    outputs: list[Output] | None,
-    longest: int | None,
-    *,
-    best: bool,
-) -> Quote:
-    """With repeats, the attempt that shows the move: the best on the better side, the worst on the other."""
-    if not outputs:
-        return Quote(label, "", Muted("the answer was pruned"))
-    scored = [
-        entry for entry in zip(result.attempts, outputs, strict=True) if entry[0].score is not None
-    ]
-    attempt, output = (max if best else min)(scored, key=lambda entry: entry[0].score or 0)
-    return answer_quote(label, item, attempt, output, longest)
+def _card_title(
+    base_result: ItemResult, head_result: ItemResult, head: StoredRun, detail: Detail
+) -> Inline:
+    """Return the item's name, followed by how its result changed, such as "pass → fail"."""
+    item_id = head_result.id
+    name = item_title(head_result, detail.links.item(head, item_id))
+    change = (result_badge(base_result), " → ", result_badge(head_result))
+    return name, "  ", change, _flaky_badge(head, item_id, detail)
+
+
+class _Side:
+    """Holds one run's results and answers for some items, which are read in a single pass."""
+
+    def __init__(
+        self, name: str, stored: StoredRun, item_ids: list[str], max_chars: int | None
+    ) -> None:
+        self._name = name
+        self._max_chars = max_chars
+        self.results = {result.id: result for result in stored.items(item_ids)}
+        self.outputs: dict[str, list[Output]] = stored.outputs(item_ids)
+
+    def quote_answer(self, item_id: str, item: Item | None, *, best_attempt: bool) -> Quote:
+        """Return the answer of the item's highest-scoring attempt, or else of its lowest."""
+        outputs = self.outputs.get(item_id)
+        if not outputs:
+            return Quote(self._name, "", Muted("the answer was pruned"))
+
+        attempts = self.results[item_id].attempts
+        score_by_index = {}
+        for index, attempt in enumerate(attempts):
+            if attempt.score is not None:
+                score_by_index[index] = attempt.score
+        choose = max if best_attempt else min
+        chosen = choose(score_by_index, key=lambda index: score_by_index[index])
+        return answer_quote(self._name, item, attempts[chosen], outputs[chosen], self._max_chars)

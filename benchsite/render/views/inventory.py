@@ -1,40 +1,65 @@
-"""What a project can run."""
+"""The report of `benchsite list`: a project's suites and models, and whether each can be run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from benchsite.records.inventory import Inventory, ModelEntry, SuiteEntry
-from benchsite.render import figures as f
-from benchsite.render.blocks import Badge, Block, Column, Inline, Paragraph, Table, with_code
+from benchsite.render import figures
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Column,
+    Inline,
+    Paragraph,
+    Table,
+    numeric_columns,
+    with_code_spans,
+)
 
-
-def _state(entry: SuiteEntry | ModelEntry) -> Inline:
-    if entry.retired:
-        return Badge("retired")
-    return (
-        (Badge("not ready", "bad"), f": {entry.lacks}") if entry.lacks else Badge("ready", "good")
-    )
+_NO_SUITES = "There is no suite in suites/. Run `benchsite init` to create one."
+_NO_MODELS = (
+    "No model is configured. Add one to benchsite.yaml, "
+    "or pass `--model NAME --base-url URL` to `benchsite run`."
+)
 
 
 def inventory_view(inventory: Inventory) -> Iterator[Block]:
+    """Yield a table of the project's suites and the built-in ones, and a table of its models."""
     if not inventory.suites:
-        yield Paragraph(with_code("There is no suite in suites/. `benchsite init` writes one."))
+        yield Paragraph(with_code_spans(_NO_SUITES))
+    yield _suites_table(inventory.suites + inventory.builtin)
+
+    if inventory.models:
+        yield _models_table(inventory.models)
+    else:
+        yield Paragraph(with_code_spans(_NO_MODELS))
+
+
+def _suites_table(suites: Sequence[SuiteEntry]) -> Table:
+    """Return a table with each suite's file, size and readiness."""
     columns = [
         Column("Suite"),
         Column("File"),
-        Column("Items", True),
-        Column("Groups", True),
+        *numeric_columns("Items", "Groups"),
         Column("State"),
     ]
-    suites = inventory.suites + inventory.builtin
-    yield Table(
-        columns, [[s.id, s.path, f.number(s.items), str(len(s.groups)), _state(s)] for s in suites]
-    )
-    if inventory.models:
-        columns = [Column("Model"), Column("Id"), Column("State")]
-        yield Table(columns, [[model.name, model.id, _state(model)] for model in inventory.models])
-    else:
-        yield Paragraph(
-            with_code(
-                "No model is configured. Add one to benchsite.yaml, or pass `--model NAME --base-url URL`."
-            )
-        )
+    rows: list[list[Inline]] = []
+    for suite in suites:
+        item_count = figures.number(suite.items)
+        rows.append([suite.id, suite.path, item_count, str(len(suite.groups)), _readiness(suite)])
+    return Table(columns, rows)
+
+
+def _models_table(models: Sequence[ModelEntry]) -> Table:
+    """Return a table with each model's name in the project, its id on the server, and readiness."""
+    columns = [Column("Model"), Column("Id"), Column("State")]
+    rows = [[model.name, model.id, _readiness(model)] for model in models]
+    return Table(columns, rows)
+
+
+def _readiness(entry: SuiteEntry | ModelEntry) -> Inline:
+    """Return "retired", "ready", or "not ready" with what is missing."""
+    if entry.retired:
+        return Badge("retired")
+    if entry.lacks:
+        return Badge("not ready", "bad"), f": {entry.lacks}"
+    return Badge("ready", "good")

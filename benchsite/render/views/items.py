@@ -1,4 +1,9 @@
-"""An item's prompt, answers and verdicts."""
+"""The pieces that show one item of a suite: its title, prompt, answers and check results.
+
+An *item* is one test case, and an *attempt* is one try at it. An item's *checks* each give a
+`Verdict` on the answer. Prompts and answers may have been *pruned* from an old run to save space,
+which is why an `Item` or an `Output` can be None here.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,26 +13,17 @@ from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output, Verdict
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.render import figures
-from benchsite.render.blocks import (
-    Badge,
-    Block,
-    Code,
-    Inline,
-    Link,
-    Muted,
-    Quote,
-    Strong,
-    Tone,
-    joined,
-)
+from benchsite.render.blocks import Badge, Block, Code, Inline, Link, Muted, Quote, Strong, Tone
 from benchsite.render.text import shorten
-from benchsite.render.views.conversation import is_conversation, transcript
+from benchsite.render.views.conversation import is_conversation, tighten_limit, transcript
 
-_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "error": "warn"}
+_TONE_BY_STATUS: dict[str, Tone] = {"pass": "good", "fail": "bad", "error": "warn"}
 
+_MAX_TOOL_MESSAGE_CHARS = 1500
+_MAX_CHECK_OPTION_CHARS = 80
 
-_LONGEST_GIVEN = 1500
-_TELLING = (
+# These options of a check say the most about what it expects. They are shown in this order.
+_CHECK_OPTIONS_SHOWN = (
     "max_ms",
     "min_items",
     "min_length",
@@ -47,98 +43,134 @@ _TELLING = (
 
 
 def status_badge(status: str) -> Badge:
-    return Badge(status, _TONES.get(status, "plain"))
+    """Return a coloured badge for the status of an item, an attempt or a check."""
+    return Badge(status, _TONE_BY_STATUS.get(status, "plain"))
 
 
 def item_anchor(item_id: str) -> str:
+    """Return the anchor of an item on a run's page."""
     return f"item-{safe_name(item_id)}"
 
 
-def item_title(item: ItemResult, target: str | None = None) -> Inline:
-    name = Strong(Link(item.id, target))
-    labels = [label for label in (item.group, "must pass" if item.must_pass else None) if label]
-    return (name, Muted(f"  {' · '.join(labels)}")) if labels else name
+def item_title(result: ItemResult, link_target: str | None = None) -> Inline:
+    """Return the item's id in bold, followed by its group and whether it must pass."""
+    name = Strong(Link(result.id, link_target))
+    labels = []
+    if result.group:
+        labels.append(result.group)
+    if result.must_pass:
+        labels.append("must pass")
+    if not labels:
+        return name
+    return name, Muted(f"  {' · '.join(labels)}")
 
 
-def tally(item: ItemResult) -> Inline:
-    """Its status or, with repeats or a grade, its score."""
-    badge = status_badge(item.status)
-    if len(item.attempts) > 1:
-        passes = sum(attempt.status == "pass" for attempt in item.attempts)
-        return Badge(f"{passes} of {len(item.attempts)} passed", badge.tone)
-    return badge if item.score in (None, 0, 1) else (badge, f" {figures.percent(item.score)}")
+def result_badge(result: ItemResult) -> Inline:
+    """Return how the item did: "pass", "2 of 3 passed" with repeats, or "fail 40.0%" if graded."""
+    badge = status_badge(result.status)
+    if len(result.attempts) > 1:
+        passes = sum(attempt.status == "pass" for attempt in result.attempts)
+        return Badge(f"{passes} of {len(result.attempts)} passed", badge.tone)
+    if result.score in (None, 0, 1):
+        return badge
+    return badge, f" {figures.percent(result.score)}"
 
 
-def prompt_quotes(item: Item | None, system: str | None, longest: int | None) -> Iterator[Block]:
-    """The system prompt is left out where it is the suite's, which is shown once."""
-    messages = (
-        [m for m in item.messages if m != {"role": "system", "content": system}] if item else []
-    )
+def prompt_quotes(
+    item: Item | None, suite_system_prompt: str | None, max_chars: int | None
+) -> Iterator[Block]:
+    """Yield a quote for each message of the item's prompt.
+
+    The suite's own system prompt is left out, because a report shows it once for all items.
+    """
+    if item is None:
+        return
+    suite_system_message = {"role": "system", "content": suite_system_prompt}
+    messages = [message for message in item.messages if message != suite_system_message]
     for message in messages:
-        label = "Prompt" if len(messages) == 1 else str(message["role"]).capitalize()
-        most = longest and min(longest, _LONGEST_GIVEN) if message["role"] == "tool" else longest
-        yield Quote(label, shorten(message_text(message), most))
-
-
-def describe_check(check: dict[str, Any]) -> Inline:
-    if label := check.get("label"):
-        return Code(check["type"]), f" {label}"
-    words = [
-        (
-            f"{key} "
-            if key.startswith(("min", "max"))
-            else "not " * (key == "pattern" and "absent" in check)
-        )
-        + figures.setting(check[key])[:80]
-        for key in _TELLING
-        if key in check and not (key == "value" and "function" in check)
-    ]
-    return Code(" ".join([check["type"], *words]))
+        role = str(message["role"])
+        label = "Prompt" if len(messages) == 1 else role.capitalize()
+        limit = tighten_limit(max_chars, _MAX_TOOL_MESSAGE_CHARS) if role == "tool" else max_chars
+        yield Quote(label, shorten(message_text(message), limit))
 
 
 def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline]:
-    checks = item.checks if item else [{"type": "check"}] * len(verdicts)
-    return [
-        (
-            status_badge(verdict.status),
-            " ",
-            describe_check(check),
-            f": {verdict.detail}" if verdict.detail else "",
-        )
-        for check, verdict in zip(checks, verdicts, strict=False)
-    ]
+    """Return a line for each of the item's checks: its status, what it expects, and what it saw."""
+    # Without the item, nothing is known about its checks but their verdicts.
+    checks = item.checks if item else [{"type": "check"} for _ in verdicts]
+    lines: list[Inline] = []
+    for check, verdict in zip(checks, verdicts, strict=False):
+        explanation = f": {verdict.detail}" if verdict.detail else ""
+        lines.append((status_badge(verdict.status), " ", _describe_check(check), explanation))
+    return lines
 
 
-def explanation(attempt: Attempt, output: Output | None) -> str:
-    """Why an attempt did not pass."""
-    details = (
-        [verdict.detail for verdict in output.verdicts if verdict.status != "pass"]
-        if output
-        else []
-    )
-    if output and output.outcome.fault:
-        details.insert(0, output.outcome.fault.message)
-    reason = figures.words(attempt.reason or "")
-    said = "; ".join(filter(None, details))
-    return (
-        said
-        if said and attempt.reason == "wrong_answer"
-        else ": ".join(filter(None, (reason, said)))
-    )
+def _describe_check(check: dict[str, Any]) -> Inline:
+    """Return the check's type, followed by its label or else by its main options."""
+    label = check.get("label")
+    if label:
+        return Code(check["type"]), f" {label}"
+    words = [check["type"]]
+    for option in _CHECK_OPTIONS_SHOWN:
+        if option not in check:
+            continue
+        if option == "value" and "function" in check:
+            continue  # the function's name describes such a check better
+        words.append(_describe_check_option(check, option))
+    return Code(" ".join(words))
+
+
+def _describe_check_option(check: dict[str, Any], option: str) -> str:
+    """Return an option's value, with a word before it if the value alone would mislead."""
+    value = figures.setting_value(check[option])[:_MAX_CHECK_OPTION_CHARS]
+    if option.startswith(("min", "max")):
+        return f"{option} {value}"
+    if option == "pattern" and "absent" in check:
+        return f"not {value}"
+    return value
+
+
+def explain_failure(attempt: Attempt, output: Output | None) -> str:
+    """Return why an attempt did not pass, such as "timeout: ...", or "" if there is no reason."""
+    details = "; ".join(_failure_details(output)) if output else ""
+    reason = figures.humanize(attempt.reason or "")
+    if not details:
+        return reason
+    # "Wrong answer" adds nothing to details such as "expected 2, got 3".
+    if not reason or attempt.reason == "wrong_answer":
+        return details
+    return f"{reason}: {details}"
+
+
+def _failure_details(output: Output) -> list[str]:
+    """Return the error that ended the attempt, if any, and what each failing check reported."""
+    details = []
+    fault = output.outcome.fault
+    if fault and fault.message:
+        details.append(fault.message)
+    for verdict in output.verdicts:
+        if verdict.status != "pass" and verdict.detail:
+            details.append(verdict.detail)
+    return details
 
 
 def answer_quote(
-    label: Inline, item: Item | None, attempt: Attempt, output: Output, longest: int | None
+    label: Inline, item: Item | None, attempt: Attempt, output: Output, max_chars: int | None
 ) -> Quote:
-    outcome, why = output.outcome, explanation(attempt, output)
+    """Return one attempt's answer as a quote, with how it was judged.
+
+    A conversation gets the result of every check. A plain answer gets a one-line note.
+    """
+    outcome = output.outcome
+    text = transcript(outcome, max_chars)
     if is_conversation(outcome) and output.verdicts:
-        faults: list[Inline] = [outcome.fault.message] if outcome.fault else []
-        return Quote(
-            label,
-            transcript(outcome, longest),
-            checks=[*faults, *check_results(item, output.verdicts)],
-        )
-    note = joined(
-        [status_badge(attempt.status), why] if why else [status_badge(attempt.status)], " "
-    )
-    return Quote(label, transcript(outcome, longest), note)
+        lines = check_results(item, output.verdicts)
+        if outcome.fault:
+            lines.insert(0, outcome.fault.message)
+        return Quote(label, text, checks=lines)
+
+    note: Inline = status_badge(attempt.status)
+    explanation = explain_failure(attempt, output)
+    if explanation:
+        note = (note, " ", explanation)
+    return Quote(label, text, note)

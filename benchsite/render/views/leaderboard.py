@@ -1,9 +1,13 @@
-"""A suite's leaderboard."""
+"""Shows leaderboards. A leaderboard, or *board*, ranks the models that were run on one suite.
+
+Models are ranked on the items that all their runs share. A run that cannot be ranked fairly, such
+as an incomplete one, is listed without a rank. A run's *setup* is its prompts and parameters.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.leaderboard import Board, Row
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
@@ -15,93 +19,110 @@ from benchsite.render.blocks import (
     Paragraph,
     Strong,
     Table,
-    with_code,
+    numeric_columns,
+    with_code_spans,
 )
-from benchsite.render.views.failures import arms_table
+from benchsite.render.views.kinds import kind_totals_tables
 from benchsite.render.views.metrics import metrics_table
 
 
-def rank_label(row: Row) -> Inline:
-    if row.rank is None or row.rank_range is None:
-        return f.UNKNOWN
-    best, worst = row.rank_range
-    return (
-        str(row.rank) if best == worst == row.rank else (str(row.rank), Muted(f" ({best}–{worst})"))
-    )
+def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
+    """Yield the report of `benchsite leaderboard`: a section for each suite, and a legend."""
+    if not boards:
+        message = "There are no results yet. Run `benchsite run` to make some."
+        yield Paragraph(with_code_spans(message))
+        return
+    all_rows = []
+    for board in boards:
+        yield Heading(2, board.suite)
+        yield from _board_view(board)
+        all_rows += board.rows
+    yield Paragraph(Muted(_legend(all_rows)))
 
 
-def board_view(board: Board) -> Iterator[Block]:
-    numbers = ("Score", "95% CI", "Coverage", "p50", "p95", "Cost/1k")
+def _legend(rows: Sequence[Row]) -> str:
+    """Return sentences that explain the less obvious figures in these rows."""
+    sentences = ["Coverage is the share of attempts that were scored."]
+    if any(row.stored.run.summary.cost_of_a_thousand is not None for row in rows):
+        sentences.append("Cost/1k is the cost of 1,000 attempts.")
+    if any(row.rank_range and row.rank_range[0] != row.rank_range[1] for row in rows):
+        sentences.append(
+            "A range in brackets gives the ranks that a model could hold, "
+            "since not all the differences are statistically significant."
+        )
+    return " ".join(sentences)
+
+
+def _board_view(board: Board) -> Iterator[Block]:
+    """Yield one suite's table of models, the notes on it, and its tables of other metrics."""
     columns = [
         Column("Rank"),
         Column("Model"),
-        *(Column(title, True) for title in numbers),
+        *numeric_columns("Score", "95% CI", "Coverage", "p50", "p95", "Cost/1k"),
         Column("Date"),
     ]
-    rows: list[list[Inline]] = []
-    for row in board.rows:
-        run = row.stored.run
-        rows.append(
-            [
-                rank_label(row),
-                (row.model, " *" if row.setup_differs else ""),
-                Strong(f.percent(row.score)) if row.rank else f.percent(row.score),
-                f.percent_range(row.interval),
-                f.percent(run.summary.coverage),
-                f.duration(run.summary.latency_ms.p50),
-                f.duration(run.summary.latency_ms.p95),
-                f.money(run.summary.cost_of_a_thousand),
-                f.day(run.provenance.finished),
-            ]
-        )
-    yield Table(columns, rows).without_empty_columns(f.UNKNOWN)
-    if board.unranked:
-        yield Bullets(
-            [
-                (f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}.")
-                for row in board.unranked
-            ]
-        )
+    rows = [_table_row(row) for row in board.rows]
+    yield Table(columns, rows).without_empty_columns(figures.UNKNOWN)
+
+    unranked_notes: list[Inline] = []
+    for row in board.unranked:
+        unranked_notes.append((f"{row.model}: ", Badge("not ranked", "warn"), f", {row.unranked}."))
+    if unranked_notes:
+        yield Bullets(unranked_notes)
     yield from board_notes(board)
     yield from board_metrics(board)
 
 
-def board_metrics(board: Board) -> Iterator[Block]:
-    rows = board.ranked or board.rows
-    yield from arms_table([row.stored for row in rows])
-    yield from metrics_table([row.stored.run for row in rows], [row.model for row in rows])
+def _table_row(row: Row) -> list[Inline]:
+    """Return one model's cells. An asterisk after its name refers to a note on its setup."""
+    run = row.stored.run
+    score = figures.percent(row.score)
+    return [
+        rank_label(row),
+        (row.model, " *") if row.setup_differs else row.model,
+        Strong(score) if row.rank else score,
+        figures.percent_range(row.interval),
+        figures.percent(run.summary.coverage),
+        figures.duration(run.summary.latency_ms.p50),
+        figures.duration(run.summary.latency_ms.p95),
+        figures.money(run.summary.cost_of_a_thousand),
+        figures.day(run.provenance.finished),
+    ]
+
+
+def rank_label(row: Row) -> Inline:
+    """Return a model's rank, with the range that it could lie in if it is uncertain: "2 (1–3)"."""
+    if row.rank is None or row.rank_range is None:
+        return figures.UNKNOWN
+    best, worst = row.rank_range
+    if best == worst == row.rank:
+        return str(row.rank)
+    return str(row.rank), Muted(f" ({best}–{worst})")
 
 
 def board_notes(board: Board) -> Iterator[Block]:
+    """Yield a note for each way in which the board is not a plain comparison of live runs."""
     for row in board.ranked:
         if row.setup_differs:
-            yield Paragraph(
-                Muted(f"* {row.model} was run with another setup: {', '.join(row.setup_differs)}.")
-            )
-    if any(row.stored.run.summary.items != len(board.shared) for row in board.ranked):
-        shared = f"{len(board.shared):,} unchanged items that these runs share"
-        shared += f", of {board.items:,}" * (board.items > len(board.shared))
-        yield Paragraph(f"Scores and ranks are on the {shared}.", "warn")
+            settings = ", ".join(row.setup_differs)
+            yield Paragraph(Muted(f"* {row.model} was run with another setup: {settings}."))
+
+    shared_count = len(board.shared)
+    if any(row.stored.run.summary.items != shared_count for row in board.ranked):
+        note = f"Scores and ranks are on the {shared_count:,} unchanged items that these runs share"
+        if board.items > shared_count:
+            note += f", of {board.items:,}"
+        yield Paragraph(f"{note}.", "warn")
+
     if any(row.stored.run.provenance.origin == "replayed" for row in board.rows):
         yield Paragraph(Muted("These answers were replayed from a recording."))
 
 
-def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
-    if not boards:
-        yield Paragraph(with_code("There are no results yet. Make some with `benchsite run`."))
-    for board in boards:
-        yield Heading(2, board.suite)
-        yield from board_view(board)
-    if any(
-        row.rank_range and row.rank_range[0] != row.rank_range[1]
-        for board in boards
-        for row in board.rows
-    ):
-        yield Paragraph(
-            Muted(
-                "In brackets: the ranks that a model could hold, given what the paired tests can tell apart."
-            )
-        )
+def board_metrics(board: Board) -> Iterator[Block]:
+    """Yield tables of figures other than the score, for the ranked models or else for all."""
+    rows = board.ranked or board.rows
+    yield from kind_totals_tables([row.stored for row in rows])
+    yield from metrics_table([row.stored.run for row in rows], [row.model for row in rows])
 
 
 rank = rank_label  # RENAMED

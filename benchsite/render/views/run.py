@@ -1,19 +1,18 @@
-"""One run in full."""
+"""The report of one run, for `benchsite show` and the site: summary, settings and items.
 
-import json
-import shlex
+A *run* is one suite measured on one model. An *attempt* is one try at one of the suite's items. An
+old run may have been *pruned*, which deletes its prompts and answers but keeps its scores.
+"""
+
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.changes import model_values, setup_values
-from benchsite.analysis.intervals import score_interval
-from benchsite.analysis.leaderboard import why_unranked
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
+from benchsite.records.outcome import Exchange, Output
 from benchsite.records.result import Attempt, ItemResult
-from benchsite.records.run import BUILTIN, Run, StoredRun
-from benchsite.render import figures as f
+from benchsite.records.run import Fingerprints, Run, StoredRun
+from benchsite.render import figures
 from benchsite.render.blocks import (
-    Badge,
     Block,
     Bullets,
     Card,
@@ -27,242 +26,180 @@ from benchsite.render.blocks import (
     Muted,
     Paragraph,
     Quote,
-    Strong,
-    joined,
+    join_inline,
 )
 from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
-from benchsite.render.views.capabilities import findings_view
-from benchsite.render.views.conversation import is_conversation, media_facts, turn_blocks
-from benchsite.render.views.failures import review_view
+from benchsite.render.views.conversation import (
+    is_conversation,
+    media_quotes,
+    numbered_label,
+    turn_blocks,
+)
 from benchsite.render.views.items import (
     check_results,
-    explanation,
+    explain_failure,
     item_anchor,
     item_title,
     prompt_quotes,
+    result_badge,
     status_badge,
-    tally,
 )
-from benchsite.render.views.metrics import metrics_table
-from benchsite.render.views.runs import breakdown_tables, commit_label, commonest_reasons
+from benchsite.render.views.kinds import view_for
+
+_LABEL_BY_PROMPT_SETTING = {"system": "System", "prompt": "Template"}
+
+# Settings that start like this are left out. The model's parameters are already part of `params`.
+_HIDDEN_SETTING_PREFIXES = ("model.kind", "model.params")
+
+_MAX_SETTING_CHARS = 200
+_FINGERPRINT_CHARS_SHOWN = 12
 
 
 def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -> Iterator[Block]:
-    """`results` are those of its items that are to be shown."""
+    """Yield the whole report of a run. `results` are the items to show, which may be a subset."""
+    run = stored.run
     yield from run_summary(stored, detail)
     yield Heading(2, "Settings")
-    yield from run_settings(stored.run)
+    yield from run_settings(run)
+
     yield Heading(2, "Items")
-    ids = [result.id for result in results]
-    inputs, outputs = stored.inputs(ids), stored.outputs(ids)
-    if not results:
-        yield Paragraph(
-            "It has only totals." if stored.run.totals_only else "No item fits the filter."
-        )
+    item_ids = [result.id for result in results]
+    items = stored.inputs(item_ids)
+    outputs = stored.outputs(item_ids)
+    if not results and run.totals_only:
+        yield Paragraph("This run has only totals, with no results for single items.")
+    elif not results:
+        yield Paragraph("No item matches the filter.")
     elif not outputs:
         yield Paragraph("This run's prompts and answers were pruned.")
     for result in results:
-        yield item_card(
-            stored.run, result, inputs.get(result.id), outputs.get(result.id, []), detail
-        )
-
-
-def command(run: Run) -> str:
-    """The command that measures the same again, on the run's commit."""
-    settings = run.settings
-    if run.provenance.imported and not settings.source:
-        return shlex.join(
-            ["benchsite", "import", "PATH", "--suite", run.suite, "--model", run.model]
-        )
-    if run.findings:
-        return shlex.join(["benchsite", "probe", "--force", "--model", run.model])
-    target = (settings.source or run.suite).removeprefix(BUILTIN)
-    words = [
-        "benchsite",
-        "run",
-        f"./{target}" if target.startswith("-") else target,
-        "--model",
-        run.model,
-    ]
-    for name, value in settings.overrides.items():
-        words += ["--param", f"{name}={json.dumps(value, ensure_ascii=False)}"]
-    for option, value in settings.selection.items():
-        words += [
-            word
-            for one in (value if isinstance(value, list) else [value])
-            for word in (f"--{option}", str(one))
-        ]
-    flags = {
-        "repeats": ["--repeats", str(settings.repeats)],
-        "--data": ["--data", "PATH"],
-        "base_url": ["--base-url", "URL"],
-        "api_key_env": ["--api-key-env", "VARIABLE"],
-        "concurrency": ["--concurrency", str(settings.concurrency)],
-        "timeout": ["--timeout", str(settings.timeout)],
-        "stream": ["--stream" if settings.stream else "--no-stream"],
-    }
-    words += [word for name, value in settings.set.items() for word in ("--set", f"{name}={value}")]
-    words += ["--profile", settings.profile] if settings.profile else []
-    words += [word for name in settings.given for word in flags.get(name, ())]
-    return shlex.join(words)
+        yield item_card(run, result, items.get(result.id), outputs.get(result.id, []), detail)
 
 
 def run_title(run: Run, detail: Detail) -> Heading:
-    links = detail.links
-    return Heading(
-        1,
-        (Link(run.suite, links.suite(run.suite)), " on ", Link(run.model, links.model(run.model))),
-    )
+    """Return the heading "SUITE on MODEL", in which each name links to its page."""
+    suite = Link(run.suite, detail.links.suite(run.suite))
+    model = Link(run.model, detail.links.model(run.model))
+    return Heading(1, (suite, " on ", model))
 
 
 def run_summary(stored: StoredRun, detail: Detail) -> Iterator[Block]:
-    run = stored.run
-    summary, provenance, latency = run.summary, run.provenance, run.summary.latency_ms
-    yield run_title(run, detail)
-    if run.findings:
-        yield Facts(
-            [("Run", Code(run.id)), ("Commit", (commit_label(run), f" {provenance.subject or ''}"))]
-        )
-        yield from findings_view(run, detail)
-        return
-    if why := why_unranked(run):
-        yield Paragraph((Badge("Not ranked", "warn"), f" {why[0].upper()}{why[1:]}."), "warn")
-    if provenance.origin != "live":
-        yield Paragraph(
-            f"These answers were {provenance.origin}, not asked of a model in this run.", "plain"
-        )
-    yield from (Paragraph(warning, "warn") for warning in run.warnings)
-    attempts = ", ".join(f"{times:,} {status}" for status, times in summary.counts.items() if times)
-    figures = (
-        ("Score", f.percent(summary.score), f"95% CI {f.percent_range(score_interval(summary))}"),
-        ("Coverage", f.percent(summary.coverage), attempts),
-        (
-            "Latency, p50",
-            f.duration(latency.p50),
-            f"p95 {f.duration(latency.p95)}, p99 {f.duration(latency.p99)}",
-        ),
-        (
-            "First token, p50",
-            f.duration(summary.ttft_ms.p50),
-            f"p95 {f.duration(summary.ttft_ms.p95)}",
-        ),
-        ("Tokens a second", f.rate(summary.tokens_per_second), "of output"),
-        ("Tokens out", f.number(summary.output_tokens), f"{f.number(summary.input_tokens)} in"),
-        ("Cost", f.money(summary.cost), "for the run"),
-    )
-    known = [
-        (label, (Strong(value), " ", Muted(aside)))
-        for label, value, aside in figures
-        if value != f.UNKNOWN
-    ]
-    if known:
-        yield Facts(known, prominent=True)
-    facts: list[tuple[str, Inline]] = [
-        ("Failures", commonest_reasons(run, len(summary.reasons)) or "none"),
-        ("Run", (Code(run.id), f", finished {f.minute(provenance.finished)}")),
-        ("Commit", (commit_label(run), f" {provenance.subject or ''}")),
-    ]
-    if provenance.rescored_from:
-        facts.append(("Answers of", Code(provenance.rescored_from)))
-    if summary.members:
-        facts.append(
-            (
-                "Answered by",
-                ", ".join(f"{name} {times:,}" for name, times in summary.members.items()),
-            )
-        )
-    yield Facts(facts)
-    yield from breakdown_tables(stored)
-    yield from metrics_table([run], ["Value"])
-    yield from review_view(stored)
+    """Yield the run's title, and then the summary that suits its kind, such as its scores."""
+    yield run_title(stored.run, detail)
+    yield from view_for(stored.run).summary(stored, detail)
 
 
 def run_settings(run: Run) -> Iterator[Block]:
-    values = setup_values(run.settings.setup) | model_values(run.settings.model)
-    for name, label in (("system", "System"), ("prompt", "Template")):
-        if text := values.pop(name):
-            yield Quote(label, text)
-    values = {
-        name: value
-        for name, value in values.items()
-        if not name.startswith(("model.kind", "model.params"))
-    }
-    values |= {
-        "served_model": ", ".join(run.provenance.served_models) or None,
-        "repeats": run.settings.repeats,
-        "concurrency": run.settings.concurrency,
-        "stream": run.settings.stream,
-        "benchsite": run.provenance.benchsite,
-    }
-    prints = run.fingerprints
-    named = (("items", prints.items), ("setup", prints.setup), ("model", prints.model))
-    yield Facts(
-        [
-            *(
-                (name, shorten(f.setting(value), 200))
-                for name, value in values.items()
-                if value is not None
-            ),
-            ("fingerprints", joined([(f"{name} ", Code(digest[:12])) for name, digest in named])),
-            ("command", Code(command(run))),
-        ]
-    )
+    """Yield the run's prompts, its other settings, and the command that would repeat it."""
+    settings = setup_values(run.settings.setup) | model_values(run.settings.model)
+    for name, label in _LABEL_BY_PROMPT_SETTING.items():
+        prompt = settings.pop(name)
+        if prompt:
+            yield Quote(label, prompt)
+
+    settings["served_model"] = ", ".join(run.provenance.served_models) or None
+    settings["repeats"] = run.settings.repeats
+    settings["concurrency"] = run.settings.concurrency
+    settings["stream"] = run.settings.stream
+    settings["benchsite"] = run.provenance.benchsite  # the version that made the run
+
+    facts: list[tuple[str, Inline]] = []
+    for name, value in settings.items():
+        if value is not None and not name.startswith(_HIDDEN_SETTING_PREFIXES):
+            facts.append((name, shorten(figures.setting_value(value), _MAX_SETTING_CHARS)))
+    facts.append(("fingerprints", _short_fingerprints(run.fingerprints)))
+    facts.append(("command", Code(view_for(run).rerun_command(run))))
+    yield Facts(facts)
+
+
+def _short_fingerprints(fingerprints: Fingerprints) -> Inline:
+    """Return the start of each hash that identifies the run's items, prompts and model."""
+    hashes = {"items": fingerprints.items, "setup": fingerprints.setup, "model": fingerprints.model}
+    parts: list[Inline] = []
+    for name, digest in hashes.items():
+        parts.append((f"{name} ", Code(digest[:_FINGERPRINT_CHARS_SHOWN])))
+    return join_inline(parts)
 
 
 def item_card(
     run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output], detail: Detail
 ) -> Card:
+    """Return a card with one item's prompt, and the answer and checks of each attempt.
+
+    If the run was pruned, `item` is None and `outputs` is empty. The card then gives only the
+    item's result, and the reasons why it failed.
+    """
     blocks = list(prompt_quotes(item, run.settings.setup.system, detail.longest))
-    blocks += media_facts(item.options if item else {}, "Attached")
+    if item:
+        blocks += media_quotes(item.options, "Attached")
     for attempt, output in zip(result.attempts, outputs, strict=False):
-        blocks += _attempt(
-            item, attempt, output, f" {output.repeat + 1}" * (len(outputs) > 1), detail
-        )
-    if not outputs and (reasons := [f.words(a.reason) for a in result.attempts if a.reason]):
-        blocks.append(Paragraph(", ".join(dict.fromkeys(reasons))))
-    facets = {
-        "status": " ".join(sorted({attempt.status for attempt in result.attempts})),
-        "group": result.group or "",
-    }
-    named = Muted(f"  {item.title}") if item and item.title else ""
-    return Card(
-        (tally(result), " ", item_title(result), named),
-        blocks,
-        item_anchor(result.id) if detail.page else None,
-        facets,
-    )
+        attempt_number = output.repeat + 1 if len(outputs) > 1 else None
+        blocks += _attempt_blocks(item, attempt, output, attempt_number, detail)
+    if not outputs:
+        reasons = _distinct_failure_reasons(result)
+        if reasons:
+            blocks.append(Paragraph(", ".join(reasons)))
+
+    description = Muted(f"  {item.title}") if item and item.title else ""
+    title = (result_badge(result), " ", item_title(result), description)
+    anchor = item_anchor(result.id) if detail.page else None
+    statuses = sorted({attempt.status for attempt in result.attempts})
+    facets = {"status": " ".join(statuses), "group": result.group or ""}
+    return Card(title, blocks, anchor, facets)
 
 
-def _attempt(
-    item: Item | None, attempt: Attempt, output: Output, number: str, detail: Detail
+def _distinct_failure_reasons(result: ItemResult) -> list[str]:
+    """Return the reasons why the item's attempts did not pass, in words, each one once."""
+    reasons = []
+    for attempt in result.attempts:
+        reason = figures.humanize(attempt.reason or "")
+        if reason and reason not in reasons:
+            reasons.append(reason)
+    return reasons
+
+
+def _attempt_blocks(
+    item: Item | None, attempt: Attempt, output: Output, attempt_number: int | None, detail: Detail
 ) -> Iterator[Block]:
+    """Yield one attempt's turns and check results and, on a page, its HTTP requests.
+
+    `attempt_number` counts from 1, and is None if the item has only one attempt.
+    """
     outcome = output.outcome
-    why: list[Inline] = [(status_badge(attempt.status), " ", explanation(attempt, output))]
-    checks = Bullets(
-        why * bool(outcome.fault or not output.verdicts) + check_results(item, output.verdicts)
-    )
-    turns = [*turn_blocks(outcome, number, detail), *media_facts(outcome.data, f"Answer{number}")]
-    yield from (
-        [Columns([turns, [checks]])]
-        if detail.page and is_conversation(outcome)
-        else [*turns, checks]
-    )
+    turns = list(turn_blocks(outcome, attempt_number, detail))
+    turns += media_quotes(outcome.data, numbered_label("Answer", attempt_number))
+
+    result_lines = check_results(item, output.verdicts)
+    # The checks alone do not explain an attempt that hit an error or was never checked.
+    if outcome.fault or not output.verdicts:
+        overall = (status_badge(attempt.status), " ", explain_failure(attempt, output))
+        result_lines.insert(0, overall)
+    checks = Bullets(result_lines)
+
+    if detail.page and is_conversation(outcome):
+        yield Columns([turns, [checks]])
+    else:
+        yield from turns
+        yield checks
     if detail.page and outcome.exchanges:
-        lines = [
-            line
-            for exchange in outcome.exchanges
-            for line in (
-                " ".join(
-                    filter(
-                        None, ("POST", exchange.member, exchange.route, f.setting(exchange.request))
-                    )
-                ),
-                f"{exchange.status or 'No response'} {f.setting(exchange.response)}",
-            )
-        ]
-        timing = f", {f.duration(attempt.latency_ms)}" if attempt.latency_ms is not None else ""
-        yield Fold(
-            f"Exchange{number}{timing}",
-            [Quote("Without the messages and the answer", "\n".join(lines))],
-        )
+        yield _http_exchanges(outcome.exchanges, attempt, attempt_number)
+
+
+def _http_exchanges(
+    exchanges: Sequence[Exchange], attempt: Attempt, attempt_number: int | None
+) -> Fold:
+    """Return a collapsed block with each HTTP request of an attempt, and its response."""
+    lines = []
+    for exchange in exchanges:
+        # `member` names the endpoint that was used, if the model is a pool of several.
+        request = ["POST", exchange.member, exchange.route, figures.setting_value(exchange.request)]
+        lines.append(" ".join([part for part in request if part]))
+        status = exchange.status or "No response"
+        lines.append(f"{status} {figures.setting_value(exchange.response)}")
+
+    summary = numbered_label("HTTP exchange", attempt_number)
+    if attempt.latency_ms is not None:
+        summary += f", {figures.duration(attempt.latency_ms)}"
+    quote = Quote("Request and response, without the messages and the answer", "\n".join(lines))
+    return Fold(summary, [quote])

@@ -1,12 +1,27 @@
-"""Which results still match the files."""
+"""The report of `benchsite status`: whether the stored results still match the project's files.
+
+Each suite and model is in one of four states. Its results are *current* if they were measured with
+today's items, prompts and model settings, and *stale* if any of those has changed since. They are
+*incomplete* if too few attempts of the newest run were scored, and *missing* if no run covers the
+whole suite.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.freshness import Freshness, State
-from benchsite.render import figures as f
-from benchsite.render.blocks import Badge, Block, Column, Inline, Paragraph, Table, Tone, with_code
+from benchsite.render import figures
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Column,
+    Inline,
+    Paragraph,
+    Table,
+    Tone,
+    with_code_spans,
+)
 
-_TONES: dict[State, Tone] = {
+_TONE_BY_STATE: dict[State, Tone] = {
     "current": "good",
     "stale": "bad",
     "incomplete": "warn",
@@ -14,33 +29,34 @@ _TONES: dict[State, Tone] = {
 }
 
 
-def status_table(entries: Sequence[Freshness]) -> Table:
-    rows: list[list[Inline]] = [
-        [
-            *entry.expected.key,
-            Badge(entry.state, _TONES[entry.state]),
-            f.day(entry.run.run.provenance.finished) if entry.run else f.UNKNOWN,
-            "; ".join(
-                [*entry.reasons, *([] if entry.expected.configured else ["not a configured model"])]
-            ),
-        ]
-        for entry in entries
-    ]
-    return Table(
-        [Column(title) for title in ("Suite", "Model", "State", "Last run", "Why")], rows
-    ).without_empty_columns("")
-
-
 def status_view(entries: Sequence[Freshness]) -> Iterator[Block]:
+    """Yield a table with the state of each suite and model, and then what to do next."""
     if not entries:
-        yield Paragraph(
-            with_code("There is no suite and model to check. Start with `benchsite init`.")
-        )
+        message = "There is no suite and model to check. Start with `benchsite init`."
+        yield Paragraph(with_code_spans(message))
         return
-    yield status_table(entries)
-    if behind := sum(entry.state != "current" and entry.expected.configured for entry in entries):
-        yield Paragraph(
-            with_code(f"`benchsite run --stale` makes the {f.count(behind, 'run')} needed.")
-        )
-    elif all(entry.state == "current" for entry in entries):
-        yield Paragraph("All results match the files.")
+
+    columns = [Column(title) for title in ("Suite", "Model", "State", "Last run", "Why")]
+    rows = [_status_row(entry) for entry in entries]
+    yield Table(columns, rows).without_empty_columns("")
+
+    outdated = [entry for entry in entries if entry.state != "current"]
+    # `run --stale` cannot reach a model that was only ever named on the command line.
+    runnable = [entry for entry in outdated if entry.expected.configured]
+    if runnable:
+        runs = figures.count(len(runnable), "run")
+        message = f"To bring the results up to date, run `benchsite run --stale` ({runs} needed)."
+        yield Paragraph(with_code_spans(message))
+    elif not outdated:
+        yield Paragraph("All results are up to date.")
+
+
+def _status_row(entry: Freshness) -> list[Inline]:
+    """Return the table row of one suite and model."""
+    suite, model = entry.expected.key
+    badge = Badge(entry.state, _TONE_BY_STATE[entry.state])
+    last_run = figures.day(entry.run.run.provenance.finished) if entry.run else figures.UNKNOWN
+    reasons = list(entry.reasons)
+    if not entry.expected.configured:
+        reasons.append("the model is not in benchsite.yaml")
+    return [suite, model, badge, last_run, "; ".join(reasons)]

@@ -1,12 +1,17 @@
-"""Verdicts as plain sentences."""
+"""Puts verdicts into words: a badge, a sentence, any caveats, and the headline of a whole diff.
+
+A *comparison* sets a run (the *head*) against an earlier one (the *base*), and has a *verdict*
+such as "regressed". A *diff* holds one comparison for each suite and model.
+"""
 
 from collections import Counter
 
 from benchsite.analysis.comparison import VERDICTS, Comparison, Verdict
 from benchsite.analysis.diff import Diff
-from benchsite.analysis.gate import why_incomplete, why_not_comparable
-from benchsite.render import figures as f
-from benchsite.render.blocks import Badge, Inline, Tone, with_code
+from benchsite.render import figures
+from benchsite.render.blocks import Badge, Inline, Tone
+from benchsite.render.views.kinds import view_for
+from benchsite.render.views.sentences import comparison_name as comparison_name  # RENAMED
 
 VERDICT_TONES: dict[Verdict, Tone] = {
     "regressed": "bad",
@@ -17,7 +22,9 @@ VERDICT_TONES: dict[Verdict, Tone] = {
     "new": "plain",
     "unchanged": "plain",
 }
-_PREDICATES: dict[Verdict, tuple[str, str]] = {
+
+# These words follow a count of comparisons, in the singular and in the plural: "2 are new".
+_PHRASES_BY_VERDICT: dict[Verdict, tuple[str, str]] = {
     "regressed": ("regressed", "regressed"),
     "incomplete": ("is incomplete", "are incomplete"),
     "not_comparable": ("is not comparable", "are not comparable"),
@@ -27,103 +34,93 @@ _PREDICATES: dict[Verdict, tuple[str, str]] = {
     "unchanged": ("is unchanged", "are unchanged"),
 }
 
+_VERDICTS_DECIDED_BY_TEST = ("regressed", "improved", "no_clear_change")
+
 
 def verdict_badge(verdict: Verdict, *, opening: bool = False) -> Badge:
-    return Badge(
-        f.words(verdict).capitalize() if opening else f.words(verdict), VERDICT_TONES[verdict]
-    )
-
-
-def comparison_name(comparison: Comparison) -> str:
-    name = f"{comparison.suite} on {comparison.model}"
-    base = comparison.base.run if comparison.base else None
-    if base is None or base.key == comparison.head.run.key:
-        return name
-    return f"{name}, against {base.model if base.suite == comparison.suite else f'{base.suite} on {base.model}'},"
+    """Return a coloured badge for a verdict. Set `opening` if it starts a sentence."""
+    text = figures.humanize(verdict)
+    if opening:
+        text = text.capitalize()
+    return Badge(text, VERDICT_TONES[verdict])
 
 
 def verdict_sentence(comparison: Comparison) -> Inline:
-    """Says what happened, without the verdict's own word."""
-    name, paired = comparison_name(comparison), comparison.paired
-    if comparison.head.run.findings and comparison.verdict != "incomplete":
-        return _of_a_probe(comparison)
-    match comparison.verdict:
-        case "new":
-            return f"{name} scores {f.percent(comparison.head.run.summary.score)}, with no earlier run to compare."
-        case "incomplete":
-            return name, with_code(f" cannot be judged, since {why_incomplete(comparison)}.")
-        case "not_comparable":
-            return name, with_code(f" cannot be judged, since {why_not_comparable(comparison)}.")
-        case "unchanged":
-            return f"{name} stays at {f.percent(paired.head_score)}: none of {f.count(paired.pairs, 'item')} moved."
-    verb = {"regressed": "fell", "improved": "rose"}.get(comparison.verdict, "went")
-    test = "adjusted " * (comparison.family > 1) + f.p_statement(comparison.p_adjusted)
-    if comparison.verdict != "no_clear_change":
-        meaning = f"That is more than chance would explain ({test})."
-    elif comparison.significant:
-        meaning = f"That is real ({test}), but less than min_drop, {comparison.gates.min_drop * 100:g} points."
-    else:
-        meaning = f"Chance could explain that ({test})."
-    return (
-        f"{name} {verb} from {f.percent(paired.base_score)} to {f.percent(paired.head_score)}, with "
-        f"{len(paired.broken):,} broken and {len(paired.fixed):,} fixed of {f.count(paired.pairs, 'item')}. {meaning}"
-    )
-
-
-def _of_a_probe(comparison: Comparison) -> str:
-    if comparison.base is None:
-        supported = sum(
-            finding.status == "supported" for finding in comparison.head.run.findings.values()
-        )
-        return f"{comparison.model} was probed for the first time, and supports {supported} of the capabilities."
-    lost, gained = (
-        [s.capability for s in comparison.shifts if getattr(s, way)] for way in ("lost", "gained")
-    )
-    parts = [
-        f"{verb} {', '.join(names)}"
-        for verb, names in (("lost", lost), ("gained", gained))
-        if names
-    ]
-    return f"{comparison.model} {', and '.join(parts) or 'has gained and lost no capability'}."
+    """Return what happened between the two runs, in words meant to follow the verdict's badge."""
+    return view_for(comparison.head.run).verdict_sentence(comparison)
 
 
 def caveats(comparison: Comparison) -> list[str]:
+    """Return sentences that keep a reader from drawing the wrong conclusion from the verdict."""
     notes = []
-    base, head = comparison.base, comparison.head
-    if base and base.run.key == head.run.key and head.run.id < base.run.id:
-        notes.append("The head's run was made before the base's, as happens when branches merge.")
+    if _head_is_older_than_base(comparison):
+        notes.append("The head run is older than the base run, which can happen after a merge.")
     if comparison.verdict == "no_clear_change":
-        drop = comparison.sensitivity
-        notes.append(
-            f"This suite would catch a drop of {drop * 100:.1f} points four times in five; a smaller one may hide."
-            if drop
-            else "This suite is too small to catch any drop by statistics. Add items, or mark some must_pass."
-        )
-    if (
-        comparison.verdict in ("regressed", "improved", "no_clear_change")
-        and comparison.interval_disagrees
-    ):
-        notes.append(
-            "The interval includes 0, but it is cautious. The test decides."
-            if comparison.significant
-            else "The interval leaves out 0, but it is approximate and not corrected for other comparisons. "
-            "The test decides."
-        )
+        notes.append(_describe_sensitivity(comparison))
+    if comparison.verdict in _VERDICTS_DECIDED_BY_TEST and comparison.interval_disagrees:
+        notes.append(_explain_disagreeing_interval(comparison))
     return notes
 
 
+def _head_is_older_than_base(comparison: Comparison) -> bool:
+    """Return whether the runs have the same suite and model, and the head was measured first."""
+    if comparison.base is None:
+        return False
+    base = comparison.base.run
+    head = comparison.head.run
+    # A run's id starts with its time, so ids sort from oldest to newest.
+    return base.key == head.key and head.id < base.id
+
+
+def _describe_sensitivity(comparison: Comparison) -> str:
+    """Return how large a drop has to be for this suite to be likely to detect it."""
+    drop = comparison.sensitivity
+    if not drop:
+        return (
+            "This suite is too small for the test to detect any drop. "
+            "Add items, or mark the important ones as must_pass."
+        )
+    return (
+        f"This suite has an 80% chance of detecting a drop of {drop * 100:.1f} points. "
+        "Smaller drops may be missed."
+    )
+
+
+def _explain_disagreeing_interval(comparison: Comparison) -> str:
+    """Return why the confidence interval seems to contradict the significance test."""
+    if comparison.significant:
+        explanation = "The confidence interval includes 0, but it is conservative."
+    else:
+        explanation = (
+            "The confidence interval excludes 0, but it is approximate "
+            "and not corrected for multiple comparisons."
+        )
+    return f"{explanation} The verdict follows the p-value."
+
+
 def headline(diff: Diff) -> Inline:
+    """Return the first line of a diff's report: the verdict that most needs attention, and why."""
     if not diff.comparisons:
-        return Badge(
-            "Nothing to compare"
-        ), f": {diff.head} has no run that differs from those of {diff.base}."
+        return Badge("Nothing to compare"), f": {diff.head} has no new runs relative to {diff.base}."
     badge = verdict_badge(diff.verdict, opening=True)
     if len(diff.comparisons) == 1:
         return badge, ": ", verdict_sentence(diff.comparisons[0])
+    return badge, f": of {len(diff.comparisons)} comparisons, {_count_verdicts(diff)}."
+
+
+def _count_verdicts(diff: Diff) -> str:
+    """Return a phrase such as "2 regressed, 1 improved and 5 are unchanged", or "all 8 are new"."""
     counts = Counter(comparison.verdict for comparison in diff.comparisons)
-    parts = [f"{counts[v]} {_PREDICATES[v][counts[v] > 1]}" for v in VERDICTS if counts[v]]
-    listed = f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else f"all {parts[0]}"
-    return badge, f": of {len(diff.comparisons)} comparisons, {listed}."
+    phrases = []
+    for verdict in VERDICTS:
+        singular, plural = _PHRASES_BY_VERDICT[verdict]
+        if counts[verdict] == 1:
+            phrases.append(f"1 {singular}")
+        elif counts[verdict] > 1:
+            phrases.append(f"{counts[verdict]} {plural}")
+    if len(phrases) == 1:
+        return f"all {phrases[0]}"
+    return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
 
 
 subject = comparison_name  # RENAMED

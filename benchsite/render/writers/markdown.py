@@ -1,146 +1,194 @@
-"""Blocks as GitHub's Markdown."""
+"""Writes the blocks of a report as GitHub's Markdown, for comments and for the site's pages."""
 
-import html
-import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import assert_never
 
-from benchsite.render import blocks as b
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Chips,
+    Code,
+    Columns,
+    Facts,
+    Filter,
+    Fold,
+    Heading,
+    Inline,
+    Link,
+    Muted,
+    Navigation,
+    Paragraph,
+    Prose,
+    Quote,
+    Range,
+    SideBySide,
+    Strong,
+    Table,
+    TextDiff,
+    Tone,
+    Value,
+    flatten_columns,
+    join_inline,
+)
 from benchsite.render.chart import Chart
-from benchsite.render.text import one_line, visible
+from benchsite.render.writers.markdown_escaping import (
+    code_block,
+    code_span,
+    escape_inside_html_tag,
+    escape_line_start,
+    escape_text,
+)
 from benchsite.render.writers.paths import relative
 
-_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|[<>&]")
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-# What GitHub would turn into a mention, a reference, a link or an emoji, and a CI runner into a command.
-_LIVE = re.compile(
-    r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=:)(?=//|:|[\w+-]+:)|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)"
-)
-_BLOCK_START = re.compile(r"^(\s*)(?:([#=+-])|(\d+)([.)])(?=\s|$))")
-_JOINER = "\u2060"
-_SIGNS: dict[b.Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
+# Markdown has no colours, so a badge starts with a coloured circle.
+_BADGE_PREFIX_BY_TONE: dict[Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
+
+_CARD_HEADING_LEVEL = 4
 
 
-@lru_cache(maxsize=32_768)
-def _escape(text: str) -> str:
-    text = _LIVE.sub(_JOINER, one_line(text))
-    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", text)
+def write_markdown(blocks: Iterable[Block], here: str = "") -> str:
+    """Return the blocks as Markdown.
+
+    For a page of the site, `here` is the page's path from the site's root. Links are written
+    relative to it.
+    """
+    return _MarkdownWriter(here).blocks(blocks) + "\n"
 
 
-def _in_html(text: str) -> str:
-    return html.escape(_LIVE.sub(_JOINER, one_line(text))).replace("[", "&#91;")
+class _MarkdownWriter:
+    """Converts the blocks of one page. Each method returns the Markdown for its argument."""
 
+    def __init__(self, page_path: str) -> None:
+        self._page_path = page_path
 
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max(
-        [fewest, *(len(run) + 1 for run in re.findall("`+", text))] if "`" in text else [fewest]
-    )
+    def blocks(self, blocks: Iterable[Block]) -> str:
+        """Return the blocks with a blank line between them, leaving out any that show nothing."""
+        texts = [self._block(block) for block in blocks]
+        return "\n\n".join([text for text in texts if text])
 
-
-def _fence(text: str, language: str = "text") -> str:
-    # A log that is given this text must not find a workflow command in it.
-    text = re.sub(r"(?m)^(\s*):(?=:)|(##)(?=\[)", lambda match: match[0] + _JOINER, visible(text))
-    fence = _ticks(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def write_markdown(blocks: Iterable[b.Block], here: str = "") -> str:
-    """`here` is the page's place in a site, for its links."""
-    return _Writer(here).blocks(blocks) + "\n"
-
-
-class _Writer:
-    def __init__(self, here: str) -> None:
-        self._here = here
-
-    def blocks(self, blocks: Iterable[b.Block]) -> str:
-        return "\n\n".join(filter(None, map(self._block, blocks)))
-
-    def _inline(self, inline: b.Inline) -> str:
+    def _inline(self, inline: Inline) -> str:
+        """Return content that goes within a line."""
         match inline:
             case str():
-                return _escape(inline)
+                return escape_text(inline)
             case tuple():
-                return "".join(map(self._inline, inline))
-            case b.Code(text):
-                text = one_line(text)
-                if (
-                    "|" in text or "##[" in text or not text.strip()
-                ):  # a pipe would end a table's cell
-                    return _escape(text)
-                ticks, pad = _ticks(text, 1), " " * ("`" in text)
-                return f"{ticks}{pad}{text}{pad}{ticks}"
-            case b.Strong(content):
+                return "".join([self._inline(part) for part in inline])
+            case Code(text):
+                return code_span(text)
+            case Strong(content):
                 return f"**{self._inline(content).strip()}**"
-            case b.Muted(content) | b.Value(content):
+            case Muted(content) | Value(content):
                 return self._inline(content)
-            case b.Range():
-                return ""
-            case b.Link(content, target):
-                text = self._inline(content)
-                return f"[{text}]({relative(target, self._here, '.md')})" if target else text
-            case b.Badge(text, tone):
-                return f"{_SIGNS[tone]}{_escape(text)}"
+            case Range():
+                return ""  # only HTML draws it
+            case Link(content, target):
+                return self._link(content, target)
+            case Badge(text, tone):
+                return _BADGE_PREFIX_BY_TONE[tone] + escape_text(text)
             case _:
                 assert_never(inline)
 
-    def _line(self, inline: b.Inline) -> str:
-        """Text that opens a line, where it could otherwise start a heading or a list."""
-        line = self._inline(inline).strip()
-        return _BLOCK_START.sub(lambda m: f"\\{m[2]}" if m[2] else f"{m[3]}\\{m[4]}", line)
+    def _link(self, content: Inline, target: str | None) -> str:
+        """Return a link to a page's Markdown edition, or only the content if there is no target."""
+        text = self._inline(content)
+        if not target:
+            return text
+        url = relative(target, self._page_path, ".md")
+        return f"[{text}]({url})"
 
-    def _block(self, block: b.Block) -> str:
+    def _line(self, inline: Inline) -> str:
+        """Return content that starts a line, where it must not be read as a heading or a list."""
+        return escape_line_start(self._inline(inline).strip())
+
+    def _block(self, block: Block) -> str:
+        """Return one block, with no line break at its end."""
         match block:
-            case b.Heading(level, content, anchor):
-                return f"{'#' * level} {_anchor(anchor)}{self._inline(content)}"
-            case b.Paragraph(content, tone):
-                return f"> {self._line(content)}" if tone else self._line(content)
-            case b.Bullets(entries):
-                return "\n".join(f"- {self._line(entry)}" for entry in entries)
-            case b.Table(columns, rows, caption):
-                lines = [
-                    [self._inline(b.Link(column.title, column.target)) for column in columns],
-                    ["---:" if column.numeric else "---" for column in columns],
-                    *(list(map(self._inline, row)) for row in rows),
-                ]
-                table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-                return f"**{_escape(caption)}**\n\n{table}" if caption else table
-            case b.Facts(entries):
-                return "\n".join(
-                    f"- **{_escape(label)}:** {self._inline(value)}" for label, value in entries
-                )
-            case b.Quote(label, text, note, checks):
-                caption = self._line((label, ": ", note) if note else (label, ":"))
-                return f"{caption}\n\n{_fence(text)}" + (
-                    f"\n\n{self._block(b.Bullets(checks))}" if checks else ""
-                )
-            case b.SideBySide(base, head):
+            case Heading():
+                return self._heading(block)
+            case Paragraph(content, tone):
+                line = self._line(content)
+                return f"> {line}" if tone else line
+            case Bullets(entries):
+                return self._bullets(entries)
+            case Table():
+                return self._table(block)
+            case Facts():
+                return self._facts(block)
+            case Quote():
+                return self._quote(block)
+            case SideBySide(base, head):
                 return self.blocks([base, head])
-            case b.TextDiff(label, changed):
-                text = "\n".join(f"{sign} {line}" for sign, line in changed)
-                return f"{self._line(label)}\n\n{_fence(text, 'diff')}"
-            case b.Card(title, blocks, anchor):
-                return self.blocks([b.Heading(4, title, anchor), *blocks])
-            case b.Chips(label, chips):
-                return f"{self._line(label)}: {', '.join([_escape(text) for text, _ in chips])}"
-            case b.Fold(summary, blocks):
-                return f"<details><summary>{_in_html(summary)}</summary>\n\n{self.blocks(blocks)}\n\n</details>"
-            case b.Columns(parts):
-                return self.blocks(inner for part in parts for inner in part)
-            case b.Navigation(_, links):
-                return self._line(b.joined(links, " · "))
-            case b.Prose(markdown):
+            case TextDiff():
+                return self._text_diff(block)
+            case Card(title, blocks, anchor):
+                return self.blocks([Heading(_CARD_HEADING_LEVEL, title, anchor), *blocks])
+            case Chips(label, chips):
+                names = ", ".join([escape_text(name) for name, _anchor in chips])
+                return f"{self._line(label)}: {names}"
+            case Fold():
+                return self._fold(block)
+            case Columns():
+                return self.blocks(flatten_columns([block]))
+            case Navigation(links=links):
+                return self._line(join_inline(links, " · "))
+            case Prose(markdown):
                 return markdown.strip()
             case Chart():
-                return (
-                    f"![{_escape(block.description)}]({relative('/' + block.file, self._here, '')})"
-                )
-            case b.Filter():
-                return ""
+                return self._chart(block)
+            case Filter():
+                return ""  # it needs JavaScript
             case _:
                 assert_never(block)
 
+    def _heading(self, heading: Heading) -> str:
+        marker = "#" * heading.level
+        anchor = f'<a id="{heading.anchor}"></a>' if heading.anchor else ""
+        return f"{marker} {anchor}{self._inline(heading.content)}"
 
-def _anchor(name: str | None) -> str:
-    return f'<a id="{name}"></a>' if name else ""
+    def _bullets(self, entries: Iterable[Inline]) -> str:
+        return "\n".join([f"- {self._line(entry)}" for entry in entries])
+
+    def _table(self, table: Table) -> str:
+        """Return the table, after its caption in bold if it has one."""
+        titles = [self._link(column.title, column.target) for column in table.columns]
+        alignments = ["---:" if column.numeric else "---" for column in table.columns]
+        rows = [titles, alignments]
+        for row in table.rows:
+            rows.append([self._inline(cell) for cell in row])
+        text = "\n".join([f"| {' | '.join(cells)} |" for cells in rows])
+        if table.caption:
+            return f"**{escape_text(table.caption)}**\n\n{text}"
+        return text
+
+    def _facts(self, facts: Facts) -> str:
+        """Return the facts as a bulleted list, with each label in bold."""
+        lines = []
+        for label, value in facts.entries:
+            lines.append(f"- **{escape_text(label)}:** {self._inline(value)}")
+        return "\n".join(lines)
+
+    def _quote(self, quote: Quote) -> str:
+        """Return the quote's label and note, its text in a code block, and its check results."""
+        caption: Inline = (quote.label, ": ", quote.note) if quote.note else (quote.label, ":")
+        text = f"{self._line(caption)}\n\n{code_block(quote.text)}"
+        if quote.checks:
+            text += f"\n\n{self._bullets(quote.checks)}"
+        return text
+
+    def _text_diff(self, diff: TextDiff) -> str:
+        """Return the diff's label, and its lines in a code block that GitHub colours."""
+        text = "\n".join([f"{sign} {line}" for sign, line in diff.lines])
+        return f"{self._line(diff.label)}\n\n{code_block(text, language='diff')}"
+
+    def _fold(self, fold: Fold) -> str:
+        """Return a `<details>` element, which GitHub shows collapsed."""
+        summary = escape_inside_html_tag(fold.summary)
+        content = self.blocks(fold.blocks)
+        return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
+
+    def _chart(self, chart: Chart) -> str:
+        """Return an image that shows the chart's SVG file, which the site writes separately."""
+        url = relative(f"/{chart.file}", self._page_path, "")
+        return f"![{escape_text(chart.description)}]({url})"

@@ -1,0 +1,72 @@
+"""Tables that break one run's score down: by the number of attempts, and by the items' tags.
+
+Each table's caption begins with a `caption_prefix`, such as "By" or "my-model, by".
+"""
+
+from collections.abc import Iterator, Mapping
+
+from benchsite.analysis.breakdown import grid, pass_rates
+from benchsite.records.run import StoredRun
+from benchsite.records.summary import Part
+from benchsite.render import figures
+from benchsite.render.blocks import Column, Inline, Table, Value, numeric_columns
+
+
+def breakdown_tables(stored: StoredRun, caption_prefix: str = "By") -> Iterator[Table]:
+    """Yield pass@k if the run has repeats, and then either a heat map or a table for each tag."""
+    rates_by_k = pass_rates(stored)
+    if rates_by_k:
+        yield _pass_at_k_table(rates_by_k, caption_prefix)
+
+    heat_maps = heat_map(stored, caption_prefix)
+    if heat_maps:
+        yield from heat_maps
+        return
+    for tag, totals_by_value in stored.run.summary.by_tag.items():
+        if len(totals_by_value) > 1:
+            yield _tag_table(tag, totals_by_value, caption_prefix)
+
+
+def _pass_at_k_table(rates_by_k: Mapping[int, tuple[float, float]], caption_prefix: str) -> Table:
+    """Return the chance that any of k attempts passes (pass@k), and that all of them do (pass^k)."""
+    columns = [Column("k")]
+    any_passes_row = ["pass@k"]
+    all_pass_row = ["pass^k"]
+    for k, (any_passes, all_pass) in rates_by_k.items():
+        columns.append(Column(str(k), numeric=True))
+        any_passes_row.append(figures.percent(any_passes))
+        all_pass_row.append(figures.percent(all_pass))
+    return Table(columns, [any_passes_row, all_pass_row], f"{caption_prefix} attempts")
+
+
+def heat_map(stored: StoredRun, caption_prefix: str) -> list[Table]:
+    """Return a list with one shaded table of scores by depth and length, or an empty list.
+
+    It applies only to items that are tagged with both, as in a needle-in-a-haystack suite.
+    """
+    scores_by_depth = grid(stored, "depth", "length")
+    if not scores_by_depth:
+        return []
+    lengths = list(stored.run.summary.by_tag["length"])
+    rows = []
+    for depth, score_by_length in scores_by_depth.items():
+        row: list[Inline] = [depth]
+        for length in lengths:
+            score = score_by_length.get(length)
+            row.append(Value(figures.percent(score), score, shaded=True))
+        rows.append(row)
+    columns = [Column("Depth"), *numeric_columns(*lengths)]
+    return [Table(columns, rows, f"{caption_prefix} depth and length")]
+
+
+def _tag_table(tag: str, totals_by_value: Mapping[str, Part], caption_prefix: str) -> Table:
+    """Return the score and the median latency of the items with each value of a tag."""
+    tag_name = figures.humanize(tag)
+    columns = [Column(tag_name.capitalize()), *numeric_columns("Items scored", "Score", "p50")]
+    rows = []
+    for value, totals in totals_by_value.items():
+        items_scored = f"{totals.scored_items:,} of {totals.items:,}"
+        score = figures.percent(totals.score)
+        rows.append([value, items_scored, score, figures.duration(totals.latency_ms)])
+    table = Table(columns, rows, f"{caption_prefix} {tag_name}")
+    return table.without_empty_columns(figures.UNKNOWN)

@@ -1,0 +1,109 @@
+"""Sentences that say how a run compares with an earlier one.
+
+The earlier run is the *base*, and the one being judged is the *head*. An item is *broken* if its
+score fell between them, and *fixed* if it rose. These sentences are shown after a badge that names
+the verdict, so they do not repeat it.
+"""
+
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.gate import why_incomplete, why_not_comparable
+from benchsite.render import figures
+from benchsite.render.blocks import Inline, with_code_spans
+
+_VERB_BY_VERDICT = {"regressed": "fell", "improved": "rose", "no_clear_change": "went"}
+
+
+def comparison_title(comparison: Comparison) -> str:
+    """Return "SUITE on MODEL", followed by ", against ..." if the base has another model or suite."""
+    title = f"{comparison.suite} on {comparison.model}"
+    if not _has_different_base(comparison):
+        return title
+    assert comparison.base is not None
+    base = comparison.base.run
+    if base.suite == comparison.suite:
+        return f"{title}, against {base.model}"
+    return f"{title}, against {base.suite} on {base.model}"
+
+
+def comparison_name(comparison: Comparison) -> str:
+    """Return the comparison's title as a sentence's subject: a comma closes any "against" part."""
+    title = comparison_title(comparison)
+    return f"{title}," if _has_different_base(comparison) else title
+
+
+def _has_different_base(comparison: Comparison) -> bool:
+    """Return whether the base is a run of another model or another suite than the head."""
+    return comparison.base is not None and comparison.base.run.key != comparison.head.run.key
+
+
+def describe_scores(comparison: Comparison) -> Inline:
+    """Return what happened to the score, or why that cannot be judged."""
+    name = comparison_name(comparison)
+    match comparison.verdict:
+        case "new":
+            score = figures.percent(comparison.head.run.summary.score)
+            return f"{name} scores {score}, with no earlier run to compare."
+        case "incomplete":
+            return _cannot_be_judged(name, why_incomplete(comparison))
+        case "not_comparable":
+            return _cannot_be_judged(name, why_not_comparable(comparison))
+        case "unchanged":
+            score = figures.percent(comparison.paired.head_score)
+            items = figures.count(comparison.paired.pairs, "item")
+            return f"{name} stays at {score}, with no change on any of {items}."
+        case _:
+            return f"{name} {_describe_score_change(comparison)}. {_describe_test(comparison)}"
+
+
+def _cannot_be_judged(name: str, reason: str) -> Inline:
+    """Return the sentence for a comparison that has no result. The reason may quote commands."""
+    return name, with_code_spans(f" cannot be judged, because {reason}.")
+
+
+def _describe_score_change(comparison: Comparison) -> str:
+    """Return a phrase such as "fell from 90.0% to 70.0%, with 5 broken and 1 fixed of 20 items"."""
+    paired = comparison.paired
+    verb = _VERB_BY_VERDICT[comparison.verdict]
+    base_score = figures.percent(paired.base_score)
+    head_score = figures.percent(paired.head_score)
+    items = figures.count(paired.pairs, "item")
+    return (
+        f"{verb} from {base_score} to {head_score}, "
+        f"with {len(paired.broken):,} broken and {len(paired.fixed):,} fixed of {items}"
+    )
+
+
+def _describe_test(comparison: Comparison) -> str:
+    """Return a sentence that says whether a change in score is statistically significant."""
+    p = figures.p_statement(comparison.p_adjusted)
+    # `family` counts the comparisons whose p-values were corrected together.
+    if comparison.family > 1:
+        p = f"adjusted {p}"
+
+    if comparison.verdict != "no_clear_change":
+        return f"That is more than chance would explain ({p})."
+    if comparison.significant:
+        min_drop = f"{comparison.gates.min_drop * 100:g} points"
+        return f"That is statistically significant ({p}), but less than min_drop ({min_drop})."
+    return f"Chance could explain that ({p})."
+
+
+def describe_capabilities(comparison: Comparison) -> str:
+    """Return which capabilities a model lost and gained between two probes of its endpoint."""
+    model = comparison.model
+    if comparison.base is None:
+        findings = comparison.head.run.findings.values()
+        supported = sum(finding.status == "supported" for finding in findings)
+        return (
+            f"{model} was probed for the first time, and supports {supported} of the capabilities."
+        )
+
+    lost = ", ".join(shift.capability for shift in comparison.shifts if shift.lost)
+    gained = ", ".join(shift.capability for shift in comparison.shifts if shift.gained)
+    if lost and gained:
+        return f"{model} lost {lost}, and gained {gained}."
+    if lost:
+        return f"{model} lost {lost}."
+    if gained:
+        return f"{model} gained {gained}."
+    return f"{model} has neither gained nor lost a capability."
