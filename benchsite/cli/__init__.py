@@ -1,4 +1,8 @@
-"""The command line. A command parses, calls and prints; it imports what is heavy inside its body."""
+"""The `benchsite` command line: its entry point, and the group that holds its commands.
+
+Each command has a module here. It parses its options, calls into the project, and prints the
+result. It imports anything heavy inside its function, so that `--help` starts instantly.
+"""
 
 import gc
 import io
@@ -12,14 +16,37 @@ from typing import NoReturn
 import click
 
 from benchsite import __version__
-from benchsite.cli.output import say
+from benchsite.cli.output import print_message
 from benchsite.errors import Exit, UserError, describe_os_error
 
-_COMMANDS = """
-    accept build capabilities comment compare demo diff importing init leaderboard listing merge probe prune rescore
-    run schema show status store verify
-"""
-"""Each is a module here, with a function of the same name."""
+# Each of these modules defines a command, as a function with the module's name.
+_COMMAND_MODULES = (
+    "accept",
+    "build",
+    "capabilities",
+    "comment",
+    "compare",
+    "demo",
+    "diff",
+    "importing",
+    "init",
+    "leaderboard",
+    "listing",
+    "merge",
+    "probe",
+    "prune",
+    "rescore",
+    "run",
+    "schema",
+    "show",
+    "status",
+    "store",
+    "verify",
+)
+
+# Results are many small objects with no reference cycles. At Python's default threshold, searching
+# them for cycles takes a fifth of the running time.
+_ALLOCATIONS_BETWEEN_GARBAGE_COLLECTIONS = 50_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -28,54 +55,85 @@ _COMMANDS = """
     "--config",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="The settings to use, in place of the nearest benchsite.yaml.",
+    help="Use this file instead of the nearest benchsite.yaml.",
 )
 def benchsite(config: Path | None) -> None:
     """Benchmark language models, keep the results in git, and see whether a change is real.
 
-    New here? `benchsite demo` shows the whole job, with no key and no network.
+    A run is one suite of test items measured on one model. A diff compares the runs from before a
+    change (the base) with those from after it (the head), and its gate says whether CI should
+    pass. Results are stale if the items, prompts or model settings have changed since their run.
+
+    New here? `benchsite demo` shows the whole workflow, with no API key and no network.
     """
 
 
-for _name in _COMMANDS.split():
-    benchsite.add_command(getattr(import_module(f"benchsite.cli.{_name}"), _name))
+def _add_commands() -> None:
+    """Add the command of each command module to the `benchsite` group."""
+    for name in _COMMAND_MODULES:
+        module = import_module(f"benchsite.cli.{name}")
+        benchsite.add_command(getattr(module, name))
+
+
+_add_commands()
 
 
 def invoke(arguments: Sequence[str]) -> int:
-    """Runs a command, and gives its exit code."""
+    """Run a command and return its exit code. A user's mistake is printed without a traceback."""
     try:
-        if garbled := [
-            word for word in arguments if word.encode(errors="replace").decode() != word
-        ]:
-            raise UserError(f'The argument "{garbled[0]}" is not UTF-8 text. Type it again.')
-        return int(benchsite.main(arguments, "benchsite", standalone_mode=False) or Exit.OK)
+        _require_utf8(arguments)
+        exit_code = benchsite.main(arguments, "benchsite", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         return Exit.BAD_INPUT
     except UserError as error:
-        say(str(error))
+        print_message(str(error))
         return Exit.BAD_INPUT
     except OSError as error:
-        say(describe_os_error(error))
+        print_message(describe_os_error(error))
         return Exit.BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
-        say("Interrupted.")
+        print_message("Interrupted.")
         return Exit.INTERRUPTED
+    if exit_code is None:
+        return Exit.OK
+    return int(exit_code)
+
+
+def _require_utf8(arguments: Sequence[str]) -> None:
+    """Raise UserError if an argument has bytes that are not UTF-8, which could not be stored."""
+    for argument in arguments:
+        # Python passes such bytes on as lone surrogates, which cannot be encoded again.
+        try:
+            argument.encode()
+        except UnicodeEncodeError:
+            message = f'The argument "{argument}" is not UTF-8 text. Type it again.'
+            raise UserError(message) from None
 
 
 def main() -> NoReturn:
+    """Set up the process, run the command given on the command line, and exit with its code."""
+    _write_output_as_utf8()
+    _treat_signals_as_ctrl_c()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_GARBAGE_COLLECTIONS)
+    exit_code = invoke(sys.argv[1:])
+    gc.freeze()  # or Python would search every object for cycles once more while it exits
+    sys.exit(exit_code)
+
+
+def _write_output_as_utf8() -> None:
+    """Make standard output and standard error UTF-8, whatever the locale says."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Results are many small objects with no cycles. At the usual rate, looking for cycles takes a fifth of the time.
-    gc.set_threshold(50_000)
-    # A CI system cancels a job with SIGTERM. And a shell's background job starts with SIGINT ignored.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    if (
-        hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
-    ):  # a closed terminal, not nohup
+
+
+def _treat_signals_as_ctrl_c() -> None:
+    """Make each signal that asks the process to stop raise KeyboardInterrupt, to stop cleanly."""
+    # A shell starts a background job with SIGINT ignored, so even that needs its handler set.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A CI system cancels a job with SIGTERM.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Closing the terminal sends SIGHUP. `nohup` sets it to be ignored, and that has to stay.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    code = invoke(sys.argv[1:])
-    gc.freeze()  # or Python would search it all for cycles on the way out
-    sys.exit(code)

@@ -1,7 +1,15 @@
+"""`benchsite capabilities` prints a table of the features that each model's endpoint supports."""
+
 import click
 
-from benchsite.cli.options import at_option, form, json_option, markdown_option, open_project
-from benchsite.cli.output import report
+from benchsite.cli.options import (
+    at_option,
+    json_option,
+    markdown_option,
+    open_project,
+    output_format,
+)
+from benchsite.cli.output import print_report
 
 
 @click.command()
@@ -9,13 +17,19 @@ from benchsite.cli.output import report
 @markdown_option
 @json_option
 def capabilities(at: str | None, markdown: bool, as_json: bool) -> None:
-    """Show the capability matrix, from stored probes. It calls no model."""
+    """Show which features each model supports.
+
+    The table covers features such as tool calls and vision. It comes from the results that
+    `benchsite probe` stored, so this calls no model.
+    """
     from benchsite.project import probing
     from benchsite.project.comparisons import open_side
     from benchsite.render.data import matrix_data
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import matrix_view
 
-    output, project = form(as_json, markdown), open_project()
-    found = probing.capabilities(project, open_side(project, at))
-    report(output, lambda: matrix_view(found, Detail()), lambda: matrix_data(found))
+    output = output_format(as_json, markdown)
+    project = open_project()
+    runs = open_side(project, at)
+    matrix = probing.capabilities(project, runs)
+    print_report(output, lambda: matrix_view(matrix, Detail()), lambda: matrix_data(matrix))

@@ -1,34 +1,62 @@
+"""`benchsite list` lists a project's suites and models, or its stored runs."""
+
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.output import OutputFormat, print_report
 from benchsite.errors import UserError
+
+if TYPE_CHECKING:
+    from benchsite.project.project import Project
 
 
 @click.command("list")
 @click.option("--runs", is_flag=True, help="List the stored runs instead.")
 @json_option
 def listing(runs: bool, as_json: bool) -> None:
-    """List the suites and models that can be run, and what they lack."""
-    from benchsite.project.inventory import inventory
+    """List the suites and models, and whether each is ready.
+
+    For one that is not ready to run, this says what is missing, such as an API key.
+    """
+    project = open_project()
+    output = output_format(as_json)
+    if runs:
+        _list_runs(project, output)
+    else:
+        _list_suites_and_models(project, output)
+
+
+def _list_runs(project: "Project", output: OutputFormat) -> None:
+    """Print every stored run. Raise UserError if one cannot be read."""
     from benchsite.render.data import run_data
-    from benchsite.render.views.inventory import inventory_view
     from benchsite.render.views.runs import list_view
 
-    project = open_project()
-    if runs:
-        bundles = project.results.stored().bundles_or_raise()
-        report(
-            form(as_json),
-            lambda: list_view(bundles),
-            lambda: {"runs": [run_data(b) for b in bundles]},
-        )
-        return
-    found = inventory(project)
-    report(form(as_json), lambda: inventory_view(found), lambda: asdict(found))
-    if broken := [
-        suite.lacks for suite in found.suites if suite.broken and suite.lacks and not suite.retired
-    ]:
-        raise UserError(*broken)
+    runs = project.results.stored().bundles_or_raise()
+    print_report(
+        output,
+        lambda: list_view(runs),
+        lambda: {"runs": [run_data(stored) for stored in runs]},
+    )
+
+
+def _list_suites_and_models(project: "Project", output: OutputFormat) -> None:
+    """Print the suites and models, and then raise UserError if a suite's file has a mistake.
+
+    The list is printed first so that one broken file does not hide the other suites.
+    """
+    from benchsite.project.inventory import inventory
+    from benchsite.render.views.inventory import inventory_view
+
+    contents = inventory(project)
+    print_report(output, lambda: inventory_view(contents), lambda: asdict(contents))
+
+    mistakes = []
+    for suite in contents.suites:
+        # For a broken suite, `lacks` holds the error in its file.
+        if suite.broken and suite.lacks and not suite.retired:
+            mistakes.append(suite.lacks)
+    if mistakes:
+        raise UserError(*mistakes)

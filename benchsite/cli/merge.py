@@ -1,9 +1,11 @@
+"""`benchsite merge` joins shards, the parts of a run that was split over several machines."""
+
 from pathlib import Path
 
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.storing import commit_option, committer_for, finish, push_option
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.storing import commit_and_report, commit_option, make_committer, push_option
 from benchsite.errors import UserError
 
 
@@ -14,7 +16,7 @@ from benchsite.errors import UserError
 @click.option(
     "--allow-empty",
     is_flag=True,
-    help="Do nothing if there is no shard, as after --stale found nothing.",
+    help="Succeed even if there are no shards, as when `run --stale` had nothing to run.",
 )
 @commit_option
 @push_option
@@ -22,17 +24,19 @@ from benchsite.errors import UserError
 def merge(
     paths: tuple[Path, ...], allow_empty: bool, commit: bool, push: bool, as_json: bool
 ) -> int:
-    """Join the shards that `run --shard` made into whole runs.
+    """Join the shards from `run --shard` into complete runs.
 
-    A PATH is a shard's bundle, or a folder that holds some.
+    Each PATH is the folder of one shard, or a folder that contains several.
     """
     from benchsite.runner.shards import find_shards, merge_shards
 
     project = open_project()
-    committer = committer_for(project, commit=commit, push=push)
+    committer = make_committer(project, commit=commit, push=push)
     shards = find_shards(project.results, paths, missing_ok=allow_empty)
     if not shards and not allow_empty:
+        searched = ", ".join(str(path) for path in paths)
         raise UserError(
-            f"There is no shard in {', '.join(map(str, paths))}. Make some with `run --shard I/N`."
+            f"There is no shard in {searched}. Make shards with `benchsite run --shard I/N`."
         )
-    return finish(project, committer, merge_shards(project.results, shards), form(as_json))
+    merged_runs = merge_shards(project.results, shards)
+    return commit_and_report(project, committer, merged_runs, output_format(as_json))

@@ -1,11 +1,12 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the functions that interpret them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from benchsite.cli.output import Form
+from benchsite.cli.output import OutputFormat
 from benchsite.errors import UserError
 
 if TYPE_CHECKING:
@@ -13,48 +14,75 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 markdown_option = click.option("--markdown", is_flag=True, help="Print Markdown.")
-gate_option = click.option("--gate", is_flag=True, help="Exit 1 if the gate fails.")
-full_option = click.option("--full", is_flag=True, help="Show every prompt and answer, uncut.")
+gate_option = click.option(
+    "--gate", is_flag=True, help="Exit with code 1 if the gate fails, as on a regression."
+)
+full_option = click.option("--full", is_flag=True, help="Show every prompt and answer in full.")
 at_option = click.option(
-    "--at", metavar="REV", help="Read the results as they stood at a revision."
+    "--at", metavar="REV", help="Use the results as they were at this git revision."
 )
 suite_option = click.option(
-    "--suite", "suites", multiple=True, metavar="ID", help="Only this suite. Repeatable."
+    "--suite", "suites", multiple=True, metavar="ID", help="Include only this suite. Repeatable."
 )
-
-
 data_option = click.option(
-    "--data", type=click.Path(path_type=Path), metavar="PATH", help="A built-in suite's data."
+    "--data",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Read a built-in suite's data from this local path.",
 )
 set_option = click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A suite's option. Repeatable."
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set an option of the suite, as in shots=5. Repeatable.",
 )
 sandbox_option = click.option(
-    "--no-sandbox", is_flag=True, help="Run a model's code with no sandbox, with your rights."
+    "--no-sandbox",
+    is_flag=True,
+    help="Run code that a model wrote without a sandbox, with your own permissions.",
 )
 
 
-def output_format(as_json: bool, markdown: bool = False) -> Form:
-    one_format(json=as_json, markdown=markdown)
-    return "json" if as_json else "markdown" if markdown else "terminal"
+def output_format(as_json: bool, markdown: bool = False) -> OutputFormat:
+    """Return the format that `--json` and `--markdown` select. Raise UsageError if both are set."""
+    reject_conflicting_flags(json=as_json, markdown=markdown)
+    if as_json:
+        return "json"
+    if markdown:
+        return "markdown"
+    return "terminal"
 
 
-def one_format(**flags: bool) -> None:
-    if len(given := [f"--{name}" for name, on in flags.items() if on]) > 1:
-        raise click.UsageError(f"{' and '.join(given)} cannot be used together. Choose one.")
+def reject_conflicting_flags(**flags: bool) -> None:
+    """Raise UsageError if more than one flag is set. Each keyword is a flag's name without `--`."""
+    set_flags = [f"--{name}" for name, is_set in flags.items() if is_set]
+    if len(set_flags) > 1:
+        raise click.UsageError(f"{' and '.join(set_flags)} cannot be used together. Choose one.")
 
 
 def open_project(data: Path | None = None, settings: tuple[str, ...] = ()) -> "Project":
+    """Return the project whose settings `--config` names, or else the nearest benchsite.yaml's.
+
+    `data` and `settings` are the values of `--data` and `--set`, for commands that have them.
+    """
     from benchsite.project.project import Project
 
-    if malformed := [pair for pair in settings if "=" not in pair]:
-        raise UserError(f'--set "{malformed[0]}": write KEY=VALUE, as in shots=5.')
-    file = Project.open(click.get_current_context().find_root().params["config"]).file
-    return Project(
-        file,
-        data,
-        {key.strip(): value for key, _, value in (pair.partition("=") for pair in settings)},
-    )
+    suite_options = _parse_suite_options(settings)
+    config_option = click.get_current_context().find_root().params["config"]
+    config_file = Project.open(config_option).file
+    return Project(config_file, data, suite_options)
+
+
+def _parse_suite_options(settings: Sequence[str]) -> dict[str, str]:
+    """Return the KEY=VALUE arguments of `--set` as a dictionary."""
+    options = {}
+    for setting in settings:
+        if "=" not in setting:
+            raise UserError(f'--set "{setting}" has no value. Write KEY=VALUE, as in shots=5.')
+        key, value = setting.split("=", 1)
+        options[key.strip()] = value
+    return options
 
 
 form = output_format  # RENAMED

@@ -1,12 +1,17 @@
+"""`benchsite schema` prints one of the JSON Schemas that ship with the package."""
+
 import click
 
 
 @click.command()
 @click.argument("name", type=click.Choice(["config", "suite", "run", "items", "inputs", "outputs"]))
 def schema(name: str) -> None:
-    """Print the JSON Schema of the settings, a suite, or a bundle's file."""
+    """Print the JSON Schema of one of benchsite's files.
+
+    `config` describes benchsite.yaml, and `suite` describes a suite's file. The others describe
+    the files of a stored run: run.json, and one line of items.jsonl, inputs.jsonl or outputs.jsonl.
+    """
     from importlib.resources import files
 
-    click.echo(
-        (files("benchsite") / "schemas" / f"{name}.json").read_text(encoding="utf-8"), nl=False
-    )
+    schema_file = files("benchsite") / "schemas" / f"{name}.json"
+    click.echo(schema_file.read_text(encoding="utf-8"), nl=False)

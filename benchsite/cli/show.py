@@ -1,37 +1,46 @@
+"""`benchsite show` prints one stored run, with the prompt, answers and checks of each item."""
+
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from benchsite.cli.options import (
-    form,
     full_option,
     json_option,
     markdown_option,
-    one_format,
     open_project,
+    output_format,
+    reject_conflicting_flags,
 )
-from benchsite.cli.output import report
+from benchsite.cli.output import print_report
 from benchsite.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from benchsite.records.result import ItemResult
 
 
 @click.command()
-@click.argument("written", metavar="RUN")
-@click.option("--item", "ids", multiple=True, metavar="ID", help="Only this item. Repeatable.")
+@click.argument("run_name", metavar="RUN")
+@click.option(
+    "--item", "item_ids", multiple=True, metavar="ID", help="Show only this item. Repeatable."
+)
 @click.option(
     "--status",
     "statuses",
     multiple=True,
     type=click.Choice(["pass", "fail", "error", "skipped"]),
-    help="Only items with such an attempt. Repeatable.",
+    help="Show only items that have an attempt with this status. Repeatable.",
 )
 @full_option
-@click.option("--csv", is_flag=True, help="Print a row for each attempt.")
-@click.option("--junit", is_flag=True, help="Print JUnit XML.")
+@click.option("--csv", is_flag=True, help="Print CSV, with a row for each attempt.")
+@click.option("--junit", is_flag=True, help="Print JUnit XML, with a test case for each item.")
 @markdown_option
 @json_option
 def show(
-    written: str,
-    ids: tuple[str, ...],
+    run_name: str,
+    item_ids: tuple[str, ...],
     statuses: tuple[str, ...],
     full: bool,
     csv: bool,
@@ -41,7 +50,8 @@ def show(
 ) -> None:
     """Show one run, item by item.
 
-    RUN is a run id, its prefix or last part, a bundle's path, or `latest`.
+    RUN is `latest`, a run's id, the start or the last part of an id, or the path of a run's folder.
+    `benchsite list --runs` lists the ids.
     """
     from benchsite.render.data import show_data
     from benchsite.render.detail import Detail
@@ -49,26 +59,41 @@ def show(
     from benchsite.render.views.run import run_view
     from benchsite.store.sides import resolve_run
 
-    one_format(csv=csv, junit=junit, markdown=markdown, json=as_json)
-    bundle = resolve_run(open_project().results, written)
-    items = bundle.items()
-    known = {item.id for item in items}
-    if unknown := [item_id for item_id in ids if item_id not in known]:
-        raise UserError(
-            *(f'--item: the run has no item "{name}". {suggest(name, known)}' for name in unknown)
+    reject_conflicting_flags(csv=csv, junit=junit, markdown=markdown, json=as_json)
+    stored = resolve_run(open_project().results, run_name)
+    results = _select_items(stored.items(), item_ids, statuses)
+    if csv:
+        sys.stdout.write(run_csv(stored, results))
+    elif junit:
+        sys.stdout.write(run_junit(stored, results))
+    else:
+        # Someone who asks for particular items wants to read all of their text.
+        detail = Detail(longest=None) if full or item_ids else Detail()
+        print_report(
+            output_format(as_json, markdown),
+            lambda: run_view(stored, results, detail),
+            lambda: show_data(stored, results),
         )
-    items = [
-        item
-        for item in items
-        if (not ids or item.id in ids)
-        and (not statuses or any(a.status in statuses for a in item.attempts))
-    ]
-    if csv or junit:
-        sys.stdout.write((run_csv if csv else run_junit)(bundle, items))
-        return
-    detail = Detail(longest=None) if full or ids else Detail()
-    report(
-        form(as_json, markdown),
-        lambda: run_view(bundle, items, detail),
-        lambda: show_data(bundle, items),
-    )
+
+
+def _select_items(
+    results: Sequence["ItemResult"], item_ids: Sequence[str], statuses: Sequence[str]
+) -> list["ItemResult"]:
+    """Return the items that match `--item` and `--status`. Raise UserError for an unknown id."""
+    known_ids = {result.id for result in results}
+    problems = []
+    for item_id in item_ids:
+        if item_id not in known_ids:
+            suggestion = suggest(item_id, known_ids)
+            problems.append(f'--item: the run has no item "{item_id}". {suggestion}')
+    if problems:
+        raise UserError(*problems)
+
+    selected = []
+    for result in results:
+        if item_ids and result.id not in item_ids:
+            continue
+        if statuses and not any(attempt.status in statuses for attempt in result.attempts):
+            continue
+        selected.append(result)
+    return selected

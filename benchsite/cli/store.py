@@ -1,24 +1,25 @@
+"""`benchsite store` commits runs that were made without `--commit`, or whose push failed."""
+
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.storing import committer_for, finish, push_option
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.storing import commit_and_report, make_committer, push_option
 
 
 @click.command()
 @push_option
 @json_option
 def store(push: bool, as_json: bool) -> None:
-    """Commit the runs that are not committed yet, and nothing else.
+    """Commit the runs that are not committed yet.
 
-    With a results branch, it also ties to this commit any run from another branch that matches the files,
-    such as a squashed pull request's. It calls no model.
+    This commits no other files, and calls no model.
+
+    If the project has a results branch, this also adopts any run from another branch that matches
+    the current files, so that it counts for this commit. A squash merge leaves such runs behind.
     """
     from benchsite.project.running import uncommitted_runs
 
     project = open_project()
-    finish(
-        project,
-        committer_for(project, commit=True, push=push),
-        uncommitted_runs(project),
-        form(as_json),
-    )
+    committer = make_committer(project, commit=True, push=push)
+    # The exit code is ignored, because storing an incomplete run is no failure of this command.
+    commit_and_report(project, committer, uncommitted_runs(project), output_format(as_json))

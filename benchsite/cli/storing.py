@@ -1,11 +1,16 @@
-"""What the commands that make runs share: --commit, --push, and the closing report."""
+"""What the commands that make runs share: `--commit`, `--push`, and the report at the end.
+
+A *bundle* is the folder that holds one run. A project may commit its bundles to a separate
+*results branch* instead of the current one.
+"""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchsite.cli.output import Form, report, say
+from benchsite.cli.output import OutputFormat, print_message, print_report
 from benchsite.errors import Exit
 
 if TYPE_CHECKING:
@@ -13,54 +18,72 @@ if TYPE_CHECKING:
     from benchsite.store.bundle import Bundle
     from benchsite.store.committer import ResultCommitter
 
+_SHORT_COMMIT_CHARS = 7
+
 commit_option = click.option(
-    "--commit", is_flag=True, help="Commit the new bundles, and nothing else."
+    "--commit", is_flag=True, help="Commit the new runs to git, and no other files."
 )
-push_option = click.option("--push", is_flag=True, help="Commit them, and push.")
+push_option = click.option("--push", is_flag=True, help="Commit the new runs, and push them.")
 
 
 def make_committer(project: "Project", *, commit: bool, push: bool) -> "ResultCommitter | None":
+    """Return the object that commits runs, or None if neither `--commit` nor `--push` is set."""
     from benchsite.store.committer import ResultCommitter
 
-    return ResultCommitter(project.results, push=push) if commit or push else None
+    if not commit and not push:
+        return None
+    return ResultCommitter(project.results, push=push)
 
 
 def commit_runs(
     project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
 ) -> dict[str, Any]:
-    """Gives what it did, for the JSON."""
+    """Commit the runs if there is a committer, print what was done, and return that for `--json`."""
     from benchsite.project.running import Kept, keep_runs
 
     if committer is None:
-        return vars(Kept())
-    kept, branch = keep_runs(project, committer, bundles), project.results.settings.branch
-    place = f" to {branch}" if branch else ""
-    say(f"Committed{place} as {kept.commit[:7]}." if kept.commit else "Nothing new to commit.")
-    for run in kept.adopted:
-        say(f"Adopted {run}, which matches these files.")
-    if kept.pushed:
-        say(f"Pushed to {kept.pushed}.")
-    return vars(kept)
+        return asdict(Kept())
+
+    result = keep_runs(project, committer, bundles)
+    if result.commit:
+        results_branch = project.results.settings.branch
+        destination = f" to {results_branch}" if results_branch else ""
+        print_message(f"Committed{destination} as {result.commit[:_SHORT_COMMIT_CHARS]}.")
+    else:
+        print_message("Nothing new to commit.")
+    for run_id in result.adopted:
+        print_message(f"Adopted {run_id}, an existing run that matches this commit's files.")
+    if result.pushed:
+        print_message(f"Pushed to {result.pushed}.")
+    return asdict(result)
 
 
 def commit_and_report(
     project: "Project",
     committer: "ResultCommitter | None",
     bundles: Sequence["Bundle"],
-    output: Form,
-    **more: Any,
+    output: OutputFormat,
+    **extra_json_fields: Any,
 ) -> int:
-    """The runs are reported even if git fails. `more` joins the JSON."""
+    """Commit new runs if there is a committer, print their results, and return the exit code.
+
+    The results are printed even if git fails.
+    """
     from benchsite.render.data import run_data
     from benchsite.render.views.runs import new_runs_view
 
-    # Before the commit, which takes a bundle out of the work tree if there is a results branch.
-    blocks, data = list(new_runs_view(bundles)), {"runs": [*map(run_data, bundles)], **more}
+    # The report is built first, because committing to a results branch removes the bundles from
+    # the working tree.
+    blocks = list(new_runs_view(bundles))
+    data = {"runs": [run_data(bundle) for bundle in bundles], **extra_json_fields}
     try:
-        data |= commit_runs(project, committer, bundles)
+        data.update(commit_runs(project, committer, bundles))
     finally:
-        report(output, lambda: blocks, lambda: data)
-    return Exit.OK if all(bundle.run.complete for bundle in bundles) else Exit.INCOMPLETE
+        print_report(output, lambda: blocks, lambda: data)
+
+    if all(bundle.run.complete for bundle in bundles):
+        return Exit.OK
+    return Exit.INCOMPLETE
 
 
 keep = commit_runs  # RENAMED

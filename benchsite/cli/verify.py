@@ -1,38 +1,60 @@
+"""`benchsite verify` checks stored runs for damage. A *bundle* is the folder that holds one run."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.output import print_report
 from benchsite.errors import Exit
+
+if TYPE_CHECKING:
+    from benchsite.render.blocks import Block
 
 
 @click.command()
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @json_option
 def verify(runs: tuple[str, ...], as_json: bool) -> int:
-    """Check that bundles are whole, and that their figures follow from their items.
+    """Check stored runs for damage.
 
-    The default is every bundle in the work tree. Exits 1 if any has a problem.
+    This checks that each run's files are intact, and that its totals match its items. With no RUN,
+    it checks every run in the working tree. It exits with code 1 if it finds a problem.
     """
-    from benchsite.render.blocks import Badge, Block, Bullets, Paragraph
-    from benchsite.render.figures import count
-    from benchsite.store import verify as verifying
-    from benchsite.store.results import Listing
     from benchsite.store.sides import resolve_run
+    from benchsite.store.verify import verify as find_problems
 
     results = open_project().results
-    listing = Listing([resolve_run(results, run) for run in runs], []) if runs else results.stored()
-    problems = listing.problems + [
-        problem for bundle in listing.bundles for problem in verifying.verify(bundle)
-    ]
-    checked = len(listing.bundles) + len(listing.problems)
-    verdict = (
-        Badge(count(len(problems), "problem"), "bad") if problems else Badge("all sound", "good")
-    )
-    blocks: list[Block] = [Bullets(problems)] if problems else []
-    blocks.append(Paragraph((f"{count(checked, 'bundle')} checked: ", verdict, ".")))
-    report(
-        form(as_json),
-        lambda: blocks,
+    if runs:
+        bundles = [resolve_run(results, run) for run in runs]
+        unreadable = []
+    else:
+        listing = results.stored()
+        bundles = listing.bundles
+        unreadable = listing.problems  # one message for each bundle that could not be opened
+
+    checked = len(bundles) + len(unreadable)
+    problems = list(unreadable)
+    for bundle in bundles:
+        problems.extend(find_problems(bundle))
+
+    print_report(
+        output_format(as_json),
+        lambda: _report_blocks(checked, problems),
         lambda: {"ok": not problems, "checked": checked, "problems": problems},
     )
     return Exit.GATE_FAILED if problems else Exit.OK
+
+
+def _report_blocks(checked: int, problems: list[str]) -> Iterator["Block"]:
+    """Yield the list of problems, if there are any, and a closing line with the counts."""
+    from benchsite.render.blocks import Badge, Bullets, Paragraph
+    from benchsite.render.figures import count
+
+    if problems:
+        yield Bullets(problems)
+        badge = Badge(count(len(problems), "problem"), "bad")
+    else:
+        badge = Badge("no problems", "good")
+    yield Paragraph((f"{count(checked, 'run')} checked: ", badge, "."))
