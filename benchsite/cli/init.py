@@ -54,7 +54,7 @@ _NEXT_STEP_WITHOUT_GITHUB = (
 @click.option(
     "--nightly",
     is_flag=True,
-    help="With --github: rerun the benchmarks every night, to detect drift in the provider's model.",
+    help="With --github: rerun the benchmarks every night, to detect drift in a hosted model.",
 )
 @click.option(
     "--source", metavar="URL", help="With --github: the git URL that CI installs benchsite from."
@@ -111,7 +111,9 @@ def _github_steps(
     if local:
         steps.append("Check the model in benchsite.yaml.")
     else:
-        steps.append("Check the model in benchsite.yaml. GitHub's runners must be able to reach it.")
+        steps.append(
+            "Check the model in benchsite.yaml. GitHub's runners must be able to reach it."
+        )
         if not project.config.results.branch:
             steps.append(
                 "Consider setting `results.branch`. Without it, CI pushes results to the main "

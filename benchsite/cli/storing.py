@@ -38,7 +38,7 @@ def make_committer(project: "Project", *, commit: bool, push: bool) -> "ResultCo
 def commit_runs(
     project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
 ) -> dict[str, Any]:
-    """Commit the runs if there is a committer, print what was done, and return that for `--json`."""
+    """Commit the runs if there is a committer. Print what was done, and return it for JSON."""
     from benchsite.project.running import Kept, keep_runs
 
     if committer is None:

@@ -42,7 +42,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _escape_cell(value: object) -> object:
-    """Return the value, with an apostrophe before text that a spreadsheet would run as a formula."""
+    """Return the value, after an apostrophe if a spreadsheet would run it as a formula."""
     if not isinstance(value, str):
         return value
     text = escape_control_characters(value)

@@ -77,9 +77,9 @@ def test_every_flip_is_named_however_many_have_answers(repo):
 @pytest.mark.parametrize(
     ("size", "wrong", "words"),
     [
-        (20, {1}, "would catch a drop of"),
-        (4, {1}, "too small to catch any drop"),
-        (20, range(5), "The test decides"),
+        (20, {1}, "has an 80% chance of detecting a drop of"),
+        (4, {1}, "too small for the test to detect any drop"),
+        (20, range(5), "The verdict follows the p-value"),
     ],
 )
 def test_no_clear_change_says_what_could_hide(repo, size, wrong, words):
@@ -187,7 +187,7 @@ def test_status_and_run_stale(plain):
         ("prompt", "m"): ("stale", "system changed"),
         ("sums", "m"): ("current",),
     }
-    assert "makes the 4 runs needed" in plain("status").out
+    assert "benchsite run --stale (4 runs needed)" in plain("status").out
     assert [run["suite"] for run in plain.json("run", "--stale")["runs"]] == [
         "edited",
         "new",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from benchsite.analysis.breakdown import grid, pass_rates
 from benchsite.records.run import StoredRun
-from benchsite.records.summary import Part
+from benchsite.records.summary import TagSummary
 from benchsite.render import figures
 from benchsite.render.blocks import Column, Inline, Table, Value, numeric_columns
 
@@ -28,7 +28,7 @@ def breakdown_tables(stored: StoredRun, caption_prefix: str = "By") -> Iterator[
 
 
 def _pass_at_k_table(rates_by_k: Mapping[int, tuple[float, float]], caption_prefix: str) -> Table:
-    """Return the chance that any of k attempts passes (pass@k), and that all of them do (pass^k)."""
+    """Return the chance that any of k attempts passes (pass@k), and that all do (pass^k)."""
     columns = [Column("k")]
     any_passes_row = ["pass@k"]
     all_pass_row = ["pass^k"]
@@ -59,7 +59,7 @@ def heat_map(stored: StoredRun, caption_prefix: str) -> list[Table]:
     return [Table(columns, rows, f"{caption_prefix} depth and length")]
 
 
-def _tag_table(tag: str, totals_by_value: Mapping[str, Part], caption_prefix: str) -> Table:
+def _tag_table(tag: str, totals_by_value: Mapping[str, TagSummary], caption_prefix: str) -> Table:
     """Return the score and the median latency of the items with each value of a tag."""
     tag_name = figures.humanize(tag)
     columns = [Column(tag_name.capitalize()), *numeric_columns("Items scored", "Score", "p50")]

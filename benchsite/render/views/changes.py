@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
-from benchsite.records.run import Key
+from benchsite.records.run import RunKey
 from benchsite.render import figures
 from benchsite.render.blocks import (
     Block,
@@ -86,7 +86,7 @@ def _distinct_changes(comparisons: Sequence[Comparison]) -> list[_ScopedChange]:
     """Return each change that any of the comparisons has, once, with the ones that it affects."""
     # A change can hold lists and dicts, so it is not hashable. Its repr stands in for it.
     change_by_repr: dict[str, Change] = {}
-    affected_by_repr: dict[str, list[Key]] = {}
+    affected_by_repr: dict[str, list[RunKey]] = {}
     for comparison in comparisons:
         for change in comparison.changes:
             change_repr = repr(change)
@@ -101,7 +101,7 @@ def _distinct_changes(comparisons: Sequence[Comparison]) -> list[_ScopedChange]:
     return scoped_changes
 
 
-def _describe_scope(affected: list[Key], compared: list[Key]) -> str:
+def _describe_scope(affected: list[RunKey], compared: list[RunKey]) -> str:
     """Return the shortest exact way to name some of the compared (suite, model) pairs.
 
     That is nothing if it is all of them, or else whole suites, whole models, or each pair.

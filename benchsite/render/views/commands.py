@@ -6,7 +6,7 @@ A run stores no address, key or local path, so those appear as placeholders such
 import json
 import shlex
 
-from benchsite.records.run import BUILTIN, Run, Settings
+from benchsite.records.run import BUILTIN_PREFIX, Run, Settings
 
 
 def import_command(run: Run) -> str:
@@ -31,7 +31,7 @@ def run_command(run: Run) -> str:
 
 def _suite_argument(run: Run) -> str:
     """Return the suite's file, or its name if it is built in or its file is not recorded."""
-    suite = (run.settings.source or run.suite).removeprefix(BUILTIN)
+    suite = (run.settings.source or run.suite).removeprefix(BUILTIN_PREFIX)
     if suite.startswith("-"):
         return f"./{suite}"  # so that it is not read as an option
     return suite

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.pairing import Unpaired, scores_by_item
+from benchsite.records.item import Item
+from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.render.blocks import (
@@ -29,8 +31,6 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
 from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
-from benchsite.records.item import Item
-from benchsite.records.outcome import Output
 
 _MAX_UNPAIRED_IDS_SHOWN = 200
 

@@ -43,7 +43,7 @@ def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
 def _legend(rows: Sequence[Row]) -> str:
     """Return sentences that explain the less obvious figures in these rows."""
     sentences = ["Coverage is the share of attempts that were scored."]
-    if any(row.stored.run.summary.cost_of_a_thousand is not None for row in rows):
+    if any(row.stored.run.summary.cost_per_thousand_attempts is not None for row in rows):
         sentences.append("Cost/1k is the cost of 1,000 attempts.")
     if any(row.rank_range and row.rank_range[0] != row.rank_range[1] for row in rows):
         sentences.append(
@@ -85,7 +85,7 @@ def _table_row(row: Row) -> list[Inline]:
         figures.percent(run.summary.coverage),
         figures.duration(run.summary.latency_ms.p50),
         figures.duration(run.summary.latency_ms.p95),
-        figures.money(run.summary.cost_of_a_thousand),
+        figures.money(run.summary.cost_per_thousand_attempts),
         figures.day(run.provenance.finished),
     ]
 

@@ -25,11 +25,11 @@ from benchsite.render.blocks import (
     Table,
     numeric_columns,
 )
+from benchsite.render.views import scores
 from benchsite.render.views.breakdowns import breakdown_tables
 from benchsite.render.views.breakdowns import heat_map as heat_map  # RENAMED
 from benchsite.render.views.kinds import kind_totals_tables
-from benchsite.render.views.scores import commit_label as commit_label  # RENAMED (keep a plain import)
-from benchsite.render.views.scores import failure_reasons
+from benchsite.render.views.scores import commit_label as commit_label  # RENAMED
 
 _MAX_FAILURE_REASONS_SHOWN = 3
 _MAX_ITEM_IDS_SHOWN = 20
@@ -79,7 +79,7 @@ def _results_row(run: Run) -> list[Inline]:
         figures.duration(summary.latency_ms.p50),
         figures.duration(summary.latency_ms.p95),
         figures.money(summary.cost),
-        failure_reasons(run, _MAX_FAILURE_REASONS_SHOWN),
+        scores.failure_reasons(run, _MAX_FAILURE_REASONS_SHOWN),
     ]
 
 
@@ -134,5 +134,5 @@ def list_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         run = stored.run
         score = figures.percent(headline_score(run))
         note = why_unranked(run) or ""
-        rows.append([run.id, run.suite, run.model, score, commit_label(run), note])
+        rows.append([run.id, run.suite, run.model, score, scores.commit_label(run), note])
     yield Table(columns, rows).without_empty_columns("")

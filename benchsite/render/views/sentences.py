@@ -14,7 +14,7 @@ _VERB_BY_VERDICT = {"regressed": "fell", "improved": "rose", "no_clear_change": 
 
 
 def comparison_title(comparison: Comparison) -> str:
-    """Return "SUITE on MODEL", followed by ", against ..." if the base has another model or suite."""
+    """Return "SUITE on MODEL", with ", against ..." if the base has another model or suite."""
     title = f"{comparison.suite} on {comparison.model}"
     if not _has_different_base(comparison):
         return title

@@ -101,7 +101,9 @@ def _explain_disagreeing_interval(comparison: Comparison) -> str:
 def headline(diff: Diff) -> Inline:
     """Return the first line of a diff's report: the verdict that most needs attention, and why."""
     if not diff.comparisons:
-        return Badge("Nothing to compare"), f": {diff.head} has no new runs relative to {diff.base}."
+        return Badge(
+            "Nothing to compare"
+        ), f": {diff.head} has no new runs relative to {diff.base}."
     badge = verdict_badge(diff.verdict, opening=True)
     if len(diff.comparisons) == 1:
         return badge, ": ", verdict_sentence(diff.comparisons[0])

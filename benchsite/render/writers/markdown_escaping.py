@@ -72,7 +72,7 @@ def _break_github_triggers(text: str) -> str:
 
 
 def escape_inside_html_tag(text: str) -> str:
-    """Return the text escaped for an HTML element within Markdown, where backslashes do not work."""
+    """Return the text escaped for an HTML element in Markdown, where backslashes do not work."""
     escaped = html.escape(_break_github_triggers(text))
     return escaped.replace("[", "&#91;")  # so that "##[" cannot reach a CI log
 
