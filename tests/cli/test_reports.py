@@ -22,9 +22,9 @@ def changed(repo):
     return repo
 
 
-@pytest.mark.parametrize("form", [[], ["--markdown"]])
-def test_a_diff_gives_the_verdict_then_the_setup_then_both_answers(changed, form):
-    text = changed("diff", "HEAD~2", "HEAD", *form).out
+@pytest.mark.parametrize("format_flags", [[], ["--markdown"]])
+def test_a_diff_gives_the_verdict_then_the_setup_then_both_answers(changed, format_flags):
+    text = changed("diff", "HEAD~2", "HEAD", *format_flags).out
     assert "Regressed: sums on m fell from 100.0% to 65.0%" in text.splitlines()[0]
     order = [
         "+ Use words.",
@@ -35,14 +35,14 @@ def test_a_diff_gives_the_verdict_then_the_setup_then_both_answers(changed, form
         "107\n",
         "Gate failed",
     ]
-    at = 0
+    position = 0
     for words in order:
-        at = text.index(words, at)
+        position = text.index(words, position)  # raises ValueError if missing or out of order
 
 
 def test_a_diff_as_json(changed):
-    found = changed.json("diff", "HEAD~2", "HEAD")
-    (comparison,) = found["comparisons"]
+    report = changed.json("diff", "HEAD~2", "HEAD")
+    (comparison,) = report["comparisons"]
     expected = {
         "suite": "sums",
         "model": "m",
@@ -64,7 +64,7 @@ def test_a_diff_as_json(changed):
         ("even", -0.4),
         ("odd", -0.3),
     ]
-    assert not found["gate"]["passed"]
+    assert not report["gate"]["passed"]
 
 
 def test_every_flip_is_named_however_many_have_answers(repo):
@@ -105,13 +105,13 @@ def test_compare_and_leaderboard(plain):
     plain.server.script = lambda request: adding(wrong[request.body["model"]])(request)
     plain("run", "sums")
     plain("run", "more", "--model", "a")
-    found = plain.json("compare", "a", "b", "c")
-    assert [(c["model"], c["verdict"]) for c in found["comparisons"]] == [
+    report = plain.json("compare", "a", "b", "c")
+    assert [(c["model"], c["verdict"]) for c in report["comparisons"]] == [
         ("b", "no_clear_change"),
         ("c", "regressed"),
     ]
-    assert found["comparisons"][1]["p_adjusted"] == 2 * found["comparisons"][1]["p"]
-    assert "more is left out" in found["notes"][0]
+    assert report["comparisons"][1]["p_adjusted"] == 2 * report["comparisons"][1]["p"]
+    assert "more is left out" in report["notes"][0]
     assert (
         "against a"
         in plain("compare", "a", "c", "--suite", "sums", "--gate", code=1).out.splitlines()[0]
@@ -127,10 +127,11 @@ def test_compare_and_leaderboard(plain):
     assert "| 3 | c | **40.0%** |" in plain("leaderboard", "--markdown").out
 
 
-def test_an_outage_leaves_the_last_whole_run_on_the_board(plain):
-    whole, outage = plain.measure(), plain.measure(errors=range(5), code=3)
+def test_an_outage_leaves_the_last_complete_run_on_the_board(plain):
+    complete = plain.measure()
+    outage = plain.measure(errors=range(5), code=3)
     rows = plain.json("leaderboard")["suites"][0]["rows"]
-    assert [(row["id"], row["rank"]) for row in rows] == [(whole["id"], 1), (outage["id"], None)]
+    assert [(row["id"], row["rank"]) for row in rows] == [(complete["id"], 1), (outage["id"], None)]
 
 
 def test_show(plain):
@@ -157,18 +158,15 @@ def test_show(plain):
         ("q3", "error", ""),
     ]
     junit = ElementTree.fromstring(plain("show", run["id"], "--junit").out)
-    assert (
-        junit.get("tests"),
-        len(junit.findall(".//failure")),
-        len(junit.findall(".//error")),
-    ) == ("10", 1, 1)
+    assert junit.get("tests") == "10"
+    assert len(junit.findall(".//failure")) == 1
+    assert len(junit.findall(".//error")) == 1
 
 
 def states(workspace, code=0):
-    return {
-        (r["suite"], r["model"]): (r["state"], *r["reasons"])
-        for r in workspace.json("status", "--check", code=code)["results"]
-    }
+    """Return the state of each suite and model, followed by the reasons for it."""
+    results = workspace.json("status", "--check", code=code)["results"]
+    return {(row["suite"], row["model"]): (row["state"], *row["reasons"]) for row in results}
 
 
 def test_status_and_run_stale(plain):
@@ -210,10 +208,10 @@ def test_status_follows_a_suite_outside_suites_and_a_model_outside_the_config(em
 
 def test_list_shows_a_broken_suite_beside_the_others(plain):
     run = plain.measure()
-    assert [found["id"] for found in plain.json("list", "--runs")["runs"]] == [run["id"]]
+    assert [listed["id"] for listed in plain.json("list", "--runs")["runs"]] == [run["id"]]
     plain.write("suites/bad.yaml", "itmes: []")
-    found = plain.json("list", code=2)
-    assert [(suite["id"], suite["items"], bool(suite["lacks"])) for suite in found["suites"]] == [
+    report = plain.json("list", code=2)
+    assert [(suite["id"], suite["items"], bool(suite["lacks"])) for suite in report["suites"]] == [
         ("bad", None, True),
         ("sums", 20, False),
     ]
@@ -254,3 +252,9 @@ def test_help_imports_nothing_heavy():
     )
     assert "click" in loaded
     assert not loaded & {"httpx", "pydantic", "yaml", "rich", "jinja2", "jsonschema", "markdown_it"}
+
+
+def test_help_defines_its_terms(empty):
+    text = " ".join(empty("--help").out.split())
+    for definition in ("(the base)", "(the head)", "Results are stale if"):
+        assert definition in text

@@ -10,66 +10,75 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from benchsite.render import blocks as b
+from benchsite.render import blocks
 from benchsite.render.writers.html import write_html
 from benchsite.render.writers.markdown import write_markdown
 from benchsite.render.writers.terminal import write_terminal
 
-PIECES = [
-    *"`|*_~#>-+=[]()!<>&\\$:@ \n\t\r",
-    *(
-        "```",
-        "~~~",
-        "<script>",
-        "</pre>",
-        "<!--",
-        "&lt;",
-        "1. ",
-        "a",
-        "[x](y)",
-        "[red]",
-        "http://x.invalid",
-        "---",
-    ),
-    *("\x1b[31m", "\u2028", "\u202e", "::error::", "##[group]", "@team", "#12"),
+MARKUP_CHARACTERS = list("`|*_~#>-+=[]()!<>&\\$:@ \n\t\r")
+MARKUP_FRAGMENTS = [
+    "```",
+    "~~~",
+    "<script>",
+    "</pre>",
+    "<!--",
+    "&lt;",
+    "1. ",
+    "a",
+    "[x](y)",
+    "[red]",
+    "http://x.invalid",
+    "---",
 ]
-hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
-gfm = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+CONTROL_SEQUENCES = ["\x1b[31m", "\u2028", "\u202e", "::error::", "##[group]", "@team", "#12"]
+PIECES = MARKUP_CHARACTERS + MARKUP_FRAGMENTS + CONTROL_SEQUENCES
+
+hostile_text = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
+github_markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def page(text):
+    """Return blocks that hold the text in every position where a user's text can appear."""
     word = f"a{text}z"
     return [
-        b.Heading(2, word),
-        b.Paragraph(f"{text}z"),
-        b.Paragraph((b.Strong(word), " ", b.Link(word, "other"), " ", b.Badge(word)), "warn"),
-        b.Bullets([f"{text}z"]),
-        b.Table([b.Column(word), b.Column("n")], [[text, "1"], ["2", b.Code(f"a|{text}")]]),
-        b.Facts([(word, b.Code(word.replace("|", "").replace("##[", "")))]),
-        b.Card(word, [b.SideBySide(b.Quote(word, text, word), b.Quote("q", text))]),
-        b.TextDiff("d", [("+", text)]),
-        b.Fold(word, [b.Chips(word, [(word, "anchor")])]),
-        b.Navigation("n", [f"{text}z", b.Link(word, "other")]),
+        blocks.Heading(2, word),
+        blocks.Paragraph(f"{text}z"),
+        blocks.Paragraph(
+            (blocks.Strong(word), " ", blocks.Link(word, "other"), " ", blocks.Badge(word)), "warn"
+        ),
+        blocks.Bullets([f"{text}z"]),
+        blocks.Table(
+            [blocks.Column(word), blocks.Column("n")],
+            [[text, "1"], ["2", blocks.Code(f"a|{text}")]],
+        ),
+        blocks.Facts([(word, blocks.Code(word.replace("|", "").replace("##[", "")))]),
+        blocks.Card(
+            word, [blocks.SideBySide(blocks.Quote(word, text, word), blocks.Quote("q", text))]
+        ),
+        blocks.TextDiff("d", [("+", text)]),
+        blocks.Fold(word, [blocks.Chips(word, [(word, "anchor")])]),
+        blocks.Navigation("n", [f"{text}z", blocks.Link(word, "other")]),
     ]
 
 
 def tags(html):
-    found = []
+    """Return the opening tags of the HTML, with their attributes."""
+    opening_tags = []
     parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: found.append((tag, attributes))
+    parser.handle_starttag = lambda tag, attributes: opening_tags.append((tag, attributes))
     parser.feed(html)
-    return found
+    return opening_tags
 
 
-@given(hostile)
+@given(hostile_text)
 def test_markup_is_the_same_whatever_the_text(text):
     assert tags(write_html(page(text), "index")) == tags(write_html(page("x"), "index"))
-    assert tags(gfm.render(write_markdown(page(text)))) == tags(
-        gfm.render(write_markdown(page("x")))
+    assert tags(github_markdown.render(write_markdown(page(text)))) == tags(
+        github_markdown.render(write_markdown(page("x")))
     )
 
 
-@given(hostile)
+@given(hostile_text)
 def test_no_line_steers_a_terminal_or_a_ci_runner(text):
     terminal = io.StringIO()
     write_terminal(page(text), terminal)
@@ -79,11 +88,13 @@ def test_no_line_steers_a_terminal_or_a_ci_runner(text):
         assert not any(line.lstrip().startswith("::") for line in output.split("\n"))
 
 
-@pytest.mark.parametrize("live", ["@team", "#12", "http://x.invalid", "www.x.invalid", ":smile:"])
-def test_markdown_mentions_and_links_nothing(live):
-    written = write_markdown([b.Paragraph(f"see {live}")])
-    assert live not in written
-    assert written.replace("\u2060", "") == f"see {live}\n"
+@pytest.mark.parametrize(
+    "trigger", ["@team", "#12", "http://x.invalid", "www.x.invalid", ":smile:"]
+)
+def test_markdown_mentions_and_links_nothing(trigger):
+    markdown = write_markdown([blocks.Paragraph(f"see {trigger}")])
+    assert trigger not in markdown
+    assert markdown.replace("\u2060", "") == f"see {trigger}\n"
 
 
 def test_exports_hold_no_formula_and_stay_well_formed(plain):
@@ -94,7 +105,5 @@ def test_exports_hold_no_formula_and_stay_well_formed(plain):
     plain("run")
     (row,) = csv.DictReader(io.StringIO(plain("show", "latest", "--csv").out))
     assert (row["id"], row["output"][:4]) == ("'=id", "' =H")
-    assert (
-        "HYPERLINK"
-        in ElementTree.fromstring(plain("show", "latest", "--junit").out).find(".//failure").text
-    )
+    junit = ElementTree.fromstring(plain("show", "latest", "--junit").out)
+    assert "HYPERLINK" in junit.find(".//failure").text
