@@ -73,7 +73,7 @@ def commit_and_report(
     from benchsite.render.views.runs import new_runs_view
 
     # The report is built first, because committing to a results branch removes the bundles from
-    # the working tree.
+    # the work tree.
     blocks = list(new_runs_view(bundles))
     data = {"runs": [run_data(bundle) for bundle in bundles], **extra_json_fields}
     try:

@@ -20,7 +20,7 @@ def verify(runs: tuple[str, ...], as_json: bool) -> int:
     """Check stored runs for damage.
 
     This checks that each run's files are intact, and that its totals match its items. With no RUN,
-    it checks every run in the working tree. It exits with code 1 if it finds a problem.
+    it checks every run in the work tree. It exits with code 1 if it finds a problem.
     """
     from benchsite.store.sides import resolve_run
     from benchsite.store.verify import verify as find_problems
