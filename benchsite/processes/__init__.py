@@ -1,1 +1,1 @@
-"""The one launcher of other programs, and the sandbox."""
+"""Runs other programs within limits: users' commands, and a model's code inside a sandbox."""

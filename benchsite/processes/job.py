@@ -1,19 +1,26 @@
-"""Code and its tests, for the sandbox."""
+"""A job for the sandbox: code that a model wrote, and the test to run on it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-SECONDS = 20.0
+DEFAULT_TIMEOUT_SECONDS = 20.0
+SECONDS = DEFAULT_TIMEOUT_SECONDS  # RENAMED
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """This is one piece of code to test. It passes if the test runs to its end without an error."""
+
     kind: Literal["python", "node", "node_syntax"]
+    """This says how to run the code. "node_syntax" only checks that JavaScript parses."""
     file: str
-    """The name under which `source` is saved."""
+    """The code is saved under this file name."""
     source: str
+    """This is the model's code."""
     test: str = ""
+    """This code runs after the model's, and can use whatever that defined."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """For Python: names that the test can use."""
-    seconds: float = SECONDS
+    """For Python, these are extra global variables that the test can use."""
+    seconds: float = DEFAULT_TIMEOUT_SECONDS
+    """The job fails if it runs for longer than this."""

@@ -1,4 +1,8 @@
-"""Runs a program from a list of arguments, within limits, and leaves nothing of it running."""
+"""Runs a program within limits on time, output, memory and processes, and captures its output.
+
+When the program ends or passes a limit, everything that it started is killed too. A *process tree*
+is a process together with all its descendants.
+"""
 
 import os
 import signal
@@ -15,68 +19,97 @@ from typing import IO, Literal
 import psutil
 
 Limit = Literal["time", "output", "memory", "processes", "stopped"]
+"""This says why a program was killed. "stopped" means that the launcher was closed."""
 
-_WATCH_INTERVAL = 0.05
-_AFTER_THE_END = 2.0
-"""Seconds to wait for its pipes, which a process that escaped may be holding."""
+_CHECK_INTERVAL_SECONDS = 0.25
+# Processes can multiply very quickly, so a limit on their number is checked more often.
+_FAST_CHECK_INTERVAL_SECONDS = 0.05
+# After a program ends, a process that escaped being killed may still hold its output open.
+_WAIT_FOR_OUTPUT_SECONDS = 2.0
+_READ_CHUNK_BYTES = 65_536
+_MAX_TAIL_CHARS_PER_LINE = 500
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """These are the limits for one run of a program. None means no limit."""
+
     seconds: float
     output_bytes: int = 2**20
-    """Kept of each stream: its start and its end."""
+    """At most this much is captured from each stream: half from its start and half from its end."""
     stop_at_output: bool = False
+    """If this is True, the program is killed once it prints more than `output_bytes`."""
     memory_bytes: int | None = None
-    """Of all its processes together."""
+    """This limits the memory of all the program's processes together."""
     processes: int | None = None
 
 
 @dataclass(frozen=True)
-class Finished:
+class ProcessResult:
+    """This says how a program ended, and what it printed."""
+
     code: int
+    """This is the exit status."""
     out: str
+    """This is the standard output."""
     err: str
+    """This is the standard error."""
     seconds: float
     limit: Limit | None
-    """The one that ended it."""
+    """This is the limit that the program passed, or None if it stayed within them."""
     cut: bool
-    """The middle of its standard output is missing."""
+    """This is True if the standard output was too long, and its middle is missing from `out`."""
 
-    def last_words(self, lines: int = 1) -> str:
-        """From standard error, or else from standard output."""
-        said = [line.strip() for line in (self.err.strip() or self.out).split("\n") if line.strip()]
-        return "\n".join(said[-lines:])[-500 * lines :]
+    def output_tail(self, lines: int = 1) -> str:
+        """Return the last non-blank lines of standard error or, if it is empty, standard output."""
+        output = self.err.strip() or self.out
+        non_blank_lines = [line.strip() for line in output.split("\n") if line.strip()]
+        tail = "\n".join(non_blank_lines[-lines:])
+        max_chars = _MAX_TAIL_CHARS_PER_LINE * lines
+        return tail[-max_chars:]
+
+    last_words = output_tail  # RENAMED
 
 
-class _Capture(threading.Thread):
-    def __init__(self, pipe: IO[bytes] | None, most: int) -> None:
+Finished = ProcessResult  # RENAMED
+
+
+class _OutputReader(threading.Thread):
+    """This thread reads a pipe to its end. Of long output, it keeps only the start and the end."""
+
+    def __init__(self, pipe: IO[bytes] | None, max_bytes: int) -> None:
         super().__init__(daemon=True)
         assert pipe
-        self._pipe, self._half = pipe, most // 2
-        self._kept = bytearray()
-        self.cut = False
+        self._pipe = pipe
+        self._bytes_per_end = max_bytes // 2
+        self._buffer = bytearray()
+        self.truncated = False
         self.start()
 
     def run(self) -> None:
+        """Read until the pipe is closed."""
         with self._pipe:
-            while chunk := os.read(self._pipe.fileno(), 65_536):
-                self._kept += chunk
-                if len(self._kept) > 2 * self._half:
-                    del self._kept[self._half : -self._half]
-                    self.cut = True
+            while chunk := os.read(self._pipe.fileno(), _READ_CHUNK_BYTES):
+                self._buffer += chunk
+                if len(self._buffer) > 2 * self._bytes_per_end:
+                    del self._buffer[self._bytes_per_end : -self._bytes_per_end]
+                    self.truncated = True
 
     def text(self) -> str:
-        self.join(_AFTER_THE_END)
-        kept = bytes(self._kept)
-        parts = [kept[: self._half], b"\n[...]\n", kept[self._half :]] if self.cut else [kept]
-        return b"".join(parts).decode(errors="replace")
+        """Wait for the output to end, and return it with "[...]" in place of any missing part."""
+        self.join(_WAIT_FOR_OUTPUT_SECONDS)
+        output = bytes(self._buffer)
+        if self.truncated:
+            output = output[: self._bytes_per_end] + b"\n[...]\n" + output[self._bytes_per_end :]
+        return output.decode(errors="replace")
 
 
 class Launcher:
-    """Called from many threads. Closing it ends whatever is still running."""
+    """This runs programs, from any number of threads. Closing it kills those still running."""
 
     def __init__(self) -> None:
+        # Each running program maps to the processes that have been seen in its tree. They are
+        # remembered because a process drops out of the tree when its parent exits.
         self._running: dict[subprocess.Popen[bytes], set[psutil.Process]] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -89,95 +122,133 @@ class Launcher:
         stdin: bytes = b"",
         folder: Path | None = None,
         environment: Mapping[str, str] | None = None,
-    ) -> Finished:
-        """Raises OSError if it cannot start. No shell sees the arguments."""
-        pipe, started = subprocess.PIPE, time.perf_counter()
-        # From a file, so that a program that never reads its input cannot block the writing of it.
-        with tempfile.TemporaryFile() as given, self._lock:
+    ) -> ProcessResult:
+        """Run a program, without a shell, and wait for it. Raise OSError if it cannot start."""
+        start_time = time.perf_counter()
+        process = self._start(arguments, stdin, folder, environment)
+        if process is None:
+            return ProcessResult(code=-1, out="", err="", seconds=0, limit="stopped", cut=False)
+        stdout_reader = _OutputReader(process.stdout, limits.output_bytes)
+        stderr_reader = _OutputReader(process.stderr, limits.output_bytes)
+        readers = [stdout_reader, stderr_reader]
+        try:
+            limit = self._wait_within_limits(process, limits, start_time, readers)
+            seconds = time.perf_counter() - start_time
+        finally:
+            self._kill_tree(process)
+
+        stdout = stdout_reader.text()
+        stderr = stderr_reader.text()
+        if self._closed:
+            limit = "stopped"
+        elif _printed_too_much(limits, readers):
+            # The program may have printed it all and exited between two checks.
+            limit = "output"
+        return ProcessResult(
+            code=process.returncode,
+            out=stdout,
+            err=stderr,
+            seconds=seconds,
+            limit=limit,
+            cut=stdout_reader.truncated,
+        )
+
+    def close(self) -> None:
+        """Kill every program that is still running, and refuse to start any more."""
+        with self._lock:
+            self._closed = True
+        for process in list(self._running):
+            self._kill_tree(process)
+
+    def _start(
+        self,
+        arguments: Sequence[str],
+        stdin: bytes,
+        folder: Path | None,
+        environment: Mapping[str, str] | None,
+    ) -> subprocess.Popen[bytes] | None:
+        """Start a program in a process group of its own. Return None if the launcher is closed."""
+        # The input is a file, because writing to a pipe would block if the program never read it.
+        with tempfile.TemporaryFile() as stdin_file, self._lock:
             if self._closed:
-                return Finished(-1, "", "", 0, "stopped", cut=False)
-            given.write(stdin)
-            given.seek(0)
+                return None
+            stdin_file.write(stdin)
+            stdin_file.seek(0)
             process = subprocess.Popen(
                 arguments,
-                stdin=given,
-                stdout=pipe,
-                stderr=pipe,
+                stdin=stdin_file,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 cwd=folder,
                 env=environment,
                 start_new_session=True,
             )
             self._running[process] = set()
-        out, err = (
-            _Capture(stream, limits.output_bytes) for stream in (process.stdout, process.stderr)
-        )
-        try:
-            limit = self._watch(process, limits, started, (out, err))
-            seconds = time.perf_counter() - started
-        finally:
-            self._end(process)
-        texts = out.text(), err.text()
-        if limits.stop_at_output and (out.cut or err.cut):
-            limit = "output"
-        return Finished(
-            process.returncode, *texts, seconds, "stopped" if self._closed else limit, out.cut
-        )
+            return process
 
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-        for process in list(self._running):
-            self._end(process)
-
-    def _watch(
+    def _wait_within_limits(
         self,
-        process: "subprocess.Popen[bytes]",
+        process: subprocess.Popen[bytes],
         limits: Limits,
-        started: float,
-        streams: Sequence[_Capture],
+        start_time: float,
+        readers: Sequence[_OutputReader],
     ) -> Limit | None:
-        # Popen.wait with a time limit polls, which would add to the time that is measured.
-        waiting = threading.Thread(target=process.wait, daemon=True)
-        waiting.start()
+        """Wait until the program exits or passes a limit. Return that limit, if it passed one."""
+        # With a timeout, Popen.wait polls and so notices the exit late, which would add to the
+        # measured time. Joining a thread that waits without a timeout returns at once.
+        waiter = threading.Thread(target=process.wait, daemon=True)
+        waiter.start()
+        interval = _FAST_CHECK_INTERVAL_SECONDS if limits.processes else _CHECK_INTERVAL_SECONDS
         while True:
-            waiting.join(_WATCH_INTERVAL if limits.processes else 5 * _WATCH_INTERVAL)
-            if not waiting.is_alive():
+            waiter.join(interval)
+            if not waiter.is_alive():
                 return None
-            family = _family(process)
-            self._running[process] = {
-                member for member in self._running.get(process, ()) if member.is_running()
-            } | family
-            if time.perf_counter() - started > limits.seconds:
+            tree = _process_tree(process)
+            seen_before = self._running.get(process, set())
+            still_running = {member for member in seen_before if member.is_running()}
+            self._running[process] = still_running | tree
+
+            if time.perf_counter() - start_time > limits.seconds:
                 return "time"
-            if limits.stop_at_output and any(stream.cut for stream in streams):
+            if _printed_too_much(limits, readers):
                 return "output"
-            if limits.processes and len(family) > limits.processes:
+            if limits.processes and len(tree) > limits.processes:
                 return "processes"
-            if limits.memory_bytes and sum(map(_memory, family)) > limits.memory_bytes:
+            if limits.memory_bytes and _memory_bytes(tree) > limits.memory_bytes:
                 return "memory"
 
-    def _end(self, process: "subprocess.Popen[bytes]") -> None:
-        """Its process group, and any descendant that was seen to have left that."""
-        family = self._running.pop(process, set()) | (
-            _family(process) if process.returncode is None else set()
-        )
+    def _kill_tree(self, process: subprocess.Popen[bytes]) -> None:
+        """Kill a program's process group, and any known descendants that have left the group."""
+        members = self._running.pop(process, set())
+        if process.returncode is None:
+            members = members | _process_tree(process)
         if os.name == "posix":
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-        for member in family:
+        for member in members:
             with suppress(psutil.Error):
                 member.kill()
         process.wait()
 
 
-def _family(process: "subprocess.Popen[bytes]") -> set[psutil.Process]:
-    with suppress(psutil.Error):
+def _printed_too_much(limits: Limits, readers: Sequence[_OutputReader]) -> bool:
+    """Return True if too much output should stop the program, and it has printed too much."""
+    return limits.stop_at_output and any(reader.truncated for reader in readers)
+
+
+def _process_tree(process: subprocess.Popen[bytes]) -> set[psutil.Process]:
+    """Return the process and its descendants, or an empty set if it has exited."""
+    try:
         root = psutil.Process(process.pid)
         return {root, *root.children(recursive=True)}
-    return set()
+    except psutil.Error:
+        return set()
 
 
-def _memory(process: psutil.Process) -> int:
-    with suppress(psutil.Error):
-        return int(process.memory_info().rss)
-    return 0
+def _memory_bytes(processes: set[psutil.Process]) -> int:
+    """Return the total resident memory of the processes. Any that have exited count as nothing."""
+    total_bytes = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total_bytes += process.memory_info().rss
+    return total_bytes

@@ -30,7 +30,8 @@ def run():
 def test_code_cannot_reach_a_file_or_a_port_that_it_could_without_the_sandbox(
     run, tmp_path, server
 ):
-    (canary := tmp_path / "canary").write_text("private")
+    canary = tmp_path / "canary"
+    canary.write_text("private")
     for source in (
         f"open({str(canary)!r}).read()",
         f"open({__file__!r}).read()",
@@ -135,12 +136,10 @@ def test_the_launcher_keeps_both_ends_of_long_output_and_ends_the_whole_group():
         done = launcher.run(
             [sys.executable, "-c", script], Limits(seconds=20, output_bytes=100), stdin=bytes(2**20)
         )
-        assert (done.out[:5], done.out.split()[-1], done.cut, done.limit) == (
-            "first",
-            "last",
-            True,
-            None,
-        )
+        assert done.out.startswith("first")
+        assert done.out.split()[-1] == "last"
+        assert done.cut is True
+        assert done.limit is None
         done = launcher.run(
             ["sh", "-c", "sleep 987.3 & setsid sleep 987.3 & wait"], Limits(seconds=0.6)
         )
