@@ -1,21 +1,21 @@
 name: benchsite
-description: Measures what is stale, comments on the pull request with the diff, and applies the gate.
+description: Compares a pull request's LLM benchmark results with its base, comments, and fails if they got worse.
 
 inputs:
   run:
-    description: Whether to run what is stale. If false, the pull request must bring its own results.
+    description: Whether to run the benchmarks whose results are out of date. If false, the pull request's author must run and commit them.
     default: "false"
   push:
-    description: Whether to push new runs to the results branch. It needs `contents` to be writable.
+    description: Whether to push new runs to the results branch. This needs write permission for `contents`.
     default: "false"
   comment:
-    description: Whether to comment. With a read-only token, the diff goes to the step summary.
+    description: Whether to post the comparison as a comment. With a read-only token, it goes to the step summary instead.
     default: "true"
   gate:
-    description: Whether to fail if the gate does, or if the results do not match the files.
+    description: Whether to fail if the results got worse (`benchsite diff --gate`) or are out of date (`benchsite status --check`).
     default: "true"
   base:
-    description: What to compare with. The default is the pull request's own base.
+    description: The revision or run to compare with. The default is the pull request's base.
     default: ""
   source:
     description: The git URL that pip installs benchsite from. The default is this action's own commit.
@@ -44,7 +44,7 @@ runs:
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/benchsite-env"
         "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "${SOURCE:-$GITHUB_ACTION_PATH}"
-    - name: Measure what is stale
+    - name: Run the benchmarks that are out of date
       if: ${{ inputs.run == 'true' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -52,7 +52,7 @@ runs:
         PUSH: ${{ inputs.push == 'true' && '--push' || '' }}
       run: |
         "$RUNNER_TEMP/benchsite-env/bin/benchsite" run --stale ${PUSH:+"$PUSH"}
-    - name: Comment
+    - name: Post the comment
       if: ${{ !cancelled() && steps.install.outcome == 'success' && inputs.comment == 'true' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -61,7 +61,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
         "$RUNNER_TEMP/benchsite-env/bin/benchsite" comment -- ${BASE:+"$BASE"}
-    - name: Gate
+    - name: Fail if the results got worse or are out of date
       if: ${{ !cancelled() && steps.install.outcome == 'success' && inputs.gate == 'true' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}

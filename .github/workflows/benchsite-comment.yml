@@ -1,6 +1,8 @@
 name: Benchmark comment
 
-# Posts what a fork's job could not. It runs none of the pull request's code, and reads the artifact only as data.
+# A pull request from a fork or from Dependabot gets a read-only token, so its review job cannot
+# comment. This workflow posts the comment that the review job saved. It runs none of the pull
+# request's code, and treats the saved comment only as data.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
     workflows: [Benchmark review]
@@ -25,7 +27,7 @@ jobs:
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
-          fetch-depth: 0 # benchsite reads history
+          fetch-depth: 0 # benchsite needs the full git history
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
@@ -42,7 +44,7 @@ jobs:
           path: ${{ runner.temp }}/benchsite
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - name: Comment
+      - name: Post the comment
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: benchsite comment --from "$RUNNER_TEMP/benchsite/comment.json"

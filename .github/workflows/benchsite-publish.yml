@@ -1,6 +1,7 @@
 name: Benchmark site
 
-# A Pages site is usually public. `publish: scores` in benchsite.yaml keeps prompts and answers out of it.
+# This builds the results site and deploys it to GitHub Pages. A Pages site is usually public. To
+# keep prompts and answers out of it, set `publish: scores` in benchsite.yaml.
 on:
   push:
     branches: ["main"]
@@ -12,7 +13,8 @@ jobs:
   site:
     name: Build and deploy
     runs-on: ubuntu-latest
-    # One at a time, each from the newest commit, so that an older site never replaces a newer.
+    # These jobs run one at a time, each on the newest commit, so that an older site never replaces
+    # a newer one.
     concurrency: benchsite-pages
     permissions:
       contents: read
@@ -25,7 +27,7 @@ jobs:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           ref: "main"
-          fetch-depth: 0 # benchsite reads history
+          fetch-depth: 0 # benchsite needs the full git history
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:

@@ -1,10 +1,12 @@
 name: Benchmark review
 
+# This compares a pull request's benchmark results with those of its base branch, posts the
+# comparison as a comment, and fails if the results got worse or are out of date.
 on: pull_request
 
 permissions: {}
 
-# A run that was paid for is never cancelled.
+# A new push waits for the job in progress. Cancelling that job would waste answers already paid for.
 concurrency: benchsite-review-${{ github.event.pull_request.number }}
 
 jobs:
@@ -15,12 +17,12 @@ jobs:
       contents: read
       pull-requests: write # to comment
     env:
-      # A fork's job, or Dependabot's, has no secrets and a read-only token.
+      # A pull request from a fork or from Dependabot gets no secrets, and only a read-only token.
       TRUSTED: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]' }}
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
-          fetch-depth: 0 # benchsite reads history
+          fetch-depth: 0 # benchsite needs the full git history
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
@@ -31,21 +33,21 @@ jobs:
         env:
           SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
         run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
-      - name: Comment
+      - name: Post the comment
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: benchsite comment --save "$RUNNER_TEMP/benchsite/comment.json"
-      - name: Hand the comment to a job that may post it
+      - name: Upload the comment for the workflow that may post it
         if: ${{ !cancelled() && env.TRUSTED != 'true' }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: benchsite-comment
           path: ${{ runner.temp }}/benchsite/comment.json
           retention-days: 1
-      - name: Gate
+      - name: Fail if the results got worse
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: benchsite diff --gate
-      - name: Check that the results match the files
+      - name: Fail if the results are out of date
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: benchsite status --check

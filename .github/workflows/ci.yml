@@ -28,5 +28,5 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: ${{ matrix.python }}
-      # Tests that need public data or a model server skip here. .ci/run runs those too.
+      # Tests that need public data or a model server are skipped here. .ci/run also runs those.
       - run: make lint test

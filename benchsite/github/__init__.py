@@ -1,1 +1,1 @@
-"""Pull-request comments, and the workflows that post them."""
+"""Posts comparisons as pull-request comments, and writes the workflows that do so in CI."""

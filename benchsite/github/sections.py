@@ -1,12 +1,17 @@
-"""A diff as the sections of a comment, which has to stand alone."""
+"""Lays out a diff as the sections of a pull-request comment.
 
-from collections.abc import Iterator, Sequence
+A *diff* compares two sets of runs, the *base* and the *head*. It has one *comparison* for each
+suite and model, and the result of the *gate*: the check that fails if results got worse. A comment
+has a size limit, so it is made of *sections* that can each be left out whole.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff
 from benchsite.records.redact import without_paths
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
@@ -16,106 +21,161 @@ from benchsite.render.blocks import (
     Inline,
     Paragraph,
     Quote,
-    with_code,
+    with_code_spans,
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import key_figures
-from benchsite.render.views.diff import gate_view, in_order, overview_table
+from benchsite.render.views.diff import gate_view, overview_table, sorted_by_verdict
 from benchsite.render.views.flips import flips_view
-from benchsite.render.views.verdicts import headline, sentence, subject
+from benchsite.render.views.verdicts import comparison_name, headline, verdict_sentence
 from benchsite.render.writers.markdown import write_markdown
 
-_DETAIL = Detail(answers=5, longest=400, names=100)
-_ROOM_TO_SAY_SO = 1000
-_MOST_NAMED = 3
+# Of the items that got worse, and of those that got better, a comment shows the answers to 5, cut
+# to 400 characters, and lists the ids of 100 more.
+_COMMENT_DETAIL = Detail(answers=5, longest=400, names=100)
+_ITEMS_HEADING_LEVEL = 3
+
+_BYTES_RESERVED_FOR_NOTICE = 1000
+_MAX_NAMES_IN_NOTICE = 3
+_MAX_NAME_CHARS = 40
 
 
 @dataclass(frozen=True)
 class Section:
+    """This is a part of a comment that is either shown in full or left out."""
+
     name: str
+    """This is shown only in the notice that lists the sections that were left out."""
     blocks: Sequence[Block]
 
 
-def sections_of(diff: Diff, head: str | None) -> list[Section]:
-    """What matters most comes first. `head` is the commit under review."""
-    gate, comparisons = diff.gate, in_order(diff)
-    where: Inline = (
-        (Code(head[:7]), " against ", Code(diff.base)) if head else ("Against ", Code(diff.base))
-    )
-    changes = list(changes_view(diff.comparisons, diff.loosened))
-    eventful = (
-        changes
-        or gate.failures
-        or gate.accepted
-        or gate.warnings
-        or any(c.paired.moves for c in diff.anchored)
-    )
-    if diff.verdict == "unchanged" and not eventful and not any(_has_items(c) for c in comparisons):
-        notes = [(" ", with_code(note)) for note in diff.notes]
-        nothing = "" if gate.compared else " The gate compared nothing."
-        return [
-            Section("the verdict", [Paragraph((headline(diff), nothing, *notes, " (", where, ")"))])
-        ]
-    state = f" The gate {'passes' if gate.passed else 'fails'}."
-    sections = [
-        Section("the verdict", [Paragraph((headline(diff), state))]),
-        Section("the table", [overview_table(comparisons, _DETAIL)] if comparisons else []),
-        Section(
-            "the capabilities",
-            [Paragraph(sentence(c)) for c in comparisons if c.shifts and len(comparisons) > 1],
-        ),
-        Section("the gate's reasons", list(gate_view(diff, verdict=not gate.compared))),
-        Section("the notes", [Bullets([*map(with_code, diff.notes), (where, ".")])]),
-        Section("what changed in the setup", changes),
-        *(
-            Section(f"the items of {subject(c)}", list(_items(c)))
-            for c in comparisons
-            if _has_items(c)
-        ),
-    ]
+def diff_sections(diff: Diff, head: str | None) -> list[Section]:
+    """Return the sections for a diff, most important first. `head` is the commit under review."""
+    comparisons = sorted_by_verdict(diff)
+    setup_changes = list(changes_view(diff.comparisons, diff.loosened))
+    what_was_compared = _describe_sides(diff, head)
+    if not setup_changes and _has_nothing_to_report(diff):
+        return [_one_line_section(diff, what_was_compared)]
+
+    gate_result = " The gate passes." if diff.gate.passed else " The gate fails."
+    sections = [Section("the verdict", [Paragraph((headline(diff), gate_result))])]
+    if comparisons:
+        sections.append(Section("the table", [overview_table(comparisons, _COMMENT_DETAIL)]))
+    sections.append(Section("the capabilities", _capability_changes(comparisons)))
+    gate_blocks = list(gate_view(diff, verdict=not diff.gate.compared))
+    sections.append(Section("the gate's reasons", gate_blocks))
+
+    notes = [with_code_spans(note) for note in diff.notes]
+    notes.append((what_was_compared, "."))
+    sections.append(Section("the notes", [Bullets(notes)]))
+    sections.append(Section("what changed in the setup", setup_changes))
+
+    for comparison in comparisons:
+        if _has_items_to_show(comparison):
+            name = f"the items of {comparison_name(comparison)}"
+            sections.append(Section(name, [_folded_items(comparison)]))
     return [section for section in sections if section.blocks]
 
 
+sections_of = diff_sections  # RENAMED
+
+
 def failure_sections(problem: str) -> list[Section]:
-    verdict = Paragraph(
-        (Badge("No verdict", "bad"), ": the diff could not be made, so the gate fails.")
-    )
+    """Return the sections of a comment which says that the diff could not be made, and why."""
+    verdict = (Badge("No verdict", "bad"), ": the diff could not be made, so the gate fails.")
     return [
-        Section("the verdict", [verdict]),
+        Section("the verdict", [Paragraph(verdict)]),
         Section("the reason", [Quote("Why", without_paths(problem))]),
     ]
 
 
-def _has_items(comparison: Comparison) -> bool:
-    return bool(comparison.paired.moves) or any(vars(comparison.unpaired).values())
+def _describe_sides(diff: Diff, head: str | None) -> Inline:
+    """Return a phrase that names the two sides, such as "1a2b3c4 against main"."""
+    if head:
+        return (Code(head[:7]), " against ", Code(diff.base))
+    return ("Against ", Code(diff.base))
 
 
-def _items(comparison: Comparison) -> Iterator[Block]:
-    paired = comparison.paired
-    summary = f"{subject(comparison)}: {len(paired.broken):,} broken, {len(paired.fixed):,} fixed"
-    figures = [Paragraph(sentence(comparison)), *key_figures(comparison, _DETAIL)]
-    yield Fold(summary, [*figures, *flips_view(comparison, _DETAIL, 3)])
+def _has_nothing_to_report(diff: Diff) -> bool:
+    """Return True if no item's result changed, and the gate has no failures or warnings."""
+    gate = diff.gate
+    if diff.verdict != "unchanged" or gate.failures or gate.accepted or gate.warnings:
+        return False
+    # These compare the head with the anchor, a fixed revision that is older than the base.
+    if any(comparison.paired.moves for comparison in diff.anchored):
+        return False
+    return not any(_has_items_to_show(comparison) for comparison in diff.comparisons)
 
 
-def fit(sections: Sequence[Section], most: int, elsewhere: str) -> tuple[str, bool]:
-    """Markdown of under `most` bytes, and whether that is all of it. `elsewhere` says where the rest is."""
-    parts, dropped, room = [], [], most - _ROOM_TO_SAY_SO
+def _has_items_to_show(comparison: Comparison) -> bool:
+    """Return True if any item's score changed, or any was added, removed, edited or unmeasured."""
+    if comparison.paired.moves:
+        return True
+    unpaired_id_lists = vars(comparison.unpaired).values()
+    return any(unpaired_id_lists)
+
+
+def _one_line_section(diff: Diff, what_was_compared: Inline) -> Section:
+    """Return the whole comment for a diff in which nothing changed."""
+    parts = [headline(diff)]
+    if not diff.gate.compared:
+        parts.append(" The gate compared nothing.")
+    for note in diff.notes:
+        parts.append((" ", with_code_spans(note)))
+    parts += [" (", what_was_compared, ")"]
+    return Section("the verdict", [Paragraph(tuple(parts))])
+
+
+def _capability_changes(comparisons: Sequence[Comparison]) -> list[Block]:
+    """Return a sentence for each probe that found an endpoint to have gained or lost a feature."""
+    if len(comparisons) == 1:
+        return []  # The headline of a single comparison already says this.
+    paragraphs: list[Block] = []
+    for comparison in comparisons:
+        if comparison.shifts:
+            paragraphs.append(Paragraph(verdict_sentence(comparison)))
+    return paragraphs
+
+
+def _folded_items(comparison: Comparison) -> Fold:
+    """Return a collapsed block with a comparison's figures and the items that changed."""
+    broken_count = len(comparison.paired.broken)
+    fixed_count = len(comparison.paired.fixed)
+    summary = f"{comparison_name(comparison)}: {broken_count:,} broken, {fixed_count:,} fixed"
+    content: list[Block] = [Paragraph(verdict_sentence(comparison))]
+    content.extend(key_figures(comparison, _COMMENT_DETAIL))
+    content.extend(flips_view(comparison, _COMMENT_DETAIL, _ITEMS_HEADING_LEVEL))
+    return Fold(summary, content)
+
+
+def render_within_limit(
+    sections: Sequence[Section], max_bytes: int, where_to_see_more: str
+) -> tuple[str, bool]:
+    """Return the sections as Markdown of less than `max_bytes`, and whether they all fit.
+
+    Any that do not fit are left out, and are named in a notice that ends with `where_to_see_more`.
+    """
+    parts = []
+    omitted_names = []
+    available_bytes = max_bytes - _BYTES_RESERVED_FOR_NOTICE
     for section in sections:
-        text = write_markdown(section.blocks)
-        if (size := len(text.encode()) + 1) <= room:
-            parts.append(text)
-            room -= size
+        markdown = write_markdown(section.blocks)
+        size = len(markdown.encode()) + 1  # A newline separates it from the next.
+        if size <= available_bytes:
+            parts.append(markdown)
+            available_bytes -= size
         else:
-            dropped.append(section.name[:40])
-    if dropped:
-        rest = f", and {f.count(len(dropped) - _MOST_NAMED, 'more section')}" * (
-            len(dropped) > _MOST_NAMED
-        )
-        names = "; ".join(dropped[:_MOST_NAMED])
-        parts.append(
-            write_markdown(
-                [Paragraph((f"Left out to fit: {names}{rest}. ", with_code(elsewhere)), "warn")]
-            )
-        )
-    return "\n".join(parts), not dropped
+            omitted_names.append(section.name[:_MAX_NAME_CHARS])
+    if omitted_names:
+        parts.append(write_markdown([_omission_notice(omitted_names, where_to_see_more)]))
+    return "\n".join(parts), not omitted_names
+
+
+def _omission_notice(omitted_names: Sequence[str], where_to_see_more: str) -> Paragraph:
+    """Return a warning that names the first few of the sections that were left out."""
+    names = "; ".join(omitted_names[:_MAX_NAMES_IN_NOTICE])
+    unnamed_count = len(omitted_names) - _MAX_NAMES_IN_NOTICE
+    if unnamed_count > 0:
+        names += f", and {figures.count(unnamed_count, 'more section')}"
+    return Paragraph((f"Left out to fit: {names}. ", with_code_spans(where_to_see_more)), "warn")

@@ -1,4 +1,12 @@
-"""The workflows that `init --github` writes."""
+"""Generates the GitHub Actions workflows that `benchsite init --github` writes.
+
+They come from the Jinja templates beside this module:
+
+- "review" comments on a pull request, and fails it if its results got worse.
+- "comment" posts that comment for a pull request from a fork.
+- "publish" stores the main branch's results and deploys the site.
+- "drift" reruns everything each night, to notice a provider changing a model.
+"""
 
 import json
 import re
@@ -11,58 +19,93 @@ from jinja2 import Environment, PackageLoader
 from benchsite.errors import UserError
 from benchsite.records.names import safe_name
 
-_SOURCE = re.compile(r"git\+(https|ssh|file)://[\w.~:/@%+#=-]+|\.")
+# The source is pasted into a workflow, so it may only be "." or a git URL of harmless characters.
+_SAFE_SOURCE = re.compile(r"git\+(https|ssh|file)://[\w.~:/@%+#=-]+|\.")
+_HTTPS_SOURCE_WITH_CREDENTIALS = re.compile(r"git\+https://[^/]*@")
+# This matches the "//user:password@" of a URL.
+_URL_CREDENTIALS = re.compile(r"//[^/]*@")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class WorkflowOptions:
+    """These are the facts about a project that decide what its workflows contain."""
+
     measure: bool
-    """CI runs the benchmarks. Otherwise people do, and CI needs no secret."""
+    """If this is True, CI runs the benchmarks. Otherwise people do, and CI needs no secrets."""
     nightly: bool
+    """If this is True, the "drift" workflow is generated too."""
     source: str | None
-    """What pip installs benchsite from."""
+    """pip installs benchsite from this, unless the repository variable BENCHSITE_SOURCE is set."""
     branch: bool
-    """There is a results branch."""
+    """This is True if results are stored on a branch of their own."""
     trunk: str
+    """This is the name of the main branch."""
     folder: str
-    """The project's, from the top of the repository."""
+    """This is the project's folder, relative to the top of the repository."""
     variables: Sequence[str]
-    """Those that hold keys. Each is given the secret of the same name."""
+    """These environment variables hold API keys. Each is set from the secret of the same name."""
 
 
-def workflows(choices: Choices) -> dict[str, str]:
-    """By file name."""
-    # Actions has taken Jinja's usual braces.
+Choices = WorkflowOptions  # RENAMED
+
+
+def render_workflows(options: WorkflowOptions) -> dict[str, str]:
+    """Return the text of each workflow, keyed by its file name."""
+    # GitHub Actions uses Jinja's usual braces for its own expressions.
     environment = Environment(
-        "<%",
-        "%>",
-        "<<",
-        ">>",
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
         loader=PackageLoader("benchsite.github"),
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    names = ["review", "comment", "publish", *["drift"] * choices.nightly]
-    suffix = "" if choices.folder == "." else f"-{safe_name(choices.folder)}"
-    values = vars(choices) | {"suffix": suffix}
-    return {
-        f"benchsite-{n}{suffix}.yml": environment.get_template(f"{n}.yml").render(values)
-        for n in names
-    }
+    names = ["review", "comment", "publish"]
+    if options.nightly:
+        names.append("drift")
+    # The suffix keeps apart the workflows of several projects in one repository.
+    suffix = "" if options.folder == "." else f"-{safe_name(options.folder)}"
+
+    workflow_files = {}
+    for name in names:
+        template = environment.get_template(f"{name}.yml")
+        text = template.render(vars(options), suffix=suffix)
+        workflow_files[f"benchsite-{name}{suffix}.yml"] = text
+    return workflow_files
 
 
-def pip_source(written: str | None) -> str | None:
-    """What was written or, failing that, the git URL and commit that this benchsite was installed from."""
-    if written is not None:
-        source = written if written.startswith(("git+", ".")) else f"git+{written}"
-        if not _SOURCE.fullmatch(source) or re.match(r"git\+https://[^/]*@", source):
-            raise UserError(
-                "--source: give benchsite's git URL, with no password, as in git+https://HOST/PATH@COMMIT."
-            )
-        return source
+workflows = render_workflows  # RENAMED
+
+
+def pip_source(requested: str | None) -> str | None:
+    """Return what a workflow should pass to `pip install`, or None if that is not known.
+
+    `requested` is the value of `--source`. Raise UserError if it is not safe to put in a workflow.
+    """
+    if requested is None:
+        return _source_of_this_installation()
+    source = requested
+    if not source.startswith(("git+", ".")):
+        source = f"git+{source}"
+    if not _SAFE_SOURCE.fullmatch(source) or _HTTPS_SOURCE_WITH_CREDENTIALS.match(source):
+        raise UserError(
+            "--source must be benchsite's git URL, without a user name or password, "
+            "as in git+https://HOST/PATH@COMMIT."
+        )
+    return source
+
+
+def _source_of_this_installation() -> str | None:
+    """Return the HTTPS git URL and commit that pip installed this benchsite from, if it did."""
     try:
-        origin = json.loads(metadata.distribution("benchsite").read_text("direct_url.json") or "{}")
-        source = f"git+{re.sub(r'//[^/]*@', '//', origin['url'])}@{origin['vcs_info']['commit_id']}"
+        direct_url_file = metadata.distribution("benchsite").read_text("direct_url.json")
+        origin = json.loads(direct_url_file or "{}")
+        url = _URL_CREDENTIALS.sub("//", origin["url"])
+        commit_id = origin["vcs_info"]["commit_id"]
     except (metadata.PackageNotFoundError, KeyError, ValueError):
         return None
-    return source if source.startswith("git+https://") and _SOURCE.fullmatch(source) else None
+    source = f"git+{url}@{commit_id}"
+    if source.startswith("git+https://") and _SAFE_SOURCE.fullmatch(source):
+        return source
+    return None

@@ -9,7 +9,7 @@ from tests.support.sites import GFM
 
 @pytest.fixture
 def job(repo, github, monkeypatch, tmp_path):
-    """A base that was measured, in a job's environment."""
+    """Return a project with one committed run, inside the environment of a pull request's job."""
     repo.measure("--commit")
     (tmp_path / "event.json").write_text(json.dumps({"pull_request": {"number": 7}}))
     variables = {
@@ -121,6 +121,33 @@ def test_a_post_that_failed_after_taking_effect_is_not_repeated(job, github):
     assert (action(job), len(github.ours)) == ("unchanged", 1)
 
 
+def test_a_rate_limit_that_never_resets_is_tried_five_times(job, github, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    github.interruptions = [("POST", 429, {"retry-after": 7})] * 6
+    assert action(job, code=3) == "failed"
+    assert waits.count(7) == 4
+    assert len(github.interruptions) == 1
+
+
+def test_waits_for_a_rate_limit_double_but_stay_under_ten_minutes(job, github, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    github.interruptions = [("POST", 429, {})] * 6
+    assert action(job, code=3) == "failed"
+    assert [seconds for seconds in waits if seconds >= 1] == [60, 120, 240]
+
+
+def test_an_outage_is_tried_three_times(job, github, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    github.interruptions = [("POST", 503, {})] * 4
+    assert action(job, code=3) == "failed"
+    assert [seconds for seconds in waits if seconds >= 1] == [1, 2]
+    assert len(github.interruptions) == 1
+    assert "HTTP 503" in job.read("summary.md")
+
+
 def test_when_it_cannot_post(job, github, monkeypatch):
     github.interruptions = [("POST", 403, {"retry-after": 3600})]
     assert action(job, code=3) == "failed"
@@ -134,7 +161,7 @@ def test_when_it_cannot_post(job, github, monkeypatch):
     assert github.ours == []
 
 
-def test_the_baseline_is_the_merge_base_and_an_older_one_is_said(job):
+def test_the_baseline_is_the_merge_base_and_an_older_one_is_noted(job):
     job.git("checkout", "-b", "feature")
     job.measure("--commit", wrong={1})
     job.git("checkout", "main")

@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import yaml
 
+from benchsite.github.workflows import WorkflowOptions, render_workflows
 from tests.support.actions import Runner, jobs_of
 from tests.support.github import READER
 from tests.support.manual import blocks
@@ -20,10 +22,19 @@ SOURCE = "git+https://example.invalid/benchsite.git"
 SECRETS = {"MODEL_KEY": "the-models-key"}
 WRONG = {"Be brief.": (), "Be worse.": range(10), "Be kind.": {0}}
 
+COMMENT_STEP = "Post the comment"
+GATE_STEP = "Fail if the results got worse"
+FRESHNESS_STEP = "Fail if the results are out of date"
+
 
 class Team:
+    """This acts as a team that proposes, reviews and merges changes to a prompt."""
+
     def __init__(self, repo, remote, github, runner):
-        self.repo, self.remote, self.github, self.runner = repo, remote, github, runner
+        self.repo = repo
+        self.remote = remote
+        self.github = github
+        self.runner = runner
         repo.server.script = lambda request: adding(WRONG[request.system])(request)
 
     def set_up(self, *options, **keys):
@@ -46,20 +57,13 @@ class Team:
         repo.git("push", "origin", "feature")
 
     def review(self, fork=False, job=None, **options):
-        """Makes the merge ref, as GitHub does on each push, and plays the review."""
-        repo, git = self.repo, self.repo.git
+        """Make the merge ref, as GitHub does on each push, and play the review job."""
+        repo = self.repo
+        git = repo.git
         git("fetch", "origin")
         base, head = git("rev-parse", "origin/main", "feature").split()
-        merge = git(
-            "commit-tree",
-            git("merge-tree", "--write-tree", base, head),
-            "-p",
-            base,
-            "-p",
-            head,
-            "-m",
-            "Merge",
-        )
+        tree = git("merge-tree", "--write-tree", base, head)
+        merge = git("commit-tree", tree, "-p", base, "-p", head, "-m", "Merge")
         git("push", "origin", f"+{merge}:refs/pull/7/merge")
         self.github.heads[7] = head
         origin = {"full_name": "fork/app" if fork else "team/app"}
@@ -75,26 +79,25 @@ class Team:
             job or jobs_of(repo, "review")[0], event, ref="refs/pull/7/merge", **options
         )
 
-    def on_main(self, change):
+    @contextmanager
+    def on_main(self):
+        """Switch to main for the block, then push it and switch back."""
         branch = self.repo.git("branch", "--show-current")
         self.repo.git("checkout", "main")
         self.repo.git("pull", "--ff-only")
-        change()
+        yield
         self.repo.git("push", "origin", "main")
         self.repo.git("checkout", branch)
 
     def squash(self):
-        self.on_main(
-            lambda: (
-                self.repo.git("merge", "--squash", "feature"),
-                self.repo.commit("Change the prompt"),
-            )
-        )
+        with self.on_main():
+            self.repo.git("merge", "--squash", "feature")
+            self.repo.commit("Change the prompt")
         self.repo.git("push", "origin", ":refs/pull/7/merge", ":feature")
 
     def publish(self, workflow="publish"):
-        for written in jobs_of(self.repo, workflow):
-            job = self.runner.play(written, {}, ref="refs/heads/main", secrets=SECRETS)
+        for definition in jobs_of(self.repo, workflow):
+            job = self.runner.play(definition, {}, ref="refs/heads/main", secrets=SECRETS)
             assert job.failed == [] or workflow == "drift", job.log
         return job
 
@@ -118,7 +121,7 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     for number in range(120):
         github.add(f"Remark {number}")
     first = team.review()
-    assert first.failed == ["Gate"], first.log
+    assert first.failed == [GATE_STEP], first.log
     (comment,) = github.ours
     assert comment.split("\n")[1].startswith("🔴 Regressed")
     assert all(
@@ -142,23 +145,23 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     team.propose("Be kind.")
     assert team.review().failed == []
     (edited,) = github.ours
-    assert (len(github.comments), "No clear change" in edited, "Be worse" in edited) == (
-        151,
-        True,
-        False,
-    )
+    assert len(github.comments) == 151
+    assert "No clear change" in edited
+    assert "Be worse" not in edited
     assert "from a newer run" in team.review(job_id=first.id).log
     assert github.ours == [edited]
 
     if base_moves:
-        team.on_main(
-            lambda: (team.repo.write("other.txt", "."), team.repo.commit("Something else"))
-        )
+        with team.on_main():
+            team.repo.write("other.txt", ".")
+            team.repo.commit("Something else")
     team.squash()
     team.publish()
     assert len(server.requests) == 60
     squashed = team.repo.git("rev-parse", "main")[:12]
-    team.on_main(lambda: (team.repo.suite(system="Be worse."), team.repo.commit("Later")))
+    with team.on_main():
+        team.repo.suite(system="Be worse.")
+        team.repo.commit("Later")
     team.publish()
     assert "went from 100.0% to 95.0%" in team.page(f"diffs/{squashed}.html")
     assert "1 m 95.0%" in team.page(f"history/{squashed}.html")
@@ -175,10 +178,10 @@ def test_people_measure_and_ci_needs_no_secret(team, github, server, monkeypatch
         team.repo("run", "--push")
         team.repo.git("push")
         team.propose("Be kind.")
-        assert team.review().failed == ["Gate", "Check that the results match the files"]
+        assert team.review().failed == [GATE_STEP, FRESHNESS_STEP]
         assert "the results are stale (system changed)" in github.ours[0]
         team.propose("Be worse.", measure=True)
-    assert team.review().failed == ["Gate"]
+    assert team.review().failed == [GATE_STEP]
     team.repo("accept", "--reason", "It is cheaper")
     team.repo.commit("Accept the drop")
     team.repo.git("push", "origin", "feature")
@@ -195,7 +198,7 @@ def test_without_a_results_branch_ci_pushes_to_the_main_one(team, github):
     team.repo.git("push")
     team.publish()
     team.propose("Be worse.")
-    assert team.review().failed == ["Gate"]
+    assert team.review().failed == [GATE_STEP]
     assert len(team.repo.git("ls-tree", "-r", "--name-only", "origin/main", "results").split()) == 4
 
 
@@ -204,9 +207,9 @@ def test_a_shallow_checkout_names_the_fix(team, github):
     team.repo.git("push")
     team.propose("Be kind.")
     job = team.review(depth=1)
-    assert (job.steps["Comment"], job.steps["Gate"], github.ours) == (2, 2, [])
+    assert (job.steps[COMMENT_STEP], job.steps[GATE_STEP], github.ours) == (2, 2, [])
     assert "fetch-depth: 0" in job.log
-    assert team.review(depth=2).steps["Comment"] == 0
+    assert team.review(depth=2).steps[COMMENT_STEP] == 0
 
 
 def test_a_forks_comment_is_posted_by_a_second_job_that_trusts_nothing(
@@ -217,7 +220,7 @@ def test_a_forks_comment_is_posted_by_a_second_job_that_trusts_nothing(
     team.publish()
     team.propose("Be worse.")
     review = team.review(fork=True)
-    assert (len(server.requests), github.ours, review.failed[0]) == (20, [], "Gate")
+    assert (len(server.requests), github.ours, review.failed[0]) == (20, [], GATE_STEP)
     assert "the token is read-only" in (review.temp / "summary.md").read_text()
     run = {
         "event": "pull_request",
@@ -245,7 +248,7 @@ def test_a_forks_comment_is_posted_by_a_second_job_that_trusts_nothing(
         ({"sections": [{"Section": ["s", [{"Heading": [10**9, "x"]}]]}]}, 2),
     ]:
         file.write_text(json.dumps(honest | forged))
-        assert (forward().steps["Comment"], github.ours) == (code, [comment])
+        assert (forward().steps[COMMENT_STEP], github.ours) == (code, [comment])
 
 
 def test_the_nightly_check_catches_a_provider_changing_its_model(team, server):
@@ -255,7 +258,7 @@ def test_the_nightly_check_catches_a_provider_changing_its_model(team, server):
     assert team.publish("drift").failed == []
     server.script = adding(range(8))
     job = team.publish("drift")
-    assert job.failed == ["Gate"]
+    assert job.failed == [GATE_STEP]
     assert "fell from 100.0% to 60.0%" in (job.temp / "summary.md").read_text()
     team.publish()
     assert "measured again" in team.page("history.html")
@@ -275,7 +278,8 @@ def test_the_composite_action(team, github, monkeypatch):
     steps = [{"uses": "actions/checkout@", "with": {"fetch-depth": 0}}, *action["runs"]["steps"]]
     monkeypatch.setenv("MODEL_KEY", "the-models-key")
     job = team.review(job={"steps": steps}, inputs=inputs)
-    assert (job.failed, "Pushed to origin/benchmarks" in job.log) == (["Gate"], True), job.log
+    assert job.failed == ["Fail if the results got worse or are out of date"], job.log
+    assert "Pushed to origin/benchmarks" in job.log
     assert "Regressed" in github.ours[0]
 
 
@@ -304,8 +308,22 @@ def test_the_generated_workflows_pass_actionlint_and_zizmor(empty, options):
     lint(empty.path)
 
 
-def test_this_repositorys_own_do_too():
+def test_this_repositorys_workflows_pass_actionlint_and_zizmor():
     lint(ROOT, ROOT / "action.yml")
+
+
+def test_this_repositorys_workflows_match_the_templates():
+    options = WorkflowOptions(
+        measure=False,
+        nightly=False,
+        source=".",
+        branch=False,
+        trunk="main",
+        folder=".",
+        variables=[],
+    )
+    for name, text in render_workflows(options).items():
+        assert (ROOT / ".github" / "workflows" / name).read_text(encoding="utf-8") == text
 
 
 def test_init_keeps_what_is_there_and_refuses_a_source_that_is_not_a_plain_url(empty):
@@ -316,7 +334,7 @@ def test_init_keeps_what_is_there_and_refuses_a_source_that_is_not_a_plain_url(e
         assert "--source" in empty("init", "--github", "--source", source, code=2).err
 
 
-def test_the_manuals_matrix_passes_them_too(empty):
+def test_the_manuals_sharded_workflow_passes_actionlint_and_zizmor(empty):
     (matrix,) = [block for block in blocks("github", "yaml") if "matrix" in block]
     empty.write(".github/workflows/matrix.yml", matrix)
     empty.git("init")

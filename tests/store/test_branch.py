@@ -1,8 +1,14 @@
 """A results branch, and --push."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+
+from benchsite import retrying
+from benchsite.errors import UserError
+from benchsite.store.branch import Branch
+from benchsite.store.git import Repo
 
 BRANCH = {"branch": "benchmarks"}
 
@@ -81,7 +87,7 @@ def test_another_branchs_runs_stay_off_the_leaderboard_until_it_merges(branched)
     assert "older ancestor" not in branched("diff", "HEAD~2").out
 
 
-def test_a_base_measured_on_an_older_ancestor_is_said(branched):
+def test_a_base_measured_on_an_older_ancestor_is_noted(branched):
     branched.measure("--commit")
     branched.write("other.txt", ".")
     branched.commit()
@@ -98,7 +104,10 @@ def test_six_jobs_that_push_at_once_lose_no_run(repo, remote, results):
     repo.commit()
     repo.git("push")
     repo.git("-C", remote, "config", "receive.denyNonFastForwards", "true")
-    clones = [repo.clone(remote, f"job{n}", *["--depth=1"] * (n % 2)) for n in range(6)]
+    clones = []
+    for number in range(6):
+        options = ["--depth=1"] if number % 2 else []
+        clones.append(repo.clone(remote, f"job{number}", *options))
     jobs = [clone.spawn("run", "--model", f"m{n}", "--push") for n, clone in enumerate(clones)]
     assert [(job.communicate()[1], job.returncode) for job in jobs if job.wait()] == []
     assert [clone.git("status", "--porcelain") for clone in clones] == [""] * 6
@@ -114,7 +123,7 @@ def test_a_push_that_lost_a_race_keeps_what_the_user_had_staged(repo, remote):
     assert repo.git("rev-parse", "HEAD") == repo.git("rev-parse", "origin/main")
 
 
-def test_the_users_own_commits_are_never_remade(repo, remote):
+def test_the_users_own_commits_are_never_replayed(repo, remote):
     repo.clone(remote, "other").measure("--push")
     repo.write("mine.txt", "a")
     repo.commit()
@@ -195,6 +204,18 @@ def test_undoing_a_change_costs_nothing_and_leaves_no_trace(branched, remote):
     branched.commit()
     assert branched.json("run", "--stale")["runs"] == []
     branched("diff", "--gate")
+
+
+def test_a_branch_that_stays_locked_is_tried_thirty_times(branched, monkeypatch):
+    waits = []
+    monkeypatch.setattr(retrying, "time", SimpleNamespace(sleep=waits.append))
+    branched.write(".git/refs/heads/benchmarks.lock", "")
+    branched.git("config", "core.filesRefLockTimeout", "0")
+    repo = Repo(branched.path)
+    with pytest.raises(UserError, match="is still locked"):
+        Branch(repo, "benchmarks", "origin").commit({"file": repo.write_blob(b"")}, "Add a file")
+    assert len(waits) == 29
+    assert max(waits) <= 4
 
 
 def test_a_branch_of_code_with_that_name_is_not_pushed(branched, remote):

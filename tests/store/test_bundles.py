@@ -92,7 +92,8 @@ def test_a_newer_format_is_refused_whatever_it_holds(repo):
 
 
 def test_a_run_without_its_inputs_and_outputs_still_verifies_shows_and_pairs(plain):
-    first, second = plain.measure(), plain.measure(wrong={1})
+    first = plain.measure()
+    second = plain.measure(wrong={1})
     for name in ("inputs.jsonl", "outputs.jsonl"):
         (plain.path / first["path"] / name).unlink()
     plain("verify")

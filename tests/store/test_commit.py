@@ -100,7 +100,8 @@ def test_without_git_everything_but_commit_works(plain, monkeypatch, git_install
         monkeypatch.setenv("PATH", "")
     assert "git init" in plain("run", "--commit", code=2).err
     assert not plain.server.requests
-    first, second = plain.measure(), plain.measure(wrong={2})
+    first = plain.measure()
+    second = plain.measure(wrong={2})
     assert plain.json("diff", first["id"], second["id"])["comparisons"][0]["broken"] == ["q2"]
     assert "not in a git repository" in plain("diff", "HEAD", code=2).err
     plain("build")
@@ -110,34 +111,32 @@ def test_without_git_everything_but_commit_works(plain, monkeypatch, git_install
 @pytest.mark.parametrize(
     ("change", "dirty"),
     [
-        (lambda w: w.measure(), False),
-        (lambda w: w.write("notes.txt", "x"), False),
-        (lambda w: w.suite(21), True),
-        (lambda w: w.suite(5, "another"), True),
+        (lambda project: project.measure(), False),
+        (lambda project: project.write("notes.txt", "x"), False),
+        (lambda project: project.suite(21), True),
+        (lambda project: project.suite(5, "another"), True),
     ],
 )
 def test_provenance(repo, change, dirty):
     change(repo)
-    found = repo.measure()["provenance"]
-    assert [found[key] for key in ("commit", "tree")] == repo.git(
-        "rev-parse", "HEAD", "HEAD^{tree}"
-    ).split()
-    assert (found["subject"], found["dirty"], found["origin"], found["served_models"]) == (
-        "Start",
-        dirty,
-        "live",
-        ["m"],
-    )
+    provenance = repo.measure()["provenance"]
+    assert provenance["commit"] == repo.git("rev-parse", "HEAD")
+    assert provenance["tree"] == repo.git("rev-parse", "HEAD^{tree}")
+    assert provenance["subject"] == "Start"
+    assert provenance["dirty"] == dirty
+    assert provenance["origin"] == "live"
+    assert provenance["served_models"] == ["m"]
 
 
 def test_files_that_another_git_dropped_from_the_index_are_still_committed(repo, monkeypatch):
-    run, drops = Repo.run, [("reset", "--quiet")]
+    run = Repo.run
+    drops = [("reset", "--quiet")]
 
     def dropping(self, *arguments, **options):
-        said = run(self, *arguments, **options)
+        output = run(self, *arguments, **options)
         if arguments[0] == "add" and drops:
             run(self, *drops.pop())
-        return said
+        return output
 
     monkeypatch.setattr(Repo, "run", dropping)
     repo.measure("--commit")
@@ -148,8 +147,8 @@ def test_commits_take_turns_so_that_none_finds_git_busy(repo, monkeypatch):
     monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0)
     paths = [repo.write(f"{n}.txt", "x") for n in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        made = set(
+        commit_ids = set(
             pool.map(lambda path: commit.commit_paths(Repo(repo.path), [path], "One"), paths)
         )
-    assert made == set(repo.git("rev-list", "HEAD~8..").split())
+    assert commit_ids == set(repo.git("rev-list", "HEAD~8..").split())
     assert repo.git("status", "--porcelain") == ""

@@ -1,6 +1,6 @@
-"""Plays a workflow's job as a runner would: real git and the workflow's own shell steps.
+"""Plays a workflow's job as a GitHub runner would, with real git and the job's own shell steps.
 
-Other people's actions are stood in for. So is pip, since tests/test_install.py covers installing.
+Other people's actions are imitated. So is pip, because tests/test_install.py covers installing.
 """
 
 import json
@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import count
 from pathlib import Path
 
@@ -19,48 +18,69 @@ import yaml
 from tests.support.github import WRITER
 from tests.support.workspace import Workspace
 
+# This matches a quoted string, or else captures a name such as github.event.number.
+_STRING_OR_CONTEXT_NAME = re.compile(r"'[^']*'|(\b[a-z]+\.[\w.-]+)")
+_EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}")
+
 
 @dataclass
 class Job:
+    """This is the record of a job that was played."""
+
     id: int
     workspace: Workspace
     temp: Path
     steps: dict = field(default_factory=dict)
-    """Each step that ran: its exit code, by name."""
+    """This maps the name of each step that ran to its exit code."""
     log: str = ""
 
     @property
     def failed(self):
+        """Return the names of the steps that failed."""
         return [name for name, code in self.steps.items() if code]
 
 
 def evaluate(expression, context):
-    def look_up(path):
-        return reduce(
-            lambda value, key: value.get(key, "") if isinstance(value, dict) else "",
-            path.split("."),
-            context,
-        )
+    """Return the value of a GitHub Actions expression, by translating it into Python."""
+
+    def look_up(dotted_name):
+        value = context
+        for key in dotted_name.split("."):
+            value = value.get(key, "") if isinstance(value, dict) else ""
+        return value
+
+    def translate(match):
+        return f"get({match[1]!r})" if match[1] else match[0]
 
     python = expression.replace("&&", " and ").replace("||", " or ").replace("!cancelled()", "True")
-    python = re.sub(
-        r"'[^']*'|(\b[a-z]+\.[\w.-]+)", lambda m: f"get({m[1]!r})" if m[1] else m[0], python
-    )
+    python = _STRING_OR_CONTEXT_NAME.sub(translate, python)
     return eval(f"({python})", {"get": look_up, "startsWith": str.startswith})
 
 
 def fill(text, context):
-    def written(match):
+    """Return the text with each ${{ expression }} replaced by its value."""
+
+    def replacement(match):
         value = evaluate(match[1], context)
         return json.dumps(value) if isinstance(value, bool) else str(value)
 
-    return re.sub(r"\$\{\{(.*?)\}\}", written, str(text))
+    return _EXPRESSION.sub(replacement, str(text))
+
+
+def fill_values(mapping, context):
+    """Return a copy of the mapping with the expressions in its values filled in."""
+    return {name: fill(value, context) for name, value in mapping.items()}
 
 
 class Runner:
+    """This plays jobs against a bare repository, a model server and the GitHub stand-in."""
+
     def __init__(self, folder, remote, server, github):
-        self._folder, self._remote, self._server, self._github = folder, remote, server, github
-        self._ids = count(100)
+        self._folder = folder
+        self._remote = remote
+        self._server = server
+        self._github = github
+        self._job_numbers = count(100)
         self.artifacts = {}
         self.pages = None
 
@@ -76,85 +96,60 @@ class Runner:
         depth=None,
         job_id=None,
     ):
-        """`job` is a job's or a composite action's YAML. `depth` overrides the checkout's."""
-        home = self._folder / f"job-{next(self._ids)}"
-        played = Job(
-            job_id or int(home.name[4:]), Workspace(home / "work", self._server), home / "temp"
-        )
+        """Play the parsed YAML of a job or a composite action, and return what happened.
+
+        `depth` overrides the checkout's fetch-depth.
+        """
+        number = next(self._job_numbers)
+        folder = self._folder / f"job-{number}"
+        played = Job(job_id or number, Workspace(folder / "work", self._server), folder / "temp")
         played.temp.mkdir()
-        (home / "event.json").write_text(json.dumps(event))
+        event_path = folder / "event.json"
+        event_path.write_text(json.dumps(event))
         context = {
             "github": {"event": event, "repository": "team/app", "token": token},
             "runner": {"temp": played.temp},
             "secrets": secrets or {},
             "steps": {"python": {"outputs": {"python-path": sys.executable}}},
         }
-        context["inputs"] = {name: fill(value, context) for name, value in (inputs or {}).items()}
-        context["env"] = {name: fill(value, context) for name, value in job.get("env", {}).items()}
+        context["inputs"] = fill_values(inputs or {}, context)
+        context["env"] = fill_values(job.get("env", {}), context)
         variables = os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "RUNNER_TEMP": str(played.temp),
             "GITHUB_API_URL": self._github.url,
-            "GITHUB_EVENT_PATH": str(home / "event.json"),
+            "GITHUB_EVENT_PATH": str(event_path),
             "GITHUB_REPOSITORY": "team/app",
             "GITHUB_RUN_ID": str(played.id),
             "GITHUB_STEP_SUMMARY": str(played.temp / "summary.md"),
         }
-        for step in job["steps"] if evaluate(job.get("if", "True").strip("${} "), context) else []:
-            condition = step.get("if", "true")
-            if fill(condition, context) != "true" or (
-                played.failed and "cancelled()" not in condition
-            ):
+        if not evaluate(job.get("if", "True").strip("${} "), context):
+            return played
+
+        for step in job["steps"]:
+            if not _should_run(step, played, context):
                 continue
-            name, options = step.get("name") or step["uses"], step.get("with", {})
-            played.steps[name] = 0
+            exit_code = 0
             if "uses" in step:
-                self._action(
-                    step["uses"],
-                    {k: fill(v, context) for k, v in options.items()},
-                    played,
-                    ref,
-                    depth,
-                )
+                options = fill_values(step.get("with", {}), context)
+                self._imitate_action(step["uses"], options, played, ref, depth)
             elif step.get("id") == "install":
                 (played.temp / "benchsite-env").symlink_to(Path(sys.executable).parents[1])
             else:
-                own = {name: fill(value, context) for name, value in step.get("env", {}).items()}
-                command = ["bash", "-e", "-c", step["run"]]
-                done = subprocess.run(
-                    command,
-                    cwd=played.workspace.path,
-                    env=variables | own,
-                    capture_output=True,
-                    text=True,
-                )
-                played.steps[name] = done.returncode
-                played.log += done.stdout + done.stderr
+                step_variables = fill_values(step.get("env", {}), context)
+                exit_code = _run_script(step["run"], played, variables | step_variables)
+            played.steps[step.get("name") or step["uses"]] = exit_code
             if step.get("id") not in (None, "python"):
-                context["steps"][step["id"]] = {
-                    "outcome": "failure" if played.steps[name] else "success"
-                }
+                context["steps"][step["id"]] = {"outcome": "failure" if exit_code else "success"}
         return played
 
-    def _action(self, uses, options, played, ref, depth):
-        name, git = uses.partition("@")[0].removeprefix("actions/"), played.workspace.git
+    def _imitate_action(self, uses, options, played, ref, depth):
+        """Do what one of GitHub's actions would do. Those that no test needs do nothing."""
+        name = uses.partition("@")[0].removeprefix("actions/")
         if name == "checkout":
-            depth = int(options.get("fetch-depth", 1)) if depth is None else depth
-            git("init")
-            git("remote", "add", "origin", self._remote.as_uri())
-            git(
-                "fetch",
-                *([f"--depth={depth}"] if depth else ["--tags"]),
-                "origin",
-                f"+{ref}:refs/checked-out",
-            )
-            if not depth:
-                git("fetch", "origin")
-            git(
-                "checkout",
-                *(["-B", ref[11:]] if ref.startswith("refs/heads/") else ["--detach"]),
-                "refs/checked-out",
-            )
+            if depth is None:
+                depth = int(options.get("fetch-depth", 1))
+            self._check_out(played.workspace, ref, depth)
         elif name == "upload-artifact":
             self.artifacts[str(played.id), options["name"]] = Path(options["path"])
         elif name == "download-artifact":
@@ -163,10 +158,44 @@ class Runner:
         elif name == "upload-pages-artifact":
             self.pages = Path(options["path"])
 
+    def _check_out(self, workspace, ref, depth):
+        """Check out `ref` as actions/checkout does. A depth of 0 fetches everything."""
+        workspace.git("init")
+        workspace.git("remote", "add", "origin", self._remote.as_uri())
+        refspec = f"+{ref}:refs/checked-out"
+        if depth:
+            workspace.git("fetch", f"--depth={depth}", "origin", refspec)
+        else:
+            workspace.git("fetch", "--tags", "origin", refspec)
+            workspace.git("fetch", "origin")
+        if ref.startswith("refs/heads/"):
+            workspace.git("checkout", "-B", ref.removeprefix("refs/heads/"), "refs/checked-out")
+        else:
+            workspace.git("checkout", "--detach", "refs/checked-out")
+
+
+def _should_run(step, played, context):
+    """Return True if the step's condition holds. After a failure it must mention cancelled()."""
+    condition = step.get("if", "true")
+    if played.failed and "cancelled()" not in condition:
+        return False
+    return fill(condition, context) == "true"
+
+
+def _run_script(script, played, variables):
+    """Run a shell step, add its output to the job's log, and return its exit code."""
+    process = subprocess.run(
+        ["bash", "-e", "-c", script],
+        cwd=played.workspace.path,
+        env=variables,
+        capture_output=True,
+        text=True,
+    )
+    played.log += process.stdout + process.stderr
+    return process.returncode
+
 
 def jobs_of(workspace, workflow):
-    return list(
-        yaml.safe_load(workspace.read(f".github/workflows/benchsite-{workflow}.yml"))[
-            "jobs"
-        ].values()
-    )
+    """Return the parsed jobs of one of the generated workflows, such as "review"."""
+    document = yaml.safe_load(workspace.read(f".github/workflows/benchsite-{workflow}.yml"))
+    return list(document["jobs"].values())

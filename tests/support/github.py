@@ -7,17 +7,22 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 BOT = "github-actions[bot]"
-WRITER, READER, PERSONAL = "job-token-write", "job-token-read", "personal-token"
+WRITER = "job-token-write"
+READER = "job-token-read"
+PERSONAL = "personal-token"
 
 
 class GitHub:
     def __init__(self):
         self.comments = []
         self.heads = {}
-        """Of pull requests, by number."""
+        """This maps each pull request's number to its newest commit."""
         self.requests = []
         self.interruptions = []
-        """Each is a method, a status and headers. It answers the next such request; a 502 lets it take effect."""
+        """Each is a method, a status and headers, and fails the next request with that method.
+
+        A request that fails with 502 still takes effect.
+        """
         owner = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -61,6 +66,7 @@ class GitHub:
 
     @property
     def ours(self):
+        """Return the text of the comments that a workflow posted."""
         return [comment["body"] for comment in self.comments if comment["user"]["login"] == BOT]
 
     def _interrupted(self, method, path, token, body):
@@ -73,40 +79,44 @@ class GitHub:
         return status, {"message": "You have exceeded a secondary rate limit"}, headers
 
     def _answer(self, method, path, token, body):
-        parts = urlsplit(path)
-        route, query = parts.path.removeprefix("/api/v3/"), parse_qs(parts.query)
+        """Return the status, the JSON and the headers of the reply to a request."""
+        url = urlsplit(path)
+        route = url.path.removeprefix("/api/v3/")
         if token not in (WRITER, READER, PERSONAL):
             return 401, {"message": "Bad credentials"}, {}
         if route == "user" and token == PERSONAL:
             return 200, {"login": "owner"}, {}
         if route == "user" or (method != "GET" and token == READER):
-            return (
-                403,
-                {"message": "Resource not accessible by integration"},
-                {"x-ratelimit-remaining": 900},
-            )
+            message = "Resource not accessible by integration"
+            return 403, {"message": message}, {"x-ratelimit-remaining": 900}
         if body and len(body["body"]) > 65_536:
             return 422, {"message": "Body is too long"}, {}
-        if (found := re.fullmatch(r"repos/team/app/pulls/(\d+)", route)) and int(
-            found[1]
-        ) in self.heads:
-            return 200, {"head": {"sha": self.heads[int(found[1])]}}, {}
-        if found := re.fullmatch(r"repos/team/app/issues/comments/(\d+)", route):
-            self.comments[int(found[1]) - 1]["body"] = body["body"]
-            return 200, self.comments[int(found[1]) - 1], {}
-        if not (found := re.fullmatch(r"repos/team/app/issues/(\d+)/comments", route)):
+
+        match = re.fullmatch(r"repos/team/app/pulls/(\d+)", route)
+        if match and int(match[1]) in self.heads:
+            return 200, {"head": {"sha": self.heads[int(match[1])]}}, {}
+
+        match = re.fullmatch(r"repos/team/app/issues/comments/(\d+)", route)
+        if match:
+            comment = self.comments[int(match[1]) - 1]
+            comment["body"] = body["body"]
+            return 200, comment, {}
+
+        match = re.fullmatch(r"repos/team/app/issues/(\d+)/comments", route)
+        if not match:
             return 404, {"message": "Not Found"}, {}
+        pull = int(match[1])
         if method == "POST":
-            return (
-                201,
-                self.add(body["body"], "owner" if token == PERSONAL else BOT, int(found[1])),
-                {},
-            )
-        size, page = min(100, int(query.get("per_page", [30])[0])), int(query.get("page", [1])[0])
-        listed = [comment for comment in self.comments if comment["pull"] == int(found[1])]
-        link = {"Link": f'<{self.url}/{route}?per_page={size}&page={page + 1}>; rel="next"'}
-        return (
-            200,
-            listed[(page - 1) * size : page * size],
-            link if len(listed) > page * size else {},
-        )
+            login = "owner" if token == PERSONAL else BOT
+            return 201, self.add(body["body"], login, pull), {}
+        return self._page_of_comments(pull, route, parse_qs(url.query))
+
+    def _page_of_comments(self, pull, route, query):
+        """Return the reply that lists one page of a pull request's comments."""
+        size = min(100, int(query.get("per_page", [30])[0]))
+        page = int(query.get("page", [1])[0])
+        comments = [comment for comment in self.comments if comment["pull"] == pull]
+        headers = {}
+        if len(comments) > page * size:
+            headers["Link"] = f'<{self.url}/{route}?per_page={size}&page={page + 1}>; rel="next"'
+        return 200, comments[(page - 1) * size : page * size], headers

@@ -1,7 +1,9 @@
 <% import "parts.jinja" as parts %>
 name: Benchmark comment<< suffix >>
 
-# Posts what a fork's job could not. It runs none of the pull request's code, and reads the artifact only as data.
+# A pull request from a fork or from Dependabot gets a read-only token, so its review job cannot
+# comment. This workflow posts the comment that the review job saved. It runs none of the pull
+# request's code, and treats the saved comment only as data.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
     workflows: [Benchmark review<< suffix >>]
@@ -36,7 +38,7 @@ jobs:
           path: ${{ runner.temp }}/benchsite
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - name: Comment
+      - name: Post the comment
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: benchsite comment<% if suffix %> --name diff<< suffix >><% endif %> --from "$RUNNER_TEMP/benchsite/comment.json"

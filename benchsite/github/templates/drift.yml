@@ -1,7 +1,8 @@
 <% import "parts.jinja" as parts %>
 name: Benchmark drift<< suffix >>
 
-# Measures everything again with nothing changed, which catches a provider changing a model under the same name.
+# This reruns every benchmark each night, even if no file has changed. It fails if the results got
+# worse, which catches a provider changing a model without changing its name.
 on:
   schedule:
     - cron: "23 3 * * *"
@@ -20,11 +21,11 @@ concurrency: benchsite-drift<< suffix >>
     steps:
 << parts.checkout(true) >>
 << parts.install(source) >>
-      - name: Measure again
+      - name: Rerun all the benchmarks
 <% if variables %>
         env:
 << parts.keys(variables) >><% endif %>
         run: benchsite run --push
-      - name: Gate
+      - name: Fail if the results got worse
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: benchsite diff --drift --gate --markdown >> "$GITHUB_STEP_SUMMARY"

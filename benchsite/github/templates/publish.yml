@@ -2,7 +2,8 @@
 <% set push = measure or branch %>
 name: Benchmark site<< suffix >>
 
-# A Pages site is usually public. `publish: scores` in benchsite.yaml keeps prompts and answers out of it.
+# This builds the results site and deploys it to GitHub Pages. A Pages site is usually public. To
+# keep prompts and answers out of it, set `publish: scores` in benchsite.yaml.
 on:
   push:
     branches: [<< trunk | tojson >>]
@@ -16,9 +17,11 @@ permissions: {}
     name: Store
     runs-on: ubuntu-latest
 <% if branch %>
-    # No concurrency group, which would cancel a waiting job. Pushes survive a race.
+    # There is no concurrency group, because it would cancel a job that is waiting. Several jobs can
+    # safely push results at the same time.
 <% else %>
-    # One at a time, each from the newest commit, since the run that ends last is the one that counts.
+    # These jobs run one at a time, each on the newest commit, because the results that are stored
+    # last are the ones that count.
     concurrency: benchsite-store<< suffix >>
 <% endif %>
     permissions:
@@ -27,13 +30,13 @@ permissions: {}
 << parts.checkout(true, none if branch else trunk) >>
 << parts.install(source) >>
 <% if measure %>
-      - name: Measure what is stale, and store it
+      - name: Run the benchmarks that are out of date, and store the results
 <% if variables %>
         env:
 << parts.keys(variables) >><% endif %>
         run: benchsite run --stale --push
 <% else %>
-      - name: Adopt the runs of a squashed pull request
+      - name: Link the results of a squashed pull request to this commit
         run: benchsite store --push
 <% endif %>
 
@@ -42,11 +45,12 @@ permissions: {}
     name: Build and deploy
 <% if push %>
     needs: store
-    # An outage still publishes the site, which shows it.
+    # Publish even if a model could not be reached, so that the site shows the outage.
     if: ${{ !cancelled() }}
 <% endif %>
     runs-on: ubuntu-latest
-    # One at a time, each from the newest commit, so that an older site never replaces a newer.
+    # These jobs run one at a time, each on the newest commit, so that an older site never replaces
+    # a newer one.
     concurrency: benchsite-pages
     permissions:
       contents: read
