@@ -1,42 +1,72 @@
-"""How to mend a fault that stops a run."""
+"""Tells the user how to fix an endpoint's fault, such as a refused key, that stopped a run.
+
+The advice names the server's address, so it is printed and never stored.
+"""
 
 from urllib.parse import SplitResult
 
 from benchsite.config.models import EndpointSettings
+from benchsite.models.transport.errors import ConnectFailure
+from benchsite.models.transport.messages import host_and_port
 from benchsite.records.outcome import Fault, FaultKind
 
 
-def advise(fault: Fault, settings: EndpointSettings, model_id: str, url: SplitResult) -> str:
-    address = url._replace(query="", netloc=url.netloc.rpartition("@")[2]).geturl()
-    variable = settings.api_key_env
-    versioned = "" if "/v1" in url.path else " It usually ends in /v1."
+def advice_for_unreachable(url: SplitResult, cause: ConnectFailure, *, uses_proxy: bool) -> str:
+    """Return the advice for a server to which no connection could be made."""
+    address = _printable_address(url)
+    if cause is ConnectFailure.UNTRUSTED_CERTIFICATE:
+        subject = f"{address} or the proxy" if uses_proxy else address
+        return (
+            f"If {subject} has a private certificate authority, "
+            "name its file in `ca_file` or SSL_CERT_FILE."
+        )
+    advice = f"Start the server at {address}, or correct `base_url`."
+    if uses_proxy:
+        advice += " The request went through a proxy, so check `proxy` or the proxy variables too."
+    return advice
+
+
+def advice_for_fault(
+    fault: Fault, settings: EndpointSettings, model_id: str, url: SplitResult
+) -> str:
+    """Return the advice for a fault from a server that was reached at `url`."""
+    address = _printable_address(url)
     match fault.kind:
-        case FaultKind.AUTH if variable:
-            return f"Check the key in {variable}."
+        case FaultKind.AUTH if settings.api_key_env:
+            return f"Check the key in {settings.api_key_env}."
         case FaultKind.AUTH:
             return "No key was sent. Name its variable with `api_key_env:` or --api-key-env."
         case FaultKind.BILLING:
-            return "Add credit to the account, or raise its limit."
+            return "Add credit to the account, or raise its spending limit."
         case FaultKind.UNKNOWN_MODEL:
-            return f'The id sent was "{model_id}". Set `model:` to one that the server has.'
-        case FaultKind.BAD_SETTING if fault.setting == "stream":
-            return "Set `stream: false` for this model, or pass --no-stream."
-        case FaultKind.BAD_SETTING if fault.setting in settings.extra_body:
-            return f"Change or remove `{fault.setting}` in the model's `extra_body`."
+            return f'The id sent was "{model_id}". Set `model:` to an id that the server has.'
         case FaultKind.BAD_SETTING:
-            return (
-                f"Change `{fault.setting}`, or leave it out with --param {fault.setting}=null "
-                f"or `{fault.setting}: null` in the model's `params`."
-            )
+            return _advice_for_refused_setting(fault.setting, settings)
         case FaultKind.NO_ROUTE | FaultKind.BAD_REPLY:
-            return f"The request went to {address}. Check `base_url`.{versioned}"
-        case FaultKind.UNREACHABLE if "CERTIFICATE" in fault.message:
-            return f"If {address} has a private certificate authority, name its file in `ca_file` or SSL_CERT_FILE."
-        case FaultKind.UNREACHABLE:
-            return f"Start the server at {address}, or correct `base_url`."
+            advice = f"The request went to {address}. Check `base_url`."
+            if "/v1" not in url.path:
+                advice += " It usually ends in /v1."
+            return advice
         case FaultKind.RATE_LIMIT:
-            return "Wait for the limit to reset, or lower --concurrency."
+            return "Wait for the rate limit to reset, or lower --concurrency."
         case FaultKind.TIMEOUT:
             return f"Check the server at {address}. If it is only slow, raise --timeout."
         case _:
             return f"Check the server at {address}, and its log."
+
+
+def _advice_for_refused_setting(name: str | None, settings: EndpointSettings) -> str:
+    """Return where to change the setting that the server refused."""
+    if name == "stream":
+        return "Set `stream: false` for this model, or pass --no-stream."
+    if name in settings.extra_body:
+        return f"Change or remove `{name}` in the model's `extra_body`."
+    return (
+        f"Change `{name}`, or leave it out with --param {name}=null "
+        f"or `{name}: null` in the model's `params`."
+    )
+
+
+def _printable_address(url: SplitResult) -> str:
+    """Return the URL without its user name and its query, either of which may be a secret."""
+    return url._replace(netloc=host_and_port(url), query="").geturl()

@@ -1,30 +1,45 @@
-"""A program as the model: the request goes to its standard input, and its standard output is the answer."""
+"""A model that is a program, which is started once for each request.
+
+The program reads the request as one line of JSON on standard input, and prints its answer. It may
+print the answer as it is, or in a *wrapper*: a JSON object that holds the answer along with such
+things as token counts, tool calls or an error.
+"""
 
 import json
 import os
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchsite.config.models import CommandSettings
 from benchsite.files.values import as_text
 from benchsite.models.base import ChatRequest, RouteRequest
-from benchsite.models.pacing import Pacer, backoff
-from benchsite.models.recorder import priced
-from benchsite.models.reply import Reply, parse_json, whole_characters
+from benchsite.models.json_text import BYTE_ORDER_MARK, parse_json, repair_surrogates
+from benchsite.models.pricing import with_cost
+from benchsite.models.providers.openai_chat.completions import (
+    is_completion,
+    read_completion,
+    read_flat_completion,
+)
+from benchsite.models.transport.pacing import Pacer
 from benchsite.processes.commands import missing
 from benchsite.processes.launcher import Finished, Launcher, Limits
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.redact import Redactor
+from benchsite.retrying import Retries, backoff
 
-TRY_AGAIN = 75
-"""EX_TEMPFAIL: the exit status with which a program says that what it depends on is down."""
+TEMPORARY_FAILURE_EXIT_STATUS = 75
+"""A program exits with this (EX_TEMPFAIL) to say that something it depends on is down."""
 
-_MOST_BYTES = 16 * 2**20
+_MAX_OUTPUT_MEGABYTES = 16
+_MAX_MESSAGE_CHARACTERS = 600
+# Larger metrics than this could overflow when they are added up.
+_MAX_METRIC_SIZE = 1e300
+
+# A wrapper has its answer under one of these keys. The first that is present wins.
 _ANSWER_KEYS = ("output", "content", "text", "answer", "response")
-_ENVELOPE = {
+_WRAPPER_KEYS = {
     *_ANSWER_KEYS,
     "tool_calls",
     "reasoning",
@@ -39,123 +54,147 @@ _ENVELOPE = {
 
 
 class CommandModel:
+    """A program that answers chat requests. It implements the `Model` protocol."""
+
     def __init__(
         self, settings: CommandSettings, pacer: Pacer, launcher: Launcher, root: Path
     ) -> None:
-        self._settings, self._pacer, self._launcher = settings, pacer, launcher
+        self._settings = settings
+        self._pacer = pacer
+        self._launcher = launcher
         self._folder = root / settings.folder
-        self._missing = missing(settings.command, self._folder)
+        self._why_it_cannot_start = missing(settings.command, self._folder)
         self._closed = threading.Event()
+        # The program inherits the whole environment, so it could print any secret in it.
         self.secrets: Sequence[str] = Redactor.secrets_in(os.environ)
         self._redactor = Redactor(self.secrets)
 
     def chat(self, request: ChatRequest) -> Outcome:
-        if self._missing:
-            return Outcome(fault=Fault(FaultKind.NO_COMMAND, self._missing))
-        params = {
-            k: v for k, v in (self._settings.extra_body | request.params).items() if v is not None
-        }
-        given = {
-            "id": request.item,
-            "messages": request.messages,
-            "params": params,
-            "tools": list(request.tools),
-        }
-        stdin = json.dumps(given | dict(request.data)).encode() + b"\n"
-        seconds = request.timeout or self._settings.timeout
-        for retries in range(self._settings.retries + 1):
-            self._pacer.wait(self._closed)
-            outcome = self._once(
-                stdin, Limits(seconds=seconds, output_bytes=_MOST_BYTES, stop_at_output=True)
-            )
-            passing = (
-                outcome.fault
-                and outcome.fault.kind is FaultKind.SERVER
-                and retries < self._settings.retries
-            )
-            if not passing or self._closed.wait(backoff(retries)):
-                break
-        return outcome
+        """Run the program and return its answer. It is run again if it reports an outage."""
+        if self._why_it_cannot_start:
+            return Outcome(fault=Fault(FaultKind.NO_COMMAND, self._why_it_cannot_start))
+        stdin = self._encode_request(request)
+        limits = Limits(
+            seconds=request.timeout or self._settings.timeout,
+            output_bytes=_MAX_OUTPUT_MEGABYTES * 2**20,
+            stop_at_output=True,
+        )
+        retries = Retries(limit=self._settings.retries, cancelled=self._closed)
+        while True:
+            self._pacer.wait_for_turn(self._closed)
+            outcome = self._run_once(stdin, limits)
+            is_outage = outcome.fault is not None and outcome.fault.kind is FaultKind.SERVER
+            if not is_outage or not retries.wait_for_next(backoff(retries.used)):
+                return outcome
 
     def post(self, request: RouteRequest) -> Outcome:
+        """Return an `unsupported` fault, since a program has no routes."""
         return Outcome(fault=Fault(FaultKind.UNSUPPORTED, "a command can only be asked to chat"))
 
     def advice(self, fault: Fault) -> str:
-        return "" if fault.kind is FaultKind.NO_COMMAND else "Check what the command depends on."
+        """Return a sentence that tells the user how to fix a fault that stopped the run."""
+        if fault.kind is FaultKind.NO_COMMAND:
+            return ""  # The fault's own message has the fix.
+        return "Check the services that the command depends on."
 
     def close(self) -> None:
+        """End any waiting. The programs themselves end when the shared launcher is closed."""
         self._closed.set()
 
-    def _once(self, stdin: bytes, limits: Limits) -> Outcome:
+    def _encode_request(self, request: ChatRequest) -> bytes:
+        """Return the line of JSON that the program reads."""
+        params = self._settings.extra_body | request.params
+        payload = {
+            "id": request.item,
+            "messages": request.messages,
+            "params": {name: value for name, value in params.items() if value is not None},
+            "tools": list(request.tools),
+            **request.data,
+        }
+        return json.dumps(payload).encode() + b"\n"
+
+    def _run_once(self, stdin: bytes, limits: Limits) -> Outcome:
+        """Run the program once, and return its answer or its fault."""
         try:
-            done = self._launcher.run(
+            process = self._launcher.run(
                 self._settings.command, limits, stdin=stdin, folder=self._folder
             )
         except OSError as error:
-            return self._failed(FaultKind.NO_COMMAND, f"{error}. Check `command:`")
-        if done.limit == "stopped":
-            return self._failed(FaultKind.NETWORK, "the run was stopped")
-        if done.limit:
-            what = (
-                f"still running after {limits.seconds:g} s"
-                if done.limit == "time"
-                else "it printed over 16 MB"
-            )
-            return self._failed(FaultKind.RUNAWAY, what)
-        data = _envelope(done.out) if self._settings.reply == "auto" else None
-        if data and data.get("error"):
-            return self._failed(FaultKind.SERVER, as_text(data["error"]))
-        if done.code:
-            kind = FaultKind.SERVER if done.code == TRY_AGAIN else FaultKind.CRASHED
-            return self._failed(
-                kind, f"exit status {done.code}: {done.last_words() or 'it said nothing'}"
-            )
-        outcome = _answer(done, data)
-        return replace(outcome, usage=priced(outcome.usage, self._settings.price))
+            return self._failure(FaultKind.NO_COMMAND, f"{error}. Check `command:`")
 
-    def _failed(self, kind: FaultKind, message: str) -> Outcome:
+        if process.limit == "stopped":
+            return self._failure(FaultKind.NETWORK, "the run was stopped")
+        if process.limit == "time":
+            return self._failure(FaultKind.RUNAWAY, f"still running after {limits.seconds:g} s")
+        if process.limit:
+            return self._failure(FaultKind.RUNAWAY, f"it printed over {_MAX_OUTPUT_MEGABYTES} MB")
+
+        wrapper = _parse_wrapper(process.out) if self._settings.reply == "auto" else None
+        if wrapper and wrapper.get("error"):
+            return self._failure(FaultKind.SERVER, as_text(wrapper["error"]))
+        if process.code:
+            is_outage = process.code == TEMPORARY_FAILURE_EXIT_STATUS
+            kind = FaultKind.SERVER if is_outage else FaultKind.CRASHED
+            last_line = process.last_words() or "it printed nothing"
+            return self._failure(kind, f"exit status {process.code}: {last_line}")
+        return self._answer(process, wrapper)
+
+    def _answer(self, process: Finished, wrapper: dict[str, Any] | None) -> Outcome:
+        """Return the outcome of a program that succeeded."""
+        if wrapper is None:
+            text = process.out.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").rstrip("\n")
+            wrapper = {"output": text}
+        if is_completion(wrapper):
+            turn, usage = read_completion(wrapper)
+        else:
+            turn, usage = read_flat_completion(wrapper, _answer_text(wrapper))
         return Outcome(
-            fault=Fault(kind, self._redactor.diagnostic(whole_characters(message))[:600])
+            turns=[turn],
+            usage=with_cost(usage, self._settings.price),
+            latency_ms=round(process.seconds * 1000, 2),
+            metrics=_read_metrics(wrapper.get("metrics")),
         )
 
+    def _failure(self, kind: FaultKind, message: str) -> Outcome:
+        """Return an outcome with a fault whose message is safe to store."""
+        redacted = self._redactor.redact_error(repair_surrogates(message))
+        return Outcome(fault=Fault(kind, redacted[:_MAX_MESSAGE_CHARACTERS]))
 
-def _envelope(out: str) -> dict[str, Any] | None:
-    """Any other JSON is itself the answer."""
+
+def _parse_wrapper(output: str) -> dict[str, Any] | None:
+    """Return the output as a wrapper, or None if the output is itself the answer.
+
+    An answer may well be JSON too. So an object is a wrapper only if it is a chat completion, if it
+    has an answer and no unknown key, or if it has an error and no answer.
+    """
     try:
-        data = parse_json(out)
+        data = parse_json(output)
     except ValueError:
         return None
     if not isinstance(data, dict):
         return None
-    answers = data.keys() & {*_ANSWER_KEYS, "tool_calls"}
-    wraps = data.keys() <= _ENVELOPE if answers else bool(data.get("error"))
-    choices = data.get("choices")
-    completion = (
-        choices
-        and isinstance(choices, list)
-        and isinstance(choices[0], dict)
-        and "message" in choices[0]
-    )
-    return data if wraps or completion else None
+    if is_completion(data):
+        return data
+    has_answer = "tool_calls" in data or any(key in data for key in _ANSWER_KEYS)
+    if has_answer:
+        return data if data.keys() <= _WRAPPER_KEYS else None
+    return data if data.get("error") else None
 
 
-def _answer(done: Finished, data: dict[str, Any] | None) -> Outcome:
-    data = data or {"output": done.out.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")}
-    if "choices" not in data:
-        text = next((as_text(data[key]) for key in _ANSWER_KEYS if data.get(key) is not None), "")
-        usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
-        choice = {"message": data | {"content": text}, "finish_reason": data.get("finish_reason")}
-        data = data | {"choices": [choice], "usage": {"cost": data.get("cost")} | usage}
-    reply = Reply()
-    reply.add_body(json.dumps(data))
-    named = data["metrics"] if isinstance(data.get("metrics"), dict) else {}
-    return Outcome(
-        turns=[reply.turn()],
-        usage=reply.usage(),
-        latency_ms=round(done.seconds * 1000, 2),
-        metrics={
-            whole_characters(k): float(v)
-            for k, v in named.items()
-            if isinstance(v, int | float) and abs(v) < 1e300
-        },
-    )
+def _answer_text(wrapper: dict[str, Any]) -> str:
+    """Return the wrapper's answer as text, or "" if it has none."""
+    for key in _ANSWER_KEYS:
+        if wrapper.get(key) is not None:
+            return as_text(wrapper[key])
+    return ""
+
+
+def _read_metrics(reported: Any) -> dict[str, float]:
+    """Return the usable numbers among the metrics that the program reported."""
+    if not isinstance(reported, dict):
+        return {}
+    metrics = {}
+    for name, value in reported.items():
+        if isinstance(value, int | float) and abs(value) < _MAX_METRIC_SIZE:
+            metrics[repair_surrogates(name)] = float(value)
+    return metrics

@@ -1,198 +1,222 @@
-"""One request and what came of it. Retrying is the caller's business."""
+"""Makes one try of a request: sends it, reads and times the reply, and names any fault.
 
-import time
-from collections.abc import Collection
-from dataclasses import dataclass, field
+This is where a provider (which knows the protocol) meets a connection (which carries the bytes).
+A *fault* is the reason why a request gave no answer. Retrying is left to the caller.
+"""
 
-from benchsite.models.connections import (
-    MAX_REPLY_BYTES,
-    Connection,
-    Response,
-    TooLarge,
-    Unreachable,
-)
-from benchsite.models.faults import classify
-from benchsite.models.hints import retry_hint
-from benchsite.models.reply import Reply, parse_json
-from benchsite.models.sse import Event, EventParser
+from dataclasses import dataclass
+
+from benchsite.models.json_text import BYTE_ORDER_MARK, parse_json
+from benchsite.models.providers.base import Provider, Reply, WireRequest
+from benchsite.models.providers.sse import Event, EventParser
+from benchsite.models.transport.connection import Connection
+from benchsite.models.transport.errors import ConnectFailure, ReplyTooLarge, Unreachable
+from benchsite.models.transport.hints import should_retry_hint, wait_hint
+from benchsite.models.transport.messages import MAX_REPLY_MEGABYTES, RequestHead, Response
 from benchsite.records.outcome import Fault, FaultKind
 
-_AFTER_DONE = 0.5
-"""Seconds to wait for the stream to close, which lets the connection be used again."""
-_AFTER_FINISH = 3.0
-"""Seconds to wait for the usage that may follow the finish reason."""
-_STILL_GENERATING = 15.0
-"""A model whose last token is more seconds old than this has gone silent."""
+# Once the answer has ended, the token counts may still follow.
+_SECONDS_TO_WAIT_FOR_USAGE = 3.0
+# Once the stream has ended, waiting for the response to end lets the connection be used again.
+_SECONDS_TO_WAIT_FOR_RESPONSE_END = 0.5
+# A model whose latest token is older than this is no longer generating.
+_MAX_SILENCE_SECONDS = 15.0
+# Redirects are not followed, so they count as errors.
+_LOWEST_ERROR_STATUS = 300
 
 
-@dataclass
-class Received:
-    reply: Reply = field(default_factory=Reply)
+@dataclass(slots=True)
+class TryResult:
+    """What came of one try. Times are in seconds from when the request began to go out."""
+
+    reply: Reply
     fault: Fault | None = None
     status: int | None = None
     streamed: bool = False
+
     content: bytes = b""
-    """For a route other than chat, as is its type."""
+    """This is the body of a reply from a route other than chat."""
     content_type: str = ""
-    wait: float | None = None
-    """The server's hint, in seconds."""
-    should_retry: bool | None = None
-    found_closed: bool = False
-    """The server had closed a kept connection. It may do so at any time, so that is no fault of its own."""
-    first_token: float | None = None
-    """Seconds after the request was sent, as are the next three."""
-    first_call: float | None = None
-    last_token: float | None = None
+
+    first_token_time: float | None = None
+    first_tool_call_time: float | None = None
+    last_token_time: float | None = None
     latency: float | None = None
+    """This is the time at which the answer ended."""
+
+    connect_failure: ConnectFailure | None = None
+    """This says why there was no connection, if that is what went wrong."""
+    wait_hint: float | None = None
+    """The server asked for a wait of this many seconds before the next request."""
+    should_retry_hint: bool | None = None
+    """The server said outright whether to retry."""
 
 
-def exchange(
+def try_request(
     connection: Connection,
-    head: bytes,
-    body: bytes,
-    *,
+    provider: Provider,
+    head: RequestHead,
+    request: WireRequest,
     timeout: float,
-    settings: Collection[str],
-    chat: bool = True,
-) -> Received:
-    received = Received()
-    reply = received.reply
-    broken: Exception | None = None
+) -> TryResult:
+    """Send the request and read its reply, within `timeout` seconds. A fault is never raised."""
+    result = TryResult(provider.new_reply())
+    network_error: OSError | None = None
     try:
-        with connection.post(head, body, timeout) as response:
-            received.status = response.status
-            text = (_read if chat or response.status >= 300 else _read_other)(
-                connection, response, received
-            )
-            if response.status >= 300 or reply.error is not None:
-                _read_error(response, text, received, settings)
-                return received
+        with connection.send(head, request.body, timeout) as response:
+            result.status = response.status
+            body_text = _read_response(connection, response, request, result)
+            if response.status >= _LOWEST_ERROR_STATUS or result.reply.error is not None:
+                _record_server_error(provider, request, response, body_text, result)
+                return result
     except Unreachable as error:
-        received.fault = Fault(FaultKind.UNREACHABLE, str(error) or "timed out while connecting")
-        return received
+        result.fault = Fault(FaultKind.UNREACHABLE, str(error) or "timed out while connecting")
+        result.connect_failure = error.cause
+        return result
     except OSError as error:
-        broken = error
-    received.fault = _fault_of(received, broken, timeout, expired=connection.expired)
-    received.found_closed = (
-        received.status is None
-        and connection.reused
-        and not (connection.expired or isinstance(broken, TooLarge))
-    )
-    if received.fault and received.fault.kind is FaultKind.RUNAWAY:
-        received.latency = time.perf_counter() - connection.sent_at
-    return received
+        network_error = error
+
+    if result.reply.answer_ended:
+        # A failure after the end of the answer loses at most the token counts.
+        result.fault = result.reply.fault()
+        return result
+    result.fault = _unfinished_reply_fault(result, network_error, connection.timed_out, timeout)
+    if result.fault.kind is FaultKind.RUNAWAY:
+        result.latency = connection.seconds_since_sent()
+    return result
 
 
-def _read_other(connection: Connection, response: Response, received: Received) -> str:
-    """Keeps the body for the task to read, unless it is an error under a 200."""
-    received.content, received.content_type = (
-        b"".join(response.chunks()),
-        response.headers.get("content-type", ""),
-    )
-    if not connection.expired:
-        received.latency = time.perf_counter() - connection.sent_at
-        received.reply.add_other(received.content)
-    return ""
-
-
-def _read(connection: Connection, response: Response, received: Received) -> str:
-    """Folds a successful response into the reply. Returns the body, unless it was a stream."""
-    # A server may answer `stream: true` with JSON, so go by what it says that it sent.
-    streamed = response.status < 300 and "event-stream" in response.headers.get("content-type", "")
-    reply, parser, received.streamed = received.reply, EventParser(), streamed
-    chunks = []
-    for chunk in response.chunks():
-        if not streamed:
-            chunks.append(chunk)
-            continue
-        _fold(connection, parser.feed(chunk), received)
-        if reply.error is not None:
-            return ""
-    if streamed:
-        _fold(connection, parser.finish(), received)
+def _read_response(
+    connection: Connection, response: Response, request: WireRequest, result: TryResult
+) -> str:
+    """Read the body into `result`. Return its text, or "" for a stream or a non-chat reply."""
+    if response.status >= _LOWEST_ERROR_STATUS:
+        return b"".join(response.chunks()).decode(errors="replace")
+    if not request.is_chat:
+        _read_non_chat_body(connection, response, result)
         return ""
-    body = b"".join(chunks)
+    # A server may answer a request for a stream with plain JSON, so go by what it says it sent.
+    if "event-stream" in response.headers.get("content-type", ""):
+        _read_stream(connection, response, result)
+        return ""
+    return _read_chat_body(connection, response, result)
+
+
+def _read_non_chat_body(connection: Connection, response: Response, result: TryResult) -> None:
+    """Keep the body for the caller to read, and let the provider look in it for an error."""
+    result.content = b"".join(response.chunks())
+    result.content_type = response.headers.get("content-type", "")
+    if not connection.timed_out:
+        result.latency = connection.seconds_since_sent()
+        result.reply.add_non_chat_body(result.content)
+
+
+def _read_chat_body(connection: Connection, response: Response, result: TryResult) -> str:
+    """Read a chat reply that is not labelled as a stream, and return its text."""
+    body = b"".join(response.chunks())
     text = body.decode(errors="replace")
-    if response.status < 300 and not connection.expired:
-        received.latency = time.perf_counter() - connection.sent_at
-        if text.lstrip("\ufeff\r\n").startswith(
-            ("data:", "event:", ":")
-        ):  # a stream under another type
-            for event in parser.feed(body) + parser.finish():
-                reply.add_event(event)
-        else:
-            reply.add_body(text)
+    if connection.timed_out:
+        return text
+    result.latency = connection.seconds_since_sent()
+    is_mislabelled_stream = text.lstrip(BYTE_ORDER_MARK + "\r\n").startswith(
+        ("data:", "event:", ":")
+    )
+    if is_mislabelled_stream:
+        parser = EventParser()
+        for event in parser.feed(body) + parser.finish():
+            result.reply.add_event(event)
+    else:
+        result.reply.add_body(text)
     return text
 
 
-def _fold(connection: Connection, events: list[Event], received: Received) -> None:
-    reply = received.reply
-    now = time.perf_counter() - connection.sent_at
-    pieces, ended, done = reply.pieces, reply.ended, reply.done
+def _read_stream(connection: Connection, response: Response, result: TryResult) -> None:
+    """Read a streamed chat reply as it arrives, until it ends or reports an error."""
+    result.streamed = True
+    parser = EventParser()
+    for chunk in response.chunks():
+        _add_events(connection, parser.feed(chunk), result)
+        if result.reply.error is not None:
+            return
+    _add_events(connection, parser.finish(), result)
+
+
+def _add_events(connection: Connection, events: list[Event], result: TryResult) -> None:
+    """Add events that arrived together to the reply, and update the timings and the deadline."""
+    if not events:
+        return
+    now = connection.seconds_since_sent()
+    reply = result.reply
+    earlier_output_count = reply.output_chunk_count
+    answer_had_ended = reply.answer_ended
+    stream_had_ended = reply.stream_ended
     for event in events:
         reply.add_event(event)
-    if generated := reply.pieces > pieces:
-        received.last_token = now
-        if received.first_token is None:
-            received.first_token = now
-        if received.first_call is None and reply.has_calls:
-            received.first_call = now
-    if reply.ended and (generated or not ended):
-        received.latency = now
-    if reply.done != done or reply.ended != ended:
-        connection.allow(_AFTER_DONE if reply.done else _AFTER_FINISH)
+
+    has_new_output = reply.output_chunk_count > earlier_output_count
+    if has_new_output:
+        result.last_token_time = now
+        if result.first_token_time is None:
+            result.first_token_time = now
+        if result.first_tool_call_time is None and reply.has_tool_calls:
+            result.first_tool_call_time = now
+
+    # Some servers send more output after saying that the answer has ended. That counts too.
+    answer_just_ended = reply.answer_ended and not answer_had_ended
+    if answer_just_ended or (reply.answer_ended and has_new_output):
+        result.latency = now
+
+    # Some servers hold the response open after the answer, so do not wait out the whole time-out.
+    if reply.stream_ended and not stream_had_ended:
+        connection.reset_deadline(_SECONDS_TO_WAIT_FOR_RESPONSE_END)
+    elif answer_just_ended:
+        connection.reset_deadline(_SECONDS_TO_WAIT_FOR_USAGE)
 
 
-def _read_error(
-    response: Response, text: str, received: Received, settings: Collection[str]
+def _record_server_error(
+    provider: Provider, request: WireRequest, response: Response, body_text: str, result: TryResult
 ) -> None:
-    body = received.reply.error
-    if body is None:
+    """Set the fault, and the server's hints about retrying, from an error that the server sent."""
+    error = result.reply.error
+    if error is None:
         try:
-            body = parse_json(text)
+            error = parse_json(body_text)
         except ValueError:
-            body = text or response.reason
-    received.wait = retry_hint(response.status, response.headers, text)
-    received.should_retry = {"true": True, "false": False}.get(
-        response.headers.get("x-should-retry", "")
-    )
-    received.fault = classify(
-        response.status, body, settings=settings, has_retry_hint=received.wait is not None
+            error = body_text or response.reason
+    result.wait_hint = wait_hint(response.status, response.headers, body_text)
+    result.should_retry_hint = should_retry_hint(response.headers)
+    result.fault = provider.classify_error(
+        request, response.status, error, has_retry_hint=result.wait_hint is not None
     )
 
 
-def _fault_of(
-    received: Received, broken: Exception | None, timeout: float, *, expired: bool
-) -> Fault | None:
-    reply = received.reply
-    if reply.ended:
-        if reply.malformed is not None:
-            return Fault(
-                FaultKind.BAD_REPLY, f"the reply is not JSON: {' '.join(reply.malformed.split())}"
-            )
-        if reply.finish_reason == "content_filter" or reply.refusal:
-            return Fault(
-                FaultKind.FILTERED,
-                reply.refusal or "the server's content filter stopped the answer",
-            )
-        if not reply.has_message and reply.finish_reason is None:
-            return Fault(FaultKind.BAD_REPLY, "the reply has no choices")
-        return None
-    if isinstance(broken, TooLarge):
-        kind = FaultKind.RUNAWAY if reply.pieces else FaultKind.BAD_REPLY
-        return Fault(kind, f"the reply passed {MAX_REPLY_BYTES // 2**20} MB")
-    if expired:
-        if _was_generating(received, timeout):
-            return Fault(FaultKind.RUNAWAY, f"still generating after {timeout:g} s")
+def _unfinished_reply_fault(
+    result: TryResult, network_error: OSError | None, timed_out: bool, timeout: float
+) -> Fault:
+    """Return the fault for a reply that stopped before its answer ended.
+
+    A *runaway* is a model that would not stop generating. It is scored as a failure of the model,
+    whereas the other faults here are not scored.
+    """
+    if isinstance(network_error, ReplyTooLarge):
+        kind = FaultKind.RUNAWAY if result.reply.output_chunk_count else FaultKind.BAD_REPLY
+        return Fault(kind, f"the reply passed {MAX_REPLY_MEGABYTES} MB")
+    if timed_out and _was_still_generating(result, timeout):
+        return Fault(FaultKind.RUNAWAY, f"still generating after {timeout:g} s")
+    if timed_out:
         return Fault(FaultKind.TIMEOUT, f"no complete reply within {timeout:g} s")
-    if broken:
-        return Fault(FaultKind.NETWORK, str(broken) or type(broken).__name__)
+    if network_error:
+        return Fault(FaultKind.NETWORK, str(network_error) or type(network_error).__name__)
     return Fault(FaultKind.NETWORK, "the stream ended before the answer did")
 
 
-def _was_generating(received: Received, timeout: float) -> bool:
-    """The model's doing only if it had most of the time, and had not gone silent: a queue is not its fault."""
-    if received.first_token is None or received.last_token is None:
+def _was_still_generating(result: TryResult, timeout: float) -> bool:
+    """Return True if the model had over half of the time, and was still producing tokens.
+
+    A model is not to blame for time that the request spent in a queue, or for a stalled server.
+    """
+    if result.first_token_time is None or result.last_token_time is None:
         return False
-    silence = timeout - received.last_token
-    return received.first_token < timeout / 2 and silence < min(_STILL_GENERATING, timeout / 2)
+    began_early = result.first_token_time < timeout / 2
+    silence = timeout - result.last_token_time
+    return began_early and silence < min(_MAX_SILENCE_SECONDS, timeout / 2)

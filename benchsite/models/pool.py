@@ -1,129 +1,210 @@
-"""Several endpoints for one model, with failover."""
+"""A model on several servers, with failover from one to the next.
+
+Each server is a *member* of the pool. A request goes to the members in turn until one of them
+answers it; one pass over all the members is a *round*. A *fault* is the reason why a try gave no
+answer. A fault in the request itself, such as a prompt that is too long, would be the same on every
+member, so it causes no failover.
+"""
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from benchsite.config.models import EndpointSettings, ModelSettings, PoolSettings
+from benchsite.config.models import EndpointSettings, MemberSettings, ModelSettings, PoolSettings
 from benchsite.models.base import ChatRequest, RouteRequest
-from benchsite.models.endpoint import PASSING, Endpoint
-from benchsite.models.pacing import Pacer, backoff
+from benchsite.models.endpoint import Endpoint
+from benchsite.models.transport.pacing import Pacer
+from benchsite.models.transport.retry_rules import TRANSIENT_FAULTS
 from benchsite.records.outcome import Fault, FaultKind, Outcome
+from benchsite.retrying import Retries, backoff
 
-_REST = 30.0
-"""Seconds for which a member that failed is tried last."""
-_ITS_OWN = {FaultKind.AUTH, FaultKind.BILLING, FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE}
-"""Lasting faults that another member need not share."""
+# A member that has failed is tried last for this long.
+_COOL_DOWN_SECONDS = 30.0
+
+# These faults will not go away by themselves, but another member need not have them.
+_MEMBER_SETUP_FAULTS = {
+    FaultKind.AUTH,
+    FaultKind.BILLING,
+    FaultKind.UNKNOWN_MODEL,
+    FaultKind.NO_ROUTE,
+}
+_FAILOVER_FAULTS = TRANSIENT_FAULTS | _MEMBER_SETUP_FAULTS
+# After one of these, the member is up and may serve the next request.
+_RECOVERABLE_FAULTS = TRANSIENT_FAULTS - {FaultKind.UNREACHABLE}
+# With one of these, the member was at least reached and accepted the key.
+_NOT_FOUND_FAULTS = {FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE}
 
 
 @dataclass(eq=False)
 class _Member:
+    """One server of a pool."""
+
     name: str
     endpoint: Endpoint
     pacer: Pacer
-    resting_until: float = 0.0
+    cooling_down_until: float = 0.0
+    """This time is on the `time.monotonic` clock."""
 
-    def turn(self) -> tuple[float, float]:
-        """Lower goes first. One that was told to wait comes after one that only failed."""
+    def sort_key(self) -> tuple[float, float]:
+        """Return a key that puts healthy members first, then failed ones, then paused ones.
+
+        A paused member is one whose server has asked for a wait. Trying it would block.
+        """
         now = time.monotonic()
-        return max(self.pacer.paused_until - now, 0), max(self.resting_until - now, 0)
+        seconds_paused = max(self.pacer.paused_until - now, 0)
+        seconds_cooling_down = max(self.cooling_down_until - now, 0)
+        return seconds_paused, seconds_cooling_down
+
+
+@dataclass(frozen=True, slots=True)
+class _Try:
+    """What one member made of a request."""
+
+    member: _Member
+    outcome: Outcome
+
+    @property
+    def fault_kind(self) -> FaultKind | None:
+        return self.outcome.fault.kind if self.outcome.fault else None
 
 
 class Pool:
-    """What is wrong with a request, such as its length, is wrong everywhere, and moves it nowhere."""
+    """Several endpoints for one model. It implements the `Model` protocol."""
 
     def __init__(
-        self, name: str, settings: PoolSettings, pacer: Pacer, pacers: Sequence[Pacer], folder: Path
+        self,
+        name: str,
+        settings: PoolSettings,
+        pool_pacer: Pacer,
+        member_pacers: Sequence[Pacer],
+        folder: Path,
     ) -> None:
-        shared: dict[str, Any] = {
-            key: getattr(settings, key) for key in (*ModelSettings.model_fields, "model")
-        } | {"retries": 0}
         self._members = []
-        for member, own_pacer in zip(settings.endpoints, pacers, strict=True):
-            own = {key: value for key, value in member if key != "name" and value is not None}
-            endpoint = Endpoint(
-                name, EndpointSettings.model_construct(**shared | own), own_pacer, folder
-            )
-            self._members.append(_Member(member.name, endpoint, own_pacer))
-        self._retries = settings.retries
-        self._pacer = pacer
+        secrets: list[str] = []
+        for member, pacer in zip(settings.endpoints, member_pacers, strict=True):
+            endpoint = Endpoint(name, _endpoint_settings(settings, member), pacer, folder)
+            self._members.append(_Member(member.name, endpoint, pacer))
+            secrets.extend(endpoint.secrets)
+        self.secrets: Sequence[str] = secrets
+        self._max_retries = settings.retries
+        self._pacer = pool_pacer
         self._closed = threading.Event()
-        self._last = self._members[0]
-        self.secrets: Sequence[str] = [
-            secret for member in self._members for secret in member.endpoint.secrets
-        ]
+        self._last_blamed_member = self._members[0]
 
     def chat(self, request: ChatRequest) -> Outcome:
+        """Return the model's next turn, from the first member that can give it."""
         return self._ask(lambda endpoint: endpoint.chat(request))
 
     def post(self, request: RouteRequest) -> Outcome:
+        """Return the reply from a route other than chat, from the first member that can give it."""
         return self._ask(lambda endpoint: endpoint.post(request))
 
     def advice(self, fault: Fault) -> str:
-        return f'No endpoint of the pool served. For "{self._last.name}": {self._last.endpoint.advice(fault)}'
+        """Return how to fix the member whose fault was last reported."""
+        member = self._last_blamed_member
+        return (
+            "No endpoint of the pool served the request. "
+            f'For "{member.name}": {member.endpoint.advice(fault)}'
+        )
 
     def close(self) -> None:
+        """End the calls that are in progress at once, and close every member."""
         self._closed.set()
         for member in self._members:
             member.endpoint.close()
 
-    def _ask(self, ask: Callable[[Endpoint], Outcome]) -> Outcome:
-        tries: list[tuple[_Member, Outcome]] = []
-        for retries in range(self._retries + 1):
-            for member in sorted(self._members, key=_Member.turn):
-                self._pacer.wait(self._closed)
-                tries.append((member, outcome := ask(member.endpoint)))
-                if outcome.fault is None or outcome.fault.kind not in PASSING | _ITS_OWN:
-                    member.resting_until = 0
-                    return _joined(tries, tries[-1])
-                member.resting_until = time.monotonic() + _REST
-            # Unless every member is past trying, the run must not stop on the word of one.
-            hopeful = [
-                entry
-                for entry in tries[-len(self._members) :]
-                if _kind(entry[1]) in PASSING - {FaultKind.UNREACHABLE}
-            ]
-            if (
-                (not hopeful and retries)
-                or retries == self._retries
-                or self._closed.wait(backoff(retries))
-            ):
+    def _ask(self, send: Callable[[Endpoint], Outcome]) -> Outcome:
+        """Send a request to the members, round after round, until one answers or retries end."""
+        tries: list[_Try] = []
+        retries = Retries(limit=self._max_retries, cancelled=self._closed)
+        while True:
+            round_tries = self._try_each_member(send)
+            tries.extend(round_tries)
+            if round_tries[-1].fault_kind not in _FAILOVER_FAULTS:
+                return _combine_tries(tries, round_tries[-1])
+            # If no member shows any sign of recovering, one more round is enough.
+            if retries.used and not _last_with_fault(round_tries, _RECOVERABLE_FAULTS):
                 break
-        let_in = [
-            entry
-            for entry in tries
-            if _kind(entry[1]) in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
-        ]
-        self._last = (last := (hopeful or let_in or tries)[-1])[0]
-        return _joined(tries, last)
+            if not retries.wait_for_next(backoff(retries.used)):
+                break
+
+        # Faults that are not recoverable stop the whole run. That must not happen because of one
+        # member while another may yet serve, so a recoverable fault is reported if there is one.
+        reported = (
+            _last_with_fault(round_tries, _RECOVERABLE_FAULTS)
+            or _last_with_fault(tries, _NOT_FOUND_FAULTS)
+            or tries[-1]
+        )
+        self._last_blamed_member = reported.member
+        return _combine_tries(tries, reported)
+
+    def _try_each_member(self, send: Callable[[Endpoint], Outcome]) -> list[_Try]:
+        """Make one round, which ends early at the first try that needs no failover."""
+        tries = []
+        for member in sorted(self._members, key=_Member.sort_key):
+            self._pacer.wait_for_turn(self._closed)
+            this_try = _Try(member, send(member.endpoint))
+            tries.append(this_try)
+            if this_try.fault_kind not in _FAILOVER_FAULTS:
+                member.cooling_down_until = 0
+                break
+            member.cooling_down_until = time.monotonic() + _COOL_DOWN_SECONDS
+        return tries
 
 
-def _kind(outcome: Outcome) -> FaultKind | None:
-    return outcome.fault.kind if outcome.fault else None
+def _endpoint_settings(pool: PoolSettings, member: MemberSettings) -> EndpointSettings:
+    """Return the pool's settings, overridden by those that the member sets."""
+    values: dict[str, Any] = {key: getattr(pool, key) for key in ModelSettings.model_fields}
+    values["model"] = pool.model
+    values["retries"] = 0  # The pool does the retrying, so that it can move to another member.
+    for key, value in member:
+        if key != "name" and value is not None:
+            values[key] = value
+    # Every value has been validated already.
+    return EndpointSettings.model_construct(**values)
 
 
-def _joined(tries: Sequence[tuple[_Member, Outcome]], result: tuple[_Member, Outcome]) -> Outcome:
-    member, outcome = result
-    switches = [_kind(failed) for (one, failed), (other, _) in pairwise(tries) if one is not other]
-    unfit = [
-        f'The endpoint "{m.name}" was passed over: {o.fault.message}'
-        for m, o in tries
-        if o.fault and o.fault.kind in _ITS_OWN
-    ]
+def _last_with_fault(tries: Sequence[_Try], kinds: Collection[FaultKind]) -> _Try | None:
+    """Return the latest try whose fault is one of `kinds`, or None."""
+    for one_try in reversed(tries):
+        if one_try.fault_kind in kinds:
+            return one_try
+    return None
+
+
+def _combine_tries(tries: Sequence[_Try], reported: _Try) -> Outcome:
+    """Return the outcome of the `reported` try, with the requests and failovers of all tries."""
+    exchanges = []
+    warnings = list(reported.outcome.warnings)
+    for one_try in tries:
+        name = one_try.member.name
+        for exchange in one_try.outcome.exchanges:
+            exchanges.append(replace(exchange, member=name))
+        # Failover would otherwise hide a member that is set up wrongly.
+        fault = one_try.outcome.fault
+        if fault and fault.kind in _MEMBER_SETUP_FAULTS:
+            warning = f'The endpoint "{name}" was skipped: {fault.message}'
+            if warning not in warnings:
+                warnings.append(warning)
+
+    failover_causes = []
+    for earlier, later in pairwise(tries):
+        if earlier.member is not later.member:
+            failover_causes.append(earlier.fault_kind)
+
+    was_answered = reported.outcome.http_status and reported.fault_kind not in _FAILOVER_FAULTS
     return replace(
-        outcome,
-        member=member.name
-        if outcome.http_status and _kind(outcome) not in PASSING | _ITS_OWN
-        else None,
-        exchanges=[replace(exchange, member=m.name) for m, o in tries for exchange in o.exchanges],
+        reported.outcome,
+        member=reported.member.name if was_answered else None,
+        exchanges=exchanges,
         metrics={
             "pool_attempts": len(tries),
-            "failovers": len(switches),
-            "rate_limit_switches": switches.count(FaultKind.RATE_LIMIT),
+            "failovers": len(failover_causes),
+            "rate_limit_switches": failover_causes.count(FaultKind.RATE_LIMIT),
         },
-        warnings=list(dict.fromkeys([*outcome.warnings, *unfit])),
+        warnings=warnings,
     )

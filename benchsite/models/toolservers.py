@@ -1,4 +1,9 @@
-"""MCP servers, through the official SDK. Each is started when it is first wanted, and serves every thread."""
+"""Connects to MCP (Model Context Protocol) servers, which offer tools for a model to call.
+
+The official SDK is asynchronous, while benchsite's workers are threads. So the SDK runs in one
+event loop on a thread of its own, and the workers call into that loop through an anyio *portal*.
+The SDK is optional and slow to import, so it is imported only where it is used.
+"""
 
 import math
 import os
@@ -20,161 +25,204 @@ if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
     from mcp import Client
 
-_SECONDS_TO_START = 60.0
-_LONGEST_RESULT = 200_000
+_MIN_SECONDS_TO_START = 60.0
+_MAX_RESULT_CHARACTERS = 200_000
+_MAX_LOG_CHARACTERS_QUOTED = 300
+# These are JSON-RPC's codes for "method not found" and "invalid params".
+_BAD_CALL_CODES = (-32601, -32602)
 
 
 class ToolServerError(Exception):
-    """The server's doing, and not the model's."""
+    """A tool server failed. The model is not to blame, so the attempt is not scored."""
 
 
 @dataclass(frozen=True)
-class _Connected:
+class _Session:
+    """An open connection to one server, and the tools that the server offers."""
+
     client: "Client"
     tools: list[dict[str, Any]]
 
 
 class ToolServers:
+    """A project's MCP servers. Each starts when it is first used, and then serves every thread."""
+
     def __init__(self, settings: Mapping[str, ToolServerSettings], folder: Path) -> None:
         self._settings = settings
         self._folder = folder
-        self._connected: dict[str, _Connected | ToolServerError] = {}
+        self._sessions: dict[str, _Session] = {}
+        self._start_errors: dict[str, ToolServerError] = {}
         self._lock = threading.Lock()
-        self._resources = ExitStack()
+        self._to_close = ExitStack()
         self._portal: BlockingPortal | None = None
         self._closed = False
 
     @property
     def secrets(self) -> list[str]:
-        """What their results must not carry into a bundle."""
-        named = (
-            (*(n for n in s.env if Redactor.names_a_secret(n)), s.api_key_env)
-            for s in self._settings.values()
-        )
-        return [os.environ.get(name, "").strip() for names in named for name in names if name]
+        """Return the keys that the servers are given, which must be kept out of stored results."""
+        variables: list[str] = []
+        for server in self._settings.values():
+            variables.extend(name for name in server.env if Redactor.names_a_secret(name))
+            if server.api_key_env:
+                variables.append(server.api_key_env)
+        return [os.environ.get(variable, "").strip() for variable in variables]
 
     def require(self, name: str) -> None:
-        """Raises UserError for what is plainly lacking. It starts nothing."""
+        """Raise UserError if the SDK or a variable that the server needs is missing.
+
+        The server is not started.
+        """
         if find_spec("mcp") is None:
             raise UserError(
-                f'MCP server "{name}": the SDK is not installed. Install benchsite with its `mcp` extra, '
-                "as in `pip install '.[mcp]'`."
+                f'MCP server "{name}": the SDK is not installed. '
+                "Install benchsite with its `mcp` extra, as in `pip install '.[mcp]'`."
             )
         settings = self._settings[name]
-        if unset := [
-            variable
-            for variable in (*settings.env, settings.api_key_env)
-            if variable and not os.getenv(variable)
-        ]:
-            raise UserError(f'MCP server "{name}": the variable {unset[0]} is not set. Export it.')
+        for variable in (*settings.env, settings.api_key_env):
+            if variable and not os.getenv(variable):
+                raise UserError(
+                    f'MCP server "{name}": the variable {variable} is not set. Export it.'
+                )
 
     def tools(self, name: str) -> list[dict[str, Any]]:
-        """In OpenAI's form."""
-        return self._connect(name).tools
+        """Return the server's tools, in the form in which a suite's items define tools."""
+        return self._session(name).tools
 
     def call(self, name: str, tool: str, arguments: dict[str, Any]) -> str:
-        """An error that the server reports of the call is its result, for the model to read."""
-        from mcp import ConnectionClosedError, MCPError
+        """Call a tool and return its result. Raise ToolServerError if the server itself fails.
 
-        connected, seconds = self._connect(name), self._settings[name].timeout
+        If the server says that the call was wrong, that is the result, for the model to read.
+        """
+        session = self._session(name)
+        timeout = self._settings[name].timeout
         assert self._portal
         try:
-            return str(self._portal.call(_call, connected.client, tool, arguments, seconds))[
-                :_LONGEST_RESULT
-            ]
+            result = self._portal.call(_call_tool, session.client, tool, arguments, timeout)
         except TimeoutError:
-            raise self._error(name, f'"{tool}" gave no result within {seconds:g} s') from None
+            raise self._error(name, f'"{tool}" gave no result within {timeout:g} s') from None
         except Exception as error:
-            if (
-                isinstance(error, MCPError)
-                and not isinstance(error, ConnectionClosedError)
-                and error.code in (-32601, -32602)
-            ):
-                return f"Error: {error.message}"
-            with self._lock:  # the next attempt starts it again
-                if self._connected.get(name) is connected:
-                    del self._connected[name]
-            raise self._error(name, f'"{tool}" failed: {_cause(error)}') from None
+            complaint = _complaint_about_call(error)
+            if complaint is not None:
+                return f"Error: {complaint}"
+            self._forget_session(name, session)
+            raise self._error(name, f'"{tool}" failed: {_describe_error(error)}') from None
+        return str(result)[:_MAX_RESULT_CHARACTERS]
 
     def close(self) -> None:
+        """Cancel the calls that are in progress, and stop the servers."""
         self._closed = True
         if self._portal:
-            with suppress(RuntimeError):
-                self._portal.call(self._portal.stop, True)
-        self._resources.close()
+            cancel_remaining_tasks = True
+            with suppress(RuntimeError):  # The event loop may have stopped already.
+                self._portal.call(self._portal.stop, cancel_remaining_tasks)
+        self._to_close.close()
 
-    def _error(self, name: str, what: str) -> ToolServerError:
-        return ToolServerError(f'MCP server "{name}": {Redactor(self.secrets).diagnostic(what)}')
+    def _error(self, name: str, problem: str) -> ToolServerError:
+        """Return an error about the server, with a message that is safe to store."""
+        return ToolServerError(
+            f'MCP server "{name}": {Redactor(self.secrets).redact_error(problem)}'
+        )
 
-    def _connect(self, name: str) -> _Connected:
-        from anyio.from_thread import start_blocking_portal
+    def _session(self, name: str) -> _Session:
+        """Return the session with a server, starting the server if need be.
 
+        Raise ToolServerError if it cannot start. A server that failed to start is not tried again.
+        """
         with self._lock:
             if self._closed:
                 raise self._error(name, "the run was stopped")
-            if name not in self._connected:
-                log = self._resources.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-                self._portal = self._portal or self._resources.enter_context(
-                    start_blocking_portal()
-                )
+            if name in self._start_errors:
+                raise self._start_errors[name]
+            if name not in self._sessions:
                 try:
-                    self._connected[name] = self._portal.start_task(
-                        self._serve, self._settings[name], log
-                    )[1]
-                except Exception as error:
-                    log.seek(0)
-                    said = log.read().strip().rpartition("\n")[2][:300] or _cause(error)
-                    self._connected[name] = self._error(name, f"it did not start: {said}")
-            found = self._connected[name]
-        if isinstance(found, ToolServerError):
-            raise found
-        return found
+                    self._sessions[name] = self._start_session(name)
+                except ToolServerError as error:
+                    self._start_errors[name] = error
+                    raise
+            return self._sessions[name]
 
-    async def _serve(
-        self, settings: ToolServerSettings, log: IO[str], *, task_status: "TaskStatus[_Connected]"
-    ) -> None:
-        """Holds the connection until it is cancelled. Leaving the SDK's contexts ends the server."""
-        import anyio
-        from mcp import Client
+    def _forget_session(self, name: str, broken_session: _Session) -> None:
+        """Make the next call start the server again, unless another thread has done so already."""
+        with self._lock:
+            if self._sessions.get(name) is broken_session:
+                del self._sessions[name]
 
-        with anyio.fail_after(max(_SECONDS_TO_START, settings.timeout)) as scope:
-            async with AsyncExitStack() as stack:
-                client = await stack.enter_async_context(
-                    Client(await self._transport(settings, log, stack))
-                )
-                tools = await _list_tools(client)
-                scope.deadline = math.inf
-                task_status.started(_Connected(client, tools))
-                await anyio.sleep_forever()
+    def _start_session(self, name: str) -> _Session:
+        """Start a server and return the session with it, or raise ToolServerError."""
+        from anyio.from_thread import start_blocking_portal
 
-    async def _transport(
-        self, settings: ToolServerSettings, log: Any, stack: AsyncExitStack
-    ) -> Any:
-        if settings.command:
-            from mcp import StdioServerParameters, stdio_client
-
-            program, *arguments = settings.command
-            variables = {name: os.environ[name] for name in settings.env}
-            return stdio_client(
-                StdioServerParameters(
-                    command=program, args=arguments, env=variables, cwd=self._folder
-                ),
-                log,
+        error_log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self._to_close.enter_context(error_log)
+        if self._portal is None:
+            self._portal = self._to_close.enter_context(start_blocking_portal())
+        try:
+            _task, session = self._portal.start_task(
+                _hold_session, self._settings[name], self._folder, error_log
             )
-        import httpx2
-        from mcp.client.streamable_http import streamable_http_client
+        except Exception as error:
+            # The last line that the server logged usually says more than the SDK's error.
+            error_log.seek(0)
+            last_line = error_log.read().strip().rpartition("\n")[2]
+            reason = last_line[:_MAX_LOG_CHARACTERS_QUOTED] or _describe_error(error)
+            raise self._error(name, f"it did not start: {reason}") from None
+        assert isinstance(session, _Session)
+        return session
 
-        headers = (
-            {"Authorization": f"Bearer {os.environ[settings.api_key_env].strip()}"}
-            if settings.api_key_env
-            else {}
-        )
-        client = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
-        return streamable_http_client(str(settings.url), http_client=client)
+
+async def _hold_session(
+    settings: ToolServerSettings,
+    folder: Path,
+    error_log: IO[str],
+    *,
+    task_status: "TaskStatus[_Session]",
+) -> None:
+    """Connect to a server, report the session through `task_status`, and wait to be cancelled.
+
+    The task has to stay alive, because leaving the SDK's context managers stops the server.
+    """
+    import anyio
+    from mcp import Client
+
+    with anyio.fail_after(max(_MIN_SECONDS_TO_START, settings.timeout)) as time_limit:
+        async with AsyncExitStack() as stack:
+            if settings.command:
+                transport = _stdio_transport(settings, folder, error_log)
+            else:
+                transport = await _http_transport(settings, stack)
+            client = await stack.enter_async_context(Client(transport))
+            tools = await _list_tools(client)
+            time_limit.deadline = math.inf  # The limit applies only to starting.
+            task_status.started(_Session(client, tools))
+            await anyio.sleep_forever()
+
+
+def _stdio_transport(settings: ToolServerSettings, folder: Path, error_log: Any) -> Any:
+    """Return the SDK's transport for a server that benchsite starts as a program."""
+    from mcp import StdioServerParameters, stdio_client
+
+    assert settings.command
+    program, *arguments = settings.command
+    variables = {name: os.environ[name] for name in settings.env}
+    parameters = StdioServerParameters(command=program, args=arguments, env=variables, cwd=folder)
+    return stdio_client(parameters, error_log)
+
+
+async def _http_transport(settings: ToolServerSettings, stack: AsyncExitStack) -> Any:
+    """Return the SDK's transport for a server at a URL. `stack` will close its HTTP client."""
+    import httpx2  # The SDK is built on this package, not on httpx.
+    from mcp.client.streamable_http import streamable_http_client
+
+    headers = {}
+    if settings.api_key_env:
+        headers["Authorization"] = f"Bearer {os.environ[settings.api_key_env].strip()}"
+    http_client = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
+    return streamable_http_client(str(settings.url), http_client=http_client)
 
 
 async def _list_tools(client: "Client") -> list[dict[str, Any]]:
-    tools, cursor = [], None
+    """Return all the server's tools, in the form in which a suite's items define tools."""
+    tools = []
+    cursor = None
     while True:
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
@@ -184,24 +232,36 @@ async def _list_tools(client: "Client") -> list[dict[str, Any]]:
                 "parameters": tool.input_schema,
             }
             tools.append({"type": "function", "function": function})
-        if not (cursor := page.next_cursor):
+        cursor = page.next_cursor
+        if not cursor:
             return tools
 
 
-async def _call(client: "Client", tool: str, arguments: dict[str, Any], seconds: float) -> str:
+async def _call_tool(client: "Client", tool: str, arguments: dict[str, Any], timeout: float) -> str:
+    """Return a tool's result as text. A part that is not text becomes its type, as in [image]."""
     import anyio
 
-    with anyio.fail_after(seconds):
+    with anyio.fail_after(timeout):
         result = await client.call_tool(tool, arguments)
     text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in result.content)
-    return f"Error: {text}" if result.is_error and not text.startswith("Error") else text
+    if result.is_error and not text.startswith("Error"):
+        return f"Error: {text}"
+    return text
 
 
-def _cause(error: BaseException) -> str:
+def _complaint_about_call(error: Exception) -> str | None:
+    """Return the server's message if the error blames the call, or None if the server failed."""
+    from mcp import ConnectionClosedError, MCPError
+
+    if not isinstance(error, MCPError) or isinstance(error, ConnectionClosedError):
+        return None
+    return error.message if error.code in _BAD_CALL_CODES else None
+
+
+def _describe_error(error: BaseException) -> str:
+    """Return the message of an error, or of the first error inside a group of them."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return (
-        "it took too long"
-        if isinstance(error, TimeoutError)
-        else str(error) or type(error).__name__
-    )
+    if isinstance(error, TimeoutError):
+        return "it took too long"
+    return str(error) or type(error).__name__

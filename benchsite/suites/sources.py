@@ -1,7 +1,12 @@
-"""A public data set's files: from --data, or downloaded from its publisher, checked and cached."""
+"""Finds the files of a public data set, such as GSM8K.
+
+A file comes from the path given with --data or, failing that, from the data set's publisher. A
+download must match its *pin*, the SHA-256 that benchsite expects it to have, and is then cached.
+"""
 
 import hashlib
 import os
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,72 +15,122 @@ from benchsite.errors import UserError
 from benchsite.files.text import MAX_BYTES, display_path, nearest_file
 from benchsite.suites.builder import Builder
 
+_DOWNLOAD_TIMEOUT_SECONDS = 300
+
 
 class DataMissing(UserError):
-    pass
+    """A file of a data set is not on this machine, and cannot or may not be downloaded."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """A public data set, and where its files come from."""
+
     name: str
     home: str
-    """Where a person gets it."""
+    """This is the web page from which a person can get the data set."""
     base: str = ""
-    """The address under which its files lie."""
+    """This is the address of the folder from which its files are downloaded."""
     pins: tuple[tuple[str, str], ...] = ()
-    """Each file that can be downloaded, with its SHA-256."""
+    """These are the files that can be downloaded, as pairs of a name and a SHA-256."""
 
     def find(self, builder: Builder, name: str, *, main: bool = False) -> Path:
-        """`name` is a pattern, within the publisher's layout. --data may name the `main` file itself."""
-        if (given := builder.data()) is None:
-            return self._downloaded(name, allowed=builder.load_context.download)
-        if not given.exists():
-            raise DataMissing(
-                f"--data {display_path(given)}: no such file or folder. {nearest_file(given)}"
-            )
-        folder = given.parent if given.is_file() else given
-        found = (
-            [given]
-            if main and given.is_file()
-            else sorted(folder.glob(name)) or sorted(folder.rglob(name))
-        )
-        if not found:
-            raise DataMissing(
-                f"--data {display_path(given)}: there is no {name} here. Get {self.name} from {self.home}."
-            )
-        builder.files.append(found[0])
-        return found[0]
+        """Return the path of one of the data set's files, or raise DataMissing.
 
-    def _downloaded(self, name: str, *, allowed: bool) -> Path:
-        advice = f"Get it from {self.home}, and pass --data PATH."
-        if (pin := dict(self.pins).get(name)) is None:
-            raise DataMissing(f"{self.name}: benchsite knows no address for {name}. {advice}")
+        `name` is a glob pattern, relative to the publisher's folder. For the data set's `main`
+        file, --data may be the file itself, under any name. A file that is found through --data is
+        added to the suite's list of files.
+        """
+        data_path = builder.data()
+        if data_path is None:
+            return self._find_in_cache_or_download(name, may_download=builder.load_context.download)
+        path = self._find_under(data_path, name, main=main)
+        builder.files.append(path)
+        return path
+
+    def _find_under(self, data_path: Path, pattern: str, *, main: bool) -> Path:
+        """Return the first match in the --data folder or, if there is none, in its subfolders."""
+        option = f"--data {display_path(data_path)}"
+        if not data_path.exists():
+            raise DataMissing(f"{option}: no such file or folder. {nearest_file(data_path)}")
+        if main and data_path.is_file():
+            return data_path
+        folder = data_path.parent if data_path.is_file() else data_path
+        matches = sorted(folder.glob(pattern)) or sorted(folder.rglob(pattern))
+        if not matches:
+            raise DataMissing(
+                f"{option}: there is no {pattern} here. Get {self.name} from {self.home}."
+            )
+        return matches[0]
+
+    def _find_in_cache_or_download(self, name: str, *, may_download: bool) -> Path:
+        """Return the path of the cached file, downloading it first if it is absent or damaged."""
+        pin = dict(self.pins).get(name)
+        if pin is None:
+            raise self._missing(f"benchsite knows no address for {name}")
         path = cache_folder() / self.name / name
-        if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == pin:
+        if path.exists() and _sha256(path.read_bytes()) == pin:
             return path
-        if not allowed:
+        if not may_download:
             raise DataMissing("its data is downloaded on first use, or given with --data")
+
+        content = self._download(name, pin)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Renaming is atomic, so another process never reads a half-written file.
+        temporary_path = path.with_suffix(f".{os.getpid()}")
+        temporary_path.write_bytes(content)
+        return temporary_path.replace(path)
+
+    def _download(self, name: str, pin: str) -> bytes:
+        """Return a file from BENCHSITE_MIRROR or the publisher, after checking it against `pin`."""
         mirror = os.environ.get("BENCHSITE_MIRROR")
-        url = f"{mirror.rstrip('/')}/{self.name}/{name}" if mirror else f"{self.base}/{name}"
+        folder_url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.base
+        url = f"{folder_url}/{name}"
         try:
             content = _fetch(url)
-        except OSError as error:
-            raise DataMissing(f"{self.name}: {url} cannot be had ({error}). {advice}") from None
-        if hashlib.sha256(content).hexdigest() != pin:
-            raise DataMissing(
-                f"{self.name}: {url} is not the file that benchsite knows, and was not kept. {advice}"
+        except (OSError, ValueError) as error:
+            raise self._missing(f"{url} cannot be downloaded ({error})") from None
+        if _sha256(content) != pin:
+            raise self._missing(
+                f"{url} is not the file that benchsite knows (its SHA-256 differs), "
+                "so it was discarded"
             )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (partial := path.with_suffix(f".{os.getpid()}")).write_bytes(content)
-        return partial.replace(path)
+        return content
+
+    def _missing(self, problem: str) -> DataMissing:
+        """Return an error that states the problem, and how to supply the data by hand."""
+        return DataMissing(
+            f"{self.name}: {problem}. Get it from {self.home}, and pass --data PATH."
+        )
 
 
 def cache_folder() -> Path:
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchsite"
-    return Path(os.environ.get("BENCHSITE_CACHE") or usual)
+    """Return the folder in which downloads are cached: BENCHSITE_CACHE, or the user's cache."""
+    chosen_folder = os.environ.get("BENCHSITE_CACHE")
+    if chosen_folder:
+        return Path(chosen_folder)
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(user_cache) / "benchsite"
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _fetch(url: str) -> bytes:
-    from benchsite.models.route import Route
+    """Return the body at `url`. Raise OSError, or ValueError for a malformed address or proxy."""
+    from benchsite.models.transport.deadlines import Watchdog
+    from benchsite.models.transport.download import download
+    from benchsite.models.transport.route import find_route
+    from benchsite.models.transport.via_httpx import HttpxOptions
 
-    return Route(urlsplit(url)).fetch(url, MAX_BYTES, 300, follow=True)
+    options = HttpxOptions(find_route(urlsplit(url)))
+    with closing(Watchdog()) as watchdog:
+        return download(
+            url,
+            options,
+            watchdog,
+            max_bytes=MAX_BYTES,
+            timeout=_DOWNLOAD_TIMEOUT_SECONDS,
+            follow_redirects=True,
+        )

@@ -4,11 +4,13 @@ import itertools
 import json
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 
 from benchsite.checks import patterns
-from benchsite.models import pacing
+from benchsite.models.transport import retry_rules
+from benchsite.retrying import backoff
 from tests.support.github import WRITER
 from tests.support.server import (
     DONE,
@@ -43,22 +45,27 @@ FAULTS = [
 def test_a_server_that_fails_three_requests_in_ten_gives_the_same_verdicts(
     plain, monkeypatch, seed, retries
 ):
-    monkeypatch.setattr(pacing, "_FIRST_BACKOFF", 0.0005)
+    monkeypatch.setattr(retry_rules, "backoff", partial(backoff, first=0.0005))
     plain.suite(150)
     wrong = range(0, 150, 4)
     healthy = plain.measure(wrong=wrong)
-    right, tries, failed = adding(wrong), Counter(), []
+    healthy_script = adding(wrong)
+    tries = Counter()
+    failed = []
 
     def script(request):
         tries[request.number] += 1
         chance = random.Random(f"{seed} {request.number} {tries[request.number]}")
         if chance.random() >= 0.3:
-            return right(request)
-        failed.append(fault := chance.randrange(len(FAULTS)))
+            return healthy_script(request)
+        fault = chance.randrange(len(FAULTS))
+        failed.append(fault)
         return FAULTS[fault]
 
     plain.server.script = script
-    options = "--retries", retries, *["--no-stream"] * (seed == 2)
+    options = ["--retries", retries]
+    if seed == 2:
+        options.append("--no-stream")
     (run,) = plain.json("run", *options, code=0 if retries else 3)["runs"]
     while run["counts"]["error"]:
         assert plain.json("diff", healthy["id"], run["id"])["comparisons"][0]["broken"] == []
@@ -66,7 +73,8 @@ def test_a_server_that_fails_three_requests_in_ten_gives_the_same_verdicts(
 
     (comparison,) = plain.json("diff", healthy["id"], run["id"])["comparisons"]
     assert (comparison["verdict"], comparison["pairs"]) == ("unchanged", 150)
-    assert (0.2 < len(failed) / tries.total() < 0.4, len(set(failed)) >= 10) == (True, True)
+    assert 0.2 < len(failed) / tries.total() < 0.4
+    assert len(set(failed)) >= 10
 
 
 @pytest.mark.parametrize(
@@ -119,12 +127,12 @@ def test_a_planted_key_appears_nowhere(repo, github, monkeypatch):
     repo.measure("--commit")
 
     def echo(request):
-        heard = f"{request.headers['authorization']} at {request.path}"
+        echoed = f"{request.headers['authorization']} at {request.path}"
         replies = [
-            failure(500, heard),
-            failure(400, f"context length: {heard}"),
-            whole(f"<p>{heard}</p>"),
-            answer(request, heard, model=key),
+            failure(500, echoed),
+            failure(400, f"context length: {echoed}"),
+            whole(f"<p>{echoed}</p>"),
+            answer(request, echoed, model=key),
             answer(request, f"{'.' * 70}{key}"),
             stream(delta(key[:9], reasoning=key), delta(key[9:], finish="stop"), DONE),
             stream(

@@ -9,9 +9,9 @@ from email.utils import formatdate
 import pytest
 import trustme
 
-from benchsite.models import exchange
 from benchsite.models.base import ChatRequest
-from benchsite.models.hints import retry_hint
+from benchsite.models.transport import messages
+from benchsite.models.transport.hints import wait_hint
 from tests.support.server import DONE, STOP, Response, Server, delta, event, failure, stream, whole
 
 QUOTA = "You exceeded your current quota"
@@ -130,7 +130,7 @@ def test_faults_are_classified_and_keep_the_servers_words(ask, response, kind, w
         (failure(500, "the context size is exceeded"), 1),
     ],
 )
-def test_only_what_may_pass_is_retried(ask, server, response, requests):
+def test_only_transient_faults_are_retried(ask, server, response, requests):
     assert len(ask(response, retries=2).exchanges) == len(server.requests) == requests
 
 
@@ -154,7 +154,7 @@ RESETS = {"x-ratelimit-reset-requests": "1m30s", "x-ratelimit-reset-tokens": "25
     ],
 )
 def test_retry_hints(headers, body, seconds):
-    assert retry_hint(429, headers, body) == seconds
+    assert wait_hint(429, headers, body) == seconds
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def forever(*parts):
         ),
     ],
 )
-def test_the_deadline_is_total_and_says_whose_doing_it_was(ask, response, kind):
+def test_the_deadline_is_total_and_tells_a_runaway_from_a_timeout(ask, response, kind):
     assert ask(response(), timeout=2 if kind == "runaway" else 1.5).fault.kind == kind
 
 
@@ -215,7 +215,7 @@ def test_a_connection_works_again_after_a_deadline(endpoint, server):
 
 
 def test_a_reply_has_a_size_cap(ask, monkeypatch):
-    monkeypatch.setattr(exchange, "MAX_REPLY_BYTES", 2**20)
+    monkeypatch.setattr(messages, "MAX_REPLY_BYTES", 2**20)
     assert ask(forever(delta("a" * 50_000))).fault.kind == "runaway"
 
 
@@ -225,13 +225,14 @@ def test_a_refused_connection_is_unreachable(ask, dead_url):
 
 
 def test_tls_trusts_the_named_authority_and_keeps_the_deadline(endpoint, tmp_path, monkeypatch):
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     secure = Server(context)
     try:
-        doubtful = endpoint(base_url=secure.url)
-        assert "SSL_CERT_FILE" in doubtful.advice(doubtful.chat(HELLO).fault)
+        untrusting = endpoint(base_url=secure.url)
+        assert "SSL_CERT_FILE" in untrusting.advice(untrusting.chat(HELLO).fault)
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
         secure.replies("ok", forever(b": ping\n\n", 0.02))
         model = endpoint(base_url=secure.url, timeout=1.5)
@@ -259,7 +260,8 @@ def test_a_token_cap_above_the_context_is_the_users_mistake(ask):
 
 
 def test_a_kept_connection_that_the_server_closed_costs_no_retry(server, endpoint):
-    model, request = endpoint(retries=0), ChatRequest([{"role": "user", "content": "?"}])
+    model = endpoint(retries=0)
+    request = ChatRequest([{"role": "user", "content": "?"}])
     server.replies("1", b"", "2", b"")
     assert [model.chat(request).answer for _ in range(2)] == ["1", "2"]
     assert model.chat(request).fault.kind == "network"

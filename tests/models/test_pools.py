@@ -35,7 +35,7 @@ def pool(workspace, first, second, **settings):
         (b"", 0),
     ],
 )
-def test_a_member_that_fails_is_passed_over(plain, server, spare, fault, switches):
+def test_a_member_that_fails_is_skipped(plain, server, spare, fault, switches):
     pool(plain, server.url, spare.url)
     server.script = lambda request: fault if request.number >= 5 else adding()(request)
     (run,) = plain.json("run")["runs"]
@@ -53,7 +53,7 @@ def test_a_member_that_fails_is_passed_over(plain, server, spare, fault, switche
     assert "127.0.0.1" not in plain.everything("results")
 
 
-def test_what_is_wrong_with_a_request_moves_it_nowhere(plain, server, spare):
+def test_a_fault_in_the_request_causes_no_failover(plain, server, spare):
     pool(plain, server.url, spare.url)
     server.script = lambda _: failure(400, "prompt is too long")
     assert (plain.json("run")["runs"][0]["reasons"], spare.requests) == (
@@ -111,7 +111,8 @@ def test_a_models_own_proxy_and_certificate_authority(plain, server):
         1,
         "http://model.invalid/v1/chat/completions",
     )
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     plain.write("ca.pem", authority.cert_pem.bytes())
     secure = Server(context)

@@ -37,14 +37,12 @@ def test_the_token_cap_is_renamed_once_the_server_asks(endpoint, server):
     )
     server.script = lambda request: refusal if "max_tokens" in request.body else "ok"
     model = endpoint()
-    first, second = model.chat(HELLO), model.chat(HELLO)
-    assert [
-        [name for name in e.request if "max" in name] for e in first.exchanges + second.exchanges
-    ] == [
-        ["max_tokens"],
-        ["max_completion_tokens"],
-        ["max_completion_tokens"],
-    ]
+    first = model.chat(HELLO)
+    second = model.chat(HELLO)
+    caps_sent = []
+    for exchange in first.exchanges + second.exchanges:
+        caps_sent.append([name for name in exchange.request if "max" in name])
+    assert caps_sent == [["max_tokens"], ["max_completion_tokens"], ["max_completion_tokens"]]
     assert second.answer == "ok"
 
 

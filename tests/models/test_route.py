@@ -1,60 +1,191 @@
-"""TLS through a proxy's tunnel, on real sockets."""
+"""Choosing a proxy, and connecting through proxies and TLS, on real sockets."""
 
-import select
-import socket
-import ssl
+import os
 import threading
-from contextlib import closing, suppress
+import time
+from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
-import trustme
+from pydantic import ValidationError
 
+from benchsite.config.models import EndpointSettings
 from benchsite.errors import UserError
 from benchsite.models.base import ChatRequest
+from benchsite.models.transport import via_httpx
+from benchsite.models.transport.route import find_route
+from tests.support.proxies import Listener, Proxy, read_head
 from tests.support.server import Server
 
 HELLO = ChatRequest([{"role": "user", "content": "1"}])
+PROXY_SCHEMES = ["http", "https", "socks5"]
 
 
-def tunnel(listener, port, heard):
-    """Serves one CONNECT, whatever it names, by joining it to a loopback `port`."""
-    with (
-        suppress(OSError),
-        listener.accept()[0] as near,
-        socket.create_connection(("127.0.0.1", port)) as far,
-    ):
-        heard.append(near.recv(9999))
-        while not heard[0].endswith(b"\r\n\r\n"):
-            heard[0] += near.recv(9999)
-        near.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
-        while data := (ready := select.select([near, far], [], [])[0][0]).recv(9999):
-            (far if ready is near else near).sendall(data)
+@pytest.fixture(autouse=True)
+def _no_proxy_variables(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server(certificates):
+    with closing(Server(certificates.server_context)) as server:
+        yield server
+
+
+@pytest.fixture(params=PROXY_SCHEMES)
+def proxy(request, server, certificates):
+    with closing(Proxy(request.param, server.port, certificates.server_context)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def connection_settings(certificates):
+    return {"ca_file": certificates.ca_file}
 
 
 def test_the_proxy_gets_its_password_and_the_server_alone_gets_the_key(
-    endpoint, tmp_path, monkeypatch
+    endpoint, server, proxy, monkeypatch
 ):
-    authority, context, heard = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
-    authority.issue_cert("model.invalid").configure_cert(context)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    with closing(Server(context)) as secure, socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=tunnel, args=(listener, secure.port, heard), daemon=True).start()
-        monkeypatch.setenv("https_proxy", f"http://me:p%40ss@127.0.0.1:{listener.getsockname()[1]}")
-        monkeypatch.setenv("no_proxy", "other.invalid")
-        monkeypatch.setenv("KEY", "a-planted-key")
-        model = endpoint(
-            base_url="https://model.invalid/v1", ca_file=str(tmp_path / "ca.pem"), api_key_env="KEY"
-        )
-        assert [model.chat(HELLO).answer for _ in range(2)] == ["2", "2"]
-    assert heard[0].startswith(b"CONNECT model.invalid:443 ")
-    assert (b"Basic bWU6cEBzcw==" in heard[0], b"planted" in heard[0]) == (True, False)
-    sent = secure.requests[0].headers
+    monkeypatch.setenv("https_proxy", proxy.url.replace("://", "://me:p%40ss@"))
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv("KEY", "a-planted-key")
+    model = endpoint(base_url="https://model.invalid/v1", api_key_env="KEY")
+    assert [model.chat(HELLO).answer for _ in range(2)] == ["2", "2"]
+
+    (handshake,) = proxy.handshakes
+    if proxy.url.startswith("socks5"):
+        assert b"model.invalid" in handshake
+        assert b"\x02me\x04p@ss" in handshake
+    else:
+        assert handshake.startswith(b"CONNECT model.invalid:443 ")
+        assert b"Basic bWU6cEBzcw==" in handshake
+    assert b"planted" not in handshake
+    sent = server.requests[0].headers
     assert (sent["host"], sent["authorization"]) == ("model.invalid", "Bearer a-planted-key")
     assert "proxy-authorization" not in sent
 
 
-def test_a_proxy_of_another_kind_is_refused_and_not_passed_by(endpoint, monkeypatch):
-    monkeypatch.setenv("https_proxy", "socks5://127.0.0.1:1080")
-    monkeypatch.setenv("no_proxy", "other.invalid")
-    with pytest.raises(UserError, match="has to be http://"):
+@pytest.mark.parametrize(
+    "address", ["socks4://me:hush@127.0.0.1:1080", "http://me:hush/hush@127.0.0.1:1080"]
+)
+def test_an_unusable_proxy_is_refused_and_not_bypassed_or_quoted(endpoint, monkeypatch, address):
+    monkeypatch.setenv("https_proxy", address)
+    with pytest.raises(UserError, match="not a valid http, https, socks5 or socks5h") as refusal:
         endpoint(base_url="https://model.invalid/v1")
+    assert "hush" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [("ftp://127.0.0.1", "socks5"), ("socks5://me:hush@127.0.0.1", "must not contain a password")],
+)
+def test_the_proxy_setting_is_checked(address, words):
+    with pytest.raises(ValidationError, match=words):
+        EndpointSettings(base_url="http://127.0.0.1/v1", proxy=address)
+
+
+@pytest.mark.parametrize(
+    ("url", "no_proxy", "is_proxied"),
+    [
+        ("https://model.invalid", "", True),
+        ("https://model.invalid", "other.invalid, del.invalid", True),
+        ("https://model.invalid", "http://model.invalid", True),
+        ("https://model.invalid", "https://model.invalid", False),
+        ("https://a.model.invalid", "model.invalid", False),
+        ("https://model.invalid:8443", "model.invalid:8443", False),
+        ("https://model.invalid", "other.invalid,*", False),
+        ("http://[2001:db8::1]:8080", "2001:db8::1", False),
+        ("https://localhost", "", False),
+        ("http://127.0.0.2", "", False),
+        ("http://[::1]", "", False),
+    ],
+)
+def test_which_addresses_use_the_environments_proxy(monkeypatch, url, no_proxy, is_proxied):
+    monkeypatch.setenv("all_proxy", "127.0.0.1:3128")
+    monkeypatch.setenv("no_proxy", no_proxy)
+    expected = "http://127.0.0.1:3128" if is_proxied else None
+    assert find_route(urlsplit(url)).proxy == expected
+    assert find_route(urlsplit(url), "socks5://127.0.0.1:1").proxy == "socks5://127.0.0.1:1"
+
+
+def test_connecting_is_no_part_of_the_latency(endpoint, proxy):
+    proxy.delay = 0.1
+    model = endpoint(proxy=proxy.url)
+    started = time.perf_counter()
+    outcome = model.chat(HELLO)
+    assert outcome.latency_ms <= (time.perf_counter() - started - proxy.delay) * 1000
+
+
+def test_an_untrusted_certificate_is_named_each_time(endpoint, proxy):
+    model = endpoint(proxy=proxy.url, ca_file=None)
+    for _ in range(2):
+        assert "SSL_CERT_FILE" in model.advice(model.chat(HELLO).fault)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "reply"),
+    [("http", b"HTTP/1.1 407 Who are you\r\n\r\n"), ("socks5", b"HTTP/1.1 400 Not SOCKS\r\n\r\n")],
+)
+def test_a_proxy_that_refuses_makes_the_server_unreachable(endpoint, scheme, reply):
+    def refuse(client):
+        client.recv(9999)
+        client.sendall(reply)
+
+    with closing(Listener(refuse)) as refusing:
+        fault = endpoint(proxy=f"{scheme}://127.0.0.1:{refusing.port}").chat(HELLO).fault
+    assert fault.kind == "unreachable"
+    assert "the proxy did not connect" in fault.message
+
+
+@pytest.fixture(params=["tls", *PROXY_SCHEMES, "dripping http", "tls inside a tunnel"])
+def stall(request):
+    """Yield a listener that never finishes a handshake, and the settings that lead to it."""
+    kind = request.param
+
+    def never_finish(client):
+        if kind == "tls inside a tunnel":
+            read_head(client)
+            client.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
+        if kind == "dripping http":
+            client.sendall(b"HTTP/1.1 200 Connected\r\nX-Slow: ")
+            while not listener.closing.wait(0.01):
+                client.sendall(b"a")
+        listener.closing.wait()
+
+    with closing(Listener(never_finish)) as listener:
+        address = f"127.0.0.1:{listener.port}"
+        if kind == "tls":
+            yield listener, {"base_url": f"https://{address}/v1"}
+        else:
+            scheme = kind if kind in PROXY_SCHEMES else "http"
+            yield listener, {"proxy": f"{scheme}://{address}"}
+
+
+def test_a_stalled_handshake_times_out_and_is_not_retried(endpoint, stall):
+    _, settings = stall
+    outcome = endpoint(**settings, timeout=0.15, retries=3).chat(HELLO)
+    assert (outcome.fault.kind, len(outcome.exchanges)) == ("unreachable", 1)
+
+
+def test_closing_ends_a_stalled_handshake(endpoint, stall, monkeypatch):
+    monkeypatch.setattr(via_httpx, "MAX_CONNECT_SECONDS", 3600)
+    listener, settings = stall
+    model = endpoint(**settings)
+    caller = threading.Thread(target=model.chat, args=(HELLO,), daemon=True)
+    caller.start()
+    assert listener.connected.wait(30)
+    model.close()
+    caller.join(30)
+    assert not caller.is_alive()
+
+
+def test_a_run_over_direct_plain_http_does_not_import_httpx(plain):
+    with closing(Server()) as plain_server:
+        plain.configure({"m": {"base_url": plain_server.url}})
+        process = plain.spawn("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        _, imports = process.communicate()
+    assert (process.returncode, len(plain_server.requests)) == (0, 20)
+    assert "httptools" in imports
+    assert "httpx" not in imports

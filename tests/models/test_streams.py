@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchsite.models.sse import EventParser
+from benchsite.models.providers.sse import EventParser
 from benchsite.records.outcome import Usage
 from tests.support.server import DONE, STOP, USAGE, Response, delta, event, stream, whole
 
@@ -74,11 +74,16 @@ def test_surrogates_split_between_chunks_are_joined_and_lone_ones_replaced(ask):
 
 @given(st.lists(st.integers(0, 140)))
 def test_any_split_of_the_bytes_gives_the_same_events(cuts):
-    data = b"\xef\xbb\xbf: c\r\n\r\ndata: a\r\ndata: \xe2\x80\xa8b\r\n\r\nerror: {}\r\rdata:c\n\n\nevent: error\ndata: d"
-    parser, edges = EventParser(), [0, *sorted(cuts), len(data)]
-    events = [e for start, end in itertools.pairwise(edges) for e in parser.feed(data[start:end])]
-    found = [(e.data, e.error) for e in events + parser.finish()]
-    assert found == [("a\n\u2028b", False), ("{}", True), ("c", False), ("d", True)]
+    data = (
+        b"\xef\xbb\xbf: c\r\n\r\ndata: a\r\ndata: \xe2\x80\xa8b\r\n\r\n"
+        b"error: {}\r\rdata:c\n\n\nevent: error\ndata: d"
+    )
+    parser = EventParser()
+    events = []
+    for start, end in itertools.pairwise([0, *sorted(cuts), len(data)]):
+        events += parser.feed(data[start:end])
+    parsed = [(e.data, e.error) for e in events + parser.finish()]
+    assert parsed == [("a\n\u2028b", False), ("{}", True), ("c", False), ("d", True)]
 
 
 @pytest.mark.parametrize(
@@ -182,15 +187,15 @@ def usage(tokens, **fields):
     ],
 )
 def test_usage(ask, parts, expected):
-    found = ask(stream(*parts), price={"input": 1, "output": 10}).usage
-    assert (found.input_tokens, found.output_tokens) == expected
-    assert found.cost == (None if None in expected else pytest.approx(37e-6))
+    counts = ask(stream(*parts), price={"input": 1, "output": 10}).usage
+    assert (counts.input_tokens, counts.output_tokens) == expected
+    assert counts.cost == (None if None in expected else pytest.approx(37e-6))
 
 
 def test_a_reported_cost_and_reasoning_tokens_are_kept(ask):
     reported = USAGE | {"cost": 0.5, "completion_tokens_details": {"reasoning_tokens": 1}}
-    found = ask(stream(delta("a"), STOP, event({"usage": reported}))).usage
-    assert (found.cost, found.reasoning_tokens) == (0.5, 1)
+    counts = ask(stream(delta("a"), STOP, event({"usage": reported}))).usage
+    assert (counts.cost, counts.reasoning_tokens) == (0.5, 1)
 
 
 MISTRAL = [
@@ -254,13 +259,12 @@ def call(arguments, name=None, **fields):
         ),
     ],
 )
-def test_tool_calls_fold(ask, parts):
+def test_tool_calls_are_assembled_from_fragments(ask, parts):
     calls = ask(stream(*parts, STOP)).turns[0].calls
     assert [(c.id, c.name, c.arguments) for c in calls] == [("a", "f", "{}"), ("b", "f", "{}")]
 
 
 def test_a_call_keeps_broken_arguments_and_unknown_fields(ask):
-    (found,) = (
-        ask(stream(call('{"a', "f", id="a", extra_content={"sig": "x"}), STOP)).turns[0].calls
-    )
-    assert (found.arguments, found.extra) == ('{"a', {"extra_content": {"sig": "x"}})
+    outcome = ask(stream(call('{"a', "f", id="a", extra_content={"sig": "x"}), STOP))
+    (tool_call,) = outcome.turns[0].calls
+    assert (tool_call.arguments, tool_call.extra) == ('{"a', {"extra_content": {"sig": "x"}})

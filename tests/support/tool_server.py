@@ -1,4 +1,7 @@
-"""An MCP server for tests. With a port as its argument it speaks HTTP, and otherwise on its standard streams."""
+"""An MCP server for tests.
+
+It speaks HTTP if its argument is a port, and otherwise uses standard input and output.
+"""
 
 import os
 import sys
