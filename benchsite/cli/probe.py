@@ -1,117 +1,167 @@
+"""The `benchsite probe` command.
+
+A capability is a feature of an endpoint, such as tool calls. A probe tests it and records a
+finding, such as "supported".
+"""
+
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchsite.cli.options import form, json_option, markdown_option, open_project
-from benchsite.cli.output import report, say
-from benchsite.cli.storing import commit_option, committer_for, keep, push_option
+from benchsite.cli.model_options import (
+    api_key_env_option,
+    base_url_option,
+    models_option,
+    passed_flags,
+    retries_option,
+    timeout_option,
+)
+from benchsite.cli.options import json_option, markdown_option, open_project, output_format
+from benchsite.cli.output import print_message, print_report
+from benchsite.cli.storing import commit_option, commit_runs, make_committer, push_option
 from benchsite.errors import Exit, UserError, suggest
 
 if TYPE_CHECKING:
+    from benchsite.analysis.capabilities import Matrix
+    from benchsite.project.project import Project
+    from benchsite.render.blocks import Block
     from benchsite.runner.events import RunStopped
+    from benchsite.runner.plan import ModelUnderTest
+    from benchsite.store.bundle import Bundle
 
 
 @click.command()
-@click.option(
-    "--model", "models", multiple=True, metavar="NAME", help="Only this model. Repeatable."
-)
-@click.option(
-    "--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured."
-)
-@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
-@click.option("--retries", type=int, metavar="N", help="Further tries after a passing fault.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for one request.")
+@models_option
+@base_url_option
+@api_key_env_option
+@retries_option
+@timeout_option
 @click.option(
     "--capability",
-    "only",
+    "capability_names",
     multiple=True,
     metavar="NAME",
-    help="Only this, even if it makes images. Repeatable.",
+    help="Test only this capability, even if the test generates images. Repeatable.",
 )
-@click.option("--force", is_flag=True, help="Ask again even what is fresh.")
+@click.option("--force", is_flag=True, help="Also test capabilities whose findings are fresh.")
 @commit_option
 @push_option
 @markdown_option
 @json_option
 def probe(
-    models: tuple[str, ...],
-    only: tuple[str, ...],
+    model_names: tuple[str, ...],
+    capability_names: tuple[str, ...],
     force: bool,
     commit: bool,
     push: bool,
     markdown: bool,
     as_json: bool,
-    **flags: Any,
+    **model_flags: Any,
 ) -> int:
-    """Find what each model's endpoint can really do.
+    """Test which capabilities each model's endpoint supports.
 
-    It asks only what is stale or unknown, and stores the findings as a run.
+    Only capabilities whose findings are stale or unknown are tested. The findings are stored as a
+    run.
     """
     from benchsite.cli.progress import showing_progress
     from benchsite.models.resources import RunResources
-    from benchsite.project.current_runs import work_tree
-    from benchsite.project.probing import capabilities, plan_probes
+    from benchsite.project.planning import select_models
+    from benchsite.project.probing import plan_probes
+    from benchsite.runner.events import RunFinished, RunStopped
+    from benchsite.runner.session import RunSession
+
+    report_format = output_format(as_json, markdown)
+    project = open_project()
+    _require_known_capabilities(capability_names)
+    committer = make_committer(project, commit=commit, push=push)
+    models = select_models(project, model_names, passed_flags(model_flags))
+    plans = plan_probes(project, models, capability_names, force=force)
+    if not plans:
+        print_message("Every finding is fresh, so nothing was asked. Pass --force to test again.")
+
+    with closing(RunResources(project.file)) as resources, showing_progress() as subscriber:
+        final_events = RunSession(plans, project.results, resources).run(subscriber)
+    bundles = [event.bundle for event in final_events if isinstance(event, RunFinished)]
+    stops = [event for event in final_events if isinstance(event, RunStopped)]
+
+    # The report is built first, because committing may move the runs out of the work tree.
+    matrix = _capabilities_of_reachable_models(project, models, stops)
+    blocks = _report_blocks(matrix)
+    data = _report_data(matrix, bundles, stops)
+    try:
+        data |= commit_runs(project, committer, bundles)
+    finally:
+        print_report(report_format, lambda: blocks, lambda: data)
+    return _exit_code(bundles, stops)
+
+
+def _require_known_capabilities(names: Sequence[str]) -> None:
+    """Raise UserError if `--capability` names something that cannot be probed."""
     from benchsite.records.capability import CAPABILITIES
-    from benchsite.render.data import matrix_data, run_data
+
+    for name in names:
+        if name not in CAPABILITIES:
+            raise UserError(
+                f'--capability: there is no capability "{name}". {suggest(name, CAPABILITIES)}'
+            )
+
+
+def _capabilities_of_reachable_models(
+    project: "Project", models: Sequence["ModelUnderTest"], stops: Sequence["RunStopped"]
+) -> "Matrix":
+    """Return what is known about each of the models whose probe did not stop early."""
+    from benchsite.project.current_runs import work_tree
+    from benchsite.project.probing import capabilities
+
+    stopped_names = {stop.plan.model.name for stop in stops}
+    reachable_names = {model.name for model in models} - stopped_names
+    matrix = capabilities(project, work_tree(project), models)
+    return {name: row for name, row in matrix.items() if name in reachable_names}
+
+
+def _report_blocks(matrix: "Matrix") -> Iterable["Block"]:
+    """Return a table of the evidence for a single model, or a matrix for several."""
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import evidence_table, matrix_view
-    from benchsite.runner.events import RunFinished, RunStopped
-    from benchsite.runner.session import Session
 
-    output, project = form(as_json, markdown), open_project()
-    if unknown := [name for name in only if name not in CAPABILITIES]:
-        raise UserError(
-            f'--capability: there is no capability "{unknown[0]}". {suggest(unknown[0], CAPABILITIES)}'
-        )
-    committer = committer_for(project, commit=commit, push=push)
-    subjects = list(
-        project.choose_models(models, {k: v for k, v in flags.items() if v is not None}).values()
-    )
-    if not (plans := plan_probes(project, subjects, only, force=force)):
-        say("Every finding is fresh, so nothing was asked. --force asks again.")
-    with closing(RunResources(project.file)) as resources, showing_progress() as subscriber:
-        endings = Session(plans, project.results, resources).run(subscriber)
-    bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
-    stops = [ending for ending in endings if isinstance(ending, RunStopped)]
-    answered = {subject.name for subject in subjects} - {stop.plan.subject.name for stop in stops}
-    found = {
-        name: row
-        for name, row in capabilities(project, work_tree(project), subjects).items()
-        if name in answered
-    }
-    data = {
-        "models": [*matrix_data(found)["models"], *map(_unanswered, stops)],
-        "runs": [*map(run_data, bundles)],
-    }
-    blocks = (
-        [evidence_table(next(iter(found.values())), Detail())]
-        if len(found) == 1
-        else matrix_view(found, Detail())
-        if found
-        else []
-    )
-    try:
-        data |= keep(project, committer, bundles)
-    finally:
-        report(output, lambda: blocks, lambda: data)
-    codes = [
-        *(stop.exit for stop in stops),
-        *(Exit.INCOMPLETE for bundle in bundles if not bundle.run.complete),
-    ]
-    return min(codes, default=Exit.OK)
+    if not matrix:
+        return []
+    if len(matrix) == 1:
+        (row,) = matrix.values()
+        return [evidence_table(row, Detail())]
+    return matrix_view(matrix, Detail())
 
 
-def _unanswered(stop: "RunStopped") -> dict[str, Any]:
-    """Nothing is stored for it."""
+def _report_data(
+    matrix: "Matrix", bundles: Sequence["Bundle"], stops: Sequence["RunStopped"]
+) -> dict[str, Any]:
+    """Return the report for `--json`."""
+    from benchsite.render.data import matrix_data, run_data
+
+    models = list(matrix_data(matrix)["models"])
+    models.extend(_stopped_model_data(stop) for stop in stops)
+    return {"models": models, "runs": [run_data(bundle) for bundle in bundles]}
+
+
+def _stopped_model_data(stop: "RunStopped") -> dict[str, Any]:
+    """Return the JSON for a model that could not be probed, and for which nothing was stored."""
     from benchsite.records.capability import CAPABILITIES, Finding
     from benchsite.records.codec import to_data
 
-    wrong = stop.exit is Exit.BAD_INPUT
     finding = Finding(
-        status="misconfigured" if wrong else "unknown", confidence="low", evidence=stop.reason
+        status="misconfigured" if stop.exit_code is Exit.BAD_INPUT else "unknown",
+        confidence="low",
+        evidence=stop.reason,
     )
-    return {
-        "model": stop.plan.subject.name,
-        "capabilities": dict.fromkeys(CAPABILITIES, to_data(finding)),
-    }
+    findings = {capability: to_data(finding) for capability in CAPABILITIES}
+    return {"model": stop.plan.model.name, "capabilities": findings}
+
+
+def _exit_code(bundles: Sequence["Bundle"], stops: Sequence["RunStopped"]) -> int:
+    """Return the exit code. Bad settings have the lowest one, so they win over an outage."""
+    codes = [stop.exit_code for stop in stops]
+    if not all(bundle.run.complete for bundle in bundles):
+        codes.append(Exit.INCOMPLETE)
+    return min(codes, default=Exit.OK)

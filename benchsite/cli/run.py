@@ -1,252 +1,257 @@
+"""The `benchsite run` command: reads its flags, plans the runs, and makes or previews them."""
+
 import math
 import re
-import shlex
 import sys
+from collections.abc import Sequence
 from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from benchsite.cli.model_options import (
+    api_key_env_option,
+    base_url_option,
+    models_option,
+    passed_flags,
+    retries_option,
+    timeout_option,
+)
 from benchsite.cli.options import (
     data_option,
-    form,
     json_option,
     open_project,
+    output_format,
     sandbox_option,
     set_option,
 )
-from benchsite.cli.output import Form, report, say
-from benchsite.cli.storing import commit_option, committer_for, finish, push_option
+from benchsite.cli.output import print_message
+from benchsite.cli.storing import commit_option, make_committer, push_option
 from benchsite.errors import Exit, UserError, describe_os_error
 
 if TYPE_CHECKING:
-    from benchsite.project.project import Project
-    from benchsite.runner.readiness import Estimate
-    from benchsite.runner.session import Ending
-    from benchsite.store.committer import ResultCommitter
+    from benchsite.project.planning import RunRequest
+    from benchsite.runner.events import FinalEvent
+    from benchsite.runner.plan import Plan
+    from benchsite.runner.session import RunSession
 
-_POSITIVE = click.IntRange(min=1)
+_POSITIVE_INTEGER = click.IntRange(min=1)
+
+# These options replace the model settings of the same names.
+_MODEL_OPTIONS = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
+
+# This matches two numbers with a slash between them, as in "1/4".
+_SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
 
 
 @click.command()
 @click.argument("suites", nargs=-1, metavar="[SUITE]...")
-@click.option(
-    "--model", "models", multiple=True, metavar="NAME", help="Only this model. Repeatable."
-)
-@click.option(
-    "--base-url", metavar="URL", help="The endpoint. With it, a model need not be configured."
-)
-@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key.")
+@models_option
+@base_url_option
+@api_key_env_option
 @click.option(
     "--param",
     "params",
     multiple=True,
     metavar="KEY=VALUE",
-    help="A sampling setting; null leaves it out.",
+    help="Set a sampling parameter, or omit it with KEY=null. Repeatable.",
 )
 @data_option
 @set_option
-@click.option("--repeats", type=_POSITIVE, metavar="N", help="Attempts at each item.")
+@click.option("--repeats", type=_POSITIVE_INTEGER, metavar="N", help="Attempt each item N times.")
 @click.option(
     "--profile",
     metavar="NAME",
-    help="Warm-up, repeats and a pass rate: local, ci, or one of your own.",
+    help="Use a preset of warm-up, repeats and pass rate: local, ci, or one of your own.",
 )
-@click.option("--concurrency", type=int, metavar="N", help="Requests at once.")
-@click.option("--retries", type=int, metavar="N", help="Further tries after a passing fault.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="The deadline for one request.")
-@click.option("--stream/--no-stream", default=None, help="Whether to stream replies.")
-@click.option("--item", multiple=True, metavar="ID", help="Only this item. Repeatable.")
-@click.option("--group", multiple=True, metavar="NAME", help="Only this group. Repeatable.")
-@click.option("--limit", type=_POSITIVE, metavar="N", help="Only the first N items.")
+@click.option("--concurrency", type=int, metavar="N", help="Send up to N requests at once.")
+@retries_option
+@timeout_option
+@click.option("--stream/--no-stream", default=None, help="Whether to stream the replies.")
+@click.option("--item", multiple=True, metavar="ID", help="Run only this item. Repeatable.")
+@click.option("--group", multiple=True, metavar="NAME", help="Run only this group. Repeatable.")
+@click.option("--limit", type=_POSITIVE_INTEGER, metavar="N", help="Run only the first N items.")
 @click.option(
-    "--sample", type=_POSITIVE, metavar="N", help="Only N items, the same ones each time."
+    "--sample",
+    type=_POSITIVE_INTEGER,
+    metavar="N",
+    help="Run only a sample of N items, which is the same each time.",
 )
-@click.option("--seed", type=int, default=0, metavar="N", help="Draw another --sample.")
-@click.option("--shard", metavar="I/N", help="Only the Ith of N parts, from 1. `merge` joins them.")
-@click.option("--max-cost", type=float, metavar="USD", help="Stop, resumably, at this.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Draw a different --sample.")
+@click.option(
+    "--shard",
+    metavar="I/N",
+    help="Run only part I of N, counting from 1. `benchsite merge` joins the parts.",
+)
+@click.option(
+    "--max-cost", type=float, metavar="USD", help="Stop at this cost. The run can be resumed."
+)
 @click.option(
     "--events",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="Stream JSON Lines.",
+    help="Write progress events to this file as JSON Lines.",
 )
-@click.option("--stale", is_flag=True, help="Only what is stale, incomplete or missing.")
+@click.option("--stale", is_flag=True, help="Run only what is stale, incomplete or missing.")
 @click.option(
-    "--resume", is_flag=True, help="Ask only for what an earlier call left missing or errored."
+    "--resume",
+    is_flag=True,
+    help="Continue an earlier run: make only the attempts that are missing or errored.",
 )
-@click.option("--dry-run", is_flag=True, help="Validate and count the requests; send none.")
+@click.option(
+    "--dry-run", is_flag=True, help="Validate everything and count the requests, but send none."
+)
 @sandbox_option
 @commit_option
 @push_option
 @json_option
 def run(
-    *, resume: bool, dry_run: bool, commit: bool, push: bool, as_json: bool, **asked: Any
+    *,
+    data: Path | None,
+    settings: tuple[str, ...],
+    max_cost: float | None,
+    events: Path | None,
+    dry_run: bool,
+    no_sandbox: bool,
+    commit: bool,
+    push: bool,
+    as_json: bool,
+    **request_options: Any,
 ) -> int:
     """Run suites on models, and store the results.
 
-    A SUITE is a file, a folder, or an id in suites/, or a built-in suite. The default is every suite on every model.
+    A SUITE is a file, a folder, the id of a suite in suites/, or the name of a built-in suite. By
+    default, every suite is run on every model.
     """
-    from benchsite.cli.progress import showing_progress
+    from benchsite.cli.run_reports import report_dry_run, report_runs
     from benchsite.models.resources import RunResources
-    from benchsite.project.running import Request, plan_runs
-    from benchsite.runner.plan import ItemFilter
-    from benchsite.runner.readiness import estimate
-    from benchsite.runner.session import Session
+    from benchsite.project.running import plan_runs
+    from benchsite.runner.session import RunSession
 
-    if asked["max_cost"] is not None and not 0 < asked["max_cost"] < math.inf:
+    if max_cost is not None and not 0 < max_cost < math.inf:
         raise UserError("--max-cost: give an amount above 0, as in 2.50.")
-    project = open_project(asked["data"], asked["settings"])
-    overridable = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
-    request = Request(
-        suites=asked["suites"],
-        models=asked["models"],
-        model_settings={name: asked[name] for name in overridable if asked[name] is not None},
-        params=_parse_params(asked["params"]),
-        repeats=asked["repeats"],
-        profile=asked["profile"],
-        selection=ItemFilter(
-            **{name: asked[name] for name in ("item", "group", "sample", "seed", "limit")},
-            shard=_parse_shard(asked["shard"]),
-        ),
-        stale=asked["stale"],
-        resume=resume,
-    )
-    committer = committer_for(project, commit=commit, push=push)
+    project = open_project(data, settings)
+    request = _build_request(request_options)
+    committer = make_committer(project, commit=commit, push=push)
     plans = plan_runs(project, request)
-    for warning in dict.fromkeys(warning for plan in plans for warning in plan.suite.warnings):
-        say(f"warning: {warning}")
+    _print_suite_warnings(plans)
     if not plans:
-        say("Nothing to run: all results match the files.")
-    with closing(RunResources(project.file, confined=not asked["no_sandbox"])) as resources:
-        with redirect_stdout(sys.stderr):  # here and below, what a user's check prints is no result
-            session = Session(
+        print_message("Nothing to run: all results match the files.")
+
+    with closing(RunResources(project.file, confined=not no_sandbox)) as resources:
+        # Making a session imports the user's checks. What they print must not corrupt the report.
+        with redirect_stdout(sys.stderr):
+            session = RunSession(
                 plans,
                 project.results,
                 resources,
-                resume=resume,
-                max_cost=asked["max_cost"],
+                resume=request.resume,
+                max_cost=max_cost,
                 dry_run=dry_run,
             )
         if dry_run:
-            return _report_estimates(
-                [estimate(*left, project.root) for left in session.outstanding()], form(as_json)
-            )
+            return report_dry_run(session.preview(), output_format(as_json))
         try:
-            with (
-                showing_progress(asked["events"], append=resume) as subscriber,
-                redirect_stdout(sys.stderr),
-            ):
-                endings = session.run(subscriber)
+            final_events = _run_with_progress(session, events, resume=request.resume)
         except KeyboardInterrupt:
-            say(
-                "Interrupted. Every finished attempt is kept: repeat the command with --resume to go on."
+            print_message(
+                "Interrupted. Every finished attempt is kept. "
+                "To continue, repeat the command with --resume."
             )
             return Exit.INTERRUPTED
-        except OSError as error:
-            raise UserError(
-                f"{describe_os_error(error)} Every attempt that was written is kept: then add --resume."
-            ) from None
-    return _report_endings(project, committer, endings, form(as_json))
+    return report_runs(project, committer, final_events, output_format(as_json))
 
 
-def _parse_shard(written: str | None) -> tuple[int, int] | None:
-    if written is None:
+def _run_with_progress(
+    session: "RunSession", events_path: Path | None, *, resume: bool
+) -> list["FinalEvent"]:
+    """Carry out the session's runs while showing progress, and return how each one ended."""
+    from benchsite.cli.progress import showing_progress
+
+    try:
+        # What a user's check prints goes to standard error, so that it cannot corrupt the report.
+        with (
+            showing_progress(events_path, append=resume) as subscriber,
+            redirect_stdout(sys.stderr),
+        ):
+            return session.run(subscriber)
+    except OSError as error:
+        raise UserError(
+            f"{describe_os_error(error)} Every attempt that was written is kept. "
+            "To continue, repeat the command with --resume."
+        ) from None
+
+
+def _print_suite_warnings(plans: Sequence["Plan"]) -> None:
+    """Print each warning about a suite's file once, however many models the suite runs on."""
+    printed = set()
+    for plan in plans:
+        for warning in plan.suite.warnings:
+            if warning not in printed:
+                printed.add(warning)
+                print_message(f"warning: {warning}")
+
+
+def _build_request(options: dict[str, Any]) -> "RunRequest":
+    """Return the request that the command's options describe."""
+    from benchsite.project.planning import ItemFilter, RunRequest
+
+    return RunRequest(
+        suites=options["suites"],
+        models=options["model_names"],
+        model_overrides=passed_flags({name: options[name] for name in _MODEL_OPTIONS}),
+        params=_parse_params(options["params"]),
+        repeats=options["repeats"],
+        profile=options["profile"],
+        item_filter=ItemFilter(
+            item_ids=options["item"],
+            groups=options["group"],
+            sample=options["sample"],
+            seed=options["seed"],
+            limit=options["limit"],
+            shard=_parse_shard(options["shard"]),
+        ),
+        stale=options["stale"],
+        resume=options["resume"],
+    )
+
+
+def _parse_shard(text: str | None) -> tuple[int, int] | None:
+    """Return the shard's number and the number of shards from a `--shard` value such as "1/4"."""
+    if text is None:
         return None
-    if (match := re.fullmatch(r"(\d{1,6})/(\d{1,6})", written.strip())) and 1 <= int(
-        match[1]
-    ) <= int(match[2]):
-        return int(match[1]), int(match[2])
-    raise UserError(f'--shard "{written}": write I/N with I from 1 to N, as in 1/4.')
+    match = _SHARD_PATTERN.fullmatch(text.strip())
+    if match:
+        shard_number = int(match[1])
+        shard_count = int(match[2])
+        if 1 <= shard_number <= shard_count:
+            return shard_number, shard_count
+    raise UserError(f'--shard "{text}": write I/N with I from 1 to N, as in 1/4.')
 
 
-def _parse_params(pairs: tuple[str, ...]) -> dict[str, Any]:
+def _parse_params(pairs: Sequence[str]) -> dict[str, Any]:
+    """Return the sampling parameters that `--param KEY=VALUE` flags give, with typed values."""
     from benchsite.config.fields import check_params
     from benchsite.files.document import parse_document
-    from benchsite.files.values import Plain, resolve
+    from benchsite.files.values import PlainScalar, resolve_scalars
 
     params = {}
     for pair in pairs:
-        name, equals, text = pair.partition("=")
-        if not name.strip() or not equals or not text:
+        name, _, text = pair.partition("=")
+        if not name.strip() or not text:
             raise UserError(
-                f'--param "{pair}": write KEY=VALUE, as in temperature=0.7, or KEY=null to leave it out.'
+                f'--param "{pair}": write KEY=VALUE, as in temperature=0.7, '
+                "or KEY=null to leave the parameter out."
             )
-        structured = text.startswith(("[", "{", '"'))
-        params[name.strip()] = resolve(
-            parse_document(text, f"--param {name}").data if structured else Plain(text)
-        )
+        # Only a list, a mapping or a quoted text is parsed as YAML. Anything else is one scalar,
+        # even if it contains characters that are special in YAML.
+        if text.startswith(("[", "{", '"')):
+            value = parse_document(text, f"--param {name}").data
+        else:
+            value = PlainScalar(text)
+        params[name.strip()] = resolve_scalars(value)
     try:
         return check_params(params)
     except ValueError as error:
         raise UserError(f"--param {error}") from None
-
-
-def _report_estimates(estimates: "list[Estimate]", output: Form) -> int:
-    from benchsite.render.blocks import Column, Paragraph, Table
-    from benchsite.render.figures import count
-    from benchsite.render.text import inert, visible
-
-    rows = [
-        {
-            "suite": e.plan.suite.id,
-            "model": e.plan.subject.name,
-            "items": len(e.plan.cases),
-            "repeats": e.plan.settings.repeats,
-            "requests": e.requests,
-        }
-        for e in estimates
-    ]
-    total = sum(estimate.requests for estimate in estimates)
-    columns = [
-        Column("Suite"),
-        Column("Model"),
-        *(Column(title, True) for title in ("Items", "Repeats", "Requests")),
-    ]
-    table = Table(columns, [[str(value) for value in row.values()] for row in rows])
-    talks = any(case.item.mode == "agent" for estimate in estimates for case in estimate.plan.cases)
-    last = Paragraph(
-        f"{count(total, 'request')} in all{', and one for each further turn' * talks}. None was sent."
-    )
-    planned = [
-        row | {"commands": e.commands} if e.commands else row
-        for row, e in zip(rows, estimates, strict=True)
-    ]
-    data = {"runs": [], "planned": planned, "requests": total}
-    report(output, lambda: [table, last] if rows else [last], lambda: data)
-    for estimate in (
-        estimates if output != "json" else ()
-    ):  # unwrapped, so that a line can be copied
-        for line in [f"\n# {estimate.plan.name}", *map(shlex.join, estimate.commands)] * bool(
-            estimate.commands
-        ):
-            click.echo(inert(visible(line)))
-    if lacking := [problem for e in estimates for problem in e.problems]:
-        raise UserError(*lacking)
-    return Exit.OK
-
-
-def _report_endings(
-    project: "Project", committer: "ResultCommitter | None", endings: "list[Ending]", output: Form
-) -> int:
-    from benchsite.runner.events import RunFinished, RunStopped
-
-    bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
-    stops = [ending for ending in endings if isinstance(ending, RunStopped)]
-    stopped = [
-        {"suite": s.plan.key[0], "model": s.plan.key[1], "reason": s.reason, "message": s.message}
-        for s in stops
-    ]
-    code = finish(project, committer, bundles, output, stopped=stopped)
-    if stops:
-        say(
-            f"Not finished: {', '.join(stop.plan.name for stop in stops)}. Mend the cause, then add --resume."
-        )
-    if errors := sum(bundle.run.summary.counts["error"] for bundle in bundles):
-        again = "Add --resume to ask only those again." * any(
-            not bundle.run.provenance.imported for bundle in bundles
-        )
-        say(f"Attempts that errored, and were not scored: {errors}. {again}".rstrip())
-    # Bad settings come before an outage, since waiting will not mend them.
-    return min((stop.exit for stop in stops), default=code)

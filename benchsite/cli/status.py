@@ -1,15 +1,22 @@
+"""The `benchsite status` command."""
+
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.output import print_report
 from benchsite.errors import Exit
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Exit 1 if anything is stale, incomplete or missing.")
+@click.option(
+    "--check", is_flag=True, help="Exit with 1 if any result is stale, incomplete or missing."
+)
 @json_option
 def status(check: bool, as_json: bool) -> int:
-    """Show which results no longer match the files."""
+    """Show which results no longer match the files.
+
+    A result is stale if its suite or its model's settings have changed since it was measured.
+    """
     from benchsite.project.current_runs import work_tree
     from benchsite.project.status import check_freshness, outdated_results
     from benchsite.render.data import freshness_data
@@ -17,10 +24,12 @@ def status(check: bool, as_json: bool) -> int:
 
     project = open_project()
     entries = check_freshness(project, work_tree(project))
-    current = not outdated_results(project, entries)
-    report(
-        form(as_json),
+    all_current = not outdated_results(project, entries)
+    print_report(
+        output_format(as_json),
         lambda: status_view(entries),
-        lambda: {"current": current, "results": [freshness_data(entry) for entry in entries]},
+        lambda: {"current": all_current, "results": [freshness_data(entry) for entry in entries]},
     )
-    return Exit.GATE_FAILED if check and not current else Exit.OK
+    if check and not all_current:
+        return Exit.GATE_FAILED
+    return Exit.OK

@@ -1,82 +1,108 @@
-"""What `probe` has to ask, and what is known afterwards."""
+"""Works out what is known about each model's capabilities, and what `probe` still has to test.
 
-from collections.abc import Iterable, Sequence
+A capability is a feature such as tool calls or streaming. A probe run stores a finding for each,
+such as "supported". A finding is stale if it is too old, or if the model's settings have changed.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from benchsite.analysis.capabilities import Matrix, declared, matrix
+from benchsite.analysis.capabilities import Cell, Matrix, declared, matrix
+from benchsite.analysis.kinds import kind_of
 from benchsite.errors import UserError
 from benchsite.project.current_runs import work_tree
+from benchsite.project.planning import Assignment, RunRequest, build_plan
 from benchsite.project.project import Project
-from benchsite.records.capability import CAPABILITIES, COSTLY, Finding
+from benchsite.records.capability import CAPABILITIES, COSTLY_CAPABILITIES, Finding
 from benchsite.records.run import Gates, settings_fingerprint
 from benchsite.records.run_set import RunSet
-from benchsite.runner.plan import ModelUnderTest, Plan, make_plan
-from benchsite.suites.probing import probe_suite
+from benchsite.runner.plan import ModelUnderTest, Plan
+from benchsite.suites.probing import NOT_PROBED, probe_suite
 
 
 def model_fingerprints(project: Project) -> dict[str, str]:
-    found = {}
+    """Return a hash of each active model's settings, skipping a model whose files are missing."""
+    fingerprints = {}
     for name in project.active_models:
         with suppress(UserError):
-            found[name] = settings_fingerprint(project.subject(name).identity)
-    return found
+            fingerprints[name] = settings_fingerprint(project.model_under_test(name).identity)
+    return fingerprints
 
 
-def capabilities(project: Project, side: RunSet, subjects: Iterable[ModelUnderTest] = ()) -> Matrix:
-    """The work tree's is judged by the clock and the files; a revision's, by its own newest run."""
-    if not side.runs:
+def capabilities(
+    project: Project, stored_runs: RunSet, models: Iterable[ModelUnderTest] = ()
+) -> Matrix:
+    """Return what the runs show about the capabilities of each model that is not retired.
+
+    The settings of `models`, which may come from the command line, replace the configured ones.
+    """
+    if not stored_runs.runs:
         return {}
-    now = (
-        datetime.now(UTC)
-        if side.work_tree
-        else max(stored.run.provenance.finished for stored in side.runs)
-    )
-    prints = model_fingerprints(project) if side.work_tree else {}
-    prints |= {subject.name: settings_fingerprint(subject.identity) for subject in subjects}
-    found = matrix(side, now, project.config.probe_days, prints)
-    return {model: row for model, row in found.items() if model not in project.config.retired}
+    if stored_runs.work_tree:
+        now = datetime.now(UTC)
+        fingerprints = model_fingerprints(project)
+    else:
+        # An earlier revision is judged as of its own newest run, and not against today's files.
+        now = max(stored.run.provenance.finished for stored in stored_runs.runs)
+        fingerprints = {}
+    for model in models:
+        fingerprints[model.name] = settings_fingerprint(model.identity)
+
+    rows = matrix(stored_runs, now, project.config.probe_days, fingerprints)
+    return {name: row for name, row in rows.items() if name not in project.config.retired}
 
 
 def plan_probes(
-    project: Project, subjects: Sequence[ModelUnderTest], only: Sequence[str], *, force: bool
+    project: Project, models: Sequence[ModelUnderTest], only: Sequence[str], *, force: bool
 ) -> list[Plan]:
-    """A model whose findings are all fresh gets no plan."""
-    side = work_tree(project)
-    known = capabilities(
-        project,
-        replace(side, runs=[stored for stored in side.runs if stored.run.findings]),
-        subjects,
-    )
+    """Return a probe plan for each model that has a capability to test.
+
+    `only` limits the capabilities. With `force`, even those with a fresh finding are tested.
+    """
+    stored_runs = work_tree(project)
+    probe_runs = [stored for stored in stored_runs.runs if kind_of(stored.run).has_findings]
+    rows = capabilities(project, replace(stored_runs, runs=probe_runs), models)
+
     plans = []
-    for subject in subjects:
-        row = known.get(subject.name, {})
-        wanted = only or [
-            name for name in CAPABILITIES if name not in COSTLY or declared(subject.identity, name)
-        ]
-        due = [
-            n
-            for n in wanted
-            if force
-            or n not in row
-            or row[n].stale
-            or row[n].finding.status in ("unknown", "misconfigured")
-        ]
-        # A finding about other settings cannot go into a bundle that has today's fingerprint.
-        same = {
-            n: c.source.run.fingerprints.model == settings_fingerprint(subject.identity)
-            for n, c in row.items()
-        }
-        earlier = {n: c.finding if same[n] else _unasked(c.finding) for n, c in row.items()}
-        if due:
-            plans.append(
-                make_plan(probe_suite(due, earlier), subject, root=project.root, gates=Gates())
-            )
+    for model in models:
+        row = rows.get(model.name, {})
+        candidates = only or _default_capabilities(model)
+        to_probe = [name for name in candidates if force or _needs_probe(row.get(name))]
+        if to_probe:
+            suite = probe_suite(to_probe, _reusable_findings(model, row))
+            # A probe has no score, so the project's gates do not apply to it.
+            plans.append(build_plan(project, Assignment(suite, model), RunRequest(), Gates()))
     return plans
 
 
-def _unasked(before: Finding) -> Finding:
-    return Finding(
-        status="unknown", confidence="low", evidence="not asked", last_known=before.known
-    )
+def _default_capabilities(model: ModelUnderTest) -> list[str]:
+    """Return every capability, except the expensive ones that the model does not declare."""
+    identity = model.identity
+    return [
+        name for name in CAPABILITIES if name not in COSTLY_CAPABILITIES or declared(identity, name)
+    ]
+
+
+def _needs_probe(cell: Cell | None) -> bool:
+    """Return whether a capability's finding is missing, stale or inconclusive."""
+    if cell is None or cell.stale:
+        return True
+    return cell.finding.status in ("unknown", "misconfigured")
+
+
+def _reusable_findings(model: ModelUnderTest, row: Mapping[str, Cell]) -> dict[str, Finding]:
+    """Return the earlier findings that a new probe run of this model may carry over.
+
+    A finding that was made with other settings cannot go into a run that has today's fingerprint.
+    It becomes "unknown", and only remembers what it used to be.
+    """
+    model_fingerprint = settings_fingerprint(model.identity)
+    findings = {}
+    for capability, cell in row.items():
+        if cell.source.run.fingerprints.model == model_fingerprint:
+            findings[capability] = cell.finding
+        else:
+            findings[capability] = replace(NOT_PROBED, last_known=cell.finding.latest_known_status)
+    return findings

@@ -1,104 +1,102 @@
-"""Sets the results in the work tree beside the files as they are now."""
+"""Checks whether the stored results still match the project's files.
 
-from collections.abc import Sequence
+A run stores fingerprints, which are hashes of its items, its setup and its model's settings. For
+each suite and model, this module plans the run that would be made from the files as they are, and
+compares the fingerprints. The result is "current", "stale", "incomplete" or "missing".
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from benchsite.analysis.freshness import Expected, Freshness, freshness
-from benchsite.errors import Problems
+from benchsite.project.planning import (
+    RunRequest,
+    assign_models_for_status,
+    build_plans,
+    load_suites,
+    setup_for_stored_model,
+    tracked_suites,
+)
 from benchsite.project.project import Project
-from benchsite.project.routing import assign_items, subject_for
 from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Fingerprints, Run, settings_fingerprint
+from benchsite.records.run import Fingerprints, RunKey, StoredRun, settings_fingerprint
 from benchsite.records.run_set import RunSet
-from benchsite.runner.plan import Plan, make_plan, recorded_setup, sampling
-from benchsite.suites.suite import Suite, SuiteFile
-
-_MODEL_FLAGS = {
-    "repeats",
-    "base_url",
-    "api_key_env",
-    "concurrency",
-    "retries",
-    "timeout",
-    "stream",
-    "model",
-}
+from benchsite.records.selection import status_run
+from benchsite.runner.kinds import run_kind
+from benchsite.runner.plan import Plan
+from benchsite.suites.suite import Suite
 
 
-def expected_of(plan: Plan) -> Expected:
-    return Expected(plan.key, [case.item for case in plan.cases], plan.settings, plan.fingerprints)
-
-
-def load_suites(files: Sequence[SuiteFile]) -> list[Suite]:
-    problems, suites = Problems(), []
-    for file in files:
-        with problems.gathering():
-            suites.append(file.load())
-    problems.raise_any()
-    return suites
-
-
-def known_suites(project: Project, side: RunSet) -> list[SuiteFile]:
-    """Those in suites/, and those elsewhere in the project that have been run. None that is retired."""
-    files = dict(project.suite_files)
-    for suite, run in {stored.run.suite: stored.run for stored in side.runs}.items():
-        # What --data or --set said is not in the files, so there is nothing to hold such a run against.
-        asked_for = (
-            any(name not in _MODEL_FLAGS for name in run.settings.given) and suite not in files
-        )
-        if not asked_for and (file := project.suite_file(suite, run.settings.source)):
-            files[suite] = file
-    return [file for name, file in files.items() if name not in project.config.retired]
-
-
-def check_freshness(project: Project, side: RunSet) -> list[Freshness]:
-    """Every suite on every configured model, and on any other model that it has been run on."""
-    runs = side.by_key()
-    files = known_suites(project, side)
+def check_freshness(project: Project, stored_runs: RunSet) -> list[Freshness]:
+    """Return the state of every suite on each configured model and each model that has run it."""
+    runs_by_key = stored_runs.by_key()
     entries = []
-    for file, suite in zip(files, load_suites(files), strict=True):
-        divided = assign_items(project, suite, any_name=True)
-        names = dict.fromkeys(
-            [*project.active_models, *(arm for arm in suite.arms if arm in divided)]
-        )
-        for subject in filter(None, (subject_for(project, suite, name) for name in names)):
-            stored = runs.get((suite.id, subject.name), [])
-            # A scenario file is current on its share of the items, or on all if that is how it was run.
-            whole = bool(stored) and stored[-1].run.summary.items == len(suite.cases)
-            share = suite if whole else divided.get(subject.name, suite if stored else None)
-            if share and (file.metadata.id in project.suite_files or stored):
-                plan = make_plan(share, subject, root=project.root, gates=project.gates(file))
-                entries.append(freshness(expected_of(plan), stored))
-        for key, stored in runs.items():
-            if (
-                key[0] == suite.id
-                and key[1] not in (*project.config.models, *names)
-                and not project.is_retired(key)
-            ):
-                entries.append(freshness(_unconfigured(suite, stored[-1].run), stored))
+    for suite in load_suites(tracked_suites(project, stored_runs)):
+        assignments = assign_models_for_status(project, suite, runs_by_key)
+        for plan in build_plans(project, assignments, RunRequest()):
+            entries.append(plan_freshness(plan, runs_by_key.get(plan.key, [])))
+        for runs in _runs_of_unconfigured_models(project, suite, runs_by_key):
+            entries.append(_unconfigured_model_freshness(suite, runs))
     return entries
 
 
-def _unconfigured(suite: Suite, newest: Run) -> Expected:
-    """For a model that was given on the command line, only the suite's side can have changed."""
-    model = newest.settings.model
-    setup = recorded_setup(
-        suite, sampling(suite, model.params | newest.settings.overrides, model.extra_body)
-    )
+def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:
+    """Return whether the stored runs of a plan's suite and model, oldest first, match the plan."""
+    items = [case.item for case in plan.cases]
+    expected = Expected(plan.key, items, plan.settings, plan.fingerprints)
+    return _compare(plan.suite, expected, runs)
+
+
+def _runs_of_unconfigured_models(
+    project: Project, suite: Suite, runs_by_key: Mapping[RunKey, Sequence[StoredRun]]
+) -> list[Sequence[StoredRun]]:
+    """Return the suite's runs on each model that was only ever given on the command line."""
+    defined_names = {*project.config.models, *run_kind(suite).arm_names()}
+    runs_of_each_model = []
+    for key, runs in runs_by_key.items():
+        suite_id, model_name = key
+        if suite_id == suite.id and model_name not in defined_names and not project.is_retired(key):
+            runs_of_each_model.append(runs)
+    return runs_of_each_model
+
+
+def _unconfigured_model_freshness(suite: Suite, runs: Sequence[StoredRun]) -> Freshness:
+    """Return the state of a model that no file defines, so that only the suite can have changed."""
+    newest = runs[-1].run
     items = [case.item for case in suite.cases]
+    setup = setup_for_stored_model(suite, newest.settings)
     fingerprints = Fingerprints(
-        items_fingerprint(items), settings_fingerprint(setup), newest.fingerprints.model
+        items=items_fingerprint(items),
+        setup=settings_fingerprint(setup),
+        model=newest.fingerprints.model,
     )
-    return Expected(
-        newest.key, items, replace(newest.settings, setup=setup), fingerprints, configured=False
-    )
+    settings = replace(newest.settings, setup=setup)
+    expected = Expected(newest.key, items, settings, fingerprints, configured=False)
+    return _compare(suite, expected, runs)
 
 
-def counted(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
-    """Once any model is configured, one that is not is only a trial."""
-    return [entry for entry in entries if entry.expected.configured or not project.config.models]
+def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
+    """Compare the runs with what is expected, allowing for items that are unknown in advance."""
+    stored = status_run(runs)
+    if stored:
+        fingerprints = run_kind(suite).expected_fingerprints(expected.fingerprints, stored.run)
+        expected = replace(expected, fingerprints=fingerprints)
+    return freshness(expected, runs)
+
+
+def required_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
+    """Return the entries that have to be kept current.
+
+    Once the project configures any model, a model that is not configured is only an experiment.
+    """
+    if not project.config.models:
+        return list(entries)
+    return [entry for entry in entries if entry.expected.configured]
+
+
+counted = required_results  # RENAMED
 
 
 def outdated_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
-    """What `status --check` fails on."""
-    return [entry for entry in counted(project, entries) if entry.state != "current"]
+    """Return the required entries that are not current, which make `status --check` fail."""
+    return [entry for entry in required_results(project, entries) if entry.state != "current"]

@@ -1,4 +1,7 @@
-"""`--events`: a run's events as JSON Lines, written as they happen."""
+"""Writes a run's events to a JSON Lines file as they happen, for `run --events`.
+
+The file may be shared, so it holds only what a stored run would: no keys and no addresses.
+"""
 
 import json
 from collections.abc import Iterator
@@ -7,59 +10,95 @@ from typing import IO, Any
 
 from benchsite.records.codec import to_data
 from benchsite.records.result import ItemResult
-from benchsite.runner import events as e
+from benchsite.runner.events import (
+    AttemptFinished,
+    Event,
+    ItemFinished,
+    ItemStarted,
+    RunFinished,
+    RunStarted,
+    RunStopped,
+    RunWarning,
+)
+
+_Line = tuple[str, dict[str, Any]]
+"""A line of the log is the name of its event, and its other fields."""
 
 
 class EventLog:
-    """What it writes has been sanitised as for a bundle."""
+    """This is a subscriber that writes each event to a file."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
-    def __call__(self, event: e.Event) -> None:
-        common = {
+    def __call__(self, event: Event) -> None:
+        """Write the event's lines and flush them, so that another program can follow the file."""
+        common_fields = {
             "time": datetime.now(UTC).isoformat(),
-            "suite": event.plan.key[0],
-            "model": event.plan.key[1],
+            "suite": event.plan.suite.id,
+            "model": event.plan.model.name,
         }
-        for name, fields in _lines(event):
-            self._file.write(json.dumps({"event": name, **common, **fields}).encode() + b"\n")
+        for name, fields in _lines_for(event):
+            line = json.dumps({"event": name, **common_fields, **fields})
+            self._file.write(line.encode() + b"\n")
         self._file.flush()
 
 
-def _lines(event: e.Event) -> Iterator[tuple[str, dict[str, Any]]]:
+def _lines_for(event: Event) -> Iterator[_Line]:
+    """Yield the lines that describe an event."""
     match event:
-        case e.RunStarted(plan, resumed):
-            counts = {"items": len(plan.cases), "attempts": plan.attempts, "resumed": resumed}
-            yield "run_started", counts | {"fingerprints": to_data(plan.fingerprints)}
-        case e.ItemStarted(_, item):
-            yield "item_started", {"item": item.id, "mode": item.mode}
-        case e.AttemptFinished(_, attempt, output):
-            slot = {"item": output.id, "repeat": output.repeat}
-            yield from (
-                ("exchange", slot | to_data(exchange)) for exchange in output.outcome.exchanges
-            )
-            checks = [to_data(verdict) for verdict in output.verdicts]
-            yield (
-                "attempt_finished",
-                slot | to_data(attempt) | {"output": output.outcome.answer, "checks": checks},
-            )
-        case e.ItemFinished(_, item, attempts):
-            result = ItemResult(id=item.id, fingerprint=item.fingerprint, attempts=attempts)
-            yield "item_finished", {"item": item.id, "status": result.status, "score": result.score}
-        case e.Notice(_, message):
-            yield "warning", {"message": message}
-        case e.RunFinished(_, bundle):
-            run = bundle.run
-            about = {
-                "id": run.id,
-                "path": bundle.path,
-                "complete": run.complete,
-                "score": run.summary.score,
-            }
-            yield (
-                "run_finished",
-                about | {"counts": run.summary.counts, "fingerprints": to_data(run.fingerprints)},
-            )
-        case e.RunStopped(_, reason, _, code):  # its message may name an address
-            yield "run_stopped", {"reason": reason, "exit": code}
+        case RunStarted():
+            yield "run_started", _run_started_fields(event)
+        case ItemStarted():
+            yield "item_started", {"item": event.item.id, "mode": event.item.mode}
+        case AttemptFinished():
+            yield from _attempt_lines(event)
+        case ItemFinished():
+            yield "item_finished", _item_finished_fields(event)
+        case RunWarning():
+            yield "warning", {"message": event.message}
+        case RunFinished():
+            yield "run_finished", _run_finished_fields(event)
+        case RunStopped():
+            # The message is left out, because it may contain the server's address.
+            yield "run_stopped", {"reason": event.reason, "exit": event.exit_code}
+
+
+def _attempt_lines(event: AttemptFinished) -> Iterator[_Line]:
+    """Yield a line for each HTTP exchange of an attempt, and then one for its result."""
+    output = event.output
+    attempt_key = {"item": output.id, "repeat": output.repeat}
+    for exchange in output.outcome.exchanges:
+        yield "exchange", attempt_key | to_data(exchange)
+
+    fields = attempt_key | to_data(event.attempt)
+    fields["output"] = output.outcome.answer
+    fields["checks"] = [to_data(verdict) for verdict in output.verdicts]
+    yield "attempt_finished", fields
+
+
+def _run_started_fields(event: RunStarted) -> dict[str, Any]:
+    return {
+        "items": len(event.plan.cases),
+        "attempts": event.plan.attempt_count,
+        "resumed": event.resumed_attempts,
+        "fingerprints": to_data(event.plan.fingerprints),
+    }
+
+
+def _item_finished_fields(event: ItemFinished) -> dict[str, Any]:
+    item = event.item
+    result = ItemResult(id=item.id, fingerprint=item.fingerprint, attempts=event.attempts)
+    return {"item": item.id, "status": result.status, "score": result.score}
+
+
+def _run_finished_fields(event: RunFinished) -> dict[str, Any]:
+    run = event.bundle.run
+    return {
+        "id": run.id,
+        "path": event.bundle.path,
+        "complete": run.complete,
+        "score": run.summary.score,
+        "counts": run.summary.counts,
+        "fingerprints": to_data(run.fingerprints),
+    }

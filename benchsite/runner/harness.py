@@ -1,156 +1,168 @@
-"""Runs an outside harness, and stores what it wrote."""
+"""Starts an outside harness, finds the report that it wrote, and stores the report as a run."""
 
 import glob
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from benchsite.config.reading import Reading
+from benchsite.config.reading import ResultPaths
 from benchsite.errors import UserError
-from benchsite.importers import known_format, read_results, read_with
+from benchsite.importers import read_results, read_with
 from benchsite.importers.base import File, Imported
 from benchsite.importers.bundling import store_imported
 from benchsite.importers.json_paths import pointed
-from benchsite.processes.commands import fill, variables_in
+from benchsite.processes.commands import fill
 from benchsite.processes.launcher import Launcher, Limits
-from benchsite.records.metrics import Metric
 from benchsite.records.redact import Redactor
-from benchsite.records.run import Provenance, Run
-from benchsite.runner.plan import Plan
+from benchsite.records.run import Run
+from benchsite.runner.context import RunContext
+from benchsite.runner.harness_command import build_command, build_environment, variable_values
 from benchsite.store.bundle import Bundle
-from benchsite.store.results import Results
 from benchsite.suites.harness import Harness
 
-
-class HarnessFailed(Exception):
-    """It gave no result, which says nothing about the model."""
+_OUTPUT_LINES_SHOWN = 8
 
 
-def check_ready(plan: Plan, harness: Harness) -> None:
-    """Raises UserError."""
-    if isinstance(harness.reading, str):
-        known_format(harness.reading, harness.where)
-    used = variables_in([*harness.words, *harness.spec.env.values()])
-    asked = [*plan.settings.selection, *["repeats"] * ("repeats" in plan.settings.given)]
-    if refused := [option for option in asked if option not in used or option == "seed"]:
-        raise UserError(
-            f"{plan.suite.id}: this harness cannot take --{refused[0]}. Leave that out, or name other suites."
-        )
-    if lacking := list(harness.lacks()):
-        raise UserError(*(f"{plan.suite.id}: {what}" for what in lacking))
+class HarnessError(Exception):
+    """The harness gave no usable report, which says nothing about the model.
+
+    The message completes the sentence "nothing was measured, because ...".
+    """
 
 
-def values_for(plan: Plan, harness: Harness, out: str = "{out}") -> dict[str, str]:
-    settings = plan.settings
-    repeats = settings.repeats if "repeats" in settings.given else None
-    params = plan.subject.settings.extra_body | plan.params
-    more = {"limit": settings.selection.get("limit"), "repeats": repeats, "out": out}
-    return harness.values(plan.subject.name, plan.subject.settings, params, **more)
+class _FileVersion(NamedTuple):
+    """These facts change when a file is rewritten. The newest file has the greatest version."""
+
+    modified_ns: int
+    size: int
+    inode: int
 
 
-def run_harness(
-    plan: Plan, harness: Harness, launcher: Launcher, results: Results, provenance: Provenance
-) -> Bundle:
-    spec = harness.spec
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out:
-        values = values_for(plan, harness, out)
-        hosts = filter(None, [urlsplit(values["base_url"]).hostname])
-        redactor = Redactor([values["api_key"], *Redactor.secrets_in(os.environ)], hosts)
-        pattern = fill(spec.result, {name: glob.escape(value) for name, value in values.items()})
-        before = _matches(pattern, harness.folder)
+def run_harness(harness: Harness, context: RunContext, conclude: Callable[[Run], Run]) -> Bundle:
+    """Run the harness and return the stored run. Raise HarnessError if there is nothing to store.
+
+    `conclude` makes the last changes to the run before it is stored.
+    """
+    plan = context.plan
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as output_folder:
+        values = variable_values(harness, plan, output_folder)
+        redactor = _make_redactor(values)
+        report_path = _produce_report(harness, values, context.resources.launcher, redactor)
         try:
-            command, environment = harness.command(values), harness.environment(values)
-            done = launcher.run(
-                command,
-                Limits(seconds=spec.timeout),
-                folder=harness.folder,
-                environment=environment,
+            format_name, report = _read_report(report_path, harness)
+            provenance = replace(
+                context.journal.provenance, finished=datetime.now(UTC), imported=format_name
             )
-        except OSError as error:
-            raise HarnessFailed(f"it could not start: {error}. Check its `command:`.") from None
-        said = redactor.text(done.last_words(8)) or "(nothing)"
-        if done.limit:
-            raise HarnessFailed(
-                f"it was still running after {spec.timeout:g} s. Raise its `timeout:`."
+            bundle, _is_new = store_imported(
+                context.results, report, plan.key, plan.settings, provenance, redactor, conclude
             )
-        if done.code not in spec.exit_codes:
-            raise HarnessFailed(f"it exited with status {done.code}. It last said:\n{said}")
-        fresh = {
-            path: stamp
-            for path, stamp in _matches(pattern, harness.folder).items()
-            if before.get(path) != stamp
-        }
-        if not fresh:
-            left = " (an earlier run's file does not count)" * bool(before)
-            raise HarnessFailed(
-                f'it wrote nothing at "{spec.result}"{left}. Check `result:`. It last said:\n{said}'
-            )
-        try:
-            name, imported = _read(max(fresh, key=fresh.__getitem__), harness)
-            provenance = replace(provenance, finished=datetime.now(UTC), imported=name)
-            parts = plan.key, plan.settings, provenance, redactor
-            return store_imported(
-                results,
-                imported,
-                *parts,
-                lambda run: _conclude(replace(run, kind="harness"), harness),
-            )[0]
         except UserError as error:
-            raise HarnessFailed(f"its result cannot be used: {error}") from None
+            raise HarnessError(f"the harness's result cannot be used: {error}") from None
+    return bundle
 
 
-def _matches(pattern: str, folder: Path) -> Mapping[Path, tuple[int, int, int]]:
-    found = (folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    stats = {path: path.stat() for path in found if path.is_file()}
-    return {path: (stat.st_mtime_ns, stat.st_size, stat.st_ino) for path, stat in stats.items()}
+def _make_redactor(values: Mapping[str, str]) -> Redactor:
+    """Return a redactor for the keys and the server's host name, which a harness may print."""
+    secrets = [values["api_key"], *Redactor.secrets_in(os.environ)]
+    host = urlsplit(values["base_url"]).hostname
+    return Redactor(secrets, [host] if host else [])
 
 
-def _read(path: Path, harness: Harness) -> tuple[str, Imported]:
-    """Several tasks in one file become the groups of one run."""
-    if isinstance(harness.reading, Reading):
-        name, reports = (
-            "json",
-            read_with(
-                pointed(harness.reading, harness.options), File(path), "what `read:` describes"
-            ),
+def _produce_report(
+    harness: Harness, values: Mapping[str, str], launcher: Launcher, redactor: Redactor
+) -> Path:
+    """Run the harness, and return the newest file that it wrote at its `result:` path."""
+    result_template = harness.definition.result
+    escaped_values = {name: glob.escape(value) for name, value in values.items()}
+    pattern = fill(result_template, escaped_values)
+
+    files_before = _matching_files(pattern, harness.folder)
+    last_output = _run_command(harness, values, launcher, redactor)
+    files_after = _matching_files(pattern, harness.folder)
+
+    new_files = [path for path in files_after if files_after[path] != files_before.get(path)]
+    if not new_files:
+        note = " (an earlier run's file does not count)" if files_before else ""
+        raise HarnessError(
+            f'the harness wrote nothing at "{result_template}"{note}. Check `result:`. '
+            f"Its last output was:\n{last_output}"
         )
+    return max(new_files, key=lambda path: files_after[path])
+
+
+def _run_command(
+    harness: Harness, values: Mapping[str, str], launcher: Launcher, redactor: Redactor
+) -> str:
+    """Run the harness's command and return its last lines. Raise HarnessError if it fails."""
+    definition = harness.definition
+    try:
+        process = launcher.run(
+            build_command(harness, values),
+            Limits(seconds=definition.timeout),
+            folder=harness.folder,
+            environment=build_environment(harness, values),
+        )
+    except OSError as error:
+        raise HarnessError(f"the harness could not start: {error}. Check its `command:`.") from None
+
+    if process.limit:
+        raise HarnessError(
+            f"the harness was still running after {definition.timeout:g} s. Raise its `timeout:`."
+        )
+    last_output = redactor.redact_text(process.last_words(_OUTPUT_LINES_SHOWN)) or "(nothing)"
+    if process.code not in definition.exit_codes:
+        raise HarnessError(
+            f"the harness exited with status {process.code}. Its last output was:\n{last_output}"
+        )
+    return last_output
+
+
+def _matching_files(pattern: str, folder: Path) -> dict[Path, _FileVersion]:
+    """Return the current version of each file that matches a glob pattern."""
+    versions = {}
+    # Path.glob refuses an absolute pattern, such as one that starts with {out}.
+    for name in glob.glob(pattern, root_dir=folder, recursive=True):  # noqa: PTH207
+        path = folder / name
+        if path.is_file():
+            stat = path.stat()
+            versions[path] = _FileVersion(stat.st_mtime_ns, stat.st_size, stat.st_ino)
+    return versions
+
+
+def _read_report(path: Path, harness: Harness) -> tuple[str, Imported]:
+    """Return the name of the file's format, and its results as one report."""
+    if isinstance(harness.report_format, ResultPaths):
+        format_name = "json"
+        reader = pointed(harness.report_format, harness.options)
+        reports = read_with(reader, File(path), "what `read:` describes")
     else:
-        name, reports = read_results(path, harness.reading)
-    if (
-        len(reports := [report for report in reports if report.rows or report.headline is not None])
-        == 1
-    ):
-        return name, reports[0]
-    if not reports or not all(report.rows for report in reports):
+        format_name, reports = read_results(path, harness.report_format)
+
+    scored_reports = [report for report in reports if report.rows or report.headline is not None]
+    if len(scored_reports) == 1:
+        return format_name, scored_reports[0]
+    if not scored_reports or not all(report.rows for report in scored_reports):
         raise UserError(
             "it has no score, or only the totals of several tasks. Run one task at a time."
         )
-    labels = [str(r.suite if len({r.suite for r in reports}) > 1 else r.model) for r in reports]
-    rows = [
-        replace(row, id=f"{label}/{row.id}", group=label)
-        for label, report in zip(labels, reports, strict=True)
-        for row in report.rows
-    ]
-    size = sum(report.size or len({row.id for row in report.rows}) for report in reports)
-    return name, Imported(
-        rows=rows, size=size, warnings=[said for report in reports for said in report.warnings]
-    )
+    return format_name, _combine_reports(scored_reports)
 
 
-def _conclude(run: Run, harness: Harness) -> Run:
-    named = harness.reading.metrics if isinstance(harness.reading, Reading) else {}
-    metrics = {
-        name: Metric(own.unit, own.better)
-        for name, own in named.items()
-        if name in run.summary.metrics
-    }
-    run = replace(run, metrics=metrics)
-    return (
-        replace(run, partial=True, provenance=replace(run.provenance, origin="canned"))
-        if harness.is_mock
-        else run
-    )
+def _combine_reports(reports: list[Imported]) -> Imported:
+    """Return one report in which each of several tasks, or else models, is a group of items."""
+    has_several_tasks = len({report.suite for report in reports}) > 1
+    rows = []
+    item_count = 0
+    warnings: list[str] = []
+    for report in reports:
+        group = str(report.suite if has_several_tasks else report.model)
+        for row in report.rows:
+            rows.append(replace(row, id=f"{group}/{row.id}", group=group))
+        item_count += report.size or len({row.id for row in report.rows})
+        warnings.extend(report.warnings)
+    return Imported(rows=rows, size=item_count, warnings=warnings)

@@ -1,4 +1,9 @@
-"""The journal: each finished attempt, on disk before its worker asks anything else."""
+"""The journal is a file that holds the finished attempts of a run that is in progress.
+
+Each attempt is written before its worker sends another request, so a crash loses no answer that
+was paid for, and `--resume` can continue from the file. The first line is a header, and each other
+line is one attempt. If an attempt was retried, its last line counts.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from benchsite.errors import UserError
-from benchsite.records.codec import from_json, prepare, to_line
+from benchsite.records.codec import from_json, prepare_codecs, to_line
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output
@@ -17,115 +22,160 @@ from benchsite.records.result import Attempt
 from benchsite.records.run import Fingerprints, Provenance
 from benchsite.runner.plan import Plan
 
-Slot = tuple[str, int]
-"""An item's id, and which repeat."""
+AttemptKey = tuple[str, int]
+"""An attempt is identified by its item's id and its repeat number, which counts from 0."""
+
+_SELECTION_HASH_LENGTH = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class JournalHeader:
+    """The header says what the run measures, and when and at which commit it began."""
+
     fingerprints: Fingerprints
     provenance: Provenance
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """An entry holds an attempt's score and the model's full response."""
+
     attempt: Attempt
     output: Output
 
 
-def journal_path(state: Path, plan: Plan) -> Path:
-    """A narrowed run has a journal of its own, so that a quick trial leaves a long run's alone."""
-    narrowed = f"only-{fingerprint(plan.settings.selection)[:8]}" if plan.partial else "all"
-    return (
-        state
-        / "journals"
-        / safe_name(plan.suite.id)
-        / safe_name(plan.subject.name)
-        / f"{narrowed}.jsonl"
-    )
+def journal_path(state_folder: Path, plan: Plan) -> Path:
+    """Return where a plan's journal is kept.
+
+    Each selection of items has its own journal, so that a quick trial with `--limit` does not
+    replace the journal of a long run.
+    """
+    if plan.settings.selection:
+        selection_hash = fingerprint(plan.settings.selection)[:_SELECTION_HASH_LENGTH]
+        file_name = f"only-{selection_hash}.jsonl"
+    else:
+        file_name = "all.jsonl"
+    suite_folder = state_folder / "journals" / safe_name(plan.suite.id)
+    return suite_folder / safe_name(plan.model.name) / file_name
 
 
 class Journal:
-    """Answers stay on disk, so that memory does not grow with their length. Not thread-safe."""
+    """This reads and writes one journal file. It is not thread-safe.
+
+    Only the scores are kept in memory. Responses stay on disk, because they may be very long.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.header: Header | None = None
-        self.attempts: dict[Slot, Attempt] = {}
-        self.warnings: dict[str, None] = {}
+        self.header: JournalHeader | None = None
+        self.attempts: dict[AttemptKey, Attempt] = {}
         self.latency_inflated = False
-        self.served_models: dict[str, None] = {}
-        self.backends: dict[str, None] = {}
-        self._offsets: dict[Slot, int] = {}
-        self._end = 0
+        # These are the model names and backends that the server reported in its responses.
+        self.served_models: set[str] = set()
+        self.backends: set[str] = set()
+        # The keys of this dict serve as a set that remembers its order.
+        self._warnings: dict[str, None] = {}
+        self._line_offsets: dict[AttemptKey, int] = {}
+        # This is the offset just after the last complete line.
+        self._end_offset = 0
         self._file: FileIO | None = None
         self._lock = FileLock(path.with_suffix(".lock"), thread_local=False)
 
-    def lock(self, name: str) -> None:
-        prepare(Output, _Entry)
+    @property
+    def provenance(self) -> Provenance:
+        """Return when and at which commit the run began. The journal must have a header."""
+        assert self.header
+        return self.header.provenance
+
+    @property
+    def warnings(self) -> list[str]:
+        """Return the run's distinct warnings, in the order in which they first appeared."""
+        return list(self._warnings)
+
+    def has_warning(self, warning: str) -> bool:
+        return warning in self._warnings
+
+    def add_warning(self, warning: str) -> None:
+        self._warnings[warning] = None
+
+    def count_reusable_attempts(self) -> int:
+        """Return how many attempts a resumed run would keep, which is all that did not error."""
+        return sum(attempt.status != "error" for attempt in self.attempts.values())
+
+    def lock(self, run_name: str) -> None:
+        """Reserve the journal for this process. Raise UserError if another process has it."""
+        # Building the encoders is slow. If a worker did it, the time would be measured as latency.
+        prepare_codecs(Output, _Entry)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise UserError(
-                f"{name}: another benchsite is running this here. Wait for it, or stop it."
+                f"{run_name}: another benchsite is running this in the same project. "
+                "Wait for it to finish, or stop it."
             ) from None
 
     def load(self) -> None:
-        """A line that was torn or damaged is passed over, so its attempt is asked again."""
+        """Read the file, if it exists. A damaged line is skipped, so its attempt is made again."""
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
             for line in file:
                 if not line.endswith(b"\n"):
-                    break
+                    break  # The process died while it was writing this line.
                 try:
-                    if self._end == 0:
-                        self.header = from_json(Header, line)
+                    if self._end_offset == 0:
+                        self.header = from_json(JournalHeader, line)
                     else:
-                        self._note(from_json(_Entry, line))
+                        self._index_entry(from_json(_Entry, line))
                 except ValueError:
                     pass
-                self._end += len(line)
+                self._end_offset += len(line)
 
-    def set_aside(self) -> Path:
-        kept = self.path.with_suffix(f".{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
-        self.path.rename(kept)
-        return kept
+    def back_up(self) -> Path:
+        """Rename the file so that its name holds the time, and return the new path."""
+        backup_path = self.path.with_suffix(f".{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
+        self.path.rename(backup_path)
+        return backup_path
 
-    def begin(self, header: Header) -> None:
+    def start(self, header: JournalHeader) -> None:
+        """Replace the file with one that has only the header, and forget whatever was loaded."""
         line = to_line(header)
         self.path.write_bytes(line)
-        self.header, self._end = header, len(line)
-        for held in (
-            self.attempts,
-            self._offsets,
-            self.warnings,
-            self.served_models,
-            self.backends,
-        ):
-            held.clear()
+        self.header = header
+        self._end_offset = len(line)
+        self.attempts.clear()
+        self.served_models.clear()
+        self.backends.clear()
+        self._warnings.clear()
+        self._line_offsets.clear()
 
     def append(self, attempt: Attempt, output: Output) -> None:
+        """Write a finished attempt to the file, without buffering it."""
         if self._file is None:
             self._file = self.path.open("r+b", buffering=0)
-            self._file.truncate(self._end)
-            self._file.seek(self._end)
+            # This drops a half-written last line that a crash may have left.
+            self._file.truncate(self._end_offset)
+            self._file.seek(self._end_offset)
+
         entry = _Entry(attempt, output)
         line = to_line(entry)
-        written = 0
-        while written < len(line):
-            written += self._file.write(line[written:])
-        self._note(entry)
-        self._end += len(line)
+        # An unbuffered write may take only some of the bytes.
+        bytes_written = 0
+        while bytes_written < len(line):
+            bytes_written += self._file.write(line[bytes_written:])
+        self._index_entry(entry)
+        self._end_offset += len(line)
 
-    def outputs(self, slots: list[Slot]) -> Iterator[Output]:
+    def outputs(self, keys: list[AttemptKey]) -> Iterator[Output]:
+        """Yield the full responses of these attempts, reading them from disk one at a time."""
         with self.path.open("rb") as file:
-            for slot in slots:
-                file.seek(self._offsets[slot])
+            for key in keys:
+                file.seek(self._line_offsets[key])
                 yield from_json(_Entry, file.readline()).output
 
     def close(self, *, remove: bool = False) -> None:
+        """Close the file, delete it if `remove` is true, and release the lock."""
         if self._file:
             self._file.close()
             self._file = None
@@ -133,11 +183,16 @@ class Journal:
             self.path.unlink(missing_ok=True)
         self._lock.release()
 
-    def _note(self, entry: _Entry) -> None:
-        slot, outcome = (entry.output.id, entry.output.repeat), entry.output.outcome
-        self.attempts[slot], self._offsets[slot] = entry.attempt, self._end
-        self.warnings.update(dict.fromkeys(outcome.warnings))
+    def _index_entry(self, entry: _Entry) -> None:
+        """Remember an entry whose line starts at the current end offset."""
+        key = (entry.output.id, entry.output.repeat)
+        self.attempts[key] = entry.attempt
+        self._line_offsets[key] = self._end_offset
+
+        outcome = entry.output.outcome
+        for warning in outcome.warnings:
+            self.add_warning(warning)
         if outcome.served_model:
-            self.served_models[outcome.served_model] = None
+            self.served_models.add(outcome.served_model)
         if outcome.backend:
-            self.backends[outcome.backend] = None
+            self.backends.add(outcome.backend)

@@ -1,35 +1,35 @@
-"""One call of `run`: from plans, through journals, to bundles."""
+"""Carries out all the runs of one command, one after another.
 
-from collections.abc import Iterator, Sequence
+A plan describes one run: one suite on one model. While a run is in progress, its attempts are
+kept in a journal file, which `--resume` continues from. A finished run is stored as a bundle. The
+session looks after the journals and the models, and leaves each run to its suite's run kind.
+"""
+
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from benchsite.checks.base import Services
 from benchsite.errors import Exit, Problems, UserError
 from benchsite.files.text import display_path
-from benchsite.models.base import lacks
+from benchsite.models.base import missing_requirement
 from benchsite.models.resources import RunResources
-from benchsite.records.assemble import new_run, result_of
-from benchsite.records.capability import PROBE
-from benchsite.records.redact import storable
-from benchsite.runner.attempts import Attempter
-from benchsite.runner.events import Notice, RunFinished, RunStarted, RunStopped, Subscriber
-from benchsite.runner.journal import Header, Journal, journal_path
+from benchsite.records.run import RunKey
+from benchsite.runner.budget import Budget
+from benchsite.runner.context import RunContext
+from benchsite.runner.events import FinalEvent, RunFinished, RunStopped, RunWarning, Subscriber
+from benchsite.runner.journal import Journal, JournalHeader, journal_path
+from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
-from benchsite.runner.readiness import require_ready
-from benchsite.runner.scheduler import Scheduler, outstanding
-from benchsite.runner.stops import Budget
+from benchsite.runner.readiness import RunPreview, preview_run, require_ready
+from benchsite.runner.scheduler import pending_jobs
 from benchsite.store.bundle import Bundle
-from benchsite.store.provenance import observe
-from benchsite.store.results import Results, private_folder
-from benchsite.suites.suite import Case
-
-Ending = RunFinished | RunStopped
+from benchsite.store.provenance import current_provenance
+from benchsite.store.results import Results, make_ignored_folder
 
 
-class Session:
-    """Making one validates the plans, and sends and writes nothing."""
+class RunSession:
+    """A session carries out a list of plans, or previews them for a dry run."""
 
     def __init__(
         self,
@@ -41,211 +41,183 @@ class Session:
         max_cost: float | None = None,
         dry_run: bool = False,
     ) -> None:
+        """Raise UserError if the plans cannot run here. Nothing is sent or written yet."""
         self._plans = plans
         self._results = results
-        self._resume = resume
         self._resources = resources
+        self._resume = resume
         self._budget = Budget(max_cost)
-        self._stored = results.stored().bundles if resume else []
-        self._services = {
-            plan.suite.id: Services(plan.suite.metadata.path.parent, resources) for plan in plans
-        }
-        self.endings: list[Ending] = []
-        """Grows as runs end, so that it is there after an interruption too."""
-        require_ready(plans, self._services, max_cost=max_cost, dry_run=dry_run)
+        # Without --resume, a stored run never takes the place of a new one.
+        self._stored_bundles = results.stored().bundles if resume else []
+        self._services_by_suite = {}
+        for plan in plans:
+            suite_folder = plan.suite.metadata.path.parent
+            self._services_by_suite[plan.suite.id] = Services(suite_folder, resources)
+        require_ready(plans, self._services_by_suite, max_cost=max_cost, dry_run=dry_run)
 
-    def outstanding(self) -> Iterator[tuple[Plan, list[Case]]]:
-        """For a dry run: a case for each attempt that would be made."""
+    def preview(self) -> list[RunPreview]:
+        """Return what each plan would send, without sending or writing anything."""
+        previews = []
         for plan in self._plans:
-            journal = Journal(journal_path(self._results.state, plan))
+            journal = Journal(journal_path(self._results.state_folder, plan))
             if self._resume:
                 journal.load()
-                self._refuse_if_changed(plan, journal)
-            yield (
-                plan,
-                []
-                if self._finished(plan, journal)
-                else [case for case, _ in outstanding(plan, journal)],
-            )
+                _require_unchanged(plan, journal)
+            pending_cases = []
+            if self._find_finished_run(plan, journal) is None:
+                pending_cases = [job.case for job in pending_jobs(plan, journal)]
+            previews.append(preview_run(plan, pending_cases, self._results.root))
+        return previews
 
-    def run(self, emit: Subscriber) -> list[Ending]:
-        private_folder(self._results.state)
-        with ExitStack() as stack:
-            journals = {}
-            problems = Problems()
+    def run(self, emit: Subscriber) -> list[FinalEvent]:
+        """Carry out every plan, reporting progress to `emit`, and return how each one ended."""
+        make_ignored_folder(self._results.state_folder)
+        final_events: list[FinalEvent] = []
+
+        def end_run(event: FinalEvent) -> None:
+            final_events.append(event)
+            emit(event)
+
+        with ExitStack() as exit_stack:
+            journals = self._open_journals(exit_stack)
+
+            # Every journal is started before the first run. After an interruption, --resume can
+            # then tell a run that had not begun from one that had finished.
+            unfinished_plans = []
             for plan in self._plans:
-                journal = journals[plan.key] = Journal(journal_path(self._results.state, plan))
-                stack.callback(journal.close)
-                with problems.gathering():
-                    journal.lock(plan.name)
-                    journal.load()
-                    self._refuse_if_changed(plan, journal)
-            problems.raise_any()
-            # Every journal starts now, so that --resume can tell a run not yet begun from a finished one.
-            to_run = [plan for plan in self._plans if self._open(plan, journals[plan.key], emit)]
-            # A missing key is reported first, not after an hour of other models.
-            to_run.sort(key=lambda plan: lacks(plan.subject.settings) is None)
-            stopped: dict[str, RunStopped] = {}
-            for plan in to_run:
-                if earlier := stopped.get(plan.subject.name):
-                    self._end(replace(earlier, plan=plan), emit)
+                journal = journals[plan.key]
+                bundle = self._find_finished_run(plan, journal)
+                if bundle:
+                    journal.close(remove=True)
+                    end_run(RunFinished(plan, bundle, already_finished=True))
                 else:
-                    self._run_one(plan, journals[plan.key], stopped, emit)
-        return self.endings
+                    self._start_or_resume_journal(plan, journal, emit)
+                    unfinished_plans.append(plan)
 
-    def _end(self, ending: Ending, emit: Subscriber) -> None:
-        self.endings.append(ending)
-        emit(ending)
+            stop_by_model: dict[str, RunStopped] = {}
+            for plan in _unready_models_first(unfinished_plans):
+                if plan.model.name in stop_by_model:
+                    end_run(replace(stop_by_model[plan.model.name], plan=plan))
+                    continue
+                event = self._run_plan(plan, journals[plan.key], emit)
+                if isinstance(event, RunStopped) and event.affects_other_suites:
+                    stop_by_model[plan.model.name] = event
+                end_run(event)
+        return final_events
 
-    def _refuse_if_changed(self, plan: Plan, journal: Journal) -> None:
-        if not self._resume or not any(a.status != "error" for a in journal.attempts.values()):
-            return
-        if journal.header is None:
-            raise UserError(
-                f"{display_path(journal.path)}:1: the journal is damaged. Run without --resume."
-            )
-        before, now = journal.header.fingerprints, plan.fingerprints
-        if changed := [
-            name
-            for name in ("items", "setup", "model")
-            if getattr(before, name) != getattr(now, name)
-        ]:
-            raise UserError(
-                f"{plan.name}: cannot resume, since the {' and '.join(changed)} fingerprint changed after the "
-                "run began. Undo the change, or run without --resume to start afresh."
-            )
+    def _open_journals(self, exit_stack: ExitStack) -> dict[RunKey, Journal]:
+        """Lock and read every plan's journal. They are closed when `exit_stack` unwinds."""
+        journals = {}
+        problems = Problems()
+        for plan in self._plans:
+            journal = Journal(journal_path(self._results.state_folder, plan))
+            exit_stack.callback(journal.close)
+            journals[plan.key] = journal
+            with problems.gathering():
+                journal.lock(plan.name)
+                journal.load()
+                if self._resume:
+                    _require_unchanged(plan, journal)
+        problems.raise_any()
+        return journals
 
-    def _finished(self, plan: Plan, journal: Journal) -> Bundle | None:
-        """The bundle that leaves --resume nothing to do."""
-        header = journal.header
-        alike = plan.key, plan.settings.selection
-        bundle = next(
-            (b for b in reversed(self._stored) if (b.run.key, b.run.settings.selection) == alike),
-            None,
-        )
-        if bundle is None or bundle.run.summary.counts["error"]:
+    def _find_finished_run(self, plan: Plan, journal: Journal) -> Bundle | None:
+        """Return the stored run that leaves `--resume` nothing to do for this plan, if any."""
+        bundle = self._newest_stored_run(plan)
+        if bundle is None:
             return None
         run = bundle.run
-        same = (run.fingerprints, run.settings.repeats) == (
-            plan.fingerprints,
-            plan.settings.repeats,
-        )
-        if plan.suite.harness:  # its items are not known beforehand
-            same = replace(run.fingerprints, items=plan.fingerprints.items) == plan.fingerprints
-        # A journal outlives its bundle only if the process died between the two.
-        return (
-            bundle
-            if same and (header is None or header.provenance.started == run.provenance.started)
-            else None
-        )
+        if run.summary.counts["error"] or not run_kind(plan.suite).fulfils_plan(run, plan):
+            return None
+        # A journal that began at another time belongs to a later, unfinished run. One that began
+        # at the same time was left behind by a process that died just after storing this run.
+        if journal.header and journal.provenance.started != run.provenance.started:
+            return None
+        return bundle
 
-    def _open(self, plan: Plan, journal: Journal, emit: Subscriber) -> bool:
-        """Makes the journal ready. False if the run has already finished."""
-        if bundle := self._finished(plan, journal):
-            journal.close(remove=True)
-            self._end(RunFinished(plan, bundle, earlier=True), emit)
-            return False
-        kept = sum(attempt.status != "error" for attempt in journal.attempts.values())
-        if kept and plan.suite.id != PROBE:  # probes are too small to be worth resuming
+    def _newest_stored_run(self, plan: Plan) -> Bundle | None:
+        """Return the newest stored run with the plan's suite, model and selection of items."""
+        for bundle in reversed(self._stored_bundles):
+            run = bundle.run
+            if run.key == plan.key and run.settings.selection == plan.settings.selection:
+                return bundle
+        return None
+
+    def _start_or_resume_journal(self, plan: Plan, journal: Journal, emit: Subscriber) -> None:
+        """Start the journal afresh, unless it has attempts that `--resume` will keep.
+
+        Without `--resume`, such a journal is backed up, because its answers were paid for.
+        """
+        reusable_count = journal.count_reusable_attempts()
+        if reusable_count and run_kind(plan.suite).resumable:
             if self._resume:
-                return True
-            aside = display_path(journal.set_aside())
-            emit(
-                Notice(
-                    plan,
-                    f"Starting afresh. The journal of an unfinished run, with {kept} attempts, is kept as "
-                    f"{aside}. To go on with it instead, rename it to {journal.path.name} and pass --resume.",
-                )
-            )
-        files = [*plan.suite.files, *plan.subject.files]
-        journal.begin(
-            Header(plan.fingerprints, observe(self._results, files, plan.subject.settings.origin))
-        )
-        return True
-
-    def _run_one(
-        self, plan: Plan, journal: Journal, stopped: dict[str, RunStopped], emit: Subscriber
-    ) -> None:
-        try:
-            model = self._resources.connect(plan.subject.name, plan.subject.settings)
-        except UserError as error:
-            stopped[plan.subject.name] = RunStopped(plan, "not_ready", str(error), Exit.BAD_INPUT)
-            self._end(stopped[plan.subject.name], emit)
-            return
-        with closing(model):
-            if plan.suite.harness:
-                self._run_harness(plan, journal, emit)
                 return
-            emit(RunStarted(plan, resumed=plan.attempts - len(outstanding(plan, journal))))
-            for warning in plan.suite.warnings:
-                emit(Notice(plan, warning, of_suite=True))
-            attempter = Attempter(plan, model, self._services[plan.suite.id], self._budget)
-            parts = plan, attempter, journal, self._budget, emit
-            stop = Scheduler(*parts, warmup=True).run() or Scheduler(*parts).run()
-        if stop is None:
-            bundle = self._store(plan, journal)
-            journal.close(remove=not bundle.run.summary.counts["error"])
-            self._end(RunFinished(plan, bundle), emit)
-            return
-        why = (
-            f"{stop.what} ({fault.message.rstrip('.')}). {model.advice(fault)}".rstrip()
-            if (fault := stop.fault)
-            else stop.what
-        )
-        ending = RunStopped(
-            plan,
-            fault.kind.value if fault else "max_cost",
-            f'model "{plan.subject.name}": {why}',
-            stop.exit,
-        )
-        if stop.whole_model:
-            stopped[plan.subject.name] = ending
-        self._end(ending, emit)
+            backup_path = journal.back_up()
+            message = (
+                f"Starting afresh. The journal of an unfinished run, with {reusable_count} "
+                f"attempts, is kept as {display_path(backup_path)}. To continue that run instead, "
+                f"rename the file to {journal.path.name} and pass --resume."
+            )
+            emit(RunWarning(plan, message))
 
-    def _run_harness(self, plan: Plan, journal: Journal, emit: Subscriber) -> None:
-        from benchsite.runner.harness import HarnessFailed, run_harness
+        source_files = [*plan.suite.files, *plan.model.files]
+        provenance = current_provenance(self._results, source_files, plan.model.settings.origin)
+        journal.start(JournalHeader(plan.fingerprints, provenance))
 
-        assert plan.suite.harness
-        assert journal.header
-        emit(RunStarted(plan, resumed=0))
+    def _run_plan(self, plan: Plan, journal: Journal, emit: Subscriber) -> FinalEvent:
+        """Connect to the plan's model, have its run kind carry it out, and return how it ended."""
         try:
-            launcher, provenance = self._resources.launcher, journal.header.provenance
-            bundle = run_harness(plan, plan.suite.harness, launcher, self._results, provenance)
-        except HarnessFailed as error:
-            self._end(
-                RunStopped(
-                    plan,
-                    "harness_failed",
-                    f"{plan.name}: nothing was measured, since {error}",
-                    Exit.INCOMPLETE,
-                ),
-                emit,
+            model = self._resources.connect(plan.model.name, plan.model.settings)
+        except UserError as error:
+            return RunStopped(
+                plan, "not_ready", str(error), Exit.BAD_INPUT, affects_other_suites=True
             )
-        else:
-            journal.close(remove=True)
-            self._end(RunFinished(plan, bundle), emit)
+        with closing(model):
+            context = RunContext(
+                plan=plan,
+                model=model,
+                journal=journal,
+                services=self._services_by_suite[plan.suite.id],
+                resources=self._resources,
+                budget=self._budget,
+                results=self._results,
+                emit=emit,
+            )
+            return run_kind(plan.suite).execute(context)
 
-    def _store(self, plan: Plan, journal: Journal) -> Bundle:
-        assert journal.header
-        items = [case.item for case in plan.cases]
-        results = [
-            result_of(
-                item,
-                [journal.attempts[item.id, n] for n in range(plan.repeats(item))],
-                plan.positions.get(item.id),
-            )
-            for item in items
-        ]
-        provenance = replace(
-            journal.header.provenance,
-            finished=datetime.now(UTC),
-            served_models=sorted(journal.served_models),
-            backends=sorted(journal.backends),
+
+Session = RunSession  # RENAMED
+
+
+def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
+    """Return the plans, starting with those whose model is missing something, such as its key.
+
+    They fail at once, so the user hears of the problem now and not after an hour of other runs.
+    """
+    unready = []
+    ready = []
+    for plan in plans:
+        if missing_requirement(plan.model.settings):
+            unready.append(plan)
+        else:
+            ready.append(plan)
+    return unready + ready
+
+
+def _require_unchanged(plan: Plan, journal: Journal) -> None:
+    """Raise UserError if the journal has answers that belong to other items or settings."""
+    if not journal.count_reusable_attempts():
+        return
+    if journal.header is None:
+        raise UserError(
+            f"{display_path(journal.path)}:1: the journal is damaged. Run without --resume."
         )
-        run = new_run(plan.key, plan.settings, provenance, results, plan.suite.metrics)
-        run = replace(
-            run, warnings=list(journal.warnings), latency_inflated=journal.latency_inflated
+    changed_parts = []
+    for part in ("items", "setup", "model"):
+        if getattr(journal.header.fingerprints, part) != getattr(plan.fingerprints, part):
+            changed_parts.append(part)
+    if changed_parts:
+        raise UserError(
+            f"{plan.name}: cannot resume, because the {' and '.join(changed_parts)} fingerprint "
+            "changed after the run began. Undo the change, or run without --resume to start afresh."
         )
-        slots = [(item.id, repeat) for item in items for repeat in range(plan.repeats(item))]
-        run = plan.suite.conclude(run, journal.outputs(slots))
-        return self._results.store(run, results, map(storable, items), journal.outputs(slots))

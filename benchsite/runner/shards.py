@@ -1,159 +1,282 @@
-"""Joins shards into the run that one machine would have made."""
+"""Finds shards, and merges them into the run that one machine would have made.
 
-from collections.abc import Callable, Iterator, Sequence
+A shard is a run of part of a suite, made with `run --shard I/N`. Like every run, it is stored as a
+bundle: a folder that holds a run.json.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from benchsite.errors import Problems, UserError
-from benchsite.files.text import display_path, nearest_file
+from benchsite.files.text import display_path, suggest_file
 from benchsite.records.assemble import with_items
+from benchsite.records.item import Item
+from benchsite.records.metrics import Metric
 from benchsite.records.names import RUN_ID
-from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Key, Run, Shard
-from benchsite.store.bundle import RUN, Bundle
+from benchsite.records.outcome import Output
+from benchsite.records.result import ItemResult, items_fingerprint
+from benchsite.records.run import Provenance, Run, RunKey, Shard
+from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.provenance import same_sources
 from benchsite.store.results import Results
 from benchsite.store.sides import resolve_run
 from benchsite.store.verify import verify
 
-_MUST_AGREE: dict[str, Callable[[Run], object]] = {
-    "the number of shards": lambda run: _shard(run).count,
-    "the items": lambda run: _shard(run).whole,
+# All the shards of a run must agree on these values. Each key names its value in an error message.
+_VALUES_THAT_MUST_MATCH: dict[str, Callable[[Run], object]] = {
+    "the number of shards": lambda run: _shard_of(run).count,
+    "the items": lambda run: _shard_of(run).whole,
     "the setup": lambda run: run.fingerprints.setup,
     "the model's settings": lambda run: run.fingerprints.model,
     "repeats": lambda run: run.settings.repeats,
-    "being live": lambda run: run.provenance.origin,
+    "whether the answers are live": lambda run: run.provenance.origin,
 }
 
 
-def _shard(run: Run) -> Shard:
+def _shard_of(run: Run) -> Shard:
+    """Return which shard a run is. The run must be a shard."""
     assert run.settings.shard
     return run.settings.shard
 
 
 def find_shards(results: Results, paths: Sequence[Path], *, missing_ok: bool) -> list[Bundle]:
-    """Each path is a shard's bundle, or a folder with some at any depth."""
-    problems, shards = Problems(), []
+    """Return the shards at these paths.
+
+    A path is a shard's bundle, a shard's run id, or a folder that has shards at any depth.
+    """
+    problems = Problems()
+    shards = []
     for path in paths:
         with problems.gathering():
-            path = path.parent if path.name == RUN else path
-            if (path / RUN).exists() or RUN_ID.fullmatch(path.name):
-                shards.append(bundle := resolve_run(results, str(path)))
-                if not bundle.run.settings.shard:
-                    raise UserError(
-                        f"{display_path(path)}: this run is not a shard. Name runs that were made with --shard."
-                    )
-            elif path.resolve() == results.folder.resolve():
-                shards += _unmerged(results, results.stored().bundles_or_raise())
-            elif path.is_dir():
-                shards += _unmerged(
-                    results,
-                    [results.open(file.parent.absolute()) for file in sorted(path.rglob(RUN))],
-                )
-            elif not missing_ok:
-                raise UserError(f"{display_path(path)}: no such folder. {nearest_file(path)}")
+            shards.extend(_shards_at(results, path, missing_ok=missing_ok))
     problems.raise_any()
     return shards
 
 
-def _unmerged(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
-    """A folder may still hold the shards of earlier rounds. If it holds no others, the last round's are given."""
-    shards, whole = (
-        [b for b in bundles if b.run.settings.shard],
-        [b.run for b in results.stored().bundles if b.run.is_full_run],
-    )
+def _shards_at(results: Results, path: Path, *, missing_ok: bool) -> list[Bundle]:
+    """Return the shards at one path."""
+    if path.name == RUN_FILE:
+        path = path.parent
 
-    def merged_into(shard: Run) -> str:
-        times = shard.provenance.started, shard.provenance.finished
-        spans = (
-            (run, run.provenance.started, run.provenance.finished)
-            for run in whole
-            if run.key == shard.key
-        )
-        return next(
-            (run.id for run, start, end in spans if start <= times[0] and times[1] <= end), ""
-        )
+    if (path / RUN_FILE).exists() or RUN_ID.fullmatch(path.name):
+        bundle = resolve_run(results, str(path))
+        if not bundle.run.settings.shard:
+            raise UserError(
+                f"{display_path(path)}: this run is not a shard. "
+                "Name runs that were made with --shard."
+            )
+        return [bundle]
 
-    rounds = {bundle: merged_into(bundle.run) for bundle in shards}
-    last = {bundle.run.key: rounds[bundle] for bundle in sorted(shards, key=rounds.__getitem__)}
-    return [b for b in shards if not rounds[b]] or [
-        b for b in shards if rounds[b] == last[b.run.key]
-    ]
+    if path.resolve() == results.folder.resolve():
+        return _shards_to_merge(results, results.stored().bundles_or_raise())
+    if path.is_dir():
+        run_files = sorted(path.rglob(RUN_FILE))
+        bundles = [results.open(run_file.parent.absolute()) for run_file in run_files]
+        return _shards_to_merge(results, bundles)
+    if missing_ok:
+        return []
+    raise UserError(f"{display_path(path)}: no such folder. {suggest_file(path)}")
+
+
+def _shards_to_merge(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
+    """Return the shards among a folder's bundles that have not been merged yet.
+
+    If all have been merged, return those of the latest merge of each suite and model, so that
+    repeating the command reports the same runs again.
+    """
+    full_runs = [bundle.run for bundle in results.stored().bundles if bundle.run.is_full_run]
+    unmerged = []
+    merged_run_ids = {}
+    for bundle in bundles:
+        if not bundle.run.settings.shard:
+            continue
+        merged_run = _find_merged_run(bundle.run, full_runs)
+        if merged_run:
+            merged_run_ids[bundle] = merged_run.id
+        else:
+            unmerged.append(bundle)
+    if unmerged:
+        return unmerged
+
+    # Run ids sort by time.
+    latest_id_by_key: dict[RunKey, str] = {}
+    for bundle, run_id in merged_run_ids.items():
+        key = bundle.run.key
+        latest_id_by_key[key] = max(run_id, latest_id_by_key.get(key, run_id))
+    latest_shards = []
+    for bundle, run_id in merged_run_ids.items():
+        if run_id == latest_id_by_key[bundle.run.key]:
+            latest_shards.append(bundle)
+    return latest_shards
+
+
+def _find_merged_run(shard: Run, full_runs: Sequence[Run]) -> Run | None:
+    """Return the run that a shard was merged into, which is one whose time span contains it."""
+    for run in full_runs:
+        if (
+            run.key == shard.key
+            and run.provenance.started <= shard.provenance.started
+            and shard.provenance.finished <= run.provenance.finished
+        ):
+            return run
+    return None
 
 
 def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
-    """A run for each suite and model. If any cannot be joined, none is."""
-    sets: dict[Key, list[Bundle]] = {}
-    for bundle in sorted(shards, key=lambda bundle: _shard(bundle.run).index):
-        sets.setdefault(bundle.run.key, []).append(bundle)
-    if problems := [
-        problem for bundles in sets.values() for problem in _problems(results, bundles)
-    ]:
+    """Store and return one merged run for each suite and model.
+
+    If the shards of any run do not fit together, raise UserError before storing anything.
+    """
+    shards_by_key: dict[RunKey, list[Bundle]] = {}
+    for bundle in sorted(shards, key=lambda bundle: _shard_of(bundle.run).index):
+        shards_by_key.setdefault(bundle.run.key, []).append(bundle)
+
+    problems = []
+    for bundles in shards_by_key.values():
+        problems.extend(_merge_problems(results, bundles))
+    if problems:
         raise UserError(*problems)
-    return [_join(results, bundles) for bundles in sets.values()]
+    return [_merge_one_run(results, bundles) for bundles in shards_by_key.values()]
 
 
-def _problems(results: Results, bundles: Sequence[Bundle]) -> Iterator[str]:
+def _merge_problems(results: Results, bundles: Sequence[Bundle]) -> list[str]:
+    """Return an error for each shard that is mismatched, repeated, damaged or missing."""
     first = bundles[0]
-    name, count = f"{first.run.suite} on {first.run.model}", _shard(first.run).count
-    seen: dict[int, Bundle] = {}
+    run_name = f"{first.run.suite} on {first.run.model}"
+    shard_count = _shard_of(first.run).count
+
+    problems = []
+    bundle_by_index: dict[int, Bundle] = {}
     for bundle in bundles:
-        index = _shard(bundle.run).index
-        differing = [
-            what for what, read in _MUST_AGREE.items() if read(bundle.run) != read(first.run)
-        ]
-        if not same_sources(results, bundle.run.provenance, first.run.provenance):
-            differing.append("the files that were checked out")
-        if differing:
-            yield (
-                f"{name}: {bundle.path} and {first.path} differ in {' and '.join(differing)}. "
-                "Run every shard on one commit, with one command."
+        index = _shard_of(bundle.run).index
+        differences = _differences(results, bundle.run, first.run)
+        if differences:
+            problems.append(
+                f"{run_name}: {bundle.path} and {first.path} differ in "
+                f"{' and '.join(differences)}. "
+                "Run every shard on the same commit, with the same command."
             )
-        elif index in seen:
-            yield f"{name}: shard {index}/{count} is repeated, in {seen[index].path} and {bundle.path}. Name only one."
-        seen[index] = bundle
-        yield from verify(bundle)
-    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in seen]:
-        yield f"{name}: shard {', '.join(missing)} is missing. Run it with --shard, and name its bundle too."
+        elif index in bundle_by_index:
+            problems.append(
+                f"{run_name}: shard {index}/{shard_count} is repeated, "
+                f"in {bundle_by_index[index].path} and {bundle.path}. Name only one."
+            )
+        bundle_by_index[index] = bundle
+        problems.extend(verify(bundle))
 
-
-def _join(results: Results, bundles: Sequence[Bundle]) -> Bundle:
-    runs = [bundle.run for bundle in bundles]
-    first, records = runs[0], [run.provenance for run in runs]
-    placed = sorted(
-        (item for bundle in bundles for item in bundle.items()), key=lambda item: item.position or 0
-    )
-    items = [replace(item, position=None) for item in placed]
-    inputs = {item_id: item for bundle in bundles for item_id, item in bundle.inputs().items()}
-    outputs = {item_id: found for bundle in bundles for item_id, found in bundle.outputs().items()}
-    if items_fingerprint(items) != _shard(first).whole or not len(items) == len(inputs) == len(
-        outputs
-    ):
-        raise UserError(
-            f"{first.suite} on {first.model}: the shards lack some items or answers. Run them again."
+    missing_shards = []
+    for index in range(1, shard_count + 1):
+        if index not in bundle_by_index:
+            missing_shards.append(f"{index}/{shard_count}")
+    if missing_shards:
+        problems.append(
+            f"{run_name}: shard {', '.join(missing_shards)} is missing. "
+            "Run it with --shard, and name its bundle too."
         )
-    served = {tuple(record.served_models) for record in records if record.served_models}
-    mixed = ["The server reported different models to different shards."] * (len(served) > 1)
-    selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
-    run = replace(
-        first,
-        partial=False,
-        metrics={name: metric for run in runs for name, metric in run.metrics.items()},
-        warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)) + mixed,
-        latency_inflated=any(run.latency_inflated for run in runs),
-        settings=replace(first.settings, selection=selection, shard=None),
-        provenance=replace(
-            first.provenance,
-            started=min(record.started for record in records),
-            finished=max(record.finished for record in records),
-            dirty=any(record.dirty for record in records) or first.provenance.dirty,
-            served_models=sorted({name for record in records for name in record.served_models}),
-            backends=sorted({name for record in records for name in record.backends}),
-        ),
-    )
-    run = with_items(run, items)
-    for earlier in results.stored().bundles:  # merging twice adds nothing
+    return problems
+
+
+def _differences(results: Results, run: Run, other: Run) -> list[str]:
+    """Return the names of the things that two shards must share, but do not."""
+    differences = []
+    for name, get_value in _VALUES_THAT_MUST_MATCH.items():
+        if get_value(run) != get_value(other):
+            differences.append(name)
+    if not same_sources(results, run.provenance, other.provenance):
+        differences.append("the files that were checked out")
+    return differences
+
+
+def _merge_one_run(results: Results, bundles: Sequence[Bundle]) -> Bundle:
+    """Merge the shards of one run and store it, unless an identical run is already stored."""
+    first = bundles[0].run
+    item_results = _item_results_in_suite_order(bundles)
+    inputs: dict[str, Item] = {}
+    outputs: dict[str, list[Output]] = {}
+    for bundle in bundles:
+        inputs.update(bundle.inputs())
+        outputs.update(bundle.outputs())
+
+    has_all_items = items_fingerprint(item_results) == _shard_of(first).whole
+    has_all_answers = len(item_results) == len(inputs) == len(outputs)
+    if not has_all_items or not has_all_answers:
+        raise UserError(
+            f"{first.suite} on {first.model}: some items or answers are missing from the shards. "
+            "Run them again."
+        )
+
+    run = with_items(_merge_run_records([bundle.run for bundle in bundles]), item_results)
+    for earlier in results.stored().bundles:
+        # The id and the files' hashes are assigned when a run is stored, so they are ignored.
         if replace(earlier.run, id=run.id, files=run.files) == run:
             return earlier
-    attempts = (output for item in items for output in outputs[item.id])
-    return results.store(run, items, (inputs[item.id] for item in items), attempts)
+
+    ordered_inputs = []
+    ordered_outputs = []
+    for item_result in item_results:
+        ordered_inputs.append(inputs[item_result.id])
+        ordered_outputs.extend(outputs[item_result.id])
+    return results.store(run, item_results, ordered_inputs, ordered_outputs)
+
+
+def _item_results_in_suite_order(bundles: Sequence[Bundle]) -> list[ItemResult]:
+    """Return all the shards' results in order, without the positions that only a shard needs."""
+    item_results = []
+    for bundle in bundles:
+        item_results.extend(bundle.items())
+    item_results.sort(key=lambda item_result: item_result.position or 0)
+    return [replace(item_result, position=None) for item_result in item_results]
+
+
+def _merge_run_records(runs: Sequence[Run]) -> Run:
+    """Return the merged run's record. Its summary is still that of the first shard."""
+    first = runs[0]
+    metrics: dict[str, Metric] = {}
+    for run in runs:
+        metrics.update(run.metrics)
+    selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
+    return replace(
+        first,
+        partial=False,
+        metrics=metrics,
+        warnings=_merge_warnings(runs),
+        latency_inflated=any(run.latency_inflated for run in runs),
+        settings=replace(first.settings, selection=selection, shard=None),
+        provenance=_merge_provenance([run.provenance for run in runs]),
+    )
+
+
+def _merge_warnings(runs: Sequence[Run]) -> list[str]:
+    """Return the shards' distinct warnings, and another if they were served different models."""
+    warnings = []
+    served_model_lists = set()
+    for run in runs:
+        for warning in run.warnings:
+            if warning not in warnings:
+                warnings.append(warning)
+        if run.provenance.served_models:
+            served_model_lists.add(tuple(run.provenance.served_models))
+    if len(served_model_lists) > 1:
+        warnings.append("The server reported different models to different shards.")
+    return warnings
+
+
+def _merge_provenance(records: Sequence[Provenance]) -> Provenance:
+    """Return a provenance that covers the time and the servers of all the shards."""
+    first = records[0]
+    served_models = set()
+    backends = set()
+    for record in records:
+        served_models.update(record.served_models)
+        backends.update(record.backends)
+    # `dirty` is None when it is unknown, and that must not turn into False.
+    dirty = True if any(record.dirty for record in records) else first.dirty
+    return replace(
+        first,
+        started=min(record.started for record in records),
+        finished=max(record.finished for record in records),
+        dirty=dirty,
+        served_models=sorted(served_models),
+        backends=sorted(backends),
+    )

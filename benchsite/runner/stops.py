@@ -1,16 +1,18 @@
-"""Decides when faults say nothing about any item, so that the run should stop."""
+"""Decides when a run should stop early because of the model's server or settings.
 
-import threading
+A fault is a request that failed, as opposed to a wrong answer. Most faults affect one attempt, and
+the run goes on. Some, such as a refused key, would affect every attempt, and so would an outage.
+"""
+
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchsite.errors import Exit
-from benchsite.models.base import ChatRequest, Model, RouteRequest
-from benchsite.records.outcome import Fault, FaultKind, Outcome
+from benchsite.records.outcome import Fault, FaultKind
 from benchsite.records.result import Attempt
 
-_FATAL = {
+# One fault of these kinds stops the run, with this description and this exit code.
+_FATAL_FAULTS = {
     FaultKind.AUTH: ("the server refused the key", Exit.BAD_INPUT),
     FaultKind.UNKNOWN_MODEL: ("the server does not know this model", Exit.BAD_INPUT),
     FaultKind.BAD_SETTING: ("the server refused a setting", Exit.BAD_INPUT),
@@ -19,116 +21,85 @@ _FATAL = {
     FaultKind.UNREACHABLE: ("the server cannot be reached", Exit.INCOMPLETE),
     FaultKind.BILLING: ("the account is out of credit", Exit.INCOMPLETE),
 }
-_SCATTERED_FAILURES = 8
-_PATIENCE_AT_START = 5.0
-_PATIENCE = 30.0
+
+# These faults may be caused by one suite's requests, so the model's other suites are still tried.
+_SUITE_SPECIFIC_FAULTS = (FaultKind.BAD_SETTING, FaultKind.REJECTED, FaultKind.NO_ROUTE)
+
+# These faults say nothing about the model's server.
+_UNRELATED_FAULTS = (FaultKind.TOOL_SERVER, FaultKind.ATTACHMENT)
+
+# An outage takes this many consecutive failures, besides those that were in flight together.
+_FAILURES_TO_CONFIRM_OUTAGE = 8
+
+# The failures must also last this long. A server that has answered before is given more time.
+_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER = 5.0
+_OUTAGE_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Stop:
+class StopReason:
+    """This says why a run has to stop before all its attempts are made."""
+
     fault: Fault | None
-    """None if it is the budget."""
-    what: str
-    exit: Exit
+    """This is the fault that stopped the run, or None if `--max-cost` stopped it."""
+    description: str
+    exit_code: Exit
 
     @property
-    def whole_model(self) -> bool:
-        """Its other suites would fare no better. A refused request or route may be this suite's alone."""
-        return not self.fault or self.fault.kind not in (
-            FaultKind.BAD_SETTING,
-            FaultKind.REJECTED,
-            FaultKind.NO_ROUTE,
-        )
+    def affects_other_suites(self) -> bool:
+        """Return whether the model's other suites would stop for the same reason."""
+        return self.fault is None or self.fault.kind not in _SUITE_SPECIFIC_FAULTS
 
 
-class Budget:
-    """`--max-cost`, over all the runs of one call."""
-
-    def __init__(self, dollars: float | None) -> None:
-        self._dollars = dollars
-        self._spent = 0.0
-        self._lock = threading.Lock()
-        self.stop: Stop | None = None
-
-    def meter(self, model: Model) -> Model:
-        return model if self._dollars is None else _Metered(model, self)
-
-    def pay_for(self, ask: Callable[[], Outcome]) -> Outcome:
-        """Each request counts, so that one long conversation cannot pass the limit."""
-        if self._dollars is None:
-            return ask()
-        if self.stop:
-            return Outcome(fault=Fault(FaultKind.BUDGET, self.stop.what))
-        outcome = ask()
-        with self._lock:
-            self._spent += outcome.usage.cost or 0
-            if self._spent >= self._dollars - 1e-12:
-                what = f"${self._spent:,.4f} has been spent, warm-up included, and --max-cost is ${self._dollars:g}."
-                self.stop = Stop(None, what, Exit.INCOMPLETE)
-            elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
-                what = "--max-cost cannot be kept, since an answer's cost is unknown. Set the model's `price:`."
-                self.stop = Stop(None, what, Exit.BAD_INPUT)
-        return outcome
+def stop_reason_for(fault: Fault) -> StopReason | None:
+    """Return a reason to stop if every other attempt would end with this fault too."""
+    if fault.kind not in _FATAL_FAULTS:
+        return None
+    description, exit_code = _FATAL_FAULTS[fault.kind]
+    return StopReason(fault, description, exit_code)
 
 
-class _Metered:
-    def __init__(self, model: Model, budget: Budget) -> None:
-        self._model, self._budget = model, budget
-        self.secrets = model.secrets
-
-    def chat(self, request: ChatRequest) -> Outcome:
-        return self._budget.pay_for(lambda: self._model.chat(request))
-
-    def post(self, request: RouteRequest) -> Outcome:
-        return self._budget.pay_for(lambda: self._model.post(request))
-
-    def advice(self, fault: Fault) -> str:
-        return self._model.advice(fault)
-
-    def close(self) -> None:
-        self._model.close()
-
-
-class Breaker:
-    """Tells a server that is down from one that fails on some items.
-
-    While `suspicious`, the scheduler draws items from all over the suite, so a long run of failures
-    cannot come from a few bad items that stand together.
-    """
+class OutageDetector:
+    """This tells a server that is down from one that fails on only some items."""
 
     def __init__(self, concurrency: int) -> None:
-        self._limit = concurrency + _SCATTERED_FAILURES
-        self._failures = 0
-        self._answered = False
-        self._since = time.monotonic()
+        self._failure_limit = concurrency + _FAILURES_TO_CONFIRM_OUTAGE
+        self._consecutive_failures = 0
+        self._has_answered = False
+        self._last_answer_time = time.monotonic()
 
     @property
-    def suspicious(self) -> bool:
-        return self._failures > 0
+    def is_failing(self) -> bool:
+        """Return whether an attempt has failed since the server last answered."""
+        return self._consecutive_failures > 0
 
-    def fatal(self, fault: Fault | None) -> Stop | None:
-        if fault is None or fault.kind not in _FATAL:
-            return None
-        return Stop(fault, *_FATAL[fault.kind])
-
-    def observe(self, attempt: Attempt, fault: Fault | None, waiting: int) -> Stop | None:
-        if fault and fault.kind in (
-            FaultKind.TOOL_SERVER,
-            FaultKind.ATTACHMENT,
-        ):  # it says nothing of the model's server
+    def observe(self, attempt: Attempt, fault: Fault | None, jobs_left: int) -> StopReason | None:
+        """Take note of a finished attempt, and return a reason to stop if the server is down."""
+        if fault and fault.kind in _UNRELATED_FAULTS:
             return None
         if fault is None or attempt.status != "error":
-            self._failures, self._answered, self._since = 0, True, time.monotonic()
+            self._consecutive_failures = 0
+            self._has_answered = True
+            self._last_answer_time = time.monotonic()
             return None
-        self._failures += 1
-        if self._failures < self._limit or waiting < _SCATTERED_FAILURES:  # so near the end, finish
+
+        self._consecutive_failures += 1
+        if self._consecutive_failures < self._failure_limit:
             return None
+        if jobs_left < _FAILURES_TO_CONFIRM_OUTAGE:
+            return None  # So near the end, it is better to finish and store the run.
+        return self._diagnose(fault)
+
+    def _diagnose(self, fault: Fault) -> StopReason | None:
+        """Return a reason to stop after many consecutive failures, or None to keep trying."""
         if fault.kind is FaultKind.REJECTED:
-            return (
-                None
-                if self._answered
-                else Stop(fault, "the server refuses every request", Exit.BAD_INPUT)
-            )
-        if time.monotonic() - self._since < (_PATIENCE if self._answered else _PATIENCE_AT_START):
+            # A server that rejects requests is up. If it accepted any, the items are the cause.
+            if self._has_answered:
+                return None
+            return StopReason(fault, "the server refuses every request", Exit.BAD_INPUT)
+
+        patience = _OUTAGE_SECONDS if self._has_answered else _OUTAGE_SECONDS_BEFORE_FIRST_ANSWER
+        if time.monotonic() - self._last_answer_time < patience:
             return None
-        return Stop(fault, f"the last {self._failures} attempts all failed", Exit.INCOMPLETE)
+        description = f"the last {self._consecutive_failures} attempts all failed"
+        return StopReason(fault, description, Exit.INCOMPLETE)

@@ -1,32 +1,34 @@
-"""A suite that is an outside harness: what it needs, its command, and where its result lands."""
+"""Loads a suite that runs an outside evaluation harness, such as lm-eval or pytest.
 
-import json
-import os
-import shutil
-from collections.abc import Iterator, Mapping
+Such a suite has no items of its own. Its file gives the harness's command, what the harness needs
+in order to start, and where it writes its report. The command is a template: `{model}` and other
+variables in braces are filled in for each run. An option is a variable that the file defines and
+that the user can change with `--set`.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
 from benchsite.config.fields import Params, split_words
-from benchsite.config.models import AnyModel, ArmSettings, EndpointSettings
-from benchsite.config.reading import Reading
+from benchsite.config.reading import ResultPaths
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document
-from benchsite.files.schema import Name, OneOrMore, Spec, nullable, validate
+from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, validate
 from benchsite.files.text import read_bytes
-from benchsite.files.values import as_text
-from benchsite.files.watch import content_hash, watched_files
-from benchsite.processes.commands import check_template, fill, missing, variables_in
+from benchsite.files.watch import content_hash, hash_watched_files
+from benchsite.processes.commands import check_template, variables_in
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Setup
 from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import About
-from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
+from benchsite.suites.suite import KindSpec, LoadContext, Suite, SuiteFile, SuiteMetadata
 
-_OF_THE_RUN = (
+# The variables that benchsite fills in for every harness.
+_RUN_VARIABLES = (
     "name",
     "model",
     "base_url",
@@ -37,215 +39,202 @@ _OF_THE_RUN = (
     "repeats",
     "out",
 )
-_SAMPLING = ("temperature", "top_p", "max_tokens", "seed")
-_MOCK = ("mock", "smoke")
+SAMPLING_VARIABLES = ("temperature", "top_p", "max_tokens", "seed")
+
+_SECONDS_PER_DAY = 86_400
 
 
 class Requires(Spec):
+    """These things must exist before the harness can run."""
+
     programs: OneOrMore = Field(default_factory=list)
     env: OneOrMore = Field(default_factory=list)
     paths: OneOrMore = Field(default_factory=list)
     endpoint: bool = False
+    """If true, the model must be a single HTTP endpoint."""
     hint: str = ""
+    """This tells the user how to get whatever is missing."""
 
 
 class HarnessSpec(Spec):
+    """This says how to run an outside harness and how to read its report."""
+
     requires: Requires = Requires()
     folder: str | None = None
-    options: dict[Name, Annotated[str | None, BeforeValidator(nullable)]] = Field(
+    options: dict[Name, Annotated[str | None, BeforeValidator(null_to_none)]] = Field(
         default_factory=dict
     )
+    """These are the options with their defaults. One whose default is null must be set."""
     named_by: Name | None = None
+    """The value that `--set` gives this option is added to the suite's id."""
     command: Annotated[list[str | list[str]], BeforeValidator(split_words), Field(min_length=1)]
+    """An inner list is a group of words that is left out if one of its variables is empty."""
     env: dict[str, str] = Field(default_factory=dict)
     exit_codes: list[int] = Field(default_factory=lambda: [0])
-    timeout: float = Field(86_400, gt=0, le=30 * 86_400)
+    timeout: float = Field(_SECONDS_PER_DAY, gt=0, le=30 * _SECONDS_PER_DAY)
     result: str
+    """This is the path of the report, or a glob whose newest match is the report."""
     read: Any = None
-    """An importer's name, or a Reading. By default the format is detected."""
+    """This is an importer's name, or paths into a JSON report. By default it is detected."""
     mock: bool = False
+    """If true, the harness calls no real model, so its runs are never ranked."""
     mock_if: dict[Name, OneOrMore] = Field(default_factory=dict)
+    """The harness counts as a mock when one of these options has one of the listed values."""
 
 
 class HarnessSuite(About):
+    """A suite that runs an outside harness."""
+
     harness: HarnessSpec
     params: Params = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Harness:
-    spec: HarnessSpec
-    where: str
+@dataclass(frozen=True, kw_only=True)
+class Harness(KindSpec):
+    """This is a harness's definition, with its options and its folder worked out."""
+
+    kind: ClassVar[str] = "harness"
+
+    definition: HarnessSpec
     folder: Path
+    """The command runs in this folder."""
     options: Mapping[str, str | None]
-    reading: Reading | str | None
+    """These are the options' values after `set:` and `--set`. None means that one is not set."""
+    report_format: ResultPaths | str | None
+    """This is the validated value of `read:`."""
+    report_format_location: str
+    """This is the file and line of `read:`, for error messages."""
 
     @property
-    def words(self) -> list[str]:
-        return [
-            word
-            for part in self.spec.command
-            for word in ([part] if isinstance(part, str) else part)
-        ]
+    def command_words(self) -> list[str]:
+        """Return every word of the command template, including those of optional groups."""
+        words = []
+        for part in self.definition.command:
+            if isinstance(part, str):
+                words.append(part)
+            else:
+                words.extend(part)
+        return words
 
     @property
-    def is_mock(self) -> bool:
-        """As its definition says, or by an option that is named so, or set to that word."""
-        chosen = {name: (value or "").lower() for name, value in self.options.items()}
-        declared = any(
-            chosen.get(name, "") in map(str.lower, values)
-            for name, values in self.spec.mock_if.items()
-        )
-        plainly = any(
-            v in _MOCK or (n in _MOCK and v not in ("", "0", "false", "no"))
-            for n, v in chosen.items()
-        )
-        return self.spec.mock or declared or plainly
-
-    def lacks(self) -> Iterator[str]:
-        needs = self.spec.requires
-        for name in (name for name in needs.programs if not shutil.which(name)):
-            yield f'the program "{name}" is not installed. {needs.hint or "Install it."}'
-        for name in (name for name in needs.env if not os.environ.get(name)):
-            yield f"the variable {name} is not set. {needs.hint or 'Export it.'}"
-        for name in (name for name, value in self.options.items() if value is None):
-            yield f"the option {name} has no value. Pass --set {name}=VALUE."
-        for name in (fill(name, self._chosen) for name in needs.paths):
-            if not (self.folder / name).exists():
-                yield f"there is no {name}. {needs.hint or 'Put it there.'}"
-        if self.words[0] not in needs.programs and not variables_in(self.words[:1]):
-            yield from filter(None, [missing(self.words, self.folder)])
-
-    @property
-    def _chosen(self) -> dict[str, str]:
+    def option_texts(self) -> dict[str, str]:
+        """Return the options' values, with an empty text for an option that is not set."""
         return {name: value or "" for name, value in self.options.items()}
-
-    def values(
-        self, name: str, model: AnyModel, params: Mapping[str, Any], **more: object
-    ) -> dict[str, str]:
-        endpoint = model if isinstance(model, EndpointSettings) else None
-        sent = {key: value for key, value in params.items() if value is not None}
-        values = {
-            **{key: sent.get(key) for key in _SAMPLING},
-            "name": name,
-            "model": model.ids(name)[0],
-            "base_url": endpoint
-            and endpoint.base_url.rstrip("/").removesuffix("/chat/completions"),
-            "api_key": os.environ.get(endpoint.api_key_env or "", "none").strip()
-            if endpoint
-            else None,
-            "concurrency": model.concurrency,
-            "params": ",".join(f"{key}={as_text(value)}" for key, value in sent.items()),
-            "params_json": json.dumps(sent) if sent else None,
-            **more,
-        }
-        chosen = {key: value for key, value in self._chosen.items() if value or key not in values}
-        return {key: as_text(value) for key, value in values.items()} | chosen
-
-    def command(self, values: Mapping[str, str]) -> list[str]:
-        """A list inside it is left out if any of its variables is empty."""
-        kept = (
-            [p] if isinstance(p, str) else p * all(values[v] for v in variables_in(p))
-            for p in self.spec.command
-        )
-        return [fill(word, values) for part in kept for word in part]
-
-    def environment(self, values: Mapping[str, str]) -> dict[str, str]:
-        own = {
-            name: text
-            for name, text in self.spec.env.items()
-            if all(values[v] for v in variables_in([text]))
-        }
-        return dict(os.environ) | {name: fill(text, values) for name, text in own.items()}
 
 
 def open_harness(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
-    suite = validate(HarnessSuite, document.data, document.where)
-    spec, metadata = suite.harness, metadata_of(suite, path)
-    for name in (name for name in suite.set if name not in spec.options):
-        raise UserError(
-            f'{document.where(["set", name])}: the harness has no option "{name}". {suggest(name, spec.options)}'
-        )
-    options = spec.options | suite.set | load_context.given(spec.options)
-    if not suite.extends and (value := load_context.settings.get(spec.named_by or "")):
-        # Two tasks of one harness are two suites.
-        parts = [Path(value).name] if Path(value).is_absolute() else Path(value).parts
-        metadata = replace(metadata, id="-".join([metadata.id, *parts]).removesuffix(".py"))
-    return SuiteFile(metadata, lambda: _load(metadata, suite, options, document, load_context))
+    """Open a suite file that has a `harness:` key."""
+    suite_spec = validate(HarnessSuite, document.data, document.where)
+    defaults = suite_spec.harness.options
+    metadata = metadata_of(suite_spec, path)
+    for name in suite_spec.set:
+        if name not in defaults:
+            raise UserError(
+                f'{document.where(["set", name])}: the harness has no option "{name}". '
+                f"{suggest(name, defaults)}"
+            )
+    options = defaults | suite_spec.set | load_context.command_line_values(defaults)
+
+    # Two tasks of one harness are two suites, so the task's name becomes part of the id. A file
+    # that extends a built-in suite already has an id of its own.
+    naming_option = suite_spec.harness.named_by
+    if naming_option and not suite_spec.extends:
+        task_name = load_context.settings.get(naming_option)
+        if task_name:
+            metadata = replace(metadata, id=_id_with_task(metadata.id, task_name))
+
+    return SuiteFile(metadata, lambda: _load(metadata, suite_spec, options, document, load_context))
+
+
+def _id_with_task(suite_id: str, task_name: str) -> str:
+    """Return a suite id such as "lm-eval-gsm8k". The task's name may be the path of a file."""
+    task_path = Path(task_name)
+    # The folders of an absolute path belong to this machine, so they stay out of the id.
+    parts = (task_path.name,) if task_path.is_absolute() else task_path.parts
+    return "-".join([suite_id, *parts]).removesuffix(".py")
 
 
 def _load(
     metadata: SuiteMetadata,
-    suite: HarnessSuite,
+    suite_spec: HarnessSuite,
     options: Mapping[str, str | None],
     document: Document,
     load_context: LoadContext,
 ) -> Suite:
-    spec, where, home = suite.harness, document.inside("harness"), metadata.path.parent
-    reading = (
-        spec.read
-        if spec.read is None or isinstance(spec.read, str)
-        else validate(Reading, spec.read, document.inside("harness", "read"))
-    )
+    """Check the harness's templates, and return a suite that has no cases."""
+    definition = suite_spec.harness
+    suite_folder = metadata.path.parent
     harness = Harness(
-        spec,
-        where(["read"]),
-        home / spec.folder if spec.folder else load_context.root,
-        options,
-        reading,
+        definition=definition,
+        folder=suite_folder / definition.folder if definition.folder else load_context.root,
+        options=options,
+        report_format=_read_report_format(definition, document),
+        report_format_location=document.where(["harness", "read"]),
     )
-    known = {*options, *_OF_THE_RUN, *_SAMPLING}
-    if "api_key" in variables_in(harness.words):
-        raise UserError(
-            f"{where(['command'])}: anyone on the machine can read a command. Pass {{api_key}} in `env:`."
-        )
-    check_template(harness.words, known, where(["command"]))
-    check_template([spec.result], known, where(["result"]))
-    check_template(spec.requires.paths, options, where(["requires", "paths"]))
-    check_template(list(spec.env.values()), {*known, "api_key"}, where(["env"]))
-    clean, watched = (
-        Redactor().diagnostic,
-        watched_files(suite.watch, home, document.where(["watch"])),
-    )
-    named = {
-        name: harness.folder / value
-        for name, value in options.items()
-        if value and _is_file(harness.folder, value)
-    }
-    contents = {f"set.{name}": content_hash(read_bytes(path)) for name, path in named.items()}
-    recorded = {"harness": " ".join(map(clean, harness.words))}
-    recorded |= {
-        f"set.{name}": clean(value)
-        for name, value in Redactor().data(dict(options)).items()
-        if value
-    }
-    public = {name: text for name, text in spec.env.items() if not Redactor.names_a_secret(name)}
-    recorded |= {f"env.{name}": clean(text) for name, text in public.items()}
-    recorded |= (
-        {"read": reading.model_dump_json(exclude_defaults=True)}
-        if isinstance(reading, Reading)
-        else {}
-    )
+    _check_templates(harness, document)
 
-    def adopt(name: str, model: AnyModel | None) -> AnyModel | None:
-        if spec.requires.endpoint or "base_url" in variables_in(harness.words):
-            return model if isinstance(model, EndpointSettings) else None
-        return model or ArmSettings(arm=None)
+    watched = hash_watched_files(suite_spec.watch, suite_folder, document.where(["watch"]))
+    files = [metadata.path]
+    file_hashes = dict(watched)
+    # An option that names a file is watched too, so that editing the file makes results stale.
+    for name, value in options.items():
+        if value and _is_file(harness.folder / value):
+            option_file = harness.folder / value
+            files.append(option_file)
+            file_hashes[f"set.{name}"] = content_hash(read_bytes(option_file))
+    files.extend(suite_folder / name for name in watched)
 
     return Suite(
         metadata=metadata,
         cases=[],
-        setup=Setup(params=suite.params, options=recorded, watch=watched | contents),
-        files=[metadata.path, *named.values(), *(home / name for name in watched)],
+        setup=Setup(params=suite_spec.params, options=_stored_options(harness), watch=file_hashes),
+        kind_spec=harness,
+        files=files,
         settable=set(options),
-        given=load_context.given(options),
-        adopt=adopt,
-        harness=harness,
+        given=load_context.command_line_values(options),
     )
 
 
-def _is_file(folder: Path, value: str) -> bool:
+def _read_report_format(definition: HarnessSpec, document: Document) -> ResultPaths | str | None:
+    """Return the value of `read:`, validating it if it is a mapping of JSON paths."""
+    if definition.read is None or isinstance(definition.read, str):
+        return definition.read
+    return validate(ResultPaths, definition.read, document.locator_within("harness", "read"))
+
+
+def _check_templates(harness: Harness, document: Document) -> None:
+    """Raise UserError if a template uses a variable that is not available to it."""
+    definition = harness.definition
+    where = document.locator_within("harness")
+    if "api_key" in variables_in(harness.command_words):
+        raise UserError(
+            f"{where(['command'])}: anyone on the machine can read a command's arguments. "
+            "Pass {api_key} in `env:` instead."
+        )
+    variables = {*harness.options, *_RUN_VARIABLES, *SAMPLING_VARIABLES}
+    check_template(harness.command_words, variables, where(["command"]))
+    check_template([definition.result], variables, where(["result"]))
+    check_template(definition.requires.paths, harness.options, where(["requires", "paths"]))
+    check_template(list(definition.env.values()), variables | {"api_key"}, where(["env"]))
+
+
+def _stored_options(harness: Harness) -> dict[str, str]:
+    """Return the harness's settings as a run stores them, without secrets or local paths."""
+    redactor = Redactor()
+    stored = {"harness": " ".join(redactor.redact_error(word) for word in harness.command_words)}
+    for name, value in redactor.redact_json(dict(harness.options)).items():
+        if value:
+            stored[f"set.{name}"] = redactor.redact_error(value)
+    for name, template in harness.definition.env.items():
+        if not Redactor.names_a_secret(name):
+            stored[f"env.{name}"] = redactor.redact_error(template)
+    if isinstance(harness.report_format, ResultPaths):
+        stored["read"] = harness.report_format.model_dump_json(exclude_defaults=True)
+    return stored
+
+
+def _is_file(path: Path) -> bool:
     try:
-        return (folder / value).is_file()
-    except OSError:  # it is too long to be a name
+        return path.is_file()
+    except OSError:  # An option's value can be too long to be a file name.
         return False

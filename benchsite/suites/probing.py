@@ -1,71 +1,65 @@
-"""The probes as a suite."""
+"""Builds the suite that `benchsite probe` runs.
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
-from functools import partial
+A probe tests whether an endpoint supports one capability, such as tool calls or streaming. The
+suite has one item for each capability, and the result of each item is a `Finding`.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
-from benchsite.checks.media import Supported
-from benchsite.records.capability import CAPABILITIES, PROBE, Finding
-from benchsite.records.codec import from_data, to_data
+from benchsite.checks.supported import Supported
+from benchsite.records.capability import CAPABILITIES, PROBE_SUITE_ID, Finding
+from benchsite.records.codec import to_data
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
-from benchsite.records.run import Run, Setup
-from benchsite.suites.suite import Case, Suite, SuiteMetadata
-from benchsite.tasks.probes import VERSION
+from benchsite.records.run import Setup
+from benchsite.suites.suite import Case, KindSpec, Suite, SuiteMetadata
+from benchsite.tasks.probes import PROBE_VERSION
 
-NOT_ASKED = Finding(status="unknown", confidence="low", evidence="not asked")
+NOT_PROBED = Finding(status="unknown", confidence="low", evidence="not asked")
 
 
-def probe_suite(asked: Collection[str], earlier: Mapping[str, Finding]) -> Suite:
-    """What is not `asked` keeps its `earlier` finding, date and all."""
+@dataclass(frozen=True)
+class ProbeSpec(KindSpec):
+    """This holds what was known about the model before the probe."""
 
-    def case(name: str) -> Case:
-        before = earlier.get(name, NOT_ASKED)
-        options = {"last_known": before.known} if name in asked else {"finding": to_data(before)}
-        checks = [{"type": "supported"}]
-        item = Item(
-            id=name,
-            fingerprint=fingerprint([name, VERSION]),
-            mode="probe",
-            options=options,
-            checks=checks,
-        )
-        return Case(item, [Supported(type="supported")])
+    kind: ClassVar[str] = "probe"
 
-    metadata = SuiteMetadata(id=PROBE, path=Path(__file__), builtin=PROBE)
+    earlier_findings: Mapping[str, Finding]
+    """This has a finding for every capability, which may be `NOT_PROBED`."""
+
+
+def probe_suite(to_probe: Collection[str], earlier_findings: Mapping[str, Finding]) -> Suite:
+    """Return a suite that tests the capabilities in `to_probe`.
+
+    Every other capability keeps its earlier finding, including its date, so that the newest probe
+    run always describes the whole model.
+    """
+    findings = {name: earlier_findings.get(name, NOT_PROBED) for name in CAPABILITIES}
+    cases = []
+    for capability, earlier in findings.items():
+        if capability in to_probe:
+            cases.append(_make_case(capability, {"last_known": earlier.latest_known_status}))
+        else:
+            # An item that already has a finding sends no request.
+            cases.append(_make_case(capability, {"finding": to_data(earlier)}))
     return Suite(
-        metadata=metadata,
-        cases=[*map(case, CAPABILITIES)],
+        metadata=SuiteMetadata(id=PROBE_SUITE_ID, path=Path(__file__), builtin=PROBE_SUITE_ID),
+        cases=cases,
         setup=Setup(),
-        conclude=partial(_conclude, earlier),
+        kind_spec=ProbeSpec(findings),
     )
 
 
-def _conclude(earlier: Mapping[str, Finding], run: Run, outputs: Iterable[Output]) -> Run:
-    data = {output.id: output.outcome.data for output in outputs}
-    findings = {name: from_data(Finding, own["finding"]) for name, own in data.items()}
-    before = {name: earlier.get(name, NOT_ASKED) for name in findings}
-    if any(own.get("no_chat") for own in data.values()) and "supported" in (
-        findings["chat"].status,
-        before["chat"].known,
-    ):
-        # A model that could chat, and is now not there, has been unloaded or is offline: that is no loss.
-        findings = {
-            name: replace(
-                finding, status="unknown", confidence="low", last_known=before[name].known
-            )
-            if finding.status == "unsupported" and finding != before[name]
-            else finding
-            for name, finding in findings.items()
-        }
-    if not any(finding.status in ("supported", "ignored") for finding in findings.values()):
-        # A server that refuses everything has been given the wrong address or model, rather than lacking it all.
-        findings = {
-            name: replace(finding, status="misconfigured", confidence="medium")
-            if finding.status == "unsupported"
-            else finding
-            for name, finding in findings.items()
-        }
-    return replace(run, kind="probe", findings=findings, unranked="it is a probe")
+def _make_case(capability: str, options: dict[str, Any]) -> Case:
+    """Return the case for one capability, which passes if the capability is supported."""
+    item = Item(
+        id=capability,
+        fingerprint=fingerprint([capability, PROBE_VERSION]),
+        mode="probe",
+        options=options,
+        checks=[{"type": "supported"}],
+    )
+    return Case(item, [Supported(type="supported")])

@@ -1,42 +1,41 @@
-"""The one Suite type."""
+"""The `Suite` type that every suite format is loaded into.
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+A suite is a list of cases and the setup (system prompt, sampling settings) that they share. A case
+is one item, which is a question or a task, together with the checks that judge its answer.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 from benchsite.checks.base import Check
 from benchsite.config import Config, GateSettings
-from benchsite.config.models import AnyModel, ArmSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
-from benchsite.records.outcome import Output
-from benchsite.records.run import Run, Setup
-
-if TYPE_CHECKING:
-    from benchsite.suites.harness import Harness
+from benchsite.records.run import Setup
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """An item, with its checks ready to be run."""
+    """A case is an item together with the checks that judge its answer."""
 
     item: Item
     checks: Sequence[Check]
     problem: str | None = None
-    """What stops a run that selects it."""
+    """If the item cannot be run, this is the error. Only a run that selects the item reports it."""
     attachments: Mapping[str, Path] = field(default_factory=dict)
-    """By their SHA-256."""
+    """This maps the SHA-256 of each attached file to its path."""
     model: str | None = None
-    """In a suite that is `routed`: the model that it names."""
+    """In a `routed` suite, this is the model that the item asks to be sent to."""
     local: Any = None
-    """What its mode needs that belongs to this machine, and so is not in the item."""
+    """The item's mode reads this. It is specific to this machine, so it is never stored."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteMetadata:
-    """What can be known of a suite without reading its items."""
+    """This is what is known about a suite without reading its items."""
 
     id: str
     path: Path
@@ -44,39 +43,45 @@ class SuiteMetadata:
     description: str | None = None
     reference: str | None = None
     was: Sequence[str] = ()
+    """These are the suite's former ids, under which older runs are stored."""
     builtin: str | None = None
-    """The name under which it is built in."""
+    """For a suite that ships with benchsite, this is its built-in name."""
     gates: GateSettings = field(default_factory=GateSettings)
+
+
+@dataclass(frozen=True)
+class KindSpec:
+    """A kind spec says which kind of run a suite needs.
+
+    This class asks for a standard run, in which a model answers each item. Every other kind has a
+    subclass that carries its settings, such as the command of an outside harness. A spec is only
+    data: the behaviour of each kind is in `benchsite.runner.kinds`.
+    """
+
+    kind: ClassVar[str] = "standard"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
+    """A loaded suite, which is the same type whatever format its file has."""
+
     metadata: SuiteMetadata
     cases: list[Case]
     setup: Setup
+    kind_spec: KindSpec = field(default_factory=KindSpec)
     repeats: int = 1
+    """Each item is attempted this many times, unless the item or the user says otherwise."""
     files: Sequence[Path] = ()
-    """All that it was read from."""
+    """These are all the files that the suite was read from."""
     warnings: Sequence[str] = ()
     metrics: dict[str, Metric] = field(default_factory=dict)
+    """This defines the unit and the direction of the suite's own metrics, by name."""
     settable: Collection[str] = ()
-    """What it reads of `--set`, and `--data` if it reads that."""
+    """These are the `--set` names that the suite reads, and "--data" if it reads that flag."""
     given: Mapping[str, str] = field(default_factory=dict)
-    """Those of them that were given."""
+    """These are the `settable` names that were passed on the command line, with their values."""
     routed: bool = False
-    """Unless models are named, each item goes to one model, rather than to all."""
-    arms: Sequence[str] = ()
-    """Models of its own, which it runs on unless others are named."""
-    arms_alone: bool = False
-    """Configured models take part only if they are named."""
-    adopt: Callable[[str, AnyModel | None], AnyModel | None] = lambda _, model: (
-        None if isinstance(model, ArmSettings) else model
-    )
-    """From a name, and its configured settings if any, to the model that it is here. None if it cannot take part."""
-    harness: "Harness | None" = None
-    """Then it has no cases: the harness yields all its items at once."""
-    conclude: Callable[[Run, Iterable[Output]], Run] = lambda run, _: run
-    """Adds to a finished run what only its suite knows."""
+    """If true, each item goes to one model rather than to all, unless `--model` is passed."""
 
     @property
     def id(self) -> str:
@@ -85,26 +90,36 @@ class Suite:
 
 @dataclass(frozen=True)
 class LoadContext:
-    """What a suite may depend on besides its own files."""
+    """This holds what loading a suite may depend on besides the suite's own files."""
 
     config: Config = field(default_factory=Config)
     identify: Callable[[str], dict[str, Any]] = lambda name: {"id": name}
+    """This returns the settings that identify a judge model, given its name."""
     data: Path | None = None
-    """`--data`."""
+    """This is the value of `--data`."""
     settings: Mapping[str, str] = field(default_factory=dict)
-    """`--set`."""
+    """These are the values of `--set`, by name."""
     root: Path = field(default_factory=Path)
-    """The project's folder."""
+    """This is the project's folder."""
     download: bool = True
+    """If false, a data set that is not on this machine is not downloaded."""
 
-    def given(self, settable: Collection[str]) -> dict[str, str]:
-        given = {**self.settings, **({"--data": ""} if self.data else {})}
-        return {name: value for name, value in given.items() if name in settable}
+    def command_line_values(self, names: Collection[str]) -> dict[str, str]:
+        """Return the `--set` values that were passed for any of `names`.
+
+        The name "--data" stands for that flag. Its value is left empty, because it is a local path.
+        """
+        values = dict(self.settings)
+        if self.data:
+            values["--data"] = ""
+        return {name: value for name, value in values.items() if name in names}
+
+    given = command_line_values  # RENAMED
 
 
 @dataclass(frozen=True)
 class SuiteFile:
-    """A suite whose items are read only if they are wanted, since a data set may be large."""
+    """A suite file that has been opened. Its items, which may be many, are read by `load`."""
 
     metadata: SuiteMetadata
     load: Callable[[], Suite]
@@ -115,18 +130,24 @@ def item_fingerprint(
     mode: str,
     params: dict[str, Any],
     checks: Sequence[Check],
-    described: list[dict[str, Any]],
+    check_descriptions: list[dict[str, Any]],
 ) -> str:
-    """`data` is the item's own, without the suite's system prompt or template. Unset parts are left out."""
-    versions = [check.version for check in checks]
-    described = [
-        {key: value for key, value in check.items() if key != "label"} for check in described
-    ]
+    """Return a hash of what an item asks and of how its answer is judged.
+
+    `data` is the item's own content, without the suite's system prompt or template.
+    """
+    # A label only names a check in reports, so changing it must not make results stale.
+    unlabelled_checks = []
+    for description in check_descriptions:
+        unlabelled = {key: value for key, value in description.items() if key != "label"}
+        unlabelled_checks.append(unlabelled)
+
     parts = {
         "data": data,
         "mode": mode,
         "params": params,
-        "checks": described,
-        "versions": versions,
+        "checks": unlabelled_checks,
+        "versions": [check.version for check in checks],
     }
+    # Empty parts are left out, so that a new part can be added without changing old fingerprints.
     return fingerprint({name: part for name, part in parts.items() if part})

@@ -1,10 +1,18 @@
-"""Tasks done by commands, from either format: their arms, and the settings that are held for all arms."""
+"""Builds a suite from tasks that commands carry out, whatever file format they were read from.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+- An arm is one way of doing the tasks, such as one agent or a team of agents. It takes the place
+  of a model, and usually has its own command.
+- A held setting, such as the model or the time limit, must be the same for every arm, so that the
+  arms can be compared fairly.
+- The verifier is a command that judges whether a task was solved.
+- A canned outcome is written in the suite's file, under `smoke`, and is used instead of running a
+  command. It is for testing the suite itself.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 from pydantic.alias_generators import to_snake
@@ -12,18 +20,23 @@ from pydantic.alias_generators import to_snake
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.solved import Solved
 from benchsite.config.fields import Command
-from benchsite.config.models import AnyModel, ArmSettings, CommandSettings
 from benchsite.errors import UserError
 from benchsite.files.schema import JsonObject, Name, Spec, validate
 from benchsite.processes.commands import check_template, variables_in
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
 from benchsite.records.redact import Redactor
-from benchsite.records.run import Run, Setup
-from benchsite.suites.suite import Case, LoadContext, Suite, SuiteMetadata, item_fingerprint
-from benchsite.tasks.command import Work
+from benchsite.records.run import Setup
+from benchsite.suites.suite import (
+    Case,
+    KindSpec,
+    LoadContext,
+    Suite,
+    SuiteMetadata,
+    item_fingerprint,
+)
+from benchsite.tasks.command import CommandTask
 
-HELD = (
+HELD_SETTINGS = (
     "modelId",
     "executorId",
     "executorCommand",
@@ -36,16 +49,28 @@ HELD = (
     "verificationHarness",
     "datasetVersion",
 )
-HELD_AS = {to_snake(name): name for name in HELD} | {name: name for name in HELD}
-_BROKEN_DOWN_BY = ("level", "repo", "team_size")
-_HOUR = 3600.0
+
+# A held setting may be written in snake case (`model_id`) or as it is stored (`modelId`).
+HELD_SETTING_BY_SPELLING = {to_snake(name): name for name in HELD_SETTINGS}
+HELD_SETTING_BY_SPELLING.update({name: name for name in HELD_SETTINGS})
+
+MAX_TIMEOUT_SECONDS = 86_400
+
+# These variables of a task also become its tags, so that reports break the score down by them.
+_TAG_VARIABLES = ("level", "repo", "team_size")
+
+# Every command can use these variables, whose values differ for each attempt.
+_ATTEMPT_VARIABLES = ("task_id", "prompt", "arm", "scratch")
 
 Patterns = dict[
     Literal["blocked-proof", "verifier-image", "setup-harness", "harness-env", "timeout"], Pattern
 ]
+"""This maps a category of failure to a regular expression that recognises it in the output."""
 
 
 class TaskSpec(Spec):
+    """One task that every arm attempts."""
+
     id: Name
     title: str | None = None
     group: Name | None = None
@@ -53,16 +78,25 @@ class TaskSpec(Spec):
     tags: dict[str, str] = Field(default_factory=dict)
     prompt: str | None = None
     variables: dict[str, str] = Field(default_factory=dict)
+    """These values fill in the `{name}` variables of the commands."""
     smoke: dict[Name, JsonObject] = Field(default_factory=dict)
+    """This maps an arm's name to its canned outcome."""
 
 
-class _Arm(Spec):
+class _ArmSpec(Spec):
     execute: Command | None = None
+
+
+class LocatedTask(NamedTuple):
+    """This is a task, with its file and line for error messages."""
+
+    task: TaskSpec
+    where: str
 
 
 @dataclass(frozen=True)
 class CommandSpec:
-    """A command, and where it was written."""
+    """This is a command template, with its file and line for error messages."""
 
     words: Sequence[str]
     where: str
@@ -70,199 +104,231 @@ class CommandSpec:
 
 @dataclass(kw_only=True)
 class TaskList:
-    """Tasks from either format, before they are a Suite."""
+    """This is what a file format reads, before it is built into a suite."""
 
     metadata: SuiteMetadata
     where: str
-    tasks: list[tuple[TaskSpec, str]]
+    """This is the file and line of the list of tasks."""
+    tasks: list[LocatedTask]
     arms: dict[str, CommandSpec | None]
+    """This maps each arm's name to its own command, if it has one."""
     execute: CommandSpec | None = None
+    """Arms that have no command of their own run this one."""
     verify: CommandSpec | None = None
     held: Mapping[str, str]
     variables: Mapping[str, str] = field(default_factory=dict)
+    """These variables have the same value in every task."""
     patterns: Mapping[Any, str] = field(default_factory=dict)
     folder: Path
-    seconds: float | None = None
-    unranked: str | None = None
+    """The commands run in this folder."""
+    timeout_seconds: float | None = None
+    unranked_reason: str | None = None
+    """If this is set, it says why the suite's runs stay off leaderboards."""
+
+    def canned_arms(self) -> list[str]:
+        """Return the arms that have a canned outcome for some task, in order of appearance."""
+        names = []
+        for task, _ in self.tasks:
+            for name in task.smoke:
+                if name not in names:
+                    names.append(name)
+        return names
 
 
-def refuse_held(settings: Mapping[str, Any], arm: str, where: str) -> None:
-    for name in (name for name in settings if name in HELD_AS):
-        raise UserError(
-            f'{where}: the arm "{arm}" overrides {name}, which is held for all arms. Remove it there.'
-        )
+@dataclass(frozen=True, kw_only=True)
+class ArmsSpec(KindSpec):
+    """This holds what the runner needs in order to turn an arm's name into a command."""
+
+    kind: ClassVar[str] = "arms"
+
+    task_list: TaskList
+    canned_arms: Sequence[str]
+    variable_names: set[str]
+    """A command may use these variables."""
+    timeout_seconds: float | None
+    """This is the time limit for each command, from `timeout:` or from `maxWallClockMinutes`."""
 
 
-def read_arm(name: str, raw: Any, where: str) -> CommandSpec | None:
-    """A command, or a mapping that has one."""
-    given = (
-        {"execute" if key == "command" else key: value for key, value in raw.items()}
-        if isinstance(raw, dict)
-        else {"execute": raw}
-    )
-    refuse_held(given | (given["held"] if isinstance(given.get("held"), dict) else {}), name, where)
-    command = validate(_Arm, given, lambda _: f'{where}: arm "{name}"').execute
+def reject_held_settings(settings: Mapping[str, Any], arm: str, where: str) -> None:
+    """Raise UserError if an arm's own settings include a held setting."""
+    for name in settings:
+        if name in HELD_SETTING_BY_SPELLING:
+            raise UserError(
+                f'{where}: the arm "{arm}" overrides {name}, which must be the same for all arms. '
+                "Remove it from the arm."
+            )
+
+
+def read_arm_command(arm: str, raw_arm: Any, where: str) -> CommandSpec | None:
+    """Return an arm's command, or None if it has none.
+
+    An arm is written as a command, or as a mapping with the command under `execute` or `command`.
+    """
+    fields: dict[str, Any] = {}
+    if isinstance(raw_arm, dict):
+        for key, value in raw_arm.items():
+            fields["execute" if key == "command" else key] = value
+    else:
+        fields["execute"] = raw_arm
+
+    reject_held_settings(fields, arm, where)
+    if isinstance(fields.get("held"), dict):
+        reject_held_settings(fields["held"], arm, where)
+
+    command = validate(_ArmSpec, fields, lambda _: f'{where}: arm "{arm}"').execute
     return CommandSpec(command, where) if command else None
 
 
-def build_tasks(tasks: TaskList, load_context: LoadContext) -> Suite:
-    if not tasks.tasks:
-        raise UserError(f"{tasks.where}: there is no task. Add at least one.")
-    given = load_context.given(HELD_AS)
-    held = {
-        HELD_AS[name]: value.strip()
-        for name, value in {**tasks.held, **given}.items()
-        if value.strip()
-    }
-    shared = {
-        "benchmark_id": tasks.metadata.id,
-        "benchmark_title": tasks.metadata.title or tasks.metadata.id,
-    }
-    shared |= {**tasks.variables, **{to_snake(name): value for name, value in held.items()}}
-    own = {name for task, _ in tasks.tasks for name in task.variables}
-    known = {*shared, *own, "task_id", "prompt", "arm", "scratch"}
-    for name in own & HELD_AS.keys():
-        raise UserError(
-            f"{tasks.where}: a task sets {name}, which is held for all. Move it to `held:`."
-        )
-    for command in filter(None, [tasks.execute, tasks.verify, *tasks.arms.values()]):
-        _check(command, known)
-    seconds = tasks.seconds or _minutes(held, tasks.where)
-    work = partial(
-        Work,
-        verify=tasks.verify.words if tasks.verify else (),
-        folder=tasks.folder,
-        seconds=seconds,
-        patterns=tasks.patterns,
-    )
-    redactor = Redactor()
-    check = Solved(
-        type="solved",
-        verify=[*map(redactor.diagnostic, tasks.verify.words if tasks.verify else ())],
-        patterns=dict(tasks.patterns),
-    )
-    cases: dict[str, Case] = {}
-    for task, where in tasks.tasks:
-        if task.id in cases:
-            raise UserError(f'{where}: the id "{task.id}" is already used. Give each task its own.')
-        variables = (
-            dict.fromkeys(own, "")
-            | shared
-            | {"task_id": task.id, "prompt": task.prompt or ""}
-            | task.variables
-        )
-        cases[task.id] = Case(
-            _item(task, check), [check], local=work(variables=variables, canned=task.smoke)
-        )
-    smoked = dict.fromkeys(arm for task, _ in tasks.tasks for arm in task.smoke)
+def check_command_variables(command: CommandSpec, variable_names: set[str]) -> None:
+    """Raise UserError if a command uses a variable that is not in `variable_names`."""
+    for name in variables_in(command.words):
+        # In a command, a held setting is written in snake case.
+        is_held_setting = name in HELD_SETTING_BY_SPELLING and name == to_snake(name)
+        if is_held_setting and name not in variable_names:
+            raise UserError(
+                f"{command.where}: the held setting {{{name}}} has no value. "
+                f"Pass --set {HELD_SETTING_BY_SPELLING[name]}=VALUE."
+            )
+    check_template(command.words, variable_names, command.where)
+
+
+def build_task_suite(task_list: TaskList, load_context: LoadContext) -> Suite:
+    """Check the tasks and their commands, and return them as a suite."""
+    if not task_list.tasks:
+        raise UserError(f"{task_list.where}: there is no task. Add at least one.")
+
+    command_line_values = load_context.command_line_values(HELD_SETTING_BY_SPELLING)
+    held = _normalise_held_settings({**task_list.held, **command_line_values})
+    default_variables = _default_variables(task_list, held)
+    variable_names = {*default_variables, *_ATTEMPT_VARIABLES}
+    for command in (task_list.execute, task_list.verify, *task_list.arms.values()):
+        if command:
+            check_command_variables(command, variable_names)
+
+    timeout_seconds = task_list.timeout_seconds or _wall_clock_seconds(held, task_list.where)
     return Suite(
-        metadata=tasks.metadata,
-        cases=list(cases.values()),
-        setup=Setup(
-            held={name: redactor.diagnostic(held[name]) if name in held else None for name in HELD},
-            options={"timeout": tasks.seconds} if tasks.seconds else {},
+        metadata=task_list.metadata,
+        cases=_build_cases(task_list, default_variables, timeout_seconds),
+        setup=_build_setup(task_list, held),
+        kind_spec=ArmsSpec(
+            task_list=task_list,
+            canned_arms=task_list.canned_arms(),
+            variable_names=variable_names,
+            timeout_seconds=timeout_seconds,
         ),
-        settable=set(HELD_AS),
-        given=given,
-        arms=[*{**tasks.arms, **smoked}],
-        arms_alone=bool(tasks.arms or smoked),
-        adopt=partial(_adopt, tasks, known, smoked, seconds),
-        conclude=lambda run, outputs: _conclude(
-            _doubted(run, outputs), tasks.unranked, canned=bool(smoked)
-        ),
+        settable=set(HELD_SETTING_BY_SPELLING),
+        given=command_line_values,
     )
 
 
-def _minutes(held: Mapping[str, str], where: str) -> float | None:
-    """`maxWallClockMinutes` in seconds. It may be stated in words, such as "none"."""
+def _normalise_held_settings(values: Mapping[str, str]) -> dict[str, str]:
+    """Return the held settings that are not blank, under their stored names."""
+    held = {}
+    for spelling, value in values.items():
+        if value.strip():
+            held[HELD_SETTING_BY_SPELLING[spelling]] = value.strip()
+    return held
+
+
+def _default_variables(task_list: TaskList, held: Mapping[str, str]) -> dict[str, str]:
+    """Return the value that each variable has in a task that does not set it.
+
+    Raise UserError if a task sets a held setting.
+    """
+    variables = {}
+    # A variable that only some tasks set is empty in the others.
+    for task, _ in task_list.tasks:
+        for name in task.variables:
+            if name in HELD_SETTING_BY_SPELLING:
+                raise UserError(
+                    f"{task_list.where}: a task sets {name}, which must be the same for all tasks "
+                    "and arms. Move it to `held:`."
+                )
+            variables[name] = ""
+
+    metadata = task_list.metadata
+    variables["benchmark_id"] = metadata.id
+    variables["benchmark_title"] = metadata.title or metadata.id
+    variables.update(task_list.variables)
+    for name, value in held.items():
+        variables[to_snake(name)] = value
+    return variables
+
+
+def _wall_clock_seconds(held: Mapping[str, str], where: str) -> float | None:
+    """Return `maxWallClockMinutes` in seconds, or None if it is unset or a word such as "none"."""
     try:
         seconds = float(held.get("maxWallClockMinutes", "")) * 60
     except ValueError:
         return None
-    if not 0 < seconds <= 86_400:
-        raise UserError(f"{where}: maxWallClockMinutes is above 0, and at most 1440. Correct it.")
+    if not 0 < seconds <= MAX_TIMEOUT_SECONDS:
+        raise UserError(
+            f"{where}: maxWallClockMinutes must be above 0 and at most 1440. Correct it."
+        )
     return seconds
 
 
-def _check(command: CommandSpec, known: set[str]) -> None:
-    for name in variables_in(command.words):
-        if name not in known and name in HELD_AS and name == to_snake(name):
-            raise UserError(
-                f"{command.where}: {{{name}}} is not stated. Pass --set {HELD_AS[name]}=VALUE."
-            )
-    check_template(command.words, known, command.where)
+def _build_setup(task_list: TaskList, held: Mapping[str, str]) -> Setup:
+    """Return the setup that a run stores. A held setting that has no value is stored as None."""
+    redactor = Redactor()
+    stored_held: dict[str, str | None] = {}
+    for name in HELD_SETTINGS:
+        stored_held[name] = redactor.redact_error(held[name]) if name in held else None
+    options = {"timeout": task_list.timeout_seconds} if task_list.timeout_seconds else {}
+    return Setup(held=stored_held, options=options)
 
 
-def _item(task: TaskSpec, check: Solved) -> Item:
-    variables = {
-        name: Redactor().diagnostic(value) for name, value in task.variables.items() if value
-    }
-    described = [check.model_dump(mode="json", exclude_defaults=True)]
+def _build_cases(
+    task_list: TaskList, default_variables: dict[str, str], timeout_seconds: float | None
+) -> list[Case]:
+    """Return a case for each task. Raise UserError if two tasks have the same id."""
+    redactor = Redactor()
+    verify_words = task_list.verify.words if task_list.verify else ()
+    # The check is stored, so it gets the verifier's command without secrets or local paths.
+    check = Solved(
+        type="solved",
+        verify=[redactor.redact_error(word) for word in verify_words],
+        patterns=dict(task_list.patterns),
+    )
+
+    cases: dict[str, Case] = {}
+    for task, where in task_list.tasks:
+        if task.id in cases:
+            raise UserError(f'{where}: the id "{task.id}" is already used. Give each task its own.')
+        variables = dict(default_variables)
+        variables["task_id"] = task.id
+        variables["prompt"] = task.prompt or ""
+        variables.update(task.variables)
+        command_task = CommandTask(
+            verify=verify_words,
+            folder=task_list.folder,
+            seconds=timeout_seconds,
+            patterns=task_list.patterns,
+            variables=variables,
+            canned=task.smoke,
+        )
+        cases[task.id] = Case(_build_item(task, check, redactor), [check], local=command_task)
+    return list(cases.values())
+
+
+def _build_item(task: TaskSpec, check: Solved, redactor: Redactor) -> Item:
+    """Return a task as the item that a run stores."""
+    variables = {}
+    for name, value in task.variables.items():
+        if value:
+            variables[name] = redactor.redact_error(value)
+    variable_tags = {name: variables[name] for name in _TAG_VARIABLES if name in variables}
+    check_descriptions = [check.model_dump(mode="json", exclude_defaults=True)]
+    content = [task.id, task.prompt, variables, task.smoke]
     return Item(
         id=task.id,
-        fingerprint=item_fingerprint(
-            [task.id, task.prompt, variables, task.smoke], "command", {}, [check], described
-        ),
+        fingerprint=item_fingerprint(content, "command", {}, [check], check_descriptions),
         title=task.title,
         group=task.group,
         must_pass=task.must_pass,
-        tags={name: variables[name] for name in _BROKEN_DOWN_BY if name in variables} | task.tags,
+        tags=variable_tags | task.tags,
         mode="command",
         messages=[{"role": "user", "content": task.prompt}] if task.prompt else [],
         options={"variables": variables},
-        checks=described,
-    )
-
-
-def _adopt(
-    tasks: TaskList,
-    known: set[str],
-    smoked: Mapping[str, None],
-    seconds: float | None,
-    name: str,
-    model: AnyModel | None,
-) -> AnyModel | None:
-    """The arm's command in the suite goes first, then the model's own, and then the suite's `execute`."""
-    kept: dict[str, Any] = {"concurrency": 1, "timeout": seconds or _HOUR}
-    if isinstance(model, CommandSettings | ArmSettings):
-        refuse_held(model.params | model.labels, name, "benchsite.yaml")
-        kept |= model.model_dump(exclude_unset=True, exclude={"arm"})
-    elif model and name not in tasks.arms and name not in smoked:
-        return None
-    if not (command := tasks.arms.get(name)) and isinstance(model, CommandSettings):
-        _check(CommandSpec(model.command, f'benchsite.yaml: model "{name}"'), known)
-        return CommandSettings.model_validate(kept)
-    if command := command or tasks.execute:
-        return CommandSettings.model_validate(
-            kept | {"command": command.words, "folder": str(tasks.folder)}
-        )
-    return ArmSettings(arm=None) if name in smoked else None
-
-
-def _doubted(run: Run, outputs: Iterable[Output]) -> Run:
-    """A verifier that is itself broken exits just as one that says no."""
-    failed = run.summary.reasons.get("incorrect-patch", 0)
-    said = {output.outcome.answer.rpartition("\n")[2] for output in outputs}
-    if (
-        failed < max(3, run.summary.items)
-        or run.summary.score
-        or len(said) > 1
-        or not (words := said.pop())
-    ):
-        return run
-    warning = (
-        f"Every task failed with the same words, so check that the verifier works: {words[:200]}"
-    )
-    return replace(run, warnings=[*run.warnings, warning])
-
-
-def _conclude(run: Run, unranked: str | None, *, canned: bool) -> Run:
-    run = replace(run, kind="arms")
-    if canned:
-        return replace(run, partial=True, provenance=replace(run.provenance, origin="canned"))
-    unstated = [name for name, value in run.settings.setup.held.items() if value is None]
-    return replace(
-        run,
-        unranked=unranked
-        or (f"held settings are not stated: {', '.join(unstated)}" if unstated else None),
+        checks=check_descriptions,
     )

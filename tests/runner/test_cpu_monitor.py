@@ -33,11 +33,11 @@ def clocks(monkeypatch, readings, cpu):
 )
 def test_it_is_when_replies_queue(monkeypatch, workers, seconds, cpu, latency, inflated):
     clocks(monkeypatch, [0, seconds], cpu / workers)
-    measured = cpu_monitor.CpuMonitor()
+    monitor = cpu_monitor.CpuMonitor()
     for _ in range(workers):
-        with measured.working():
+        with monitor.measure_worker():
             pass
-    assert measured.inflates(2000, latency) == inflated
+    assert monitor.latency_is_inflated(2000, latency) == inflated
 
 
 def test_the_run_says_so(plain, monkeypatch):

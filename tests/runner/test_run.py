@@ -205,7 +205,7 @@ def test_a_missing_key_is_named_before_any_request(plain):
 
 @pytest.mark.parametrize(("status", "code"), [(502, 3), (400, 2)])
 def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, status, code):
-    monkeypatch.setattr(stops, "_PATIENCE_AT_START", 0)
+    monkeypatch.setattr(stops, "_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER", 0)
     plain.suite(500)
     plain.server.script = lambda _: failure(status, "no backend")
     assert "no backend" in plain("run", code=code).err
@@ -214,7 +214,7 @@ def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, statu
 
 
 def test_bad_items_that_stand_together_do_not_look_like_a_dead_server(plain, monkeypatch):
-    monkeypatch.setattr(stops, "_PATIENCE_AT_START", 0)
+    monkeypatch.setattr(stops, "_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER", 0)
     plain.suite(200)
     assert plain.measure(errors=range(30), code=3)["counts"] == {
         "pass": 170,

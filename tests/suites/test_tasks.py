@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from benchsite.suites.tasks import HELD
+from benchsite.suites.tasks import HELD_SETTINGS
 from tests.support.needs import public_data
 from tests.support.processes import eventually, marked
 
-STATED = dict.fromkeys(HELD, "1")
+STATED = dict.fromkeys(HELD_SETTINGS, "1")
 PYTHON = shlex.quote(sys.executable)
 PATCH = """
 import json, pathlib, shutil, sys
