@@ -1,4 +1,8 @@
-"""A chart, with every position a fraction of its plot's width or height."""
+"""Describes a chart, independently of how it is drawn.
+
+Every position is a fraction from 0 to 1 of the plot's width or height, measured from its bottom
+left corner.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,31 +10,41 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    """One measurement in a chart."""
+
     x: float
     y: float
-    """From the bottom."""
-    tip: str = ""
-    band: tuple[float, float] | None = None
+    tooltip: str = ""
+    interval: tuple[float, float] | None = None
+    """These are the heights of the lower and upper ends of its confidence interval."""
     flagged: bool = False
-    """Drawn with a ring around it."""
+    """A flagged point is drawn with a ring around it."""
 
 
 @dataclass(frozen=True)
 class Series:
+    """The points that share an entry in the legend. Two or more are joined by a line."""
+
     name: str
     style: int
-    """Picks its colour, marker and dashes, which together tell it from the others."""
+    """This number picks the colour, marker and dash pattern that tell the series from others."""
     points: Sequence[Point]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Chart:
+    """A line chart or a scatter plot."""
+
     file: str
-    """Where the Markdown edition finds it, from the site's root."""
+    """This is the path, from the site's root, of the SVG file that Markdown pages show."""
     description: str
+    """This sentence stands in for the picture, for readers who cannot see it."""
     x_title: str
     x_ticks: Sequence[tuple[float, str]]
+    """Each tick is a position and a label."""
     y_ticks: Sequence[tuple[float, str]]
     series: Sequence[Series]
     frontier: Sequence[Point] = ()
+    """These points, from left to right, are the ones that no other point beats on both axes."""
     flag_meaning: str = ""
+    """The legend gives this as the meaning of a flagged point."""

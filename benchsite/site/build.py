@@ -13,6 +13,7 @@ from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.run_set import RunSet, Step
 from benchsite.render.blocks import Block, Heading, Muted, Paragraph
+from benchsite.render.templating import BUILT_IN_TEMPLATES
 from benchsite.render.views.capabilities import matrix_view
 from benchsite.render.writers.svg import chart_styles
 from benchsite.site.addresses import CAPABILITIES, METHOD, SiteLinks, suite_page
@@ -69,7 +70,7 @@ class Builder:
         models = dict.fromkeys(run.model for run in runs)
         self.context = Context(
             settings=settings,
-            shell=Shell(settings.title, menu),
+            shell=Shell(settings.title, menu, BUILT_IN_TEMPLATES),
             links=SiteLinks(
                 self._stamps,
                 {run.suite for run in runs if not run.findings},
@@ -238,7 +239,7 @@ class Builder:
 
         def pages() -> Files:
             yield from suite_pages(found, runs, description, context)
-            yield from badge_files(found)
+            yield from badge_files(found, BUILT_IN_TEMPLATES)
             yield from download_files(found)
 
         styles = [context.styles[run.model] for run in runs]

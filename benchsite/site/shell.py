@@ -1,70 +1,72 @@
-"""A page's files: its HTML, its Markdown twin, and the charts that the twin shows."""
+"""Turns a page's content into its files.
+
+Every page is written twice, as HTML and as Markdown. Markdown cannot hold a chart, so each chart
+is also written as an SVG file for the Markdown page to show.
+"""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from benchsite.render.blocks import Block, Link, Navigation, unfolded
 from benchsite.render.chart import Chart
-from benchsite.render.text import escape, one_line
+from benchsite.render.templating import Templates
+from benchsite.render.text import one_line
 from benchsite.render.writers.html import write_html
 from benchsite.render.writers.markdown import write_markdown
-from benchsite.render.writers.paths import relative
+from benchsite.render.writers.paths import relative_url
 from benchsite.render.writers.svg import chart_file
 from benchsite.site.addresses import FEED, HISTORY, METHOD, OVERVIEW
 from benchsite.site.cache import Files
 
-_PAGE = """\
-<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<link rel="icon" href="{root}assets/icon.svg">
-<link rel="stylesheet" href="{root}assets/site.css">
-<link rel="alternate" type="application/atom+xml" title="Regressions and improvements" href="{root}{feed}">
-<script defer src="{root}assets/site.js"></script>
-</head>
-<body>
-<a class="skip" href="#content">Skip to content</a>
-<header class="masthead"><div><a class="brand" href="{root}index.html">{site}</a>
-<nav aria-label="Site">{menu}</nav></div></header>
-<main id="content">
-{content}
-</main>
-<footer><div>Made with benchsite · <a href="{name}.md">This page in Markdown</a> ·
-<a href="{root}{feed}">Feed</a></div></footer>
-</body>
-</html>
-"""
+_STANDARD_MENU = (("Overview", OVERVIEW), ("History", HISTORY), ("Method", METHOD))
+
+
+class MenuLink(NamedTuple):
+    """An entry of the site's menu, as page.html receives it."""
+
+    title: str
+    url: str
+    is_current: bool
 
 
 class Shell:
-    def __init__(self, title: str, more: Sequence[tuple[str, str]]) -> None:
-        """`more` join the menu, each a title and a page."""
-        self._title = title
-        self._menu = [("Overview", OVERVIEW), ("History", HISTORY), ("Method", METHOD), *more]
+    """The frame that all pages share: the site's title, its menu and its footer."""
 
-    def page(self, here: str, title: str, content: Iterable[Block]) -> Files:
+    def __init__(
+        self, site_title: str, extra_menu: Sequence[tuple[str, str]], templates: Templates
+    ) -> None:
+        """Make the frame. Each entry of `extra_menu` is a title and a page's address."""
+        self._site_title = site_title
+        self._menu = [*_STANDARD_MENU, *extra_menu]
+        self._templates = templates
+
+    def page(self, address: str, title: str, content: Iterable[Block]) -> Files:
+        """Yield the name and the text of each file of the page at `address`."""
         blocks = list(content)
-        current = ' aria-current="page"'
-        menu = "".join(
-            f'<a href="{relative(page, here, ".html")}"{current * (page == here)}>{escape(name)}</a>'
-            for name, page in self._menu
-        )
-        html = _PAGE.format(
-            title=escape(one_line(title if title == self._title else f"{title} · {self._title}")),
-            site=escape(self._title),
-            root="../" * here.count("/"),
-            name=here.rpartition("/")[2],
-            feed=FEED,
+        yield f"{address}.html", self._html(address, title, blocks)
+        yield f"{address}.md", self._markdown(address, blocks)
+        for block in unfolded(blocks):
+            if isinstance(block, Chart):
+                yield block.file, chart_file(block, self._templates)
+
+    def _html(self, address: str, title: str, blocks: Sequence[Block]) -> str:
+        menu = []
+        for link_title, target in self._menu:
+            url = relative_url(target, address, ".html")
+            menu.append(MenuLink(link_title, url, is_current=target == address))
+        root = "../" * address.count("/")
+        return self._templates.render_file(
+            "page.html",
+            title=one_line(title),
+            site_title=one_line(self._site_title),
+            address=address,
+            root=root,
             menu=menu,
-            content=write_html(blocks, here),
+            content=write_html(blocks, address, self._templates),
+            markdown_url=relative_url(address, address, ".md"),
+            feed_url=root + FEED,
         )
-        yield f"{here}.html", html
-        navigation = Navigation("Site", [Link(name, page) for name, page in self._menu])
-        yield f"{here}.md", write_markdown([navigation, *blocks], here)
-        yield from (
-            (chart.file, chart_file(chart))
-            for chart in unfolded(blocks)
-            if isinstance(chart, Chart)
-        )
+
+    def _markdown(self, address: str, blocks: Sequence[Block]) -> str:
+        menu = Navigation("Site", [Link(title, target) for title, target in self._menu])
+        return write_markdown([menu, *blocks], address)

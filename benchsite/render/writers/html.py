@@ -1,189 +1,282 @@
-"""Blocks as HTML."""
+"""Renders a report as HTML.
 
-from collections.abc import Iterable, Mapping
+A report is a list of blocks (headings, tables, cards and so on), whose text is made of inline
+pieces (plain text, links, badges and so on). Each kind has a template. This module walks the
+report, turns each part into plain variables, and renders the parts from the inside out.
+
+The walk is done here, and not with macros in the templates, because a call inside Jinja's sandbox
+is slow and a site has hundreds of thousands of parts. Short parts recur, so their HTML is cached.
+"""
+
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
-from benchsite.render import blocks as b
+from markupsafe import Markup, escape
+
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Chips,
+    Code,
+    Column,
+    Columns,
+    Facts,
+    Filter,
+    Fold,
+    Heading,
+    Inline,
+    Link,
+    Muted,
+    Navigation,
+    Paragraph,
+    Prose,
+    Quote,
+    Range,
+    SideBySide,
+    Strong,
+    Table,
+    TextDiff,
+    Value,
+)
 from benchsite.render.chart import Chart
-from benchsite.render.text import escape
+from benchsite.render.templating import BUILT_IN_TEMPLATES, Templates
+from benchsite.render.text import visible
 from benchsite.render.words import differing_words
-from benchsite.render.writers.paths import relative
+from benchsite.render.writers.paths import relative_url
 from benchsite.render.writers.svg import draw_range, inline_chart
 
-_DIFF_TAGS = {"-": "del", "+": "ins", " ": "span"}
-_SHADES = 6
-
-_text = lru_cache(maxsize=32_768)(escape)
-"""For short texts, which recur from page to page."""
-
-
-def write_html(blocks: Iterable[b.Block], here: str) -> str:
-    """`here` is the page's place in a site, for its links."""
-    return _Writer(here).blocks(blocks)
+_HEAT_MAP_SHADES = 6
+"""site.css has this many shades, as the classes heat0, heat1 and so on."""
+_MAX_CACHED_TEXTS = 32_768
+_MAX_CACHED_QUOTE_CHARACTERS = 400
+"""A longer prompt or answer is rendered each time, so that the cache stays small."""
 
 
-def _id(anchor: str | None) -> str:
-    return f' id="{anchor}"' if anchor else ""
+class TableColumn(NamedTuple):
+    """A column as table.html receives it."""
+
+    heading: Markup
+    is_numeric: bool
 
 
-def _data(facets: Mapping[str, str]) -> str:
-    return "".join(f' data-{name}="{_text(value)}"' for name, value in facets.items())
+class TableCell(NamedTuple):
+    """A cell as table.html receives it."""
+
+    content: Markup
+    classes: str
+    sort_key: str
 
 
-class _Writer:
-    def __init__(self, here: str) -> None:
-        self._here = here
+class Fact(NamedTuple):
+    """A labelled value as facts.html receives it."""
 
-    def blocks(self, blocks: Iterable[b.Block]) -> str:
-        return "\n".join(map(self._block, blocks))
+    label: str
+    value: Markup
 
-    def _inline(self, inline: b.Inline) -> str:
-        match inline:
-            case str():
-                return _text(inline)
-            case tuple():
-                return "".join(map(self._inline, inline))
-            case b.Value(content):
-                return self._inline(content)
-            case b.Code(text):
-                return f"<code>{_text(text)}</code>"
-            case b.Link(content, target):
-                text = self._inline(content)
-                return (
-                    f'<a href="{relative(target, self._here, ".html")}">{text}</a>'
-                    if target
-                    else text
-                )
-            case b.Strong(content):
-                return f"<strong>{self._inline(content)}</strong>"
-            case b.Muted(content):
-                return f'<span class="muted">{self._inline(content)}</span>'
-            case b.Badge(text, tone):
-                return f'<span class="badge {tone}">{_text(text)}</span>'
-            case b.Range():
-                return draw_range(inline)
-            case _:
-                assert_never(inline)
 
-    def _block(self, block: b.Block) -> str:
+class ComparedAnswer(NamedTuple):
+    """One of the two answers that side_by_side.html receives."""
+
+    label: Markup
+    pieces: list[tuple[str, bool]]
+    notes: tuple[Markup, ...]
+
+
+def write_html(
+    blocks: Iterable[Block], current_page: str, templates: Templates = BUILT_IN_TEMPLATES
+) -> Markup:
+    """Return the HTML of some blocks, with links that are relative to `current_page`."""
+    return _HtmlWriter(current_page, templates).blocks(blocks)
+
+
+@lru_cache(maxsize=_MAX_CACHED_TEXTS)
+def _escape_text(text: str) -> Markup:
+    """Return plain text as HTML, exactly as a template would print it."""
+    return escape(visible(text))
+
+
+def _concatenate(fragments: list[Markup], separator: str = "") -> Markup:
+    """Join fragments that are already HTML. `Markup.join` is slower, as it checks each again."""
+    return Markup(separator.join(fragments))
+
+
+class _HtmlWriter:
+    """Renders the blocks of one page."""
+
+    def __init__(self, current_page: str, templates: Templates) -> None:
+        self._current_page = current_page
+        self._templates = templates
+        self._render = templates.render
+        self._render_cached = templates.render_cached
+
+    def blocks(self, blocks: Iterable[Block]) -> Markup:
+        """Return the HTML of some blocks, each starting on a new line."""
+        return _concatenate([self._block(block) for block in blocks], "\n")
+
+    def _block(self, block: Block) -> Markup:
+        """Return the HTML of one block. The most frequent kinds are tested first."""
         match block:
-            case b.Heading(level, content, anchor):
-                return f"<h{level}{_id(anchor)}>{self._inline(content)}</h{level}>"
-            case b.Paragraph(content, tone):
-                style = f' class="callout {tone}"' if tone else ""
-                return f"<p{style}>{self._inline(content)}</p>"
-            case b.Bullets(entries):
-                return f"<ul>{self._entries(entries)}</ul>"
-            case b.Table():
+            case Quote():
+                return self._quote(block)
+            case Card():
+                return self._card(block)
+            case Bullets():
+                return self._render_cached("bullets.html", entries=self._inlines(block.entries))
+            case Fold():
+                content = self.blocks(block.blocks)
+                return self._render("fold.html", summary=block.summary, content=content)
+            case Paragraph():
+                content = self._inline(block.content)
+                return self._render("paragraph.html", content=content, tone=block.tone)
+            case Heading():
+                content = self._inline(block.content)
+                return self._render_cached(
+                    "heading.html", level=block.level, content=content, anchor=block.anchor
+                )
+            case Chips():
+                return self._chips(block)
+            case Table():
                 return self._table(block)
-            case b.Facts(entries, prominent):
-                pairs = (
-                    f"<div><dt>{_text(label)}</dt><dd>{self._inline(value)}</dd></div>"
-                    for label, value in entries
-                )
-                return f'<dl class="{"tiles" if prominent else "facts"}">{"".join(pairs)}</dl>'
-            case b.Quote(label, text, note, checks):
-                return self._quote(label, escape(text), note, *checks)
-            case b.SideBySide(base, head):
-                return self._side_by_side(base, head)
-            case b.TextDiff(label, lines):
-                rows = (
-                    f"<{_DIFF_TAGS[sign]}>{sign} {escape(line)}</{_DIFF_TAGS[sign]}>"
-                    for sign, line in lines
-                )
-                return f'<div class="diff">{self._quote(label, "".join(rows))}</div>'
-            case b.Card(title, blocks, anchor, facets):
-                link = (
-                    f'<a class="permalink" href="#{anchor}" aria-label="Link to this item">#</a>'
-                    if anchor
-                    else ""
-                )
-                header = f"<header>{self._inline(title)}{link}</header>"
-                return f'<article class="card"{_id(anchor)}{_data(facets)}>{header}{self.blocks(blocks)}</article>'
-            case b.Chips(label, chips, facets):
-                listed = "".join(
-                    [f'<li id="{anchor}">{_text(text)}</li>' for text, anchor in chips]
-                )
-                return f'<div class="chips"{_data(facets)}><p>{self._inline(label)}</p><ul>{listed}</ul></div>'
-            case b.Filter():
+            case Facts():
+                facts = [Fact(label, self._inline(value)) for label, value in block.entries]
+                return self._render("facts.html", facts=facts, prominent=block.prominent)
+            case SideBySide():
+                return self._side_by_side(block)
+            case TextDiff():
+                label = self._inline(block.label)
+                return self._render("text_diff.html", label=label, lines=block.lines)
+            case Filter():
                 return self._filter(block)
-            case b.Fold(summary, blocks):
-                return (
-                    f"<details><summary>{_text(summary)}</summary>{self.blocks(blocks)}</details>"
-                )
-            case b.Columns(columns):
-                return f'<div class="columns">{"".join(f"<div>{self.blocks(part)}</div>" for part in columns)}</div>'
-            case b.Navigation(label, links):
-                return f'<nav class="links" aria-label="{_text(label)}"><ul>{self._entries(links)}</ul></nav>'
-            case b.Prose(_, html):
-                return f'<div class="prose">{html}</div>'
+            case Columns():
+                columns = [self.blocks(column) for column in block.columns]
+                return self._render("columns.html", columns=columns)
+            case Navigation():
+                links = self._inlines(block.links)
+                return self._render("navigation.html", label=block.label, links=links)
+            case Prose():
+                # This HTML comes from markdown-it, which escapes any raw HTML in its input.
+                return self._render("prose.html", content=Markup(block.html))
             case Chart():
-                return inline_chart(block)
+                return inline_chart(block, self._templates)
             case _:
                 assert_never(block)
 
-    def _entries(self, entries: Iterable[b.Inline]) -> str:
-        return "".join(f"<li>{self._inline(entry)}</li>" for entry in entries)
+    def _inline(self, inline: Inline) -> Markup:
+        """Return the HTML of a piece of a line."""
+        match inline:
+            case str():
+                return _escape_text(inline)
+            case tuple():
+                return _concatenate([self._inline(piece) for piece in inline])
+            case Badge():
+                return self._render_cached("badge.html", text=inline.text, tone=inline.tone)
+            case Link():
+                return self._link(inline.content, inline.target)
+            case Code():
+                return self._render_cached("code.html", text=inline.text)
+            case Strong():
+                return self._render_cached("strong.html", content=self._inline(inline.content))
+            case Muted():
+                return self._render_cached("muted.html", content=self._inline(inline.content))
+            case Value():
+                return self._inline(inline.content)
+            case Range():
+                return draw_range(inline, self._templates)
+            case _:
+                assert_never(inline)
 
-    def _quote(self, label: b.Inline, body: str, *notes: b.Inline) -> str:
-        footer = "".join(f'<p class="note">{self._inline(note)}</p>' for note in notes if note)
-        # HTML drops a line break that opens a <pre>, so it is given one to drop.
-        return f'<div class="quote"><p class="label">{self._inline(label)}</p><pre>\n{body}</pre>{footer}</div>'
+    def _inlines(self, inlines: Iterable[Inline]) -> tuple[Markup, ...]:
+        return tuple([self._inline(inline) for inline in inlines])
 
-    def _side_by_side(self, base: b.Quote, head: b.Quote) -> str:
-        halves = (
-            self._quote(
-                quote.label,
-                "".join(
-                    f"<mark>{escape(text)}</mark>" if differs else escape(text)
-                    for text, differs in stretches
-                ),
-                quote.note,
-                *quote.checks,
-            )
-            for quote, stretches in zip(
-                (base, head), differing_words(base.text, head.text), strict=True
-            )
-        )
-        return f'<div class="pair">{"".join(halves)}</div>'
+    def _link(self, text: Inline, target: str | None) -> Markup:
+        """Return the HTML of a link, or only its text if it has no target."""
+        content = self._inline(text)
+        if not target:
+            return content
+        url = relative_url(target, self._current_page, ".html")
+        return self._render_cached("link.html", content=content, url=url)
 
-    def _cell(self, cell: b.Inline, style: str) -> str:
-        order = ""
-        if isinstance(cell, b.Value) and cell.number is not None:
-            order = f' data-sort="{cell.number:.12g}"'
-            style += f" heat{min(_SHADES - 1, int(cell.number * _SHADES))}" if cell.shaded else ""
-        opening = f'<td class="{style}"{order}>' if style else f"<td{order}>"
-        return f"{opening}{self._inline(cell)}</td>"
+    def _quote(self, quote: Quote) -> Markup:
+        is_short = len(quote.text) <= _MAX_CACHED_QUOTE_CHARACTERS
+        render = self._render_cached if is_short else self._render
+        label = self._inline(quote.label)
+        return render("quote.html", label=label, text=quote.text, notes=self._notes(quote))
 
-    def _heading(self, column: b.Column) -> str:
-        style = ' class="n"' if column.numeric else ""
-        return f'<th scope="col"{style}>{self._inline(b.Link(column.title, column.target))}</th>'
+    def _notes(self, quote: Quote) -> tuple[Markup, ...]:
+        """Return the lines below a quote: its note, and then the results of its checks."""
+        if not quote.note and not quote.checks:
+            return ()
+        notes = [quote.note, *quote.checks]
+        return self._inlines(note for note in notes if note)
 
-    def _table(self, table: b.Table) -> str:
-        styles = [
-            "n" if column.numeric else "text" if column.wraps else "" for column in table.columns
+    def _side_by_side(self, pair: SideBySide) -> Markup:
+        base_pieces, head_pieces = differing_words(pair.base.text, pair.head.text)
+        answers = [
+            ComparedAnswer(self._inline(pair.base.label), base_pieces, self._notes(pair.base)),
+            ComparedAnswer(self._inline(pair.head.label), head_pieces, self._notes(pair.head)),
         ]
-        head = "".join(map(self._heading, table.columns))
-        rows = "\n".join(f"<tr>{''.join(map(self._cell, row, styles))}</tr>" for row in table.rows)
-        caption = f"<caption>{_text(table.caption)}</caption>" if table.caption else ""
-        opening = (
-            '<table class="sortable">' if table.sortable and len(table.rows) > 1 else "<table>"
-        )
-        body = f"{caption}<thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody>"
-        # A region that scrolls has to be reachable by keyboard.
-        return f'<div class="scroll" tabindex="0">{opening}{body}</table></div>'
+        return self._render("side_by_side.html", answers=answers)
 
-    def _filter(self, block: b.Filter) -> str:
-        menus = "".join(
-            f'<label>{name.capitalize()} <select name="{name}"><option value="">all</option>'
-            + "".join(f'<option value="{_text(value)}">{_text(value)}</option>' for value in values)
-            + "</select></label>"
-            for name, values in block.facets.items()
-            if values
+    def _card(self, card: Card) -> Markup:
+        return self._render(
+            "card.html",
+            title=self._inline(card.title),
+            content=self.blocks(card.blocks),
+            anchor=card.anchor,
+            facets=list(card.facets.items()),
         )
-        index = (
-            f' data-index="{relative(f"/{block.index}", self._here, "")}"' if block.index else ""
+
+    def _chips(self, block: Chips) -> Markup:
+        # Every run of a suite lists the same ids, so each chip is rendered once for the whole site.
+        render = self._render_cached
+        chips = [render("chip.html", text=text, anchor=anchor) for text, anchor in block.entries]
+        return self._render(
+            "chips.html",
+            label=self._inline(block.label),
+            chips=_concatenate(chips),
+            facets=list(block.facets.items()),
         )
-        search = '<label>Text <input type="search" name="text"></label>'
-        return f'<form class="filter" hidden{index}>{menus}{search}<output aria-live="polite"></output></form>'
+
+    def _filter(self, block: Filter) -> Markup:
+        menus = [(name, list(values)) for name, values in block.facets.items() if values]
+        index_url = None
+        if block.index:
+            index_url = relative_url(f"/{block.index}", self._current_page, "")
+        return self._render("filter.html", menus=menus, index_url=index_url)
+
+    def _table(self, table: Table) -> Markup:
+        columns = []
+        for column in table.columns:
+            columns.append(TableColumn(self._link(column.title, column.target), column.numeric))
+        column_classes = [_column_class(column) for column in table.columns]
+        rows = [list(map(self._cell, row, column_classes)) for row in table.rows]
+        return self._render(
+            "table.html",
+            caption=table.caption,
+            sortable=table.sortable and len(rows) > 1,
+            columns=columns,
+            rows=rows,
+        )
+
+    def _cell(self, cell: Inline, column_class: str) -> TableCell:
+        """Return a table's cell. One that holds a number gets a sort key, and may be shaded."""
+        classes = column_class
+        sort_key = ""
+        if isinstance(cell, Value) and cell.number is not None:
+            sort_key = f"{cell.number:.12g}"
+            if cell.shaded:
+                shade = min(_HEAT_MAP_SHADES - 1, int(cell.number * _HEAT_MAP_SHADES))
+                classes += f" heat{shade}"
+        return TableCell(self._inline(cell), classes, sort_key)
+
+
+def _column_class(column: Column) -> str:
+    """Return the CSS class of a column's cells: "n" aligns numbers, and "text" lets lines wrap."""
+    if column.numeric:
+        return "n"
+    if column.wraps:
+        return "text"
+    return ""

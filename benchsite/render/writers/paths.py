@@ -1,14 +1,28 @@
-"""Relative links, so that a site works from a file and under any sub-path."""
+"""Makes links relative, so that a site works from a file and under any sub-path."""
 
 
-def relative(target: str, here: str, suffix: str) -> str:
-    """`target` as seen from the page `here`. A target that starts with / is a file, not a page."""
-    path, mark, anchor = target.partition("#")
-    if not path or path == here:
-        return f"#{anchor}" if anchor else here.rpartition("/")[2] + suffix
-    file = path[1:] if path.startswith("/") else path + suffix
-    folder = here.rpartition("/")[0]
-    ups = ""
-    while folder and not file.startswith(f"{folder}/"):
-        folder, ups = folder.rpartition("/")[0], ups + "../"
-    return ups + file[len(folder) + bool(folder) :] + mark + anchor
+def relative_url(target: str, current_page: str, page_suffix: str) -> str:
+    """Return the link that leads from `current_page` to `target`.
+
+    Both are given from the site's root. A page has no suffix, as in "suites/sums", and gets
+    `page_suffix` (".html" or ".md") here. A target that starts with "/" is a file, and keeps its
+    name. A target may end with "#anchor".
+    """
+    path, hash_sign, anchor = target.partition("#")
+    if not path or path == current_page:
+        if anchor:
+            return f"#{anchor}"
+        return current_page.rpartition("/")[2] + page_suffix
+
+    target_file = path[1:] if path.startswith("/") else path + page_suffix
+    # Climb from the current page's folder to the first one that holds the target. This is much
+    # faster than posixpath.relpath, which matters because a site has many thousands of links.
+    folder = current_page.rpartition("/")[0]
+    steps_up = ""
+    while folder and not target_file.startswith(f"{folder}/"):
+        folder = folder.rpartition("/")[0]
+        steps_up += "../"
+    return steps_up + target_file.removeprefix(f"{folder}/") + hash_sign + anchor
+
+
+relative = relative_url  # RENAMED

@@ -1,166 +1,204 @@
-"""Charts and intervals as SVG.
+"""Draws charts and confidence intervals as SVG.
 
-Positions are percentages, so that a chart fills any width while its text keeps its size.
+This module works out where everything goes, and the templates write the markup. Positions are
+percentages, so that a chart fills any width while its text keeps its size.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
+
+from markupsafe import Markup
 
 from benchsite.render.blocks import Range
 from benchsite.render.chart import Chart, Point, Series
-from benchsite.render.text import escape
+from benchsite.render.templating import Templates
 
-_COLOURS = 7
-_SHAPES = (
-    "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
-    "M-4-4h8v8h-8z",
-    "M0-5.5l5.5 9.5h-11z",
-    "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z",
-    "M0 5.5l5.5-9.5h-11z",
+_COLOUR_COUNT = 7
+"""chart.css has this many colours, as the classes s0, s1 and so on."""
+_MARKER_SHAPES = (
+    "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",  # circle
+    "M-4-4h8v8h-8z",  # square
+    "M0-5.5l5.5 9.5h-11z",  # triangle, pointing up
+    "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z",  # diamond
+    "M0 5.5l5.5-9.5h-11z",  # triangle, pointing down
 )
-_DASHES = ("none", "7 3", "2 3", "9 3 2 3", "12 4")
-_MOST_MARKERS = 24
-_RING = '<circle class="ring" r="8.5"/>'
-_WIDTH, _PLOT_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM, _LEGEND_ROW = 720, 260, 56, 28, 20, 56, 22
+_DASH_PATTERNS = ("none", "7 3", "2 3", "9 3 2 3", "12 4")
+_MAX_MARKERS_PER_LINE = 24
+_PATH_UNITS = 1000
+"""Paths are drawn on a square of this size, which plot.svg stretches over the plot."""
 
 
-def _percent(fraction: float) -> str:
-    return f"{round(fraction * 100, 1):g}%"
+class Marker(NamedTuple):
+    """A point as plot.svg receives it."""
+
+    x: str
+    y: str
+    tooltip: str
+    has_ring: bool
 
 
-def _at(x: float, y: float, content: str) -> str:
-    return f'<svg x="{_percent(x)}" y="{_percent(1 - y)}" overflow="visible">{content}</svg>'
+class DrawnSeries(NamedTuple):
+    """A series as plot.svg receives it. That file describes the fields."""
+
+    colour: str
+    dashes: str
+    shape: str
+    line: str
+    interval: str
+    markers: list[Marker]
 
 
-def _path(points: Sequence[tuple[float, float]]) -> str:
-    return "M" + " ".join(f"{round(x * 1000)},{round(1000 - y * 1000)}" for x, y in points)
+class LegendEntry(NamedTuple):
+    """A symbol in a chart's legend, and what it stands for."""
+
+    symbol: Markup
+    name: str
 
 
-def _stretched(content: str) -> str:
-    return f'<svg viewBox="0 0 1000 1000" preserveAspectRatio="none" overflow="visible">{content}</svg>'
-
-
-def _shape(series: Series) -> str:
-    return f'<path class="marker" d="{_SHAPES[series.style % len(_SHAPES)]}"/>'
-
-
-def _dashes(series: Series) -> str:
-    return f'stroke-dasharray="{_DASHES[series.style % len(_DASHES)]}"'
-
-
-def _coloured(series: Series, content: str) -> str:
-    return f'<g class="s{series.style % _COLOURS}">{content}</g>'
-
-
-def _lines(series: Series) -> str:
-    """A line with its band; or, for a lone point, its interval as a bar."""
-    points = series.points
-    edges = [(point.x, point.band) for point in points if point.band]
-    band = _path(
-        [(x, high) for x, (_, high) in edges] + [(x, low) for x, (low, _) in reversed(edges)]
-    )
-    if len(points) == 1:
-        return _coloured(series, f'<path class="bar" d="{band}"/>' if edges else "")
-    line = f'<path class="line" {_dashes(series)} d="{_path([(point.x, point.y) for point in points])}"/>'
-    return _coloured(series, (f'<path class="band" d="{band}z"/>' if edges else "") + line)
-
-
-def _marker(series: Series, point: Point) -> str:
-    tip = f"<title>{escape(point.tip)}</title>"
-    return _at(point.x, point.y, tip + _RING * point.flagged + _shape(series))
-
-
-def _plot(chart: Chart) -> Iterator[str]:
-    for y, text in chart.y_ticks:
-        yield f'<line class="grid" x2="100%" y1="{_percent(1 - y)}" y2="{_percent(1 - y)}"/>'
-        yield _at(0, y, f'<text x="-8" y="4" text-anchor="end">{escape(text)}</text>')
-    for x, text in chart.x_ticks:
-        yield _at(
-            x,
-            0,
-            f'<path class="grid" d="M0 0v5"/><text y="20" text-anchor="middle">{escape(text)}</text>',
-        )
-    yield _at(0.5, 0, f'<text y="42" text-anchor="middle">{escape(chart.x_title)}</text>')
-    steps = [
-        c
-        for at, p in enumerate(chart.frontier)
-        for c in ((p.x, chart.frontier[max(at - 1, 0)].y), (p.x, p.y))
-    ]
-    frontier = f'<path class="frontier" d="{_path([*steps, (1, steps[-1][1])])}"/>' if steps else ""
-    yield _stretched(frontier + "".join(map(_lines, chart.series)))
-    for series in chart.series:
-        every = -(-len(series.points) // _MOST_MARKERS)
-        shown = [
-            point
-            for at, point in enumerate(reversed(series.points))
-            if at % every == 0 or point.flagged
-        ]
-        yield _coloured(series, "".join(_marker(series, point) for point in shown))
-
-
-def _keys(chart: Chart) -> list[tuple[str, str]]:
-    """Each entry of the legend: a drawing about the origin, and what it stands for."""
-    keys = []
-    for series in chart.series:
-        line = (
-            f'<path class="line" {_dashes(series)} d="M-14 0h28"/>'
-            if len(series.points) > 1
-            else ""
-        )
-        keys.append((_coloured(series, line + _shape(series)), series.name))
-    if chart.frontier:
-        keys.append(('<path class="frontier" d="M-14 0h28"/>', "frontier"))
-    if any(point.flagged for series in chart.series for point in series.points):
-        keys.append((_RING, chart.flag_meaning))
-    return keys
-
-
-def inline_chart(chart: Chart) -> str:
-    legend = "".join(
-        f'<li><svg viewBox="-15 -10 30 20" aria-hidden="true">{key}</svg>{escape(name)}</li>'
-        for key, name in _keys(chart)
-    )
-    opening = f'<svg width="100%" height="{_PLOT_HEIGHT}" role="img" aria-label="{escape(chart.description)}">'
-    plot = f'<div class="plot">{opening}{"".join(_plot(chart))}</svg></div>'
-    return f'<figure class="chart">{plot}<ul class="legend">{legend}</ul></figure>'
-
-
+@cache
 def chart_styles() -> str:
+    """Return the CSS that gives charts their colours and strokes."""
     return (files("benchsite.render") / "chart.css").read_text(encoding="utf-8")
 
 
-def chart_file(chart: Chart) -> str:
-    """Stands alone, with its own background and styles."""
-    keys, top = _keys(chart), _TOP + _PLOT_HEIGHT + _BOTTOM + 14
-    legend = "".join(
-        f'<g transform="translate({_LEFT + 14 + at % 2 * 320} {top + at // 2 * _LEGEND_ROW})">'
-        f'{key}<text class="name" x="22" y="4">{escape(name[:44])}</text></g>'
-        for at, (key, name) in enumerate(keys)
-    )
-    height = top + (len(keys) + 1) // 2 * _LEGEND_ROW
-    frame = f'x="{_LEFT}" y="{_TOP}" width="{_WIDTH - _LEFT - _RIGHT}" height="{_PLOT_HEIGHT}" overflow="visible"'
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="{_WIDTH}" height="{height}" '
-        f'viewBox="0 0 {_WIDTH} {height}" role="img"><title>{escape(chart.description)}</title>\n'
-        f'<style>\n{chart_styles()}</style>\n<rect class="paper" width="100%" height="100%" rx="8"/>\n'
-        f"<svg {frame}>{''.join(_plot(chart))}</svg>\n{legend}</svg>\n"
+def inline_chart(chart: Chart, templates: Templates) -> Markup:
+    """Return a chart as part of an HTML page."""
+    plot, legend = _plot_and_legend(chart, templates)
+    return templates.render("chart.html", description=chart.description, plot=plot, legend=legend)
+
+
+def chart_file(chart: Chart, templates: Templates) -> str:
+    """Return a chart as an SVG file, with its own background and styles."""
+    plot, legend = _plot_and_legend(chart, templates)
+    return templates.render_file(
+        "chart.svg", description=chart.description, plot=plot, legend=legend, styles=chart_styles()
     )
 
 
-def draw_range(drawn: Range) -> str:
-    start, end = drawn.scale
+def draw_range(estimate: Range, templates: Templates) -> Markup:
+    """Return a small drawing of an estimate and its confidence interval."""
+    scale_start, scale_end = estimate.scale
 
-    def place(value: float) -> str:
-        return _percent(min(1, max(0, (value - start) / (end - start))))
+    def position(value: float) -> str:
+        fraction = (value - scale_start) / (scale_end - scale_start)
+        return _percentage(min(1, max(0, fraction)))
 
-    low, high = map(place, drawn.interval)
-    zero = f'<line class="zero" x1="{place(0)}" x2="{place(0)}" y2="16"/>' if start < 0 else ""
-    labels = "".join(
-        f'<text x="{_percent(at / (len(drawn.labels) - 1))}" y="32" text-anchor="middle">{escape(text)}</text>'
-        for at, text in enumerate(drawn.labels)
+    labels = []
+    for index, label in enumerate(estimate.labels):
+        labels.append((_percentage(index / (len(estimate.labels) - 1)), label))
+    low, high = estimate.interval
+    return templates.render_cached(
+        "range.html",
+        value=position(estimate.value),
+        low=position(low),
+        high=position(high),
+        zero=position(0) if scale_start < 0 else None,
+        labels=tuple(labels),
+        tone=estimate.tone,
     )
-    return (
-        f'<svg class="range {drawn.tone}{" large" * bool(labels)}" aria-hidden="true">'
-        f'<line class="track" x2="100%" y1="8" y2="8"/>{zero}<line class="span" x1="{low}" x2="{high}" y1="8" y2="8"/>'
-        f'<circle cx="{place(drawn.value)}" cy="8" r="4"/>{labels}</svg>'
+
+
+def _plot_and_legend(chart: Chart, templates: Templates) -> tuple[Markup, list[LegendEntry]]:
+    """Return the two parts of a chart that are the same in a page and in a file."""
+    all_series = [_draw_series(series) for series in chart.series]
+    plot = templates.render(
+        "plot.svg",
+        x_title=chart.x_title,
+        x_ticks=[(_percentage(x), label) for x, label in chart.x_ticks],
+        y_ticks=[(_percentage_from_top(y), label) for y, label in chart.y_ticks],
+        frontier=_frontier_path(chart.frontier),
+        all_series=all_series,
     )
+
+    def legend_entry(name: str, kind: str, drawn: DrawnSeries | None = None) -> LegendEntry:
+        return LegendEntry(templates.render("legend_symbol.svg", kind=kind, series=drawn), name)
+
+    legend = []
+    for series, drawn in zip(chart.series, all_series, strict=True):
+        legend.append(legend_entry(series.name, "series", drawn))
+    if chart.frontier:
+        legend.append(legend_entry("frontier", "frontier"))
+    if any(point.flagged for series in chart.series for point in series.points):
+        legend.append(legend_entry(chart.flag_meaning, "ring"))
+    return plot, legend
+
+
+def _draw_series(series: Series) -> DrawnSeries:
+    """Return the look, the paths and the markers of one series."""
+    line = ""
+    if len(series.points) > 1:
+        line = _path([(point.x, point.y) for point in series.points])
+    return DrawnSeries(
+        colour=f"s{series.style % _COLOUR_COUNT}",
+        dashes=_DASH_PATTERNS[series.style % len(_DASH_PATTERNS)],
+        shape=_MARKER_SHAPES[series.style % len(_MARKER_SHAPES)],
+        line=line,
+        interval=_interval_path(series.points),
+        markers=_markers(series.points),
+    )
+
+
+def _markers(points: Sequence[Point]) -> list[Marker]:
+    """Return markers for the points, thinned out on a long line so that they do not hide it.
+
+    The last point and all flagged points always get one.
+    """
+    spacing = math.ceil(len(points) / _MAX_MARKERS_PER_LINE)
+    markers = []
+    for index, point in enumerate(reversed(points)):
+        if index % spacing == 0 or point.flagged:
+            x = _percentage(point.x)
+            y = _percentage_from_top(point.y)
+            markers.append(Marker(x, y, point.tooltip, point.flagged))
+    return markers
+
+
+def _interval_path(points: Sequence[Point]) -> str:
+    """Return a path along the tops of the points' intervals, and back along their bottoms."""
+    tops = []
+    bottoms = []
+    for point in points:
+        if point.interval:
+            low, high = point.interval
+            tops.append((point.x, high))
+            bottoms.append((point.x, low))
+    bottoms.reverse()
+    return _path(tops + bottoms)
+
+
+def _frontier_path(frontier: Sequence[Point]) -> str:
+    """Return a staircase that climbs through the points, and goes on to the plot's right edge."""
+    if not frontier:
+        return ""
+    corners = []
+    height = frontier[0].y
+    for point in frontier:
+        corners.append((point.x, height))
+        corners.append((point.x, point.y))
+        height = point.y
+    corners.append((1, height))
+    return _path(corners)
+
+
+def _path(positions: Sequence[tuple[float, float]]) -> str:
+    """Return the SVG path data that joins the positions, or "" if there are none."""
+    if not positions:
+        return ""
+    coordinates = []
+    for x, y in positions:
+        from_left = round(x * _PATH_UNITS)
+        from_top = round(_PATH_UNITS - y * _PATH_UNITS)
+        coordinates.append(f"{from_left},{from_top}")
+    return "M" + " ".join(coordinates)
+
+
+def _percentage(fraction: float) -> str:
+    return f"{round(fraction * 100, 1):g}%"
+
+
+def _percentage_from_top(height: float) -> str:
+    """Return a height as SVG measures it, which is downwards from the top."""
+    return _percentage(1 - height)

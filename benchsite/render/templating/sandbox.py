@@ -1,0 +1,100 @@
+"""The Jinja environment in which every template runs, whether built in or a project's own."""
+
+import traceback
+from collections.abc import Mapping, MutableMapping
+from functools import partial
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, Template
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup, escape
+
+from benchsite.errors import UserError
+from benchsite.render.templating.messages import explain_render_error
+from benchsite.render.templating.sources import UserTemplate, available_names, read_built_in
+from benchsite.render.text import visible
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    """A Jinja sandbox that escapes all text, and loads only the templates that it was given."""
+
+    def __init__(self, user_templates: Mapping[str, UserTemplate]) -> None:
+        super().__init__(
+            loader=FunctionLoader(partial(_load, user_templates)),
+            autoescape=True,
+            finalize=_show_control_characters,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._user_templates = user_templates
+        self._compiled: dict[str, Template] = {}
+        """The templates rendered so far. Jinja's own cache is too slow to ask for each block."""
+
+        # The same input must give the same site, so nothing random is on offer.
+        del self.globals["lipsum"]
+        del self.filters["random"]
+        self.filters["e"] = _escape_filter
+        self.filters["escape"] = _escape_filter
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Return a template's global variables as a plain dictionary.
+
+        Jinja copies them for each rendering. With its default, a ChainMap, that takes longer than
+        rendering a small template does.
+        """
+        return {**self.globals, **(d or {})}
+
+    def render(self, name: str, variables: Mapping[str, object]) -> str:
+        """Return a template's output. Raise UserError if a project's own template fails."""
+        try:
+            template = self._compiled.get(name)
+            if template is None:
+                template = self.get_template(name)
+                self._compiled[name] = template
+            return template.render(variables)
+        except Exception as error:  # An expression in a template can raise anything.
+            location = self._locate(error, name)
+            if location is None:
+                raise
+            template_names = available_names(self._user_templates)
+            explanation = explain_render_error(error, name, variables, template_names)
+            raise UserError(f"{location}: {explanation}") from None
+
+    def _locate(self, error: Exception, name: str) -> str | None:
+        """Return the place in a project's templates that failed, or None if none was involved."""
+        user_paths = {template.path for template in self._user_templates.values()}
+        # Jinja rewrites a traceback so that its frames name templates and their lines.
+        frames = list(traceback.walk_tb(error.__traceback__))
+        for frame, line in reversed(frames):
+            if frame.f_code.co_filename in user_paths:
+                return f"{frame.f_code.co_filename}:{line}"
+        if name in self._user_templates:
+            return f"{self._user_templates[name].path}:1"
+        return None
+
+
+def _load(user_templates: Mapping[str, UserTemplate], name: str) -> tuple[str, str, None] | None:
+    """Return a template's text and path in the form that Jinja expects, or None if it is absent."""
+    if name in user_templates:
+        return user_templates[name].text, user_templates[name].path, None
+    text = read_built_in(name)
+    if text is None:
+        return None
+    return text, f"<built-in {name}>", None
+
+
+def _show_control_characters(value: object) -> object:
+    """Return a value that is about to be printed, with its control characters written as escapes.
+
+    Markup, a subclass of str, is left alone: it is the output of another template.
+    """
+    if type(value) is str:
+        return visible(value)
+    return value
+
+
+def _escape_filter(value: object) -> Markup:
+    """Escape a value as printing it would. Jinja's own filter lets control characters through."""
+    return escape(_show_control_characters(value))
