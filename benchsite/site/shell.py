@@ -7,7 +7,7 @@ is also written as an SVG file for the Markdown page to show.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from benchsite.render.blocks import Block, Link, Navigation, unfolded
+from benchsite.render.blocks import Block, Link, Navigation, flatten_columns
 from benchsite.render.chart import Chart
 from benchsite.render.templating import Templates
 from benchsite.render.text import one_line
@@ -45,7 +45,7 @@ class Shell:
         blocks = list(content)
         yield f"{address}.html", self._html(address, title, blocks)
         yield f"{address}.md", self._markdown(address, blocks)
-        for block in unfolded(blocks):
+        for block in flatten_columns(blocks):
             if isinstance(block, Chart):
                 yield block.file, chart_file(block, self._templates)
 

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from benchsite.errors import UserError
 from benchsite.render.templating.messages import explain_render_error
 from benchsite.render.templating.sources import UserTemplate, available_names, read_built_in
-from benchsite.render.text import visible
+from benchsite.render.text import escape_control_characters
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -91,7 +91,7 @@ def _show_control_characters(value: object) -> object:
     Markup, a subclass of str, is left alone: it is the output of another template.
     """
     if type(value) is str:
-        return visible(value)
+        return escape_control_characters(value)
     return value
 
 

@@ -43,7 +43,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.chart import Chart
 from benchsite.render.templating import BUILT_IN_TEMPLATES, Templates
-from benchsite.render.text import visible
+from benchsite.render.text import escape_control_characters
 from benchsite.render.words import differing_words
 from benchsite.render.writers.paths import relative_url
 from benchsite.render.writers.svg import draw_range, inline_chart
@@ -95,7 +95,7 @@ def write_html(
 @lru_cache(maxsize=_MAX_CACHED_TEXTS)
 def _escape_text(text: str) -> Markup:
     """Return plain text as HTML, exactly as a template would print it."""
-    return escape(visible(text))
+    return escape(escape_control_characters(text))
 
 
 def _concatenate(fragments: list[Markup], separator: str = "") -> Markup:
