@@ -1,4 +1,8 @@
-"""The public Python API: load runs, compare two, and the types that a `python` check may be given."""
+"""The public Python API. It loads a project's runs and compares two of them.
+
+It also exports `Item` and `Outcome`, which a `python` check can ask for as arguments, and
+`UserError`, which is raised for a wrong path, revision or file.
+"""
 
 from dataclasses import dataclass, fields
 from os import PathLike
@@ -9,8 +13,9 @@ from benchsite.analysis import comparison
 from benchsite.analysis.intervals import score_interval
 from benchsite.config import find_config
 from benchsite.errors import UserError
-from benchsite.project.comparisons import gates_for, open_side
+from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
+from benchsite.project.sides import open_side
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome
 from benchsite.records.run import StoredRun
@@ -20,17 +25,32 @@ __all__ = ["Comparison", "Item", "Outcome", "Run", "UserError", "compare", "load
 
 
 class Run:
-    """One suite on one model, from `load_runs`."""
+    """The results of one suite on one model. Get runs from `load_runs`.
+
+    Attributes:
+        id: The run's id. Ids sort by the time at which the runs were made.
+        suite: The suite's id.
+        model: The model's name.
+        score: The mean score of the scored items, from 0 to 1, or None if none was scored.
+        interval: The 95% confidence interval of the score, or None if no item was scored.
+        complete: Whether enough of the attempts were scored to reach `min_coverage`.
+        partial: Whether the run asked only some of the suite's items. It can still be `complete`.
+    """
 
     def __init__(self, stored: StoredRun, project: Project) -> None:
-        self._stored, self._project = stored, project
+        self._stored = stored
+        self._project = project
         run = stored.run
-        self.id, self.suite, self.model = run.id, run.suite, run.model
-        self.score, self.interval = run.summary.score, score_interval(run.summary)
-        self.complete, self.partial = run.complete, run.partial
+        self.id = run.id
+        self.suite = run.suite
+        self.model = run.model
+        self.score = run.summary.score
+        self.interval = score_interval(run.summary)
+        self.complete = run.complete
+        self.partial = run.partial
 
     def details(self) -> dict[str, Any]:
-        """What `benchsite show --json` gives, with every item."""
+        """Return the data that `benchsite show --json` prints, including every item."""
         return show_data(self._stored, self._stored.items())
 
     def __repr__(self) -> str:
@@ -39,7 +59,25 @@ class Run:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Its fields are those of a comparison in `benchsite diff --json`."""
+    """How one run, the head, differs from another, the base.
+
+    The fields have the same names and values as in a comparison from `benchsite diff --json`.
+
+    Attributes:
+        verdict: One of "regressed", "improved", "no_clear_change", "unchanged", "incomplete" and
+            "not_comparable".
+        pairs: The number of paired items, which are identical and scored in both runs.
+        delta: The head's mean score minus the base's, over the paired items.
+        interval: The 95% confidence interval of `delta`.
+        p: The two-sided p-value of the paired sign-flip test.
+        fixed: The ids of the paired items whose score rose.
+        broken: The ids of the paired items whose score fell.
+        added: The ids of the items that are only in the head.
+        removed: The ids of the items that are only in the base.
+        edited: The ids of the items whose content differs between the runs.
+        unmeasured: The ids of the items that have no score in one run or both.
+        changes: The settings that differ, each with the keys "setting", "base" and "head".
+    """
 
     verdict: str
     pairs: int
@@ -56,17 +94,30 @@ class Comparison:
 
 
 def load_runs(folder: str | PathLike[str] = ".", at: str | None = None) -> list[Run]:
-    """A project's runs, oldest first. `at` is anything that a side of `diff` can be. Raises UserError."""
-    if not Path(folder).is_dir():
-        raise UserError(f"{folder}: no such folder. Name the project's.")
-    project = Project(find_config(Path(folder).resolve()))
-    return [Run(stored, project) for stored in open_side(project, at).runs]
+    """Return the runs of the project in `folder`, oldest first.
+
+    By default they are the work tree's. `at` can be anything that `benchsite diff` takes as a side:
+    a git revision, `at:REV`, a run's id or the path of a run's folder.
+
+    Raises:
+        UserError: If the folder or `at` does not exist, or if a project file is invalid.
+    """
+    path = Path(folder)
+    if not path.is_dir():
+        raise UserError(f"{folder}: no such folder. Pass the project's folder.")
+    project = Project(find_config(path.resolve()))
+    side = open_side(project, at)
+    return [Run(stored, project) for stored in side.runs]
 
 
 def compare(base: Run, head: Run) -> Comparison:
-    """Under the head's gates. It is one test: p is not corrected for any others that you make."""
+    """Compare two runs item by item, using the `gates` settings of the head's project and suite.
+
+    This is a single test. The p-value is not corrected for any other comparisons that you make.
+    """
     gates = gates_for(head._project, head._stored.run)
-    data = comparison_data(
-        comparison.compare([comparison.Match(base._stored, head._stored, gates)])[0]
-    )
-    return Comparison(**{field.name: data[field.name] for field in fields(Comparison)})
+    match = comparison.Match(base._stored, head._stored, gates)
+    (result,) = comparison.compare([match])
+    data = comparison_data(result)
+    public_values = {field.name: data[field.name] for field in fields(Comparison)}
+    return Comparison(**public_values)

@@ -1,1 +1,4 @@
-"""Statistics, comparison, ranking and the gate. Nothing here reads a file or words a page."""
+"""Statistics, comparisons, leaderboards and the gate that passes or fails a change.
+
+This package only computes. It reads no files, and leaves the layout of reports to `render`.
+"""

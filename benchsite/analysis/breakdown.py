@@ -1,4 +1,4 @@
-"""Other ways of looking at a board's runs."""
+"""Breaks scores down by group, by tag and by number of attempts, and weighs them against cost."""
 
 from collections.abc import Sequence
 from math import comb
@@ -8,72 +8,131 @@ from benchsite.analysis.leaderboard import Board
 from benchsite.analysis.pairing import ScoresByItem, scores_by_item
 from benchsite.records.run import StoredRun
 
+# These are the values of k for which pass@k is reported, if a run has that many repeats.
+_COMMON_K_VALUES = (1, 2, 3, 4, 5, 10, 100)
+
 
 def group_scores(
-    marks: ScoresByItem, only: frozenset[str] | None = None
+    items: ScoresByItem, only: frozenset[str] | None = None
 ) -> dict[str, tuple[float, int]]:
-    """Each group's score, and how many items it rests on."""
-    groups: dict[str, list[float]] = {}
-    for item_id, mark in marks.items():
-        if mark.group is not None and mark.score is not None and (only is None or item_id in only):
-            groups.setdefault(mark.group, []).append(mark.score)
-    return {name: (fmean(scores), len(scores)) for name, scores in groups.items()}
+    """Return the mean score and the number of scored items of each group.
+
+    If `only` is given, just the items with those ids are counted.
+    """
+    scores_by_group: dict[str, list[float]] = {}
+    for item_id, item in items.items():
+        if item.group is None or item.score is None:
+            continue
+        if only is None or item_id in only:
+            scores_by_group.setdefault(item.group, []).append(item.score)
+    return {group: (fmean(scores), len(scores)) for group, scores in scores_by_group.items()}
 
 
 def failed_by_all(board: Board) -> list[str]:
-    """The shared items that every ranked model was scored on, and none passed even once."""
-    sheets = [scores_by_item(row.stored) for row in board.ranked]
-    ids = [item_id for item_id in sheets[0] if item_id in board.shared] if sheets else []
-    for marks in sheets:
-        ids = [item_id for item_id in ids if marks[item_id].scores and not marks[item_id].passes]
-    return ids
+    """Return the ids of the items that every ranked model was scored on and never passed."""
+    if not board.ranked:
+        return []
+    items_by_model = [scores_by_item(row.stored) for row in board.ranked]
+    failed_ids = [item_id for item_id in items_by_model[0] if item_id in board.shared]
+    for items in items_by_model:
+        still_failed = []
+        for item_id in failed_ids:
+            item = items[item_id]
+            if item.scores and item.passes == 0:
+                still_failed.append(item_id)
+        failed_ids = still_failed
+    return failed_ids
 
 
 def pass_at(
-    marks: ScoresByItem, k: int, only: frozenset[str] | None = None
+    items: ScoresByItem, k: int, only: frozenset[str] | None = None
 ) -> tuple[float, float] | None:
-    """pass@k and pass^k: the chances that any, and that all, of k attempts at an item pass.
+    """Return pass@k and pass^k: the chances that any, and that all, of k attempts at an item pass.
 
-    Both are the unbiased estimators, averaged over the items that have at least k scored attempts.
+    Both are the unbiased estimators. They count the ways to draw k of an item's n scored attempts
+    without replacement, and are averaged over the items with n >= k. The result is None if there
+    is no such item. If `only` is given, just the items with those ids are counted.
     """
-    counts = [
-        (len(m.scores), m.passes)
-        for i, m in marks.items()
-        if len(m.scores) >= k and (only is None or i in only)
-    ]
-    if not counts:
+    any_pass_chances = []
+    all_pass_chances = []
+    for item_id, item in items.items():
+        attempts = len(item.scores)
+        if attempts < k or (only is not None and item_id not in only):
+            continue
+        possible_draws = comb(attempts, k)
+        any_pass_chances.append(1 - comb(attempts - item.passes, k) / possible_draws)
+        all_pass_chances.append(comb(item.passes, k) / possible_draws)
+    if not any_pass_chances:
         return None
-    return (
-        fmean(1 - comb(n - passes, k) / comb(n, k) for n, passes in counts),
-        fmean(comb(passes, k) / comb(n, k) for n, passes in counts),
-    )
-
-
-def frontier(points: Sequence[tuple[float, float]]) -> list[int]:
-    """Of (cost, score) points, the indexes of those that no other beats on one without losing on the other."""
-    best: list[int] = []
-    for at in sorted(range(len(points)), key=lambda at: (points[at][0], -points[at][1])):
-        if not best or points[at][1] > points[best[-1]][1] or points[at] == points[best[-1]]:
-            best.append(at)
-    return best
+    return fmean(any_pass_chances), fmean(all_pass_chances)
 
 
 def pass_rates(stored: StoredRun) -> dict[int, tuple[float, float]]:
-    """pass@k and pass^k by k, for a run with repeats."""
-    most = stored.run.settings.repeats
-    ks = sorted({k for k in (1, 2, 3, 4, 5, 10, 100, most) if k <= most}) if most > 1 else []
-    return {k: found for k in ks if (found := pass_at(scores_by_item(stored), k))}
+    """Return pass@k and pass^k for several values of k. A run without repeats has none."""
+    repeats = stored.run.settings.repeats
+    if repeats <= 1:
+        return {}
+    k_values = [k for k in _COMMON_K_VALUES if k < repeats]
+    k_values.append(repeats)
+
+    items = scores_by_item(stored)
+    rates_by_k = {}
+    for k in k_values:
+        rates = pass_at(items, k)
+        if rates is not None:
+            rates_by_k[k] = rates
+    return rates_by_k
 
 
-def grid(stored: StoredRun, rows: str, columns: str) -> dict[str, dict[str, float | None]]:
-    """Scores by the values of two tags. Empty unless the run has both."""
-    cells: dict[str, dict[str, list[float]]] = {}
-    for item in stored.items() if {rows, columns} <= stored.run.summary.by_tag.keys() else []:
-        if rows in item.tags and columns in item.tags:
-            cells.setdefault(item.tags[rows], {}).setdefault(item.tags[columns], []).extend(
-                item.scores
-            )
-    return {
-        row: {column: fmean(scores) if scores else None for column, scores in found.items()}
-        for row, found in cells.items()
-    }
+def pareto_frontier(points: Sequence[tuple[float, float]]) -> list[int]:
+    """Return the indexes of the best trade-offs among (cost, score) points, cheapest first.
+
+    A point is left out if another is better in cost or in score, and no worse in the other.
+    """
+
+    def cheapest_then_best(index: int) -> tuple[float, float]:
+        cost, score = points[index]
+        return cost, -score
+
+    indexes: list[int] = []
+    for index in sorted(range(len(points)), key=cheapest_then_best):
+        if not indexes:
+            indexes.append(index)
+            continue
+        cost, score = points[index]
+        best_cost, best_score = points[indexes[-1]]
+        is_tied = cost == best_cost and score == best_score
+        if score > best_score or is_tied:
+            indexes.append(index)
+    return indexes
+
+
+frontier = pareto_frontier  # RENAMED
+
+
+def scores_by_two_tags(
+    stored: StoredRun, row_tag: str, column_tag: str
+) -> dict[str, dict[str, float | None]]:
+    """Return a table of mean scores, by the value of one tag and then by the value of another.
+
+    The table is empty unless the run has both tags. A cell is None if nothing in it was scored.
+    """
+    run_tags = stored.run.summary.by_tag
+    if row_tag not in run_tags or column_tag not in run_tags:
+        return {}
+
+    scores_by_cell: dict[str, dict[str, list[float]]] = {}
+    for item in stored.items():
+        if row_tag in item.tags and column_tag in item.tags:
+            row = scores_by_cell.setdefault(item.tags[row_tag], {})
+            row.setdefault(item.tags[column_tag], []).extend(item.scores)
+
+    table: dict[str, dict[str, float | None]] = {}
+    for row_name, row in scores_by_cell.items():
+        table[row_name] = {}
+        for column_name, scores in row.items():
+            table[row_name][column_name] = fmean(scores) if scores else None
+    return table
+
+
+grid = scores_by_two_tags  # RENAMED

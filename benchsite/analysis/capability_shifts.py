@@ -43,7 +43,7 @@ def capability_shifts(base: Run, head: Run) -> list[Shift]:
     shifts = []
     for capability, head_finding in head.findings.items():
         base_finding = base.findings.get(capability)
-        base_status = base_finding.known if base_finding else None
+        base_status = base_finding.latest_known_status if base_finding else None
         if head_finding.status == base_status:
             continue
         worked_in_base = base_finding is not None and base_finding.status == "supported"

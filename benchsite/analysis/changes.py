@@ -1,18 +1,25 @@
-"""What differs between the settings of two runs."""
+"""Lists the settings that differ between an earlier run (the base) and a later one (the head).
+
+Settings are first flattened to dotted names, such as `params.temperature`. *Gates* are the
+thresholds that decide whether a change passes, such as `min_score`.
+"""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Message, message_text
-from benchsite.records.run import Gates, ModelIdentity, Run, Setup
+from benchsite.records.run import Gates, ModelIdentity, Run, Settings, Setup
+
+_DIGEST_CHARS_SHOWN = 12
+_SPENDING_LIMITS = ("max_latency_rise", "max_throughput_drop", "max_cost_rise")
 
 
 @dataclass(frozen=True)
 class Change:
-    """A value of None means that it was not set."""
+    """One setting's value in the base and in the head. None means that it was not set."""
 
     setting: str
     base: Any
@@ -20,95 +27,128 @@ class Change:
 
     @property
     def loosens(self) -> bool:
+        """Return whether the change makes the gate easier to pass.
+
+        Changes to gates and to `must_pass` are only ever reported in that direction.
+        """
         return self.setting.startswith(("gates.", "must_pass."))
 
 
-def _template_text(template: list[Message]) -> str | None:
-    if (
-        len(template) == 1
-        and template[0].keys() == {"role", "content"}
-        and template[0]["role"] == "user"
-    ):
-        return message_text(template[0])
-    return "\n".join(f"{message['role']}: {message_text(message)}" for message in template) or None
-
-
-def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{prefix}.{name}": value for name, value in values.items()}
-
-
 def setup_values(setup: Setup) -> dict[str, Any]:
+    """Return the settings of a suite's prompt, tools and sampling, by dotted name."""
+    tools = {tool["function"]["name"]: tool["function"] for tool in setup.tools}
     return {
         "system": setup.system,
         "prompt": _template_text(setup.template),
-        **_under("params", setup.params),
-        **_under("tools", {tool["function"]["name"]: tool["function"] for tool in setup.tools}),
+        **_with_prefix("params", setup.params),
+        **_with_prefix("tools", tools),
         **setup.options,
-        **_under("held", setup.held),
-        **_under("watch", {path: digest[:12] for path, digest in setup.watch.items()}),
+        **_with_prefix("held", setup.held),
+        **_with_prefix("watch", _short_digests(setup.watch)),
     }
 
 
 def model_values(model: ModelIdentity) -> dict[str, Any]:
+    """Return the model's settings that can affect its answers, by dotted name."""
     return {
         "model": model.id,
         "model.kind": model.kind,
         "model.command": shlex.join(model.command) or None,
-        **_under("model.params", model.params),
-        **_under("extra_body", model.extra_body),
+        **_with_prefix("model.params", model.params),
+        **_with_prefix("extra_body", model.extra_body),
         "inputs": ", ".join(model.inputs) or None,
         "outputs": ", ".join(model.outputs) or None,
-        **_under("labels", model.labels),
-        **_under("model.watch", {path: digest[:12] for path, digest in model.watch.items()}),
+        **_with_prefix("labels", model.labels),
+        **_with_prefix("model.watch", _short_digests(model.watch)),
     }
 
 
-def differences(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[Change]:
-    """A model's own `params` are left out where the settings in force already show that change."""
-    changed = [
-        name
-        for name in {**base, **head}
-        if (old := base.get(name)) != (new := head.get(name))
-        and fingerprint(old) != fingerprint(new)
-    ]
-    return [
-        Change(name, base.get(name), head.get(name))
-        for name in changed
-        if not (name.startswith("model.params.") and name.removeprefix("model.") in changed)
-    ]
+def settings_values(settings: Settings) -> dict[str, Any]:
+    """Return the suite's settings and the model's together, by dotted name."""
+    return setup_values(settings.setup) | model_values(settings.model)
+
+
+def _with_prefix(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{prefix}.{name}": value for name, value in values.items()}
+
+
+def _short_digests(digests_by_path: Mapping[str, str]) -> dict[str, str]:
+    return {path: digest[:_DIGEST_CHARS_SHOWN] for path, digest in digests_by_path.items()}
+
+
+def _template_text(template: list[Message]) -> str | None:
+    """Return a prompt template as text, or None if it has no messages.
+
+    Each message is labelled with its role, unless the template is one plain user message.
+    """
+    if len(template) == 1:
+        message = template[0]
+        if message.keys() == {"role", "content"} and message["role"] == "user":
+            return message_text(message)
+    lines = [f"{message['role']}: {message_text(message)}" for message in template]
+    return "\n".join(lines) or None
+
+
+def changed_settings(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[Change]:
+    """Return a change for each dotted name whose value differs between the two mappings."""
+    changed_names = []
+    for name in {**base, **head}:
+        base_value = base.get(name)
+        head_value = head.get(name)
+        # Values that are unequal in Python can still have the same JSON, as a tuple and a list do.
+        if base_value != head_value and fingerprint(base_value) != fingerprint(head_value):
+            changed_names.append(name)
+
+    changes = []
+    for name in changed_names:
+        # A model's `params` feed into the run's `params`. One change should not be listed twice.
+        if name.startswith("model.params.") and name.removeprefix("model.") in changed_names:
+            continue
+        changes.append(Change(name, base.get(name), head.get(name)))
+    return changes
 
 
 def run_changes(base: Run, head: Run) -> list[Change]:
-    """The settings, and then what the server said of itself, where it said so both times."""
-    old, new = (
-        setup_values(run.settings.setup)
-        | model_values(run.settings.model)
-        | {"repeats": run.settings.repeats}
-        for run in (base, head)
-    )
-    for name, before, after in (
+    """Return the changes in two runs' settings, and in what the server reported about itself."""
+    base_values = settings_values(base.settings)
+    head_values = settings_values(head.settings)
+    base_values["repeats"] = base.settings.repeats
+    head_values["repeats"] = head.settings.repeats
+
+    server_details = (
         ("served_model", base.provenance.served_models, head.provenance.served_models),
         ("system_fingerprint", base.provenance.backends, head.provenance.backends),
-    ):
-        if before and after:
-            old[name], new[name] = ", ".join(before), ", ".join(after)
-    return differences(old, new)
+    )
+    for name, base_details, head_details in server_details:
+        # A detail that the server reported only once is not known to have changed.
+        if base_details and head_details:
+            base_values[name] = ", ".join(base_details)
+            head_values[name] = ", ".join(head_details)
+    return changed_settings(base_values, head_values)
 
 
-def loosened(base: Gates, head: Gates) -> Iterator[Change]:
-    """The gates that now let through something that they would have stopped."""
+def loosened_gates(base: Gates, head: Gates) -> list[Change]:
+    """Return a change for each gate that is easier to pass in the head than in the base."""
+    changes = []
+    # With a lower alpha, fewer drops are significant.
     if head.alpha < base.alpha:
-        yield Change("gates.alpha", base.alpha, head.alpha)
+        changes.append(Change("gates.alpha", base.alpha, head.alpha))
     if head.min_drop > base.min_drop:
-        yield Change("gates.min_drop", base.min_drop, head.min_drop)
+        changes.append(Change("gates.min_drop", base.min_drop, head.min_drop))
     if head.min_coverage < base.min_coverage:
-        yield Change("gates.min_coverage", base.min_coverage, head.min_coverage)
+        changes.append(Change("gates.min_coverage", base.min_coverage, head.min_coverage))
     if (head.min_score or 0) < (base.min_score or 0):
-        yield Change("gates.min_score", base.min_score, head.min_score)
-    for name in ("max_latency_rise", "max_throughput_drop", "max_cost_rise"):
-        if getattr(head, name) > getattr(base, name):
-            yield Change(f"gates.{name}", getattr(base, name), getattr(head, name))
-    if not set(base.fail_on) <= set(head.fail_on):
-        yield Change("gates.fail_on", ", ".join(base.fail_on), ", ".join(head.fail_on) or None)
-    if base.anchor not in (None, head.anchor):
-        yield Change("gates.anchor", base.anchor, head.anchor)
+        changes.append(Change("gates.min_score", base.min_score, head.min_score))
+    for name in _SPENDING_LIMITS:
+        base_limit = getattr(base, name)
+        head_limit = getattr(head, name)
+        if head_limit > base_limit:
+            changes.append(Change(f"gates.{name}", base_limit, head_limit))
+    if not set(base.fail_on).issubset(head.fail_on):
+        base_names = ", ".join(base.fail_on)
+        head_names = ", ".join(head.fail_on) or None
+        changes.append(Change("gates.fail_on", base_names, head_names))
+    # Moving the anchor (the revision that runs are also compared with) forgives earlier drops.
+    if base.anchor is not None and head.anchor != base.anchor:
+        changes.append(Change("gates.anchor", base.anchor, head.anchor))
+    return changes

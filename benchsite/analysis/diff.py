@@ -1,64 +1,81 @@
-"""The one object behind a diff in the terminal, Markdown, HTML and JSON."""
+"""The result of a diff. The terminal, Markdown, HTML and JSON reports are all made from it.
+
+A diff compares two *sides*, each a set of runs. The *base* is the earlier side, and the *head* is
+the one being judged. *Gates* are the thresholds that decide whether the head passes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict, compare
 from benchsite.analysis.gate import Gate, apply_gate
-from benchsite.analysis.matching import match_sides
+from benchsite.records import selection
 from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Waiver
 
 
 @dataclass(frozen=True, kw_only=True)
 class Diff:
+    """The comparisons between two sides, and whether they pass the gate."""
+
     base: str
+    """Reports call the base by this name."""
     head: str
+    """Reports call the head by this name."""
     comparisons: list[Comparison]
     gate: Gate
     anchored: list[Comparison] = field(default_factory=list)
-    """Of the head with each suite's `gates.anchor`. They are a family of their own."""
+    """These compare the head with the fixed revision that each suite's `gates.anchor` names.
+
+    Their p-values are corrected for multiple testing separately from those of `comparisons`.
+    """
     loosened: list[tuple[str, Change]] = field(default_factory=list)
-    """Loosened gates of suites that have no comparison here, each with its suite."""
+    """These are the loosened gates of suites that were not compared, each after its suite's id."""
     notes: list[str] = field(default_factory=list)
+    """These sentences tell a reviewer things that the verdicts do not show."""
 
     @property
     def verdict(self) -> Verdict:
-        """The one that most needs attention."""
-        return min((c.verdict for c in self.comparisons), key=VERDICTS.index, default="unchanged")
+        """Return the verdict that most needs attention, or "unchanged" if there is none."""
+        verdicts = [comparison.verdict for comparison in self.comparisons]
+        return min(verdicts, key=VERDICTS.index, default="unchanged")
 
     @property
     def all_loosened(self) -> list[tuple[str, Change]]:
-        compared = [
-            (c.suite, change) for c in self.comparisons for change in c.changes if change.loosens
-        ]
-        return list(dict.fromkeys([*compared, *self.loosened]))
+        """Return the loosened gates of all suites, compared or not, each after its suite's id."""
+        loosened = []
+        for comparison in self.comparisons:
+            for change in comparison.changes:
+                if change.loosens:
+                    loosened.append((comparison.suite, change))
+        loosened.extend(self.loosened)
+        # Each of a suite's models reports the same change. This keeps the first of each.
+        return list(dict.fromkeys(loosened))
 
 
 def base_age(comparison: Comparison) -> float | None:
-    """Seconds from the base's run to the head's. It is negative if the base's is the newer."""
+    """Return how many seconds older the base run is than the head run, or None without a base.
+
+    The result is negative if the base run is the newer one.
+    """
     if comparison.base is None:
         return None
-    times: list[datetime] = [
-        stored.run.provenance.finished for stored in (comparison.base, comparison.head)
-    ]
-    return (times[1] - times[0]).total_seconds()
+    base_time = comparison.base.run.provenance.finished
+    head_time = comparison.head.run.provenance.finished
+    return (head_time - base_time).total_seconds()
 
 
 def diff_as_recorded(base: RunSet, head: RunSet, waivers: Sequence[Waiver]) -> Diff:
-    """Under the gates that each run recorded, so that changing the settings does not rewrite history."""
-    matches = [
-        Match(
-            before, after, after.run.settings.gates, before.run.settings.gates if before else None
-        )
-        for before, after in match_sides(base, head)
-    ]
+    """Return a diff that judges each run by the gates that were recorded with it.
+
+    The site's history uses this, so that a later change to the gates does not alter old verdicts.
+    `waivers` hold the failures that the team has accepted.
+    """
+    matches = []
+    for base_run, head_run in selection.diff_pairs(base, head):
+        base_gates = base_run.run.settings.gates if base_run else None
+        matches.append(Match(base_run, head_run, head_run.run.settings.gates, base_gates))
     comparisons = compare(matches)
-    return Diff(
-        base=base.label,
-        head=head.label,
-        comparisons=comparisons,
-        gate=apply_gate(comparisons, waivers=waivers),
-    )
+    gate = apply_gate(comparisons, waivers=waivers)
+    return Diff(base=base.label, head=head.label, comparisons=comparisons, gate=gate)

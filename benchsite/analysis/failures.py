@@ -1,62 +1,93 @@
-"""The failure review of tasks that were done by commands, and whether two arms were held alike."""
+"""Builds the failure review: how the tasks ended when a command, such as an agent, did them.
+
+The review separates tasks that the command really got wrong from those that ended some other way,
+such as by a timeout or a broken environment.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from benchsite.analysis.kinds import kind_of
 from benchsite.records.result import Attempt
-from benchsite.records.run import Run, StoredRun
-from benchsite.records.summary import total
-from benchsite.records.task_categories import CATEGORIES
+from benchsite.records.run import StoredRun
+from benchsite.records.summary import sum_if_all_known
+from benchsite.records.task_categories import STATUS_BY_CATEGORY
+
+ReviewVerdict = Literal["clean", "scored-failure", "blocked"]
+"""How a run's tasks ended, taken together.
+
+- "clean": every task was solved.
+- "scored-failure": some tasks were not solved, and in each case the solution was incorrect.
+- "blocked": some task ended in another way, or no task was attempted.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Review:
-    """Of attempts, which are tasks unless there are repeats."""
+class FailureReview:
+    """Counts of how a run's attempts ended. Without repeats, each attempt is one task."""
 
     solved: int
     total: int
     categories: dict[str, int]
-    verdict: Literal["clean", "scored-failure", "blocked"]
+    """This is the number of attempts that ended in each way, such as "timeout"."""
+    verdict: ReviewVerdict
     cost_per_solved: float | None
-    """What all cost, over those solved. Unknown unless each reported a cost."""
+    """This is the cost of all attempts divided by `solved`. It is None if any cost is unknown."""
     wall_ms_per_solved: float | None
+    """This is the time of all attempts divided by `solved`. It is None if any time is unknown."""
 
 
-def category(attempt: Attempt) -> str:
-    return "solved" if attempt.status == "pass" else attempt.reason or attempt.status
+Review = FailureReview  # RENAMED
 
 
-def failure_review(stored: StoredRun) -> Review | None:
-    if not stored.run.settings.setup.held:
+def attempt_category(attempt: Attempt) -> str:
+    """Return how an attempt ended: "solved", or else the reason that it did not pass."""
+    if attempt.status == "pass":
+        return "solved"
+    return attempt.reason or attempt.status
+
+
+category = attempt_category  # RENAMED
+
+
+def failure_review(stored: StoredRun) -> FailureReview | None:
+    """Return the run's failure review, or None if its tasks were not done by a command."""
+    if not kind_of(stored.run).has_failure_review:
         return None
-    attempts = [
-        attempt
-        for item in stored.items()
-        for attempt in item.attempts
-        if attempt.status != "skipped"
-    ]
-    counts = Counter(map(category, attempts))
+    attempts: list[Attempt] = []
+    for item in stored.items():
+        attempts.extend(attempt for attempt in item.attempts if attempt.status != "skipped")
+    counts = Counter(attempt_category(attempt) for attempt in attempts)
     solved = counts["solved"]
-    blocked = not attempts or any(name not in ("solved", "incorrect-patch") for name in counts)
-    cost, time = total([a.cost for a in attempts]), total([a.latency_ms for a in attempts])
-    return Review(
+
+    # The standard categories come first, in their usual order, and any others follow.
+    ordered_counts = {name: counts[name] for name in STATUS_BY_CATEGORY if name in counts}
+    ordered_counts.update(counts)
+
+    total_cost = sum_if_all_known([attempt.cost for attempt in attempts])
+    total_ms = sum_if_all_known([attempt.latency_ms for attempt in attempts])
+    return FailureReview(
         solved=solved,
         total=len(attempts),
-        categories={name: counts[name] for name in (*CATEGORIES, *counts) if counts[name]},
-        verdict="blocked" if blocked else "clean" if solved == len(attempts) else "scored-failure",
-        cost_per_solved=cost / solved if solved and cost is not None else None,
-        wall_ms_per_solved=time / solved if solved and time is not None else None,
+        categories=ordered_counts,
+        verdict=_review_verdict(set(counts)),
+        cost_per_solved=_per_solved(total_cost, solved),
+        wall_ms_per_solved=_per_solved(total_ms, solved),
     )
 
 
-def control_mismatch(one: Run, other: Run) -> str | None:
-    """Why two arms cannot be set against each other. One arm's two runs can: that is a change under test."""
-    ours, theirs = one.settings.setup.held, other.settings.setup.held
-    if one.model == other.model:
+def _review_verdict(categories: set[str]) -> ReviewVerdict:
+    """Return the verdict on a run whose attempts ended in these ways."""
+    if categories == {"solved"}:
+        return "clean"
+    if categories and categories.issubset({"solved", "incorrect-patch"}):
+        return "scored-failure"
+    return "blocked"
+
+
+def _per_solved(amount: float | None, solved: int) -> float | None:
+    """Return the amount for each solved task, or None if it is unknown or none was solved."""
+    if amount is None or solved == 0:
         return None
-    names = list(ours | theirs)
-    if unstated := [name for name in names if ours.get(name) is None or theirs.get(name) is None]:
-        return f"held settings are not stated: {', '.join(unstated)}"
-    differing = [name for name in names if ours[name] != theirs[name]]
-    return f"held settings differ: {', '.join(differing)}" if differing else None
+    return amount / solved

@@ -1,72 +1,110 @@
-"""Whether results still match the files."""
+"""Decides whether the stored results of a suite and model still match the project's files.
+
+A run records three *fingerprints*: hashes of its items, its prompt setup and its model settings.
+A result is *stale* if a new run would have different fingerprints.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from benchsite.analysis.changes import differences, model_values, setup_values
+from benchsite.analysis.changes import changed_settings, settings_values
+from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.pairing import scores_by_item
+from benchsite.records import selection
 from benchsite.records.item import Item
-from benchsite.records.run import Fingerprints, Key, Settings, StoredRun
+from benchsite.records.run import Fingerprints, RunKey, Settings, StoredRun
 
 State = Literal["current", "stale", "incomplete", "missing"]
+"""How the results of a suite and model stand.
+
+- "current": they match the files.
+- "stale": they do not match the files.
+- "incomplete": they match, but the newest run has too few scored attempts.
+- "missing": there is no run, or there are only runs of part of the suite.
+"""
 
 
 @dataclass(frozen=True)
 class Expected:
-    """What a run would measure now."""
+    """What a run of one suite on one model would measure if it were made from today's files."""
 
-    key: Key
+    key: RunKey
     items: Sequence[Item]
     settings: Settings
     fingerprints: Fingerprints
     configured: bool = True
+    """False if the model was only ever given on the command line."""
 
 
 @dataclass(frozen=True)
 class Freshness:
+    """The state of the results of one suite on one model."""
+
     expected: Expected
     state: State
     run: StoredRun | None = None
+    """This is the run that the state describes. It is None if the state is "missing"."""
     reasons: list[str] = field(default_factory=list)
+    """These phrases explain why the state is not "current"."""
 
 
-def freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
-    """`runs` are of its suite and model, oldest first. Partial ones count for nothing."""
-    full = [stored for stored in runs if not stored.run.partial]
-    if not full:
-        return Freshness(expected, "missing", reasons=["only partial runs"] if runs else [])
-    shown = next((stored for stored in reversed(full) if stored.run.complete), full[-1])
-    if (
-        not expected.items and shown.run.provenance.imported
-    ):  # a harness's items are known only once it has run
-        expected = replace(
-            expected,
-            fingerprints=replace(expected.fingerprints, items=shown.run.fingerprints.items),
-        )
-    if shown.run.fingerprints != expected.fingerprints:
-        return Freshness(expected, "stale", shown, _reasons(expected, shown))
-    if not full[-1].run.complete:
-        return Freshness(expected, "incomplete", full[-1], ["the newest run is incomplete"])
-    return Freshness(expected, "current", shown)
+def assess_freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
+    """Return the state of a suite and model, given all its runs, oldest first."""
+    judged = selection.status_run(runs)
+    if judged is None:
+        reasons = ["only partial runs"] if runs else []
+        return Freshness(expected, "missing", reasons=reasons)
+
+    if not expected.items and kind_of(judged.run).takes_items_from_report(judged.run):
+        # The files do not list the items, so only the settings can be out of date.
+        fingerprints = replace(expected.fingerprints, items=judged.run.fingerprints.items)
+        expected = replace(expected, fingerprints=fingerprints)
+    if judged.run.fingerprints != expected.fingerprints:
+        return Freshness(expected, "stale", judged, _reasons_for_staleness(expected, judged))
+
+    newest = selection.newest_non_partial_run(runs)
+    if newest is not None and not newest.run.complete:
+        return Freshness(expected, "incomplete", newest, ["the newest run is incomplete"])
+    return Freshness(expected, "current", judged)
 
 
-def _reasons(expected: Expected, stored: StoredRun) -> list[str]:
-    before, now = (
-        setup_values(s.setup) | model_values(s.model)
-        for s in (stored.run.settings, expected.settings)
-    )
-    reasons = [f"{change.setting} changed" for change in differences(before, now)]
+freshness = assess_freshness  # RENAMED
+
+
+def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
+    """Return phrases that say what has changed since the run, such as "system changed"."""
+    recorded_values = settings_values(stored.run.settings)
+    current_values = settings_values(expected.settings)
+    changes = changed_settings(recorded_values, current_values)
+    reasons = [f"{change.setting} changed" for change in changes]
     if stored.run.fingerprints.items != expected.fingerprints.items:
-        marks = scores_by_item(stored)
-        kept = [item for item in expected.items if item.id in marks]
-        counts = {
-            "added": len(expected.items) - len(kept),
-            "removed": len(marks) - len(kept),
-            "edited": sum(item.fingerprint != marks[item.id].fingerprint for item in kept),
-            "with must_pass changed": sum(
-                item.must_pass != marks[item.id].must_pass for item in kept
-            ),
-        }
-        reasons += [f"{n} item{'s' * (n != 1)} {what}" for what, n in counts.items() if n]
+        reasons.extend(_describe_item_changes(expected.items, stored))
     return reasons or ["the settings changed"]
+
+
+def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> list[str]:
+    """Return phrases that count the items that differ from the run's, such as "2 items added"."""
+    recorded_items = scores_by_item(stored)
+    common_items = [item for item in current_items if item.id in recorded_items]
+    edited_count = 0
+    must_pass_count = 0
+    for item in common_items:
+        recorded = recorded_items[item.id]
+        if item.fingerprint != recorded.fingerprint:
+            edited_count += 1
+        if item.must_pass != recorded.must_pass:
+            must_pass_count += 1
+
+    counts = {
+        "added": len(current_items) - len(common_items),
+        "removed": len(recorded_items) - len(common_items),
+        "edited": edited_count,
+        "with must_pass changed": must_pass_count,
+    }
+    phrases = []
+    for change, count in counts.items():
+        if count:
+            noun = "item" if count == 1 else "items"
+            phrases.append(f"{count} {noun} {change}")
+    return phrases

@@ -1,90 +1,143 @@
-"""History, step by step."""
+"""Walks through a project's history, and keeps what later pages need from each step.
+
+A *step* is a commit together with the runs that it added. A run's *key* is its suite and model,
+and its *fingerprints* are hashes of its items, its prompt setup and its model settings.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison, Verdict
-from benchsite.analysis.pairing import pair, scores_by_item
-from benchsite.records.run import Key, StoredRun
+from benchsite.analysis.kinds import headline_score
+from benchsite.analysis.pairing import ItemScore, pair, scores_by_item
+from benchsite.records import selection
+from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import History, RunSet, Step
 
+_SHORT_COMMIT_CHARS = 7
+_SHORT_FINGERPRINT_CHARS = 12
 
-def sides_through(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
-    """Each step, with what was held before it and after it.
 
-    Older runs that can no longer decide anything are let go, so that a step costs the same however
-    long the history is.
+def walk_history(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
+    """Yield each step, with the project's runs before it and after it.
+
+    The sets leave out old runs that can no longer affect a diff or a leaderboard. That keeps the
+    cost of a step the same however long the history is.
     """
-    newest: dict[tuple[Key, bool], StoredRun] = {}
-    order: dict[StoredRun, tuple[int, str]] = {}
+    carried_runs: list[StoredRun] = []
+    sort_keys: dict[StoredRun, tuple[int, str]] = {}
     before = RunSet(label="the start", runs=[])
-    for at, step in enumerate(history.steps):
-        order |= {stored: (at * history.by_measured_commit, stored.run.id) for stored in step.added}
-        runs = sorted([*newest.values(), *step.added], key=order.__getitem__)
-        after = RunSet(label=step.commit[:7] if step.commit else step.id, runs=runs)
+    for step_number, step in enumerate(history.steps):
+        # Runs are ordered by id, which follows time, unless the order of commits comes first.
+        commit_order = step_number if history.by_measured_commit else 0
+        for stored in step.added:
+            sort_keys[stored] = (commit_order, stored.run.id)
+        runs = sorted([*carried_runs, *step.added], key=sort_keys.__getitem__)
+
+        label = step.commit[:_SHORT_COMMIT_CHARS] if step.commit else step.id
+        after = RunSet(label=label, runs=runs)
         yield step, before, after
-        newest = {(stored.run.key, stored.run.is_full_run): stored for stored in runs}
+        carried_runs = selection.runs_carried_forward(runs)
         before = after
+
+
+sides_through = walk_history  # RENAMED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Movement:
-    """What a comparison came to, small enough to keep for the whole of history."""
+    """A comparison's verdict and scores. It is small enough to keep for every step of a history."""
 
     suite: str
     model: str
     run: str
+    """This is the id of the run that was judged."""
     verdict: Verdict
     base_score: float | None = None
+    """This is the earlier run's score on the items that both runs scored, if there are any."""
     head_score: float | None = None
+    """This is the judged run's score on those items. Without any, it is its overall score."""
     delta: float | None = None
+    """This is `head_score` minus `base_score`."""
 
 
-def movement(comparison: Comparison) -> Movement:
-    run, paired = comparison.head.run, comparison.paired
-    figures = (
-        (paired.base_score, paired.head_score, paired.delta)
-        if paired.pairs
-        else (None, None if run.findings else run.summary.score, None)
-    )
+def summarize_comparison(comparison: Comparison) -> Movement:
+    """Return the comparison's verdict and scores, without its items."""
+    run = comparison.head.run
+    paired = comparison.paired
+    base_score = None
+    head_score = headline_score(run)
+    delta = None
+    if paired.pairs:
+        base_score = paired.base_score
+        head_score = paired.head_score
+        delta = paired.delta
     return Movement(
         suite=run.suite,
         model=run.model,
         run=run.id,
         verdict=comparison.verdict,
-        base_score=figures[0],
-        head_score=figures[1],
-        delta=figures[2],
+        base_score=base_score,
+        head_score=head_score,
+        delta=delta,
     )
 
 
-Flips = list[tuple[str, str]]
-"""Items' ids, each with the start of its fingerprint."""
+movement = summarize_comparison  # RENAMED
 
-_ENOUGH = 12
+ItemVersion = tuple[str, str]
+"""An item's id and the start of its fingerprint. Editing an item makes a new version of it."""
+
+Flips = list[ItemVersion]
+"""The items whose score changed between two runs with the same prompt setup and model."""
 
 
 class Flakiness:
-    """Learns, run by run, which items have flipped between runs with equal fingerprints."""
+    """Tracks flaky items: those whose score has *flipped*, or changed, with no change in settings.
+
+    Runs must be added in the order of the history.
+    """
 
     def __init__(self) -> None:
-        self._last: dict[tuple[Key, str, str], StoredRun] = {}
-        self._first_flip: dict[tuple[Key, tuple[str, str]], str] = {}
+        # The key is a run's key, its setup fingerprint and its model fingerprint.
+        self._latest_runs: dict[tuple[RunKey, str, str], StoredRun] = {}
+        self._first_flip_run_ids: dict[tuple[RunKey, ItemVersion], str] = {}
 
     def add(self, stored: StoredRun, known: Flips | None = None) -> Flips:
-        """Gives the items that flip for the first time in this run. `known` saves working them out again."""
+        """Record a run, and return the items that flipped in it for the first time.
+
+        A caller that cached the result for this run can pass it as `known`, to skip the work.
+        """
         run = stored.run
-        kind = run.key, run.fingerprints.setup, run.fingerprints.model
-        previous, self._last[kind] = self._last.get(kind), stored
-        if known is None:
-            marks = scores_by_item(stored)
-            moved = pair(scores_by_item(previous), marks).moves if previous else {}
-            flips = ((item_id, marks[item_id].fingerprint[:_ENOUGH]) for item_id in moved)
-            known = [flip for flip in flips if (run.key, flip) not in self._first_flip]
-        for flip in known:
-            self._first_flip[run.key, flip] = run.id
-        return known
+        settings_key = (run.key, run.fingerprints.setup, run.fingerprints.model)
+        previous = self._latest_runs.get(settings_key)
+        self._latest_runs[settings_key] = stored
+
+        new_flips = known
+        if new_flips is None:
+            new_flips = self._find_new_flips(previous, stored)
+        for version in new_flips:
+            self._first_flip_run_ids[run.key, version] = run.id
+        return new_flips
 
     def flipped_before(self, stored: StoredRun, item_id: str) -> bool:
-        flip = item_id, scores_by_item(stored)[item_id].fingerprint[:_ENOUGH]
-        return self._first_flip.get((stored.run.key, flip), stored.run.id) < stored.run.id
+        """Return whether this item of the run had already flipped in an earlier run."""
+        version = _item_version(item_id, scores_by_item(stored)[item_id])
+        first_flip_run_id = self._first_flip_run_ids.get((stored.run.key, version))
+        return first_flip_run_id is not None and first_flip_run_id < stored.run.id
+
+    def _find_new_flips(self, previous: StoredRun | None, stored: StoredRun) -> Flips:
+        """Return the items whose score differs between the two runs, and that never flipped yet."""
+        items = scores_by_item(stored)
+        if previous is None:
+            return []
+        new_flips = []
+        for item_id in pair(scores_by_item(previous), items).moves:
+            version = _item_version(item_id, items[item_id])
+            if (stored.run.key, version) not in self._first_flip_run_ids:
+                new_flips.append(version)
+        return new_flips
+
+
+def _item_version(item_id: str, item: ItemScore) -> ItemVersion:
+    return item_id, item.fingerprint[:_SHORT_FINGERPRINT_CHARS]

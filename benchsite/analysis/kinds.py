@@ -19,7 +19,7 @@ from benchsite.analysis.changes import run_changes
 from benchsite.analysis.comparison_result import Comparison, Judgement, Match
 from benchsite.analysis.gate_messages import describe_drop, make_failure
 from benchsite.analysis.score_comparison import judge_scores, measure_scores
-from benchsite.records.capability import PROBE
+from benchsite.records.capability import PROBE_SUITE_ID
 from benchsite.records.run import Run, RunKind
 from benchsite.records.waiver import Failure
 
@@ -177,7 +177,7 @@ def kind_of_suite(suite_id: str) -> ReportingKind:
 
     Only probes have a fixed suite id. Every other id gives the standard kind.
     """
-    if suite_id == PROBE:
+    if suite_id == PROBE_SUITE_ID:
         return _KINDS["probe"]
     return _KINDS["standard"]
 

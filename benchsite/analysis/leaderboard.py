@@ -13,15 +13,15 @@ from math import fsum
 from weakref import WeakValueDictionary
 
 from benchsite.analysis import unranked
-from benchsite.analysis.changes import differences, setup_values
+from benchsite.analysis.changes import changed_settings, setup_values
 from benchsite.analysis.intervals import Interval, score_interval, wilson
 from benchsite.analysis.kinds import kind_of, settings_conflict
-from benchsite.analysis.pairing import TINY, Paired, pair, scores_by_item
+from benchsite.analysis.pairing import FLOAT_TOLERANCE, Paired, pair, scores_by_item
 from benchsite.analysis.shared_items import find_shared_items
 from benchsite.analysis.significance import holm
 from benchsite.analysis.unranked import why_unranked as why_unranked  # RENAMED
 from benchsite.records import selection
-from benchsite.records.run import Key, Run, StoredRun
+from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 
 # Scores are sorted after rounding, so that floating-point error cannot decide the order of a tie.
@@ -95,7 +95,7 @@ class Board:
 
 
 def leaderboards(
-    side: RunSet, alpha: Callable[[Run], float], hidden: Callable[[Key], bool]
+    side: RunSet, alpha: Callable[[Run], float], hidden: Callable[[RunKey], bool]
 ) -> list[Board]:
     """Return a leaderboard for each suite in a set of runs.
 
@@ -109,7 +109,9 @@ def leaderboards(
     return boards
 
 
-def runs_by_leaderboard(side: RunSet, hidden: Callable[[Key], bool]) -> dict[str, list[StoredRun]]:
+def runs_by_leaderboard(
+    side: RunSet, hidden: Callable[[RunKey], bool]
+) -> dict[str, list[StoredRun]]:
     """Return, for each suite that has a leaderboard, the runs that it shows, oldest first.
 
     `hidden` says whether to leave out a suite and model.
@@ -243,7 +245,7 @@ def _assign_ranks(rows: list[Row], tests: PairwiseTests) -> None:
 
     scores = [row.score or 0 for row in rows]
     for row, score in zip(rows, scores, strict=True):
-        better_count = sum(other_score > score + TINY for other_score in scores)
+        better_count = sum(other_score > score + FLOAT_TOLERANCE for other_score in scores)
         row.rank = 1 + better_count
         row.rank_range = (1 + losses[row.model], len(rows) - wins[row.model])
 
@@ -262,6 +264,6 @@ def _flag_unusual_setups(rows: list[Row]) -> None:
         run = row.stored.run
         if run.fingerprints.setup == usual_run.fingerprints.setup:
             continue
-        changes = differences(usual_values, setup_values(run.settings.setup))
+        changes = changed_settings(usual_values, setup_values(run.settings.setup))
         # Settings show only a prompt's text, so a difference that they miss is in the prompt.
         row.setup_differs = [change.setting for change in changes] or ["prompt"]

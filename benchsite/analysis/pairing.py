@@ -1,4 +1,8 @@
-"""Two runs, item by item."""
+"""Lines up the items of two runs, and works out how each item's score changed.
+
+The *base* is the earlier run, and the *head* is the later one. An item is *paired* if both runs
+scored it and it has the same *fingerprint*, a hash of its content, in both.
+"""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -10,166 +14,231 @@ from benchsite.analysis.significance import sign_flip_p
 from benchsite.records.result import SEVERITY, ItemResult, Status
 from benchsite.records.run import StoredRun
 
-TINY = 1e-9
-"""A difference this small comes from the order in which floats were added."""
+FLOAT_TOLERANCE = 1e-9
+"""A difference smaller than this is treated as rounding error."""
 
 
 @dataclass(slots=True)
 class ItemScore:
-    """What pairing needs of an item's result, worked out once."""
+    """A summary of one item's attempts in one run."""
 
     fingerprint: str
     group: str | None
     must_pass: bool
     scores: list[float]
+    """These are the scores of its attempts. An attempt that errored or was skipped has none."""
     score: float | None
+    """This is the mean of `scores`, or None if there are none."""
     attempts: int
+    """This counts all its attempts, scored or not."""
     passes: int
     status: Status
+    """This is the worst status of any of its attempts."""
     reason: str | None
-    """Of its first attempt with that status."""
+    """This is the reason given for the first attempt with that status."""
     position: int
+    """This is the item's index in the run."""
 
 
 ScoresByItem = dict[str, ItemScore]
+"""A run's items by id, in the run's order."""
 
-_MOST_MARKS_KEPT = 150_000
-_recent: dict[StoredRun, ScoresByItem] = {}
+_MAX_CACHED_ITEMS = 150_000
+# The runs are in order of last use, so the first is the one to evict.
+_scores_cache: dict[StoredRun, ScoresByItem] = {}
 
 
-def _mark(item: ItemResult, position: int) -> ItemScore:
-    scores, passes, worst = [], 0, item.attempts[0]
-    for attempt in item.attempts:
+def scores_by_item(stored: StoredRun) -> ScoresByItem:
+    """Return a summary of each of the run's items, by id. The caller must not change it.
+
+    The most recently used runs are cached, because a history needs each run several times.
+    """
+    items = _scores_cache.pop(stored, None)
+    if items is None:
+        items = {}
+        for position, result in enumerate(stored.items()):
+            items[result.id] = _summarize_item(result, position)
+        _trim_cache()
+    _scores_cache[stored] = items
+    return items
+
+
+def _trim_cache() -> None:
+    """Evict the least recently used runs until the cache is within its limit of items."""
+    cached_count = sum(len(items) for items in _scores_cache.values())
+    while cached_count > _MAX_CACHED_ITEMS:
+        oldest = next(iter(_scores_cache))
+        cached_count -= len(_scores_cache.pop(oldest))
+
+
+def _summarize_item(result: ItemResult, position: int) -> ItemScore:
+    """Return the scores, the counts and the worst status of an item's attempts."""
+    scores = []
+    passes = 0
+    worst = result.attempts[0]
+    for attempt in result.attempts:
         if attempt.score is not None:
             scores.append(attempt.score)
-        passes += attempt.status == "pass"
+        if attempt.status == "pass":
+            passes += 1
         if SEVERITY[attempt.status] > SEVERITY[worst.status]:
             worst = attempt
-    score = sum(scores) / len(scores) if scores else None
-    counts = len(item.attempts), passes
+    mean_score = sum(scores) / len(scores) if scores else None
+    # This runs for every item of every run, and positional arguments are measurably faster.
     return ItemScore(
-        item.fingerprint,
-        item.group,
-        item.must_pass,
+        result.fingerprint,
+        result.group,
+        result.must_pass,
         scores,
-        score,
-        *counts,
+        mean_score,
+        len(result.attempts),
+        passes,
         worst.status,
         worst.reason,
         position,
     )
 
 
-def scores_by_item(stored: StoredRun) -> ScoresByItem:
-    """The latest few are kept, up to a number of items, since a history uses each run several times."""
-    marks = _recent.pop(stored, None)
-    if marks is None:
-        marks = {item.id: _mark(item, at) for at, item in enumerate(stored.items())}
-        held = sum(map(len, _recent.values()))
-        while held > _MOST_MARKS_KEPT:
-            held -= len(_recent.pop(next(iter(_recent))))
-    _recent[stored] = marks
-    return marks
-
-
 @dataclass
 class Paired:
-    """The items that were the same, and scored, on both sides."""
+    """Totals over the paired items of two runs. The scores and `delta` need at least one pair."""
 
     pairs: int = 0
+    """This is the number of paired items."""
     base_total: float = 0.0
+    """This is the sum of their scores in the base."""
     moves: dict[str, float] = field(default_factory=dict)
-    """Head less base, where that is not 0."""
+    """This maps the id of each item whose score changed to its head score minus its base score."""
     passed_both: int = 0
+    """This counts the items with a perfect score in both runs."""
     passed_base_only: int = 0
     passed_head_only: int = 0
 
     @property
     def base_score(self) -> float:
+        """Return the base's mean score on the paired items."""
         return self.base_total / self.pairs
 
     @property
     def head_score(self) -> float:
+        """Return the head's mean score on the paired items."""
         return (self.base_total + fsum(self.moves.values())) / self.pairs
 
     @property
     def delta(self) -> float:
-        total = fsum(self.moves.values())
-        return total / self.pairs if abs(total) > TINY else 0.0
+        """Return the head's mean score minus the base's."""
+        total_change = fsum(self.moves.values())
+        if abs(total_change) > FLOAT_TOLERANCE:
+            return total_change / self.pairs
+        return 0.0
 
     @property
     def interval(self) -> Interval:
+        """Return the 95% confidence interval of `delta`."""
         return difference_interval(list(self.moves.values()), self.pairs)
 
     @cached_property
     def p(self) -> float:
+        """Return the two-sided p-value of the sign-flip test, not corrected for other tests."""
         return sign_flip_p(list(self.moves.values()))
 
     @property
     def fixed(self) -> list[str]:
-        return [item_id for item_id, move in self.moves.items() if move > 0]
+        """Return the ids of the items whose score rose."""
+        return [item_id for item_id, change in self.moves.items() if change > 0]
 
     @property
     def broken(self) -> list[str]:
-        return [item_id for item_id, move in self.moves.items() if move < 0]
+        """Return the ids of the items whose score fell."""
+        return [item_id for item_id, change in self.moves.items() if change < 0]
 
 
 def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = None) -> Paired:
+    """Return the totals over two runs' paired items, or over those whose ids are in `only`."""
     paired = Paired()
-    for item_id, after in head.items():
-        before = base.get(item_id)
-        if (
-            before is None
-            or before.fingerprint != after.fingerprint
-            or (only is not None and item_id not in only)
-        ):
+    for item_id, head_item in head.items():
+        base_item = base.get(item_id)
+        if base_item is None or base_item.fingerprint != head_item.fingerprint:
             continue
-        old, new = before.score, after.score
-        if old is None or new is None:
+        if only is not None and item_id not in only:
             continue
-        if len(before.scores) != len(after.scores):
-            # Means of unequal numbers of attempts differ lopsidedly, and the test would take that for a change.
-            count = min(len(before.scores), len(after.scores))
-            old, new = sum(before.scores[:count]) / count, sum(after.scores[:count]) / count
+        base_score = base_item.score
+        head_score = head_item.score
+        if base_score is None or head_score is None:
+            continue
+
+        if len(base_item.scores) != len(head_item.scores):
+            # The test assumes that chance differences are symmetric about 0. Between means of
+            # unequal numbers of attempts they are not, so both sides use the same number.
+            count = min(len(base_item.scores), len(head_item.scores))
+            base_score = sum(base_item.scores[:count]) / count
+            head_score = sum(head_item.scores[:count]) / count
+
         paired.pairs += 1
-        paired.base_total += old
-        if not -TINY < new - old < TINY:
-            paired.moves[item_id] = new - old
-            paired.passed_base_only += old == 1
-            paired.passed_head_only += new == 1
-        elif old == 1:
-            paired.passed_both += 1
+        paired.base_total += base_score
+        change = head_score - base_score
+        if -FLOAT_TOLERANCE < change < FLOAT_TOLERANCE:
+            if base_score == 1:
+                paired.passed_both += 1
+        else:
+            paired.moves[item_id] = change
+            if base_score == 1:
+                paired.passed_base_only += 1
+            if head_score == 1:
+                paired.passed_head_only += 1
     return paired
 
 
 def pair_groups(base: ScoresByItem, head: ScoresByItem) -> dict[str, Paired]:
-    """By the head's groups."""
-    groups: dict[str, ScoresByItem] = {}
-    for item_id, mark in head.items():
-        if mark.group is not None:
-            groups.setdefault(mark.group, {})[item_id] = mark
-    return {name: paired for name, marks in groups.items() if (paired := pair(base, marks)).pairs}
+    """Return the totals for each group that has paired items. The head decides an item's group."""
+    items_by_group: dict[str, ScoresByItem] = {}
+    for item_id, item in head.items():
+        if item.group is not None:
+            items_by_group.setdefault(item.group, {})[item_id] = item
+
+    paired_by_group = {}
+    for group, group_items in items_by_group.items():
+        paired = pair(base, group_items)
+        if paired.pairs:
+            paired_by_group[group] = paired
+    return paired_by_group
 
 
 @dataclass
 class Unpaired:
+    """The ids of the items that could not be paired, by the reason."""
+
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
     unmeasured: list[str] = field(default_factory=list)
+    """These items have no score in one run or both."""
 
 
 def unpaired(
     base: ScoresByItem, head: ScoresByItem, *, base_partial: bool, head_partial: bool
 ) -> Unpaired:
-    """An item that a narrowed run left out was not measured: it was not added or removed."""
-    left = Unpaired()
-    for item_id, after in head.items():
-        if (before := base.get(item_id)) is None:
-            (left.unmeasured if base_partial else left.added).append(item_id)
-        elif before.fingerprint != after.fingerprint:
-            left.edited.append(item_id)
-        elif before.score is None or after.score is None:
-            left.unmeasured.append(item_id)
-    (left.unmeasured if head_partial else left.removed).extend(i for i in base if i not in head)
-    return left
+    """Return the items of two runs that cannot be paired.
+
+    A *partial* run asked only some of the suite's items. An item that is missing from such a run
+    counts as unmeasured, not as added or removed.
+    """
+    result = Unpaired()
+    for item_id, head_item in head.items():
+        base_item = base.get(item_id)
+        if base_item is None:
+            if base_partial:
+                result.unmeasured.append(item_id)
+            else:
+                result.added.append(item_id)
+        elif base_item.fingerprint != head_item.fingerprint:
+            result.edited.append(item_id)
+        elif base_item.score is None or head_item.score is None:
+            result.unmeasured.append(item_id)
+
+    missing_from_head = [item_id for item_id in base if item_id not in head]
+    if head_partial:
+        result.unmeasured.extend(missing_from_head)
+    else:
+        result.removed.extend(missing_from_head)
+    return result

@@ -6,10 +6,10 @@ are identical, and scored, in both runs. *Gates* are the thresholds that a proje
 
 from collections.abc import Sequence
 
-from benchsite.analysis.changes import Change, loosened, run_changes
+from benchsite.analysis.changes import Change, loosened_gates, run_changes
 from benchsite.analysis.comparison_result import Comparison, IncompleteReason, Judgement, Match
 from benchsite.analysis.pairing import (
-    TINY,
+    FLOAT_TOLERANCE,
     Paired,
     ScoresByItem,
     Unpaired,
@@ -40,7 +40,7 @@ def measure_scores(match: Match) -> Comparison:
     comparison.retained_share = _retained_share(base_items, comparison.unpaired)
     comparison.changes = [
         *run_changes(base.run, head.run),
-        *loosened(match.base_gates or match.gates, match.gates),
+        *loosened_gates(match.base_gates or match.gates, match.gates),
         *_removed_must_pass_flags(base_items, head_items),
     ]
     return comparison
@@ -91,11 +91,13 @@ def judge_scores(
         return "incomplete", incomplete_reason
     if comparison.base is None:
         return "new", None
-    too_few_items_remain = comparison.retained_share < gates.min_coverage - TINY
+    too_few_items_remain = comparison.retained_share < gates.min_coverage - FLOAT_TOLERANCE
     if too_few_items_remain or not paired.pairs or settings_conflict:
         return "not_comparable", None
 
-    is_real_change = comparison.significant and abs(paired.delta) >= gates.min_drop - TINY
+    is_real_change = (
+        comparison.significant and abs(paired.delta) >= gates.min_drop - FLOAT_TOLERANCE
+    )
     if is_real_change and paired.delta < 0:
         return "regressed", None
     if _could_hide_a_regression(comparison, other_p_values):
@@ -112,7 +114,7 @@ def _why_run_is_incomplete(run: Run, gates: Gates) -> IncompleteReason | None:
     if run.partial:
         return "partial"
     # The run has to reach both the coverage that was required when it ran, and today's.
-    if not run.complete or not run.summary.covers(gates.min_coverage):
+    if not run.complete or not run.summary.meets_coverage(gates.min_coverage):
         return "coverage"
     return None
 
@@ -132,7 +134,7 @@ def _could_hide_a_regression(comparison: Comparison, other_p_values: Sequence[fl
     worst_case = Paired(pairs=pair_count, moves=differences)
 
     drop = -worst_case.delta
-    if drop <= 0 or drop < comparison.gates.min_drop - TINY:
+    if drop <= 0 or drop < comparison.gates.min_drop - FLOAT_TOLERANCE:
         return False
     adjusted_p = holm([worst_case.p, *other_p_values])[0]
     return adjusted_p < comparison.gates.alpha

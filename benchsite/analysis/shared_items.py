@@ -7,7 +7,7 @@ suite. The *shared* items are those that every ranked run has, unedited, and did
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchsite.analysis.pairing import TINY, ScoresByItem, scores_by_item
+from benchsite.analysis.pairing import FLOAT_TOLERANCE, ScoresByItem, scores_by_item
 from benchsite.records.run import StoredRun
 
 MIN_SHARED_FRACTION = 0.9
@@ -56,7 +56,7 @@ def find_shared_items(runs: Sequence[StoredRun]) -> SharedItems:
         # Most runs have every item, and for them the set intersection would be wasted time.
         if usable_ids[stored] is not eligible_ids:
             remaining_ids = shared_ids & usable_ids[stored]
-        if len(remaining_ids) >= MIN_SHARED_FRACTION * len(eligible_ids) - TINY:
+        if len(remaining_ids) >= MIN_SHARED_FRACTION * len(eligible_ids) - FLOAT_TOLERANCE:
             ranked_runs.append(stored)
             shared_ids = remaining_ids
     return SharedItems(ranked_runs, shared_ids, len(suite_items))

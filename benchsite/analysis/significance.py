@@ -1,4 +1,9 @@
-"""The paired sign-flip test, and Holm's correction."""
+"""The paired sign-flip test, and Holm's correction for making several tests at once.
+
+The test takes each item's difference in score between two runs. If nothing really changed, each
+difference is as likely to be negative as positive. The p-value is the chance that random signs
+would give a total at least as far from 0 as the real total.
+"""
 
 from bisect import bisect_left
 from collections import Counter
@@ -7,101 +12,175 @@ from fractions import Fraction
 from functools import lru_cache
 from math import erfc, exp, fsum, gcd, lcm, lgamma, log, sqrt
 
-_FINEST_GRID = 1000
-_MOST_STEPS = 3_000_000
-_MOST_TO_ENUMERATE = 28
-_EXACT_IN_INTEGERS = 1000
+# Differences count as fractions only if they have a common denominator up to this size.
+_MAX_DENOMINATOR = 1000
+_FRACTION_TOLERANCE = 1e-12
+# Two totals that are this close count as equal.
+_TOTAL_TOLERANCE = 1e-11
+
+# These limits keep each exact method fast.
+_MAX_CONVOLUTION_OPERATIONS = 3_000_000
+_MAX_DIFFERENCES_TO_ENUMERATE = 28
+_MAX_FLIPS_FOR_INTEGER_ARITHMETIC = 1000
 
 
 def sign_flip_p(differences: Sequence[float]) -> float:
-    """Two-sided: the chance of a total as far from 0, were each difference as likely to have either sign.
+    """Return the two-sided p-value of the sign-flip test, by the first method that applies.
 
-    With differences of +1 and -1 this is McNemar's exact test. It is exact for differences on a small
-    grid, and for up to 28 of any size. Otherwise it is the normal limit.
+    1. If all differences are the same size, it is the sign test. For pass-or-fail scores, that is
+       McNemar's exact test.
+    2. If they are all multiples of a simple fraction, it is computed exactly by convolution.
+    3. If there are at most 28, every assignment of signs is counted.
+    4. Otherwise it comes from the normal approximation.
     """
-    moves = Counter(difference for difference in differences if difference)
-    if not moves:
+    # A difference of 0 is the same with either sign, so it carries no information.
+    counts = Counter(difference for difference in differences if difference)
+    if not counts:
         return 1.0
-    if len({abs(move) for move in moves}) == 1:
-        return sign_test_p(sum(count for move, count in moves.items() if move > 0), moves.total())
-    if (steps := _on_grid(moves)) and (p := _by_convolution(steps)) is not None:
-        return p
-    if moves.total() <= _MOST_TO_ENUMERATE:
-        return _by_enumeration(list(moves.elements()))
-    total = fsum(moves.elements())
-    return erfc(abs(total) / sqrt(2 * fsum(move * move for move in moves.elements())))
+
+    sizes = {abs(difference) for difference in counts}
+    if len(sizes) == 1:
+        ups = sum(count for difference, count in counts.items() if difference > 0)
+        return sign_test_p(ups, counts.total())
+
+    step_counts = _as_integer_steps(counts)
+    if step_counts is not None:
+        p_value = _p_by_convolution(step_counts)
+        if p_value is not None:
+            return p_value
+
+    nonzero_differences = list(counts.elements())
+    if len(nonzero_differences) <= _MAX_DIFFERENCES_TO_ENUMERATE:
+        return _p_by_enumeration(nonzero_differences)
+    return _p_by_normal_approximation(nonzero_differences)
 
 
 @lru_cache(maxsize=65_536)
-def sign_test_p(ups: int, moved: int) -> float:
-    """The two-sided exact binomial test against a half."""
-    fewer = min(ups, moved - ups)
-    if moved > _EXACT_IN_INTEGERS:
-        return min(1.0, 2 * fsum(binomial_mass(k, moved, 0.5) for k in range(fewer + 1)))
-    ways = term = 1
-    for k in range(fewer):
-        term = term * (moved - k) // (k + 1)
-        ways += term
-    return min(1.0, 2 * ways / (1 << moved))
+def sign_test_p(ups: int, flips: int) -> float:
+    """Return the two-sided p-value of the exact binomial test for `ups` heads in `flips` tosses."""
+    minority = min(ups, flips - ups)
+    if flips > _MAX_FLIPS_FOR_INTEGER_ARITHMETIC:
+        tail = fsum(binomial_mass(count, flips, 0.5) for count in range(minority + 1))
+        return min(1.0, 2 * tail)
+
+    # Sum the binomial coefficients C(flips, 0) to C(flips, minority), each from the one before.
+    coefficient = 1
+    outcomes_in_tail = 1
+    for count in range(minority):
+        coefficient = coefficient * (flips - count) // (count + 1)
+        outcomes_in_tail += coefficient
+    all_outcomes: int = 2**flips
+    return min(1.0, 2 * outcomes_in_tail / all_outcomes)
 
 
 def binomial_mass(successes: int, trials: int, chance: float) -> float:
+    """Return the probability of exactly this many successes in `trials` independent trials.
+
+    It is computed with logarithms, because the factorials would overflow a float.
+    """
     if chance in (0, 1):
-        return float(successes == trials * chance)
-    ways = lgamma(trials + 1) - lgamma(successes + 1) - lgamma(trials - successes + 1)
-    return exp(ways + successes * log(chance) + (trials - successes) * log(1 - chance))
+        return 1.0 if successes == trials * chance else 0.0
+    failures = trials - successes
+    log_coefficient = lgamma(trials + 1) - lgamma(successes + 1) - lgamma(failures + 1)
+    return exp(log_coefficient + successes * log(chance) + failures * log(1 - chance))
 
 
-def _on_grid(moves: Counter[float]) -> Counter[int] | None:
-    """The differences as whole numbers of one step, if there is such a step."""
-    fractions, denominator = {}, 1
-    for move in moves:
-        fraction = fractions[move] = Fraction(move).limit_denominator(_FINEST_GRID)
-        denominator = lcm(denominator, fraction.denominator)
-        if not fraction or abs(fraction - move) > 1e-12 or denominator > _FINEST_GRID:
+def _as_integer_steps(counts: Counter[float]) -> Counter[int] | None:
+    """Return the counted differences as multiples of one step, or None if no simple step fits.
+
+    For example, the differences 1/3, -2/3 and 1 become 1, -2 and 3.
+    """
+    fractions = {}
+    common_denominator = 1
+    for difference in counts:
+        fraction = Fraction(difference).limit_denominator(_MAX_DENOMINATOR)
+        if fraction == 0 or abs(fraction - difference) > _FRACTION_TOLERANCE:
             return None
-    unit = gcd(*(int(fraction * denominator) for fraction in fractions.values()))
-    steps: Counter[int] = Counter()
-    for move, count in moves.items():
-        steps[int(fractions[move] * denominator) // unit] += count
-    return steps
+        common_denominator = lcm(common_denominator, fraction.denominator)
+        if common_denominator > _MAX_DENOMINATOR:
+            return None
+        fractions[difference] = fraction
+
+    numerators = {}
+    for difference, fraction in fractions.items():
+        numerators[difference] = int(fraction * common_denominator)
+    step_size = gcd(*numerators.values())
+
+    step_counts: Counter[int] = Counter()
+    for difference, count in counts.items():
+        step_counts[numerators[difference] // step_size] += count
+    return step_counts
 
 
-def _by_convolution(steps: Counter[int]) -> float | None:
-    """Builds the lower tail of the sum of the steps that come up positive. None if that would be slow."""
-    lesser = min(
-        sum(s * n for s, n in steps.items() if s > 0),
-        sum(-s * n for s, n in steps.items() if s < 0),
-    )
-    if (lesser + 1) * steps.total() > _MOST_STEPS:
+def _p_by_convolution(step_counts: Counter[int]) -> float | None:
+    """Return the exact p-value for integer differences, or None if computing it would be slow.
+
+    With random signs, let S be the sum of the differences that come out positive. The p-value is
+    twice the chance that S is no more than the smaller of the real gains and the real losses. The
+    distribution of S is built up one difference at a time, and only as far as that bound.
+    """
+    gains = sum(steps * count for steps, count in step_counts.items() if steps > 0)
+    losses = sum(-steps * count for steps, count in step_counts.items() if steps < 0)
+    bound = min(gains, losses)
+    if (bound + 1) * step_counts.total() > _MAX_CONVOLUTION_OPERATIONS:
         return None
-    mass = [1.0] + [0.0] * lesser
-    for step in map(abs, steps.elements()):
-        shifted = [0.0] * min(step, len(mass)) + mass
-        mass = [(stay + move) / 2 for stay, move in zip(mass, shifted, strict=False)]
-    return min(1.0, 2 * fsum(mass))
+
+    # `chances[total]` is the probability that S equals `total`.
+    chances = [1.0] + [0.0] * bound
+    for steps in step_counts.elements():
+        # Half of the time this difference is negative and S stays. Otherwise S rises by its size.
+        shift = min(abs(steps), len(chances))
+        shifted = [0.0] * shift + chances
+        chances = [(stay + rise) / 2 for stay, rise in zip(chances, shifted, strict=False)]
+    return min(1.0, 2 * fsum(chances))
 
 
-def _by_enumeration(moves: list[float]) -> float:
-    """Lists the totals of each half, and counts the pairs of them that reach the one observed."""
+def _p_by_enumeration(differences: list[float]) -> float:
+    """Return the exact p-value by counting the assignments of signs whose total is as extreme.
 
-    def totals(part: list[float]) -> list[float]:
-        found = [0.0]
-        for move in part:
-            found = [total + move for total in found] + [total - move for total in found]
-        return found
+    It meets in the middle: it lists the totals of each half of the differences, and then counts
+    the pairs that add up to enough. That takes about 2**(n/2) steps instead of 2**n.
+    """
+    first_totals = _all_signed_totals(differences[::2])
+    second_totals = sorted(_all_signed_totals(differences[1::2]))
+    threshold = abs(fsum(differences)) - _TOTAL_TOLERANCE
 
-    left, right = totals(moves[::2]), sorted(totals(moves[1::2]))
-    reach = abs(fsum(moves)) - 1e-11
-    extreme = sum(len(right) - bisect_left(right, reach - total) for total in left)
-    return min(1.0, 2 * extreme / (1 << len(moves)))
+    extreme_count = 0
+    for first_total in first_totals:
+        too_low_count = bisect_left(second_totals, threshold - first_total)
+        extreme_count += len(second_totals) - too_low_count
+    all_assignments: int = 2 ** len(differences)
+    return min(1.0, 2 * extreme_count / all_assignments)
+
+
+def _all_signed_totals(differences: list[float]) -> list[float]:
+    """Return the total of the differences under every possible assignment of signs."""
+    totals = [0.0]
+    for difference in differences:
+        with_plus = [total + difference for total in totals]
+        with_minus = [total - difference for total in totals]
+        totals = with_plus + with_minus
+    return totals
+
+
+def _p_by_normal_approximation(differences: list[float]) -> float:
+    """Return the p-value, treating the total as normal with the sum of squares as its variance."""
+    variance = fsum(difference * difference for difference in differences)
+    return erfc(abs(fsum(differences)) / sqrt(2 * variance))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's step-down adjusted p-values, in the order given."""
+    """Return the p-values adjusted by Holm's step-down method, in their original order.
+
+    Of n p-values, the smallest is multiplied by n, the next by n - 1, and so on. None may end up
+    below a smaller one's. If only those below alpha are acted on, the chance of any false alarm
+    among all the tests is at most alpha.
+    """
     adjusted = [1.0] * len(p_values)
-    highest = 0.0
-    for position, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, (len(p_values) - position) * p_values[index])
-        adjusted[index] = min(1.0, highest)
+    indexes_smallest_first = sorted(range(len(p_values)), key=p_values.__getitem__)
+    highest_so_far = 0.0
+    for rank, index in enumerate(indexes_smallest_first):
+        multiplier = len(p_values) - rank
+        highest_so_far = max(highest_so_far, multiplier * p_values[index])
+        adjusted[index] = min(1.0, highest_so_far)
     return adjusted

@@ -1,47 +1,68 @@
+"""The `benchsite accept` command, which lets a diff pass despite its current failures."""
+
+from typing import TYPE_CHECKING
+
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report
+from benchsite.cli import options
+from benchsite.cli.output import print_report
 from benchsite.errors import UserError
+
+if TYPE_CHECKING:
+    from benchsite.analysis.diff import Diff
+    from benchsite.render.blocks import Block
 
 
 @click.command()
 @click.argument("base", required=False)
 @click.argument("head", required=False)
 @click.option(
-    "--reason", required=True, metavar="TEXT", help="Why. It is shown in diffs and in the history."
+    "--reason",
+    required=True,
+    metavar="TEXT",
+    help="Why the failures are acceptable. Diffs and the history show this text.",
 )
-@click.option("--drift", is_flag=True, help="Accept what `diff --drift` fails on.")
-@json_option
+@click.option("--drift", is_flag=True, help="Accept the failures of `diff --drift`.")
+@options.json_option
 def accept(base: str | None, head: str | None, reason: str, drift: bool, as_json: bool) -> None:
-    """Waive the gate's present failures, for these fingerprints only.
+    """Accept the gate's current failures, so that it passes.
 
-    BASE and HEAD are as for `diff`. With no BASE, it tries where this branch left the main one, then
-    HEAD, then the commit before the newest runs.
+    This writes a waiver file for you to commit. The waiver applies only while the items, the
+    prompts and the model settings stay the same.
+
+    BASE and HEAD mean the same as for `diff`. Without BASE, it uses the first of these against
+    which the gate fails: the commit at which this branch left the main branch, the checked-out
+    commit, and the commit before the newest runs.
     """
     from benchsite.files.text import display_path
-    from benchsite.project import comparisons
+    from benchsite.project.accepting import accept_failures
     from benchsite.records.codec import to_data
-    from benchsite.render.blocks import Block, Bullets, Code, Paragraph, with_code
 
-    if not reason.strip():
+    reason = reason.strip()
+    if not reason:
         raise UserError(
             "--reason is empty. Say why the failure is acceptable, for whoever reads the history."
         )
-    diff, path = comparisons.accept(open_project(), base, head, reason.strip(), drifted=drift)
-    failures = diff.gate.failures
-    blocks: list[Block] = [
-        Paragraph(f"The gate passes against {diff.base}, so there is nothing to accept.")
-    ]
-    if path:
-        blocks = [
-            Paragraph(f"Accepted, against {diff.base}:"),
-            Bullets([with_code(failure.message) for failure in failures]),
-            Paragraph(("Commit ", Code(display_path(path)), ".")),
-        ]
+    diff, waiver_path = accept_failures(options.open_project(), base, head, reason, drift=drift)
+
+    shown_path = display_path(waiver_path) if waiver_path else None
     data = {
-        "path": path and display_path(path),
+        "path": shown_path,
         "base": diff.base,
-        "accepted": [to_data(failure) for failure in failures],
+        "accepted": [to_data(failure) for failure in diff.gate.failures],
     }
-    report(form(as_json), lambda: blocks, lambda: data)
+    output_format = options.output_format(as_json)
+    print_report(output_format, lambda: _accepted_view(diff, shown_path), lambda: data)
+
+
+def _accepted_view(diff: "Diff", waiver_path: str | None) -> list["Block"]:
+    """Return the report: the accepted failures and the file to commit, or that there are none."""
+    from benchsite.render.blocks import Bullets, Code, Paragraph, with_code_spans
+
+    if waiver_path is None:
+        return [Paragraph(f"The gate passes against {diff.base}, so there is nothing to accept.")]
+    return [
+        Paragraph(f"Accepted, against {diff.base}:"),
+        Bullets([with_code_spans(failure.message) for failure in diff.gate.failures]),
+        Paragraph(("Commit ", Code(waiver_path), ".")),
+    ]

@@ -1,3 +1,5 @@
+"""The `benchsite compare` command, which compares models with each other."""
+
 import click
 
 from benchsite.cli import options
@@ -23,9 +25,14 @@ def compare(
     markdown: bool,
     as_json: bool,
 ) -> int:
-    """Compare models with a base model, item by item."""
-    from benchsite.project.comparisons import compare_models
+    """Compare models with a base model, item by item.
 
-    output = options.form(as_json, markdown)
-    result = compare_models(options.open_project(), base_model, models, suites, at)
-    return report_diff(result, output, gate=gate, full=full)
+    Each MODEL is compared with BASE_MODEL on every suite that both have a stored run of. No model
+    is called.
+    """
+    from benchsite.project.model_comparison import compare_models
+
+    output_format = options.output_format(as_json, markdown)
+    project = options.open_project()
+    result = compare_models(project, base_model, models, suites, at)
+    return report_diff(result, output_format, gate=gate, full=full)

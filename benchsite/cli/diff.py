@@ -1,16 +1,11 @@
+"""The `benchsite diff` command, which compares two sets of results."""
+
 from typing import TYPE_CHECKING
 
 import click
 
-from benchsite.cli.options import (
-    form,
-    full_option,
-    gate_option,
-    json_option,
-    markdown_option,
-    open_project,
-)
-from benchsite.cli.output import Form, report
+from benchsite.cli import options
+from benchsite.cli.output import OutputFormat, print_report
 from benchsite.errors import Exit
 
 if TYPE_CHECKING:
@@ -23,12 +18,13 @@ if TYPE_CHECKING:
 @click.option(
     "--drift",
     is_flag=True,
-    help="Compare each newest run with the earliest that has its fingerprints.",
+    help="Look for changes by the provider: compare each newest run with the earliest run that "
+    "had the same items, prompts and model settings.",
 )
-@gate_option
-@full_option
-@markdown_option
-@json_option
+@options.gate_option
+@options.full_option
+@options.markdown_option
+@options.json_option
 def diff(
     base: str | None,
     head: str | None,
@@ -38,30 +34,38 @@ def diff(
     markdown: bool,
     as_json: bool,
 ) -> int:
-    """Say whether results got better or worse, and whether that is real.
+    """Show whether results changed by more than chance.
 
-    BASE and HEAD are each a git revision, at:REV (what was measured on that commit), a run id or its
-    prefix, or a bundle's path. HEAD defaults to the work tree, and BASE to the pull request's own base,
-    or to where this branch left the main one. --drift takes one side at most.
+    BASE is the earlier set of results, and HEAD is the set to judge. Each can be a git revision,
+    at:REV (the runs that were measured on that commit), a run id or the start of one, or the path
+    of a run's folder.
+
+    HEAD defaults to the work tree. BASE defaults to the base of the pull request, or else to the
+    commit at which this branch left the main branch. With --drift, name one revision at most.
     """
-    from benchsite.project import comparisons
+    from benchsite.project.diffs import diff_drift, diff_sides
 
-    output, project = form(as_json, markdown), open_project()
+    output_format = options.output_format(as_json, markdown)
+    project = options.open_project()
     if drift and head:
         raise click.UsageError(
-            "--drift looks within one side. Name one revision, or none for the work tree."
+            "--drift compares runs within one revision. Name only one, or none for the work tree."
         )
-    result = (
-        comparisons.drift(project, base) if drift else comparisons.diff_sides(project, base, head)
-    )
-    return report_diff(result, output, gate=gate, full=full)
+    result = diff_drift(project, base) if drift else diff_sides(project, base, head)
+    return report_diff(result, output_format, gate=gate, full=full)
 
 
-def report_diff(result: "Diff", output: Form, *, gate: bool, full: bool) -> int:
+def report_diff(result: "Diff", output_format: OutputFormat, *, gate: bool, full: bool) -> int:
+    """Print a diff and return the exit code, which reports a failed gate only if `gate` is true.
+
+    With `full`, every changed answer is shown, and none is shortened.
+    """
     from benchsite.render.data import diff_data
     from benchsite.render.detail import Detail
     from benchsite.render.views.diff import diff_view
 
     detail = Detail(answers=None, longest=None) if full else Detail()
-    report(output, lambda: diff_view(result, detail), lambda: diff_data(result))
-    return Exit.GATE_FAILED if gate and not result.gate.passed else Exit.OK
+    print_report(output_format, lambda: diff_view(result, detail), lambda: diff_data(result))
+    if gate and not result.gate.passed:
+        return Exit.GATE_FAILED
+    return Exit.OK

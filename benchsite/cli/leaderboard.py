@@ -1,32 +1,29 @@
+"""The `benchsite leaderboard` command, which ranks models by their stored results."""
+
 import click
 
-from benchsite.cli.options import (
-    at_option,
-    form,
-    json_option,
-    markdown_option,
-    open_project,
-    suite_option,
-)
-from benchsite.cli.output import report
+from benchsite.cli import options
+from benchsite.cli.output import print_report
 
 
 @click.command()
-@at_option
-@suite_option
-@markdown_option
-@json_option
+@options.at_option
+@options.suite_option
+@options.markdown_option
+@options.json_option
 def leaderboard(at: str | None, suites: tuple[str, ...], markdown: bool, as_json: bool) -> None:
     """Rank the models on each suite."""
-    from benchsite.project.comparisons import boards, open_side
+    from benchsite.project.leaderboards import project_leaderboards
+    from benchsite.project.sides import open_side
     from benchsite.render.data import board_data
     from benchsite.render.views.leaderboard import boards_view
 
-    output = form(as_json, markdown)
-    project = open_project()
-    found = boards(project, open_side(project, at), suites)
-    report(
-        output,
-        lambda: boards_view(found),
-        lambda: {"suites": [board_data(board) for board in found]},
+    output_format = options.output_format(as_json, markdown)
+    project = options.open_project()
+    side = open_side(project, at)
+    leaderboards = project_leaderboards(project, side, suites)
+    print_report(
+        output_format,
+        lambda: boards_view(leaderboards),
+        lambda: {"suites": [board_data(one_suite) for one_suite in leaderboards]},
     )

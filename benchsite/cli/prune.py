@@ -1,7 +1,11 @@
+"""The `benchsite prune` command, which saves space by removing old prompts and answers."""
+
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report, say
+from benchsite.cli import options
+from benchsite.cli.output import print_message, print_report
+
+_BYTES_PER_MB = 1_000_000
 
 
 @click.command()
@@ -11,37 +15,43 @@ from benchsite.cli.output import report, say
     default=3,
     show_default=True,
     metavar="N",
-    help="Runs of each suite and model to leave whole.",
+    help="How many of the newest runs of each suite and model to leave intact.",
 )
 @click.option(
-    "--force", is_flag=True, help="Prune even what is not committed, which cannot be undone."
+    "--force", is_flag=True, help="Also prune runs that are not committed. This cannot be undone."
 )
-@click.option("--dry-run", is_flag=True, help="Say what would go.")
-@click.option("--commit", is_flag=True, help="Commit the removals, and nothing else.")
-@json_option
+@click.option("--dry-run", is_flag=True, help="Show how much would be removed, and remove nothing.")
+@click.option("--commit", is_flag=True, help="Commit the removals, and no other change.")
+@options.json_option
 def prune(keep: int, force: bool, dry_run: bool, commit: bool, as_json: bool) -> None:
-    """Remove old runs' prompts and answers from the work tree, or the results branch.
+    """Remove the prompts and answers of old runs.
 
-    No score, history or verdict changes, and git history still holds what was removed. A run that is
-    on a leaderboard is always left whole.
+    They are removed from the work tree, or from the results branch if the project has one. No
+    score, history or verdict changes, and the removed files stay in git's history. A run that is on
+    a leaderboard is never pruned.
     """
-    from benchsite.project import pruning as pruner
+    from benchsite.project.pruning import apply_pruning, plan_pruning
     from benchsite.render.blocks import Paragraph
     from benchsite.render.figures import count
 
-    project = open_project()
-    pruning = pruner.plan_pruning(project, keep, force=force)
-    runs = count(len(pruning.runs), "run")
+    project = options.open_project()
+    plan = plan_pruning(project, keep, force=force)
     if not dry_run:
-        pruner.prune(project, pruning, commit=commit)
-    if pruning.spared:
-        spared = count(len(pruning.spared), "run")
-        say(f"Left whole, since git does not hold them: {spared}. Commit them, or pass --force.")
-    summary = f"{'Would remove' if dry_run else 'Removed'} the prompts and answers of {runs}, {pruning.size / 1e6:.2f} MB."
+        apply_pruning(project, plan, commit=commit)
+    if plan.uncommitted_run_ids:
+        uncommitted_runs = count(len(plan.uncommitted_run_ids), "run")
+        print_message(
+            f"Skipped {uncommitted_runs} that git could not restore. Commit them, or pass --force."
+        )
+
+    verb = "Would remove" if dry_run else "Removed"
+    pruned_runs = count(len(plan.pruned_run_ids), "run")
+    megabytes = plan.total_bytes / _BYTES_PER_MB
+    summary = f"{verb} the prompts and answers of {pruned_runs}, {megabytes:.2f} MB."
     data = {
-        "pruned": pruning.runs,
-        "bytes": pruning.size,
-        "spared": pruning.spared,
+        "pruned": plan.pruned_run_ids,
+        "bytes": plan.total_bytes,
+        "spared": plan.uncommitted_run_ids,
         "dry_run": dry_run,
     }
-    report(form(as_json), lambda: [Paragraph(summary)], lambda: data)
+    print_report(options.output_format(as_json), lambda: [Paragraph(summary)], lambda: data)

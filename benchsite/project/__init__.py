@@ -1,1 +1,4 @@
-"""A project's files and results together: what the commands do, without their parsing and printing."""
+"""Carries out the commands, using a project's files together with its stored results.
+
+Parsing the command line and printing are left to `cli`.
+"""

@@ -1,6 +1,5 @@
-"""What the project's files said at a revision."""
+"""Reads a project's settings and suite files as they were at a git commit."""
 
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -14,55 +13,85 @@ from benchsite.records.run import Gates, Run
 
 
 class ProjectAtCommit:
-    """A file that was not there, or that today's version cannot read, counts as saying nothing."""
+    """A project's files at one commit, read from git without a checkout.
+
+    The user cannot fix a file in an old commit, so one that is invalid counts as missing. If the
+    commit is None, every file is missing.
+    """
 
     def __init__(self, project: Project, commit: str | None) -> None:
         self._project = project
         self._commit = commit
-        self._suites: dict[str, Document | None] = {}
+        self._suites_by_path: dict[str, Document | None] = {}
 
     @cached_property
     def config(self) -> Config:
-        with suppress(UserError):
-            if data := self._bytes(self._project.file.path or self._project.root / FILE_NAME):
-                return _config(data)
+        """Return the settings in benchsite.yaml, or the defaults if that file is missing."""
+        path = self._project.file.path or self._project.root / FILE_NAME
+        try:
+            content = self._read(path)
+            if content:
+                return _parse_config_file(content)
+        except UserError:
+            pass
         return Config()
 
-    def suite(self, run: Run) -> Document | None:
-        if (source := run.settings.source) and source not in self._suites:
-            self._suites[source] = None
-            with suppress(UserError):
-                if data := self._bytes(self._project.root / source):
-                    self._suites[source] = parse_document(decode(data, source), source)
-        return self._suites.get(source or "")
+    def suite_document(self, run: Run) -> Document | None:
+        """Return the parsed file of the run's suite, or None if that file is missing."""
+        path = run.settings.source
+        if not path:
+            return None
+        if path not in self._suites_by_path:
+            self._suites_by_path[path] = self._read_suite(path)
+        return self._suites_by_path[path]
 
     def gates(self, run: Run) -> Gates:
-        """As the files set them, or else as the run recorded them."""
-        with suppress(UserError):
-            if (document := self.suite(run)) and isinstance(document.data, dict):
-                own = validate(GateSettings, document.data.get("gates") or {}, document.where)
-                return own.over(self.config.gates.over(Gates()))
-        return run.settings.gates
+        """Return the pass thresholds, such as `min_score`, that the files set for the run's suite.
 
-    def has_left(self, run: Run) -> bool:
-        """Its suite or its model was in the files then, and is not now."""
+        If the suite's file is missing, they are the ones that the run recorded.
+        """
+        document = self.suite_document(run)
+        if document is None or not isinstance(document.data, dict):
+            return run.settings.gates
+        try:
+            suite_gates = validate(GateSettings, document.data.get("gates") or {}, document.where)
+        except UserError:
+            return run.settings.gates
+        project_gates = self.config.gates.over(Gates())
+        return suite_gates.over(project_gates)
+
+    def was_removed_since(self, run: Run) -> bool:
+        """Return whether the run's suite or model is in this commit, but not in the work tree."""
         project = self._project
         if run.model in self.config.models and run.model not in project.config.models:
             return True
-        return (
-            project.suite_file(run.suite, run.settings.source) is None
-            and self.suite(run) is not None
-        )
+        if project.suite_file(run.suite, run.settings.source) is not None:
+            return False
+        return self.suite_document(run) is not None
 
-    def _bytes(self, path: Path) -> bytes | None:
+    def _read_suite(self, path: str) -> Document | None:
+        """Return the parsed file at a path in the project, or None if it is missing or invalid."""
+        try:
+            content = self._read(self._project.root / path)
+            if not content:
+                return None
+            return parse_document(decode(content, path), path)
+        except UserError:
+            return None
+
+    def _read(self, path: Path) -> bytes | None:
+        """Return the file's content at this commit, or None if git does not have it."""
         repo = self._project.results.repo
-        return (
-            repo.blob(f"{self._commit}:{inside}")
-            if self._commit and repo and (inside := repo.inside(path))
-            else None
-        )
+        if not self._commit or repo is None:
+            return None
+        path_in_repo = repo.relative_path(path)
+        if not path_in_repo:
+            return None
+        return repo.read_object(f"{self._commit}:{path_in_repo}")
 
 
 @lru_cache(maxsize=8)
-def _config(data: bytes) -> Config:
-    return parse_config(parse_document(decode(data, FILE_NAME), FILE_NAME))
+def _parse_config_file(content: bytes) -> Config:
+    """Parse a benchsite.yaml. The result is cached, because most commits leave it unchanged."""
+    document = parse_document(decode(content, FILE_NAME), FILE_NAME)
+    return parse_config(document)

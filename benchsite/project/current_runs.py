@@ -1,76 +1,94 @@
-"""The runs that the work tree goes by."""
+"""Finds the stored runs that count as the work tree's.
+
+Normally they are simply the runs in the results folder. A project can instead keep its results on
+a *results branch*, which holds the runs of every code branch. The work tree then has the runs that
+were measured on its own history, and it can *borrow* others that match its files.
+
+A run *matches* the files if a new run would have the same fingerprints, which are hashes of the
+items, the prompt setup and the model settings.
+"""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from benchsite.errors import UserError
 from benchsite.project.project import Project
 from benchsite.project.status import check_freshness, counted
+from benchsite.records import selection
 from benchsite.records.run_set import RunSet
+from benchsite.store.branch_runs import make_settled_test, runs_on_branch
 from benchsite.store.bundle import Bundle
 from benchsite.store.lineage import Lineage
-from benchsite.store.sides import is_settled, runs_on_branch
 
 
 def work_tree(project: Project) -> RunSet:
-    return _side(present_runs(project, project.results.stored().bundles_or_raise()))
+    """Return the work tree's runs as a side of a diff. Raise UserError if any run is damaged."""
+    all_runs = project.results.stored().bundles_or_raise()
+    return _as_work_tree(work_tree_runs(project, all_runs))
 
 
-def present_runs(project: Project, stored: Sequence[Bundle]) -> list[Bundle]:
-    """Where its newest run does not match the files, the work tree borrows a run that does.
+def work_tree_runs(project: Project, all_runs: Sequence[Bundle]) -> list[Bundle]:
+    """Return those of the stored runs that count as the work tree's, oldest first.
 
-    That is how a pull request's run follows it through a squash onto a base that had moved, and why
-    undoing a change costs nothing.
+    With a results branch, if the newest run of a suite and model does not match the files, a run
+    that does match is borrowed. That is how a pull request's run survives a squash onto a base
+    that has moved on, and why reverting a change needs no new run.
     """
-    own = runs_on_branch(project.results, stored)
+    branch_runs = runs_on_branch(project.results, all_runs)
     if not project.results.branch:
-        return own
-    newest, held = {b.run.key: b for b in own if b.run.is_full_run}, set(own)
-    stands = is_settled(project.results)
-    settled = {bundle.run.key for bundle in filter(stands, newest.values())}
-    others = {
-        (b.run.key, b.run.fingerprints): b
-        for b in sorted(stored, key=held.__contains__)
-        if b.run.is_full_run and not (b in held and b.run.key in settled)
-    }
-    for bundle in newest.values():
-        others.pop((bundle.run.key, bundle.run.fingerprints), None)
-    borrowed = _matching(project, list(others.values()), own) if others else []
-    replaced = {bundle.run.key for bundle in borrowed}
-    return [
-        *(b for b in own if b not in borrowed and (b.run.key not in replaced or stands(b))),
-        *borrowed,
-    ]
+        return branch_runs
+    is_settled = make_settled_test(project.results)
+    candidates = selection.borrowable_runs(all_runs, branch_runs, is_settled)
+    borrowed_runs = _runs_matching_files(project, candidates, branch_runs)
+    return selection.with_borrowed_runs(branch_runs, borrowed_runs, is_settled)
 
 
-def unadopted_runs(project: Project) -> list[Bundle]:
-    """Those that the work tree goes by and that match its files, though nothing ties them to its commit."""
-    results, repo = project.results, project.results.repo
-    if not results.branch or repo is None or (head := repo.resolve("HEAD")) is None:
+present_runs = work_tree_runs  # RENAMED
+
+
+def runs_to_adopt(project: Project) -> list[Bundle]:
+    """Return the work tree's newest full runs that match its files but are not tied to its history.
+
+    *Adopting* such a run records, on the results branch, that it belongs to the checked-out commit.
+    """
+    results = project.results
+    if not results.branch or results.repo is None:
         return []
-    lineage, present = (
-        Lineage(results, head),
-        present_runs(project, results.stored().bundles_or_raise()),
-    )
-    newest = {bundle.run.key: bundle for bundle in present if bundle.run.is_full_run}
-    loose = [bundle for bundle in newest.values() if not lineage.holds(bundle.run)]
-    return _matching(project, loose, present) if loose else []
+    head_commit = results.repo.resolve("HEAD")
+    if head_commit is None:
+        return []
+
+    lineage = Lineage(results, head_commit)
+    current_runs = work_tree_runs(project, results.stored().bundles_or_raise())
+    newest_runs = selection.newest_full_runs(current_runs).values()
+    untied_runs = [bundle for bundle in newest_runs if not lineage.includes(bundle.run)]
+    return _runs_matching_files(project, untied_runs, current_runs)
 
 
-def _side(runs: Sequence[Bundle]) -> RunSet:
+unadopted_runs = runs_to_adopt  # RENAMED
+
+
+def _as_work_tree(runs: Sequence[Bundle]) -> RunSet:
     return RunSet(label="the work tree", runs=runs, work_tree=True)
 
 
-def _matching(
-    project: Project, candidates: Sequence[Bundle], own: Sequence[Bundle]
+def _runs_matching_files(
+    project: Project, candidates: Sequence[Bundle], current_runs: Sequence[Bundle]
 ) -> list[Bundle]:
-    with suppress(UserError):  # files that cannot be read match nothing
-        known = _side(own if project.config.models else [*candidates, *own])
-        wanted = {
-            (e.expected.key, e.expected.fingerprints)
-            for e in counted(project, check_freshness(project, known))
-        }
-        return [
-            bundle for bundle in candidates if (bundle.run.key, bundle.run.fingerprints) in wanted
-        ]
-    return []
+    """Return the candidates that match the project's files.
+
+    `current_runs` are the runs that the work tree already has. They show which suites and models
+    are in use besides those in the files.
+    """
+    if not candidates:
+        return []
+    known_runs = current_runs
+    if not project.config.models:
+        # With no model in the settings, a candidate may be the only record of its model.
+        known_runs = [*candidates, *current_runs]
+    try:
+        entries = counted(project, check_freshness(project, _as_work_tree(known_runs)))
+    except UserError:
+        # No run can match files that are invalid.
+        return []
+    expected = {(entry.expected.key, entry.expected.fingerprints) for entry in entries}
+    return selection.runs_matching(candidates, expected)

@@ -1,120 +1,175 @@
-"""What a reviewer should know about a diff, beyond its verdicts."""
+"""Writes the notes on a diff: things that a reviewer should know, but that no verdict shows.
 
-from collections.abc import Sequence
+Each function returns its notes as a list of sentences, which is usually empty. The *base* is the
+earlier side of the diff, and the *head* is the side being judged. A run's *fingerprints* are hashes
+of its items, its prompt setup and its model settings.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.kinds import kind_of
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.project import Project
-from benchsite.records.run import Key, StoredRun
+from benchsite.records import selection
+from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
-from benchsite.records.selection import baseline_runs
-from benchsite.store import sides
+from benchsite.store.sides import runs_measured_earlier
+
+_SHORT_COMMIT_CHARS = 7
+_MAX_RERUN_SCORES_SHOWN = 9
 
 
-def older_ancestor(project: Project, base: RunSet, comparisons: Sequence[Comparison]) -> list[str]:
-    older = sides.measured_earlier(project.results, base, [c.base for c in comparisons if c.base])
-    commits = ", ".join(
-        dict.fromkeys((s.run.provenance.head or s.run.provenance.commit or "")[:7] for s in older)
-    )
-    which = (
-        "The base's runs were" if len(older) == len(comparisons) else "Some of the base's runs were"
-    )
-    return [f"{which} measured on an older ancestor of {base.label}: {commits}."] if older else []
+def base_measured_earlier(
+    project: Project, base: RunSet, comparisons: Sequence[Comparison]
+) -> list[str]:
+    """Return a note if some of the base's runs were measured on an ancestor of its commit."""
+    base_runs = [comparison.base for comparison in comparisons if comparison.base]
+    earlier_runs = runs_measured_earlier(project.results, base, base_runs)
+    if not earlier_runs:
+        return []
+
+    commits = []
+    for stored in earlier_runs:
+        provenance = stored.run.provenance
+        # In a pull request, `head` is the author's commit and `commit` is a temporary merge.
+        commit = provenance.head or provenance.commit or ""
+        commits.append(commit[:_SHORT_COMMIT_CHARS])
+    if len(earlier_runs) == len(comparisons):
+        subject = "The base's runs"
+    else:
+        subject = "Some of the base's runs"
+    return [
+        f"{subject} were measured on an older ancestor of {base.label}: {_join_unique(commits)}."
+    ]
 
 
-def unadopted(project: Project, base: RunSet, comparisons: Sequence[Comparison]) -> list[str]:
-    """With a results branch, a base can lack a run only because nothing ties the run to it."""
-    new = (
-        {c.head.run.key: c.head.run.fingerprints for c in comparisons if c.base is None}
-        if base.by_measured_commit
-        else {}
-    )
-    others = (
-        (b.run for b in project.results.stored().bundles if b.run.is_full_run and b.run.key in new)
-        if new
-        else ()
-    )
-    names = ", ".join(
-        dict.fromkeys(" on ".join(run.key) for run in others if run.fingerprints != new[run.key])
-    )
-    advice = "If one was meant for it, run `benchsite store --push` there."
-    return (
-        [f"{names} has other runs, but none that belongs to {base.label}. {advice}"]
-        if names
-        else []
-    )
+def runs_not_tied_to_base(
+    project: Project, base: RunSet, comparisons: Sequence[Comparison]
+) -> list[str]:
+    """Return a note if the base has no run of a suite and model, although other runs of it exist.
+
+    When runs are looked up by the commit that they measured, as with a results branch, a run that
+    was meant for the base can be missed because nothing ties it to the base's commit.
+    """
+    if not base.by_measured_commit:
+        return []
+    head_fingerprints = {}
+    for comparison in comparisons:
+        if comparison.base is None:
+            head_fingerprints[comparison.head.run.key] = comparison.head.run.fingerprints
+    if not head_fingerprints:
+        return []
+
+    all_runs = project.results.stored().bundles
+    other_runs = selection.full_runs_with_other_fingerprints(all_runs, head_fingerprints)
+    if not other_runs:
+        return []
+    names = _join_unique(_describe_key(stored.run.key) for stored in other_runs)
+    return [
+        f"{names} has other runs, but none that belongs to {base.label}. "
+        "If one of them was meant for it, run `benchsite store --push` there."
+    ]
 
 
 def reruns(base: RunSet, comparisons: Sequence[Comparison]) -> list[str]:
-    """The newest run decides, so running again until it is green has to show."""
-    held, notes = {stored.run.id for stored in base.runs}, []
+    """Return a note for each suite and model that was run several times with the same settings.
+
+    Only the newest run is judged, so without this note someone could rerun until the gate passed.
+    """
+    base_ids = base.run_ids()
+    notes = []
     for comparison in comparisons:
-        if (
-            len(
-                fresh := [
-                    stored.run
-                    for stored in comparison.alike
-                    if stored.run.id not in held and not stored.run.findings
-                ]
-            )
-            > 1
-        ):
-            scores = ", ".join(
-                "none" if run.summary.score is None else f"{run.summary.score:.1%}"
-                for run in fresh[-9:]
-            )
-            notes.append(
-                f"{comparison.suite} on {comparison.model} has {len(comparison.alike)} runs with the head's "
-                f"fingerprints, and only one is judged. The {len(fresh)} that the base lacks scored {scores}."
-            )
+        new_runs = []
+        for stored in comparison.alike:
+            if stored.run.id not in base_ids and kind_of(stored.run).counts_as_rerun:
+                new_runs.append(stored.run)
+        if len(new_runs) < 2:
+            continue
+        scores = ", ".join(_format_score(run) for run in new_runs[-_MAX_RERUN_SCORES_SHOWN:])
+        notes.append(
+            f"{comparison.suite} on {comparison.model} has {len(comparison.alike)} runs with the "
+            "same items, prompts and model as the head, and only one is judged. "
+            f"The {len(new_runs)} that are not in the base scored {scores}."
+        )
     return notes
 
 
-def stored_later(everything: Sequence[StoredRun], base: RunSet, head: RunSet) -> list[str]:
+def runs_stored_later(side: RunSet, all_runs: Sequence[StoredRun]) -> list[str]:
+    """Return a note if runs that measured a side's commit were stored only in a later commit."""
+    count = len(selection.runs_stored_later(side, all_runs))
+    if count == 0:
+        return []
+    subject = "1 run was" if count == 1 else f"{count} runs were"
     return [
-        f"{count} run{'s were' if count > 1 else ' was'} measured on {side.label} but stored later. "
+        f"{subject} measured on {side.label} but stored later. "
         f"To compare what was measured there, write `at:{side.label}`."
-        for side in (base, head)
-        if (count := sides.stored_later(everything, side))
     ]
 
 
-def retired(project: Project, base: RunSet, earlier: ProjectAtCommit) -> list[str]:
-    """Retiring takes a suite or a model out of the gate, so a reviewer has to see it."""
+def newly_retired(project: Project, base: RunSet, base_files: ProjectAtCommit) -> list[str]:
+    """Return a note if suites or models that have results were retired since the base.
+
+    Retiring one takes it out of the gate, so a reviewer has to see that it happened.
+    """
     if not project.config.retired or base.commit is None:
         return []
-    had_results = {name for key in baseline_runs(base) for name in key}
-    names = [
-        name
-        for name in project.config.retired
-        if name in had_results and name not in earlier.config.retired
-    ]
-    return [f"Newly retired, and so no longer gated: {', '.join(names)}."] if names else []
+    names_with_results = set()
+    for suite, model in selection.baseline_runs(base):
+        names_with_results.add(suite)
+        names_with_results.add(model)
+
+    names = []
+    for name in project.config.retired:
+        if name in names_with_results and name not in base_files.config.retired:
+            names.append(name)
+    if not names:
+        return []
+    return [f"Newly retired, and so no longer gated: {', '.join(names)}."]
 
 
-def never_run(entries: Sequence[Freshness], paired: set[Key]) -> list[str]:
-    keys = [
-        entry.expected.key
-        for entry in entries
-        if entry.state == "missing" and entry.expected.key not in paired
-    ]
-    names = ", ".join(f"{suite} on {model}" for suite, model in keys)
-    return (
-        [f"Never measured, and so not gated: {names}. Run `benchsite run --stale`."] if keys else []
-    )
+def never_measured(entries: Sequence[Freshness], comparisons: Sequence[Comparison]) -> list[str]:
+    """Return a note if some configured suites and models have no results at all."""
+    compared_keys = {comparison.head.run.key for comparison in comparisons}
+    names = []
+    for entry in entries:
+        if entry.state == "missing" and entry.expected.key not in compared_keys:
+            names.append(_describe_key(entry.expected.key))
+    if not names:
+        return []
+    return [f"Never measured, and so not gated: {', '.join(names)}. Run `benchsite run --stale`."]
 
 
-def not_rerun(
-    standing: Sequence[StoredRun], before: ProjectAtCommit, after: ProjectAtCommit
+def changed_without_rerun(
+    uncompared_runs: Sequence[StoredRun], base_files: ProjectAtCommit, head_files: ProjectAtCommit
 ) -> list[str]:
-    """Only the work tree can be checked for staleness. For a revision, a changed file is the sign."""
-    files = {s.run.settings.source: (before.suite(s.run), after.suite(s.run)) for s in standing}
-    changed = [
-        str(name) for name, (old, new) in files.items() if old and new and old.data != new.data
-    ]
-    return (
-        [f"Changed between these revisions, with no new run: {', '.join(changed)}."]
-        if changed
-        else []
-    )
+    """Return a note if a suite's file changed between two revisions, but the suite was not rerun.
+
+    Only the work tree's results can be checked for staleness. Between two revisions, a changed
+    file is the only sign of it.
+    """
+    changed_paths = []
+    for stored in uncompared_runs:
+        base_suite = base_files.suite_document(stored.run)
+        head_suite = head_files.suite_document(stored.run)
+        if base_suite and head_suite and base_suite.data != head_suite.data:
+            changed_paths.append(str(stored.run.settings.source))
+    if not changed_paths:
+        return []
+    return [f"Changed between these revisions, with no new run: {_join_unique(changed_paths)}."]
+
+
+def _describe_key(key: RunKey) -> str:
+    suite, model = key
+    return f"{suite} on {model}"
+
+
+def _format_score(run: Run) -> str:
+    score = run.summary.score
+    return "none" if score is None else f"{score:.1%}"
+
+
+def _join_unique(names: Iterable[str]) -> str:
+    """Return the names separated by commas, keeping only the first occurrence of each."""
+    return ", ".join(dict.fromkeys(names))

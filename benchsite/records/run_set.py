@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from benchsite.records.run import Key, StoredRun
+from benchsite.records.run import RunKey, StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +27,9 @@ class RunSet:
     Otherwise they are the runs that are stored in the commit's tree.
     """
 
-    def by_key(self) -> dict[Key, list[StoredRun]]:
+    def by_key(self) -> dict[RunKey, list[StoredRun]]:
         """Return the runs of each suite and model, oldest first, sorted by suite and model."""
-        runs_by_key: dict[Key, list[StoredRun]] = {}
+        runs_by_key: dict[RunKey, list[StoredRun]] = {}
         for stored in self.runs:
             runs_by_key.setdefault(stored.run.key, []).append(stored)
         return dict(sorted(runs_by_key.items()))

@@ -16,7 +16,7 @@ Terms:
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Literal, TypeVar
 
-from benchsite.records.run import Fingerprints, Key, Run, StoredRun
+from benchsite.records.run import Fingerprints, Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 
 StoredRunT = TypeVar("StoredRunT", bound=StoredRun)
@@ -52,12 +52,12 @@ def baseline_run(runs: Sequence[StoredRunT]) -> StoredRunT | None:
     return None
 
 
-def newest_full_runs(runs: Iterable[StoredRunT]) -> dict[Key, StoredRunT]:
+def newest_full_runs(runs: Iterable[StoredRunT]) -> dict[RunKey, StoredRunT]:
     """Return the newest full run of each key, in the order in which the keys first have one."""
     return {stored.run.key: stored for stored in runs if stored.run.is_full_run}
 
 
-def baseline_runs(side: RunSet) -> dict[Key, StoredRun]:
+def baseline_runs(side: RunSet) -> dict[RunKey, StoredRun]:
     """Return the newest full run of each key on a side, sorted by key."""
     return dict(sorted(newest_full_runs(side.runs).items()))
 
@@ -134,12 +134,29 @@ def _pairs_with_named_base(base_run: StoredRun, head: RunSet) -> list[RunPair]:
     return [(base_run, candidate)]
 
 
-def gated_runs(side: RunSet, is_retired: Callable[[Key], bool]) -> list[StoredRun]:
+def gated_runs(side: RunSet, is_retired: Callable[[RunKey], bool]) -> list[StoredRun]:
     """Return the runs that the gate checks even without a new run: the baselines not retired."""
     return [stored for key, stored in baseline_runs(side).items() if not is_retired(key)]
 
 
-def dropped_runs(base: RunSet, head: RunSet, is_retired: Callable[[Key], bool]) -> list[StoredRun]:
+def without_retired(
+    pairs: Iterable[RunPair], is_retired: Callable[[RunKey], bool]
+) -> list[RunPair]:
+    """Return the pairs whose head run is not of a retired suite or model."""
+    return [(base, head) for base, head in pairs if not is_retired(head.run.key)]
+
+
+def uncompared_runs(
+    head: RunSet, pairs: Iterable[RunPair], is_retired: Callable[[RunKey], bool]
+) -> list[StoredRun]:
+    """Return the head's gated runs whose key is in none of the pairs that a diff compares."""
+    paired_keys = {head_run.run.key for _, head_run in pairs}
+    return [stored for stored in gated_runs(head, is_retired) if stored.run.key not in paired_keys]
+
+
+def dropped_runs(
+    base: RunSet, head: RunSet, is_retired: Callable[[RunKey], bool]
+) -> list[StoredRun]:
     """Return the base's gated runs for whose key the head has neither a full run nor a new one."""
     if head.is_single_run:
         return []
@@ -153,7 +170,7 @@ def dropped_runs(base: RunSet, head: RunSet, is_retired: Callable[[Key], bool]) 
     ]
 
 
-def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[Key, StoredRun]:
+def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[RunKey, StoredRun]:
     """Return the head's run of each key to compare with the anchor, a fixed earlier revision.
 
     That is the run that the diff judged, or the newest full run if the diff judged none.
@@ -171,7 +188,7 @@ def runs_with_same_fingerprints(run: Run, runs: Iterable[StoredRun]) -> list[Sto
 
 
 def full_runs_with_other_fingerprints(
-    runs: Iterable[StoredRun], fingerprints: dict[Key, Fingerprints]
+    runs: Iterable[StoredRun], fingerprints: dict[RunKey, Fingerprints]
 ) -> list[StoredRun]:
     """Return the full runs whose key is in `fingerprints`, but whose own fingerprints differ."""
     differing = []
@@ -290,7 +307,7 @@ def prunable_runs(
     runs: Iterable[StoredRunT],
     keep: int,
     work_tree_runs: Iterable[StoredRunT],
-    is_retired: Callable[[Key], bool],
+    is_retired: Callable[[RunKey], bool],
 ) -> list[StoredRunT]:
     """Return the runs whose prompts and answers may be removed.
 
@@ -302,7 +319,7 @@ def prunable_runs(
         if not is_retired(key):
             ranked_runs.add(stored)
 
-    runs_by_key: dict[Key, list[StoredRunT]] = {}
+    runs_by_key: dict[RunKey, list[StoredRunT]] = {}
     for stored in runs:
         runs_by_key.setdefault(stored.run.key, []).append(stored)
 
@@ -364,7 +381,7 @@ def borrowable_runs(
     settled_keys = {key for key, stored in newest_runs.items() if is_settled(stored)}
     on_branch = set(branch_runs)
 
-    candidates: dict[tuple[Key, Fingerprints], StoredRunT] = {}
+    candidates: dict[tuple[RunKey, Fingerprints], StoredRunT] = {}
     # The sort puts this branch's runs last, so that they overwrite those of other branches.
     for stored in sorted(all_runs, key=lambda stored: stored in on_branch):
         run = stored.run
@@ -379,7 +396,7 @@ def borrowable_runs(
 
 
 def runs_matching(
-    runs: Iterable[StoredRunT], expected: Container[tuple[Key, Fingerprints]]
+    runs: Iterable[StoredRunT], expected: Container[tuple[RunKey, Fingerprints]]
 ) -> list[StoredRunT]:
     """Return the runs whose key and fingerprints are among the expected ones."""
     return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) in expected]

@@ -1,87 +1,164 @@
-"""History: the first-parent commits that added runs or, with a results branch, that brought in what they measured."""
+"""Reads a project's history from git: which commit added which runs.
 
-from collections.abc import Callable, Iterable, Sequence
+The history is a list of *steps*, each a first-parent commit with some runs. Normally a run belongs
+to the commit that stored it. If results are kept on a branch of their own, it belongs to the commit
+that brought in the code that it measured. A *bundle* is one stored run.
+"""
 
+from collections.abc import Sequence
+from itertools import groupby
+
+from benchsite.records.run import RunKey
 from benchsite.records.run_set import History, Step
-from benchsite.store.bundle import RUN, Bundle
+from benchsite.store.bundle import RUN_FILE, Bundle
+from benchsite.store.git import Commit, Repo
 from benchsite.store.lineage import Lineage
 from benchsite.store.results import Results
 
-UNCOMMITTED = "uncommitted"
+UNCOMMITTED_STEP_ID = "uncommitted"
+
+_STEP_ID_CHARS = 12
 
 
 def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
-    """The steps by which `bundles` arrived. None needs its own commit to exist, so a squash or a rebase loses none."""
+    """Return the steps in which the bundles were added, oldest first.
+
+    The commit that a run was measured on does not have to exist any longer, so no run is lost to a
+    squash or a rebase. Runs that belong to no commit form a last step.
+    """
     repo = results.repo
     if repo is None or results.git_folder is None:
-        return _as_recorded(bundles, "There is no git history here")
+        return _history_without_git(bundles, "There is no git history here")
     if repo.shallow:
-        return _as_recorded(bundles, "This clone is shallow (`git fetch --unshallow` mends that)")
-    head = repo.resolve("HEAD")
-    unplaced = {bundle.run.id: bundle for bundle in bundles}
-    steps = []
-    if results.branch:
-        arrivals = Lineage(results, head).arrivals(bundles) if head else []
-        spells = [
-            (commit, n, spell)
-            for commit, added in arrivals
-            for n, spell in enumerate(_spells(added))
-        ]
+        reason = "This clone is shallow (`git fetch --unshallow` fixes that)"
+        return _history_without_git(bundles, reason)
+
+    head_commit = repo.resolve("HEAD")
+    if head_commit is None:
+        steps = []
+    elif results.branch:
+        steps = _steps_by_measured_commit(Lineage(results, head_commit), bundles)
     else:
-        stored = repo.additions(head, results.git_folder) if head else []
-        spells = [(commit, 0, _named(paths, unplaced)) for commit, paths in stored]
-    for commit, number, spell in spells:
-        if added := [unplaced.pop(bundle.run.id) for bundle in spell if bundle.run.id in unplaced]:
-            again = f" (measured again, {added[0].run.provenance.finished:%Y-%m-%d})" * (number > 0)
-            steps.append(
-                Step(
-                    id=commit.id[:12] + f"-{number + 1}" * (number > 0),
-                    commit=commit.id,
-                    subject=commit.subject + again,
-                    time=added[-1].run.provenance.finished if number else commit.time,
-                    added=added,
-                )
-            )
-    if rest := list(unplaced.values()):
-        time = max(bundle.run.provenance.finished for bundle in rest)
-        steps.append(
-            Step(id=UNCOMMITTED, commit=None, subject="Not committed yet", time=time, added=rest)
-        )
+        steps = _steps_by_storing_commit(repo, head_commit, results.git_folder, bundles)
+
+    uncommitted = _bundles_in_no_step(bundles, steps)
+    if uncommitted:
+        steps.append(_uncommitted_step(uncommitted))
     return History(steps, by_measured_commit=results.branch is not None)
 
 
-def _named(paths: Iterable[str], bundles: dict[str, Bundle]) -> list[Bundle]:
-    ids = sorted({path.split("/")[-2] for path in paths if path.endswith(f"/{RUN}")})
-    return [bundles[run_id] for run_id in ids if run_id in bundles]
+def _steps_by_storing_commit(
+    repo: Repo, head_commit: str, results_folder: str, bundles: Sequence[Bundle]
+) -> list[Step]:
+    """Return a step for each commit that was the first to store some of the bundles."""
+    unplaced = {bundle.run.id: bundle for bundle in bundles}
+    steps = []
+    for commit, paths in repo.commits_adding_files(head_commit, results_folder):
+        # A bundle's files are at ".../RUN_ID/run.json" and beside it.
+        run_ids = {path.split("/")[-2] for path in paths if path.endswith(f"/{RUN_FILE}")}
+        added = []
+        for run_id in sorted(run_ids):
+            if run_id in unplaced:
+                added.append(unplaced.pop(run_id))
+        if added:
+            steps.append(_commit_step(commit, added))
+    return steps
 
 
-def _spells(
-    bundles: Sequence[Bundle], by: Callable[[Bundle], object] = lambda _: None
-) -> list[list[Bundle]]:
-    """A spell lasts while `by` stays the same, and until a suite and model comes round again."""
-    spells: list[list[Bundle]] = []
+def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> list[Step]:
+    """Return steps for the commits that brought in the code that the bundles measured.
+
+    A commit that was measured several times, such as by a nightly job, gets a step for each time.
+    """
+    unplaced = {bundle.run.id: bundle for bundle in bundles}
+    steps = []
+    for commit, commit_bundles in lineage.runs_by_arrival(bundles):
+        for number, batch in enumerate(_split_at_repeats(commit_bundles), start=1):
+            added = []
+            for bundle in batch:
+                if bundle.run.id in unplaced:
+                    added.append(unplaced.pop(bundle.run.id))
+            if not added:
+                continue
+            if number == 1:
+                steps.append(_commit_step(commit, added))
+            else:
+                steps.append(_repeat_step(commit, added, number))
+    return steps
+
+
+def _commit_step(commit: Commit, added: Sequence[Bundle]) -> Step:
+    """Return the step for a commit's first batch of runs."""
+    return Step(
+        id=commit.id[:_STEP_ID_CHARS],
+        commit=commit.id,
+        subject=commit.subject,
+        time=commit.time,
+        added=added,
+    )
+
+
+def _repeat_step(commit: Commit, added: Sequence[Bundle], number: int) -> Step:
+    """Return the step for a commit's second or later batch of runs, dated by those runs."""
+    first_finished = added[0].run.provenance.finished
+    return Step(
+        id=f"{commit.id[:_STEP_ID_CHARS]}-{number}",
+        commit=commit.id,
+        subject=f"{commit.subject} (measured again, {first_finished:%Y-%m-%d})",
+        time=added[-1].run.provenance.finished,
+        added=added,
+    )
+
+
+def _bundles_in_no_step(bundles: Sequence[Bundle], steps: Sequence[Step]) -> list[Bundle]:
+    """Return the bundles that none of the steps added."""
+    unplaced = {bundle.run.id: bundle for bundle in bundles}
+    for step in steps:
+        for stored in step.added:
+            del unplaced[stored.run.id]
+    return list(unplaced.values())
+
+
+def _uncommitted_step(added: Sequence[Bundle]) -> Step:
+    """Return the step for the runs that belong to no commit."""
+    return Step(
+        id=UNCOMMITTED_STEP_ID,
+        commit=None,
+        subject="Not committed yet",
+        time=max(bundle.run.provenance.finished for bundle in added),
+        added=added,
+    )
+
+
+def _split_at_repeats(bundles: Sequence[Bundle]) -> list[list[Bundle]]:
+    """Split the bundles into batches, starting a new one whenever a suite and model repeats."""
+    batches: list[list[Bundle]] = []
+    keys_in_batch: set[RunKey] = set()
     for bundle in bundles:
-        last = spells[-1] if spells else []
-        if (
-            last
-            and by(last[0]) == by(bundle)
-            and all(other.run.key != bundle.run.key for other in last)
-        ):
-            last.append(bundle)
-        else:
-            spells.append([bundle])
-    return spells
+        if not batches or bundle.run.key in keys_in_batch:
+            batches.append([])
+            keys_in_batch = set()
+        batches[-1].append(bundle)
+        keys_in_batch.add(bundle.run.key)
+    return batches
 
 
-def _as_recorded(bundles: Sequence[Bundle], why: str) -> History:
-    steps = [
-        Step(
-            id=group[0].run.id,
-            commit=group[0].run.provenance.commit,
-            subject=group[0].run.provenance.subject or "Runs made outside git",
-            time=group[-1].run.provenance.finished,
-            added=group,
-        )
-        for group in _spells(bundles, lambda bundle: bundle.run.provenance.commit)
-    ]
-    return History(steps, f"{why}, so history follows the times and commits that the runs record.")
+def _history_without_git(bundles: Sequence[Bundle], reason: str) -> History:
+    """Return a history made from what the runs recorded, with a note that gives the reason.
+
+    Consecutive runs on the same commit form one step, until a suite and model repeats.
+    """
+    steps = []
+    for commit, commit_bundles in groupby(bundles, lambda bundle: bundle.run.provenance.commit):
+        for batch in _split_at_repeats(list(commit_bundles)):
+            first_run = batch[0].run
+            step = Step(
+                id=first_run.id,
+                commit=commit,
+                subject=first_run.provenance.subject or "Runs made outside git",
+                time=batch[-1].run.provenance.finished,
+                added=batch,
+            )
+            steps.append(step)
+    note = f"{reason}, so history follows the times and commits that the runs record."
+    return History(steps, note)

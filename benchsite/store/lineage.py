@@ -1,7 +1,16 @@
-"""Which runs belong to a commit's past, by what they were measured on rather than where they are stored.
+"""Works out which runs belong to a commit's history, by what they measured.
 
-A run is tied to its commit, to any commit with the same tree (a squash or a rebase), to the parents of
-its pull request's merge once both are there, and to each commit that adopted it.
+Where a run is stored does not matter here. A run is *tied* to:
+
+- the commit that it was measured on, if the work tree had no uncommitted changes;
+- any commit with the same tree, so that the run survives a squash or a rebase;
+- for a run on a pull request's temporary merge, the later of that merge's two parents to arrive,
+  once both are in the history;
+- any commit that *adopted* it. An adoption is a file on the results branch which records that the
+  run matches a commit's files, although it was measured on another commit.
+
+The *mainline* is the chain of first parents. A commit *arrives* with the oldest mainline commit
+that is it or descends from it, which for a commit on a merged branch is the merge.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,44 +20,59 @@ from functools import cached_property
 from benchsite.errors import UserError
 from benchsite.records.codec import from_json, to_document
 from benchsite.records.run import Provenance, Run, StoredRun
-from benchsite.store.branch import Changes, store_blob
+from benchsite.store.branch import Changes
 from benchsite.store.bundle import Bundle
 from benchsite.store.git import Commit
 from benchsite.store.results import Results
 
-_FOLDER = "_adopted"
+_ADOPTIONS_FOLDER = "_adopted"
+_COMMIT_CHARS_IN_FILE_NAME = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Adoption:
-    """The run has the fingerprints of this commit's files, though it was measured on another."""
+    """A record that a run matches a commit's files, although it was measured on another commit."""
 
     run: str
+    """This is the id of the run."""
     commit: str | None
     tree: str | None
     head: str | None = None
+    """If `commit` is a pull request's temporary merge, this is the pull request's own commit."""
     base: str | None = None
+    """If `commit` is such a merge, this is the commit that `head` was merged into."""
 
 
-def adoptions(results: Results, runs: Iterable[StoredRun], here: Provenance) -> Changes:
-    """The files that tie `runs` to what is checked out."""
+def adoption_files(results: Results, runs: Iterable[StoredRun], checkout: Provenance) -> Changes:
+    """Write an adoption of each run by the checked-out commit into git's object store.
+
+    The result maps each file's path to its object id, ready to be committed to the results branch.
+    """
     assert results.repo
-    return {
-        f"{results.git_folder}/{_FOLDER}/{stored.run.id}-{str(here.commit)[:12]}.json": store_blob(
-            results.repo,
-            to_document(Adoption(stored.run.id, here.commit, here.tree, here.head, here.base)),
-        )
-        for stored in runs
-    }
+    short_commit = str(checkout.commit)[:_COMMIT_CHARS_IN_FILE_NAME]
+    object_ids = {}
+    for stored in runs:
+        run_id = stored.run.id
+        adoption = Adoption(run_id, checkout.commit, checkout.tree, checkout.head, checkout.base)
+        path = f"{results.git_folder}/{_ADOPTIONS_FOLDER}/{run_id}-{short_commit}.json"
+        object_ids[path] = results.repo.write_blob(to_document(adoption))
+    return object_ids
 
 
-def _adopted(results: Results) -> Iterator[Adoption]:
+adoptions = adoption_files  # RENAMED
+
+
+def _read_adoptions(results: Results) -> Iterator[Adoption]:
+    """Yield the adoptions on the results branch. Raise UserError if one of them is invalid."""
     branch = results.branch
-    for tip in branch.tips() if branch else []:
-        assert branch
-        for path, blob in branch.repo.files(tip, f"{results.git_folder}/{_FOLDER}").items():
+    if branch is None:
+        return
+    folder = f"{results.git_folder}/{_ADOPTIONS_FOLDER}"
+    for tip in branch.tips():
+        for path, object_id in branch.repo.blob_ids(tip, folder).items():
+            content = branch.repo.read_object(object_id) or b""
             try:
-                yield from_json(Adoption, branch.repo.blob(blob) or b"")
+                yield from_json(Adoption, content)
             except ValueError as error:
                 raise UserError(
                     f"{branch.name}:{path}: {error}. Delete that file from the branch."
@@ -56,74 +80,117 @@ def _adopted(results: Results) -> Iterator[Adoption]:
 
 
 class Lineage:
+    """The history of one commit, the *tip*, and the runs that are tied to it.
+
+    Inside this class a commit is known by its *position* in the history. The tip is at 0, and a
+    higher position is further back.
+    """
+
     def __init__(self, results: Results, commit: str) -> None:
         assert results.repo
         self._commits = results.repo.commits(commit, "--date-order")
-        self._distances: dict[str, list[int]] = {}
-        for distance, ancestor in enumerate(self._commits):
-            for mark in (ancestor.id, ancestor.tree):
-                self._distances.setdefault(mark, []).append(distance)
-        self._adopted: dict[str, list[Adoption]] = {}
-        for adoption in _adopted(results):
-            self._adopted.setdefault(adoption.run, []).append(adoption)
+        # This has the ids of both commits and trees. Several commits can have the same tree.
+        self._positions_by_id: dict[str, list[int]] = {}
+        for position, ancestor in enumerate(self._commits):
+            self._positions_by_id.setdefault(ancestor.id, []).append(position)
+            self._positions_by_id.setdefault(ancestor.tree, []).append(position)
+        self._adoptions_by_run_id: dict[str, list[Adoption]] = {}
+        for adoption in _read_adoptions(results):
+            self._adoptions_by_run_id.setdefault(adoption.run, []).append(adoption)
+
+    def includes(self, run: Run) -> bool:
+        """Return whether the run is tied to any commit in this history."""
+        return bool(self._tied_positions(run))
+
+    def is_tied_to_tip(self, run: Run) -> bool:
+        """Return whether the run is tied to the tip itself, and not only to an ancestor."""
+        return 0 in self._tied_positions(run)
+
+    def select_runs(self, bundles: Iterable[Bundle]) -> list[Bundle]:
+        """Return the runs that are tied to this history, ordered by their commits, oldest first.
+
+        A commit that a merge brought in counts as newer than the mainline before that merge.
+        """
+
+        def oldest_first(bundle: Bundle) -> tuple[int, int, str]:
+            newest_position = min(self._tied_positions(bundle.run), key=self._age)
+            arrival, position = self._age(newest_position)
+            return -arrival, -position, bundle.run.id
+
+        tied_bundles = [bundle for bundle in bundles if self.includes(bundle.run)]
+        return sorted(tied_bundles, key=oldest_first)
+
+    def runs_by_arrival(self, bundles: Sequence[Bundle]) -> list[tuple[Commit, list[Bundle]]]:
+        """Return each mainline commit, oldest first, with the runs that first arrived with it."""
+        bundles_by_arrival: dict[int, list[Bundle]] = {}
+        for bundle in bundles:
+            provenance = bundle.run.provenance
+            positions: list[int] = []
+            # A revert has the same tree as an earlier commit. Going by the run's own commit, when
+            # that is known, keeps a run of the revert from being listed under the earlier one.
+            if not provenance.dirty:
+                positions = self._positions_of(provenance.commit)
+            if not positions:
+                positions = self._tied_positions(bundle.run)
+            if positions:
+                first_arrival = max(self._arrivals[position] for position in positions)
+                bundles_by_arrival.setdefault(first_arrival, []).append(bundle)
+
+        oldest_first = sorted(bundles_by_arrival, reverse=True)
+        return [(self._commits[arrival], bundles_by_arrival[arrival]) for arrival in oldest_first]
+
+    def _positions_of(self, object_id: str | None) -> list[int]:
+        """Return the positions of the commits that have this id, or whose tree has it."""
+        if object_id is None:
+            return []
+        return self._positions_by_id.get(object_id, [])
+
+    def _tied_positions(self, run: Run) -> list[int]:
+        """Return the positions of the commits that the run is tied to."""
+        checkouts: list[Provenance | Adoption] = []
+        # A run that was made with uncommitted changes did not measure its commit.
+        if run.provenance.dirty is False:
+            checkouts.append(run.provenance)
+        checkouts.extend(self._adoptions_by_run_id.get(run.id, ()))
+
+        positions = []
+        for checkout in checkouts:
+            positions.extend(self._positions_of(checkout.commit))
+            positions.extend(self._positions_of(checkout.tree))
+            head_positions = self._positions_of(checkout.head)
+            base_positions = self._positions_of(checkout.base)
+            if head_positions and base_positions:
+                # A CI job's temporary merge is in no history, but both of its parents are here.
+                positions.append(min(head_positions + base_positions, key=self._age))
+        return positions
+
+    def _age(self, position: int) -> tuple[int, int]:
+        """Return a key that is smaller for a newer commit: its arrival, and then its position."""
+        return self._arrivals[position], position
 
     @cached_property
-    def _brought_by(self) -> dict[int, int]:
-        """For each commit, the first-parent commit that first had it as an ancestor. Both are by distance."""
-        index = {commit.id: at for at, commit in enumerate(self._commits)}
-        trunk = [0]
-        while (parents := self._commits[trunk[-1]].parents) and parents[0] in index:
-            trunk.append(index[parents[0]])
-        brought_by: dict[int, int] = {}
-        for step in reversed(trunk):
-            waiting = [step]
-            while waiting:
-                if (at := waiting.pop()) not in brought_by:
-                    brought_by[at] = step
-                    waiting += [
-                        index[parent] for parent in self._commits[at].parents if parent in index
-                    ]
-        return brought_by
+    def _arrivals(self) -> dict[int, int]:
+        """Map each commit's position to that of the mainline commit with which it arrived."""
+        position_by_id = {commit.id: position for position, commit in enumerate(self._commits)}
 
-    def _ties(self, run: Run) -> list[int]:
-        """The distances of the commits that it is tied to. What was measured with changes is no commit's own."""
-        own = [run.provenance] if run.provenance.dirty is False else []
-        places: list[Provenance | Adoption] = [*own, *self._adopted.get(run.id, ())]
-        ties = []
-        for place in places:
-            commit, tree, head, base = (
-                self._distances.get(m or "", [])
-                for m in (place.commit, place.tree, place.head, place.base)
-            )
-            ties += commit + tree
-            if head and base:  # a job's merge is gone, but both its parents are here
-                ties.append(min(head + base, key=lambda at: (self._brought_by[at], at)))
-        return ties
+        mainline = [0]
+        parents = self._commits[0].parents
+        # In a shallow clone, a commit's parents may be missing.
+        while parents and parents[0] in position_by_id:
+            first_parent = position_by_id[parents[0]]
+            mainline.append(first_parent)
+            parents = self._commits[first_parent].parents
 
-    def holds(self, run: Run) -> bool:
-        return bool(self._ties(run))
-
-    def is_at_tip(self, run: Run) -> bool:
-        return 0 in self._ties(run)
-
-    def runs(self, bundles: Iterable[Bundle]) -> list[Bundle]:
-        """Those that it holds, farthest first. What a merge brought in is nearer than what came before the merge."""
-        held = (bundle for bundle in bundles if self.holds(bundle.run))
-        return sorted(
-            held,
-            key=lambda b: (max((-self._brought_by[at], -at) for at in self._ties(b.run)), b.run.id),
-        )
-
-    def arrivals(self, bundles: Sequence[Bundle]) -> list[tuple[Commit, list[Bundle]]]:
-        """The first-parent commits, oldest first, each with the runs that it brought in."""
-        added: dict[int, list[Bundle]] = {}
-        for bundle in bundles:
-            # A revert has the tree of an earlier commit, so the commit itself is asked first.
-            ties = (
-                self._distances.get(bundle.run.provenance.commit or "")
-                if not bundle.run.provenance.dirty
-                else None
-            )
-            if ties := ties or self._ties(bundle.run):
-                added.setdefault(max(self._brought_by[at] for at in ties), []).append(bundle)
-        return [(self._commits[step], added[step]) for step in sorted(added, reverse=True)]
+        # From oldest to newest, each mainline commit claims the ancestors that none has claimed.
+        arrivals: dict[int, int] = {}
+        for mainline_position in reversed(mainline):
+            to_visit = [mainline_position]
+            while to_visit:
+                position = to_visit.pop()
+                if position in arrivals:
+                    continue
+                arrivals[position] = mainline_position
+                for parent in self._commits[position].parents:
+                    if parent in position_by_id:
+                        to_visit.append(position_by_id[parent])
+        return arrivals

@@ -1,217 +1,231 @@
-"""What a side of a diff means."""
+"""Finds the stored runs that a name on the command line refers to.
 
-from collections.abc import Callable, Iterable, Sequence
+A *side* of a diff can be named in four ways:
+
+- The path of a *bundle*, which is the folder that stores one run.
+- `at:REV`, for the runs that were measured on that commit or its ancestors, wherever stored.
+- A git revision, for the runs that are stored in its tree. If results are kept on a branch of their
+  own, a revision's tree has none, so this means the same as `at:REV`.
+- A run's id, or the start or the last part of one.
+"""
+
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from benchsite.errors import UserError, suggest
+from benchsite.errors import UserError, did_you_mean
 from benchsite.records.names import RUN_ID
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
-from benchsite.store.bundle import RUN, Bundle
-from benchsite.store.git import SHALLOW
+from benchsite.store.branch_runs import require_fetched
+from benchsite.store.bundle import RUN_FILE, Bundle
+from benchsite.store.git import SHALLOW_CLONE_ADVICE, Repo
 from benchsite.store.lineage import Lineage
-from benchsite.store.provenance import is_dirty
-from benchsite.store.pull import baseline
+from benchsite.store.pull import default_base
 from benchsite.store.results import Results
 
-_SHORTEST_PREFIX = 4
+MEASURED_AT_PREFIX = "at:"
+
+_MIN_ID_PREFIX_CHARS = 4
+_MAX_AMBIGUOUS_IDS_SHOWN = 4
+_ABBREVIATED_COMMIT_CHARS = 12
+# Asking the file system about a name this long can raise an error.
+_FILE_NAME_LIMIT_CHARS = 255
 
 
-def require_fetched(results: Results) -> None:
-    """A results branch that this clone never asked for would pass for an empty one."""
-    if (branch := results.branch) and branch.may_be_unfetched():
-        raise UserError(
-            f"This clone does not fetch the results branch. Run `git remote set-branches --add {branch.remote} "
-            f"'{branch.name}*' && git fetch`, or check out with fetch-depth: 0."
-        )
+def resolve_side(results: Results, name: str) -> RunSet:
+    """Return the runs that the name refers to, or raise UserError if it refers to none.
 
-
-def is_settled(results: Results) -> Callable[[Bundle], bool]:
-    """Whether a run has to stand as the newest, even if an older one matches the files better.
-
-    It does if it was made here and now, or belongs to the main branch's past, which history shows.
+    If a name is ambiguous, a bundle's path wins over a revision, and a revision over a run's id.
     """
-    repo = results.repo
-    if repo is None or (head := repo.resolve("HEAD")) is None:
-        return lambda _: True
-    trunk = head
-    with suppress(UserError):
-        trunk = baseline(repo)[0]
-    past = Lineage(results, trunk)
+    if name.startswith(MEASURED_AT_PREFIX):
+        return _side_measured_at(results, name)
 
-    def is_settled(bundle: Bundle) -> bool:
-        run = bundle.run
-        here = run.provenance.commit == head and (
-            not run.provenance.dirty or bool(run.settings.overrides)
+    commit = None
+    if results.repo and _bundle_folder(results, name) is None:
+        commit = results.repo.resolve(name)
+    if commit and results.branch:
+        return _side_measured_at(results, name)
+    if commit:
+        runs = results.stored_at(commit).bundles_or_raise()
+        return RunSet(label=name, runs=runs, commit=commit)
+
+    bundle = _find_run(results, name)
+    if bundle is None:
+        advice = _advice_for_unknown_name(results.repo, name)
+        raise UserError(f'"{name}" is not a git revision, a run id or a bundle\'s path. {advice}')
+    return RunSet(label=f"run {bundle.run.id}", runs=[bundle], is_single_run=True)
+
+
+def resolve_run(results: Results, name: str) -> Bundle:
+    """Return the run that an id, a bundle's path or "latest" refers to, or raise UserError."""
+    if name == "latest":
+        bundles = results.stored().bundles
+        if bundles:
+            return bundles[-1]
+    bundle = _find_run(results, name)
+    if bundle is None:
+        raise UserError(
+            f'"{name}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.'
         )
-        return bundle.blobs is None or here or past.holds(run)
-
-    return is_settled
+    return bundle
 
 
-def runs_on_branch(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
-    """Of the stored runs, those of the work tree. A results branch also holds those of other branches."""
-    repo = results.repo
-    head = repo.resolve("HEAD") if repo and results.branch else None
-    if repo is None or head is None:
-        return list(bundles)
-    require_fetched(results)
-    lineage, dirty = Lineage(results, head), is_dirty(results, repo)
+def _bundle_folder(results: Results, name: str) -> Path | None:
+    """Return the bundle's folder if the name is a path to one or to its run.json, or else None.
 
-    def is_local(bundle: Bundle) -> bool:
-        provenance = bundle.run.provenance
-        if bundle.blobs is None:
-            return True
-        # Commits that a shallow clone lacks may be its own, but a pull request's are not assumed to be.
-        unknown = provenance.commit is None or (repo.shallow and provenance.pull_request is None)
-        return unknown or (dirty and provenance.commit == head)
-
-    held = lineage.runs(bundles)
-    others = [bundle for bundle in bundles if not lineage.holds(bundle.run) and is_local(bundle)]
-    latest = max((bundle.run.id for bundle in held), default="")
-    return [
-        *(b for b in others if b.run.id < latest),
-        *held,
-        *(b for b in others if b.run.id > latest),
-    ]
-
-
-def resolve_side(results: Results, written: str) -> RunSet:
-    """A bundle's path, `at:REV`, a revision, or a run id: tried in that order."""
-    if written.startswith("at:"):
-        return _measured_at(results, written)
-    if (
-        _bundle_folder(results, written) is None
-        and results.repo
-        and (commit := results.repo.resolve(written))
-    ):
-        if results.branch:
-            return _measured_at(results, written)
-        return RunSet(label=written, runs=results.at(commit).bundles_or_raise(), commit=commit)
-    if bundle := _find_run(results, written):
-        return RunSet(label=f"run {bundle.run.id}", runs=[bundle], is_single_run=True)
-    raise _unknown(results, written, "a git revision, a run id or a bundle's path")
-
-
-def resolve_run(results: Results, written: str) -> Bundle:
-    if written == "latest" and (bundles := results.stored().bundles):
-        return bundles[-1]
-    if bundle := _find_run(results, written):
-        return bundle
-    raise UserError(
-        f'"{written}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.'
-    )
-
-
-def _bundle_folder(results: Results, written: str) -> Path | None:
-    for path in (Path(written).absolute(), results.root / written):
-        folder = path.parent if path.name == RUN else path
-        if len(written) < 255 and (folder / RUN).is_file():
+    A relative path is tried from the current folder, and then from the project's.
+    """
+    if len(name) >= _FILE_NAME_LIMIT_CHARS:
+        return None
+    for path in (Path(name).absolute(), results.root / name):
+        folder = path.parent if path.name == RUN_FILE else path
+        if (folder / RUN_FILE).is_file():
             return folder
     return None
 
 
-def _find_run(results: Results, written: str) -> Bundle | None:
-    if folder := _bundle_folder(results, written):
+def _find_run(results: Results, name: str) -> Bundle | None:
+    """Return the run that a path or part of an id refers to, or None if there is none.
+
+    Raise UserError if the name matches several runs, or only a damaged one.
+    """
+    folder = _bundle_folder(results, name)
+    if folder is not None:
         return results.open(folder)
-    if len(written) < _SHORTEST_PREFIX:
+    if len(name) < _MIN_ID_PREFIX_CHARS:
         return None
 
-    wanted = (
-        in_path[0] if (in_path := RUN_ID.search(written)) else written
-    )  # a path may be on a branch
-
-    def matching(bundles: list[Bundle]) -> list[Bundle]:
-        return [
-            b for b in bundles if b.run.id.startswith(wanted) or b.run.id.endswith(f"-{wanted}")
-        ]
+    # The path of a bundle on a results branch does not exist on disk, but it contains the id.
+    id_in_path = RUN_ID.search(name)
+    partial_id = id_in_path.group() if id_in_path else name
 
     listing = results.stored()
-    found = matching(listing.bundles)
-    if not found and (damaged := [problem for problem in listing.problems if written in problem]):
-        raise UserError(*damaged)
-    found = found or matching(_everywhere(results))
-    if len(found) > 1:
-        ids = ", ".join(bundle.run.id for bundle in found[-4:])
-        raise UserError(f'"{written}" fits {len(found)} runs, such as {ids}. Type more of the id.')
-    return found[0] if found else None
+    matches = _runs_matching_id(listing.bundles, partial_id)
+    if not matches:
+        # A message about a damaged bundle includes its path, and so its id.
+        damage_reports = [problem for problem in listing.problems if name in problem]
+        if damage_reports:
+            raise UserError(*damage_reports)
+        matches = _runs_matching_id(_runs_on_all_branches(results), partial_id)
+
+    if len(matches) > 1:
+        ids = ", ".join(bundle.run.id for bundle in matches[-_MAX_AMBIGUOUS_IDS_SHOWN:])
+        raise UserError(
+            f'"{name}" matches {len(matches)} runs, such as {ids}. Type more of the id.'
+        )
+    return matches[0] if matches else None
 
 
-def _everywhere(results: Results, *commits: str) -> list[Bundle]:
-    """The runs in `commits`, on any branch or tag, and in the work tree."""
-    by_id: dict[str, Bundle] = {}
-    if (repo := results.repo) and results.git_folder:
-        tips = sorted({*commits, *repo.references().values()})
-        trees = [repo.blob(f"{tip}:{results.git_folder}") for tip in tips]
-        # Most branches hold the same results, and one reading serves them all.
-        for tip in {tree: tip for tip, tree in zip(tips, trees, strict=True) if tree}.values():
-            by_id |= {bundle.run.id: bundle for bundle in results.at(tip).bundles}
-    by_id |= {bundle.run.id: bundle for bundle in results.stored().bundles}
-    return list(by_id.values())
+def _runs_matching_id(bundles: Sequence[Bundle], partial_id: str) -> list[Bundle]:
+    """Return the runs whose id starts with the text, or has it as its last part."""
+    matches = []
+    for bundle in bundles:
+        run_id = bundle.run.id
+        if run_id.startswith(partial_id) or run_id.endswith(f"-{partial_id}"):
+            matches.append(bundle)
+    return matches
 
 
-def _measured_at(results: Results, written: str) -> RunSet:
+def _runs_on_all_branches(results: Results, extra_commits: Sequence[str] = ()) -> list[Bundle]:
+    """Return the runs stored on any branch or tag, in `extra_commits`, or in the work tree."""
+    bundles: list[Bundle] = []
     repo = results.repo
-    commit = repo.resolve(written.removeprefix("at:")) if repo else None
+    if repo and results.git_folder:
+        commits = {*extra_commits, *repo.references().values()}
+        # Most branches have identical results folders, so only one commit with each is read.
+        commit_by_folder_content = {}
+        for commit in sorted(commits):
+            folder_content = repo.read_object(f"{commit}:{results.git_folder}")
+            if folder_content:
+                commit_by_folder_content[folder_content] = commit
+        for commit in commit_by_folder_content.values():
+            bundles.extend(results.stored_at(commit).bundles)
+    bundles.extend(results.stored().bundles)
+
+    bundles_by_id = {bundle.run.id: bundle for bundle in bundles}
+    return list(bundles_by_id.values())
+
+
+def _side_measured_at(results: Results, name: str) -> RunSet:
+    """Return the runs measured on a revision or its ancestors. `name` may start with "at:"."""
+    repo = results.repo
+    revision = name.removeprefix(MEASURED_AT_PREFIX)
+    commit = repo.resolve(revision) if repo else None
     if repo is None or commit is None:
-        raise _unknown(results, written.removeprefix("at:"), "a git revision")
+        advice = _advice_for_unknown_name(repo, revision)
+        raise UserError(f'"{revision}" is not a git revision. {advice}')
     if results.branch and repo.shallow:
         raise UserError(
-            f"With a results branch, runs are found through the history of {written}. {SHALLOW}"
+            f"With a results branch, runs are found through the history of {name}. "
+            f"{SHALLOW_CLONE_ADVICE}"
         )
     require_fetched(results)
+    # A damaged bundle might belong to this side, so it must not be skipped silently.
     results.stored().bundles_or_raise()
-    runs = Lineage(results, commit).runs(_everywhere(results, commit))
-    return RunSet(label=written, runs=runs, commit=commit, by_measured_commit=True)
+
+    lineage = Lineage(results, commit)
+    runs = lineage.select_runs(_runs_on_all_branches(results, [commit]))
+    return RunSet(label=name, runs=runs, commit=commit, by_measured_commit=True)
 
 
-def measured_earlier(results: Results, side: RunSet, runs: Iterable[StoredRun]) -> list[StoredRun]:
-    """Those of `runs` that a side has from an older ancestor, for want of any on its own commit."""
+def _advice_for_unknown_name(repo: Repo | None, name: str) -> str:
+    """Return a sentence that says what to do about a name that refers to nothing."""
+    if repo is None:
+        return "This folder is not in a git repository: name a run from `benchsite list --runs`."
+    if repo.shallow:
+        return SHALLOW_CLONE_ADVICE
+    if repo.resolve("HEAD") is None:
+        return "The repository has no commit yet: name a run from `benchsite list --runs`."
+    if name.startswith("HEAD"):
+        count = len(repo.commits("HEAD", "--first-parent"))
+        noun = "commits" if count > 1 else "commit"
+        return f"History has {count} {noun}: see `git log`."
+    suggestion = did_you_mean(name, ["HEAD", *repo.references()])
+    return suggestion or "See `git log --oneline` and `benchsite list --runs`."
+
+
+def runs_measured_earlier(
+    results: Results, side: RunSet, runs: Iterable[StoredRun]
+) -> list[StoredRun]:
+    """Return those of a side's runs that were measured on an ancestor, not on its own commit.
+
+    This applies only to a side whose runs were chosen by the commit that they measured.
+    """
     if not side.by_measured_commit or side.commit is None:
         return []
     lineage = Lineage(results, side.commit)
-    return [stored for stored in runs if not lineage.is_at_tip(stored.run)]
-
-
-def stored_later(everything: Sequence[StoredRun], side: RunSet) -> int:
-    """How many runs were measured on a side's commit but are not in its tree."""
-    if side.commit is None or side.by_measured_commit:
-        return 0
-    held = {stored.run.id for stored in side.runs}
-    runs = (stored.run for stored in everything if stored.run.id not in held)
-    return sum(run.provenance.commit == side.commit and not run.provenance.dirty for run in runs)
+    return [stored for stored in runs if not lineage.is_tied_to_tip(stored.run)]
 
 
 def likely_bases(results: Results) -> list[str]:
-    """Revisions that someone reviewing the work tree would compare it with, likeliest first."""
+    """Return the commits that a reviewer would compare the work tree with, likeliest first.
+
+    They are the commit at which this branch left the main branch, then HEAD, and then the parent
+    of the last commit that added a run.
+    """
     repo = results.repo
-    head = repo.resolve("HEAD") if repo else None
-    if repo is None or head is None or results.git_folder is None:
+    head_commit = repo.resolve("HEAD") if repo else None
+    if repo is None or head_commit is None or results.git_folder is None:
         return []
-    bases = [head]
+
+    commits = []
     with suppress(UserError):
-        bases.insert(0, baseline(repo)[0])
-    additions = repo.additions(head, results.git_folder)
-    added_runs = [
-        commit.id for commit, paths in additions if any(path.endswith(f"/{RUN}") for path in paths)
-    ]
-    if added_runs and (before := repo.resolve(f"{added_runs[-1]}^")):
-        bases.append(before)
-    return list(dict.fromkeys(base[:12] for base in bases))
+        fork_point, _notes = default_base(repo)
+        commits.append(fork_point)
+    commits.append(head_commit)
+    commit_before_runs = _commit_before_newest_runs(repo, head_commit, results.git_folder)
+    if commit_before_runs:
+        commits.append(commit_before_runs)
+
+    abbreviated = [commit[:_ABBREVIATED_COMMIT_CHARS] for commit in commits]
+    # The three may be the same commit. A dictionary's keys drop duplicates and keep their order.
+    return list(dict.fromkeys(abbreviated))
 
 
-def _unknown(results: Results, written: str, wanted: str) -> UserError:
-    repo = results.repo
-    if repo is None:
-        advice = "This folder is not in a git repository: name a run from `benchsite list --runs`."
-    elif repo.shallow:
-        advice = SHALLOW
-    elif repo.resolve("HEAD") is None:
-        advice = "The repository has no commit yet: name a run from `benchsite list --runs`."
-    elif written.startswith("HEAD"):
-        count = len(repo.commits("HEAD", "--first-parent"))
-        advice = f"History has {count} commit{'s' * (count > 1)}: see `git log`."
-    elif not (advice := suggest(written, ["HEAD", *repo.references()])).endswith("?"):
-        advice = "See `git log --oneline` and `benchsite list --runs`."
-    return UserError(f'"{written}" is not {wanted}. {advice}')
+def _commit_before_newest_runs(repo: Repo, head_commit: str, results_folder: str) -> str | None:
+    """Return the parent of the last commit that added a run, or None if there is none."""
+    for commit, paths in reversed(repo.commits_adding_files(head_commit, results_folder)):
+        if any(path.endswith(f"/{RUN_FILE}") for path in paths):
+            return repo.resolve(f"{commit.id}^")
+    return None

@@ -47,7 +47,7 @@ def test_a_run_by_id_prefix_last_part_or_path(repo):
             == [(first["id"], second["id"])]
         )
     assert sides(repo, second["id"]) == []
-    assert "fits 2 runs" in repo("diff", first["id"][:4] + first["id"][4:6], code=2).err
+    assert "matches 2 runs" in repo("diff", first["id"][:4] + first["id"][4:6], code=2).err
 
 
 def test_at_finds_what_was_measured_on_a_commit_wherever_it_was_stored(repo):

@@ -37,7 +37,7 @@ class Made:
             id=f"{next(_serial):09}",
             suite=suite,
             model=model,
-            complete=summary.covers(0.95),
+            complete=summary.meets_coverage(0.95),
             summary=summary,
             settings=Settings(setup=Setup(), model=ModelIdentity(kind="endpoint", id=model)),
             fingerprints=Fingerprints(items_fingerprint(self._items), "setup", model),

@@ -1,0 +1,161 @@
+"""The rules by which a run fails the gate, which is the check behind `--gate`.
+
+Each function returns the failures that one rule finds. The *base* is the earlier side of a diff,
+and the *head* is the side being judged. *Gates* are the project's thresholds, such as `min_score`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.gate_messages import describe_drop, make_failure
+from benchsite.analysis.kinds import headline_score, kind_of
+from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
+from benchsite.analysis.verdict_reasons import why_incomplete, why_not_comparable
+from benchsite.records.run import Gates, StoredRun
+from benchsite.records.waiver import Failure
+
+_MAX_ITEMS_NAMED = 5
+
+
+def comparison_failures(comparison: Comparison) -> list[Failure]:
+    """Return the failures that follow from a comparison's verdict and from its head's scores."""
+    return [
+        *_verdict_failures(comparison),
+        *min_score_failures(comparison.head, comparison.gates),
+        *_must_pass_failures(comparison),
+        *_pass_rate_failures(comparison.head),
+    ]
+
+
+def _verdict_failures(comparison: Comparison) -> list[Failure]:
+    """Return failures if the head regressed, or if it is impossible to tell whether it did."""
+    head = comparison.head
+    if comparison.verdict == "regressed":
+        return kind_of(head.run).regression_failures(comparison)
+    if comparison.verdict == "incomplete":
+        problem = f"incomplete, since {why_incomplete(comparison)}"
+        return [make_failure(head, "incomplete", problem)]
+    if comparison.verdict == "not_comparable":
+        problem = f"not comparable, since {why_not_comparable(comparison)}"
+        return [make_failure(head, "not_comparable", problem)]
+    return []
+
+
+def min_score_failures(stored: StoredRun, gates: Gates) -> list[Failure]:
+    """Return a failure if the run has a score and it is below `min_score`."""
+    score = headline_score(stored.run)
+    if gates.min_score is None or score is None:
+        return []
+    if score < gates.min_score - FLOAT_TOLERANCE:
+        problem = f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}"
+        return [make_failure(stored, "min_score", problem)]
+    return []
+
+
+def _must_pass_failures(comparison: Comparison) -> list[Failure]:
+    """Return failures for the `must_pass` items that were removed, edited or not always passed.
+
+    An item counts if either run marks it, so removing the mark does not get a change past the gate.
+    """
+    head = comparison.head
+    base_items = scores_by_item(comparison.base) if comparison.base else {}
+    head_items = scores_by_item(head)
+    marked_in_base = {item_id: item for item_id, item in base_items.items() if item.must_pass}
+    marked_in_head = {item_id: item for item_id, item in head_items.items() if item.must_pass}
+
+    failures = []
+    for item_id in marked_in_base | marked_in_head:
+        base_item = base_items.get(item_id)
+        head_item = head_items.get(item_id)
+        subject = f'the must_pass item "{item_id}"'
+        if head_item is None:
+            # A run of part of the suite may just have left the item out, and it fails anyway.
+            if not head.run.partial:
+                problem = f"{subject} was removed"
+                failures.append(make_failure(head, "must_pass_removed", problem, item_id))
+            continue
+        if base_item is not None and base_item.fingerprint != head_item.fingerprint:
+            problem = f"{subject} was edited"
+            failures.append(make_failure(head, "must_pass_edited", problem, item_id))
+        if head_item.passes < head_item.attempts:
+            problem = f"{subject} passed {head_item.passes} of {head_item.attempts} attempts"
+            failures.append(make_failure(head, "must_pass_missed", problem, item_id))
+    return failures
+
+
+def below_pass_rate(stored: StoredRun) -> list[str]:
+    """Return the ids of the items that passed less often than the run's `pass_rate` requires."""
+    required_rate = stored.run.settings.pass_rate
+    if required_rate is None:
+        return []
+    item_ids = []
+    for item_id, item in scores_by_item(stored).items():
+        if item.scores and item.passes / len(item.scores) < required_rate - FLOAT_TOLERANCE:
+            item_ids.append(item_id)
+    return item_ids
+
+
+def _pass_rate_failures(stored: StoredRun) -> list[Failure]:
+    """Return one failure that names the items below the run's `pass_rate`, if there are any."""
+    item_ids = below_pass_rate(stored)
+    if not item_ids:
+        return []
+    names = ", ".join(item_ids[:_MAX_ITEMS_NAMED])
+    if len(item_ids) > _MAX_ITEMS_NAMED:
+        names += f" and {len(item_ids) - _MAX_ITEMS_NAMED} more"
+    problem = f"{names} passed under {stored.run.settings.pass_rate:.0%} of the time"
+    return [make_failure(stored, "pass_rate", problem)]
+
+
+def stale_failures(entries: Sequence[Freshness]) -> list[Failure]:
+    """Return a failure for each result that no longer matches the project's files."""
+    failures = []
+    for entry in entries:
+        if entry.state != "stale" or entry.run is None:
+            continue
+        reasons = ", ".join(entry.reasons)
+        problem = f"the results are stale ({reasons}). Run `benchsite run --stale`"
+        failure = make_failure(entry.run, "stale", problem)
+        # With the files' fingerprints, accepting this failure lasts only until they change again.
+        failures.append(replace(failure, fingerprints=entry.expected.fingerprints))
+    return failures
+
+
+def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]) -> list[Failure]:
+    """Return a failure for each suite and model that disappeared without being retired.
+
+    `dropped` are the base's runs for which the head has no results. `orphaned` are the head's runs
+    whose suite or model is no longer in the project's files.
+    """
+    failures = []
+    for stored in dropped:
+        problem = "the base has results and the head has none. Run it, or list it under `retired:`"
+        failures.append(make_failure(stored, "dropped", problem))
+    for stored in orphaned:
+        if stored not in dropped:
+            problem = (
+                "it has results, but is no longer in the project's files. List it under "
+                "`retired:` or, if it was renamed, give its old name in `was:`"
+            )
+            failures.append(make_failure(stored, "dropped", problem))
+    return failures
+
+
+def anchor_failures(comparison: Comparison) -> list[Failure]:
+    """Return a failure if the head regressed since the anchor, or cannot be compared with it.
+
+    The anchor is the fixed revision that `gates.anchor` names. It catches small drops that add up.
+    """
+    since_anchor = f"since the anchor, {comparison.gates.anchor},"
+    if comparison.verdict == "regressed":
+        problem = f"{since_anchor} it has regressed {describe_drop(comparison)}"
+    elif comparison.verdict == "not_comparable":
+        problem = (
+            f"{since_anchor} only {comparison.retained_share:.1%} of the scored items remain "
+            "unedited. Move the anchor to a later revision"
+        )
+    else:
+        return []
+    return [make_failure(comparison.head, "anchor", problem)]

@@ -1,0 +1,270 @@
+"""Builds the diffs that `benchsite diff` reports, with or without `--drift`.
+
+A diff compares two *sides*, each a set of runs. The *base* is the earlier side, and the *head* is
+the one being judged. It is built in five steps: resolve the sides, select their runs, compare the
+runs, apply the gate, and add notes for the reviewer.
+
+A run's *key* is its suite and model. Its *fingerprints* are hashes of its items, prompt setup and
+model settings. *Gates* are the thresholds that decide whether the head passes. The gates in the
+work tree's files always apply, whichever revisions are compared.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchsite.analysis.changes import Change, loosened_gates
+from benchsite.analysis.comparison import Comparison, Match, compare
+from benchsite.analysis.diff import Diff
+from benchsite.analysis.freshness import Freshness
+from benchsite.analysis.gate import Gate, apply_gate
+from benchsite.project import notes
+from benchsite.project.anchors import compare_with_anchors
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.gates import gates_for
+from benchsite.project.project import Project
+from benchsite.project.sides import open_side, split_range
+from benchsite.project.status import check_freshness, outdated_results
+from benchsite.records import selection
+from benchsite.records.run import Run, StoredRun
+from benchsite.records.run_set import RunSet
+from benchsite.store.pull import default_base
+from benchsite.store.waivers import read_waivers
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Sides:
+    """The two sides of a diff."""
+
+    base: RunSet
+    head: RunSet
+    base_files: ProjectAtCommit
+    """These are the project's files as they were at the base."""
+    notes: list[str]
+    """These explain how the base was chosen, if the user did not name it."""
+
+    @property
+    def names_a_run(self) -> bool:
+        """Return whether either side is one run. Such a diff is about that run alone."""
+        return self.base.is_single_run or self.head.is_single_run
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SelectedRuns:
+    """The runs that a diff looks at, by the part that they play."""
+
+    pairs: list[selection.RunPair]
+    """These are the base and head runs to compare."""
+    uncompared: list[StoredRun]
+    """These runs of the head are in no pair, but the gate still checks them."""
+    dropped: list[StoredRun]
+    """These are the base's runs for whose key the head has no results."""
+    base_run_by_suite: dict[str, Run]
+    """This has one of the base's runs for each suite, from which to look up the base's gates."""
+    all_known: list[StoredRun]
+    """These are the runs of both sides, and every other run that is stored."""
+
+
+def diff_sides(project: Project, base_name: str | None, head_name: str | None) -> Diff:
+    """Return the diff between two sides, named as on the command line.
+
+    The head defaults to the work tree. The base defaults to the pull request's base, or else to
+    the commit at which this branch left the main branch.
+    """
+    sides = _resolve_sides(project, base_name, head_name)
+    selected = _select_runs(project, sides)
+
+    comparisons = _compare_runs(project, sides, selected)
+    anchored = []
+    if not sides.names_a_run:
+        anchored = compare_with_anchors(project, sides.head, comparisons)
+
+    outdated = _outdated_head_results(project, sides)
+    return Diff(
+        base=sides.base.label,
+        head=sides.head.label,
+        comparisons=comparisons,
+        anchored=anchored,
+        gate=_apply_gate(project, sides, selected, comparisons, anchored, outdated),
+        loosened=_loosened_without_comparison(project, sides, selected, comparisons),
+        notes=_collect_notes(project, sides, selected, comparisons, outdated),
+    )
+
+
+def _resolve_sides(project: Project, base_name: str | None, head_name: str | None) -> _Sides:
+    """Read the runs of both sides, after filling in a missing base or splitting "BASE..HEAD"."""
+    base_notes: list[str] = []
+    if base_name is None:
+        base_name, base_notes = default_base(project.results.repo)
+    elif head_name is None and ".." in base_name and not Path(base_name).exists():
+        # The last test tells a range from a relative path to a run, such as "../results/...".
+        base_name, head_name = split_range(base_name)
+    base = open_side(project, base_name)
+    head = open_side(project, head_name)
+    base_files = ProjectAtCommit(project, base.commit)
+    return _Sides(base=base, head=head, base_files=base_files, notes=base_notes)
+
+
+def _select_runs(project: Project, sides: _Sides) -> _SelectedRuns:
+    """Decide which runs the diff compares, and which others the gate checks."""
+    pairs = selection.diff_pairs(sides.base, sides.head)
+    uncompared = []
+    # A run that the user named is compared even if it is retired, and no other run is checked.
+    if not sides.names_a_run:
+        pairs = selection.without_retired(pairs, project.is_retired)
+        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
+
+    base_runs = selection.baseline_runs(sides.base).values()
+    return _SelectedRuns(
+        pairs=pairs,
+        uncompared=uncompared,
+        dropped=selection.dropped_runs(sides.base, sides.head, project.is_retired),
+        base_run_by_suite={stored.run.suite: stored.run for stored in base_runs},
+        all_known=_all_known_runs(project, [sides.base, sides.head]),
+    )
+
+
+def _all_known_runs(project: Project, sides: Sequence[RunSet]) -> list[StoredRun]:
+    """Return every stored run and every run of these sides, once each, oldest first."""
+    runs: list[StoredRun] = []
+    # Without a results branch, the work tree already has every stored run.
+    includes_work_tree = any(side.work_tree for side in sides)
+    if project.results.branch or not includes_work_tree:
+        runs.extend(project.results.stored().bundles)
+    for side in sides:
+        runs.extend(side.runs)
+    runs_by_id = {stored.run.id: stored for stored in runs}
+    return [runs_by_id[run_id] for run_id in sorted(runs_by_id)]
+
+
+def _compare_runs(project: Project, sides: _Sides, selected: _SelectedRuns) -> list[Comparison]:
+    """Return a comparison, with its verdict, for each selected pair of runs."""
+    base_gates = {}
+    for suite, run in selected.base_run_by_suite.items():
+        base_gates[suite] = sides.base_files.gates(run)
+
+    matches = []
+    for base_run, head_run in selected.pairs:
+        gates = gates_for(project, head_run.run)
+        matches.append(Match(base_run, head_run, gates, base_gates.get(head_run.run.suite)))
+    comparisons = compare(matches)
+    _attach_reruns(comparisons, selected.all_known)
+    return comparisons
+
+
+def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
+    """Record on each comparison all the runs that have its head's fingerprints."""
+    for comparison in comparisons:
+        comparison.alike = selection.runs_with_same_fingerprints(comparison.head.run, all_runs)
+
+
+def _outdated_head_results(project: Project, sides: _Sides) -> list[Freshness]:
+    """Return the head's results that are stale, incomplete or missing, given the project's files.
+
+    Only the work tree can be checked in this way. For any other head the list is empty.
+    """
+    if not sides.head.work_tree:
+        return []
+    outdated = outdated_results(project, check_freshness(project, sides.head))
+    if sides.base.is_single_run:
+        named_key = sides.base.runs[0].run.key
+        return [entry for entry in outdated if entry.expected.key == named_key]
+    return outdated
+
+
+def _apply_gate(
+    project: Project,
+    sides: _Sides,
+    selected: _SelectedRuns,
+    comparisons: Sequence[Comparison],
+    anchored: Sequence[Comparison],
+    outdated: Sequence[Freshness],
+) -> Gate:
+    """Return the diff's failures and warnings, allowing for failures that were accepted."""
+    uncompared = []
+    orphaned = []
+    for stored in selected.uncompared:
+        uncompared.append((stored, gates_for(project, stored.run)))
+        if sides.head.work_tree and sides.base_files.was_removed_since(stored.run):
+            orphaned.append(stored)
+    return apply_gate(
+        comparisons,
+        anchored=anchored,
+        freshness=outdated,
+        uncompared=uncompared,
+        dropped=selected.dropped,
+        orphaned=orphaned,
+        waivers=read_waivers(project.results, sides.head.commit),
+    )
+
+
+def _loosened_without_comparison(
+    project: Project, sides: _Sides, selected: _SelectedRuns, comparisons: Sequence[Comparison]
+) -> list[tuple[str, Change]]:
+    """Return the gates that were loosened for suites with no comparison, each after its suite.
+
+    A comparison lists its own suite's loosened gates.
+    """
+    compared_suites = {comparison.suite for comparison in comparisons if comparison.base}
+    loosened = []
+    for suite, run in selected.base_run_by_suite.items():
+        if suite in compared_suites or suite in project.config.retired:
+            continue
+        for change in loosened_gates(sides.base_files.gates(run), gates_for(project, run)):
+            loosened.append((suite, change))
+    return loosened
+
+
+def _collect_notes(
+    project: Project,
+    sides: _Sides,
+    selected: _SelectedRuns,
+    comparisons: Sequence[Comparison],
+    outdated: Sequence[Freshness],
+) -> list[str]:
+    """Return the sentences that tell a reviewer what the verdicts do not show."""
+    base = sides.base
+    head_files = ProjectAtCommit(project, sides.head.commit)
+    return [
+        *sides.notes,
+        *notes.base_measured_earlier(project, base, comparisons),
+        *notes.runs_not_tied_to_base(project, base, comparisons),
+        *notes.reruns(base, comparisons),
+        *notes.runs_stored_later(base, selected.all_known),
+        *notes.runs_stored_later(sides.head, selected.all_known),
+        *notes.newly_retired(project, base, sides.base_files),
+        *notes.never_measured(outdated, comparisons),
+        *notes.changed_without_rerun(selected.uncompared, sides.base_files, head_files),
+    ]
+
+
+def diff_drift(project: Project, side_name: str | None) -> Diff:
+    """Compare each newest run on one side with the earliest run that has the same fingerprints.
+
+    Equal fingerprints mean that the project changed nothing between the two runs. A significant
+    difference therefore shows that the provider changed the model.
+    """
+    side = open_side(project, side_name)
+    pairs = selection.without_retired(selection.drift_pairs(side), project.is_retired)
+    matches = []
+    measured_once = []
+    for earliest, newest in pairs:
+        if earliest is None:
+            measured_once.append(f"{newest.run.suite} on {newest.run.model}")
+        else:
+            matches.append(Match(earliest, newest, gates_for(project, newest.run)))
+    comparisons = compare(matches)
+    _attach_reruns(comparisons, _all_known_runs(project, [side]))
+
+    drift_notes = []
+    if measured_once:
+        names = ", ".join(measured_once)
+        drift_notes.append(f"Measured only once with these fingerprints: {names}.")
+    waivers = read_waivers(project.results, side.commit)
+    return Diff(
+        base="the earliest runs with equal fingerprints",
+        head=side.label,
+        comparisons=comparisons,
+        gate=apply_gate(comparisons, waivers=waivers),
+        notes=drift_notes,
+    )

@@ -1,0 +1,80 @@
+"""Turns what the user typed for a side of a diff into a set of runs.
+
+A *side* is the work tree, a git revision, `at:REV` (the runs measured on a commit), or one run.
+A diff has two sides: the *base* is the earlier one, and the *head* is the one being judged.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchsite.errors import UserError, suggest
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.current_runs import work_tree
+from benchsite.project.project import Project
+from benchsite.records.run_set import RunSet
+from benchsite.store.pull import current_pull
+from benchsite.store.sides import MEASURED_AT_PREFIX, resolve_side
+
+
+def open_side(project: Project, name: str | None) -> RunSet:
+    """Return the runs of the side with this name. Without a name, the side is the work tree."""
+    if name is None:
+        return work_tree(project)
+    results = project.results
+    side = resolve_side(results, name)
+    if side.runs or side.by_measured_commit or side.commit is None or results.repo is None:
+        return side
+
+    # The commit has nothing in today's results folder, but it may have used a different folder.
+    old_config = ProjectAtCommit(project, side.commit).config
+    old_folder = results.repo.relative_path(project.root / old_config.results.dir)
+    runs = results.stored_at(side.commit, old_folder).bundles_or_raise()
+    return replace(side, runs=runs)
+
+
+def split_range(revision_range: str) -> tuple[str, str]:
+    """Return the two ends of a range such as "main..feature". As in git, an empty end is HEAD."""
+    base, _, head = revision_range.partition("..")
+    if head.startswith("."):
+        raise UserError(
+            f'"{revision_range}": three dots are not supported. '
+            'Pass "$(git merge-base A B)" as the base.'
+        )
+    return base or "HEAD", head or "HEAD"
+
+
+def reviewed_commit(project: Project, head: str | None) -> str | None:
+    """Return the id of the commit that a pull-request comment about this head should name.
+
+    A CI job checks out a temporary merge of the pull request. If the head is what is checked out,
+    this returns the author's own commit instead, because that is the one a reviewer can see.
+    """
+    repo = project.results.repo
+    if repo is None:
+        return current_pull().head or None
+    checked_out = repo.resolve("HEAD")
+    if head:
+        named_commit = repo.resolve(head.removeprefix(MEASURED_AT_PREFIX))
+        if named_commit is not None and named_commit != checked_out:
+            return named_commit
+    return current_pull().head or checked_out
+
+
+def require_suites(side: RunSet, suites: Sequence[str]) -> None:
+    """Raise UserError if the side has no run of one of these suites."""
+    _require_known(suites, {stored.run.suite for stored in side.runs}, "suite")
+
+
+def require_models(side: RunSet, models: Sequence[str]) -> None:
+    """Raise UserError if the side has no run of one of these models."""
+    _require_known(models, {stored.run.model for stored in side.runs}, "model")
+
+
+def _require_known(names: Sequence[str], known_names: set[str], noun: str) -> None:
+    """Raise UserError with a suggestion for each name that is not known, if there are any."""
+    problems = []
+    for name in names:
+        if name not in known_names:
+            problems.append(f'There is no run of a {noun} "{name}". {suggest(name, known_names)}')
+    if problems:
+        raise UserError(*problems)
