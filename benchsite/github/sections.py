@@ -28,7 +28,8 @@ from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import key_figures
 from benchsite.render.views.diff import gate_view, overview_table, sorted_by_verdict
 from benchsite.render.views.flips import flips_view
-from benchsite.render.views.verdicts import comparison_name, headline, verdict_sentence
+from benchsite.render.views.sentences import comparison_title
+from benchsite.render.views.verdicts import headline, verdict_sentence
 from benchsite.render.writers.markdown import write_markdown
 
 # Of the items that got worse, and of those that got better, a comment shows the answers to 5, cut
@@ -73,7 +74,7 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
 
     for comparison in comparisons:
         if _has_items_to_show(comparison):
-            name = f"the items of {comparison_name(comparison)}"
+            name = f"the items of {comparison_title(comparison)}"
             sections.append(Section(name, [_folded_items(comparison)]))
     return [section for section in sections if section.blocks]
 
@@ -142,7 +143,7 @@ def _folded_items(comparison: Comparison) -> Fold:
     """Return a collapsed block with a comparison's figures and the items that changed."""
     broken_count = len(comparison.paired.broken)
     fixed_count = len(comparison.paired.fixed)
-    summary = f"{comparison_name(comparison)}: {broken_count:,} broken, {fixed_count:,} fixed"
+    summary = f"{comparison_title(comparison)}: {broken_count:,} broken, {fixed_count:,} fixed"
     content: list[Block] = [Paragraph(verdict_sentence(comparison))]
     content.extend(key_figures(comparison, _COMMENT_DETAIL))
     content.extend(flips_view(comparison, _COMMENT_DETAIL, _ITEMS_HEADING_LEVEL))
