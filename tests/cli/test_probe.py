@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchsite.records.capability import CAPABILITIES, COSTLY
+from benchsite.records.capability import CAPABILITIES, COSTLY_CAPABILITIES
 from tests.support.media import capable, picture, png
 from tests.support.server import failure, whole
 from tests.support.sites import Page, broken_links
@@ -21,7 +21,8 @@ def statuses(cells):
     return {name: cell["status"] for name, cell in cells.items()}
 
 
-def but(route, reply):
+def capable_except(route, reply):
+    """Return a server script that supports everything, but gives `reply` on one route."""
     return lambda request: reply if route in request.path else capable(request)
 
 
@@ -45,7 +46,7 @@ def test_a_server_that_uses_all_that_it_is_sent_supports_everything(plain):
 
 
 def test_a_200_alone_is_never_support(plain):
-    def deaf(request):
+    def ignores_requests(request):
         if "images" in request.path:
             return picture(png("white")) if "edits" in request.path else picture(b"no")
         bodies = {
@@ -53,21 +54,14 @@ def test_a_200_alone_is_never_support(plain):
             "responses": {"output": []},
             "transcriptions": {"text": "no"},
         }
-        chat = {
-            "choices": [
-                {
-                    "message": {
-                        "content": "Green is what I always say, at some length, whatever I may be asked or told."
-                    }
-                }
-            ]
-        }
+        answer = "Green is what I always say, at some length, whatever I may be asked or told."
+        chat = {"choices": [{"message": {"content": answer}}]}
         return whole(bodies.get(request.path.rpartition("/")[2], chat))
 
     plain.configure(EVERYTHING)
-    assert statuses(probe(plain, script=deaf)) == dict.fromkeys(CAPABILITIES, "ignored") | {
-        "chat": "supported"
-    }
+    assert statuses(probe(plain, script=ignores_requests)) == dict.fromkeys(
+        CAPABILITIES, "ignored"
+    ) | {"chat": "supported"}
 
 
 @pytest.mark.parametrize(
@@ -83,7 +77,9 @@ def test_a_200_alone_is_never_support(plain):
     ],
 )
 def test_what_a_refusal_means(plain, reply, status):
-    assert probe(plain, script=but("embeddings", reply))["embeddings"]["status"] == status
+    assert (
+        probe(plain, script=capable_except("embeddings", reply))["embeddings"]["status"] == status
+    )
 
 
 def test_a_wrong_address_or_key_or_a_dead_server_says_nothing_of_capabilities(plain, dead_url):
@@ -96,7 +92,7 @@ def test_a_wrong_address_or_key_or_a_dead_server_says_nothing_of_capabilities(pl
 
 
 def test_only_what_is_stale_or_unknown_is_asked_again(plain):
-    first = probe(plain, script=but("embeddings", failure(429)))
+    first = probe(plain, script=capable_except("embeddings", failure(429)))
     assert not [request for request in plain.server.requests if "images" in request.path]
     second = probe(plain)
     assert [request.path for request in plain.server.requests] == ["/v1/embeddings"]
@@ -106,7 +102,10 @@ def test_only_what_is_stale_or_unknown_is_asked_again(plain):
     )
     probe(plain)
     assert (plain.server.requests, len(plain.bundles())) == ([], 2)
-    assert probe(plain, "--capability", COSTLY[0])[COSTLY[0]]["status"] == "supported"
+    assert (
+        probe(plain, "--capability", COSTLY_CAPABILITIES[0])[COSTLY_CAPABILITIES[0]]["status"]
+        == "supported"
+    )
 
     file = plain.bundles()[-1] / "run.json"
     run = json.loads(file.read_text())
@@ -117,18 +116,18 @@ def test_only_what_is_stale_or_unknown_is_asked_again(plain):
     assert [request.path for request in plain.server.requests] == ["/v1/audio/speech"]
     plain.configure({"m": {"model": "other"}})
     assert "settings have changed" in plain("capabilities").out
-    assert probe(plain)[COSTLY[0]]["status"] == "unknown"
+    assert probe(plain)[COSTLY_CAPABILITIES[0]]["status"] == "unknown"
     assert len(plain.server.requests) > 17
 
 
 def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_point(repo):
-    def after(script):
+    def diff_after_probe(script):
         probe(repo, "--force", "--commit", script=script)
         return repo.json("diff", "HEAD~1")
 
-    after(but("embeddings", failure(501)))
+    diff_after_probe(capable_except("embeddings", failure(501)))
     first = repo.git("rev-parse", "HEAD")[:12]
-    gain = after(capable)
+    gain = diff_after_probe(capable)
     assert (
         gain["verdict"],
         gain["comparisons"][0]["capabilities"]["gained"],
@@ -138,8 +137,8 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
         ["embeddings"],
         True,
     )
-    assert after(but("speech", failure(503)))["verdict"] == "incomplete"
-    loss = after(but("speech", failure(404, "gone <b>")))
+    assert diff_after_probe(capable_except("speech", failure(503)))["verdict"] == "incomplete"
+    loss = diff_after_probe(capable_except("speech", failure(404, "gone <b>")))
     assert loss["gate"]["reasons"] == ["probe on m: speech was supported, and is now unsupported."]
     assert "Regressed: m lost speech." in repo("diff", "HEAD~1", "--gate", code=1).out
     assert (

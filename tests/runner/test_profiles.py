@@ -13,11 +13,11 @@ def test_warm_up_attempts_come_first_and_are_never_scored_or_timed(plain):
 
     def script(request):
         asked[request.number] += 1
-        return (
-            "cold"
-            if asked[request.number] <= 2 or (request.number, asked[1]) == (1, 5)
-            else str(request.number + 1)
-        )
+        is_warm_up = asked[request.number] <= 2
+        is_the_one_failure = request.number == 1 and asked[1] == 5
+        if is_warm_up or is_the_one_failure:
+            return "cold"
+        return str(request.number + 1)
 
     plain.suite(3)
     plain.configure({"m": {"concurrency": 1}})
@@ -45,23 +45,15 @@ def test_an_item_below_its_profiles_pass_rate_fails_the_gate(repo):
 def test_max_cost_stops_every_run_and_can_be_resumed(plain, server):
     plain.configure({"m": PRICED, "n": PRICED})
     result = plain.json("run", "--max-cost", 0.05, code=3)
-    assert (
-        result["runs"],
-        [stop["reason"] for stop in result["stopped"]],
-        len(server.requests),
-    ) == (
-        [],
-        ["max_cost"] * 2,
-        5,
-    )
-    assert [run["score"] for run in plain.json("run", "--resume", "--max-cost", 0.35)["runs"]] == [
-        1,
-        1,
-    ]
+    assert result["runs"] == []
+    assert [stop["reason"] for stop in result["stopped"]] == ["max_cost", "max_cost"]
+    assert len(server.requests) == 5
+    resumed = plain.json("run", "--resume", "--max-cost", 0.35)["runs"]
+    assert [run["score"] for run in resumed] == [1, 1]
     assert len(server.requests) == 40
 
 
-def test_max_cost_is_not_kept_blindly(plain, server):
+def test_max_cost_stops_the_run_if_costs_are_unknown(plain, server):
     plain.configure({"m": {"concurrency": 1}})
     assert "Set the model's `price:`" in plain("run", "--max-cost", 5, code=2).err
     assert len(server.requests) == 1
@@ -81,11 +73,10 @@ def test_events_are_written_as_the_run_goes(plain, monkeypatch):
     (run,) = plain.json("run", "--events", "events.jsonl", code=3)["runs"]
     events = [json.loads(line) for line in plain.read("events.jsonl").splitlines()]
     attempt = ["exchange", "attempt_finished"]
-    assert [event["event"] for event in events] == [
-        *("run_started", "item_started", *attempt, "warning", "item_started", *attempt),
-        *(*attempt, "item_finished") * 2,
-        "run_finished",
-    ]
+    first_repeat = ["item_started", *attempt, "warning", "item_started", *attempt]
+    second_repeat = [*attempt, "item_finished", *attempt, "item_finished"]
+    names = [event["event"] for event in events]
+    assert names == ["run_started", *first_repeat, *second_repeat, "run_finished"]
     assert seen == [2, 6, 8, 11]
     assert (events[2]["request"]["max_tokens"], events[-1]["fingerprints"]) == (
         1,

@@ -17,21 +17,26 @@ def verdicts(workspace, run):
 
 
 def start_and_hold(workspace, after, *arguments):
-    """Starts a run whose first `after` requests are answered, and returns once all four workers are held."""
-    held, seen, lock = threading.Semaphore(0), [], threading.Lock()
+    """Start a run, answer its first `after` requests, and leave its four workers waiting.
+
+    Return the process and the requests that are waiting.
+    """
+    waiting_workers = threading.Semaphore(0)
+    seen = []
+    lock = threading.Lock()
 
     def script(request):
         with lock:
             seen.append(request)
             hold = len(seen) > after
         if hold:
-            held.release()
+            waiting_workers.release()
             workspace.server.closing.wait()
         return adding(WRONG)(request)
 
     workspace.server.script = script
     process = workspace.spawn("run", *arguments)
-    assert all(held.acquire(timeout=60) for _ in range(4))
+    assert all(waiting_workers.acquire(timeout=60) for _ in range(4))
     return process, seen[after:]
 
 
@@ -107,9 +112,9 @@ def test_starting_afresh_keeps_the_journal_and_says_so(plain):
     before = plain.journals()[0].read_bytes()
     plain.server.script = adding()
     err = plain("run").err
-    (kept,) = plain.journals()
-    assert kept.read_bytes() == before
-    assert kept.name in err
+    (backup,) = plain.journals()
+    assert backup.read_bytes() == before
+    assert backup.name in err
 
 
 def test_a_quick_trial_leaves_a_whole_runs_journal_alone(plain):

@@ -138,16 +138,20 @@ def test_a_limit_that_narrows_nothing_is_a_whole_run(plain):
 
 
 def test_a_sample_is_seeded(plain):
-    first, again, other = (
-        plain.measure("--sample", 5, *seed)["fingerprints"]["items"]
-        for seed in ([], [], ["--seed", 1])
-    )
+    first = plain.measure("--sample", 5)["fingerprints"]["items"]
+    again = plain.measure("--sample", 5)["fingerprints"]["items"]
+    other = plain.measure("--sample", 5, "--seed", 1)["fingerprints"]["items"]
     assert first == again != other != plain.measure("--limit", 5)["fingerprints"]["items"]
 
 
 def test_concurrency_is_reached_and_not_passed(plain):
     together = threading.Barrier(5, timeout=30)
-    plain.server.script = lambda request: together.wait() * "" + adding()(request)
+
+    def answer_five_at_a_time(request):
+        together.wait()
+        return adding()(request)
+
+    plain.server.script = answer_five_at_a_time
     assert plain.json("run", "--concurrency", 5)["runs"][0]["score"] == 1
     assert plain.server.connections == 5
 
@@ -174,7 +178,7 @@ def test_a_run_in_which_nothing_was_scored_has_no_score(plain):
         (failure(429, type="insufficient_quota"), 3, "Add credit"),
     ],
 )
-def test_a_fault_that_is_no_items_stops_that_model_and_no_other(plain, refusal, code, fix):
+def test_a_fault_that_affects_every_item_stops_that_model_and_no_other(plain, refusal, code, fix):
     plain.configure({"bad": {"retries": 5}, "good": {}})
     plain.server.script = lambda request: (
         refusal if request.body["model"] == "bad" else adding()(request)
@@ -213,7 +217,7 @@ def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, statu
     assert plain.bundles() == []
 
 
-def test_bad_items_that_stand_together_do_not_look_like_a_dead_server(plain, monkeypatch):
+def test_bad_items_in_a_row_do_not_look_like_a_dead_server(plain, monkeypatch):
     monkeypatch.setattr(stops, "_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER", 0)
     plain.suite(200)
     assert plain.measure(errors=range(30), code=3)["counts"] == {
@@ -241,9 +245,9 @@ def test_a_bundle_holds_no_key_address_or_local_path(plain, monkeypatch):
     result = plain("run", "--json")
     plain("build")
     assert plain.server.requests[0].headers["authorization"] == f"Bearer {key}"
-    kept = plain.everything("results", ".benchsite/journals", "site") + result.out + result.err
+    published = plain.everything("results", ".benchsite/journals", "site") + result.out + result.err
     for secret in (key, "127.0.0.1", str(plain.path), '"inline"'):
-        assert secret not in kept
+        assert secret not in published
 
 
 def test_an_image_is_stored_as_its_size_and_hash(plain):

@@ -11,7 +11,8 @@ def shards(workspace, count, *arguments, **script):
     ]
 
 
-def essence(workspace, run):
+def comparable_content(workspace, run):
+    """Return the parts of a run that must not depend on whether it was sharded."""
     shown = workspace.json("show", run["id"])
     items = [
         (item["id"], item["position"], [(a["status"], a["output"]) for a in item["attempts"]])
@@ -44,7 +45,9 @@ def test_merged_shards_equal_an_unsharded_run(plain, items, count):
     (merged,) = plain.json("merge", *reversed(paths))["runs"]
     assert plain.json("merge", "results")["runs"] == [merged]
     assert [row["rank"] for row in plain.json("leaderboard")["suites"][0]["rows"]] == [1]
-    assert essence(plain, merged) == essence(plain, plain.measure(wrong={1, 5}))
+    assert comparable_content(plain, merged) == comparable_content(
+        plain, plain.measure(wrong={1, 5})
+    )
     plain("verify")
     plain("build")
 

@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from benchsite.coordination.arms import clip, project
+from benchsite.coordination.arms import build_projection
+from benchsite.coordination.briefings import clip
 from benchsite.coordination.fixture import Fixture
 from tests.support.needs import public_data
 
@@ -26,7 +27,8 @@ def test_the_published_cases_give_every_expected_metric(repo):
         items = repo.json("show", run["id"])["items"]
         assert len(items) == 7
         for item in items:
-            want, (attempt,) = expected[item["id"]]["arms"][run["model"]], item["attempts"]
+            want = expected[item["id"]]["arms"][run["model"]]
+            (attempt,) = item["attempts"]
             assert (attempt["metrics"], attempt["status"] == "pass") == (
                 want["metrics"],
                 want["passed"],
@@ -56,7 +58,10 @@ def test_the_built_in_suite_has_two_cases_for_each_family_and_tells_the_arms_apa
 
 
 def test_a_chat_model_or_a_command_can_be_the_arm_and_sees_no_expectation(plain):
-    program = "import json, sys; r = json.load(sys.stdin)['fixture']['records']; print(json.dumps({'summary': str(r)}))"
+    program = (
+        "import json, sys; records = json.load(sys.stdin)['fixture']['records']; "
+        "print(json.dumps({'summary': str(records)}))"
+    )
     models = {
         "m": {"base_url": plain.server.url},
         "app": {"command": [sys.executable, "-c", program]},
@@ -119,7 +124,7 @@ def test_routing_and_the_guard():
         {"id": "s", "kind": "request", "agentId": "a", "targets": "b", "source": "launcher"},
     ]
     agents = [{"agentId": name, "capabilities": ["sql"]} for name in "BA"]
-    projection = project(
+    projection = build_projection(
         "full-wave", Fixture.model_validate({"agents": agents, "records": records})
     )
     assert [(made.assignedAgentId, made.reason) for made in projection.assignments] == [

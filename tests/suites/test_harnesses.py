@@ -31,7 +31,7 @@ READ = {
 WRITE = f"import json, sys; json.dump({REPORT} | dict(given=sys.argv[1:]), open('out-1.json', 'w'))"
 
 
-def harness(workspace, code=WRITE, *arguments, **keys):
+def write_harness(workspace, code=WRITE, *arguments, **keys):
     definition = {
         "command": [sys.executable, "-c", code, *arguments],
         "result": "out-*.json",
@@ -42,7 +42,7 @@ def harness(workspace, code=WRITE, *arguments, **keys):
 
 def test_one_file_defines_a_harness(plain):
     metrics = {"seconds": {"path": "all.seconds", "unit": "s", "better": "lower"}}
-    harness(
+    write_harness(
         plain,
         WRITE,
         "{model}",
@@ -69,7 +69,7 @@ def test_one_file_defines_a_harness(plain):
 
 
 def test_totals_alone_give_a_row_with_no_test(plain):
-    harness(plain, read={"score": "all.loss.mean", "scale": 100})
+    write_harness(plain, read={"score": "all.loss.mean", "scale": 100})
     (run,) = plain.json("run", "own")["runs"]
     assert (run["score"], run["totals_only"]) == (0.25, True)
 
@@ -87,13 +87,13 @@ def test_totals_alone_give_a_row_with_no_test(plain):
 def test_a_harness_that_fails_stores_nothing(plain, code, keys, words):
     plain.write("out-9.json", json.dumps(REPORT))
     os.utime(plain.path / "out-9.json", (2**32, 2**32))
-    harness(plain, code, **keys)
+    write_harness(plain, code, **keys)
     assert words in plain("run", "own", code=3).err
     assert plain.bundles() == []
 
 
 def test_list_says_what_is_missing(plain):
-    harness(
+    write_harness(
         plain,
         requires={"programs": "no-such-program", "env": "NO_SUCH", "paths": "gone"},
         options={"split": None},
@@ -106,7 +106,7 @@ def test_list_says_what_is_missing(plain):
 
 @pytest.mark.parametrize(("value", "ranked"), [("real", True), ("fake", False), ("smoke", False)])
 def test_a_mock_is_never_ranked(plain, value, ranked):
-    harness(plain, options={"mode": "real"}, mock_if={"mode": "fake"})
+    write_harness(plain, options={"mode": "real"}, mock_if={"mode": "fake"})
     plain("run", "own", "--set", f"mode={value}")
     assert bool(plain.json("leaderboard")["suites"][0]["rows"][0]["rank"]) == ranked
 
@@ -115,7 +115,11 @@ def test_pytest(plain, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     plain.write(
         "test_it.py",
-        "import os\ndef test_a(): assert os.environ['BENCHSITE_MODEL'] == 'm'\ndef test_b(): assert 0",
+        """
+        import os
+        def test_a(): assert os.environ['BENCHSITE_MODEL'] == 'm'
+        def test_b(): assert 0
+        """,
     )
     (run,) = plain.json("run", "pytest")["runs"]
     assert (run["suite"], run["score"], run["item_count"]) == ("pytest", 0.5, 2)
@@ -149,11 +153,8 @@ def test_the_real_harnesses_give_their_own_score(
 
     (run,) = plain.json("run", name, *settings)["runs"]
 
-    assert (run["suite"], run["score"], run["warnings"]) == (
-        f"{name}-sums",
-        0.7,
-        [],
-    )  # or its headline would differ
+    # There would be a warning if the harness's own score differed from benchsite's.
+    assert (run["suite"], run["score"], run["warnings"]) == (f"{name}-sums", 0.7, [])
     assert [item["id"] for item in plain.json("show", "latest")["items"] if not item["score"]] == [
         "q1",
         "q4",
@@ -168,13 +169,12 @@ def test_the_real_harnesses_give_their_own_score(
 
 def test_other_options_do_not_pair_and_what_decides_the_result_is_watched(plain):
     plain.write("dev.txt", "one")
-    harness(plain, options={"split": "dev.txt"}, env={"STYLE": "short"})
-    first, second = (
-        plain.json("run", "own", *more)["runs"][0]["id"] for more in (["--set=split=test"], [])
-    )
+    write_harness(plain, options={"split": "dev.txt"}, env={"STYLE": "short"})
+    first = plain.json("run", "own", "--set=split=test")["runs"][0]["id"]
+    second = plain.json("run", "own")["runs"][0]["id"]
     assert plain.json("diff", first, second)["verdict"] == "not_comparable"
     plain.write("dev.txt", "two")
-    harness(plain, options={"split": "dev.txt"}, env={"STYLE": "long"})
+    write_harness(plain, options={"split": "dev.txt"}, env={"STYLE": "long"})
     assert all(
         words in plain("status").out for words in ("env.STYLE changed", "watch.set.split changed")
     )

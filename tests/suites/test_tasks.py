@@ -20,22 +20,25 @@ if arm == "team" or task == "f0":
     source = pathlib.Path(scratch, f"{task}.py")
     source.write_text(source.read_text().replace("-", "+"))
 print("working")
-print(json.dumps({"totalCostUsd": 0.5, "wallClockMs": 1000, "tokenUsage": {"input_tokens": 9, "output_tokens": 1},
-                  "partialCorrectness": 0.5, "patchPath": str(pathlib.Path("patches", task).absolute())}))
+print(json.dumps({
+    "totalCostUsd": 0.5,
+    "wallClockMs": 1000,
+    "tokenUsage": {"input_tokens": 9, "output_tokens": 1},
+    "partialCorrectness": 0.5,
+    "patchPath": str(pathlib.Path("patches", task).absolute()),
+}))
 """
 
 
-def tasks(workspace, count=1, **keys):
+def write_tasks(workspace, count=1, **keys):
     suite = {"mode": "command", "held": STATED, "items": [f"f{n}" for n in range(count)]}
     workspace.write("suites/tasks.yaml", suite | keys)
 
 
 def script(outcome=None, code=0):
-    return [
-        sys.executable,
-        "-c",
-        f"print({json.dumps(outcome)!r} * {outcome is not None}); exit({code})",
-    ]
+    """Return a command that prints `outcome` as JSON, if there is one, and exits with `code`."""
+    output = "" if outcome is None else json.dumps(outcome)
+    return [sys.executable, "-c", f"print({output!r}); exit({code})"]
 
 
 def test_a_small_pilot_from_patches_to_a_diff_page(repo):
@@ -76,20 +79,18 @@ def test_a_small_pilot_from_patches_to_a_diff_page(repo):
     assert [row["rank"] for row in repo.json("leaderboard")["suites"][0]["rows"]] == [1, 2]
     repo("verify")
     repo("build")
-    versus, page = (
-        repo.read("site/versus/pilot/solo/team.html"),
-        repo.read(f"site/runs/{solo['id']}.html"),
-    )
+    versus = repo.read("site/versus/pilot/solo/team.html")
+    page = repo.read(f"site/runs/{solo['id']}.html")
     assert all(
         words in versus for words in ("Partial correctness", "scored-failure", "AssertionError")
     )
     assert all(words in page for words in ("Failure review", "patches/f1"))
-    assert "Cost a solve" in repo.read("site/suites/pilot.html")
+    assert "Cost per solve" in repo.read("site/suites/pilot.html")
     assert str(repo.path) not in repo.everything("results")
 
 
 def test_ten_failures_in_set_up_measure_nothing(empty):
-    tasks(empty, 10, arms={"a": script(code=1)}, verify=script())
+    write_tasks(empty, 10, arms={"a": script(code=1)}, verify=script())
     result = empty("run", code=3)
     assert "nothing was measured" in result.out
     assert "setup-harness 10" in result.out
@@ -105,7 +106,7 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         "{task_id}",
         "{{arm}}",
     ]
-    tasks(empty, items=ids, execute=echo, arms=["a"])
+    write_tasks(empty, items=ids, execute=echo, arms=["a"])
     assert empty.json("run", "--dry-run")["planned"][0]["commands"] == [
         [*echo[:3], name, "{arm}"] for name in ids
     ]
@@ -151,17 +152,15 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
     ],
 )
 def test_categories(empty, execute, verify, category):
-    tasks(
-        empty,
-        arms={"a": execute},
-        patterns={"harness-env": "no gpu"},
-        **({"verify": verify} if verify else {}),
-    )
+    keys = {"arms": {"a": execute}, "patterns": {"harness-env": "no gpu"}}
+    if verify:
+        keys["verify"] = verify
+    write_tasks(empty, **keys)
     assert empty.json("run", code=None)["runs"][0]["review"]["categories"] == {category: 1}
 
 
 def test_the_time_limit_ends_the_whole_group(empty):
-    tasks(empty, arms={"a": ["sh", "-c", "sleep 986.5 & sleep 986.5"]}, timeout=0.5)
+    write_tasks(empty, arms={"a": ["sh", "-c", "sleep 986.5 & sleep 986.5"]}, timeout=0.5)
     run = empty.json("run")["runs"][0]
     assert (run["score"], run["review"]["verdict"], run["reasons"]) == (
         0,
@@ -171,28 +170,28 @@ def test_the_time_limit_ends_the_whole_group(empty):
     eventually(lambda: not marked("986.5"))
 
 
-def test_a_plan_is_no_run(empty):
-    tasks(empty, arms={"a": script({"reviewCategory": "dry-run-plan"})})
+def test_a_command_that_only_prints_its_plan_stores_no_run(empty):
+    write_tasks(empty, arms={"a": script({"reviewCategory": "dry-run-plan"})})
     empty("run", code=2)
     assert empty.bundles() == []
 
 
-def test_arms_are_ranked_and_compared_only_when_held_alike(empty):
-    def standing():
+def test_arms_are_ranked_and_compared_only_when_their_held_settings_match(empty):
+    def rank_and_verdict():
         rows = {
             row["model"]: row["unranked"] for row in empty.json("leaderboard")["suites"][0]["rows"]
         }
         return rows["a"], empty.json("compare", "a", "b")["verdict"]
 
-    tasks(empty, arms=["a", "b"], execute=script(), held=STATED | {"maxTurns": ""})
+    write_tasks(empty, arms=["a", "b"], execute=script(), held=STATED | {"maxTurns": ""})
     empty("run")
-    assert standing() == ("held settings are not stated: maxTurns", "not_comparable")
+    assert rank_and_verdict() == ("held settings are not stated: maxTurns", "not_comparable")
     empty("run", "--model", "a", "--set", "maxTurns=5")
     empty("run", "--model", "b", "--set", "maxTurns=50")
-    assert standing() == ("held settings differ: maxTurns", "not_comparable")
-    tasks(empty, arms=["a", "b"], execute=script())
+    assert rank_and_verdict() == ("held settings differ: maxTurns", "not_comparable")
+    write_tasks(empty, arms=["a", "b"], execute=script())
     empty("run", "--stale")
-    assert standing() == (None, "unchanged")
+    assert rank_and_verdict() == (None, "unchanged")
     empty("status", "--check")
 
 
@@ -202,7 +201,7 @@ def test_configured_commands_are_arms_and_endpoints_are_not(plain):
         {"models": {"m": {"base_url": plain.server.url}, "app": {"command": script()}}},
     )
     plain.write("suites/list.csv", "id,repo\nt,r\n")
-    tasks(plain, 0, dataset="list.csv", verify=[*script(), "{repo}"])
+    write_tasks(plain, 0, dataset="list.csv", verify=[*script(), "{repo}"])
     assert [(run["model"], run["score"]) for run in plain.json("run", "tasks")["runs"]] == [
         ("app", 1)
     ]
@@ -224,10 +223,10 @@ def test_configured_commands_are_arms_and_endpoints_are_not(plain):
     ],
 )
 def test_mistakes(empty, keys, words):
-    tasks(empty, **keys)
-    said = empty("run", code=2).err
-    assert said.startswith("suites/tasks.yaml:")
-    assert words in said
+    write_tasks(empty, **keys)
+    error = empty("run", code=2).err
+    assert error.startswith("suites/tasks.yaml:")
+    assert words in error
 
 
 def test_smoke_outcomes_and_team_sizes(empty):
@@ -264,12 +263,12 @@ def test_the_published_pilots_load_as_they_are(empty):
 
 
 def test_max_cost_holds(empty):
-    tasks(empty, 6, arms={"a": script({"totalCostUsd": 5})})
+    write_tasks(empty, 6, arms={"a": script({"totalCostUsd": 5})})
     assert "$10.0000 has been spent" in empty("run", "--max-cost", 6, code=3).err
 
 
-def test_a_verifier_that_always_says_the_same_is_doubted(empty):
-    tasks(empty, 3, arms={"a": script()}, verify=[sys.executable, "-c", "import absent"])
+def test_a_verifier_that_fails_every_task_identically_gets_a_warning(empty):
+    write_tasks(empty, 3, arms={"a": script()}, verify=[sys.executable, "-c", "import absent"])
     assert (
         "check that the verifier works: ModuleNotFoundError"
         in empty.json("run")["runs"][0]["warnings"][0]

@@ -94,6 +94,8 @@ class _Scoring(LenientSpec):
 class _CaseSpec(Spec):
     """This is the content of one case file."""
 
+    format: Literal["coordination"] | None = None
+    """A case file that is opened on its own may state its format, as any suite file may."""
     version: int = 1
     id: Identifier
     title: str | None = None
