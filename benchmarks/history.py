@@ -1,11 +1,14 @@
-"""Makes a repository with a long, seeded history of made-up runs: two suites on five models.
+"""Makes a git repository with a long history of made-up runs, for the other benchmarks to read.
 
-python -m benchmarks.history FOLDER FIRST LAST ITEMS RUNS_IN_A_COMMIT
+    python -m benchmarks.history FOLDER --runs 100 --items 500
+
+The project has two suites of sums and five models. Runs are numbered from 0, and a run's number
+seeds its results, so the same command always makes the same history. No model is called.
 """
 
+import argparse
 import random
 import subprocess
-import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,6 +17,7 @@ import yaml
 
 from benchsite.project.project import Project
 from benchsite.project.running import Request, plan_runs
+from benchsite.records.item import Item
 from benchsite.records.outcome import Exchange, Outcome, Output, Turn, Usage, Verdict
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import Provenance, Run
@@ -22,115 +26,160 @@ from benchsite.runner.plan import Plan
 from benchsite.store.bundle import write_bundle
 
 _SUITES = ("sums", "more-sums")
-_SKILLS = {"a": 0.45, "b": 0.6, "c": 0.65, "d": 0.8, "e": 0.9}
+_GROUP_COUNT = 8
+# Each model gets this share of the items right.
+_SKILL_BY_MODEL = {"a": 0.45, "b": 0.6, "c": 0.65, "d": 0.8, "e": 0.9}
+# Each result is flipped with this probability, so that two runs differ a little.
 _NOISE = 0.04
-_START = datetime(2024, 1, 1, tzinfo=UTC)
-_WORKING = "To find the total, take the first number and count on by the second. " * 3
+# The fractional parts of multiples of this number spread evenly between 0 and 1.
+_GOLDEN_RATIO_FRACTION = 0.618034
+_FIRST_RUN_TIME = datetime(2024, 1, 1, tzinfo=UTC)
+# This gives each answer a realistic length.
+_EXPLANATION = "To find the total, take the first number and count on by the second. " * 3
+_GIT_SETTINGS = ("user.name=benchmark", "user.email=benchmark@localhost", "gc.auto=0")
 
 
-def git(folder: Path, *arguments: str) -> None:
-    identity = [
-        "-c",
-        "user.name=benchmark",
-        "-c",
-        "user.email=benchmark@localhost",
-        "-c",
-        "gc.auto=0",
-    ]
-    subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL
-    )
+def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> None:
+    """Add and commit runs, going round the suites and models. Run 0 creates the project."""
+    if numbers.start == 0:
+        _create_project(folder, items)
+    plans = plan_runs(Project.open(folder / "benchsite.yaml"), Request())
+    for number in numbers:
+        _write_run(folder, plans[number % len(plans)], number)
+        run_count = number + 1
+        if run_count % runs_per_commit == 0 or run_count == numbers.stop:
+            _commit(folder, f"Add runs up to {run_count}")
 
 
-def commit(folder: Path, message: str) -> None:
-    git(folder, "add", "benchsite.yaml", "suites", "results")
-    git(folder, "commit", "--quiet", "--message", message)
+def add_large_runs(folder: Path, numbers: range, items: int) -> None:
+    """Add a suite called "large" to the project, and commit runs of it on one model, one by one."""
+    _write_suites(folder, ["large"], items)
+    request = Request(suites=["large"], models=["c"])
+    (plan,) = plan_runs(Project.open(folder / "benchsite.yaml"), request)
+    for number in numbers:
+        _write_run(folder, plan, number)
+        _commit(folder, "Add a large run")
 
 
-def write_suites(folder: Path, names: Sequence[str], items: int) -> None:
-    rows = "".join(f"item-{n:05},group-{n % 8},What is {n} + 1?,{n + 1}\n" for n in range(items))
-    (folder / "suites" / f"{items}.csv").write_text(f"id,group,question,answer\n{rows}")
+def _create_project(folder: Path, items: int) -> None:
+    """Write the suites and benchsite.yaml, and start a git repository."""
+    (folder / "suites").mkdir(parents=True)
+    _write_suites(folder, _SUITES, items)
+    models = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in _SKILL_BY_MODEL}
+    (folder / "benchsite.yaml").write_text(yaml.safe_dump({"models": models}))
+    _git(folder, "init", "--quiet")
+
+
+def _write_suites(folder: Path, names: Sequence[str], items: int) -> None:
+    """Write suites that share one data set, in which item N asks for N + 1."""
+    lines = ["id,group,question,answer\n"]
+    for index in range(items):
+        group = index % _GROUP_COUNT
+        lines.append(f"item-{index:05},group-{group},What is {index} + 1?,{index + 1}\n")
+    data_file = f"{items}.csv"
+    (folder / "suites" / data_file).write_text("".join(lines))
+
     checks = [{"type": "number", "value": "{{ answer }}"}]
-    suite = {"dataset": f"{items}.csv", "prompt": "{{ question }}", "checks": checks}
+    suite = {"dataset": data_file, "prompt": "{{ question }}", "checks": checks}
     for name in names:
         (folder / "suites" / f"{name}.yaml").write_text(yaml.safe_dump(suite))
 
 
-def start(folder: Path, items: int) -> None:
-    (folder / "suites").mkdir(parents=True)
-    write_suites(folder, _SUITES, items)
-    models = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in _SKILLS}
-    (folder / "benchsite.yaml").write_text(yaml.safe_dump({"models": models}))
-    git(folder, "init", "--quiet")
+def _write_run(folder: Path, plan: Plan, number: int) -> None:
+    """Make up the results of a plan (one suite on one model), and store them as run `number`."""
+    generator = random.Random(number)
+    model = plan.subject.name
+    items = [case.item for case in plan.cases]
+    results = []
+    outputs = []
+    for index, item in enumerate(items):
+        result, output = _make_up_attempt(item, index, model, generator)
+        results.append(result)
+        outputs.append(output)
 
-
-def add_run(folder: Path, plan: Plan, number: int) -> None:
-    chance, results, outputs = random.Random(number), [], []
-    for at, case in enumerate(plan.cases):
-        item = case.item
-        passed = (at * 0.618034 % 1 < _SKILLS[plan.subject.name]) != (chance.random() < _NOISE)
-        verdict = (
-            Verdict("pass")
-            if passed
-            else Verdict("fail", f"expected {at + 1}, got 0", "wrong_answer")
-        )
-        latency = round(chance.uniform(200, 900), 2)
-        attempt = Attempt(
-            "pass" if passed else "fail",
-            float(passed),
-            verdict.reason,
-            latency,
-            90.5,
-            20,
-            50,
-            cost=1e-5,
-        )
-        results.append(
-            ItemResult(
-                id=item.id, group=item.group, fingerprint=item.fingerprint, attempts=[attempt]
-            )
-        )
-        outcome = Outcome(
-            turns=[Turn(text=f"{_WORKING}Answer: {(at + 1) * passed}", finish_reason="stop")],
-            usage=Usage(input_tokens=20, output_tokens=50),
-            exchanges=[
-                Exchange(
-                    route="/chat/completions", request={"model": plan.subject.name}, status=200
-                )
-            ],
-        )
-        outputs.append(Output(item.id, 0, outcome, [verdict]))
-    time = _START + timedelta(hours=number)
+    time = _FIRST_RUN_TIME + timedelta(hours=number)
     run = Run(
         id=f"{time:%Y%m%d-%H%M%S}-000-{number:08x}",
         suite=plan.suite.id,
-        model=plan.subject.name,
+        model=model,
         complete=True,
         summary=summarise(results),
         settings=plan.settings,
         fingerprints=plan.fingerprints,
         provenance=Provenance(started=time, finished=time, benchsite="benchmark"),
     )
-    home = folder / "results" / run.suite / run.model / run.id
-    write_bundle(
-        home,
-        folder / ".benchsite" / run.id,
-        run,
-        results,
-        (case.item for case in plan.cases),
-        outputs,
+    bundle_folder = folder / "results" / run.suite / run.model / run.id
+    staging_folder = folder / ".benchsite" / run.id
+    write_bundle(bundle_folder, staging_folder, run, results, items, outputs)
+
+
+def _make_up_attempt(
+    item: Item, index: int, model: str, generator: random.Random
+) -> tuple[ItemResult, Output]:
+    """Return the result and the full output of one attempt at the item that asks for index + 1."""
+    difficulty = index * _GOLDEN_RATIO_FRACTION % 1
+    passed = difficulty < _SKILL_BY_MODEL[model]
+    if generator.random() < _NOISE:
+        passed = not passed
+    if passed:
+        answer = index + 1
+        verdict = Verdict("pass")
+    else:
+        answer = 0
+        verdict = Verdict("fail", f"expected {index + 1}, got 0", "wrong_answer")
+
+    usage = Usage(input_tokens=20, output_tokens=50)
+    attempt = Attempt(
+        status="pass" if passed else "fail",
+        score=float(passed),
+        reason=verdict.reason,
+        latency_ms=round(generator.uniform(200, 900), 2),
+        ttft_ms=90.5,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cost=1e-5,
     )
+    result = ItemResult(
+        id=item.id, group=item.group, fingerprint=item.fingerprint, attempts=[attempt]
+    )
+    outcome = Outcome(
+        turns=[Turn(text=f"{_EXPLANATION}Answer: {answer}", finish_reason="stop")],
+        usage=usage,
+        exchanges=[Exchange(route="/chat/completions", request={"model": model}, status=200)],
+    )
+    return result, Output(item.id, 0, outcome, [verdict])
 
 
-def grow(folder: Path, first: int, last: int, items: int, in_a_commit: int) -> None:
-    if not first:
-        start(folder, items)
-    plans = plan_runs(Project.open(folder / "benchsite.yaml"), Request())
-    for number in range(first, last):
-        add_run(folder, plans[number % len(plans)], number)
-        if (number + 1) % in_a_commit == 0 or number + 1 == last:
-            commit(folder, f"Add runs up to {number + 1}")
+def _commit(folder: Path, message: str) -> None:
+    _git(folder, "add", "benchsite.yaml", "suites", "results")
+    _git(folder, "commit", "--quiet", "--message", message)
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    """Run git with a fixed author, and with no garbage collection to disturb a measurement."""
+    command = ["git"]
+    for setting in _GIT_SETTINGS:
+        command += ["-c", setting]
+    subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--runs", type=int, required=True, help="how many runs to add")
+    parser.add_argument("--items", type=int, required=True, help="how many items a suite has")
+    parser.add_argument("--first", type=int, default=0, help="how many runs there are already")
+    parser.add_argument("--runs-per-commit", type=int, default=1)
+    parser.add_argument("--large", action="store_true", help='add runs of a new suite, "large"')
+    options = parser.parse_args()
+    numbers = range(options.first, options.first + options.runs)
+    if options.large:
+        add_large_runs(options.folder, numbers, options.items)
+    else:
+        add_runs(options.folder, numbers, options.items, options.runs_per_commit)
 
 
 if __name__ == "__main__":
-    grow(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    main()

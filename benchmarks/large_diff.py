@@ -1,84 +1,85 @@
-"""What a diff of two large runs costs in a long history, against merely parsing those two.
+"""Measures `benchsite diff` on two large runs in a long history, beside just parsing those runs.
 
-python -m benchmarks.large_diff
+    python -m benchmarks.large_diff
+
+Parsing the two runs' JSON is the least that any diff must do, so the ratio shows the overhead.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import BENCHSITE, as_installed, machine, measure
+from benchmarks.measure import (
+    BENCHSITE,
+    add_history,
+    compile_benchsite,
+    describe_machine,
+    json_parsing_command,
+    measure,
+)
 
-_ROOT = Path(__file__).parents[1]
-_ADD = """
-import sys
-from pathlib import Path
-from benchmarks import history
-from benchsite.project.project import Project
-from benchsite.project.running import Request, plan_runs
+_DIFF = [*BENCHSITE, "diff", "HEAD~1", "HEAD"]
+_ITEMS_IN_EARLIER_RUNS = 100
+# The project has ten pairs of a suite and a model, so the eleventh run is the first with a base.
+_RUNS_IN_SMALL_PROJECT = 11
+_ITEMS_IN_SMALL_PROJECT = 10
 
-folder, items, runs = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-history.write_suites(folder, ["large"], items)
-(plan,) = plan_runs(Project.open(folder / "benchsite.yaml"), Request(suites=["large"], models=["c"]))
-for number in (runs, runs + 1):
-    history.add_run(folder, plan, number)
-    history.commit(folder, "Add a large run")
-"""
-_PARSE = """
-import glob, json, sys
-for path in glob.glob("results/large/*/*/" + sys.argv[1]):
-    with open(path, encoding="utf-8") as file:
-        lines = [json.loads(line) for line in file]
-"""
+
+def median_cpu_seconds(large_project: Path, small_project: Path, rounds: int) -> dict[str, float]:
+    """Return the CPU time of the diff and of what it is compared with, measured in turns."""
+    commands = {
+        "large diff": (_DIFF, large_project),
+        "small diff": (_DIFF, small_project),
+        "parse bundles": (json_parsing_command("results/large/*/*/*.jsonl"), large_project),
+        "parse items": (json_parsing_command("results/large/*/*/items.jsonl"), large_project),
+        "parse nothing": (json_parsing_command("results/large/*/*/nothing"), large_project),
+    }
+    samples: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, (command, folder) in commands.items():
+            samples[name].append(measure(command, folder).cpu_seconds)
+    return {name: median(seconds) for name, seconds in samples.items()}
+
+
+def print_table(cpu: dict[str, float], options: argparse.Namespace) -> None:
+    """Print the figures as Markdown. Each ratio leaves start-up out of both of its sides."""
+    print(f"CPU, medians of {options.rounds}. {describe_machine()}.\n")
+    print("| Work | CPU | The diff, less start-up, over this |")
+    print("|---|---:|---:|")
+    work = f"`diff` of two {options.items:,}-item runs, among {options.runs:,}"
+    print(f"| {work} | {cpu['large diff']:.2f} s | |")
+    work = f"Start-up: `diff` of two {_ITEMS_IN_SMALL_PROJECT}-item runs"
+    print(f"| {work} | {cpu['small diff']:.2f} s | |")
+
+    diff_seconds = cpu["large diff"] - cpu["small diff"]
+    labels = {"parse bundles": "the two bundles", "parse items": "only their `items.jsonl`"}
+    for name, label in labels.items():
+        parse_seconds = cpu[name] - cpu["parse nothing"]
+        ratio = diff_seconds / parse_seconds
+        print(f"| `json.loads` on {label} | {parse_seconds:.2f} s | {ratio:.1f} |")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--items", type=int, default=15_000)
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument(
-        "--keep", type=Path, help="make the repository here, or use the one that is"
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--runs", type=int, default=1000, help="how many runs come before the two")
+    parser.add_argument("--items", type=int, default=15_000, help="how many items the two have")
+    parser.add_argument("--rounds", type=int, default=7, help="how many runs each median is of")
+    parser.add_argument("--keep", type=Path, help="make the repository here, or reuse the one here")
     options = parser.parse_args()
-    as_installed()
+    compile_benchsite()
+
     with tempfile.TemporaryDirectory() as temporary:
-        folder, runs = options.keep or Path(temporary) / "project", str(options.runs)
-        if not folder.exists():
-            measure(
-                [sys.executable, "-m", "benchmarks.history", str(folder), "0", runs, "100", "1"],
-                _ROOT,
-            )
-            measure([sys.executable, "-c", _ADD, str(folder), str(options.items), runs], _ROOT)
-        small = Path(temporary) / "small"
-        measure(
-            [sys.executable, "-m", "benchmarks.history", str(small), "0", "11", "10", "1"], _ROOT
-        )
-        commands = {
-            "diff": ([*BENCHSITE, "diff", "HEAD~1", "HEAD"], folder),
-            "start-up": ([*BENCHSITE, "diff", "HEAD~1", "HEAD"], small),
-            "bundles": ([sys.executable, "-c", _PARSE, "*.jsonl"], folder),
-            "items": ([sys.executable, "-c", _PARSE, "items.jsonl"], folder),
-            "python": ([sys.executable, "-c", _PARSE, "nothing"], folder),
-        }
-        taken = [
-            {name: measure(*command).cpu for name, command in commands.items()}
-            for _ in range(options.rounds)
-        ]
-    cpu = {name: median(one[name] for one in taken) for name in commands}
-    print(f"CPU, medians of {options.rounds}. {machine()}.\n")
-    print("| Work | CPU | The diff, less start-up, over this |\n|---|---:|---:|")
-    print(
-        f"| `diff` of two {options.items:,}-item runs, among {options.runs:,} | {cpu['diff']:.2f} s | |"
-    )
-    print(f"| Start-up: `diff` of two 10-item runs | {cpu['start-up']:.2f} s | |")
-    for name, what in (("bundles", "the two bundles"), ("items", "only their `items.jsonl`")):
-        parsing = cpu[name] - cpu["python"]
-        print(
-            f"| `json.loads` on {what} | {parsing:.2f} s | {(cpu['diff'] - cpu['start-up']) / parsing:.1f} |"
-        )
+        large_project = options.keep or Path(temporary) / "large"
+        if not large_project.exists():
+            add_history(large_project, runs=options.runs, items=_ITEMS_IN_EARLIER_RUNS)
+            add_history(large_project, first=options.runs, runs=2, items=options.items, large=True)
+        small_project = Path(temporary) / "small"
+        add_history(small_project, runs=_RUNS_IN_SMALL_PROJECT, items=_ITEMS_IN_SMALL_PROJECT)
+        cpu = median_cpu_seconds(large_project, small_project, options.rounds)
+    print_table(cpu, options)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs a program, and says what it cost."""
+"""Runs the programs of a benchmark, and reports the CPU time, wall time and memory they took."""
 
 import compileall
 import os
@@ -10,40 +10,88 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+REPOSITORY = Path(__file__).parents[1]
 BENCHSITE = [sys.executable, "-m", "benchsite"]
+
+_MAX_ERROR_BYTES_SHOWN = 2000
+_PARSE_JSON_LINES = """
+import glob, json, sys
+for path in glob.glob(sys.argv[1]):
+    with open(path, encoding="utf-8") as file:
+        records = [json.loads(line) for line in file]
+"""
 
 
 @dataclass(frozen=True)
 class Cost:
-    cpu: float
-    """Seconds, with those of its children."""
-    wall: float
-    megabytes: float
-    """Its peak memory."""
+    """What one run of a program took."""
+
+    cpu_seconds: float
+    """This includes the time of the program's child processes."""
+    wall_seconds: float
+    peak_megabytes: float
 
 
 def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None) -> Cost:
-    # Bytecode is cached, as it is for anyone who has installed the program.
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | (
-        variables or {}
-    )
-    with tempfile.TemporaryFile() as said:
+    """Run a command in `folder` and return its cost. Exit if the command fails.
+
+    `variables` are added to the environment. Unless they set PYTHONPATH, `benchsite` is imported
+    from this checkout.
+    """
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY)} | (variables or {})
+    # Let Python cache bytecode, as it does for anyone who has installed the program.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    with tempfile.TemporaryFile() as error_log:
         started = time.perf_counter()
         process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=said
+            command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=error_log
         )
         _, status, usage = os.wait4(process.pid, 0)
+        wall_seconds = time.perf_counter() - started
         if status:
-            said.seek(0)
-            raise SystemExit(f"{command} failed:\n{said.read()[-2000:].decode(errors='replace')}")
-    kilobytes = usage.ru_maxrss / 1024 if sys.platform == "darwin" else usage.ru_maxrss
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, kilobytes / 1000)
+            error_log.seek(0)
+            errors = error_log.read()[-_MAX_ERROR_BYTES_SHOWN:].decode(errors="replace")
+            raise SystemExit(f"{command} failed:\n{errors}")
+
+    # macOS reports the peak memory in bytes, and Linux in kilobytes.
+    peak_kilobytes = usage.ru_maxrss / 1024 if sys.platform == "darwin" else usage.ru_maxrss
+    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, peak_kilobytes / 1000)
 
 
-def as_installed() -> None:
-    """pip compiles what it installs. A checkout that cannot cache bytecode would pay for that at each start."""
-    compileall.compile_dir(Path(__file__).parents[1] / "benchsite", quiet=1)
+def compile_benchsite(checkout: Path = REPOSITORY) -> None:
+    """Compile a checkout's code to bytecode, as pip does, so that no measured run pays for that."""
+    compileall.compile_dir(checkout / "benchsite", quiet=1)
 
 
-def machine() -> str:
-    return f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+def describe_machine() -> str:
+    """Return the system, the number of cores and the Python version, for a report's heading."""
+    system = f"{platform.system()} {platform.machine()}"
+    return f"{system}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def add_history(
+    folder: Path,
+    *,
+    runs: int,
+    items: int,
+    first: int = 0,
+    runs_per_commit: int = 1,
+    large: bool = False,
+) -> None:
+    """Add made-up runs to the project in `folder`. The options are those of `benchmarks.history`.
+
+    That gets a process of its own. If this process grew, so would the peak memory that is reported
+    for the programs that it starts.
+    """
+    command = [sys.executable, "-m", "benchmarks.history", str(folder.resolve())]
+    command += [f"--runs={runs}", f"--items={items}", f"--first={first}"]
+    command.append(f"--runs-per-commit={runs_per_commit}")
+    if large:
+        command.append("--large")
+    measure(command, REPOSITORY)
+
+
+def json_parsing_command(pattern: str) -> list[str]:
+    """Return a command that does nothing but parse the JSON Lines files that match a glob."""
+    return [sys.executable, "-c", _PARSE_JSON_LINES, pattern]

@@ -1,96 +1,150 @@
-"""A chat endpoint that adds, on loopback, and costs next to nothing. It prints its port.
+"""A chat server on loopback that answers "What is N + 1?" and takes almost no CPU.
 
-python -m benchmarks.mock DELAY PADDING
+It prints its port when it is ready. `GET /median-delay` returns the median number of milliseconds
+between a request's arrival and its reply, over the requests since the last such call.
 
-`GET /held` gives the median milliseconds for which it held the requests since the last such call.
+To stay cheap, it finds what it needs in a request with regular expressions, and builds its JSON
+from templates.
 """
 
+import argparse
 import asyncio
 import re
+import ssl
 import statistics
-import sys
 import time
+from pathlib import Path
 
-_SUM = re.compile(rb"What is (\d+) \+ 1")
-_LENGTH = re.compile(rb"\r\ncontent-length:\s*(\d+)", re.IGNORECASE)
-_STREAM = re.compile(rb'"stream"\s*:\s*true')
+_QUESTION = re.compile(rb"What is (\d+) \+ 1")
+_CONTENT_LENGTH_HEADER = re.compile(rb"\r\ncontent-length:\s*(\d+)", re.IGNORECASE)
+_ASKS_FOR_STREAM = re.compile(rb'"stream"\s*:\s*true')
+
 _USAGE = b'"usage":{"prompt_tokens":16,"completion_tokens":2,"total_tokens":18}'
-_ENVELOPE = (
-    b'{"id":"chatcmpl-1","object":"chat.completion%s","created":1700000000,"model":"mock",%s}'
+_COMPLETION = b'{"id":"chatcmpl-1","object":"%s","created":1700000000,"model":"mock",%s}'
+_MESSAGE_CHOICES = (
+    b'"choices":[{"index":0,"message":{"role":"assistant","content":"%s"},"finish_reason":"stop"}]'
 )
+_DELTA_CHOICES = b'"choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]'
+_FINAL_CHOICES = b'"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]'
+
+_JSON_RESPONSE = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
+)
+_STREAM_HEAD = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+)
+_LAST_HTTP_CHUNK = b"0\r\n\r\n"
 
 
-def whole(body: bytes) -> bytes:
-    return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (
-        len(body),
-        body,
-    )
+def json_response(body: bytes) -> bytes:
+    """Return an HTTP response with this body."""
+    return _JSON_RESPONSE % (len(body), body)
 
 
-def reply(request: bytes, padding: bytes) -> bytes:
-    """A stream has an event for each digit."""
-    answer = b"%d" % (int(_SUM.findall(request)[-1]) + 1)
-    if not _STREAM.search(request):
-        message = b'"message":{"role":"assistant","content":"%s"}' % (answer + padding)
-        return whole(
-            _ENVELOPE
-            % (b"", b'"choices":[{"index":0,%s,"finish_reason":"stop"}],%s' % (message, _USAGE))
-        )
-    pieces = filter(None, [*(b"%c" % digit for digit in answer), padding])
-    deltas = [
-        b'"choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]' % piece
-        for piece in pieces
-    ]
-    deltas.append(b'"choices":[{"index":0,"delta":{},"finish_reason":"stop"}],' + _USAGE)
-    events = [
-        b"data: %s\n\n" % data
-        for data in (*(_ENVELOPE % (b".chunk", delta) for delta in deltas), b"[DONE]")
-    ]
-    head = (
-        b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
-    )
-    return head + b"".join(b"%x\r\n%s\r\n" % (len(event), event) for event in (*events, b""))
+def chat_response(request_body: bytes, padding: bytes) -> bytes:
+    """Return the HTTP response that answers the request's last question, followed by `padding`."""
+    number = int(_QUESTION.findall(request_body)[-1])
+    answer = b"%d" % (number + 1)
+    if _ASKS_FOR_STREAM.search(request_body):
+        return _stream_response(answer, padding)
+    choices = _MESSAGE_CHOICES % (answer + padding)
+    return json_response(_COMPLETION % (b"chat.completion", choices + b"," + _USAGE))
+
+
+def _stream_response(answer: bytes, padding: bytes) -> bytes:
+    """Return a stream with one event for each digit, and one HTTP chunk for each event."""
+    pieces = [bytes([digit]) for digit in answer]
+    if padding:
+        pieces.append(padding)
+    chunk_fields = [_DELTA_CHOICES % piece for piece in pieces]
+    chunk_fields.append(_FINAL_CHOICES + b"," + _USAGE)
+    payloads = [_COMPLETION % (b"chat.completion.chunk", fields) for fields in chunk_fields]
+    payloads.append(b"[DONE]")
+
+    parts = [_STREAM_HEAD]
+    for payload in payloads:
+        event = b"data: %s\n\n" % payload
+        parts.append(b"%x\r\n%s\r\n" % (len(event), event))
+    parts.append(_LAST_HTTP_CHUNK)
+    return b"".join(parts)
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, delay: float, padding: bytes, held: list[float]) -> None:
-        self._delay, self._padding, self._held = delay, padding, held
+    """One client's connection. All the connections add to one list of `actual_delays`."""
+
+    def __init__(self, delay_seconds: float, padding: bytes, actual_delays: list[float]) -> None:
+        self._delay_seconds = delay_seconds
+        self._padding = padding
+        self._actual_delays = actual_delays
         self._buffer = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:
         self._transport = transport
 
     def data_received(self, data: bytes) -> None:
+        """Collect bytes until they make a whole request, and then answer it."""
         self._buffer += data
-        head, blank, body = self._buffer.partition(b"\r\n\r\n")
-        if not blank or ((length := _LENGTH.search(head)) and len(body) < int(length[1])):
+        head, blank_line, body = self._buffer.partition(b"\r\n\r\n")
+        if not blank_line:
             return
-        self._buffer, came = b"", time.monotonic()
-        if head.startswith(b"GET /held"):
-            self._transport.write(whole(b"%f" % (statistics.median(self._held or [0]) * 1000)))
-            self._held.clear()
-        elif self._delay:
-            asyncio.get_running_loop().call_at(
-                came + self._delay, self._send, reply(body, self._padding), came
-            )
+        content_length = _CONTENT_LENGTH_HEADER.search(head)
+        if content_length and len(body) < int(content_length[1]):
+            return
+        self._buffer = b""
+        if head.startswith(b"GET /median-delay"):
+            self._report_median_delay()
         else:
-            self._send(reply(body, self._padding), came)
+            self._answer(body)
 
-    def _send(self, response: bytes, came: float) -> None:
-        self._held.append(time.monotonic() - came)
+    def _report_median_delay(self) -> None:
+        milliseconds = statistics.median(self._actual_delays or [0]) * 1000
+        self._transport.write(json_response(b"%f" % milliseconds))
+        self._actual_delays.clear()
+
+    def _answer(self, request_body: bytes) -> None:
+        """Send the answer, at once or when the delay has passed."""
+        arrived_at = time.monotonic()
+        response = chat_response(request_body, self._padding)
+        if self._delay_seconds:
+            loop = asyncio.get_running_loop()
+            loop.call_at(arrived_at + self._delay_seconds, self._send, response, arrived_at)
+        else:
+            self._send(response, arrived_at)
+
+    def _send(self, response: bytes, arrived_at: float) -> None:
+        self._actual_delays.append(time.monotonic() - arrived_at)
         if not self._transport.is_closing():
             self._transport.write(response)
 
 
-async def serve(delay: float, padding: int) -> None:
-    held, spaces = [], b" " * padding
-    loop = asyncio.get_running_loop()
-    server = await loop.create_server(
-        lambda: Connection(delay, spaces, held), "127.0.0.1", 0, backlog=4096
+async def serve(delay_seconds: float, padding_bytes: int, certificate: Path | None) -> None:
+    """Listen on a free port, print it, and serve until the process is killed."""
+    ssl_context = None
+    if certificate:
+        ssl_context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        ssl_context.load_cert_chain(certificate)
+    padding = b" " * padding_bytes
+    actual_delays: list[float] = []
+    server = await asyncio.get_running_loop().create_server(
+        lambda: Connection(delay_seconds, padding, actual_delays),
+        host="127.0.0.1",
+        port=0,
+        backlog=4096,
+        ssl=ssl_context,
     )
-    print(server.sockets[0].getsockname()[1], flush=True)
+    _, port = server.sockets[0].getsockname()
+    print(port, flush=True)
     await server.serve_forever()
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--delay", type=float, default=0, help="seconds to wait before each reply")
+    parser.add_argument("--padding", type=int, default=0, help="spaces to add to each answer")
+    parser.add_argument("--certificate", type=Path, help="serve TLS with this key and certificate")
+    options = parser.parse_args()
+    asyncio.run(serve(options.delay, options.padding, options.certificate))
+
+
 if __name__ == "__main__":
-    asyncio.run(serve(float(sys.argv[1]), int(sys.argv[2])))
+    main()

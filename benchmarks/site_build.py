@@ -1,78 +1,94 @@
-"""What `benchsite build` costs as history grows, against merely parsing the same results.
+"""Measures `benchsite build` as the history grows, beside just parsing the same results.
 
-python -m benchmarks.site_build
+    python -m benchmarks.site_build
+
+A *cold build* starts with no site and no cache. A *rebuild* follows it, after one more run.
 """
 
 import argparse
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import BENCHSITE, as_installed, machine, measure
+from benchmarks.measure import (
+    BENCHSITE,
+    add_history,
+    compile_benchsite,
+    describe_machine,
+    json_parsing_command,
+    measure,
+)
 
-_PARSE = """
-import glob, json
-for path in glob.glob("results/*/*/*/items.jsonl"):
-    with open(path, encoding="utf-8") as file:
-        items = [json.loads(line) for line in file]
-"""
+_BUILD = [*BENCHSITE, "build"]
+_PARSE = json_parsing_command("results/*/*/*/items.jsonl")
+_FOLDERS_MADE_BY_BUILD = ("site", ".benchsite")
 
 
-def figures(runs: int, items: int, in_a_commit: int, rounds: int) -> dict[str, str]:
+def measure_history(runs: int, items: int, runs_per_commit: int, rounds: int) -> dict[str, str]:
+    """Return one column of the table: each row's label, and its figure for a history of `runs`."""
+    parses = []
+    cold_builds = []
+    rebuilds = []
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary) / "project"
+        project = Path(temporary) / "project"
+        add_history(project, runs=runs, items=items, runs_per_commit=runs_per_commit)
+        for runs_so_far in range(runs, runs + rounds):
+            for name in _FOLDERS_MADE_BY_BUILD:
+                shutil.rmtree(project / name, ignore_errors=True)
+            parses.append(measure(_PARSE, project))
+            cold_builds.append(measure(_BUILD, project))
+            add_history(project, first=runs_so_far, runs=1, items=items)
+            rebuilds.append(measure(_BUILD, project))
+        site_bytes = _folder_size(project / "site")
 
-        def grow(first: int, last: int) -> None:
-            numbers = map(str, (first, last, items, in_a_commit))
-            measure(
-                [sys.executable, "-m", "benchmarks.history", str(folder), *numbers],
-                Path(__file__).parents[1],
-            )
-
-        grow(0, runs)
-        parses, colds, agains = [], [], []
-        for added in range(runs, runs + rounds):
-            for made in ("site", ".benchsite"):
-                shutil.rmtree(folder / made, ignore_errors=True)
-            parses.append(measure([sys.executable, "-c", _PARSE], folder))
-            colds.append(measure([*BENCHSITE, "build"], folder))
-            grow(added, added + 1)
-            agains.append(measure([*BENCHSITE, "build"], folder))
-        size = sum(path.stat().st_size for path in (folder / "site").rglob("*") if path.is_file())
-    parse, cold, again = (median(cost.cpu for cost in costs) for costs in (parses, colds, agains))
+    parse_seconds = median(cost.cpu_seconds for cost in parses)
+    cold_seconds = median(cost.cpu_seconds for cost in cold_builds)
+    rebuild_seconds = median(cost.cpu_seconds for cost in rebuilds)
+    peak_megabytes = max(cost.peak_megabytes for cost in cold_builds + rebuilds)
     return {
-        "Parsing every items.jsonl": f"{parse:.2f} s",
-        "A cold build": f"{cold:.2f} s",
-        "Cold build / parsing": f"{cold / parse:.1f}",
-        "Cold build for each run": f"{cold / runs * 1000:.1f} ms",
-        "A rebuild after one new run": f"{again:.2f} s",
-        "Rebuild / cold build": f"{again / cold:.3f}",
-        "Peak memory": f"{max(cost.megabytes for cost in colds + agains):.0f} MB",
-        "The site": f"{size / 1e6:.0f} MB",
+        "Parsing every items.jsonl": f"{parse_seconds:.2f} s",
+        "A cold build": f"{cold_seconds:.2f} s",
+        "Cold build / parsing": f"{cold_seconds / parse_seconds:.1f}",
+        "Cold build for each run": f"{cold_seconds / runs * 1000:.1f} ms",
+        "A rebuild after one new run": f"{rebuild_seconds:.2f} s",
+        "Rebuild / cold build": f"{rebuild_seconds / cold_seconds:.3f}",
+        "Peak memory": f"{peak_megabytes:.0f} MB",
+        "The site": f"{site_bytes / 1e6:.0f} MB",
     }
 
 
+def _folder_size(folder: Path) -> int:
+    """Return the number of bytes in all the files under a folder."""
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, nargs="+", default=[100, 300, 1000])
-    parser.add_argument("--items", type=int, default=500)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--runs", type=int, nargs="+", default=[100, 300, 1000], help="the lengths of history"
+    )
+    parser.add_argument("--items", type=int, default=500, help="how many items a run has")
     parser.add_argument("--runs-in-a-commit", type=int, default=1, help="1 makes the most pages")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5, help="how many builds each median is of")
     options = parser.parse_args()
-    as_installed()
-    columns = [
-        figures(runs, options.items, options.runs_in_a_commit, options.rounds)
-        for runs in options.runs
-    ]
+    compile_benchsite()
+
+    columns = []
+    for runs in options.runs:
+        column = measure_history(runs, options.items, options.runs_in_a_commit, options.rounds)
+        columns.append(column)
+
     print(
-        f"Runs of {options.items} items. Whole-process CPU, medians of {options.rounds}. {machine()}.\n"
+        f"Runs of {options.items} items. Whole-process CPU, medians of {options.rounds}. "
+        f"{describe_machine()}.\n"
     )
     print("| Runs |", " | ".join(f"{runs:,}" for runs in options.runs), "|")
     print("|---|" + "---:|" * len(columns))
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+    for label in columns[0]:
+        print(f"| {label} |", " | ".join(column[label] for column in columns), "|")
 
 
 if __name__ == "__main__":

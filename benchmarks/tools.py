@@ -1,19 +1,19 @@
-"""One exact-match task, set up for benchsite and for each peer."""
+"""Runs one exact-match task of sums with an evaluation tool: benchsite, lm-eval or Inspect."""
 
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
 
-from benchmarks.measure import BENCHSITE, Cost, measure
+from benchmarks.measure import BENCHSITE, REPOSITORY, Cost, measure
+from benchmarks.mock_process import Mock
 
-_SUITE = {
+# The same task, as each tool defines it.
+_BENCHSITE_SUITE = {
     "dataset": "sums.jsonl",
     "prompt": "{{ input }}",
     "checks": [{"type": "equals", "value": "{{ target }}"}],
@@ -36,70 +36,125 @@ from inspect_ai.solver import generate
 
 @task
 def sums():
-    return Task(dataset=json_dataset("sums.jsonl"), solver=generate(), scorer=match(location="exact"))
+    dataset = json_dataset("sums.jsonl")
+    return Task(dataset=dataset, solver=generate(), scorer=match(location="exact"))
 """
 
-
-@contextmanager
-def endpoint(delay: float = 0, padding: int = 0) -> Iterator[str]:
-    command = [sys.executable, "-m", "benchmarks.mock", str(delay), str(padding)]
-    with subprocess.Popen(
-        command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield f"http://127.0.0.1:{process.stdout.readline().strip()}"
-        finally:
-            process.kill()
+_PEER_OUTPUT_FOLDER = "out"
 
 
-def program(tool: str) -> list[str]:
-    if tool == "benchsite":
-        return BENCHSITE
-    if (found := shutil.which(tool.replace("-", "_"))) is None:
+@dataclass(frozen=True)
+class Tool:
+    """An evaluation tool, and how to start it."""
+
+    name: str
+    program: list[str]
+    task_arguments: Callable[[str, int], str]
+    """Given the base URL and the concurrency, this returns the arguments that run the task."""
+    is_peer: bool
+    """A peer is a tool other than benchsite."""
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    """What a tool took to run the task, and the median latency that it reported, if any."""
+
+    cost: Cost
+    reported_p50_ms: float | None
+
+
+def benchsite_tool(name: str = "benchsite", checkout: Path = REPOSITORY) -> Tool:
+    """Return the benchsite that is in `checkout`, run with this Python and its packages."""
+    variables = {"PYTHONPATH": str(checkout)}
+    return Tool(name, BENCHSITE, _benchsite_arguments, is_peer=False, variables=variables)
+
+
+def peer_tool(name: str) -> Tool:
+    """Return the peer with this name in PEERS. Exit if its program is not on the PATH."""
+    program_name, task_arguments = PEERS[name]
+    program = shutil.which(program_name)
+    if program is None:
         raise SystemExit(
-            f"{tool} is not on the path. Install benchmarks/peers.txt in an environment of its own."
+            f"{program_name} is not on the PATH. "
+            "Install benchmarks/peers.txt in an environment of its own, or pass --alone."
         )
-    return [found]
+    return Tool(name, [program], task_arguments, is_peer=True, variables={"PYTHONPATH": ""})
 
 
-def _arguments(tool: str, url: str, at_once: int) -> list[str]:
-    model = f"model=mock,base_url={url}/chat/completions,num_concurrent={at_once}"
-    return {
-        "benchsite": f"run sums.yaml --model mock --base-url {url} --concurrency {at_once}",
-        "inspect": f"eval task.py --model openai-api/mock/mock --max-connections {at_once} "
-        "--display none --log-dir out",
-        "lm-eval": "run --model local-chat-completions --apply_chat_template --include_path tasks --tasks sums "
-        f"--model_args {model},tokenized_requests=False,tokenizer_backend=None --log_samples --output_path out",
-    }[tool].split()
+def _benchsite_arguments(base_url: str, concurrency: int) -> str:
+    return f"run sums.yaml --model mock --base-url {base_url} --concurrency {concurrency}"
 
 
-def run(tool: str, address: str, items: int, at_once: int) -> tuple[Cost, dict]:
-    """With the summary of what it stored, which shows that it did all the work."""
+def _lm_eval_arguments(base_url: str, concurrency: int) -> str:
+    model_arguments = (
+        f"model=mock,base_url={base_url}/chat/completions,num_concurrent={concurrency},"
+        "tokenized_requests=False,tokenizer_backend=None"
+    )
+    return (
+        "run --model local-chat-completions --apply_chat_template "
+        f"--include_path tasks --tasks sums --model_args {model_arguments} "
+        f"--log_samples --output_path {_PEER_OUTPUT_FOLDER}"
+    )
+
+
+def _inspect_arguments(base_url: str, concurrency: int) -> str:
+    # Inspect takes the address from the variable MOCK_BASE_URL.
+    return (
+        f"eval task.py --model openai-api/mock/mock --max-connections {concurrency} "
+        f"--display none --log-dir {_PEER_OUTPUT_FOLDER}"
+    )
+
+
+PEERS = {"lm-eval": ("lm_eval", _lm_eval_arguments), "inspect": ("inspect", _inspect_arguments)}
+
+
+def run_help(tool: Tool) -> Cost:
+    """Return the cost of printing the tool's --help."""
     with tempfile.TemporaryDirectory() as temporary:
-        folder, url = Path(temporary), f"{address}/v1"
-        rows = (
-            {"id": f"q{n}", "input": f"What is {n} + 1?", "target": str(n + 1)}
-            for n in range(items)
-        )
-        (folder / "tasks").mkdir()
-        files = {
-            "sums.yaml": yaml.safe_dump(_SUITE),
-            "tasks/sums.yaml": yaml.safe_dump(LM_EVAL),
-            "task.py": INSPECT,
-        }
-        for name, text in (files | {"sums.jsonl": "\n".join(map(json.dumps, rows))}).items():
-            (folder / name).write_text(text)
-        offline = {
+        return measure([*tool.program, "--help"], Path(temporary), tool.variables)
+
+
+def run_task(tool: Tool, mock: Mock, *, items: int, concurrency: int) -> TaskRun:
+    """Run the task in a new folder. Exit unless the stored results show that every item passed."""
+    base_url = f"{mock.address}/v1"
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        _write_task(folder, items)
+        variables = tool.variables | {
+            "MOCK_BASE_URL": base_url,
+            "MOCK_API_KEY": "none",
+            # Keep the peers off the network, and keep their caches from one run out of the next.
             "HF_HUB_OFFLINE": "1",
             "HF_DATASETS_OFFLINE": "1",
             "HF_HOME": temporary,
             "XDG_DATA_HOME": temporary,
         }
-        variables = offline | {"MOCK_BASE_URL": url, "MOCK_API_KEY": "none"}
-        cost = measure([*program(tool), *_arguments(tool, url, at_once)], folder, variables)
-        if tool != "benchsite":
-            measure([*BENCHSITE, "import", "out"], folder)
-        summary = json.loads(next(folder.glob("results/*/*/*/run.json")).read_bytes())["summary"]
-    if summary["counts"]["pass"] != items:
-        raise SystemExit(f"{tool} passed {summary['counts']['pass']} of {items} items")
-    return cost, summary
+        if mock.ca_file:
+            variables["SSL_CERT_FILE"] = str(mock.ca_file)
+            variables["REQUESTS_CA_BUNDLE"] = str(mock.ca_file)
+        arguments = tool.task_arguments(base_url, concurrency).split()
+        cost = measure([*tool.program, *arguments], folder, variables)
+
+        if tool.is_peer:  # benchsite converts the peer's results, so that all are read alike.
+            measure([*BENCHSITE, "import", _PEER_OUTPUT_FOLDER], folder)
+        run_file = next(folder.glob("results/*/*/*/run.json"))
+        summary = json.loads(run_file.read_bytes())["summary"]
+
+    passed = summary["counts"]["pass"]
+    if passed != items:
+        raise SystemExit(f"{tool.name} passed only {passed} of {items} items")
+    return TaskRun(cost, summary["latency_ms"]["p50"])
+
+
+def _write_task(folder: Path, items: int) -> None:
+    """Write the data set, and every tool's definition of the task."""
+    lines = []
+    for number in range(items):
+        row = {"id": f"q{number}", "input": f"What is {number} + 1?", "target": str(number + 1)}
+        lines.append(json.dumps(row))
+    (folder / "sums.jsonl").write_text("\n".join(lines))
+    (folder / "sums.yaml").write_text(yaml.safe_dump(_BENCHSITE_SUITE))
+    (folder / "task.py").write_text(INSPECT)
+    (folder / "tasks").mkdir()
+    (folder / "tasks" / "sums.yaml").write_text(yaml.safe_dump(LM_EVAL))

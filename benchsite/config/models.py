@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, Params, Url, Variable
-from benchsite.files.schema import Name, OneOrMore, Spec, listed
+from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
@@ -46,7 +46,7 @@ def _check_proxy_setting(url: str) -> str:
 
 
 Medium = Literal["text", "image", "audio", "embedding"]
-_Media = Annotated[list[Medium], BeforeValidator(listed)]
+_Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
 _ProxyUrl = Annotated[str, AfterValidator(_check_proxy_setting)]
 # Neither pattern allows a line break, which would let a setting add lines to an HTTP request.
 _HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")]

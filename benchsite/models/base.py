@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from benchsite.config.models import AnyModel, CommandSettings
-from benchsite.processes.commands import missing
+from benchsite.processes.commands import why_cannot_start
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, Outcome
 
@@ -105,7 +105,7 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     model is a command, then its program is looked for too.
     """
     if root and isinstance(settings, CommandSettings):
-        return missing(settings.command, root / settings.folder)
+        return why_cannot_start(settings.command, root / settings.folder)
     for variable in settings.variables:
         value = os.environ.get(variable, "").strip()
         if not value:

@@ -23,8 +23,8 @@ from benchsite.models.providers.openai_chat.completions import (
     read_flat_completion,
 )
 from benchsite.models.transport.pacing import Pacer
-from benchsite.processes.commands import missing
-from benchsite.processes.launcher import Finished, Launcher, Limits
+from benchsite.processes.commands import why_cannot_start
+from benchsite.processes.launcher import Launcher, Limits, ProcessResult
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.redact import Redactor
 from benchsite.retrying import Retries, backoff
@@ -63,7 +63,7 @@ class CommandModel:
         self._pacer = pacer
         self._launcher = launcher
         self._folder = root / settings.folder
-        self._why_it_cannot_start = missing(settings.command, self._folder)
+        self._why_it_cannot_start = why_cannot_start(settings.command, self._folder)
         self._closed = threading.Event()
         # The program inherits the whole environment, so it could print any secret in it.
         self.secrets: Sequence[str] = Redactor.secrets_in(os.environ)
@@ -135,11 +135,11 @@ class CommandModel:
         if process.code:
             is_outage = process.code == TEMPORARY_FAILURE_EXIT_STATUS
             kind = FaultKind.SERVER if is_outage else FaultKind.CRASHED
-            last_line = process.last_words() or "it printed nothing"
+            last_line = process.output_tail() or "it printed nothing"
             return self._failure(kind, f"exit status {process.code}: {last_line}")
         return self._answer(process, wrapper)
 
-    def _answer(self, process: Finished, wrapper: dict[str, Any] | None) -> Outcome:
+    def _answer(self, process: ProcessResult, wrapper: dict[str, Any] | None) -> Outcome:
         """Return the outcome of a program that succeeded."""
         if wrapper is None:
             text = process.out.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").rstrip("\n")

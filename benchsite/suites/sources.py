@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchsite.errors import UserError
-from benchsite.files.text import MAX_BYTES, display_path, nearest_file
+from benchsite.files.text import MAX_BYTES, display_path, suggest_file
 from benchsite.suites.builder import Builder
 
 _DOWNLOAD_TIMEOUT_SECONDS = 300
@@ -52,7 +52,7 @@ class Source:
         """Return the first match in the --data folder or, if there is none, in its subfolders."""
         option = f"--data {display_path(data_path)}"
         if not data_path.exists():
-            raise DataMissing(f"{option}: no such file or folder. {nearest_file(data_path)}")
+            raise DataMissing(f"{option}: no such file or folder. {suggest_file(data_path)}")
         if main and data_path.is_file():
             return data_path
         folder = data_path.parent if data_path.is_file() else data_path
