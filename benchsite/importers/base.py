@@ -1,4 +1,9 @@
-"""What an importer gives: another tool's results, in plain terms."""
+"""The types that all importers share. An importer reads one format of another tool's result file.
+
+An `ImportedRun` is hashed, field names and all, to recognise a report that was imported before.
+Renaming a field, or rewording any text that an importer puts in one, would store such a report a
+second time.
+"""
 
 import json
 from collections.abc import Callable, Iterable
@@ -8,43 +13,49 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.files.text import decode, display_path, read_bytes
+from benchsite.files.text import ZIP_SIGNATURE, decode, display_path, read_bytes
 from benchsite.records.item import Message
 from benchsite.records.outcome import Turn, Usage
 from benchsite.records.result import Status
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Row:
-    """One attempt. Rows with one id are its repeats."""
+class ImportedAttempt:
+    """One attempt at one item. Attempts with the same id are repeats of that item."""
 
     id: str
     score: float | None
     status: Status | None = None
-    """By default an error without a score, a pass with 1, and otherwise a failure."""
+    """If this is None, no score means an error, a score of 1 a pass, and any other a failure."""
     reason: str | None = None
+    """This is a short code for why the attempt did not pass."""
     detail: str = ""
+    """This explains a failure or an error. It is dropped if the attempt passed."""
     group: str | None = None
     content: Any = None
-    """The item itself, for its fingerprint."""
+    """This is the item's question and answer, which are hashed to notice an edited item."""
     messages: list[Message] = field(default_factory=list)
+    """These were sent to the model."""
     turns: list[Turn] = field(default_factory=list)
+    """These are the model's replies, and the rest of the conversation."""
     latency_ms: float | None = None
     usage: Usage = field(default_factory=Usage)
     metrics: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported:
+class ImportedRun:
+    """The results of one model on one suite, as a report gives them."""
+
     suite: str | None = None
     model: str | None = None
-    rows: list[Row] = field(default_factory=list)
+    rows: list[ImportedAttempt] = field(default_factory=list)
     headline: float | None = None
-    """The score that the file states."""
+    """This is the overall score that the report states."""
     metrics: dict[str, float] = field(default_factory=dict)
-    """Those that go with the headline."""
+    """These are other overall figures that the report states."""
     size: int | None = None
-    """How many items the file says that the whole suite has."""
+    """The report says that the full suite has this many items."""
     time: datetime | None = None
     system: str | None = None
     template: str | None = None
@@ -52,57 +63,71 @@ class Imported:
     warnings: list[str] = field(default_factory=list)
 
 
-class File:
+class ReportFile:
+    """A result file, read once and offered as bytes, as text and as JSON."""
+
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, display_path(path)
+        self.path = path
+        self.name = display_path(path)
         self.content = read_bytes(path)
 
     @property
     def is_zip(self) -> bool:
-        return self.content.startswith(b"PK\x03\x04")
+        return self.content.startswith(ZIP_SIGNATURE)
 
     @cached_property
     def text(self) -> str:
+        """Return the file's text, which is empty for a zip archive."""
         return "" if self.is_zip else decode(self.content, self.name)
 
     @cached_property
     def json(self) -> Any:
-        """None unless it is one JSON value."""
+        """Return the parsed file, or None unless it is one JSON value. NaN is read as null."""
         try:
             return json.loads(self.text, parse_constant=lambda _: None)
         except (ValueError, RecursionError):
             return None
 
-    def has(self, *keys: str) -> bool:
+    def has_keys(self, *keys: str) -> bool:
+        """Return whether the file is a JSON object with all of `keys`."""
         return isinstance(self.json, dict) and all(key in self.json for key in keys)
 
 
 @dataclass(frozen=True)
 class Importer:
-    fits: Callable[[File], bool]
-    read: Callable[[File], Iterable[Imported]]
-    """May raise LookupError, TypeError, AttributeError or ValueError for a file of another shape."""
+    """How to recognise and read one format of report."""
+
+    detect: Callable[[ReportFile], bool]
+    read: Callable[[ReportFile], Iterable[ImportedRun]]
+    """For a malformed file, this may raise LookupError, TypeError, AttributeError or ValueError."""
 
 
-def asked(text: Any) -> list[Message]:
-    return [{"role": "user", "content": text}] if text and isinstance(text, str) else []
+def prompt_as_messages(prompt: Any) -> list[Message]:
+    """Return a prompt as one message from the user, or no messages if it is empty or not text."""
+    if prompt and isinstance(prompt, str):
+        return [{"role": "user", "content": prompt}]
+    return []
 
 
-def said(text: Any) -> list[Turn]:
-    return (
-        []
-        if text is None
-        else [Turn(text=text if isinstance(text, str) else json.dumps(text, ensure_ascii=False))]
-    )
+def output_as_turns(output: Any) -> list[Turn]:
+    """Return a model's output as one turn, in JSON if it is not text. None gives no turns."""
+    if output is None:
+        return []
+    if not isinstance(output, str):
+        output = json.dumps(output, ensure_ascii=False)
+    return [Turn(text=output)]
 
 
-def moment(written: Any) -> datetime | None:
+def parse_time(value: Any) -> datetime | None:
+    """Return a Unix timestamp or ISO 8601 text as a time, or else None. The default zone is UTC."""
     try:
-        time = (
-            datetime.fromtimestamp(written, UTC)
-            if isinstance(written, int | float)
-            else datetime.fromisoformat(written)
-        )
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value, UTC)
+        time = datetime.fromisoformat(value)
     except (ValueError, TypeError, OverflowError, OSError):
         return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+File = ReportFile  # RENAMED
+Imported = ImportedRun  # RENAMED

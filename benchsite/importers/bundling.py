@@ -1,4 +1,7 @@
-"""From what an importer read to a bundle."""
+"""Storing what an importer read as a bundle, which is the folder of files that records one run.
+
+Secrets, and paths that show a user's folders, are removed on the way.
+"""
 
 import math
 from collections import Counter
@@ -6,160 +9,203 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from benchsite.errors import UserError
-from benchsite.importers.base import Imported, Row
-from benchsite.records.assemble import new_run, result_of
+from benchsite.importers.base import ImportedAttempt, ImportedRun
+from benchsite.records.assemble import make_item_result, new_run
 from benchsite.records.codec import from_data, to_data
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item
+from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Outcome, Output, Verdict
-from benchsite.records.redact import Redactor, scrubbed
+from benchsite.records.redact import Redactor, without_personal_paths
 from benchsite.records.result import Attempt, Status
-from benchsite.records.run import Key, Provenance, Run, Settings, Setup
+from benchsite.records.run import Provenance, Run, RunKey, Settings, Setup
 from benchsite.store.bundle import Bundle
 from benchsite.store.results import Results
 
-_ROUNDING = 0.0006
+# A report's overall score may have been rounded to three decimal places.
+_HEADLINE_TOLERANCE = 0.0006
+_MAX_DETAIL_CHARACTERS = 2000
+_ID_HASH_LENGTH = 8
 
 
-def setup_of(imported: Imported) -> Setup:
-    template = (
-        [{"role": "user", "content": scrubbed(imported.template)}] if imported.template else []
+def setup_of(imported: ImportedRun) -> Setup:
+    """Return the system prompt, template and sampling parameters that a report states."""
+    template: list[Message] = []
+    if imported.template:
+        template.append({"role": "user", "content": without_personal_paths(imported.template)})
+    params = {key: value for key, value in imported.params.items() if value is not None}
+    return Setup(
+        system=without_personal_paths(imported.system),
+        template=template,
+        params=Redactor().redact_json(without_personal_paths(params)),
     )
-    params = Redactor().data(
-        scrubbed({key: value for key, value in imported.params.items() if value is not None})
-    )
-    return Setup(system=scrubbed(imported.system), template=template, params=params)
-
-
-def _attempt(row: Row, repeat: int, redactor: Redactor) -> tuple[Attempt, Output]:
-    status: Status = row.status or (
-        "error" if row.score is None else "pass" if row.score == 1 else "fail"
-    )
-    reason = (
-        None if status == "pass" else row.reason or {"fail": "wrong_answer"}.get(status, status)
-    )
-    usage, latency = row.usage, None if row.latency_ms is None else round(row.latency_ms, 2)
-    attempt = Attempt(
-        status,
-        row.score,
-        reason,
-        latency,
-        None,
-        usage.input_tokens,
-        usage.output_tokens,
-        cost=usage.cost,
-        metrics=row.metrics or None,
-    )
-    detail = "" if status == "pass" else redactor.diagnostic(row.detail)[:2000]
-    verdict = Verdict("unmeasured" if status == "skipped" else status, detail)
-    output = Output(
-        row.id, repeat, Outcome(turns=row.turns, latency_ms=latency, usage=usage), [verdict]
-    )
-    return attempt, redactor.record(output)
 
 
 def store_imported(
     results: Results,
-    imported: Imported,
-    key: Key,
+    imported: ImportedRun,
+    key: RunKey,
     settings: Settings,
     provenance: Provenance,
     redactor: Redactor,
     conclude: Callable[[Run], Run] = lambda run: run,
 ) -> tuple[Bundle, bool]:
-    """With whether it is new: what was imported before under these names is not stored again."""
-    ids = _stored_ids({row.id for row in imported.rows})
-    imported = replace(imported, rows=[replace(row, id=ids[row.id]) for row in imported.rows])
-    imported = from_data(Imported, scrubbed(to_data(imported)))
-    if odd := next(
-        (row for row in imported.rows if row.score is not None and not 0 <= row.score <= 1), None
-    ):
-        raise UserError(
-            f'{key[0]}: item "{odd.id}" scores {odd.score:g}, and a score is from 0 to 1. '
-            "Rescale it, and import a table."
-        )
-    provenance = replace(
-        provenance, imported=f"{provenance.imported}:{fingerprint(to_data(imported))}"
-    )
-    for earlier in results.stored().bundles if provenance.origin == "imported" else []:
-        if (earlier.run.key, earlier.run.provenance.imported) == (key, provenance.imported):
-            return earlier, False
-    by_id: dict[str, list[Row]] = {}
+    """Store `imported` as a run of the suite and model in `key`. Return its bundle, and True.
+
+    If the user imported the same results under that key before, return that bundle and False.
+    `conclude` may make last changes to the run before it is stored.
+    """
+    imported = _remove_personal_paths(imported)
+    _require_valid_scores(imported, suite=key[0])
+    content_hash = fingerprint(to_data(imported))
+    provenance = replace(provenance, imported=f"{provenance.imported}:{content_hash}")
+    # Results from a harness that benchsite ran are a new measurement, even if they are identical.
+    if provenance.origin == "imported":
+        for bundle in results.stored().bundles:
+            if bundle.run.key == key and bundle.run.provenance.imported == provenance.imported:
+                return bundle, False
+
+    rows_by_id: dict[str, list[ImportedAttempt]] = {}
     for row in imported.rows:
-        by_id.setdefault(row.id, []).append(row)
-    items = [_item(item_id, rows, redactor) for item_id, rows in by_id.items()]
-    made = [
-        [_attempt(row, repeat, redactor) for repeat, row in enumerate(rows)]
-        for rows in by_id.values()
-    ]
-    found = [
-        result_of(item, [attempt for attempt, _ in own])
-        for item, own in zip(items, made, strict=True)
-    ]
-    settings = replace(settings, repeats=max(map(len, made), default=1))
-    run = conclude(_qualified(new_run(key, settings, provenance, found, {}), imported))
-    return results.store(run, found, items, (output for own in made for _, output in own)), True
+        rows_by_id.setdefault(row.id, []).append(row)
+
+    items = []
+    item_results = []
+    outputs = []
+    for item_id, rows in rows_by_id.items():
+        item = _make_item(item_id, rows, redactor)
+        items.append(item)
+        item_results.append(make_item_result(item, [_make_attempt(row) for row in rows]))
+        outputs += [_make_output(row, repeat, redactor) for repeat, row in enumerate(rows)]
+
+    repeats = max((len(rows) for rows in rows_by_id.values()), default=1)
+    run = new_run(key, replace(settings, repeats=repeats), provenance, item_results, {})
+    run = _compare_with_report(run, imported) if imported.rows else _totals_only(run, imported)
+    return results.store(conclude(run), item_results, items, outputs), True
 
 
-def _stored_ids(ids: set[str]) -> dict[str, str]:
-    """Without anyone's folders, and still distinct."""
-    short = {own: scrubbed(own) for own in ids}
-    uses = Counter(short.values())
-    return {
-        own: name if uses[name] == 1 else f"{name}#{fingerprint(own)[:8]}"
-        for own, name in short.items()
-    }
+def _remove_personal_paths(imported: ImportedRun) -> ImportedRun:
+    """Return a copy of `imported` in which no path shows a user's folders.
+
+    Ids that differed only in those folders are given a hash each, so that they stay distinct.
+    """
+    short_ids = {row.id: without_personal_paths(row.id) for row in imported.rows}
+    short_id_counts = Counter(short_ids.values())
+    rows = []
+    for row in imported.rows:
+        short_id = short_ids[row.id]
+        if short_id_counts[short_id] > 1:
+            short_id = f"{short_id}#{fingerprint(row.id)[:_ID_HASH_LENGTH]}"
+        rows.append(replace(row, id=short_id))
+    data = to_data(replace(imported, rows=rows))
+    return from_data(ImportedRun, without_personal_paths(data))
 
 
-def _item(item_id: str, rows: list[Row], redactor: Redactor) -> Item:
+def _require_valid_scores(imported: ImportedRun, suite: str) -> None:
+    """Raise `UserError` if any attempt's score is outside the range from 0 to 1."""
+    for row in imported.rows:
+        if row.score is not None and not 0 <= row.score <= 1:
+            raise UserError(
+                f'{suite}: item "{row.id}" scores {row.score:g}, but a score must be from 0 to 1. '
+                "Rescale the scores, and import them as a table."
+            )
+
+
+def _make_item(item_id: str, rows: list[ImportedAttempt], redactor: Redactor) -> Item:
+    """Return the item that `rows` are the attempts at."""
     content = next((row.content for row in rows if row.content is not None), None)
-    messages = redactor.data(rows[0].messages, fields=False)
-    checks = [{"type": "imported"}]
     return Item(
         id=item_id,
         fingerprint=fingerprint([item_id, content]),
         group=rows[0].group,
-        messages=messages,
-        checks=checks,
+        messages=redactor.redact_json(rows[0].messages, fields=False),
+        checks=[{"type": "imported"}],
     )
 
 
-def _qualified(run: Run, imported: Imported) -> Run:
-    """Says where the file's own account differs from its rows."""
-    summary, headline, size, warnings = (
+def _make_attempt(row: ImportedAttempt) -> Attempt:
+    """Return the figures of one attempt: its status, score, time and tokens."""
+    status = _status_of(row)
+    reason = None
+    if status != "pass":
+        default_reason = "wrong_answer" if status == "fail" else status
+        reason = row.reason or default_reason
+    return Attempt(
+        status=status,
+        score=row.score,
+        reason=reason,
+        latency_ms=_rounded_latency(row),
+        input_tokens=row.usage.input_tokens,
+        output_tokens=row.usage.output_tokens,
+        cost=row.usage.cost,
+        metrics=row.metrics or None,
+    )
+
+
+def _make_output(row: ImportedAttempt, repeat: int, redactor: Redactor) -> Output:
+    """Return the text of one attempt: the model's replies, and why it did not pass."""
+    status = _status_of(row)
+    detail = ""
+    if status != "pass":
+        detail = redactor.redact_error(row.detail)[:_MAX_DETAIL_CHARACTERS]
+    verdict = Verdict("unmeasured" if status == "skipped" else status, detail)
+    outcome = Outcome(turns=row.turns, latency_ms=_rounded_latency(row), usage=row.usage)
+    return redactor.redact_record(Output(row.id, repeat, outcome, [verdict]))
+
+
+def _status_of(row: ImportedAttempt) -> Status:
+    """Return the status that the report gives an attempt, or else the one that its score means."""
+    if row.status:
+        return row.status
+    if row.score is None:
+        return "error"
+    return "pass" if row.score == 1 else "fail"
+
+
+def _rounded_latency(row: ImportedAttempt) -> float | None:
+    return None if row.latency_ms is None else round(row.latency_ms, 2)
+
+
+def _totals_only(run: Run, imported: ImportedRun) -> Run:
+    """Return `run` with the overall score of a report that lists no items."""
+    if imported.headline is None or not 0 <= imported.headline <= 1:
+        raise UserError(
+            f"{run.suite}: the report has no items, and no score from 0 to 1. "
+            "Import a report that includes its samples."
+        )
+    summary = replace(
         run.summary,
-        imported.headline,
-        imported.size,
-        list(imported.warnings),
+        score=imported.headline,
+        items=imported.size or 0,
+        scored_items=imported.size or 0,
+        coverage=1.0,
+        metrics=imported.metrics,
     )
-    if not imported.rows:
-        if headline is None or not 0 <= headline <= 1:
-            raise UserError(
-                f"{run.suite}: the report has no items, and no score from 0 to 1. Import one with its samples."
-            )
-        stated = replace(
-            summary,
-            score=headline,
-            items=size or 0,
-            scored_items=size or 0,
-            coverage=1.0,
-            metrics=imported.metrics,
-        )
-        return replace(
-            run,
-            summary=stated,
-            totals_only=True,
-            unranked="totals only: no paired test",
-            warnings=warnings,
-        )
-    if partial := bool(size and size > summary.items):
-        warnings.append(f"The file holds {summary.items:,} of the {size:,} items.")
+    return replace(
+        run,
+        summary=summary,
+        totals_only=True,
+        unranked="totals only: no paired test",
+        warnings=list(imported.warnings),
+    )
+
+
+def _compare_with_report(run: Run, imported: ImportedRun) -> Run:
+    """Return `run` with a warning for each total in the report that its items do not add up to."""
+    warnings = list(imported.warnings)
+    is_partial = run.partial
+    if imported.size and imported.size > run.summary.items:
+        is_partial = True
+        warnings.append(f"The file holds {run.summary.items:,} of the {imported.size:,} items.")
+
+    stated_score = imported.headline
+    computed_score = run.summary.score
     if (
-        headline is not None
-        and summary.score is not None
-        and not math.isclose(headline, summary.score, abs_tol=_ROUNDING)
+        stated_score is not None
+        and computed_score is not None
+        and not math.isclose(stated_score, computed_score, abs_tol=_HEADLINE_TOLERANCE)
     ):
         warnings.append(
-            f"The file's own headline is {headline:.1%}, but its rows give {summary.score:.1%}."
+            f"The file's overall score is {stated_score:.1%}, "
+            f"but its rows give {computed_score:.1%}."
         )
-    return replace(run, partial=run.partial or partial, warnings=warnings)
+    return replace(run, partial=is_partial, warnings=warnings)

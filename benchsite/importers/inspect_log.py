@@ -1,21 +1,37 @@
-"""Inspect's logs: `.json`, and `.eval`, which is a zip with Zstandard members."""
+"""Importing a log of the Inspect evaluation framework, saved as `.json` or `.eval`.
 
-import io
-import json
-import struct
-import zipfile
+A log becomes one run. Each "sample" is an item, and its "epochs" are repeats.
+"""
+
 from collections.abc import Iterator
 from typing import Any
 
-from benchsite.errors import UserError
-from benchsite.files.text import MAX_BYTES
-from benchsite.importers.base import File, Imported, Importer, Row, asked, moment, said
-from benchsite.records.item import message_text
+from benchsite.importers.base import (
+    ImportedAttempt,
+    ImportedRun,
+    Importer,
+    ReportFile,
+    output_as_turns,
+    parse_time,
+    prompt_as_messages,
+)
+from benchsite.importers.inspect_archive import read_eval_archive
+from benchsite.records.item import Message, message_text
 from benchsite.records.outcome import Usage
 
-_ZSTANDARD = 93
-_VALUES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_SAMPLING = (
+_Sample = dict[str, Any]
+
+_SCORE_BY_WORD = {
+    "c": 1.0,  # correct
+    "p": 0.5,  # partly correct
+    "i": 0.0,  # incorrect
+    "n": 0.0,  # no answer
+    "yes": 1.0,
+    "true": 1.0,
+    "no": 0.0,
+    "false": 0.0,
+}
+_SAMPLING_PARAMS = (
     "temperature",
     "top_p",
     "top_k",
@@ -24,138 +40,120 @@ _SAMPLING = (
     "reasoning_effort",
     "reasoning_tokens",
 )
-_OF_A_SAMPLE = (
-    "id",
-    "epoch",
-    "input",
-    "target",
-    "choices",
-    "output",
-    "scores",
-    "error",
-    "model_usage",
-    "attachments",
-)
 
 
-def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
-    if info.file_size > MAX_BYTES:
-        raise UserError(
-            f"{file.name}: {info.filename} unpacks to over {MAX_BYTES // 2**20} MB. Import a smaller log."
-        )
-    if info.compress_type != _ZSTANDARD:
-        return json.loads(archive.read(info))
-    try:
-        import zstandard
-    except ImportError:
-        raise UserError(
-            f"{file.name}: reading it needs the `inspect` extra, as in `pip install '.[inspect]'`."
-        ) from None
-    start = (
-        info.header_offset
-        + 30
-        + sum(struct.unpack_from("<HH", file.content, info.header_offset + 26))
+def _is_log(file: ReportFile) -> bool:
+    return file.is_zip or file.has_keys("eval", "plan")
+
+
+def _read_log(file: ReportFile) -> Iterator[ImportedRun]:
+    """Yield the log's one run. If the log has several scores, the first is used."""
+    log = read_eval_archive(file) if file.is_zip else file.json
+    evaluation = log["eval"]
+    dataset = evaluation.get("dataset") or {}
+    results = log.get("results") or {}
+    scores = results.get("scores") or [{}]
+    scorer = scores[0].get("scorer")
+    score_name = scores[0].get("name")
+    metrics = scores[0].get("metrics", {})
+    overall_metric = metrics.get("accuracy") or metrics.get("mean") or {}
+
+    model_config = evaluation.get("model_generate_config") or {}
+    plan = log.get("plan") or {}
+    config = model_config | plan.get("config", {})
+    warnings = []
+    if len(scores) > 1:
+        warnings.append(f'The log has several scores. The first, "{score_name}", was used.')
+
+    samples = _in_dataset_order(log.get("samples") or [], dataset.get("sample_ids") or [])
+    yield ImportedRun(
+        suite=evaluation["task"],
+        model=evaluation["model"],
+        rows=[_read_sample(sample, scorer, score_name) for sample in samples],
+        headline=overall_metric.get("value"),
+        size=dataset.get("samples"),
+        time=parse_time(evaluation.get("created")),
+        system=config.get("system_message"),
+        params={name: config[name] for name in _SAMPLING_PARAMS if name in config},
+        warnings=warnings,
     )
-    packed = file.content[start : start + info.compress_size]
-    try:
-        return json.loads(
-            zstandard.ZstdDecompressor()
-            .stream_reader(packed, read_across_frames=True)
-            .read(info.file_size)
-        )
-    except zstandard.ZstdError as error:
-        raise ValueError(str(error)) from None
 
 
-def _unzipped(file: File) -> dict[str, Any]:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(file.content))
-        members = {
-            info.filename: info for info in archive.infolist()
-        }  # a sample that was tried again comes again
-        if sum(info.file_size for info in members.values()) > 16 * MAX_BYTES:
-            raise UserError(
-                f"{file.name}: it unpacks to over {16 * MAX_BYTES // 2**30} GB. Import a smaller log."
-            )
-        samples = (
-            _member(file, archive, info)
-            for name, info in members.items()
-            if name.startswith("samples/")
-        )
-        header: dict[str, Any] = _member(
-            file, archive, members.get("header.json") or members["_journal/start.json"]
-        )
-        return header | {
-            "samples": [{key: sample.get(key) for key in _OF_A_SAMPLE} for sample in samples]
-        }
-    except zipfile.BadZipFile as error:
-        raise ValueError(str(error)) from None
+def _in_dataset_order(samples: list[_Sample], sample_ids: list[Any]) -> list[_Sample]:
+    """Return `samples` in the order of `sample_ids`, and then by id and epoch."""
+    position_by_id = {str(sample_id): index for index, sample_id in enumerate(sample_ids)}
+
+    def sort_key(sample: _Sample) -> tuple[int, str, int]:
+        sample_id = str(sample["id"])
+        return position_by_id.get(sample_id, 0), sample_id, sample.get("epoch") or 0
+
+    return sorted(samples, key=sort_key)
 
 
-def _number(value: Any, name: str | None) -> float | None:
-    if isinstance(value, dict):
-        value = value.get(name, next(iter(value.values()), None))
-    if isinstance(value, str):
-        return _VALUES[value.lower()] if value.lower() in _VALUES else float(value)
-    return None if value is None else float(value)
+def _read_sample(sample: _Sample, scorer: str | None, score_name: str | None) -> ImportedAttempt:
+    """Return one epoch of one sample as an attempt."""
+    error = sample.get("error")
+    if error:
+        score = None
+        detail = error["message"]
+    else:
+        score = _read_score(sample, scorer, score_name)
+        detail = f"the target is {sample.get('target')}"
 
-
-def _row(sample: dict[str, Any], scorer: str | None, name: str | None) -> Row:
-    scores, output, given = sample.get("scores") or {}, sample.get("output") or {}, sample["input"]
-    result: dict[str, Any] = scores.get(scorer) or next(iter(scores.values()), {})
-    usages = (sample.get("model_usage") or {}).values()
-    attached = sample.get("attachments") or {}
-
-    def text(message: dict[str, Any]) -> str:
-        written = message_text({"content": message.get("content")})
-        return str(attached.get(written.removeprefix("attachment://"), written))
-
-    messages = (
-        asked(given)
-        if isinstance(given, str)
-        else [{"role": m["role"], "content": text(m)} for m in given]
-    )
-    failed = sample.get("error")
-    return Row(
+    messages = _read_prompt(sample)
+    output = sample.get("output") or {}
+    answer = None
+    if output.get("choices"):
+        answer = _text_of(output["choices"][0]["message"], sample)
+    seconds = output.get("time")
+    return ImportedAttempt(
         id=str(sample["id"]),
-        score=None if failed else _number(result.get("value"), name),
-        detail=failed["message"] if failed else f"the target is {sample.get('target')}",
+        score=score,
+        detail=detail,
         content=[messages, sample.get("target"), sample.get("choices") or None],
         messages=messages,
-        turns=said(text(output["choices"][0]["message"]) if output.get("choices") else None),
-        latency_ms=output.get("time") and output["time"] * 1000,
-        usage=Usage(
-            **{
-                key: sum(u[key] for u in usages) or None
-                for key in ("input_tokens", "output_tokens")
-            }
-        ),
+        turns=output_as_turns(answer),
+        latency_ms=None if seconds is None else seconds * 1000,
+        usage=_total_usage(sample),
     )
 
 
-def _read(file: File) -> Iterator[Imported]:
-    log = _unzipped(file) if file.is_zip else file.json
-    about, scores = log["eval"], (log.get("results") or {}).get("scores") or [{}]
-    first = scores[0]
-    metrics, dataset = first.get("metrics", {}), about.get("dataset") or {}
-    order = {str(sample_id): at for at, sample_id in enumerate(dataset.get("sample_ids") or [])}
-    samples = sorted(
-        log.get("samples") or [],
-        key=lambda s: (order.get(str(s["id"]), 0), str(s["id"]), s.get("epoch") or 0),
-    )
-    config = (about.get("model_generate_config") or {}) | (log.get("plan") or {}).get("config", {})
-    yield Imported(
-        suite=about["task"],
-        model=about["model"],
-        rows=[_row(sample, first.get("scorer"), first.get("name")) for sample in samples],
-        headline=(metrics.get("accuracy") or metrics.get("mean") or {}).get("value"),
-        size=dataset.get("samples"),
-        time=moment(about.get("created")),
-        system=config.get("system_message"),
-        params={key: config[key] for key in _SAMPLING if key in config},
-        warnings=[f'The log has several scores. The first, "{first.get("name")}", was used.']
-        * (len(scores) > 1),
-    )
+def _read_score(sample: _Sample, scorer: str | None, score_name: str | None) -> float | None:
+    """Return the sample's score from `scorer`, or else from its first scorer, as a number."""
+    scores = sample.get("scores") or {}
+    score: dict[str, Any] = scores.get(scorer) or next(iter(scores.values()), {})
+    value = score.get("value")
+    if isinstance(value, dict):  # One scorer may give several named scores.
+        first_value = next(iter(value.values()), None)
+        value = value.get(score_name, first_value)
+    if value is None:
+        return None
+    if isinstance(value, str) and value.lower() in _SCORE_BY_WORD:
+        return _SCORE_BY_WORD[value.lower()]
+    return float(value)
 
 
-INSPECT = Importer(lambda file: file.is_zip or file.has("eval", "plan"), _read)
+def _read_prompt(sample: _Sample) -> list[Message]:
+    """Return the sample's input, which is text or a conversation, as messages."""
+    prompt = sample["input"]
+    if isinstance(prompt, str):
+        return prompt_as_messages(prompt)
+    return [{"role": message["role"], "content": _text_of(message, sample)} for message in prompt]
+
+
+def _text_of(message: dict[str, Any], sample: _Sample) -> str:
+    """Return a message's text. Inspect replaces long text by a link to a sample's attachment."""
+    text = message_text({"content": message.get("content")})
+    attachments = sample.get("attachments") or {}
+    return str(attachments.get(text.removeprefix("attachment://"), text))
+
+
+def _total_usage(sample: _Sample) -> Usage:
+    """Return the tokens of all the models that a sample used. A total of zero is unknown."""
+    usage_by_model = sample.get("model_usage") or {}
+    input_tokens = sum(usage["input_tokens"] for usage in usage_by_model.values())
+    output_tokens = sum(usage["output_tokens"] for usage in usage_by_model.values())
+    return Usage(input_tokens=input_tokens or None, output_tokens=output_tokens or None)
+
+
+INSPECT = Importer(detect=_is_log, read=_read_log)

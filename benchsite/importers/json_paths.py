@@ -1,89 +1,134 @@
-"""Any JSON, read by paths that a harness's definition gives."""
+"""Importing any JSON result file, by the paths that a harness suite gives under `read:`.
+
+A "path" is a series of keys and list indexes joined by dots, such as `results.0.accuracy`.
+"""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
-from benchsite.config.reading import Reading
+from benchsite.config.reading import ResultPaths
 from benchsite.files.values import as_text
-from benchsite.importers.base import File, Imported, Importer, Row, said
+from benchsite.importers.base import (
+    ImportedAttempt,
+    ImportedRun,
+    Importer,
+    ReportFile,
+    output_as_turns,
+)
 
-_WORDS = {"true": 1.0, "pass": 1.0, "passed": 1.0, "false": 0.0, "fail": 0.0, "failed": 0.0}
+_SCORE_BY_WORD = {"true": 1.0, "pass": 1.0, "passed": 1.0, "false": 0.0, "fail": 0.0, "failed": 0.0}
 
 
-def at(data: Any, path: str) -> Any:
-    """Keys and indexes, joined by dots. A key may itself hold dots. Raises KeyError."""
+def json_path_importer(paths: ResultPaths, options: Mapping[str, Any]) -> Importer:
+    """Return an importer that reads the values at `paths`, for a harness run with `options`."""
+
+    def read(file: ReportFile) -> Iterator[ImportedRun]:
+        if file.json is None:
+            raise ValueError("it is not JSON")
+        yield _read_run(file.json, paths, options)
+
+    return Importer(detect=lambda file: True, read=read)
+
+
+def _read_run(data: Any, paths: ResultPaths, options: Mapping[str, Any]) -> ImportedRun:
+    """Return the overall score, the metrics and the items that `paths` select in `data`."""
+    overall_metrics = _read_metrics(data, paths)
+    headline = None
+    if paths.score:
+        headline = _normalize_score(_value_at(data, paths.score), paths, paths.scale)
+
+    entries = _value_at(data, paths.items) if paths.items else []
+    rows = []
+    if isinstance(entries, dict):
+        for item_id, entry in entries.items():
+            rows.append(_read_attempt(item_id, entry, paths, options, overall_metrics))
+    else:
+        for entry in entries:
+            item_id = as_text(_value_at(entry, paths.item_id))
+            rows.append(_read_attempt(item_id, entry, paths, options, overall_metrics))
+    return ImportedRun(rows=rows, headline=headline, metrics=overall_metrics)
+
+
+def _read_attempt(
+    item_id: str,
+    entry: Any,
+    paths: ResultPaths,
+    options: Mapping[str, Any],
+    overall_metrics: dict[str, float],
+) -> ImportedAttempt:
+    """Return the attempt for one entry, which is an object or a bare score."""
+    error = _optional_value_at(entry, paths.item_error)
+    score = None
+    if not error:
+        raw_score = _value_at(entry, paths.item_score) if isinstance(entry, dict) else entry
+        score = _normalize_score(raw_score, paths, paths.item_scale or paths.scale)
+
+    # With other options, the harness may use the same id for a different item. So if the item's
+    # content is not known, the options stand in for it.
+    content = _optional_value_at(entry, paths.item_content) if paths.item_content else dict(options)
+    return ImportedAttempt(
+        id=item_id,
+        score=score,
+        detail=as_text(error) if error else "",
+        content=content,
+        group=as_text(_optional_value_at(entry, paths.item_group)) or None,
+        turns=output_as_turns(_optional_value_at(entry, paths.item_output)),
+        metrics=overall_metrics | _read_metrics(entry, paths),
+    )
+
+
+def _normalize_score(value: Any, paths: ResultPaths, scale: float) -> float | None:
+    """Return a score from 0 to 1, where 1 is best. Raise `ValueError` if it is outside `scale`."""
+    if value is None:
+        return None
+    word = as_text(value).lower()
+    if word in _SCORE_BY_WORD:  # A pass or a failure has no scale or direction.
+        return _SCORE_BY_WORD[word]
+    fraction = float(value) / scale
+    if not 0 <= fraction <= 1:
+        raise ValueError(f"the score {value} is not from 0 to {scale:g}; set `scale:`")
+    return 1 - fraction if paths.better == "lower" else fraction
+
+
+def _read_metrics(data: Any, paths: ResultPaths) -> dict[str, float]:
+    """Return each extra metric whose path leads to a number in `data`."""
+    metrics = {}
+    for name, metric in paths.metrics.items():
+        value = _optional_value_at(data, metric.path)
+        if isinstance(value, int | float):
+            metrics[name] = float(value)
+    return metrics
+
+
+def _value_at(data: Any, path: str) -> Any:
+    """Return the value at `path` inside `data`. Raise `KeyError` if there is none."""
     if path in ("", "."):
         return data
+    # A key may itself contain dots, so the longest possible key is tried first.
     steps = path.split(".")
-    for length in range(len(steps), 0, -1):
-        key, rest = ".".join(steps[:length]), ".".join(steps[length:])
+    for step_count in range(len(steps), 0, -1):
+        key = ".".join(steps[:step_count])
+        remaining_path = ".".join(steps[step_count:])
         if isinstance(data, dict) and key in data:
-            return at(data[key], rest)
-        if (
-            isinstance(data, list)
-            and key.lstrip("-").isdecimal()
-            and -len(data) <= int(key) < len(data)
-        ):
-            return at(data[int(key)], rest)
+            return _value_at(data[key], remaining_path)
+        if isinstance(data, list) and _is_index_of(key, data):
+            return _value_at(data[int(key)], remaining_path)
     raise KeyError(path)
 
 
-def _optional(data: Any, path: str | None) -> Any:
+def _optional_value_at(data: Any, path: str | None) -> Any:
+    """Return the value at `path` inside `data`, or None if there is no path or no such value."""
+    if path is None:
+        return None
     try:
-        return None if path is None else at(data, path)
+        return _value_at(data, path)
     except KeyError:
         return None
 
 
-def _score(value: Any, reading: Reading, scale: float) -> float | None:
-    """From 0 to 1, with 1 the best. A pass or a failure has no scale or direction."""
-    if value is None or (word := as_text(value).lower()) in _WORDS:
-        return None if value is None else _WORDS[word]
-    if not 0 <= (share := float(value) / scale) <= 1:
-        raise ValueError(f"the score {value} is not from 0 to {scale:g}; set `scale:`")
-    return 1 - share if reading.better == "lower" else share
+def _is_index_of(text: str, values: list[Any]) -> bool:
+    """Return whether `text` is a valid index of `values`. Negative indexes count from the end."""
+    return text.lstrip("-").isdecimal() and -len(values) <= int(text) < len(values)
 
 
-def _metrics(data: Any, reading: Reading) -> dict[str, float]:
-    found = {name: _optional(data, metric.path) for name, metric in reading.metrics.items()}
-    return {name: float(value) for name, value in found.items() if isinstance(value, int | float)}
-
-
-def pointed(reading: Reading, options: Mapping[str, Any]) -> Importer:
-    """Where an item's content is not known, other `options` may have given its id to another item."""
-
-    def read(file: File) -> Iterator[Imported]:
-        if file.json is None:
-            raise ValueError("it is not JSON")
-        overall = _metrics(file.json, reading)
-        headline = (
-            _score(at(file.json, reading.score), reading, reading.scale) if reading.score else None
-        )
-        entries = at(file.json, reading.items) if reading.items else []
-        rows = []
-        for key, entry in (
-            entries.items() if isinstance(entries, dict) else ((None, entry) for entry in entries)
-        ):
-            value = (
-                at(entry, reading.item_score)
-                if isinstance(entry, dict) and not _optional(entry, reading.item_error)
-                else entry
-            )
-            error = as_text(_optional(entry, reading.item_error) or None)
-            row = Row(
-                id=as_text(at(entry, reading.item_id)) if key is None else key,
-                score=None
-                if error
-                else _score(value, reading, reading.item_scale or reading.scale),
-                detail=error,
-                content=_optional(entry, reading.item_content)
-                if reading.item_content
-                else dict(options),
-                group=as_text(_optional(entry, reading.item_group)) or None,
-                turns=said(_optional(entry, reading.item_output)),
-            )
-            rows.append(replace(row, metrics=overall | _metrics(entry, reading)))
-        yield Imported(rows=rows, headline=headline, metrics=overall)
-
-    return Importer(lambda file: True, read)
+pointed = json_path_importer  # RENAMED

@@ -1,41 +1,153 @@
-"""promptfoo's JSON output. Each provider, with each prompt, is a run."""
+"""Importing promptfoo's JSON output.
+
+The file has a "result" for each test, provider (model) and prompt. Each pair of a provider and a
+prompt becomes one run, and each test becomes an item.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchsite.importers.base import File, Imported, Importer, Row, asked, moment, said
+from benchsite.importers.base import (
+    ImportedAttempt,
+    ImportedRun,
+    Importer,
+    ReportFile,
+    output_as_turns,
+    parse_time,
+    prompt_as_messages,
+)
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.outcome import Usage
 
-_ERROR = 2
+_Result = dict[str, Any]
+
+# promptfoo's `failureReason` has this value for an error, as opposed to a failed assertion.
+_FAILURE_REASON_ERROR = 2
+_ID_HASH_LENGTH = 12
 
 
-def _content(result: dict[str, Any]) -> list[Any]:
-    """Every repeat has its own index, so the variables say which item it is."""
-    variables = {
-        key: value for key, value in (result.get("vars") or {}).items() if not key.startswith("__")
-    }
-    return [variables, result["testCase"].get("assert")]
+class _CandidateIds(NamedTuple):
+    """The ids that a test could be given, from the most readable to the most specific."""
+
+    description: str | None
+    variables_hash: str
+    content_hash: str
 
 
-def _row(result: dict[str, Any], item_id: str) -> Row:
+def _is_output(file: ReportFile) -> bool:
+    """Return whether the file has `results.results`, as promptfoo's output does."""
+    if not file.has_keys("results"):
+        return False
+    evaluation = file.json["results"]
+    return isinstance(evaluation, dict) and "results" in evaluation
+
+
+def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
+    """Yield a run for each pair of a provider and a prompt."""
+    evaluation = file.json["results"]
+    results_by_run: dict[tuple[str, int], list[_Result]] = {}
+    for result in sorted(evaluation["results"], key=lambda result: result.get("testIdx", 0)):
+        provider = result["provider"].get("label") or result["provider"]["id"]
+        prompt_index = result.get("promptIdx", 0)
+        results_by_run.setdefault((provider, prompt_index), []).append(result)
+
+    for (provider, prompt_index), results in results_by_run.items():
+        prompt_indexes = sorted(index for name, index in results_by_run if name == provider)
+        model = provider
+        if len(prompt_indexes) > 1:
+            model += f", prompt {prompt_indexes.index(prompt_index) + 1}"
+        rows = []
+        for result, item_id in zip(results, _item_ids(results), strict=True):
+            rows.append(_read_result(result, item_id))
+        config = file.json.get("config") or {}
+        yield ImportedRun(
+            suite=config.get("description") or "promptfoo",
+            model=model,
+            rows=rows,
+            headline=_stated_pass_rate(evaluation, prompt_index),
+            time=parse_time(evaluation.get("timestamp")),
+            template=results[0]["prompt"].get("label"),
+        )
+
+
+def _stated_pass_rate(evaluation: dict[str, Any], prompt_index: int) -> float | None:
+    """Return the share of tests that promptfoo says passed with one prompt, if it says."""
+    if not evaluation.get("prompts"):
+        return None
+    metrics = evaluation["prompts"][prompt_index].get("metrics") or {}
+    passed: int = metrics.get("testPassCount", 0)
+    total: int = passed + metrics.get("testFailCount", 0)
+    return passed / total if total else None
+
+
+def _item_ids(results: list[_Result]) -> list[str]:
+    """Return an item id for each result. Repeats of one test get the same id.
+
+    The id is the first of these that no other test shares: the test's description, a hash of its
+    variables, or a hash of its variables and assertions.
+    """
+    tests = []
+    for result in results:
+        test = _CandidateIds(
+            description=result["testCase"].get("description"),
+            variables_hash=fingerprint(_variables(result))[:_ID_HASH_LENGTH],
+            content_hash=fingerprint(_content(result))[:_ID_HASH_LENGTH],
+        )
+        tests.append(test)
+    distinct_tests = set(tests)
+    description_counts = Counter(test.description for test in distinct_tests)
+    variables_counts = Counter(test.variables_hash for test in distinct_tests)
+
+    item_ids = []
+    for test in tests:
+        if test.description and description_counts[test.description] == 1:
+            item_ids.append(test.description)
+        elif variables_counts[test.variables_hash] == 1:
+            item_ids.append(test.variables_hash)
+        else:
+            item_ids.append(test.content_hash)
+    return item_ids
+
+
+def _variables(result: _Result) -> dict[str, Any]:
+    """Return a test's variables, without promptfoo's internal ones."""
+    variables = result.get("vars") or {}
+    return {name: value for name, value in variables.items() if not name.startswith("__")}
+
+
+def _content(result: _Result) -> list[Any]:
+    """Return a test's variables and assertions.
+
+    These identify the test. Its index does not, because each repeat has an index of its own.
+    """
+    return [_variables(result), result["testCase"].get("assert")]
+
+
+def _read_result(result: _Result, item_id: str) -> ImportedAttempt:
+    """Return one result as an attempt, which passes, fails or is an error."""
     response = result.get("response") or {}
     tokens = response.get("tokenUsage") or {}
-    # `error` is set on plain failures too.
-    broke = (
-        result["failureReason"] == _ERROR
-        if "failureReason" in result
-        else bool(response.get("error"))
-    )
-    return Row(
+    # The result's own `error` is no guide, because a failed assertion sets it too.
+    if "failureReason" in result:
+        is_error = result["failureReason"] == _FAILURE_REASON_ERROR
+    else:
+        is_error = bool(response.get("error"))
+
+    score = None
+    latency_ms = None
+    if not is_error:
+        score = 1.0 if result["success"] else 0.0
+        if not response.get("cached"):
+            latency_ms = result.get("latencyMs")
+    return ImportedAttempt(
         id=item_id,
-        score=None if broke else float(bool(result["success"])),
+        score=score,
         detail=result.get("error") or "",
         content=_content(result),
-        messages=asked(result["prompt"].get("raw")),
-        turns=said(response.get("output")),
-        latency_ms=None if response.get("cached") or broke else result.get("latencyMs"),
+        messages=prompt_as_messages(result["prompt"].get("raw")),
+        turns=output_as_turns(response.get("output")),
+        latency_ms=latency_ms,
         usage=Usage(
             input_tokens=tokens.get("prompt"),
             output_tokens=tokens.get("completion"),
@@ -44,51 +156,4 @@ def _row(result: dict[str, Any], item_id: str) -> Row:
     )
 
 
-def _ids(results: list[dict[str, Any]]) -> list[str]:
-    """An item's description if that names it alone, and otherwise a hash."""
-    kinds = [
-        (
-            r["testCase"].get("description"),
-            fingerprint(_content(r)[0])[:12],
-            fingerprint(_content(r))[:12],
-        )
-        for r in results
-    ]
-    names, variables = (Counter(kind[at] for kind in set(kinds)) for at in (0, 1))
-    return [
-        name if name and names[name] == 1 else of_vars if variables[of_vars] == 1 else whole
-        for name, of_vars, whole in kinds
-    ]
-
-
-def _read(file: File) -> Iterator[Imported]:
-    data = file.json["results"]
-    runs: dict[tuple[str, int], list[dict[str, Any]]] = {}
-    for result in sorted(data["results"], key=lambda result: result.get("testIdx", 0)):
-        runs.setdefault(
-            (
-                result["provider"].get("label") or result["provider"]["id"],
-                result.get("promptIdx", 0),
-            ),
-            [],
-        ).append(result)
-    for (provider, index), results in runs.items():
-        own = sorted(at for name, at in runs if name == provider)
-        stated = (data["prompts"][index].get("metrics") or {}) if data.get("prompts") else {}
-        passed, failed = stated.get("testPassCount", 0), stated.get("testFailCount", 0)
-        yield Imported(
-            suite=(file.json.get("config") or {}).get("description") or "promptfoo",
-            model=provider + f", prompt {own.index(index) + 1}" * (len(own) > 1),
-            rows=[*map(_row, results, _ids(results))],
-            headline=passed / (passed + failed) if passed + failed else None,
-            time=moment(data.get("timestamp")),
-            template=results[0]["prompt"].get("label"),
-        )
-
-
-PROMPTFOO = Importer(
-    lambda file: (
-        file.has("results") and isinstance(r := file.json["results"], dict) and "results" in r
-    ),
-    _read,
-)
+PROMPTFOO = Importer(detect=_is_output, read=_read_output)

@@ -84,14 +84,14 @@ def test_missing_samples_are_noticed_and_totals_alone_are_labelled(empty):
     empty("build")
 
 
-def test_a_headline_that_disagrees_is_said_and_no_local_path_is_kept(empty):
+def test_a_headline_that_disagrees_is_reported_and_no_local_path_is_kept(empty):
     (path,) = public_data("harness-outputs/inspect/model-a").glob("*.json")
     log = json.loads(path.read_text())
     log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 0.9
     log["eval"]["model"] = "hf//home/someone/models/tiny"
     log["samples"][0]["output"]["choices"][0]["message"]["content"] = "See /home/someone/notes.txt"
     empty.write("log.json", json.dumps(log))
-    assert "headline is 90.0%, but its rows give 80.0%" in empty("import", "log.json").out
+    assert "overall score is 90.0%, but its rows give 80.0%" in empty("import", "log.json").out
     assert "someone" not in empty.everything("results") + str(empty.bundles())
 
 
@@ -115,11 +115,11 @@ def test_a_plain_table(empty, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("r.csv", "id,score\na,1\nb,85", 'r.csv:3: "85" is no score'),
+        ("r.csv", "id,score\na,1\nb,85", 'r.csv:3: "85" is not a score'),
         ("r.csv", "name,result\na,1", 'needs the columns "id"'),
-        ("r.json", '{"eval": {}, "plan": {}}', "not a whole inspect report (it has no 'task')"),
+        ("r.json", '{"eval": {}, "plan": {}}', "not a complete inspect report (it has no 'task')"),
         ("r.json", '{"eval": {', "not valid JSON"),
-        ("r.eval", b"PK\x03\x04cut", "not a whole inspect report"),
+        ("r.eval", b"PK\x03\x04cut", "not a complete inspect report"),
         ("r.xml", '<!DOCTYPE a [<!ENTITY b "c">]><testsuite/>', "no DOCTYPE"),
         ("r.xml", "<testsuite>\n<testcase", "r.xml:2: not valid XML"),
         ("r.xml", "<testsuite/>", "no result in it"),
@@ -138,11 +138,8 @@ def test_ids_that_differ_only_in_a_path_stay_apart(empty):
         "\n".join(json.dumps({"id": name, "passed": True, "error": False}) for name in ids),
     )
     (run,) = empty.json("import", "r.jsonl")["runs"]
-    assert (run["item_count"], run["score"], "/home/ann" in empty.everything("results")) == (
-        4,
-        1,
-        False,
-    )
+    assert (run["item_count"], run["score"]) == (4, 1)
+    assert "/home/ann" not in empty.everything("results")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
