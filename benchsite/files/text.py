@@ -11,8 +11,7 @@ import re
 import zlib
 from pathlib import Path
 
-from benchsite.errors import UserError
-from benchsite.files.spelling import closest_name
+from benchsite.errors import UserError, did_you_mean
 
 _MEGABYTE = 2**20
 
@@ -54,12 +53,8 @@ def display_path(path: Path) -> str:
 
 def suggest_file(path: Path) -> str:
     """Return a sentence of advice for a missing path, naming a similar file if there is one."""
-    if path.parent.is_dir():
-        siblings = [entry.name for entry in path.parent.iterdir()]
-        similar_name = closest_name(path.name, siblings)
-        if similar_name is not None:
-            return f'Did you mean "{similar_name}"?'
-    return "Check the path."
+    siblings = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+    return did_you_mean(path.name, siblings) or "Check the path."
 
 
 def read_bytes(path: Path) -> bytes:

@@ -144,7 +144,7 @@ class _EventReader:
 
     def _error(self, event: yaml.Event, message: str) -> UserError:
         """Return an error for `message` at the event's line, after any problems noted so far."""
-        return UserError(*self._problems.found, f"{self._name}:{_line_of(event)}: {message}")
+        return UserError(*self._problems.messages, f"{self._name}:{_line_of(event)}: {message}")
 
     def _read_value(self, event: yaml.Event, depth: int) -> Any:
         """Return the value that starts with `event`, consuming the rest of its events."""

@@ -1,70 +1,55 @@
-"""From the drafts of items, in whatever format they came, to a Suite."""
+"""Building a `Suite` from drafts of its items, whatever format they were read from.
+
+A "draft" is an item whose checks are not yet validated. A "case" is a finished item with its checks
+ready to run. A "fingerprint" is a hash of what decides an answer: each item has one for its own
+content, and the suite's "setup" (system prompt, template, shared options) is hashed separately.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchsite.checks import CHECKS
-from benchsite.checks.base import Check, Place
-from benchsite.checks.files import OnFile
-from benchsite.errors import Problems, UserError, suggest
-from benchsite.files.document import Location
-from benchsite.files.media import image_facts, sound_facts
+from benchsite.checks.base import Check, DescribeContext
+from benchsite.checks.files import FileCheck
+from benchsite.errors import Problems, UserError, did_you_mean, suggest
+from benchsite.files.document import Location, Locator
 from benchsite.files.schema import validate
-from benchsite.files.text import display_path, read_bytes, read_text
-from benchsite.files.watch import watched_files
+from benchsite.files.watch import hash_watched_files
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item, Message, message_text
+from benchsite.records.item import Item
 from benchsite.records.redact import without_paths
 from benchsite.records.run import Setup
-from benchsite.suites.native_spec import ItemSpec, SuiteSpec
+from benchsite.suites.attachments import FileLoader
+from benchsite.suites.draft import Draft, RawCheck
+from benchsite.suites.item_options import (
+    default_mode,
+    merge_options,
+    report_missing_inputs,
+    report_unused_options,
+)
+from benchsite.suites.native_spec import SuiteSpec
 from benchsite.suites.suite import Case, LoadContext, Suite, SuiteMetadata, item_fingerprint
 from benchsite.tasks import MODES
-from benchsite.tasks.world import already_read
+from benchsite.tasks.simulated_files import preread_messages
 
-Where = Callable[[Location], str]
-
-ATTACHED = {"images": image_facts, "audio": sound_facts}
+SHORT_HASH_LENGTH = 12
 
 
-@dataclass(frozen=True)
-class Draft:
-    """An item before its checks are read."""
+class SuiteBuilder:
+    """Builds one suite, and reports all of its file's mistakes together.
 
-    spec: ItemSpec
-    data: Any
-    """Its own content, for its fingerprint. With its options, if it has any."""
-    messages: list[Message]
-    checks: Sequence[tuple[dict[str, Any], Where]]
-    where: str
-    problem: str | None = None
-    model: str | None = None
+    While a format makes its drafts, it may add to these attributes:
 
-
-def own_content(spec: ItemSpec, messages: list[Message]) -> Any:
-    """An attached file counts by its content, which the builder adds, and not by its name."""
-    options = {
-        key: value
-        for key, value in spec.options().items()
-        if key not in ATTACHED or spec.id is None
-    }
-    return {"messages": messages, **options} if options else messages
-
-
-def with_system(system: str | None, messages: list[Message]) -> list[Message]:
-    """An item's own system message takes the place of the suite's."""
-    if not system or not messages or messages[0]["role"] == "system":
-        return messages
-    return [{"role": "system", "content": system}, *messages]
-
-
-class Builder:
-    """A format fills `files`, `warnings` and `problems` as it makes its drafts."""
+    - `files`: every file that the suite was read from.
+    - `warnings` and `problems`: messages for the user. Any problem makes `build` fail.
+    - `setup_options`: extra entries for the suite's setup.
+    """
 
     def __init__(
-        self, metadata: SuiteMetadata, spec: SuiteSpec, where: Where, load_context: LoadContext
+        self, metadata: SuiteMetadata, spec: SuiteSpec, where: Locator, load_context: LoadContext
     ) -> None:
         self.spec = spec
         self.where = where
@@ -73,269 +58,314 @@ class Builder:
         self.files = [metadata.path]
         self.warnings: list[str] = []
         self.problems = Problems()
-        self._metadata = metadata
-        self._shared: dict[str, Any] = {}
         self.setup_options: dict[str, Any] = {}
-        self._settable: set[str] = set()
-        self._servers: set[str] = set()
-        self._attached: dict[Path, dict[str, Any]] = {}
-        self._attachments: dict[str, Path] = {}
+        self._metadata = metadata
+        self._file_loader = FileLoader(self.folder, self.files)
+        self._shared_options: dict[str, Any] = {}
+        self._settings_read: set[str] = set()
+        self._mcp_servers_used: set[str] = set()
 
-    def at(self, base: Location, label: str = "") -> Where:
-        return lambda location: self.where((*base, *location)) + label
+    def locator(self, parent: Location, label: str = "") -> Locator:
+        """Return a function that gives `file:line: label` for a location inside `parent`."""
+        suffix = f": {label}" if label else ""
+        return lambda location: self.where((*parent, *location)) + suffix
 
-    def checks_at(
-        self, checks: Iterable[dict[str, Any]], base: Location, label: str = ""
-    ) -> list[tuple[Any, Where]]:
-        return [(check, self.at((*base, "checks", at), label)) for at, check in enumerate(checks)]
+    def locate_checks(
+        self, checks: Iterable[dict[str, Any]], parent: Location = (), label: str = ""
+    ) -> list[RawCheck]:
+        """Pair each of the `checks:` of the item at `parent`, or of the suite, with its locator."""
+        return [
+            (check, self.locator((*parent, "checks", index), label))
+            for index, check in enumerate(checks)
+        ]
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        """Return a setting from `--set`, or else from the suite's `set:`, or else `default`."""
+        self._settings_read.add(name)
+        return self.load_context.settings.get(name, self.spec.set.get(name, default))
+
+    def data_path(self) -> Path | None:
+        """Return the path of local data, from `--data` or else from the suite's `data:`."""
+        self._settings_read.add("--data")
+        if self.load_context.data:
+            return self.load_context.data
+        return self.folder / self.spec.data if self.spec.data else None
+
+    data = data_path  # RENAMED
 
     def build(self, drafts: Iterable[Draft], templated: Container[str] = ()) -> Suite:
-        """`templated` are options of the suite's that each draft has filled in for itself."""
-        spec, watched = self.spec, {}
+        """Return the suite made of `drafts`, or raise `UserError` with every problem found.
+
+        `templated` names the suite's options that are templates, which each draft has already
+        filled in for itself.
+        """
+        shared_options = {}
+        option_templates = {}
+        for name, value in self.spec.options().items():
+            if name in templated:
+                option_templates[name] = value
+            else:
+                shared_options[name] = value
+
+        watched: dict[str, str] = {}
         with self.problems.gathering():
-            watched = watched_files(spec.watch, self.folder, self.where(["watch"]))
+            watched = hash_watched_files(self.spec.watch, self.folder, self.where(["watch"]))
         with self.problems.gathering():
-            self._shared = self._with_files(
-                {k: v for k, v in spec.options().items() if k not in templated}, self.where(())
-            )
-        cases = self._cases(drafts)
-        if len({case.item.mode for case in cases}) > 1:
-            cases = [
-                replace(c, item=replace(c.item, tags={"mode": c.item.mode} | c.item.tags))
-                for c in cases
-            ]
+            self._file_loader.load_into(shared_options, self.where(()))
+            self._shared_options = shared_options
+        cases = _tag_mixed_modes(self._build_cases(drafts))
         self.problems.raise_any()
-        for name in sorted(spec.set.keys() - self._settable):
-            raise UserError(
-                f'{self.where(["set", name])}: nothing here reads "{name}". {suggest(name, self._settable)}'
-            )
+        self._reject_unread_settings()
+
         return Suite(
-            settable=self._settable,
-            given=self.load_context.given(self._settable),
+            settable=self._settings_read,
+            given=self.load_context.command_line_values(self._settings_read),
             metadata=self._metadata,
             cases=cases,
-            setup=self._setup(watched, {k: v for k, v in spec.options().items() if k in templated}),
-            repeats=spec.repeats,
-            files=[*self.files, *(self.folder / name for name in watched)],
+            setup=self._build_setup(watched, option_templates),
+            repeats=self.spec.repeats,
+            files=self.files + [self.folder / name for name in watched],
             warnings=self.warnings,
         )
 
-    def _setup(self, watched: dict[str, str], templates: dict[str, Any]) -> Setup:
-        options, servers = (
-            self._shared | templates | self.setup_options,
-            self.load_context.config.mcp_servers,
-        )
-        tools = options.pop("tools", [])
-        options |= {
-            f"fixtures.{path}": fingerprint(text)[:12]
-            for path, text in options.pop("fixtures", {}).items()
-        }
-        for name in sorted(self._servers):
-            options[f"mcp_servers.{name}"] = " ".join(
-                map(without_paths, servers[name].command or ["HTTP"])
+    def _reject_unread_settings(self) -> None:
+        """Raise `UserError` if the suite's `set:` has a name that nothing asked for."""
+        unread_names = self.spec.set.keys() - self._settings_read
+        if unread_names:
+            name = min(unread_names)
+            raise UserError(
+                f'{self.where(["set", name])}: this suite has no setting "{name}". '
+                f"{suggest(name, self._settings_read)}"
             )
-        spec = self.spec
+
+    def _build_setup(self, watched: dict[str, str], option_templates: dict[str, Any]) -> Setup:
+        """Return what all the items share, in the form that is stored with a run."""
+        options = self._shared_options | option_templates | self.setup_options
+        tools = options.pop("tools", [])
+        for path, text in options.pop("fixtures", {}).items():
+            options[f"fixtures.{path}"] = fingerprint(text)[:SHORT_HASH_LENGTH]
+        for name in sorted(self._mcp_servers_used):
+            # A stored run contains no local path or server address.
+            command = self.load_context.config.mcp_servers[name].command or ["HTTP"]
+            options[f"mcp_servers.{name}"] = " ".join(without_paths(word) for word in command)
         return Setup(
-            system=spec.system,
-            template=spec.conversation,
-            params=spec.params,
+            system=self.spec.system,
+            template=self.spec.conversation,
+            params=self.spec.params,
             tools=tools,
             options=options,
             watch=watched,
         )
 
-    def _with_files(self, options: dict[str, Any], where: str) -> dict[str, Any]:
-        """`fixture_files` become fixtures, and the name of an attached file becomes facts about it."""
-        try:
-            for path, name in options.pop("fixture_files", {}).items():
-                options["fixtures"] = options.get("fixtures", {}) | {
-                    path: read_text(self.folder / name)
-                }
-                self.files.append(self.folder / name)
-            if "images" in options:
-                options["images"] = [self._attach("images", name) for name in options["images"]]
-            if "audio" in options:
-                options["audio"] = self._attach("audio", options["audio"])
-        except UserError as error:
-            raise UserError(f"{where}: {error}") from None
-        return options
-
-    def _attach(self, kind: str, name: str) -> dict[str, Any]:
-        if (path := self.folder / name) not in self._attached:
-            try:
-                self._attached[path] = {"name": path.name, **ATTACHED[kind](read_bytes(path))}
-            except ValueError as error:
-                raise UserError(f"{display_path(path)} is {error}. Convert it.") from None
-            self._attachments[self._attached[path]["sha256"]] = path
-            self.files.append(path)
-        return self._attached[path]
-
-    def _cases(self, drafts: Iterable[Draft]) -> list[Case]:
+    def _build_cases(self, drafts: Iterable[Draft]) -> list[Case]:
+        """Return a case for each valid draft, and note the problems of the others."""
         cases = []
-        first_seen: dict[str, str] = {}
-        copies: Counter[str] = Counter()
+        item_ids = _ItemIds(self.warnings)
         for draft in drafts:
             with self.problems.gathering():
-                item_id = draft.spec.id or fingerprint(draft.data)[:12]
-                if draft.spec.id is None:
-                    copies[item_id] += 1
-                    if copies[item_id] > 1:
-                        self.warnings.append(
-                            f"{draft.where}: the same as {first_seen[item_id]}; it counts twice."
-                        )
-                        item_id = f"{item_id}-{copies[item_id]}"
-                if item_id in first_seen:
-                    raise UserError(
-                        f'{draft.where}: the id "{item_id}" is already used at {first_seen[item_id]}. '
-                        f'Give each item its own, such as "{item_id}-2".'
-                    )
-                first_seen[item_id] = draft.where.partition(": item ")[0]
-                cases.append(self._case(item_id, draft))
+                cases.append(self._build_case(item_ids.assign(draft), draft))
         return cases
 
-    def _case(self, item_id: str, draft: Draft) -> Case:
-        spec, problems = draft.spec, Problems()
-        own = self._with_files(spec.options(), draft.where)
-        mode, options = self._options(own, draft, problems)
-        asks = any(message_text(m).strip() for m in draft.messages if m["role"] != "system")
-        for keys in (need.split("|") for need in MODES[mode].needs):
-            if keys == ["prompt"] and not asks:
-                problems.add(
-                    f"{draft.where}: the prompt is empty. Give it a `prompt:` or `messages:` with text."
-                )
-            elif not any(asks if key == "prompt" else key in options for key in keys):
-                problems.add(f"{draft.where}: mode {mode} needs `{keys[0]}:`. Add it.")
-        if not draft.checks:
-            problems.add(
-                f"{draft.where}: it has no checks. Add one, as in `checks: [{{type: equals, value: 4}}]`."
-            )
-        fixtures, checks, described = options.get("fixtures", {}), [], []
-        for raw, where in draft.checks:
+    def _build_case(self, item_id: str, draft: Draft) -> Case:
+        """Return the case for one draft, or raise `UserError` with all of its problems."""
+        spec = draft.spec
+        problems = Problems()
+        item_options = spec.options()
+        self._file_loader.load_into(item_options, draft.where)
+        mode, options = self._mode_and_options(draft, item_options, problems)
+        report_missing_inputs(mode, draft.messages, options, draft.where, problems)
+
+        fixtures = options.get("fixtures", {})
+        checks, descriptions = self._read_checks(draft, fixtures, problems)
+        # An MCP server's tools are not known until it is started.
+        if "tools" in options and not options.get("mcp_servers"):
+            self._warn_of_unknown_tools(options["tools"], descriptions, draft.where)
+
+        preread_files = {}
+        for path in options.pop("preread", []):
             with problems.gathering():
-                checks.append(check := _read_check(self._with_judge(raw), where))
-                described.append(self._describe(check, where))
-                if isinstance(check, OnFile) and check.edits:
-                    _need_fixture(check.path, fixtures, where(("path",)))
-        if not options.get("mcp_servers"):
-            self._warn_of_unknown_tools(options, described, draft.where)
-        for path in (preread := options.pop("preread", [])):
-            with problems.gathering():
-                _need_fixture(path, fixtures, f"{draft.where}: preread")
+                _require_fixture(path, fixtures, f"{draft.where}: preread")
+                preread_files[path] = fixtures[path]
         problems.raise_any()
-        contents = [file["sha256"] for file in (*own.get("images", ()), own.get("audio")) if file]
-        contents += [own["fixtures"]] if spec.fixture_files else []
-        data = [draft.data, *contents] if contents else draft.data
+
+        content = _content_with_files(draft, item_options)
+        tools = options.pop("tools", [])
         item = Item(
             id=item_id,
-            fingerprint=item_fingerprint(data, mode, spec.params, checks, described),
+            fingerprint=item_fingerprint(content, mode, spec.params, checks, descriptions),
             title=spec.title,
             group=spec.group,
             repeats=spec.repeats,
             must_pass=spec.must_pass,
             tags=spec.tags,
             mode=mode,
-            messages=draft.messages
-            + already_read({path: fixtures[path] for path in preread}, "given"),
+            messages=draft.messages + preread_messages(preread_files, "given"),
             params=spec.params,
-            tools=options.pop("tools", []),
+            tools=tools,
             options=options,
-            checks=described,
+            checks=descriptions,
         )
-        return Case(item, checks, draft.problem, self._attachments, draft.model)
+        attachments = self._file_loader.attachments_by_hash
+        return Case(item, checks, draft.problem, attachments, draft.model)
 
-    def _warn_of_unknown_tools(
-        self, options: dict[str, Any], checks: list[dict[str, Any]], where: str
-    ) -> None:
-        if offered := [tool["function"]["name"] for tool in options.get("tools", ())]:
-            named = [check["tool"] for check in checks if check.get("tool")]
-            for name in dict.fromkeys(name for name in named if name not in offered):
-                self.warnings.append(
-                    f'{where}: a check names "{name}", which is not on offer. {suggest(name, offered)}'
-                )
-
-    def _options(
-        self, own: dict[str, Any], draft: Draft, problems: Problems
+    def _mode_and_options(
+        self, draft: Draft, item_options: dict[str, Any], problems: Problems
     ) -> tuple[str, dict[str, Any]]:
-        """The mode, and what is in force for it. An item's tools, fixtures and results join the suite's."""
-        shared, mode = self._shared, draft.spec.mode or self.spec.mode
-        if not own and not shared:
+        """Return an item's mode, and those of its own and the suite's options that it reads."""
+        mode = draft.spec.mode or self.spec.mode
+        if not item_options and not self._shared_options:
             return mode or "chat", {}
-        merged = shared | own
-        mode = mode or (
-            "agent" if merged.keys() & (MODES["agent"].options - MODES["chat"].options) else "chat"
-        )
-        for key in sorted(own.keys() - MODES[mode].options):
-            modes = " or ".join(name for name, other in MODES.items() if key in other.options)
-            problems.add(
-                f'{draft.where}: "{key}" does nothing in mode {mode}. Remove it, or use mode {modes}.'
-            )
-        if "tools" in own:
-            merged["tools"] = [
-                *{t["function"]["name"]: t for t in shared.get("tools", []) + own["tools"]}.values()
-            ]
-        if "fixtures" in own:
-            merged["fixtures"] = shared.get("fixtures", {}) | own["fixtures"]
-        if "tool_results" in own:
-            merged["tool_results"] = own["tool_results"] + shared.get("tool_results", [])
+
+        merged = merge_options(self._shared_options, item_options)
+        mode = mode or default_mode(merged)
+        report_unused_options(mode, item_options, draft.where, problems)
         options = {key: value for key, value in merged.items() if key in MODES[mode].options}
+
+        configured_servers = self.load_context.config.mcp_servers
         for name in options.get("mcp_servers", ()):
-            if name not in (known := self.load_context.config.mcp_servers):
-                place = draft.where if "mcp_servers" in own else self.where(["mcp_servers"])
-                problems.add(
-                    f'{place}: benchsite.yaml has no MCP server "{name}". {suggest(name, known)}'
-                )
-            self._servers.add(name)
+            self._mcp_servers_used.add(name)
+            if name not in configured_servers:
+                is_set_by_item = "mcp_servers" in item_options
+                where = draft.where if is_set_by_item else self.where(["mcp_servers"])
+                advice = suggest(name, configured_servers)
+                problems.add(f'{where}: benchsite.yaml has no MCP server "{name}". {advice}')
         return mode, options
 
-    def setting(self, name: str, default: Any = None) -> Any:
-        """From `--set`, or else the suite's own `set:`."""
-        self._settable.add(name)
-        return self.load_context.settings.get(name, self.spec.set.get(name, default))
-
-    def data(self) -> Path | None:
-        self._settable.add("--data")
-        return self.load_context.data or (self.folder / self.spec.data if self.spec.data else None)
-
-    def _with_judge(self, raw: dict[str, Any]) -> dict[str, Any]:
-        if raw.get("type") != "judge" or raw.get("model"):
-            return raw
-        models = self.load_context.config.models
-        judges = [
-            name for name, model in models.items() if model.role == "judge" or name == "judge"
-        ]
-        if not (name := self.setting("judge", judges[0] if len(judges) == 1 else None)):
-            raise UserError(
-                f"{self.where(())}: this suite needs a judge. Give one model `role: judge` in benchsite.yaml, "
-                "or pass --set judge=NAME."
+    def _read_checks(
+        self, draft: Draft, fixtures: dict[str, str], problems: Problems
+    ) -> tuple[list[Check], list[dict[str, Any]]]:
+        """Return a draft's validated checks, and the description of each that a run stores."""
+        if not draft.checks:
+            problems.add(
+                f"{draft.where}: the item has no checks. "
+                "Add one, as in `checks: [{type: equals, value: 4}]`."
             )
-        return raw | {"model": name}
+        checks = []
+        descriptions = []
+        for raw_check, where in draft.checks:
+            with problems.gathering():
+                check = _validate_check(self._with_default_judge(raw_check), where)
+                checks.append(check)
+                descriptions.append(self._describe_check(check, where))
+                if isinstance(check, FileCheck) and check.edits:
+                    _require_fixture(check.path, fixtures, where(("path",)))
+        return checks, descriptions
 
-    def _describe(self, check: Check, where: Where) -> dict[str, Any]:
+    def _with_default_judge(self, raw_check: dict[str, Any]) -> dict[str, Any]:
+        """Return the check, adding a model if it is a `judge` check that names none.
+
+        The model is the `judge` setting, or else the only configured judge.
+        """
+        if raw_check.get("type") != "judge" or raw_check.get("model"):
+            return raw_check
+        judges = []
+        for name, model in self.load_context.config.models.items():
+            if model.role == "judge" or name == "judge":
+                judges.append(name)
+        only_judge = judges[0] if len(judges) == 1 else None
+        judge = self.setting("judge", only_judge)
+        if not judge:
+            raise UserError(
+                f"{self.where(())}: this suite needs a judge. Give one model `role: judge` in "
+                "benchsite.yaml, or pass --set judge=NAME."
+            )
+        return raw_check | {"model": judge}
+
+    def _describe_check(self, check: Check, where: Locator) -> dict[str, Any]:
+        """Return a check's stored description, adding its line to any error."""
         try:
-            return check.describe(Place(self.folder, self.load_context.identify))
+            return check.describe(DescribeContext(self.folder, self.load_context.identify))
         except UserError as error:
             raise UserError(f"{where(('type',))}: {error}") from None
 
+    def _warn_of_unknown_tools(
+        self, tools: list[dict[str, Any]], check_descriptions: list[dict[str, Any]], where: str
+    ) -> None:
+        """Warn once of each tool that a check names and the model is not given."""
+        tool_names = [tool["function"]["name"] for tool in tools]
+        unknown_names = []
+        for description in check_descriptions:
+            name = description.get("tool")
+            if name and name not in tool_names and name not in unknown_names:
+                unknown_names.append(name)
+        for name in unknown_names:
+            self.warnings.append(
+                f'{where}: a check names "{name}", which is not one of the item\'s tools. '
+                f"{suggest(name, tool_names)}"
+            )
 
-def _need_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
-    if path not in fixtures:
-        advice = suggest(path, fixtures)
-        raise UserError(
-            f'{where}: "{path}" has no fixture. {advice if advice.endswith("?") else "Add one."}'
+
+class _ItemIds:
+    """Gives each item of a suite a unique id."""
+
+    def __init__(self, warnings: list[str]) -> None:
+        self._warnings = warnings
+        self._line_by_id: dict[str, str] = {}
+        self._copies_by_hash: Counter[str] = Counter()
+
+    def assign(self, draft: Draft) -> str:
+        """Return the draft's id, or else one made from its content. Raise if it is in use."""
+        item_id = draft.spec.id or self._id_from_content(draft)
+        if item_id in self._line_by_id:
+            raise UserError(
+                f'{draft.where}: the id "{item_id}" is already used at '
+                f'{self._line_by_id[item_id]}. Give each item its own, such as "{item_id}-2".'
+            )
+        # Keep `file:line`, without the label that follows it.
+        self._line_by_id[item_id] = draft.where.partition(": item ")[0]
+        return item_id
+
+    def _id_from_content(self, draft: Draft) -> str:
+        """Return a hash of the draft's content, numbered if an earlier item is identical."""
+        content_hash = fingerprint(draft.content)[:SHORT_HASH_LENGTH]
+        self._copies_by_hash[content_hash] += 1
+        copies = self._copies_by_hash[content_hash]
+        if copies == 1:
+            return content_hash
+        self._warnings.append(
+            f"{draft.where}: the same as {self._line_by_id[content_hash]}, so it counts twice."
         )
+        return f"{content_hash}-{copies}"
 
 
-def _read_check(raw: dict[str, Any], where: Where) -> Check:
-    kind = str(raw.get("type") or "")
-    if not kind:
-        raise UserError(f'{where(("type",))}: the check has no "type". {suggest("", CHECKS)}')
-    if kind not in CHECKS:
-        raise UserError(f'{where(("type",))}: unknown check type "{kind}". {suggest(kind, CHECKS)}')
-    return validate(CHECKS[kind], raw, where)
+def _tag_mixed_modes(cases: list[Case]) -> list[Case]:
+    """Tag each item with its mode if the suite has several, so summaries break down by mode."""
+    if len({case.item.mode for case in cases}) <= 1:
+        return cases
+    tagged_cases = []
+    for case in cases:
+        tags = {"mode": case.item.mode} | case.item.tags
+        tagged_cases.append(replace(case, item=replace(case.item, tags=tags)))
+    return tagged_cases
 
 
-def entries(raws: Sequence[Any], key: str = "items") -> Iterable[tuple[Any, Location, str]]:
-    """Each entry of a file's list, with its place and a label for messages."""
-    for index, raw in enumerate(raws):
-        name = raw.get("id") if isinstance(raw, dict) else None
-        yield raw, (key, index), f': item "{name}"' if name else f": item {index + 1}"
+def _content_with_files(draft: Draft, item_options: dict[str, Any]) -> Any:
+    """Return what an item's fingerprint covers: its content, and that of the files it names."""
+    file_contents = [image["sha256"] for image in item_options.get("images", ())]
+    if "audio" in item_options:
+        file_contents.append(item_options["audio"]["sha256"])
+    if draft.spec.fixture_files:
+        file_contents.append(item_options["fixtures"])
+    if not file_contents:
+        return draft.content
+    return [draft.content, *file_contents]
+
+
+def _validate_check(raw_check: dict[str, Any], where: Locator) -> Check:
+    """Return the check as an instance of the class that its `type` names."""
+    check_type = str(raw_check.get("type") or "")
+    if check_type in CHECKS:
+        return validate(CHECKS[check_type], raw_check, where)
+    problem = f'unknown check type "{check_type}"' if check_type else 'the check has no "type"'
+    raise UserError(f"{where(('type',))}: {problem}. {suggest(check_type, CHECKS)}")
+
+
+def _require_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
+    """Raise `UserError` unless `fixtures`, the files that the model's tools see, include `path`."""
+    if path not in fixtures:
+        advice = did_you_mean(path, fixtures) or "Add one."
+        raise UserError(f'{where}: "{path}" has no fixture. {advice}')
+
+
+Builder = SuiteBuilder  # RENAMED
+Where = Locator  # RENAMED

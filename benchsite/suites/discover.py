@@ -1,113 +1,114 @@
-"""Finds suite files, and opens each in its format."""
+"""Finding suite files, in a project or among the built-in ones, and opening them.
 
-from collections.abc import Callable
+Opening a suite reads only its top-level keys. It gives a `SuiteFile`, whose `load` reads the items.
+"""
+
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.text import display_path
-from benchsite.store.bundle import RUN
-from benchsite.suites.formats.pack import is_pack
-from benchsite.suites.formats.scenarios import is_scenarios
+from benchsite.store.bundle import RUN_FILE
+from benchsite.suites.formats import NATIVE, detect_format
+from benchsite.suites.formats.folders import folder_document, is_suite_folder
+from benchsite.suites.formats.format_key import open_document
 from benchsite.suites.suite import LoadContext, SuiteFile
 
-FOLDER = "suites"
+SUITES_FOLDER = "suites"
+"""A project keeps its suite files in this folder."""
 
-_Opener = Callable[[Path, Document, LoadContext], SuiteFile]
-
-
-def _has(*keys: str) -> Callable[[Any], bool]:
-    return lambda data: isinstance(data, dict) and all(key in data for key in keys)
-
-
-_FORMATS: list[tuple[Callable[[Any], bool], str]] = [
-    (_has("harness"), "harness:open_harness"),
-    (_has("cases"), "formats.coordination:open_cases"),
-    (_has("fixture", "familyId"), "formats.coordination:open_cases"),
-    (_has("benchmarkId", "tasks"), "formats.pilots:open_pilot"),
-    (
-        lambda data: isinstance(data, dict) and data.get("mode") == "command",
-        "native_tasks:open_tasks",
-    ),
-    (is_pack, "formats.pack:open_pack"),
-    (is_scenarios, "formats.scenarios:open_scenarios"),
-    (lambda _: True, "native:open_native"),
-]
-"""Each opener is named, so that its module is imported only for a file of its format."""
-
-_YAML = (".yaml", ".yml")
-_BUILTIN = Path(__file__).with_name("builtin")
+_YAML_SUFFIXES = (".yaml", ".yml")
+_BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 
 
 def open_suite(path: Path, load_context: LoadContext) -> SuiteFile:
+    """Open the suite at `path`, whatever its format.
+
+    Besides a suite file, `path` may be a folder that is one suite, a file of recorded
+    conversations, or the `run.json` of a stored run. The last two become suites that replay them.
+    """
     if path.is_dir():
         path = path.resolve()
-        document = Document(display_path(path), {"cases": path.name})
-    elif path.name == RUN:
-        document = Document(
-            display_path(path),
-            {"replay": path.name, "id": f"replay-{path.absolute().parents[2].name}"},
-        )
+        document = folder_document(path)
+    elif path.name == RUN_FILE:
+        # A run is stored as SUITE/MODEL/RUN_ID/run.json.
+        suite_id = path.absolute().parents[2].name
+        document = Document(display_path(path), {"replay": path.name, "id": f"replay-{suite_id}"})
     else:
         document = read_document(path)
-    if (
-        isinstance(document.data, list)
-        and not is_scenarios(document.data)
-        and path.suffix.lower() not in _YAML
-    ):
-        document = Document(document.name, {"replay": path.name})
+        if _is_conversation_file(path, document):
+            document = Document(document.name, {"replay": path.name})
+
     if isinstance(document.data, dict) and document.data.get("extends"):
-        document = _extended(document)
-    opener: _Opener = resolve_name(
-        f"{__package__}.{next(name for fits, name in _FORMATS if fits(document.data))}"
-    )
-    return opener(path.absolute(), document, load_context)
-
-
-def _extended(document: Document) -> Document:
-    """Its own keys take the place of the built-in's. `params` are merged."""
-    if (name := str(document.data["extends"])) not in builtin_names():
-        raise UserError(
-            f'{document.where(["extends"])}: no suite "{name}" is built in. {suggest(name, builtin_names())}'
-        )
-    base = {
-        key: value
-        for key, value in read_document(_BUILTIN / f"{name}.yaml").data.items()
-        if key not in ("id", "title")
-    }
-    if "messages" in document.data:
-        base.pop("prompt", None)
-    for item in base.get("items", []):
-        item |= {
-            "fixture_files": {
-                path: str(_BUILTIN / file) for path, file in item.get("fixture_files", {}).items()
-            }
-        }
-    extended = document.with_defaults(base)
-    if isinstance(own := document.data.get("params"), dict):
-        extended.data["params"] = base.get("params", {}) | own
-    return extended
-
-
-def is_cases_folder(path: Path) -> bool:
-    first = min(path.glob("*.json"), default=None)
-    return first is not None and _has("fixture")(read_document(first).data)
-
-
-def builtin_names() -> list[str]:
-    return [path.stem for path in suite_paths(_BUILTIN)]
+        document = _apply_extends(document)
+    return open_document(path.absolute(), document, load_context)
 
 
 def open_builtin(name: str, load_context: LoadContext) -> SuiteFile:
-    file = open_suite(_BUILTIN / f"{name}.yaml", load_context)
-    metadata = replace(file.metadata, builtin=name)
-    return SuiteFile(metadata, lambda: replace(file.load(), metadata=metadata))
+    """Open the built-in suite with this name, and mark it as built in."""
+    suite_file = open_suite(_BUILTIN_FOLDER / f"{name}.yaml", load_context)
+    metadata = replace(suite_file.metadata, builtin=name)
+    return SuiteFile(metadata, lambda: replace(suite_file.load(), metadata=metadata))
+
+
+def builtin_names() -> list[str]:
+    """Return the names of the suites that come with benchsite."""
+    return [path.stem for path in suite_paths(_BUILTIN_FOLDER)]
 
 
 def suite_paths(folder: Path) -> list[Path]:
-    """The YAML files directly in `folder`. Its other files, and its subfolders, are left for data."""
-    files = (path for path in folder.glob("*") if path.suffix.lower() in _YAML)
-    return sorted(path for path in files if not path.name.startswith("."))
+    """Return the YAML files directly in `folder`. Other files and subfolders are left for data."""
+    paths = []
+    for path in folder.glob("*"):
+        if path.suffix.lower() in _YAML_SUFFIXES and not path.name.startswith("."):
+            paths.append(path)
+    return sorted(paths)
+
+
+def _is_conversation_file(path: Path, document: Document) -> bool:
+    """Return whether the file is a JSON list, or JSON Lines, that no suite format recognises."""
+    if not isinstance(document.data, list) or path.suffix.lower() in _YAML_SUFFIXES:
+        return False
+    return detect_format(document.data) is NATIVE
+
+
+def _apply_extends(document: Document) -> Document:
+    """Return the document with the keys of the built-in suite that it `extends` as defaults.
+
+    Each of the document's keys replaces the built-in suite's, except that `params` are merged.
+    """
+    name = str(document.data["extends"])
+    if name not in builtin_names():
+        raise UserError(
+            f'{document.where(["extends"])}: there is no built-in suite "{name}". '
+            f"{suggest(name, builtin_names())}"
+        )
+    defaults = _inheritable_keys(name)
+    if "messages" in document.data:
+        defaults.pop("prompt", None)  # A suite cannot have both.
+
+    extended = document.with_defaults(defaults)
+    params = document.data.get("params")
+    if isinstance(params, dict):
+        extended.data["params"] = defaults.get("params", {}) | params
+    return extended
+
+
+def _inheritable_keys(builtin_name: str) -> dict[str, Any]:
+    """Return the top-level keys of a built-in suite, ready to be used in a file elsewhere."""
+    keys = dict(read_document(_BUILTIN_FOLDER / f"{builtin_name}.yaml").data)
+    keys.pop("id", None)
+    keys.pop("title", None)
+    # Relative paths would be looked for beside the extending file.
+    for item in keys.get("items", []):
+        item["fixture_files"] = {
+            fixture: str(_BUILTIN_FOLDER / file_name)
+            for fixture, file_name in item.get("fixture_files", {}).items()
+        }
+    return keys
+
+
+FOLDER = SUITES_FOLDER  # RENAMED
+is_cases_folder = is_suite_folder  # RENAMED

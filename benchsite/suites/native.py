@@ -1,4 +1,8 @@
-"""benchsite's own suite format: inline items, templates over a data set, or recorded conversations."""
+"""Opening a suite in benchsite's own ("native") format.
+
+Its items are listed in the file, made from a data set by templates, or made from recorded
+conversations. Each way yields "drafts" of items, which `SuiteBuilder` turns into the suite.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,26 +10,35 @@ from pathlib import Path
 from benchsite.errors import UserError
 from benchsite.files.document import Document
 from benchsite.files.schema import validate
-from benchsite.suites.builder import Builder, Draft, entries, own_content, with_system
-from benchsite.suites.native_spec import About, ItemSpec, SuiteSpec
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.draft import Draft, item_content, labelled_items, with_system_prompt
+from benchsite.suites.native_spec import BaseSuiteSpec, ItemSpec, SuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
+
+_ITEM_SOURCES = ("items", "dataset", "replay", "reader")
 
 
 def open_native(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
+    """Validate a native suite's top-level keys. Its items are read when the result is loaded."""
     if not isinstance(document.data, dict):
         raise UserError(
             f"{document.where()}: a suite is a mapping. Start it with `items:` or `dataset:`."
         )
     spec = validate(SuiteSpec, document.data, document.where)
     metadata = metadata_of(spec, path)
-    return SuiteFile(
-        metadata, lambda: _load(Builder(metadata, spec, document.where, load_context), document)
-    )
+
+    def load() -> Suite:
+        builder = SuiteBuilder(metadata, spec, document.where, load_context)
+        return _build_suite(builder, document)
+
+    return SuiteFile(metadata, load)
 
 
-def metadata_of(spec: About, path: Path) -> SuiteMetadata:
+def metadata_of(spec: BaseSuiteSpec, path: Path) -> SuiteMetadata:
+    """Return a suite's id, title and gates. The default id is the file's name with no suffix."""
+    stem = path.name.removesuffix(".gz").rpartition(".")[0]
     return SuiteMetadata(
-        id=spec.id or path.name.removesuffix(".gz").rpartition(".")[0] or path.name,
+        id=spec.id or stem or path.name,
         path=path,
         title=spec.title,
         description=spec.description,
@@ -35,36 +48,48 @@ def metadata_of(spec: About, path: Path) -> SuiteMetadata:
     )
 
 
-def _load(builder: Builder, document: Document) -> Suite:
-    spec, where = builder.spec, builder.where
-    sources = [name for name in ("items", "dataset", "replay", "reader") if getattr(spec, name)]
-    if len(sources) > 1:
-        raise UserError(
-            f'{where([sources[1]])}: there are both "{sources[0]}" and a "{sources[1]}". Keep one.'
-        )
-    if spec.dataset or spec.reader:
-        from benchsite.suites.dataset import TEMPLATED, dataset_drafts
-
-        return builder.build(dataset_drafts(builder, document), TEMPLATED)
+def _build_suite(builder: SuiteBuilder, document: Document) -> Suite:
+    """Build the suite from its one source of items. Raise `UserError` if it has none, or two."""
+    spec = builder.spec
+    where = builder.where
+    sources = [key for key in _ITEM_SOURCES if getattr(spec, key)]
     if not sources:
         raise UserError(f"{where(['items'])}: the suite has no items. Add `items:` or `dataset:`.")
-    if spec.conversation:
+    if len(sources) > 1:
         raise UserError(
-            f"{where(['prompt' if spec.prompt else 'messages'])}: a suite's own prompt is "
-            "a template for a `dataset:`. Give each item its prompt, or use `system:`."
+            f'{where([sources[1]])}: the suite has both "{sources[0]}" and "{sources[1]}". '
+            "Keep one."
+        )
+
+    # The imports below are local so that a suite of inline items does not wait for them.
+    if spec.dataset or spec.reader:
+        from benchsite.suites.dataset import TEMPLATED_OPTIONS, dataset_drafts
+
+        return builder.build(dataset_drafts(builder, document), TEMPLATED_OPTIONS)
+    if spec.conversation:
+        key = "prompt" if spec.prompt else "messages"
+        raise UserError(
+            f'{where([key])}: a top-level "{key}" is a template for a `dataset:`, and this suite '
+            "has none. Give each item its prompt, or use `system:`."
         )
     if spec.replay:
         from benchsite.suites.replay import replay_drafts
 
         return builder.build(replay_drafts(builder, builder.folder / spec.replay))
-    return builder.build(_inline(builder))
+    return builder.build(_inline_drafts(builder))
 
 
-def _inline(builder: Builder) -> Iterator[Draft]:
-    shared = builder.checks_at(builder.spec.checks, ())
-    for raw, place, label in entries(builder.spec.items):
+def _inline_drafts(builder: SuiteBuilder) -> Iterator[Draft]:
+    """Yield a draft for each entry of `items:`. Invalid entries go to `builder.problems`."""
+    suite_checks = builder.locate_checks(builder.spec.checks)
+    for raw_item, location, label in labelled_items(builder.spec.items):
         with builder.problems.gathering():
-            item = validate(ItemSpec, raw, where := builder.at(place, label))
-            messages = with_system(builder.spec.system, item.conversation)
-            checks = builder.checks_at(item.checks, place, label) + shared
-            yield Draft(item, own_content(item, item.conversation), messages, checks, where(()))
+            where = builder.locator(location, label)
+            item = validate(ItemSpec, raw_item, where)
+            yield Draft(
+                spec=item,
+                content=item_content(item, item.conversation),
+                messages=with_system_prompt(builder.spec.system, item.conversation),
+                checks=builder.locate_checks(item.checks, location, label) + suite_checks,
+                where=where(()),
+            )

@@ -198,7 +198,7 @@ items:
       - {type: write_html, path: /work/proj/menu.html, tags: {h1: 1, li: 3, link: 1}}
       - {type: write_regex, path: /work/proj/menu.css, pattern: 'h1\s*\{[^}]*(navy|#000080)'}
 
-  # Restraint: tools are on offer, and none is called for.
+  # Restraint: tools are available, but none should be called.
   - id: restraint-thanks
     group: restraint
     prompt: Thanks, that is all for today.

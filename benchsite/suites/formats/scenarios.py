@@ -1,24 +1,32 @@
-"""Scenario files, the format of waypoi's benchmark runner."""
+"""Reading a scenario file, the suite format of waypoi's benchmark runner.
+
+A scenario is one request, in a "mode" such as `chat` or `embeddings`, with assertions about the
+response. Each is translated into a native item, and its assertions into checks. As in waypoi, an
+unknown field gives a warning rather than an error.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from benchsite.errors import UserError, suggest
-from benchsite.files.document import Document, Location
+from benchsite.files.document import Document, Location, Locator, fixed_locator
 from benchsite.files.schema import Name, OneOrMore, Spec, validate
 from benchsite.records.capability import CAPABILITIES
-from benchsite.suites.builder import Builder, Draft, Where, entries, own_content
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.draft import Draft, item_content, labelled_items
 from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import ItemSpec, Mode, SuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 from benchsite.tasks import MODES
 
-_NOTES = {
+# These fields describe a scenario to people, and may have any type.
+_NOTE_FIELDS = {
     "summary",
     "userVisibleGoal",
     "exampleSource",
@@ -26,7 +34,8 @@ _NOTES = {
     "successCriteria",
     "expectedHighlights",
 }
-_SAMPLING = {
+# These fields are sent to the model as they are.
+_SAMPLING_FIELDS = {
     "temperature",
     "top_p",
     "max_tokens",
@@ -35,11 +44,23 @@ _SAMPLING = {
     "seed",
     "stop",
 }
-_OWN_NAMES = {"audio": "audioFile", "images": "imageFile", "prompt": "inputText"}
-_OTHER_NAMES = {"audio_transcription": "transcription", "audio_speech": "speech"}
+
+# Matches the parts of waypoi's capability names that benchsite's names do not have.
+_CAPABILITY_AFFIXES = re.compile(
+    r"""
+    ^chat_(?=.)           # chat_tool_calls -> tool_calls
+    | _(basic|compat)$    # responses_compat -> responses
+    | (?<=vision)_input   # vision_input -> vision
+    | (?<=image)s         # images_generation -> image_generation
+    """,
+    re.VERBOSE,
+)
+_CAPABILITY_ALIASES = {"audio_transcription": "transcription", "audio_speech": "speech"}
 
 
 class _Assertions(Spec):
+    """What a scenario expects of its response."""
+
     statusCode: int = 200
     contains: OneOrMore = Field(default_factory=list)
     notContains: OneOrMore = Field(default_factory=list)
@@ -55,29 +76,33 @@ class _Assertions(Spec):
     minBytes: int | None = None
     contentType: str | None = None
 
-    def checks(self) -> Iterator[dict[str, Any]]:
-        yield {"type": "status", "value": self.statusCode}
-        yield from (
-            {"type": "contains", "value": text} for text in self.contains + self.containsText
-        )
-        yield from (
-            {"type": "not_contains", "value": text}
-            for text in self.notContains + self.notContainsText
-        )
-        yield from ({"type": "calls", "tool": name, "min": 1} for name in self.requiredToolNames)
-        bounded: dict[str, dict[str, Any]] = {
+    def to_checks(self) -> list[dict[str, Any]]:
+        """Return the equivalent checks, as they would be written in a native suite."""
+        checks: list[dict[str, Any]] = [{"type": "status", "value": self.statusCode}]
+        for text in self.contains + self.containsText:
+            checks.append({"type": "contains", "value": text})
+        for text in self.notContains + self.notContainsText:
+            checks.append({"type": "not_contains", "value": text})
+        for name in self.requiredToolNames:
+            checks.append({"type": "calls", "tool": name, "min": 1})
+
+        limits_by_check_type: dict[str, dict[str, Any]] = {
             "latency": {"max_ms": self.maxLatencyMs},
             "calls": {"min": self.minToolCalls, "max": self.maxToolCalls},
             "embeddings": {"min_items": self.minItems, "min_length": self.minVectorLength},
             "images": {"min": self.minImages},
             "audio": {"min_bytes": self.minBytes, "content_type": self.contentType},
         }
-        for kind, options in bounded.items():
-            if given := {name: value for name, value in options.items() if value is not None}:
-                yield {"type": kind, **given}
+        for check_type, limits in limits_by_check_type.items():
+            set_limits = {name: value for name, value in limits.items() if value is not None}
+            if set_limits:
+                checks.append({"type": check_type, **set_limits})
+        return checks
 
 
 class _Scenario(Spec):
+    """The fields of one scenario, apart from its notes and sampling parameters."""
+
     id: Name
     mode: Mode
     title: str | None = None
@@ -99,68 +124,122 @@ class _Scenario(Spec):
     assertions: _Assertions = _Assertions()
 
 
-def is_scenarios(data: Any) -> bool:
-    if isinstance(data, dict):
-        return "scenarios" in data
-    return isinstance(data, list) and any(
-        isinstance(row, dict) and row.keys() & {"mode", "assertions"} for row in data
-    )
-
-
 def open_scenarios(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
-    metadata = metadata_of(SuiteSpec(), path)
+    """Open a scenario file. Its scenarios are read when the result is loaded."""
+    spec = SuiteSpec()  # The format has no settings for the suite as a whole.
+    metadata = metadata_of(spec, path)
 
     def load() -> Suite:
-        builder = Builder(metadata, SuiteSpec(), document.where, load_context)
-        return replace(builder.build(_drafts(builder, document.data)), routed=True)
+        builder = SuiteBuilder(metadata, spec, document.where, load_context)
+        suite = builder.build(_drafts(builder, document.data))
+        # Each scenario goes to the one model that suits it, rather than to every model.
+        return replace(suite, routed=True)
 
     return SuiteFile(metadata, load)
 
 
-def _drafts(builder: Builder, data: Any) -> Iterator[Draft]:
-    listed = data["scenarios"] if isinstance(data, dict) else data
-    if not isinstance(listed, list) or not listed:
+def _drafts(builder: SuiteBuilder, data: Any) -> Iterator[Draft]:
+    """Yield a draft for each scenario. `data` is a list of them, or has one under `scenarios`."""
+    raw_scenarios = data
+    list_location: Location = ()
+    if isinstance(data, dict):
+        raw_scenarios = _known_fields(builder, data, {"scenarios"}, builder.where)["scenarios"]
+        list_location = ("scenarios",)
+    if not isinstance(raw_scenarios, list) or not raw_scenarios:
         raise UserError(
             f"{builder.where(['scenarios'])}: there is no scenario. Give a list of them."
         )
-    if isinstance(data, dict):
-        _known(builder, data, {"scenarios"}, builder.where)
-    for raw, place, label in entries(listed, "scenarios"):
+    for raw_scenario, location, label in labelled_items(raw_scenarios, list_location):
         with builder.problems.gathering():
-            yield _draft(
-                builder, raw, builder.at(place if isinstance(data, dict) else place[1:], label)
+            yield _make_draft(builder, raw_scenario, builder.locator(location, label))
+
+
+def _known_fields(
+    builder: SuiteBuilder,
+    fields: dict[str, Any],
+    known_names: set[str],
+    where: Locator,
+    parent: Location = (),
+) -> dict[str, Any]:
+    """Return the fields whose names are known, and warn of each of the others."""
+    known_fields = {}
+    for name, value in fields.items():
+        if name in known_names:
+            known_fields[name] = value
+        else:
+            builder.warnings.append(
+                f'{where((*parent, name))}: the unknown field "{name}" is ignored. '
+                f"{suggest(name, known_names)}"
             )
+    return known_fields
 
 
-def _known(builder: Builder, raw: Any, keys: set[str], where: Where, base: Location = ()) -> Any:
-    """`raw` less the fields that this format does not have, which only warn."""
-    if not isinstance(raw, dict):
-        return raw
-    for key in (key for key in raw if key not in keys):
-        builder.warnings.append(
-            f'{where((*base, key))}: the unknown field "{key}" is ignored. {suggest(key, keys)}'
+def _validate_scenario(builder: SuiteBuilder, raw_scenario: Any, where: Locator) -> _Scenario:
+    """Return the validated scenario, warning of unknown fields in it and in its assertions."""
+    if not isinstance(raw_scenario, dict):
+        return validate(_Scenario, raw_scenario, where)  # This raises the usual error.
+    known_names = set(_Scenario.model_fields) | _NOTE_FIELDS | _SAMPLING_FIELDS
+    fields = _known_fields(builder, raw_scenario, known_names, where)
+    fields = {name: value for name, value in fields.items() if name in _Scenario.model_fields}
+    if isinstance(fields.get("assertions"), dict):
+        fields["assertions"] = _known_fields(
+            builder, fields["assertions"], set(_Assertions.model_fields), where, ["assertions"]
         )
-    return {key: value for key, value in raw.items() if key in keys}
+    return validate(_Scenario, fields, where)
 
 
-def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
-    given = _known(builder, raw, {*_Scenario.model_fields, *_NOTES, *_SAMPLING}, where)
-    params, notes = (
-        {key: given.pop(key) for key in sorted(keys) if key in given}
-        if isinstance(given, dict)
-        else {}
-        for keys in (_SAMPLING, _NOTES)
+def _make_draft(builder: SuiteBuilder, raw_scenario: Any, where: Locator) -> Draft:
+    """Translate one scenario into the draft of a native item."""
+    scenario = _validate_scenario(builder, raw_scenario, where)
+    checks = scenario.assertions.to_checks()
+    tags = {"mode": scenario.mode}
+    capability = _capability_name(builder, scenario, where)
+    if capability and _can_prove(capability, scenario, checks):
+        tags["capability"] = capability
+    _require_inputs(scenario, where(()))
+
+    item_keys = {
+        "id": scenario.id,
+        "title": _title(scenario, raw_scenario),
+        "mode": scenario.mode,
+        "prompt": scenario.inputText if scenario.mode == "audio_speech" else scenario.prompt,
+        "params": _sampling_params(scenario, raw_scenario),
+        "tags": tags,
+        **_mode_options(builder, scenario),
+    }
+    spec = validate(ItemSpec, item_keys, fixed_locator(where(())))
+    # The MCP servers belong to the project, so configuring another must not edit the item.
+    fingerprinted_spec = spec.model_copy(update={"mcp_servers": []})
+    check_locator = fixed_locator(where(["assertions"]))
+    return Draft(
+        spec=spec,
+        content=item_content(fingerprinted_spec, spec.conversation),
+        messages=spec.conversation,
+        checks=[(check, check_locator) for check in checks],
+        where=where(()),
+        model=scenario.model,
     )
-    if isinstance(given, dict) and "assertions" in given:
-        given["assertions"] = _known(
-            builder, given["assertions"], {*_Assertions.model_fields}, where, ["assertions"]
-        )
-    scenario = validate(_Scenario, given, where)
-    checks = list(scenario.assertions.checks())
+
+
+def _title(scenario: _Scenario, raw_scenario: dict[str, Any]) -> str | None:
+    """Return the scenario's title, summary and success criteria as one line."""
+    parts = [scenario.title, raw_scenario.get("summary"), raw_scenario.get("successCriteria")]
+    return " · ".join(str(part) for part in parts if part) or None
+
+
+def _sampling_params(scenario: _Scenario, raw_scenario: dict[str, Any]) -> dict[str, Any]:
+    """Return the scenario's sampling parameters, if its mode is one that generates text."""
+    if MODES[scenario.mode].route not in ("chat", "responses"):
+        return {}
+    return {name: raw_scenario[name] for name in sorted(_SAMPLING_FIELDS) if name in raw_scenario}
+
+
+def _mode_options(builder: SuiteBuilder, scenario: _Scenario) -> dict[str, Any]:
+    """Return the native options that the scenario sets, and that its mode reads."""
     options = {
         "input": scenario.input,
-        "audio": _found(scenario.audioFile),
-        "images": _found(scenario.imageFile),
+        "audio": _resolve_file(scenario.audioFile),
+        "images": _resolve_file(scenario.imageFile),
         "voice": scenario.voice,
         "format": scenario.response_format,
         "n": scenario.n,
@@ -169,57 +248,59 @@ def _draft(builder: Builder, raw: Any, where: Where) -> Draft:
         "mcp_tools": scenario.tools,
         "max_turns": scenario.maxIterations,
         "needs_tools": scenario.requiresAvailableTools,
-        "timeout": scenario.timeoutMs and scenario.timeoutMs / 1000,
+        "timeout": scenario.timeoutMs / 1000 if scenario.timeoutMs else None,
     }
-    mode = MODES[scenario.mode]
-    fields = {
-        "id": scenario.id,
-        "title": " · ".join(
-            str(note)
-            for note in (scenario.title, notes.get("summary"), notes.get("successCriteria"))
-            if note
-        )
-        or None,
-        "mode": scenario.mode,
-        "prompt": scenario.inputText if scenario.mode == "audio_speech" else scenario.prompt,
-        "params": params if mode.route in ("chat", "responses") else {},
-        "tags": {"mode": scenario.mode, **_capability(builder, scenario, checks, where)},
-        **{key: value for key, value in options.items() if value and key in mode.options},
-    }
-    for key, own in _OWN_NAMES.items():
-        if (
-            key in mode.needs
-            and not fields.get(key)
-            and (key != "prompt" or scenario.mode == "audio_speech")
-        ):
-            raise UserError(f"{where(())}: mode {scenario.mode} needs `{own}:`. Add it.")
-    spec = validate(ItemSpec, fields, lambda _: where(()))
-    # Which servers the project has is its setup, and no part of the scenario.
-    content = own_content(spec.model_copy(update={"mcp_servers": []}), spec.conversation)
-    placed = [(check, lambda _: where(["assertions"])) for check in checks]
-    return Draft(spec, content, spec.conversation, placed, where(()), model=scenario.model)
+    options_of_mode = MODES[scenario.mode].options
+    return {name: value for name, value in options.items() if value and name in options_of_mode}
 
 
-def _found(name: str | None) -> str | None:
-    """From the current folder, or else beside the file."""
-    return str(Path(name).absolute()) if name and Path(name).is_file() else name
+def _resolve_file(name: str | None) -> str | None:
+    """Return the absolute path of a file that is found from the current folder.
+
+    Any other name is returned as it is, and is later looked for beside the scenario file.
+    """
+    if name and Path(name).is_file():
+        return str(Path(name).absolute())
+    return name
 
 
-def _capability(
-    builder: Builder, scenario: _Scenario, checks: list[dict[str, Any]], where: Where
-) -> dict[str, str]:
-    if (written := scenario.capability) is None:
-        return {}
-    spelt = re.sub(
-        r"^chat_(?=.)|_(basic|compat)$|(?<=vision)_input|(?<=image)s",
-        "",
-        written.replace("chat_basic", "chat"),
-    )
-    if (name := _OTHER_NAMES.get(spelt, spelt)) not in CAPABILITIES:
+def _require_inputs(scenario: _Scenario, where: str) -> None:
+    """Raise `UserError` if the mode needs a missing input that has a name of its own in waypoi.
+
+    The builder would report it too, but by its name in a native suite.
+    """
+    required_inputs = MODES[scenario.mode].needs
+    if "audio" in required_inputs and not scenario.audioFile:
+        missing_field = "audioFile"
+    elif "images" in required_inputs and not scenario.imageFile:
+        missing_field = "imageFile"
+    elif scenario.mode == "audio_speech" and not scenario.inputText:
+        missing_field = "inputText"
+    else:
+        return
+    raise UserError(f"{where}: mode {scenario.mode} needs `{missing_field}:`. Add it.")
+
+
+def _capability_name(builder: SuiteBuilder, scenario: _Scenario, where: Locator) -> str | None:
+    """Return benchsite's name for the capability that a scenario tests. Warn if it has none."""
+    if scenario.capability is None:
+        return None
+    name = _CAPABILITY_AFFIXES.sub("", scenario.capability.replace("chat_basic", "chat"))
+    name = _CAPABILITY_ALIASES.get(name, name)
+    if name not in CAPABILITIES:
         builder.warnings.append(
-            f'{where(["capability"])}: no capability is "{name}". {suggest(name, CAPABILITIES)}'
+            f'{where(["capability"])}: the unknown capability "{name}" is ignored. '
+            f"{suggest(name, CAPABILITIES)}"
         )
-        return {}
-    # A status and a time show nothing of whether the input was used.
-    shows = name == "chat" or any(check["type"] not in ("status", "latency") for check in checks)
-    return {"capability": name} if shows and scenario.assertions.statusCode == 200 else {}
+        return None
+    return name
+
+
+def _can_prove(capability: str, scenario: _Scenario, checks: list[dict[str, Any]]) -> bool:
+    """Return whether passing the scenario would show that the model has `capability`."""
+    if scenario.assertions.statusCode != HTTPStatus.OK:
+        return False
+    if capability == "chat":
+        return True
+    # A status and a latency do not show whether the model used the input, such as an image.
+    return any(check["type"] not in ("status", "latency") for check in checks)

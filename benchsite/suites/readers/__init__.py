@@ -1,16 +1,22 @@
-"""Public data sets in their publishers' own layouts, as rows for a suite's templates."""
+"""Readers of public benchmarks, which a suite names with `reader:`.
+
+A reader takes a benchmark's files in their publisher's layout, and yields the rows that fill in the
+suite's templates.
+"""
 
 from collections.abc import Callable, Iterable
 
-from benchsite.suites.builder import Builder
-from benchsite.suites.dataset import Entry
-from benchsite.suites.readers import bfcl, needle, questions
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.entry import Entry
+from benchsite.suites.readers.bfcl import read_bfcl
+from benchsite.suites.readers.needle import generate_haystacks
+from benchsite.suites.readers.questions import read_gsm8k, read_humaneval, read_mmlu, read_mt_bench
 
-READERS: dict[str, Callable[[Builder], Iterable[Entry]]] = {
-    "gsm8k": questions.gsm8k,
-    "mmlu": questions.mmlu,
-    "humaneval": questions.humaneval,
-    "mt-bench": questions.mt_bench,
-    "bfcl": bfcl.bfcl,
-    "needle": needle.needle,
+READERS: dict[str, Callable[[SuiteBuilder], Iterable[Entry]]] = {
+    "gsm8k": read_gsm8k,
+    "mmlu": read_mmlu,
+    "humaneval": read_humaneval,
+    "mt-bench": read_mt_bench,
+    "bfcl": read_bfcl,
+    "needle": generate_haystacks,
 }

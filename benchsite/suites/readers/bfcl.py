@@ -1,21 +1,26 @@
-"""The Berkeley Function Calling Leaderboard's single-turn Python categories."""
+"""Reading the single-turn Python categories of the Berkeley Function Calling Leaderboard (BFCL).
+
+Each category has a file of questions, which lists the functions that the model may call, and a file
+of the calls that are accepted as answers.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from benchsite.errors import UserError
-from benchsite.suites.builder import Builder
-from benchsite.suites.dataset import Entry
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.entry import Entry
 from benchsite.suites.readers.rows import json_rows
 from benchsite.suites.sources import Source
 
-_FILES = {
-    "simple": "simple_python",
-    "multiple": "multiple",
-    "parallel": "parallel",
-    "irrelevance": "irrelevance",
+_FILE_BY_CATEGORY = {
+    "simple": "BFCL_v4_simple_python.json",
+    "multiple": "BFCL_v4_multiple.json",
+    "parallel": "BFCL_v4_parallel.json",
+    "irrelevance": "BFCL_v4_irrelevance.json",
 }
+# A source has a name, a home page, a download address, and the SHA-256 of each file there.
 _BFCL = Source(
     "bfcl",
     "https://github.com/ShishirPatil/gorilla",
@@ -51,75 +56,87 @@ _BFCL = Source(
         ),
     ),
 )
-_TYPES = {"dict": "object", "float": "number", "tuple": "array"}
+_JSON_TYPE_BY_PYTHON_TYPE = {"dict": "object", "float": "number", "tuple": "array"}
 
 
-def bfcl(builder: Builder) -> Iterator[Entry]:
-    for group, stem in _FILES.items():
-        name, answers = f"BFCL_v4_{stem}.json", {}
-        if group != "irrelevance":
-            rows = json_rows(
-                _BFCL.find(builder, f"possible_answer/{name}"), id=str, ground_truth=list
-            )
-            answers = {row["id"]: row["ground_truth"] for _, row in rows}
-        for where, row in json_rows(
-            _BFCL.find(builder, name), id=str, question=list, function=list
-        ):
-            if answers and row["id"] not in answers:
+def read_bfcl(builder: SuiteBuilder) -> Iterator[Entry]:
+    """Yield a row for each question of each category."""
+    for category, file_name in _FILE_BY_CATEGORY.items():
+        answers_by_id = {}
+        # In the irrelevance category the right answer is to call nothing, so it has no answer file.
+        if category != "irrelevance":
+            answers_path = _BFCL.find(builder, f"possible_answer/{file_name}")
+            for _, answer in json_rows(answers_path, id=str, ground_truth=list):
+                answers_by_id[answer["id"]] = answer["ground_truth"]
+
+        questions_path = _BFCL.find(builder, file_name)
+        for where, row in json_rows(questions_path, id=str, question=list, function=list):
+            if answers_by_id and row["id"] not in answers_by_id:
                 raise UserError(
-                    f"{where}: possible_answer/{name} lacks this item. Get both from one version."
+                    f"{where}: possible_answer/{file_name} has no answer to this question. "
+                    "Get both files from the same version."
                 )
-            tools = [
-                f | {"name": _name(f["name"]), "parameters": _schema(f["parameters"])}
-                for f in row["function"]
-            ]
-            calls = [
-                {"name": _name(function), "arguments": _allowed(arguments)}
-                for call in answers.get(row["id"], [])
-                for function, arguments in call.items()
-            ]
-            *opening, question = row["question"][0]
-            cells = {"id": row["id"], "group": group, "question": question["content"]}
-            yield Entry(
-                where,
-                cells,
-                (),
-                opening,
-                {"tools": tools},
-                [{"type": "tool_calls", "loose": True, "calls": calls}],
-            )
+            yield _make_entry(where, category, row, answers_by_id.get(row["id"], []))
 
 
-def _name(function: str) -> str:
-    """Servers allow no dot."""
-    return re.sub(r"[^\w-]", "_", function)
+def _make_entry(
+    where: str, category: str, row: dict[str, Any], answer: list[dict[str, Any]]
+) -> Entry:
+    """Return the entry for one question. `answer` lists its calls as `{function: arguments}`."""
+    tools = []
+    for function in row["function"]:
+        name = _tool_name(function["name"])
+        parameters = _to_json_schema(function["parameters"])
+        tools.append(function | {"name": name, "parameters": parameters})
 
+    expected_calls = []
+    for call in answer:
+        for name, arguments in call.items():
+            expected_calls.append({"name": _tool_name(name), "arguments": _to_matcher(arguments)})
 
-def _schema(given: dict[str, Any]) -> dict[str, Any]:
-    """Python's type names as JSON Schema's. `any` is no type at all."""
-    schema = {
-        key: value
-        for key, value in given.items()
-        if key != "optional" and (key, value) != ("type", "any")
-    }
-    schema |= {"type": _TYPES.get(schema["type"], schema["type"])} if "type" in schema else {}
-    schema |= {"items": _schema(schema["items"])} if "items" in schema else {}
-    return schema | (
-        {"properties": {k: _schema(v) for k, v in schema["properties"].items()}}
-        if "properties" in schema
-        else {}
+    *leading_messages, question = row["question"][0]
+    return Entry(
+        where,
+        cells={"id": row["id"], "group": category, "question": question["content"]},
+        leading_messages=leading_messages,
+        item_keys={"tools": tools},
+        checks=[{"type": "tool_calls", "loose": True, "calls": expected_calls}],
     )
 
 
-def _allowed(value: Any) -> Any:
-    """In a mapping, each key has a list of its allowed values, where "" lets it be left out."""
-    if isinstance(value, dict):
-        listed = {
-            key: choices if isinstance(choices, list) else [choices]
-            for key, choices in value.items()
-        }
-        return {
-            key: {"any_of": [*map(_allowed, choices)], "optional": "" in choices}
-            for key, choices in listed.items()
-        }
-    return [*map(_allowed, value)] if isinstance(value, list) else value
+def _tool_name(function_name: str) -> str:
+    """Return the name with `_` for each character, such as a dot, that servers do not allow."""
+    return re.sub(r"[^\w-]", "_", function_name)
+
+
+def _to_json_schema(bfcl_schema: dict[str, Any]) -> dict[str, Any]:
+    """Convert a BFCL schema, which uses Python's names for types, to JSON Schema."""
+    schema = dict(bfcl_schema)
+    schema.pop("optional", None)
+    if schema.get("type") == "any":
+        del schema["type"]
+    if "type" in schema:
+        schema["type"] = _JSON_TYPE_BY_PYTHON_TYPE.get(schema["type"], schema["type"])
+    if "items" in schema:
+        schema["items"] = _to_json_schema(schema["items"])
+    if "properties" in schema:
+        properties = schema["properties"]
+        schema["properties"] = {name: _to_json_schema(part) for name, part in properties.items()}
+    return schema
+
+
+def _to_matcher(value: Any) -> Any:
+    """Convert BFCL's accepted arguments to the form that the `tool_calls` check reads.
+
+    In BFCL each key of a mapping has a list of accepted values, and "" among them means that the
+    key may be left out.
+    """
+    if isinstance(value, list):
+        return [_to_matcher(element) for element in value]
+    if not isinstance(value, dict):
+        return value
+    matchers = {}
+    for key, accepted in value.items():
+        choices = accepted if isinstance(accepted, list) else [accepted]
+        matchers[key] = {"any_of": _to_matcher(choices), "optional": "" in choices}
+    return matchers

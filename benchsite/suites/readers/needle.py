@@ -1,14 +1,18 @@
-"""A fact hidden in made-up text, at each of several lengths and depths."""
+"""Generating the rows of the needle-in-a-haystack benchmark.
 
-from collections.abc import Iterator
-from itertools import product
+Each row hides one fact (the needle) in made-up text (the haystack). Its "length" is the size of the
+text in tokens, and its "depth" is how far into the text the fact is, as a percentage.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, product
 
 from benchsite.records.fingerprint import fingerprint
-from benchsite.suites.builder import Builder
-from benchsite.suites.dataset import Entry
-from benchsite.suites.readers.rows import numbers
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.entry import Entry
+from benchsite.suites.readers.rows import integer_list_setting, integer_setting
 
-_WHO = (
+_SUBJECTS = (
     "The farmer",
     "A child",
     "The old teacher",
@@ -18,7 +22,7 @@ _WHO = (
     "The doctor",
     "Our cook",
 )
-_DID = (
+_VERBS = (
     "walked to",
     "looked at",
     "thought about",
@@ -28,7 +32,7 @@ _DID = (
     "asked about",
     "found",
 )
-_WHAT = (
+_OBJECTS = (
     "the river",
     "the market",
     "a small house",
@@ -38,7 +42,7 @@ _WHAT = (
     "the garden",
     "a shop",
 )
-_WHEN = (
+_TIMES = (
     "in the morning",
     "after dinner",
     "last week",
@@ -49,41 +53,60 @@ _WHEN = (
     "today",
 )
 _PLACES = ("harbour", "library", "orchard", "tower", "cellar", "museum", "stable", "theatre")
-_TOKENS_IN_A_WORD = 1.12
-"""The words are common ones, so each is about one token, and a full stop adds the rest."""
+_SENTENCE_PARTS = (_SUBJECTS, _VERBS, _OBJECTS, _TIMES)
+
+# The words are common ones, so each is about one token, and the full stops add the rest.
+_TOKENS_PER_WORD = 1.12
+_CODE_DIGITS = 6
+_NONZERO_DIGITS = "123456789"
 
 
-def _draws(*key: object) -> Iterator[int]:
-    """From a hash, which no version of Python changes."""
-    for block in range(10**9):
-        yield from bytes.fromhex(fingerprint([*key, block]))
+def generate_haystacks(builder: SuiteBuilder) -> Iterator[Entry]:
+    """Yield a row for each trial at each length and depth. The same settings give the same rows."""
+    lengths = integer_list_setting(builder, "lengths", "1000,2000,4000,8000,16000", 2_000_000)
+    depths = integer_list_setting(builder, "depths", "0,25,50,75,100", maximum=100)
+    seed = integer_setting(builder, "seed", default=0, maximum=2**63)
+    trials = integer_setting(builder, "trials", default=2, maximum=1000)
 
-
-def needle(builder: Builder) -> Iterator[Entry]:
-    lengths = numbers(builder, "lengths", "1000,2000,4000,8000,16000", 2_000_000)
-    depths, seed = (
-        numbers(builder, "depths", "0,25,50,75,100", 100),
-        numbers(builder, "seed", "0", 2**63)[0],
-    )
-    for length, depth, trial in product(
-        lengths, depths, range(numbers(builder, "trials", "2", 1000)[0])
-    ):
-        draws, sentences, words = _draws(seed, length, depth, trial), [], 0
-        place, code = _PLACES[next(draws) % 8], "".join(str(next(draws) % 9 + 1) for _ in range(6))
-        while words * _TOKENS_IN_A_WORD < length:
-            sentences.append(
-                " ".join(part[next(draws) % 8] for part in (_WHO, _DID, _WHAT, _WHEN)) + "."
-            )
-            words += sentences[-1].count(" ") + 1
-        sentences.insert(
-            round(len(sentences) * depth / 100), f"The secret code of the {place} is {code}."
-        )
+    for length, depth, trial in product(lengths, depths, range(trials)):
+        random_bytes = _random_bytes([seed, length, depth, trial])
+        place = _choose(_PLACES, random_bytes)
+        code = "".join(_choose(_NONZERO_DIGITS, random_bytes) for _ in range(_CODE_DIGITS))
+        sentences, word_count = _filler_sentences(length, random_bytes)
+        position = round(len(sentences) * depth / 100)
+        sentences.insert(position, f"The secret code of the {place} is {code}.")
         cells = {
             "id": f"{length}-{depth}-{trial + 1}",
             "group": str(length),
             "text": " ".join(sentences),
+            "place": place,
+            "code": code,
+            "words": str(word_count),
         }
-        cells |= {"place": place, "code": code, "words": str(words)}
-        yield Entry(
-            builder.where(()), cells, fields={"tags": {"length": str(length), "depth": f"{depth}%"}}
-        )
+        tags = {"length": str(length), "depth": f"{depth}%"}
+        yield Entry(builder.where(()), cells, item_keys={"tags": tags})
+
+
+def _filler_sentences(token_count: int, random_bytes: Iterator[int]) -> tuple[list[str], int]:
+    """Return sentences that add up to about `token_count` tokens, and how many words they have."""
+    sentences = []
+    word_count = 0
+    while word_count * _TOKENS_PER_WORD < token_count:
+        parts = [_choose(choices, random_bytes) for choices in _SENTENCE_PARTS]
+        sentence = " ".join(parts) + "."
+        sentences.append(sentence)
+        word_count += sentence.count(" ") + 1
+    return sentences, word_count
+
+
+def _choose(choices: Sequence[str], random_bytes: Iterator[int]) -> str:
+    return choices[next(random_bytes) % len(choices)]
+
+
+def _random_bytes(key: list[int]) -> Iterator[int]:
+    """Yield endless pseudo-random bytes that depend only on `key`.
+
+    They come from a hash rather than from `random`, whose results may change with Python's version.
+    """
+    for block in count():
+        yield from bytes.fromhex(fingerprint([*key, block]))
