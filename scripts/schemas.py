@@ -1,125 +1,196 @@
-"""The JSON Schemas, made from the classes that read each file."""
+"""Generating the JSON Schemas in benchsite/schemas/ from the classes that read each file.
+
+Editors use the schemas of `benchsite.yaml` and of suite files to check what people type. The others
+describe the files of a stored run. `python -m scripts.reference` writes them all.
+"""
 
 import json
 from pathlib import Path
+from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from benchsite.checks import CHECKS
 from benchsite.config import Config
-from benchsite.config.reading import Reading
+from benchsite.config.reading import ResultPaths
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
+from benchsite.suites.formats import FORMAT_NAMES
 from benchsite.suites.formats.coordination import CasesSpec
-from benchsite.suites.harness import HarnessSuite
+from benchsite.suites.harness import HarnessSpec, HarnessSuite
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec
 from benchsite.suites.native_tasks import TasksSpec
 from benchsite.suites.tasks import TaskSpec
 from benchsite.tasks import MODES
 
-FOLDER = Path("benchsite/schemas")
-_SCALAR = ["string", "number", "boolean"]
+Schema = dict[str, Any]
+
+_SCHEMAS_FOLDER = Path("benchsite/schemas")
+_STORED_TYPES = {"run": Run, "items": ItemResult, "inputs": Item, "outputs": Output}
+_SCALAR_TYPES = ["string", "number", "boolean"]
+# Matches text with a Jinja {{ or {% in it.
+_TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
+
+_EXTENDS = {"required": ["extends"]}
 
 
-class Stored(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema):
-        return False
+class _StoredFileGenerator(GenerateJsonSchema):
+    """Generates the schema of a file that benchsite writes."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False  # A title would only repeat the field's name.
 
 
-class Typed(Stored):
-    """For a file that people type. An editor reads `4` as a number, where benchsite takes it as text if it needs to."""
+class _TypedFileGenerator(_StoredFileGenerator):
+    """Generates the schema of a file that people type, which allows more forms of each value."""
 
-    def str_schema(self, schema):
-        return super().str_schema(schema) | {"type": _SCALAR}
+    def str_schema(self, schema: Any) -> Schema:
+        """Allow any scalar, since an editor takes `4` for a number where benchsite reads text."""
+        return super().str_schema(schema) | {"type": _SCALAR_TYPES}
 
-    def int_schema(self, schema):
-        return _or_template(super().int_schema(schema))
+    def int_schema(self, schema: Any) -> Schema:
+        """Allow a template too, which a data set's row fills in with the number."""
+        return _any_of(super().int_schema(schema), _TEMPLATE)
 
-    def float_schema(self, schema):
-        return _or_template(super().float_schema(schema))
+    def float_schema(self, schema: Any) -> Schema:
+        """Allow a template too, which a data set's row fills in with the number."""
+        return _any_of(super().float_schema(schema), _TEMPLATE)
 
-    def function_before_schema(self, schema):
-        """Such a validator lets one value stand for a list, text for a command, or names for a mapping."""
-        inner = super().function_before_schema(schema)
-        other = {"array": _SCALAR, "object": ["array"]}.get(str(inner.get("type")))
-        return (
-            {"anyOf": [inner, {"type": other}]}
-            if other and schema["schema"]["type"] in ("list", "dict")
-            else inner
-        )
+    def function_before_schema(self, schema: Any) -> Schema:
+        """Allow the shorthand that a `BeforeValidator` on a list or a mapping accepts.
 
-
-def _or_template(schema):
-    return {"anyOf": [schema, {"type": "string", "pattern": r"\{[{%]"}]}
-
-
-def _ref(spec):
-    return {"$ref": f"#/$defs/{spec.__name__}"}
-
-
-def _definitions(*specs):
-    return models_json_schema([(spec, "validation") for spec in specs], schema_generator=Typed)[1][
-        "$defs"
-    ]
+        One value may stand for a list, as text does for a command. A list of names may stand for a
+        mapping.
+        """
+        json_schema = super().function_before_schema(schema)
+        validated_type = schema["schema"]["type"]
+        if validated_type == "list":
+            return _any_of(json_schema, {"type": _SCALAR_TYPES})
+        if validated_type == "dict":
+            return _any_of(json_schema, {"type": ["array"]})
+        return json_schema
 
 
-def _config():
-    definitions = _definitions(Config)
-    members = definitions["PoolSettings"]["properties"]["endpoints"]
-    members["items"] = {"anyOf": [members["items"], {"type": "string"}]}
+def schemas() -> dict[Path, str]:
+    """Return the text of each schema, by its path from the root of the repository."""
+    schemas_by_name = {"config": _config_schema(), "suite": _suite_schema()}
+    for name, stored_type in _STORED_TYPES.items():
+        adapter = TypeAdapter(stored_type)
+        schemas_by_name[name] = adapter.json_schema(schema_generator=_StoredFileGenerator)
+
+    texts = {}
+    for name, schema in schemas_by_name.items():
+        document = {"$schema": GenerateJsonSchema.schema_dialect, **schema}
+        text = json.dumps(document, ensure_ascii=False, indent=1)
+        texts[_SCHEMAS_FOLDER / f"{name}.json"] = text + "\n"
+    return texts
+
+
+def _config_schema() -> Schema:
+    """Return the schema of benchsite.yaml."""
+    definitions = _definitions_of([Config])
+    # A member of a pool may be written as its URL alone, and is given a name if it has none.
+    endpoints = definitions["PoolSettings"]["properties"]["endpoints"]
+    endpoints["items"] = _any_of(endpoints["items"], {"type": "string"})
     definitions["MemberSettings"]["required"].remove("name")
-    return {"$defs": definitions, **_ref(Config)}
+    return {"$defs": definitions, **_reference_to(Config)}
 
 
-def _suite():
-    definitions = _definitions(
-        SuiteSpec, ItemSpec, TasksSpec, TaskSpec, HarnessSuite, Reading, CasesSpec, *CHECKS.values()
-    )
-    definitions["Judge"]["required"].remove("model")
+def _suite_schema() -> Schema:
+    """Return the schema of a suite file, which picks a format by the same keys as benchsite."""
+    specs = [SuiteSpec, ItemSpec, TasksSpec, TaskSpec, HarnessSuite, ResultPaths, CasesSpec]
+    definitions = _definitions_of(specs + list(CHECKS.values()))
+    _define_checks(definitions)
+    _describe_deferred_fields(definitions)
+    _add_format_key(definitions)
+    # With `extends:`, a built-in suite may supply a format's one required key.
+    for spec in (HarnessSuite, CasesSpec):
+        definition = definitions[spec.__name__]
+        definition.update(_any_of({"required": definition.pop("required")}, _EXTENDS))
+
+    native = _if_else(_has_value("mode", ["command"]), TasksSpec, _reference_to(SuiteSpec))
+    coordination_or_native = _if_else(_is_format("coordination", "cases"), CasesSpec, native)
+    described = _if_else(_is_format("harness", "harness"), HarnessSuite, coordination_or_native)
+    # Other tools define these formats, so a file that states one may have any keys.
+    is_foreign = _has_value("format", ["pack", "pilot", "scenarios"])
+    is_single_case = {"required": ["fixture", "familyId"]}
+    return {"$defs": definitions, "if": _any_of(is_foreign, is_single_case), "else": described}
+
+
+def _define_checks(definitions: Schema) -> None:
+    """Add the definition `Check`, which applies the schema of the check that `type` names."""
+    definitions[CHECKS["judge"].__name__]["required"].remove("model")  # The project has a default.
+    rules = []
+    for name, check_class in CHECKS.items():
+        has_this_type = {"properties": {"type": {"const": name}}}
+        rules.append({"if": has_this_type, "then": _reference_to(check_class)})
     definitions["Check"] = {
         "type": "object",
         "required": ["type"],
         "properties": {"type": {"enum": list(CHECKS)}},
-        "allOf": [
-            {"if": {"properties": {"type": {"const": name}}}, "then": _ref(check)}
-            for name, check in CHECKS.items()
-        ],
+        "allOf": rules,
     }
+
+
+def _describe_deferred_fields(definitions: Schema) -> None:
+    """Give a schema to each field whose class accepts anything, and leaves validation to code."""
+    public_modes = [name for name, mode in MODES.items() if not mode.internal]
     for spec in (SuiteSpec, ItemSpec):
-        own = definitions[spec.__name__]["properties"]
-        own["checks"]["items"] = {"$ref": "#/$defs/Check"}
-        own["mode"] = {"enum": [name for name, mode in MODES.items() if not mode.internal]}
-    definitions["SuiteSpec"]["properties"]["items"]["items"] = _ref(ItemSpec)
-    definitions["TasksSpec"]["properties"]["items"]["items"] = {
-        "anyOf": [_ref(TaskSpec), {"type": _SCALAR}]
-    }
-    definitions["HarnessSpec"]["properties"]["read"] = {
-        "anyOf": [_ref(Reading), {"type": "string"}]
-    }
-    choice = _ref(SuiteSpec)
-    for condition, spec in (
-        ({"required": ["mode"], "properties": {"mode": {"const": "command"}}}, TasksSpec),
-        ({"required": ["cases"]}, CasesSpec),
-        ({"required": ["harness"]}, HarnessSuite),
-    ):
-        choice = {"if": condition, "then": _ref(spec), "else": choice}
-    return {"$defs": definitions, **choice}
+        properties = _properties_of(spec, definitions)
+        properties["checks"]["items"] = {"$ref": "#/$defs/Check"}
+        properties["mode"] = {"enum": public_modes}
+
+    _properties_of(SuiteSpec, definitions)["items"]["items"] = _reference_to(ItemSpec)
+    task_or_id = _any_of(_reference_to(TaskSpec), {"type": _SCALAR_TYPES})
+    _properties_of(TasksSpec, definitions)["items"]["items"] = task_or_id
+    paths_or_importer_name = _any_of(_reference_to(ResultPaths), {"type": "string"})
+    _properties_of(HarnessSpec, definitions)["read"] = paths_or_importer_name
 
 
-def schemas() -> dict[Path, str]:
-    stored = {"run": Run, "items": ItemResult, "inputs": Item, "outputs": Output}
-    found = {"config": _config(), "suite": _suite()}
-    found |= {
-        name: TypeAdapter(kind).json_schema(schema_generator=Stored)
-        for name, kind in stored.items()
+def _add_format_key(definitions: Schema) -> None:
+    """Allow the top-level `format:`, which is removed before any of these classes reads a file."""
+    _properties_of(TasksSpec, definitions)["format"] = {"const": "native"}
+    _properties_of(HarnessSuite, definitions)["format"] = {"const": "harness"}
+    _properties_of(CasesSpec, definitions)["format"] = {"const": "coordination"}
+    properties = _properties_of(SuiteSpec, definitions)
+    properties["format"] = {
+        "description": "The format of this file, or the audio format of generated speech.",
+        **_any_of({"enum": FORMAT_NAMES}, properties["format"]),
     }
-    return {
-        FOLDER / f"{name}.json": json.dumps(
-            {"$schema": Stored.schema_dialect, **schema}, ensure_ascii=False, indent=1
-        )
-        + "\n"
-        for name, schema in found.items()
-    }
+
+
+def _definitions_of(specs: list[type[BaseModel]]) -> Schema:
+    """Return the schemas of `specs`, and of the classes that they use, by class name."""
+    models = [(spec, "validation") for spec in specs]
+    _, schema = models_json_schema(models, schema_generator=_TypedFileGenerator)
+    return schema["$defs"]
+
+
+def _properties_of(spec: type[BaseModel], definitions: Schema) -> Schema:
+    return definitions[spec.__name__]["properties"]
+
+
+def _reference_to(spec: type[BaseModel]) -> Schema:
+    return {"$ref": f"#/$defs/{spec.__name__}"}
+
+
+def _any_of(*alternatives: Schema) -> Schema:
+    return {"anyOf": list(alternatives)}
+
+
+def _has_value(key: str, values: list[str]) -> Schema:
+    """Return the condition that `key` is present, with one of `values`."""
+    return {"required": [key], "properties": {key: {"enum": values}}}
+
+
+def _is_format(name: str, telltale_key: str) -> Schema:
+    """Return the condition that a file states the format `name`, or has its telltale key."""
+    return _any_of(_has_value("format", [name]), {"required": [telltale_key]})
+
+
+def _if_else(condition: Schema, spec: type[BaseModel], otherwise: Schema) -> Schema:
+    """Return a schema that applies `spec` if `condition` holds, and `otherwise` if not."""
+    return {"if": condition, "then": _reference_to(spec), "else": otherwise}
