@@ -1,4 +1,4 @@
-"""Properties of the parsers that are written here. `--hypothesis-profile fuzz` tries many more cases."""
+"""Properties of benchsite's own parsers. `--hypothesis-profile fuzz` tries many more cases."""
 
 import copy
 import gzip
@@ -15,24 +15,27 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchsite.checks.choice import extract_choice
-from benchsite.checks.code import program
+from benchsite.checks.code import extract_program
 from benchsite.checks.judge import read_grade
 from benchsite.checks.number import extract_number
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
 from benchsite.files.text import MAX_BYTES
-from benchsite.models.calls import CallFolder
-from benchsite.models.connections import Response
-from benchsite.models.faults import classify
+from benchsite.models.providers.openai_chat.errors import classify_error
+from benchsite.models.providers.openai_chat.reply import ChatReply
+from benchsite.models.providers.openai_chat.tool_calls import ToolCallAssembler
+from benchsite.models.providers.sse import Event, EventParser
 from benchsite.models.reasoning import split_reasoning
-from benchsite.models.reply import Reply
-from benchsite.models.sse import Event, EventParser
+from benchsite.models.transport.plain import PlainResponse
 from benchsite.records.codec import to_line
 from benchsite.runner.journal import Journal
 from tests.support.needs import ROOT, public_data
 
-WORDS = "choices delta message content tool_calls function name arguments index id usage error finish_reason"
-WORDS += " reasoning completion_tokens prompt_tokens cost type text audio data refusal model logprobs code param"
+WORDS = """
+    choices delta message content tool_calls function name arguments index id usage error
+    finish_reason reasoning completion_tokens prompt_tokens cost type text audio data refusal model
+    logprobs code param
+"""
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
 )
@@ -62,8 +65,6 @@ PIECES = [
     "½",
     "٣",
     "²",
-]
-PIECES += [
     "<think>",
     "</think>",
     "```",
@@ -82,20 +83,24 @@ RECORDINGS = [path.read_bytes() for path in sorted(ROOT.glob("tests/wire/*/*stre
 
 
 def cut(data, places):
+    """Return `data` split at these offsets, without empty pieces."""
     edges = [0, *sorted(place % (len(data) + 1) for place in places), len(data)]
-    return [piece for start, end in itertools.pairwise(edges) if (piece := data[start:end])]
+    return [data[start:end] for start, end in itertools.pairwise(edges) if start < end]
 
 
 def read(pieces):
-    """From a socket that gives these pieces, and is then closed."""
-    left, reply, parser, broken = iter(pieces), Reply(), EventParser(), False
+    """Parse a reply from a socket that gives these pieces, and is then closed."""
+    unread = iter(pieces)
+    reply = ChatReply()
+    parser = EventParser()
+    broken = False
     try:
-        for chunk in Response(SimpleNamespace(recv=lambda _: next(left, b""))).chunks():
+        for chunk in PlainResponse(SimpleNamespace(recv=lambda _: next(unread, b""))).chunks():
             for event in parser.feed(chunk):
                 reply.add_event(event)
     except OSError:
         broken = True
-    return reply.turn(), reply.usage(), reply.ended, broken
+    return reply.turn(), reply.usage(), reply.answer_ended, broken
 
 
 @given(
@@ -127,11 +132,11 @@ def test_other_forms_of_http(head):
 
 
 @given(st.lists(chunks, max_size=4), st.sampled_from([200, 400, 500]))
-def test_any_json_folds_into_a_reply_that_can_be_stored(found, status):
-    reply = Reply()
-    for chunk in found:
+def test_any_json_folds_into_a_reply_that_can_be_stored(received, status):
+    reply = ChatReply()
+    for chunk in received:
         reply.add_event(Event(json.dumps(chunk)))
-        assert classify(status, chunk, settings=["seed"], has_retry_hint=False).message
+        assert classify_error(status, chunk, settings=["seed"], has_retry_hint=False).message
     assert json.loads(to_line(reply.turn())).get("text", "") == reply.turn().text
     assert all(figure >= 0 for figure in json.loads(to_line(reply.usage())).values())
 
@@ -148,8 +153,10 @@ def test_any_json_folds_into_a_reply_that_can_be_stored(found, status):
 def test_calls_fold_back_however_they_were_cut(calls, manner, chance):
     queues = []
     for at, (name, arguments, places) in enumerate(calls):
-        index = {} if manner == "no index" else {"index": at * (manner != "all index 0")}
-        later = index | {"id": f"c{at}" * (manner == "id each time")}
+        index = {}
+        if manner != "no index":
+            index["index"] = 0 if manner == "all index 0" else at
+        later = index | {"id": f"c{at}" if manner == "id each time" else ""}
         opening = index | {"id": f"c{at}", "function": {"name": name}}
         queues.append(
             [
@@ -157,12 +164,11 @@ def test_calls_fold_back_however_they_were_cut(calls, manner, chance):
                 *(later | {"function": {"arguments": piece}} for piece in cut(arguments, places)),
             ]
         )
-    folder = CallFolder()
+    assembler = ToolCallAssembler()
     while waiting := [queue for queue in queues if queue]:
-        folder.add(
-            (chance.choice(waiting) if manner == "interleaved" else waiting[0]).pop(0), whole=False
-        )
-    assert sorted((c.id, c.name, c.arguments) for c in folder.calls()) == [
+        queue = chance.choice(waiting) if manner == "interleaved" else waiting[0]
+        assembler.add_fragment(queue.pop(0))
+    assert sorted((c.id, c.name, c.arguments) for c in assembler.calls()) == [
         (f"c{at}", *call[:2]) for at, call in enumerate(calls)
     ]
 
@@ -173,7 +179,7 @@ def test_any_answer_can_be_read_and_nothing_is_made_up(answer):
     assert extract_choice(answer, "AB") in {None, *answer.upper()}
     assert 0 <= (read_grade(answer, 10) or 0) <= 1
     assert "think>" not in split_reasoning(answer)[0]
-    assert program(answer, "def f():\n", "f").startswith("def f():")
+    assert extract_program(answer, "def f():\n", "f").startswith("def f():")
 
 
 @with_fixtures
@@ -181,13 +187,14 @@ def test_any_answer_can_be_read_and_nothing_is_made_up(answer):
 def test_a_damaged_journal_loses_only_the_lines_that_were_hit(plain, place, junk, torn):
     if not plain.journals():
         plain.measure(wrong=[1], errors=[2])
-    whole, damaged = Journal(plain.journals()[0]), Journal(plain.path / "damaged.jsonl")
-    data = whole.path.read_bytes()
+    intact = Journal(plain.journals()[0])
+    damaged = Journal(plain.path / "damaged.jsonl")
+    data = intact.path.read_bytes()
     at = place % len(data)
     damaged.path.write_bytes(data[:at] + b"\0" + junk + (b"" if torn else data[at + 1 :]))
-    whole.load()
+    intact.load()
     damaged.load()
-    assert all(whole.attempts[s] == a for s, a in damaged.attempts.items())
+    assert all(intact.attempts[s] == a for s, a in damaged.attempts.items())
     assert len(damaged.attempts) >= (data[:at].count(b"\n") - 1 if torn else 18)
     assert [output.id for output in damaged.outputs(list(damaged.attempts))] == [
         name for name, _ in damaged.attempts
@@ -195,6 +202,7 @@ def test_a_damaged_journal_loses_only_the_lines_that_were_hit(plain, place, junk
 
 
 def mutated(node, path, value):
+    """Return a copy of JSON data with `value` at the place that the numbers in `path` pick."""
     if path and node and isinstance(node, dict | list):
         key = list(node)[path[0] % len(node)] if isinstance(node, dict) else path[0] % len(node)
         node = copy.copy(node)

@@ -1,4 +1,4 @@
-"""The built-in `tools` suite, against a model that does each task properly and one that does nothing."""
+"""The built-in `tools` suite, against a model that does each task and one that does nothing."""
 
 import csv
 
@@ -30,8 +30,9 @@ def balanced(text):
 """
 SPANS = """
 def spans(numbers):
-    held = set(numbers)
-    pairs = zip(sorted(n for n in held if n - 1 not in held), sorted(n for n in held if n + 1 not in held))
+    starts = sorted({n for n in numbers if n - 1 not in numbers})
+    ends = sorted({n for n in numbers if n + 1 not in numbers})
+    pairs = zip(starts, ends)
     return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in pairs)
 """
 VERSIONS = r"""
@@ -157,12 +158,14 @@ def test_a_model_that_does_each_task_properly_passes_them_all(plain):
     items = [case.item for case in open_builtin("tools", LoadContext()).load().cases]
     by_prompt = {item.messages[1]["content"]: SOLUTIONS[item.id] for item in items}
     assert len(items) >= 30
-    assert passed(
-        plain, lambda request: agent(*by_prompt[request.body["messages"][1]["content"]])(request)
-    ) == set(SOLUTIONS)
-    assert {entry["suite"]: entry["state"] for entry in plain.json("status")["results"]}[
-        "tools"
-    ] == "current"
+
+    def solve(request):
+        prompt = request.body["messages"][1]["content"]
+        return agent(*by_prompt[prompt])(request)
+
+    assert passed(plain, solve) == set(SOLUTIONS)
+    states = {entry["suite"]: entry["state"] for entry in plain.json("status")["results"]}
+    assert states["tools"] == "current"
 
 
 def test_a_model_that_does_nothing_passes_only_where_nothing_is_to_be_done(plain):

@@ -5,10 +5,14 @@ import gzip
 import pytest
 
 from benchsite.project.project import Project
-from benchsite.project.running import Request, plan_runs
+from benchsite.project.running import RunRequest, plan_runs
 from tests.support.workspace import sums
 
-SUITE = 'dataset: %s\nprompt: "Say {{ question }}"\nchecks: [{type: equals, value: "{{ right_answer }}"}]\n'
+SUITE = """
+dataset: %s
+prompt: "Say {{ question }}"
+checks: [{type: equals, value: "{{ right_answer }}"}]
+"""
 CSV = 'id,group,question,right_answer\na,g,"café, noir",1.10\nb,g,"two\nlines",010\n'
 ROWS = [
     '{"id": "a", "group": "g", "question": "café, noir", "right_answer": 1.10}',
@@ -17,7 +21,7 @@ ROWS = [
 
 
 def plan(workspace):
-    (only,) = plan_runs(Project.open(workspace.path / "benchsite.yaml"), Request())
+    (only,) = plan_runs(Project.open(workspace.path / "benchsite.yaml"), RunRequest())
     return only
 
 
@@ -32,11 +36,11 @@ def from_table(workspace, content, name="d.csv", suite=SUITE):
 
 
 def test_columns_fill_the_templates_as_they_were_written(plain):
-    found = [
+    filled = [
         (i.id, i.group, i.messages[0]["content"], i.checks[0]["value"])
         for i in from_table(plain, CSV)
     ]
-    assert found == [("a", "g", "Say café, noir", "1.10"), ("b", "g", "Say two\nlines", "010")]
+    assert filled == [("a", "g", "Say café, noir", "1.10"), ("b", "g", "Say two\nlines", "010")]
 
 
 @pytest.mark.parametrize(
@@ -188,11 +192,9 @@ def test_watched_files_and_python_checks_count_by_content(plain):
     first = fingerprints(b"f = bool\n")
     assert fingerprints(b"f = bool\r\n") == first
     other = fingerprints(b"f = callable\n")
-    assert (other.items != first.items, other.setup != first.setup, other.model != first.model) == (
-        True,
-        True,
-        True,
-    )
+    assert other.items != first.items
+    assert other.setup != first.setup
+    assert other.model != first.model
 
 
 def test_reading_a_suite_runs_none_of_its_code(plain):

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.server import agent, call
 
-FIND, BOOK = call("find", city="Bern"), call("book", seat=4)
+FIND = call("find", city="Bern")
+BOOK = call("book", seat=4)
 CONVERSATION = [
     {"role": "user", "content": "Get me to Bern."},
     {"role": "assistant", "content": None, "tool_calls": [FIND | {"id": "1"}, BOOK | {"id": "2"}]},
@@ -38,8 +39,8 @@ def test_a_file_of_conversations_runs_as_it_is_and_a_run_can_be_replayed(plain):
     plain.server.script = agent([FIND, BOOK, call("book", seat=5)])
     (run,) = plain.json("run", "talks.jsonl", "--concurrency", 1)["runs"]
     body = plain.server.requests[-1].body
-    said = [message["content"] for message in body["messages"][2:]]
-    assert said == [
+    contents = [message["content"] for message in body["messages"][2:]]
+    assert contents == [
         "train 7",
         "booked",
         "Error: there is no result for this call.",

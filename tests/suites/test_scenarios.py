@@ -16,17 +16,10 @@ def test_the_real_files_run_unchanged(plain, name):
     plain.server.script = capable
     result = plain("run", public_data(f"waypoi/scenarios/{name}"), "--json")
     (run,) = result.json["runs"]
-    assert (
-        run["counts"]["pass"],
-        run["score"],
-        len(run["by_tag"]["mode"]),
-        "warning" in result.err,
-    ) == (
-        5,
-        1,
-        5,
-        False,
-    )
+    assert run["counts"]["pass"] == 5
+    assert run["score"] == 1
+    assert len(run["by_tag"]["mode"]) == 5
+    assert "warning" not in result.err
 
 
 def test_json_is_read_as_people_save_it_and_every_assertion_is_shown(plain):
@@ -44,13 +37,8 @@ def test_json_is_read_as_people_save_it_and_every_assertion_is_shown(plain):
     )
     plain.server.script = capable
     warnings = plain("run", "s.json").err
-    assert (
-        's.json:7: item "a": the unknown field "colour"' in warnings,
-        'Did you mean "contains"?' in warnings,
-    ) == (
-        True,
-        True,
-    )
+    assert 's.json:7: item "a": the unknown field "colour"' in warnings
+    assert 'Did you mean "contains"?' in warnings
     (attempt,) = plain.json("show", "latest")["items"][0]["attempts"]
     assert [check["status"] for check in attempt["checks"]] == [
         "pass",

@@ -53,13 +53,13 @@ def test_gsm8k_gives_the_publishers_counts(plain):
 def test_a_suite_can_extend_one_and_change_its_prompt_and_shots(plain):
     plain.server.script = lambda _: "#### 18"
     before = run(plain, "gsm8k", "gsm8k/test.jsonl", "--limit", 2)[0]
-    own = {
+    suite = {
         "extends": "gsm8k",
         "data": str(public_data("gsm8k")),
         "prompt": "Q: {{ question }}",
         "set": {"shots": "2"},
     }
-    plain.write("suites/mine.yaml", own | {"params": {"max_tokens": 9}})
+    plain.write("suites/mine.yaml", suite | {"params": {"max_tokens": 9}})
     after = plain.json("run", "mine", "--limit", 2)["runs"][0]
     body = plain.server.requests[-1].body
     assert [message["content"][:3] == "Q: " for message in body["messages"]] == [
@@ -88,10 +88,8 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
     ):
         server.replies(reply)
         refusal = plain("run", "gsm8k", "--dry-run", code=2).err
-        assert (
-            words in refusal,
-            "github.com/openai/grade-school-math, and pass --data" in refusal,
-        ) == (True, True)
+        assert words in refusal
+        assert "github.com/openai/grade-school-math, and pass --data" in refusal
     server.replies(Response([real]))
     assert [plain.json("run", "gsm8k", "--dry-run")["requests"] for _ in range(2)] == [1319, 1319]
     assert [request.path for request in server.requests] == ["/v1/gsm8k/test.jsonl"] * 3
@@ -101,15 +99,8 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
 def test_mmlu_always_a(plain):
     plain.server.script = lambda _: "A"
     (result,) = run(plain, "mmlu", "mmlu")
-    assert (
-        result["counts"]["pass"],
-        result["item_count"],
-        len(plain.server.requests[0].body["messages"]),
-    ) == (
-        359,
-        1577,
-        12,
-    )
+    assert (result["counts"]["pass"], result["item_count"]) == (359, 1577)
+    assert len(plain.server.requests[0].body["messages"]) == 12
     assert len({item["group"] for item in plain.json("show", "latest")["items"]}) == 10
 
 
@@ -202,23 +193,21 @@ def test_bfcl_from_its_answer_files(plain):
 
 def test_needle_draws_its_heat_map_and_notices_a_cut_prompt(plain):
     def script(request):
-        kept = request.prompt.split()[-1500:]
-        code = next((word for word in kept if word.rstrip(".").isdigit()), "none")
+        visible_words = request.prompt.split()[-1500:]
+        code = next((word for word in visible_words if word.rstrip(".").isdigit()), "none")
         usage = event(
-            {"choices": [], "usage": {"prompt_tokens": len(kept) + 9, "completion_tokens": 1}}
+            {
+                "choices": [],
+                "usage": {"prompt_tokens": len(visible_words) + 9, "completion_tokens": 1},
+            }
         )
         return stream(delta(code, "stop"), usage)
 
     plain.server.script = script
     settings = "--set", "lengths=500,4000", "--set", "depths=0,50", "--set", "trials=1"
     result = plain("run", "needle", *settings, code=3)
-    assert (
-        "0% 100.0% – 50% 100.0% –" in " ".join(result.out.split()),
-        "Raise its context size" in result.err,
-    ) == (
-        True,
-        True,
-    )
+    assert "0% 100.0% – 50% 100.0% –" in " ".join(result.out.split())
+    assert "Raise its context size" in result.err
     plain("build")
     assert "heat5" in plain.read("site/suites/needle.html")
     prompts = sorted(request.prompt for request in plain.server.requests)
