@@ -1,32 +1,44 @@
+"""The `benchsite build` command, which writes the static site and can serve it."""
+
 from pathlib import Path
 
 import click
 
-from benchsite.cli.options import form, json_option, open_project
-from benchsite.cli.output import report, say
+from benchsite.cli.options import json_option, open_project, output_format
+from benchsite.cli.output import print_message, print_report
 from benchsite.errors import Exit
 
 
 @click.command()
 @click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="[default: site]"
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder to write the site to. [default: site]",
 )
 @click.option(
-    "--diff", "diffs", multiple=True, metavar="A..B", help="Add a page for this pair. Repeatable."
+    "--diff",
+    "diffs",
+    multiple=True,
+    metavar="A..B",
+    help="Add a page that compares revision A with revision B. Can be repeated.",
 )
-@click.option("--serve", is_flag=True, help="Then serve it to this machine, until Ctrl-C.")
+@click.option(
+    "--serve", is_flag=True, help="After building, serve the site on 127.0.0.1 until Ctrl-C."
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=8000,
     metavar="N",
-    help="For --serve. [default: 8000]",
+    help="The port for --serve. [default: 8000]",
 )
 @json_option
 def build(out: Path | None, diffs: tuple[str, ...], serve: bool, port: int, as_json: bool) -> int:
-    """Write the site, in HTML and Markdown.
+    """Build a static site from the stored results, in HTML and Markdown.
 
-    A damaged bundle is named and left out; the site is still built, and the exit code is 2.
+    If a stored run is damaged, it is reported and left out. The site is still built, and the exit
+    code is 2.
     """
     from benchsite.files.text import display_path
     from benchsite.project.publishing import publish
@@ -35,21 +47,30 @@ def build(out: Path | None, diffs: tuple[str, ...], serve: bool, port: int, as_j
     from benchsite.store.provenance import SITE_FOLDER
 
     project = open_project()
-    out = out or project.root / SITE_FOLDER
-    built = publish(project, out, diffs)
-    for line in (
-        *(f"warning: {warning}" for warning in built.warnings),
-        *(f"left out: {p}" for p in built.left_out),
-    ):
-        say(line)
-    summary = Paragraph(
-        f"The site has {count(built.pages, 'page')}. Open {display_path(out / 'index.html')}"
-    )
-    report(form(as_json), lambda: [summary], lambda: {"out": display_path(out), **vars(built)})
-    if serve:
-        from benchsite.site.serve import site_server
+    site_folder = out or project.root / SITE_FOLDER
+    published = publish(project, site_folder, diffs)
+    for warning in published.warnings:
+        print_message(f"warning: {warning}")
+    for problem in published.left_out:
+        print_message(f"left out: {problem}")
 
-        with site_server(out, port) as server:
-            say(f"Serving at http://127.0.0.1:{server.server_port}/ until Ctrl-C.")
-            server.serve_forever()
-    return Exit.BAD_INPUT if built.left_out else Exit.OK
+    front_page = display_path(site_folder / "index.html")
+    summary = Paragraph(f"The site has {count(published.pages, 'page')}. Open {front_page}")
+    data = {
+        "out": display_path(site_folder),
+        "pages": published.pages,
+        "left_out": published.left_out,
+        "warnings": published.warnings,
+    }
+    print_report(output_format(as_json), lambda: [summary], lambda: data)
+    if serve:
+        _serve_until_interrupted(site_folder, port)
+    return Exit.BAD_INPUT if published.left_out else Exit.OK
+
+
+def _serve_until_interrupted(site_folder: Path, port: int) -> None:
+    from benchsite.site.serve import site_server
+
+    with site_server(site_folder, port) as server:
+        print_message(f"Serving at http://127.0.0.1:{server.server_port}/ until Ctrl-C.")
+        server.serve_forever()

@@ -1,16 +1,25 @@
+"""The `benchsite demo` command, which creates an example project and shows its reports."""
+
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from benchsite.cli.options import form, json_option
-from benchsite.cli.output import report, say
+from benchsite.cli.options import json_option, output_format
+from benchsite.cli.output import print_message, print_report
 
+if TYPE_CHECKING:
+    from benchsite.analysis.diff import Diff
+    from benchsite.project.project import Project
+    from benchsite.render.blocks import Block
+
+_DEFAULT_FOLDER = "benchsite-demo"
 _NOTICE = (
-    "No model is called here. The answers are replayed from real runs of SmolLM2 on llama.cpp, "
-    "through a loopback endpoint, and are checked afresh."
+    "This demo calls no model. Its answers were recorded from SmolLM2 running on llama.cpp. "
+    "They are replayed by a local server, and scored again here."
 )
+_MAX_ANSWER_CHARACTERS = 200
 
 
 @click.command()
@@ -19,47 +28,74 @@ _NOTICE = (
 )
 @json_option
 def demo(folder: Path | None, as_json: bool) -> None:
-    """See the whole job in a new repository, with no key and no network.
+    """Create an example project, with results, a diff and a site.
 
-    DIR defaults to benchsite-demo.
+    It replays recorded answers, so it needs no API key and no network. The project is a new git
+    repository in DIR, which defaults to benchsite-demo.
     """
-    from benchsite.demo.story import play
-    from benchsite.project.comparisons import boards, diff_sides, open_side
-    from benchsite.project.probing import capabilities
+    from benchsite.demo.story import create_demo_project
+    from benchsite.project.diffs import diff_sides
     from benchsite.project.publishing import publish
-    from benchsite.render.blocks import Block, Bullets, Code, Heading, Paragraph
     from benchsite.render.data import diff_data
+
+    folder = folder or _unused_default_folder()
+    print_message(_NOTICE)
+    project = create_demo_project(folder, print_message)
+    # The last two commits are the change of prompts, and the runs that measure it.
+    diff = diff_sides(project, "HEAD~2", "HEAD")
+    publish(project, folder / "site")
+    front_page = folder / "site" / "index.html"
+
+    def json_data() -> dict[str, object]:
+        return {
+            "path": str(folder),
+            "site": str(front_page),
+            "replayed": True,
+            "diff": diff_data(diff),
+        }
+
+    print_report(
+        output_format(as_json), lambda: _tour(project, diff, folder, front_page), json_data
+    )
+
+
+def _unused_default_folder() -> Path:
+    """Return the first of benchsite-demo, benchsite-demo-2 and so on that does not exist."""
+    folder = Path(_DEFAULT_FOLDER)
+    number = 1
+    while folder.exists():
+        number += 1
+        folder = Path(f"{_DEFAULT_FOLDER}-{number}")
+    return folder
+
+
+def _tour(project: "Project", diff: "Diff", folder: Path, front_page: Path) -> Iterator["Block"]:
+    """Yield the output of three commands in the new project, and some more commands to try."""
+    from benchsite.project.leaderboards import project_leaderboards
+    from benchsite.project.probing import capabilities
+    from benchsite.project.sides import open_side
+    from benchsite.render.blocks import Bullets, Code, Heading, Paragraph
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import matrix_view
     from benchsite.render.views.diff import diff_view
     from benchsite.render.views.leaderboard import boards_view
 
-    names = (Path("benchsite-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    folder = folder or next(name for name in names if not name.exists())
-    say(_NOTICE)
-    project = play(folder, say)
-    diff = diff_sides(project, "HEAD~2", "HEAD")
-    publish(project, folder / "site")
-    index = folder / "site" / "index.html"
+    current_runs = open_side(project, None)
+    yield Heading(1, "$ benchsite diff HEAD~2 HEAD")
+    yield from diff_view(diff, Detail(answers=1, longest=_MAX_ANSWER_CHARACTERS, comparisons=1))
+    yield Heading(1, "$ benchsite leaderboard")
+    yield from boards_view(project_leaderboards(project, current_runs))
+    yield Heading(1, "$ benchsite capabilities")
+    yield from matrix_view(capabilities(project, current_runs), Detail())
 
-    def blocks() -> Iterator[Block]:
-        yield Heading(1, "$ benchsite diff HEAD~2 HEAD")
-        yield from diff_view(diff, Detail(answers=1, longest=200, comparisons=1))
-        yield Heading(1, "$ benchsite leaderboard")
-        yield from boards_view(boards(project, present := open_side(project, None)))
-        yield Heading(1, "$ benchsite capabilities")
-        yield from matrix_view(capabilities(project, present), Detail())
-        yield Paragraph(
-            ("Open the site at ", Code(str(index)), ", or go into ", Code(str(folder)), " and try:")
-        )
-        base, *_, other = project.config.models
-        tries = (
-            "diff HEAD~2 HEAD",
-            f"compare {base} {other}",
-            "show latest --status fail",
-            "status",
-        )
-        yield Bullets([Code(f"benchsite {words}") for words in tries])
-
-    data = {"path": str(folder), "site": str(index), "replayed": True}
-    report(form(as_json), blocks, lambda: data | {"diff": diff_data(diff)})
+    models = list(project.config.models)
+    commands = [
+        "benchsite diff HEAD~2 HEAD",
+        f"benchsite compare {models[0]} {models[-1]}",
+        "benchsite show latest --status fail",
+        "benchsite status",
+    ]
+    site_path = Code(str(front_page))
+    project_path = Code(str(folder))
+    yield Paragraph(("Open the site at ", site_path, ", or go into ", project_path, " and try:"))
+    yield Bullets([Code(command) for command in commands])

@@ -1,108 +1,156 @@
-"""benchsite.yaml."""
+"""Finds, reads and validates benchsite.yaml, the file that holds a project's settings.
+
+The field names of the classes here are the keys that users write in that file.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, GitName, Url, Variable
-from benchsite.config.models import AnyModel, kind_of
+from benchsite.config.models import AnyModel, settings_class_for
 from benchsite.errors import Problems
 from benchsite.files.document import Document, Location, read_document
-from benchsite.files.schema import Name, OneOrMore, Spec, listed, validate
+from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list, validate
 from benchsite.records.run import Gates, Spending
 
 FILE_NAME = "benchsite.yaml"
+OTHER_FILE_NAME = "benchsite.yml"
+"""This spelling is accepted too."""
+
+_DEFAULT_GATES = Gates()
 
 
 class GateSettings(Spec):
-    alpha: float = Field(Gates().alpha, gt=0, lt=1)
-    min_drop: float = Field(Gates().min_drop, ge=0, le=1)
-    min_coverage: float = Field(Gates().min_coverage, ge=0, le=1)
-    min_score: float | None = Field(None, ge=0, le=1)
-    max_latency_rise: float = Field(Gates().max_latency_rise, ge=0)
-    max_throughput_drop: float = Field(Gates().max_throughput_drop, ge=0, le=1)
-    max_cost_rise: float = Field(Gates().max_cost_rise, ge=0)
-    fail_on: Annotated[list[Spending], BeforeValidator(listed)] = Field(default_factory=list)
-    anchor: Name | None = None
+    """The rules that decide whether a diff passes or fails."""
 
-    def over(self, gates: Gates) -> Gates:
-        """`gates`, with whatever was set here in their place."""
+    alpha: float = Field(_DEFAULT_GATES.alpha, gt=0, lt=1)
+    """A change in score counts only if its adjusted p-value is below this."""
+    min_drop: float = Field(_DEFAULT_GATES.min_drop, ge=0, le=1)
+    """A smaller drop in score is not a regression."""
+    min_coverage: float = Field(_DEFAULT_GATES.min_coverage, ge=0, le=1)
+    """A run is incomplete if less than this fraction of its attempts was scored."""
+    min_score: float | None = Field(None, ge=0, le=1)
+    """A lower score fails, whatever the score was before."""
+    max_latency_rise: float = Field(_DEFAULT_GATES.max_latency_rise, ge=0)
+    max_throughput_drop: float = Field(_DEFAULT_GATES.max_throughput_drop, ge=0, le=1)
+    max_cost_rise: float = Field(_DEFAULT_GATES.max_cost_rise, ge=0)
+    fail_on: Annotated[list[Spending], BeforeValidator(text_to_list)] = Field(default_factory=list)
+    """Passing the latency, throughput or cost limit only warns, unless it is listed here."""
+    anchor: Name | None = None
+    """Runs are also compared with this fixed git revision, to catch a slow decline."""
+
+    def apply_to(self, gates: Gates) -> Gates:
+        """Return `gates`, with each value that the user set here replacing its own."""
         return replace(gates, **self.model_dump(exclude_unset=True))
+
+    over = apply_to  # type: ignore[pydantic-field]  # RENAMED
 
 
 class ToolServerSettings(Spec):
-    """An MCP server: a command that speaks on its standard streams, or an address."""
+    """An MCP server: either a command that speaks MCP on its standard streams, or a URL."""
 
     command: Command | None = None
     env: OneOrMore = Field(default_factory=list)
-    """The variables that the command is given, besides PATH, HOME and the like."""
+    """The command gets these environment variables, besides basic ones such as PATH and HOME."""
     url: Url | None = None
     api_key_env: Variable | None = None
     timeout: float = Field(15, gt=0, le=3600)
+    """This is in seconds."""
 
     @model_validator(mode="after")
-    def _is_one_kind(self) -> Self:
+    def _check_command_or_url(self) -> Self:
+        """Raise ValueError unless exactly one of `command` and `url` is set."""
         if (self.command is None) == (self.url is None):
-            raise ValueError('needs either a "command" or a "url". Give it one.')
+            raise ValueError('needs either a "command" or a "url". Set exactly one of them.')
         return self
 
 
 class ResultsSettings(Spec):
+    """Where runs are stored."""
+
     dir: Name = "results"
     branch: GitName | None = None
+    """If this is set, runs are committed to this branch and not to the one that is checked out."""
     remote: GitName = "origin"
 
 
 class Profile(Spec):
+    """A named set of run options, chosen with `--profile`."""
+
     warmup: int = Field(0, ge=0, le=100)
+    """This many requests are sent first, and are not scored."""
     repeats: int | None = Field(None, ge=1, le=10_000)
+    """Each item is asked this many times."""
     pass_rate: float | None = Field(None, ge=0, le=1)
+    """Each item must pass this fraction of its attempts."""
 
 
 PROFILES = {
     "local": Profile(warmup=1, repeats=3, pass_rate=1),
     "ci": Profile(warmup=2, repeats=5, pass_rate=1),
 }
+"""Every project has these profiles, besides those that it defines."""
 
 
 class Config(Spec):
+    """The settings in benchsite.yaml."""
+
     title: str = "Benchmarks"
     models: dict[Name, AnyModel] = Field(default_factory=dict)
     mcp_servers: dict[Name, ToolServerSettings] = Field(default_factory=dict)
     profiles: dict[Name, Profile] = Field(default_factory=dict)
     probe_days: float = Field(7, ge=0)
+    """A test of a model's capabilities is out of date after this many days."""
     retired: OneOrMore = Field(default_factory=list)
+    """These suites and models keep their history, but are no longer run, gated or ranked."""
     gates: GateSettings = GateSettings()
     results: ResultsSettings = ResultsSettings()
 
+    # The remaining settings shape the site.
     description: str | None = None
     reference: Name | None = None
+    """A leaderboard shows every model's difference from this model."""
     publish: Literal["all", "scores"] = "all"
+    """With "scores", the site shows no prompts or answers."""
     recent_runs: int = Field(20, ge=0)
+    """This many of the newest runs have their answers shown, besides those on a leaderboard."""
     max_answers: int = Field(200_000, ge=0)
+    """The whole site shows at most this many answers."""
     pages: OneOrMore = Field(default_factory=list)
+    """These Markdown files become pages in the site's menu."""
     extra_css: OneOrMore = Field(default_factory=list)
+    """These style sheets are added after the site's own."""
+    templates: Name | None = None
+    """The Jinja templates in this folder replace the built-in ones with the same file names."""
     site_url: Url | None = None
+    """The feed uses this address for its links, which are otherwise relative."""
 
 
 @dataclass(frozen=True)
 class ConfigFile:
-    """The settings, with where they came from. Without a file, they are the defaults."""
+    """A project's settings, with where they came from."""
 
     folder: Path
+    """This is the project's folder. Paths in the settings start from it."""
     config: Config
     document: Document
+    """This is the parsed file, which knows the line of each setting for error messages."""
     path: Path | None = None
+    """This is None if the project has no settings file, and so uses the defaults."""
 
 
 def find_config(start: Path) -> ConfigFile:
-    """The nearest benchsite.yaml at or above `start`, within one repository."""
+    """Return the nearest benchsite.yaml in or above the folder `start`, or else the defaults.
+
+    The search stops at the top of a git repository.
+    """
     for folder in (start, *start.parents):
-        for name in (FILE_NAME, "benchsite.yml"):
+        for name in (FILE_NAME, OTHER_FILE_NAME):
             if (folder / name).exists():
                 return load_config(folder / name)
         if (folder / ".git").exists():
@@ -111,40 +159,63 @@ def find_config(start: Path) -> ConfigFile:
 
 
 def load_config(path: Path) -> ConfigFile:
+    """Read the settings file at `path`. Raise UserError if it has mistakes."""
     document = read_document(path)
     return ConfigFile(path.parent.resolve(), parse_config(document), document, path.resolve())
 
 
 def parse_config(document: Document) -> Config:
-    def where(location: Location) -> str:
-        inside_model = len(location) > 1 and location[0] == "models"
-        return document.where(location) + (f': model "{location[1]}"' if inside_model else "")
-
-    data, problems, models = {} if document.data is None else document.data, Problems(), {}
+    """Return the settings in a parsed file. Raise UserError with all of its mistakes together."""
+    locate = partial(_describe_location, document)
+    problems = Problems()
+    data = {} if document.data is None else document.data
     if isinstance(data, dict) and isinstance(data.get("models"), dict):
-        for name, raw in data[
-            "models"
-        ].items():  # one by one, so that a mistake is worded for its own kind
-            with problems.gathering():
-                models[name] = validate(
-                    kind_of(raw), raw, partial(_inside, where, ("models", name))
-                )
-        data = data | {"models": models}
+        data = data | {"models": _validate_models(data["models"], locate, problems)}
     with problems.gathering():
-        config = validate(Config, data, where)
+        config = validate(Config, data, locate)
     problems.raise_any()
-    taken = set(config.models)
-    for name, model in config.models.items():
-        for earlier in model.was:
-            if earlier in taken:
-                problems.add(
-                    f'{where(("models", name, "was"))}: "{earlier}" already names a model. '
-                    "Only one model can continue a history: remove this, or the other."
-                )
-            taken.add(earlier)
-    problems.raise_any()
+    _check_former_names(config, locate)
     return config
 
 
-def _inside(where: Callable[[Location], str], base: Location, location: Location) -> str:
-    return where((*base, *location))
+def _describe_location(document: Document, location: Location) -> str:
+    """Return the start of a message about a setting: its file, its line, and its model if any."""
+    file_and_line = document.where(location)
+    if len(location) > 1 and location[0] == "models":
+        return f'{file_and_line}: model "{location[1]}"'
+    return file_and_line
+
+
+def _validate_models(
+    raw_models: dict[str, Any], locate: Callable[[Location], str], problems: Problems
+) -> dict[str, Spec]:
+    """Return the models that are valid, and add the mistakes of the others to `problems`.
+
+    Each is validated against its own kind of model. Pydantic, given the union of all kinds, would
+    report a mistake once for every kind that the model is not.
+    """
+
+    def locate_in_model(name: str, location: Location) -> str:
+        return locate(("models", name, *location))
+
+    models: dict[str, Spec] = {}
+    for name, raw_model in raw_models.items():
+        with problems.gathering():
+            settings_class = settings_class_for(raw_model)
+            models[name] = validate(settings_class, raw_model, partial(locate_in_model, name))
+    return models
+
+
+def _check_former_names(config: Config, locate: Callable[[Location], str]) -> None:
+    """Raise UserError if a name under a model's `was:` also belongs to another model."""
+    problems = Problems()
+    names_in_use = set(config.models)
+    for name, model in config.models.items():
+        for former_name in model.was:
+            if former_name in names_in_use:
+                problems.add(
+                    f'{locate(("models", name, "was"))}: "{former_name}" already names a model. '
+                    "Only one model can inherit that name's results, so remove it here or there."
+                )
+            names_in_use.add(former_name)
+    problems.raise_any()

@@ -1,1 +1,1 @@
-"""The whole job in a new repository, on answers recorded from real models."""
+"""`benchsite demo`: an example project that is measured by replaying real models' answers."""

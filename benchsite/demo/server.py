@@ -1,43 +1,54 @@
-"""A loopback endpoint that gives recorded answers, and makes none up."""
+"""A local stand-in for a model's server. It gives recorded answers, and never invents one."""
 
 import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from benchsite.demo.recording import Recording, Response, probe_key, request_key
-
-_JSON = "application/json"
-
+from benchsite.demo.recording import JSON_CONTENT_TYPE, Recording, Response, probe_key, request_key
 
 Responder = Callable[[str, bytes, str], Response]
-"""Takes a request's path, body and content type."""
+"""A function from a request's path, body and content type to its status, content type and body."""
+
+_SHUTDOWN_POLL_SECONDS = 0.05
+_NOT_RECORDED: Response = (
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    JSON_CONTENT_TYPE,
+    json.dumps({"error": {"message": "no answer to this was recorded"}}),
+)
 
 
 @contextmanager
 def serving(respond: Responder) -> Iterator[str]:
-    """Gives the endpoint's base URL."""
+    """Answer POST requests on a free local port until the block ends. Yield the base URL."""
 
     class Handler(BaseHTTPRequestHandler):
+        # Reusing connections, and sending small responses at once, keeps the demo fast.
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
         def do_POST(self) -> None:
-            content = self.rfile.read(int(self.headers["Content-Length"]))
-            status, content_type, text = respond(self.path, content, self.headers["Content-Type"])
+            request_body = self.rfile.read(int(self.headers["Content-Length"]))
+            request_type = self.headers["Content-Type"]
+            status, response_type, text = respond(self.path, request_body, request_type)
+            response_body = text.encode()
             self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body := text.encode())))
+            self.send_header("Content-Type", response_type)
+            self.send_header("Content-Length", str(len(response_body)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(response_body)
 
         def log_message(self, format: str, *args: Any) -> None:
-            pass
+            """Print nothing, where the base class prints a line for each request."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        thread = threading.Thread(
+            target=server.serve_forever, args=(_SHUTDOWN_POLL_SECONDS,), daemon=True
+        )
+        thread.start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/v1"
         finally:
@@ -47,20 +58,17 @@ def serving(respond: Responder) -> Iterator[str]:
 def replay(
     recording: Recording, probes: Mapping[str, Response], path: str, body: bytes, content_type: str
 ) -> Response:
-    request = json.loads(body) if content_type == _JSON else {}
-    if (
-        recorded := recording.replies.get(
-            request_key(request.get("model", ""), request.get("messages", []))
-        )
-    ) is None:
-        missing = 503, _JSON, json.dumps({"error": {"message": "no answer to this was recorded"}})
-        return probes.get(probe_key(path, body, content_type), missing)
-    text, finish_reason, tokens_in, tokens_out = recorded
-    reply = {
+    """Return the recorded response to a suite's or a probe's request, or a 503 if there is none."""
+    request = json.loads(body) if content_type == JSON_CONTENT_TYPE else {}
+    key = request_key(request.get("model", ""), request.get("messages", []))
+    if key not in recording.replies:
+        return probes.get(probe_key(path, body, content_type), _NOT_RECORDED)
+
+    text, finish_reason, input_tokens, output_tokens = recording.replies[key]
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+    completion = {
         "model": request["model"],
-        "choices": [
-            {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-        ],
-        "usage": {"prompt_tokens": tokens_in, "completion_tokens": tokens_out},
+        "choices": [choice],
+        "usage": {"prompt_tokens": input_tokens, "completion_tokens": output_tokens},
     }
-    return 200, _JSON, json.dumps(reply)
+    return HTTPStatus.OK, JSON_CONTENT_TYPE, json.dumps(completion)

@@ -1,4 +1,8 @@
-"""The demo's history: two models and their probes, then their 4-bit forms, then a new system prompt."""
+"""Creates the demo's git repository, by making and measuring a few changes as a user would.
+
+The project starts with two suites and two 8-bit models, whose capabilities are then probed. It
+gains the same models at 4 bits, and finally its system prompts change.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -12,86 +16,107 @@ from benchsite.demo.server import replay, serving
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
 from benchsite.models.resources import RunResources
+from benchsite.project.committing import commit_and_push_runs
+from benchsite.project.planning.request import RunRequest
 from benchsite.project.probing import plan_probes
 from benchsite.project.project import Project
-from benchsite.project.running import Request, keep_runs, plan_runs
+from benchsite.project.running import plan_runs
 from benchsite.project.starter import initialise
 from benchsite.runner.events import RunFinished
 from benchsite.runner.plan import Plan
-from benchsite.runner.session import Session
+from benchsite.runner.session import RunSession
 from benchsite.store.commit import commit_paths, create_repo
 from benchsite.store.committer import ResultCommitter
 from benchsite.store.git import Repo
 
-_HEADER = """\
-# The demo replayed recorded answers at these addresses, and has stopped. To measure a model of your
-# own, add it here, or run: benchsite run --model NAME --base-url URL
+_CONFIG_HEADER = """\
+# The demo replayed recorded answers from a local server at this address, which has since stopped.
+# To measure a model of your own, add it here, or run: benchsite run --model NAME --base-url URL
 """
+_PROJECT_FILES = (FILE_NAME, "suites", ".gitignore", ".gitattributes", ".schemas")
+_EIGHT_BIT_LABEL = "Q8_0"
 
 
-def play(folder: Path, narrate: Callable[[str], None]) -> Project:
-    """Makes the repository. Its last two commits are a change of prompt, and the runs after it."""
+def create_demo_project(folder: Path, notify: Callable[[str], None]) -> Project:
+    """Create the repository in an empty or new folder, calling `notify` after each step.
+
+    Its last two commits are the change of prompts, and the runs that measure it.
+    """
     if folder.exists() and any(folder.iterdir()):
         raise UserError(
-            f"{display_path(folder)} is not empty. Name a new folder, or delete this one."
+            f"{display_path(folder)} is not empty. Choose a new folder, or delete this one."
         )
     folder.mkdir(parents=True, exist_ok=True)
-    repo, recording = create_repo(folder), load_recording()
-    first_models = [
-        name for name, model in recording.models.items() if model["labels"]["quant"] == "Q8_0"
-    ]
-    with serving(partial(replay, recording, load_probes())) as url:
-        _write_suites(repo.top, recording, recording.prompts)
-        _write_config(repo.top, recording, first_models, url)
-        initialise(repo.top, model=first_models[0], base_url=url, api_key_env=None)
-        project = _step(repo, "Add two suites and two 8-bit models", narrate)
-        probes = plan_probes(project, [*map(project.subject, first_models)], (), force=False)
-        _measure(project, probes, "Probe what they can do", narrate)
-        _write_config(repo.top, recording, recording.models, url)
-        _step(repo, "Add the same models at 4 bits", narrate)
-        _write_suites(repo.top, recording, {})
-        return _step(repo, "Change the system prompts", narrate)
+    repo = create_repo(folder)
+    recording = load_recording()
+    eight_bit_models = []
+    for name, settings in recording.models.items():
+        if settings["labels"]["quant"] == _EIGHT_BIT_LABEL:
+            eight_bit_models.append(name)
+
+    with serving(partial(replay, recording, load_probes())) as base_url:
+        _write_suites(repo.top, recording, with_earlier_prompts=True)
+        _write_config(repo.top, recording, eight_bit_models, base_url)
+        initialise(repo.top, model=eight_bit_models[0], base_url=base_url, api_key_env=None)
+        project = _commit_and_measure(repo, "Add two suites and two 8-bit models", notify)
+
+        models = [project.model_under_test(name) for name in eight_bit_models]
+        probe_plans = plan_probes(project, models, (), force=False)
+        _run_and_commit(project, probe_plans, "Probe what they can do", notify)
+
+        _write_config(repo.top, recording, recording.models, base_url)
+        _commit_and_measure(repo, "Add the same models at 4 bits", notify)
+
+        _write_suites(repo.top, recording, with_earlier_prompts=False)
+        return _commit_and_measure(repo, "Change the system prompts", notify)
 
 
-def _write_suites(folder: Path, recording: Recording, revert: dict[str, tuple[str, str]]) -> None:
+def _write_suites(folder: Path, recording: Recording, *, with_earlier_prompts: bool) -> None:
+    """Write the suites and their data, with either the earlier or the later system prompts."""
     for name, text in recording.files.items():
-        earlier, later = revert.get(name, ("", ""))
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(
-            text.replace(f"system: {later}", f"system: {earlier}", 1).encode()
-        )
+        if with_earlier_prompts and name in recording.prompts:
+            earlier_prompt, later_prompt = recording.prompts[name]
+            text = text.replace(f"system: {later_prompt}", f"system: {earlier_prompt}", 1)
+        path = folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode())
 
 
-def _write_config(folder: Path, recording: Recording, names: Iterable[str], url: str) -> None:
-    models = {
-        name: {"base_url": url, "origin": "replayed", **recording.models[name]} for name in names
-    }
+def _write_config(
+    folder: Path, recording: Recording, model_names: Iterable[str], base_url: str
+) -> None:
+    """Write a benchsite.yaml that has the named models, served from `base_url`."""
+    models = {}
+    for name in model_names:
+        models[name] = {"base_url": base_url, "origin": "replayed", **recording.models[name]}
     settings = yaml.safe_dump({"title": "SmolLM2, replayed", "models": models}, sort_keys=False)
-    (folder / FILE_NAME).write_bytes((_HEADER + settings).encode())
+    (folder / FILE_NAME).write_bytes((_CONFIG_HEADER + settings).encode())
 
 
-def _step(repo: Repo, message: str, narrate: Callable[[str], None]) -> Project:
-    """Commits the files, and then does what `benchsite run --stale --commit` does."""
-    commit_paths(
-        repo,
-        [
-            repo.top / name
-            for name in (FILE_NAME, "suites", ".gitignore", ".gitattributes", ".schemas")
-        ],
-        message,
-    )
+def _commit_and_measure(repo: Repo, message: str, notify: Callable[[str], None]) -> Project:
+    """Commit the project's files, and then do what `benchsite run --stale --commit` does."""
+    commit_paths(repo, [repo.top / name for name in _PROJECT_FILES], message)
     project = Project.open(repo.top / FILE_NAME)
-    _measure(project, plan_runs(project, Request(stale=True)), message, narrate)
+    plans = plan_runs(project, RunRequest(stale=True))
+    _run_and_commit(project, plans, message, notify)
     return project
 
 
-def _measure(
-    project: Project, plans: list[Plan], message: str, narrate: Callable[[str], None]
+def _run_and_commit(
+    project: Project, plans: list[Plan], description: str, notify: Callable[[str], None]
 ) -> None:
-    endings = Session(plans, project.results, RunResources()).run(lambda _: None)
-    bundles = [ending.bundle for ending in endings if isinstance(ending, RunFinished)]
-    if stopped := [ending.message for ending in endings if not isinstance(ending, RunFinished)]:
-        raise UserError(*stopped)
-    keep_runs(project, ResultCommitter(project.results), bundles)
-    answers = sum(sum(bundle.run.summary.counts.values()) for bundle in bundles)
-    narrate(f"{message}: replayed {answers} answers, and committed {len(bundles)} runs.")
+    """Carry out the planned runs and commit them. Raise UserError if any did not finish."""
+    session = RunSession(plans, project.results, RunResources())
+    bundles = []
+    failures = []
+    for final_event in session.run(lambda progress_event: None):
+        if isinstance(final_event, RunFinished):
+            bundles.append(final_event.bundle)
+        else:
+            failures.append(final_event.message)
+    if failures:
+        raise UserError(*failures)
+
+    commit_and_push_runs(project, ResultCommitter(project.results), bundles)
+    answer_count = sum(sum(bundle.run.summary.counts.values()) for bundle in bundles)
+    notify(f"{description}: replayed {answer_count} answers, and committed {len(bundles)} runs.")

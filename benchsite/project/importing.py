@@ -1,65 +1,132 @@
-"""`import`: other tools' reports into the project's results."""
+"""Carries out `benchsite import`: stores other tools' reports as runs of this project.
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+A *report* is one suite's results for one model. A file can hold several.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
 from benchsite.importers import read_results, result_files
+from benchsite.importers.base import Imported
 from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.project.project import Project
-from benchsite.records.redact import Redactor, scrubbed, without_folders
-from benchsite.records.run import ModelIdentity, Settings
+from benchsite.records.redact import Redactor, without_folders, without_personal_paths
+from benchsite.records.run import ModelIdentity, Provenance, Settings
 from benchsite.store.bundle import Bundle
-from benchsite.store.provenance import observe
+from benchsite.store.provenance import current_provenance
+
+
+@dataclass(frozen=True)
+class _NamedReport:
+    """A report, with the names that its run will be stored under."""
+
+    report: Imported
+    suite: str
+    model: str
+    source: str
+    """This identifies the file that the report came from, by its format and a hash."""
 
 
 def import_paths(
     project: Project,
     paths: Sequence[Path],
-    written: str | None,
+    format_name: str | None,
     suite: str | None,
     model: str | None,
     notify: Callable[[str], None],
 ) -> list[Bundle]:
-    """Every file is read before any is stored. The oldest goes first, so that the newest stands."""
-    here, found = observe(project.results, [], "imported"), []
-    for path in (file for given in paths for file in result_files(given)):
-        name, reports = read_results(path, written)
-        for empty in (report for report in reports if not report.rows and report.headline is None):
+    """Store the reports in some files or folders, and return the stored runs without repeats.
+
+    The format, the suite and the model are taken from each file unless they are given. `notify`
+    is called with each message for the user.
+    """
+    provenance = current_provenance(project.results, [], "imported")
+    # Every file is read before any is stored, so that a bad file leaves nothing half imported.
+    reports = []
+    for path in paths:
+        for file in result_files(path):
+            reports.extend(_read_file(file, format_name, suite, model, notify))
+
+    # The oldest is stored first, so that the newest report is the one that a leaderboard shows.
+    reports.sort(key=lambda named: named.report.time or provenance.started)
+    bundles_by_id = {}
+    for named in reports:
+        bundle, is_new = _store(project, named, provenance)
+        outcome = "saved to" if is_new else "already imported, in"
+        notify(f"{named.suite} on {named.model}: {outcome} {bundle.path}")
+        bundles_by_id[bundle.run.id] = bundle
+    return list(bundles_by_id.values())
+
+
+def _read_file(
+    path: Path,
+    format_name: str | None,
+    suite: str | None,
+    model: str | None,
+    notify: Callable[[str], None],
+) -> list[_NamedReport]:
+    """Return the reports in a file that have scores. Raise UserError if none has."""
+    source, all_reports = read_results(path, format_name)
+    reports = []
+    for report in all_reports:
+        if report.rows or report.headline is not None:
+            reports.append(report)
+        else:
             notify(
-                f"warning: {display_path(path)}: {empty.suite or 'it'} has no score from 0 to 1, and is left out."
+                f"warning: {display_path(path)}: {report.suite or 'a report'} has no score from "
+                "0 to 1, so it is left out."
             )
-        if not (
-            reports := [report for report in reports if report.rows or report.headline is not None]
-        ):
-            raise UserError(
-                f"{display_path(path)}: there is no result in it. Name a report of a run that measured something."
-            )
-        for report in reports:
-            # One name for several of a file's runs would make them look like reruns of one.
-            names = []
-            for given, own, alike in (
-                (suite, report.suite, {r.suite for r in reports}),
-                (model, report.model, {r.model for r in reports}),
-            ):
-                own = " ".join(
-                    scrubbed(without_folders(own or path.name.partition(".")[0])).split()
-                )
-                names.append(f"{given}/{own}" if given and len(alike) > 1 else given or own)
-            found.append((report, (names[0], names[1]), name))
-    bundles = []
-    for report, key, name in sorted(found, key=lambda entry: entry[0].time or here.started):
-        identity = ModelIdentity(
-            kind="imported", id=scrubbed(without_folders(report.model or key[1]))
+    if not reports:
+        raise UserError(
+            f"{display_path(path)}: this file has no result in it. "
+            "Give the report of a run that scored something."
         )
-        settings = Settings(setup=setup_of(report), model=identity, gates=project.gates(None))
-        time = report.time or here.started
-        provenance = replace(here, started=time, finished=time, imported=name)
-        bundle, new = store_imported(project.results, report, key, settings, provenance, Redactor())
-        notify(
-            f"{key[0]} on {key[1]}: {'saved to' if new else 'imported before, in'} {bundle.path}"
-        )
-        bundles.append(bundle)
-    return list({bundle.run.id: bundle for bundle in bundles}.values())
+
+    suites_in_file = {report.suite for report in reports}
+    models_in_file = {report.model for report in reports}
+    named_reports = []
+    for report in reports:
+        suite_name = _choose_name(suite, report.suite, suites_in_file, path)
+        model_name = _choose_name(model, report.model, models_in_file, path)
+        named_reports.append(_NamedReport(report, suite_name, model_name, source))
+    return named_reports
+
+
+def _choose_name(
+    user_name: str | None,
+    report_name: str | None,
+    names_in_file: Collection[str | None],
+    path: Path,
+) -> str:
+    """Return the name to store a report's suite or model under.
+
+    The user's name wins, then the report's, then the file's. If the file has several suites or
+    models, the user's name becomes a prefix, because one name would make them look like reruns.
+    """
+    file_stem, _, _ = path.name.partition(".")
+    words = _without_local_paths(report_name or file_stem).split()
+    default_name = " ".join(words)
+    if not user_name:
+        return default_name
+    if len(names_in_file) > 1:
+        return f"{user_name}/{default_name}"
+    return user_name
+
+
+def _store(project: Project, named: _NamedReport, provenance: Provenance) -> tuple[Bundle, bool]:
+    """Store a report as a run. Return the run, and False if it had been imported before."""
+    report = named.report
+    identity = ModelIdentity(kind="imported", id=_without_local_paths(report.model or named.model))
+    settings = Settings(setup=setup_of(report), model=identity, gates=project.gates(None))
+    time = report.time or provenance.started
+    provenance = replace(provenance, started=time, finished=time, imported=named.source)
+    key = (named.suite, named.model)
+    return store_imported(project.results, report, key, settings, provenance, Redactor())
+
+
+def _without_local_paths(name: str) -> str:
+    """Return a name that is safe to commit. Other tools often name a model by its file's path."""
+    return str(without_personal_paths(without_folders(name)))

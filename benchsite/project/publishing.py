@@ -1,193 +1,249 @@
-"""Gathers what the site shows, and builds it."""
+"""Carries out `benchsite build`: gathers a project's results and builds its site from them.
 
-from collections.abc import Sequence
-from contextlib import suppress
+A *bundle* is the folder that stores one run. A damaged bundle does not stop the build. It is left
+out, and reported.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchsite.errors import Problems, UserError, suggest
-from benchsite.files.text import display_path, read_bytes, read_text
+from benchsite.analysis.freshness import Freshness
+from benchsite.errors import Problems, UserError
+from benchsite.files.text import read_bytes
 from benchsite.project.at_commit import ProjectAtCommit
-from benchsite.project.comparisons import gates_for, open_side, split_range
-from benchsite.project.current_runs import present_runs
+from benchsite.project.current_runs import work_tree_runs
 from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
+from benchsite.project.sides import open_side, split_range
+from benchsite.project.site_settings import read_site_settings, read_user_templates
 from benchsite.project.status import check_freshness
 from benchsite.records.run_set import RunSet
-from benchsite.site.build import Builder
+from benchsite.render.templating.sources import UserTemplate
+from benchsite.site.build import build_site
 from benchsite.site.cache import Cache, key_of
-from benchsite.site.folder import SiteFolder
-from benchsite.site.privacy import scores_only
-from benchsite.site.prose import own_page_address
-from benchsite.site.source import OwnPage, Settings, Source, SuiteInfo
+from benchsite.site.folder import SiteFolder, StagedSiteFolder
+from benchsite.site.privacy import without_prompts_and_answers
+from benchsite.site.source import SiteSettings, Source
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.history import read_history
-from benchsite.store.results import Unreadable, private_folder
+from benchsite.store.results import UnreadableBundles, make_ignored_folder
 from benchsite.store.waivers import read_waivers
 
-_NEARLY_TOO_LARGE = 800_000_000
+_BYTES_PER_MEGABYTE = 1_000_000
+_SIZE_WARNING_BYTES = 800 * _BYTES_PER_MEGABYTE
+"""A larger site is close to the 1 GB that GitHub Pages allows."""
 
 
 @dataclass(frozen=True)
 class Published:
+    """The outcome of a build. The field names are keys in the output of `build --json`."""
+
     pages: int
     left_out: list[str]
-    """The problems of the bundles that could not be read."""
+    """These messages say which bundles and diffs could not be read, and why."""
     warnings: list[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _FixedInputs:
+    """The input of a build that stays the same when it restarts without a damaged bundle."""
+
+    settings: SiteSettings
+    user_templates: Mapping[str, UserTemplate]
+    requested_diffs: Sequence[tuple[RunSet, RunSet]]
+    bundle_stamps: Mapping[str, str]
+
+
 def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published:
-    """`diffs` are further pairs to show, each written A..B."""
-    results = project.results
-    listing = results.stored()
-    listing = replace(listing, bundles=present_runs(project, listing.bundles))
-    settings = _settings(project, listing.bundles)
-    problems, extra = Problems(), []
-    for written in dict.fromkeys(diffs):
-        try:
-            extra.append(_sides(project, written))
-        except Unreadable as error:
-            problems.add(f"the diff {written}: {error}")
-    folder = SiteFolder(out)
-    cache = Cache(_cache_file(project, out), folder)
-    stamps = {bundle.path: key_of(results.stamp(bundle)) for bundle in listing.bundles}
-    bundles = []
-    for bundle in listing.bundles:
-        with problems.gathering():
-            if stamps[bundle.path] not in cache.old.sound:
-                bundle.check_files()
-            cache.new.sound.add(stamps[bundle.path])
-            bundles.append(bundle)
-    while True:
-        warnings = Problems()
-        published = [scores_only(bundle) for bundle in bundles] if settings.scores_only else bundles
-        source = Source(
-            settings=settings,
-            bundles=published,
-            stamp=lambda bundle: stamps[bundle.path],
-            history=read_history(results, published),
-            waivers=read_waivers(results),
-            freshness=[],
-            model_fingerprints=model_fingerprints(project),
-            read_file=lambda path: _file_inside(project, path),
-            retired_at=partial(_retired_at, project),
-            extra_diffs=extra,
-            left_out=listing.problems + problems.found,
-        )
-        with warnings.gathering():  # a data set that is not here hides staleness, and nothing else
-            source = replace(
-                source, freshness=check_freshness(project, RunSet(label="", runs=bundles))
-            )
-        builder = Builder(source, cache)
-        try:
-            builder.build()
-            break
-        except DamagedBundle as error:  # some damage shows only when a bundle is read in full
-            if not any(bundle.path == error.bundle for bundle in bundles):
-                raise
-            problems.found += error.problems
-            bundles = [bundle for bundle in bundles if bundle.path != error.bundle]
-            cache.start_again()
-    folder.finish()
+    """Build the site in the folder `out`, with an extra page for each "A..B" in `diffs`."""
+    listing = project.results.stored()
+    bundles = work_tree_runs(project, listing.bundles)
+    problems = Problems()
+    inputs = _FixedInputs(
+        settings=read_site_settings(project, bundles),
+        user_templates=read_user_templates(project, out),
+        requested_diffs=_open_requested_diffs(project, diffs, problems),
+        bundle_stamps={bundle.path: key_of(project.results.stamp(bundle)) for bundle in bundles},
+    )
+
+    state_folder = _writable_state_folder(project)
+    cache_file = None
+    if state_folder is not None:
+        cache_file = state_folder / f"site-{key_of(str(out.resolve()))}.json"
+    with _open_site_folder(out, state_folder, staged=bool(inputs.user_templates)) as folder:
+        cache = Cache(cache_file, folder)
+        bundles = _verified_bundles(bundles, inputs.bundle_stamps, cache, problems)
+        left_out = listing.problems + problems.messages
+        left_out, warnings = _build_without_damaged(project, inputs, bundles, left_out, cache)
+        folder.finish()
     cache.save()
-    notes = [f"cannot tell what is stale: {problem}" for problem in warnings.found[:1]]
-    if cache.size > _NEARLY_TOO_LARGE:
-        notes.append(
-            f"the site is {cache.size / 1e6:,.0f} MB, and GitHub Pages takes 1 GB. Lower `max_answers`."
+
+    site_bytes = cache.total_bytes()
+    if site_bytes > _SIZE_WARNING_BYTES:
+        warnings.append(
+            f"the site is {site_bytes / _BYTES_PER_MEGABYTE:,.0f} MB, and GitHub Pages allows "
+            "1 GB. Lower `max_answers` in benchsite.yaml."
         )
-    notes += filter(None, [source.history.note, *builder.context.prose.warnings])
-    return Published(sum(name.endswith(".html") for name in folder.files), source.left_out, notes)
+    html_files = [name for name in folder.current_files if name.endswith(".html")]
+    return Published(pages=len(html_files), left_out=left_out, warnings=warnings)
+
+
+def _build_without_damaged(
+    project: Project,
+    inputs: _FixedInputs,
+    bundles: Sequence[Bundle],
+    left_out: list[str],
+    cache: Cache,
+) -> tuple[list[str], list[str]]:
+    """Build the site. Return the messages about what was left out, and the warnings.
+
+    Some damage shows only when a bundle is read in full, partway through the build. The build
+    then starts again without that bundle.
+    """
+    while True:
+        warnings: list[str] = []
+        source = _make_source(project, inputs, bundles, left_out, warnings)
+        try:
+            page_warnings = build_site(source, cache)
+        except DamagedBundle as error:
+            other_bundles = [bundle for bundle in bundles if bundle.path != error.bundle]
+            if len(other_bundles) == len(bundles):
+                raise
+            bundles = other_bundles
+            left_out = left_out + error.problems
+            cache.restart()
+        else:
+            return source.left_out, warnings + page_warnings
+
+
+def _make_source(
+    project: Project,
+    inputs: _FixedInputs,
+    bundles: Sequence[Bundle],
+    left_out: Sequence[str],
+    warnings: list[str],
+) -> Source:
+    """Return everything that the site is made from, adding to `warnings` what is missing."""
+    public_bundles = bundles
+    if inputs.settings.scores_only:
+        public_bundles = [without_prompts_and_answers(bundle) for bundle in bundles]
+
+    freshness: Sequence[Freshness] = []
+    try:
+        freshness = check_freshness(project, RunSet(label="", runs=bundles))
+    except UserError as error:
+        # A suite may need a data set that is not on this machine. Only this check needs it.
+        warnings.append(f"cannot tell which results are stale: {error.problems[0]}")
+    history = read_history(project.results, public_bundles)
+    if history.note:
+        warnings.append(history.note)
+
+    return Source(
+        settings=inputs.settings,
+        user_templates=inputs.user_templates,
+        bundles=public_bundles,
+        bundle_stamps=inputs.bundle_stamps,
+        history=history,
+        waivers=read_waivers(project.results),
+        freshness=freshness,
+        model_fingerprints=model_fingerprints(project),
+        read_file=partial(_read_project_file, project),
+        retired_at=partial(_retired_at, project),
+        requested_diffs=inputs.requested_diffs,
+        left_out=list(left_out),
+    )
+
+
+def _verified_bundles(
+    bundles: Sequence[Bundle], stamps: Mapping[str, str], cache: Cache, problems: Problems
+) -> list[Bundle]:
+    """Return the bundles whose files match their checksums, and add a problem for each other one.
+
+    A bundle that has not been touched since an earlier build verified it is not read again.
+    """
+    verified = []
+    for bundle in bundles:
+        stamp = stamps[bundle.path]
+        with problems.gathering():
+            if stamp not in cache.previous.verified_bundles:
+                bundle.check_files()
+            cache.current.verified_bundles.add(stamp)
+            verified.append(bundle)
+    return verified
+
+
+def _writable_state_folder(project: Project) -> Path | None:
+    """Return the project's .benchsite folder, or None if the project is read-only."""
+    try:
+        return make_ignored_folder(project.results.state_folder)
+    except OSError:
+        return None
+
+
+@contextmanager
+def _open_site_folder(
+    out: Path, state_folder: Path | None, *, staged: bool
+) -> Iterator[SiteFolder]:
+    """Open the site's folder. If it is `staged`, a build that fails leaves it untouched."""
+    if not staged:
+        yield SiteFolder(out)
+        return
+    # The state folder is usually on the same disk as the site, which makes moving a file cheap.
+    try:
+        staging = TemporaryDirectory(prefix="staged-site-", dir=state_folder)
+    except OSError:
+        staging = TemporaryDirectory(prefix="staged-site-")
+    with staging as staging_folder:
+        yield StagedSiteFolder(out, Path(staging_folder))
+
+
+def _open_requested_diffs(
+    project: Project, ranges: Sequence[str], problems: Problems
+) -> list[tuple[RunSet, RunSet]]:
+    """Return the two sides of each "A..B". Add a problem for one that has damaged bundles."""
+    diffs = []
+    # A dictionary drops repeated ranges, and keeps the order of the others.
+    for range_text in dict.fromkeys(ranges):
+        if ".." not in range_text:
+            raise UserError(
+                f'--diff "{range_text}": give two revisions with two dots between them, '
+                "as in v1.0..v1.1."
+            )
+        base_name, head_name = split_range(range_text)
+        try:
+            base = _open_public_side(project, base_name)
+            head = _open_public_side(project, head_name)
+        except UnreadableBundles as error:
+            problems.add(f"the diff {range_text}: {error}")
+        else:
+            diffs.append((base, head))
+    return diffs
+
+
+def _open_public_side(project: Project, name: str | None) -> RunSet:
+    """Return the runs of one side of a diff, with only what the site may publish."""
+    side = open_side(project, name)
+    if project.config.publish == "all":
+        return side
+    bundles = [stored for stored in side.runs if isinstance(stored, Bundle)]
+    return replace(side, runs=[without_prompts_and_answers(bundle) for bundle in bundles])
 
 
 def _retired_at(project: Project, commit: str | None) -> frozenset[str]:
-    now = frozenset(project.config.retired)
-    return (
-        now.intersection(ProjectAtCommit(project, commit).config.retired) if now and commit else now
-    )
+    """Return the suites and models that are retired today, and already were at a commit."""
+    retired_today = frozenset(project.config.retired)
+    if not retired_today or not commit:
+        return retired_today
+    return retired_today.intersection(ProjectAtCommit(project, commit).config.retired)
 
 
-def _cache_file(project: Project, out: Path) -> Path | None:
-    with suppress(OSError):  # a project that cannot be written to is built without one
-        return private_folder(project.results.state) / f"site-{key_of(str(out.resolve()))}.json"
-    return None
-
-
-def _sides(project: Project, written: str) -> tuple[RunSet, RunSet]:
-    if ".." not in written:
-        raise UserError(
-            f'--diff "{written}": write two sides with two dots between them, as in v1.0..v1.1.'
-        )
-    base, head = (open_side(project, side) for side in split_range(written))
-    if project.config.publish == "all":
-        return base, head
-    base, head = (
-        replace(s, runs=[scores_only(b) for b in s.runs if isinstance(b, Bundle)])
-        for s in (base, head)
-    )
-    return base, head
-
-
-def _file_inside(project: Project, name: str) -> bytes | None:
+def _read_project_file(project: Project, name: str) -> bytes | None:
+    """Return a file's content, or None if there is no such file inside the project's folder."""
     path = (project.root / name).resolve()
-    return read_bytes(path) if path.is_relative_to(project.root) and path.is_file() else None
-
-
-def _settings(project: Project, bundles: Sequence[Bundle]) -> Settings:
-    config, where = project.config, project.file.document.where
-    models = {*config.models, *(bundle.run.model for bundle in bundles)}
-    problems = Problems()
-
-    def check_reference(model: str | None, place: str) -> None:
-        if model is not None and model not in models:
-            problems.add(
-                f'{place}: the reference "{model}" is no model here. {suggest(model, models)}'
-            )
-
-    def read(key: str, names: Sequence[str]) -> list[tuple[str, str]]:
-        found = []
-        for at, name in enumerate(names):
-            try:
-                found.append((Path(name).as_posix(), read_text(project.root / name)))
-            except UserError as error:
-                problems.add(f"{where((key, at))}: {error}")
-        return found
-
-    check_reference(config.reference, where(["reference"]))
-    suites = {}
-    for suite, run in sorted({bundle.run.suite: bundle.run for bundle in bundles}.items()):
-        suites[suite] = SuiteInfo(reference=config.reference, alpha=gates_for(project, run).alpha)
-        if file := project.suite_file(suite, run.settings.source):
-            metadata = file.metadata
-            check_reference(metadata.reference, f"{display_path(metadata.path)}:1")
-            suites[suite] = replace(
-                suites[suite],
-                title=metadata.title,
-                description=metadata.description,
-                reference=metadata.reference or config.reference,
-                source=run.settings.source or "",
-                was=metadata.was,
-            )
-    pages, styles = read("pages", config.pages), read("extra_css", config.extra_css)
-    own_pages = [OwnPage(path, text) for path, text in pages]
-    taken: dict[str, OwnPage] = {}
-    for page in own_pages:
-        if (other := taken.setdefault(own_page_address(page), page)) is not page:
-            problems.add(
-                f"{where(['pages'])}: {other.path} and {page.path} would be one page. Rename one."
-            )
-    problems.raise_any()
-    return Settings(
-        title=config.title,
-        description=config.description,
-        url=config.site_url,
-        retired=config.retired,
-        recent_runs=config.recent_runs,
-        probe_days=config.probe_days,
-        max_answers=config.max_answers,
-        scores_only=config.publish == "scores",
-        suites=suites,
-        earlier_names={name: model.was for name, model in config.models.items() if model.was},
-        own_pages=own_pages,
-        extra_css="\n".join(text for _, text in styles),
-    )
+    if path.is_relative_to(project.root) and path.is_file():
+        return read_bytes(path)
+    return None

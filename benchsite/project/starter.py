@@ -1,97 +1,145 @@
-"""What `init` writes."""
+"""Writes the files that `benchsite init` starts a project with. It never overwrites a file."""
 
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Literal
 
-from benchsite.config import FILE_NAME
+from benchsite.config import FILE_NAME, OTHER_FILE_NAME
 from benchsite.files.text import display_path, read_text
-from benchsite.github.workflows import Choices, workflows
+from benchsite.github.workflows import WorkflowOptions, render_workflows
 from benchsite.project.project import Project
+from benchsite.store.git import Repo
 from benchsite.suites.discover import FOLDER, suite_paths
 
-_BRANCH = """
-# Runs are committed to this branch, so that CI can store them though the main one is protected.
-results: {{branch: {}}}
+FileAction = Literal["created", "updated", "kept"]
+"""What `init` did with a file. These words are values in the output of `init --json`."""
+
+_RESULTS_BRANCH_SETTING = """
+# Runs are committed to this branch, so that CI can store them even if the main branch is protected.
+results: {{branch: {branch}}}
 """
-_SCHEMAS = ".schemas"
-_IGNORED = ("/.benchsite/", "/site/")
-# Keeps a bundle's long files folded in a pull request, so that they do not use up its diff view.
-_ATTRIBUTES = (
+_SCHEMA_FOLDER = ".schemas"
+_SCHEMA_FILES = ("config.json", "suite.json")
+_GITIGNORE_LINES = ("/.benchsite/", "/site/")
+# GitHub collapses generated files in a pull request, so these long ones do not crowd out the rest.
+_GITATTRIBUTES_LINES = (
     "/results/**/*.jsonl linguist-generated=true",
-    f"/{_SCHEMAS}/* linguist-generated=true",
+    f"/{_SCHEMA_FOLDER}/* linguist-generated=true",
 )
+_DEFAULT_BRANCH_NAMES = ("main", "master")
 
 
 def initialise(
     folder: Path, *, model: str, base_url: str, api_key_env: str | None, branch: str | None = None
-) -> dict[Path, str]:
-    """What became of each file: created, updated or kept. Nothing is overwritten."""
-    key = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"
-    config = Template(_template("benchsite.yaml")).substitute(
-        model=json.dumps(model), base_url=json.dumps(base_url), key=key
-    )
-    config += _BRANCH.format(branch) if branch else ""
-    suites = suite_paths(folder / FOLDER)
-    config_path = next(folder.glob("benchsite.yml"), folder / FILE_NAME)
-    suite_path = suites[0] if suites else folder / FOLDER / "starter.yaml"
-    return {
-        config_path: _create(config_path, config),
-        suite_path: _create(suite_path, _template("starter.yaml")),
-        **{
-            path: _create(path, _schema(path.name))
-            for path in (folder / _SCHEMAS / f"{n}.json" for n in ("config", "suite"))
-        },
-        folder / ".gitignore": _add_lines(folder / ".gitignore", _IGNORED),
-        folder / ".gitattributes": _add_lines(folder / ".gitattributes", _ATTRIBUTES),
-    }
+) -> dict[Path, FileAction]:
+    """Write benchsite.yaml, a starter suite, schemas for editors, and rules for git.
+
+    Return what was done with each file. The first entry is always the settings file. `branch`
+    names a branch to store results on, in place of the branch that is checked out.
+    """
+    actions: dict[Path, FileAction] = {}
+    config_path = folder / OTHER_FILE_NAME
+    if not config_path.exists():
+        config_path = folder / FILE_NAME
+    actions[config_path] = _create(config_path, _config_text(model, base_url, api_key_env, branch))
+
+    existing_suites = suite_paths(folder / FOLDER)
+    suite_path = existing_suites[0] if existing_suites else folder / FOLDER / "starter.yaml"
+    actions[suite_path] = _create(suite_path, _read_starter_file("starter.yaml"))
+
+    for name in _SCHEMA_FILES:
+        schema = (files("benchsite") / "schemas" / name).read_text(encoding="utf-8")
+        schema_path = folder / _SCHEMA_FOLDER / name
+        actions[schema_path] = _create(schema_path, schema)
+
+    gitignore = folder / ".gitignore"
+    actions[gitignore] = _add_rules(gitignore, _GITIGNORE_LINES)
+    gitattributes = folder / ".gitattributes"
+    actions[gitattributes] = _add_rules(gitattributes, _GITATTRIBUTES_LINES)
+    return actions
 
 
 def add_workflows(
     project: Project, *, measure: bool, nightly: bool, source: str | None
-) -> dict[Path, str]:
+) -> dict[Path, FileAction]:
+    """Write the GitHub Actions workflows, and return what was done with each file.
+
+    With `measure`, CI runs the benchmarks itself. `nightly` adds a scheduled check for drift.
+    `source` is the git URL that CI installs benchsite from.
+    """
     repo = project.results.repo
-    trunk = repo and (
-        repo.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
-    ).removeprefix("origin/")
-    if repo and not trunk:
-        trunk = next(filter(repo.resolve, ("main", "master")), None) or repo.ask(
-            "symbolic-ref", "--short", "HEAD"
-        )
-    choices = Choices(
+    repository_root = project.root
+    default_branch = None
+    project_subfolder = None
+    if repo is not None:
+        repository_root = repo.top
+        default_branch = _default_branch(repo)
+        project_subfolder = repo.relative_path(project.root)
+    options = WorkflowOptions(
         measure=measure,
         nightly=nightly,
         source=source,
         branch=project.config.results.branch is not None,
-        trunk=trunk or "main",
-        folder=(repo and repo.inside(project.root)) or ".",
-        variables=key_variables(project),
+        trunk=default_branch or "main",
+        folder=project_subfolder or ".",
+        variables=secret_variables(project),
     )
-    home = Path(display_path((repo.top if repo else project.root) / ".github" / "workflows"))
-    return {home / name: _create(home / name, text) for name, text in workflows(choices).items()}
+
+    workflow_folder = Path(display_path(repository_root / ".github" / "workflows"))
+    actions: dict[Path, FileAction] = {}
+    for name, text in render_workflows(options).items():
+        path = workflow_folder / name
+        actions[path] = _create(path, text)
+    return actions
 
 
-def key_variables(project: Project) -> list[str]:
-    models = (project.config.models[name] for name in project.active_models)
-    servers = (
-        name
-        for s in project.config.mcp_servers.values()
-        for name in (*s.env, s.api_key_env)
-        if name
+def secret_variables(project: Project) -> list[str]:
+    """Return the environment variables that the project's models and MCP servers need, sorted."""
+    variables: set[str] = set()
+    for name in project.active_models:
+        variables.update(project.config.models[name].variables)
+    for server in project.config.mcp_servers.values():
+        variables.update(name for name in server.env if name)
+        if server.api_key_env:
+            variables.add(server.api_key_env)
+    return sorted(variables)
+
+
+key_variables = secret_variables  # RENAMED
+
+
+def _config_text(model: str, base_url: str, api_key_env: str | None, branch: str | None) -> str:
+    """Return the text of a new benchsite.yaml with one model."""
+    api_key_line = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"
+    # A JSON string is also a quoted YAML string, so any name or URL is safe to insert this way.
+    text = Template(_read_starter_file("benchsite.yaml")).substitute(
+        model=json.dumps(model), base_url=json.dumps(base_url), api_key_line=api_key_line
     )
-    return sorted({*servers, *(variable for model in models for variable in model.variables)})
+    if branch:
+        text += _RESULTS_BRANCH_SETTING.format(branch=branch)
+    return text
 
 
-def _template(name: str) -> str:
+def _default_branch(repo: Repo) -> str | None:
+    """Return the branch that pull requests are merged into, as far as the clone shows it."""
+    remote_default = repo.try_run("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    if remote_default:
+        return remote_default.removeprefix("origin/")
+    for name in _DEFAULT_BRANCH_NAMES:
+        if repo.resolve(name):
+            return name
+    return repo.try_run("symbolic-ref", "--short", "HEAD")
+
+
+def _read_starter_file(name: str) -> str:
     return (files("benchsite.project") / "templates" / name).read_text(encoding="utf-8")
 
 
-def _schema(name: str) -> str:
-    return (files("benchsite") / "schemas" / name).read_text(encoding="utf-8")
-
-
-def _create(path: Path, text: str) -> str:
+def _create(path: Path, text: str) -> FileAction:
+    """Write a file, unless it already exists."""
     if path.exists():
         return "kept"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -99,19 +147,36 @@ def _create(path: Path, text: str) -> str:
     return "created"
 
 
-def _add_lines(path: Path, lines: tuple[str, ...]) -> str:
+def _add_rules(path: Path, rules: Sequence[str]) -> FileAction:
+    """Append to .gitignore or .gitattributes those of the rules that it does not yet cover."""
     if not path.exists():
-        return _create(path, "".join(f"{line}\n" for line in lines))
+        return _create(path, _as_lines(rules))
     text = read_text(path)
-    present = {line.strip().strip("/") for line in text.split("\n")}
-    # Rules for parts of a folder mean that the user has chosen what to keep in it.
-    missing = [
-        line
-        for line in lines
-        if not any(f"{rule}/".startswith(f"{line.strip('/')}/") for rule in present)
-    ]
-    if missing:
-        opening = "\n" if text and not text.endswith("\n") else ""
-        with path.open("ab") as file:
-            file.write((opening + "".join(f"{line}\n" for line in missing)).encode())
-    return "updated" if missing else "kept"
+    existing_rules = text.split("\n")
+    missing_rules = [rule for rule in rules if not _is_covered(rule, existing_rules)]
+    if not missing_rules:
+        return "kept"
+
+    addition = _as_lines(missing_rules)
+    if text and not text.endswith("\n"):
+        addition = "\n" + addition
+    with path.open("ab") as file:
+        file.write(addition.encode())
+    return "updated"
+
+
+def _is_covered(rule: str, existing_rules: Sequence[str]) -> bool:
+    """Return whether the user already has this rule, or one for something inside its folder.
+
+    A rule such as "/site/assets/" shows that the user has chosen which parts of the folder to keep.
+    """
+    wanted = rule.strip("/")
+    for line in existing_rules:
+        existing = line.strip().strip("/")
+        if existing == wanted or existing.startswith(f"{wanted}/"):
+            return True
+    return False
+
+
+def _as_lines(rules: Sequence[str]) -> str:
+    return "".join(f"{rule}\n" for rule in rules)

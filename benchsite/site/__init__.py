@@ -1,1 +1,5 @@
-"""The static site: every page in HTML and in Markdown."""
+"""Builds the static site, with every page in both HTML and Markdown.
+
+`source.py` holds the input, `build/` decides which files to write, and `pages/` gives each kind
+of page its content.
+"""

@@ -1,9 +1,14 @@
-"""Where everything is in the site."""
+"""Where every page and file is in the site.
+
+A page's *address* is its path from the site's root without a suffix, such as "suites/sums". The
+page is written to that path twice, with ".html" and with ".md". Users link to these paths, so they
+must not change.
+"""
 
 from collections.abc import Container
 
+from benchsite.analysis.kinds import kind_of_suite
 from benchsite.analysis.pairing import scores_by_item
-from benchsite.records.capability import PROBE
 from benchsite.records.names import safe_name
 from benchsite.records.run import Run, StoredRun
 from benchsite.render.links import Links
@@ -15,80 +20,99 @@ METHOD = "method"
 CAPABILITIES = "capabilities"
 FEED = "feed.xml"
 
-_ATTEMPTS_ON_A_PAGE = 200
+_ATTEMPTS_PER_PAGE = 200
 
 
-def items_on_a_page(run: Run) -> int:
-    return max(1, _ATTEMPTS_ON_A_PAGE // run.settings.repeats)
+def items_per_page(run: Run) -> int:
+    """Return how many items go on each page of a run. With repeats, each item takes more room."""
+    return max(1, _ATTEMPTS_PER_PAGE // run.settings.repeats)
 
 
-def numbered(page: str, index: int) -> str:
-    """A page's later parts."""
-    return f"{page}-{index + 1}" if index else page
+def paged_address(address: str, page_index: int) -> str:
+    """Return the address of one page of a long listing: "history", "history-2" and so on."""
+    if page_index == 0:
+        return address
+    return f"{address}-{page_index + 1}"
 
 
-def suite_page(suite: str) -> str:
+def suite_address(suite: str) -> str:
     return f"suites/{safe_name(suite)}"
 
 
-def model_page(model: str) -> str:
+def model_address(model: str) -> str:
     return f"models/{safe_name(model)}"
 
 
-def run_page(run_id: str) -> str:
+def run_address(run_id: str) -> str:
     return f"runs/{run_id}"
 
 
-def step_page(step_id: str) -> str:
+def past_leaderboards_address(step_id: str) -> str:
     return f"history/{step_id}"
 
 
-def diff_page(step_id: str) -> str:
+def diff_address(step_id: str) -> str:
     return f"diffs/{step_id}"
 
 
-def versus_page(suite: str, one: str, other: str) -> str:
-    """The same whichever of the two is ahead, so that a link to it lasts."""
-    first, second = sorted((safe_name(one), safe_name(other)))
+def versus_address(suite: str, model: str, other_model: str) -> str:
+    """Return the address of the page that compares two models on a suite.
+
+    The names are sorted, so that a link still works after one model overtakes the other.
+    """
+    first, second = sorted([safe_name(model), safe_name(other_model)])
     return f"versus/{safe_name(suite)}/{first}/{second}"
 
 
 def badge_file(suite: str, model: str | None = None) -> str:
-    return f"badges/{safe_name(suite)}/{'index' if model is None else safe_name(model)}.svg"
+    """Return the path of a model's badge or, without a model, of the leader's badge."""
+    name = "index" if model is None else safe_name(model)
+    return f"badges/{safe_name(suite)}/{name}.svg"
 
 
-def download_file(suite: str, suffix: str) -> str:
-    return f"data/{safe_name(suite)}.{suffix}"
+def download_file(suite: str, extension: str) -> str:
+    """Return the path of a suite's leaderboard as a "csv" or "json" file."""
+    return f"data/{safe_name(suite)}.{extension}"
 
 
 class SiteLinks(Links):
+    """Gives the address to link to for a suite, model, run or item, or None if it has no page."""
+
     def __init__(
         self,
-        runs: Container[str],
+        *,
+        run_ids: Container[str],
         suites: Container[str],
         models: Container[str],
-        full: Container[str],
+        run_ids_with_answers: Container[str],
     ) -> None:
-        """`full` are the runs whose pages show answers."""
-        self._runs, self._suites, self._models = runs, suites, models
-        self.full = full
+        self._run_ids = run_ids
+        self._suites = suites
+        self._models = models
+        self._run_ids_with_answers = run_ids_with_answers
+
+    def shows_answers(self, run: Run) -> bool:
+        """Return whether a run's pages show its prompts and answers."""
+        return run.id in self._run_ids_with_answers
 
     def suite(self, suite: str) -> str | None:
-        if suite not in self._suites:
-            return CAPABILITIES if suite == PROBE else None
-        return suite_page(suite)
+        """Return the address of a suite's page, or of the page that shows its results instead."""
+        if suite in self._suites:
+            return suite_address(suite)
+        if kind_of_suite(suite).has_findings:
+            return CAPABILITIES
+        return None
 
     def model(self, model: str) -> str | None:
-        return model_page(model) if model in self._models else None
+        return model_address(model) if model in self._models else None
 
     def run(self, run: Run) -> str | None:
-        return run_page(run.id) if run.id in self._runs else None
+        return run_address(run.id) if run.id in self._run_ids else None
 
     def item(self, stored: StoredRun, item_id: str) -> str | None:
+        """Return the page and the anchor of an item's answers, or None if they are not shown."""
         run = stored.run
-        if run.id not in self.full:
+        if not self.shows_answers(run):
             return None
-        page = numbered(
-            run_page(run.id), scores_by_item(stored)[item_id].position // items_on_a_page(run)
-        )
-        return f"{page}#{item_anchor(item_id)}"
+        page_index = scores_by_item(stored)[item_id].position // items_per_page(run)
+        return f"{paged_address(run_address(run.id), page_index)}#{item_anchor(item_id)}"

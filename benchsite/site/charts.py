@@ -1,171 +1,204 @@
-"""Results as charts."""
+"""Turns results into the site's two kinds of chart: score over commits, and score against cost."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from benchsite.analysis.breakdown import frontier
-from benchsite.analysis.intervals import score_interval
+from benchsite.analysis.breakdown import pareto_frontier
+from benchsite.analysis.intervals import Interval, score_interval
 from benchsite.analysis.leaderboard import Row
 from benchsite.records.run import Run
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.chart import Chart, Point, Series
-from benchsite.site.timeline import Timeline
+from benchsite.site.axes import Axis, quantity_axis, score_axis
+from benchsite.site.timeline import Timeline, TimelineEntry
 
-_MOST_COMMIT_LABELS = 4
-_INSET = 0.04
-
-
-@dataclass(frozen=True)
-class _Axis:
-    start: float
-    end: float
-    ticks: Sequence[float]
-    logarithmic: bool = False
-    starts_at_zero: bool = False
-    """A logarithmic axis has no 0, so its first tick may stand for it."""
-
-    def place(self, value: float) -> float:
-        if self.logarithmic:
-            return math.log(max(value, self.start) / self.start) / math.log(self.end / self.start)
-        return (value - self.start) / (self.end - self.start)
-
-    def labelled(self, write: Callable[[float], str]) -> list[tuple[float, str]]:
-        return [
-            (self.place(t), write(0 if self.starts_at_zero and t == self.start else t))
-            for t in self.ticks
-        ]
+_MAX_COMMIT_LABELS = 4
+_SIDE_MARGIN = 0.04
+"""This fraction of the plot's width is left empty before the first commit and after the last."""
+_SHORT_COMMIT_CHARACTERS = 7
 
 
-def _linear(low: float, high: float, steps: int) -> _Axis:
-    """From a round number to a round number."""
-    rough = (high - low) / steps or 1
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-    ticks = [at * step for at in range(first, max(last, first + 1) + 1)]
-    return _Axis(ticks[0], ticks[-1], ticks)
+class _Tradeoff(NamedTuple):
+    """A model's score, and the cost or time that it is plotted against."""
 
-
-def _from_zero_or_logarithmic(values: Sequence[float]) -> _Axis:
-    low, high, free = min(filter(None, values), default=0), max(values), 0 in values
-    if not low or high / low < 30:
-        return _linear(0, high * 1.02, 4)
-    powers = range(math.floor(math.log10(low)) - free, math.ceil(math.log10(high)) + 1)
-    ticks = [10.0**power for power in powers]
-    return _Axis(
-        ticks[0], ticks[-1], ticks[:: -(-len(ticks) // 5)], logarithmic=True, starts_at_zero=free
-    )
-
-
-def _score_axis(intervals: Sequence[tuple[float, float]]) -> _Axis:
-    return _linear(min(low for low, _ in intervals), max(high for _, high in intervals), 6)
-
-
-def _percent_tick(value: float) -> str:
-    return f"{value * 100:.4g}%"
+    model: str
+    quantity: float
+    score: float
+    interval: Interval
 
 
 def history_chart(
     file: str,
     description: str,
-    lines: Mapping[str, Sequence[Run]],
+    runs_by_line: Mapping[str, Sequence[Run]],
     styles: Mapping[str, int],
     timeline: Timeline,
 ) -> Chart | None:
-    """Each line's whole runs, oldest first, over the commits that added any. None with fewer than two commits."""
-    used = {id(timeline.by_run[run.id]) for runs in lines.values() for run in runs}
-    entries = [entry for entry in timeline.entries if id(entry) in used]
+    """Return a chart of scores over commits, or None if the runs span fewer than two commits.
+
+    `runs_by_line` gives the name of each line and its runs, oldest first. `styles` gives the
+    number that picks each line's colour. `file` is the chart's path in the site.
+    """
+    all_runs: list[Run] = []
+    for runs in runs_by_line.values():
+        all_runs.extend(runs)
+    step_ids = {timeline.entry_by_run_id[run.id].step.id for run in all_runs}
+    entries = [entry for entry in timeline.entries if entry.step.id in step_ids]
     if len(entries) < 2:
         return None
-    places = {
-        id(entry): _INSET + (1 - 2 * _INSET) * at / (len(entries) - 1)
-        for at, entry in enumerate(entries)
-    }
-    intervals = {
-        run.id: score_interval(run.summary) or (0, 1) for runs in lines.values() for run in runs
-    }
-    axis = _score_axis(list(intervals.values()))
-    series = []
-    for name, runs in lines.items():
-        points, before, order = [], None, {run.id: at for at, run in enumerate(runs)}
-        for x, run in sorted({places[id(timeline.by_run[run.id])]: run for run in runs}.items()):
-            if (
-                before and order[run.id] < order[before.id]
-            ):  # merged late, so no leaderboard ever showed it
-                continue
-            changed = [part for part in ("setup", "model", "items") if _differs(before, run, part)]
-            tip = f"{name}: {f.percent(run.summary.score)}, {timeline.by_run[run.id].title}"
-            band = axis.place(intervals[run.id][0]), axis.place(intervals[run.id][1])
-            suffix = f" ({' and '.join(changed)} changed)" if changed else ""
-            points.append(
-                Point(x, axis.place(run.summary.score or 0), tip + suffix, band, bool(changed))
-            )
-            before = run
-        series.append(Series(name, styles[name], points))
-    labels = min(_MOST_COMMIT_LABELS, len(entries))
-    labelled = [entries[round(at * (len(entries) - 1) / (labels - 1))] for at in range(labels)]
-    first, last = f.day(entries[0].step.time), f.day(entries[-1].step.time)
+
+    # Commits are spaced evenly, however much time passed between them.
+    x_by_step_id = {}
+    for index, entry in enumerate(entries):
+        offset = (1 - 2 * _SIDE_MARGIN) * index / (len(entries) - 1)
+        x_by_step_id[entry.step.id] = _SIDE_MARGIN + offset
+    y_axis = score_axis([_interval(run) for run in all_runs])
+
+    all_series = []
+    for name, runs in runs_by_line.items():
+        points = _history_points(name, runs, x_by_step_id, y_axis, timeline)
+        all_series.append(Series(name, styles[name], points))
     return Chart(
         file=file,
         description=description,
-        x_title=f"Commits, {first}" + f" to {last}" * (first != last),
-        x_ticks=[
-            (places[id(e)], e.commit[:7] if e.commit else f.day(e.step.time)[5:]) for e in labelled
-        ],
-        y_ticks=axis.labelled(_percent_tick),
-        series=series,
+        x_title=_commits_title(entries),
+        x_ticks=_commit_ticks(entries, x_by_step_id),
+        y_ticks=y_axis.labelled_ticks(_percent_label),
+        series=all_series,
         flag_meaning="the setup or the items changed",
     )
 
 
-def _differs(before: Run | None, run: Run, part: str) -> bool:
-    return before is not None and getattr(before.fingerprints, part) != getattr(
-        run.fingerprints, part
-    )
+def _history_points(
+    name: str,
+    runs: Sequence[Run],
+    x_by_step_id: Mapping[str, float],
+    y_axis: Axis,
+    timeline: Timeline,
+) -> list[Point]:
+    """Return the points of one line, from left to right. A commit shows only its newest run."""
+    run_index_by_x = {}
+    for run_index, run in enumerate(runs):
+        step = timeline.entry_by_run_id[run.id].step
+        run_index_by_x[x_by_step_id[step.id]] = run_index
+
+    points = []
+    previous_index = None
+    for x, run_index in sorted(run_index_by_x.items()):
+        run = runs[run_index]
+        changes: list[str] = []
+        if previous_index is not None:
+            if run_index < previous_index:
+                # This run was merged after a newer one, so no leaderboard ever showed it.
+                continue
+            changes = _changed_fingerprints(runs[previous_index], run)
+        commit_title = timeline.entry_by_run_id[run.id].title
+        tooltip = f"{name}: {figures.percent(run.summary.score)}, {commit_title}"
+        if changes:
+            tooltip += f" ({' and '.join(changes)} changed)"
+        y = y_axis.position(run.summary.score or 0)
+        interval = _interval_positions(_interval(run), y_axis)
+        points.append(Point(x, y, tooltip, interval, flagged=bool(changes)))
+        previous_index = run_index
+    return points
+
+
+def _changed_fingerprints(earlier: Run, later: Run) -> list[str]:
+    """Return which of the setup, the model's settings and the items differ between two runs."""
+    changes = []
+    if earlier.fingerprints.setup != later.fingerprints.setup:
+        changes.append("setup")
+    if earlier.fingerprints.model != later.fingerprints.model:
+        changes.append("model")
+    if earlier.fingerprints.items != later.fingerprints.items:
+        changes.append("items")
+    return changes
+
+
+def _commits_title(entries: Sequence[TimelineEntry]) -> str:
+    """Return the title of the horizontal axis, with the dates that it covers."""
+    first_day = figures.day(entries[0].step.time)
+    last_day = figures.day(entries[-1].step.time)
+    if first_day == last_day:
+        return f"Commits, {first_day}"
+    return f"Commits, {first_day} to {last_day}"
+
+
+def _commit_ticks(
+    entries: Sequence[TimelineEntry], x_by_step_id: Mapping[str, float]
+) -> list[tuple[float, str]]:
+    """Return the positions and labels of a few evenly spaced commits, including both ends."""
+    tick_count = min(_MAX_COMMIT_LABELS, len(entries))
+    ticks = []
+    for tick_index in range(tick_count):
+        entry = entries[round(tick_index * (len(entries) - 1) / (tick_count - 1))]
+        if entry.commit:
+            label = entry.commit[:_SHORT_COMMIT_CHARACTERS]
+        else:
+            _, _, month_and_day = figures.day(entry.step.time).partition("-")
+            label = month_and_day
+        ticks.append((x_by_step_id[entry.step.id], label))
+    return ticks
 
 
 def tradeoff_chart(
     file: str,
     x_title: str,
     rows: Sequence[Row],
-    read: Callable[[Run], float | None],
-    write: Callable[[float], str],
+    get_quantity: Callable[[Run], float | None],
+    format_quantity: Callable[[float], str],
     styles: Mapping[str, int],
 ) -> Chart | None:
-    """Score against something of which less is better. None unless two models have a figure for it."""
-    known = [
-        (row, x, row.score, row.interval) for row in rows if (x := read(row.stored.run)) is not None
-    ]
-    plotted = [
-        (row, x, score, interval)
-        for row, x, score, interval in known
-        if score is not None and interval
-    ]
-    if len(plotted) < 2:
+    """Return a chart of a leaderboard's scores against a quantity of which less is better.
+
+    Return None unless at least two models have a value for the quantity.
+    """
+    tradeoffs = []
+    for row in rows:
+        quantity = get_quantity(row.stored.run)
+        if quantity is not None and row.score is not None and row.interval:
+            tradeoffs.append(_Tradeoff(row.model, quantity, row.score, row.interval))
+    if len(tradeoffs) < 2:
         return None
-    across = _from_zero_or_logarithmic([x for _, x, _, _ in plotted])
-    up = _score_axis([interval for *_, interval in plotted])
-    best = frontier([(x, score) for _, x, score, _ in plotted])
-    points = [
-        Point(
-            across.place(x),
-            up.place(score),
-            f"{row.model}: {f.percent(score)} at {write(x)}",
-            (up.place(interval[0]), up.place(interval[1])),
+
+    x_axis = quantity_axis([tradeoff.quantity for tradeoff in tradeoffs])
+    y_axis = score_axis([tradeoff.interval for tradeoff in tradeoffs])
+    all_series = []
+    for model, quantity, score, interval in tradeoffs:
+        point = Point(
+            x=x_axis.position(quantity),
+            y=y_axis.position(score),
+            tooltip=f"{model}: {figures.percent(score)} at {format_quantity(quantity)}",
+            interval=_interval_positions(interval, y_axis),
         )
-        for row, x, score, interval in plotted
-    ]
-    names = ", ".join(plotted[at][0].model for at in best)
+        all_series.append(Series(model, styles[model], [point]))
+
+    # The frontier is the models that no other beats on both score and quantity.
+    frontier_indexes = pareto_frontier(
+        [(tradeoff.quantity, tradeoff.score) for tradeoff in tradeoffs]
+    )
+    frontier_series = [all_series[index] for index in frontier_indexes]
+    frontier_names = ", ".join(series.name for series in frontier_series)
     return Chart(
         file=file,
-        description=f"Score against {x_title.lower()}. On the frontier: {names}.",
-        x_title=x_title + " (log scale)" * across.logarithmic,
-        x_ticks=across.labelled(write),
-        y_ticks=up.labelled(_percent_tick),
-        series=[
-            Series(row.model, styles[row.model], [point])
-            for (row, *_), point in zip(plotted, points, strict=True)
-        ],
-        frontier=[points[at] for at in best],
+        description=f"Score against {x_title.lower()}. On the frontier: {frontier_names}.",
+        x_title=f"{x_title} (log scale)" if x_axis.is_logarithmic else x_title,
+        x_ticks=x_axis.labelled_ticks(format_quantity),
+        y_ticks=y_axis.labelled_ticks(_percent_label),
+        series=all_series,
+        frontier=[series.points[0] for series in frontier_series],
     )
+
+
+def _interval(run: Run) -> Interval:
+    """Return the confidence interval of a run's score, or the whole scale if it has none."""
+    return score_interval(run.summary) or (0, 1)
+
+
+def _interval_positions(interval: Interval, axis: Axis) -> tuple[float, float]:
+    low, high = interval
+    return axis.position(low), axis.position(high)
+
+
+def _percent_label(fraction: float) -> str:
+    return f"{fraction * 100:.4g}%"

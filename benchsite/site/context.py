@@ -1,32 +1,46 @@
-"""What every page is given."""
+"""What the code of every page is given, besides the results that the page shows."""
 
 from dataclasses import dataclass
 
 from benchsite.render.detail import Detail
+from benchsite.render.templating import Templates
 from benchsite.site.addresses import SiteLinks
-from benchsite.site.prose import ProseReader
+from benchsite.site.prose import ProseRenderer
 from benchsite.site.shell import Shell
-from benchsite.site.source import Settings
+from benchsite.site.source import SiteSettings
 from benchsite.site.timeline import Timeline
 
-_LONGEST_TEXT = 20_000
+_MAX_TEXT_CHARACTERS = 20_000
+"""A longer prompt or answer has its middle left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    settings: Settings
+    """The settings and the helpers that the pages of one build share. Templates never see it."""
+
+    settings: SiteSettings
+    templates: Templates
     shell: Shell
+    """This wraps a page's content in the site's header and footer, and returns its files."""
     links: SiteLinks
-    prose: ProseReader
+    prose: ProseRenderer
     timeline: Timeline
-    styles: dict[str, int]
-    """Each model's look in charts, the same on every page."""
+    model_styles: dict[str, int]
+    """Each model has a number that picks its colour and marker, the same in every chart."""
 
     def detail(self, answers: int = 0) -> Detail:
-        flaky = self.timeline.flakiness.flipped_before
+        """Return the options with which the shared report views render part of a site's page.
+
+        A diff shows the answers to this many broken items, and to as many fixed ones.
+        """
         return Detail(
-            answers=answers, longest=_LONGEST_TEXT, page=True, links=self.links, flaky=flaky
+            answers=answers,
+            longest=_MAX_TEXT_CHARACTERS,
+            page=True,
+            links=self.links,
+            flaky=self.timeline.flakiness.flipped_before,
         )
 
     def suite_title(self, suite: str) -> str:
+        """Return a suite's title, or its id if it has none."""
         return self.settings.suites[suite].title or suite

@@ -1,4 +1,4 @@
-"""A leaderboard as CSV and as JSON."""
+"""Writes a leaderboard as CSV and JSON files for readers to download."""
 
 import json
 
@@ -10,39 +10,38 @@ from benchsite.site.cache import Files
 
 
 def download_files(board: Board) -> Files:
-    rows = [_fields(row) for row in board.rows]
-    yield (
-        download_file(board.suite, "csv"),
-        write_csv(list(rows[0]), (list(row.values()) for row in rows)),
-    )
-    yield (
-        download_file(board.suite, "json"),
-        json.dumps(board_data(board), indent=2).replace("<", "\\u003c") + "\n",
-    )
+    """Yield the name and the text of a leaderboard's CSV file, and of its JSON file."""
+    records = [_csv_record(row) for row in board.rows]
+    header = list(records[0])
+    rows = [list(record.values()) for record in records]
+    yield download_file(board.suite, "csv"), write_csv(header, rows)
+
+    text = json.dumps(board_data(board), indent=2)
+    # With "<" escaped, the file holds no markup even if something treats it as HTML.
+    yield download_file(board.suite, "json"), text.replace("<", "\\u003c") + "\n"
 
 
-def _fields(row: Row) -> dict[str, object]:
+def _csv_record(row: Row) -> dict[str, object]:
+    """Return one row of a leaderboard, by the names of the CSV file's columns."""
     run = row.stored.run
-    summary, (best, worst), (low, high) = (
-        run.summary,
-        row.rank_range or (None, None),
-        row.interval or (None, None),
-    )
+    summary = run.summary
+    best_rank, worst_rank = row.rank_range or (None, None)
+    interval_low, interval_high = row.interval or (None, None)
     return {
         "rank": row.rank,
-        "rank_best": best,
-        "rank_worst": worst,
+        "rank_best": best_rank,
+        "rank_worst": worst_rank,
         "model": row.model,
         "score": row.score,
-        "interval_low": low,
-        "interval_high": high,
+        "interval_low": interval_low,
+        "interval_high": interval_high,
         "coverage": summary.coverage,
         "latency_p50_ms": summary.latency_ms.p50,
         "latency_p95_ms": summary.latency_ms.p95,
         "ttft_p50_ms": summary.ttft_ms.p50,
         "tokens_per_second": summary.tokens_per_second,
         "cost": summary.cost,
-        "cost_of_1000_attempts": summary.cost_of_a_thousand,
+        "cost_of_1000_attempts": summary.cost_per_thousand_attempts,
         "finished": run.provenance.finished.isoformat(timespec="seconds"),
         "commit": run.provenance.commit,
         "run": run.id,

@@ -1,59 +1,95 @@
-"""An Atom feed of regressions and improvements."""
+"""Makes the site's Atom feed, which announces regressions and improvements."""
 
 from datetime import UTC, datetime
-from itertools import islice
+from typing import NamedTuple
 
 from benchsite.analysis.history import Movement
-from benchsite.render import figures as f
-from benchsite.render.text import escape
-from benchsite.render.writers.paths import relative
+from benchsite.render import figures
+from benchsite.render.templating import Templates
+from benchsite.render.writers.paths import relative_url
 from benchsite.site.addresses import FEED, OVERVIEW
 from benchsite.site.cache import Files, key_of
 from benchsite.site.context import Context
-from benchsite.site.timeline import Entry
+from benchsite.site.timeline import TimelineEntry
 
-_MOST = 50
+_MAX_ENTRIES = 50
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def feed_file(context: Context) -> Files:
-    """Without `site_url` its links are relative, which a reader resolves against the feed's own address."""
-    settings, entries = context.settings, context.timeline.entries
-    base = f"{settings.url.rstrip('/')}/" if settings.url else ""
-    news = (
-        pair
-        for pair in context.timeline.newest_first()
-        if pair[1].verdict in ("regressed", "improved")
+class FeedEntry(NamedTuple):
+    """One regression or improvement, as feed.xml receives it."""
+
+    run_id: str
+    title: str
+    updated: str
+    verdict: str
+    url: str
+    summary: str
+
+
+class Feed(NamedTuple):
+    """The variables of the template feed.xml, which describes them."""
+
+    site_id: str
+    site_title: str
+    home_url: str
+    feed_url: str
+    updated: str
+    entries: list[FeedEntry]
+
+
+def make_feed(context: Context) -> Feed:
+    """Return the feed's content, with the newest change first.
+
+    Without `site_url`, its links are relative. A feed reader resolves those against the address
+    of the feed.
+    """
+    settings = context.settings
+    base_url = settings.url.rstrip("/") + "/" if settings.url else ""
+    entries = []
+    for timeline_entry, movement in context.timeline.movements_newest_first():
+        if movement.verdict in ("regressed", "improved"):
+            entries.append(_feed_entry(timeline_entry, movement, base_url))
+        if len(entries) == _MAX_ENTRIES:
+            break
+    updated = max((entry.step.time for entry in context.timeline.entries), default=_EPOCH)
+    return Feed(
+        site_id=key_of(settings.url or settings.title),
+        site_title=settings.title,
+        home_url=f"{base_url}{OVERVIEW}.html",
+        feed_url=base_url + FEED,
+        updated=_atom_time(updated),
+        entries=entries,
     )
-    updated = max((entry.step.time for entry in entries), default=datetime.fromtimestamp(0, UTC))
-    lines = [
-        '<?xml version="1.0" encoding="utf-8"?>',
-        '<feed xmlns="http://www.w3.org/2005/Atom">',
-        f"<id>urn:benchsite:site:{key_of(settings.url or settings.title)}</id>",
-        f"<title>{escape(settings.title)}: regressions and improvements</title>",
-        f"<updated>{_time(updated)}</updated><author><name>{escape(settings.title)}</name></author>",
-        f'<link href="{escape(base)}{OVERVIEW}.html"/><link rel="self" href="{escape(base)}{FEED}"/>',
-        *(_entry(entry, movement, base) for entry, movement in islice(news, _MOST)),
-        "</feed>\n",
-    ]
-    yield FEED, "\n".join(lines)
 
 
-def _time(moment: datetime) -> str:
+def feed_file(feed: Feed, templates: Templates) -> Files:
+    """Yield the name and the text of the feed's file."""
+    yield FEED, templates.render_file("feed.xml", **feed._asdict())
+
+
+def _feed_entry(entry: TimelineEntry, movement: Movement, base_url: str) -> FeedEntry:
+    """Return the feed's entry for one suite and model in one commit's diff."""
+    title = f"{movement.suite} on {movement.model} {movement.verdict}"
+    if movement.delta is None:
+        change = "A capability changed"
+    else:
+        before = figures.percent(movement.base_score)
+        after = figures.percent(movement.head_score)
+        title += f": {before} to {after}"
+        change = f"{figures.points(movement.delta)} points"
+    summary = f"{change} in the commit: {entry.title}"
+    for reason in entry.summary.waiver_reasons:
+        summary += f" Accepted: {reason}"
+    return FeedEntry(
+        run_id=movement.run,
+        title=title,
+        updated=_atom_time(entry.step.time),
+        verdict=movement.verdict,
+        url=base_url + relative_url(entry.diff_target(movement), "", ".html"),
+        summary=summary,
+    )
+
+
+def _atom_time(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _entry(entry: Entry, moved: Movement, base: str) -> str:
-    scores = f"{f.percent(moved.base_score)} to {f.percent(moved.head_score)}"
-    title = f"{moved.suite} on {moved.model} {moved.verdict}" + f": {scores}" * (
-        moved.delta is not None
-    )
-    size = "A capability changed" if moved.delta is None else f"{f.points(moved.delta)} points"
-    summary = " ".join(
-        [f"{size} at: {entry.title}", *(f"Accepted: {r}" for r in entry.digest.accepted)]
-    )
-    return (
-        f"<entry><id>urn:benchsite:run:{moved.run}</id><title>{escape(title)}</title>"
-        f'<updated>{_time(entry.step.time)}</updated><category term="{moved.verdict}"/>'
-        f'<link href="{escape(base + relative(entry.link(moved), "", ".html"))}"/>'
-        f"<summary>{escape(summary)}</summary></entry>"
-    )

@@ -1,6 +1,10 @@
-"""The site's folder, in which only files that a build wrote are ever replaced or removed."""
+"""Writes to the site's folder without ever replacing or removing a file of the user's.
+
+A *manifest* in the folder lists the files that builds have written. Only those may be changed.
+"""
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,54 +15,129 @@ MANIFEST = ".benchsite-files"
 
 
 class SiteFolder:
+    """The folder that a site is built in. Each file is written as soon as it is made."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._root = f"{path}{os.sep}"
+        self.current_files: set[str] = set()
+        """These are the files that belong to this build, whether it wrote or skipped them."""
+        self._path_prefix = f"{path}{os.sep}"
         self._manifest = path / MANIFEST
-        self._ours = set(read_text(self._manifest).split()) if self._manifest.exists() else set()
-        self._folders: set[Path] = set()
-        self.files: set[str] = set()
-        """Those of this build, so far."""
+        self._manifest_names: set[str] = set()
+        if self._manifest.exists():
+            self._manifest_names = set(read_text(self._manifest).split())
+        self._existing_folders: set[Path] = set()
 
     def stamp(self, name: str) -> str | None:
-        """Changes whenever the file does. None if it is absent, or not ours."""
-        try:
-            status = os.stat(self._root + name)  # noqa: PTH116 - thousands of calls, and a Path for each is slow
-        except OSError:
+        """Return a text that changes when the file does, or None unless a build wrote the file."""
+        if name not in self._manifest_names:
             return None
-        return f"{status.st_size}:{status.st_mtime_ns}" if name in self._ours else None
+        return _stamp(self._path_prefix + name)
 
     def write(self, name: str, content: bytes) -> None:
+        """Write a file. Raise UserError if a different file of the user's has its name."""
         path = self.path / name
         try:
-            present: bytes | None = path.read_bytes()
+            existing_content = path.read_bytes()
         except FileNotFoundError:
-            present = None
-        if path.parent not in self._folders:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._folders.add(path.parent)
-        if name not in self._ours:
-            if present not in (None, content):
-                raise UserError(
-                    f"{display_path(path)}: the site needs this name, and benchsite did not write the file. "
-                    "Move it, or choose another folder with --out."
-                )
-            # Listed first, so that a build that dies leaves no file unaccounted for.
-            with self._manifest.open("ab") as manifest:
-                manifest.write(f"{name}\n".encode())
-            self._ours.add(name)
-        if present != content:
-            path.write_bytes(content)
-        self.files.add(name)
+            existing_content = None
+        if name not in self._manifest_names and existing_content not in (None, content):
+            raise UserError(
+                f"{display_path(path)}: the site needs a file with this name, but benchsite did "
+                "not write the file that is there. Move it, or choose another folder with --out."
+            )
+        self._store(name, content, is_unchanged=existing_content == content)
+        self.current_files.add(name)
 
     def finish(self) -> None:
-        """Removes what earlier builds wrote and this one did not."""
+        """Remove the files that only earlier builds wrote, and bring the manifest up to date."""
         root = self.path.resolve()
-        for name in sorted(self._ours - self.files):
+        for name in sorted(self._manifest_names - self.current_files):
             path = (root / name).resolve()
+            # Anyone can edit the manifest, so a name in it may lead out of the folder.
             if path.is_relative_to(root) and path.is_file():
                 path.unlink()
-                with suppress(OSError):  # a folder that still holds something stays
-                    for folder in path.relative_to(root).parents[:-1]:
-                        (root / folder).rmdir()
-        self._manifest.write_bytes("".join(f"{name}\n" for name in sorted(self.files)).encode())
+                _remove_empty_parents(path, root)
+        lines = [f"{name}\n" for name in sorted(self.current_files)]
+        self._manifest.write_bytes("".join(lines).encode())
+
+    def _store(self, name: str, content: bytes, *, is_unchanged: bool) -> None:
+        """Put a file in place. One that already has this content keeps its modification time."""
+        path = self._claim(name)
+        if not is_unchanged:
+            path.write_bytes(content)
+
+    def _claim(self, name: str) -> Path:
+        """List a file in the manifest, create its folder, and return its path.
+
+        A file is listed before it is written, so that a build that is killed leaves no file that
+        the next build would take for the user's.
+        """
+        path = self.path / name
+        if path.parent not in self._existing_folders:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._existing_folders.add(path.parent)
+        if name not in self._manifest_names:
+            with self._manifest.open("ab") as manifest:
+                manifest.write(f"{name}\n".encode())
+            self._manifest_names.add(name)
+        return path
+
+
+class StagedSiteFolder(SiteFolder):
+    """A site's folder that does not change until the whole build has succeeded.
+
+    New content waits in a staging folder. This is for projects with their own templates, where a
+    mistake can stop a build at any page, and must not leave the site half old and half new.
+    """
+
+    def __init__(self, path: Path, staging_folder: Path) -> None:
+        super().__init__(path)
+        self._staging_folder = staging_folder
+        self._staged_paths: dict[str, Path] = {}
+
+    def stamp(self, name: str) -> str | None:
+        """Return the stamp that a file will have in the site. Moving a file does not change it."""
+        if name in self._staged_paths:
+            return _stamp(self._staged_paths[name])
+        return super().stamp(name)
+
+    def finish(self) -> None:
+        """Move the staged files into the site, and then remove what it no longer needs."""
+        for name, staged_path in self._staged_paths.items():
+            if name in self.current_files:
+                shutil.move(staged_path, self._claim(name))
+        super().finish()
+
+    def _store(self, name: str, content: bytes, *, is_unchanged: bool) -> None:
+        """Write a file to the staging folder, unless the site already has it."""
+        if name not in self._staged_paths:
+            if is_unchanged and name in self._manifest_names:
+                return
+            self._staged_paths[name] = self._staging_folder / str(len(self._staged_paths))
+        self._staged_paths[name].write_bytes(content)
+
+
+def size_in_stamp(stamp: str) -> int:
+    """Return the size in bytes of the file that has this stamp."""
+    size, _, _ = stamp.partition(":")
+    return int(size)
+
+
+def _stamp(path: str | Path) -> str | None:
+    """Return a file's size and modification time as one text, or None if it does not exist."""
+    try:
+        # A build asks this thousands of times, and making a Path for each file would be slow.
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _remove_empty_parents(path: Path, root: Path) -> None:
+    """Remove the folders between a deleted file and `root`, up to the first that is not empty."""
+    folder = path.parent
+    with suppress(OSError):
+        while folder != root:
+            folder.rmdir()
+            folder = folder.parent

@@ -1,58 +1,82 @@
-"""`publish: scores`. Text is taken out of runs before any page sees them, so no page can let it slip."""
+"""Removes prompts and answers from runs, for a site with `publish: scores`.
+
+The text is removed before any page or template sees a run, so none of them can publish it by
+mistake.
+"""
 
 from dataclasses import replace
 from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
-from benchsite.store.bundle import INPUTS, OUTPUTS, Bundle
+from benchsite.records.run import ModelIdentity, Setup
+from benchsite.store.bundle import INPUTS_FILE, OUTPUTS_FILE, Bundle
 
-_LONGEST_SETTING = 24
-"""A longer text in a setting may be a prompt."""
-
-
-def _withheld(text: object) -> str:
-    """It still shows that the text changed."""
-    return f"(not published; fingerprint {fingerprint(text)[:8]})"
+_MAX_SETTING_CHARACTERS = 24
+"""A longer value is hidden, because it may be a prompt."""
+_FINGERPRINT_CHARACTERS = 8
 
 
-def _settings(values: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _withheld(value) if len(str(value)) > _LONGEST_SETTING else value
-        for name, value in values.items()
-    }
-
-
-def scores_only(bundle: Bundle) -> Bundle:
+def without_prompts_and_answers(bundle: Bundle) -> Bundle:
+    """Return a copy of a stored run that has its scores, but no prompts, answers or long values."""
     settings = bundle.run.settings
-    setup = replace(
-        settings.setup,
-        system=settings.setup.system and _withheld(settings.setup.system),
-        template=[{"role": "user", "content": _withheld(settings.setup.template)}]
-        * bool(settings.setup.template),
-        params=_settings(settings.setup.params),
-        tools=[
-            {"function": {"name": t["function"]["name"], "description": _withheld(t)}}
-            for t in settings.setup.tools
-        ],
-        options=_settings(settings.setup.options),
-        held=_settings(settings.setup.held),
+    public_settings = replace(
+        settings,
+        setup=_public_setup(settings.setup),
+        model=_public_model(settings.model),
+        overrides=_hide_long_values(settings.overrides),
+        set=_hide_long_values(settings.set),
     )
-    model = replace(
-        settings.model,
-        command=[_withheld(settings.model.command)] * bool(settings.model.command),
-        params=_settings(settings.model.params),
-        extra_body=_settings(settings.model.extra_body),
-    )
-    run = replace(
-        bundle.run,
-        settings=replace(
-            settings,
-            setup=setup,
-            model=model,
-            overrides=_settings(settings.overrides),
-            set=_settings(settings.set),
-        ),
-    )
+
+    def read_public_file(name: str) -> bytes | None:
+        if name in (INPUTS_FILE, OUTPUTS_FILE):
+            return None
+        return bundle.read(name)
+
+    public_run = replace(bundle.run, settings=public_settings)
+    return replace(bundle, run=public_run, read=read_public_file)
+
+
+def _public_setup(setup: Setup) -> Setup:
+    """Return a run's setup with placeholders for its prompts. Tools keep only their names."""
+    system = setup.system
+    if system:
+        system = _placeholder(system)
+    template = []
+    if setup.template:
+        template.append({"role": "user", "content": _placeholder(setup.template)})
+    tools = []
+    for tool in setup.tools:
+        name = tool["function"]["name"]
+        tools.append({"function": {"name": name, "description": _placeholder(tool)}})
     return replace(
-        bundle, run=run, read=lambda name: None if name in (INPUTS, OUTPUTS) else bundle.read(name)
+        setup,
+        system=system,
+        template=template,
+        tools=tools,
+        params=_hide_long_values(setup.params),
+        options=_hide_long_values(setup.options),
+        held=_hide_long_values(setup.held),
     )
+
+
+def _public_model(model: ModelIdentity) -> ModelIdentity:
+    """Return a model's settings with placeholders for its command and its long values."""
+    return replace(
+        model,
+        command=[_placeholder(model.command)] if model.command else [],
+        params=_hide_long_values(model.params),
+        extra_body=_hide_long_values(model.extra_body),
+    )
+
+
+def _hide_long_values(settings: dict[str, Any]) -> dict[str, Any]:
+    public_settings = {}
+    for name, value in settings.items():
+        is_long = len(str(value)) > _MAX_SETTING_CHARACTERS
+        public_settings[name] = _placeholder(value) if is_long else value
+    return public_settings
+
+
+def _placeholder(value: object) -> str:
+    """Return what to show for a hidden value. Its hash still lets a diff show that it changed."""
+    return f"(not published; fingerprint {fingerprint(value)[:_FINGERPRINT_CHARACTERS]})"

@@ -1,4 +1,4 @@
-"""Serves a built site to this machine only."""
+"""Serves a built site over HTTP, to this machine only."""
 
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -8,15 +8,19 @@ from typing import Any
 from benchsite.errors import UserError
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class _QuietHandler(SimpleHTTPRequestHandler):
+    """Serves files without printing a line for each request."""
+
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
 def site_server(folder: Path, port: int) -> ThreadingHTTPServer:
+    """Return a server that listens on the port, or on any free one for 0. The caller starts it."""
+    handler = partial(_QuietHandler, directory=str(folder))
     try:
-        return ThreadingHTTPServer(("127.0.0.1", port), partial(_Quiet, directory=str(folder)))
+        return ThreadingHTTPServer(("127.0.0.1", port), handler)
     except OSError as error:
         raise UserError(
-            f"Cannot serve on port {port}: {error.strerror}. Choose another with --port."
+            f"Cannot serve on port {port}: {error.strerror}. Choose another port with --port."
         ) from None

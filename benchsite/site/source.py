@@ -1,72 +1,96 @@
-"""All that a site is made from."""
+"""The input of a build: everything that a site is made from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from benchsite.analysis.freshness import Freshness
-from benchsite.records.run import Key
+from benchsite.records.run import RunKey
 from benchsite.records.run_set import History, RunSet
 from benchsite.records.waiver import Waiver
+from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
 
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteInfo:
+    """What the site shows about a suite, apart from its results."""
+
     title: str | None = None
     description: str | None = None
     reference: str | None = None
-    source: str = ""
-    """Its file, from the project's folder."""
+    """The leaderboard shows every model's difference from this model."""
+    file: str = ""
+    """This is the path of the suite's file from the project's folder, or "" if it has none."""
     alpha: float
-    was: Sequence[str] = ()
+    """This is the significance level of the leaderboard's tests."""
+    former_names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class OwnPage:
-    """One of the user's Markdown files."""
+class UserPage:
+    """One of the Markdown files under `pages:` in benchsite.yaml."""
 
     path: str
-    """From the project's folder."""
+    """The path starts from the project's folder."""
     markdown: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """What every page may depend on."""
+class SiteSettings:
+    """The project's settings that affect the site. A change in any of them rebuilds every page."""
 
     title: str
     description: str | None
     url: str | None
     retired: Sequence[str]
+    """These suites and models keep their history, but are left off the current leaderboards."""
     recent_runs: int
+    """This many of the newest runs have their answers shown, besides those on a leaderboard."""
     max_answers: int
+    """The whole site shows at most this many answers."""
     probe_days: float
+    """A test of a model's capabilities is out of date after this many days."""
     scores_only: bool
+    """True if the site must show no prompts or answers."""
     suites: Mapping[str, SuiteInfo]
-    earlier_names: Mapping[str, Sequence[str]]
-    """Of models."""
-    own_pages: Sequence[OwnPage]
+    former_model_names: Mapping[str, Sequence[str]]
+    user_pages: Sequence[UserPage]
     extra_css: str
 
-    def is_retired(self, key: Key) -> bool:
-        return key[0] in self.retired or key[1] in self.retired
+    def is_retired(self, key: RunKey) -> bool:
+        """Return whether either the suite or the model is retired."""
+        suite, model = key
+        return suite in self.retired or model in self.retired
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    settings: Settings
+    """The settings, the results and the history of a project."""
+
+    settings: SiteSettings
+    user_templates: Mapping[str, UserTemplate]
+    """These are the files in the project's `templates:` folder, by name."""
     bundles: Sequence[Bundle]
-    """Oldest first."""
-    stamp: Callable[[Bundle], str]
-    """Changes whenever one of a bundle's files does."""
+    """These are the stored runs, oldest first."""
+    bundle_stamps: Mapping[str, str]
+    """For each bundle's path, this gives a text that changes whenever one of its files does."""
     history: History
     waivers: Sequence[Waiver]
+    """These record the regressions that someone accepted with `benchsite accept`."""
     freshness: Sequence[Freshness]
+    """This says, for each suite and model, whether its results match the project's files."""
     model_fingerprints: Mapping[str, str]
+    """This gives a hash of each model's settings as they are configured today."""
     read_file: Callable[[str], bytes | None]
-    """Gives a file inside the project, such as an image that a page shows."""
+    """This returns a file inside the project, such as an image, or None if there is none."""
     retired_at: Callable[[str | None], frozenset[str]]
-    """The names that were retired at a commit."""
-    extra_diffs: Sequence[tuple[RunSet, RunSet]] = ()
-    left_out: list[str] = field(default_factory=list)
-    """The problems of bundles that could not be read."""
+    """This returns the names of the suites and models that were already retired at a commit."""
+    requested_diffs: Sequence[tuple[RunSet, RunSet]]
+    """These are the two sides of each `--diff`."""
+    left_out: list[str]
+    """These messages say what could not be read, and so is not in the site. A build adds more."""
+
+    @property
+    def all_runs(self) -> RunSet:
+        """Return the bundles in the form that the analysis functions take."""
+        return RunSet(label="now", runs=self.bundles)

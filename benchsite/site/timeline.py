@@ -1,99 +1,128 @@
-"""What pages know of history."""
+"""The project's history, in the form that pages use.
+
+A *step* is a commit that added runs. A *movement* is the outcome of one comparison in a step's
+diff: a suite, a model, a verdict and the change in score.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from benchsite.analysis.comparison import VERDICTS, Verdict
 from benchsite.analysis.history import Flakiness, Movement
 from benchsite.records.run_set import Step
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import Badge, Inline, Link, Value
 from benchsite.render.views.diff import section_anchor
-from benchsite.render.views.verdicts import TONES
-from benchsite.site.addresses import diff_page
-from benchsite.site.cache import Digest
+from benchsite.render.views.verdicts import VERDICT_TONES
+from benchsite.site.addresses import diff_address
+from benchsite.site.cache import StepSummary
+
+_RESULTS_COMMIT_PREFIX = "Benchmark "
+"""The commits that `benchsite run --commit` has made in users' histories start with this."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class TimelineEntry:
+    """A step, with a summary of its diff."""
+
     step: Step
-    digest: Digest
-
-    @property
-    def verdict(self) -> Verdict:
-        return min(
-            (m.verdict for m in self.digest.movements), key=VERDICTS.index, default="unchanged"
-        )
-
-    @property
-    def measured_on(self) -> str | None:
-        """The subject of the commit that the runs measured, if they share one. It says what was tried."""
-        subjects = {
-            None if s.run.provenance.dirty else s.run.provenance.subject for s in self.step.added
-        }
-        subject = subjects.pop() if len(subjects) == 1 else None
-        return subject if subject != self.step.subject else None
+    summary: StepSummary
 
     @property
     def commit(self) -> str | None:
-        """The one that its runs measured, if they share one, as leaderboards show it. Otherwise its own."""
-        measured = {s.run.provenance.head or s.run.provenance.commit for s in self.step.added}
-        return (
-            measured.pop() if len(measured) == 1 and self.step.commit else None
-        ) or self.step.commit
+        """Return the commit to show for the step, or None if its runs are not committed.
+
+        If all its runs measured the same commit, that one is shown, as it is on a leaderboard.
+        Otherwise it is the commit that added the runs.
+        """
+        if not self.step.commit:
+            return None
+        measured_commits = set()
+        for stored in self.step.added:
+            provenance = stored.run.provenance
+            # In a pull request, `commit` is a temporary merge, and `head` is the author's commit.
+            measured_commits.add(provenance.head or provenance.commit)
+        return _only_value(measured_commits) or self.step.commit
 
     @property
     def title(self) -> str:
-        """A commit that `run --commit` made says less than the one that it measured."""
-        automatic = self.step.subject.startswith("Benchmark ")
-        tried = self.measured_on if automatic else None
-        return (
-            tried
-            if tried and not tried.startswith("Benchmark ")
-            else self.step.subject or "(no subject)"
-        )
+        """Return the commit subject that best says what the step tried.
 
-    def link(self, movement: Movement) -> str:
-        """To its comparison in this step's diff."""
-        has_section = len(self.digest.movements) > 1 and movement.verdict != "new"
-        return (
-            diff_page(self.step.id)
-            + f"#{section_anchor(movement.suite, movement.model)}" * has_section
-        )
+        A commit made by `benchsite run --commit` says only that runs were added, so the subject
+        of the commit that they measured is preferred.
+        """
+        if self.step.subject.startswith(_RESULTS_COMMIT_PREFIX):
+            measured_subject = self._measured_subject()
+            if measured_subject and not measured_subject.startswith(_RESULTS_COMMIT_PREFIX):
+                return measured_subject
+        return self.step.subject or "(no subject)"
+
+    def diff_target(self, movement: Movement) -> str:
+        """Return the link to a movement in the step's diff, with an anchor if it has a section."""
+        address = diff_address(self.step.id)
+        if len(self.summary.movements) > 1 and movement.verdict != "new":
+            return f"{address}#{section_anchor(movement.suite, movement.model)}"
+        return address
+
+    def _measured_subject(self) -> str | None:
+        """Return the subject of the commit that all the runs measured with no uncommitted edits."""
+        subjects = set()
+        for stored in self.step.added:
+            provenance = stored.run.provenance
+            subjects.add(None if provenance.dirty else provenance.subject)
+        return _only_value(subjects)
 
 
 @dataclass
 class Timeline:
-    """Grows step by step, so that a page of history knows only what came before it."""
+    """The steps so far, oldest first.
 
-    entries: list[Entry] = field(default_factory=list)
+    It grows while a build goes through history, so that the page of a past commit depends only on
+    what came before that commit.
+    """
+
+    entries: list[TimelineEntry] = field(default_factory=list)
     flakiness: Flakiness = field(default_factory=Flakiness)
-    by_run: dict[str, Entry] = field(default_factory=dict)
+    """This knows which items have flipped between runs with identical settings."""
+    entry_by_run_id: dict[str, TimelineEntry] = field(default_factory=dict)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: TimelineEntry) -> None:
+        """Append the next step."""
         self.entries.append(entry)
-        self.by_run |= {stored.run.id: entry for stored in entry.step.added}
+        for stored in entry.step.added:
+            self.entry_by_run_id[stored.run.id] = entry
 
-    def newest_first(self) -> Iterator[tuple[Entry, Movement]]:
-        return (
-            (entry, movement)
-            for entry in reversed(self.entries)
-            for movement in entry.digest.movements
-        )
+    def movements_newest_first(self) -> Iterator[tuple[TimelineEntry, Movement]]:
+        """Yield every movement with its step, starting with the newest step."""
+        for entry in reversed(self.entries):
+            for movement in entry.summary.movements:
+                yield entry, movement
 
-    def change(self, run_id: str) -> Value:
-        """A run's change since the one before, as its step's diff judged it."""
-        entry = self.by_run[run_id]
-        movement = next((m for m in entry.digest.movements if m.run == run_id), None)
-        if movement is None or movement.verdict == "new":
-            return Value(f.UNKNOWN, None)
-        return Value(Link(change_text(movement), entry.link(movement)), movement.delta)
+    def change_cell(self, run_id: str) -> Value:
+        """Return a table cell with a run's change since the previous run, linked to its diff."""
+        entry = self.entry_by_run_id[run_id]
+        for movement in entry.summary.movements:
+            if movement.run == run_id and movement.verdict != "new":
+                link = Link(_describe_change(movement), entry.diff_target(movement))
+                return Value(link, movement.delta)
+        return Value(figures.UNKNOWN, None)
 
 
-def change_text(movement: Movement) -> Inline:
-    """A figure stands alone only where it is not a verdict."""
-    if movement.delta is None or movement.verdict in ("incomplete", "not_comparable"):
-        return Badge(f.words(movement.verdict), TONES[movement.verdict])
-    if movement.verdict in ("regressed", "improved"):
-        return Badge(f"{f.points(movement.delta)} {movement.verdict}", TONES[movement.verdict])
-    return "≈ " * (movement.verdict == "no_clear_change") + f.points(movement.delta)
+def _describe_change(movement: Movement) -> Inline:
+    """Return a change in points, marked so that noise cannot be mistaken for a real change."""
+    verdict = movement.verdict
+    if movement.delta is None or verdict in ("incomplete", "not_comparable"):
+        return Badge(figures.humanize(verdict), VERDICT_TONES[verdict])
+    points = figures.points(movement.delta)
+    if verdict in ("regressed", "improved"):
+        return Badge(f"{points} {verdict}", VERDICT_TONES[verdict])
+    if verdict == "no_clear_change":
+        return f"≈ {points}"
+    return points
+
+
+def _only_value(values: set[str | None]) -> str | None:
+    """Return the one value in a set, or None if it has several."""
+    if len(values) != 1:
+        return None
+    (value,) = values
+    return value

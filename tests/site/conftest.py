@@ -10,7 +10,10 @@ MODELS = {
 
 @pytest.fixture
 def measure(repo):
-    """Commits the files, runs every model with the items that it gets wrong, and gives the new step's id."""
+    """Return a function that commits the files, runs every model, and returns the results' commit.
+
+    Its keyword arguments give, for each model, the items that it gets wrong.
+    """
 
     def measure(subject, *arguments, **wrong):
         repo.commit(subject)

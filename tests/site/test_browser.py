@@ -16,10 +16,8 @@ from tests.support.needs import need
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = need(
-        next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None),
-        "no chromium on PATH",
-    )
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = need(path, "no chromium on PATH")
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
@@ -39,21 +37,25 @@ def root(request, tmp_path):
 
 @pytest.fixture
 def visit(browser, root):
-    """Opens a page. At the end, nothing may have gone wrong in it, or have been asked for outside the site."""
-    contexts, problems = [], []
+    """Return a function that opens a page. Any error or outside request in it fails the test."""
+    contexts = []
+    problems = []
+
+    def on_console_message(message):
+        if message.type in ("error", "warning"):
+            problems.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith(root):
+            problems.append(request.url)
 
     def visit(name, **options):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
-        page.on(
-            "console",
-            lambda message: message.type in ("error", "warning") and problems.append(message.text),
-        )
+        page.on("console", on_console_message)
         page.on("pageerror", lambda error: problems.append(error.message))
         page.on("requestfailed", lambda request: problems.append(request.url))
-        page.on(
-            "request", lambda request: request.url.startswith(root) or problems.append(request.url)
-        )
+        page.on("request", on_request)
         page.goto(f"{root}/{name}")
         return page
 

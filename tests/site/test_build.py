@@ -14,7 +14,7 @@ from tests.support.sites import Page, broken_links, contents
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> ]]></script></svg> [a](b) | `../../c` & \"'"
 
 
-def cold(workspace, tmp_path):
+def cold_build(workspace, tmp_path):
     out = tmp_path / "cold"
     shutil.rmtree(out, ignore_errors=True)
     workspace("build", "--out", out)
@@ -57,7 +57,7 @@ def test_a_rebuild_equals_a_cold_build_after_every_kind_of_change(story, measure
     for number, change in enumerate(changes):
         change()
         story("build")
-        assert contents(story.path / "site") == cold(story, tmp_path), number
+        assert contents(story.path / "site") == cold_build(story, tmp_path), number
         assert broken_links(story.path / "site") == [], number
 
 
@@ -78,17 +78,17 @@ def test_only_its_own_files_are_replaced_or_removed(story):
     assert story.read("docs/index.md") == "mine"
 
 
-def rescore(text):
-    return json.dumps(
-        json.loads(text) | {"summary": json.loads(text)["summary"] | {"score": 0.999}}
-    )
+def falsify_score(text):
+    run = json.loads(text)
+    run["summary"]["score"] = 0.999
+    return json.dumps(run)
 
 
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
         ("run.json", lambda _: "{"),
-        ("run.json", rescore),
+        ("run.json", falsify_score),
         ("items.jsonl", lambda t: t[:-9]),
         ("outputs.jsonl", str.upper),
     ],

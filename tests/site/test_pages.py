@@ -12,67 +12,72 @@ from tests.support.sites import Page, broken_links
 ATOM = "{http://www.w3.org/2005/Atom}"
 
 
-def says(workspace, page, *phrases, lacks=()):
+def assert_page_has(workspace, page, *phrases, absent=()):
+    """Assert that both editions of a page have all of `phrases`, and none of `absent`."""
     for suffix in ("html", "md"):
         text = Page(workspace.path / "site" / f"{page}.{suffix}").text
         for sign in ("🟢 ", "🔴 ", "🟡 "):
             text = text.replace(sign, "")
         assert [phrase for phrase in phrases if phrase not in text] == [], text
-        assert [phrase for phrase in lacks if phrase in text] == []
+        assert [phrase for phrase in absent if phrase in text] == []
 
 
-def newest(workspace, model):
-    return [run["id"] for run in workspace.json("list", "--runs")["runs"] if run["model"] == model][
-        -1
-    ]
+def newest_run_id(workspace, model):
+    runs = workspace.json("list", "--runs")["runs"]
+    run_ids = [run["id"] for run in runs if run["model"] == model]
+    return run_ids[-1]
 
 
 def test_the_pages_tell_the_story(story):
     story("build")
     first, second = story.steps
-    says(
+    assert_page_has(
         story,
         "index",
         "large 97.5% rank 1",
         "small 72.5% rank 2",
         "regressed sums small 95.0% 72.5% −22.5",
     )
-    says(
+    assert_page_has(
         story,
         "suites/sums",
         "1 large 97.5% 87.1–99.6 0.0 100.0%",
         "−22.5 regressed",
         "large – +25.0 better",
     )
-    says(
+    assert_page_has(
         story,
         "suites/sums",
         "small 70.0% 75.0%",
         "Items that every model fails (1)",
         "q0 even What is 0 + 1?",
     )
-    says(story, "suites/sums", "Score over commits", "Score against cost", "Score against latency")
-    says(story, "models/small", "sums 2 of 2 72.5%", "$1 a million tokens")
-    says(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
-    says(story, f"history/{first}", "small 95.0%", "Next →", lacks=["72.5%", "Previous"])
-    says(
+    assert_page_has(
+        story, "suites/sums", "Score over commits", "Score against cost", "Score against latency"
+    )
+    assert_page_has(story, "models/small", "sums 2 of 2 72.5%", "$1 per million tokens")
+    assert_page_has(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
+    assert_page_has(
+        story, f"history/{first}", "small 95.0%", "Next →", absent=["72.5%", "Previous"]
+    )
+    assert_page_has(
         story,
         f"diffs/{second}",
         "fell from 95.0% to 72.5%, with 10 broken and 1 fixed",
         "- Be brief.",
         "+ Be terse.",
     )
-    says(
+    assert_page_has(
         story,
         f"diffs/{second}",
         "Base passes 28 10 Base fails 1 1",
         "expected 3, got 103",
         "Tokens out 80 80 0%",
     )
-    says(story, "versus/sums/large/small", "large is better", "Better with large (10)")
-    says(
+    assert_page_has(story, "versus/sums/large/small", "large is better", "Better with large (10)")
+    assert_page_has(
         story,
-        f"runs/{newest(story, 'small')}",
+        f"runs/{newest_run_id(story, 'small')}",
         "benchsite run suites/sums.yaml --model small",
         "wrong answer 11",
     )
@@ -108,7 +113,9 @@ def test_downloads_badges_and_the_feed(story):
 def test_a_reference_gives_each_row_its_paired_difference(story):
     story.configure(MODELS, reference="small")
     story("build")
-    says(story, "suites/sums", "Against small", "+25.0 better +9.3 to +38.3", "reference")
+    assert_page_has(
+        story, "suites/sums", "Against small", "+25.0 better +9.3 to +38.3", "reference"
+    )
     story.configure(MODELS, reference="smal")
     assert 'Did you mean "small"?' in story("build", code=2).err
 
@@ -117,15 +124,17 @@ def test_what_cannot_be_ranked_or_is_stale_stands_apart(story):
     story.measure("--model", "small", errors=range(5), code=3)
     story.measure("--model", "large", "--param", "temperature=1")
     story("build")
-    says(
+    assert_page_has(
         story,
         "suites/sums",
         "Not ranked",
         "incomplete: 87.5% of attempts were scored",
         "2 small * 72.5%",
     )
-    says(story, "suites/sums", "was run with another setup: params.temperature")
-    says(story, "index", "sums large stale", "sums small incomplete", "Not committed yet")
+    assert_page_has(story, "suites/sums", "was run with another setup: params.temperature")
+    assert_page_has(
+        story, "index", "sums large stale", "sums small incomplete", "Not committed yet"
+    )
     assert broken_links(story.path / "site") == []
 
 
@@ -136,7 +145,7 @@ def test_repeats_give_pass_at_k(plain):
     plain.server.script = lambda _: next(replies)
     plain("run")
     plain("build")
-    says(plain, "suites/sums", "pass@1 pass@2 pass^2 m 75.0% 100.0% 50.0%")
+    assert_page_has(plain, "suites/sums", "pass@1 pass@2 pass^2 m 75.0% 100.0% 50.0%")
 
 
 def test_an_item_that_flipped_with_nothing_changed_is_flaky_from_then_on(repo, measure):
@@ -145,8 +154,10 @@ def test_an_item_that_flipped_with_nothing_changed_is_flaky_from_then_on(repo, m
     repo.suite(system="Other.")
     third = measure("Three", m={4})
     repo("build")
-    says(repo, f"diffs/{second}", "q3", lacks=["flaky"])
-    says(repo, f"diffs/{third}", "q3 odd fail → pass flaky", lacks=["pass → fail flaky"])
+    assert_page_has(repo, f"diffs/{second}", "q3", absent=["flaky"])
+    assert_page_has(
+        repo, f"diffs/{third}", "q3 odd fail → pass flaky", absent=["pass → fail flaky"]
+    )
 
 
 def test_items_that_do_not_pair_are_listed(repo, measure):
@@ -160,7 +171,7 @@ def test_items_that_do_not_pair_are_listed(repo, measure):
     repo.commit()
     repo.measure(errors={9})
     repo("build")
-    says(
+    assert_page_has(
         repo,
         "diffs/uncommitted",
         "Not paired",
@@ -178,15 +189,15 @@ def test_renamed_and_retired_things_keep_their_history(story, measure):
     story.configure({"tiny": {"was": "small", "model": "small"}, "large": {}}, retired=["large"])
     step = measure("Rename", small={0, *range(2, 12)})
     story("build")
-    says(story, f"diffs/{step}", "adding on tiny stays at 72.5%")
-    says(story, "models/tiny", "3 runs", "earlier named small", "95.0%")
-    says(story, "models/large", "Retired", "97.5%")
-    says(story, "suites/adding", "earlier named sums", lacks=["1 large"])
-    says(story, f"history/{story.steps[1]}", "1 large 97.5%")
-    says(story, f"history/{step}", "1 tiny 72.5%", lacks=["large"])
+    assert_page_has(story, f"diffs/{step}", "adding on tiny stays at 72.5%")
+    assert_page_has(story, "models/tiny", "3 runs", "formerly named small", "95.0%")
+    assert_page_has(story, "models/large", "Retired", "97.5%")
+    assert_page_has(story, "suites/adding", "formerly named sums", absent=["1 large"])
+    assert_page_has(story, f"history/{story.steps[1]}", "1 large 97.5%")
+    assert_page_has(story, f"history/{step}", "1 tiny 72.5%", absent=["large"])
     story.configure({"tiny": {"was": "small", "model": "small"}}, retired=["adding"])
     story("build")
-    says(story, "suites/adding", "Retired", "tiny 72.5%")
+    assert_page_has(story, "suites/adding", "Retired", "tiny 72.5%")
     assert broken_links(story.path / "site") == []
 
 
@@ -194,8 +205,8 @@ def test_any_pair_can_be_added(story):
     story.git("tag", "v1", story.steps[0])
     story.git("tag", "v2")
     story("build", "--diff", "v1..v2")
-    says(story, "history", "v1 → v2")
-    says(story, "diffs/v1--v2", "fell from 95.0% to 72.5%", "expected 3, got 103")
+    assert_page_has(story, "history", "v1 → v2")
+    assert_page_has(story, "diffs/v1--v2", "fell from 95.0% to 72.5%", "expected 3, got 103")
     assert broken_links(story.path / "site") == []
     assert "two dots" in story("build", "--diff", "v1", code=2).err
 
@@ -211,7 +222,7 @@ def test_the_users_own_markdown_and_styles(story):
     story.suite(40, system="Be terse.", description="Sums, *briefly*. [Why](../docs/about.md)")
     story.configure(MODELS, pages=["docs/about.md", "docs/more.md"], extra_css="own.css")
     assert '"x.md" is not in the site' in story("build").err
-    says(story, "index", "About us")
+    assert_page_has(story, "index", "About us")
     assert '<em>briefly</em>. <a href="../pages/about.html">' in story.read("site/suites/sums.html")
     assert "&lt;b&gt;raw" in story.read("site/pages/about.html")
     assert "<img" not in story.read("site/pages/more.html")
@@ -229,13 +240,13 @@ def test_without_the_history_the_runs_own_records_serve(story, tmp_path, kind):
     if kind == "no git":
         (copy.path / ".git").rename(tmp_path / "moved")
     assert "history follows the times and commits that the runs record" in copy("build").err
-    says(copy, "history", "Shorten the prompt 2 1 regressed", "Begin")
+    assert_page_has(copy, "history", "Shorten the prompt 2 1 regressed", "Begin")
     assert broken_links(copy.path / "site") == []
 
 
 def test_a_project_with_no_results_has_a_site(plain):
     plain("build")
-    says(plain, "index", "There are no results yet", "sums m missing")
+    assert_page_has(plain, "index", "There are no results yet", "sums m missing")
     assert broken_links(plain.path / "site") == []
 
 
@@ -254,7 +265,7 @@ def test_figures_on_a_leaderboard_are_alike_whatever_the_repeats_and_items(story
     story.suite(38, system="Be terse.")
     run = story.measure("--model", "small", "--repeats", 9, "--base-url", story.server.url)["id"]
     story("build")
-    says(story, "suites/sums", "$0.0140", "$0.0680", "97.4%†")
+    assert_page_has(story, "suites/sums", "$0.0140", "$0.0680", "97.4%†")
     for page in ("index", "models/large"):
-        says(story, page, "97.4%†", "† Scored on only the items")
-    says(story, f"runs/{run}", "--model small --base-url URL --repeats 9")
+        assert_page_has(story, page, "97.4%†", "† Scored on only the items")
+    assert_page_has(story, f"runs/{run}", "--model small --base-url URL --repeats 9")

@@ -1,4 +1,4 @@
-"""Reads a built site."""
+"""Reads a built site: the text and links of its pages, and the bytes of its files."""
 
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
@@ -6,6 +6,9 @@ from urllib.parse import unquote, urlsplit
 from markdown_it import MarkdownIt
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+LINK_ATTRIBUTES = ("href", "src", "data-index")
+TAGS_THAT_SEPARATE_WORDS = ("td", "th", "li", "dt", "dd", "p", "pre")
+WORD_JOINER = "\u2060"
 
 
 class Page(HTMLParser):
@@ -13,29 +16,33 @@ class Page(HTMLParser):
 
     def __init__(self, path):
         super().__init__()
-        self.tags, self.ids, self.links, self._text = [], set(), [], []
-        text = path.read_text(encoding="utf-8")
-        self.feed(GFM.render(text) if path.suffix == ".md" else text)
+        self.tags = []
+        self.ids = set()
+        self.links = []
+        self._text_pieces = []
+        source = path.read_text(encoding="utf-8")
+        self.feed(GFM.render(source) if path.suffix == ".md" else source)
 
     @property
     def text(self):
-        return " ".join("".join(self._text).replace("\u2060", "").split())
+        """Return the text that a reader sees, with single spaces between its words."""
+        text = "".join(self._text_pieces).replace(WORD_JOINER, "")
+        return " ".join(text.split())
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
         self.tags.append((tag, attributes))
         self.ids.add(attributes.get("id"))
-        self.links += [
-            attributes[name] for name in ("href", "src", "data-index") if name in attributes
-        ]
-        self._text.append(" " * (tag in ("td", "th", "li", "dt", "dd", "p", "pre")))
+        self.links += [attributes[name] for name in LINK_ATTRIBUTES if name in attributes]
+        if tag in TAGS_THAT_SEPARATE_WORDS:
+            self._text_pieces.append(" ")
 
     def handle_data(self, data):
-        self._text.append(data)
+        self._text_pieces.append(data)
 
 
 def broken_links(folder):
-    """Those that lead nowhere, or outside the folder."""
+    """Return the links that lead to a missing file or anchor, or out of the folder."""
     pages = {
         path.resolve(): Page(path) for path in folder.rglob("*") if path.suffix in (".html", ".md")
     }
@@ -44,15 +51,16 @@ def broken_links(folder):
         for link in page.links:
             parts = urlsplit(link)
             target = (path.parent / unquote(parts.path)).resolve() if parts.path else path
-            inside = (
+            is_in_site = (
                 not parts.scheme and target.is_relative_to(folder.resolve()) and target.is_file()
             )
-            if not inside or (parts.fragment and parts.fragment not in pages[target].ids):
+            if not is_in_site or (parts.fragment and parts.fragment not in pages[target].ids):
                 broken.append(f"{path.name}: {link}")
     return broken
 
 
 def contents(folder):
+    """Return the bytes of every file in a folder, by its path from there."""
     return {
         path.relative_to(folder).as_posix(): path.read_bytes()
         for path in folder.rglob("*")

@@ -2,16 +2,18 @@
 title: Benchmarks
 
 models:
-  # The name on the leaderboard. It is also the id sent to the server, unless `model:` gives another.
+  # This name appears on the leaderboard. It is also the model id that is sent to the server,
+  # unless you set a different one with `model:`.
   $model:
     base_url: $base_url
-    # The variable that holds the key. The key itself never goes in a file.
-    $key
+    # The environment variable that holds the API key. Never put the key itself in this file.
+    $api_key_line
     concurrency: 4
-    # US dollars for a million tokens:
+    # To track cost, give the price in US dollars per million tokens:
     # price: {input: 0.15, output: 0.60}
 
+# These settings decide when `benchsite diff` fails.
 gates:
-  alpha: 0.05          # how unlikely by chance a change must be, to count
-  min_drop: 0.0        # and how large
-  min_coverage: 0.95   # a run with fewer of its attempts scored is incomplete
+  alpha: 0.05          # a change counts only if its p-value is below this
+  min_drop: 0.0        # the smallest drop in score that counts as a regression (0.02 is 2 points)
+  min_coverage: 0.95   # a run is incomplete if less than this fraction of its attempts was scored

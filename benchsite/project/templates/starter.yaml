@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../.schemas/suite.json
-# One item for each common check. Replace them with questions that matter to you:
-# it takes 50 or more before statistics can tell a modest drop from noise.
+# This suite has one item for each common type of check. Replace them with questions that matter to
+# you. It takes 50 or more items before a modest drop in score can be told apart from noise.
 system: Answer briefly.
 params: {temperature: 0, max_tokens: 256}
 items:
@@ -13,7 +13,7 @@ items:
   - id: capital
     group: facts
     prompt: What is the capital of Italy?
-    must_pass: true  # the gate fails if this one ever does
+    must_pass: true  # `benchsite diff` fails whenever this item fails
     checks:
       - {type: contains, value: Rome}
       - {type: not_contains, value: Milan}

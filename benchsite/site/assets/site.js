@@ -1,95 +1,189 @@
-// Sorting and filtering. Every page can be read without it.
+// Lets readers sort tables and filter a run's items. Every page can be read without this script.
 "use strict";
 
-const MOST_ELSEWHERE = 100;
+const MAX_LINKS_TO_OTHER_PAGES = 100;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+/** Return a new element with the given properties and children. */
+function createElement(tag, properties, ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
+  element.append(...children);
+  return element;
 }
 
+// Sorting
+
+/** Give each heading of a table a button that sorts the rows by its column. */
 function makeSortable(table) {
   const headings = [...table.tHead.rows[0].cells];
-  headings.forEach((heading, column) => {
-    const rows = [...table.tBodies[0].rows];
-    const numeric = rows.some((row) => "sort" in row.cells[column].dataset);
-    const key = (row) => {
-      const cell = row.cells[column];
-      return numeric ? parseFloat(cell.dataset.sort) : cell.textContent.trim();
-    };
-    // A heading that is a link keeps it, and gets a button beside it.
-    const button = element("button", { type: "button", className: "sort" });
-    if (heading.querySelector("a")) button.setAttribute("aria-label", `Sort by ${heading.textContent}`);
-    else button.append(...heading.childNodes);
-    heading.append(button);
+  // Every sort starts from the original order, so that ties always come out the same way.
+  const originalRows = [...table.tBodies[0].rows];
+
+  headings.forEach((heading, columnIndex) => {
+    const button = addSortButton(heading);
     button.addEventListener("click", () => {
-      const was = heading.getAttribute("aria-sort");
-      const descending = was ? was === "ascending" : heading.classList.contains("n");
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      const descending = shouldSortDescending(heading);
+      for (const otherHeading of headings) {
+        otherHeading.removeAttribute("aria-sort");
+      }
       heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      const sorted = [...rows].sort((first, second) => {
-        const [a, b] = [key(first), key(second)];
-        // What is unknown goes last, whichever way the rest is sorted.
-        if (Number.isNaN(a) || Number.isNaN(b)) return Number.isNaN(a) - Number.isNaN(b);
-        const order = numeric ? a - b : a.localeCompare(b, undefined, { numeric: true });
-        return descending ? -order : order;
-      });
-      table.tBodies[0].append(...sorted);
+      table.tBodies[0].append(...sortRows(originalRows, columnIndex, descending));
     });
   });
 }
 
-function makeFilter(form) {
-  const cardText = (card) =>
-    [...card.querySelectorAll(":scope > header strong, :not(details) > .quote pre")].map((part) => part.textContent).join("\n");
-  const entries = [
-    ...[...document.querySelectorAll(".card[data-status]")].map((node) => ({ node, facets: node.dataset, read: cardText })),
-    ...[...document.querySelectorAll(".chips li")].map((node) => ({
-      node,
-      facets: node.closest(".chips").dataset,
-      read: (chip) => chip.textContent,
-    })),
-  ];
-  const here = new Set(entries.map((entry) => entry.node.id));
-  const elsewhere = element("p", { className: "elsewhere", hidden: true });
-  form.after(elsewhere);
-  let indexAsked = false;
+/** Turn a heading's text into a button, and return it. A link stays, with the button beside it. */
+function addSortButton(heading) {
+  const button = createElement("button", { type: "button", className: "sort" });
+  if (heading.querySelector("a")) {
+    button.setAttribute("aria-label", `Sort by ${heading.textContent}`);
+  } else {
+    button.append(...heading.childNodes);
+  }
+  heading.append(button);
+  return button;
+}
 
-  function apply() {
-    const { status, group, text } = Object.fromEntries(new FormData(form));
-    const words = text.trim().toLowerCase();
-    const active = Boolean(status || group || words);
-    const fits = (facets, read) =>
-      (!status || facets.status.split(" ").includes(status)) &&
-      (!group || facets.group === group) &&
-      (!words || read().toLowerCase().includes(words));
-    let shown = 0;
-    for (const { node, facets, read } of entries) {
-      node.hidden = !fits(facets, () => read(node));
-      shown += !node.hidden;
-    }
-    for (const chips of document.querySelectorAll(".chips")) chips.hidden = !chips.querySelector("li:not([hidden])");
+/** Return whether a click should sort downwards. Numbers start that way, and each click reverses. */
+function shouldSortDescending(heading) {
+  const currentOrder = heading.getAttribute("aria-sort");
+  if (currentOrder) {
+    return currentOrder === "ascending";
+  }
+  return heading.classList.contains("n");
+}
 
-    if (active && form.dataset.index && !indexAsked) {
-      indexAsked = true;
-      document.head.append(element("script", { src: form.dataset.index, onload: apply }));
+/** Return the rows, sorted by a column: by its cells' `data-sort` numbers, or else by their text. */
+function sortRows(rows, columnIndex, descending) {
+  const isNumeric = rows.some((row) => "sort" in row.cells[columnIndex].dataset);
+  const direction = descending ? -1 : 1;
+
+  function compareRows(firstRow, secondRow) {
+    const firstCell = firstRow.cells[columnIndex];
+    const secondCell = secondRow.cells[columnIndex];
+    if (!isNumeric) {
+      const firstText = firstCell.textContent.trim();
+      const secondText = secondCell.textContent.trim();
+      return direction * firstText.localeCompare(secondText, undefined, { numeric: true });
     }
-    const others = (active ? (window.benchsiteItems ?? []) : []).filter(
-      ([id, href, facets, body]) => !here.has(href.split("#")[1]) && fits(facets, () => `${id}\n${body}`),
-    );
-    const links = others.slice(0, MOST_ELSEWHERE).flatMap(([id, href]) => [element("a", { href }, id), " "]);
-    const more = others.length > MOST_ELSEWHERE ? `and ${others.length - MOST_ELSEWHERE} more` : "";
-    elsewhere.replaceChildren(`${others.length} on other pages: `, ...links, more);
-    elsewhere.hidden = !others.length;
-    const scope = form.dataset.index ? " on this page" : "";
-    form.querySelector("output").value = active ? `${shown} of ${entries.length}${scope}` : "";
+    const first = parseFloat(firstCell.dataset.sort);
+    const second = parseFloat(secondCell.dataset.sort);
+    // A cell without a number goes last, whichever way the others are sorted.
+    if (Number.isNaN(first) && Number.isNaN(second)) return 0;
+    if (Number.isNaN(first)) return 1;
+    if (Number.isNaN(second)) return -1;
+    return direction * (first - second);
   }
 
-  form.addEventListener("input", apply);
+  return [...rows].sort(compareRows);
+}
+
+// Filtering
+//
+// An item is shown as a card, with its prompt and answers, or as a chip, with only its id. Its
+// facets are its status and its group. If a run has several pages, the form's `data-index` names a
+// script that sets `window.benchsiteItems` to the items of all of them.
+
+/** Return this page's items, each with its element, its facets, and a function for its text. */
+function findItems() {
+  const items = [];
+  for (const card of document.querySelectorAll(".card[data-status]")) {
+    items.push({ element: card, facets: card.dataset, getText: () => cardText(card) });
+  }
+  for (const chip of document.querySelectorAll(".chips li")) {
+    const facets = chip.closest(".chips").dataset;
+    items.push({ element: chip, facets, getText: () => chip.textContent });
+  }
+  return items;
+}
+
+/** Return the text that a search looks through: a card's id, prompt and answers, but no folds. */
+function cardText(card) {
+  const parts = card.querySelectorAll(":scope > header strong, :not(details) > .quote pre");
+  return [...parts].map((part) => part.textContent).join("\n");
+}
+
+/** Return what the reader has chosen in the form. */
+function readQuery(form) {
+  const { status, group, text } = Object.fromEntries(new FormData(form));
+  const searchText = text.trim().toLowerCase();
+  return { status, group, searchText, isActive: Boolean(status || group || searchText) };
+}
+
+/** Return whether an item passes the filter. Its text is slow to get, so that is tested last. */
+function matches(query, facets, getText) {
+  // An item that was asked several times can have several statuses.
+  if (query.status && !facets.status.split(" ").includes(query.status)) return false;
+  if (query.group && facets.group !== query.group) return false;
+  return !query.searchText || getText().toLowerCase().includes(query.searchText);
+}
+
+/** Hide this page's items that do not match, and return how many are still shown. */
+function filterThisPage(items, query) {
+  let shownCount = 0;
+  for (const item of items) {
+    item.element.hidden = !matches(query, item.facets, item.getText);
+    if (!item.element.hidden) shownCount += 1;
+  }
+  for (const chipList of document.querySelectorAll(".chips")) {
+    chipList.hidden = !chipList.querySelector("li:not([hidden])");
+  }
+  return shownCount;
+}
+
+/** Return the id and the link of each matching item that is on another of the run's pages. */
+function matchesOnOtherPages(query, anchorsOnThisPage) {
+  if (!query.isActive) return [];
+  const results = [];
+  for (const [id, href, facets, text] of window.benchsiteItems ?? []) {
+    const anchor = href.split("#")[1];
+    if (!anchorsOnThisPage.has(anchor) && matches(query, facets, () => `${id}\n${text}`)) {
+      results.push({ id, href });
+    }
+  }
+  return results;
+}
+
+/** Fill a paragraph with links to the matches on other pages, or hide it if there are none. */
+function showOtherPageLinks(paragraph, results) {
+  paragraph.replaceChildren(`${results.length} on other pages: `);
+  for (const { id, href } of results.slice(0, MAX_LINKS_TO_OTHER_PAGES)) {
+    paragraph.append(createElement("a", { href }, id), " ");
+  }
+  if (results.length > MAX_LINKS_TO_OTHER_PAGES) {
+    paragraph.append(`and ${results.length - MAX_LINKS_TO_OTHER_PAGES} more`);
+  }
+  paragraph.hidden = results.length === 0;
+}
+
+/** Show the filter form, and make it filter the items as the reader types. */
+function makeFilter(form) {
+  const items = findItems();
+  const anchorsOnThisPage = new Set(items.map((item) => item.element.id));
+  const otherPageLinks = createElement("p", { className: "elsewhere", hidden: true });
+  form.after(otherPageLinks);
+  const indexUrl = form.dataset.index;
+  let hasRequestedIndex = false;
+
+  function applyFilter() {
+    const query = readQuery(form);
+    const shownCount = filterThisPage(items, query);
+    // The index is large, so it is loaded only when the reader first filters.
+    if (query.isActive && indexUrl && !hasRequestedIndex) {
+      hasRequestedIndex = true;
+      document.head.append(createElement("script", { src: indexUrl, onload: applyFilter }));
+    }
+    showOtherPageLinks(otherPageLinks, matchesOnOtherPages(query, anchorsOnThisPage));
+
+    const scope = indexUrl ? " on this page" : "";
+    const count = `${shownCount} of ${items.length}${scope}`;
+    form.querySelector("output").value = query.isActive ? count : "";
+  }
+
+  form.addEventListener("input", applyFilter);
   form.addEventListener("submit", (event) => event.preventDefault());
-  // A browser restores the fields on going back, and does so after this script has run.
-  window.addEventListener("pageshow", () => setTimeout(apply));
+  // After "Back", a browser restores the form's fields, but only once this script has run.
+  window.addEventListener("pageshow", () => setTimeout(applyFilter));
   form.hidden = false;
 }
 

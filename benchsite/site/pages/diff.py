@@ -1,87 +1,128 @@
-"""Diffs: of a commit, of a chosen pair, and of one model against another."""
+"""The pages that compare runs: a commit's diff, a diff that `--diff` asked for, and two models."""
 
 from collections.abc import Iterator
 
-from benchsite.analysis.comparison import Match, compare
+from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.leaderboard import Board
 from benchsite.records.names import safe_name
 from benchsite.records.run import Gates
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import Badge, Block, Heading, Link, Navigation, Paragraph
 from benchsite.render.views.changes import changes_view
-from benchsite.render.views.comparison import breakdown, key_figures
+from benchsite.render.views.comparison import breakdown_view, key_figures
 from benchsite.render.views.diff import details_view, gate_view, verdict_view
 from benchsite.render.views.flips import flips_view
-from benchsite.site.addresses import diff_page, suite_page, versus_page
+from benchsite.site.addresses import diff_address, suite_address, versus_address
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
-from benchsite.site.pages.history import Neighbours, step_header
-from benchsite.site.timeline import Entry
+from benchsite.site.pages.step import Neighbours, step_header
+from benchsite.site.timeline import TimelineEntry
 
-_ANSWERS_ON_A_PAGE = 300
-_FEWEST_ANSWERS = 10
-_ANSWERS_BETWEEN_MODELS = 25
+_ANSWER_PAIRS_PER_PAGE = 300
+_MIN_ANSWER_PAIRS_PER_LIST = 10
+_ANSWER_PAIRS_PER_VERSUS_LIST = 25
+_SECTION_HEADING_LEVEL = 2
 
 
-def _content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Block]:
-    moved = sum(bool(comparison.paired.moves) for comparison in diff.comparisons)
-    detail = context.detail(
-        max(_FEWEST_ANSWERS, _ANSWERS_ON_A_PAGE // (2 * moved or 1)) if with_answers else 0
-    )
+def step_diff_page(
+    entry: TimelineEntry, neighbours: Neighbours, diff: Diff, context: Context
+) -> Files:
+    """Return the files of a commit's diff. It shows answers only if one of its runs does."""
+    with_answers = any(context.links.shows_answers(stored.run) for stored in entry.step.added)
+    blocks = list(step_header(entry, neighbours, is_diff_page=True))
+    blocks.extend(_diff_content(diff, context, with_answers=with_answers))
+    return context.shell.page(diff_address(entry.step.id), entry.title, blocks)
+
+
+def requested_diff_page(diff: Diff, context: Context) -> Files:
+    """Return the files of a diff that `--diff` asked for."""
+    title = _requested_diff_title(diff)
+    blocks = [Heading(1, title), *_diff_content(diff, context, with_answers=True)]
+    return context.shell.page(_requested_diff_address(diff), title, blocks)
+
+
+def requested_diff_link(diff: Diff) -> Link:
+    """Return a link to the page of a diff that `--diff` asked for."""
+    return Link(_requested_diff_title(diff), _requested_diff_address(diff))
+
+
+def _requested_diff_title(diff: Diff) -> str:
+    return f"{diff.base} → {diff.head}"
+
+
+def _requested_diff_address(diff: Diff) -> str:
+    return diff_address(f"{safe_name(diff.base)}--{safe_name(diff.head)}")
+
+
+def _diff_content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Block]:
+    """Yield a diff's verdict, the gate's result unless it simply passed, and the details."""
+    detail = context.detail(_answer_pairs_per_list(diff) if with_answers else 0)
     yield from verdict_view(diff, detail)
     if not diff.gate.passed or diff.gate.accepted or diff.gate.warnings:
         yield from gate_view(diff)
     yield from details_view(diff, detail)
 
 
-def step_diff_page(entry: Entry, neighbours: Neighbours, diff: Diff, context: Context) -> Files:
-    recent = any(stored.run.id in context.links.full for stored in entry.step.added)
-    blocks = [
-        *step_header(entry, neighbours, on_diff=True),
-        *_content(diff, context, with_answers=recent),
-    ]
-    return context.shell.page(diff_page(entry.step.id), entry.title, blocks)
+def _answer_pairs_per_list(diff: Diff) -> int:
+    """Return how many items in each list of broken or fixed items get both answers shown."""
+    changed_comparisons = [comparison for comparison in diff.comparisons if comparison.paired.moves]
+    list_count = max(1, 2 * len(changed_comparisons))
+    return max(_MIN_ANSWER_PAIRS_PER_LIST, _ANSWER_PAIRS_PER_PAGE // list_count)
 
 
-def chosen_diff_link(diff: Diff) -> Link:
-    return Link(
-        f"{diff.base} → {diff.head}", diff_page(f"{safe_name(diff.base)}--{safe_name(diff.head)}")
-    )
-
-
-def chosen_diff_page(diff: Diff, context: Context) -> Files:
-    link = chosen_diff_link(diff)
-    blocks = [Heading(1, link.content), *_content(diff, context, with_answers=True)]
-    return context.shell.page(str(link.target), str(link.content), blocks)
-
-
-def versus_diff_page(board: Board, higher: str, lower: str, context: Context) -> Files:
-    """With the board's own test and correction, so that it cannot disagree with the matrix."""
-    runs = {row.model: row.stored for row in board.ranked}
-    others = [duel.paired.p for models, duel in board.duels.items() if models != (higher, lower)]
-    gates = Gates(alpha=context.settings.suites[board.suite].alpha, min_coverage=0)
-    (comparison,) = compare([Match(runs[higher], runs[lower], gates, only=board.shared)], others)
-    paired, decided = comparison.paired, board.duels[higher, lower].decided
-    ahead, behind = (higher, lower) if paired.delta <= 0 else (lower, higher)
-    verdict = Badge(f"{ahead} is better", "good") if decided else Badge("No clear difference")
-    summary = (
-        f": {ahead} scores {f.percent(max(paired.base_score, paired.head_score))} and {behind} "
-        f"{f.percent(min(paired.base_score, paired.head_score))} on {f.count(paired.pairs, 'shared item')}. "
-        f"{'That is more than chance would explain' if decided else 'Chance could explain that'} "
-        f"({f.p_statement(comparison.p_adjusted)}, adjusted over the board)."
-    )
-    detail = context.detail(_ANSWERS_BETWEEN_MODELS)
+def versus_page(board: Board, higher: str, lower: str, context: Context) -> Files:
+    """Return the files of the page that compares two models. `higher` is listed above `lower`."""
+    comparison = _compare_models(board, higher, lower, context)
+    is_significant = board.duels[higher, lower].decided
+    detail = context.detail(_ANSWER_PAIRS_PER_VERSUS_LIST)
     title = f"{lower} against {higher}"
-    blocks = [
+    back_link = Link(f"← {context.suite_title(board.suite)}", suite_address(board.suite))
+    blocks: list[Block] = [
         Heading(1, title),
-        Navigation(
-            "Suite", [Link(f"← {context.suite_title(board.suite)}", suite_page(board.suite))]
-        ),
-        Paragraph((verdict, summary), "good" if decided else "plain"),
-        *key_figures(comparison, detail),
-        *changes_view([comparison]),
-        *breakdown(comparison, detail),
-        *flips_view(comparison, detail, 2),
+        Navigation("Suite", [back_link]),
+        _versus_verdict(comparison, higher, lower, is_significant),
     ]
-    return context.shell.page(versus_page(board.suite, higher, lower), title, blocks)
+    blocks.extend(key_figures(comparison, detail))
+    blocks.extend(changes_view([comparison]))
+    blocks.extend(breakdown_view(comparison, detail))
+    blocks.extend(flips_view(comparison, detail, _SECTION_HEADING_LEVEL))
+    return context.shell.page(versus_address(board.suite, higher, lower), title, blocks)
+
+
+def _compare_models(board: Board, higher: str, lower: str, context: Context) -> Comparison:
+    """Compare two models with the leaderboard's own items and multiple-comparison correction.
+
+    That way the page cannot disagree with the head-to-head table that links to it.
+    """
+    run_by_model = {row.model: row.stored for row in board.ranked}
+    other_p_values = []
+    for models, test in board.duels.items():
+        if models != (higher, lower):
+            other_p_values.append(test.paired.p)
+    gates = Gates(alpha=context.settings.suites[board.suite].alpha, min_coverage=0)
+    match = Match(run_by_model[higher], run_by_model[lower], gates, only=board.shared)
+    (comparison,) = compare([match], other_p_values)
+    return comparison
+
+
+def _versus_verdict(
+    comparison: Comparison, higher: str, lower: str, is_significant: bool
+) -> Paragraph:
+    """Return the callout that says which model is ahead, and whether that could be chance."""
+    paired = comparison.paired
+    # On the items that both were scored on, the model that is listed lower can be ahead.
+    ahead, behind = (higher, lower) if paired.delta <= 0 else (lower, higher)
+    best_score = figures.percent(max(paired.base_score, paired.head_score))
+    worst_score = figures.percent(min(paired.base_score, paired.head_score))
+    items = figures.count(paired.pairs, "shared item")
+    scores = f": {ahead} scores {best_score} and {behind} scores {worst_score} on {items}."
+    p_value = (
+        f"({figures.p_statement(comparison.p_adjusted)}, adjusted for the number of comparisons "
+        "on the leaderboard)"
+    )
+    if is_significant:
+        explanation = f"{scores} The difference is statistically significant {p_value}."
+        return Paragraph((Badge(f"{ahead} is better", "good"), explanation), "good")
+    explanation = f"{scores} The difference could be due to chance {p_value}."
+    return Paragraph((Badge("No clear difference"), explanation), "plain")

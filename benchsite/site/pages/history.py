@@ -1,19 +1,14 @@
-"""History: the list of commits, and the leaderboards as they stood at each."""
+"""The History page, which lists the commits that added runs. A long list takes several pages."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from benchsite.analysis.capabilities import Matrix
 from benchsite.analysis.comparison import VERDICTS
-from benchsite.analysis.history import Movement
-from benchsite.analysis.leaderboard import Board
-from benchsite.records.run_set import Step
-from benchsite.render import figures as f
+from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
     Bullets,
-    Code,
     Column,
     Heading,
     Inline,
@@ -22,135 +17,109 @@ from benchsite.render.blocks import (
     Navigation,
     Paragraph,
     Table,
-    Value,
-    joined,
-    numeric,
-    with_code,
+    join_inline,
+    with_code_spans,
 )
-from benchsite.render.views.capabilities import matrix_view
-from benchsite.render.views.verdicts import TONES, verdict_badge
-from benchsite.site.addresses import HISTORY, diff_page, numbered, step_page
+from benchsite.render.views.verdicts import VERDICT_TONES
+from benchsite.site.addresses import (
+    HISTORY,
+    diff_address,
+    paged_address,
+    past_leaderboards_address,
+)
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
-from benchsite.site.tables import board_tables
-from benchsite.site.timeline import Entry
+from benchsite.site.pages.step import short_commit
+from benchsite.site.timeline import TimelineEntry
 
-_STEPS_ON_A_PAGE = 100
-
-Neighbours = tuple[Step | None, Step | None]
+_COMMITS_PER_PAGE = 100
 
 
-def movements_table(movements: Sequence[tuple[Entry, Movement]], context: Context) -> Table:
-    links = context.links
-    columns = [*map(Column, ("Verdict", "Suite", "Model")), *numeric("Before", "After", "Change")]
-    columns += [Column("Commit", wraps=True), Column("Date")]
-    rows: list[list[Inline]] = [
-        [
-            Link(verdict_badge(moved.verdict), entry.link(moved)),
-            Link(moved.suite, links.suite(moved.suite)),
-            Link(moved.model, links.model(moved.model)),
-            Value(f.percent(moved.base_score), moved.base_score),
-            Value(f.percent(moved.head_score), moved.head_score),
-            Value(f.UNKNOWN if moved.delta is None else f.points(moved.delta), moved.delta),
-            Link(entry.title, diff_page(entry.step.id)),
-            f.day(entry.step.time),
-        ]
-        for entry, moved in movements
-    ]
-    return Table(columns, rows, sortable=True).without_empty_columns(f.UNKNOWN)
+def split_history(entries: Sequence[TimelineEntry]) -> list[Sequence[TimelineEntry]]:
+    """Split the commits into pages, with the newest page first. There is always at least one.
 
-
-def history_parts(context: Context) -> list[Sequence[Entry]]:
-    """The newest part first. Counting from the oldest commit keeps the full parts from ever changing."""
-    entries = context.timeline.entries
-    last = max(0, (len(entries) // _STEPS_ON_A_PAGE - 1) * _STEPS_ON_A_PAGE)
-    return [
-        entries[last:],
-        *(entries[at : at + _STEPS_ON_A_PAGE] for at in reversed(range(0, last, _STEPS_ON_A_PAGE))),
-    ]
+    Pages are counted off from the oldest commit, so a new commit changes only the newest page.
+    That page takes the remainder as well, so that it is never nearly empty.
+    """
+    pages = []
+    start = 0
+    while len(entries) - start >= 2 * _COMMITS_PER_PAGE:
+        pages.append(entries[start : start + _COMMITS_PER_PAGE])
+        start += _COMMITS_PER_PAGE
+    pages.append(entries[start:])
+    pages.reverse()
+    return pages
 
 
 def history_page(
-    index: int,
-    parts: Sequence[Sequence[Entry]],
-    note: str | None,
-    others: Sequence[Link],
+    page_index: int,
+    pages: Sequence[Sequence[TimelineEntry]],
+    warning: str | None,
+    requested_diffs: Sequence[Link],
     context: Context,
 ) -> Files:
-    """`others` lead to the diffs that were asked for by name."""
+    """Return the files of one page of the list.
+
+    `warning` says why git could not supply the history, if it could not. `requested_diffs` link
+    to the pages that `--diff` asked for.
+    """
     blocks: list[Block] = [
         Heading(1, "History"),
         Paragraph(Muted("The commits that added runs, newest first.")),
     ]
-    if note:
-        blocks.append(Paragraph(with_code(note), "warn"))
-    if others and index == 0:
-        blocks += [Heading(2, "Chosen comparisons"), Bullets(others), Heading(2, "Commits")]
-    if parts[index]:
-        columns = [
-            Column("Date"),
-            Column("Commit", wraps=True),
-            *numeric("Runs"),
-            Column("Verdicts", wraps=True),
-            Column("As it stood"),
+    if warning:
+        blocks.append(Paragraph(with_code_spans(warning), "warn"))
+    if requested_diffs and page_index == 0:
+        blocks.append(Heading(2, "Selected comparisons"))
+        blocks.append(Bullets(requested_diffs))
+        blocks.append(Heading(2, "Commits"))
+    if pages[page_index]:
+        blocks.append(_commits_table(pages[page_index]))
+
+    page_links = []
+    if page_index > 0:
+        page_links.append(Link("Newer", paged_address(HISTORY, page_index - 1)))
+    if page_index + 1 < len(pages):
+        page_links.append(Link("Older", paged_address(HISTORY, page_index + 1)))
+    if page_links:
+        blocks.append(Navigation("Pages", page_links))
+    return context.shell.page(paged_address(HISTORY, page_index), "History", blocks)
+
+
+def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
+    """Return a table with a row for each commit, newest first."""
+    columns = [
+        Column("Date"),
+        Column("Commit", wraps=True),
+        Column("Runs", numeric=True),
+        Column("Verdicts", wraps=True),
+        Column("At this commit"),
+    ]
+    rows = []
+    for entry in reversed(entries):
+        step = entry.step
+        commit: Inline = Link(entry.title, diff_address(step.id))
+        if entry.commit:
+            commit = (short_commit(entry.commit), " ", commit)
+        cells: list[Inline] = [
+            figures.day(step.time),
+            commit,
+            str(len(step.added)),
+            _verdicts_cell(entry),
+            Link("Leaderboards", past_leaderboards_address(step.id)),
         ]
-        blocks.append(Table(columns, [_row(entry) for entry in reversed(parts[index])]))
-    around = (("Newer", index - 1), ("Older", index + 1))
-    if pager := [Link(text, numbered(HISTORY, at)) for text, at in around if 0 <= at < len(parts)]:
-        blocks.append(Navigation("Pages", pager))
-    return context.shell.page(numbered(HISTORY, index), "History", blocks)
+        rows.append(cells)
+    return Table(columns, rows)
 
 
-def _row(entry: Entry) -> list[Inline]:
-    step, counts = entry.step, Counter(movement.verdict for movement in entry.digest.movements)
-    verdicts: list[Inline] = [
-        Badge(f"{counts[v]} {f.words(v)}", TONES[v]) for v in VERDICTS if counts[v]
-    ]
-    verdicts += [Muted(f"Accepted: {reason}") for reason in entry.digest.accepted]
-    commit = (Code(entry.commit[:7]), " ") if entry.commit else ""
-    return [
-        f.day(step.time),
-        (commit, Link(entry.title, diff_page(step.id))),
-        str(len(step.added)),
-        joined(verdicts, " "),
-        Link("Leaderboards", step_page(step.id)),
-    ]
-
-
-def step_header(entry: Entry, neighbours: Neighbours, *, on_diff: bool) -> Iterator[Block]:
-    step = entry.step
-    page = diff_page if on_diff else step_page
-    other = (
-        Link("Leaderboards as they stood", step_page(step.id))
-        if on_diff
-        else Link("What changed", diff_page(step.id))
-    )
-    before, after = neighbours
-    links = [
-        before and Link("← Previous", page(before.id)),
-        other,
-        after and Link("Next →", page(after.id)),
-    ]
-    facts: list[Inline] = [Code(entry.commit[:7])] if entry.commit else []
-    if step.commit and step.commit != entry.commit:
-        facts.append(("added in ", Code(step.commit[:7])))
-    facts.append(f.minute(step.time))
-    if entry.title != step.subject:
-        facts.append(step.subject)
-    yield Heading(1, entry.title)
-    yield Paragraph(Muted(joined(facts, " · ")))
-    yield Navigation("This commit", [link for link in links if link])
-
-
-def boards_page(
-    entry: Entry, neighbours: Neighbours, boards: Sequence[Board], found: Matrix, context: Context
-) -> Files:
-    blocks = list(step_header(entry, neighbours, on_diff=False))
-    for board in boards:
-        blocks.append(
-            Heading(2, Link(context.suite_title(board.suite), context.links.suite(board.suite)))
-        )
-        blocks += board_tables(board, context, brief=True)
-    if found:
-        blocks += [Heading(2, "Capabilities"), *matrix_view(found, context.detail())]
-    return context.shell.page(step_page(entry.step.id), f"Leaderboards at {entry.title}", blocks)
+def _verdicts_cell(entry: TimelineEntry) -> Inline:
+    """Return how often each verdict occurs in a commit's diff, and why any were accepted."""
+    counts = Counter(movement.verdict for movement in entry.summary.movements)
+    pieces: list[Inline] = []
+    for verdict in VERDICTS:
+        if counts[verdict]:
+            text = f"{counts[verdict]} {figures.humanize(verdict)}"
+            pieces.append(Badge(text, VERDICT_TONES[verdict]))
+    for reason in entry.summary.waiver_reasons:
+        pieces.append(Muted(f"Accepted: {reason}"))
+    return join_inline(pieces, " ")

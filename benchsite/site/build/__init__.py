@@ -1,0 +1,76 @@
+"""Builds the whole site: first the pages of each past commit, then those of the current results.
+
+Files are built in groups. Each group has a cache key, a hash of everything that the group depends
+on, and is skipped if an earlier build wrote it under the same key.
+"""
+
+from benchsite.analysis.kinds import kind_of
+from benchsite.render.templating import Templates
+from benchsite.site.addresses import CAPABILITIES, SiteLinks
+from benchsite.site.build.answers import runs_with_answers
+from benchsite.site.build.current import CurrentPages
+from benchsite.site.build.history import HistoryPages
+from benchsite.site.build.state import BuildState
+from benchsite.site.build.static import write_static_files
+from benchsite.site.cache import Cache, code_version_key, key_of
+from benchsite.site.context import Context
+from benchsite.site.pages.capabilities import published_capabilities
+from benchsite.site.prose import ProseRenderer, user_page_address, user_page_title
+from benchsite.site.shell import Shell
+from benchsite.site.source import Source
+from benchsite.site.timeline import Timeline
+
+
+def build_site(source: Source, cache: Cache) -> list[str]:
+    """Write every file of the site through the cache, and return warnings for the user."""
+    settings = source.settings
+    capabilities = published_capabilities(
+        source.all_runs, settings.retired, settings.probe_days, source.model_fingerprints
+    )
+    was_probed = any(kind_of(bundle.run).has_findings for bundle in source.bundles)
+    has_capabilities_page = was_probed or bool(capabilities)
+
+    extra_menu = []
+    if has_capabilities_page:
+        extra_menu.append(("Capabilities", CAPABILITIES))
+    for page in settings.user_pages:
+        extra_menu.append((user_page_title(page), user_page_address(page)))
+
+    template_texts = {name: template.text for name, template in source.user_templates.items()}
+    site_key = key_of(code_version_key(), settings, source.waivers, extra_menu, template_texts)
+    context = _make_context(source, extra_menu)
+    state = BuildState(source=source, context=context, cache=cache, site_key=site_key)
+
+    # The templates are part of the key, so those that an earlier build used need no second check.
+    if not cache.has(site_key):
+        context.templates.check()
+    history_keys = HistoryPages(state).write()
+    CurrentPages(state, history_keys).write(capabilities, has_capabilities_page)
+    write_static_files(state)
+    return context.prose.warnings
+
+
+def _make_context(source: Source, extra_menu: list[tuple[str, str]]) -> Context:
+    """Return what all pages share. Its timeline starts empty, and grows as history is built."""
+    model_styles: dict[str, int] = {}
+    suites_with_pages = set()
+    for bundle in source.bundles:
+        model_styles.setdefault(bundle.run.model, len(model_styles))
+        if kind_of(bundle.run).is_on_leaderboards:
+            suites_with_pages.add(bundle.run.suite)
+    links = SiteLinks(
+        run_ids={bundle.run.id for bundle in source.bundles},
+        suites=suites_with_pages,
+        models=set(model_styles),
+        run_ids_with_answers=runs_with_answers(source),
+    )
+    templates = Templates(source.user_templates)
+    return Context(
+        settings=source.settings,
+        templates=templates,
+        shell=Shell(source.settings.title, extra_menu, templates),
+        links=links,
+        prose=ProseRenderer(source.settings.user_pages, source.read_file),
+        timeline=Timeline(),
+        model_styles=model_styles,
+    )

@@ -1,0 +1,128 @@
+"""Builds the pages of each step of history, oldest first.
+
+A *step* is a commit that added runs. It gets a page for its diff, a page for the leaderboards as
+they were at that commit, and pages for each of its runs.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+
+from benchsite.analysis.comparison import VERDICTS
+from benchsite.analysis.diff import Diff, diff_as_recorded
+from benchsite.analysis.history import summarize_comparison, walk_history
+from benchsite.analysis.leaderboard import Board, build_leaderboard, runs_by_leaderboard
+from benchsite.analysis.pairing import scores_by_item
+from benchsite.records.run import RunKey
+from benchsite.records.run_set import RunSet, Step
+from benchsite.site.build.state import BuildState
+from benchsite.site.cache import Files, StepSummary, key_of
+from benchsite.site.pages.capabilities import published_capabilities
+from benchsite.site.pages.diff import step_diff_page
+from benchsite.site.pages.run import run_pages
+from benchsite.site.pages.step import Neighbours, past_leaderboards_page
+from benchsite.site.timeline import TimelineEntry
+from benchsite.store.verify import check_totals
+
+
+class HistoryPages:
+    """Writes the pages of every step, and fills in the timeline that later pages read."""
+
+    def __init__(self, state: BuildState) -> None:
+        self._state = state
+        self._source = state.source
+        self._context = state.context
+        self._cache = state.cache
+        # A step usually changes one suite, so the other leaderboards are those of the step before.
+        suite_count = len(state.source.settings.suites)
+        self._build_leaderboard = lru_cache(maxsize=suite_count + 1)(build_leaderboard)
+
+    def write(self) -> dict[str, str]:
+        """Write the pages. Return, for each run's id, the cache key of the step that added it.
+
+        A step's key covers all the steps before it, so it stands for the whole history up to there.
+        """
+        steps = self._source.history.steps
+        history_keys = {}
+        key = self._state.site_key
+        for index, (step, before, after) in enumerate(walk_history(self._source.history)):
+            stamps = [self._source.bundle_stamps[stored.path] for stored in step.added]
+            key = key_of(key, step.id, step.subject, step.time.timestamp(), stamps)
+            neighbours = Neighbours(
+                previous=steps[index - 1] if index > 0 else None,
+                next=steps[index + 1] if index + 1 < len(steps) else None,
+            )
+            self._write_step(key, step, before, after, neighbours)
+            for stored in step.added:
+                history_keys[stored.run.id] = key
+        return history_keys
+
+    def _write_step(
+        self, key: str, step: Step, before: RunSet, after: RunSet, neighbours: Neighbours
+    ) -> None:
+        """Write one step's pages. `before` and `after` are the runs on either side of it."""
+        # The diff is expensive, so it is computed at most once, and only if something needs it.
+        get_diff = cache(partial(diff_as_recorded, before, after, self._source.waivers))
+        entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
+        self._context.timeline.add(entry)
+        retired = self._source.retired_at(step.commit)
+
+        def step_pages() -> Files:
+            yield from step_diff_page(entry, neighbours, get_diff(), self._context)
+            boards = self._leaderboards(after, retired)
+            capabilities = published_capabilities(after, retired, self._source.settings.probe_days)
+            yield from past_leaderboards_page(
+                entry, neighbours, boards, capabilities, self._context
+            )
+
+        # The diff links to the items of both the new runs and the runs that they replace.
+        changed_keys = {stored.run.key for stored in step.added}
+        linked_runs = [stored for stored in after.runs if stored.run.key in changed_keys]
+        next_step_id = neighbours.next.id if neighbours.next else None
+        pages_key = key_of(
+            key, "step", next_step_id, self._state.answers_shown(linked_runs), sorted(retired)
+        )
+        self._cache.write_if_changed(pages_key, step_pages)
+
+        for stored in step.added:
+            run_key = key_of(key, "run", stored.run.id, self._state.answers_shown([stored]))
+            self._cache.write_if_changed(run_key, partial(run_pages, stored, self._context))
+
+    def _step_summary(self, key: str, step: Step, get_diff: Callable[[], Diff]) -> StepSummary:
+        """Return a step's summary, from the cache if possible, and record its flaky items."""
+        summary = self._cache.previous.step_summaries.get(key)
+        if summary is None:
+            summary = self._summarise_step(step, get_diff)
+        else:
+            for stored, flips in zip(step.added, summary.first_flips, strict=True):
+                self._context.timeline.flakiness.add(stored, flips)
+        self._cache.current.step_summaries[key] = summary
+        return summary
+
+    def _summarise_step(self, step: Step, get_diff: Callable[[], Diff]) -> StepSummary:
+        """Read a step's runs in full and summarise them. Raise DamagedBundle if one is damaged."""
+        for stored in step.added:
+            item_scores = [item.score for item in scores_by_item(stored).values()]
+            check_totals(stored, item_scores)
+
+        diff = get_diff()
+        movements = [summarize_comparison(comparison) for comparison in diff.comparisons]
+        movements.sort(key=lambda change: VERDICTS.index(change.verdict))
+        first_flips = [self._context.timeline.flakiness.add(stored) for stored in step.added]
+        waiver_reasons = []
+        for _, waiver in diff.gate.accepted:
+            if waiver.reason not in waiver_reasons:
+                waiver_reasons.append(waiver.reason)
+        return StepSummary(movements, first_flips, waiver_reasons)
+
+    def _leaderboards(self, runs: RunSet, retired: frozenset[str]) -> list[Board]:
+        """Return the leaderboards of a past commit, at the significance level recorded then."""
+
+        def is_retired(key: RunKey) -> bool:
+            suite, model = key
+            return suite in retired or model in retired
+
+        boards = []
+        for suite_runs in runs_by_leaderboard(runs, is_retired).values():
+            alpha = suite_runs[-1].run.settings.gates.alpha
+            boards.append(self._build_leaderboard(tuple(suite_runs), alpha))
+        return boards

@@ -1,0 +1,49 @@
+"""Builds the files that do not depend on any result: assets, Method and the user's own pages."""
+
+from functools import partial
+from importlib.resources import files
+
+from benchsite.render.blocks import Block, Heading
+from benchsite.render.writers.svg import chart_styles
+from benchsite.site.addresses import METHOD
+from benchsite.site.build.state import BuildState
+from benchsite.site.cache import Files
+from benchsite.site.context import Context
+from benchsite.site.prose import user_page_address, user_page_title
+from benchsite.site.source import UserPage
+
+
+def write_static_files(state: BuildState) -> None:
+    """Write the files. Call this last, because it also copies the images that other pages use."""
+    state.cache.write_if_changed(state.site_key, partial(_built_in_files, state.context))
+    for page in state.source.settings.user_pages:
+        _write_user_page(page, state)
+    state.cache.write(state.context.prose.images.items())
+
+
+def _built_in_files(context: Context) -> Files:
+    """Yield the Method page, the style sheet, the script and the icon."""
+    method = context.prose.render(_read_asset("method.md"), "", METHOD)
+    yield from context.shell.page(METHOD, "Method", [method])
+
+    style_sheets = [_read_asset("site.css"), chart_styles(), context.settings.extra_css]
+    yield "assets/site.css", "\n".join(style_sheets)
+    yield "assets/site.js", _read_asset("site.js")
+    yield "assets/icon.svg", _read_asset("icon.svg")
+    # Without this file, GitHub Pages would convert each Markdown page over its HTML edition.
+    yield ".nojekyll", ""
+
+
+def _write_user_page(page: UserPage, state: BuildState) -> None:
+    """Write one of the files under `pages:`, adding a heading if it does not start with one."""
+    address = user_page_address(page)
+    title = user_page_title(page)
+    blocks: list[Block] = []
+    if not page.markdown.lstrip().startswith("# "):
+        blocks.append(Heading(1, title))
+    blocks.append(state.context.prose.render(page.markdown, page.path, address))
+    state.write_page(address, title, blocks)
+
+
+def _read_asset(name: str) -> str:
+    return (files("benchsite.site") / "assets" / name).read_text(encoding="utf-8")
