@@ -10,14 +10,14 @@ from dataclasses import dataclass
 
 from benchsite.analysis.kinds import kind_of
 from benchsite.errors import UserError
-from benchsite.project.current_runs import unadopted_runs
+from benchsite.project.current_runs import runs_to_adopt
 from benchsite.project.project import Project
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.selection import completeness
 from benchsite.store.bundle import Bundle
 from benchsite.store.committer import ResultCommitter
 from benchsite.store.git_command import GitError
-from benchsite.store.lineage import adoptions
+from benchsite.store.lineage import adoption_files
 from benchsite.store.provenance import current_provenance
 
 # A commit's subject counts the suites or the models if there are more than this many.
@@ -40,18 +40,18 @@ def commit_and_push_runs(
     project: Project, committer: ResultCommitter, runs: Sequence[StoredRun]
 ) -> CommitResult:
     """Commit the runs and any adoptions in one commit, and push it if the committer pushes."""
-    adoption_files: Mapping[str, str | None] = {}
-    runs_to_adopt = unadopted_runs(project)
-    if runs_to_adopt:
+    adoptions_to_write: Mapping[str, str | None] = {}
+    adoptable_runs = runs_to_adopt(project)
+    if adoptable_runs:
         provenance = current_provenance(project.results, [], "live")
         # With uncommitted changes, matching the files does not mean matching the commit.
         if provenance.dirty is False:
-            adoption_files = adoptions(project.results, runs_to_adopt, provenance)
+            adoptions_to_write = adoption_files(project.results, adoptable_runs, provenance)
 
     paths = [project.root / stored.path for stored in runs]
     message = _commit_message([stored.run for stored in runs])
     try:
-        commit = committer.commit(paths, message, adoption_files)
+        commit = committer.commit(paths, message, adoptions_to_write)
     except GitError as error:
         raise UserError(
             f"The runs are saved, but git did not commit them: {error.output or 'a hook refused'}\n"
@@ -65,7 +65,7 @@ def commit_and_push_runs(
             f"The runs are committed, but {error}\nFix that, then run `benchsite store --push`."
         ) from None
 
-    adopted_ids = [bundle.run.id for bundle in runs_to_adopt] if adoption_files else []
+    adopted_ids = [bundle.run.id for bundle in adoptable_runs] if adoptions_to_write else []
     return CommitResult(commit, adopted_ids, pushed_to)
 
 

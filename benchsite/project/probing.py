@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from benchsite.analysis.capabilities import Cell, Matrix, declared, matrix
+from benchsite.analysis.capabilities import Cell, Matrix, capability_matrix, declared_support
 from benchsite.analysis.kinds import kind_of
 from benchsite.errors import UserError
 from benchsite.project.current_runs import work_tree
@@ -50,7 +50,7 @@ def capabilities(
     for model in models:
         fingerprints[model.name] = settings_fingerprint(model.identity)
 
-    rows = matrix(stored_runs, now, project.config.probe_days, fingerprints)
+    rows = capability_matrix(stored_runs, now, project.config.probe_days, fingerprints)
     return {name: row for name, row in rows.items() if name not in project.config.retired}
 
 
@@ -80,9 +80,11 @@ def plan_probes(
 def _default_capabilities(model: ModelUnderTest) -> list[str]:
     """Return every capability, except the expensive ones that the model does not declare."""
     identity = model.identity
-    return [
-        name for name in CAPABILITIES if name not in COSTLY_CAPABILITIES or declared(identity, name)
-    ]
+    names = []
+    for name in CAPABILITIES:
+        if name not in COSTLY_CAPABILITIES or declared_support(identity, name):
+            names.append(name)
+    return names
 
 
 def _needs_probe(cell: Cell | None) -> bool:

@@ -17,7 +17,13 @@ from benchsite.records.redact import without_folders
 from benchsite.records.run import BUILTIN_PREFIX, Gates, RunKey
 from benchsite.runner.plan import ModelUnderTest
 from benchsite.store.results import Renames, Results
-from benchsite.suites.discover import FOLDER, builtin_names, open_builtin, open_suite, suite_paths
+from benchsite.suites.discover import (
+    SUITES_FOLDER,
+    builtin_names,
+    open_builtin,
+    open_suite,
+    suite_paths,
+)
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 
 
@@ -75,7 +81,7 @@ class Project:
     @property
     def suite_paths(self) -> list[Path]:
         """Return the paths of the suite files in suites/, which may also hold the config file."""
-        paths = suite_paths(self.root / FOLDER)
+        paths = suite_paths(self.root / SUITES_FOLDER)
         return [path for path in paths if path.resolve() != self.file.path]
 
     @cached_property

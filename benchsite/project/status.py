@@ -8,7 +8,7 @@ compares the fingerprints. The result is "current", "stale", "incomplete" or "mi
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from benchsite.analysis.freshness import Expected, Freshness, freshness
+from benchsite.analysis.freshness import Expected, Freshness, assess_freshness
 from benchsite.project.planning import (
     RunRequest,
     assign_models_for_status,
@@ -81,7 +81,7 @@ def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Fre
     if stored:
         fingerprints = run_kind(suite).expected_fingerprints(expected.fingerprints, stored.run)
         expected = replace(expected, fingerprints=fingerprints)
-    return freshness(expected, runs)
+    return assess_freshness(expected, runs)
 
 
 def required_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:

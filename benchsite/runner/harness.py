@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 from benchsite.config.reading import ResultPaths
 from benchsite.errors import UserError
 from benchsite.importers import read_results, read_with
-from benchsite.importers.base import File, Imported
+from benchsite.importers.base import ImportedRun, ReportFile
 from benchsite.importers.bundling import store_imported
-from benchsite.importers.json_paths import pointed
-from benchsite.processes.commands import fill
+from benchsite.importers.json_paths import json_path_importer
+from benchsite.processes.commands import fill_variables
 from benchsite.processes.launcher import Launcher, Limits
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Run
@@ -79,7 +79,7 @@ def _produce_report(
     """Run the harness, and return the newest file that it wrote at its `result:` path."""
     result_template = harness.definition.result
     escaped_values = {name: glob.escape(value) for name, value in values.items()}
-    pattern = fill(result_template, escaped_values)
+    pattern = fill_variables(result_template, escaped_values)
 
     files_before = _matching_files(pattern, harness.folder)
     last_output = _run_command(harness, values, launcher, redactor)
@@ -114,7 +114,7 @@ def _run_command(
         raise HarnessError(
             f"the harness was still running after {definition.timeout:g} s. Raise its `timeout:`."
         )
-    last_output = redactor.redact_text(process.last_words(_OUTPUT_LINES_SHOWN)) or "(nothing)"
+    last_output = redactor.redact_text(process.output_tail(_OUTPUT_LINES_SHOWN)) or "(nothing)"
     if process.code not in definition.exit_codes:
         raise HarnessError(
             f"the harness exited with status {process.code}. Its last output was:\n{last_output}"
@@ -134,12 +134,12 @@ def _matching_files(pattern: str, folder: Path) -> dict[Path, _FileVersion]:
     return versions
 
 
-def _read_report(path: Path, harness: Harness) -> tuple[str, Imported]:
+def _read_report(path: Path, harness: Harness) -> tuple[str, ImportedRun]:
     """Return the name of the file's format, and its results as one report."""
     if isinstance(harness.report_format, ResultPaths):
         format_name = "json"
-        reader = pointed(harness.report_format, harness.options)
-        reports = read_with(reader, File(path), "what `read:` describes")
+        reader = json_path_importer(harness.report_format, harness.options)
+        reports = read_with(reader, ReportFile(path), "what `read:` describes")
     else:
         format_name, reports = read_results(path, harness.report_format)
 
@@ -153,7 +153,7 @@ def _read_report(path: Path, harness: Harness) -> tuple[str, Imported]:
     return format_name, _combine_reports(scored_reports)
 
 
-def _combine_reports(reports: list[Imported]) -> Imported:
+def _combine_reports(reports: list[ImportedRun]) -> ImportedRun:
     """Return one report in which each of several tasks, or else models, is a group of items."""
     has_several_tasks = len({report.suite for report in reports}) > 1
     rows = []
@@ -165,4 +165,4 @@ def _combine_reports(reports: list[Imported]) -> Imported:
             rows.append(replace(row, id=f"{group}/{row.id}", group=group))
         item_count += report.size or len({row.id for row in report.rows})
         warnings.extend(report.warnings)
-    return Imported(rows=rows, size=item_count, warnings=warnings)
+    return ImportedRun(rows=rows, size=item_count, warnings=warnings)

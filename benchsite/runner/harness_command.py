@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from benchsite.config.models import EndpointSettings
 from benchsite.files.values import as_text
-from benchsite.processes.commands import fill, variables_in
+from benchsite.processes.commands import fill_variables, variables_in
 from benchsite.runner.plan import Plan
 from benchsite.suites.harness import SAMPLING_VARIABLES, Harness
 
@@ -72,7 +72,7 @@ def build_command(harness: Harness, values: Mapping[str, str]) -> list[str]:
             words.append(part)
         elif _all_variables_have_values(part, values):
             words.extend(part)
-    return [fill(word, values) for word in words]
+    return [fill_variables(word, values) for word in words]
 
 
 def build_environment(harness: Harness, values: Mapping[str, str]) -> dict[str, str]:
@@ -80,7 +80,7 @@ def build_environment(harness: Harness, values: Mapping[str, str]) -> dict[str, 
     environment = dict(os.environ)
     for name, template in harness.definition.env.items():
         if _all_variables_have_values([template], values):
-            environment[name] = fill(template, values)
+            environment[name] = fill_variables(template, values)
     return environment
 
 

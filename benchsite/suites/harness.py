@@ -24,7 +24,7 @@ from benchsite.processes.commands import check_template, variables_in
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Setup
 from benchsite.suites.native import metadata_of
-from benchsite.suites.native_spec import About
+from benchsite.suites.native_spec import BaseSuiteSpec
 from benchsite.suites.suite import KindSpec, LoadContext, Suite, SuiteFile, SuiteMetadata
 
 # The variables that benchsite fills in for every harness.
@@ -82,7 +82,7 @@ class HarnessSpec(Spec):
     """The harness counts as a mock when one of these options has one of the listed values."""
 
 
-class HarnessSuite(About):
+class HarnessSuite(BaseSuiteSpec):
     """A suite that runs an outside harness."""
 
     harness: HarnessSpec

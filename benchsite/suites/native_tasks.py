@@ -18,7 +18,7 @@ from benchsite.files.table import read_table
 from benchsite.files.values import as_text
 from benchsite.files.watch import hash_watched_files
 from benchsite.suites.native import metadata_of
-from benchsite.suites.native_spec import About
+from benchsite.suites.native_spec import BaseSuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 from benchsite.suites.tasks import (
     HELD_SETTING_BY_SPELLING,
@@ -44,7 +44,7 @@ def _arms_as_mapping(arms: Any) -> Any:
     return arms
 
 
-class TasksSpec(About):
+class TasksSpec(BaseSuiteSpec):
     """A suite of tasks that commands carry out."""
 
     mode: Literal["command"]

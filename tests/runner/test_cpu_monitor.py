@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchsite.analysis.spending import exceeded_limits, unjudged
+from benchsite.analysis.spending import exceeded_limits, unchecked_limits
 from benchsite.records.run import Gates
 from benchsite.records.summary import Percentiles
 from benchsite.runner import cpu_monitor
@@ -56,4 +56,4 @@ def test_such_a_latency_is_not_gated():
     assert [kind for kind, _ in exceeded_limits(base, head, gates)] == ["latency"]
     head = replace(head, latency_inflated=True)
     assert list(exceeded_limits(base, head, gates)) == []
-    assert "bottleneck" in next(unjudged(base, head, gates))
+    assert "bottleneck" in next(unchecked_limits(base, head, gates))

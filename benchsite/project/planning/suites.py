@@ -14,12 +14,12 @@ from benchsite.records.selection import newest_run_of_each_suite
 from benchsite.runner.kinds import run_kind
 from benchsite.store.bundle import RUN_FILE
 from benchsite.suites.discover import (
-    FOLDER,
+    SUITES_FOLDER,
     builtin_names,
-    is_cases_folder,
     open_builtin,
     suite_paths,
 )
+from benchsite.suites.formats.folders import is_suite_folder
 from benchsite.suites.suite import Suite, SuiteFile
 
 # A run records the names of the flags that it was given. These ones do not change the suite.
@@ -76,7 +76,7 @@ def _active_suites(project: Project) -> list[SuiteFile]:
     files = [file for suite_id, file in project.suite_files.items() if suite_id not in retired]
     if not files:
         raise UserError(
-            f"There is no suite in {display_path(project.root / FOLDER)}. "
+            f"There is no suite in {display_path(project.root / SUITES_FOLDER)}. "
             "Run `benchsite init`, or name a suite file."
         )
     return files
@@ -111,7 +111,7 @@ def _suites_named(project: Project, name: str) -> list[SuiteFile]:
         raise UserError(f"{name}: no such file. {suggest_file(path)}")
     suggestion = suggest(name, [*project.suite_files, *builtin_names()])
     raise UserError(
-        f'There is no suite "{name}" in {display_path(project.root / FOLDER)}, or built in. '
+        f'There is no suite "{name}" in {display_path(project.root / SUITES_FOLDER)}, or built in. '
         f"{suggestion}"
     )
 
@@ -121,8 +121,8 @@ def _suites_in_folder(project: Project, folder: Path) -> list[SuiteFile]:
     # The folder of a stored run is a suite that replays the run's conversations.
     if (folder / RUN_FILE).is_file():
         return [project.open_suite(folder / RUN_FILE)]
-    # A folder of case files is one suite.
-    if is_cases_folder(folder):
+    # In some formats, a whole folder is one suite.
+    if is_suite_folder(folder):
         return [project.open_suite(folder)]
     if not folder.is_dir():
         return []

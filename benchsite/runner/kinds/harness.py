@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from benchsite.config.models import AnyModel, ArmSettings, EndpointSettings
 from benchsite.config.reading import ResultPaths
 from benchsite.errors import Exit, UserError
-from benchsite.processes.commands import fill, missing, variables_in
+from benchsite.processes.commands import fill_variables, variables_in, why_cannot_start
 from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Output
 from benchsite.records.run import Fingerprints, Run
@@ -65,7 +65,7 @@ class HarnessKind(RunKind):
             if value is None:
                 messages.append(f"the option {option} has no value. Pass --set {option}=VALUE.")
         for template in requires.paths:
-            path = fill(template, harness.option_texts)
+            path = fill_variables(template, harness.option_texts)
             if not (harness.folder / path).exists():
                 hint = requires.hint or "Put it there."
                 messages.append(f"there is no {path}. {hint}")
@@ -73,18 +73,18 @@ class HarnessKind(RunKind):
         # The command's own program is checked too, unless that was done above or it is a template.
         program = harness.command_words[0]
         if program not in requires.programs and not variables_in([program]):
-            cannot_start = missing(harness.command_words, harness.folder)
+            cannot_start = why_cannot_start(harness.command_words, harness.folder)
             if cannot_start:
                 messages.append(cannot_start)
         return messages
 
     def readiness_problems(self, plan: Plan) -> list[str]:
         """Return errors for an unknown `read:`, an unsupported flag or missing requirements."""
-        from benchsite.importers import known_format
+        from benchsite.importers import resolve_format_name
 
         if isinstance(self.spec.report_format, str):
             try:
-                known_format(self.spec.report_format, self.spec.report_format_location)
+                resolve_format_name(self.spec.report_format, self.spec.report_format_location)
             except UserError as error:
                 return error.problems
 
@@ -121,7 +121,7 @@ class HarnessKind(RunKind):
         return [build_command(self.spec, values)]
 
     def expected_fingerprints(self, planned: Fingerprints, run: Run) -> Fingerprints:
-        """Return the planned fingerprints, accepting whichever items a stored report has."""
+        """Return the planned fingerprints, accepting whichever items the stored run has."""
         if not run.provenance.imported:
             return planned  # The run dates from before this suite became a harness.
         return replace(planned, items=run.fingerprints.items)

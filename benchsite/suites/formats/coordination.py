@@ -27,15 +27,14 @@ from benchsite.coordination.metrics import (
     Expectations,
 )
 from benchsite.errors import Problems, UserError, suggest
-from benchsite.files.document import Document, read_document
+from benchsite.files.document import Document, Locator, read_document
 from benchsite.files.schema import Name, Spec, validate
 from benchsite.files.watch import hash_watched_files
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
 from benchsite.records.run import Setup
-from benchsite.suites.builder import Where
 from benchsite.suites.native import metadata_of
-from benchsite.suites.native_spec import About
+from benchsite.suites.native_spec import BaseSuiteSpec
 from benchsite.suites.suite import (
     Case,
     KindSpec,
@@ -131,7 +130,7 @@ class _Catalogue(LenientSpec):
     families: dict[Identifier, _Family]
 
 
-class CasesSpec(About):
+class CasesSpec(BaseSuiteSpec):
     """A suite of coordination cases."""
 
     cases: Any
@@ -146,7 +145,7 @@ class _RawCase(NamedTuple):
     """This is a case before validation. `where` gives the file and line of any part of it."""
 
     data: Any
-    where: Where
+    where: Locator
 
 
 def open_cases(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
@@ -248,7 +247,7 @@ def _build_cases(
     return list(cases.values())
 
 
-def _find_family(case_spec: _CaseSpec, catalogue: _Catalogue, where: Where) -> _Family:
+def _find_family(case_spec: _CaseSpec, catalogue: _Catalogue, where: Locator) -> _Family:
     """Return the case's family. Raise UserError if the catalogue has no place for the case."""
     family = catalogue.families.get(case_spec.familyId)
     if family is None:

@@ -16,7 +16,7 @@ from benchsite.files.document import Document, read_document
 from benchsite.files.schema import JsonObject, Name, Spec, validate
 from benchsite.files.text import display_path
 from benchsite.suites.native import metadata_of
-from benchsite.suites.native_spec import About
+from benchsite.suites.native_spec import BaseSuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 from benchsite.suites.tasks import (
     HELD_SETTINGS,
@@ -54,7 +54,7 @@ class _PilotTask(Spec):
     """This maps an arm's name to an outcome that is used instead of running a command."""
 
 
-class _Manifest(About):
+class _Manifest(BaseSuiteSpec):
     """This is a pilot manifest. Keys that benchsite does not use are ignored."""
 
     model_config = ConfigDict(extra="ignore")
