@@ -1,18 +1,18 @@
-from benchsite.analysis.leaderboard import board
-from tests.support.runs import Made
+from benchsite.analysis.leaderboard import build_leaderboard
+from tests.support.runs import InMemoryRun
 
 
 def passing(count, model, size=100, **options):
-    return Made([1] * count + [0] * (size - count), model, **options)
+    return InMemoryRun([1] * count + [0] * (size - count), model, **options)
 
 
 def ranks(*runs):
-    return {row.model: (row.rank, row.rank_range) for row in board(runs, 0.05).rows}
+    return {row.model: (row.rank, row.rank_range) for row in build_leaderboard(runs, 0.05).rows}
 
 
 def test_a_rank_ranges_over_the_models_that_it_cannot_be_told_from():
-    found = ranks(passing(48, "c"), passing(90, "a"), passing(50, "b"), passing(10, "d"))
-    assert found == {"a": (1, (1, 1)), "b": (2, (2, 3)), "c": (3, (2, 3)), "d": (4, (4, 4))}
+    result = ranks(passing(48, "c"), passing(90, "a"), passing(50, "b"), passing(10, "d"))
+    assert result == {"a": (1, (1, 1)), "b": (2, (2, 3)), "c": (3, (2, 3)), "d": (4, (4, 4))}
 
 
 def test_the_tests_are_corrected_over_the_board():
@@ -25,22 +25,26 @@ def test_equal_scores_share_a_rank():
 
 
 def test_new_items_neither_empty_the_board_nor_decide_it():
-    found = board([passing(60, "old"), Made([1] * 58 + [0] * 42 + [1] * 10, "new")], 0.05)
-    assert [(row.model, row.score) for row in found.ranked] == [("old", 0.6), ("new", 0.58)]
-    assert (len(found.shared), found.items) == (100, 110)
+    result = build_leaderboard(
+        [passing(60, "old"), InMemoryRun([1] * 58 + [0] * 42 + [1] * 10, "new")], 0.05
+    )
+    assert [(row.model, row.score) for row in result.ranked] == [("old", 0.6), ("new", 0.58)]
+    assert (len(result.shared), result.items) == (100, 110)
 
 
 def test_a_run_that_shares_too_few_items_is_not_ranked():
-    found = ranks(
+    result = ranks(
         passing(99, "old", edited=range(11)),
         passing(70, "near", edited=range(10)),
         passing(50, "new"),
     )
-    assert found == {"near": (1, (1, 1)), "new": (2, (2, 2)), "old": (None, None)}
+    assert result == {"near": (1, (1, 1)), "new": (2, (2, 2)), "old": (None, None)}
 
 
 def test_an_incomplete_run_is_shown_and_not_ranked():
-    (row,) = board([Made([1] * 50 + [None] * 50, "down"), passing(50, "up")], 0.05).unranked
+    (row,) = build_leaderboard(
+        [InMemoryRun([1] * 50 + [None] * 50, "down"), passing(50, "up")], 0.05
+    ).unranked
     assert (row.model, row.rank, row.unranked) == (
         "down",
         None,

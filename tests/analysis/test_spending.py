@@ -6,17 +6,15 @@ from benchsite.analysis.comparison import Match, compare
 from benchsite.analysis.gate import apply_gate
 from benchsite.records.run import Gates
 from benchsite.records.summary import Percentiles
-from tests.support.runs import Made
+from tests.support.runs import InMemoryRun
 
 
 def timed(milliseconds, tokens_per_second, concurrency=4):
-    made = Made([1] * 10)
+    stored = InMemoryRun([1] * 10)
     latency = Percentiles(milliseconds, milliseconds, milliseconds)
-    summary = replace(made.run.summary, latency_ms=latency, tokens_per_second=tokens_per_second)
-    made.run = replace(
-        made.run, summary=summary, settings=replace(made.run.settings, concurrency=concurrency)
-    )
-    return made
+    summary = replace(stored.run.summary, latency_ms=latency, tokens_per_second=tokens_per_second)
+    settings = replace(stored.run.settings, concurrency=concurrency)
+    return stored.with_fields(summary=summary, settings=settings)
 
 
 @pytest.mark.parametrize(
@@ -43,4 +41,8 @@ def timed(milliseconds, tokens_per_second, concurrency=4):
 def test_latency_fails_by_choice_and_throughput_warns(base, head, failures, warning):
     gate = apply_gate(compare([Match(base, head, Gates(fail_on=["latency"]))]))
     assert [failure.message for failure in gate.failures] == failures
-    assert [warning in said for said in gate.warnings] == [True] * bool(warning)
+    if warning is None:
+        assert gate.warnings == []
+    else:
+        assert len(gate.warnings) == 1
+        assert warning in gate.warnings[0]

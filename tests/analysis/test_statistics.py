@@ -15,7 +15,7 @@ from benchsite.analysis.pairing import pair, scores_by_item
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.analysis.significance import holm, sign_flip_p
 from benchsite.records.summary import percentiles
-from tests.support.runs import Made
+from tests.support.runs import InMemoryRun
 
 differences = st.lists(st.floats(-1, 1).filter(lambda d: abs(d) > 1e-3), min_size=2, max_size=10)
 thirds = st.lists(st.integers(-3, 3).map(lambda k: k / 3), min_size=2, max_size=11)
@@ -80,20 +80,19 @@ def test_holm():
 @given(st.lists(st.floats(0, 1), max_size=12), st.floats(0.001, 0.2))
 def test_holm_rejects_what_the_step_down_procedure_does(p_values, alpha):
     ordered = sorted(p_values)
-    rejected = len(
-        list(
-            itertools.takewhile(
-                lambda k: ordered[k] * (len(ordered) - k) < alpha, range(len(ordered))
-            )
-        )
-    )
+    rejected = 0
+    for p_value in ordered:
+        if p_value * (len(ordered) - rejected) >= alpha:
+            break
+        rejected += 1
     assert sum(p < alpha for p in holm(p_values)) == rejected
 
 
 @given(st.integers(0, 50), st.integers(0, 50), st.integers(1, 200))
 def test_the_interval_is_bonett_and_prices(fixed, broken, same):
     count = fixed + broken + same + 2
-    up, down = (fixed + 1) / count, (broken + 1) / count
+    up = (fixed + 1) / count
+    down = (broken + 1) / count
     half = 1.96 * math.sqrt((up + down - (up - down) ** 2) / count)
     expected = max(-1, up - down - half), min(1, up - down + half)
     assert difference_interval([1.0] * fixed + [-1.0] * broken, count - 2) == pytest.approx(
@@ -103,8 +102,8 @@ def test_the_interval_is_bonett_and_prices(fixed, broken, same):
 
 @given(st.lists(st.floats(0, 1e5), min_size=1, max_size=60))
 def test_percentiles(values):
-    found = percentiles([*values, None])
-    assert [found.p50, found.p95, found.p99] == pytest.approx(
+    result = percentiles([*values, None])
+    assert [result.p50, result.p95, result.p99] == pytest.approx(
         np.percentile(values, [50, 95, 99]), abs=0.011
     )
 
@@ -113,7 +112,8 @@ def test_percentiles(values):
     ("pairs", "noise", "alpha"), [(60, 0, 0.05), (60, 6, 0.05), (200, 20, 0.004), (1319, 361, 0.05)]
 )
 def test_the_stated_drop_is_caught_four_times_in_five(pairs, noise, alpha):
-    drop, flips = detectable_drop(pairs, noise, alpha), noise / pairs
+    drop = detectable_drop(pairs, noise, alpha)
+    flips = noise / pairs
     draws = np.random.default_rng(0).multinomial(
         pairs, [drop + flips / 2, flips / 2, 1 - drop - flips], 20_000
     )
@@ -126,7 +126,8 @@ def test_five_items_can_catch_no_drop():
 
 
 def test_unequal_repeats_pair_the_same_number_of_attempts():
-    base, head = Made([[1, 0, 0], [None, 1, 1], [1, 1, 0]]), Made([[1], [0], [None, 1, 0]])
+    base = InMemoryRun([[1, 0, 0], [None, 1, 1], [1, 1, 0]])
+    head = InMemoryRun([[1], [0], [None, 1, 0]])
     paired = pair(scores_by_item(base), scores_by_item(head))
     assert (paired.pairs, paired.moves) == (3, {"q1": -1, "q2": -0.5})
 
@@ -136,7 +137,7 @@ def test_equal_models_with_unequal_repeats_are_rarely_called_different():
 
     def run(repeats):
         return scores_by_item(
-            Made([[int(rng.random() < 0.9) for _ in range(repeats)] for _ in range(40)])
+            InMemoryRun([[int(rng.random() < 0.9) for _ in range(repeats)] for _ in range(40)])
         )
 
     alarms = sum(pair(run(10), run(1)).p < 0.05 for _ in range(400))

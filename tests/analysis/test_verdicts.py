@@ -2,7 +2,7 @@ import pytest
 
 from benchsite.analysis.comparison import Match, compare
 from benchsite.records.run import Gates
-from tests.support.runs import Made
+from tests.support.runs import InMemoryRun
 
 PERFECT = [1] * 200
 
@@ -11,10 +11,11 @@ def scores(*, wrong=0, errors=0, size=200):
     return [0] * wrong + [None] * errors + [1] * (size - wrong - errors)
 
 
-def one(base, head, **gates):
-    (comparison,) = compare(
-        [Match(base and Made(base), head if isinstance(head, Made) else Made(head), Gates(**gates))]
-    )
+def compare_scores(base, head, **gates):
+    """Compare two lists of scores. The base may be None, and the head may already be a run."""
+    base_run = InMemoryRun(base) if base else None
+    head_run = head if isinstance(head, InMemoryRun) else InMemoryRun(head)
+    (comparison,) = compare([Match(base_run, head_run, Gates(**gates))])
     return comparison
 
 
@@ -40,22 +41,20 @@ def one(base, head, **gates):
         (scores(wrong=6), scores(errors=6), {}, "unchanged"),
         (PERFECT, [1] * 190, {}, "unchanged"),
         (PERFECT, [1] * 189, {}, "not_comparable"),
-        (PERFECT, Made(PERFECT, edited=range(11)), {}, "not_comparable"),
+        (PERFECT, InMemoryRun(PERFECT, edited=range(11)), {}, "not_comparable"),
         (PERFECT, [1] * 200 + [0] * 500, {}, "unchanged"),
         ([[0.1, 0.2, 0.3]] * 20, [[0.3, 0.2, 0.1]] * 20, {}, "unchanged"),
     ],
 )
 def test_verdict(base, head, gates, verdict):
-    assert one(base, head, **gates).verdict == verdict
+    assert compare_scores(base, head, **gates).verdict == verdict
 
 
 def test_each_item_lands_in_one_list():
-    comparison = one([1, 0, 1, 1, None, 1], Made([0, 1, 0, None, 1], edited={2}))
-    assert (comparison.paired.broken, comparison.paired.fixed, comparison.paired.pairs) == (
-        ["q0"],
-        ["q1"],
-        2,
-    )
+    comparison = compare_scores([1, 0, 1, 1, None, 1], InMemoryRun([0, 1, 0, None, 1], edited={2}))
+    assert comparison.paired.broken == ["q0"]
+    assert comparison.paired.fixed == ["q1"]
+    assert comparison.paired.pairs == 2
     assert vars(comparison.unpaired) == {
         "added": [],
         "removed": ["q5"],
@@ -65,17 +64,14 @@ def test_each_item_lands_in_one_list():
 
 
 def test_holm_is_over_every_comparison_that_has_pairs():
-    def family(others):
-        drop = Match(Made(PERFECT), Made(scores(wrong=7)), Gates())
-        return compare(
-            [
-                drop,
-                *[Match(Made(PERFECT), Made(PERFECT), Gates())] * others,
-                Match(None, Made([1]), Gates()),
-            ]
-        )
+    def compare_drop_beside(unchanged_count):
+        drop = Match(InMemoryRun(PERFECT), InMemoryRun(scores(wrong=7)), Gates())
+        unchanged = Match(InMemoryRun(PERFECT), InMemoryRun(PERFECT), Gates())
+        without_base = Match(None, InMemoryRun([1]), Gates())
+        return compare([drop] + [unchanged] * unchanged_count + [without_base])
 
-    of_three, of_four = family(2), family(3)
+    of_three = compare_drop_beside(2)
+    of_four = compare_drop_beside(3)
     assert (of_three[0].p_adjusted, of_three[0].verdict) == (3 / 64, "regressed")
     assert (of_four[0].p_adjusted, of_four[0].verdict) == (4 / 64, "no_clear_change")
     assert of_four[-1].p_adjusted is None
@@ -84,5 +80,5 @@ def test_holm_is_over_every_comparison_that_has_pairs():
 
 
 def test_repeats_are_averaged_within_an_item_and_add_no_evidence():
-    comparison = one([[1] * 10] * 20, [[0] * 10] * 3 + [[1] * 10] * 17)
+    comparison = compare_scores([[1] * 10] * 20, [[0] * 10] * 3 + [[1] * 10] * 17)
     assert (comparison.paired.p, comparison.verdict) == (0.25, "no_clear_change")

@@ -17,6 +17,7 @@ def base(repo):
 
 
 def failures(workspace, *sides):
+    """Return the kinds of the gate's failures, after checking that the exit code agrees."""
     sides = sides or ["HEAD"]
     gate = workspace.json("diff", *sides)["gate"]
     workspace("diff", *sides, "--gate", code=0 if gate["passed"] else 1)
@@ -25,6 +26,7 @@ def failures(workspace, *sides):
 
 
 def rewrite(workspace, change):
+    """Write the suite's file again, after letting `change` modify its list of items."""
     suite = sums(100, must_pass={0})
     change(suite["items"])
     workspace.write("suites/sums.yaml", suite)
@@ -59,7 +61,11 @@ def test_errors_that_could_hide_a_regression(base):
 
 
 def test_too_many_edited_items(base):
-    rewrite(base, lambda items: [item.update(prompt=item["prompt"] + "!") for item in items[1:7]])
+    def edit_six_items(items):
+        for item in items[1:7]:
+            item["prompt"] += "!"
+
+    rewrite(base, edit_six_items)
     base.measure()
     assert failures(base) == ["not_comparable"]
 
@@ -215,7 +221,7 @@ def test_a_raised_floor_applies_without_a_new_run(base):
     assert failures(base) == ["min_score"]
 
 
-def test_what_was_not_measured_is_said(base):
+def test_notes_name_what_was_not_measured(base):
     base.configure(["m", "new"])
     assert "Never measured, and so not gated: sums on new" in base("diff", "HEAD", "--gate").out
     base.suite(100, must_pass={0}, system="Other.")

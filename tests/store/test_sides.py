@@ -6,15 +6,17 @@ from tests.support.workspace import Workspace
 
 
 def sides(workspace, *arguments):
-    found = workspace.json("diff", *arguments)["comparisons"]
-    return [
-        (comparison["base"] and comparison["base"]["id"], comparison["head"]["id"])
-        for comparison in found
-    ]
+    """Return the ids of the base run and the head run of each comparison in a diff."""
+    id_pairs = []
+    for comparison in workspace.json("diff", *arguments)["comparisons"]:
+        base_id = comparison["base"]["id"] if comparison["base"] else None
+        id_pairs.append((base_id, comparison["head"]["id"]))
+    return id_pairs
 
 
 def test_revisions_are_read_from_git_objects(repo):
-    first, second = repo.measure("--commit"), repo.measure("--commit", wrong={1})
+    first = repo.measure("--commit")
+    second = repo.measure("--commit", wrong={1})
     repo.git("tag", "-a", "v2", "-m", "v2")
     repo.git("checkout", "HEAD~2")
     assert repo.bundles() == []
@@ -33,19 +35,16 @@ def test_the_head_defaults_to_the_work_tree_and_the_same_run_is_left_out(repo):
 
 
 def test_a_run_by_id_prefix_last_part_or_path(repo):
-    first, second = repo.measure(), repo.measure()
-    for written in (
+    first = repo.measure()
+    second = repo.measure()
+    for name in (
         first["id"],
         first["id"][:-3],
         first["id"][-8:],
         first["path"],
         f"{first['path']}/run.json",
     ):
-        assert (
-            sides(repo, written, second["id"])
-            == sides(repo, written)
-            == [(first["id"], second["id"])]
-        )
+        assert sides(repo, name, second["id"]) == sides(repo, name) == [(first["id"], second["id"])]
     assert sides(repo, second["id"]) == []
     assert "matches 2 runs" in repo("diff", first["id"][:4] + first["id"][4:6], code=2).err
 
@@ -74,7 +73,7 @@ def test_at_accepts_an_equal_tree(repo):
     assert repo.json("leaderboard", "--at", "at:HEAD")["suites"][0]["rows"][0]["id"] == run["id"]
 
 
-def test_the_head_brings_its_own_evidence_even_if_that_is_older(repo):
+def test_the_heads_new_run_is_judged_even_if_it_is_older(repo):
     repo.measure("--commit")
     repo.git("checkout", "-b", "feature")
     older = repo.measure("--commit", wrong=range(10))
@@ -86,7 +85,7 @@ def test_the_head_brings_its_own_evidence_even_if_that_is_older(repo):
     assert "after the head" in repo("diff", "main", "feature", "--gate", code=1).out
 
 
-def test_a_partial_run_is_the_evidence_only_if_there_is_no_other(repo):
+def test_a_partial_run_is_judged_only_if_there_is_no_other(repo):
     base = repo.measure("--commit")
     partial = repo.measure("--limit", 2)
     assert sides(repo, "HEAD") == [(base["id"], partial["id"])]
@@ -96,12 +95,12 @@ def test_a_partial_run_is_the_evidence_only_if_there_is_no_other(repo):
 
 
 def test_a_base_is_never_a_partial_or_incomplete_run(repo):
-    whole = repo.measure()
+    full = repo.measure()
     repo.measure(errors={1, 2}, code=3)
     repo.measure("--limit", 2)
     repo.commit()
     head = repo.measure()
-    assert sides(repo, "HEAD") == [(whole["id"], head["id"])]
+    assert sides(repo, "HEAD") == [(full["id"], head["id"])]
 
 
 @pytest.mark.parametrize("rename", ["model", "suite"])

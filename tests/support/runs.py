@@ -1,5 +1,6 @@
-"""Runs made in memory, for tests of the analysis."""
+"""Builds runs in memory, for tests of the analysis."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
@@ -7,34 +8,40 @@ from benchsite.records.result import Attempt, ItemResult, items_fingerprint
 from benchsite.records.run import Fingerprints, ModelIdentity, Provenance, Run, Settings, Setup
 from benchsite.records.summary import summarise
 
-_serial = count()
+_run_numbers = count()
 
 
 def attempt(score):
-    return (
-        Attempt("error")
-        if score is None
-        else Attempt("pass" if score == 1 else "fail", float(score))
-    )
+    """Return an attempt with this score. A score of None makes it an error."""
+    if score is None:
+        return Attempt("error")
+    status = "pass" if score == 1 else "fail"
+    return Attempt(status, float(score))
 
 
-class Made:
-    """Each score is 1, 0, a grade or None for an error; or a list of them, for repeats."""
+class InMemoryRun:
+    """A stored run with no files. Each one that is created is newer than the last.
+
+    `scores` has an entry for each item: 1, 0, a grade in between, None for an error, or a list of
+    those for repeated attempts. The items at the indexes in `edited` get a different fingerprint.
+    """
 
     path = ""
 
     def __init__(self, scores, model="m", suite="s", edited=()):
-        self._items = [
-            ItemResult(
-                id=f"q{n}",
-                fingerprint=f"{n}{'e' * (n in edited)}",
-                attempts=[attempt(score) for score in (row if isinstance(row, list) else [row])],
+        self._items = []
+        for index, entry in enumerate(scores):
+            item_scores = entry if isinstance(entry, list) else [entry]
+            fingerprint = f"{index}e" if index in edited else str(index)
+            attempts = [attempt(score) for score in item_scores]
+            self._items.append(
+                ItemResult(id=f"q{index}", fingerprint=fingerprint, attempts=attempts)
             )
-            for n, row in enumerate(scores)
-        ]
-        summary, now = summarise(self._items), datetime.now(UTC)
+
+        summary = summarise(self._items)
+        now = datetime.now(UTC)
         self.run = Run(
-            id=f"{next(_serial):09}",
+            id=f"{next(_run_numbers):09}",
             suite=suite,
             model=model,
             complete=summary.meets_coverage(0.95),
@@ -46,3 +53,11 @@ class Made:
 
     def items(self, ids=None):
         return self._items
+
+    def with_fields(self, **fields):
+        """Change fields of the run's record, and return this object."""
+        self.run = replace(self.run, **fields)
+        return self
+
+
+Made = InMemoryRun  # RENAMED
