@@ -65,7 +65,7 @@ class ProjectAtCommit:
         project = self._project
         if run.model in self.config.models and run.model not in project.config.models:
             return True
-        if project.suite_file(run.suite, run.settings.source) is not None:
+        if project.find_suite_file(run.suite, run.settings.source) is not None:
             return False
         return self.suite_document(run) is not None
 

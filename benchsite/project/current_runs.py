@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from benchsite.errors import UserError
 from benchsite.project.project import Project
-from benchsite.project.status import check_freshness, counted
+from benchsite.project.status import check_freshness, required_results
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
 from benchsite.store.branch_runs import make_settled_test, runs_on_branch
@@ -86,7 +86,7 @@ def _runs_matching_files(
         # With no model in the settings, a candidate may be the only record of its model.
         known_runs = [*candidates, *current_runs]
     try:
-        entries = counted(project, check_freshness(project, _as_work_tree(known_runs)))
+        entries = required_results(project, check_freshness(project, _as_work_tree(known_runs)))
     except UserError:
         # No run can match files that are invalid.
         return []

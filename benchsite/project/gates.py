@@ -14,7 +14,7 @@ def gates_for(project: Project, run: Run) -> Gates:
     If the suite's file is not in the project, the gates recorded in the run are used for whatever
     benchsite.yaml does not set.
     """
-    suite_file = project.suite_file(run.suite, run.settings.source)
+    suite_file = project.find_suite_file(run.suite, run.settings.source)
     if suite_file is None:
         return project.config.gates.over(run.settings.gates)
     return project.gates(suite_file)
