@@ -41,8 +41,6 @@ class ReportingKind:
     """True if a diff warns when the run was repeated with the same settings."""
     is_compared_across_models = True
     """True if `benchsite compare` includes the run's suite when the user names no suite."""
-    can_be_rescored = True
-    """False if `benchsite rescore` must refuse every run of this kind."""
 
     def headline_score(self, run: Run) -> float | None:
         """Return the score that reports show and `min_score` checks, or None if there is none."""
@@ -85,7 +83,6 @@ class ProbeKind(ReportingKind):
     is_anchored = False
     counts_as_rerun = False
     is_compared_across_models = False
-    can_be_rescored = False
 
     def measure(self, match: Match) -> Comparison:
         """Return the capabilities and the settings that changed between two probes."""
@@ -125,7 +122,6 @@ class ArmsKind(ReportingKind):
     """Two arms are compared by score, but only if their held settings are stated and equal."""
 
     has_failure_review = True
-    can_be_rescored = False
 
     def settings_conflict(self, first: Run, second: Run) -> str | None:
         """Return which held settings are missing or differ, or None if they all agree."""
@@ -151,8 +147,6 @@ class ArmsKind(ReportingKind):
 
 class HarnessKind(ReportingKind):
     """A harness run is reported like a standard run, but its harness chose and scored the items."""
-
-    can_be_rescored = False
 
     def takes_items_from_report(self, run: Run) -> bool:
         """Return True, because a harness's items are known only from the report that it writes."""

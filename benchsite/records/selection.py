@@ -39,11 +39,6 @@ def completeness(run: Run) -> Completeness:
     return "full"
 
 
-def incomplete_runs(runs: Iterable[StoredRunT]) -> list[StoredRunT]:
-    """Return the runs that have too few scored attempts, whether or not they are partial."""
-    return [stored for stored in runs if not stored.run.complete]
-
-
 def baseline_run(runs: Sequence[StoredRunT]) -> StoredRunT | None:
     """Return the run of one key that others are compared against: the newest full run, if any."""
     for stored in reversed(runs):
