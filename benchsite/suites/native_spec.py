@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from benchsite.checks.jsondata import check_schema
+from benchsite.checks.json_schema import check_schema
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.trajectory import TrajectoryOptions
 from benchsite.config import GateSettings

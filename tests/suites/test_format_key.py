@@ -111,6 +111,12 @@ def test_a_wrong_format_is_reported_at_its_line(plain, value, data, words):
     assert plain.server.requests == []
 
 
+def test_an_unrelated_mistake_is_not_blamed_on_the_key(plain):
+    plain.write("s.yaml", {"format": "pack", "tools": [{"name": "no spaces"}], "items": [ITEM]})
+    (problem,) = plain("run", "s.yaml", code=2).err.splitlines()
+    assert 'no usable "name"' in problem
+
+
 def test_other_errors_keep_their_lines(plain):
     plain.write("s.yaml", "format: native\n\nsytem: x\n")
     assert plain("run", "s.yaml", code=2).err.startswith('s.yaml:3: unknown key "sytem"')

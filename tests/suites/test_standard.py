@@ -84,7 +84,7 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
     real = public_data("gsm8k/test.jsonl").read_bytes()
     for reply, words in (
         (Response([b"{}"]), "is not the file that benchsite knows"),
-        (Response([], 404), "cannot be had"),
+        (Response([], 404), "cannot be downloaded"),
     ):
         server.replies(reply)
         refusal = plain("run", "gsm8k", "--dry-run", code=2).err

@@ -15,7 +15,7 @@ from benchsite.errors import UserError, did_you_mean, suggest
 from benchsite.files.document import Document
 from benchsite.files.schema import null_to_none
 from benchsite.files.values import as_text
-from benchsite.suites.formats import FORMAT_NAMES, NATIVE, detect_format, format_named
+from benchsite.suites.formats import FORMAT_NAMES, NATIVE, SuiteFormat, detect_format, format_named
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 
 FORMAT_KEY = "format"
@@ -82,13 +82,25 @@ def _open_in_stated_format(path: Path, document: Document, load_context: LoadCon
     try:
         return stated.open(path, document, load_context)
     except UserError as error:
-        if detected.name == name:
+        # The key may be there because detection is wrong, so blame it only with evidence.
+        if detected.name == name or not _can_open(detected, path, document, load_context):
             raise
         raise UserError(
             *error.problems,
             f'{where}: the file was read as "{name}", but its keys suggest "{detected.name}". '
             f"If that is what it is, write `format: {detected.name}`.",
         ) from None
+
+
+def _can_open(
+    suite_format: SuiteFormat, path: Path, document: Document, load_context: LoadContext
+) -> bool:
+    """Return whether the document's top-level keys are valid in `suite_format`."""
+    try:
+        suite_format.open(path, document, load_context)
+    except UserError:
+        return False
+    return True
 
 
 def _is_response_format(data: dict[str, Any]) -> bool:
