@@ -215,8 +215,8 @@ def test_cached_markup_is_never_reused_for_equal_text():
         ("{{ [].append(1) }}", "the sandbox does not allow this", "Remove the expression"),
         ("{{ text + 1 }}", "failed with TypeError", "Correct the expression"),
         ("{{ range(10**9) | list }}", "Range too big", "Correct the expression"),
-        ('{% include "quote.html" %}', "itself without end", '"benchsite/quote.html"'),
-        ('{% extends "quote.html" %}', "itself without end", '"benchsite/quote.html"'),
+        ('{% include "quote.html" %}', "itself without end", 'put "benchsite/" before'),
+        ('{% extends "quote.html" %}', "itself without end", 'put "benchsite/" before'),
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "itself without end", "Remove"),
         ('{% include "crad.html" %}', 'no template "crad.html"', 'Did you mean "card.html"?'),
         ('{% include "cr" ~ "ad.html" %}', 'no template "crad.html"', 'Did you mean "card.html"?'),
@@ -240,6 +240,13 @@ def test_a_mistake_is_reported_with_its_file_line_cause_and_fix(text, cause, fix
 def test_a_mistake_in_an_included_file_names_that_file():
     files = {"quote.html": '{% include "parts/a.html" %}', "parts/a.html": "\n\n{{ nothing }}"}
     assert problem_with(files).startswith("theme/parts/a.html:3: ")
+
+
+def test_an_override_that_a_built_in_includes_is_told_its_own_variables():
+    templates = overriding({"quote.html": "{{ lable }}"})
+    pair = SideBySide(Quote("Base", "a"), Quote("Head", "b"))
+    with pytest.raises(UserError, match=r'quote\.html has no variable "lable".* mean "label"'):
+        write_html([pair], "index", templates)
 
 
 def test_a_template_that_is_nested_too_deeply_is_reported():

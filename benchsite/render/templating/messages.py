@@ -16,7 +16,7 @@ _UNDEFINED_VARIABLE = re.compile(r"'(\w+)' is undefined")
 def explain_render_error(
     error: Exception, name: str, variables: Collection[str], template_names: Collection[str]
 ) -> str:
-    """Return the cause of an error in rendering the template `name`, and the fix."""
+    """Return the cause and the fix of an error in the template `name`, given its variables."""
     cause = str(error).rstrip(".")
     if isinstance(error, TemplateNotFound):
         return explain_missing_template(str(error.name), template_names)
@@ -25,7 +25,7 @@ def explain_render_error(
         if variable:
             return f'{name} has no variable "{variable[1]}". {suggest(variable[1], variables)}'
         return (
-            f"{cause}. Use only what the comment at the top of benchsite's own {name} lists, "
+            f"{cause}. Use only what the comment at the top of the built-in template lists, "
             "or test the value with `is defined`."
         )
     if isinstance(error, SecurityError):
@@ -36,7 +36,7 @@ def explain_render_error(
     if isinstance(error, RecursionError):
         return (
             "a template or macro includes, extends or calls itself without end. Remove the loop. "
-            f'To build on the built-in template, name it "{BUILT_IN_PREFIX}{name}".'
+            f'To build on a built-in template, put "{BUILT_IN_PREFIX}" before its name.'
         )
     return f"this line failed with {type(error).__name__}: {cause}. Correct the expression."
 
@@ -57,4 +57,9 @@ def explain_missing_template(name: str, template_names: Collection[str]) -> str:
             f'"{name}" is not a path inside the templates folder. Put the file in that folder, '
             'and give its path from there, without "..".'
         )
-    return f'there is no template "{name}". {suggest(name, template_names)}'
+    # Every built-in template has two names. Suggest only those of the form that was tried.
+    has_prefix = name.startswith(BUILT_IN_PREFIX)
+    candidates = [
+        other for other in template_names if other.startswith(BUILT_IN_PREFIX) == has_prefix
+    ]
+    return f'there is no template "{name}". {suggest(name, candidates)}'

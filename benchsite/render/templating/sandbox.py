@@ -55,23 +55,29 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 self._compiled[name] = template
             return template.render(variables)
         except Exception as error:  # An expression in a template can raise anything.
-            location = self._locate(error, name)
-            if location is None:
+            message = self._explain(error, name, variables)
+            if message is None:
                 raise
-            template_names = available_names(self._user_templates)
-            explanation = explain_render_error(error, name, variables, template_names)
-            raise UserError(f"{location}: {explanation}") from None
+            raise UserError(message) from None
 
-    def _locate(self, error: Exception, name: str) -> str | None:
-        """Return the place in a project's templates that failed, or None if none was involved."""
-        user_paths = {template.path for template in self._user_templates.values()}
-        # Jinja rewrites a traceback so that its frames name templates and their lines.
+    def _explain(self, error: Exception, name: str, variables: Mapping[str, object]) -> str | None:
+        """Return where and why a project's template failed, or None if none was involved."""
+        template_names = available_names(self._user_templates)
+        name_by_path = {template.path: key for key, template in self._user_templates.items()}
+        # Jinja rewrites a traceback so that each template in it is a frame, with its file, line
+        # and variables. The innermost one may have been included by the template being rendered.
         frames = list(traceback.walk_tb(error.__traceback__))
         for frame, line in reversed(frames):
-            if frame.f_code.co_filename in user_paths:
-                return f"{frame.f_code.co_filename}:{line}"
+            path = frame.f_code.co_filename
+            if path in name_by_path:
+                variable_names = set(frame.f_locals) - set(self.globals)
+                cause = explain_render_error(
+                    error, name_by_path[path], variable_names, template_names
+                )
+                return f"{path}:{line}: {cause}"
         if name in self._user_templates:
-            return f"{self._user_templates[name].path}:1"
+            cause = explain_render_error(error, name, variables, template_names)
+            return f"{self._user_templates[name].path}:1: {cause}"
         return None
 
 
