@@ -23,7 +23,7 @@ from benchsite.project.site_settings import read_site_settings, read_user_templa
 from benchsite.project.status import check_freshness
 from benchsite.records.run_set import RunSet
 from benchsite.render.templating.sources import UserTemplate
-from benchsite.site.build import build_site
+from benchsite.site.builder import build_site
 from benchsite.site.cache import Cache, key_of
 from benchsite.site.folder import SiteFolder, StagedSiteFolder
 from benchsite.site.privacy import without_prompts_and_answers

@@ -1,5 +1,5 @@
 """Builds the static site, with every page in both HTML and Markdown.
 
-`source.py` holds the input, `build/` decides which files to write, and `pages/` gives each kind
+`source.py` holds the input, `builder/` decides which files to write, and `pages/` gives each kind
 of page its content.
 """

@@ -108,7 +108,7 @@ def test_a_rebuild_with_no_change_loads_no_template_and_writes_no_page(themed):
     )
     exit_code, *modules = process.stdout.splitlines()[-1].split()
     assert exit_code == "0"
-    assert "benchsite.site.build" in modules
+    assert "benchsite.site.builder" in modules
     assert "benchsite.render.templating.sandbox" not in modules
     assert front_page.stat().st_mtime_ns == modified
 

@@ -7,11 +7,11 @@ on, and is skipped if an earlier build wrote it under the same key.
 from benchsite.analysis.kinds import kind_of
 from benchsite.render.templating import Templates
 from benchsite.site.addresses import CAPABILITIES, SiteLinks
-from benchsite.site.build.answers import runs_with_answers
-from benchsite.site.build.current import CurrentPages
-from benchsite.site.build.history import HistoryPages
-from benchsite.site.build.state import BuildState
-from benchsite.site.build.static import write_static_files
+from benchsite.site.builder.answers import runs_with_answers
+from benchsite.site.builder.current import CurrentPages
+from benchsite.site.builder.history import HistoryPages
+from benchsite.site.builder.state import BuildState
+from benchsite.site.builder.static import write_static_files
 from benchsite.site.cache import Cache, code_version_key, key_of
 from benchsite.site.context import Context
 from benchsite.site.pages.capabilities import published_capabilities

@@ -14,7 +14,7 @@ from benchsite.analysis.leaderboard import Board, build_leaderboard, runs_by_lea
 from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.run import RunKey
 from benchsite.records.run_set import RunSet, Step
-from benchsite.site.build.state import BuildState
+from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, StepSummary, key_of
 from benchsite.site.pages.capabilities import published_capabilities
 from benchsite.site.pages.diff import step_diff_page

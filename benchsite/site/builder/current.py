@@ -10,7 +10,7 @@ from benchsite.records.run import Run, RunKey
 from benchsite.render.blocks import Link
 from benchsite.site.addresses import CAPABILITIES, OVERVIEW, suite_address
 from benchsite.site.badges import badge_files
-from benchsite.site.build.state import BuildState
+from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, key_of
 from benchsite.site.downloads import download_files
 from benchsite.site.feed import feed_file, make_feed

@@ -6,7 +6,7 @@ from importlib.resources import files
 from benchsite.render.blocks import Block, Heading
 from benchsite.render.writers.svg import chart_styles
 from benchsite.site.addresses import METHOD
-from benchsite.site.build.state import BuildState
+from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
 from benchsite.site.prose import user_page_address, user_page_title
