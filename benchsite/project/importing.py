@@ -10,7 +10,7 @@ from pathlib import Path
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
 from benchsite.importers import read_results, result_files
-from benchsite.importers.base import Imported
+from benchsite.importers.base import ImportedRun
 from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.project.project import Project
 from benchsite.records.redact import Redactor, without_folders, without_personal_paths
@@ -23,7 +23,7 @@ from benchsite.store.provenance import current_provenance
 class _NamedReport:
     """A report, with the names that its run will be stored under."""
 
-    report: Imported
+    report: ImportedRun
     suite: str
     model: str
     source: str

@@ -12,7 +12,7 @@ from benchsite.files.text import display_path, read_text
 from benchsite.github.workflows import WorkflowOptions, render_workflows
 from benchsite.project.project import Project
 from benchsite.store.git import Repo
-from benchsite.suites.discover import FOLDER, suite_paths
+from benchsite.suites.discover import SUITES_FOLDER, suite_paths
 
 FileAction = Literal["created", "updated", "kept"]
 """What `init` did with a file. These words are values in the output of `init --json`."""
@@ -46,8 +46,8 @@ def initialise(
         config_path = folder / FILE_NAME
     actions[config_path] = _create(config_path, _config_text(model, base_url, api_key_env, branch))
 
-    existing_suites = suite_paths(folder / FOLDER)
-    suite_path = existing_suites[0] if existing_suites else folder / FOLDER / "starter.yaml"
+    existing_suites = suite_paths(folder / SUITES_FOLDER)
+    suite_path = existing_suites[0] if existing_suites else folder / SUITES_FOLDER / "starter.yaml"
     actions[suite_path] = _create(suite_path, _read_starter_file("starter.yaml"))
 
     for name in _SCHEMA_FILES:
