@@ -24,11 +24,11 @@ _MAX_CHARACTERS_PER_TOKEN = 10
 
 def chat_content(request: ChatRequest, sent: WireRequest, result: TryResult) -> Outcome | None:
     """Return the content of a chat reply, or None if a fault left nothing worth keeping."""
-    if result.fault:
-        # There is no latency if the request was refused before the model wrote anything.
-        model_wrote_something = result.latency and result.fault.kind in _FAULTS_WITH_CONTENT
-        if not model_wrote_something:
-            return None
+    if result.fault and result.fault.kind not in _FAULTS_WITH_CONTENT:
+        return None
+    # A fault with no latency is a refusal that came before the model wrote anything.
+    if result.fault and not result.latency:
+        return None
     data = {}
     audio = result.reply.audio()
     if audio is not None:

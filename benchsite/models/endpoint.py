@@ -64,7 +64,7 @@ class Endpoint:
             price=settings.price,
         )
         self._request_head = lru_cache(maxsize=16)(self._build_request_head)
-        # A stored fault holds no address or cause of this kind, so `advice` relies on these.
+        # A Fault does not say which route failed or why connecting did, and `advice` needs both.
         self._last_failed_route = CHAT_ROUTE
         self._last_connect_failure = ConnectFailure.OTHER
 

@@ -118,10 +118,8 @@ def _read_chat_body(connection: Connection, response: Response, result: TryResul
     if connection.timed_out:
         return text
     result.latency = connection.seconds_since_sent()
-    is_mislabelled_stream = text.lstrip(BYTE_ORDER_MARK + "\r\n").startswith(
-        ("data:", "event:", ":")
-    )
-    if is_mislabelled_stream:
+    # Some servers send a stream under another content type.
+    if text.lstrip(BYTE_ORDER_MARK + "\r\n").startswith(("data:", "event:", ":")):
         parser = EventParser()
         for event in parser.feed(body) + parser.finish():
             result.reply.add_event(event)

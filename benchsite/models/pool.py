@@ -196,7 +196,8 @@ def _combine_tries(tries: Sequence[_Try], reported: _Try) -> Outcome:
         if earlier.member is not later.member:
             failover_causes.append(earlier.fault_kind)
 
-    was_answered = reported.outcome.http_status and reported.fault_kind not in _FAILOVER_FAULTS
+    has_status = reported.outcome.http_status is not None
+    was_answered = has_status and reported.fault_kind not in _FAILOVER_FAULTS
     return replace(
         reported.outcome,
         member=reported.member.name if was_answered else None,

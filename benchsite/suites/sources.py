@@ -6,6 +6,7 @@ download must match its *pin*, the SHA-256 that benchsite expects it to have, an
 
 import hashlib
 import os
+import re
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from benchsite.files.text import MAX_BYTES, display_path, suggest_file
 from benchsite.suites.builder import Builder
 
 _DOWNLOAD_TIMEOUT_SECONDS = 300
+# The "user:password@" that may follow the "//" of an address.
+_LOGIN_IN_URL = re.compile(r"(?<=//)[^/]*@")
 
 
 class DataMissing(UserError):
@@ -86,14 +89,15 @@ class Source:
         mirror = os.environ.get("BENCHSITE_MIRROR")
         folder_url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.base
         url = f"{folder_url}/{name}"
+        url_without_login = _LOGIN_IN_URL.sub("", url)
         try:
             content = _fetch(url)
         except (OSError, ValueError) as error:
-            raise self._missing(f"{url} cannot be downloaded ({error})") from None
+            raise self._missing(f"{url_without_login} cannot be downloaded ({error})") from None
         if _sha256(content) != pin:
             raise self._missing(
-                f"{url} is not the file that benchsite knows (its SHA-256 differs), "
-                "so it was discarded"
+                f"{url_without_login} is not the file that benchsite knows "
+                "(its SHA-256 differs), so it was discarded"
             )
         return content
 

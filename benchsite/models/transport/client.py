@@ -1,4 +1,7 @@
-"""`Transport`, which holds everything that many threads need to send requests to one server."""
+"""Holds what many threads need to send requests to one server: connections, pacing and retries.
+
+A *pacer* spaces requests out, and a *watchdog* ends those whose time is up.
+"""
 
 import threading
 from pathlib import Path
@@ -112,6 +115,7 @@ class Transport:
             connection.close_if_idle()
 
     def _new_connection(self) -> Connection:
+        """Return a lean connection for direct plain HTTP, and an httpx one for anything else."""
         if self._httpx_options is None:
             return PlainConnection(self._watchdog)
         from benchsite.models.transport.via_httpx import HttpxConnection

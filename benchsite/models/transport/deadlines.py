@@ -87,6 +87,7 @@ class Watchdog:
             deadline.expire()
 
     def _watch(self) -> None:
+        """Expire the deadlines that are due, many times a second, until the watchdog is closed."""
         while not self.closed.wait(_CHECK_INTERVAL_SECONDS):
             now = time.perf_counter()
             for deadline in self._deadlines.copy():

@@ -33,6 +33,7 @@ class PlainConnection(Connection):
         self._socket: socket.socket | None = None
 
     def _send_once(self, head: RequestHead, body: bytes, timeout: float) -> Response:
+        """Connect if there is no open socket, write the request and read the response's headers."""
         reused = self._socket is not None
         if self._socket is None:
             self._socket = _connect(head.url, min(MAX_CONNECT_SECONDS, timeout))
@@ -135,6 +136,7 @@ class PlainResponse(Response):
         self._complete = True
 
     def _raw_chunks(self) -> Iterator[bytes]:
+        """Yield all the body that the parser has found so far, then read more, until it ends."""
         while True:
             if self._unread_body:
                 chunk = b"".join(self._unread_body)

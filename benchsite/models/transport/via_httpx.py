@@ -1,8 +1,8 @@
 """A connection that httpx carries, for every request that uses TLS or a proxy.
 
 httpx has no limit on a request's total time, and no way to end a request from another thread. So
-this module listens to httpx's `trace` extension, which reports each step of a request. From it, it
-learns which socket the deadline must shut down, and when the request begins to go out.
+this module listens to httpx's `trace` extension, which reports each step of a request. That tells
+it which socket the deadline must shut down, and when the request begins to go out.
 
 Each thread has an httpx transport of its own, with one connection in it. A shared one would scan
 all its connections, once for each of them, on every request.
@@ -97,6 +97,7 @@ class HttpxConnection(Connection):
         self._began_sending = False
 
     def _send_once(self, head: RequestHead, body: bytes, timeout: float) -> Response:
+        """Have httpx connect if need be, send the request and read the response's headers."""
         if self._transport is None:
             self._transport = self._options.new_transport()
         self._timeout = timeout
@@ -110,7 +111,11 @@ class HttpxConnection(Connection):
         return _HttpxResponse(response)
 
     def _disconnect(self) -> None:
-        # The whole transport goes, since httpx keeps a tunnel whose TLS handshake failed for ever.
+        """Discard the httpx transport and close its sockets.
+
+        After a failed handshake, httpx would keep a dead tunnel in its pool and leave a SOCKS
+        socket open. Starting afresh avoids both.
+        """
         if self._transport is not None:
             self._transport.close()
         for open_socket in (self._socket, self._handshake_socket):
@@ -197,6 +202,7 @@ class _HttpxResponse(Response):
         self._stream.close()
 
     def _raw_chunks(self) -> Iterator[bytes]:
+        """Yield the body as httpx reads it, turning httpx's errors into OSError."""
         size = 0
         try:
             for chunk in self._stream:
