@@ -15,8 +15,9 @@ from pathlib import Path
 
 import yaml
 
+from benchsite.project.planning import RunRequest
 from benchsite.project.project import Project
-from benchsite.project.running import Request, plan_runs
+from benchsite.project.running import plan_runs
 from benchsite.records.item import Item
 from benchsite.records.outcome import Exchange, Outcome, Output, Turn, Usage, Verdict
 from benchsite.records.result import Attempt, ItemResult
@@ -43,7 +44,7 @@ def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> 
     """Add and commit runs, going round the suites and models. Run 0 creates the project."""
     if numbers.start == 0:
         _create_project(folder, items)
-    plans = plan_runs(Project.open(folder / "benchsite.yaml"), Request())
+    plans = plan_runs(Project.open(folder / "benchsite.yaml"), RunRequest())
     for number in numbers:
         _write_run(folder, plans[number % len(plans)], number)
         run_count = number + 1
@@ -54,7 +55,7 @@ def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> 
 def add_large_runs(folder: Path, numbers: range, items: int) -> None:
     """Add a suite called "large" to the project, and commit runs of it on one model, one by one."""
     _write_suites(folder, ["large"], items)
-    request = Request(suites=["large"], models=["c"])
+    request = RunRequest(suites=["large"], models=["c"])
     (plan,) = plan_runs(Project.open(folder / "benchsite.yaml"), request)
     for number in numbers:
         _write_run(folder, plan, number)
@@ -88,7 +89,7 @@ def _write_suites(folder: Path, names: Sequence[str], items: int) -> None:
 def _write_run(folder: Path, plan: Plan, number: int) -> None:
     """Make up the results of a plan (one suite on one model), and store them as run `number`."""
     generator = random.Random(number)
-    model = plan.subject.name
+    model = plan.model.name
     items = [case.item for case in plan.cases]
     results = []
     outputs = []

@@ -46,7 +46,6 @@ class Problems:
 
     def __init__(self) -> None:
         self.messages: list[str] = []
-        self.found = self.messages  # RENAMED
 
     def add(self, problem: str) -> None:
         """Record one problem."""
@@ -73,15 +72,21 @@ def describe_os_error(error: OSError) -> str:
     return f"{location}{reason}. Check the path, its permissions and the free disk space."
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str | None:
-    """Return a question that offers the known name most like `word`, or None if none is close."""
+def closest_name(word: str, known: Iterable[str]) -> str | None:
+    """Return the known name most like `word`, ignoring case, or None if none is close."""
     from difflib import get_close_matches
 
     names = _index_ignoring_case(known)
     matches = get_close_matches(word.casefold(), names, n=1, cutoff=_MIN_SIMILARITY_TO_SUGGEST)
-    if not matches:
+    return names[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    """Return a question that offers the known name most like `word`, or None if none is close."""
+    name = closest_name(word, known)
+    if name is None:
         return None
-    return f'Did you mean "{names[matches[0]]}"?'
+    return f'Did you mean "{name}"?'
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ import pytest
 from benchsite.checks import CHECKS
 from benchsite.config import Config, GateSettings, Profile, ResultsSettings, ToolServerSettings
 from benchsite.config.models import ArmSettings, CommandSettings, EndpointSettings, PoolSettings
-from benchsite.config.reading import Reading
+from benchsite.config.reading import ResultPaths
 from benchsite.suites.harness import HarnessSpec, Requires
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
 from benchsite.suites.native_tasks import TasksSpec
@@ -57,7 +57,7 @@ def test_every_key_is_documented():
         TaskSpec,
         HarnessSpec,
         Requires,
-        Reading,
+        ResultPaths,
         *CHECKS.values(),
     )
     keys = {

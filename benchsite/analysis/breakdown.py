@@ -107,9 +107,6 @@ def pareto_frontier(points: Sequence[tuple[float, float]]) -> list[int]:
     return indexes
 
 
-frontier = pareto_frontier  # RENAMED
-
-
 def scores_by_two_tags(
     stored: StoredRun, row_tag: str, column_tag: str
 ) -> dict[str, dict[str, float | None]]:
@@ -133,6 +130,3 @@ def scores_by_two_tags(
         for column_name, scores in row.items():
             table[row_name][column_name] = fmean(scores) if scores else None
     return table
-
-
-grid = scores_by_two_tags  # RENAMED

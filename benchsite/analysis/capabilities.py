@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from benchsite.analysis.capability_shifts import Shift as Shift  # RENAMED
 from benchsite.analysis.kinds import kind_of
 from benchsite.records import selection
 from benchsite.records.capability import CAPABILITIES, Finding
@@ -55,9 +54,6 @@ def declared_support(model: ModelIdentity, capability: str) -> bool | None:
     return None
 
 
-declared = declared_support  # RENAMED
-
-
 def capability_matrix(
     side: RunSet, now: datetime, days: float, fingerprints: Mapping[str, str] | None = None
 ) -> Matrix:
@@ -95,9 +91,6 @@ def capability_matrix(
             if _may_replace(row.get(capability), stored.run):
                 row[capability] = make_cell(stored, capability, finding)
     return dict(sorted(cells.items()))
-
-
-matrix = capability_matrix  # RENAMED
 
 
 def _why_stale(

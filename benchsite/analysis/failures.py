@@ -38,17 +38,11 @@ class FailureReview:
     """This is the time of all attempts divided by `solved`. It is None if any time is unknown."""
 
 
-Review = FailureReview  # RENAMED
-
-
 def attempt_category(attempt: Attempt) -> str:
     """Return how an attempt ended: "solved", or else the reason that it did not pass."""
     if attempt.status == "pass":
         return "solved"
     return attempt.reason or attempt.status
-
-
-category = attempt_category  # RENAMED
 
 
 def failure_review(stored: StoredRun) -> FailureReview | None:

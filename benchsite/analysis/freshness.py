@@ -69,9 +69,6 @@ def assess_freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness
     return Freshness(expected, "current", judged)
 
 
-freshness = assess_freshness  # RENAMED
-
-
 def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
     """Return phrases that say what has changed since the run, such as "system changed"."""
     recorded_values = settings_values(stored.run.settings)

@@ -12,10 +12,7 @@ from benchsite.analysis import gate_rules
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_messages import make_failure, sentence_about
-from benchsite.analysis.gate_rules import below_pass_rate as below_pass_rate  # RENAMED
 from benchsite.analysis.spending import exceeded_limits, unchecked_limits
-from benchsite.analysis.verdict_reasons import why_incomplete as why_incomplete  # RENAMED
-from benchsite.analysis.verdict_reasons import why_not_comparable as why_not_comparable  # RENAMED
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure, Waiver
 

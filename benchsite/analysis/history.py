@@ -41,9 +41,6 @@ def walk_history(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
         before = after
 
 
-sides_through = walk_history  # RENAMED
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Movement:
     """A comparison's verdict and scores. It is small enough to keep for every step of a history."""
@@ -82,8 +79,6 @@ def summarize_comparison(comparison: Comparison) -> Movement:
         delta=delta,
     )
 
-
-movement = summarize_comparison  # RENAMED
 
 ItemVersion = tuple[str, str]
 """An item's id and the start of its fingerprint. Editing an item makes a new version of it."""

@@ -19,7 +19,6 @@ from benchsite.analysis.kinds import kind_of, settings_conflict
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, Paired, pair, scores_by_item
 from benchsite.analysis.shared_items import find_shared_items
 from benchsite.analysis.significance import holm
-from benchsite.analysis.unranked import why_unranked as why_unranked  # RENAMED
 from benchsite.records import selection
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
@@ -123,9 +122,6 @@ def runs_by_leaderboard(
     return selection.leaderboard_runs(side, is_listed)
 
 
-on_show = runs_by_leaderboard  # RENAMED
-
-
 def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
     """Rank some runs of one suite, which are given oldest first, at significance level `alpha`."""
     rankable = [stored for stored in runs if unranked.unranked_reason(stored.run) is None]
@@ -161,9 +157,6 @@ def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
         shared=shared.item_ids,
         duels=tests,
     )
-
-
-board = build_leaderboard  # RENAMED
 
 
 def _best_score_first(row: Row) -> tuple[float, str]:

@@ -22,9 +22,6 @@ def why_timings_not_comparable(base: Run, head: Run) -> str | None:
     return None
 
 
-times_unalike = why_timings_not_comparable  # RENAMED
-
-
 def exceeded_limits(base: Run, head: Run, gates: Gates) -> Iterator[tuple[Spending, str]]:
     """Yield the name of each limit that the head exceeds, with a phrase that gives the figures."""
     problems: dict[Spending, str | None] = {}
@@ -95,6 +92,3 @@ def unchecked_limits(base: Run, head: Run, gates: Gates) -> Iterator[str]:
             yield f"{limit} was not gated, since it is unknown for one of the runs"
         elif limit != "cost" and timing_problem is not None:
             yield f"{limit} was not gated, since {timing_problem}"
-
-
-unjudged = unchecked_limits  # RENAMED

@@ -103,6 +103,3 @@ def quoted(text: str) -> str:
     if len(text) > _MAX_QUOTED_CHARACTERS:
         return f'"{text[:_MAX_QUOTED_CHARACTERS]}..."'
     return f'"{text}"'
-
-
-Place = DescribeContext  # RENAMED

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from benchsite.checks.base import Check, Services
 from benchsite.checks.fields import PythonTest
-from benchsite.processes.job import SECONDS, Job
+from benchsite.processes.job import DEFAULT_TIMEOUT_SECONDS, Job
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
@@ -47,7 +47,7 @@ class Code(Check):
     test: PythonTest
     prelude: str = ""
     entry_point: str | None = None
-    seconds: float = Field(SECONDS, gt=0, le=600)
+    seconds: float = Field(DEFAULT_TIMEOUT_SECONDS, gt=0, le=600)
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         source = extract_program(outcome.answer, self.prelude, self.entry_point)
@@ -145,6 +145,3 @@ def _is_valid_python(source: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
-
-
-program = extract_program  # RENAMED

@@ -202,6 +202,3 @@ def _javascript_file_name(path: str) -> str:
     """Return the name to run a script under. Node treats a `.mjs` file as an ES module."""
     _, extension = posixpath.splitext(path)
     return "solution.mjs" if extension == ".mjs" else "solution.js"
-
-
-OnFile = FileCheck  # RENAMED

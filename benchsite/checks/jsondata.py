@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from benchsite.checks.json_schema import check_schema as check_schema  # RENAMED
-
 _MAX_DISPLAYED_CHARACTERS = 120
 
 

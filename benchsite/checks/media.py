@@ -7,7 +7,6 @@ were recorded in `outcome.data` when the response arrived.
 from pydantic import Field
 
 from benchsite.checks.base import Check, Services, pass_or_fail
-from benchsite.checks.supported import Supported as Supported  # RENAMED
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import regex
 
 TIME_LIMIT_SECONDS = 5.0
-SECONDS = TIME_LIMIT_SECONDS  # RENAMED
 
 
 def search(

@@ -73,6 +73,3 @@ class ProjectionCheck(Check):
                 description += f" ({bound} {self.thresholds[name]:g})"
             descriptions.append(description)
         return "; ".join(descriptions)
-
-
-Projects = ProjectionCheck  # RENAMED

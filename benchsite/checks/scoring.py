@@ -225,7 +225,3 @@ def _tool_metrics(outcome: Outcome, verdicts: list[Verdict]) -> dict[str, float]
         "reasoning_tokens": outcome.usage.reasoning_tokens,
     }
     return {name: value for name, value in metrics.items() if value is not None}
-
-
-as_expected = accept_expected_error  # RENAMED
-score = score_attempt  # RENAMED

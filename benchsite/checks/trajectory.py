@@ -111,6 +111,3 @@ def _word_f1(expected: str, answer: str) -> float:
         return float(expected == answer)
     shared_words = expected_words & answer_words
     return 2 * shared_words.total() / (expected_words.total() + answer_words.total())
-
-
-Matching = TrajectoryOptions  # RENAMED

@@ -23,7 +23,7 @@ def capabilities(at: str | None, markdown: bool, as_json: bool) -> None:
     `benchsite probe` stored, so this calls no model.
     """
     from benchsite.project import probing
-    from benchsite.project.comparisons import open_side
+    from benchsite.project.sides import open_side
     from benchsite.render.data import matrix_data
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import matrix_view

@@ -103,7 +103,7 @@ def comment(
                 "--from posts a finished diff, so it cannot be combined with "
                 "BASE, HEAD, --save, --gate or --pr."
             )
-        draft = _Draft(artifact.forwarded(from_file, name, author))
+        draft = _Draft(artifact.load_fork_comment(from_file, name, author))
     else:
         draft = _draft_from_diff(base, head, pr, name, author)
 
@@ -125,8 +125,9 @@ def _draft_from_diff(
 ) -> _Draft:
     """Return a comment that shows the diff, or one that says why the diff could not be made."""
     from benchsite.github.comment import Comment
-    from benchsite.github.sections import failure_sections, sections_of
-    from benchsite.project.comparisons import diff_sides, reviewed_commit
+    from benchsite.github.sections import diff_sections, failure_sections
+    from benchsite.project.diffs import diff_sides
+    from benchsite.project.sides import reviewed_commit
     from benchsite.store.pull import current_pull
 
     pull_request = current_pull()
@@ -142,7 +143,7 @@ def _draft_from_diff(
     except UserError as error:
         diff_error = error
 
-    sections = sections_of(diff, commit) if diff else failure_sections(str(diff_error))
+    sections = diff_sections(diff, commit) if diff else failure_sections(str(diff_error))
     new_comment = Comment(
         sections=sections,
         pull=pr or pull_request.number,
@@ -170,7 +171,7 @@ def _save(draft: _Draft, path: Path) -> None:
     pull_number = draft.comment.pull
     commit = draft.comment.head
     if pull_number and commit:
-        artifact.save(path, artifact.Saved(pull_number, commit, draft.comment.sections))
+        artifact.save(path, artifact.SavedComment(pull_number, commit, draft.comment.sections))
     elif draft.error is None:  # otherwise the diff's own error is the more useful one to report
         raise UserError(
             "--save needs a commit and a pull request. Name the pull request with --pr NUMBER."

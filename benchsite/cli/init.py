@@ -105,7 +105,7 @@ def _github_steps(
     project: "Project", *, local: bool, nightly: bool, source: str | None
 ) -> list[str]:
     """Return what the user still has to do before the GitHub workflows can run."""
-    from benchsite.project.starter import key_variables
+    from benchsite.project.starter import secret_variables
 
     steps = []
     if local:
@@ -121,7 +121,7 @@ def _github_steps(
             )
 
     ci_calls_models = nightly or not local
-    secrets = key_variables(project)
+    secrets = secret_variables(project)
     if ci_calls_models and secrets:
         steps.append(f"Add these as the repository's Actions secrets: {', '.join(secrets)}.")
     if source is None:

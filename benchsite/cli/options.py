@@ -83,6 +83,3 @@ def _parse_suite_options(settings: Sequence[str]) -> dict[str, str]:
         key, value = setting.split("=", 1)
         options[key.strip()] = value
     return options
-
-
-form = output_format  # RENAMED

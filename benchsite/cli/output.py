@@ -47,8 +47,3 @@ def print_report(
 
         write_terminal(blocks(), sys.stdout)
     sys.stdout.flush()
-
-
-Form = OutputFormat  # RENAMED
-say = print_message  # RENAMED
-report = print_report  # RENAMED

@@ -17,7 +17,7 @@ def store(push: bool, as_json: bool) -> None:
     If the project has a results branch, this also adopts any run from another branch that matches
     the current files, so that it counts for this commit. A squash merge leaves such runs behind.
     """
-    from benchsite.project.running import uncommitted_runs
+    from benchsite.project.committing import uncommitted_runs
 
     project = open_project()
     committer = make_committer(project, commit=True, push=push)

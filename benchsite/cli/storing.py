@@ -39,12 +39,12 @@ def commit_runs(
     project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
 ) -> dict[str, Any]:
     """Commit the runs if there is a committer. Print what was done, and return it for JSON."""
-    from benchsite.project.running import Kept, keep_runs
+    from benchsite.project.committing import CommitResult, commit_and_push_runs
 
     if committer is None:
-        return asdict(Kept())
+        return asdict(CommitResult())
 
-    result = keep_runs(project, committer, bundles)
+    result = commit_and_push_runs(project, committer, bundles)
     if result.commit:
         results_branch = project.results.settings.branch
         destination = f" to {results_branch}" if results_branch else ""
@@ -84,8 +84,3 @@ def commit_and_report(
     if all(bundle.run.complete for bundle in bundles):
         return Exit.OK
     return Exit.INCOMPLETE
-
-
-keep = commit_runs  # RENAMED
-finish = commit_and_report  # RENAMED
-committer_for = make_committer  # RENAMED

@@ -48,8 +48,6 @@ class GateSettings(Spec):
         """Return `gates`, with each value that the user set here replacing its own."""
         return replace(gates, **self.model_dump(exclude_unset=True))
 
-    over = apply_to  # type: ignore[pydantic-field]  # RENAMED
-
 
 class ToolServerSettings(Spec):
     """An MCP server: either a command that speaks MCP on its standard streams, or a URL."""

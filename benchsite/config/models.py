@@ -240,6 +240,3 @@ def settings_class_for(data: Any) -> type[AnyModel]:
             if key in data:
                 return settings_class
     return EndpointSettings
-
-
-kind_of = settings_class_for  # RENAMED

@@ -49,6 +49,3 @@ class ResultPaths(Spec):
         if not self.score and not self.items:
             raise ValueError('has neither a "score" nor "items". Give the path of one.')
         return self
-
-
-Reading = ResultPaths  # RENAMED

@@ -12,7 +12,6 @@ Scores come from searching the text of a projection, so changing its wording can
 """
 
 from benchsite.coordination.assignments import assign_requests
-from benchsite.coordination.briefings import clip as clip  # RENAMED
 from benchsite.coordination.briefings import write_inbox, write_summary
 from benchsite.coordination.fixture import CLARIFICATION_REQUEST, Fixture, Projection, Record
 
@@ -86,6 +85,3 @@ def _awaited_ids(request: Record) -> set[str]:
     if condition_kind == "clarification" and record_id:
         return {record_id}
     return set(request.dependsOn)
-
-
-project = build_projection  # RENAMED

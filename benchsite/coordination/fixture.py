@@ -217,6 +217,3 @@ class Projection(LenientSpec):
     assignments: list[Assignment] = Field(default_factory=list)
     blockingGuard: bool = False
     """This is true if the work must not be closed, because a request awaits a clarification."""
-
-
-Lenient = LenientSpec  # RENAMED

@@ -219,7 +219,3 @@ def _percent(achieved_count: int, expected_count: int) -> float:
     if expected_count == 0:
         return 100.0
     return round(100 * achieved_count / expected_count, 2)
-
-
-SUMMARY_LIMIT = MAX_SUMMARY_CHARACTERS  # RENAMED
-INBOX_LIMIT = MAX_INBOX_CHARACTERS  # RENAMED

@@ -53,8 +53,6 @@ class Document:
         """Return a function like `where`, for locations relative to the value at `parent`."""
         return lambda location: self.where((*parent, *location))
 
-    inside = locator_within  # RENAMED
-
     def with_defaults(self, defaults: dict[str, Any]) -> "Document":
         """Return a copy of this mapping, with `defaults` for the keys that it does not have."""
         merged = MappingWithLines(defaults | self.data)

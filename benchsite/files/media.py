@@ -93,6 +93,3 @@ def _skip_id3_tag(data: bytes) -> bytes:
     for byte in data[_ID3_HEADER_BYTES - 4 : _ID3_HEADER_BYTES]:
         tag_length = (tag_length << 7) + byte
     return data[_ID3_HEADER_BYTES + tag_length :].lstrip(b"\0")
-
-
-SOUND_NAMES = AUDIO_SUBTYPES  # RENAMED

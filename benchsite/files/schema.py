@@ -18,9 +18,8 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from benchsite.errors import UserError, suggest
+from benchsite.errors import UserError, closest_name, suggest
 from benchsite.files.document import Location, Locator
-from benchsite.files.spelling import closest_name
 from benchsite.files.values import PlainScalar, resolve_scalars
 
 _NULL_WORDS = ("null", "Null", "NULL", "~")
@@ -204,7 +203,3 @@ def _find_spec(annotation: Any) -> type[Spec] | None:
         if spec is not None:
             return spec
     return None
-
-
-listed = text_to_list  # RENAMED
-nullable = null_to_none  # RENAMED

@@ -150,6 +150,3 @@ def _gunzip(data: bytes, name: str) -> bytes:
 def _too_large_error(name: str) -> UserError:
     limit_mb = MAX_BYTES // _MEGABYTE
     return UserError(f"{name}: larger than {limit_mb} MB. Split it into smaller files.")
-
-
-nearest_file = suggest_file  # RENAMED

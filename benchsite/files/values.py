@@ -72,7 +72,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value)
-
-
-Plain = PlainScalar  # RENAMED
-resolve = resolve_scalars  # RENAMED

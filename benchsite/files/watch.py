@@ -54,6 +54,3 @@ def _matching_files(pattern: str, folder: Path) -> list[Path]:
         if (folder / path).is_file() and "__pycache__" not in path.parts:
             paths.append(path)
     return paths
-
-
-watched_files = hash_watched_files  # RENAMED

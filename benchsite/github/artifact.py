@@ -70,9 +70,6 @@ class SavedComment:
     sections: Sequence[Section]
 
 
-Saved = SavedComment  # RENAMED
-
-
 def save(path: Path, saved: SavedComment) -> None:
     """Write the comment to a JSON file."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -112,9 +109,6 @@ def load_fork_comment(path: Path, name: str, author: str | None) -> Comment:
         author=author,
         untrusted=True,
     )
-
-
-forwarded = load_fork_comment  # RENAMED
 
 
 def _load(path: Path) -> SavedComment:

@@ -79,9 +79,6 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
     return [section for section in sections if section.blocks]
 
 
-sections_of = diff_sections  # RENAMED
-
-
 def failure_sections(problem: str) -> list[Section]:
     """Return the sections of a comment which says that the diff could not be made, and why."""
     verdict = (Badge("No verdict", "bad"), ": the diff could not be made, so the gate fails.")

@@ -46,9 +46,6 @@ class WorkflowOptions:
     """These environment variables hold API keys. Each is set from the secret of the same name."""
 
 
-Choices = WorkflowOptions  # RENAMED
-
-
 def render_workflows(options: WorkflowOptions) -> dict[str, str]:
     """Return the text of each workflow, keyed by its file name."""
     # GitHub Actions uses Jinja's usual braces for its own expressions.
@@ -73,9 +70,6 @@ def render_workflows(options: WorkflowOptions) -> dict[str, str]:
         text = template.render(vars(options), suffix=suffix)
         workflow_files[f"benchsite-{name}{suffix}.yml"] = text
     return workflow_files
-
-
-workflows = render_workflows  # RENAMED
 
 
 def pip_source(requested: str | None) -> str | None:

@@ -110,6 +110,3 @@ def _validate_run(run: ImportedRun) -> ImportedRun:
         if number is not None and not 0 <= number < _NUMBER_LIMIT:
             raise ValueError("a time, a cost or a count is negative or impossibly large")
     return run
-
-
-known_format = resolve_format_name  # RENAMED

@@ -127,7 +127,3 @@ def parse_time(value: Any) -> datetime | None:
     except (ValueError, TypeError, OverflowError, OSError):
         return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
-
-
-File = ReportFile  # RENAMED
-Imported = ImportedRun  # RENAMED

@@ -129,6 +129,3 @@ def _optional_value_at(data: Any, path: str | None) -> Any:
 def _is_index_of(text: str, values: list[Any]) -> bool:
     """Return whether `text` is a valid index of `values`. Negative indexes count from the end."""
     return text.lstrip("-").isdecimal() and -len(values) <= int(text) < len(values)
-
-
-pointed = json_path_importer  # RENAMED

@@ -16,7 +16,6 @@ from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, Outcome
 
 CHAT_ROUTE = "/chat/completions"
-CHAT = CHAT_ROUTE  # RENAMED
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +44,6 @@ class ResponseBody:
     content_type: str
     fetch: Callable[[str], bytes]
     """This downloads an address that the body names, without the API key. It raises OSError."""
-
-
-Body = ResponseBody  # RENAMED
 
 
 class BadMedia(Exception):
@@ -119,6 +115,3 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
                 "Copy it again."
             )
     return None
-
-
-lacks = missing_requirement  # RENAMED

@@ -51,9 +51,6 @@ def fill_variables(word: str, values: Mapping[str, str]) -> str:
     return _VARIABLE.sub(replacement, word)
 
 
-fill = fill_variables  # RENAMED
-
-
 def check_template(words: Sequence[str], known: Collection[str], where: str) -> None:
     """Raise UserError if a command has a variable that is not `known`, or one in a shell script.
 
@@ -113,6 +110,3 @@ def why_cannot_start(command: Sequence[str], folder: Path) -> str | None:
                 "Fix the command, or set its `folder:`."
             )
     return None
-
-
-missing = why_cannot_start  # RENAMED

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 DEFAULT_TIMEOUT_SECONDS = 20.0
-SECONDS = DEFAULT_TIMEOUT_SECONDS  # RENAMED
 
 
 @dataclass(frozen=True, kw_only=True)

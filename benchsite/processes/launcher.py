@@ -68,11 +68,6 @@ class ProcessResult:
         max_chars = _MAX_TAIL_CHARS_PER_LINE * lines
         return tail[-max_chars:]
 
-    last_words = output_tail  # RENAMED
-
-
-Finished = ProcessResult  # RENAMED
-
 
 class _OutputReader(threading.Thread):
     """This thread reads a pipe to its end. Of long output, it keeps only the start and the end."""

@@ -57,8 +57,8 @@ class ProjectAtCommit:
             suite_gates = validate(GateSettings, document.data.get("gates") or {}, document.where)
         except UserError:
             return run.settings.gates
-        project_gates = self.config.gates.over(Gates())
-        return suite_gates.over(project_gates)
+        project_gates = self.config.gates.apply_to(Gates())
+        return suite_gates.apply_to(project_gates)
 
     def was_removed_since(self, run: Run) -> bool:
         """Return whether the run's suite or model is in this commit, but not in the work tree."""

@@ -42,9 +42,6 @@ def work_tree_runs(project: Project, all_runs: Sequence[Bundle]) -> list[Bundle]
     return selection.with_borrowed_runs(branch_runs, borrowed_runs, is_settled)
 
 
-present_runs = work_tree_runs  # RENAMED
-
-
 def runs_to_adopt(project: Project) -> list[Bundle]:
     """Return the work tree's newest full runs that match its files but are not tied to its history.
 
@@ -62,9 +59,6 @@ def runs_to_adopt(project: Project) -> list[Bundle]:
     newest_runs = selection.newest_full_runs(current_runs).values()
     untied_runs = [bundle for bundle in newest_runs if not lineage.includes(bundle.run)]
     return _runs_matching_files(project, untied_runs, current_runs)
-
-
-unadopted_runs = runs_to_adopt  # RENAMED
 
 
 def _as_work_tree(runs: Sequence[Bundle]) -> RunSet:

@@ -16,5 +16,5 @@ def gates_for(project: Project, run: Run) -> Gates:
     """
     suite_file = project.find_suite_file(run.suite, run.settings.source)
     if suite_file is None:
-        return project.config.gates.over(run.settings.gates)
+        return project.config.gates.apply_to(run.settings.gates)
     return project.gates(suite_file)

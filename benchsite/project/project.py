@@ -68,8 +68,8 @@ class Project:
 
     def gates(self, suite: Suite | SuiteFile | None) -> Gates:
         """Return the project's gates, overridden by the suite's own if a suite is given."""
-        project_gates = self.config.gates.over(Gates())
-        return suite.metadata.gates.over(project_gates) if suite else project_gates
+        project_gates = self.config.gates.apply_to(Gates())
+        return suite.metadata.gates.apply_to(project_gates) if suite else project_gates
 
     def is_retired(self, key: RunKey) -> bool:
         """Return whether a run's suite or its model is listed under `retired:`."""
@@ -121,8 +121,6 @@ class Project:
             return file
         return None
 
-    suite_file = find_suite_file  # RENAMED
-
     # Models
 
     @property
@@ -160,8 +158,6 @@ class Project:
         if self.file.path:
             files.append(self.file.path)
         return ModelUnderTest(name, settings, watched_hashes, files, list(overrides))
-
-    subject = model_under_test  # RENAMED
 
     def _unknown_model_error(self, name: str) -> UserError:
         sentences = [f'--model: "{name}" is not in {FILE_NAME}.']

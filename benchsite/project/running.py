@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from benchsite.errors import UserError
-from benchsite.project import committing
 from benchsite.project.current_runs import work_tree
 from benchsite.project.planning import (
     Assignment,
@@ -26,11 +25,6 @@ from benchsite.records.run_set import RunSet
 from benchsite.runner.journal import journal_path
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
-
-Request = RunRequest  # RENAMED
-Kept = committing.CommitResult  # RENAMED
-keep_runs = committing.commit_and_push_runs  # RENAMED
-uncommitted_runs = committing.uncommitted_runs  # RENAMED
 
 
 def plan_runs(project: Project, request: RunRequest) -> list[Plan]:

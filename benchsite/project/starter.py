@@ -108,9 +108,6 @@ def secret_variables(project: Project) -> list[str]:
     return sorted(variables)
 
 
-key_variables = secret_variables  # RENAMED
-
-
 def _config_text(model: str, base_url: str, api_key_env: str | None, branch: str | None) -> str:
     """Return the text of a new benchsite.yaml with one model."""
     api_key_line = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"

@@ -94,9 +94,6 @@ def required_results(project: Project, entries: Sequence[Freshness]) -> list[Fre
     return [entry for entry in entries if entry.expected.configured]
 
 
-counted = required_results  # RENAMED
-
-
 def outdated_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
     """Return the required entries that are not current, which make `status --check` fail."""
     return [entry for entry in required_results(project, entries) if entry.state != "current"]

@@ -25,9 +25,6 @@ def make_item_result(
     )
 
 
-result_of = make_item_result  # RENAMED
-
-
 def new_run(
     key: tuple[str, str],
     settings: Settings,

@@ -21,7 +21,6 @@ Support = Literal["supported", "unsupported", "ignored", "misconfigured", "unkno
 
 PROBE_SUITE_ID = "probe"
 """Probe runs are stored under this suite id."""
-PROBE = PROBE_SUITE_ID  # RENAMED
 
 CAPABILITIES: dict[str, tuple[str | None, str | None]] = {
     "chat": ("text", "text"),
@@ -52,7 +51,6 @@ the capability needs no such entry.
 
 COSTLY_CAPABILITIES = ("image_generation", "image_edit")
 """These cost enough to test that a probe leaves them out unless the user asks for them."""
-COSTLY = COSTLY_CAPABILITIES  # RENAMED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,5 +76,3 @@ class Finding:
         if self.status == "unknown":
             return self.last_known
         return self.status
-
-    known = latest_known_status  # RENAMED

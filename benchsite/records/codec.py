@@ -27,9 +27,6 @@ def prepare_codecs(*record_types: type) -> None:
         _adapter_for(record_type)
 
 
-prepare = prepare_codecs  # RENAMED
-
-
 def to_line(record: object) -> bytes:
     """Return the record as one line of JSON Lines, without the fields that have default values."""
     return _adapter_for(type(record)).dump_json(record, exclude_defaults=True) + b"\n"

@@ -89,9 +89,6 @@ def without_personal_paths(value: Any) -> Any:
     return value
 
 
-scrubbed = without_personal_paths  # RENAMED
-
-
 class Redactor:
     """This removes a given set of secrets and host names from text, JSON and records."""
 
@@ -178,11 +175,6 @@ class Redactor:
                 return True
         return False
 
-    text = redact_text  # RENAMED
-    diagnostic = redact_error  # RENAMED
-    data = redact_json  # RENAMED
-    record = redact_record  # RENAMED
-
 
 def _describe_inline_file(data_url: re.Match[str]) -> str:
     """Return the text that replaces a `data:` URL: the file's media type, size and hash."""
@@ -205,6 +197,3 @@ def redact_item(item: Item) -> Item:
     if messages == item.messages and params == item.params:
         return item
     return replace(item, messages=messages, params=params)
-
-
-storable = redact_item  # RENAMED

@@ -28,7 +28,6 @@ FORMAT_VERSION = 1
 
 BUILTIN_PREFIX = "builtin:"
 """The `source` of a suite that comes with benchsite starts with this."""
-BUILTIN = BUILTIN_PREFIX  # RENAMED
 
 RunKind = Literal["standard", "probe", "arms", "harness"]
 """This says how a run was made, which decides how it is compared and shown.
@@ -53,7 +52,6 @@ Spending = Literal["latency", "throughput", "cost"]
 
 RunKey = tuple[str, str]
 """This is a suite's id and a model's name. Runs with the same key form one history."""
-Key = RunKey  # RENAMED
 
 
 @dataclass(frozen=True, slots=True)

@@ -91,9 +91,6 @@ class Summary:
             return False
         return (self.coverage or 0) >= min_coverage
 
-    cost_of_a_thousand = cost_per_thousand_attempts  # RENAMED
-    covers = meets_coverage  # RENAMED
-
 
 def summarise(items: Sequence[ItemResult]) -> Summary:
     """Return the totals of a run with these item results."""
@@ -217,9 +214,6 @@ def sum_if_all_known(values: list[Number | None]) -> Number | None:
     if not known_values or len(known_values) < len(values):
         return None
     return sum(known_values)
-
-
-total = sum_if_all_known  # RENAMED
 
 
 def percentiles(values: Iterable[float | None]) -> Percentiles:

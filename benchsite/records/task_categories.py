@@ -16,4 +16,3 @@ STATUS_BY_CATEGORY: dict[str, Status] = {
     "harness-env": "error",
 }
 """Every category except "solved" is also stored as the attempt's `reason`."""
-CATEGORIES = STATUS_BY_CATEGORY  # RENAMED

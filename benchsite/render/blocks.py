@@ -331,9 +331,3 @@ def flatten_columns(blocks: Iterable[Block]) -> Iterator[Block]:
                 yield from flatten_columns(column)
         else:
             yield block
-
-
-joined = join_inline  # RENAMED
-numeric = numeric_columns  # RENAMED
-with_code = with_code_spans  # RENAMED
-unfolded = flatten_columns  # RENAMED

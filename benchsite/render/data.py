@@ -16,7 +16,7 @@ from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff, base_age
 from benchsite.analysis.freshness import Freshness
-from benchsite.analysis.gate import below_pass_rate
+from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import Board, Row
 from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item

@@ -161,10 +161,3 @@ def setting_value(value: Any) -> str:
 def humanize(code: str) -> str:
     """Return a code such as "no_clear_change" as words: "no clear change"."""
     return code.replace("_", " ")
-
-
-words = humanize  # RENAMED
-span = time_span  # RENAMED
-minute = date_and_time  # RENAMED
-ratio = percent_change  # RENAMED
-setting = setting_value  # RENAMED

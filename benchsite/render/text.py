@@ -66,8 +66,3 @@ def shorten(text: str, max_chars: int | None) -> str:
     half = max_chars // 2
     omitted = len(text) - 2 * half
     return f"{text[:half]}\n[... {omitted:,} characters left out ...]\n{text[-half:]}"
-
-
-visible = escape_control_characters  # RENAMED
-inert = defuse_ci_commands  # RENAMED
-escape = escape_html  # RENAMED

@@ -78,8 +78,6 @@ class Plan:
     fingerprints: Fingerprints
     """These hashes of the items, the setup and the model tell whether a stored run matches."""
 
-    subject = property(lambda self: self.model)  # RENAMED
-
     @property
     def key(self) -> RunKey:
         """Return the suite's id and the model's name."""

@@ -186,9 +186,6 @@ class RunSession:
             return run_kind(plan.suite).execute(context)
 
 
-Session = RunSession  # RENAMED
-
-
 def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
     """Return the plans, starting with those whose model is missing something, such as its key.
 

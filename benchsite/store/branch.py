@@ -289,6 +289,3 @@ def _wait_before_retry(retries: Retries) -> bool:
         retries.used, first=_FIRST_WAIT_SECONDS, longest=_LONGEST_WAIT_SECONDS, jitter=1.0
     )
     return retries.wait_for_next(seconds)
-
-
-store_blob = Repo.write_blob  # RENAMED

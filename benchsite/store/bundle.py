@@ -32,9 +32,6 @@ RUN_FILE = "run.json"
 ITEMS_FILE = "items.jsonl"
 INPUTS_FILE = "inputs.jsonl"
 OUTPUTS_FILE = "outputs.jsonl"
-RUN = RUN_FILE  # RENAMED
-INPUTS = INPUTS_FILE  # RENAMED
-OUTPUTS = OUTPUTS_FILE  # RENAMED
 
 FileReader = Callable[[str], bytes | None]
 """This takes the name of one of a bundle's files, and returns its content or None if absent."""

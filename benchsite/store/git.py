@@ -14,8 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from benchsite.store.git_command import GitError as GitError  # RENAMED
-from benchsite.store.git_command import GitNotInstalled, import_gitpython, run_git
+from benchsite.store.git_command import GitError, GitNotInstalled, import_gitpython, run_git
 
 if TYPE_CHECKING:
     from benchsite.store.git_objects import ObjectStream
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 SHALLOW_CLONE_ADVICE = (
     "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0."
 )
-SHALLOW = SHALLOW_CLONE_ADVICE  # RENAMED
 
 _LOG_COMMAND = ("log", "--no-show-signature", "--encoding=UTF-8", "-z")
 # This prints a commit's id, tree, time and parents, then a semicolon and its subject.
@@ -253,12 +251,6 @@ class Repo:
             all_untracked = self.run_list("ls-files", "-z", "--others", "--exclude-standard")
             changed += [path for path in all_untracked if path in paths_to_check]
         return changed
-
-    ask = try_run  # RENAMED
-    inside = relative_path  # RENAMED
-    additions = commits_adding_files  # RENAMED
-    files = blob_ids  # RENAMED
-    blob = read_object  # RENAMED
 
 
 def _may_be_in_repository(folder: Path) -> bool:

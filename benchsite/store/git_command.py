@@ -37,7 +37,6 @@ class GitError(UserError):
     def __init__(self, command: str, output: bytes) -> None:
         text = output.decode(errors="replace").strip()
         self.output = _URL_CREDENTIALS.sub(r"\1[redacted]@", text)
-        self.said = self.output  # RENAMED
         super().__init__(f"git {command} failed: {self.output}")
 
 

@@ -59,9 +59,6 @@ def adoption_files(results: Results, runs: Iterable[StoredRun], checkout: Proven
     return object_ids
 
 
-adoptions = adoption_files  # RENAMED
-
-
 def _read_adoptions(results: Results) -> Iterator[Adoption]:
     """Yield the adoptions on the results branch. Raise UserError if one of them is invalid."""
     branch = results.branch

@@ -50,9 +50,6 @@ def current_provenance(results: Results, inputs: Iterable[Path], origin: Origin)
     return replace(provenance, subject=subject, head=pull.head, base=base)
 
 
-observe = current_provenance  # RENAMED
-
-
 def is_dirty(results: Results, repo: Repo, inputs: Iterable[Path] = ()) -> bool:
     """Return True if a tracked file has changed, or if one of a run's `inputs` is untracked.
 

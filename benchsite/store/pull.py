@@ -106,9 +106,6 @@ def default_base(repo: Repo | None) -> tuple[str, list[str]]:
     return base[:12], []
 
 
-baseline = default_base  # RENAMED
-
-
 def _find_merge_base(repo: Repo, checked_out: str, pull: PullRequest) -> tuple[str, list[str]]:
     """Return where `checked_out` left the base branch, with a note if that branch has moved on."""
     for name in _names_for_base_branch(pull):

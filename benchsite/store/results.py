@@ -35,9 +35,6 @@ def make_ignored_folder(folder: Path) -> Path:
     return folder
 
 
-private_folder = make_ignored_folder  # RENAMED
-
-
 @dataclass(frozen=True)
 class Renames:
     """This maps former names of suites and models to their current names."""
@@ -56,9 +53,6 @@ class Renames:
 
 class UnreadableBundles(UserError):
     """Some bundles are damaged, or were written in a newer format."""
-
-
-Unreadable = UnreadableBundles  # RENAMED
 
 
 @dataclass(frozen=True)
@@ -116,8 +110,6 @@ class Results:
         """Return the folder for working files that are never committed, such as locks."""
         return self.root / STATE_FOLDER
 
-    state = state_folder  # RENAMED
-
     def stored(self) -> Listing:
         """Return all the bundles that are on the results branch or in the work tree."""
         listings = []
@@ -172,8 +164,6 @@ class Results:
             with problems.gathering():
                 bundles.append(self._open_in_commit(self.repo, commit, bundle_path, blob_ids))
         return Listing(_unique_oldest_first(bundles), problems.messages)
-
-    at = stored_at  # RENAMED
 
     def _open_in_commit(
         self, repo: Repo, commit: str, git_path: str, blob_ids: dict[str, str]

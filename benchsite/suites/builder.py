@@ -91,8 +91,6 @@ class SuiteBuilder:
             return self.load_context.data
         return self.folder / self.spec.data if self.spec.data else None
 
-    data = data_path  # RENAMED
-
     def build(self, drafts: Iterable[Draft], templated: Container[str] = ()) -> Suite:
         """Return the suite made of `drafts`, or raise `UserError` with every problem found.
 
@@ -365,7 +363,3 @@ def _require_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
     if path not in fixtures:
         advice = did_you_mean(path, fixtures) or "Add one."
         raise UserError(f'{where}: "{path}" has no fixture. {advice}')
-
-
-Builder = SuiteBuilder  # RENAMED
-Where = Locator  # RENAMED

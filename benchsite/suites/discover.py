@@ -12,7 +12,7 @@ from benchsite.files.document import Document, read_document
 from benchsite.files.text import display_path
 from benchsite.store.bundle import RUN_FILE
 from benchsite.suites.formats import NATIVE, detect_format
-from benchsite.suites.formats.folders import folder_document, is_suite_folder
+from benchsite.suites.formats.folders import folder_document
 from benchsite.suites.formats.format_key import open_document
 from benchsite.suites.suite import LoadContext, SuiteFile
 
@@ -108,7 +108,3 @@ def _inheritable_keys(builtin_name: str) -> dict[str, Any]:
             for fixture, file_name in item.get("fixture_files", {}).items()
         }
     return keys
-
-
-FOLDER = SUITES_FOLDER  # RENAMED
-is_cases_folder = is_suite_folder  # RENAMED

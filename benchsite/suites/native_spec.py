@@ -198,6 +198,3 @@ class SuiteSpec(BaseSuiteSpec, _RequestSpec):
     """This is a file of recorded conversations, or a stored run."""
     match: TrajectoryOptions = TrajectoryOptions()
     """This says how an answer is compared with a recorded conversation."""
-
-
-About = BaseSuiteSpec  # RENAMED

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from benchsite.errors import UserError
 from benchsite.files.text import MAX_BYTES, display_path, suggest_file
-from benchsite.suites.builder import Builder
+from benchsite.suites.builder import SuiteBuilder
 
 _DOWNLOAD_TIMEOUT_SECONDS = 300
 # The "user:password@" that may follow the "//" of an address.
@@ -37,14 +37,14 @@ class Source:
     pins: tuple[tuple[str, str], ...] = ()
     """These are the files that can be downloaded, as pairs of a name and a SHA-256."""
 
-    def find(self, builder: Builder, name: str, *, main: bool = False) -> Path:
+    def find(self, builder: SuiteBuilder, name: str, *, main: bool = False) -> Path:
         """Return the path of one of the data set's files, or raise DataMissing.
 
         `name` is a glob pattern, relative to the publisher's folder. For the data set's `main`
         file, --data may be the file itself, under any name. A file that is found through --data is
         added to the suite's list of files.
         """
-        data_path = builder.data()
+        data_path = builder.data_path()
         if data_path is None:
             return self._find_in_cache_or_download(name, may_download=builder.load_context.download)
         path = self._find_under(data_path, name, main=main)

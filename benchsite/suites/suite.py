@@ -114,8 +114,6 @@ class LoadContext:
             values["--data"] = ""
         return {name: value for name, value in values.items() if name in names}
 
-    given = command_line_values  # RENAMED
-
 
 @dataclass(frozen=True)
 class SuiteFile:

@@ -232,5 +232,3 @@ AGENT = Mode(
     ),
     prepare=_require_tool_servers,
 )
-
-as_message = turn_to_message  # RENAMED

@@ -202,8 +202,6 @@ class Mode:
             return self.inputs | {"image"}
         return self.inputs
 
-    undeclared = skip_reason  # RENAMED
-
 
 def _has_image(item: Item) -> bool:
     """Return whether the item has an image, either attached or written into a message."""

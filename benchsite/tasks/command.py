@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config.models import AnyModel, CommandSettings
-from benchsite.processes.commands import fill, missing
+from benchsite.processes.commands import fill_variables, why_cannot_start
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn
 from benchsite.records.redact import Redactor
 from benchsite.tasks.base import Mode, Task
@@ -63,7 +63,7 @@ def build_commands(
     commands = []
     for template in (settings.command, command_task.verify):
         if template:
-            commands.append([fill(word, variables) for word in template])
+            commands.append([fill_variables(word, variables) for word in template])
     return commands
 
 
@@ -122,7 +122,7 @@ def _run_command(
     time_limits = [seconds for seconds in (task.local.seconds, task.settings.timeout) if seconds]
     limits = Limits(seconds=min(time_limits))
 
-    start_problem = missing(command, folder)
+    start_problem = why_cannot_start(command, folder)
     if start_problem:
         return _could_not_start(start_problem, is_executor=is_executor), 0.0
     try:
@@ -191,5 +191,3 @@ COMMAND = Mode(
     asks_the_model=False,
     preview=build_commands,
 )
-
-Work = CommandTask  # RENAMED

@@ -17,7 +17,7 @@ from benchsite.records.outcome import Usage
 from benchsite.records.task_categories import STATUS_BY_CATEGORY
 
 if TYPE_CHECKING:
-    from benchsite.processes.launcher import Finished
+    from benchsite.processes.launcher import ProcessResult
 
 PLAN_ONLY = "dry-run-plan"
 """A command reports this `reviewCategory` if it only planned the work. That stops the run."""
@@ -144,7 +144,7 @@ def report_from_json(data: Mapping[str, Any], *, default_success: bool = True) -
     return Report(repair_surrogates(fields), success)
 
 
-def report_from_process(process: "Finished", *, is_executor: bool) -> Report:
+def report_from_process(process: "ProcessResult", *, is_executor: bool) -> Report:
     """Return the report of a command that has ended, from its output and its exit status."""
     if process.limit:
         return Report(output_tail=f"still running after {process.seconds:.0f} s", timed_out=True)
@@ -162,7 +162,7 @@ def report_from_process(process: "Finished", *, is_executor: bool) -> Report:
     # With a JSON report and nothing on standard error, the tail would only repeat that report.
     output_tail = ""
     if process.err.strip() or not report.fields:
-        output_tail = process.last_words(_OUTPUT_TAIL_LINES)
+        output_tail = process.output_tail(_OUTPUT_TAIL_LINES)
     if not output_tail and not exited_cleanly:
         output_tail = f"exit status {process.code}"
 

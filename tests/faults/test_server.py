@@ -102,7 +102,7 @@ def test_a_reply_with_no_end(plain, parts, status, reason):
     ],
 )
 def test_a_schemas_pattern_cannot_hang_a_run(plain, monkeypatch, schema):
-    monkeypatch.setattr(patterns, "SECONDS", 0.2)
+    monkeypatch.setattr(patterns, "TIME_LIMIT_SECONDS", 0.2)
     item = {"checks": [{"type": "json", "schema": schema}]}
     results = [
         plain.attempt(item, lambda _, text=text: json.dumps([text, {text: 1}]))["status"]

@@ -10,7 +10,7 @@ from benchsite.analysis.spending import exceeded_limits, unchecked_limits
 from benchsite.records.run import Gates
 from benchsite.records.summary import Percentiles
 from benchsite.runner import cpu_monitor
-from tests.support.runs import Made
+from tests.support.runs import InMemoryRun
 
 
 def clocks(monkeypatch, readings, cpu):
@@ -48,7 +48,7 @@ def test_the_run_says_so(plain, monkeypatch):
 
 
 def test_such_a_latency_is_not_gated():
-    base, gates = Made([1]).run, Gates(fail_on=["latency"])
+    base, gates = InMemoryRun([1]).run, Gates(fail_on=["latency"])
     base, head = (
         replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms)))
         for ms in (100, 900)

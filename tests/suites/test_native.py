@@ -4,8 +4,9 @@ import gzip
 
 import pytest
 
+from benchsite.project.planning.request import RunRequest
 from benchsite.project.project import Project
-from benchsite.project.running import RunRequest, plan_runs
+from benchsite.project.running import plan_runs
 from tests.support.workspace import sums
 
 SUITE = """

@@ -58,6 +58,3 @@ class InMemoryRun:
         """Change fields of the run's record, and return this object."""
         self.run = replace(self.run, **fields)
         return self
-
-
-Made = InMemoryRun  # RENAMED

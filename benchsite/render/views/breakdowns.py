@@ -5,7 +5,7 @@ Each table's caption begins with a `caption_prefix`, such as "By" or "my-model, 
 
 from collections.abc import Iterator, Mapping
 
-from benchsite.analysis.breakdown import grid, pass_rates
+from benchsite.analysis.breakdown import pass_rates, scores_by_two_tags
 from benchsite.records.run import StoredRun
 from benchsite.records.summary import TagSummary
 from benchsite.render import figures
@@ -44,7 +44,7 @@ def heat_map(stored: StoredRun, caption_prefix: str) -> list[Table]:
 
     It applies only to items that are tagged with both, as in a needle-in-a-haystack suite.
     """
-    scores_by_depth = grid(stored, "depth", "length")
+    scores_by_depth = scores_by_two_tags(stored, "depth", "length")
     if not scores_by_depth:
         return []
     lengths = list(stored.run.summary.by_tag["length"])

@@ -7,7 +7,8 @@ and capability. A `Shift` is a capability whose status differs between two probe
 
 from collections.abc import Iterator, Sequence
 
-from benchsite.analysis.capabilities import Cell, Matrix, Shift
+from benchsite.analysis.capabilities import Cell, Matrix
+from benchsite.analysis.capability_shifts import Shift
 from benchsite.records.capability import CAPABILITIES, Finding, Support
 from benchsite.records.run import Run
 from benchsite.render import figures

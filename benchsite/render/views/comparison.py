@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import base_age
 from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
-from benchsite.analysis.spending import times_unalike
+from benchsite.analysis.spending import why_timings_not_comparable
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -217,12 +217,9 @@ def _time_and_cost(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Blo
     columns = [Column("Measure"), *numeric_columns(*names, "Change")]
     yield Table(columns, rows, "Time, tokens and cost")
 
-    reason = times_unalike(base, head)
+    reason = why_timings_not_comparable(base, head)
     if reason:
         yield Paragraph(Muted(f"These times are not comparable, because {reason}."))
     if sum(old.counts.values()) != sum(new.counts.values()):
         note = "The runs made different numbers of attempts, so their totals are not comparable."
         yield Paragraph(Muted(note))
-
-
-breakdown = breakdown_view  # RENAMED

@@ -189,6 +189,3 @@ def _accepted_failures(gate: Gate) -> Iterator[Block]:
     for reason, messages in messages_by_reason.items():
         yield Paragraph((Badge("Accepted", "warn"), f": {reason}"))
         yield Bullets(messages)
-
-
-in_order = sorted_by_verdict  # RENAMED

@@ -9,7 +9,7 @@ incorrect patches, and "blocked" if anything else went wrong.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchsite.analysis.failures import Review, category, failure_review
+from benchsite.analysis.failures import FailureReview, attempt_category, failure_review
 from benchsite.records.run import StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -62,7 +62,7 @@ def task_endings(stored: StoredRun) -> list[TaskEnding]:
                 outcome = outputs[index].outcome
                 detail = outcome.answer
                 paths = outcome.data.get("task", {}).get("paths", {})
-            endings.append(TaskEnding(result.id, category(attempt), detail, paths))
+            endings.append(TaskEnding(result.id, attempt_category(attempt), detail, paths))
     return endings
 
 
@@ -102,7 +102,7 @@ def arms_table(named_runs: Sequence[tuple[str, StoredRun]]) -> Table:
     return Table(columns, rows).without_empty_columns(figures.UNKNOWN)
 
 
-def _arm_row(name: str, review: Review) -> list[Inline]:
+def _arm_row(name: str, review: FailureReview) -> list[Inline]:
     """Return the table row of one arm."""
     failures = []
     for category_name, attempts in review.categories.items():

@@ -123,6 +123,3 @@ def board_metrics(board: Board) -> Iterator[Block]:
     rows = board.ranked or board.rows
     yield from kind_totals_tables([row.stored for row in rows])
     yield from metrics_table([row.stored.run for row in rows], [row.model for row in rows])
-
-
-rank = rank_label  # RENAMED

@@ -6,7 +6,7 @@ scored, rather than lost to an error such as an outage.
 
 from collections.abc import Iterator, Sequence
 
-from benchsite.analysis.gate import below_pass_rate
+from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.unranked import why_unranked
@@ -27,9 +27,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.views import scores
 from benchsite.render.views.breakdowns import breakdown_tables
-from benchsite.render.views.breakdowns import heat_map as heat_map  # RENAMED
 from benchsite.render.views.kinds import kind_totals_tables
-from benchsite.render.views.scores import commit_label as commit_label  # RENAMED
 
 _MAX_FAILURE_REASONS_SHOWN = 3
 _MAX_ITEM_IDS_SHOWN = 20

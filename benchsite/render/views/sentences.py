@@ -6,7 +6,7 @@ the verdict, so they do not repeat it.
 """
 
 from benchsite.analysis.comparison import Comparison
-from benchsite.analysis.gate import why_incomplete, why_not_comparable
+from benchsite.analysis.verdict_reasons import why_incomplete, why_not_comparable
 from benchsite.render import figures
 from benchsite.render.blocks import Inline, with_code_spans
 

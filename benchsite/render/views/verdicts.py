@@ -11,7 +11,6 @@ from benchsite.analysis.diff import Diff
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Inline, Tone
 from benchsite.render.views.kinds import view_for
-from benchsite.render.views.sentences import comparison_name as comparison_name  # RENAMED
 
 VERDICT_TONES: dict[Verdict, Tone] = {
     "regressed": "bad",
@@ -123,8 +122,3 @@ def _count_verdicts(diff: Diff) -> str:
     if len(phrases) == 1:
         return f"all {phrases[0]}"
     return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
-
-
-subject = comparison_name  # RENAMED
-sentence = verdict_sentence  # RENAMED
-TONES = VERDICT_TONES  # RENAMED

@@ -40,7 +40,7 @@ from benchsite.render.writers.markdown_escaping import (
     escape_line_start,
     escape_text,
 )
-from benchsite.render.writers.paths import relative
+from benchsite.render.writers.paths import relative_url
 
 # Markdown has no colours, so a badge starts with a coloured circle.
 _BADGE_PREFIX_BY_TONE: dict[Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
@@ -95,7 +95,7 @@ class _MarkdownWriter:
         text = self._inline(content)
         if not target:
             return text
-        url = relative(target, self._page_path, ".md")
+        url = relative_url(target, self._page_path, ".md")
         return f"[{text}]({url})"
 
     def _line(self, inline: Inline) -> str:
@@ -190,5 +190,5 @@ class _MarkdownWriter:
 
     def _chart(self, chart: Chart) -> str:
         """Return an image that shows the chart's SVG file, which the site writes separately."""
-        url = relative(f"/{chart.file}", self._page_path, "")
+        url = relative_url(f"/{chart.file}", self._page_path, "")
         return f"![{escape_text(chart.description)}]({url})"

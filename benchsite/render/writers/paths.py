@@ -23,6 +23,3 @@ def relative_url(target: str, current_page: str, page_suffix: str) -> str:
         folder = folder.rpartition("/")[0]
         steps_up += "../"
     return steps_up + target_file.removeprefix(f"{folder}/") + hash_sign + anchor
-
-
-relative = relative_url  # RENAMED

@@ -36,5 +36,3 @@ PROBES: dict[str, Callable[[Prober], Finding]] = {
     "audio_input": media.probe_audio_input,
 }
 """These are all the probes, by the name of the capability that each tests."""
-
-VERSION = PROBE_VERSION  # RENAMED

@@ -1,3 +1,0 @@
-from benchsite.models.transport.plain import PlainResponse  # RENAMED (delete this module)
-
-Response = PlainResponse  # RENAMED

@@ -1,3 +1,0 @@
-from benchsite.models.providers.openai_chat.errors import classify_error  # RENAMED (delete module)
-
-classify = classify_error  # RENAMED
