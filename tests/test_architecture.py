@@ -29,3 +29,11 @@ def test_no_module_imports_itself_through_others():
         TopologicalSorter(imports).prepare()
     except CycleError as error:
         pytest.fail(f"these modules import each other: {error.args[1]}")
+
+
+def test_only_the_retry_helper_sleeps():
+    def is_sleep(node):
+        return isinstance(node, ast.Attribute) and node.attr == "sleep"
+
+    files = {place.partition(":")[0] for place in find_in_source(is_sleep)}
+    assert files == {"benchsite/retrying.py"}

@@ -134,7 +134,11 @@ def test_commands(history, page, block):
     assert run_commands(history, block).strip()
 
 
-YAML = [pair for pair in examples_in("yaml") if not pair[1].startswith(WORKFLOW_OPENINGS)]
+YAML = [
+    (page, block)
+    for page, block in examples_in("yaml")
+    if page != "site" and not block.startswith(WORKFLOW_OPENINGS)
+]
 REPORT = {"summary": {"error_rate": 0}, "cases": [{"name": "a", "passed": True}]}
 SCRIPTS = {
     "agent.py": "",
@@ -183,6 +187,18 @@ def test_files(repo, monkeypatch, page, block):
     )
     (run, *_) = repo.json("run", "--limit", 3)["runs"]
     assert (run["coverage"], run["counts"]["skipped"]) == (1, 0)
+
+
+def test_the_template_that_changes_the_footer(plain):
+    (setting,) = blocks("site", "yaml")
+    (template,) = blocks("site", "jinja")
+    plain.configure(title="Our bot", **yaml.safe_load(setting))
+    plain.write("site-templates/page.html", template)
+    plain.measure()
+    plain("build")
+    page = plain.read("site/index.html")
+    assert "Our bot is measured every night." in page
+    assert "Made with benchsite" not in page
 
 
 def test_the_check_that_uses_the_outcome(plain):

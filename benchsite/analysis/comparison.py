@@ -28,7 +28,7 @@ def compare(matches: Sequence[Match], also_tested: Sequence[float] = ()) -> list
     adjusted_p_values = holm(p_values)
     for index, comparison in enumerate(tested):
         comparison.p_adjusted = adjusted_p_values[index]
-        comparison.family = len(p_values)
+        comparison.family_size = len(p_values)
 
     for comparison in comparisons:
         other_p_values = []

@@ -53,7 +53,7 @@ class Match:
     """These gates decide the verdict."""
     base_gates: Gates | None = None
     """These gates applied to the base. They are used only to report gates that were loosened."""
-    only: frozenset[str] | None = None
+    only_item_ids: frozenset[str] | None = None
     """If this is set, only the items with these ids are paired."""
 
 
@@ -72,7 +72,7 @@ class Comparison:
     """This lists all the other items."""
     p_adjusted: float | None = None
     """This is the p-value after Holm's correction, or None if no items were paired."""
-    family: int = 0
+    family_size: int = 0
     """This is the number of comparisons that Holm's correction covered."""
     retained_share: float = 0.0
     """This is the share of the base's scored items that the head still has, unedited."""
@@ -82,7 +82,7 @@ class Comparison:
     """These are the settings that differ between the runs."""
     shifts: list[Shift] = field(default_factory=list)
     """These are the capabilities that changed, if the runs are probes of an endpoint's features."""
-    alike: list[StoredRun] = field(default_factory=list)
+    same_fingerprint_runs: list[StoredRun] = field(default_factory=list)
     """These are all known runs with the head's items, prompts and model, including the head.
 
     The list is empty if the caller did not look for them.
@@ -109,10 +109,10 @@ class Comparison:
         """
         if not self.paired.pairs:
             return None
-        squared_differences = fsum(change * change for change in self.paired.moves.values())
+        squared_differences = fsum(change * change for change in self.paired.score_changes.values())
         # Rounding lets similar comparisons share one cached result.
         noise = round(squared_differences, 2)
-        strictest_alpha = self.gates.alpha / self.family
+        strictest_alpha = self.gates.alpha / self.family_size
         drop = detectable_drop(self.paired.pairs, noise, strictest_alpha)
         if drop is None:
             return None

@@ -43,7 +43,7 @@ class Freshness:
 
     expected: Expected
     state: State
-    run: StoredRun | None = None
+    stored: StoredRun | None = None
     """This is the run that the state describes. It is None if the state is "missing"."""
     reasons: list[str] = field(default_factory=list)
     """These phrases explain why the state is not "current"."""

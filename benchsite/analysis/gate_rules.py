@@ -113,11 +113,11 @@ def stale_failures(entries: Sequence[Freshness]) -> list[Failure]:
     """Return a failure for each result that no longer matches the project's files."""
     failures = []
     for entry in entries:
-        if entry.state != "stale" or entry.run is None:
+        if entry.state != "stale" or entry.stored is None:
             continue
         reasons = ", ".join(entry.reasons)
         problem = f"the results are stale ({reasons}). Run `benchsite run --stale`"
-        failure = make_failure(entry.run, "stale", problem)
+        failure = make_failure(entry.stored, "stale", problem)
         # With the files' fingerprints, accepting this failure lasts only until they change again.
         failures.append(replace(failure, fingerprints=entry.expected.fingerprints))
     return failures

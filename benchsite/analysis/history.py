@@ -127,7 +127,7 @@ class Flakiness:
         if previous is None:
             return []
         new_flips = []
-        for item_id in pair(scores_by_item(previous), items).moves:
+        for item_id in pair(scores_by_item(previous), items).score_changes:
             version = _item_version(item_id, items[item_id])
             if (stored.run.key, version) not in self._first_flip_run_ids:
                 new_flips.append(version)

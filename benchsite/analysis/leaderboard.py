@@ -63,7 +63,7 @@ class PairwiseTest:
     """Its differences are the lower-ranked model's scores minus the higher-ranked model's."""
     p_adjusted: float
     """This is the p-value after Holm's correction over all the leaderboard's tests."""
-    decided: bool
+    significant: bool
     """True if the difference is statistically significant."""
 
 
@@ -84,7 +84,7 @@ class Board:
     """This is the number of items in the suite, according to the newest rankable run."""
     shared: frozenset[str]
     """These are the ids of the items that the ranking rests on."""
-    duels: PairwiseTests
+    pairwise_tests: PairwiseTests
     """These are the paired tests between every two ranked models."""
 
     @property
@@ -155,7 +155,7 @@ def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
         unranked=unranked_rows,
         items=shared.suite_size,
         shared=shared.item_ids,
-        duels=tests,
+        pairwise_tests=tests,
     )
 
 
@@ -213,7 +213,7 @@ def _test_every_pair(rows: list[Row], shared_ids: frozenset[str], alpha: float) 
     adjusted_p_values = holm([paired.p for paired in pairings.values()])
     tests = {}
     for models, p_adjusted in zip(pairings, adjusted_p_values, strict=True):
-        tests[models] = PairwiseTest(pairings[models], p_adjusted, decided=p_adjusted < alpha)
+        tests[models] = PairwiseTest(pairings[models], p_adjusted, significant=p_adjusted < alpha)
     return tests
 
 
@@ -226,7 +226,7 @@ def _assign_ranks(rows: list[Row], tests: PairwiseTests) -> None:
     wins: Counter[str] = Counter()
     losses: Counter[str] = Counter()
     for (higher, lower), test in tests.items():
-        if not test.decided:
+        if not test.significant:
             continue
         # The lower-ranked model can win, because the test uses only the items that both scored.
         if test.paired.delta > 0:

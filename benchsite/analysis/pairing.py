@@ -107,7 +107,7 @@ class Paired:
     """This is the number of paired items."""
     base_total: float = 0.0
     """This is the sum of their scores in the base."""
-    moves: dict[str, float] = field(default_factory=dict)
+    score_changes: dict[str, float] = field(default_factory=dict)
     """This maps the id of each item whose score changed to its head score minus its base score."""
     passed_both: int = 0
     """This counts the items with a perfect score in both runs."""
@@ -122,12 +122,12 @@ class Paired:
     @property
     def head_score(self) -> float:
         """Return the head's mean score on the paired items."""
-        return (self.base_total + fsum(self.moves.values())) / self.pairs
+        return (self.base_total + fsum(self.score_changes.values())) / self.pairs
 
     @property
     def delta(self) -> float:
         """Return the head's mean score minus the base's."""
-        total_change = fsum(self.moves.values())
+        total_change = fsum(self.score_changes.values())
         if abs(total_change) > FLOAT_TOLERANCE:
             return total_change / self.pairs
         return 0.0
@@ -135,22 +135,22 @@ class Paired:
     @property
     def interval(self) -> Interval:
         """Return the 95% confidence interval of `delta`."""
-        return difference_interval(list(self.moves.values()), self.pairs)
+        return difference_interval(list(self.score_changes.values()), self.pairs)
 
     @cached_property
     def p(self) -> float:
         """Return the two-sided p-value of the sign-flip test, not corrected for other tests."""
-        return sign_flip_p(list(self.moves.values()))
+        return sign_flip_p(list(self.score_changes.values()))
 
     @property
     def fixed(self) -> list[str]:
         """Return the ids of the items whose score rose."""
-        return [item_id for item_id, change in self.moves.items() if change > 0]
+        return [item_id for item_id, change in self.score_changes.items() if change > 0]
 
     @property
     def broken(self) -> list[str]:
         """Return the ids of the items whose score fell."""
-        return [item_id for item_id, change in self.moves.items() if change < 0]
+        return [item_id for item_id, change in self.score_changes.items() if change < 0]
 
 
 def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = None) -> Paired:
@@ -181,7 +181,7 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
             if base_score == 1:
                 paired.passed_both += 1
         else:
-            paired.moves[item_id] = change
+            paired.score_changes[item_id] = change
             if base_score == 1:
                 paired.passed_base_only += 1
             if head_score == 1:

@@ -32,7 +32,7 @@ def measure_scores(match: Match) -> Comparison:
 
     base_items = scores_by_item(base)
     head_items = scores_by_item(head)
-    comparison.paired = pair(base_items, head_items, match.only)
+    comparison.paired = pair(base_items, head_items, match.only_item_ids)
     comparison.unpaired = unpaired(
         base_items, head_items, base_partial=base.run.partial, head_partial=head.run.partial
     )
@@ -104,7 +104,7 @@ def judge_scores(
         return "incomplete", "hidden_drop"
     if is_real_change:
         return "improved", None
-    if paired.moves:
+    if paired.score_changes:
         return "no_clear_change", None
     return "unchanged", None
 
@@ -126,12 +126,12 @@ def _could_hide_a_regression(comparison: Comparison, other_p_values: Sequence[fl
     """
     if not comparison.newly_unscored:
         return False
-    differences = dict(comparison.paired.moves)
+    differences = dict(comparison.paired.score_changes)
     for item_id, base_score in comparison.newly_unscored.items():
         if base_score:
             differences[item_id] = -base_score
     pair_count = comparison.paired.pairs + len(comparison.newly_unscored)
-    worst_case = Paired(pairs=pair_count, moves=differences)
+    worst_case = Paired(pairs=pair_count, score_changes=differences)
 
     drop = -worst_case.delta
     if drop <= 0 or drop < comparison.gates.min_drop - FLOAT_TOLERANCE:

@@ -82,7 +82,9 @@ def _tour(project: "Project", diff: "Diff", folder: Path, front_page: Path) -> I
 
     current_runs = open_side(project, None)
     yield Heading(1, "$ benchsite diff HEAD~2 HEAD")
-    yield from diff_view(diff, Detail(answers=1, longest=_MAX_ANSWER_CHARACTERS, comparisons=1))
+    yield from diff_view(
+        diff, Detail(max_answers=1, max_chars=_MAX_ANSWER_CHARACTERS, max_comparisons=1)
+    )
     yield Heading(1, "$ benchsite leaderboard")
     yield from boards_view(project_leaderboards(project, current_runs))
     yield Heading(1, "$ benchsite capabilities")

@@ -64,7 +64,7 @@ def report_diff(result: "Diff", output_format: OutputFormat, *, gate: bool, full
     from benchsite.render.detail import Detail
     from benchsite.render.views.diff import diff_view
 
-    detail = Detail(answers=None, longest=None) if full else Detail()
+    detail = Detail(max_answers=None, max_chars=None) if full else Detail()
     print_report(output_format, lambda: diff_view(result, detail), lambda: diff_data(result))
     if gate and not result.gate.passed:
         return Exit.GATE_FAILED

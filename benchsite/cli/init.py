@@ -96,7 +96,9 @@ def init(
     if github:
         config_file = next(iter(action_by_file))  # benchsite.yaml is listed first
         project = Project.open(config_file)
-        action_by_file |= add_workflows(project, measure=not local, nightly=nightly, source=source)
+        action_by_file |= add_workflows(
+            project, runs_in_ci=not local, nightly=nightly, source=source
+        )
         next_steps = _github_steps(project, local=local, nightly=nightly, source=source)
     _print_result(output_format(as_json), action_by_file, next_steps)
 

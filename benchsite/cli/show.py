@@ -68,7 +68,7 @@ def show(
         sys.stdout.write(run_junit(stored, results))
     else:
         # Someone who asks for particular items wants to read all of their text.
-        detail = Detail(longest=None) if full or item_ids else Detail()
+        detail = Detail(max_chars=None) if full or item_ids else Detail()
         print_report(
             output_format(as_json, markdown),
             lambda: run_view(stored, results, detail),

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, Params, Url, Variable
-from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list
+from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
@@ -214,7 +214,7 @@ class ArmSettings(ModelSettings):
 
     kind: ClassVar[str] = "arm"
 
-    arm: ReferenceArm | None
+    arm: Annotated[ReferenceArm | None, BeforeValidator(null_to_none)]
 
     def ids(self, name: str) -> list[str]:
         """Return the name of the built-in solver, or `name` if there is none."""

@@ -34,7 +34,7 @@ from benchsite.render.writers.markdown import write_markdown
 
 # Of the items that got worse, and of those that got better, a comment shows the answers to 5, cut
 # to 400 characters, and lists the ids of 100 more.
-_COMMENT_DETAIL = Detail(answers=5, longest=400, names=100)
+_COMMENT_DETAIL = Detail(max_answers=5, max_chars=400, max_item_ids=100)
 _ITEMS_HEADING_LEVEL = 3
 
 _BYTES_RESERVED_FOR_NOTICE = 1000
@@ -101,14 +101,14 @@ def _has_nothing_to_report(diff: Diff) -> bool:
     if diff.verdict != "unchanged" or gate.failures or gate.accepted or gate.warnings:
         return False
     # These compare the head with the anchor, a fixed revision that is older than the base.
-    if any(comparison.paired.moves for comparison in diff.anchored):
+    if any(comparison.paired.score_changes for comparison in diff.anchored):
         return False
     return not any(_has_items_to_show(comparison) for comparison in diff.comparisons)
 
 
 def _has_items_to_show(comparison: Comparison) -> bool:
     """Return True if any item's score changed, or any was added, removed, edited or unmeasured."""
-    if comparison.paired.moves:
+    if comparison.paired.score_changes:
         return True
     unpaired_id_lists = vars(comparison.unpaired).values()
     return any(unpaired_id_lists)

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from benchsite.errors import UserError
 from benchsite.records.names import safe_name
@@ -30,15 +30,15 @@ _URL_CREDENTIALS = re.compile(r"//[^/]*@")
 class WorkflowOptions:
     """These are the facts about a project that decide what its workflows contain."""
 
-    measure: bool
+    runs_in_ci: bool
     """If this is True, CI runs the benchmarks. Otherwise people do, and CI needs no secrets."""
     nightly: bool
     """If this is True, the "drift" workflow is generated too."""
     source: str | None
     """pip installs benchsite from this, unless the repository variable BENCHSITE_SOURCE is set."""
-    branch: bool
+    has_results_branch: bool
     """This is True if results are stored on a branch of their own."""
-    trunk: str
+    main_branch: str
     """This is the name of the main branch."""
     folder: str
     """This is the project's folder, relative to the top of the repository."""
@@ -57,6 +57,7 @@ def render_workflows(options: WorkflowOptions) -> dict[str, str]:
         loader=PackageLoader("benchsite.github"),
         trim_blocks=True,
         keep_trailing_newline=True,
+        undefined=StrictUndefined,
     )
     names = ["review", "comment", "publish"]
     if options.nightly:

@@ -129,20 +129,20 @@ class CommandModel:
         if process.limit:
             return self._failure(FaultKind.RUNAWAY, f"it printed over {_MAX_OUTPUT_MEGABYTES} MB")
 
-        wrapper = _parse_wrapper(process.out) if self._settings.reply == "auto" else None
+        wrapper = _parse_wrapper(process.stdout) if self._settings.reply == "auto" else None
         if wrapper and wrapper.get("error"):
             return self._failure(FaultKind.SERVER, as_text(wrapper["error"]))
-        if process.code:
-            is_outage = process.code == TEMPORARY_FAILURE_EXIT_STATUS
+        if process.exit_code:
+            is_outage = process.exit_code == TEMPORARY_FAILURE_EXIT_STATUS
             kind = FaultKind.SERVER if is_outage else FaultKind.CRASHED
             last_line = process.output_tail() or "it printed nothing"
-            return self._failure(kind, f"exit status {process.code}: {last_line}")
+            return self._failure(kind, f"exit status {process.exit_code}: {last_line}")
         return self._answer(process, wrapper)
 
     def _answer(self, process: ProcessResult, wrapper: dict[str, Any] | None) -> Outcome:
         """Return the outcome of a program that succeeded."""
         if wrapper is None:
-            text = process.out.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").rstrip("\n")
+            text = process.stdout.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").rstrip("\n")
             wrapper = {"output": text}
         if is_completion(wrapper):
             turn, usage = read_completion(wrapper)

@@ -48,21 +48,21 @@ class Limits:
 class ProcessResult:
     """This says how a program ended, and what it printed."""
 
-    code: int
+    exit_code: int
     """This is the exit status."""
-    out: str
+    stdout: str
     """This is the standard output."""
-    err: str
+    stderr: str
     """This is the standard error."""
     seconds: float
     limit: Limit | None
     """This is the limit that the program passed, or None if it stayed within them."""
-    cut: bool
-    """This is True if the standard output was too long, and its middle is missing from `out`."""
+    stdout_truncated: bool
+    """This is True if the standard output was too long, and its middle is missing."""
 
     def output_tail(self, lines: int = 1) -> str:
         """Return the last non-blank lines of standard error or, if it is empty, standard output."""
-        output = self.err.strip() or self.out
+        output = self.stderr.strip() or self.stdout
         non_blank_lines = [line.strip() for line in output.split("\n") if line.strip()]
         tail = "\n".join(non_blank_lines[-lines:])
         max_chars = _MAX_TAIL_CHARS_PER_LINE * lines
@@ -122,7 +122,14 @@ class Launcher:
         start_time = time.perf_counter()
         process = self._start(arguments, stdin, folder, environment)
         if process is None:
-            return ProcessResult(code=-1, out="", err="", seconds=0, limit="stopped", cut=False)
+            return ProcessResult(
+                exit_code=-1,
+                stdout="",
+                stderr="",
+                seconds=0,
+                limit="stopped",
+                stdout_truncated=False,
+            )
         stdout_reader = _OutputReader(process.stdout, limits.output_bytes)
         stderr_reader = _OutputReader(process.stderr, limits.output_bytes)
         readers = [stdout_reader, stderr_reader]
@@ -140,12 +147,12 @@ class Launcher:
             # The program may have printed it all and exited between two checks.
             limit = "output"
         return ProcessResult(
-            code=process.returncode,
-            out=stdout,
-            err=stderr,
+            exit_code=process.returncode,
+            stdout=stdout,
+            stderr=stderr,
             seconds=seconds,
             limit=limit,
-            cut=stdout_reader.truncated,
+            stdout_truncated=stdout_reader.truncated,
         )
 
     def close(self) -> None:

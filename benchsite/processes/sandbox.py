@@ -116,9 +116,9 @@ class Sandbox:
             except OSError as error:
                 return Verdict("error", str(error), "sandbox")
 
-        if result.limit == "stopped" or not result.out.startswith(started_token):
+        if result.limit == "stopped" or not result.stdout.startswith(started_token):
             return Verdict("error", _error_line(result) or "it did not start", "sandbox")
-        if result.limit is None and result.code == 0 and passed_token in result.out:
+        if result.limit is None and result.exit_code == 0 and passed_token in result.stdout:
             return Verdict("pass")
         return _failure_verdict(result, job)
 
@@ -185,7 +185,7 @@ def _failure_verdict(result: ProcessResult, job: Job) -> Verdict:
 
 def _error_line(result: ProcessResult, *, from_node: bool = False) -> str:
     """Return the line of standard error that best explains a failure, which is usually the last."""
-    lines = result.err.strip().split("\n")
+    lines = result.stderr.strip().split("\n")
     if from_node:
         # After the error itself, node prints a stack trace and its version.
         error_lines = [line for line in lines if _NODE_ERROR_LINE.match(line)]

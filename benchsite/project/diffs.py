@@ -155,7 +155,9 @@ def _compare_runs(project: Project, sides: _Sides, selected: _SelectedRuns) -> l
 def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
     """Record on each comparison all the runs that have its head's fingerprints."""
     for comparison in comparisons:
-        comparison.alike = selection.runs_with_same_fingerprints(comparison.head.run, all_runs)
+        comparison.same_fingerprint_runs = selection.runs_with_same_fingerprints(
+            comparison.head.run, all_runs
+        )
 
 
 def _outdated_head_results(project: Project, sides: _Sides) -> list[Freshness]:

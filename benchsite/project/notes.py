@@ -82,14 +82,15 @@ def reruns(base: RunSet, comparisons: Sequence[Comparison]) -> list[str]:
     notes = []
     for comparison in comparisons:
         new_runs = []
-        for stored in comparison.alike:
+        for stored in comparison.same_fingerprint_runs:
             if stored.run.id not in base_ids and kind_of(stored.run).counts_as_rerun:
                 new_runs.append(stored.run)
         if len(new_runs) < 2:
             continue
         scores = ", ".join(_format_score(run) for run in new_runs[-_MAX_RERUN_SCORES_SHOWN:])
+        run_count = len(comparison.same_fingerprint_runs)
         notes.append(
-            f"{comparison.suite} on {comparison.model} has {len(comparison.alike)} runs with the "
+            f"{comparison.suite} on {comparison.model} has {run_count} runs with the "
             "same items, prompts and model as the head, and only one is judged. "
             f"The {len(new_runs)} that are not in the base scored {scores}."
         )

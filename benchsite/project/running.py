@@ -85,14 +85,14 @@ def _needs_run(
 ) -> bool:
     """Return whether `--stale` keeps a plan, given the stored runs of its suite and model."""
     freshness = plan_freshness(plan, runs)
-    if freshness.state != "current" or freshness.run is None:
+    if freshness.state != "current" or freshness.stored is None:
         return True
     if not request.resume:
         return False
 
     # With --resume, a current run is kept if it is still waiting to be committed, or if its
     # journal still exists, which means that it has errors to retry.
-    run = freshness.run.run
+    run = freshness.stored.run
     if run.id not in committed_ids and run.settings.repeats == plan.settings.repeats:
         return True
     return journal_path(project.results.state_folder, plan).exists()

@@ -63,11 +63,11 @@ def initialise(
 
 
 def add_workflows(
-    project: Project, *, measure: bool, nightly: bool, source: str | None
+    project: Project, *, runs_in_ci: bool, nightly: bool, source: str | None
 ) -> dict[Path, FileAction]:
     """Write the GitHub Actions workflows, and return what was done with each file.
 
-    With `measure`, CI runs the benchmarks itself. `nightly` adds a scheduled check for drift.
+    With `runs_in_ci`, CI runs the benchmarks itself. `nightly` adds a scheduled check for drift.
     `source` is the git URL that CI installs benchsite from.
     """
     repo = project.results.repo
@@ -79,11 +79,11 @@ def add_workflows(
         default_branch = _default_branch(repo)
         project_subfolder = repo.relative_path(project.root)
     options = WorkflowOptions(
-        measure=measure,
+        runs_in_ci=runs_in_ci,
         nightly=nightly,
         source=source,
-        branch=project.config.results.branch is not None,
-        trunk=default_branch or "main",
+        has_results_branch=project.config.results.branch is not None,
+        main_branch=default_branch or "main",
         folder=project_subfolder or ".",
         variables=secret_variables(project),
     )

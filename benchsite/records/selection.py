@@ -16,7 +16,7 @@ Terms:
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Literal, TypeVar
 
-from benchsite.records.run import Fingerprints, Run, RunKey, StoredRun
+from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
 from benchsite.records.run_set import RunSet
 
 StoredRunT = TypeVar("StoredRunT", bound=StoredRun)
@@ -73,6 +73,17 @@ def newest_run_of_each_suite(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT
 def newest_run_of_each_model(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT]:
     """Return each model's newest run of any suite, even if it is partial or incomplete."""
     return {stored.run.model: stored for stored in runs}
+
+
+# `benchsite run --resume`
+
+
+def run_to_resume(runs: Sequence[StoredRunT], key: RunKey, settings: Settings) -> StoredRunT | None:
+    """Return the newest run of this key that was narrowed to the same items as `settings` are."""
+    for stored in reversed(runs):
+        if stored.run.key == key and stored.run.settings.selection == settings.selection:
+            return stored
+    return None
 
 
 # `benchsite diff`

@@ -181,7 +181,7 @@ def comparison_data(comparison: Comparison) -> JsonObject:
         "groups": _groups_data(comparison),
         "capabilities": _shifts_data(comparison.shifts),
         # This is None, not 0, if nobody counted the runs that measured the same as the head.
-        "runs_with_head_fingerprints": len(comparison.alike) or None,
+        "runs_with_head_fingerprints": len(comparison.same_fingerprint_runs) or None,
         "base_age_seconds": base_age(comparison),
         "base": run_data(comparison.base) if comparison.base else None,
         "head": run_data(comparison.head),
@@ -255,5 +255,5 @@ def freshness_data(entry: Freshness) -> JsonObject:
         "state": entry.state,
         "reasons": entry.reasons,
         "configured": entry.expected.configured,
-        "run": entry.run.run.id if entry.run else None,
+        "run": entry.stored.run.id if entry.stored else None,
     }

@@ -14,17 +14,17 @@ class Detail:
     In a diff, an item is *broken* if its score fell and *fixed* if its score rose.
     """
 
-    answers: int | None = 10
+    max_answers: int | None = 10
     """A diff shows the answers to this many broken items, and to this many fixed ones."""
-    names: int | None = None
+    max_item_ids: int | None = None
     """A diff lists the ids of this many more broken items, and of this many more fixed ones."""
-    longest: int | None = 600
+    max_chars: int | None = 600
     """A prompt or an answer is shortened to this many characters."""
-    comparisons: int | None = None
+    max_comparisons: int | None = None
     """This many of a diff's comparisons get a section, besides their row in the overview table."""
-    page: bool = False
+    is_site_page: bool = False
     """If True, the view is for a page of the site, which has anchors and room for more tables."""
     links: Links = NO_LINKS
     """This finds the pages that suites, models, runs and items link to."""
-    flaky: Callable[[StoredRun, str], bool] | None = None
+    is_flaky: Callable[[StoredRun, str], bool] | None = None
     """Given a run and an item's id, this returns whether to mark the item as flaky."""

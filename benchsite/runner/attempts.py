@@ -66,7 +66,7 @@ class AttemptRunner:
             case.attachments,
             case.local,
         )
-        if mode.asks_the_model:
+        if mode.sends_requests:
             return mode.run(task)  # The metered model charges each request itself.
         return self._budget.charge(lambda: mode.run(task))
 

@@ -115,9 +115,10 @@ def _run_command(
             f"the harness was still running after {definition.timeout:g} s. Raise its `timeout:`."
         )
     last_output = redactor.redact_text(process.output_tail(_OUTPUT_LINES_SHOWN)) or "(nothing)"
-    if process.code not in definition.exit_codes:
+    if process.exit_code not in definition.exit_codes:
         raise HarnessError(
-            f"the harness exited with status {process.code}. Its last output was:\n{last_output}"
+            f"the harness exited with status {process.exit_code}. "
+            f"Its last output was:\n{last_output}"
         )
     return last_output
 

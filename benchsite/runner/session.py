@@ -15,6 +15,7 @@ from benchsite.files.text import display_path
 from benchsite.models.base import missing_requirement
 from benchsite.models.resources import RunResources
 from benchsite.records.run import RunKey
+from benchsite.records.selection import run_to_resume
 from benchsite.runner.budget import Budget
 from benchsite.runner.context import RunContext
 from benchsite.runner.events import FinalEvent, RunFinished, RunStopped, RunWarning, Subscriber
@@ -123,7 +124,7 @@ class RunSession:
 
     def _find_finished_run(self, plan: Plan, journal: Journal) -> Bundle | None:
         """Return the stored run that leaves `--resume` nothing to do for this plan, if any."""
-        bundle = self._newest_stored_run(plan)
+        bundle = run_to_resume(self._stored_bundles, plan.key, plan.settings)
         if bundle is None:
             return None
         run = bundle.run
@@ -134,14 +135,6 @@ class RunSession:
         if journal.header and journal.provenance.started != run.provenance.started:
             return None
         return bundle
-
-    def _newest_stored_run(self, plan: Plan) -> Bundle | None:
-        """Return the newest stored run with the plan's suite, model and selection of items."""
-        for bundle in reversed(self._stored_bundles):
-            run = bundle.run
-            if run.key == plan.key and run.settings.selection == plan.settings.selection:
-                return bundle
-        return None
 
     def _start_or_resume_journal(self, plan: Plan, journal: Journal, emit: Subscriber) -> None:
         """Start the journal afresh, unless it has attempts that `--resume` will keep.

@@ -34,11 +34,11 @@ class Context:
         A diff shows the answers to this many broken items, and to as many fixed ones.
         """
         return Detail(
-            answers=answers,
-            longest=_MAX_TEXT_CHARACTERS,
-            page=True,
+            max_answers=answers,
+            max_chars=_MAX_TEXT_CHARACTERS,
+            is_site_page=True,
             links=self.links,
-            flaky=self.timeline.flakiness.flipped_before,
+            is_flaky=self.timeline.flakiness.flipped_before,
         )
 
     def suite_title(self, suite: str) -> str:

@@ -165,11 +165,11 @@ def difference_cell(
     multiple comparisons.
     """
     # The leaderboard tests each pair once, as the second model's score minus the first's.
-    if (other_model, model) in board.duels:
-        test = board.duels[other_model, model]
+    if (other_model, model) in board.pairwise_tests:
+        test = board.pairwise_tests[other_model, model]
         sign = 1
-    elif (model, other_model) in board.duels:
-        test = board.duels[model, other_model]
+    elif (model, other_model) in board.pairwise_tests:
+        test = board.pairwise_tests[model, other_model]
         sign = -1
     else:
         return Value(figures.UNKNOWN, None)
@@ -177,7 +177,7 @@ def difference_cell(
     difference = sign * test.paired.delta
     points = figures.points(difference)
     text: Inline
-    if not test.decided:
+    if not test.significant:
         text = f"≈ {points}"
     elif difference > 0:
         text = Badge(f"{points} better", "good")

@@ -56,7 +56,7 @@ def report_missing_inputs(
     if _has_prompt(messages):
         available.add("prompt")
 
-    for requirement in MODES[mode].needs:
+    for requirement in MODES[mode].required_keys:
         alternatives = requirement.split("|")  # Either one satisfies "input|prompt".
         if not available.isdisjoint(alternatives):
             continue

@@ -305,7 +305,7 @@ def _build_cases(
             seconds=timeout_seconds,
             patterns=task_list.patterns,
             variables=variables,
-            canned=task.smoke,
+            smoke_outcomes=task.smoke,
         )
         cases[task.id] = Case(_build_item(task, check, redactor), [check], local=command_task)
     return list(cases.values())

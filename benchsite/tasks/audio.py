@@ -97,7 +97,7 @@ def chat_with_audio(task: Task) -> Outcome:
 TRANSCRIPTION = Mode(
     run=transcribe,
     options=frozenset({"audio", "timeout"}),
-    needs=("audio",),
+    required_keys=("audio",),
     route="transcriptions",
     inputs=frozenset({"audio"}),
 )
@@ -110,6 +110,6 @@ SPEECH = Mode(
 OMNI_CALL = Mode(
     run=chat_with_audio,
     options=frozenset({"audio", "tools", "images", "timeout"}),
-    needs=("audio",),
+    required_keys=("audio",),
     inputs=frozenset({"audio", "text"}),
 )

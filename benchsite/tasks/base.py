@@ -160,11 +160,11 @@ class Mode:
     """This makes one attempt. A failed request is returned as an outcome with a fault."""
     options: frozenset[str] = frozenset()
     """These are the keys of a suite or an item that this mode reads."""
-    needs: tuple[str, ...] = ("prompt",)
+    required_keys: tuple[str, ...] = ("prompt",)
     """An item must have these keys. An entry such as `input|prompt` means either of the two."""
     route: str = "chat"
     """This is a short name for the API route that it uses. Several modes can share one."""
-    asks_the_model: bool = True
+    sends_requests: bool = True
     """This is false if `run` does the work itself, without sending requests to `Task.model`."""
     internal: bool = False
     """If this is true, a suite cannot name the mode. Only benchsite's own loaders use it."""

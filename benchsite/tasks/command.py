@@ -46,7 +46,7 @@ class CommandTask:
     """This is the suite's time limit for each command."""
     patterns: Mapping[str, str]
     """This maps a category to a regular expression that recognizes it in a failure's detail."""
-    canned: Mapping[str, Mapping[str, Any]]
+    smoke_outcomes: Mapping[str, Mapping[str, Any]]
     """These are the item's `smoke` outcomes, by arm. An arm that has one runs no command."""
 
 
@@ -57,7 +57,7 @@ def build_commands(
 
     Return no commands if the arm has a canned outcome, or has no command.
     """
-    if arm in command_task.canned or not isinstance(settings, CommandSettings):
+    if arm in command_task.smoke_outcomes or not isinstance(settings, CommandSettings):
         return []
     variables = {**command_task.variables, "arm": arm, "scratch": scratch}
     commands = []
@@ -70,8 +70,8 @@ def build_commands(
 def run_command_task(task: Task) -> Outcome:
     """Make one attempt at a command task, and return what its commands reported."""
     command_task: CommandTask = task.local
-    if task.name in command_task.canned:
-        report = report_from_json(command_task.canned[task.name])
+    if task.name in command_task.smoke_outcomes:
+        report = report_from_json(command_task.smoke_outcomes[task.name])
         return _build_outcome(task, report, measured_seconds=None)
     if not isinstance(task.settings, CommandSettings):
         message = "this arm has no command, and no smoke outcome"
@@ -186,8 +186,8 @@ def _latency_ms(report: Report, measured_seconds: float | None) -> float | None:
 COMMAND = Mode(
     run=run_command_task,
     internal=True,
-    needs=(),
+    required_keys=(),
     route="command",
-    asks_the_model=False,
+    sends_requests=False,
     preview=build_commands,
 )

@@ -72,7 +72,7 @@ def _describe_vector(vector: list[float]) -> dict[str, Any]:
 EMBEDDINGS = Mode(
     run=embed,
     options=frozenset({"input", "timeout"}),
-    needs=("input|prompt",),
+    required_keys=("input|prompt",),
     route="embeddings",
     outputs=frozenset({"embedding"}),
 )

@@ -131,4 +131,6 @@ def _merge_responses(responses: list[Outcome], data: dict[str, Any]) -> Outcome:
     )
 
 
-PROBE = Mode(run=run_probe, internal=True, needs=(), inputs=frozenset(), outputs=frozenset())
+PROBE = Mode(
+    run=run_probe, internal=True, required_keys=(), inputs=frozenset(), outputs=frozenset()
+)

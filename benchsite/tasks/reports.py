@@ -76,8 +76,6 @@ class Report:
     def validation_error(self) -> str | None:
         """Return what is wrong with the first invalid field, or None if all are valid."""
         for name, value in self._numeric_fields().items():
-            if value is None or isinstance(value, dict):
-                continue  # `tokenUsage` may hold nulls and nested breakdowns, which are not read.
             if not _is_valid_number(value):
                 return f"{name} is {as_text(value)}, but must be a number that is not negative"
 
@@ -113,10 +111,12 @@ class Report:
         """Return each reported value that should be a number, including those in `tokenUsage`."""
         numbers = {name: self.fields[name] for name in _NUMBER_FIELDS if name in self.fields}
         token_usage = self.fields.get("tokenUsage", {})
-        if isinstance(token_usage, dict):
-            numbers.update(token_usage)
-        else:
-            numbers["tokenUsage"] = token_usage
+        if not isinstance(token_usage, dict):
+            return numbers | {"tokenUsage": token_usage}
+        for name, value in token_usage.items():
+            # `tokenUsage` may also hold nulls and nested breakdowns, which are not read.
+            if value is not None and not isinstance(value, dict):
+                numbers[name] = value
         return numbers
 
     def _token_counts(self) -> dict[str, Any]:
@@ -149,11 +149,11 @@ def report_from_process(process: "ProcessResult", *, is_executor: bool) -> Repor
     if process.limit:
         return Report(output_tail=f"still running after {process.seconds:.0f} s", timed_out=True)
 
-    exited_cleanly = process.code == 0
-    printed_report = _find_json_report(process.out, default_success=exited_cleanly)
+    exited_cleanly = process.exit_code == 0
+    printed_report = _find_json_report(process.stdout, default_success=exited_cleanly)
     if printed_report is not None:
         report = printed_report
-    elif not is_executor and process.code in _EXIT_CODES_OF_UNRUNNABLE_COMMAND:
+    elif not is_executor and process.exit_code in _EXIT_CODES_OF_UNRUNNABLE_COMMAND:
         # A verifier that could not run has not rejected the work.
         report = Report({"reviewCategory": "harness-env"})
     else:
@@ -161,10 +161,10 @@ def report_from_process(process: "ProcessResult", *, is_executor: bool) -> Repor
 
     # With a JSON report and nothing on standard error, the tail would only repeat that report.
     output_tail = ""
-    if process.err.strip() or not report.fields:
+    if process.stderr.strip() or not report.fields:
         output_tail = process.output_tail(_OUTPUT_TAIL_LINES)
     if not output_tail and not exited_cleanly:
-        output_tail = f"exit status {process.code}"
+        output_tail = f"exit status {process.exit_code}"
 
     executor_crashed = is_executor and not exited_cleanly
     return Report(report.fields, report.success, output_tail, executor_crashed=executor_crashed)

@@ -129,7 +129,7 @@ def test_unequal_repeats_pair_the_same_number_of_attempts():
     base = InMemoryRun([[1, 0, 0], [None, 1, 1], [1, 1, 0]])
     head = InMemoryRun([[1], [0], [None, 1, 0]])
     paired = pair(scores_by_item(base), scores_by_item(head))
-    assert (paired.pairs, paired.moves) == (3, {"q1": -1, "q2": -0.5})
+    assert (paired.pairs, paired.score_changes) == (3, {"q1": -1, "q2": -0.5})
 
 
 def test_equal_models_with_unequal_repeats_are_rarely_called_different():

@@ -314,11 +314,11 @@ def test_this_repositorys_workflows_pass_actionlint_and_zizmor():
 
 def test_this_repositorys_workflows_match_the_templates():
     options = WorkflowOptions(
-        measure=False,
+        runs_in_ci=False,
         nightly=False,
         source=".",
-        branch=False,
-        trunk="main",
+        has_results_branch=False,
+        main_branch="main",
         folder=".",
         variables=[],
     )

@@ -136,9 +136,9 @@ def test_the_launcher_keeps_both_ends_of_long_output_and_ends_the_whole_group():
         done = launcher.run(
             [sys.executable, "-c", script], Limits(seconds=20, output_bytes=100), stdin=bytes(2**20)
         )
-        assert done.out.startswith("first")
-        assert done.out.split()[-1] == "last"
-        assert done.cut is True
+        assert done.stdout.startswith("first")
+        assert done.stdout.split()[-1] == "last"
+        assert done.stdout_truncated is True
         assert done.limit is None
         done = launcher.run(
             ["sh", "-c", "sleep 987.3 & setsid sleep 987.3 & wait"], Limits(seconds=0.6)

@@ -129,6 +129,7 @@ def test_other_errors_keep_their_lines(plain):
         {"format": "mulaw", "mode": "audio_speech", "items": [SPEECH_ITEM]},
         {"format": "mulaw", "items": [SPEECH_ITEM | {"mode": "audio_speech"}]},
         {"format": "json", **NATIVE},
+        {"format": "csv", **NATIVE},
     ],
 )
 def test_a_native_suites_format_may_be_that_of_the_response(empty, data):

@@ -97,6 +97,13 @@ def test_ten_failures_in_set_up_measure_nothing(empty):
     assert empty.json("show", "latest")["score"] is None
 
 
+def test_a_model_with_a_null_arm_is_only_a_name_for_the_suites_command(empty):
+    empty.write("benchsite.yaml", "models:\n  solo: {arm: null}\n")
+    write_tasks(empty, execute=script())
+    (run,) = empty.json("run")["runs"]
+    assert (run["model"], run["score"]) == ("solo", 1)
+
+
 def test_a_value_is_one_argument_whatever_it_holds(empty):
     ids = ["a b; touch x", "$(touch y) '\"{arm}"]
     echo = [
@@ -134,6 +141,9 @@ def test_a_value_is_one_argument_whatever_it_holds(empty):
         (script({"reviewCategory": "timeout"}), None, "timeout"),
         (script({"reviewCategory": "great"}), None, "harness-env"),
         (script({"totalCostUsd": -1}), None, "harness-env"),
+        (script({"totalCostUsd": {"model": 1}}), None, "harness-env"),
+        (script({"wallClockMs": {"total": 1}}), None, "harness-env"),
+        (script({"tokenUsage": {"input": {"cached": 1}, "output": None}}), None, "solved"),
         (script({"wallClockMs": float("nan")}), None, "harness-env"),
         (script({"success": "false"}), None, "harness-env"),
         (

@@ -1,12 +1,12 @@
 <% import "parts.jinja" as parts %>
-<% set push = measure or branch %>
+<% set push = runs_in_ci or has_results_branch %>
 name: Benchmark site<< suffix >>
 
 # This builds the results site and deploys it to GitHub Pages. A Pages site is usually public. To
 # keep prompts and answers out of it, set `publish: scores` in benchsite.yaml.
 on:
   push:
-    branches: [<< trunk | tojson >>]
+    branches: [<< main_branch | tojson >>]
   workflow_dispatch:
 
 permissions: {}
@@ -16,7 +16,7 @@ permissions: {}
   store:
     name: Store
     runs-on: ubuntu-latest
-<% if branch %>
+<% if has_results_branch %>
     # There is no concurrency group, because it would cancel a job that is waiting. Several jobs can
     # safely push results at the same time.
 <% else %>
@@ -27,9 +27,9 @@ permissions: {}
     permissions:
       contents: write # to push runs
     steps:
-<< parts.checkout(true, none if branch else trunk) >>
+<< parts.checkout(true, none if has_results_branch else main_branch) >>
 << parts.install(source) >>
-<% if measure %>
+<% if runs_in_ci %>
       - name: Run the benchmarks that are out of date, and store the results
 <% if variables %>
         env:
@@ -60,7 +60,7 @@ permissions: {}
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-<< parts.checkout(false, trunk) >>
+<< parts.checkout(false, main_branch) >>
 << parts.install(source) >>
       - name: Build the site
         run: benchsite build --out "$RUNNER_TEMP/site"

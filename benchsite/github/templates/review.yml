@@ -1,5 +1,5 @@
 <% import "parts.jinja" as parts %>
-<% set push = measure and branch %>
+<% set push = runs_in_ci and has_results_branch %>
 name: Benchmark review<< suffix >>
 
 # This compares a pull request's benchmark results with those of its base branch, posts the
@@ -24,7 +24,7 @@ concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number }
     steps:
 << parts.checkout(push) >>
 << parts.install(source) >>
-<% if measure %>
+<% if runs_in_ci %>
       - name: Run the benchmarks that are out of date
         if: ${{ env.TRUSTED == 'true' }}
 <% if variables %>

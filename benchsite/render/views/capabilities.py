@@ -128,7 +128,7 @@ def findings_view(run: Run, detail: Detail) -> Iterator[Block]:
     for capability, finding in run.findings.items():
         badge = _support_badge(finding.status)
         title = (badge, " ", Strong(capability), Muted(_describe_test(finding)))
-        anchor = _capability_anchor(capability) if detail.page else None
+        anchor = _capability_anchor(capability) if detail.is_site_page else None
         yield Card(title, [Paragraph(finding.evidence)], anchor)
 
 

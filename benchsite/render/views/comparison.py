@@ -110,7 +110,7 @@ def _head_remark(comparison: Comparison) -> str:
 
     It shows a reviewer whether someone reran a suite until the result was good.
     """
-    run_count = len(comparison.alike)
+    run_count = len(comparison.same_fingerprint_runs)
     if run_count == 0:
         return ""
     if run_count == 1:
@@ -133,7 +133,7 @@ def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     yield from kind_totals_tables([base, head], names)
     score_tables = list(_groups_table(comparison, base, detail))
     score_tables += metrics_table([base.run, head.run], names, show_change=True)
-    if not detail.page:
+    if not detail.is_site_page:
         yield from score_tables
         return
 
@@ -169,7 +169,7 @@ def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
 
 def _groups_table(comparison: Comparison, base: StoredRun, detail: Detail) -> Iterator[Table]:
     """Yield a table of the change in each group of items, if there are groups and any change."""
-    if not comparison.paired.moves:
+    if not comparison.paired.score_changes:
         return
     groups = pair_groups(scores_by_item(base), scores_by_item(comparison.head))
     if len(groups) < 2:
@@ -178,7 +178,7 @@ def _groups_table(comparison: Comparison, base: StoredRun, detail: Detail) -> It
     base_name, head_name = side_names(comparison)
     columns = [Column("Group"), *numeric_columns("Items", base_name, head_name, "Change", "95% CI")]
     rows = [_group_row(name, paired) for name, paired in groups.items()]
-    caption = "Groups (these do not affect the verdict)" if detail.page else ""
+    caption = "Groups (these do not affect the verdict)" if detail.is_site_page else ""
     yield Table(columns, rows, caption, sortable=True)
 
 

@@ -54,13 +54,13 @@ def turn_blocks(outcome: Outcome, attempt_number: int | None, detail: Detail) ->
             label, reasoning_label = _reply_labels(outcome, attempt_number, reply_number)
             if turn.reasoning:
                 yield _reasoning_block(turn.reasoning, reasoning_label, detail)
-            yield from _reply_quotes(turn, label, detail.longest)
+            yield from _reply_quotes(turn, label, detail.max_chars)
         elif turn.role == "tool":
             tool_name = tool_name_by_call_id.get(turn.call_id or "", "?")
-            max_chars = tighten_limit(detail.longest, _MAX_TOOL_RESULT_CHARS)
+            max_chars = tighten_limit(detail.max_chars, _MAX_TOOL_RESULT_CHARS)
             yield Quote(("Result of ", Code(tool_name)), shorten(turn.text, max_chars))
         else:
-            yield Quote(turn.role.capitalize(), shorten(turn.text, detail.longest))
+            yield Quote(turn.role.capitalize(), shorten(turn.text, detail.max_chars))
 
 
 def _reply_labels(
@@ -78,8 +78,8 @@ def _reply_labels(
 
 def _reasoning_block(reasoning: str, label: str, detail: Detail) -> Block:
     """Return a quote of the model's reasoning, which a page of the site shows collapsed."""
-    quote = Quote(label, shorten(reasoning, detail.longest))
-    if detail.page:
+    quote = Quote(label, shorten(reasoning, detail.max_chars))
+    if detail.is_site_page:
         return Fold(label, [quote])
     return quote
 

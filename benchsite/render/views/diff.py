@@ -74,7 +74,7 @@ def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     """Yield what changed in the setup, and then each comparison's tables and changed items."""
     yield from changes_view(diff.comparisons, diff.loosened)
-    for comparison in sorted_by_verdict(diff)[: detail.comparisons]:
+    for comparison in sorted_by_verdict(diff)[: detail.max_comparisons]:
         if len(diff.comparisons) == 1:
             # The top of the report already has this comparison's verdict and figures.
             yield from breakdown_view(comparison, detail)
@@ -85,7 +85,7 @@ def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 
 def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     """Yield the section about one comparison, for a diff that has several."""
-    anchor = section_anchor(comparison.suite, comparison.model) if detail.page else None
+    anchor = section_anchor(comparison.suite, comparison.model) if detail.is_site_page else None
     yield Heading(2, comparison_title(comparison), anchor)
     badge = verdict_badge(comparison.verdict, opening=True)
     yield Paragraph((badge, ": ", verdict_sentence(comparison)))
@@ -114,7 +114,7 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
 
 def _details_target(comparison: Comparison, detail: Detail) -> str | None:
     """Return where a row of the overview links to: its section, or a first run's own page."""
-    if detail.page and comparison.base:
+    if detail.is_site_page and comparison.base:
         return f"#{section_anchor(comparison.suite, comparison.model)}"
     return detail.links.run(comparison.head.run)
 

@@ -47,7 +47,7 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
     broken_ids = comparison.paired.broken
     fixed_ids = comparison.paired.fixed
 
-    ids_with_answers = broken_ids[: detail.answers] + fixed_ids[: detail.answers]
+    ids_with_answers = broken_ids[: detail.max_answers] + fixed_ids[: detail.max_answers]
     cards = _flip_cards(comparison, base, ids_with_answers, detail)
     broken_title, fixed_title = _section_titles(comparison)
     for title, item_ids in ((broken_title, broken_ids), (fixed_title, fixed_ids)):
@@ -84,7 +84,7 @@ def _flipped_items(
         return
 
     links: list[Inline] = []
-    for item_id in other_ids[: detail.names]:
+    for item_id in other_ids[: detail.max_item_ids]:
         links.append((_item_link(head, item_id, detail), _flaky_badge(head, item_id, detail)))
     opening = "Also: " if len(other_ids) < len(item_ids) else ""
     yield Paragraph((opening, _list_some(links, total=len(other_ids))))
@@ -97,7 +97,7 @@ def _item_link(stored: StoredRun, item_id: str, detail: Detail) -> Inline:
 
 def _flaky_badge(head: StoredRun, item_id: str, detail: Detail) -> Inline:
     """Return a space and a "flaky" badge if the item is known to be flaky, and otherwise ""."""
-    if detail.flaky and detail.flaky(head, item_id):
+    if detail.is_flaky and detail.is_flaky(head, item_id):
         return " ", Badge("flaky", "warn")
     return ""
 
@@ -121,7 +121,7 @@ def _unpaired_facts(
         "Unmeasured": unpaired.unmeasured,
     }
     # A reader who asked for every answer also gets every id.
-    max_ids = None if detail.answers is None else _MAX_UNPAIRED_IDS_SHOWN
+    max_ids = None if detail.max_answers is None else _MAX_UNPAIRED_IDS_SHOWN
     facts = []
     for reason, item_ids in ids_by_reason.items():
         if not item_ids:
@@ -146,8 +146,8 @@ def _flip_cards(
         return {}
     head = comparison.head
     base_name, head_name = side_names(comparison)
-    base_side = _Side(base_name, base, item_ids, detail.longest)
-    head_side = _Side(head_name, head, item_ids, detail.longest)
+    base_side = _Side(base_name, base, item_ids, detail.max_chars)
+    head_side = _Side(head_name, head, item_ids, detail.max_chars)
     if not base_side.outputs and not head_side.outputs:
         return {}
 
@@ -155,10 +155,10 @@ def _flip_cards(
     cards = {}
     for item_id in item_ids:
         item = items.get(item_id)
-        prompts = prompt_quotes(item, head.run.settings.setup.system, detail.longest)
+        prompts = prompt_quotes(item, head.run.settings.setup.system, detail.max_chars)
         # With repeats, show the attempts that explain the change: the best attempt of the side
         # that did better, and the worst attempt of the other.
-        head_did_better = comparison.paired.moves[item_id] > 0
+        head_did_better = comparison.paired.score_changes[item_id] > 0
         answers = SideBySide(
             base_side.quote_answer(item_id, item, best_attempt=not head_did_better),
             head_side.quote_answer(item_id, item, best_attempt=head_did_better),

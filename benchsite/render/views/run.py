@@ -130,7 +130,7 @@ def item_card(
     If the run was pruned, `item` is None and `outputs` is empty. The card then gives only the
     item's result, and the reasons why it failed.
     """
-    blocks = list(prompt_quotes(item, run.settings.setup.system, detail.longest))
+    blocks = list(prompt_quotes(item, run.settings.setup.system, detail.max_chars))
     if item:
         blocks += media_quotes(item.options, "Attached")
     for attempt, output in zip(result.attempts, outputs, strict=False):
@@ -143,7 +143,7 @@ def item_card(
 
     description = Muted(f"  {item.title}") if item and item.title else ""
     title = (result_badge(result), " ", item_title(result), description)
-    anchor = item_anchor(result.id) if detail.page else None
+    anchor = item_anchor(result.id) if detail.is_site_page else None
     statuses = sorted({attempt.status for attempt in result.attempts})
     facets = {"status": " ".join(statuses), "group": result.group or ""}
     return Card(title, blocks, anchor, facets)
@@ -177,12 +177,12 @@ def _attempt_blocks(
         result_lines.insert(0, overall)
     checks = Bullets(result_lines)
 
-    if detail.page and is_conversation(outcome):
+    if detail.is_site_page and is_conversation(outcome):
         yield Columns([turns, [checks]])
     else:
         yield from turns
         yield checks
-    if detail.page and outcome.exchanges:
+    if detail.is_site_page and outcome.exchanges:
         yield _http_exchanges(outcome.exchanges, attempt, attempt_number)
 
 

@@ -77,7 +77,7 @@ def _describe_test(comparison: Comparison) -> str:
     """Return a sentence that says whether a change in score is statistically significant."""
     p = figures.p_statement(comparison.p_adjusted)
     # `family` counts the comparisons whose p-values were corrected together.
-    if comparison.family > 1:
+    if comparison.family_size > 1:
         p = f"adjusted {p}"
 
     if comparison.verdict != "no_clear_change":

@@ -55,7 +55,9 @@ def _status_row(entry: Freshness) -> list[Inline]:
     """Return the table row of one suite and model."""
     suite, model = entry.expected.key
     badge = Badge(entry.state, _TONE_BY_STATE[entry.state])
-    last_run = figures.day(entry.run.run.provenance.finished) if entry.run else figures.UNKNOWN
+    last_run = (
+        figures.day(entry.stored.run.provenance.finished) if entry.stored else figures.UNKNOWN
+    )
     reasons = list(entry.reasons)
     if not entry.expected.configured:
         reasons.append("the model is not in benchsite.yaml")

@@ -110,7 +110,7 @@ class CurrentPages:
         """Write a page for each pair of ranked models on a leaderboard."""
         run_by_model = {row.model: row.stored for row in board.ranked}
         shared_items_key = key_of(sorted(board.shared))
-        for (higher, lower), test in board.duels.items():
+        for (higher, lower), test in board.pairwise_tests.items():
             pair = [run_by_model[higher], run_by_model[lower]]
             key = self._key(
                 [stored.run for stored in pair],
@@ -118,7 +118,7 @@ class CurrentPages:
                 higher,
                 lower,
                 test.p_adjusted,
-                len(board.duels),
+                len(board.pairwise_tests),
                 shared_items_key,
                 self._state.answers_shown(pair),
             )

@@ -66,7 +66,9 @@ def _diff_content(diff: Diff, context: Context, *, with_answers: bool) -> Iterat
 
 def _answer_pairs_per_list(diff: Diff) -> int:
     """Return how many items in each list of broken or fixed items get both answers shown."""
-    changed_comparisons = [comparison for comparison in diff.comparisons if comparison.paired.moves]
+    changed_comparisons = [
+        comparison for comparison in diff.comparisons if comparison.paired.score_changes
+    ]
     list_count = max(1, 2 * len(changed_comparisons))
     return max(_MIN_ANSWER_PAIRS_PER_LIST, _ANSWER_PAIRS_PER_PAGE // list_count)
 
@@ -74,7 +76,7 @@ def _answer_pairs_per_list(diff: Diff) -> int:
 def versus_page(board: Board, higher: str, lower: str, context: Context) -> Files:
     """Return the files of the page that compares two models. `higher` is listed above `lower`."""
     comparison = _compare_models(board, higher, lower, context)
-    is_significant = board.duels[higher, lower].decided
+    is_significant = board.pairwise_tests[higher, lower].significant
     detail = context.detail(_ANSWER_PAIRS_PER_VERSUS_LIST)
     title = f"{lower} against {higher}"
     back_link = Link(f"← {context.suite_title(board.suite)}", suite_address(board.suite))
@@ -97,11 +99,11 @@ def _compare_models(board: Board, higher: str, lower: str, context: Context) -> 
     """
     run_by_model = {row.model: row.stored for row in board.ranked}
     other_p_values = []
-    for models, test in board.duels.items():
+    for models, test in board.pairwise_tests.items():
         if models != (higher, lower):
             other_p_values.append(test.paired.p)
     gates = Gates(alpha=context.settings.suites[board.suite].alpha, min_coverage=0)
-    match = Match(run_by_model[higher], run_by_model[lower], gates, only=board.shared)
+    match = Match(run_by_model[higher], run_by_model[lower], gates, only_item_ids=board.shared)
     (comparison,) = compare([match], other_p_values)
     return comparison
 

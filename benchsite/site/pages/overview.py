@@ -217,7 +217,7 @@ def _attention_rows(
     for result in source.freshness:
         if result.state in ("stale", "missing"):
             reason = "; ".join(result.reasons) or "never run"
-            rows.append(cells(result.expected.key, result.state, reason, result.run))
+            rows.append(cells(result.expected.key, result.state, reason, result.stored))
     for board in boards:
         for row in board.unranked:
             state, reason = _unranked_state_and_reason(row)

@@ -21,19 +21,9 @@ from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 FORMAT_KEY = "format"
 
 # Any native suite may set these as the format of a response, whether or not an item reads it.
-_RESPONSE_FORMATS = (
-    "aac",
-    "flac",
-    "json",
-    "m4a",
-    "mp3",
-    "ogg",
-    "opus",
-    "pcm",
-    "text",
-    "wav",
-    "webm",
-)
+_AUDIO_FORMATS = ("aac", "flac", "m4a", "mp3", "ogg", "opus", "pcm", "wav", "webm")
+_TEXT_FORMATS = ("csv", "html", "json", "jsonl", "markdown", "text", "tsv", "xml", "yaml")
+_RESPONSE_FORMATS = _AUDIO_FORMATS + _TEXT_FORMATS
 _SPEECH_MODE = "audio_speech"
 
 

@@ -269,7 +269,7 @@ def _require_inputs(scenario: _Scenario, where: str) -> None:
 
     The builder would report it too, but by its name in a native suite.
     """
-    required_inputs = MODES[scenario.mode].needs
+    required_inputs = MODES[scenario.mode].required_keys
     if "audio" in required_inputs and not scenario.audioFile:
         missing_field = "audioFile"
     elif "images" in required_inputs and not scenario.imageFile:
