@@ -1,9 +1,11 @@
 """Choosing a proxy, and connecting through proxies and TLS, on real sockets."""
 
 import os
+import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,9 +14,10 @@ from pydantic import ValidationError
 from benchsite.config.models import EndpointSettings
 from benchsite.errors import UserError
 from benchsite.models.base import ChatRequest
-from benchsite.models.transport import via_httpx
+from benchsite.models.transport import deadlines, via_httpx
+from benchsite.models.transport.connection import MAX_CONNECT_SECONDS
 from benchsite.models.transport.route import find_route
-from tests.support.proxies import Listener, Proxy, read_head
+from tests.support.proxies import Listener, Proxy, read_head, relay
 from tests.support.server import Server
 
 HELLO = ChatRequest([{"role": "user", "content": "1"}])
@@ -189,3 +192,74 @@ def test_a_run_over_direct_plain_http_does_not_import_httpx(plain):
     assert (process.returncode, len(plain_server.requests)) == (0, 20)
     assert "httptools" in imports
     assert "httpx" not in imports
+
+
+def test_plain_http_through_a_proxy_loads_no_certificates(endpoint, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    with closing(Server()) as plain_server, closing(Proxy("http", plain_server.port)) as proxy:
+        model = endpoint(base_url=plain_server.url, proxy=proxy.url, ca_file=None)
+        assert model.chat(HELLO).answer == "2"
+
+
+def test_a_proxy_is_sent_an_ipv6_address_in_brackets(endpoint):
+    with closing(Server()) as plain_server, closing(Proxy("http", plain_server.port)) as proxy:
+        model = endpoint(base_url="http://[::1]:8080/v1", query={"a": "b"}, proxy=proxy.url)
+        assert model.chat(HELLO).answer == "2"
+    assert proxy.handshakes[0].startswith(b"POST http://[::1]:8080/v1/chat/completions?a=b ")
+
+
+def test_a_password_that_is_too_long_for_socks_is_refused(endpoint, monkeypatch):
+    monkeypatch.setenv("https_proxy", f"socks5://me:{'x' * 256}@127.0.0.1:1080")
+    with pytest.raises(UserError, match="at most 255 bytes"):
+        endpoint(base_url="https://model.invalid/v1")
+
+
+def test_each_step_of_connecting_has_its_own_time_limit(endpoint, server, monkeypatch):
+    """The proxy and then the TLS handshake each use two thirds of the limit, on a fake clock."""
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(deadlines, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+
+    def use_time():
+        clock.now += MAX_CONNECT_SECONDS * 2 / 3
+        time.sleep(0.15)  # The watchdog looks at the clock meanwhile.
+
+    def slow_tunnel(client):
+        read_head(client)
+        use_time()
+        client.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
+        client.recv(1, socket.MSG_PEEK)  # The TLS handshake has begun.
+        use_time()
+        with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+            relay(client, upstream)
+
+    with closing(Listener(slow_tunnel)) as tunnel:
+        assert endpoint(proxy=f"http://127.0.0.1:{tunnel.port}").chat(HELLO).answer == "2"
+
+
+def test_handshakes_in_progress_do_not_exhaust_the_open_files(plain, server, certificates):
+    """All 60 workers are held in their handshakes at once, with room for only 100 open files."""
+    resource = pytest.importorskip("resource")
+    worker_count = 60
+    all_connected = threading.Barrier(worker_count)
+
+    def hold_then_relay(client):
+        with suppress(threading.BrokenBarrierError):
+            all_connected.wait(timeout=5)
+        with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+            relay(client, upstream)
+
+    def lower_the_limit():
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, hard_limit))
+
+    with closing(Listener(hold_then_relay)) as listener:
+        settings = {
+            "base_url": f"https://127.0.0.1:{listener.port}/v1",
+            "ca_file": certificates.ca_file,
+            "concurrency": worker_count,
+        }
+        plain.suite(worker_count)
+        plain.configure({"m": settings})
+        process = plain.spawn("run", preexec_fn=lower_the_limit)
+        _, errors = process.communicate()
+    assert process.returncode == 0, errors

@@ -1,4 +1,9 @@
-"""Downloads a file with httpx, within limits on its size and its total time."""
+"""Downloads a file with httpx, within limits on its size and its total time.
+
+httpx's time-outs limit each read, so they never stop a server that sends a byte every second. The
+total time is enforced by a *watchdog* instead: a thread that shuts down a socket when the socket's
+*deadline* passes.
+"""
 
 import socket
 import time
@@ -27,14 +32,14 @@ def download(
 ) -> bytes:
     """Return the body at `url`. No API key is sent.
 
-    Raise OSError if the download fails, passes `max_bytes` or takes over `timeout` seconds.
-    Closing the watchdog ends it at once.
+    Raise OSError if the download fails, exceeds `max_bytes` or takes over `timeout` seconds.
+    Closing the watchdog stops the download at once, with the same error as for a time-out.
     """
     time_limit = _TimeLimit(watchdog, timeout)
     client = httpx.Client(
         verify=options.ssl_context,
         proxy=options.proxy,
-        trust_env=False,
+        trust_env=False,  # `options` already reflects the proxy and certificate variables.
         follow_redirects=follow_redirects,
         timeout=httpx.Timeout(None, connect=min(MAX_CONNECT_SECONDS, timeout)),
         # Each redirect must open a new connection, because only the newest socket is watched.
@@ -44,6 +49,7 @@ def download(
         with client, client.stream("GET", url, extensions={"trace": time_limit.on_trace}) as reply:
             content = _read_body(reply, max_bytes)
     except HTTPX_ERRORS as error:
+        # If the time ran out, this error is only a symptom. The time-out is raised below.
         if not time_limit.expired:
             raise OSError(str(error) or type(error).__name__) from None
     finally:
@@ -80,9 +86,10 @@ class _TimeLimit:
         return self._deadline.expired
 
     def on_trace(self, event: str, details: dict[str, Any]) -> None:
-        """Move the deadline to each socket that httpx connects.
+        """Point the deadline at each new socket that httpx connects, with the time that remains.
 
-        It watches a duplicate, because starting TLS takes the file descriptor from the original.
+        Starting TLS detaches the original socket object from its connection. So the deadline gets
+        a duplicate of the socket, which can still shut that connection down.
         """
         if event in TCP_CONNECTED_EVENTS:
             duplicate = socket_from_trace(details).dup()

@@ -10,8 +10,10 @@ all its connections, once for each of them, on every request.
 
 import socket
 import ssl
+import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import httpx
@@ -20,7 +22,12 @@ import socksio
 from benchsite.models.transport.connection import MAX_CONNECT_SECONDS, Connection
 from benchsite.models.transport.deadlines import Watchdog
 from benchsite.models.transport.errors import ConnectFailure, ReplyTooLarge, Unreachable
-from benchsite.models.transport.messages import MAX_RAW_REPLY_BYTES, RequestHead, Response
+from benchsite.models.transport.messages import (
+    MAX_RAW_REPLY_BYTES,
+    RequestHead,
+    Response,
+    host_and_port,
+)
 from benchsite.models.transport.route import Route
 
 # httpx lets these through unchanged: socksio's error for a proxy that does not speak SOCKS, and
@@ -29,13 +36,20 @@ HTTPX_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, ValueErro
 
 # These are the names of the trace events that matter here.
 TCP_CONNECTED_EVENTS = {"connection.connect_tcp.complete", "socks.connect_tcp.complete"}
-_TLS_STARTED_EVENTS = {
+_TLS_BEGINNING_EVENTS = {
+    "connection.start_tls.started",
+    "proxy.start_tls.started",
+    "socks.start_tls.started",
+}
+_TLS_ESTABLISHED_EVENTS = {
     "connection.start_tls.complete",
     "proxy.start_tls.complete",
     "socks.start_tls.complete",
 }
 _SENDING_EVENT = "http11.send_request_headers.started"
 _CLOSING_EVENT = "http11.response_closed.started"
+
+_MAX_SOCKS_LOGIN_BYTES = 255
 
 
 class HttpxOptions:
@@ -46,15 +60,24 @@ class HttpxOptions:
 
     def __init__(self, route: Route) -> None:
         """Raise ValueError or OSError if the proxy or a file of certificates cannot be used."""
-        if route.ca_file:
-            self.ssl_context = ssl.create_default_context(cafile=route.ca_file)
-        else:
-            self.ssl_context = httpx.create_ssl_context()  # This honours SSL_CERT_FILE.
+        self._ca_file = route.ca_file
         self.proxy = _httpx_proxy(route)
+        if route.url.scheme == "https" or route.ca_file:
+            self._context_for_server = self.ssl_context
+        else:
+            # httpx wants a context even for plain HTTP. This one loads nothing and trusts no one.
+            self._context_for_server = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+    @cached_property
+    def ssl_context(self) -> ssl.SSLContext:
+        """Return the TLS settings, with the trusted certificates loaded."""
+        if self._ca_file:
+            return ssl.create_default_context(cafile=self._ca_file)
+        return httpx.create_ssl_context()  # This honours SSL_CERT_FILE.
 
     def new_transport(self) -> httpx.HTTPTransport:
         """Return an httpx transport that has not connected yet."""
-        return httpx.HTTPTransport(verify=self.ssl_context, proxy=self.proxy)
+        return httpx.HTTPTransport(verify=self._context_for_server, proxy=self.proxy)
 
 
 def _httpx_proxy(route: Route) -> httpx.Proxy | None:
@@ -70,6 +93,11 @@ def _httpx_proxy(route: Route) -> httpx.Proxy | None:
     except httpx.InvalidURL:
         # httpx's message may quote part of a password.
         raise ValueError("the proxy's address is not valid") from None
+    login_bytes = max(len(url.username.encode()), len(url.password.encode()))
+    if url.scheme.startswith("socks") and login_bytes > _MAX_SOCKS_LOGIN_BYTES:
+        raise ValueError(
+            f"SOCKS allows a user name or a password of at most {_MAX_SOCKS_LOGIN_BYTES} bytes"
+        )
     if url.scheme != "https":
         return httpx.Proxy(url)
     ssl_context = httpx.create_ssl_context()
@@ -87,6 +115,7 @@ class HttpxConnection(Connection):
 
     def __init__(self, watchdog: Watchdog, options: HttpxOptions) -> None:
         super().__init__(watchdog)
+        _double_the_limit_on_open_files()
         self._options = options
         self._transport: httpx.HTTPTransport | None = None
         self._socket: socket.socket | None = None
@@ -132,13 +161,27 @@ class HttpxConnection(Connection):
     def _build_request(self, head: RequestHead, body: bytes) -> httpx.Request:
         """Return the request in httpx's form. Passing the body as a stream adds no headers."""
         url, headers = _convert_head(head)
+        extensions: dict[str, Any] = {
+            "trace": self._on_trace,
+            "timeout": {"connect": self._connect_timeout},
+        }
+        if self._forwards_to_ipv6_address(url):
+            # httpx would drop the brackets around the address, so the request line is spelt out.
+            extensions["target"] = f"http://{host_and_port(head.url)}".encode() + url.raw_path
         return httpx.Request(
             head.method,
             url,
             headers=[*headers, (b"Content-Length", b"%d" % len(body))],
             stream=httpx.ByteStream(body),
-            extensions={"trace": self._on_trace, "timeout": {"connect": self._connect_timeout}},
+            extensions=extensions,
         )
+
+    def _forwards_to_ipv6_address(self, url: httpx.URL) -> bool:
+        """Return whether an HTTP proxy is sent the whole URL, and its host is an IPv6 address."""
+        proxy = self._options.proxy
+        if proxy is None or proxy.url.scheme.startswith("socks"):
+            return False
+        return url.scheme == "http" and ":" in url.host
 
     def _on_trace(self, event: str, details: dict[str, Any]) -> None:
         """Keep the deadline on the right socket as httpx goes through the steps of a request."""
@@ -150,7 +193,10 @@ class HttpxConnection(Connection):
             self._deadline.cancel()
         elif event in TCP_CONNECTED_EVENTS:
             self._on_tcp_connected(socket_from_trace(details))
-        elif event in _TLS_STARTED_EVENTS:
+        elif event in _TLS_BEGINNING_EVENTS:
+            # A slow proxy must not use up the time for the handshake that follows it.
+            self._deadline.reset(self._connect_timeout)
+        elif event in _TLS_ESTABLISHED_EVENTS:
             self._socket = socket_from_trace(details)
 
     def _on_tcp_connected(self, new_socket: socket.socket) -> None:
@@ -218,6 +264,26 @@ def socket_from_trace(details: dict[str, Any]) -> socket.socket:
     """Return the socket from the details of a trace event that reports a connection."""
     connected_socket: socket.socket = details["return_value"].get_extra_info("socket")
     return connected_socket
+
+
+@cache
+def _double_the_limit_on_open_files() -> None:
+    """Make room, once, for the second file descriptor that each connection holds in its handshake.
+
+    Every worker connects at the start of a run, and the limit may be as low as 256.
+    """
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft_limit, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft_limit == resource.RLIM_INFINITY:
+        return
+    new_limit = 2 * soft_limit
+    if hard_limit != resource.RLIM_INFINITY:
+        new_limit = min(new_limit, hard_limit)
+    with suppress(ValueError, OSError):  # The system may have a lower ceiling of its own.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (new_limit, hard_limit))
 
 
 @lru_cache(maxsize=64)
