@@ -4,15 +4,15 @@ All of its files are read here, before any is rendered. Jinja is given only thei
 touches the file system, so no template can include a file from outside the folder.
 """
 
-import codecs
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from benchsite.errors import Problems, UserError
-from benchsite.files.text import decode, display_path, read_bytes, suggest_file
+from benchsite.files.text import display_path, read_text, suggest_file
 from benchsite.render.templating.sources import UserTemplate
 
-_UTF16_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Windows adds these to folders by itself.
+_SYSTEM_FILES = ("desktop.ini", "thumbs.db")
 
 
 def read_template_folder(
@@ -31,7 +31,7 @@ def read_template_folder(
             _check_link(path, folder)
             if path.is_file():
                 name = path.relative_to(folder).as_posix()
-                templates[name] = UserTemplate(display_path(path), _read_template(path))
+                templates[name] = UserTemplate(display_path(path), read_text(path))
     problems.raise_any()
     return templates
 
@@ -63,6 +63,8 @@ def _list_entries(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name.endswith("~"):
             continue
+        if path.name.lower() in _SYSTEM_FILES:
+            continue
         if path.is_dir() and not path.is_symlink():
             yield from _list_entries(path)
         else:
@@ -85,19 +87,3 @@ def _check_link(path: Path, folder: Path) -> None:
         f"{display_path(path)}: this symbolic link {problem}. Remove it, or replace it with a "
         "copy of what it should lead to."
     )
-
-
-def _read_template(path: Path) -> str:
-    """Return a template's text, without a byte order mark and with plain line breaks."""
-    data = read_bytes(path)
-    # `decode` would read invalid UTF-8 as Windows-1252. A wrong guess would garble every page.
-    if not data.startswith(_UTF16_BYTE_ORDER_MARKS):
-        try:
-            data.decode("utf-8")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise UserError(
-                f"{display_path(path)}:{line}: this line is not UTF-8 text. Save the file as "
-                "UTF-8, or move it out of the templates folder if it is not a template."
-            ) from None
-    return decode(data, display_path(path))

@@ -59,6 +59,8 @@ def test_overrides_extend_include_or_replace_the_built_in_templates(story):
     story.write("theme/badge.svg", '<svg>{% include "parts/logo.svg" %}{{ value }}</svg>')
     story.write("theme/parts/logo.svg", "<g/>")
     story.write("theme/.gitkeep", "")
+    story.write("theme/Thumbs.db", b"\xd0\xcf\x11\xe0")
+    story.write("theme/desktop.ini", "[.ShellClassInfo]")
     story.write("theme/page.html~", "{% broken")
     story("build")
     site = story.path / "site"
@@ -249,6 +251,11 @@ def test_an_override_that_a_built_in_includes_is_told_its_own_variables():
         write_html([pair], "index", templates)
 
 
+def test_a_page_template_that_forgets_to_extend_is_reported():
+    message = problem_with({"page.html": "{% block footer %}Ours{% endblock %}"})
+    assert 'Start it with {% extends "benchsite/page.html" %}, or add {{ content }}.' in message
+
+
 def test_a_template_that_is_nested_too_deeply_is_reported():
     text = "{% for x in notes %}" * 30 + "{% endfor %}" * 30
     assert "theme/quote.html:1: this template is nested" in problem_with({"quote.html": text})
@@ -265,6 +272,11 @@ def test_a_template_that_is_nested_too_deeply_is_reported():
         ),
         ({"quote.html": "{% include text %}", "tabel.html": ""}, 'Did you mean "table.html"?'),
         ({"benchsite/page.html": ""}, "reserved for the built-in templates"),
+        ({"mine.txt": ""}, "table.html, text_diff.html."),
+        (
+            {"page.html": '{% extends "benchsite/page.html" %}\n<p>Lost</p>'},
+            "theme/page.html:2: in a template that extends another, text outside a block",
+        ),
     ],
 )
 def test_a_file_that_would_have_no_effect_is_reported(files, expected):
@@ -321,9 +333,13 @@ def test_a_byte_order_mark_and_crlf_are_accepted(tmp_path, data):
     assert read_folder(tmp_path)["page.html"] == "é\nb"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "shift_jis"])
-def test_a_file_that_is_not_utf8_is_reported_with_its_line(tmp_path, encoding):
-    (tmp_path / "page.html").write_bytes("one\ntwo §\n".encode(encoding))
+def test_a_file_in_windows_1252_is_read_like_any_other_file(tmp_path):
+    (tmp_path / "page.html").write_bytes("café §".encode("cp1252"))
+    assert read_folder(tmp_path)["page.html"] == "café §"
+
+
+def test_a_file_in_mixed_encodings_is_reported_with_its_line(tmp_path):
+    (tmp_path / "page.html").write_bytes("café\n".encode() + "café\n".encode("cp1252"))
     with pytest.raises(UserError, match=r"page\.html:2: .* Save the file as UTF-8"):
         read_folder(tmp_path)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from benchsite.errors import Problems, UserError, suggest
+from benchsite.errors import Problems, UserError, did_you_mean, suggest
 from benchsite.render.templating.messages import explain_missing_template, explain_syntax_error
 from benchsite.render.templating.sources import (
     BUILT_IN_PREFIX,
@@ -20,6 +20,8 @@ from benchsite.render.templating.sources import (
 
 Reference = nodes.Extends | nodes.Include | nodes.Import | nodes.FromImport
 """A tag by which one template uses another."""
+
+_PAGE_TEMPLATE = "page.html"
 
 
 def check_templates(environment: Environment, templates: Mapping[str, UserTemplate]) -> None:
@@ -39,10 +41,20 @@ def check_templates(environment: Environment, templates: Mapping[str, UserTempla
             problems.add(f"{path}:{line}: {mistake}")
         for line, mistake in _unknown_blocks(environment, tree):
             problems.add(f"{path}:{line}: {mistake}")
+        for line, mistake in _text_outside_blocks(tree):
+            problems.add(f"{path}:{line}: {mistake}")
+        if name == _PAGE_TEMPLATE and _omits_the_content(tree):
+            problems.add(
+                f"{path}:1: this template never shows `content`, so every page would be empty. "
+                f'Start it with {{% extends "{BUILT_IN_PREFIX}{name}" %}}, '
+                "or add {{ content }}."
+            )
     for name in _unused_names(trees):
+        all_names = ", ".join(sorted(built_in_names()))
+        hint = did_you_mean(name, built_in_names()) or f"The built-in templates are {all_names}."
         problems.add(
             f"{templates[name].path}: this file overrides no built-in template, and no template "
-            f"includes it. Rename it or remove it. {suggest(name, built_in_names())}"
+            f"includes it. Rename it or remove it. {hint}"
         )
     problems.raise_any()
 
@@ -112,6 +124,32 @@ def _unknown_blocks(environment: Environment, tree: nodes.Template) -> Iterator[
             else:
                 fix = "It has no blocks, so include it instead of extending it."
             yield node.lineno, f'{parent_name} has no block "{node.name}". {fix}'
+
+
+def _text_outside_blocks(tree: nodes.Template) -> Iterator[tuple[int, str]]:
+    """Yield a line number and a message for text that follows `extends`, which Jinja discards."""
+    follows_extends = False
+    for node in tree.body:
+        if isinstance(node, nodes.Extends):
+            follows_extends = True
+        if not follows_extends or not isinstance(node, nodes.Output):
+            continue
+        for piece in node.nodes:
+            is_blank = isinstance(piece, nodes.TemplateData) and not piece.data.strip()
+            if not is_blank:
+                yield (
+                    piece.lineno,
+                    "in a template that extends another, text outside a block is never shown. "
+                    "Move it between {% block NAME %} and {% endblock %}.",
+                )
+                break
+
+
+def _omits_the_content(tree: nodes.Template) -> bool:
+    """Return whether a template neither uses the variable `content` nor uses another template."""
+    if any(_references(tree)):
+        return False
+    return all(variable.name != "content" for variable in tree.find_all(nodes.Name))
 
 
 def _unused_names(trees: Mapping[str, nodes.Template]) -> list[str]:

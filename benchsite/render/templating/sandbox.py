@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from benchsite.errors import UserError
 from benchsite.render.templating.messages import explain_render_error
-from benchsite.render.templating.sources import UserTemplate, available_names, read_built_in
+from benchsite.render.templating.sources import UserTemplate, available_names, find_template
 from benchsite.render.text import escape_control_characters
 
 
@@ -20,7 +20,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def __init__(self, user_templates: Mapping[str, UserTemplate]) -> None:
         super().__init__(
-            loader=FunctionLoader(partial(_load, user_templates)),
+            loader=FunctionLoader(partial(find_template, user_templates)),
             autoescape=True,
             finalize=_show_control_characters,
             undefined=StrictUndefined,
@@ -79,16 +79,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
             cause = explain_render_error(error, name, variables, template_names)
             return f"{self._user_templates[name].path}:1: {cause}"
         return None
-
-
-def _load(user_templates: Mapping[str, UserTemplate], name: str) -> tuple[str, str, None] | None:
-    """Return a template's text and path in the form that Jinja expects, or None if it is absent."""
-    if name in user_templates:
-        return user_templates[name].text, user_templates[name].path, None
-    text = read_built_in(name)
-    if text is None:
-        return None
-    return text, f"<built-in {name}>", None
 
 
 def _show_control_characters(value: object) -> object:

@@ -1,8 +1,8 @@
-"""Finds the text of a template by its name.
+"""Finds the text of one of the site's Jinja templates by its name.
 
-A plain name, such as "page.html", means the project's own file if it has one, and otherwise the
-built-in template. "benchsite/page.html" always means the built-in one, so that an override can
-extend or include the template that it replaces.
+A plain name, such as "page.html", means the user's file of that name if there is one, and otherwise
+the built-in template. "benchsite/page.html" always means the built-in one, so that a user's
+template can extend or include the template that it replaces.
 """
 
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ BUILT_IN_PREFIX = "benchsite/"
 
 @dataclass(frozen=True)
 class UserTemplate:
-    """One file in a project's `templates:` folder."""
+    """One file in the folder that the `templates` setting names."""
 
     path: str
     """The path of the file, as messages show it."""
@@ -33,6 +33,18 @@ def available_names(user_templates: Mapping[str, UserTemplate]) -> set[str]:
     """Return every name that a template can include, import or extend."""
     prefixed_names = {BUILT_IN_PREFIX + name for name in built_in_names()}
     return prefixed_names.union(built_in_names(), user_templates)
+
+
+def find_template(
+    user_templates: Mapping[str, UserTemplate], name: str
+) -> tuple[str, str, None] | None:
+    """Return a template's text and path in the form that Jinja expects, or None if it is absent."""
+    if name in user_templates:
+        return user_templates[name].text, user_templates[name].path, None
+    text = read_built_in(name)
+    if text is None:
+        return None
+    return text, f"<built-in {name}>", None
 
 
 def read_built_in(name: str) -> str | None:
