@@ -27,6 +27,7 @@ class ResultCommitter:
     """
 
     def __init__(self, results: Results, *, push: bool = False) -> None:
+        results.raise_if_git_is_missing()
         if results.repo is None:
             raise UserError(
                 "--commit needs git and a repository. Run `git init`, or leave out --commit."
@@ -38,6 +39,7 @@ class ResultCommitter:
             )
         self._results = results
         self._repo: Repo = results.repo
+        self.pushes = push
         self._branch_to_push = self._find_branch_to_push() if push else None
 
     def _find_branch_to_push(self) -> Branch:

@@ -56,13 +56,19 @@ class Repo:
         self.top = top
 
     @classmethod
-    def find(cls, folder: Path) -> Self | None:
-        """Return the repository that contains `folder`, or None if there is none or no git."""
+    def find(cls, folder: Path, *, require_git: bool = False) -> Self | None:
+        """Return the repository that contains `folder`, or None if there is none.
+
+        If there seems to be one but git is not installed, return None too, or with `require_git`
+        raise GitNotInstalled.
+        """
         if not _may_be_in_repository(folder):
             return None
         try:
             output = run_git(folder, ["rev-parse", "--show-toplevel"])
         except GitNotInstalled:
+            if require_git:
+                raise
             return None
         except GitError as error:
             # There is a repository, but another user owns it. git's message gives the fix.

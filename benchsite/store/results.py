@@ -89,7 +89,13 @@ class Results:
     @cached_property
     def repo(self) -> Repo | None:
         """Return the repository that the project is in, or None if it is in none."""
-        return Repo.find(self.root)
+        # Without git, the runs on a results branch would look missing, and be paid for again.
+        return Repo.find(self.root, require_git=bool(self.settings.branch))
+
+    def raise_if_git_is_missing(self) -> None:
+        """Raise UserError if `repo` is None only because git is not installed."""
+        if self.repo is None:
+            Repo.find(self.root, require_git=True)
 
     @cached_property
     def git_folder(self) -> str | None:

@@ -52,8 +52,9 @@ def resolve_side(results: Results, name: str) -> RunSet:
 
     bundle = _find_run(results, name)
     if bundle is None:
+        results.raise_if_git_is_missing()
         advice = _advice_for_unknown_name(results.repo, name)
-        raise UserError(f'"{name}" is not a git revision, a run id or a bundle\'s path. {advice}')
+        raise UserError(f'"{name}" is not a git revision, a run id or a run\'s folder. {advice}')
     return RunSet(label=f"run {bundle.run.id}", runs=[bundle], is_single_run=True)
 
 
@@ -66,7 +67,7 @@ def resolve_run(results: Results, name: str) -> Bundle:
     bundle = _find_run(results, name)
     if bundle is None:
         raise UserError(
-            f'"{name}" is not a run id or a bundle\'s path. `benchsite list --runs` shows the runs.'
+            f'"{name}" is not a run id or a run\'s folder. `benchsite list --runs` shows the runs.'
         )
     return bundle
 

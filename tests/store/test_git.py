@@ -78,6 +78,22 @@ def test_a_command_that_needs_git_says_that_it_is_not_installed(repo, monkeypatc
         create_repo(repo.path)
 
 
+@pytest.mark.parametrize("command", [["run", "--commit"], ["diff", "HEAD"]])
+def test_in_a_repository_the_missing_git_is_named_as_the_cause(repo, monkeypatch, command):
+    monkeypatch.setenv("PATH", "")
+    assert "git is not installed" in repo(*command, code=2).err
+
+
+@pytest.mark.parametrize("command", [["run", "--stale"], ["status"], ["leaderboard"], ["build"]])
+def test_without_git_a_results_branch_is_not_taken_to_be_empty(repo, monkeypatch, command):
+    repo.configure(results={"branch": "benchmarks"})
+    repo.commit()
+    repo.measure("--commit")
+    monkeypatch.setenv("PATH", "")
+    assert "git is not installed" in repo(*command, code=2).err
+    assert len(repo.server.requests) == 20
+
+
 def test_a_repository_that_only_the_environment_names_is_found(repo, tmp_path, monkeypatch):
     (repo.path / ".git").rename(tmp_path / "elsewhere")
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
