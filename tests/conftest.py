@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 
 import pytest
@@ -13,6 +14,9 @@ from tests.support.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=3000, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""The `trajectory` check, which grades how closely a conversation follows a recorded one.
+"""The `trajectory` check, which grades how closely a conversation follows an expected one.
 
 A trajectory is the tool calls that a model made (its "actions"), and its final answer.
 """
@@ -27,7 +27,7 @@ _GRADE_DECIMALS = 9
 
 
 class TrajectoryOptions(Spec):
-    """How a conversation is graded against a recorded one.
+    """The grading options, which a suite that replays recorded conversations sets under `match`.
 
     With `ordered`, calls match only in the recorded order. The calls make up `actions_weight` of
     the grade, and the final answer the rest. A grade of `pass_at` or more passes.
@@ -41,10 +41,11 @@ class TrajectoryOptions(Spec):
 class Trajectory(Check, TrajectoryOptions):
     """Grades the tool calls against `calls`, and the final text against `answer`, from 0 to 1.
 
-    The calls' grade is the number that match, over the length of the longer list. With `ordered`,
-    they must keep their order. The answer's grade is the F1 score of its words. The calls make up
-    `actions_weight` of the total, or all of it if there is no `answer`. The check passes at a total
-    of `pass_at` or more.
+    A call matches if it has the expected name and arguments, allowing for the defaults in the
+    tool's schema. The calls' grade is the number that match, over the length of the longer list.
+    With `ordered`, they must keep their order. The answer's grade is the F1 score of its words. The
+    calls make up `actions_weight` of the total, or all of it if there is no `answer`. `pass_at` is
+    the lowest total that passes.
     """
 
     calls: list[ExpectedCall] = Field(default_factory=list)
@@ -65,7 +66,7 @@ class Trajectory(Check, TrajectoryOptions):
             weighted_sum = self.actions_weight * actions_grade + answer_weight * answer_grade
             grade = round(weighted_sum, _GRADE_DECIMALS)
             metrics["answer_matched"] = answer_grade
-            detail += f", and {answer_grade:.0%} of the answer's words"
+            detail += f", and the answer's words have an F1 score of {answer_grade:.0%}"
 
         if grade >= self.pass_at:
             return Verdict("pass", detail, grade=grade, metrics=metrics)
@@ -108,6 +109,7 @@ def _word_f1(expected: str, answer: str) -> float:
     expected_words = Counter(_WORD.findall(expected.casefold()))
     answer_words = Counter(_WORD.findall(answer.casefold()))
     if not expected_words and not answer_words:
+        # F1 is undefined without any words, as for two emoji, so the texts have to be equal.
         return float(expected == answer)
     shared_words = expected_words & answer_words
     return 2 * shared_words.total() / (expected_words.total() + answer_words.total())

@@ -35,7 +35,7 @@ from benchsite.errors import Exit
 )
 @json_option
 def build(out: Path | None, diffs: tuple[str, ...], serve: bool, port: int, as_json: bool) -> int:
-    """Build a static site from the stored results, in HTML and Markdown.
+    """Build a static site of the results, in HTML and Markdown.
 
     If a stored run is damaged, it is reported and left out. The site is still built, and the exit
     code is 2.

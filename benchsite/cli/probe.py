@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="Test only this capability, even if the test generates images. Repeatable.",
 )
-@click.option("--force", is_flag=True, help="Also test capabilities whose findings are fresh.")
+@click.option("--force", is_flag=True, help="Also test capabilities whose findings are current.")
 @commit_option
 @push_option
 @markdown_option
@@ -79,7 +79,7 @@ def probe(
     models = select_models(project, model_names, passed_flags(model_flags))
     plans = plan_probes(project, models, capability_names, force=force)
     if not plans:
-        print_message("Every finding is fresh, so nothing was asked. Pass --force to test again.")
+        print_message("Every finding is current, so nothing was asked. Pass --force to test again.")
 
     with closing(RunResources(project.file)) as resources, showing_progress() as subscriber:
         final_events = RunSession(plans, project.results, resources).run(subscriber)

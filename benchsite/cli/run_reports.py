@@ -131,7 +131,10 @@ def _print_error_count(finished: Sequence[RunFinished]) -> None:
     error_count = sum(event.bundle.run.summary.counts["error"] for event in finished)
     if not error_count:
         return
-    message = f"Attempts that errored, and were not scored: {error_count}."
+    if error_count == 1:
+        message = "1 attempt ended in an error, and was not scored."
+    else:
+        message = f"{error_count:,} attempts ended in an error, and were not scored."
     if any(run_kind(event.plan.suite).can_retry_errors for event in finished):
-        message += " Add --resume to retry only those."
+        message += " Add --resume to retry only the errors."
     print_message(message)

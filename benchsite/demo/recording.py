@@ -38,6 +38,7 @@ class Recording:
 
 
 def load_recording() -> Recording:
+    """Return the recorded suites, models and answers."""
     return from_json(Recording, (files("benchsite.demo") / "recording.json").read_bytes())
 
 

@@ -1,4 +1,8 @@
-"""A local stand-in for a model's server. It gives recorded answers, and never invents one."""
+"""A local stand-in for a model's server. It gives recorded answers, and never invents one.
+
+There are two recordings. One has the answers to the demo's suites. The other has whole responses to
+the *probe*, the requests with which benchsite tests what a server supports, such as tool calls.
+"""
 
 import json
 import threading
@@ -14,6 +18,7 @@ Responder = Callable[[str, bytes, str], Response]
 """A function from a request's path, body and content type to its status, content type and body."""
 
 _SHUTDOWN_POLL_SECONDS = 0.05
+# A 503 counts as an outage. A 404 would instead stop the run, or mark a capability as unsupported.
 _NOT_RECORDED: Response = (
     HTTPStatus.SERVICE_UNAVAILABLE,
     JSON_CONTENT_TYPE,
@@ -58,7 +63,11 @@ def serving(respond: Responder) -> Iterator[str]:
 def replay(
     recording: Recording, probes: Mapping[str, Response], path: str, body: bytes, content_type: str
 ) -> Response:
-    """Return the recorded response to a suite's or a probe's request, or a 503 if there is none."""
+    """Return the recorded response to a suite's or a probe's request, or a 503 if there is none.
+
+    With its first two arguments bound, this function is a `Responder`.
+    """
+    # Only a probe sends a form, such as an audio upload. Its key then matches no suite's answer.
     request = json.loads(body) if content_type == JSON_CONTENT_TYPE else {}
     key = request_key(request.get("model", ""), request.get("messages", []))
     if key not in recording.replies:

@@ -8,14 +8,14 @@ import hashlib
 import io
 import re
 import wave
-from contextlib import suppress
 from typing import Any
 
 _IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 
 # Each pattern matches the first bytes of a file in that format.
 _AUDIO_SIGNATURES = {
-    "wav": rb"RIFF....WAVE(?=.*?fmt )(?=.*?data.....)",  # It needs a format and a data chunk.
+    # WAV needs a format chunk, and a data chunk with a 4-byte length and at least 1 more byte.
+    "wav": rb"RIFF....WAVE(?=.*?fmt )(?=.*?data.{5})",
     "mp3": rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",  # This is the header of an MPEG layer III frame.
     "ogg": rb"OggS",
     "flac": rb"fLaC",
@@ -33,18 +33,18 @@ AUDIO_SUBTYPES = {
     "m4a": ("mp4", "m4a", "x-m4a", "aac"),
     "webm": ("webm", "opus"),
 }
-"""These may follow `audio/` in each format's content type. The first is the usual one."""
+"""These are the MIME subtypes that a server may give each format. The first is the usual one."""
 
 _ID3_HEADER_BYTES = 10
 
 
 def blob_facts(data: bytes) -> dict[str, Any]:
-    """Return the size and SHA-256 of `data`."""
+    """Return the length of `data` as "bytes", and its hash as "sha256"."""
     return {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
 
 
 def image_facts(data: bytes) -> dict[str, Any]:
-    """Return an image's content type, dimensions, size and hash.
+    """Return an image's content "type", its "size" in pixels, and the facts of `blob_facts`.
 
     Raise `ValueError` unless the entire image can be decoded.
     """
@@ -63,17 +63,25 @@ def image_facts(data: bytes) -> dict[str, Any]:
 
 
 def sound_facts(data: bytes) -> dict[str, Any]:
-    """Return an audio file's content type, format, size and hash.
+    """Return an audio file's content "type", its "format", and the facts of `blob_facts`.
 
-    Raise `ValueError` unless it starts like a known format, or if it is an empty WAV file.
+    Raise `ValueError` if the format is unknown, or if the data is an empty WAV file.
     """
     audio_format = _detect_audio_format(_skip_id3_tag(data))
-    # The wave module reads only uncompressed WAV. Anything else is accepted on its signature.
-    with suppress(wave.Error, EOFError), wave.open(io.BytesIO(data)) as sound:
-        if not sound.readframes(1):
-            raise ValueError("a WAV file with no sound in it")
+    if audio_format == "wav" and _is_empty_wav(data):
+        raise ValueError("a WAV file with no sound in it")
     subtype = AUDIO_SUBTYPES[audio_format][0]
     return {"type": f"audio/{subtype}", "format": audio_format, **blob_facts(data)}
+
+
+def _is_empty_wav(data: bytes) -> bool:
+    """Return whether a WAV file is known to have no samples."""
+    try:
+        with wave.open(io.BytesIO(data)) as audio:
+            return not audio.readframes(1)
+    except (wave.Error, EOFError):
+        # The wave module reads only uncompressed WAV. Any other kind is accepted unread.
+        return False
 
 
 def _detect_audio_format(data: bytes) -> str:

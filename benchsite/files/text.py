@@ -1,4 +1,4 @@
-"""Reading a file as bytes or as text, whatever its encoding, line ends or compression.
+"""Reads a file as bytes, or as text in any of the common encodings and line endings.
 
 A file that cannot be read raises a `UserError` that names it and says how to fix it.
 """
@@ -33,7 +33,8 @@ _BYTE_ORDER_MARKS = (
 )
 _ENCODING_SAMPLE_BYTES = 200
 
-# Matches the UTF-8 bytes of an accented Latin letter, or of any three-byte character.
+# Matches the UTF-8 bytes of an accented Latin letter, or of any three-byte character. Other UTF-8
+# sequences are left out, because real Windows-1252 text can form them by chance.
 _UTF8_CHARACTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 # A relative path with more `..` steps than this is harder to read than the full path.
@@ -86,7 +87,10 @@ def decode(data: bytes, name: str) -> str:
     if data.startswith(_GZIP_SIGNATURE):
         data = _gunzip(data, name)
     if data.startswith((ZIP_SIGNATURE, _OLD_EXCEL_SIGNATURE, _PARQUET_SIGNATURE)):
-        raise UserError(f"{name}: this is a workbook, archive or Parquet file. Export it as CSV.")
+        raise UserError(
+            f"{name}: this is a workbook, archive or Parquet file, not text. "
+            "If it holds a table, export it as CSV."
+        )
 
     encoding = _detect_encoding(data)
     text = None
@@ -107,6 +111,7 @@ def _detect_encoding(data: bytes) -> str:
             return encoding
 
     # In UTF-16 every ASCII character has a zero byte, and its position shows the byte order.
+    # That makes half the bytes zero. A quarter is enough, since not every character is ASCII.
     sample = data[:_ENCODING_SAMPLE_BYTES]
     if sample.count(0) <= len(sample) // 4:
         return "utf-8"

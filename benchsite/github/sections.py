@@ -68,7 +68,7 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
     sections.append(Section("the gate's reasons", gate_blocks))
 
     notes = [with_code_spans(note) for note in diff.notes]
-    notes.append((what_was_compared, "."))
+    notes.append(what_was_compared)
     sections.append(Section("the notes", [Bullets(notes)]))
     sections.append(Section("what changed in the setup", setup_changes))
 
@@ -89,10 +89,15 @@ def failure_sections(problem: str) -> list[Section]:
 
 
 def _describe_sides(diff: Diff, head: str | None) -> Inline:
-    """Return a phrase that names the two sides, such as "1a2b3c4 against main"."""
-    if head:
-        return (Code(head[:7]), " against ", Code(diff.base))
-    return ("Against ", Code(diff.base))
+    """Return a sentence that names the two sides, and says what "head" and "base" mean."""
+    head_name = Code(head[:7]) if head else "the current files"
+    return (
+        "This compares ",
+        head_name,
+        " (the head, after the change) with ",
+        Code(diff.base),
+        " (the base, before it).",
+    )
 
 
 def _has_nothing_to_report(diff: Diff) -> bool:
@@ -121,7 +126,7 @@ def _one_line_section(diff: Diff, what_was_compared: Inline) -> Section:
         parts.append(" The gate compared nothing.")
     for note in diff.notes:
         parts.append((" ", with_code_spans(note)))
-    parts += [" (", what_was_compared, ")"]
+    parts += [" ", what_was_compared]
     return Section("the verdict", [Paragraph(tuple(parts))])
 
 

@@ -107,7 +107,7 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
         if not value:
             return (
                 f"the variable {variable} is not set. "
-                "Export the key in it, or remove the setting that names it."
+                "Set it to your API key, or remove the setting that names it."
             )
         if not (value.isascii() and value.isprintable()):
             return (

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
     from mcp import Client
 
-_MIN_SECONDS_TO_START = 60.0
+_MIN_START_TIMEOUT_SECONDS = 60.0
 _MAX_RESULT_CHARACTERS = 200_000
 _MAX_LOG_CHARACTERS_QUOTED = 300
 # These are JSON-RPC's codes for "method not found" and "invalid params".
@@ -59,7 +59,8 @@ class ToolServers:
 
     @property
     def secrets(self) -> list[str]:
-        """Return the keys that the servers are given, which must be kept out of stored results."""
+        """Return the API keys and other secrets that the servers get, so they can be redacted."""
+        # `env` lists the names of the environment variables that are passed on to a server.
         variables: list[str] = []
         for server in self._settings.values():
             variables.extend(name for name in server.env if Redactor.names_a_secret(name))
@@ -85,13 +86,15 @@ class ToolServers:
                 )
 
     def tools(self, name: str) -> list[dict[str, Any]]:
-        """Return the server's tools, in the form in which a suite's items define tools."""
+        """Return the server's tools, in the format of OpenAI's function tools."""
         return self._session(name).tools
 
     def call(self, name: str, tool: str, arguments: dict[str, Any]) -> str:
         """Call a tool and return its result. Raise ToolServerError if the server itself fails.
 
-        If the server says that the call was wrong, that is the result, for the model to read.
+        If the server says that the call was wrong, that is the result, for the model to read. A
+        very long result is cut short. After a time-out the connection is kept, because only this
+        one call may be slow. After any other failure, the next call connects afresh.
         """
         session = self._session(name)
         timeout = self._settings[name].timeout
@@ -142,7 +145,10 @@ class ToolServers:
             return self._sessions[name]
 
     def _forget_session(self, name: str, broken_session: _Session) -> None:
-        """Make the next call start the server again, unless another thread has done so already."""
+        """Make the next call start the server again, unless another thread has done so already.
+
+        The old server is left for `close` to stop, since other threads may still be calling it.
+        """
         with self._lock:
             if self._sessions.get(name) is broken_session:
                 del self._sessions[name]
@@ -183,7 +189,7 @@ async def _hold_session(
     import anyio
     from mcp import Client
 
-    with anyio.fail_after(max(_MIN_SECONDS_TO_START, settings.timeout)) as time_limit:
+    with anyio.fail_after(max(_MIN_START_TIMEOUT_SECONDS, settings.timeout)) as time_limit:
         async with AsyncExitStack() as stack:
             if settings.command:
                 transport = _stdio_transport(settings, folder, error_log)
@@ -220,7 +226,7 @@ async def _http_transport(settings: ToolServerSettings, stack: AsyncExitStack) -
 
 
 async def _list_tools(client: "Client") -> list[dict[str, Any]]:
-    """Return all the server's tools, in the form in which a suite's items define tools."""
+    """Return all the server's tools, in the format of OpenAI's function tools."""
     tools = []
     cursor = None
     while True:

@@ -53,9 +53,10 @@ def commit_and_push_runs(
     try:
         commit = committer.commit(paths, message, adoptions_to_write)
     except GitError as error:
+        command = "benchsite store --push" if committer.pushes else "benchsite store"
         raise UserError(
             f"The runs are saved, but git did not commit them: {error.output or 'a hook refused'}\n"
-            "Fix that, then repeat the command with --resume."
+            f"Fix that, then run `{command}`."
         ) from None
 
     try:

@@ -26,11 +26,12 @@ from benchsite.store.verify import verify
 # All the shards of a run must agree on these values. Each key names its value in an error message.
 _VALUES_THAT_MUST_MATCH: dict[str, Callable[[Run], object]] = {
     "the number of shards": lambda run: _shard_of(run).count,
+    # `whole` is the fingerprint (the hash) of the items of all the shards together.
     "the items": lambda run: _shard_of(run).whole,
-    "the setup": lambda run: run.fingerprints.setup,
+    "the prompts or sampling settings": lambda run: run.fingerprints.setup,
     "the model's settings": lambda run: run.fingerprints.model,
     "repeats": lambda run: run.settings.repeats,
-    "whether the answers are live": lambda run: run.provenance.origin,
+    "whether the answers are live or replayed": lambda run: run.provenance.origin,
 }
 
 
@@ -43,7 +44,9 @@ def _shard_of(run: Run) -> Shard:
 def find_shards(results: Results, paths: Sequence[Path], *, missing_ok: bool) -> list[Bundle]:
     """Return the shards at these paths.
 
-    A path is a shard's bundle, a shard's run id, or a folder that has shards at any depth.
+    A path is a shard's bundle, a shard's run id, or a folder that has shards at any depth. From a
+    folder, shards that were merged earlier are left out. With `missing_ok`, a folder that does not
+    exist has no shards, instead of being an error.
     """
     problems = Problems()
     shards = []
@@ -69,6 +72,7 @@ def _shards_at(results: Results, path: Path, *, missing_ok: bool) -> list[Bundle
         return [bundle]
 
     if path.resolve() == results.folder.resolve():
+        # The project's own runs may be on a results branch, and not in this folder on disk.
         return _shards_to_merge(results, results.stored().bundles_or_raise())
     if path.is_dir():
         run_files = sorted(path.rglob(RUN_FILE))
@@ -82,8 +86,8 @@ def _shards_at(results: Results, path: Path, *, missing_ok: bool) -> list[Bundle
 def _shards_to_merge(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     """Return the shards among a folder's bundles that have not been merged yet.
 
-    If all have been merged, return those of the latest merge of each suite and model, so that
-    repeating the command reports the same runs again.
+    There is one exception, so that repeating `benchsite merge` reports the same runs again. If all
+    the shards have been merged, return those of the latest merge of each suite and model.
     """
     full_runs = [bundle.run for bundle in results.stored().bundles if bundle.run.is_full_run]
     unmerged = []
@@ -112,7 +116,11 @@ def _shards_to_merge(results: Results, bundles: Sequence[Bundle]) -> list[Bundle
 
 
 def _find_merged_run(shard: Run, full_runs: Sequence[Run]) -> Run | None:
-    """Return the run that a shard was merged into, which is one whose time span contains it."""
+    """Return the run that a shard appears to have been merged into, if there is one.
+
+    A merged run does not list its shards. But it starts with the first of them and ends with the
+    last, so a full run whose time span contains the shard's is taken to be its merge.
+    """
     for run in full_runs:
         if (
             run.key == shard.key
@@ -206,7 +214,7 @@ def _merge_one_run(results: Results, bundles: Sequence[Bundle]) -> Bundle:
             "Run them again."
         )
 
-    run = with_items(_merge_run_records([bundle.run for bundle in bundles]), item_results)
+    run = _merge_run_records([bundle.run for bundle in bundles], item_results)
     for earlier in results.stored().bundles:
         # The id and the files' hashes are assigned when a run is stored, so they are ignored.
         if replace(earlier.run, id=run.id, files=run.files) == run:
@@ -229,22 +237,24 @@ def _item_results_in_suite_order(bundles: Sequence[Bundle]) -> list[ItemResult]:
     return [replace(item_result, position=None) for item_result in item_results]
 
 
-def _merge_run_records(runs: Sequence[Run]) -> Run:
-    """Return the merged run's record. Its summary is still that of the first shard."""
+def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> Run:
+    """Return the merged run's record, with its totals computed afresh from all the items."""
     first = runs[0]
-    metrics: dict[str, Metric] = {}
+    # These are the units and thresholds of the metrics. Their values are in the items' results.
+    metric_definitions: dict[str, Metric] = {}
     for run in runs:
-        metrics.update(run.metrics)
+        metric_definitions.update(run.metrics)
     selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
-    return replace(
+    merged = replace(
         first,
         partial=False,
-        metrics=metrics,
+        metrics=metric_definitions,
         warnings=_merge_warnings(runs),
         latency_inflated=any(run.latency_inflated for run in runs),
         settings=replace(first.settings, selection=selection, shard=None),
         provenance=_merge_provenance([run.provenance for run in runs]),
     )
+    return with_items(merged, item_results)
 
 
 def _merge_warnings(runs: Sequence[Run]) -> list[str]:
@@ -270,7 +280,8 @@ def _merge_provenance(records: Sequence[Provenance]) -> Provenance:
     for record in records:
         served_models.update(record.served_models)
         backends.update(record.backends)
-    # `dirty` is None when it is unknown, and that must not turn into False.
+    # `dirty` says whether there were uncommitted changes. Outside a git repository it is None, for
+    # "unknown", so the first shard's value is kept unless some shard is known to be dirty.
     dirty = True if any(record.dirty for record in records) else first.dirty
     return replace(
         first,

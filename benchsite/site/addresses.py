@@ -36,22 +36,27 @@ def paged_address(address: str, page_index: int) -> str:
 
 
 def suite_address(suite: str) -> str:
+    """Return the address of a suite's page."""
     return f"suites/{safe_name(suite)}"
 
 
 def model_address(model: str) -> str:
+    """Return the address of a model's page."""
     return f"models/{safe_name(model)}"
 
 
 def run_address(run_id: str) -> str:
+    """Return the address of a run's first page."""
     return f"runs/{run_id}"
 
 
 def past_leaderboards_address(step_id: str) -> str:
+    """Return the address of the leaderboards as they stood at one step of the history."""
     return f"history/{step_id}"
 
 
 def diff_address(step_id: str) -> str:
+    """Return the address of the diff for one step of the history."""
     return f"diffs/{step_id}"
 
 

@@ -70,7 +70,7 @@ class Source:
         """Return the path of the cached file, downloading it first if it is absent or damaged."""
         pin = dict(self.pins).get(name)
         if pin is None:
-            raise self._missing(f"benchsite knows no address for {name}")
+            raise self._missing(f"{name} cannot be downloaded automatically")
         path = cache_folder() / self.name / name
         if path.exists() and _sha256(path.read_bytes()) == pin:
             return path

@@ -1,14 +1,21 @@
-"""Decides the category of a command task's result, from what its commands reported.
+"""Decides the category of a task's result, from what its commands reported.
 
-The category separates failures of the agent under test from problems around it:
+A task has an *executor*, the command under test that does the work. It may also have a *verifier*,
+a command that judges the work. The category separates the executor's own failures from problems
+around it. The names of the categories come from the wave-orchestration project.
+
+These categories are scored:
 
     solved            The task was done.
-    incorrect-patch   The work was wrong. This is a failure.
-    timeout           The time ran out. This is a failure.
-    verifier-image    The verifier's container image could not be had. This is an error.
-    blocked-proof     Evidence that the work was done is missing. This is an error.
-    setup-harness     The command that does the work could not start, or crashed. This is an error.
-    harness-env       Something else is wrong with the environment. This is an error.
+    incorrect-patch   The work was wrong.
+    timeout           The time ran out.
+
+These are errors. They say nothing about the quality of the work, so they are left out of the score:
+
+    verifier-image    The verifier's container image could not be pulled or found.
+    blocked-proof     A command said that it lacks the evidence to judge the work either way.
+    setup-harness     The executor could not start, or crashed.
+    harness-env       Something else is wrong with the environment. No built-in pattern gives this.
 """
 
 from collections.abc import Mapping
@@ -16,7 +23,7 @@ from collections.abc import Mapping
 from benchsite.checks.patterns import search
 from benchsite.tasks.reports import Report
 
-# Each of these patterns is searched in a failure's detail, ignoring case.
+# Each of these patterns is searched in the detail of an unsolved task, ignoring case.
 _MISSING_IMAGE = (
     r"(failed|unable) to (pull|find).{0,60}image"  # "Unable to find image 'x' locally"
     r"|image pull"
@@ -29,7 +36,7 @@ _MISSING_IMAGE = (
 _MISSING_PROOF = (
     r"(missing|without|no) (proof|evidence)"
     r"|proof.{0,20}(missing|gap)"  # "proof is missing"
-    r"|needs-more-work"
+    r"|needs-more-work"  # wave-orchestration's status for work that has no proof yet
 )
 _FAILED_SETUP = (
     r"set-?up (has )?failed"
@@ -42,9 +49,10 @@ _FAILED_SETUP = (
 def categorize(report: Report, suite_patterns: Mapping[str, str]) -> str:
     """Return the category of a task's result.
 
-    A category that a command reported itself comes first. Otherwise a failure is categorized by its
-    detail. `suite_patterns` maps categories to regular expressions, which are tried before the
-    built-in ones.
+    A command may name the category itself, as `reviewCategory` in the JSON that it prints. The
+    caller has already checked that name. Otherwise an unsolved task is categorized by its *detail*:
+    the `detail` in that JSON, or else the end of the command's output. `suite_patterns` maps
+    categories to regular expressions, which are tried before the built-in ones.
     """
     reported_category = report.fields.get("reviewCategory")
     if reported_category:
@@ -64,7 +72,8 @@ def categorize(report: Report, suite_patterns: Mapping[str, str]) -> str:
 def _built_in_patterns(report: Report) -> dict[str, str]:
     """Return the built-in patterns that can be trusted on this report's detail, by category."""
     patterns = {"verifier-image": _MISSING_IMAGE}
-    # Otherwise the detail is ordinary output, in which a failing test may say "checkout failed".
+    # The other patterns apply only to a crash message, or to a detail that the command stated. In
+    # ordinary test output, words such as "checkout failed" may be about the code under test.
     if report.executor_crashed or "detail" in report.fields:
         patterns["blocked-proof"] = _MISSING_PROOF
         patterns["setup-harness"] = _FAILED_SETUP
@@ -72,7 +81,7 @@ def _built_in_patterns(report: Report) -> dict[str, str]:
 
 
 def _matches(pattern: str, detail: str) -> bool:
-    """Return whether `pattern` matches some text in `detail`. One that takes too long does not."""
+    """Return whether `pattern` is found in `detail`. A search that times out finds nothing."""
     try:
         return bool(search(pattern, detail, ignore_case=True))
     except TimeoutError:

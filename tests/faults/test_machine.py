@@ -154,12 +154,13 @@ def test_runs_at_once_in_one_repository(repo):
 
 
 @pytest.mark.parametrize("obstacle", ["hooks/pre-commit", "index.lock"])
-def test_git_refuses(repo, monkeypatch, obstacle):
+@pytest.mark.parametrize("next_command", ["store", "run --commit --resume"])
+def test_git_refuses(repo, monkeypatch, obstacle, next_command):
     monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0.2)
     repo.server.script = adding(WRONG)
     repo.write(f".git/{obstacle}", f"#!/bin/sh\necho {obstacle} says no; exit 1").chmod(0o755)
     errors = repo("run", "--commit", code=2).err
-    assert all(words in errors for words in (obstacle, "The runs are saved", "--resume"))
+    assert all(words in errors for words in (obstacle, "The runs are saved", "benchsite store"))
     (repo.path / ".git" / obstacle).unlink()
-    repo("run", "--commit", "--resume")
+    repo(*next_command.split())
     assert_one_complete_run(repo, 20)

@@ -149,7 +149,7 @@ def test_a_wrong_python_check(plain, source, words):
         ("d.csv", b"question;answer\nq;0,125\n", "d.csv:2", "must be a number"),
         ("d.csv", b"question,answer,must_pass\nq,1,maybe\n", "d.csv:2", "true or false"),
         ("d.csv", b"question,answer\ncaf\xc3\xa9,1\ncaf\xe9,2\n", "d.csv:3", "not UTF-8"),
-        ("d.csv", b"PK\x03\x04rest", "d.csv", "Export it as CSV"),
+        ("d.csv", b"PK\x03\x04rest", "d.csv", "export it as CSV"),
         (
             "d.csv.gz",
             gzip.compress(b"question,answer\nq,1\n", mtime=0)[:-9],

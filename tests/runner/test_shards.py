@@ -78,7 +78,7 @@ def test_shards_that_do_not_make_one_run_are_refused(plain):
         ([one, two, again], "shard 2/2 is repeated"),
         ([one, two, two], "shard 2/2 is repeated"),
         ([one, third], "the number of shards"),
-        ([one, warmer], "differ in the setup"),
+        ([one, warmer], "differ in the prompts or sampling settings"),
         ([one, longer], "differ in the items"),
         ([one, whole], "not a shard"),
         (["suites"], "There is no shard"),

@@ -136,6 +136,11 @@ def test_a_native_suites_format_may_be_that_of_the_response(empty, data):
     assert load(empty, data).setup.options == {"format": data["format"]}
 
 
+def test_a_text_format_gets_a_warning_because_it_is_no_suite_format(empty):
+    (warning,) = load(empty, {"format": "csv", **NATIVE}).warnings
+    assert '"csv" is not a suite format' in warning
+
+
 def test_an_empty_format_is_unset_in_a_native_suite(empty):
     assert load(empty, {"format": None, **NATIVE}).setup == load(empty, NATIVE).setup
 

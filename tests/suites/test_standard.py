@@ -93,7 +93,7 @@ def test_data_is_downloaded_checked_and_cached(plain, server, monkeypatch):
     server.replies(Response([real]))
     assert [plain.json("run", "gsm8k", "--dry-run")["requests"] for _ in range(2)] == [1319, 1319]
     assert [request.path for request in server.requests] == ["/v1/gsm8k/test.jsonl"] * 3
-    assert "knows no address" in plain("run", "mmlu", code=2).err
+    assert "cannot be downloaded automatically" in plain("run", "mmlu", code=2).err
 
 
 def test_mmlu_always_a(plain):

@@ -76,7 +76,7 @@ def _active_suites(project: Project) -> list[SuiteFile]:
     files = [file for suite_id, file in project.suite_files.items() if suite_id not in retired]
     if not files:
         raise UserError(
-            f"There is no suite in {display_path(project.root / SUITES_FOLDER)}. "
+            f"There is no suite in {display_path(project.root / SUITES_FOLDER)}/. "
             "Run `benchsite init`, or name a suite file."
         )
     return files
@@ -111,8 +111,8 @@ def _suites_named(project: Project, name: str) -> list[SuiteFile]:
         raise UserError(f"{name}: no such file. {suggest_file(path)}")
     suggestion = suggest(name, [*project.suite_files, *builtin_names()])
     raise UserError(
-        f'There is no suite "{name}" in {display_path(project.root / SUITES_FOLDER)}, or built in. '
-        f"{suggestion}"
+        f'There is no suite "{name}" in {display_path(project.root / SUITES_FOLDER)}/, '
+        f"and no built-in suite has that name. {suggestion}"
     )
 
 

@@ -12,7 +12,7 @@ models:
     # To track cost, give the price in US dollars per million tokens:
     # price: {input: 0.15, output: 0.60}
 
-# These settings decide when `benchsite diff` fails.
+# These settings decide when `benchsite diff --gate` fails.
 gates:
   alpha: 0.05          # a change counts only if its p-value is below this
   min_drop: 0.0        # the smallest drop in score that counts as a regression (0.02 is 2 points)

@@ -13,7 +13,7 @@ items:
   - id: capital
     group: facts
     prompt: What is the capital of Italy?
-    must_pass: true  # `benchsite diff` fails whenever this item fails
+    must_pass: true  # `benchsite diff --gate` fails whenever this item fails
     checks:
       - {type: contains, value: Rome}
       - {type: not_contains, value: Milan}

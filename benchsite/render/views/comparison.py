@@ -114,7 +114,7 @@ def _head_remark(comparison: Comparison) -> str:
     if run_count == 0:
         return ""
     if run_count == 1:
-        return ", the only run with these items, prompts and model"
+        return ", not rerun: it is the only run with these items, prompts and model"
     return f", one of {run_count} runs with these items, prompts and model"
 
 

@@ -4,9 +4,13 @@ Views call `view_for(run)` and ask the result, instead of testing for a kind the
 
 - In a *standard* run, a model answered a suite's items, or another tool's results were imported.
 - A *probe* tests which capabilities an endpoint supports. It has findings instead of a score.
-- In an *arms* run, a command such as a coding agent carried out tasks. Besides its score, it has a
-  *failure review*, which says how each task ended.
+- In an *arms* run, a command such as a coding agent carried out tasks. Each command is one *arm* of
+  an experiment. Besides its score, the run has a *failure review*, which counts its tasks by how
+  they ended.
 - In a *harness* run, an outside evaluation harness ran. It is shown like a standard run.
+
+A `Run` is a run's settings and totals. A `StoredRun` holds a `Run`, and can also load its items. A
+`Detail` says how much a report shows.
 """
 
 import shlex
@@ -27,7 +31,7 @@ from benchsite.render.views.scores import commit_with_subject, scores_view
 from benchsite.render.views.sentences import describe_capabilities, describe_scores
 
 NamedRun = tuple[str, StoredRun]
-"""This is a run, after the name that a table should give it."""
+"""This is a pair of a label, for a row of a table, and a run."""
 
 
 class KindView:
@@ -39,7 +43,8 @@ class KindView:
 
     def rerun_command(self, run: Run) -> str:
         """Return the command line that would make the run again."""
-        # A run that was imported by a suite file, as a harness's is, has that file as its source.
+        # `benchsite import` uses no suite file. A harness run also imports a report, but it has a
+        # suite file as its source, so it is repeated by running that suite.
         if run.provenance.imported and not run.settings.source:
             return import_command(run)
         return run_command(run)
@@ -49,15 +54,15 @@ class KindView:
         return describe_scores(comparison)
 
     def comparison_tables(self, comparison: Comparison) -> list[Table]:
-        """Return the tables that only this kind has about how two runs differ."""
+        """Return any extra tables for the comparison of two runs of this kind."""
         return []
 
     def totals_tables(self, named_runs: Sequence[NamedRun]) -> list[Table]:
-        """Return the tables that only this kind has, with a row for each of one suite's runs."""
+        """Return any extra tables of totals, with a row for each of these runs of one suite."""
         return []
 
     def json_fields(self, stored: StoredRun) -> dict[str, Any]:
-        """Return the fields that only this kind has in a run's JSON."""
+        """Return any extra fields for the JSON of a run of this kind."""
         return {}
 
 
@@ -127,7 +132,7 @@ def view_for(run: Run) -> KindView:
 def kind_totals_tables(
     runs: Sequence[StoredRun], names: Sequence[str] | None = None
 ) -> Iterator[Table]:
-    """Yield the extra tables that each kind among one suite's runs has about its own runs.
+    """Group one suite's runs by kind, and yield each kind's extra tables of totals.
 
     `names` labels the runs in those tables. The default is each run's model.
     """

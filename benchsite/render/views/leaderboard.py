@@ -24,6 +24,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.views.kinds import kind_totals_tables
 from benchsite.render.views.metrics import metrics_table
+from benchsite.render.views.scores import column_explanations
 
 
 def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
@@ -42,7 +43,7 @@ def boards_view(boards: Sequence[Board]) -> Iterator[Block]:
 
 def _legend(rows: Sequence[Row]) -> str:
     """Return sentences that explain the less obvious figures in these rows."""
-    sentences = ["Coverage is the share of attempts that were scored."]
+    sentences = column_explanations([row.stored.run for row in rows])
     if any(row.stored.run.summary.cost_per_thousand_attempts is not None for row in rows):
         sentences.append("Cost/1k is the cost of 1,000 attempts.")
     if any(row.rank_range and row.rank_range[0] != row.rank_range[1] for row in rows):

@@ -40,6 +40,9 @@ def new_runs_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
         runs_by_suite.setdefault(stored.run.suite, []).append(stored)
     for suite, suite_runs in runs_by_suite.items():
         yield from _suite_section(suite, suite_runs)
+    if runs:
+        sentences = scores.column_explanations([stored.run for stored in runs])
+        yield Paragraph(Muted(" ".join(sentences)))
 
 
 def _suite_section(suite: str, runs: Sequence[StoredRun]) -> Iterator[Block]:

@@ -4,7 +4,7 @@
 outage. A run is *not ranked* if it cannot fairly go on a leaderboard, as when its coverage is low.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.unranked import why_unranked
@@ -56,14 +56,14 @@ def _headline_figures(summary: Summary) -> list[tuple[str, Inline]]:
         ("Coverage", figures.percent(summary.coverage), ", ".join(attempts)),
         ("Latency, p50", figures.duration(latency.p50), slow_latencies),
         ("First token, p50", figures.duration(summary.ttft_ms.p50), slow_first_token),
-        ("Tokens per second", figures.rate(summary.tokens_per_second), "of output"),
+        ("Tokens per second", figures.rate(summary.tokens_per_second), "output tokens"),
         ("Tokens out", figures.number(summary.output_tokens), input_tokens),
-        ("Cost", figures.money(summary.cost), "for the run"),
+        ("Cost", figures.money(summary.cost), "whole run"),
     ]
     tiles: list[tuple[str, Inline]] = []
     for label, value, remark in candidates:
         if value != figures.UNKNOWN:
-            tiles.append((label, (Strong(value), " ", Muted(remark))))
+            tiles.append((label, (Strong(value), " ", Muted(f"({remark})"))))
     return tiles
 
 
@@ -83,6 +83,14 @@ def _run_facts(run: Run) -> list[tuple[str, Inline]]:
         counts = [f"{member} {attempts:,}" for member, attempts in members.items()]
         facts.append(("Answered by", ", ".join(counts)))
     return facts
+
+
+def column_explanations(runs: Sequence[Run]) -> list[str]:
+    """Return sentences that explain the less obvious columns of a table of these runs."""
+    sentences = ["Coverage is the share of attempts that were scored."]
+    if any(run.summary.latency_ms.p50 is not None for run in runs):
+        sentences.append("p50 and p95 are percentiles of latency.")
+    return sentences
 
 
 def failure_reasons(run: Run, limit: int | None = None) -> str:

@@ -50,7 +50,7 @@ def describe_scores(comparison: Comparison) -> Inline:
         case "unchanged":
             score = figures.percent(comparison.paired.head_score)
             items = figures.count(comparison.paired.pairs, "item")
-            return f"{name} stays at {score}, with no change on any of {items}."
+            return f"{name} stays at {score}, with no change in {items}."
         case _:
             return f"{name} {_describe_score_change(comparison)}. {_describe_test(comparison)}"
 
@@ -76,7 +76,7 @@ def _describe_score_change(comparison: Comparison) -> str:
 def _describe_test(comparison: Comparison) -> str:
     """Return a sentence that says whether a change in score is statistically significant."""
     p = figures.p_statement(comparison.p_adjusted)
-    # `family` counts the comparisons whose p-values were corrected together.
+    # `family_size` counts the comparisons whose p-values were corrected together.
     if comparison.family_size > 1:
         p = f"adjusted {p}"
 

@@ -119,6 +119,8 @@ def _count_verdicts(diff: Diff) -> str:
             phrases.append(f"1 {singular}")
         elif counts[verdict] > 1:
             phrases.append(f"{counts[verdict]} {plural}")
+    if len(phrases) == 1 and len(diff.comparisons) == 2:
+        return phrases[0].replace("2", "both", 1)
     if len(phrases) == 1:
         return f"all {phrases[0]}"
     return f"{', '.join(phrases[:-1])} and {phrases[-1]}"

@@ -69,7 +69,8 @@ def _leaderboard(board: Board, context: Context) -> Iterator[Block]:
     guide = (
         "Brackets give the range of ranks that a model could hold, allowing for noise. Change is "
         "in percentage points since the model's previous run, and ≈ means that it could be due to "
-        "chance. Cost is per 1,000 attempts. "
+        "chance. Coverage is the share of attempts that were scored, and p50 and p95 are "
+        "percentiles of latency. Cost is per 1,000 attempts. "
     )
     yield Paragraph(Muted((guide, Link("Method", METHOD))))
     downloads = [

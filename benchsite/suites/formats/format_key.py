@@ -36,11 +36,18 @@ def open_document(path: Path, document: Document, load_context: LoadContext) -> 
         return _open_in_stated_format(path, document, load_context)
 
     detected = detect_format(data)
-    if detected is NATIVE and _is_response_format(data):
-        return detected.open(path, document, load_context)
-
     where = document.where([FORMAT_KEY])
     value = as_text(data[FORMAT_KEY])
+    if detected is NATIVE and _is_response_format(data):
+        suite_file = detected.open(path, document, load_context)
+        if value.lower() not in _TEXT_FORMATS or _generates_speech(data):
+            return suite_file
+        return _with_warning(
+            suite_file,
+            f'{where}: "{value}" is not a suite format, and only speech items use `format` as a '
+            "setting. Adding or removing it still makes the suite's results stale.",
+        )
+
     advice = suggest(value, FORMAT_NAMES)
     if not detected.ignores_unknown_keys:
         raise UserError(f'{where}: unknown suite format "{value}". {advice}')
