@@ -31,6 +31,7 @@ def test_no_module_imports_itself_through_others():
         pytest.fail(f"these modules import each other: {error.args[1]}")
 
 
+@pytest.mark.slow
 def test_only_the_retry_helper_sleeps():
     def is_sleep(node):
         return isinstance(node, ast.Attribute) and node.attr == "sleep"

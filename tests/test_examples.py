@@ -72,6 +72,7 @@ def reword(workspace):
     )
 
 
+@pytest.mark.slow
 def test_the_readme(fresh):
     make, walk = blocks("README", "sh")
     targets = re.findall(r"(?m)^make (\w+)", make)
@@ -86,6 +87,7 @@ def test_the_readme(fresh):
     assert "at length" in run_commands(fresh, after.partition("\n")[2])
 
 
+@pytest.mark.slow
 def test_getting_started_and_the_python_api(fresh):
     set_up, measure, change, publish = blocks("getting-started", "sh")
     run_commands(fresh, set_up + measure)
@@ -117,6 +119,7 @@ def history(repo, remote):
 SHELL = [pair for pair in examples_in("sh") if pair[0] not in ("README", "getting-started")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("page", "block"), SHELL, ids=[page for page, _ in SHELL])
 def test_commands(history, page, block):
     if page == "importing":
@@ -148,6 +151,7 @@ SCRIPTS = {
 CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("page", "block"), YAML, ids=[page for page, _ in YAML])
 def test_files(repo, monkeypatch, page, block):
     """Each fits its schema, and is then part of a project that runs with no error."""

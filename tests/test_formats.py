@@ -35,6 +35,7 @@ def test_format_1_still_opens_whole_and_its_files_still_have_their_fingerprints(
     assert broken_links(empty.path / "site") == []
 
 
+@pytest.mark.slow
 def test_bundles_fit_their_schemas(plain):
     plain.measure("--repeats", 2, wrong=[1], errors=[2])
     folders = [*plain.bundles(), *FIXTURE.glob("results/*/*/*")]

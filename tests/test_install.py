@@ -18,6 +18,7 @@ def call(*command, cwd):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_demo_and_init_work_once_installed(tmp_path, source):
     need(shutil.which("git"), "git is not installed")

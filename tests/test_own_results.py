@@ -4,6 +4,8 @@ import operator
 import re
 import shutil
 
+import pytest
+
 from benchsite.project.project import Project
 from tests.support.needs import ROOT, need
 from tests.support.workspace import Workspace
@@ -36,6 +38,7 @@ def test_the_arithmetic_suite_has_the_right_answers():
         assert OPERATORS[sign](int(left), int(right)) == int(item.checks[0]["value"])
 
 
+@pytest.mark.slow
 def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, server):
     need(shutil.which("git"), "git is not installed")
     result = empty("demo", "here")

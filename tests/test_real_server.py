@@ -2,7 +2,11 @@
 
 import os
 
+import pytest
+
 from tests.support.needs import ROOT, need
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_change_of_prompt_from_run_to_page(repo):

@@ -11,6 +11,8 @@ from benchsite.analysis.intervals import score_interval
 from benchsite.records.run import Gates
 from tests.support.runs import InMemoryRun
 
+pytestmark = pytest.mark.slow
+
 
 def random_run(rng, pass_chances, repeats=1):
     """Return a run in which each attempt at an item passes with that item's chance."""

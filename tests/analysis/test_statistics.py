@@ -21,6 +21,7 @@ differences = st.lists(st.floats(-1, 1).filter(lambda d: abs(d) > 1e-3), min_siz
 thirds = st.lists(st.integers(-3, 3).map(lambda k: k / 3), min_size=2, max_size=11)
 
 
+@pytest.mark.slow
 @given(st.integers(1, 20_000), st.floats(0, 1))
 def test_wilson(items, share):
     passes = round(items * share)
@@ -31,6 +32,7 @@ def test_wilson(items, share):
     assert low < high
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1500), st.integers(1, 1500))
 def test_pass_or_fail_is_mcnemars_exact_test(fixed, broken):
     expected = stats.binomtest(fixed, fixed + broken).pvalue
@@ -39,6 +41,7 @@ def test_pass_or_fail_is_mcnemars_exact_test(fixed, broken):
     )
 
 
+@pytest.mark.slow
 @given(differences | thirds)
 def test_small_samples_are_exact(moves):
     totals = [
@@ -49,6 +52,7 @@ def test_small_samples_are_exact(moves):
     assert sign_flip_p(moves) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", ["fifths", "continuous"])
 def test_larger_samples_agree_with_a_permutation_test(seed, kind):
@@ -132,6 +136,7 @@ def test_unequal_repeats_pair_the_same_number_of_attempts():
     assert (paired.pairs, paired.score_changes) == (3, {"q1": -1, "q2": -0.5})
 
 
+@pytest.mark.slow
 def test_equal_models_with_unequal_repeats_are_rarely_called_different():
     rng = random.Random(0)
 

@@ -17,6 +17,7 @@ CODE = {
 JUDGED = {"checks": [{"type": "judge", "rubric": "Is it polite?"}]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
@@ -69,6 +70,7 @@ def judged(plain):
     return judged
 
 
+@pytest.mark.slow
 def test_the_judges_reasoning_is_shown_and_its_identity_is_in_the_fingerprint(plain, judged):
     assert judged("Hello", lambda _: "It greets. GRADE: C")["score"] == 1
     assert "It greets." in plain("show", "latest").out
@@ -84,6 +86,7 @@ def test_no_grade_is_an_error_even_if_the_judge_repeats_one_from_the_answer(judg
     assert (attempt["status"], attempt["reason"]) == ("error", "judge_error")
 
 
+@pytest.mark.slow
 def test_rescoring_judges_stored_answers_without_calling_the_model(repo, server):
     first = repo.measure("--commit", wrong={1}, errors={2}, code=0)
     text = repo.read("suites/sums.yaml").replace("type: number", "type: number\n    tolerance: 100")

@@ -82,6 +82,7 @@ def test_status(attempt, checks, reply, status, reason):
     assert result["score"] == {"pass": 1, "fail": 0, "error": None}[status]
 
 
+@pytest.mark.slow
 def test_a_silent_timeout_is_an_error(attempt):
     result = attempt("{type: not_contains, value: x}", stream(60), "--timeout", "0.3")
     assert (result["status"], result["reason"], result["latency_ms"]) == ("error", "timeout", None)

@@ -47,6 +47,7 @@ def test_an_incomplete_run(base):
     assert failures(base) == ["incomplete"]
 
 
+@pytest.mark.slow
 def test_a_partial_run(base):
     base.measure("--limit", 99)
     assert failures(base) == ["incomplete"]
@@ -54,12 +55,14 @@ def test_a_partial_run(base):
     assert (comparison["removed"], comparison["unmeasured"]) == ([], ["q99"])
 
 
+@pytest.mark.slow
 def test_errors_that_could_hide_a_regression(base):
     assert base.measure(wrong={1, 2}, errors={3, 4, 5, 6})["complete"]
     assert failures(base) == ["incomplete"]
     assert "4 newly unscored items" in base("diff", "HEAD").out
 
 
+@pytest.mark.slow
 def test_too_many_edited_items(base):
     def edit_six_items(items):
         for item in items[1:7]:
@@ -70,6 +73,7 @@ def test_too_many_edited_items(base):
     assert failures(base) == ["not_comparable"]
 
 
+@pytest.mark.slow
 def test_a_score_below_the_floor_with_or_without_a_base(base):
     base.configure(gates={"min_score": 0.99})
     base.measure(wrong={1, 2})
@@ -78,12 +82,14 @@ def test_a_score_below_the_floor_with_or_without_a_base(base):
     assert failures(base) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("miss", ["wrong", "errors"])
 def test_a_must_pass_item_that_misses(base, miss):
     base.measure(**{miss: {0}})
     assert failures(base) == ["must_pass_missed"]
 
 
+@pytest.mark.slow
 def test_a_must_pass_item_that_misses_one_repeat(base):
     replies = iter(["1", "2", "1"])
     base.server.script = lambda request: (
@@ -93,6 +99,7 @@ def test_a_must_pass_item_that_misses_one_repeat(base):
     assert 'must_pass item "q0" passed 2 of 3' in base("diff", "HEAD", "--gate", code=1).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "wrong", "kind"),
     [
@@ -108,6 +115,7 @@ def test_must_pass_on_either_side(base, change, wrong, kind):
     assert failures(base) == [kind]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -125,6 +133,7 @@ def test_results_that_no_longer_match_the_files(base, change):
     assert failures(base, "HEAD~1") == []
 
 
+@pytest.mark.slow
 def test_deleted_results_unless_they_are_retired(base):
     shutil.rmtree(base.path / "results")
     assert failures(base) == ["dropped"]
@@ -133,12 +142,14 @@ def test_deleted_results_unless_they_are_retired(base):
     assert "Newly retired" in base("diff", "HEAD").out
 
 
+@pytest.mark.slow
 def test_a_damaged_bundle_is_no_pass(base):
     run = base.measure(wrong=range(50))
     (base.path / run["path"] / "run.json").write_text("{")
     assert run["path"] in base("diff", "HEAD", "--gate", code=2).err
 
 
+@pytest.mark.slow
 def test_a_loosened_gate_is_listed_with_or_without_a_new_run(base):
     base.configure(gates={"min_drop": 0.5})
     base.suite(100, must_pass={0}, gates={"alpha": 0.001})
@@ -153,6 +164,7 @@ def test_a_loosened_gate_is_listed_with_or_without_a_new_run(base):
     assert base.json("diff", "HEAD")["gate"]["loosened"] == []
 
 
+@pytest.mark.slow
 def test_accept_waives_the_present_failures_for_those_fingerprints_only(base):
     base.git("checkout", "-b", "feature")
     base.suite(100, must_pass={0}, system="Cheaper.")
@@ -177,6 +189,7 @@ def test_accept_waives_the_present_failures_for_those_fingerprints_only(base):
     assert failures(base, "main") == ["regressed"]
 
 
+@pytest.mark.slow
 def test_a_waiver_does_not_cover_a_later_drop_from_the_accepted_run(base):
     base.measure("--commit", wrong=range(1, 9))
     base("accept", "--reason", "Known")
@@ -186,11 +199,13 @@ def test_a_waiver_does_not_cover_a_later_drop_from_the_accepted_run(base):
     assert failures(base) == ["regressed"]
 
 
+@pytest.mark.slow
 def test_there_may_be_nothing_to_accept(base):
     assert base.json("accept", "--reason", "Just in case")["path"] is None
     assert "--reason is empty" in base("accept", "--reason", " ", code=2).err
 
 
+@pytest.mark.slow
 def test_a_waiver_for_one_outage_does_not_cover_the_next(base):
     base.measure(errors=range(1, 7), code=3)
     base("accept", "--reason", "The server was down")
@@ -199,6 +214,7 @@ def test_a_waiver_for_one_outage_does_not_cover_the_next(base):
     assert failures(base) == ["incomplete"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", ["suite", "model"])
 def test_renaming_does_not_escape_the_gate(base, what):
     if what == "suite":
@@ -215,12 +231,14 @@ def test_renaming_does_not_escape_the_gate(base, what):
     assert failures(base) == ["regressed"]
 
 
+@pytest.mark.slow
 def test_a_raised_floor_applies_without_a_new_run(base):
     base.measure("--commit", wrong={1, 2})
     base.configure(gates={"min_score": 0.99})
     assert failures(base) == ["min_score"]
 
 
+@pytest.mark.slow
 def test_notes_name_what_was_not_measured(base):
     base.configure(["m", "new"])
     assert "Never measured, and so not gated: sums on new" in base("diff", "HEAD", "--gate").out
@@ -229,6 +247,7 @@ def test_notes_name_what_was_not_measured(base):
     assert "with no new run: suites/sums.yaml" in base("diff", "HEAD~1", "HEAD").out
 
 
+@pytest.mark.slow
 def test_stale_results_fail_without_a_settings_file_too(base):
     base.git("rm", "benchsite.yaml")
     base.commit()
@@ -236,6 +255,7 @@ def test_stale_results_fail_without_a_settings_file_too(base):
     assert failures(base) == ["stale"]
 
 
+@pytest.mark.slow
 def test_compare_does_not_pass_on_an_outage_or_a_missing_suite(base):
     base.configure(["m", "n"])
     base.suite(name="more")
@@ -250,6 +270,7 @@ def test_compare_does_not_pass_on_an_outage_or_a_missing_suite(base):
     assert base.json("compare", "m", "n", "--gate", code=1)["verdict"] == "incomplete"
 
 
+@pytest.mark.slow
 def test_small_drops_add_up_against_the_anchor(base):
     base.git("tag", "v1")
     base.configure(gates={"anchor": "v1"})
@@ -266,6 +287,7 @@ def test_small_drops_add_up_against_the_anchor(base):
     assert "gates.anchor" in base("diff", "HEAD", code=2).err
 
 
+@pytest.mark.slow
 def test_a_rise_in_cost_warns_or_by_choice_fails(repo):
     for price in (100, 150):
         repo.commit()
@@ -279,6 +301,7 @@ def test_a_rise_in_cost_warns_or_by_choice_fails(repo):
     assert failures(repo) == []
 
 
+@pytest.mark.slow
 def test_running_again_until_it_is_green_shows(base):
     base.suite(100, must_pass={0}, system="Other.")
     base.measure(wrong=range(1, 9))
@@ -288,11 +311,13 @@ def test_running_again_until_it_is_green_shows(base):
     assert "scored 92.0%, 99.0%" in diff["notes"][0]
 
 
+@pytest.mark.slow
 def test_a_gate_that_compared_nothing_says_so(base):
     for revision in ("HEAD", "HEAD~1"):
         assert "it compared nothing" in base("diff", revision, "--gate").out
 
 
+@pytest.mark.slow
 def test_drift_is_from_the_earliest_run_with_equal_fingerprints(base):
     assert "Measured only once" in base("diff", "--drift", "--gate").out
     base.measure("--param", "temperature=1", wrong=range(1, 50))

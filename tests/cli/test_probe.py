@@ -120,6 +120,7 @@ def test_only_what_is_stale_or_unknown_is_asked_again(plain):
     assert len(plain.server.requests) > 17
 
 
+@pytest.mark.slow
 def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_point(repo):
     def diff_after_probe(script):
         probe(repo, "--force", "--commit", script=script)
@@ -158,6 +159,7 @@ def test_a_loss_fails_the_gate_even_after_an_outage_and_the_site_shows_each_poin
     assert "gone <b>" in Page(site / link.partition("#")[0]).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gone", [failure(400, "No models loaded"), failure(404, "The endpoint is offline")]
 )

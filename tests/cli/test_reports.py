@@ -22,6 +22,7 @@ def changed(repo):
     return repo
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format_flags", [[], ["--markdown"]])
 def test_a_diff_gives_the_verdict_then_the_setup_then_both_answers(changed, format_flags):
     text = changed("diff", "HEAD~2", "HEAD", *format_flags).out
@@ -67,6 +68,7 @@ def test_a_diff_as_json(changed):
     assert not report["gate"]["passed"]
 
 
+@pytest.mark.slow
 def test_every_flip_is_named_however_many_have_answers(repo):
     repo.measure("--commit")
     repo.measure(wrong=range(20))
@@ -91,6 +93,7 @@ def test_no_clear_change_says_what_could_hide(repo, size, wrong, words):
     assert words in text
 
 
+@pytest.mark.slow
 def test_a_change_in_the_model_that_the_server_reports_is_named(repo):
     repo.measure("--commit")
     repo.server.script = lambda request: answer(request, "1", model="m-2027")
@@ -98,6 +101,7 @@ def test_a_change_in_the_model_that_the_server_reports_is_named(repo):
     assert "served_model: m → m-2027" in repo("diff", "HEAD").out
 
 
+@pytest.mark.slow
 def test_compare_and_leaderboard(plain):
     wrong = {"a": (), "b": {1}, "c": range(12)}
     plain.configure({"a": {}, "b": {"params": {"seed": 1}}, "c": {}})
@@ -169,6 +173,7 @@ def states(workspace, code=0):
     return {(row["suite"], row["model"]): (row["state"], *row["reasons"]) for row in results}
 
 
+@pytest.mark.slow
 def test_status_and_run_stale(plain):
     for name in ("edited", "outage", "prompt"):
         plain.suite(5, name)
@@ -206,6 +211,7 @@ def test_status_follows_a_suite_outside_suites_and_a_model_outside_the_config(em
     assert states(empty, code=1) == {("elsewhere", "m"): ("stale", "system changed")}
 
 
+@pytest.mark.slow
 def test_list_shows_a_broken_suite_beside_the_others(plain):
     run = plain.measure()
     assert [listed["id"] for listed in plain.json("list", "--runs")["runs"]] == [run["id"]]
@@ -231,6 +237,7 @@ def test_init_writes_a_project_that_runs_and_overwrites_nothing(empty):
     assert set(empty.json("init")["files"].values()) == {"kept"}
 
 
+@pytest.mark.slow
 def test_output_is_utf8_whatever_the_locale(plain):
     plain.server.script = lambda _: "naïve 🙂"
     plain("run")

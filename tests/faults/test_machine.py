@@ -14,6 +14,8 @@ from benchsite.store import commit
 from tests.support.needs import need
 from tests.support.server import adding
 
+pytestmark = pytest.mark.slow
+
 WRONG = (2, 3, 11)
 SCORES = {f"q{n}": float(n not in WRONG) for n in range(20)}
 AT_ONCE = 4

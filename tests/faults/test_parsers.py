@@ -131,6 +131,7 @@ def test_other_forms_of_http(head):
     assert (turn.text, ended, broken) == ("hi", True, False)
 
 
+@pytest.mark.slow
 @given(st.lists(chunks, max_size=4), st.sampled_from([200, 400, 500]))
 def test_any_json_folds_into_a_reply_that_can_be_stored(received, status):
     reply = ChatReply()
@@ -141,6 +142,7 @@ def test_any_json_folds_into_a_reply_that_can_be_stored(received, status):
     assert all(figure >= 0 for figure in json.loads(to_line(reply.usage())).values())
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(st.sampled_from(["f", "get"]), st.text(), st.lists(st.integers(0))),
@@ -173,6 +175,7 @@ def test_calls_fold_back_however_they_were_cut(calls, manner, chance):
     ]
 
 
+@pytest.mark.slow
 @given(answers)
 def test_any_answer_can_be_read_and_nothing_is_made_up(answer):
     assert extract_number(answer) is None or any(character.isnumeric() for character in answer)
@@ -182,6 +185,7 @@ def test_any_answer_can_be_read_and_nothing_is_made_up(answer):
     assert extract_program(answer, "def f():\n", "f").startswith("def f():")
 
 
+@pytest.mark.slow
 @with_fixtures
 @given(st.integers(0), st.binary(max_size=4), st.booleans())
 def test_a_damaged_journal_loses_only_the_lines_that_were_hit(plain, place, junk, torn):
@@ -224,6 +228,7 @@ def report(request):
     return next(public_data(folder).glob(name))
 
 
+@pytest.mark.slow
 @with_fixtures
 @given(st.lists(st.integers(0, 99), min_size=1, max_size=7), values)
 def test_a_changed_report_is_imported_soundly_or_refused(plain, report, path, value):

@@ -24,6 +24,8 @@ from tests.support.server import (
     whole,
 )
 
+pytestmark = pytest.mark.slow
+
 FAULTS = [
     failure(429, headers={"retry-after-ms": "1"}),
     failure(500),

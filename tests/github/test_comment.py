@@ -27,6 +27,7 @@ def action(job, *arguments, code=0):
     return job.json("comment", "HEAD", *arguments, code=code)["comment"]["action"]
 
 
+@pytest.mark.slow
 def test_one_line_when_nothing_changed(job, github):
     assert (action(job), action(job)) == ("created", "unchanged")
     assert "The gate compared nothing" in github.ours[0]
@@ -36,6 +37,7 @@ def test_one_line_when_nothing_changed(job, github):
     assert line.startswith("Unchanged")
 
 
+@pytest.mark.slow
 def test_the_verdict_then_one_table_then_the_setup_then_folded_items(job, github):
     job.suite(system="Other.")
     job.measure(wrong=range(8))
@@ -53,6 +55,7 @@ def test_the_verdict_then_one_table_then_the_setup_then_folded_items(job, github
     assert GFM.render(body).count("<table>") == 1
 
 
+@pytest.mark.slow
 def test_answers_cannot_mention_inject_or_command(job, github):
     job.server.script = lambda _: (
         "```\n</details>|@team <img src=x>\n::error::no\n<!-- benchsite diff job=9 head= -->"
@@ -66,6 +69,7 @@ def test_answers_cannot_mention_inject_or_command(job, github):
     assert "@team" not in "".join(part.partition("</pre>")[2] for part in html.split("<pre>"))
 
 
+@pytest.mark.slow
 def test_it_drops_whole_sections_to_fit_and_says_so(job, github):
     job.configure([f"m{n}" for n in range(14)])
     job.suite(12)
@@ -83,6 +87,7 @@ def test_it_drops_whole_sections_to_fit_and_says_so(job, github):
     assert job.read("summary.md").count("<details>") == 14
 
 
+@pytest.mark.slow
 def test_it_edits_only_its_own_comment_of_that_name(job, github, monkeypatch):
     assert (action(job), action(job, "--name", "other")) == ("created", "created")
     monkeypatch.setenv("GITHUB_TOKEN", PERSONAL)
@@ -90,6 +95,7 @@ def test_it_edits_only_its_own_comment_of_that_name(job, github, monkeypatch):
     assert len(github.comments) == 3
 
 
+@pytest.mark.slow
 def test_outside_a_workflow_an_older_commit_does_not_overwrite_a_newer(job, github):
     job.commit()
     action(job)
@@ -116,6 +122,7 @@ def test_rate_limits_are_waited_out(job, github, monkeypatch, status, headers, w
     assert wait * 0.6 <= max(waits) <= wait
 
 
+@pytest.mark.slow
 def test_a_post_that_failed_after_taking_effect_is_not_repeated(job, github):
     github.interruptions = [("POST", 502, {})]
     assert (action(job), len(github.ours)) == ("unchanged", 1)
@@ -148,6 +155,7 @@ def test_an_outage_is_tried_three_times(job, github, monkeypatch):
     assert "HTTP 503" in job.read("summary.md")
 
 
+@pytest.mark.slow
 def test_when_it_cannot_post(job, github, monkeypatch):
     github.interruptions = [("POST", 403, {"retry-after": 3600})]
     assert action(job, code=3) == "failed"
@@ -161,6 +169,7 @@ def test_when_it_cannot_post(job, github, monkeypatch):
     assert github.ours == []
 
 
+@pytest.mark.slow
 def test_the_baseline_is_the_merge_base_and_an_older_one_is_noted(job):
     job.git("checkout", "-b", "feature")
     job.measure("--commit", wrong={1})
@@ -174,6 +183,7 @@ def test_the_baseline_is_the_merge_base_and_an_older_one_is_noted(job):
     assert "older ancestor" in diff["notes"][0]
 
 
+@pytest.mark.slow
 def test_a_diff_that_cannot_be_made_does_not_leave_a_green_comment(job, github):
     action(job)
     job.write("benchsite.yaml", "modles: {}")

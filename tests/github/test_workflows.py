@@ -18,6 +18,8 @@ from tests.support.needs import ROOT, need
 from tests.support.server import adding
 from tests.support.sites import Page, broken_links
 
+pytestmark = pytest.mark.slow
+
 SOURCE = "git+https://example.invalid/benchsite.git"
 SECRETS = {"MODEL_KEY": "the-models-key"}
 WRONG = {"Be brief.": (), "Be worse.": range(10), "Be kind.": {0}}

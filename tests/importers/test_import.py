@@ -41,6 +41,7 @@ def test_two_imports_pair(empty, pattern):
     assert (len(empty.bundles()), "127.0.0.1" in empty.everything("results")) == (2, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "counts", "items", "code"),
     [
@@ -63,6 +64,7 @@ def test_errors_stay_errors_and_repeats_stay_repeats(empty, pattern, counts, ite
     assert broken_links(empty.path / "site") == []
 
 
+@pytest.mark.slow
 def test_tau_bench_gives_the_published_figures(empty):
     (run,) = imported(empty, "tau-bench/*.json")
     assert [round(chance, 3) for chance in run["pass_hat_k"].values()] == [

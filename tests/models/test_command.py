@@ -17,6 +17,7 @@ def application(workspace, code, **settings):
     workspace.write("benchsite.yaml", {"models": {"app": model}})
 
 
+@pytest.mark.slow
 def test_an_application_is_measured_and_goes_stale_with_its_source(repo):
     code = "print(int(request['id'][1:]) + (request['messages'][0]['content'] == 'Be brief.'))"
     application(repo, code)
@@ -29,6 +30,7 @@ def test_an_application_is_measured_and_goes_stale_with_its_source(repo):
     assert sys.executable not in repo.everything("results")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "status", "reason", "output"),
     [
@@ -84,6 +86,7 @@ def test_it_may_report_usage_and_metrics_and_its_keys_are_not_stored(empty, monk
     assert "planted-key" not in empty.everything("results")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "absent.py"]])
 def test_one_that_cannot_start_is_no_score_of_zero(plain, command):
     plain.write("benchsite.yaml", {"models": {"app": {"command": command}}})
@@ -92,6 +95,7 @@ def test_one_that_cannot_start_is_no_score_of_zero(plain, command):
     assert plain.bundles() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
 def test_ctrl_c_leaves_nothing_running(plain, how):
     mark = f"986.4{how:d}"

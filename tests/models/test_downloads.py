@@ -37,6 +37,7 @@ def test_a_file_past_the_size_limit_is_refused(fetch, server):
         fetch()
 
 
+@pytest.mark.slow
 def test_a_body_that_the_deadline_cut_short_is_not_taken_for_the_file(fetch, server):
     server.replies(
         whole("", 302, location="/file"), RawResponse([b"HTTP/1.0 200 OK\r\n\r\nab", 60])

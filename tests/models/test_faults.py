@@ -157,6 +157,7 @@ def test_retry_hints(headers, body, seconds):
     assert wait_hint(429, headers, body) == seconds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refusal",
     [
@@ -171,6 +172,7 @@ def test_a_hint_is_waited_out(ask, server, refusal):
     assert server.requests[1].time - server.requests[0].time >= 0.7
 
 
+@pytest.mark.slow
 def test_a_hint_holds_back_other_threads(endpoint, server):
     server.replies(failure(429, headers={"retry-after": "0.5"}), "ok")
     model = endpoint()
@@ -185,6 +187,7 @@ def forever(*parts):
     return Response(itertools.cycle(parts))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("response", "kind"),
     [
@@ -207,6 +210,7 @@ def test_the_deadline_is_total_and_tells_a_runaway_from_a_timeout(ask, response,
     assert ask(response(), timeout=2 if kind == "runaway" else 1.5).fault.kind == kind
 
 
+@pytest.mark.slow
 def test_a_connection_works_again_after_a_deadline(endpoint, server):
     server.replies(stream(60), "ok")
     model = endpoint(timeout=1)
@@ -219,11 +223,13 @@ def test_a_reply_has_a_size_cap(ask, monkeypatch):
     assert ask(forever(delta("a" * 50_000))).fault.kind == "runaway"
 
 
+@pytest.mark.slow
 def test_a_refused_connection_is_unreachable(ask, dead_url):
     outcome = ask(base_url=dead_url, retries=50)
     assert (outcome.fault.kind, len(outcome.exchanges)) == ("unreachable", 2)
 
 
+@pytest.mark.slow
 def test_tls_trusts_the_named_authority_and_keeps_the_deadline(endpoint, tmp_path, monkeypatch):
     authority = trustme.CA()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

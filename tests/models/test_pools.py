@@ -94,6 +94,7 @@ def test_headers_and_query_parameters_from_the_environment_are_sent_and_never_st
     assert "-secret" not in plain.everything("results", ".benchsite") + plain.read("events.jsonl")
 
 
+@pytest.mark.slow
 def test_a_cap_on_requests_spaces_them_across_threads_and_suites(plain, server):
     plain.configure({"m": {"requests_per_minute": 1200, "concurrency": 8}})
     plain.suite(5)

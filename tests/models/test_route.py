@@ -184,6 +184,7 @@ def test_closing_ends_a_stalled_handshake(endpoint, stall, monkeypatch):
     assert not caller.is_alive()
 
 
+@pytest.mark.slow
 def test_a_run_over_direct_plain_http_does_not_import_httpx(plain):
     with closing(Server()) as plain_server:
         plain.configure({"m": {"base_url": plain_server.url}})
@@ -214,6 +215,7 @@ def test_a_password_that_is_too_long_for_socks_is_refused(endpoint, monkeypatch)
         endpoint(base_url="https://model.invalid/v1")
 
 
+@pytest.mark.slow
 def test_each_step_of_connecting_has_its_own_time_limit(endpoint, server, monkeypatch):
     """The proxy and then the TLS handshake each use two thirds of the limit, on a fake clock."""
     clock = SimpleNamespace(now=0.0)
@@ -236,6 +238,7 @@ def test_each_step_of_connecting_has_its_own_time_limit(endpoint, server, monkey
         assert endpoint(proxy=f"http://127.0.0.1:{tunnel.port}").chat(HELLO).answer == "2"
 
 
+@pytest.mark.slow
 def test_handshakes_in_progress_do_not_exhaust_the_open_files(plain, server, certificates):
     """All 60 workers are held in their handshakes at once, with room for only 100 open files."""
     resource = pytest.importorskip("resource")

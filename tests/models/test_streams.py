@@ -86,6 +86,7 @@ def test_any_split_of_the_bytes_gives_the_same_events(cuts):
     assert parsed == [("a\n\u2028b", False), ("{}", True), ("c", False), ("d", True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "response",
     [
@@ -128,6 +129,7 @@ def test_the_content_type_decides_how_a_reply_is_read(ask):
     assert ask(Response([delta("hi"), STOP], content_type="text/plain")).answer == "hi"
 
 
+@pytest.mark.slow
 def test_comments_and_an_opening_role_are_not_the_first_token(ask):
     outcome = ask(
         stream(

@@ -189,6 +189,7 @@ def test_the_size_limit_applies_after_decompression(ask, monkeypatch):
     assert ask(bomb).fault.kind == "bad_reply"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make_response",
     [
@@ -205,6 +206,7 @@ def test_the_deadline_holds_while_bytes_drip(endpoint, server, make_response):
     assert model.chat(HELLO).answer == "ok"
 
 
+@pytest.mark.slow
 def test_the_deadline_holds_if_the_request_is_never_read(
     endpoint, way, certificates, settings_for_port
 ):

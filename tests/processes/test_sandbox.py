@@ -27,6 +27,7 @@ def run():
         yield run
 
 
+@pytest.mark.slow
 def test_code_cannot_reach_a_file_or_a_port_that_it_could_without_the_sandbox(
     run, tmp_path, server
 ):
@@ -50,6 +51,7 @@ def test_code_sees_none_of_the_environment(run, monkeypatch):
     assert run(source, "assert 'PATH' in seen and 'planted' not in seen").status == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "words"),
     [
@@ -74,6 +76,7 @@ def test_what_fails(run, source, words):
     assert (verdict.status, words in verdict.detail) == ("fail", True), verdict
 
 
+@pytest.mark.slow
 def test_an_endless_loop_is_ended_and_nothing_is_left(run):
     source = "import subprocess; subprocess.Popen(['sleep', '987.1'], start_new_session=True)\n"
     assert run(source + "while True: pass", seconds=1).reason == "time_limit"
@@ -96,6 +99,7 @@ ITEM = {
 }
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_nothing_is_asked_unless_the_user_says_so(plain, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(
@@ -115,6 +119,7 @@ def test_with_no_sandbox_nothing_is_asked_unless_the_user_says_so(plain, monkeyp
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_ending_benchsite_ends_the_code(plain, how):
     sandbox()
@@ -130,6 +135,7 @@ def test_ending_benchsite_ends_the_code(plain, how):
     assert len(plain.journals()[0].read_text().splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_the_launcher_keeps_both_ends_of_long_output_and_ends_the_whole_group():
     with closing(Launcher()) as launcher:
         script = "print('first'); print('x' * 99999); print('last')"

@@ -70,6 +70,7 @@ def tags(html):
     return opening_tags
 
 
+@pytest.mark.slow
 @given(hostile_text)
 def test_markup_is_the_same_whatever_the_text(text):
     assert tags(write_html(page(text), "index")) == tags(write_html(page("x"), "index"))
@@ -78,6 +79,7 @@ def test_markup_is_the_same_whatever_the_text(text):
     )
 
 
+@pytest.mark.slow
 @given(hostile_text)
 def test_no_line_steers_a_terminal_or_a_ci_runner(text):
     terminal = io.StringIO()

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from tests.support.server import call, calling, failure
 
 PRICED = {"price": {"input": 1000, "output": 0}, "concurrency": 1}
@@ -33,6 +35,7 @@ def test_warm_up_attempts_come_first_and_are_never_scored_or_timed(plain):
     assert run["below_pass_rate"] == ["q1"]
 
 
+@pytest.mark.slow
 def test_an_item_below_its_profiles_pass_rate_fails_the_gate(repo):
     repo.configure(profiles={"mine": {"repeats": 2, "pass_rate": 0.5}})
     repo.measure("--profile", "mine", wrong={4})

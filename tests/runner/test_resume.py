@@ -47,6 +47,7 @@ def interrupt(workspace, after, *arguments):
     workspace.server.requests.clear()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)]
 )
@@ -133,6 +134,7 @@ def test_a_torn_line_costs_only_its_attempt(plain, damage):
     assert len(plain.server.requests) == 2
 
 
+@pytest.mark.slow
 def test_finished_runs_are_skipped_and_committed_with_the_rest(repo):
     repo.configure(["a", "b", "c"])
     repo.measure("--model", "c", "--commit")
@@ -154,6 +156,7 @@ def test_a_journal_that_outlived_its_bundle_makes_no_second_one(plain, monkeypat
     assert plain.journals() == []
 
 
+@pytest.mark.slow
 def test_the_same_run_cannot_be_started_twice_at_once(plain):
     process, _ = start_and_hold(plain, 5)
     try:
@@ -178,6 +181,7 @@ def test_an_older_finished_run_does_not_hide_a_newer_ones_errors(plain):
     assert plain.measure("--resume")["id"] == plain.bundles()[2].name
 
 
+@pytest.mark.slow
 def test_stale_with_resume_commits_what_had_finished_and_asks_errors_again(repo):
     repo.configure(["m", "n"])
     repo.suite(100)

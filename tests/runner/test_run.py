@@ -42,6 +42,7 @@ def test_the_closing_table(plain):
     assert "\x1b" not in result.out + result.err
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_bar(plain):
     need(sys.platform != "win32", "there is no pseudo-terminal here")
     ours, theirs = os.openpty()
@@ -191,6 +192,7 @@ def test_a_fault_that_affects_every_item_stops_that_model_and_no_other(plain, re
     assert len(plain.bundles()) == 1
 
 
+@pytest.mark.slow
 def test_a_dead_server_is_tried_once_for_all_its_suites(plain, dead_url):
     plain.suite(5, "more")
     plain.configure({"m": {"base_url": dead_url, "retries": 100}})
@@ -207,6 +209,7 @@ def test_a_missing_key_is_named_before_any_request(plain):
     assert not plain.server.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "code"), [(502, 3), (400, 2)])
 def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, status, code):
     monkeypatch.setattr(stops, "_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER", 0)
@@ -217,6 +220,7 @@ def test_a_server_that_fails_everything_is_given_up_on(plain, monkeypatch, statu
     assert plain.bundles() == []
 
 
+@pytest.mark.slow
 def test_bad_items_in_a_row_do_not_look_like_a_dead_server(plain, monkeypatch):
     monkeypatch.setattr(stops, "_OUTAGE_SECONDS_BEFORE_FIRST_ANSWER", 0)
     plain.suite(200)

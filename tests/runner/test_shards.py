@@ -36,6 +36,7 @@ def comparable_content(workspace, run):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("items", "count"), [(20, 3), (2, 5), (20, 1)])
 def test_merged_shards_equal_an_unsharded_run(plain, items, count):
     plain.suite(items, repeats=2)
@@ -64,6 +65,7 @@ def test_adding_an_item_moves_no_other(plain):
     assert {item_id for item_id in ids() if int(item_id[1:]) < 20} == before
 
 
+@pytest.mark.slow
 def test_shards_that_do_not_make_one_run_are_refused(plain):
     one, two = shards(plain, 2)
     again = plain.measure("--shard", "2/2")["path"]
@@ -88,6 +90,7 @@ def test_shards_that_do_not_make_one_run_are_refused(plain):
     assert "write I/N" in plain("run", "--shard", "0/2", code=2).err
 
 
+@pytest.mark.slow
 def test_a_matrix_of_machines_measures_only_what_is_stale(repo, remote, tmp_path):
     repo.configure(["m", "n"], results={"branch": "benchmarks"})
     repo.commit()
@@ -105,6 +108,7 @@ def test_a_matrix_of_machines_measures_only_what_is_stale(repo, remote, tmp_path
     assert repo.json("merge", "nothing", "--allow-empty")["runs"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("results", [{}, {"branch": "benchmarks"}])
 def test_round_after_round_from_the_results_folder(repo, results):
     repo.configure(results=results)

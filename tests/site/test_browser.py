@@ -11,6 +11,8 @@ from benchsite.site.serve import site_server
 from tests.site.conftest import MODELS
 from tests.support.needs import need
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -11,6 +11,8 @@ from tests.site.conftest import MODELS
 from tests.support.needs import ROOT
 from tests.support.sites import Page, broken_links, contents
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> ]]></script></svg> [a](b) | `../../c` & \"'"
 
 

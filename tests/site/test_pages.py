@@ -28,6 +28,7 @@ def newest_run_id(workspace, model):
     return run_ids[-1]
 
 
+@pytest.mark.slow
 def test_the_pages_tell_the_story(story):
     story("build")
     first, second = story.steps
@@ -91,6 +92,7 @@ def test_the_pages_tell_the_story(story):
     assert pages["html"] == pages["md"]
 
 
+@pytest.mark.slow
 def test_downloads_badges_and_the_feed(story):
     story.configure(MODELS, site_url="https://example.invalid/bench")
     story("build")
@@ -110,6 +112,7 @@ def test_downloads_badges_and_the_feed(story):
     )
 
 
+@pytest.mark.slow
 def test_a_reference_gives_each_row_its_paired_difference(story):
     story.configure(MODELS, reference="small")
     story("build")
@@ -120,6 +123,7 @@ def test_a_reference_gives_each_row_its_paired_difference(story):
     assert 'Did you mean "small"?' in story("build", code=2).err
 
 
+@pytest.mark.slow
 def test_what_cannot_be_ranked_or_is_stale_stands_apart(story):
     story.measure("--model", "small", errors=range(5), code=3)
     story.measure("--model", "large", "--param", "temperature=1")
@@ -148,6 +152,7 @@ def test_repeats_give_pass_at_k(plain):
     assert_page_has(plain, "suites/sums", "pass@1 pass@2 pass^2 m 75.0% 100.0% 50.0%")
 
 
+@pytest.mark.slow
 def test_an_item_that_flipped_with_nothing_changed_is_flaky_from_then_on(repo, measure):
     measure("One")
     second = measure("Two", m={3})
@@ -160,6 +165,7 @@ def test_an_item_that_flipped_with_nothing_changed_is_flaky_from_then_on(repo, m
     )
 
 
+@pytest.mark.slow
 def test_items_that_do_not_pair_are_listed(repo, measure):
     repo.suite(100)
     measure("One")
@@ -183,6 +189,7 @@ def test_items_that_do_not_pair_are_listed(repo, measure):
     assert broken_links(repo.path / "site") == []
 
 
+@pytest.mark.slow
 def test_renamed_and_retired_things_keep_their_history(story, measure):
     (story.path / "suites/sums.yaml").unlink()
     story.suite(40, "adding", system="Be terse.", was="sums")
@@ -201,6 +208,7 @@ def test_renamed_and_retired_things_keep_their_history(story, measure):
     assert broken_links(story.path / "site") == []
 
 
+@pytest.mark.slow
 def test_any_pair_can_be_added(story):
     story.git("tag", "v1", story.steps[0])
     story.git("tag", "v2")
@@ -211,6 +219,7 @@ def test_any_pair_can_be_added(story):
     assert "two dots" in story("build", "--diff", "v1", code=2).err
 
 
+@pytest.mark.slow
 def test_the_users_own_markdown_and_styles(story):
     story.write(
         "docs/about.md",
@@ -234,6 +243,7 @@ def test_the_users_own_markdown_and_styles(story):
     assert 'Did you mean "about.md"?' in story("build", code=2).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["shallow", "no git"])
 def test_without_the_history_the_runs_own_records_serve(story, tmp_path, kind):
     copy = story.clone(story.path, "copy", "--depth", 1)
@@ -250,6 +260,7 @@ def test_a_project_with_no_results_has_a_site(plain):
     assert broken_links(plain.path / "site") == []
 
 
+@pytest.mark.slow
 def test_a_large_suite_is_split_into_small_pages(plain):
     plain.suite(450)
     run = plain.measure(wrong={449})["id"]
@@ -261,6 +272,7 @@ def test_a_large_suite_is_split_into_small_pages(plain):
     assert broken_links(plain.path / "site") == []
 
 
+@pytest.mark.slow
 def test_figures_on_a_leaderboard_are_alike_whatever_the_repeats_and_items(story):
     story.suite(38, system="Be terse.")
     run = story.measure("--model", "small", "--repeats", 9, "--base-url", story.server.url)["id"]

@@ -52,6 +52,7 @@ def themed(plain):
     return plain
 
 
+@pytest.mark.slow
 def test_overrides_extend_include_or_replace_the_built_in_templates(story):
     story.configure(MODELS, templates="theme")
     story.write("theme/page.html", FOOTER)
@@ -72,6 +73,7 @@ def test_overrides_extend_include_or_replace_the_built_in_templates(story):
     assert broken_links(site) == []
 
 
+@pytest.mark.slow
 def test_copies_of_the_built_in_templates_change_nothing(story):
     story("build", "--out", "expected")
     story.configure(MODELS, templates="theme")
@@ -81,6 +83,7 @@ def test_copies_of_the_built_in_templates_change_nothing(story):
     assert contents(story.path / "site") == contents(story.path / "expected")
 
 
+@pytest.mark.slow
 def test_editing_adding_or_removing_a_template_rebuilds_the_pages(themed, tmp_path):
     changes = [
         lambda: themed.write("theme/page.html", FOOTER.replace("evals", "model")),
@@ -100,6 +103,7 @@ def test_editing_adding_or_removing_a_template_rebuilds_the_pages(themed, tmp_pa
         assert contents(themed.path / "site") != before, number
 
 
+@pytest.mark.slow
 def test_a_rebuild_with_no_change_loads_no_template_and_writes_no_page(themed):
     themed("build")
     front_page = themed.path / "site/index.html"
@@ -115,6 +119,7 @@ def test_a_rebuild_with_no_change_loads_no_template_and_writes_no_page(themed):
     assert front_page.stat().st_mtime_ns == modified
 
 
+@pytest.mark.slow
 def test_a_template_that_fails_partway_leaves_the_earlier_site_as_it_was(story):
     story("build")
     before = contents(story.path / "site")
@@ -132,6 +137,7 @@ def test_a_template_that_fails_partway_leaves_the_earlier_site_as_it_was(story):
     assert ElementTree.parse(story.path / "site/feed.xml").getroot().text == "Benchmarks"
 
 
+@pytest.mark.slow
 def test_with_templates_a_build_still_skips_damage_and_spares_the_users_files(story):
     story.configure(MODELS, templates="theme")
     story.write("theme/page.html", FOOTER)
@@ -156,6 +162,7 @@ def is_plain(value):
     return type(value) in (str, Markup, int, float, bool, type(None))
 
 
+@pytest.mark.slow
 def test_templates_get_only_documented_plain_data_and_no_hidden_text(story, monkeypatch):
     calls = []
     render = Sandbox.render

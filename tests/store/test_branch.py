@@ -28,6 +28,7 @@ def scores(workspace, *arguments):
     ]
 
 
+@pytest.mark.slow
 def test_commit_touches_neither_the_work_tree_nor_the_index(branched):
     branched.write("staged.txt", "a")
     branched.git("add", "staged.txt")
@@ -48,6 +49,7 @@ def test_commit_touches_neither_the_work_tree_nor_the_index(branched):
     assert scores(branched) == [0.95]
 
 
+@pytest.mark.slow
 def test_every_command_reads_from_it_in_a_fresh_clone(branched, remote):
     first = branched.measure("--push")
     branched.suite(system="Other.")
@@ -68,6 +70,7 @@ def test_every_command_reads_from_it_in_a_fresh_clone(branched, remote):
     assert clone.git("status", "--porcelain", "results") == ""
 
 
+@pytest.mark.slow
 def test_another_branchs_runs_stay_off_the_leaderboard_until_it_merges(branched):
     branched.measure("--commit")
     branched.git("checkout", "-b", "feature")
@@ -87,6 +90,7 @@ def test_another_branchs_runs_stay_off_the_leaderboard_until_it_merges(branched)
     assert "older ancestor" not in branched("diff", "HEAD~2").out
 
 
+@pytest.mark.slow
 def test_a_base_measured_on_an_older_ancestor_is_noted(branched):
     branched.measure("--commit")
     branched.write("other.txt", ".")
@@ -98,6 +102,7 @@ def test_a_base_measured_on_an_older_ancestor_is_noted(branched):
     assert scores(branched) == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("results", [BRANCH, {}], ids=["results branch", "main"])
 def test_six_jobs_that_push_at_once_lose_no_run(repo, remote, results):
     repo.configure([f"m{n}" for n in range(6)], results=results)
@@ -114,6 +119,7 @@ def test_six_jobs_that_push_at_once_lose_no_run(repo, remote, results):
     assert len(scores(repo.clone(remote, "after"))) == 6
 
 
+@pytest.mark.slow
 def test_a_push_that_lost_a_race_keeps_what_the_user_had_staged(repo, remote):
     repo.clone(remote, "other").measure("--push")
     repo.write("staged.txt", "a")
@@ -123,6 +129,7 @@ def test_a_push_that_lost_a_race_keeps_what_the_user_had_staged(repo, remote):
     assert repo.git("rev-parse", "HEAD") == repo.git("rev-parse", "origin/main")
 
 
+@pytest.mark.slow
 def test_the_users_own_commits_are_never_replayed(repo, remote):
     repo.clone(remote, "other").measure("--push")
     repo.write("mine.txt", "a")
@@ -131,6 +138,7 @@ def test_the_users_own_commits_are_never_replayed(repo, remote):
     assert len(repo.git("ls-files", "results").split()) == 4
 
 
+@pytest.mark.slow
 def test_a_refused_push_loses_nothing_and_can_be_finished(branched, remote):
     hook = remote / "hooks/pre-receive"
     hook.write_text("#!/bin/sh\necho protected >&2; exit 1")
@@ -149,6 +157,7 @@ def test_what_cannot_work_is_refused_before_any_request(repo):
     assert repo.server.requests == []
 
 
+@pytest.mark.slow
 def test_a_run_made_before_its_files_were_committed_is_adopted(repo):
     repo.configure(results=BRANCH)
     repo.measure("--commit")
@@ -163,6 +172,7 @@ def test_a_run_made_before_its_files_were_committed_is_adopted(repo):
     assert repo.json("diff", "main", "feature")["verdict"] == "regressed"
 
 
+@pytest.mark.slow
 def test_a_merge_of_main_into_another_branch_is_not_mains_run(branched, monkeypatch, tmp_path):
     branched.measure("--commit")
     branched.git("checkout", "-b", "release")
@@ -183,6 +193,7 @@ def test_a_merge_of_main_into_another_branch_is_not_mains_run(branched, monkeypa
     assert scores(branched) == [1]
 
 
+@pytest.mark.slow
 def test_undoing_a_change_costs_nothing_and_leaves_no_trace(branched, remote):
     branched.measure("--push")
     branched.suite(system="Discarded.")
@@ -206,6 +217,7 @@ def test_undoing_a_change_costs_nothing_and_leaves_no_trace(branched, remote):
     branched("diff", "--gate")
 
 
+@pytest.mark.slow
 def test_a_branch_that_stays_locked_is_tried_thirty_times(branched, monkeypatch):
     waits = []
     monkeypatch.setattr(retrying, "time", SimpleNamespace(sleep=waits.append))
@@ -218,6 +230,7 @@ def test_a_branch_that_stays_locked_is_tried_thirty_times(branched, monkeypatch)
     assert max(waits) <= 4
 
 
+@pytest.mark.slow
 def test_a_branch_of_code_with_that_name_is_not_pushed(branched, remote):
     branched.write("private.txt", ".")
     branched.commit()

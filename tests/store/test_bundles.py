@@ -11,6 +11,7 @@ from benchsite.store import bundle
 from tests.support.workspace import Workspace
 
 
+@pytest.mark.slow
 @given(
     st.text(min_size=1)
     | st.sampled_from(["..", "con", "NUL.txt", "a.", "a/b", "_accepted", ".git", "x" * 300])

@@ -80,6 +80,7 @@ def test_even_if_results_are_ignored(repo):
     assert len(committed(repo)) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("obstacle", ["hooks/pre-commit", "index.lock"])
 def test_a_refused_commit_loses_nothing_and_can_be_made_later(repo, monkeypatch, obstacle):
     monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0.2)
@@ -128,6 +129,7 @@ def test_provenance(repo, change, dirty):
     assert provenance["served_models"] == ["m"]
 
 
+@pytest.mark.slow
 def test_files_that_another_git_dropped_from_the_index_are_still_committed(repo, monkeypatch):
     run = Repo.run
     drops = [("reset", "--quiet")]
@@ -143,6 +145,7 @@ def test_files_that_another_git_dropped_from_the_index_are_still_committed(repo,
     assert (drops, len(committed(repo)), repo.git("status", "--porcelain")) == ([], 4, "")
 
 
+@pytest.mark.slow
 def test_commits_take_turns_so_that_none_finds_git_busy(repo, monkeypatch):
     monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0)
     paths = [repo.write(f"{n}.txt", "x") for n in range(8)]

@@ -47,6 +47,7 @@ def write_hook(workspace, script):
     workspace.write(".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n").chmod(0o755)
 
 
+@pytest.mark.slow
 def test_gitpython_is_imported_only_for_a_project_in_a_repository(plain):
     if any((folder / ".git").exists() for folder in plain.path.parents):
         pytest.skip("the temporary folder is inside a repository")
@@ -56,6 +57,7 @@ def test_gitpython_is_imported_only_for_a_project_in_a_repository(plain):
     assert run_in_new_process(plain, "run")[:2] == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("git_script", [None, "#!/bin/sh\nexit 1\n"], ids=["missing", "broken"])
 def test_a_repository_is_usable_and_quiet_without_a_working_git(repo, git_script):
     repo.measure()
@@ -65,6 +67,7 @@ def test_a_repository_is_usable_and_quiet_without_a_working_git(repo, git_script
     assert run_in_new_process(repo, "leaderboard", **variables) == (0, False, "")
 
 
+@pytest.mark.slow
 def test_gitpythons_own_choice_of_program_is_ignored(repo):
     variables = {"GIT_PYTHON_GIT_EXECUTABLE": str(repo.path / "absent")}
     assert run_in_new_process(repo, "run", "--commit", **variables)[0] == 0
@@ -155,6 +158,7 @@ def test_a_repository_in_a_folder_with_an_awkward_name(repo, tmp_path):
     assert git.read_object("HEAD:benchsite.yaml")
 
 
+@pytest.mark.slow
 def test_a_sha256_repository_works(plain):
     plain.git("init", "--object-format=sha256")
     plain.configure(results={"branch": "benchmarks"})
@@ -163,6 +167,7 @@ def test_a_sha256_repository_works(plain):
     assert plain.json("verify") == {"ok": True, "checked": 1, "problems": []}
 
 
+@pytest.mark.slow
 def test_one_process_sees_new_objects_and_ends_with_its_repo(repo):
     git = Repo(repo.path)
     assert git.read_object("HEAD:new.txt") is None
@@ -212,6 +217,7 @@ def test_an_interrupted_read_does_not_spoil_the_next(repo, monkeypatch):
     assert git.read_object("HEAD:benchsite.yaml") == content
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_running_command_and_leaves_no_lock(repo):
     write_hook(repo, "touch started; while [ ! -e finish ]; do sleep 0.05; done")
     script = (
@@ -231,6 +237,7 @@ def test_ctrl_c_ends_a_running_command_and_leaves_no_lock(repo):
         repo.write("finish", "")
 
 
+@pytest.mark.slow
 def test_many_warnings_do_not_block_the_process(repo):
     repo.git("tag", "main")  # git warns about the ambiguous name each time that it is used.
     git = Repo(repo.path)

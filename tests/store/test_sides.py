@@ -14,6 +14,7 @@ def sides(workspace, *arguments):
     return id_pairs
 
 
+@pytest.mark.slow
 def test_revisions_are_read_from_git_objects(repo):
     first = repo.measure("--commit")
     second = repo.measure("--commit", wrong={1})
@@ -25,6 +26,7 @@ def test_revisions_are_read_from_git_objects(repo):
     assert repo.json("leaderboard", "--at", "v2~1")["suites"][0]["rows"][0]["id"] == first["id"]
 
 
+@pytest.mark.slow
 def test_the_head_defaults_to_the_work_tree_and_the_same_run_is_left_out(repo):
     repo.configure(["a", "b"])
     first = repo.measure("--commit")
@@ -34,6 +36,7 @@ def test_the_head_defaults_to_the_work_tree_and_the_same_run_is_left_out(repo):
     assert sides(repo, "HEAD") == [(first["id"], second["id"])]
 
 
+@pytest.mark.slow
 def test_a_run_by_id_prefix_last_part_or_path(repo):
     first = repo.measure()
     second = repo.measure()
@@ -49,6 +52,7 @@ def test_a_run_by_id_prefix_last_part_or_path(repo):
     assert "matches 2 runs" in repo("diff", first["id"][:4] + first["id"][4:6], code=2).err
 
 
+@pytest.mark.slow
 def test_at_finds_what_was_measured_on_a_commit_wherever_it_was_stored(repo):
     start = repo.git("rev-parse", "HEAD")
     first = repo.measure()
@@ -73,6 +77,7 @@ def test_at_accepts_an_equal_tree(repo):
     assert repo.json("leaderboard", "--at", "at:HEAD")["suites"][0]["rows"][0]["id"] == run["id"]
 
 
+@pytest.mark.slow
 def test_the_heads_new_run_is_judged_even_if_it_is_older(repo):
     repo.measure("--commit")
     repo.git("checkout", "-b", "feature")
@@ -85,6 +90,7 @@ def test_the_heads_new_run_is_judged_even_if_it_is_older(repo):
     assert "after the head" in repo("diff", "main", "feature", "--gate", code=1).out
 
 
+@pytest.mark.slow
 def test_a_partial_run_is_judged_only_if_there_is_no_other(repo):
     base = repo.measure("--commit")
     partial = repo.measure("--limit", 2)
@@ -94,6 +100,7 @@ def test_a_partial_run_is_judged_only_if_there_is_no_other(repo):
     assert sides(repo, "HEAD") == [(base["id"], incomplete["id"])]
 
 
+@pytest.mark.slow
 def test_a_base_is_never_a_partial_or_incomplete_run(repo):
     full = repo.measure()
     repo.measure(errors={1, 2}, code=3)
@@ -103,6 +110,7 @@ def test_a_base_is_never_a_partial_or_incomplete_run(repo):
     assert sides(repo, "HEAD") == [(full["id"], head["id"])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rename", ["model", "suite"])
 def test_a_renamed_suite_or_model_keeps_its_history(repo, rename):
     first = repo.measure("--commit")

@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 from benchsite.suites.discover import open_builtin
 from benchsite.suites.suite import LoadContext
 from tests.support.needs import ROOT, sandbox
@@ -154,6 +156,7 @@ def passed(workspace, script):
     return {item["id"] for item in workspace.json("show", run["id"])["items"] if item["score"] == 1}
 
 
+@pytest.mark.slow
 def test_a_model_that_does_each_task_properly_passes_them_all(plain):
     items = [case.item for case in open_builtin("tools", LoadContext()).load().cases]
     by_prompt = {item.messages[1]["content"]: SOLUTIONS[item.id] for item in items}
@@ -168,6 +171,7 @@ def test_a_model_that_does_each_task_properly_passes_them_all(plain):
     assert states["tools"] == "current"
 
 
+@pytest.mark.slow
 def test_a_model_that_does_nothing_passes_only_where_nothing_is_to_be_done(plain):
     assert passed(plain, lambda _: "Very well.") == {"restraint-thanks", "restraint-no-such-tool"}
     assert passed(plain, lambda _: "") == set()

@@ -57,6 +57,7 @@ def test_the_built_in_suite_has_two_cases_for_each_family_and_tells_the_arms_apa
     empty("status", "--check")
 
 
+@pytest.mark.slow
 def test_a_chat_model_or_a_command_can_be_the_arm_and_sees_no_expectation(plain):
     program = (
         "import json, sys; records = json.load(sys.stdin)['fixture']['records']; "

@@ -162,6 +162,7 @@ def test_the_schema_accepts_the_key():
     assert not validator.is_valid({"format": "harness", **NATIVE})
 
 
+@pytest.mark.slow
 def test_a_native_suite_imports_no_other_formats_module(plain):
     program = (
         "import sys, pathlib\n"

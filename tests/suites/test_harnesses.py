@@ -92,6 +92,7 @@ def test_a_harness_that_fails_stores_nothing(plain, code, keys, words):
     assert plain.bundles() == []
 
 
+@pytest.mark.slow
 def test_list_says_what_is_missing(plain):
     write_harness(
         plain,
@@ -111,6 +112,7 @@ def test_a_mock_is_never_ranked(plain, value, ranked):
     assert bool(plain.json("leaderboard")["suites"][0]["rows"][0]["rank"]) == ranked
 
 
+@pytest.mark.slow
 def test_pytest(plain, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     plain.write(
@@ -125,6 +127,7 @@ def test_pytest(plain, monkeypatch):
     assert (run["suite"], run["score"], run["item_count"]) == ("pytest", 0.5, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "program", "settings"),
     [

@@ -24,6 +24,7 @@ items:
 """
 
 
+@pytest.mark.slow
 def test_a_real_pack_loads_and_its_self_contained_items_run(plain):
     sandbox()
     pack = public_data("touchstone/opencode-tools.yaml")

@@ -8,6 +8,8 @@ import pytest
 from tests.support.needs import public_data, sandbox
 from tests.support.server import Response, answer, call, calling, delta, event, stream
 
+pytestmark = pytest.mark.slow
+
 
 def lines(name):
     content = public_data(name).read_bytes()

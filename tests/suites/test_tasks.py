@@ -41,6 +41,7 @@ def script(outcome=None, code=0):
     return [sys.executable, "-c", f"print({output!r}); exit({code})"]
 
 
+@pytest.mark.slow
 def test_a_small_pilot_from_patches_to_a_diff_page(repo):
     for n in range(8):
         repo.write(f"tiny/f{n}.py", "def add(a, b):\n    return a - b\n")
@@ -169,6 +170,7 @@ def test_categories(empty, execute, verify, category):
     assert empty.json("run", code=None)["runs"][0]["review"]["categories"] == {category: 1}
 
 
+@pytest.mark.slow
 def test_the_time_limit_ends_the_whole_group(empty):
     write_tasks(empty, arms={"a": ["sh", "-c", "sleep 986.5 & sleep 986.5"]}, timeout=0.5)
     run = empty.json("run")["runs"][0]

@@ -127,6 +127,7 @@ def test_follow_ups_continue_the_conversation(plain):
     assert attempt["status"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation(repo):
     item = {"checks": [{"type": "arg_equals", "key": "at", "value": "sky", "label": "looks up"}]}
     for description, target, turn_count in (("Looks.", "sky", 1), ("Peers.", "<b>floor", 2)):

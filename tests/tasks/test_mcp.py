@@ -13,6 +13,8 @@ from tests.support.needs import ROOT, need
 from tests.support.processes import eventually, marked
 from tests.support.server import agent, call
 
+pytestmark = pytest.mark.slow
+
 SERVER = [sys.executable, str(ROOT / "tests/support/tool_server.py")]
 ITEM = {"mcp_servers": "own", "checks": [{"type": "schema_valid"}]}
 
