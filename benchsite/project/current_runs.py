@@ -15,6 +15,7 @@ from benchsite.project.project import Project
 from benchsite.project.status import check_freshness, required_results
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import results_branch
 from benchsite.store.branch_runs import make_settled_test, runs_on_branch
 from benchsite.store.bundle import Bundle
 from benchsite.store.lineage import Lineage
@@ -37,9 +38,9 @@ def work_tree_runs(project: Project, all_runs: Sequence[Bundle]) -> list[Bundle]
     if not project.results.branch:
         return branch_runs
     is_settled = make_settled_test(project.results)
-    candidates = selection.borrowable_runs(all_runs, branch_runs, is_settled)
+    candidates = results_branch.borrowable_runs(all_runs, branch_runs, is_settled)
     borrowed_runs = _runs_matching_files(project, candidates, branch_runs)
-    return selection.with_borrowed_runs(branch_runs, borrowed_runs, is_settled)
+    return results_branch.with_borrowed_runs(branch_runs, borrowed_runs, is_settled)
 
 
 def runs_to_adopt(project: Project) -> list[Bundle]:
@@ -85,4 +86,4 @@ def _runs_matching_files(
         # No run can match files that are invalid.
         return []
     expected = {(entry.expected.key, entry.expected.fingerprints) for entry in entries}
-    return selection.runs_matching(candidates, expected)
+    return results_branch.runs_matching(candidates, expected)

@@ -7,7 +7,7 @@ That *results branch* holds the runs of every code branch. This module asks git 
 from collections.abc import Callable, Sequence
 
 from benchsite.errors import UserError
-from benchsite.records import selection
+from benchsite.records.selection import results_branch
 from benchsite.store.bundle import Bundle
 from benchsite.store.lineage import Lineage
 from benchsite.store.provenance import is_dirty
@@ -48,11 +48,11 @@ def runs_on_branch(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     for bundle in bundles:
         if lineage.includes(bundle.run):
             continue
-        if _is_in_work_tree(bundle) or selection.may_belong_to_checkout(
+        if _is_in_work_tree(bundle) or results_branch.may_belong_to_checkout(
             bundle.run, head_commit, is_dirty=has_changes, is_shallow=repo.shallow
         ):
             local_runs.append(bundle)
-    return selection.merge_local_runs(lineage.select_runs(bundles), local_runs)
+    return results_branch.merge_local_runs(lineage.select_runs(bundles), local_runs)
 
 
 def make_settled_test(results: Results) -> Callable[[Bundle], bool]:
@@ -76,7 +76,7 @@ def make_settled_test(results: Results) -> Callable[[Bundle], bool]:
     def is_settled(bundle: Bundle) -> bool:
         if _is_in_work_tree(bundle):
             return True
-        if selection.was_measured_on_checkout(bundle.run, head_commit):
+        if results_branch.was_measured_on_checkout(bundle.run, head_commit):
             return True
         return main_history.includes(bundle.run)
 

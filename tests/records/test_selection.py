@@ -13,6 +13,7 @@ import pytest
 from benchsite.records import selection
 from benchsite.records.run import Fingerprints
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import results_branch
 from tests.support.runs import InMemoryRun
 
 
@@ -201,7 +202,7 @@ def test_prunable_runs(history, keep, is_retired, expected):
     ],
 )
 def test_borrowable_runs(stored, on_branch, settled, expected):
-    borrowable = selection.borrowable_runs(runs(stored), runs(on_branch), lambda _: settled)
+    borrowable = results_branch.borrowable_runs(runs(stored), runs(on_branch), lambda _: settled)
     assert labels_of(borrowable) == expected
 
 
@@ -215,14 +216,14 @@ def test_borrowable_runs(stored, on_branch, settled, expected):
     ],
 )
 def test_a_borrowed_run_comes_last_and_hides_unsettled_runs(borrowed, settled, expected):
-    result = selection.with_borrowed_runs(
+    result = results_branch.with_borrowed_runs(
         runs("full1* full2"), runs(borrowed), lambda stored: stored in runs(settled)
     )
     assert labels_of(result) == expected
 
 
 def test_a_local_run_comes_last_only_if_it_is_newer_than_all_the_ancestors_runs():
-    merged = selection.merge_local_runs(runs("full3 full1"), runs("full2 full4"))
+    merged = results_branch.merge_local_runs(runs("full3 full1"), runs("full2 full4"))
     assert labels_of(merged) == "full2 full3 full1 full4"
 
 
@@ -238,7 +239,7 @@ def test_a_local_run_comes_last_only_if_it_is_newer_than_all_the_ancestors_runs(
     ],
 )
 def test_which_untied_runs_belong_to_the_checkout(provenance, is_dirty, is_shallow, expected):
-    belongs = selection.may_belong_to_checkout(
+    belongs = results_branch.may_belong_to_checkout(
         run_from(**provenance), "head", is_dirty=is_dirty, is_shallow=is_shallow
     )
     assert belongs == expected
@@ -256,4 +257,4 @@ def test_which_untied_runs_belong_to_the_checkout(provenance, is_dirty, is_shall
 def test_which_runs_were_measured_on_the_checkout(commit, dirty, overrides, expected):
     record = run_from(commit=commit, dirty=dirty)
     record = replace(record, settings=replace(record.settings, overrides=overrides))
-    assert selection.was_measured_on_checkout(record, "head") == expected
+    assert results_branch.was_measured_on_checkout(record, "head") == expected

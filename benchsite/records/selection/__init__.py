@@ -1,7 +1,8 @@
 """The rules for which stored runs count: in a diff, in `status`, on a leaderboard and elsewhere.
 
 Every function here is pure. Callers gather the facts that need git or the project's files, and
-pass them in. Lists of runs are always ordered oldest first.
+pass them in. Lists of runs are always ordered oldest first. The rules that only a results branch
+needs are in the submodule `results_branch`.
 
 Terms:
 
@@ -13,7 +14,7 @@ Terms:
 - A *retired* suite or model keeps its history, but is no longer gated or ranked.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeVar
 
 from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
@@ -334,94 +335,3 @@ def prunable_runs(
         old_count = max(0, len(key_runs) - keep)
         prunable.extend(stored for stored in key_runs[:old_count] if stored not in ranked_runs)
     return prunable
-
-
-# The work tree's runs, when results are stored on a branch of their own. That branch holds the
-# runs of every code branch, so the work tree has to pick out those that belong to it.
-
-
-def may_belong_to_checkout(run: Run, head_commit: str, *, is_dirty: bool, is_shallow: bool) -> bool:
-    """Return whether the work tree counts a run that git history does not tie to its commit."""
-    provenance = run.provenance
-    if provenance.commit is None:
-        return True
-    # A commit that a shallow clone lacks may be an ancestor. A pull request's probably is not.
-    if is_shallow and provenance.pull_request is None:
-        return True
-    return is_dirty and provenance.commit == head_commit
-
-
-def merge_local_runs(
-    ancestor_runs: Sequence[StoredRunT], local_runs: Sequence[StoredRunT]
-) -> list[StoredRunT]:
-    """Return the runs of the commit's history and the work tree's other runs, in one order.
-
-    `ancestor_runs` keep their order, which follows commits rather than time. A local run comes
-    after them only if it is newer than all of them.
-    """
-    newest_id = max((stored.run.id for stored in ancestor_runs), default="")
-    older = [stored for stored in local_runs if stored.run.id < newest_id]
-    newer = [stored for stored in local_runs if stored.run.id > newest_id]
-    return [*older, *ancestor_runs, *newer]
-
-
-def was_measured_on_checkout(run: Run, head_commit: str) -> bool:
-    """Return whether the run was made on this commit, either clean or with `--param` values."""
-    if run.provenance.commit != head_commit:
-        return False
-    return not run.provenance.dirty or bool(run.settings.overrides)
-
-
-def borrowable_runs(
-    all_runs: Sequence[StoredRunT],
-    branch_runs: Sequence[StoredRunT],
-    is_settled: Callable[[StoredRunT], bool],
-) -> list[StoredRunT]:
-    """Return the full runs that the work tree may use in place of its newest, if they match it.
-
-    `branch_runs` are the runs of the checked-out branch. There is one result for each key and set
-    of fingerprints, and a run of this branch is preferred. If a key's newest full run is *settled*,
-    the branch's older runs of that key cannot replace it, though other branches' runs can.
-    """
-    newest_runs = newest_full_runs(branch_runs)
-    settled_keys = {key for key, stored in newest_runs.items() if is_settled(stored)}
-    on_branch = set(branch_runs)
-
-    candidates: dict[tuple[RunKey, Fingerprints], StoredRunT] = {}
-    # The sort puts this branch's runs last, so that they overwrite those of other branches.
-    for stored in sorted(all_runs, key=lambda stored: stored in on_branch):
-        run = stored.run
-        is_superseded = stored in on_branch and run.key in settled_keys
-        if run.is_full_run and not is_superseded:
-            candidates[run.key, run.fingerprints] = stored
-
-    # A run with the newest run's fingerprints cannot match the files any better than it does.
-    for key, stored in newest_runs.items():
-        candidates.pop((key, stored.run.fingerprints), None)
-    return list(candidates.values())
-
-
-def runs_matching(
-    runs: Iterable[StoredRunT], expected: Container[tuple[RunKey, Fingerprints]]
-) -> list[StoredRunT]:
-    """Return the runs whose key and fingerprints are among the expected ones."""
-    return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) in expected]
-
-
-def with_borrowed_runs(
-    branch_runs: Sequence[StoredRunT],
-    borrowed_runs: Sequence[StoredRunT],
-    is_settled: Callable[[StoredRunT], bool],
-) -> list[StoredRunT]:
-    """Return the branch's runs, followed by the borrowed runs as the newest of their keys.
-
-    A borrowed run also hides the branch's runs of its key, except those that are settled.
-    """
-    borrowed_keys = {stored.run.key for stored in borrowed_runs}
-    remaining = []
-    for stored in branch_runs:
-        if stored in borrowed_runs:
-            continue
-        if stored.run.key not in borrowed_keys or is_settled(stored):
-            remaining.append(stored)
-    return [*remaining, *borrowed_runs]
