@@ -58,7 +58,9 @@ def visit(browser, root):
         page.on("pageerror", lambda error: problems.append(error.message))
         page.on("requestfailed", lambda request: problems.append(request.url))
         page.on("request", on_request)
-        page.goto(f"{root}/{name}")
+        # Chromium fetches the icon after the page has loaded. Leaving the page before then would
+        # abort that request, and it would count as a failed one.
+        page.goto(f"{root}/{name}", wait_until="networkidle")
         return page
 
     yield visit
