@@ -32,8 +32,8 @@ def compare(matches: Sequence[Match], also_tested: Sequence[float] = ()) -> list
 
     for comparison in comparisons:
         other_p_values = []
-        # The other p-values are needed only to retest with the unscored items counted as 0.
-        if comparison.newly_unscored:
+        # The other p-values are needed only to retest with unpaired items counted as falls.
+        if comparison.newly_unscored or comparison.doubtful_changes:
             other_p_values = [other.paired.p for other in tested if other is not comparison]
             other_p_values.extend(also_tested)
         verdict, incomplete_reason = kind_of(comparison.head.run).judge(comparison, other_p_values)

@@ -11,7 +11,7 @@ from typing import Literal
 
 from benchsite.analysis.capability_shifts import Shift
 from benchsite.analysis.changes import Change
-from benchsite.analysis.pairing import Paired, Unpaired
+from benchsite.analysis.pairing import Paired, ScoresByItem, Unpaired, pair_groups, scores_by_item
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.records.run import Gates, StoredRun
 
@@ -55,6 +55,12 @@ class Match:
     """These gates applied to the base. They are used only to report gates that were loosened."""
     only_item_ids: frozenset[str] | None = None
     """If this is set, only the items with these ids are paired."""
+    only_new_answers: bool = False
+    """If this is True, the head's reused answers are not paired, unless the base predates them."""
+    recorded_base: StoredRun | None = None
+    """If `base` may be a rescored copy, this is the run itself."""
+    rescore_command: str | None = None
+    """This command has today's checks judge both runs. By default, it names the two runs."""
 
 
 @dataclass(kw_only=True)
@@ -64,6 +70,8 @@ class Comparison:
     base: StoredRun | None
     head: StoredRun
     gates: Gates
+    recorded_base: StoredRun | None = None
+    """This is the base as it was measured. `base` may be a copy that newer checks have judged."""
     verdict: Verdict = "new"
     incomplete_reason: IncompleteReason | None = None
     paired: Paired = field(default_factory=Paired)
@@ -78,12 +86,20 @@ class Comparison:
     """This is the share of the base's scored items that the head still has, unedited."""
     newly_unscored: dict[str, float] = field(default_factory=dict)
     """This maps each item that only the base scored to the score that it had there."""
+    counted_items: ScoresByItem = field(default_factory=dict)
+    """These are the head's items that could be paired, with the attempts that count."""
+    revised_checks: list[str] = field(default_factory=list)
+    """The two runs were judged by different revisions of these types of check."""
+    doubtful_changes: dict[str, float] = field(default_factory=dict)
+    """These are the changes in score of the rejudged items whose answers are not the same."""
+    rescore_command: str = ""
+    """This command has today's checks judge both runs, with no calls to the model."""
     changes: list[Change] = field(default_factory=list)
     """These are the settings that differ between the runs."""
     shifts: list[Shift] = field(default_factory=list)
     """These are the capabilities that changed, if the runs are probes of an endpoint's features."""
     same_fingerprint_runs: list[StoredRun] = field(default_factory=list)
-    """These are all known runs with the head's items, prompts and model, including the head.
+    """These are all known runs with the head's items, prompts and model that asked anything.
 
     The list is empty if the caller did not look for them.
     """
@@ -95,6 +111,13 @@ class Comparison:
     @property
     def model(self) -> str:
         return self.head.run.model
+
+    @property
+    def groups(self) -> dict[str, Paired]:
+        """Return the totals for each group of items that has any paired item."""
+        if self.base is None:
+            return {}
+        return pair_groups(scores_by_item(self.base), self.counted_items)
 
     @property
     def significant(self) -> bool:

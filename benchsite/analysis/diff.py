@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict, compare
 from benchsite.analysis.gate import Gate, apply_gate
+from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Waiver
@@ -75,7 +76,9 @@ def diff_as_recorded(base: RunSet, head: RunSet, waivers: Sequence[Waiver]) -> D
     matches = []
     for base_run, head_run in selection.diff_pairs(base, head):
         base_gates = base_run.run.settings.gates if base_run else None
-        matches.append(Match(base_run, head_run, head_run.run.settings.gates, base_gates))
+        match = Match(base_run, head_run, head_run.run.settings.gates, base_gates)
+        matches.append(with_stand_ins(match, head.runs))
     comparisons = compare(matches)
     gate = apply_gate(comparisons, waivers=waivers)
-    return Diff(base=base.label, head=head.label, comparisons=comparisons, gate=gate)
+    notes = judging_notes(comparisons)
+    return Diff(base=base.label, head=head.label, comparisons=comparisons, gate=gate, notes=notes)

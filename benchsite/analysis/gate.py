@@ -73,7 +73,7 @@ def apply_gate(
                 gate.accepted.append((failure, waiver))
 
     for comparison in comparisons:
-        record(gate_rules.comparison_failures(comparison), comparison.base)
+        record(gate_rules.comparison_failures(comparison), _recorded_base(comparison))
     record(gate_rules.stale_failures(freshness))
     record(gate_rules.dropped_failures(dropped, orphaned))
     for stored, gates in uncompared:
@@ -82,9 +82,14 @@ def apply_gate(
         record(gate_rules.anchor_failures(comparison))
     for comparison in comparisons:
         spending_failures, spending_warnings = _check_spending(comparison)
-        record(spending_failures, comparison.base)
+        record(spending_failures, _recorded_base(comparison))
         gate.warnings.extend(spending_warnings)
     return gate
+
+
+def _recorded_base(comparison: Comparison) -> StoredRun | None:
+    """Return the base as it was measured. A waiver goes by its age, not by that of a later copy."""
+    return comparison.recorded_base or comparison.base
 
 
 def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
@@ -102,9 +107,9 @@ def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
 
     failures = []
     warnings = []
-    for problem in unchecked_limits(base.run, head.run, gates):
+    for problem in unchecked_limits(base, head, gates):
         warnings.append(sentence_about(head, problem))
-    for limit, problem in exceeded_limits(base.run, head.run, gates):
+    for limit, problem in exceeded_limits(base, head, gates):
         if limit in gates.fail_on:
             failures.append(make_failure(head, limit, problem))
         else:

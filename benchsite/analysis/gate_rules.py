@@ -12,7 +12,11 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_messages import describe_drop, make_failure
 from benchsite.analysis.kinds import headline_score, kind_of
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
-from benchsite.analysis.verdict_reasons import why_incomplete, why_not_comparable
+from benchsite.analysis.verdict_reasons import (
+    is_blocked_by_revisions,
+    why_incomplete,
+    why_not_comparable,
+)
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure
 
@@ -58,9 +62,11 @@ def _must_pass_failures(comparison: Comparison) -> list[Failure]:
     """Return failures for the `must_pass` items that were removed, edited or not always passed.
 
     An item counts if either run marks it, so removing the mark does not get a change past the gate.
+    Nor does loosening its check and rescoring the base, because the base is taken as recorded.
     """
     head = comparison.head
-    base_items = scores_by_item(comparison.base) if comparison.base else {}
+    base = comparison.recorded_base or comparison.base
+    base_items = scores_by_item(base) if base else {}
     head_items = scores_by_item(head)
     marked_in_base = {item_id: item for item_id, item in base_items.items() if item.must_pass}
     marked_in_head = {item_id: item for item_id, item in head_items.items() if item.must_pass}
@@ -151,10 +157,13 @@ def anchor_failures(comparison: Comparison) -> list[Failure]:
     since_anchor = f"since the anchor, {comparison.gates.anchor},"
     if comparison.verdict == "regressed":
         problem = f"{since_anchor} it has regressed {describe_drop(comparison)}"
+    elif comparison.verdict == "not_comparable" and is_blocked_by_revisions(comparison):
+        problem = f"{since_anchor} it is not comparable, because {why_not_comparable(comparison)}"
     elif comparison.verdict == "not_comparable":
         problem = (
             f"{since_anchor} only {comparison.retained_share:.1%} of the scored items remain "
-            "unedited. Move the anchor to a later revision"
+            f"unedited. If only their checks changed, run `{comparison.rescore_command}`. "
+            "Otherwise, move the anchor to a later revision"
         )
     else:
         return []

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison, Verdict
+from benchsite.analysis.evidence import fresh_scores
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import ItemScore, pair, scores_by_item
 from benchsite.records import selection
@@ -104,6 +105,8 @@ class Flakiness:
         A caller that cached the result for this run can pass it as `known`, to skip the work.
         """
         run = stored.run
+        if run.stand_in:
+            return []
         settings_key = (run.key, run.fingerprints.setup, run.fingerprints.model)
         previous = self._latest_runs.get(settings_key)
         self._latest_runs[settings_key] = stored
@@ -122,12 +125,18 @@ class Flakiness:
         return first_flip_run_id is not None and first_flip_run_id < stored.run.id
 
     def _find_new_flips(self, previous: StoredRun | None, stored: StoredRun) -> Flips:
-        """Return the items whose score differs between the two runs, and that never flipped yet."""
-        items = scores_by_item(stored)
+        """Return the items whose score differs between the two runs, and that never flipped yet.
+
+        A reused answer shows nothing new, and a score that a revised check changed is no flip.
+        """
+        items = fresh_scores(stored)
         if previous is None:
             return []
+        previous_items = scores_by_item(previous)
         new_flips = []
-        for item_id in pair(scores_by_item(previous), items).score_changes:
+        for item_id in pair(previous_items, items).score_changes:
+            if previous_items[item_id].revisions != items[item_id].revisions:
+                continue
             version = _item_version(item_id, items[item_id])
             if (stored.run.key, version) not in self._first_flip_run_ids:
                 new_flips.append(version)

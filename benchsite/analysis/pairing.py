@@ -4,7 +4,7 @@ The *base* is the earlier run, and the *head* is the later one. An item is *pair
 scored it and it has the same *fingerprint*, a hash of its content, in both.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import fsum
@@ -38,6 +38,8 @@ class ItemScore:
     """This is the reason given for the first attempt with that status."""
     position: int
     """This is the item's index in the run."""
+    revisions: dict[str, int] | None
+    """These are the revisions of the checks that judged it, where they are above 1."""
 
 
 ScoresByItem = dict[str, ItemScore]
@@ -55,9 +57,7 @@ def scores_by_item(stored: StoredRun) -> ScoresByItem:
     """
     items = _scores_cache.pop(stored, None)
     if items is None:
-        items = {}
-        for position, result in enumerate(stored.items()):
-            items[result.id] = _summarize_item(result, position)
+        items = summarize_items(stored.items())
         _trim_cache()
     _scores_cache[stored] = items
     return items
@@ -69,6 +69,14 @@ def _trim_cache() -> None:
     while cached_count > _MAX_CACHED_ITEMS:
         oldest = next(iter(_scores_cache))
         cached_count -= len(_scores_cache.pop(oldest))
+
+
+def summarize_items(results: Sequence[ItemResult]) -> ScoresByItem:
+    """Return a summary of each item, by id."""
+    items = {}
+    for position, result in enumerate(results):
+        items[result.id] = _summarize_item(result, position)
+    return items
 
 
 def _summarize_item(result: ItemResult, position: int) -> ItemScore:
@@ -96,6 +104,7 @@ def _summarize_item(result: ItemResult, position: int) -> ItemScore:
         worst.status,
         worst.reason,
         position,
+        worst.revisions,
     )
 
 
@@ -213,6 +222,8 @@ class Unpaired:
     edited: list[str] = field(default_factory=list)
     unmeasured: list[str] = field(default_factory=list)
     """These items have no score in one run or both."""
+    rejudged: list[str] = field(default_factory=list)
+    """These items' scores differ, but so do the revisions of the checks that gave them."""
 
 
 def unpaired(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from benchsite.analysis.changes import Change, loosened_gates, run_changes
 from benchsite.analysis.comparison_result import Comparison, IncompleteReason, Judgement, Match
+from benchsite.analysis.evidence import items_with_same_answers, new_scores
 from benchsite.analysis.pairing import (
     FLOAT_TOLERANCE,
     Paired,
@@ -17,33 +18,63 @@ from benchsite.analysis.pairing import (
     scores_by_item,
     unpaired,
 )
+from benchsite.analysis.revisions import rejudged_changes, revised_check_types
 from benchsite.analysis.significance import holm
-from benchsite.records.run import Gates, Run
+from benchsite.records.run import Gates, Run, StoredRun
 
 
 def measure_scores(match: Match) -> Comparison:
     """Pair the items of two runs, and return a comparison that has no verdict yet."""
     base = match.base
     head = match.head
-    comparison = Comparison(base=base, head=head, gates=match.gates)
+    recorded_base = match.recorded_base or base
+    comparison = Comparison(base=base, head=head, gates=match.gates, recorded_base=recorded_base)
     # A run that was imported with only its totals has no items to pair.
-    if base is None or base.run.totals_only or head.run.totals_only:
+    if base is None or recorded_base is None or base.run.totals_only or head.run.totals_only:
         return comparison
 
     base_items = scores_by_item(base)
     head_items = scores_by_item(head)
-    comparison.paired = pair(base_items, head_items, match.only_item_ids)
+    comparison.counted_items = new_scores(head, base.run) if match.only_new_answers else head_items
     comparison.unpaired = unpaired(
         base_items, head_items, base_partial=base.run.partial, head_partial=head.run.partial
     )
+    _set_aside_rejudged_items(comparison, base)
+    comparison.paired = pair(base_items, comparison.counted_items, match.only_item_ids)
+    comparison.rescore_command = match.rescore_command or _rescore_command(recorded_base, head)
     comparison.newly_unscored = _newly_unscored(base_items, comparison.unpaired)
     comparison.retained_share = _retained_share(base_items, comparison.unpaired)
     comparison.changes = [
         *run_changes(base.run, head.run),
         *loosened_gates(match.base_gates or match.gates, match.gates),
-        *_removed_must_pass_flags(base_items, head_items),
+        *_removed_must_pass_flags(scores_by_item(recorded_base), head_items),
     ]
     return comparison
+
+
+def _set_aside_rejudged_items(comparison: Comparison, base: StoredRun) -> None:
+    """Keep out of the pairs each item whose score may have changed only because a check has."""
+    comparison.revised_checks = revised_check_types(base, comparison.head)
+    if not comparison.revised_checks:
+        return
+    changes = rejudged_changes(scores_by_item(base), comparison.counted_items)
+    comparison.unpaired.rejudged = list(changes)
+    comparison.counted_items = {
+        item_id: item
+        for item_id, item in comparison.counted_items.items()
+        if item_id not in changes
+    }
+    # If the answers are the very same, only the check can have changed the score.
+    explained_ids = items_with_same_answers(base, comparison.head, changes)
+    for item_id, change in changes.items():
+        if item_id not in explained_ids:
+            comparison.doubtful_changes[item_id] = change
+
+
+def _rescore_command(base: StoredRun, head: StoredRun) -> str:
+    """Return the command that judges two runs again, for comparing them."""
+    head_id = head.run.provenance.rescored_from if head.run.stand_in else head.run.id
+    return f"benchsite rescore --diff {base.run.id} {head_id}"
 
 
 def _newly_unscored(base_items: ScoresByItem, unpaired_ids: Unpaired) -> dict[str, float]:
@@ -100,11 +131,19 @@ def judge_scores(
     )
     if is_real_change and paired.delta < 0:
         return "regressed", None
-    if _could_hide_a_regression(comparison, other_p_values):
+    # Errors do not strike at random. The items that hit them may be those that got worse.
+    falls_to_zero = {item_id: -score for item_id, score in comparison.newly_unscored.items()}
+    if _would_regress_with(falls_to_zero, comparison, other_p_values):
         return "incomplete", "hidden_drop"
+    # A mended check may have raised some scores, and so hidden a real fall in the others.
+    doubtful_falls = {
+        item_id: min(change, 0) for item_id, change in comparison.doubtful_changes.items()
+    }
+    if _would_regress_with(falls_to_zero | doubtful_falls, comparison, other_p_values):
+        return "not_comparable", None
     if is_real_change:
         return "improved", None
-    if paired.score_changes:
+    if paired.score_changes or comparison.doubtful_changes:
         return "no_clear_change", None
     return "unchanged", None
 
@@ -119,18 +158,17 @@ def _why_run_is_incomplete(run: Run, gates: Gates) -> IncompleteReason | None:
     return None
 
 
-def _could_hide_a_regression(comparison: Comparison, other_p_values: Sequence[float]) -> bool:
-    """Return whether the head would have regressed if each newly unscored item had scored 0.
-
-    Errors do not strike at random. The items that hit them may be those that got worse.
-    """
-    if not comparison.newly_unscored:
+def _would_regress_with(
+    further_changes: dict[str, float], comparison: Comparison, other_p_values: Sequence[float]
+) -> bool:
+    """Return whether the head would have regressed if some unpaired items had changed like this."""
+    if not further_changes:
         return False
     differences = dict(comparison.paired.score_changes)
-    for item_id, base_score in comparison.newly_unscored.items():
-        if base_score:
-            differences[item_id] = -base_score
-    pair_count = comparison.paired.pairs + len(comparison.newly_unscored)
+    for item_id, change in further_changes.items():
+        if change:
+            differences[item_id] = change
+    pair_count = comparison.paired.pairs + len(further_changes)
     worst_case = Paired(pairs=pair_count, score_changes=differences)
 
     drop = -worst_case.delta

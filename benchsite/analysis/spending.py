@@ -6,8 +6,9 @@ limit is only a warning unless `gates.fail_on` lists it.
 
 from collections.abc import Iterator
 
+from benchsite.analysis.evidence import MIN_NEW_TIMED_ANSWERS, with_comparable_timings
 from benchsite.analysis.pairing import FLOAT_TOLERANCE
-from benchsite.records.run import Gates, Run, Spending
+from benchsite.records.run import Gates, Run, Spending, StoredRun
 
 # A slowdown of up to this much for each answer is ignored, since a busy machine could cause it.
 _TIMING_NOISE_MS = 20.0
@@ -22,13 +23,16 @@ def why_timings_not_comparable(base: Run, head: Run) -> str | None:
     return None
 
 
-def exceeded_limits(base: Run, head: Run, gates: Gates) -> Iterator[tuple[Spending, str]]:
+def exceeded_limits(
+    base: StoredRun, head: StoredRun, gates: Gates
+) -> Iterator[tuple[Spending, str]]:
     """Yield the name of each limit that the head exceeds, with a phrase that gives the figures."""
     problems: dict[Spending, str | None] = {}
-    if why_timings_not_comparable(base, head) is None:
-        problems["latency"] = _latency_problem(base, head, gates.max_latency_rise)
-        problems["throughput"] = _throughput_problem(base, head, gates.max_throughput_drop)
-    problems["cost"] = _cost_problem(base, head, gates.max_cost_rise)
+    timed_runs = with_comparable_timings(base, head)
+    if timed_runs and why_timings_not_comparable(*timed_runs) is None:
+        problems["latency"] = _latency_problem(*timed_runs, gates.max_latency_rise)
+        problems["throughput"] = _throughput_problem(*timed_runs, gates.max_throughput_drop)
+    problems["cost"] = _cost_problem(base.run, head.run, gates.max_cost_rise)
     for limit, problem in problems.items():
         if problem is not None:
             yield limit, problem
@@ -79,14 +83,22 @@ def _cost_problem(base: Run, head: Run, max_rise: float) -> str | None:
     return f"cost rose {head_cost / base_cost - 1:.0%}, {costs}"
 
 
-def unchecked_limits(base: Run, head: Run, gates: Gates) -> Iterator[str]:
+def unchecked_limits(base: StoredRun, head: StoredRun, gates: Gates) -> Iterator[str]:
     """Yield an explanation for each limit in `gates.fail_on` that cannot be checked."""
+    if not gates.fail_on:
+        return
+    old = base.run.summary
+    new = head.run.summary
     figures = {
-        "latency": (base.summary.latency_ms.p95, head.summary.latency_ms.p95),
-        "throughput": (base.summary.tokens_per_second, head.summary.tokens_per_second),
-        "cost": (base.summary.cost, head.summary.cost),
+        "latency": (old.latency_ms.p95, new.latency_ms.p95),
+        "throughput": (old.tokens_per_second, new.tokens_per_second),
+        "cost": (old.cost, new.cost),
     }
-    timing_problem = why_timings_not_comparable(base, head)
+    timing_problem = why_timings_not_comparable(base.run, head.run)
+    if timing_problem is None and with_comparable_timings(base, head) is None:
+        timing_problem = (
+            f"answers were reused, and fewer than {MIN_NEW_TIMED_ANSWERS} new ones can be compared"
+        )
     for limit in gates.fail_on:
         if None in figures[limit]:
             yield f"{limit} was not gated, since it is unknown for one of the runs"

@@ -23,6 +23,8 @@ class UnrankedReason:
 
 def unranked_reason(run: Run) -> UnrankedReason | None:
     """Return why the run cannot be ranked on any leaderboard, or None if it can be."""
+    if run.stand_in:
+        return UnrankedReason("it is a rescored copy, which only comparisons use")
     if kind_of(run).is_on_leaderboards:
         reason = _missing_results_reason(run)
         if reason is not None:

@@ -6,6 +6,7 @@ to follow the word "since", and has no final full stop.
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.kinds import settings_conflict
+from benchsite.analysis.pairing import FLOAT_TOLERANCE
 
 
 def why_incomplete(comparison: Comparison) -> str:
@@ -49,6 +50,13 @@ def why_not_comparable(comparison: Comparison) -> str:
     if conflict is not None:
         return f"{conflict}. Give both arms the same values with `held:` or --set, and rerun them"
 
+    rescore_both = f"`{comparison.rescore_command}`, which does not call the model"
+    if is_blocked_by_revisions(comparison):
+        return (
+            "the two sides were judged by different revisions of a check, which could hide a "
+            f"regression. Run {rescore_both}"
+        )
+
     edited = comparison.unpaired.edited
     removed = comparison.unpaired.removed
     if not edited and not removed:
@@ -59,8 +67,14 @@ def why_not_comparable(comparison: Comparison) -> str:
         f"({len(edited)} edited, {len(removed)} removed)"
     ]
     if edited:
-        sentences.append("If only their checks changed, `benchsite rescore` the base")
+        sentences.append(f"If only their checks changed, run {rescore_both}")
     sentences.append(
         "Measure the base on the new items first, or accept the change with `benchsite accept`"
     )
     return ". ".join(sentences)
+
+
+def is_blocked_by_revisions(comparison: Comparison) -> bool:
+    """Return whether a revised check, and not an edit, is why two runs are not comparable."""
+    enough_remains = comparison.retained_share >= comparison.gates.min_coverage - FLOAT_TOLERANCE
+    return enough_remains and bool(comparison.unpaired.rejudged)

@@ -5,7 +5,8 @@ looks at both and returns a verdict: pass, fail, error (the check itself could n
 unmeasured (it does not apply here).
 
 A check is also part of its item's fingerprint, the hash that tells whether two runs asked and
-judged the same thing. `Check.version` and `Check.describe` say what goes into that hash.
+judged the same thing. `Check.describe` says what goes into that hash. Mending a built-in check does
+not change the hash: it raises `Check.revision`, which is recorded beside it.
 """
 
 from abc import ABC, abstractmethod
@@ -16,7 +17,7 @@ from typing import Any, ClassVar
 
 from benchsite.files.schema import Spec
 from benchsite.models.resources import RunResources
-from benchsite.records.item import Item
+from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Outcome, Verdict
 
 _MAX_QUOTED_CHARACTERS = 80
@@ -36,6 +37,22 @@ class DescribeContext:
 
 
 @dataclass(frozen=True)
+class JudgeRequest:
+    """A question that a check puts to a judge, which is a second model."""
+
+    model: str
+    """This is the judge's name in benchsite.yaml."""
+    messages: list[Message]
+    is_usable: Callable[[Outcome], bool]
+    """This says whether the check can read a reply. A stored one that it cannot is not reused."""
+
+
+def _no_judge(request: JudgeRequest) -> Outcome:
+    """Raise RuntimeError, because a judge can be asked only while an attempt is being scored."""
+    raise RuntimeError(f'the judge "{request.model}" was asked outside an attempt')
+
+
+@dataclass(frozen=True)
 class Services:
     """What a task or a check can use during a run, besides the item."""
 
@@ -45,6 +62,8 @@ class Services:
     """These are shared by the whole run: the sandbox, judge models and tool servers."""
     prepared: dict[str, Any] = field(default_factory=dict)
     """Checks keep here what they load in `prepare`, until the run ends."""
+    ask_judge: Callable[[JudgeRequest], Outcome] = _no_judge
+    """This returns a judge's reply: a stored one if it may, or else one that is paid for."""
 
 
 class Check(Spec, ABC):
@@ -54,8 +73,8 @@ class Check(Spec, ABC):
     manual.
     """
 
-    version: ClassVar[int] = 1
-    """This is part of each item's fingerprint. Raise it whenever a verdict could change."""
+    revision: ClassVar[int] = 1
+    """Raise this whenever a verdict could change. Each attempt records it, and a diff reads it."""
 
     needs_sandbox: ClassVar[bool] = False
     """This is true for a check that runs code which the model wrote."""
@@ -75,6 +94,22 @@ class Check(Spec, ABC):
         existing fingerprints. An override may raise UserError, but must not run the user's code.
         """
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    @property
+    def judge_name(self) -> str | None:
+        """Return the name of the model that this check asks for a verdict, if it asks one."""
+        return None
+
+    def judge_request(self, item: Item, outcome: Outcome) -> JudgeRequest | None:
+        """Return what this check would ask its judge about `outcome`, or None if it has none."""
+        return None
+
+    def reply_behind(self, verdict: Verdict) -> str | None:
+        """Return the judge's reply that led to a stored verdict, if the verdict holds all of it.
+
+        Early releases stored a judge's reply nowhere else.
+        """
+        return None
 
     def prepare(self, services: Services) -> None:
         """Raise UserError if the check cannot work on this machine.

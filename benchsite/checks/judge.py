@@ -5,7 +5,7 @@ section of the prompt lies between lines that end in a "fence", a code that the 
 And anything in the answer that looks like a grade is altered, so that a judge who quotes the answer
 does not appear to be giving that grade.
 
-The prompt's text decides verdicts. Any change to it needs a new `Judge.version`.
+The prompt's text decides verdicts. Any change to it needs a new `Judge.revision`.
 """
 
 import re
@@ -14,9 +14,8 @@ from typing import Any
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, DescribeContext, Services
+from benchsite.checks.base import Check, DescribeContext, JudgeRequest, Services
 from benchsite.checks.fields import NonBlankText
-from benchsite.models.base import ChatRequest
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message, message_text
 from benchsite.records.outcome import Outcome, Turn, Verdict
@@ -84,26 +83,41 @@ class Judge(Check):
         description["model_fingerprint"] = fingerprint(identity)
         return description
 
-    def prepare(self, services: Services) -> None:
-        """Raise UserError if the judge cannot be used, for example because its key is not set."""
-        services.resources.judge(self.model)
+    @property
+    def judge_name(self) -> str:
+        return self.model
+
+    def judge_request(self, item: Item, outcome: Outcome) -> JudgeRequest:
+        def has_grade(response: Outcome) -> bool:
+            return self._grade_in(response) is not None
+
+        return JudgeRequest(self.model, self._build_prompt(item, outcome), has_grade)
+
+    def reply_behind(self, verdict: Verdict) -> str | None:
+        is_whole = len(verdict.detail) < _MAX_REASONING_CHARACTERS
+        return verdict.detail if is_whole and verdict.grade is not None else None
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        judge_model, params = services.resources.judge(self.model)
-        response = judge_model.chat(ChatRequest(self._build_prompt(item, outcome), params))
+        response = services.ask_judge(self.judge_request(item, outcome))
         if response.fault:
             detail = f"the judge did not answer: {response.fault.message}"
             return Verdict("error", detail, "judge_error")
 
         # Keep the end of a long reply, because that is where the conclusion is.
         reasoning = response.answer.strip()[-_MAX_REASONING_CHARACTERS:]
-        # A grade in a reply that was cut off may not be the judge's final one.
-        grade = None if response.truncated else read_grade(response.answer, self.scale)
+        grade = self._grade_in(response)
         if grade is None:
             return Verdict("error", f"the judge gave no readable grade: {reasoning}", "judge_error")
         if grade >= self._passing_grade() - _FLOAT_TOLERANCE:
             return Verdict("pass", reasoning, grade=grade)
         return Verdict("fail", reasoning, "low_grade", grade=grade)
+
+    def _grade_in(self, response: Outcome) -> float | None:
+        """Return the grade in the judge's response, or None if it has no readable one."""
+        # A grade in a reply that was cut off may not be the judge's final one.
+        if response.truncated:
+            return None
+        return read_grade(response.answer, self.scale)
 
     def _passing_grade(self) -> float:
         """Return the lowest grade, from 0 to 1, that passes."""

@@ -16,10 +16,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from benchsite.checks.base import Check, Services
+from benchsite.checks.base import Check, JudgeRequest, Services
 from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
-from benchsite.records.outcome import FaultKind, Outcome, Turn, Verdict
+from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Verdict
 from benchsite.records.redact import Redactor
 from benchsite.records.result import Attempt, Status
 
@@ -82,9 +82,8 @@ def score_attempt(
 
     The list of verdicts is empty if there was nothing to check.
     """
-    calls = outcome.calls
-    uses_tools = bool(item.tools or calls or item.options.get("mcp_servers"))
-    is_empty = not (outcome.answer.strip() or outcome.data or calls)
+    uses_tools = _uses_tools(item, outcome)
+    is_empty = _is_empty(outcome)
 
     verdicts = []
     if _should_run_checks(item, outcome, uses_tools=uses_tools, is_empty=is_empty):
@@ -113,8 +112,39 @@ def score_attempt(
         retries=_count_retries(outcome),
         member=outcome.member,
         metrics=metrics or None,
+        revisions=check_revisions(checks),
     )
     return attempt, verdicts
+
+
+def check_revisions(checks: Sequence[Check]) -> dict[str, int] | None:
+    """Return the revision of each type of check that has been revised, or None if none has."""
+    revisions = {check.type: check.revision for check in checks if check.revision > 1}
+    return revisions or None
+
+
+def judge_requests(item: Item, checks: Sequence[Check], outcome: Outcome) -> list[JudgeRequest]:
+    """Return what scoring `outcome` would ask of judges. Nothing is sent."""
+    uses_tools = _uses_tools(item, outcome)
+    if not _should_run_checks(item, outcome, uses_tools=uses_tools, is_empty=_is_empty(outcome)):
+        return []
+    requests = [check.judge_request(item, outcome) for check in checks]
+    return [request for request in requests if request]
+
+
+def is_scored_fault(fault: Fault) -> bool:
+    """Return whether a fault counts against the model, as a wrong answer does."""
+    return _STATUS_BY_FAULT.get(fault.kind) == "fail"
+
+
+def _uses_tools(item: Item, outcome: Outcome) -> bool:
+    """Return whether the model was offered a tool, or called one."""
+    return bool(item.tools or outcome.calls or item.options.get("mcp_servers"))
+
+
+def _is_empty(outcome: Outcome) -> bool:
+    """Return whether the response has no text, no data and no tool call."""
+    return not (outcome.answer.strip() or outcome.data or outcome.calls)
 
 
 def _should_run_checks(item: Item, outcome: Outcome, *, uses_tools: bool, is_empty: bool) -> bool:

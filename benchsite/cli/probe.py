@@ -81,7 +81,8 @@ def probe(
     if not plans:
         print_message("Every finding is current, so nothing was asked. Pass --force to test again.")
 
-    with closing(RunResources(project.file)) as resources, showing_progress() as subscriber:
+    resources = RunResources(project.file, notify=print_message)
+    with closing(resources), showing_progress() as subscriber:
         final_events = RunSession(plans, project.results, resources).run(subscriber)
     bundles = [event.bundle for event in final_events if isinstance(event, RunFinished)]
     stops = [event for event in final_events if isinstance(event, RunStopped)]

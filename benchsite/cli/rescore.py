@@ -1,9 +1,9 @@
 """The `benchsite rescore` command."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import closing, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,22 +15,29 @@ from benchsite.cli.options import (
     sandbox_option,
     set_option,
 )
+from benchsite.cli.output import print_message
 from benchsite.cli.storing import commit_and_report, commit_option, make_committer, push_option
-from benchsite.errors import UserError
 
-if TYPE_CHECKING:
-    from benchsite.models.resources import RunResources
-    from benchsite.project.project import Project
-    from benchsite.store.bundle import Bundle
-    from benchsite.suites.suite import SuiteFile
+_SIDES_OF_A_DIFF = 2
 
 
 @click.command()
-@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@click.argument("names", nargs=-1, metavar="RUN... | --diff [BASE [HEAD]]")
+@click.option(
+    "--diff",
+    "of_diff",
+    is_flag=True,
+    help="Rescore both sides of a diff, so that they can be compared.",
+)
 @click.option(
     "--suite",
     metavar="SUITE",
     help="The suite whose checks to use, if it is not where the run says it was.",
+)
+@click.option(
+    "--reuse/--no-reuse",
+    default=True,
+    help="Whether to use judges' stored replies to the same requests, which is the default.",
 )
 @data_option
 @set_option
@@ -39,8 +46,11 @@ if TYPE_CHECKING:
 @push_option
 @json_option
 def rescore(
-    runs: tuple[str, ...],
+    *,
+    names: tuple[str, ...],
+    of_diff: bool,
     suite: str | None,
+    reuse: bool,
     data: Path | None,
     settings: tuple[str, ...],
     no_sandbox: bool,
@@ -50,49 +60,46 @@ def rescore(
 ) -> int:
     """Judge stored answers again with the current checks.
 
-    The model under test is not called. Each result is stored as a new run, which becomes the newest
-    of its suite and model, so name the oldest run first.
+    The model under test is not called. Each RUN's result is stored as a new run, which becomes the
+    newest of its suite and model, so name the oldest run first.
+
+    With --diff, the runs are those that `benchsite diff BASE HEAD` compares, if older checks judged
+    them. That diff then compares the new results.
     """
     from benchsite.models.resources import RunResources
-    from benchsite.store.sides import resolve_run
+    from benchsite.project.rescoring import rescorings_of_diff, rescorings_of_runs
+    from benchsite.runner.rescore import Rescorer
+    from benchsite.runner.reuse.lookup import Lookup, bundle_sources, journal_sources
 
+    _require_sensible_arguments(names, suite, of_diff=of_diff)
     project = open_project(data, settings)
+    results = project.results
     committer = make_committer(project, commit=commit, push=push)
-    resources = RunResources(project.file, confined=not no_sandbox)
+    resources = RunResources(project.file, confined=not no_sandbox, notify=print_message)
     # Whatever a user's check prints goes to standard error, so that it cannot corrupt the report.
     with closing(resources), redirect_stdout(sys.stderr):
-        originals = [resolve_run(project.results, name) for name in runs]
-        bundles = [_rescore_one(project, original, suite, resources) for original in originals]
+        if of_diff:
+            base_name, head_name, *_ = (*names, None, None)
+            rescorings = rescorings_of_diff(project, base_name, head_name, print_message)
+        else:
+            rescorings = rescorings_of_runs(project, names, suite)
+        if not rescorings:
+            print_message("Nothing to rescore: the current checks have judged these runs already.")
+
+        lookup = None
+        if reuse:
+            sources = journal_sources(results) + bundle_sources(results.stored().bundles)
+            lookup = Lookup(sources, project.config, print_message)
+        rescorer = Rescorer(results, resources, lookup)
+        bundles = [rescorer.rescore(rescoring) for rescoring in rescorings]
     return commit_and_report(project, committer, bundles, output_format(as_json))
 
 
-def _rescore_one(
-    project: "Project", original: "Bundle", suite_name: str | None, resources: "RunResources"
-) -> "Bundle":
-    """Rescore one stored run, and return the new run."""
-    from benchsite.project.planning import require_flags_used
-    from benchsite.runner.rescore import require_rescorable, rescore_run
-
-    require_rescorable(original)
-    if "--data" in original.run.settings.given and project.load_context.data is None:
-        raise UserError(f"{original.path}: it was run with --data. Pass that again.")
-
-    suite = _find_suite(project, original, suite_name).load()
-    require_flags_used(project, [suite])
-    return rescore_run(original, suite, project.gates(suite), project.results, resources)
-
-
-def _find_suite(project: "Project", original: "Bundle", suite_name: str | None) -> "SuiteFile":
-    """Return the suite that `--suite` names, or else the one that the run was made from."""
-    from benchsite.project.planning import find_suites
-
-    if suite_name:
-        return find_suites(project, [suite_name])[0]
-    run = original.run
-    suite_file = project.find_suite_file(run.suite, run.settings.source)
-    if suite_file is None:
-        raise UserError(
-            f'{original.path}: its suite, "{run.suite}", is not in the project. '
-            "Name it with --suite."
-        )
-    return suite_file
+def _require_sensible_arguments(names: Sequence[str], suite: str | None, *, of_diff: bool) -> None:
+    """Raise a usage error unless the arguments name some runs, or the sides of one diff."""
+    if not of_diff and not names:
+        raise click.UsageError("Name a RUN, or pass --diff to rescore the runs of a diff.")
+    if of_diff and len(names) > _SIDES_OF_A_DIFF:
+        raise click.UsageError("With --diff, name at most a BASE and a HEAD.")
+    if of_diff and suite:
+        raise click.UsageError("--suite works only with named runs. Leave out --diff.")

@@ -65,7 +65,15 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
     metavar="NAME",
     help="Use a preset of warm-up, repeats and pass rate: local, ci, or one of your own.",
 )
-@click.option("--concurrency", type=int, metavar="N", help="Send up to N requests at once.")
+@click.option(
+    "--concurrency", type=int, metavar="N", help="Send each model up to N requests at once."
+)
+@click.option(
+    "--jobs",
+    type=_POSITIVE_INTEGER,
+    metavar="N",
+    help="Run up to N models at once. By default, there is no limit.",
+)
 @retries_option
 @timeout_option
 @click.option("--stream/--no-stream", default=None, help="Whether to stream the replies.")
@@ -85,7 +93,10 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
     help="Run only part I of N, counting from 1. `benchsite merge` joins the parts.",
 )
 @click.option(
-    "--max-cost", type=float, metavar="USD", help="Stop at this cost. The run can be resumed."
+    "--max-cost",
+    type=float,
+    metavar="USD",
+    help="Stop when models and judges have cost this much. The run can be resumed.",
 )
 @click.option(
     "--events",
@@ -95,12 +106,19 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
 )
 @click.option("--stale", is_flag=True, help="Run only what is stale, incomplete or missing.")
 @click.option(
+    "--reuse/--no-reuse",
+    default=None,
+    help="Whether to use stored answers to the same requests. By default, only --stale does.",
+)
+@click.option(
     "--resume",
     is_flag=True,
     help="Continue an earlier run: make only the attempts that are missing or errored.",
 )
 @click.option(
-    "--dry-run", is_flag=True, help="Validate everything and count the requests, but send none."
+    "--dry-run",
+    is_flag=True,
+    help="Validate everything, count the calls and estimate their cost, but send none.",
 )
 @sandbox_option
 @commit_option
@@ -111,6 +129,8 @@ def run(
     data: Path | None,
     settings: tuple[str, ...],
     max_cost: float | None,
+    jobs: int | None,
+    reuse: bool | None,
     events: Path | None,
     dry_run: bool,
     no_sandbox: bool,
@@ -127,7 +147,7 @@ def run(
     from benchsite.cli.run_reports import report_dry_run, report_runs
     from benchsite.models.resources import RunResources
     from benchsite.project.running import plan_runs
-    from benchsite.runner.session import RunSession
+    from benchsite.runner.session import RunSession, SessionOptions
 
     if max_cost is not None and not 0 < max_cost < math.inf:
         raise UserError("--max-cost: give an amount above 0, as in 2.50.")
@@ -139,17 +159,18 @@ def run(
     if not plans:
         print_message("Nothing to run: all results match the files.")
 
-    with closing(RunResources(project.file, confined=not no_sandbox)) as resources:
+    options = SessionOptions(
+        resume=request.resume,
+        reuse=request.stale if reuse is None else reuse,
+        max_cost=max_cost,
+        jobs=jobs,
+        dry_run=dry_run,
+    )
+    resources = RunResources(project.file, confined=not no_sandbox, notify=print_message)
+    with closing(resources):
         # Making a session imports the user's checks. What they print must not corrupt the report.
         with redirect_stdout(sys.stderr):
-            session = RunSession(
-                plans,
-                project.results,
-                resources,
-                resume=request.resume,
-                max_cost=max_cost,
-                dry_run=dry_run,
-            )
+            session = RunSession(plans, project.results, resources, options)
         if dry_run:
             return report_dry_run(session.preview(), output_format(as_json))
         try:

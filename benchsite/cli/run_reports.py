@@ -10,12 +10,16 @@ from benchsite.cli.output import OutputFormat, print_message, print_report
 from benchsite.cli.storing import commit_and_report
 from benchsite.errors import Exit, UserError
 from benchsite.project.project import Project
-from benchsite.render.blocks import Block, Column, Paragraph, Table
-from benchsite.render.figures import count
+from benchsite.records.codec import to_data
+from benchsite.records.run import total_calls
+from benchsite.records.summary import sum_if_all_known
+from benchsite.render.blocks import Block, Column, Inline, Paragraph, Table, numeric_columns
+from benchsite.render.figures import UNKNOWN, count, money
 from benchsite.render.text import defuse_ci_commands, escape_control_characters
+from benchsite.runner.estimates import ESTIMATE_DECIMALS
 from benchsite.runner.events import FinalEvent, RunFinished, RunStopped
 from benchsite.runner.kinds import run_kind
-from benchsite.runner.readiness import RunPreview
+from benchsite.runner.preview import RunPreview
 from benchsite.store.committer import ResultCommitter
 
 
@@ -34,46 +38,92 @@ def report_dry_run(previews: Sequence[RunPreview], report_format: OutputFormat) 
     return Exit.OK
 
 
-def _preview_row(preview: RunPreview) -> dict[str, Any]:
-    """Return the figures of one planned run, in the order of the table's columns."""
-    plan = preview.plan
-    return {
-        "suite": plan.suite.id,
-        "model": plan.model.name,
-        "items": len(plan.cases),
-        "repeats": plan.settings.repeats,
-        "requests": preview.request_count,
-    }
-
-
 def _dry_run_data(previews: Sequence[RunPreview]) -> dict[str, Any]:
     """Return the dry run's report for `--json`."""
     planned = []
     for preview in previews:
-        row = _preview_row(preview)
+        plan = preview.plan
+        row = {
+            "suite": plan.suite.id,
+            "model": plan.model.name,
+            "items": len(plan.cases),
+            "repeats": plan.settings.repeats,
+            **_spending_data([preview]),
+        }
         if preview.commands:
             row["commands"] = preview.commands
         planned.append(row)
-    request_count = sum(preview.request_count for preview in previews)
-    return {"runs": [], "planned": planned, "requests": request_count}
+    return {"runs": [], "planned": planned, **_spending_data(previews)}
+
+
+def _spending_data(previews: Sequence[RunPreview]) -> dict[str, Any]:
+    """Return the calls and the estimated cost of some runs together, for `--json`."""
+    calls = total_calls(preview.calls for preview in previews)
+    return {
+        "requests": calls.made,
+        "calls": to_data(calls),
+        "judge_calls": to_data(total_calls(preview.judge_calls for preview in previews)),
+        "estimated_cost": _total_cost(previews),
+    }
+
+
+def _total_cost(previews: Sequence[RunPreview]) -> float | None:
+    """Return the estimated cost of some runs together, or None if that of any is unknown."""
+    if not previews:
+        return 0.0
+    total = sum_if_all_known([preview.estimated_cost for preview in previews])
+    return None if total is None else round(total, ESTIMATE_DECIMALS)
 
 
 def _dry_run_blocks(previews: Sequence[RunPreview]) -> list[Block]:
-    """Return a table of the planned runs, and a sentence with the total number of requests."""
-    request_count = sum(preview.request_count for preview in previews)
-    total = f"{count(request_count, 'request')} in all"
-    if any(_has_agent_items(preview) for preview in previews):
-        total += ", and one for each further turn"
-    summary = Paragraph(f"{total}. None was sent.")
+    """Return a table of the planned runs, and a paragraph with their totals."""
+    summary = Paragraph(" ".join(_dry_run_totals(previews)))
     if not previews:
         return [summary]
 
-    columns = [Column("Suite"), Column("Model")]
-    columns.extend(Column(title, numeric=True) for title in ("Items", "Repeats", "Requests"))
-    rows = []
+    columns = [
+        Column("Suite"),
+        Column("Model"),
+        *numeric_columns("Items", "Repeats", "Requests", "Reused", "Judge calls", "Estimated cost"),
+    ]
+    rows: list[list[Inline]] = []
     for preview in previews:
-        rows.append([str(value) for value in _preview_row(preview).values()])
-    return [Table(columns, rows), summary]
+        plan = preview.plan
+        rows.append(
+            [
+                plan.suite.id,
+                plan.model.name,
+                str(len(plan.cases)),
+                str(plan.settings.repeats),
+                str(preview.calls.made),
+                str(preview.calls.reused or UNKNOWN),
+                str(preview.judge_calls.made) if plan.judges else UNKNOWN,
+                money(preview.estimated_cost),
+            ]
+        )
+    return [Table(columns, rows).without_empty_columns(UNKNOWN), summary]
+
+
+def _dry_run_totals(previews: Sequence[RunPreview]) -> list[str]:
+    """Return sentences that say how many calls all the runs would make, and at what cost."""
+    calls = total_calls(preview.calls for preview in previews)
+    requests = f"{count(calls.made, 'request')} in all"
+    if calls.made and any(_has_agent_items(preview) for preview in previews):
+        requests += ", and one for each further turn"
+    sentences = [f"{requests}. None was sent."]
+    if calls.reused:
+        sentences.append(f"Stored answers would save {count(calls.reused, 'call')}.")
+
+    judge_calls = total_calls(preview.judge_calls for preview in previews)
+    if judge_calls.made:
+        sentences.append(f"Judges would get up to {count(judge_calls.made, 'call')}.")
+    if judge_calls.reused:
+        sentences.append(f"Judges' stored replies would save {count(judge_calls.reused, 'call')}.")
+
+    cost = _total_cost(previews)
+    if cost:
+        sentences.append(f"The estimated cost is {money(cost)}.")
+    return sentences
 
 
 def _has_agent_items(preview: RunPreview) -> bool:

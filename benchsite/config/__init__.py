@@ -104,6 +104,8 @@ class Config(Spec):
     profiles: dict[Name, Profile] = Field(default_factory=dict)
     probe_days: float = Field(7, ge=0)
     """A test of a model's capabilities is out of date after this many days."""
+    reuse_days: float = Field(30, ge=0, le=36_500)
+    """A stored answer is reused only if it was given at most this many days ago."""
     retired: OneOrMore = Field(default_factory=list)
     """These suites and models keep their history, but are no longer run, gated or ranked."""
     gates: GateSettings = GateSettings()

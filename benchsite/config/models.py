@@ -81,6 +81,8 @@ class ModelSettings(Spec):
     """This is the limit in seconds for one whole request."""
     retries: int = Field(3, ge=0, le=100)
     requests_per_minute: float | None = Field(None, gt=0)
+    rate_limit_wait: float = Field(120, ge=0, le=86_400)
+    """A rate limit is waited out until nothing has been answered for this many seconds."""
     stream: bool = True
     watch: OneOrMore = Field(default_factory=list)
     """These globs match files that affect the answers. Editing one makes the results stale."""
@@ -99,6 +101,15 @@ class ModelSettings(Spec):
     def variables(self) -> list[str]:
         """Return the names of the environment variables that the model needs."""
         return []
+
+    @property
+    def connections(self) -> list["ConnectionSettings"]:
+        """Return how to reach each of the model's servers. A program has none."""
+        return []
+
+    def price_at(self, member_name: str | None) -> Price | None:
+        """Return the price of an answer. For a pool, `member_name` says which server gave it."""
+        return self.price
 
 
 class ConnectionSettings(Spec):
@@ -134,6 +145,11 @@ class EndpointSettings(ConnectionSettings, ModelSettings):
     def ids(self, name: str) -> list[str]:
         """Return the one id that is sent to the server."""
         return [self.model or name]
+
+    @property
+    def connections(self) -> list[ConnectionSettings]:
+        """Return the settings themselves, which say how to reach the one server."""
+        return [self]
 
 
 class MemberSettings(ConnectionSettings):
@@ -186,6 +202,18 @@ class PoolSettings(ModelSettings):
         for member in self.endpoints:
             names.extend(member.variables)
         return names
+
+    @property
+    def connections(self) -> list[ConnectionSettings]:
+        """Return the members."""
+        return list(self.endpoints)
+
+    def price_at(self, member_name: str | None) -> Price | None:
+        """Return the member's own price if it has one, or else the pool's."""
+        for member in self.endpoints:
+            if member.name == member_name and member.price:
+                return member.price
+        return self.price
 
 
 class CommandSettings(ModelSettings):

@@ -24,19 +24,23 @@ from benchsite.models.transport.errors import ConnectFailure
 from benchsite.models.transport.messages import RequestHead, request_head
 from benchsite.models.transport.pacing import Pacer
 from benchsite.models.transport.retry_rules import FailedTry
+from benchsite.models.transport.throttle import Throttle, ThrottledRequest
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 
 
 class Endpoint:
     """A model that is reached at a `base_url`. It implements the `Model` protocol."""
 
-    def __init__(self, name: str, settings: EndpointSettings, pacer: Pacer, folder: Path) -> None:
+    def __init__(
+        self, name: str, settings: EndpointSettings, pacer: Pacer, throttle: Throttle, folder: Path
+    ) -> None:
         """Raise UserError if the address, the proxy or `ca_file` is unusable. Nothing is sent.
 
         `folder` is the project's folder, to which `ca_file` is relative.
         """
         self._model_id = settings.model or name
         self._settings = settings
+        self._throttle = throttle
         self._provider = PROVIDERS[DEFAULT_PROTOCOL](self._model_id, settings)
         credentials = read_credentials(settings)
         self._headers = credentials.headers
@@ -110,13 +114,22 @@ class Endpoint:
         """
         exchanges = []
         retries = self._transport.new_retries()
+        throttled = ThrottledRequest(self._transport.closed)
         while True:
-            self._transport.wait_for_turn()
-            request = build_request()
-            result = self._try_once(request, timeout or self._settings.timeout)
+            with self._throttle.one_try(throttled):
+                self._transport.wait_for_turn()
+                request = build_request()
+                result = self._try_once(request, timeout or self._settings.timeout)
+                failure = _failure_of(result)
+                if failure is None:
+                    throttled.ending = "answered"
+                else:
+                    self._transport.follow_hint(failure)
+                    throttled.ending = "refused" if failure.is_rate_limit else "failed"
+
             content = read_content(request, result)
             exchanges.append(self._recorder.exchange(request, result))
-            if result.fault is None or self._transport.is_closed:
+            if failure is None or result.fault is None or self._transport.is_closed:
                 break
 
             self._last_failed_route = request.route
@@ -124,12 +137,8 @@ class Endpoint:
                 self._last_connect_failure = result.connect_failure
             if self._provider.adapt(request, result.fault):
                 continue  # Asking in another way does not use up a retry.
-            failure = FailedTry(
-                kind=result.fault.kind,
-                connect_failure=result.connect_failure,
-                wait_hint=result.wait_hint,
-                should_retry_hint=result.should_retry_hint,
-            )
+            if throttled.is_waiting_out_limit:
+                continue  # Neither does waiting out a rate limit.
             if not self._transport.wait_before_retry(retries, failure):
                 break
         return self._recorder.outcome(result, exchanges, content)
@@ -148,3 +157,15 @@ class Endpoint:
 
     def _url(self, route: str) -> SplitResult:
         return self._base_url._replace(path=self._provider.path(self._base_url.path, route))
+
+
+def _failure_of(result: TryResult) -> FailedTry | None:
+    """Return what bears on whether to try again, or None if the try succeeded."""
+    if result.fault is None:
+        return None
+    return FailedTry(
+        kind=result.fault.kind,
+        connect_failure=result.connect_failure,
+        wait_hint=result.wait_hint,
+        should_retry_hint=result.should_retry_hint,
+    )

@@ -19,6 +19,7 @@ from benchsite.models.base import ChatRequest, RouteRequest
 from benchsite.models.endpoint import Endpoint
 from benchsite.models.transport.pacing import Pacer
 from benchsite.models.transport.retry_rules import TRANSIENT_FAULTS
+from benchsite.models.transport.throttle import Ending, Throttle, ThrottledRequest
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.retrying import Retries, backoff
 
@@ -81,17 +82,22 @@ class Pool:
         settings: PoolSettings,
         pool_pacer: Pacer,
         member_pacers: Sequence[Pacer],
+        throttle: Throttle,
         folder: Path,
     ) -> None:
         self._members = []
         secrets: list[str] = []
         for member, pacer in zip(settings.endpoints, member_pacers, strict=True):
-            endpoint = Endpoint(name, _endpoint_settings(settings, member), pacer, folder)
+            # A member waits out no rate limit, so that the request can move to the next member.
+            no_waiting = Throttle(patience_seconds=0)
+            member_settings = _endpoint_settings(settings, member)
+            endpoint = Endpoint(name, member_settings, pacer, no_waiting, folder)
             self._members.append(_Member(member.name, endpoint, pacer))
             secrets.extend(endpoint.secrets)
         self.secrets: Sequence[str] = secrets
         self._max_retries = settings.retries
         self._pacer = pool_pacer
+        self._throttle = throttle
         self._closed = threading.Event()
         self._last_blamed_member = self._members[0]
 
@@ -121,11 +127,16 @@ class Pool:
         """Send a request to the members, round after round, until one answers or retries end."""
         tries: list[_Try] = []
         retries = Retries(limit=self._max_retries, cancelled=self._closed)
+        throttled = ThrottledRequest(self._closed)
         while True:
-            round_tries = self._try_each_member(send)
+            with self._throttle.one_try(throttled):
+                round_tries = self._try_each_member(send)
+                throttled.ending = _ending_of_round(round_tries)
             tries.extend(round_tries)
             if round_tries[-1].fault_kind not in _FAILOVER_FAULTS:
                 return _combine_tries(tries, round_tries[-1])
+            if throttled.is_waiting_out_limit:
+                continue  # Waiting out a rate limit does not use up a retry.
             # If no member shows any sign of recovering, one more round is enough.
             if retries.used and not _last_with_fault(round_tries, _RECOVERABLE_FAULTS):
                 break
@@ -166,6 +177,16 @@ def _endpoint_settings(pool: PoolSettings, member: MemberSettings) -> EndpointSe
             values[key] = value
     # Every value has been validated already.
     return EndpointSettings.model_construct(**values)
+
+
+def _ending_of_round(tries: Sequence[_Try]) -> Ending:
+    """Return how a round ended. It was refused if no member served it and one has a rate limit."""
+    last_fault_kind = tries[-1].fault_kind
+    if last_fault_kind is None:
+        return "answered"
+    if last_fault_kind in _FAILOVER_FAULTS and _last_with_fault(tries, [FaultKind.RATE_LIMIT]):
+        return "refused"
+    return "failed"
 
 
 def _last_with_fault(tries: Sequence[_Try], kinds: Collection[FaultKind]) -> _Try | None:

@@ -1,11 +1,13 @@
 """Creates models from their settings, and holds what else tasks and checks need while they run."""
 
+import threading
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from benchsite.config import ConfigFile
+from benchsite.config import Config, ConfigFile
 from benchsite.config.models import (
     AnyModel,
     ArmSettings,
@@ -15,8 +17,10 @@ from benchsite.config.models import (
 )
 from benchsite.errors import UserError
 from benchsite.models.base import Model, missing_requirement
+from benchsite.models.judge_model import JudgeModel
 from benchsite.models.toolservers import ToolServers
 from benchsite.models.transport.pacing import Pacer
+from benchsite.models.transport.throttle import Throttle
 
 if TYPE_CHECKING:
     from benchsite.processes.launcher import Launcher
@@ -26,17 +30,35 @@ if TYPE_CHECKING:
 class RunResources:
     """What all the runs of one command share: judges, tool servers, the sandbox and rate limits.
 
-    Each part is imported and created when it is first needed, which keeps start-up fast.
+    Each part is imported and created when it is first needed, which keeps start-up fast. Runs that
+    go on side by side use one of these from their own threads.
     """
 
-    def __init__(self, file: ConfigFile | None = None, *, confined: bool = True) -> None:
-        """`file` is the project's benchsite.yaml. If not `confined`, code runs with no sandbox."""
+    def __init__(
+        self,
+        file: ConfigFile | None = None,
+        *,
+        confined: bool = True,
+        notify: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        """`file` is the project's benchsite.yaml. If not `confined`, code runs with no sandbox.
+
+        `notify` tells the user something at once, such as why a model has slowed down. Any thread
+        may call it.
+        """
         self.folder = file.folder if file else Path()
-        self._config_file = file
+        self.config = file.config if file else Config()
         self._confined = confined
         self._to_close = ExitStack()
         self._pacers: dict[tuple[str, ...], Pacer] = {}
-        self._judges: dict[str, Model] = {}
+        self._throttles: dict[str, Throttle] = {}
+        self._judges: dict[str, JudgeModel] = {}
+        self.notify = notify
+        self._launcher: Launcher | None = None
+        self._launcher_lock = threading.Lock()
+        tool_servers = ToolServers(self.config.mcp_servers, self.folder)
+        self.tool_servers = self._to_close.enter_context(closing(tool_servers))
+        """These are the project's MCP servers, each of which starts when it is first used."""
 
     def connect(self, name: str, settings: AnyModel) -> Model:
         """Return a model that is ready for requests. Nothing is sent yet, and the caller closes it.
@@ -51,7 +73,7 @@ class RunResources:
             case EndpointSettings():
                 from benchsite.models.endpoint import Endpoint
 
-                return Endpoint(name, settings, pacer, self.folder)
+                return Endpoint(name, settings, pacer, self._throttle(name, settings), self.folder)
             case PoolSettings():
                 from benchsite.models.pool import Pool
 
@@ -59,7 +81,8 @@ class RunResources:
                 for member in settings.endpoints:
                     key = (name, member.name)
                     member_pacers.append(self._pacer(key, member.requests_per_minute))
-                return Pool(name, settings, pacer, member_pacers, self.folder)
+                throttle = self._throttle(name, settings)
+                return Pool(name, settings, pacer, member_pacers, throttle, self.folder)
             case CommandSettings():
                 from benchsite.models.command import CommandModel
 
@@ -69,24 +92,26 @@ class RunResources:
 
                 return Arm(settings)
 
-    def judge(self, name: str) -> tuple[Model, dict[str, Any]]:
-        """Return the configured model of this name, and its sampling settings, for use as a judge.
+    def judge(self, name: str) -> JudgeModel:
+        """Return the configured model of this name, for use as a judge.
 
         There is no lock, so the first call for each name must come before any worker thread starts.
         """
-        assert self._config_file
-        settings = self._config_file.config.models[name]
         if name not in self._judges:
-            model = self.connect(name, settings)
-            self._judges[name] = self._to_close.enter_context(closing(model))
-        return self._judges[name], settings.params
+            settings = self.config.models[name]
+            model = self._to_close.enter_context(closing(self.connect(name, settings)))
+            self._judges[name] = JudgeModel(model, settings)
+        return self._judges[name]
 
-    @cached_property
+    @property
     def launcher(self) -> "Launcher":
         """Return the object that starts programs, and ends those that remain when it is closed."""
         from benchsite.processes.launcher import Launcher
 
-        return self._to_close.enter_context(closing(Launcher()))
+        with self._launcher_lock:
+            if self._launcher is None:
+                self._launcher = self._to_close.enter_context(closing(Launcher()))
+            return self._launcher
 
     @cached_property
     def sandbox(self) -> "Sandbox":
@@ -94,12 +119,6 @@ class RunResources:
         from benchsite.processes.sandbox import Sandbox
 
         return Sandbox(self.launcher, confined=self._confined)
-
-    @cached_property
-    def tool_servers(self) -> ToolServers:
-        """Return the project's MCP servers, each of which starts when it is first used."""
-        settings = self._config_file.config.mcp_servers if self._config_file else {}
-        return self._to_close.enter_context(closing(ToolServers(settings, self.folder)))
 
     @property
     def secrets(self) -> list[str]:
@@ -116,3 +135,14 @@ class RunResources:
     def _pacer(self, key: tuple[str, ...], requests_per_minute: float | None) -> Pacer:
         """Return the pacer of a model or a pool's member. It is kept from suite to suite."""
         return self._pacers.setdefault(key, Pacer(requests_per_minute))
+
+    def _throttle(self, name: str, settings: AnyModel) -> Throttle:
+        """Return the throttle of a model. It is kept from suite to suite."""
+        # With `retries: 0`, a request is never sent twice, so there is nothing to wait for.
+        patience_seconds = settings.rate_limit_wait if settings.retries else 0
+        message = (
+            f'model "{name}": the server is limiting the rate of requests. Slowing down, and '
+            f"waiting up to {patience_seconds:g} s for each answer (`rate_limit_wait`)."
+        )
+        throttle = Throttle(patience_seconds, on_first_refusal=partial(self.notify, message))
+        return self._throttles.setdefault(name, throttle)

@@ -8,30 +8,49 @@ from collections.abc import Sequence
 
 from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.kinds import kind_of
+from benchsite.analysis.revisions import with_stand_ins
 from benchsite.errors import UserError
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
-from benchsite.project.sides import open_side
+from benchsite.project.sides import DiffSides, open_side
 from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 
 
 def compare_with_anchors(
-    project: Project, head: RunSet, comparisons: Sequence[Comparison]
+    project: Project,
+    sides: DiffSides,
+    diff_pairs: Sequence[selection.RunPair],
+    known_runs: Sequence[StoredRun],
 ) -> list[Comparison]:
     """Return a comparison with the anchor for each of the head's suites and models that has one.
 
-    `comparisons` are the diff's own. A pair of runs that is among them is not compared again.
+    `diff_pairs` are the runs that the diff itself compares. They are not compared again.
     """
-    compared_ids = set()
-    for comparison in comparisons:
-        if comparison.base is not None:
-            compared_ids.add((comparison.base.run.id, comparison.head.run.id))
-    judged_runs = [comparison.head for comparison in comparisons]
+    compared_ids = {(base.run.id, head.run.id) for base, head in diff_pairs if base}
+    judged_runs = [head for _base, head in diff_pairs]
 
-    runs_by_anchor: dict[str, dict[RunKey, StoredRun]] = {}
     matches = []
+    for anchor_run, stored in anchor_pairs(project, sides.head, judged_runs):
+        run_ids = (anchor_run.run.id, stored.run.id)
+        if anchor_run.run.id == stored.run.id or run_ids in compared_ids:
+            continue
+        gates = gates_for(project, stored.run)
+        match = Match(anchor_run, stored, gates, rescore_command=sides.rescore_command)
+        matches.append(with_stand_ins(match, known_runs))
+    return compare(matches)
+
+
+def anchor_pairs(
+    project: Project, head: RunSet, judged_runs: Sequence[StoredRun]
+) -> list[tuple[StoredRun, StoredRun]]:
+    """Return the anchor's run and the head's, for each suite and model that has an anchor.
+
+    `judged_runs` are the head's runs that the diff compares with the base.
+    """
+    runs_by_anchor: dict[str, dict[RunKey, StoredRun]] = {}
+    pairs = []
     for key, stored in selection.anchor_candidates(head, judged_runs).items():
         run = stored.run
         gates = gates_for(project, run)
@@ -39,13 +58,10 @@ def compare_with_anchors(
             continue
         if gates.anchor not in runs_by_anchor:
             runs_by_anchor[gates.anchor] = _read_anchor(project, gates.anchor, run.suite)
-
         anchor_run = runs_by_anchor[gates.anchor].get(key)
-        if anchor_run is None or anchor_run.run.id == run.id:
-            continue
-        if (anchor_run.run.id, run.id) not in compared_ids:
-            matches.append(Match(anchor_run, stored, gates))
-    return compare(matches)
+        if anchor_run is not None:
+            pairs.append((anchor_run, stored))
+    return pairs
 
 
 def _read_anchor(project: Project, anchor: str, suite: str) -> dict[RunKey, StoredRun]:

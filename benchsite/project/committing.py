@@ -106,6 +106,8 @@ def _describe_run(run: Run) -> str:
         result = f"{run.summary.score:.1%}"
 
     line = f"{run.suite} on {run.model}: {result}"
-    if completeness(run) != "full":
+    if run.stand_in:
+        line += " (a rescored copy, for comparisons)"
+    elif completeness(run) != "full":
         line += f" ({completeness(run)})"
     return line

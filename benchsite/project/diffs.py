@@ -11,42 +11,23 @@ work tree's files always apply, whichever revisions are compared.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from benchsite.analysis.changes import Change, loosened_gates
 from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import Gate, apply_gate
+from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.project import notes
 from benchsite.project.anchors import compare_with_anchors
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
-from benchsite.project.sides import open_side, split_range
+from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides, open_side
 from benchsite.project.status import check_freshness, outdated_results
 from benchsite.records import selection
 from benchsite.records.run import Run, StoredRun
-from benchsite.records.run_set import RunSet
-from benchsite.store.pull import default_base
 from benchsite.store.waivers import read_waivers
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Sides:
-    """The two sides of a diff."""
-
-    base: RunSet
-    head: RunSet
-    base_files: ProjectAtCommit
-    """These are the project's files as they were at the base."""
-    notes: list[str]
-    """These explain how the base was chosen, if the user did not name it."""
-
-    @property
-    def names_a_run(self) -> bool:
-        """Return whether either side is one run. Such a diff is about that run alone."""
-        return self.base.is_single_run or self.head.is_single_run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +52,13 @@ def diff_sides(project: Project, base_name: str | None, head_name: str | None) -
     The head defaults to the work tree. The base defaults to the pull request's base, or else to
     the commit at which this branch left the main branch.
     """
-    sides = _resolve_sides(project, base_name, head_name)
+    sides = open_diff_sides(project, base_name, head_name)
     selected = _select_runs(project, sides)
 
     comparisons = _compare_runs(project, sides, selected)
     anchored = []
     if not sides.names_a_run:
-        anchored = compare_with_anchors(project, sides.head, comparisons)
+        anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
 
     outdated = _outdated_head_results(project, sides)
     return Diff(
@@ -87,25 +68,14 @@ def diff_sides(project: Project, base_name: str | None, head_name: str | None) -
         anchored=anchored,
         gate=_apply_gate(project, sides, selected, comparisons, anchored, outdated),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
-        notes=_collect_notes(project, sides, selected, comparisons, outdated),
+        notes=[
+            *judging_notes([*comparisons, *anchored]),
+            *_collect_notes(project, sides, selected, comparisons, outdated),
+        ],
     )
 
 
-def _resolve_sides(project: Project, base_name: str | None, head_name: str | None) -> _Sides:
-    """Read the runs of both sides, after filling in a missing base or splitting "BASE..HEAD"."""
-    base_notes: list[str] = []
-    if base_name is None:
-        base_name, base_notes = default_base(project.results.repo)
-    elif head_name is None and ".." in base_name and not Path(base_name).exists():
-        # The last test tells a range from a relative path to a run, such as "../results/...".
-        base_name, head_name = split_range(base_name)
-    base = open_side(project, base_name)
-    head = open_side(project, head_name)
-    base_files = ProjectAtCommit(project, base.commit)
-    return _Sides(base=base, head=head, base_files=base_files, notes=base_notes)
-
-
-def _select_runs(project: Project, sides: _Sides) -> _SelectedRuns:
+def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
     """Decide which runs the diff compares, and which others the gate checks."""
     pairs = selection.diff_pairs(sides.base, sides.head)
     uncompared = []
@@ -120,24 +90,11 @@ def _select_runs(project: Project, sides: _Sides) -> _SelectedRuns:
         uncompared=uncompared,
         dropped=selection.dropped_runs(sides.base, sides.head, project.is_retired),
         base_run_by_suite={stored.run.suite: stored.run for stored in base_runs},
-        all_known=_all_known_runs(project, [sides.base, sides.head]),
+        all_known=all_known_runs(project, [sides.base, sides.head]),
     )
 
 
-def _all_known_runs(project: Project, sides: Sequence[RunSet]) -> list[StoredRun]:
-    """Return every stored run and every run of these sides, once each, oldest first."""
-    runs: list[StoredRun] = []
-    # Without a results branch, the work tree already has every stored run.
-    includes_work_tree = any(side.work_tree for side in sides)
-    if project.results.branch or not includes_work_tree:
-        runs.extend(project.results.stored().bundles)
-    for side in sides:
-        runs.extend(side.runs)
-    runs_by_id = {stored.run.id: stored for stored in runs}
-    return [runs_by_id[run_id] for run_id in sorted(runs_by_id)]
-
-
-def _compare_runs(project: Project, sides: _Sides, selected: _SelectedRuns) -> list[Comparison]:
+def _compare_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -> list[Comparison]:
     """Return a comparison, with its verdict, for each selected pair of runs."""
     base_gates = {}
     for suite, run in selected.base_run_by_suite.items():
@@ -146,7 +103,11 @@ def _compare_runs(project: Project, sides: _Sides, selected: _SelectedRuns) -> l
     matches = []
     for base_run, head_run in selected.pairs:
         gates = gates_for(project, head_run.run)
-        matches.append(Match(base_run, head_run, gates, base_gates.get(head_run.run.suite)))
+        gates_of_base = base_gates.get(head_run.run.suite)
+        match = Match(
+            base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
+        )
+        matches.append(with_stand_ins(match, selected.all_known))
     comparisons = compare(matches)
     _attach_reruns(comparisons, selected.all_known)
     return comparisons
@@ -160,7 +121,7 @@ def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredR
         )
 
 
-def _outdated_head_results(project: Project, sides: _Sides) -> list[Freshness]:
+def _outdated_head_results(project: Project, sides: DiffSides) -> list[Freshness]:
     """Return the head's results that are stale, incomplete or missing, given the project's files.
 
     Only the work tree can be checked in this way. For any other head the list is empty.
@@ -176,7 +137,7 @@ def _outdated_head_results(project: Project, sides: _Sides) -> list[Freshness]:
 
 def _apply_gate(
     project: Project,
-    sides: _Sides,
+    sides: DiffSides,
     selected: _SelectedRuns,
     comparisons: Sequence[Comparison],
     anchored: Sequence[Comparison],
@@ -201,7 +162,7 @@ def _apply_gate(
 
 
 def _loosened_without_comparison(
-    project: Project, sides: _Sides, selected: _SelectedRuns, comparisons: Sequence[Comparison]
+    project: Project, sides: DiffSides, selected: _SelectedRuns, comparisons: Sequence[Comparison]
 ) -> list[tuple[str, Change]]:
     """Return the gates that were loosened for suites with no comparison, each after its suite.
 
@@ -219,7 +180,7 @@ def _loosened_without_comparison(
 
 def _collect_notes(
     project: Project,
-    sides: _Sides,
+    sides: DiffSides,
     selected: _SelectedRuns,
     comparisons: Sequence[Comparison],
     outdated: Sequence[Freshness],
@@ -244,21 +205,24 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
     """Compare each newest run on one side with the earliest run that has the same fingerprints.
 
     Equal fingerprints mean that the project changed nothing between the two runs. A significant
-    difference therefore shows that the provider changed the model.
+    difference therefore shows that the provider changed the model. Answers that were reused
+    from before the earlier run cannot show that, so they are left out.
     """
     side = open_side(project, side_name)
     pairs = selection.without_retired(selection.drift_pairs(side), project.is_retired)
+    known_runs = all_known_runs(project, [side])
     matches = []
     measured_once = []
     for earliest, newest in pairs:
         if earliest is None:
             measured_once.append(f"{newest.run.suite} on {newest.run.model}")
         else:
-            matches.append(Match(earliest, newest, gates_for(project, newest.run)))
+            match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
+            matches.append(with_stand_ins(match, known_runs))
     comparisons = compare(matches)
-    _attach_reruns(comparisons, _all_known_runs(project, [side]))
+    _attach_reruns(comparisons, known_runs)
 
-    drift_notes = []
+    drift_notes = judging_notes(comparisons)
     if measured_once:
         names = ", ".join(measured_once)
         drift_notes.append(f"Measured only once with these fingerprints: {names}.")

@@ -6,10 +6,11 @@ from benchsite.analysis.comparison import Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.gate import apply_gate
 from benchsite.analysis.kinds import kind_of_suite
+from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
-from benchsite.project.sides import open_side, require_models, require_suites
+from benchsite.project.sides import all_known_runs, open_side, require_models, require_suites
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
 
@@ -26,6 +27,7 @@ def compare_models(
     require_suites(side, suites)
     require_models(side, [base_model, *models])
     runs_by_key = side.by_key()
+    known_runs = all_known_runs(project, [side])
 
     matches = []
     notes = []
@@ -36,7 +38,8 @@ def compare_models(
             model_runs = runs_by_key.get((suite, model))
             if base and model_runs:
                 head = selection.compared_model_run(model_runs)
-                matches.append(Match(base, head, gates_for(project, head.run)))
+                match = Match(base, head, gates_for(project, head.run))
+                matches.append(with_stand_ins(match, known_runs))
                 continue
             missing_model = model if base else base_model
             if suites:
@@ -60,7 +63,7 @@ def compare_models(
         head=model_names,
         comparisons=comparisons,
         gate=apply_gate(comparisons),
-        notes=notes,
+        notes=[*judging_notes(comparisons), *notes],
     )
 
 

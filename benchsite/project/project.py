@@ -24,7 +24,7 @@ from benchsite.suites.discover import (
     open_suite,
     suite_paths,
 )
-from benchsite.suites.suite import LoadContext, Suite, SuiteFile
+from benchsite.suites.suite import Case, LoadContext, Suite, SuiteFile
 
 
 class Project:
@@ -158,6 +158,15 @@ class Project:
         if self.file.path:
             files.append(self.file.path)
         return ModelUnderTest(name, settings, watched_hashes, files, list(overrides))
+
+    def judges_of(self, cases: Sequence[Case]) -> dict[str, ModelUnderTest]:
+        """Return the models that these cases' checks ask for verdicts, by name."""
+        judges = {}
+        for case in cases:
+            for name in case.judge_names:
+                if name not in judges:
+                    judges[name] = self.model_under_test(name)
+        return judges
 
     def _unknown_model_error(self, name: str) -> UserError:
         sentences = [f'--model: "{name}" is not in {FILE_NAME}.']

@@ -90,9 +90,11 @@ def _needs_run(
     if not request.resume:
         return False
 
-    # With --resume, a current run is kept if it is still waiting to be committed, or if its
-    # journal still exists, which means that it has errors to retry.
+    # With --resume, a current run is kept if it is still waiting to be committed, if it has errors
+    # to retry, or if a journal shows that a later run was interrupted.
     run = freshness.stored.run
     if run.id not in committed_ids and run.settings.repeats == plan.settings.repeats:
+        return True
+    if run.summary.counts["error"] and run_kind(plan.suite).can_retry_errors:
         return True
     return journal_path(project.results.state_folder, plan).exists()

@@ -5,15 +5,77 @@ A diff has two sides: the *base* is the earlier one, and the *head* is the one b
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from benchsite.errors import UserError, suggest
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.current_runs import work_tree
 from benchsite.project.project import Project
+from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
-from benchsite.store.pull import current_pull
+from benchsite.store.pull import current_pull, default_base
 from benchsite.store.sides import MEASURED_AT_PREFIX, resolve_side
+
+_COMMIT_CHARS_IN_COMMAND = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffSides:
+    """The two sides of a diff."""
+
+    base: RunSet
+    head: RunSet
+    base_files: ProjectAtCommit
+    """These are the project's files as they were at the base."""
+    notes: list[str]
+    """These explain how the base was chosen, if the user did not name it."""
+
+    @property
+    def names_a_run(self) -> bool:
+        """Return whether either side is one run. Such a diff is about that run alone."""
+        return self.base.is_single_run or self.head.is_single_run
+
+    @property
+    def rescore_command(self) -> str:
+        """Return the command that has today's checks judge both sides. It works in any clone."""
+        names = [_portable_name(side) for side in (self.base, self.head) if not side.work_tree]
+        return " ".join(["benchsite rescore --diff", *names])
+
+
+def _portable_name(side: RunSet) -> str:
+    """Return a name for a run or a revision that does not depend on what is checked out."""
+    if side.commit is None or side.is_single_run:
+        return side.runs[0].run.id
+    prefix = MEASURED_AT_PREFIX if side.by_measured_commit else ""
+    return prefix + side.commit[:_COMMIT_CHARS_IN_COMMAND]
+
+
+def open_diff_sides(project: Project, base_name: str | None, head_name: str | None) -> DiffSides:
+    """Read the runs of both sides, after filling in a missing base or splitting "BASE..HEAD"."""
+    base_notes: list[str] = []
+    if base_name is None:
+        base_name, base_notes = default_base(project.results.repo)
+    elif head_name is None and ".." in base_name and not Path(base_name).exists():
+        # The last test tells a range from a relative path to a run, such as "../results/...".
+        base_name, head_name = split_range(base_name)
+    base = open_side(project, base_name)
+    head = open_side(project, head_name)
+    base_files = ProjectAtCommit(project, base.commit)
+    return DiffSides(base=base, head=head, base_files=base_files, notes=base_notes)
+
+
+def all_known_runs(project: Project, sides: Sequence[RunSet]) -> list[StoredRun]:
+    """Return every stored run and every run of these sides, once each, oldest first."""
+    runs: list[StoredRun] = []
+    # Without a results branch, the work tree already has every stored run.
+    includes_work_tree = any(side.work_tree for side in sides)
+    if project.results.branch or not includes_work_tree:
+        runs.extend(project.results.stored().bundles)
+    for side in sides:
+        runs.extend(side.runs)
+    runs_by_id = {stored.run.id: stored for stored in runs}
+    return [runs_by_id[run_id] for run_id in sorted(runs_by_id)]
 
 
 def open_side(project: Project, name: str | None) -> RunSet:

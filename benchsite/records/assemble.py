@@ -68,6 +68,17 @@ def with_items(run: Run, items: Sequence[ItemResult]) -> Run:
         complete=summary.meets_coverage(run.settings.gates.min_coverage),
         partial=run.partial or bool(run.settings.selection),
         summary=summary,
+        check_revisions=_latest_revisions(items),
         metrics=metrics,
         fingerprints=replace(run.fingerprints, items=items_fingerprint(items)),
     )
+
+
+def _latest_revisions(items: Sequence[ItemResult]) -> dict[str, int]:
+    """Return the latest revision of each type of check that any attempt records."""
+    latest: dict[str, int] = {}
+    for item in items:
+        for attempt in item.attempts:
+            for check_type, revision in (attempt.revisions or {}).items():
+                latest[check_type] = max(revision, latest.get(check_type, revision))
+    return dict(sorted(latest.items()))

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NoReturn
 
+from pydantic import AwareDatetime
+
 
 class FaultKind(StrEnum):
     """This says why a request gave no answer. The value is stored as the attempt's `reason`."""
@@ -210,6 +212,17 @@ class Verdict:
     metrics: dict[str, float] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeReply:
+    """This is what a judge said about an answer. It is kept so that it need not be paid twice."""
+
+    request: str
+    """This is a hash of all that decides the reply."""
+    text: str
+    finish_reason: str | None = None
+    asked: AwareDatetime
+
+
 @dataclass(frozen=True, slots=True)
 class Output:
     """This is the full record of one attempt. It is stored as a line of outputs.jsonl."""
@@ -221,3 +234,6 @@ class Output:
     outcome: Outcome
     verdicts: list[Verdict] = field(default_factory=list)
     """These are in the order of the item's checks. There are none if there was no answer."""
+    judge_replies: list[JudgeReply] = field(default_factory=list)
+    redacted: bool = False
+    """This is True if something was removed from the answer or a judge's reply before storing."""

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 
@@ -21,6 +23,18 @@ STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skipped")
 
 SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "error": 2, "fail": 3}
 """This ranks the statuses. An item takes the highest-ranked status among its attempts."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reuse:
+    """This says where an answer was first given, for an attempt that reused it."""
+
+    run: str | None = None
+    """This is the id of the run that paid for the answer, or None if that run never finished."""
+    asked: AwareDatetime
+    """This is when that run began."""
+    concurrency: int | None = None
+    """The answer was timed at this concurrency. It is None if its timing cannot be trusted."""
 
 
 @dataclass(slots=True)
@@ -43,6 +57,14 @@ class Attempt:
     member: str | None = None
     """If the model is a pool of endpoints, this names the one that answered."""
     metrics: dict[str, float] | None = None
+    request: str | None = None
+    """This is a hash of all that decides the answer. A later run finds the answer by it."""
+    judge_requests: list[str] | None = None
+    """These are the hashes of the requests whose replies from judges are stored with the answer."""
+    reused_from: Reuse | None = None
+    """This is set if the model was not asked, because an earlier answer was used again."""
+    revisions: dict[str, int] | None = None
+    """This gives the revision of each type of check that judged the answer, if it is above 1."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -212,6 +212,27 @@ class Provenance:
     """This is the id of the run whose answers were checked again to make this one."""
 
 
+@dataclass(frozen=True, slots=True)
+class Calls:
+    """This counts a run's calls to the model under test, one for each turn of a conversation.
+
+    Warm-up calls are counted. Retries and calls to judges are not.
+    """
+
+    made: int
+    reused: int
+
+
+def total_calls(counts: Iterable[Calls]) -> Calls:
+    """Return the sum of several counts of calls."""
+    made = 0
+    reused = 0
+    for calls in counts:
+        made += calls.made
+        reused += calls.reused
+    return Calls(made, reused)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
     """This is the content of run.json: a run's totals, settings and origin, without its items."""
@@ -227,9 +248,17 @@ class Run:
     """This is True if only a subset of the items was run. A partial run can still be complete."""
     unranked: str | None = None
     """This gives any other reason to keep the run off leaderboards."""
+    stand_in: bool = False
+    """This is True for a rescored copy that takes its original's place in comparisons only."""
     totals_only: bool = False
     """This is True if another tool reported only a total score, so that the run has no items."""
     summary: Summary
+    calls: Calls | None = None
+    """This is None if benchsite did not make the calls itself, or did not count them yet."""
+    spent: float | None = None
+    """This run paid so many dollars, with judges and warm-up. None means that it is unknown."""
+    check_revisions: dict[str, int] = field(default_factory=dict)
+    """This gives the latest revision of each type of check that was used, if it is above 1."""
     metrics: dict[str, Metric] = field(default_factory=dict)
     """These define the metrics whose values are in the summary."""
     findings: dict[str, Finding] = field(default_factory=dict)
@@ -251,8 +280,20 @@ class Run:
 
     @property
     def is_full_run(self) -> bool:
-        """Return True if the run is complete and covers the entire suite."""
-        return self.complete and not self.partial
+        """Return True if the run is complete, covers the entire suite, and is no stand-in."""
+        return self.complete and not self.partial and not self.stand_in
+
+    @property
+    def has_reused_answers(self) -> bool:
+        """Return True if an earlier run paid for any of this run's answers."""
+        return self.calls is not None and self.calls.reused > 0
+
+    @property
+    def has_only_reused_answers(self) -> bool:
+        """Return True if the run asked the model nothing, so that it measured nothing new."""
+        if self.provenance.rescored_from:
+            return True
+        return self.calls is not None and self.calls.reused > 0 and self.calls.made == 0
 
 
 class StoredRun(Hashable, Protocol):

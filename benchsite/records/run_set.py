@@ -28,10 +28,14 @@ class RunSet:
     """
 
     def by_key(self) -> dict[RunKey, list[StoredRun]]:
-        """Return the runs of each suite and model, oldest first, sorted by suite and model."""
+        """Return the runs of each suite and model, oldest first, sorted by suite and model.
+
+        A stand-in, which is a rescored copy for comparisons, is left out unless the user named it.
+        """
         runs_by_key: dict[RunKey, list[StoredRun]] = {}
         for stored in self.runs:
-            runs_by_key.setdefault(stored.run.key, []).append(stored)
+            if self.is_single_run or not stored.run.stand_in:
+                runs_by_key.setdefault(stored.run.key, []).append(stored)
         return dict(sorted(runs_by_key.items()))
 
     def run_ids(self) -> set[str]:

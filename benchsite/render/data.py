@@ -19,7 +19,7 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.leaderboard import Board, Row
-from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
+from benchsite.analysis.pairing import Paired
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
 from benchsite.records.item import Item
@@ -55,7 +55,11 @@ def run_data(stored: StoredRun) -> JsonObject:
         "complete": run.complete,
         "partial": run.partial,
         **summary,
+        "calls": to_data(run.calls) if run.calls else None,
+        "spent": run.spent,
+        "check_revisions": run.check_revisions,
         "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
+        "stand_in": run.stand_in,
         "totals_only": run.totals_only,
         "pass_at_k": pass_at_k,
         "pass_hat_k": pass_hat_k,
@@ -177,6 +181,8 @@ def comparison_data(comparison: Comparison) -> JsonObject:
         "removed": comparison.unpaired.removed,
         "edited": comparison.unpaired.edited,
         "unmeasured": comparison.unpaired.unmeasured,
+        "rejudged": comparison.unpaired.rejudged,
+        "revised_checks": comparison.revised_checks,
         "changes": [_change_data(change) for change in comparison.changes],
         "groups": _groups_data(comparison),
         "capabilities": _shifts_data(comparison.shifts),
@@ -203,10 +209,7 @@ def _paired_data(paired: Paired) -> JsonObject:
 
 def _groups_data(comparison: Comparison) -> list[JsonObject]:
     """Return the statistics of each group of items."""
-    if comparison.base is None:
-        return []
-    groups = pair_groups(scores_by_item(comparison.base), scores_by_item(comparison.head))
-    return [{"group": name, **_paired_data(paired)} for name, paired in groups.items()]
+    return [{"group": name, **_paired_data(paired)} for name, paired in comparison.groups.items()]
 
 
 def _change_data(change: Change) -> JsonObject:

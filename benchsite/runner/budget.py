@@ -1,7 +1,8 @@
-"""Enforces `--max-cost`, the most that one command may spend on all its runs together."""
+"""Counts what each attempt spends, and enforces `--max-cost` over all the runs of one command."""
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from benchsite.errors import Exit
 from benchsite.models.base import ChatRequest, Model, RouteRequest
@@ -10,6 +11,32 @@ from benchsite.runner.stops import StopReason
 
 # A sum of floats may fall just short of a limit that it has really reached.
 _ROUNDING_DOLLARS = 1e-12
+_SPENT_DECIMALS = 9
+
+# After these faults, no call reached the model.
+_FAULTS_BEFORE_ANY_CALL = (FaultKind.UNREACHABLE, FaultKind.NO_COMMAND)
+
+
+@dataclass(slots=True)
+class Bill:
+    """This is what an attempt or a whole run has spent."""
+
+    calls: int = 0
+    """This counts the calls to the model under test, and not those to judges."""
+    dollars: float = 0.0
+    is_incomplete: bool = False
+    """This is True if the cost of some reply is unknown."""
+
+    @property
+    def spent(self) -> float | None:
+        """Return the dollars, or None if they are not all that was paid."""
+        return None if self.is_incomplete else round(self.dollars, _SPENT_DECIMALS)
+
+    def add(self, other: "Bill") -> None:
+        """Add another bill to this one."""
+        self.calls += other.calls
+        self.dollars += other.dollars
+        self.is_incomplete = self.is_incomplete or other.is_incomplete
 
 
 class Budget:
@@ -22,53 +49,85 @@ class Budget:
         self.stop_reason: StopReason | None = None
         """This is set once nothing more may be sent."""
 
-    def meter(self, model: Model) -> Model:
-        """Return the model, wrapped if there is a limit so that each request is charged.
-
-        Charging each request, and not each attempt, stops a long conversation part-way.
-        """
+    def charge(self, outcome: Outcome, judge_name: str | None) -> None:
+        """Add the cost of a reply from the model under test, or from the judge that is named."""
         if self._limit_dollars is None:
-            return model
-        return _MeteredModel(model, self)
-
-    def charge(self, send: Callable[[], Outcome]) -> Outcome:
-        """Call `send` and add its cost. If the budget is used up, return a fault instead."""
-        if self._limit_dollars is None:
-            return send()
-        if self.stop_reason:
-            return Outcome(fault=Fault(FaultKind.BUDGET, self.stop_reason.description))
-
-        outcome = send()
+            return
         with self._lock:
             self._spent_dollars += outcome.usage.cost or 0
             if self._spent_dollars >= self._limit_dollars - _ROUNDING_DOLLARS:
                 description = (
-                    f"${self._spent_dollars:,.4f} has been spent, including any warm-up, "
-                    f"and --max-cost is ${self._limit_dollars:g}."
+                    f"${self._spent_dollars:,.4f} has been spent, including any warm-up and "
+                    f"judges, and --max-cost is ${self._limit_dollars:g}."
                 )
                 self.stop_reason = StopReason(None, description, Exit.INCOMPLETE)
             elif outcome.usage.cost is None and outcome.turns and not outcome.fault:
-                description = (
-                    "--max-cost cannot be enforced, because the cost of an answer is unknown. "
-                    "Set the model's `price:`."
-                )
-                self.stop_reason = StopReason(None, description, Exit.BAD_INPUT)
+                self.stop_reason = StopReason(None, _unknown_cost(judge_name), Exit.BAD_INPUT)
+
+
+def _unknown_cost(judge_name: str | None) -> str:
+    """Return why a reply of unknown cost stops the run, and how to fix that."""
+    if judge_name is None:
+        return (
+            "--max-cost cannot be enforced, because the cost of an answer is unknown. "
+            "Set the model's `price:`."
+        )
+    return (
+        f'--max-cost cannot be enforced, because the cost of the judge "{judge_name}" is unknown. '
+        "Set its `price:`, which is {input: 0, output: 0} if it is free."
+    )
+
+
+class Meter:
+    """This sends the requests of one attempt, if the budget allows, and keeps its bill.
+
+    Charging each request, and not each attempt, stops a long conversation part-way.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._bill = Bill()
+        self.was_refused = False
+        """This is True if the budget did not allow one of the attempt's requests."""
+
+    def send(self, send: Callable[[], Outcome], judge_name: str | None = None) -> Outcome:
+        """Call `send` and charge for it. If the budget is used up, return a fault instead."""
+        stop_reason = self._budget.stop_reason
+        if stop_reason:
+            self.was_refused = True
+            return Outcome(fault=Fault(FaultKind.BUDGET, stop_reason.description))
+
+        outcome = send()
+        self._budget.charge(outcome, judge_name)
+        fault = outcome.fault
+        if judge_name is None and not (fault and fault.kind in _FAULTS_BEFORE_ANY_CALL):
+            self._bill.calls += 1
+        if outcome.usage.cost is not None:
+            self._bill.dollars += outcome.usage.cost
+        elif fault is None:
+            self._bill.is_incomplete = True
         return outcome
 
+    def take_bill(self) -> Bill:
+        """Return what has been spent since the last call of this method."""
+        bill = self._bill
+        self._bill = Bill()
+        return bill
 
-class _MeteredModel:
-    """This wraps a model, and charges each of its requests to a budget."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
+class MeteredModel:
+    """This wraps a model, and passes each of its requests through a meter."""
+
+    def __init__(self, model: Model, meter: Meter) -> None:
         self._model = model
-        self._budget = budget
+        self._meter = meter
         self.secrets = model.secrets
 
     def chat(self, request: ChatRequest) -> Outcome:
-        return self._budget.charge(lambda: self._model.chat(request))
+        return self._meter.send(lambda: self._model.chat(request))
 
     def post(self, request: RouteRequest) -> Outcome:
-        return self._budget.charge(lambda: self._model.post(request))
+        return self._meter.send(lambda: self._model.post(request))
 
     def advice(self, fault: Fault) -> str:
         return self._model.advice(fault)

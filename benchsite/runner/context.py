@@ -8,7 +8,9 @@ from benchsite.models.resources import RunResources
 from benchsite.runner.budget import Budget
 from benchsite.runner.events import Subscriber
 from benchsite.runner.journal import Journal
+from benchsite.runner.lane import Lane
 from benchsite.runner.plan import Plan
+from benchsite.runner.scorer import Scorer
 from benchsite.store.results import Results
 
 
@@ -20,13 +22,17 @@ class RunContext:
     model: Model
     """This is the connected model. The session closes it."""
     journal: Journal
-    """The journal is locked and started. In a resumed run, it holds the earlier attempts."""
+    """The journal is locked and started. It holds any earlier attempts and reused answers."""
     services: Services
     """Checks and tasks reach the suite's folder, judges and the sandbox through this."""
     resources: RunResources
     """These clients and launchers are shared by all the runs of the session."""
     budget: Budget
     """This enforces `--max-cost` over all the runs of the session."""
+    lane: Lane
+    """This keeps the run in step with the other runs that go on at the same time."""
+    scorer: Scorer
+    """This judges the run's answers."""
     results: Results
     """The finished run is stored here."""
     emit: Subscriber

@@ -65,11 +65,12 @@ def _lines_for(event: Event) -> Iterator[_Line]:
 
 
 def _attempt_lines(event: AttemptFinished) -> Iterator[_Line]:
-    """Yield a line for each HTTP exchange of an attempt, and then one for its result."""
+    """Yield a line for each HTTP exchange that an attempt made, and then one for its result."""
     output = event.output
     attempt_key = {"item": output.id, "repeat": output.repeat}
-    for exchange in output.outcome.exchanges:
-        yield "exchange", attempt_key | to_data(exchange)
+    if event.attempt.reused_from is None:
+        for exchange in output.outcome.exchanges:
+            yield "exchange", attempt_key | to_data(exchange)
 
     fields = attempt_key | to_data(event.attempt)
     fields["output"] = output.outcome.answer
@@ -82,6 +83,7 @@ def _run_started_fields(event: RunStarted) -> dict[str, Any]:
         "items": len(event.plan.cases),
         "attempts": event.plan.attempt_count,
         "resumed": event.resumed_attempts,
+        "reused": event.reused_attempts,
         "fingerprints": to_data(event.plan.fingerprints),
     }
 
@@ -100,5 +102,7 @@ def _run_finished_fields(event: RunFinished) -> dict[str, Any]:
         "complete": run.complete,
         "score": run.summary.score,
         "counts": run.summary.counts,
+        "calls": to_data(run.calls) if run.calls else None,
+        "spent": run.spent,
         "fingerprints": to_data(run.fingerprints),
     }

@@ -22,6 +22,8 @@ class RunStarted:
     plan: Plan
     resumed_attempts: int
     """This many attempts were finished by an earlier call, and will not be made again."""
+    reused_attempts: int = 0
+    """This many of the other attempts already have an answer, and only need to be judged."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Carries out a run item by item: the warm-up, the attempts, and then storing the result.
+"""Carries out a run item by item: reused answers, the warm-up, fresh answers, and then storing.
 
 Attempts go into the journal, a file on disk, as they finish. When none is left to make, the
 journal's contents are stored as a bundle, which is the folder that holds a finished run.
@@ -11,12 +11,14 @@ from datetime import UTC, datetime
 from benchsite.records.assemble import make_item_result, new_run
 from benchsite.records.outcome import Output
 from benchsite.records.redact import redact_item
-from benchsite.records.run import Run
-from benchsite.runner.attempts import AttemptRunner
+from benchsite.records.run import Calls, Run
 from benchsite.runner.context import RunContext
 from benchsite.runner.events import FinalEvent, RunFinished, RunStarted, RunStopped, RunWarning
+from benchsite.runner.jobs import Job, pending_jobs, warmup_jobs
 from benchsite.runner.journal import AttemptKey
-from benchsite.runner.scheduler import Scheduler, pending_jobs
+from benchsite.runner.recording import AttemptRecorder
+from benchsite.runner.reuse.sources import origin_of
+from benchsite.runner.scheduler import Scheduler, Stage
 from benchsite.runner.stops import StopReason
 from benchsite.store.bundle import Bundle
 
@@ -27,21 +29,30 @@ Conclude = Callable[[Run, Iterable[Output]], Run]
 def attempt_all_items(context: RunContext, conclude: Conclude) -> FinalEvent:
     """Make the attempts that the journal does not have yet, and return how the run ended."""
     plan = context.plan
-    resumed_attempts = plan.attempt_count - len(pending_jobs(plan, context.journal))
-    context.emit(RunStarted(plan, resumed_attempts))
+    to_judge, to_ask = pending_jobs(plan, context.journal)
+    resumed_attempts = plan.attempt_count - len(to_judge) - len(to_ask)
+    context.emit(RunStarted(plan, resumed_attempts, reused_attempts=len(to_judge)))
     for warning in plan.suite.warnings:
         context.emit(RunWarning(plan, warning, about_suite=True))
 
-    attempt_runner = AttemptRunner(plan, context.model, context.services, context.budget)
-    stop_reason = Scheduler(context, attempt_runner, warmup=True).run()
-    if stop_reason is None:
-        stop_reason = Scheduler(context, attempt_runner).run()
-    if stop_reason:
-        return _stopped_event(context, stop_reason)
+    recorder = AttemptRecorder(context, to_judge + to_ask)
+    jobs_by_stage: dict[Stage, list[Job]] = {
+        "judge": to_judge,
+        "warm up": warmup_jobs(to_ask, plan.settings.warmup),
+        "ask": to_ask,
+    }
+    for stage, jobs in jobs_by_stage.items():
+        stop_reason = Scheduler(context, recorder, stage, jobs).run() if jobs else None
+        if stop_reason:
+            return _stopped_event(context, stop_reason)
 
+    context.lane.all_sent.set()
+    context.lane.wait_for_earlier_runs()
     bundle = _store_run(context, conclude)
     # After errors the journal is kept, so that --resume can retry only those attempts.
     has_errors = bundle.run.summary.counts["error"] > 0
+    if has_errors:
+        context.journal.mark_as_stored(origin_of(bundle.run))
     context.journal.close(remove=not has_errors)
     return RunFinished(plan, bundle)
 
@@ -87,7 +98,13 @@ def _store_run(context: RunContext, conclude: Conclude) -> Bundle:
         backends=sorted(journal.backends),
     )
     run = new_run(plan.key, plan.settings, provenance, item_results, plan.suite.metrics)
-    run = replace(run, warnings=journal.warnings, latency_inflated=journal.latency_inflated)
+    run = replace(
+        run,
+        calls=Calls(made=journal.bill.calls, reused=journal.count_reused_calls()),
+        spent=journal.bill.spent,
+        warnings=journal.warnings,
+        latency_inflated=journal.latency_inflated,
+    )
     # The answers are streamed from disk each time, because they may not fit in memory.
     run = conclude(run, journal.outputs(attempt_keys))
     stored_items = (redact_item(item) for item in items)

@@ -2,11 +2,14 @@
 
 Each attempt is written before its worker sends another request, so a crash loses no answer that
 was paid for, and `--resume` can continue from the file. The first line is a header, and each other
-line is one attempt. If an attempt was retried, its last line counts.
+line is an entry. If an attempt has several entries, its last one counts.
+
+A journal also *holds* answers that have no verdict yet: reused ones, and those that are waiting for
+a judge. Such an attempt is written as an error, so it is never mistaken for a finished one.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
@@ -18,13 +21,17 @@ from benchsite.records.codec import from_json, prepare_codecs, to_line
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output
-from benchsite.records.result import Attempt
+from benchsite.records.result import Attempt, Reuse
 from benchsite.records.run import Fingerprints, Provenance
+from benchsite.runner.answer import Answer, count_calls
+from benchsite.runner.budget import Bill
 from benchsite.runner.plan import Plan
+from benchsite.runner.reuse.rules import is_sound_answer
 
 AttemptKey = tuple[str, int]
 """An attempt is identified by its item's id and its repeat number, which counts from 0."""
 
+_JOURNALS_FOLDER = "journals"
 _SELECTION_HASH_LENGTH = 8
 
 
@@ -34,14 +41,37 @@ class JournalHeader:
 
     fingerprints: Fingerprints
     provenance: Provenance
+    # Another run needs the remaining fields to reuse answers. Early releases wrote none of them.
+    suite: str = ""
+    model: str = ""
+    partial: bool = False
+    concurrency: int | None = None
+    timeout: float | None = None
+
+    @classmethod
+    def for_plan(cls, plan: Plan, provenance: Provenance) -> "JournalHeader":
+        """Return the header of the journal of a plan's run."""
+        return cls(
+            plan.fingerprints,
+            provenance,
+            suite=plan.suite.id,
+            model=plan.model.name,
+            partial=bool(plan.settings.selection),
+            concurrency=plan.settings.concurrency,
+            timeout=plan.settings.timeout,
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
-    """An entry holds an attempt's score and the model's full response."""
+    """An entry holds an attempt with the model's full response, or other news about the run."""
 
-    attempt: Attempt
-    output: Output
+    attempt: Attempt | None = None
+    output: Output | None = None
+    bill: Bill | None = None
+    """This is what was spent, and has not been written in an earlier entry."""
+    stored_as: Reuse | None = None
+    """The entries before this one were stored as this run, which some errors left unfinished."""
 
 
 def journal_path(state_folder: Path, plan: Plan) -> Path:
@@ -55,8 +85,19 @@ def journal_path(state_folder: Path, plan: Plan) -> Path:
         file_name = f"only-{selection_hash}.jsonl"
     else:
         file_name = "all.jsonl"
-    suite_folder = state_folder / "journals" / safe_name(plan.suite.id)
+    suite_folder = state_folder / _JOURNALS_FOLDER / safe_name(plan.suite.id)
     return suite_folder / safe_name(plan.model.name) / file_name
+
+
+def journal_headers(state_folder: Path) -> Iterator[tuple[Path, JournalHeader]]:
+    """Yield the path and the header of each readable journal, and of each backup of one."""
+    for path in sorted(state_folder.glob(f"{_JOURNALS_FOLDER}/*/*/*.jsonl")):
+        try:
+            with path.open("rb") as file:
+                header = from_json(JournalHeader, file.readline())
+        except (FileNotFoundError, ValueError):
+            continue
+        yield path, header
 
 
 class Journal:
@@ -69,6 +110,10 @@ class Journal:
         self.path = path
         self.header: JournalHeader | None = None
         self.attempts: dict[AttemptKey, Attempt] = {}
+        self.unjudged: set[AttemptKey] = set()
+        """These attempts have a sound answer and no verdict, so only the checks need to run."""
+        self.bill = Bill()
+        """This is what the run has spent, over all the commands that have worked on it."""
         self.latency_inflated = False
         # These are the model names and backends that the server reported in its responses.
         self.served_models: set[str] = set()
@@ -76,6 +121,7 @@ class Journal:
         # The keys of this dict serve as a set that remembers its order.
         self._warnings: dict[str, None] = {}
         self._line_offsets: dict[AttemptKey, int] = {}
+        self._call_counts: dict[AttemptKey, int] = {}
         # This is the offset just after the last complete line.
         self._end_offset = 0
         self._file: FileIO | None = None
@@ -92,15 +138,18 @@ class Journal:
         """Return the run's distinct warnings, in the order in which they first appeared."""
         return list(self._warnings)
 
-    def has_warning(self, warning: str) -> bool:
-        return warning in self._warnings
-
     def add_warning(self, warning: str) -> None:
         self._warnings[warning] = None
 
     def count_reusable_attempts(self) -> int:
-        """Return how many attempts a resumed run would keep, which is all that did not error."""
-        return sum(attempt.status != "error" for attempt in self.attempts.values())
+        """Return how many attempts a resumed run would not ask again."""
+        finished_count = sum(attempt.status != "error" for attempt in self.attempts.values())
+        return finished_count + len(self.unjudged)
+
+    def count_reused_calls(self) -> int:
+        """Return how many calls to the model were saved by the answers that an earlier run gave."""
+        reused_keys = [key for key, attempt in self.attempts.items() if attempt.reused_from]
+        return sum(self._call_counts[key] for key in reused_keys)
 
     def lock(self, run_name: str) -> None:
         """Reserve the journal for this process. Raise UserError if another process has it."""
@@ -145,20 +194,38 @@ class Journal:
         self.header = header
         self._end_offset = len(line)
         self.attempts.clear()
+        self.unjudged.clear()
+        self.bill = Bill()
         self.served_models.clear()
         self.backends.clear()
         self._warnings.clear()
         self._line_offsets.clear()
 
-    def append(self, attempt: Attempt, output: Output) -> None:
-        """Write a finished attempt to the file, without buffering it."""
+    def append(self, attempt: Attempt, output: Output, bill: Bill | None = None) -> None:
+        """Write an attempt, and what it has spent."""
+        self._write(_Entry(attempt, output, bill))
+
+    def add_bill(self, bill: Bill) -> None:
+        """Write what was spent on something that left no attempt, such as a warm-up."""
+        self._write(_Entry(bill=bill))
+
+    def mark_as_stored(self, origin: Reuse) -> None:
+        """Write that the run was stored. A resumed run then counts its answers as reused."""
+        self._write(_Entry(stored_as=origin))
+
+    def answer(self, key: AttemptKey) -> Answer:
+        """Return the answer of an attempt, reading it from disk."""
+        (output,) = self.outputs([key])
+        return Answer.from_stored(self.attempts[key], output)
+
+    def _write(self, entry: _Entry) -> None:
+        """Add an entry to the file, without buffering it."""
         if self._file is None:
             self._file = self.path.open("r+b", buffering=0)
             # This drops a half-written last line that a crash may have left.
             self._file.truncate(self._end_offset)
             self._file.seek(self._end_offset)
 
-        entry = _Entry(attempt, output)
         line = to_line(entry)
         # An unbuffered write may take only some of the bytes.
         bytes_written = 0
@@ -172,7 +239,10 @@ class Journal:
         with self.path.open("rb") as file:
             for key in keys:
                 file.seek(self._line_offsets[key])
-                yield from_json(_Entry, file.readline()).output
+                output = from_json(_Entry, file.readline()).output
+                if output is None:
+                    raise ValueError(f"{self.path} has been replaced")
+                yield output
 
     def close(self, *, remove: bool = False) -> None:
         """Close the file, delete it if `remove` is true, and release the lock."""
@@ -185,11 +255,33 @@ class Journal:
 
     def _index_entry(self, entry: _Entry) -> None:
         """Remember an entry whose line starts at the current end offset."""
-        key = (entry.output.id, entry.output.repeat)
-        self.attempts[key] = entry.attempt
-        self._line_offsets[key] = self._end_offset
+        if entry.bill:
+            self.bill.add(entry.bill)
+        if entry.attempt and entry.output:
+            self._index_attempt(entry.attempt, entry.output)
+        if entry.stored_as:
+            self._credit_answers_to(entry.stored_as)
 
-        outcome = entry.output.outcome
+    def _credit_answers_to(self, origin: Reuse) -> None:
+        """Treat the answers so far as reused from a stored run, which has recorded their bill."""
+        self.bill = Bill()
+        for key, attempt in self.attempts.items():
+            has_answer = attempt.status in ("pass", "fail") or key in self.unjudged
+            if has_answer and attempt.reused_from is None:
+                self.attempts[key] = replace(attempt, reused_from=origin)
+
+    def _index_attempt(self, attempt: Attempt, output: Output) -> None:
+        """Remember an attempt, and what its response says about the server."""
+        key = (output.id, output.repeat)
+        self.attempts[key] = attempt
+        self._line_offsets[key] = self._end_offset
+        self._call_counts[key] = count_calls(output.outcome)
+        if attempt.status == "error" and is_sound_answer(attempt, output):
+            self.unjudged.add(key)
+        else:
+            self.unjudged.discard(key)
+
+        outcome = output.outcome
         for warning in outcome.warnings:
             self.add_warning(warning)
         if outcome.served_model:

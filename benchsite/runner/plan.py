@@ -77,6 +77,8 @@ class Plan:
     """These are the settings as the run will store them."""
     fingerprints: Fingerprints
     """These hashes of the items, the setup and the model tell whether a stored run matches."""
+    judges: dict[str, ModelUnderTest]
+    """These are the models that the cases' checks ask for verdicts, by name."""
 
     @property
     def key(self) -> RunKey:

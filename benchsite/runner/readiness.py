@@ -1,32 +1,16 @@
-"""Works out, before the first request, whether runs can start and what they would send.
+"""Works out, before the first request, whether runs can start.
 
 A plan describes one run: one suite on one model.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from benchsite.checks.base import Services
 from benchsite.errors import Problems
-from benchsite.models.base import missing_requirement
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
 from benchsite.suites.suite import Case
 from benchsite.tasks import MODES
-
-
-@dataclass(frozen=True)
-class RunPreview:
-    """This is what `--dry-run` reports about one plan."""
-
-    plan: Plan
-    request_count: int
-    """This counts the warm-up requests too, but not retries."""
-    commands: list[list[str]]
-    """These are the commands that the run would start."""
-    problems: list[str]
-    """These errors would stop the run."""
 
 
 def require_ready(
@@ -78,27 +62,5 @@ def _prepare_cases(cases: Sequence[Case], services: Services) -> None:
         MODES[case.item.mode].prepare(case.item, services)
         for check in case.checks:
             check.prepare(services)
-
-
-def preview_run(plan: Plan, pending_cases: Sequence[Case], project_root: Path) -> RunPreview:
-    """Return what a run would send. `pending_cases` lists a case once for each attempt at it."""
-    model = plan.model
-    kind = run_kind(plan.suite)
-
-    attempt_count = 0
-    case_by_id = {}
-    for case in pending_cases:
-        if not MODES[case.item.mode].skip_reason(case.item, model.settings):
-            attempt_count += 1
-            case_by_id[case.item.id] = case
-    warmup_count = plan.settings.warmup * len(case_by_id)
-    commands = kind.preview_commands(plan, list(case_by_id.values()))
-
-    problems = []
-    # With the project's root, a command model's program is looked for too. That is skipped when
-    # the suite supplies the commands, because the model's command is then only a template.
-    model_problem = missing_requirement(model.settings, None if commands else project_root)
-    if model_problem:
-        problems.append(f'model "{model.name}": {model_problem}')
-    problems.extend(kind.readiness_problems(plan))
-    return RunPreview(plan, attempt_count + warmup_count, commands, problems)
+        for name in case.judge_names:
+            services.resources.judge(name)

@@ -6,19 +6,28 @@ answers, and takes only the checks, the items' labels and the gates from the cur
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from benchsite.checks.base import Services
-from benchsite.checks.scoring import score_attempt
+from benchsite.checks.scoring import check_revisions, judge_requests
 from benchsite.errors import UserError
 from benchsite.models.resources import RunResources
 from benchsite.records.assemble import make_item_result, with_items
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
-from benchsite.records.redact import Redactor, redact_item
-from benchsite.records.result import Attempt
-from benchsite.records.run import Gates, Run, StoredRun
+from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.run import Calls, Gates, Provenance, Run, StoredRun
+from benchsite.runner.answer import Answer
+from benchsite.runner.budget import Bill, Budget, Meter
+from benchsite.runner.jobs import Job
+from benchsite.runner.judging import Judges, find_no_replies
 from benchsite.runner.kinds import stored_run_kind
+from benchsite.runner.plan import ModelUnderTest
+from benchsite.runner.questions import cases_answered_by
+from benchsite.runner.reuse.early_runs import replies_in_verdicts
+from benchsite.runner.reuse.lookup import Lookup
+from benchsite.runner.reuse.sources import origin_of
+from benchsite.runner.scorer import Scorer
 from benchsite.store.bundle import Bundle
 from benchsite.store.results import Results
 from benchsite.suites.suite import Case, Suite
@@ -26,112 +35,207 @@ from benchsite.suites.suite import Case, Suite
 _WORKER_THREADS = 4
 
 
-def require_rescorable(stored: StoredRun) -> None:
-    """Raise UserError unless benchsite's own checks judged the run, and it is not a shard."""
-    run = stored.run
+@dataclass(frozen=True, kw_only=True)
+class Rescoring:
+    """This says which run to judge again, by which checks, and what the new run is for."""
+
+    stored: StoredRun
+    suite: Suite
+    judges: Mapping[str, ModelUnderTest]
+    gates: Gates
+    keep_every_item: bool = False
+    """If true, an item that cannot be judged again keeps its old result, and is not left out."""
+    stand_in: bool = False
+    """If true, the new run only takes the old one's place in comparisons."""
+    checkout: Provenance | None = None
+    """If this is set, the new run belongs to this commit, and not to that of the old run."""
+
+
+def why_not_rescorable(run: Run) -> str | None:
+    """Return what kind of run this is if it cannot be rescored, as in "a shard", or else None."""
     if not stored_run_kind(run).rescorable:
-        description = f'a run of the kind "{run.kind}"'
-    elif run.provenance.imported:
-        description = "an imported run"
-    elif run.settings.shard:
-        description = "a shard"
-    else:
-        return
-    raise UserError(f"{stored.path}: {description} cannot be rescored. Name another run.")
+        return f'a run of the kind "{run.kind}"'
+    if run.provenance.imported:
+        return "an imported run"
+    if run.settings.shard:
+        return "a shard"
+    return None
 
 
-def rescore_run(
-    stored: StoredRun, suite: Suite, gates: Gates, results: Results, resources: RunResources
-) -> Bundle:
-    """Judge a run's answers again, and return the new run after storing it.
-
-    An item whose question has changed is left out, because its answer is to another question.
-    """
+def is_judged_by_current_checks(stored: StoredRun, suite: Suite) -> bool:
+    """Return whether rescoring would judge each item by the checks that have already judged it."""
+    results = {result.id: result for result in stored.items()}
+    outdated = [case for case in suite.cases if _is_outdated(results.get(case.item.id), case)]
+    if not outdated:
+        return True
     stored_items = stored.inputs()
-    stored_outputs = stored.outputs()
-    if not stored_items or not stored_outputs:
-        raise UserError(
-            f"{stored.path}: its answers were pruned. Restore them from git, or run it again."
+    if not stored_items:
+        return False  # The run was pruned, so nobody can tell whether the questions changed too.
+    outdated_suite = replace(suite, cases=outdated)
+    return not cases_answered_by(stored.run, stored_items, stored.outputs(), outdated_suite)
+
+
+def _is_outdated(result: ItemResult | None, case: Case) -> bool:
+    """Return whether a run has the case's item, but with other checks or other revisions."""
+    if result is None:
+        return False
+    if result.fingerprint != case.item.fingerprint:
+        return True
+    revisions = check_revisions(case.checks)
+    return any(attempt.revisions != revisions for attempt in result.attempts)
+
+
+class Rescorer:
+    """This rescores the runs of one command."""
+
+    def __init__(self, results: Results, resources: RunResources, lookup: Lookup | None) -> None:
+        """Judges' replies come from each run itself and from `lookup`. Without it, all are new."""
+        self._results = results
+        self._resources = resources
+        self._lookup = lookup
+
+    def rescore(self, rescoring: Rescoring) -> Bundle:
+        """Judge a run's answers again, and return the new run after storing it.
+
+        An item whose question has changed is not judged, because its answer is to another question.
+        """
+        stored = rescoring.stored
+        items = stored.inputs()
+        outputs = stored.outputs()
+        if not items or not outputs:
+            raise UserError(
+                f"{stored.path}: its answers were pruned. Restore them from git, or run it again."
+            )
+        cases = cases_answered_by(stored.run, items, outputs, rescoring.suite)
+        if not cases:
+            raise UserError(
+                f"{stored.path}: no item of {rescoring.suite.id} still has the question that this "
+                "run answered. Run the suite again."
+            )
+
+        results = {result.id: _as_reused(result, stored.run) for result in stored.items()}
+        answers = self._answers_to_judge(rescoring, cases, items, results, outputs)
+        judged_by_item, bill = self._judge(rescoring, cases, answers)
+        for case in cases:
+            item = case.item
+            judged = judged_by_item[item.id]
+            items[item.id] = item
+            results[item.id] = make_item_result(item, [attempt for attempt, _ in judged])
+            outputs[item.id] = [output for _, output in judged]
+
+        kept_ids = list(results if rescoring.keep_every_item else judged_by_item)
+        kept_results = [results[item_id] for item_id in kept_ids]
+        kept_outputs = [output for item_id in kept_ids for output in outputs[item_id]]
+        run = _rescored_record(rescoring, unjudged_count=len(results) - len(cases))
+        reused_calls = _count_reused_calls(kept_results, outputs)
+        run = replace(run, calls=Calls(made=0, reused=reused_calls), spent=bill.spent)
+        kept_items = [items[item_id] for item_id in kept_ids]
+        return self._results.store(
+            with_items(run, kept_results), kept_results, kept_items, kept_outputs
         )
-    cases = _cases_with_unchanged_questions(suite, stored_items)
-    if not cases:
-        raise UserError(
-            f"{stored.path}: no item of {suite.id} still has the question that this run answered. "
-            "Run the suite again."
-        )
 
-    outputs = []
-    for case in cases:
-        outputs.extend(stored_outputs[case.item.id])
-    services = Services(suite.metadata.path.parent, resources)
-    judged = _judge_outputs(cases, outputs, services)
+    def _answers_to_judge(
+        self,
+        rescoring: Rescoring,
+        cases: Sequence[Case],
+        stored_items: Mapping[str, Item],
+        results: Mapping[str, ItemResult],
+        outputs: Mapping[str, list[Output]],
+    ) -> list[tuple[Job, Answer]]:
+        """Return each stored answer to these cases, with the judges' replies that may be reused."""
+        asked = rescoring.stored.run.provenance.started
+        answers = []
+        for case in cases:
+            item_id = case.item.id
+            for attempt, output in zip(results[item_id].attempts, outputs[item_id], strict=True):
+                replies = []
+                if self._lookup:
+                    replies = output.judge_replies or replies_in_verdicts(
+                        case, stored_items[item_id], output, rescoring.judges, asked
+                    )
+                answer = replace(Answer.from_stored(attempt, output), judge_replies=replies)
+                answers.append((Job(case, output.repeat), answer))
+        return answers
 
-    attempts_by_item: dict[str, list[Attempt]] = {}
-    for attempt, output in judged:
-        attempts_by_item.setdefault(output.id, []).append(attempt)
-    items = [case.item for case in cases]
-    item_results = [make_item_result(item, attempts_by_item[item.id]) for item in items]
+    def _judge(
+        self, rescoring: Rescoring, cases: Sequence[Case], answers: Sequence[tuple[Job, Answer]]
+    ) -> tuple[dict[str, list[tuple[Attempt, Output]]], Bill]:
+        """Return each item's newly judged attempts with their outputs, and what judges cost."""
+        services = Services(rescoring.suite.metadata.path.parent, self._resources)
+        for case in cases:
+            for check in case.checks:
+                check.prepare(services)
+        find_replies = self._lookup.find_judge_replies if self._lookup else find_no_replies
+        judges = Judges(rescoring.judges, self._resources, find_replies)
+        self._connect_needed_judges(judges, answers)
 
-    run = _mark_as_rescored(stored.run, gates, left_out_count=len(stored_items) - len(items))
-    new_outputs = [output for _, output in judged]
-    return results.store(with_items(run, item_results), item_results, items, new_outputs)
+        scorer = Scorer(services, judges, model_secrets=())
+        meters = [Meter(Budget(limit_dollars=None)) for _ in answers]
+        jobs = [job for job, _answer in answers]
+        pool = ThreadPoolExecutor(_WORKER_THREADS)
+        try:
+            judged = list(pool.map(scorer.score, jobs, [answer for _, answer in answers], meters))
+        finally:
+            # A `with` block would make Ctrl-C wait for the checks that are in progress.
+            pool.shutdown(wait=False, cancel_futures=True)
 
+        judged_by_item: dict[str, list[tuple[Attempt, Output]]] = {}
+        for attempt, output in judged:
+            judged_by_item.setdefault(output.id, []).append((attempt, output))
+        bill = Bill()
+        for meter in meters:
+            bill.add(meter.take_bill())
+        return judged_by_item, bill
 
-def _cases_with_unchanged_questions(suite: Suite, stored_items: Mapping[str, Item]) -> list[Case]:
-    """Return the cases that the run answered, each with the messages and tools that were sent."""
-    cases = []
-    for case in suite.cases:
-        stored_item = stored_items.get(case.item.id)
-        if stored_item and _question(redact_item(case.item)) == _question(stored_item):
-            item = replace(case.item, messages=stored_item.messages, tools=stored_item.tools)
-            cases.append(replace(case, item=item))
-    return cases
-
-
-def _question(item: Item) -> object:
-    """Return a value that is equal for two items that ask the same thing.
-
-    The system prompt is left out. It belongs to the setup, which the new run takes from the old.
-    """
-    messages = [message for message in item.messages if message["role"] != "system"]
-    return item.mode, messages, item.params, item.options
-
-
-def _judge_outputs(
-    cases: Sequence[Case], outputs: Sequence[Output], services: Services
-) -> list[tuple[Attempt, Output]]:
-    """Return each output's new score, and the output with its new verdicts, in the same order."""
-    for case in cases:
-        for check in case.checks:
-            check.prepare(services)
-    # Preparing a check may connect a judge, so its key is known only after that.
-    redactor = Redactor(services.resources.secrets)
-    case_by_id = {case.item.id: case for case in cases}
-
-    def judge(output: Output) -> tuple[Attempt, Output]:
-        case = case_by_id[output.id]
-        attempt, verdicts = score_attempt(case.item, case.checks, output.outcome, services)
-        return attempt, redactor.redact_record(replace(output, verdicts=verdicts))
-
-    pool = ThreadPoolExecutor(_WORKER_THREADS)
-    try:
-        return list(pool.map(judge, outputs))
-    finally:
-        # A `with` block would make Ctrl-C wait for the checks that are in progress.
-        pool.shutdown(wait=False, cancel_futures=True)
+    def _connect_needed_judges(self, judges: Judges, answers: Sequence[tuple[Job, Answer]]) -> None:
+        """Connect the judges that have to be asked. Any other needs no key."""
+        for job, answer in answers:
+            for request in judge_requests(job.case.item, job.case.checks, answer.outcome):
+                if judges.stored_reply(request, answer, job.repeat) is None:
+                    self._resources.judge(request.model)
 
 
-def _mark_as_rescored(run: Run, gates: Gates, left_out_count: int) -> Run:
-    """Return a copy of the run that points to the original and has the current gates."""
+def _as_reused(result: ItemResult, run: Run) -> ItemResult:
+    """Return an item's result with each attempt saying which run it came from."""
+    attempts = []
+    for attempt in result.attempts:
+        attempts.append(replace(attempt, reused_from=attempt.reused_from or origin_of(run)))
+    return replace(result, attempts=attempts)
+
+
+def _count_reused_calls(results: Sequence[ItemResult], outputs: Mapping[str, list[Output]]) -> int:
+    """Return how many calls to the model gave the answers to these items."""
+    call_count = 0
+    for result in results:
+        for attempt, output in zip(result.attempts, outputs[result.id], strict=True):
+            if attempt.score is not None or not output.outcome.fault:
+                call_count += Answer.from_stored(attempt, output).call_count
+    return call_count
+
+
+def _rescored_record(rescoring: Rescoring, unjudged_count: int) -> Run:
+    """Return a copy of the run's record that points to the original and has the current gates."""
+    run = rescoring.stored.run
     warnings = list(run.warnings)
-    if left_out_count:
+    if unjudged_count:
+        fate = "keep their old results" if rescoring.keep_every_item else "were left out"
         warnings.append(
-            f"{left_out_count} of the items were left out of the rescoring, "
-            "because they were removed or their questions changed."
+            f"In the rescoring, {unjudged_count} of the items {fate}, because they were removed, "
+            "their questions changed, or their answers were redacted."
+        )
+
+    provenance = run.provenance
+    if rescoring.checkout:
+        provenance = replace(
+            rescoring.checkout,
+            origin=provenance.origin,
+            served_models=provenance.served_models,
+            backends=provenance.backends,
         )
     return replace(
         run,
         warnings=warnings,
-        settings=replace(run.settings, gates=gates),
-        provenance=replace(run.provenance, rescored_from=run.id),
+        stand_in=rescoring.stand_in,
+        settings=replace(run.settings, gates=rescoring.gates),
+        provenance=replace(provenance, rescored_from=run.id),
     )

@@ -1,32 +1,48 @@
-"""Carries out all the runs of one command, one after another.
+"""Carries out all the runs of one command.
 
 A plan describes one run: one suite on one model. While a run is in progress, its attempts are
 kept in a journal file, which `--resume` continues from. A finished run is stored as a bundle. The
 session looks after the journals and the models, and leaves each run to its suite's run kind.
 """
 
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 
 from benchsite.checks.base import Services
 from benchsite.errors import Exit, Problems, UserError
-from benchsite.files.text import display_path
 from benchsite.models.base import missing_requirement
 from benchsite.models.resources import RunResources
 from benchsite.records.run import RunKey
-from benchsite.records.selection import run_to_resume
 from benchsite.runner.budget import Budget
 from benchsite.runner.context import RunContext
-from benchsite.runner.events import FinalEvent, RunFinished, RunStopped, RunWarning, Subscriber
-from benchsite.runner.journal import Journal, JournalHeader, journal_path
+from benchsite.runner.earlier_work import EarlierWork
+from benchsite.runner.events import Event, FinalEvent, RunFinished, RunStopped, Subscriber
+from benchsite.runner.journal import Journal, journal_path
+from benchsite.runner.judging import Judges
 from benchsite.runner.kinds import run_kind
+from benchsite.runner.lane import Lane
 from benchsite.runner.plan import Plan
-from benchsite.runner.readiness import RunPreview, preview_run, require_ready
-from benchsite.runner.scheduler import pending_jobs
-from benchsite.store.bundle import Bundle
-from benchsite.store.provenance import current_provenance
+from benchsite.runner.preview import RunPreview, preview_run
+from benchsite.runner.readiness import require_ready
+from benchsite.runner.scorer import Scorer
+from benchsite.runner.side_by_side import SideBySide
 from benchsite.store.results import Results, make_ignored_folder
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionOptions:
+    """These are the flags of `benchsite run` that say how the plans are carried out."""
+
+    resume: bool = False
+    reuse: bool = False
+    """If true, any stored answer to the same request is used, and not asked for again."""
+    max_cost: float | None = None
+    jobs: int | None = None
+    """At most this many models run at once. None means no limit."""
+    dry_run: bool = False
 
 
 class RunSession:
@@ -37,74 +53,65 @@ class RunSession:
         plans: Sequence[Plan],
         results: Results,
         resources: RunResources,
-        *,
-        resume: bool = False,
-        max_cost: float | None = None,
-        dry_run: bool = False,
+        options: SessionOptions | None = None,
     ) -> None:
         """Raise UserError if the plans cannot run here. Nothing is sent or written yet."""
+        options = options or SessionOptions()
         self._plans = plans
         self._results = results
         self._resources = resources
-        self._resume = resume
-        self._budget = Budget(max_cost)
-        # Without --resume, a stored run never takes the place of a new one.
-        self._stored_bundles = results.stored().bundles if resume else []
+        self._jobs = options.jobs
+        self._budget = Budget(options.max_cost)
+        self._earlier = EarlierWork(results, resources, resume=options.resume, reuse=options.reuse)
         self._services_by_suite = {}
         for plan in plans:
             suite_folder = plan.suite.metadata.path.parent
             self._services_by_suite[plan.suite.id] = Services(suite_folder, resources)
-        require_ready(plans, self._services_by_suite, max_cost=max_cost, dry_run=dry_run)
+        require_ready(
+            plans, self._services_by_suite, max_cost=options.max_cost, dry_run=options.dry_run
+        )
 
     def preview(self) -> list[RunPreview]:
         """Return what each plan would send, without sending or writing anything."""
         previews = []
         for plan in self._plans:
-            journal = Journal(journal_path(self._results.state_folder, plan))
-            if self._resume:
-                journal.load()
-                _require_unchanged(plan, journal)
-            pending_cases = []
-            if self._find_finished_run(plan, journal) is None:
-                pending_cases = [job.case for job in pending_jobs(plan, journal)]
-            previews.append(preview_run(plan, pending_cases, self._results.root))
+            work = self._earlier.work_left(plan)
+            history = self._earlier.stored_bundles
+            previews.append(
+                preview_run(plan, work, self._judges(plan), history, self._results.root)
+            )
         return previews
 
-    def run(self, emit: Subscriber) -> list[FinalEvent]:
-        """Carry out every plan, reporting progress to `emit`, and return how each one ended."""
+    def run(self, subscriber: Subscriber) -> list[FinalEvent]:
+        """Carry out every plan while reporting progress, and return how each one ended."""
         make_ignored_folder(self._results.state_folder)
-        final_events: list[FinalEvent] = []
-
-        def end_run(event: FinalEvent) -> None:
-            final_events.append(event)
-            emit(event)
-
+        final_event_by_key: dict[RunKey, FinalEvent] = {}
         with ExitStack() as exit_stack:
-            journals = self._open_journals(exit_stack)
+            emit = exit_stack.enter_context(closing(_Emitter(subscriber)))
 
+            def end_run(event: FinalEvent) -> None:
+                final_event_by_key[event.plan.key] = event
+                emit(event)
+
+            journals = self._open_journals(exit_stack)
             # Every journal is started before the first run. After an interruption, --resume can
             # then tell a run that had not begun from one that had finished.
             unfinished_plans = []
             for plan in self._plans:
                 journal = journals[plan.key]
-                bundle = self._find_finished_run(plan, journal)
+                bundle = self._earlier.find_finished_run(plan, journal)
                 if bundle:
                     journal.close(remove=True)
                     end_run(RunFinished(plan, bundle, already_finished=True))
                 else:
-                    self._start_or_resume_journal(plan, journal, emit)
+                    self._earlier.start_or_resume_journal(plan, journal, emit)
                     unfinished_plans.append(plan)
 
-            stop_by_model: dict[str, RunStopped] = {}
-            for plan in _unready_models_first(unfinished_plans):
-                if plan.model.name in stop_by_model:
-                    end_run(replace(stop_by_model[plan.model.name], plan=plan))
-                    continue
-                event = self._run_plan(plan, journals[plan.key], emit)
-                if isinstance(event, RunStopped) and event.affects_other_suites:
-                    stop_by_model[plan.model.name] = event
-                end_run(event)
-        return final_events
+            for plan in unfinished_plans:
+                self._hold_reused_answers(plan, journals[plan.key])
+            side_by_side = SideBySide(partial(self._run_plan, journals, emit), end_run, self._jobs)
+            side_by_side.run(_unready_models_first(unfinished_plans))
+        return [final_event_by_key[plan.key] for plan in self._plans]
 
     def _open_journals(self, exit_stack: ExitStack) -> dict[RunKey, Journal]:
         """Lock and read every plan's journal. They are closed when `exit_stack` unwinds."""
@@ -117,47 +124,22 @@ class RunSession:
             with problems.gathering():
                 journal.lock(plan.name)
                 journal.load()
-                if self._resume:
-                    _require_unchanged(plan, journal)
+                self._earlier.require_resumable(plan, journal)
         problems.raise_any()
         return journals
 
-    def _find_finished_run(self, plan: Plan, journal: Journal) -> Bundle | None:
-        """Return the stored run that leaves `--resume` nothing to do for this plan, if any."""
-        bundle = run_to_resume(self._stored_bundles, plan.key, plan.settings)
-        if bundle is None:
-            return None
-        run = bundle.run
-        if run.summary.counts["error"] or not run_kind(plan.suite).fulfils_plan(run, plan):
-            return None
-        # A journal that began at another time belongs to a later, unfinished run. One that began
-        # at the same time was left behind by a process that died just after storing this run.
-        if journal.header and journal.provenance.started != run.provenance.started:
-            return None
-        return bundle
+    def _hold_reused_answers(self, plan: Plan, journal: Journal) -> None:
+        """Copy the answers that the run can reuse into its journal, to be judged there."""
+        if missing_requirement(plan.model.settings):
+            return  # The run is about to stop.
+        scorer = self._scorer(plan, model_secrets=())
+        for job, answer in self._earlier.reusable_answers(plan, journal):
+            attempt, output = scorer.unjudged(job, answer)
+            journal.append(attempt, output)
 
-    def _start_or_resume_journal(self, plan: Plan, journal: Journal, emit: Subscriber) -> None:
-        """Start the journal afresh, unless it has attempts that `--resume` will keep.
-
-        Without `--resume`, such a journal is backed up, because its answers were paid for.
-        """
-        reusable_count = journal.count_reusable_attempts()
-        if reusable_count and run_kind(plan.suite).resumable:
-            if self._resume:
-                return
-            backup_path = journal.back_up()
-            message = (
-                f"Starting afresh. The journal of an unfinished run, with {reusable_count} "
-                f"attempts, is kept as {display_path(backup_path)}. To continue that run instead, "
-                f"rename the file to {journal.path.name} and pass --resume."
-            )
-            emit(RunWarning(plan, message))
-
-        source_files = [*plan.suite.files, *plan.model.files]
-        provenance = current_provenance(self._results, source_files, plan.model.settings.origin)
-        journal.start(JournalHeader(plan.fingerprints, provenance))
-
-    def _run_plan(self, plan: Plan, journal: Journal, emit: Subscriber) -> FinalEvent:
+    def _run_plan(
+        self, journals: dict[RunKey, Journal], emit: Subscriber, plan: Plan, lane: Lane
+    ) -> FinalEvent:
         """Connect to the plan's model, have its run kind carry it out, and return how it ended."""
         try:
             model = self._resources.connect(plan.model.name, plan.model.settings)
@@ -169,14 +151,43 @@ class RunSession:
             context = RunContext(
                 plan=plan,
                 model=model,
-                journal=journal,
+                journal=journals[plan.key],
                 services=self._services_by_suite[plan.suite.id],
                 resources=self._resources,
                 budget=self._budget,
+                lane=lane,
+                scorer=self._scorer(plan, model.secrets),
                 results=self._results,
                 emit=emit,
             )
             return run_kind(plan.suite).execute(context)
+
+    def _judges(self, plan: Plan) -> Judges:
+        """Return the judges of a plan's run."""
+        return Judges(plan.judges, self._resources, self._earlier.find_judge_replies)
+
+    def _scorer(self, plan: Plan, model_secrets: Sequence[str]) -> Scorer:
+        """Return the object that judges the answers of a plan's run."""
+        return Scorer(self._services_by_suite[plan.suite.id], self._judges(plan), model_secrets)
+
+
+class _Emitter:
+    """This passes the events of all the threads to a subscriber, one at a time."""
+
+    def __init__(self, subscriber: Subscriber) -> None:
+        self._subscriber = subscriber
+        self._lock = threading.Lock()
+        self._is_closed = False
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            if not self._is_closed:
+                self._subscriber(event)
+
+    def close(self) -> None:
+        """Drop any further event. After Ctrl-C, a thread may outlive the display of progress."""
+        with self._lock:
+            self._is_closed = True
 
 
 def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
@@ -192,22 +203,3 @@ def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
         else:
             ready.append(plan)
     return unready + ready
-
-
-def _require_unchanged(plan: Plan, journal: Journal) -> None:
-    """Raise UserError if the journal has answers that belong to other items or settings."""
-    if not journal.count_reusable_attempts():
-        return
-    if journal.header is None:
-        raise UserError(
-            f"{display_path(journal.path)}:1: the journal is damaged. Run without --resume."
-        )
-    changed_parts = []
-    for part in ("items", "setup", "model"):
-        if getattr(journal.header.fingerprints, part) != getattr(plan.fingerprints, part):
-            changed_parts.append(part)
-    if changed_parts:
-        raise UserError(
-            f"{plan.name}: cannot resume, because the {' and '.join(changed_parts)} fingerprint "
-            "changed after the run began. Undo the change, or run without --resume to start afresh."
-        )

@@ -16,7 +16,8 @@ from benchsite.records.metrics import Metric
 from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult, items_fingerprint
-from benchsite.records.run import Provenance, Run, RunKey, Shard
+from benchsite.records.run import Calls, Provenance, Run, RunKey, Shard, total_calls
+from benchsite.records.summary import sum_if_all_known
 from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.provenance import same_sources
 from benchsite.store.results import Results
@@ -248,6 +249,8 @@ def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> R
     merged = replace(
         first,
         partial=False,
+        calls=_total_calls(runs),
+        spent=sum_if_all_known([run.spent for run in runs]),
         metrics=metric_definitions,
         warnings=_merge_warnings(runs),
         latency_inflated=any(run.latency_inflated for run in runs),
@@ -255,6 +258,12 @@ def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> R
         provenance=_merge_provenance([run.provenance for run in runs]),
     )
     return with_items(merged, item_results)
+
+
+def _total_calls(runs: Sequence[Run]) -> Calls | None:
+    """Return the calls of all the shards together, or None if some shard did not count its own."""
+    counted = [run.calls for run in runs if run.calls]
+    return total_calls(counted) if len(counted) == len(runs) else None
 
 
 def _merge_warnings(runs: Sequence[Run]) -> list[str]:

@@ -190,7 +190,7 @@ class SuiteBuilder:
         tools = options.pop("tools", [])
         item = Item(
             id=item_id,
-            fingerprint=item_fingerprint(content, mode, spec.params, checks, descriptions),
+            fingerprint=item_fingerprint(content, mode, spec.params, descriptions),
             title=spec.title,
             group=spec.group,
             repeats=spec.repeats,
@@ -204,7 +204,7 @@ class SuiteBuilder:
             checks=descriptions,
         )
         attachments = self._file_loader.attachments_by_hash
-        return Case(item, checks, draft.problem, attachments, draft.model)
+        return Case(item, checks, draft.problem, attachments, draft.model, content=content)
 
     def _mode_and_options(
         self, draft: Draft, item_options: dict[str, Any], problems: Problems

@@ -31,6 +31,13 @@ class Case:
     """In a `routed` suite, this is the model that the item asks to be sent to."""
     local: Any = None
     """The item's mode reads this. It is specific to this machine, so it is never stored."""
+    content: Any = None
+    """This is the item's own content, which its fingerprint covers along with the checks."""
+
+    @property
+    def judge_names(self) -> list[str]:
+        """Return the names of the models that the checks ask for verdicts."""
+        return [check.judge_name for check in self.checks if check.judge_name]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,11 +131,7 @@ class SuiteFile:
 
 
 def item_fingerprint(
-    data: Any,
-    mode: str,
-    params: dict[str, Any],
-    checks: Sequence[Check],
-    check_descriptions: list[dict[str, Any]],
+    data: Any, mode: str, params: dict[str, Any], check_descriptions: list[dict[str, Any]]
 ) -> str:
     """Return a hash of what an item asks and of how its answer is judged.
 
@@ -145,7 +148,8 @@ def item_fingerprint(
         "mode": mode,
         "params": params,
         "checks": unlabelled_checks,
-        "versions": [check.version for check in checks],
+        # Stored fingerprints have a 1 for each check. Later revisions are recorded beside them.
+        "versions": [1] * len(check_descriptions),
     }
     # Empty parts are left out, so that a new part can be added without changing old fingerprints.
     return fingerprint({name: part for name, part in parts.items() if part})

@@ -322,7 +322,7 @@ def _build_item(task: TaskSpec, check: Solved, redactor: Redactor) -> Item:
     content = [task.id, task.prompt, variables, task.smoke]
     return Item(
         id=task.id,
-        fingerprint=item_fingerprint(content, "command", {}, [check], check_descriptions),
+        fingerprint=item_fingerprint(content, "command", {}, check_descriptions),
         title=task.title,
         group=task.group,
         must_pass=task.must_pass,

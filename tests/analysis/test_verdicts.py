@@ -60,6 +60,7 @@ def test_each_item_lands_in_one_list():
         "removed": ["q5"],
         "edited": ["q2"],
         "unmeasured": ["q3", "q4"],
+        "rejudged": [],
     }
 
 

@@ -117,12 +117,10 @@ def test_faults_are_classified_and_keep_the_servers_words(ask, response, kind, w
 @pytest.mark.parametrize(
     ("response", "requests"),
     [
-        *(
-            (failure(status, headers={"retry-after": "0"}), 3)
-            for status in (408, 409, 429, 500, 503)
-        ),
+        *((failure(status, headers={"retry-after": "0"}), 3) for status in (408, 409, 500, 503)),
         (failure(500, headers={"x-should-retry": "false"}), 1),
         (failure(400, headers={"x-should-retry": "true", "retry-after": "0"}), 3),
+        (failure(429, headers={"x-should-retry": "false"}), 1),
         (failure(400), 1),
         (failure(401), 1),
         (failure(400, code="content_filter"), 1),

@@ -1,6 +1,7 @@
 """Whether benchsite was the bottleneck, from clocks that the test sets."""
 
 import json
+import threading
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -21,6 +22,17 @@ def clocks(monkeypatch, readings, cpu):
     )
 
 
+def work(worker_clocks, workers, jobs):
+    def do_jobs():
+        for _ in range(jobs // workers):
+            worker_clocks.note_job_done()
+
+    for _ in range(workers):
+        thread = threading.Thread(target=do_jobs)
+        thread.start()
+        thread.join()
+
+
 @pytest.mark.parametrize(
     ("workers", "seconds", "cpu", "latency", "inflated"),
     [
@@ -33,27 +45,32 @@ def clocks(monkeypatch, readings, cpu):
 )
 def test_it_is_when_replies_queue(monkeypatch, workers, seconds, cpu, latency, inflated):
     clocks(monkeypatch, [0, seconds], cpu / workers)
-    monitor = cpu_monitor.CpuMonitor()
-    for _ in range(workers):
-        with monitor.measure_worker():
-            pass
-    assert monitor.latency_is_inflated(2000, latency) == inflated
+    worker_clocks = cpu_monitor.WorkerClocks()
+    monitor = cpu_monitor.CpuMonitor(worker_clocks)
+    work(worker_clocks, workers, jobs=2000)
+    assert monitor.latency_is_inflated(latency) == inflated
+
+
+def test_work_that_was_done_before_the_run_began_does_not_count(monkeypatch):
+    clocks(monkeypatch, [0, 1], 0.9 / 32)
+    worker_clocks = cpu_monitor.WorkerClocks()
+    work(worker_clocks, workers=32, jobs=2000)
+    assert not cpu_monitor.CpuMonitor(worker_clocks).latency_is_inflated(10)
 
 
 def test_the_run_says_so(plain, monkeypatch):
-    clocks(monkeypatch, [0, 0, 1], 0.25)
+    clocks(monkeypatch, [0, 1], 0.9)
     assert "benchsite itself was the bottleneck" in plain("run").out
     (bundle,) = plain.bundles()
     assert json.loads((bundle / "run.json").read_bytes())["latency_inflated"] is True
 
 
 def test_such_a_latency_is_not_gated():
-    base, gates = InMemoryRun([1]).run, Gates(fail_on=["latency"])
-    base, head = (
-        replace(base, summary=replace(base.summary, latency_ms=Percentiles(ms, ms)))
-        for ms in (100, 900)
-    )
+    gates = Gates(fail_on=["latency"])
+    base, head = InMemoryRun([1]), InMemoryRun([1])
+    for stored, ms in ((base, 100), (head, 900)):
+        stored.with_fields(summary=replace(stored.run.summary, latency_ms=Percentiles(ms, ms)))
     assert [kind for kind, _ in exceeded_limits(base, head, gates)] == ["latency"]
-    head = replace(head, latency_inflated=True)
+    head.with_fields(latency_inflated=True)
     assert list(exceeded_limits(base, head, gates)) == []
     assert "bottleneck" in next(unchecked_limits(base, head, gates))

@@ -128,7 +128,9 @@ def test_a_quick_trial_leaves_a_whole_runs_journal_alone(plain):
 def test_a_torn_line_costs_only_its_attempt(plain, damage):
     plain.measure("--concurrency", 1, errors={0})
     journal = plain.journals()[0]
-    journal.write_bytes(damage(journal.read_bytes()))
+    # The last line only says that the run was stored. A crash would have come before that.
+    lines = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(damage(b"".join(lines[:-1])))
     plain.server.requests.clear()
     assert plain.measure("--resume")["counts"]["pass"] == 20
     assert len(plain.server.requests) == 2

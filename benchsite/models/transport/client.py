@@ -31,7 +31,10 @@ class Transport:
             transport.wait_for_turn()
             with transport.connection().send(head, body, timeout) as response:
                 ...
-            if succeeded or not transport.wait_before_retry(retries, failure):
+            if succeeded:
+                break
+            transport.follow_hint(failure)
+            if not transport.wait_before_retry(retries, failure):
                 break
     """
 
@@ -59,6 +62,11 @@ class Transport:
         self._watchdog = Watchdog()
 
     @property
+    def closed(self) -> threading.Event:
+        """Return the event that is set when the transport is closed."""
+        return self._watchdog.closed
+
+    @property
     def is_closed(self) -> bool:
         return self._watchdog.closed.is_set()
 
@@ -79,11 +87,13 @@ class Transport:
         """Return a fresh count of retries, for one request."""
         return Retries(limit=self._max_retries, cancelled=self._watchdog.closed)
 
-    def wait_before_retry(self, retries: Retries, failure: FailedTry) -> bool:
-        """Wait before the next try and count it. Return False if there must be no further try."""
-        # A wait that the server names holds back the other threads, even if this one gives up.
+    def follow_hint(self, failure: FailedTry) -> None:
+        """Hold back every thread for as long as the server asked, even if this one gives up."""
         if failure.is_worth_retrying and failure.wait_hint is not None:
             self._pacer.pause(failure.wait_hint)
+
+    def wait_before_retry(self, retries: Retries, failure: FailedTry) -> bool:
+        """Wait before the next try and count it. Return False if there must be no further try."""
         has_responded = any(connection.has_had_response for connection in self._connections)
         seconds = seconds_before_retry(failure, retries.used, server_has_responded=has_responded)
         return seconds is not None and retries.wait_for_next(seconds)

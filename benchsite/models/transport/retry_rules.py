@@ -38,6 +38,11 @@ class FailedTry:
             return self.should_retry_hint
         return self.kind in TRANSIENT_FAULTS
 
+    @property
+    def is_rate_limit(self) -> bool:
+        """Return True if the server only wants fewer requests, so that waiting will help."""
+        return self.kind is FaultKind.RATE_LIMIT and self.is_worth_retrying
+
 
 def seconds_before_retry(
     failure: FailedTry, retries_used: int, *, server_has_responded: bool

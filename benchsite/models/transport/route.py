@@ -56,7 +56,7 @@ def find_route(url: SplitResult, proxy: str | None = None, ca_file: Path | None 
 def _proxy_from_environment(url: SplitResult) -> str | None:
     """Return the proxy that HTTP_PROXY, HTTPS_PROXY or ALL_PROXY names for `url`, if any."""
     # A proxy on another machine could not reach a server on this one.
-    if _is_loopback(url.hostname or ""):
+    if is_loopback(url.hostname or ""):
         return None
     from urllib.request import getproxies, proxy_bypass
 
@@ -79,7 +79,7 @@ def _is_named_in_no_proxy(url: SplitResult, no_proxy: str) -> bool:
     return any(entry.strip().lower() in matching_entries for entry in no_proxy.split(","))
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     """Return True if the host name or IP address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback

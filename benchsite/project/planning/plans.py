@@ -67,6 +67,7 @@ def build_plan(project: Project, assignment: Assignment, request: RunRequest, ga
             setup=settings_fingerprint(settings.setup),
             model=settings_fingerprint(settings.model),
         ),
+        judges=project.judges_of(cases),
     )
 
 

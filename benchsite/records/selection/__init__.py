@@ -11,6 +11,8 @@ Terms:
   attempts, for example after an outage. A *full* run is neither.
 - A diff has two *sides*. The *base* is the earlier one, and the *head* is the one being judged.
 - A run's *fingerprints* are hashes of its items, its prompt setup and its model settings.
+- A *stand-in* is a copy of a run that was judged by newer checks. It takes the run's place in
+  comparisons, and never counts as a result of its own.
 - A *retired* suite or model keeps its history, but is no longer gated or ranked.
 """
 
@@ -68,12 +70,21 @@ def newest_non_partial_run(runs: Sequence[StoredRunT]) -> StoredRunT | None:
 
 def newest_run_of_each_suite(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT]:
     """Return each suite's newest run on any model, even if it is partial or incomplete."""
-    return {stored.run.suite: stored for stored in runs}
+    return {stored.run.suite: stored for stored in runs if not stored.run.stand_in}
 
 
 def newest_run_of_each_model(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT]:
     """Return each model's newest run of any suite, even if it is partial or incomplete."""
-    return {stored.run.model: stored for stored in runs}
+    return {stored.run.model: stored for stored in runs if not stored.run.stand_in}
+
+
+def stand_ins_for(run: Run, runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """Return the stand-ins that were made from a run, newest first."""
+    stand_ins = []
+    for stored in reversed(runs):
+        if stored.run.stand_in and stored.run.provenance.rescored_from == run.id:
+            stand_ins.append(stored)
+    return stand_ins
 
 
 # `benchsite run --resume`
@@ -82,7 +93,8 @@ def newest_run_of_each_model(runs: Iterable[StoredRunT]) -> dict[str, StoredRunT
 def run_to_resume(runs: Sequence[StoredRunT], key: RunKey, settings: Settings) -> StoredRunT | None:
     """Return the newest run of this key that was narrowed to the same items as `settings` are."""
     for stored in reversed(runs):
-        if stored.run.key == key and stored.run.settings.selection == settings.selection:
+        run = stored.run
+        if run.key == key and run.settings.selection == settings.selection and not run.stand_in:
             return stored
     return None
 
@@ -170,7 +182,8 @@ def dropped_runs(
     base_ids = base.run_ids()
     measured_keys = set()
     for stored in head.runs:
-        if stored.run.is_full_run or stored.run.id not in base_ids:
+        is_new = stored.run.id not in base_ids and not stored.run.stand_in
+        if stored.run.is_full_run or is_new:
             measured_keys.add(stored.run.key)
     return [
         stored for stored in gated_runs(base, is_retired) if stored.run.key not in measured_keys
@@ -189,9 +202,14 @@ def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[Ru
 
 
 def runs_with_same_fingerprints(run: Run, runs: Iterable[StoredRun]) -> list[StoredRun]:
-    """Return those of `runs` that have the key and the fingerprints of `run`."""
+    """Return those of `runs` that have the key and the fingerprints of `run`.
+
+    A run that only reused answers tried nothing new, so it is listed only if all of them are such.
+    """
     wanted = (run.key, run.fingerprints)
-    return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) == wanted]
+    same_runs = [stored for stored in runs if (stored.run.key, stored.run.fingerprints) == wanted]
+    tries = [stored for stored in same_runs if not stored.run.has_only_reused_answers]
+    return tries or same_runs[-1:]
 
 
 def full_runs_with_other_fingerprints(
@@ -217,7 +235,7 @@ def runs_stored_later(side: RunSet, all_runs: Iterable[StoredRun]) -> list[Store
     for stored in all_runs:
         provenance = stored.run.provenance
         measured_there = provenance.commit == side.commit and not provenance.dirty
-        if measured_there and stored.run.id not in side_ids:
+        if measured_there and stored.run.id not in side_ids and not stored.run.stand_in:
             stored_later.append(stored)
     return stored_later
 
@@ -226,13 +244,13 @@ def runs_stored_later(side: RunSet, all_runs: Iterable[StoredRun]) -> list[Store
 
 
 def drift_pairs(side: RunSet) -> list[RunPair]:
-    """Pair each key's newest non-partial run with the earliest full run of equal fingerprints.
+    """Pair each key's newest measurement with the earliest full run of equal fingerprints.
 
     The base of a pair is None if there is no such earlier run.
     """
     pairs: list[RunPair] = []
     for runs in side.by_key().values():
-        newest = newest_non_partial_run(runs)
+        newest = _newest_measurement(runs)
         if newest is None:
             continue
         earliest = None
@@ -242,6 +260,20 @@ def drift_pairs(side: RunSet) -> list[RunPair]:
                 break
         pairs.append((earliest, newest))
     return pairs
+
+
+def _newest_measurement(runs: Sequence[StoredRun]) -> StoredRun | None:
+    """Return the newest run that asked every item, passing over those that only reused answers.
+
+    Such a run does count if it completes the run before it, as after a judge's outage.
+    """
+    newest = None
+    for stored in runs:
+        if stored.run.partial:
+            continue
+        if newest is None or not newest.run.complete or not stored.run.has_only_reused_answers:
+            newest = stored
+    return newest
 
 
 def compared_model_run(runs: Sequence[StoredRun]) -> StoredRun:
@@ -297,14 +329,20 @@ def charted_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if run.is_full_run]
 
 
-def runs_carried_forward(runs: Iterable[StoredRun]) -> list[StoredRun]:
+def runs_carried_forward(runs: Sequence[StoredRun]) -> list[StoredRun]:
     """Return the runs that the next step of a history still needs, in no particular order.
 
-    For each key, they are the newest full run and the newest run that is not full. No older run
-    can affect a later diff or leaderboard.
+    For each key, they are the newest full run and the newest run that is not full, with their
+    stand-ins. No older run can affect a later diff or leaderboard.
     """
-    newest = {(stored.run.key, stored.run.is_full_run): stored for stored in runs}
-    return list(newest.values())
+    newest = {}
+    for stored in runs:
+        if not stored.run.stand_in:
+            newest[stored.run.key, stored.run.is_full_run] = stored
+    carried = list(newest.values())
+    for stored in newest.values():
+        carried.extend(stand_ins_for(stored.run, runs))
+    return carried
 
 
 # `benchsite prune`

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import base_age
-from benchsite.analysis.pairing import Paired, pair_groups, scores_by_item
+from benchsite.analysis.pairing import Paired
 from benchsite.analysis.spending import why_timings_not_comparable
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
@@ -111,6 +111,8 @@ def _head_remark(comparison: Comparison) -> str:
     It shows a reviewer whether someone reran a suite until the result was good.
     """
     run_count = len(comparison.same_fingerprint_runs)
+    if comparison.head.run.has_only_reused_answers:
+        return ", made from stored answers"
     if run_count == 0:
         return ""
     if run_count == 1:
@@ -131,7 +133,7 @@ def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
 
     names = side_names(comparison)
     yield from kind_totals_tables([base, head], names)
-    score_tables = list(_groups_table(comparison, base, detail))
+    score_tables = list(_groups_table(comparison, detail))
     score_tables += metrics_table([base.run, head.run], names, show_change=True)
     if not detail.is_site_page:
         yield from score_tables
@@ -167,11 +169,11 @@ def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
     return Table(columns, rows, caption)
 
 
-def _groups_table(comparison: Comparison, base: StoredRun, detail: Detail) -> Iterator[Table]:
+def _groups_table(comparison: Comparison, detail: Detail) -> Iterator[Table]:
     """Yield a table of the change in each group of items, if there are groups and any change."""
     if not comparison.paired.score_changes:
         return
-    groups = pair_groups(scores_by_item(base), scores_by_item(comparison.head))
+    groups = comparison.groups
     if len(groups) < 2:
         return
 
@@ -220,6 +222,9 @@ def _time_and_cost(base: Run, head: Run, names: tuple[str, str]) -> Iterator[Blo
     reason = why_timings_not_comparable(base, head)
     if reason:
         yield Paragraph(Muted(f"These times are not comparable, because {reason}."))
+    if base.has_reused_answers or head.has_reused_answers:
+        note = "A reused answer counts here with the time that it took when it was first given."
+        yield Paragraph(Muted(note))
     if sum(old.counts.values()) != sum(new.counts.values()):
         note = "The runs made different numbers of attempts, so their totals are not comparable."
         yield Paragraph(Muted(note))

@@ -119,6 +119,7 @@ def _unpaired_facts(
         "Removed": unpaired.removed,
         "Edited": unpaired.edited,
         "Unmeasured": unpaired.unmeasured,
+        "Judged by another revision of a check": unpaired.rejudged,
     }
     # A reader who asked for every answer also gets every id.
     max_ids = None if detail.max_answers is None else _MAX_UNPAIRED_IDS_SHOWN

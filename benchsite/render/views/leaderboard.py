@@ -7,6 +7,7 @@ as an incomplete one, is listed without a rank. A run's *setup* is its prompts a
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.leaderboard import Board, Row
+from benchsite.analysis.revisions import behind_on_revisions
 from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
@@ -107,6 +108,16 @@ def board_notes(board: Board) -> Iterator[Block]:
         if row.setup_differs:
             settings = ", ".join(row.setup_differs)
             yield Paragraph(Muted(f"* {row.model} was run with another setup: {settings}."))
+
+    ranked_runs = [row.stored.run for row in board.ranked]
+    for run in ranked_runs:
+        check_types = behind_on_revisions(run, ranked_runs)
+        if check_types:
+            note = (
+                f"{run.model} was judged by an older revision of these checks: "
+                f"{', '.join(check_types)}. `benchsite rescore --diff HEAD` brings it up to date."
+            )
+            yield Paragraph(Muted(with_code_spans(note)))
 
     shared_count = len(board.shared)
     if any(row.stored.run.summary.items != shared_count for row in board.ranked):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from benchsite.analysis.changes import model_values, setup_values
 from benchsite.records.item import Item
 from benchsite.records.outcome import Exchange, Output
-from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.result import Attempt, ItemResult, Reuse
 from benchsite.records.run import Fingerprints, Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -182,8 +182,16 @@ def _attempt_blocks(
     else:
         yield from turns
         yield checks
+    if attempt.reused_from:
+        yield Paragraph(Muted(_describe_reuse(attempt.reused_from)))
     if detail.is_site_page and outcome.exchanges:
         yield _http_exchanges(outcome.exchanges, attempt, attempt_number)
+
+
+def _describe_reuse(origin: Reuse) -> Inline:
+    """Return a sentence that says where a reused answer came from."""
+    source = ("run ", Code(origin.run)) if origin.run else "a run that was interrupted"
+    return "Reused from ", source, f", asked on {figures.day(origin.asked)}."
 
 
 def _http_exchanges(

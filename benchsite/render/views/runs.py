@@ -91,6 +91,12 @@ def _notes(stored: StoredRun) -> Iterator[Inline]:
     if unranked_reason:
         yield Badge("not ranked", "warn"), f", {unranked_reason}"
 
+    # The row already shows the cost. That is all there is to say about most runs.
+    paid_other_amount = run.spent is not None and run.spent != (run.summary.cost or 0)
+    calls = scores.describe_calls(run)
+    if calls and (run.has_reused_answers or paid_other_amount):
+        yield calls
+
     checks_passed = _describe_checks_passed(run)
     if checks_passed:
         yield checks_passed

@@ -75,6 +75,9 @@ def _run_facts(run: Run) -> list[tuple[str, Inline]]:
         ("Run", (Code(run.id), f", finished {figures.date_and_time(provenance.finished)}")),
         ("Commit", commit_with_subject(run)),
     ]
+    calls = describe_calls(run)
+    if calls:
+        facts.append(("Calls", calls))
     if provenance.rescored_from:
         facts.append(("Rescored from", Code(provenance.rescored_from)))
     # A pool spreads its attempts over several endpoints, which are its members.
@@ -97,6 +100,18 @@ def failure_reasons(run: Run, limit: int | None = None) -> str:
     """Return why attempts did not pass, commonest first, such as "wrong answer 12, timeout 1"."""
     reasons = list(run.summary.reasons.items())[:limit]
     return ", ".join(f"{figures.humanize(reason)} {count:,}" for reason, count in reasons)
+
+
+def describe_calls(run: Run) -> str | None:
+    """Return a run's calls and what it paid, as in "5 calls made, 197 reused; $0.0020 spent"."""
+    if run.calls is None:
+        return None
+    text = f"{figures.count(run.calls.made, 'call')} made"
+    if run.calls.reused:
+        text += f", {run.calls.reused:,} reused"
+    if run.spent is not None:
+        text += f"; {figures.money(run.spent)} spent"
+    return text
 
 
 def commit_label(run: Run) -> Inline:

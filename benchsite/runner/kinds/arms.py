@@ -36,6 +36,7 @@ class ArmsKind(StandardKind):
 
     stored_as = "arms"
     rescorable = False
+    starts_programs = True
 
     def arm_names(self) -> list[str]:
         """Return the arms that the suite lists, followed by those that are only canned."""

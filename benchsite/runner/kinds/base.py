@@ -40,6 +40,9 @@ class RunKind(ABC):
     rescorable: ClassVar[bool] = False
     """If true, `benchsite rescore` can judge a stored run's answers again."""
 
+    starts_programs: ClassVar[bool] = False
+    """If true, the suite starts programs that may share files, so such runs never overlap."""
+
     activity: ClassVar[str | None] = None
     """If this is set, it is shown when a run starts, in place of the number of attempts."""
 

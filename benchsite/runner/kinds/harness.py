@@ -39,6 +39,7 @@ class HarnessKind(RunKind):
     stored_as = "harness"
     items_known_in_advance = False
     can_retry_errors = False
+    starts_programs = True
     activity = "running its harness"
 
     def resolve_model(self, name: str, configured: AnyModel | None) -> AnyModel | None:

@@ -296,7 +296,7 @@ def _build_case(case_spec: _CaseSpec, lower_is_better: set[str], system_prompt: 
     fixture = case_spec.fixture.model_dump(mode="json", exclude_defaults=True)
     item = Item(
         id=case_spec.id,
-        fingerprint=item_fingerprint(fixture, "coordination", {}, [check], check_descriptions),
+        fingerprint=item_fingerprint(fixture, "coordination", {}, check_descriptions),
         title=case_spec.title,
         group=case_spec.familyId,
         mode="coordination",
@@ -307,7 +307,7 @@ def _build_case(case_spec: _CaseSpec, lower_is_better: set[str], system_prompt: 
         options={"fixture": fixture, "arms": case_spec.supportedArms},
         checks=check_descriptions,
     )
-    return Case(item, [check])
+    return Case(item, [check], content=fixture)
 
 
 def _define_metrics(cases: list[Case]) -> dict[str, Metric]:

@@ -1,0 +1,112 @@
+"""Tells a run's new measurements from the answers that it only reused.
+
+A reused answer counts towards a run's score like any other. But it says nothing new about how the
+model behaves today, so it is left out of drift, flakiness and the gates on time.
+
+The *base* is the earlier of two runs, and the *head* is the one being judged. An answer that the
+head reused is still new to the base if it was first given after the base had finished. That happens
+when a run is resumed, or when a pull request gets a second run.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from datetime import datetime
+
+from benchsite.analysis.pairing import ScoresByItem, scores_by_item, summarize_items
+from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.run import Run, StoredRun
+from benchsite.records.summary import summarise
+
+# The slowest of fewer answers than this is a matter of chance.
+MIN_NEW_TIMED_ANSWERS = 20
+
+
+def new_scores(head: StoredRun, base: Run) -> ScoresByItem:
+    """Return the head's items with only the attempts that are new to the base, if they have any."""
+    if not head.run.has_reused_answers:
+        return scores_by_item(head)
+    return summarize_items(_with_only(head.items(), lambda attempt: _is_new(attempt, base)))
+
+
+def fresh_scores(stored: StoredRun) -> ScoresByItem:
+    """Return a run's items with only the attempts that it asked for itself, if they have any."""
+    if not stored.run.has_reused_answers:
+        return scores_by_item(stored)
+    return summarize_items(_with_only(stored.items(), lambda attempt: not attempt.reused_from))
+
+
+def items_with_same_answers(base: StoredRun, head: StoredRun, ids: Collection[str]) -> set[str]:
+    """Return those of these items for which both runs hold the very same answers."""
+    base_payers = {item.id: _payers(item, base.run) for item in base.items(ids)}
+    same_ids = set()
+    for item in head.items(ids):
+        if item.id in ids and _payers(item, head.run) == base_payers.get(item.id):
+            same_ids.add(item.id)
+    return same_ids
+
+
+def with_comparable_timings(base: StoredRun, head: StoredRun) -> tuple[Run, Run] | None:
+    """Return both runs with the timings that a gate may compare, or None if there are too few.
+
+    If either run reused answers, the timings are those of the head's new answers, and of the base's
+    answers to the same items, as far as both were timed at the head's concurrency.
+    """
+    if not base.run.has_reused_answers and not head.run.has_reused_answers:
+        return base.run, head.run
+
+    def was_timed_alike(attempt: Attempt) -> bool:
+        origin = attempt.reused_from
+        return origin is None or origin.concurrency == head.run.settings.concurrency
+
+    base_items = _with_only(base.items(), was_timed_alike)
+    head_items = _with_only(head.items(), was_timed_alike)
+    head_items = _with_only(head_items, lambda attempt: _is_new(attempt, base.run))
+    base_items = _also_in(base_items, head_items)
+    head_items = _also_in(head_items, base_items)
+
+    timed_count = sum(len(item.attempts) for item in head_items)
+    attempt_count = sum(head.run.summary.counts.values())
+    if timed_count < min(MIN_NEW_TIMED_ANSWERS, attempt_count):
+        return None
+    return _with_timings_of(base.run, base_items), _with_timings_of(head.run, head_items)
+
+
+def _is_new(attempt: Attempt, base: Run) -> bool:
+    """Return whether the answer of one of the head's attempts was given after the base's were."""
+    return attempt.reused_from is None or attempt.reused_from.asked > base.provenance.finished
+
+
+def _payers(item: ItemResult, run: Run) -> list[tuple[datetime, str | None]]:
+    """Return a value that identifies the item's answers: the run that paid for each."""
+    return [_payer(attempt, run) for attempt in item.attempts]
+
+
+def _payer(attempt: Attempt, run: Run) -> tuple[datetime, str | None]:
+    """Return the start and the id of the run that paid for an attempt's answer."""
+    origin = attempt.reused_from
+    return (origin.asked, origin.run) if origin else (run.provenance.started, run.id)
+
+
+def _with_only(items: list[ItemResult], is_wanted: Callable[[Attempt], bool]) -> list[ItemResult]:
+    """Return the items with only the wanted attempts, leaving out any item that has none."""
+    kept_items = []
+    for item in items:
+        attempts = [attempt for attempt in item.attempts if is_wanted(attempt)]
+        if attempts:
+            kept_items.append(replace(item, attempts=attempts))
+    return kept_items
+
+
+def _also_in(items: list[ItemResult], others: list[ItemResult]) -> list[ItemResult]:
+    """Return those of `items` that are among `others` too, unedited."""
+    versions = {(other.id, other.fingerprint) for other in others}
+    return [item for item in items if (item.id, item.fingerprint) in versions]
+
+
+def _with_timings_of(run: Run, items: list[ItemResult]) -> Run:
+    """Return the run with the latency and the throughput of some of its attempts."""
+    timed = summarise(items)
+    summary = replace(
+        run.summary, latency_ms=timed.latency_ms, tokens_per_second=timed.tokens_per_second
+    )
+    return replace(run, summary=summary)

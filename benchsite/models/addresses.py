@@ -1,0 +1,59 @@
+"""Tells whether the settings of two models point to the same server."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.models.transport.route import is_loopback
+from benchsite.records.fingerprint import fingerprint
+
+_THIS_MACHINE = "localhost"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def address_digest(settings: AnyModel) -> str:
+    """Return a hash of where a model's requests go.
+
+    It covers the headers and the query that are written in the settings, because they can choose a
+    deployment. It leaves out keys, and a port on this machine, which may change from day to day.
+    """
+    parts: list[Any] = []
+    for connection in settings.connections:
+        parts.append([portable_url(connection.base_url), connection.query, connection.headers])
+    if isinstance(settings, CommandSettings):
+        # An absolute path differs from clone to clone.
+        folder = None if Path(settings.folder).is_absolute() else settings.folder
+        parts.append([settings.reply, folder])
+    return fingerprint([settings.origin, parts])
+
+
+def portable_url(url: str) -> str:
+    """Return one spelling of a URL, without a user's name and without a port on this machine."""
+    parts = urlsplit(url)
+    host, port = _host_and_port(url)
+    server = host if host == _THIS_MACHINE else f"{host}:{port}"
+    return f"{server}{parts.path.rstrip('/')}?{parts.query}"
+
+
+def servers(settings: AnyModel) -> set[tuple[str, int]]:
+    """Return the host and the port of each of a model's servers."""
+    return {_host_and_port(connection.base_url) for connection in settings.connections}
+
+
+def plain_http_servers(settings: AnyModel) -> set[tuple[str, int]]:
+    """Return the host and the port of each of a model's servers that is reached without TLS."""
+    found = set()
+    for connection in settings.connections:
+        if urlsplit(connection.base_url).scheme == "http":
+            found.add(_host_and_port(connection.base_url))
+    return found
+
+
+def _host_and_port(url: str) -> tuple[str, int]:
+    """Return a URL's host and port. Every name for this machine becomes the same one."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if is_loopback(host) or host == "0.0.0.0":
+        host = _THIS_MACHINE
+    return host, parts.port or _DEFAULT_PORTS[parts.scheme]

@@ -1,0 +1,146 @@
+"""Works out which runs `benchsite rescore` judges again, and by which suites' checks.
+
+The user either names the runs, or names a diff. A diff has two *sides*: the *base* is the earlier
+one, and the *head* is the one being judged. A base's new result is stored as a *stand-in*, a copy
+that takes the run's place in comparisons only, so that it never counts as the newest result.
+"""
+
+from collections.abc import Callable, Sequence
+
+from benchsite.errors import UserError
+from benchsite.project.anchors import anchor_pairs
+from benchsite.project.planning import find_suites, require_flags_used
+from benchsite.project.project import Project
+from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides
+from benchsite.records import selection
+from benchsite.records.run import StoredRun
+from benchsite.runner.rescore import Rescoring, is_judged_by_current_checks, why_not_rescorable
+from benchsite.store.provenance import current_provenance
+from benchsite.store.sides import resolve_run
+from benchsite.suites.suite import Suite, SuiteFile
+
+
+def rescorings_of_runs(
+    project: Project, run_names: Sequence[str], suite_name: str | None
+) -> list[Rescoring]:
+    """Return a rescoring for each named run. Raise UserError if one of them cannot be rescored."""
+    rescorings = []
+    for stored in [resolve_run(project.results, name) for name in run_names]:
+        description = why_not_rescorable(stored.run)
+        if description:
+            raise UserError(f"{stored.path}: {description} cannot be rescored. Name another run.")
+        suite = _load_suite(project, stored, suite_name)
+        require_flags_used(project, [suite])
+        rescoring = Rescoring(
+            stored=stored,
+            suite=suite,
+            judges=project.judges_of(suite.cases),
+            gates=project.gates(suite),
+        )
+        rescorings.append(rescoring)
+    return rescorings
+
+
+def rescorings_of_diff(
+    project: Project, base_name: str | None, head_name: str | None, notify: Callable[[str], None]
+) -> list[Rescoring]:
+    """Return a rescoring for each run of a diff that today's checks have not judged yet.
+
+    A run that cannot be rescored is passed over, and `notify` is told why.
+    """
+    sides = open_diff_sides(project, base_name, head_name)
+    known_runs = all_known_runs(project, [sides.base, sides.head])
+    suite_by_id: dict[str, Suite] = {}
+
+    rescorings = []
+    for stored, stand_in in _runs_of_diff(project, sides):
+        run = stored.run
+        if why_not_rescorable(run):
+            continue  # Its checks are not benchsite's to revise.
+        if run.suite not in suite_by_id:
+            try:
+                suite_by_id[run.suite] = _load_suite(project, stored, suite_name=None)
+            except UserError as error:
+                notify(f"warning: {run.suite} on {run.model} is left as it is. {error}")
+                continue
+        suite = suite_by_id[run.suite]
+
+        copies = selection.stand_ins_for(run, known_runs) if stand_in else []
+        usable_runs = [stored, *(copy for copy in copies if not _has_new_errors(copy, stored))]
+        if not any(is_judged_by_current_checks(usable, suite) for usable in usable_runs):
+            rescorings.append(_rescoring_for_diff(project, stored, suite, stand_in=stand_in))
+    return rescorings
+
+
+def _runs_of_diff(project: Project, sides: DiffSides) -> list[tuple[StoredRun, bool]]:
+    """Return each run that a diff reads, and whether its new result is to be a stand-in.
+
+    Only the work tree's newest runs are replaced outright. If the base and the work tree share a
+    run, it is listed in both ways.
+    """
+    pairs = selection.diff_pairs(sides.base, sides.head)
+    head_runs = [head for _base, head in pairs]
+    base_runs = [base for base, _head in pairs if base]
+    if not sides.names_a_run:
+        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
+        base_baselines = selection.baseline_runs(sides.base)
+        for stored in uncompared:
+            if sides.head.work_tree and stored.run.key in base_baselines:
+                base_runs.append(base_baselines[stored.run.key])
+        for anchor_run, head_run in anchor_pairs(project, sides.head, head_runs):
+            base_runs.append(anchor_run)
+            head_runs.append(head_run)
+        if sides.head.work_tree:
+            head_runs += uncompared
+
+    roles = [(stored, True) for stored in base_runs]
+    roles += [(stored, not sides.head.work_tree) for stored in head_runs]
+    role_by_id = {}
+    for stored, stand_in in roles:
+        if sides.names_a_run or not project.is_retired(stored.run.key):
+            role_by_id[stored.run.id, stand_in] = (stored, stand_in)
+    return list(role_by_id.values())
+
+
+def _has_new_errors(copy: StoredRun, original: StoredRun) -> bool:
+    """Return whether a judge or a check failed while a copy was made, so it is worth redoing."""
+    return copy.run.summary.counts["error"] > original.run.summary.counts["error"]
+
+
+def _rescoring_for_diff(
+    project: Project, stored: StoredRun, suite: Suite, *, stand_in: bool
+) -> Rescoring:
+    """Return the rescoring of one run of a diff."""
+    checkout = None
+    if not stand_in:
+        # The result of today's checks must not be credited to the commit that had the old ones.
+        checkout = current_provenance(project.results, suite.files, stored.run.provenance.origin)
+    return Rescoring(
+        stored=stored,
+        suite=suite,
+        judges=project.judges_of(suite.cases),
+        gates=project.gates(suite),
+        keep_every_item=True,
+        stand_in=stand_in,
+        checkout=checkout,
+    )
+
+
+def _load_suite(project: Project, stored: StoredRun, suite_name: str | None) -> Suite:
+    """Load the suite that `--suite` names, or else the one that the run was made from."""
+    if "--data" in stored.run.settings.given and project.load_context.data is None:
+        raise UserError(f"{stored.path}: it was run with --data. Pass that again.")
+    return _find_suite(project, stored, suite_name).load()
+
+
+def _find_suite(project: Project, stored: StoredRun, suite_name: str | None) -> SuiteFile:
+    """Return the file of the suite that is named, or else of the run's own suite."""
+    if suite_name:
+        return find_suites(project, [suite_name])[0]
+    run = stored.run
+    suite_file = project.find_suite_file(run.suite, run.settings.source)
+    if suite_file is None:
+        raise UserError(
+            f'{stored.path}: its suite, "{run.suite}", is not in the project. Name it with --suite.'
+        )
+    return suite_file

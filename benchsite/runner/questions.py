@@ -1,0 +1,73 @@
+"""Tells whether a stored answer is to the question that a suite's item asks today.
+
+Only such an answer can be judged by the item's current checks. The suite's *setup*, such as its
+system prompt and its template, is not part of the question: it is what a diff puts to the test.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from benchsite.records.item import Item, Message
+from benchsite.records.outcome import Output
+from benchsite.records.redact import redact_item
+from benchsite.records.run import Run, Setup
+from benchsite.suites.suite import Case, Suite, item_fingerprint
+
+
+def cases_answered_by(
+    run: Run,
+    stored_items: Mapping[str, Item],
+    outputs: Mapping[str, Sequence[Output]],
+    suite: Suite,
+) -> list[Case]:
+    """Return the cases to which a run holds whole answers, each with the item as it was sent."""
+    has_same_setup = _prompt_setup(run.settings.setup) == _prompt_setup(suite.setup)
+    cases = []
+    for case in suite.cases:
+        stored_item = stored_items.get(case.item.id)
+        if stored_item is None or any(output.redacted for output in outputs[stored_item.id]):
+            continue
+        current_item = redact_item(case.item)
+        if _has_same_content(case, stored_item) or _asks_the_same(
+            current_item, stored_item, has_same_setup=has_same_setup
+        ):
+            as_sent = replace(
+                current_item,
+                messages=stored_item.messages,
+                tools=stored_item.tools,
+                options=stored_item.options,
+            )
+            cases.append(replace(case, item=as_sent))
+    return cases
+
+
+def _prompt_setup(setup: Setup) -> object:
+    """Return the parts of a setup that end up in every item's messages and tools."""
+    return setup.system, setup.template, setup.tools
+
+
+def _has_same_content(case: Case, stored_item: Item) -> bool:
+    """Return whether the item differs from the stored one in nothing of its own but its checks."""
+    item = case.item
+    with_old_checks = item_fingerprint(case.content, item.mode, item.params, stored_item.checks)
+    return with_old_checks == stored_item.fingerprint
+
+
+def _asks_the_same(item: Item, stored_item: Item, *, has_same_setup: bool) -> bool:
+    """Return whether two items put the same question, as after a data set's answer is corrected.
+
+    If the setup has changed, a different system prompt or different tools are put down to that.
+    """
+    if (item.mode, item.params, item.options) != (
+        stored_item.mode,
+        stored_item.params,
+        stored_item.options,
+    ):
+        return False
+    if has_same_setup:
+        return item.messages == stored_item.messages and item.tools == stored_item.tools
+    return _without_system(item.messages) == _without_system(stored_item.messages)
+
+
+def _without_system(messages: Sequence[Message]) -> list[Message]:
+    return [message for message in messages if message["role"] != "system"]

@@ -1,0 +1,128 @@
+"""Reads paid answers from the two places that hold them: stored runs, and journals.
+
+A *source* is one of either. It can say cheaply which request fingerprints it holds, so that only
+the few sources that have a wanted answer need to be parsed.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from benchsite.records.outcome import JudgeReply, Output
+from benchsite.records.result import Attempt, Reuse
+from benchsite.records.run import Run, RunKey
+from benchsite.runner.journal import Journal, JournalHeader
+from benchsite.store.bundle import ITEMS_FILE, Bundle
+
+# These find the fields of an `Attempt` in JSON, which is far quicker than parsing it. A false match
+# does no harm, because a source is parsed before any of its answers is used.
+_REQUEST_FIELD = re.compile(rb'"request":"([0-9a-f]+)"')
+_JUDGE_REQUESTS_FIELD = re.compile(rb'"judge_requests":\["([0-9a-f",]+)"\]')
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceFacts:
+    """This is what is known about a source without reading its attempts."""
+
+    key: RunKey
+    model_fingerprint: str
+    origin: Reuse
+    """This is what an attempt records when it reuses an answer that this source paid for."""
+    timeout: float | None
+    is_partial: bool
+
+
+class Source(ABC):
+    """A source holds the attempts of one run, finished or not."""
+
+    facts: SourceFacts
+
+    @abstractmethod
+    def attempts(self) -> Iterator[tuple[Attempt, Output]]:
+        """Yield each attempt with its answer. Raise UserError if the source is damaged."""
+
+    @abstractmethod
+    def _attempts_as_json(self) -> bytes:
+        """Return JSON that holds all the attempts, without checking it."""
+
+    @cached_property
+    def requests(self) -> frozenset[bytes]:
+        """Return the fingerprints of the requests to the model. Early releases stored none."""
+        return frozenset(_REQUEST_FIELD.findall(self._attempts_as_json()))
+
+    def judge_requests(self) -> Iterator[str]:
+        """Yield the fingerprints of the requests whose replies from judges are stored here."""
+        for listed in _JUDGE_REQUESTS_FIELD.findall(self._attempts_as_json()):
+            yield from listed.decode().split('","')
+
+    @cached_property
+    def judge_replies(self) -> dict[str, JudgeReply]:
+        """Return the judges' replies that are stored whole, by their requests' fingerprints."""
+        replies = {}
+        for _attempt, output in self.attempts():
+            if not output.redacted:
+                replies.update({reply.request: reply for reply in output.judge_replies})
+        return replies
+
+
+class BundleSource(Source):
+    """This source is a stored run, on disk or on a results branch."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        run = bundle.run
+        self.facts = SourceFacts(
+            key=run.key,
+            model_fingerprint=run.fingerprints.model,
+            origin=origin_of(run),
+            timeout=run.settings.timeout,
+            is_partial=run.partial,
+        )
+
+    def attempts(self) -> Iterator[tuple[Attempt, Output]]:
+        outputs_by_item = self.bundle.outputs()
+        if not outputs_by_item:
+            return  # The answers have been pruned.
+        for item in self.bundle.items():
+            yield from zip(item.attempts, outputs_by_item.get(item.id, []), strict=False)
+
+    def _attempts_as_json(self) -> bytes:
+        return self.bundle.read(ITEMS_FILE) or b""
+
+
+class JournalSource(Source):
+    """This source is the journal of a run that has not finished, or a backup of one."""
+
+    def __init__(self, path: Path, header: JournalHeader) -> None:
+        self._path = path
+        self.facts = SourceFacts(
+            key=(header.suite, header.model),
+            model_fingerprint=header.fingerprints.model,
+            origin=Reuse(asked=header.provenance.started, concurrency=header.concurrency),
+            timeout=header.timeout,
+            is_partial=header.partial,
+        )
+
+    def attempts(self) -> Iterator[tuple[Attempt, Output]]:
+        journal = Journal(self._path)
+        try:
+            journal.load()
+            keys = list(journal.attempts)
+            yield from zip(journal.attempts.values(), journal.outputs(keys), strict=True)
+        except (FileNotFoundError, ValueError):
+            return  # Another process has finished that run, or has started it afresh.
+
+    def _attempts_as_json(self) -> bytes:
+        try:
+            return self._path.read_bytes()
+        except FileNotFoundError:
+            return b""
+
+
+def origin_of(run: Run) -> Reuse:
+    """Return what an attempt records when it reuses an answer that this run paid for."""
+    concurrency = None if run.latency_inflated else run.settings.concurrency
+    return Reuse(run=run.id, asked=run.provenance.started, concurrency=concurrency)
