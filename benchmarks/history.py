@@ -4,23 +4,28 @@
 
 The project has two suites of sums and five models. Runs are numbered from 0, and a run's number
 seeds its results, so the same command always makes the same history. No model is called.
+
+`add_copies` makes another kind of history, by copying a run that benchsite really made.
 """
 
 import argparse
 import random
-import subprocess
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
 
+from benchmarks.git import git
 from benchsite.project.planning import RunRequest
 from benchsite.project.project import Project
 from benchsite.project.running import plan_runs
+from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
+from benchsite.records.names import new_run_id
 from benchsite.records.outcome import Exchange, Outcome, Output, Turn, Usage, Verdict
-from benchsite.records.result import Attempt, ItemResult
+from benchsite.records.result import Attempt, ItemResult, items_fingerprint
 from benchsite.records.run import Provenance, Run
 from benchsite.records.summary import summarise
 from benchsite.runner.plan import Plan
@@ -37,7 +42,6 @@ _GOLDEN_RATIO_FRACTION = 0.618034
 _FIRST_RUN_TIME = datetime(2024, 1, 1, tzinfo=UTC)
 # This gives each answer a realistic length.
 _EXPLANATION = "To find the total, take the first number and count on by the second. " * 3
-_GIT_SETTINGS = ("user.name=benchmark", "user.email=benchmark@localhost", "gc.auto=0")
 
 
 def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> None:
@@ -62,13 +66,56 @@ def add_large_runs(folder: Path, numbers: range, items: int) -> None:
         _commit(folder, "Add a large run")
 
 
+def add_copies(folder: Path, copies: int, reworded_items: int) -> None:
+    """Write newer copies of the project's only run to the work tree, without committing them.
+
+    In each copy, the first `reworded_items` items have a prompt that no other run has.
+    """
+    (original,) = Project.open(folder / "benchsite.yaml").results.stored().bundles_or_raise()
+    results = original.items()
+    items_by_id = original.inputs()
+    items = [items_by_id[result.id] for result in results]
+    outputs = []
+    for outputs_of_item in original.outputs().values():
+        outputs.extend(outputs_of_item)
+
+    model_folder = (folder / original.path).parent
+    run_id = original.run.id
+    for number in range(copies):
+        new_items = list(items)
+        new_results = list(results)
+        for index in range(reworded_items):
+            new_items[index], new_results[index] = _reword(items[index], results[index], number)
+
+        now = datetime.now(UTC)
+        run_id = new_run_id(now, [run_id])
+        provenance = replace(original.run.provenance, started=now, finished=now)
+        fingerprints = replace(original.run.fingerprints, items=items_fingerprint(new_items))
+        run = replace(original.run, id=run_id, provenance=provenance, fingerprints=fingerprints)
+        staging_folder = folder / ".benchsite" / run_id
+        write_bundle(model_folder / run_id, staging_folder, run, new_results, new_items, outputs)
+
+
+def _reword(item: Item, result: ItemResult, number: int) -> tuple[Item, ItemResult]:
+    """Return an item and its result as they would be if the prompt had `number` added to it."""
+    (message,) = item.messages
+    new_message = message | {"content": f"{message['content']} (wording {number})"}
+    new_fingerprint = fingerprint(new_message)
+    new_item = replace(item, messages=[new_message], fingerprint=new_fingerprint)
+
+    (attempt,) = result.attempts
+    new_attempt = replace(attempt, request=new_fingerprint[: len(attempt.request)])
+    new_result = replace(result, attempts=[new_attempt], fingerprint=new_fingerprint)
+    return new_item, new_result
+
+
 def _create_project(folder: Path, items: int) -> None:
     """Write the suites and benchsite.yaml, and start a git repository."""
     (folder / "suites").mkdir(parents=True)
     _write_suites(folder, _SUITES, items)
     models = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in _SKILL_BY_MODEL}
     (folder / "benchsite.yaml").write_text(yaml.safe_dump({"models": models}))
-    _git(folder, "init", "--quiet")
+    git(folder, "init", "--quiet")
 
 
 def _write_suites(folder: Path, names: Sequence[str], items: int) -> None:
@@ -152,16 +199,8 @@ def _make_up_attempt(
 
 
 def _commit(folder: Path, message: str) -> None:
-    _git(folder, "add", "benchsite.yaml", "suites", "results")
-    _git(folder, "commit", "--quiet", "--message", message)
-
-
-def _git(folder: Path, *arguments: str) -> None:
-    """Run git with a fixed author, and with no garbage collection to disturb a measurement."""
-    command = ["git"]
-    for setting in _GIT_SETTINGS:
-        command += ["-c", setting]
-    subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    git(folder, "add", "benchsite.yaml", "suites", "results")
+    git(folder, "commit", "--quiet", "--message", message)
 
 
 def main() -> None:

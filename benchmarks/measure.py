@@ -3,10 +3,13 @@
 import compileall
 import os
 import platform
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,11 +35,23 @@ class Cost:
     peak_megabytes: float
 
 
-def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None) -> Cost:
+class TimeLimitReached(Exception):
+    """A program was killed because it ran for longer than it was allowed to."""
+
+
+def measure(
+    command: list[str],
+    folder: Path,
+    variables: dict[str, str] | None = None,
+    *,
+    exit_codes: Collection[int] = (0,),
+    time_limit_seconds: float | None = None,
+) -> Cost:
     """Run a command in `folder` and return its cost. Exit if the command fails.
 
     `variables` are added to the environment. Unless they set PYTHONPATH, `benchsite` is imported
-    from this checkout.
+    from this checkout. The command has failed if it ends with a code that is not in `exit_codes`.
+    If it reaches the time limit, kill it and raise TimeLimitReached.
     """
     environment = os.environ | {"PYTHONPATH": str(REPOSITORY)} | (variables or {})
     # Let Python cache bytecode, as it does for anyone who has installed the program.
@@ -47,9 +62,17 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=error_log
         )
-        _, status, usage = os.wait4(process.pid, 0)
+        killer = threading.Timer(time_limit_seconds, os.kill, [process.pid, signal.SIGKILL])
+        if time_limit_seconds:
+            killer.start()
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        finally:
+            killer.cancel()
         wall_seconds = time.perf_counter() - started
-        if status:
+        if time_limit_seconds and wall_seconds >= time_limit_seconds:
+            raise TimeLimitReached
+        if os.waitstatus_to_exitcode(status) not in exit_codes:
             error_log.seek(0)
             errors = error_log.read()[-_MAX_ERROR_BYTES_SHOWN:].decode(errors="replace")
             raise SystemExit(f"{command} failed:\n{errors}")
@@ -68,6 +91,17 @@ def describe_machine() -> str:
     """Return the system, the number of cores and the Python version, for a report's heading."""
     system = f"{platform.system()} {platform.machine()}"
     return f"{system}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def print_cells(cells: Sequence[str]) -> None:
+    """Print one row of a Markdown table."""
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_table_heading(labels: Sequence[str]) -> None:
+    """Start a Markdown table that has text in its first column, and figures in the others."""
+    print_cells(labels)
+    print("|---|" + "---:|" * (len(labels) - 1))
 
 
 def add_history(

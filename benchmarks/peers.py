@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import Cost, compile_benchsite, describe_machine
+from benchmarks.measure import Cost, compile_benchsite, describe_machine, print_cells
 from benchmarks.mock_process import running_mock
 from benchmarks.tools import PEERS, Tool, benchsite_tool, peer_tool, run_help, run_task
 
@@ -48,7 +48,7 @@ class Comparison:
 
     def print_heading(self) -> None:
         print(f"Medians of {self._rounds}. {describe_machine()}.\n")
-        _print_cells(["Work", "Transport", *self._tool_names, "Ratio"])
+        print_cells(["Work", "Transport", *self._tool_names, "Ratio"])
         print("|---|---|" + "---:|" * len(self._tools) + "---|")
 
     def small_run(self, *, tls: bool) -> None:
@@ -143,7 +143,7 @@ class Comparison:
         for name, value in values.items():
             if name != "benchsite":
                 remarks.append(f"{values['benchsite'] / value:.3f} of {name}")
-        _print_cells([*cells, "; ".join(remarks)])
+        print_cells([*cells, "; ".join(remarks)])
 
 
 # Each name that --only accepts maps to the method that measures and prints its rows.
@@ -181,10 +181,6 @@ def _cost_figures(cost: Cost) -> Figures:
 def _transport(tls: bool) -> str:
     """Return the label for the protocol and for the transport that this checkout uses with it."""
     return "TLS, httpx" if tls else "plain HTTP, lean"
-
-
-def _print_cells(cells: Sequence[str]) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _baseline_tool(checkout: Path, scratch: Path) -> Tool:

@@ -1,11 +1,14 @@
-"""Runs one exact-match task of sums with an evaluation tool: benchsite, lm-eval or Inspect."""
+"""Finds the evaluation tools, runs one exact-match task of sums with them, and reads the results.
+
+The tools are benchsite and its peers: lm-eval, Inspect and promptfoo.
+"""
 
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -40,7 +43,10 @@ def sums():
     return Task(dataset=dataset, solver=generate(), scorer=match(location="exact"))
 """
 
-_PEER_OUTPUT_FOLDER = "out"
+PEER_OUTPUT_FOLDER = "out"
+_PROGRAM_BY_PEER = {"lm-eval": "lm_eval", "inspect": "inspect", "promptfoo": "promptfoo"}
+# An edited item asks about a number that is larger by this much, so no other item has its question.
+_EDIT_OFFSET = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,6 @@ class Tool:
 
     name: str
     program: list[str]
-    task_arguments: Callable[[str, int], str]
-    """Given the base URL and the concurrency, this returns the arguments that run the task."""
     is_peer: bool
     """A peer is a tool other than benchsite."""
     variables: dict[str, str] = field(default_factory=dict)
@@ -67,19 +71,19 @@ class TaskRun:
 def benchsite_tool(name: str = "benchsite", checkout: Path = REPOSITORY) -> Tool:
     """Return the benchsite that is in `checkout`, run with this Python and its packages."""
     variables = {"PYTHONPATH": str(checkout)}
-    return Tool(name, BENCHSITE, _benchsite_arguments, is_peer=False, variables=variables)
+    return Tool(name, BENCHSITE, is_peer=False, variables=variables)
 
 
 def peer_tool(name: str) -> Tool:
-    """Return the peer with this name in PEERS. Exit if its program is not on the PATH."""
-    program_name, task_arguments = PEERS[name]
+    """Return the peer with this name. Exit if its program is not on the PATH."""
+    program_name = _PROGRAM_BY_PEER[name]
     program = shutil.which(program_name)
     if program is None:
         raise SystemExit(
             f"{program_name} is not on the PATH. "
-            "Install benchmarks/peers.txt in an environment of its own, or pass --alone."
+            "Install it as benchmarks/peers.txt describes, or pass --alone."
         )
-    return Tool(name, [program], task_arguments, is_peer=True, variables={"PYTHONPATH": ""})
+    return Tool(name, [program], is_peer=True, variables={"PYTHONPATH": ""})
 
 
 def _benchsite_arguments(base_url: str, concurrency: int) -> str:
@@ -94,7 +98,7 @@ def _lm_eval_arguments(base_url: str, concurrency: int) -> str:
     return (
         "run --model local-chat-completions --apply_chat_template "
         f"--include_path tasks --tasks sums --model_args {model_arguments} "
-        f"--log_samples --output_path {_PEER_OUTPUT_FOLDER}"
+        f"--log_samples --output_path {PEER_OUTPUT_FOLDER}"
     )
 
 
@@ -102,11 +106,12 @@ def _inspect_arguments(base_url: str, concurrency: int) -> str:
     # Inspect takes the address from the variable MOCK_BASE_URL.
     return (
         f"eval task.py --model openai-api/mock/mock --max-connections {concurrency} "
-        f"--display none --log-dir {_PEER_OUTPUT_FOLDER}"
+        f"--display none --log-dir {PEER_OUTPUT_FOLDER}"
     )
 
 
-PEERS = {"lm-eval": ("lm_eval", _lm_eval_arguments), "inspect": ("inspect", _inspect_arguments)}
+# Each peer that `run_task` can run maps to the function that returns its arguments.
+PEERS = {"lm-eval": _lm_eval_arguments, "inspect": _inspect_arguments}
 
 
 def run_help(tool: Tool) -> Cost:
@@ -117,12 +122,11 @@ def run_help(tool: Tool) -> Cost:
 
 def run_task(tool: Tool, mock: Mock, *, items: int, concurrency: int) -> TaskRun:
     """Run the task in a new folder. Exit unless the stored results show that every item passed."""
-    base_url = f"{mock.address}/v1"
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        _write_task(folder, items)
+        write_task(folder, items)
         variables = tool.variables | {
-            "MOCK_BASE_URL": base_url,
+            "MOCK_BASE_URL": mock.base_url,
             "MOCK_API_KEY": "none",
             # Keep the peers off the network, and keep their caches from one run out of the next.
             "HF_HUB_OFFLINE": "1",
@@ -133,13 +137,10 @@ def run_task(tool: Tool, mock: Mock, *, items: int, concurrency: int) -> TaskRun
         if mock.ca_file:
             variables["SSL_CERT_FILE"] = str(mock.ca_file)
             variables["REQUESTS_CA_BUNDLE"] = str(mock.ca_file)
-        arguments = tool.task_arguments(base_url, concurrency).split()
+        task_arguments = PEERS[tool.name] if tool.is_peer else _benchsite_arguments
+        arguments = task_arguments(mock.base_url, concurrency).split()
         cost = measure([*tool.program, *arguments], folder, variables)
-
-        if tool.is_peer:  # benchsite converts the peer's results, so that all are read alike.
-            measure([*BENCHSITE, "import", _PEER_OUTPUT_FOLDER], folder)
-        run_file = next(folder.glob("results/*/*/*/run.json"))
-        summary = json.loads(run_file.read_bytes())["summary"]
+        (summary,) = newest_summaries(tool, folder)
 
     passed = summary["counts"]["pass"]
     if passed != items:
@@ -147,13 +148,41 @@ def run_task(tool: Tool, mock: Mock, *, items: int, concurrency: int) -> TaskRun
     return TaskRun(cost, summary["latency_ms"]["p50"])
 
 
-def _write_task(folder: Path, items: int) -> None:
-    """Write the data set, and every tool's definition of the task."""
+def newest_summaries(tool: Tool, folder: Path) -> list[dict[str, Any]]:
+    """Return the totals of each model's newest run, from what the tool stored in `folder`."""
+    if not tool.is_peer:
+        return _newest_benchsite_summaries(folder)
+    # benchsite converts the peer's results, so that all are read alike.
+    with tempfile.TemporaryDirectory() as temporary:
+        measure([*BENCHSITE, "import", str(folder / PEER_OUTPUT_FOLDER)], Path(temporary))
+        return _newest_benchsite_summaries(Path(temporary))
+
+
+def _newest_benchsite_summaries(folder: Path) -> list[dict[str, Any]]:
+    summaries = []
+    for model_folder in folder.glob("results/*/*/"):
+        # A run's id starts with its time, so the last one in order is the newest.
+        run_file = max(model_folder.glob("*/run.json"))
+        run = json.loads(run_file.read_bytes())
+        summaries.append(run["summary"])
+    return summaries
+
+
+def write_items(folder: Path, items: int, *, edited: int = 0) -> None:
+    """Write the data set. The first `edited` items keep their ids, but ask a different sum."""
     lines = []
-    for number in range(items):
-        row = {"id": f"q{number}", "input": f"What is {number} + 1?", "target": str(number + 1)}
+    for index in range(items):
+        number = index
+        if index < edited:
+            number += _EDIT_OFFSET
+        row = {"id": f"q{index}", "input": f"What is {number} + 1?", "target": str(number + 1)}
         lines.append(json.dumps(row))
     (folder / "sums.jsonl").write_text("\n".join(lines))
+
+
+def write_task(folder: Path, items: int) -> None:
+    """Write the data set, and the definitions of the task for benchsite, Inspect and lm-eval."""
+    write_items(folder, items)
     (folder / "sums.yaml").write_text(yaml.safe_dump(_BENCHSITE_SUITE))
     (folder / "task.py").write_text(INSPECT)
     (folder / "tasks").mkdir()
