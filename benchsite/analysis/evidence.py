@@ -4,13 +4,14 @@ A reused answer counts towards a run's score like any other. But it says nothing
 model behaves today, so it is left out of drift, flakiness and the gates on time.
 
 The *base* is the earlier of two runs, and the *head* is the one being judged. An answer that the
-head reused is still new to the base if it was first given after the base had finished. That happens
-when a run is resumed, or when a pull request gets a second run.
+head reused is still new to the base if it was first given after the base's answer to that item.
+That happens when a run is resumed, or when a pull request gets a second run.
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from benchsite.analysis.pairing import ScoresByItem, scores_by_item, summarize_items
 from benchsite.records.result import Attempt, ItemResult
@@ -21,11 +22,11 @@ from benchsite.records.summary import summarise
 MIN_NEW_TIMED_ANSWERS = 20
 
 
-def new_scores(head: StoredRun, base: Run) -> ScoresByItem:
+def new_scores(head: StoredRun, base: StoredRun) -> ScoresByItem:
     """Return the head's items with only the attempts that are new to the base, if they have any."""
     if not head.run.has_reused_answers:
         return scores_by_item(head)
-    return summarize_items(_with_only(head.items(), lambda attempt: _is_new(attempt, base)))
+    return summarize_items(_new_to(base, head.items()))
 
 
 def fresh_scores(stored: StoredRun) -> ScoresByItem:
@@ -59,8 +60,7 @@ def with_comparable_timings(base: StoredRun, head: StoredRun) -> tuple[Run, Run]
         return origin is None or origin.concurrency == head.run.settings.concurrency
 
     base_items = _with_only(base.items(), was_timed_alike)
-    head_items = _with_only(head.items(), was_timed_alike)
-    head_items = _with_only(head_items, lambda attempt: _is_new(attempt, base.run))
+    head_items = _new_to(base, _with_only(head.items(), was_timed_alike))
     base_items = _also_in(base_items, head_items)
     head_items = _also_in(head_items, base_items)
 
@@ -71,9 +71,23 @@ def with_comparable_timings(base: StoredRun, head: StoredRun) -> tuple[Run, Run]
     return _with_timings_of(base.run, base_items), _with_timings_of(head.run, head_items)
 
 
-def _is_new(attempt: Attempt, base: Run) -> bool:
-    """Return whether the answer of one of the head's attempts was given after the base's were."""
-    return attempt.reused_from is None or attempt.reused_from.asked > base.provenance.finished
+def _new_to(base: StoredRun, head_items: list[ItemResult]) -> list[ItemResult]:
+    """Return the head's items with only the answers that are fresh, or later than the base's."""
+    base_finished = base.run.provenance.finished
+    answered_by = {}
+    for item in base.items():
+        origins = [attempt.reused_from for attempt in item.attempts]
+        answered_by[item.id] = max(origin.asked if origin else base_finished for origin in origins)
+
+    new_items = []
+    for item in head_items:
+        is_new = partial(_is_fresh_or_later_than, answered_by.get(item.id, base_finished))
+        new_items += _with_only([item], is_new)
+    return new_items
+
+
+def _is_fresh_or_later_than(moment: datetime, attempt: Attempt) -> bool:
+    return attempt.reused_from is None or attempt.reused_from.asked > moment
 
 
 def _payers(item: ItemResult, run: Run) -> list[tuple[datetime, str | None]]:

@@ -73,7 +73,7 @@ def apply_gate(
                 gate.accepted.append((failure, waiver))
 
     for comparison in comparisons:
-        record(gate_rules.comparison_failures(comparison), _recorded_base(comparison))
+        record(gate_rules.comparison_failures(comparison), comparison.base)
     record(gate_rules.stale_failures(freshness))
     record(gate_rules.dropped_failures(dropped, orphaned))
     for stored, gates in uncompared:
@@ -82,14 +82,9 @@ def apply_gate(
         record(gate_rules.anchor_failures(comparison))
     for comparison in comparisons:
         spending_failures, spending_warnings = _check_spending(comparison)
-        record(spending_failures, _recorded_base(comparison))
+        record(spending_failures, comparison.base)
         gate.warnings.extend(spending_warnings)
     return gate
-
-
-def _recorded_base(comparison: Comparison) -> StoredRun | None:
-    """Return the base as it was measured. A waiver goes by its age, not by that of a later copy."""
-    return comparison.recorded_base or comparison.base
 
 
 def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
@@ -153,4 +148,4 @@ def _covers(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool
     if failure.kind in _KINDS_INDEPENDENT_OF_BASE or base is None:
         return True
     # Ids sort by time. Against the accepted run itself, or a later one, a further drop is new.
-    return base.run.id < accepted.run
+    return base.run.original_id < accepted.run

@@ -87,6 +87,8 @@ def _must_pass_failures(comparison: Comparison) -> list[Failure]:
             failures.append(make_failure(head, "must_pass_edited", problem, item_id))
         if head_item.passes < head_item.attempts:
             problem = f"{subject} passed {head_item.passes} of {head_item.attempts} attempts"
+            if base_item is not None and base_item.revisions != head_item.revisions:
+                problem += ". benchsite has revised one of its checks, which may be the cause"
             failures.append(make_failure(head, "must_pass_missed", problem, item_id))
     return failures
 

@@ -8,7 +8,7 @@ item is *rejudged* if its score differs too, because nobody can tell which chang
 *stand-in*: a copy of the run that comparisons use in its place, and that nothing else looks at.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 
 from benchsite.analysis.comparison_result import Comparison, Match
@@ -61,21 +61,36 @@ def behind_on_revisions(run: Run, others: Iterable[Run]) -> list[str]:
     return sorted(check_types)
 
 
-def with_stand_ins(match: Match, known_runs: Sequence[StoredRun]) -> Match:
+def with_stand_ins(
+    match: Match,
+    known_runs: Sequence[StoredRun],
+    current_items: Callable[[Run], Container[str]] = lambda run: (),
+) -> Match:
     """Return the match with the copies of its runs that were judged alike on the most items.
 
-    The runs themselves are kept unless a stand-in does better.
+    The runs themselves are kept unless a stand-in does better. `current_items` gives the
+    fingerprints of the items that a run's suite has today, if those are known.
     """
     if match.base is None:
         return match
     base_copies = [match.base, *selection.stand_ins_for(match.base.run, known_runs)]
-    head_copies = [match.head, *selection.stand_ins_for(match.head.run, known_runs)]
+    head_copies = [match.head]
+    for stand_in in selection.stand_ins_for(match.head.run, known_runs):
+        # Checks that someone tried out and then discarded must not decide a verdict.
+        other_items = _fingerprints(stand_in) - _fingerprints(match.head)
+        allowed_items = current_items(stand_in.run) if other_items else ()
+        if all(fingerprint in allowed_items for fingerprint in other_items):
+            head_copies.append(stand_in)
     if len(base_copies) == len(head_copies) == 1:
         return match
 
     pairs = [(base, head) for head in head_copies for base in base_copies]
     best_base, best_head = max(pairs, key=lambda runs: _count_judged_alike(*runs))
     return replace(match, base=best_base, head=best_head, recorded_base=match.base)
+
+
+def _fingerprints(stored: StoredRun) -> set[str]:
+    return {item.fingerprint for item in scores_by_item(stored).values()}
 
 
 def _count_judged_alike(base: StoredRun, head: StoredRun) -> int:

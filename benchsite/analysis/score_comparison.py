@@ -35,13 +35,14 @@ def measure_scores(match: Match) -> Comparison:
 
     base_items = scores_by_item(base)
     head_items = scores_by_item(head)
-    comparison.counted_items = new_scores(head, base.run) if match.only_new_answers else head_items
+    comparison.counted_items = new_scores(head, base) if match.only_new_answers else head_items
     comparison.unpaired = unpaired(
         base_items, head_items, base_partial=base.run.partial, head_partial=head.run.partial
     )
     _set_aside_rejudged_items(comparison, base)
     comparison.paired = pair(base_items, comparison.counted_items, match.only_item_ids)
-    comparison.rescore_command = match.rescore_command or _rescore_command(recorded_base, head)
+    by_ids = f"benchsite rescore --diff {base.run.original_id} {head.run.original_id}"
+    comparison.rescore_command = match.rescore_command or by_ids
     comparison.newly_unscored = _newly_unscored(base_items, comparison.unpaired)
     comparison.retained_share = _retained_share(base_items, comparison.unpaired)
     comparison.changes = [
@@ -69,12 +70,6 @@ def _set_aside_rejudged_items(comparison: Comparison, base: StoredRun) -> None:
     for item_id, change in changes.items():
         if item_id not in explained_ids:
             comparison.doubtful_changes[item_id] = change
-
-
-def _rescore_command(base: StoredRun, head: StoredRun) -> str:
-    """Return the command that judges two runs again, for comparing them."""
-    head_id = head.run.provenance.rescored_from if head.run.stand_in else head.run.id
-    return f"benchsite rescore --diff {base.run.id} {head_id}"
 
 
 def _newly_unscored(base_items: ScoresByItem, unpaired_ids: Unpaired) -> dict[str, float]:

@@ -36,9 +36,13 @@ def portable_url(url: str) -> str:
     return f"{server}{parts.path.rstrip('/')}?{parts.query}"
 
 
-def servers(settings: AnyModel) -> set[tuple[str, int]]:
-    """Return the host and the port of each of a model's servers."""
-    return {_host_and_port(connection.base_url) for connection in settings.connections}
+def is_on_this_machine(settings: AnyModel) -> bool:
+    """Return whether any of a model's servers is on this machine, so that its port is ignored."""
+    for connection in settings.connections:
+        host, _port = _host_and_port(connection.base_url)
+        if host == _THIS_MACHINE:
+            return True
+    return False
 
 
 def plain_http_servers(settings: AnyModel) -> set[tuple[str, int]]:

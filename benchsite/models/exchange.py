@@ -182,7 +182,7 @@ def _record_server_error(
         except ValueError:
             error = body_text or response.reason
     result.wait_hint = wait_hint(response.status, response.headers, body_text)
-    result.should_retry_hint = should_retry_hint(response.headers)
+    result.should_retry_hint = should_retry_hint(response.headers, body_text)
     result.fault = provider.classify_error(
         request, response.status, error, has_retry_hint=result.wait_hint is not None
     )

@@ -38,7 +38,7 @@ def compare_with_anchors(
             continue
         gates = gates_for(project, stored.run)
         match = Match(anchor_run, stored, gates, rescore_command=sides.rescore_command)
-        matches.append(with_stand_ins(match, known_runs))
+        matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
     return compare(matches)
 
 

@@ -107,7 +107,7 @@ def _compare_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -
         match = Match(
             base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
         )
-        matches.append(with_stand_ins(match, selected.all_known))
+        matches.append(with_stand_ins(match, selected.all_known, project.current_item_fingerprints))
     comparisons = compare(matches)
     _attach_reruns(comparisons, selected.all_known)
     return comparisons
@@ -218,7 +218,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
             measured_once.append(f"{newest.run.suite} on {newest.run.model}")
         else:
             match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
-            matches.append(with_stand_ins(match, known_runs))
+            matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
     comparisons = compare(matches)
     _attach_reruns(comparisons, known_runs)
 

@@ -39,7 +39,7 @@ def compare_models(
             if base and model_runs:
                 head = selection.compared_model_run(model_runs)
                 match = Match(base, head, gates_for(project, head.run))
-                matches.append(with_stand_ins(match, known_runs))
+                matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
                 continue
             missing_model = model if base else base_model
             if suites:

@@ -14,7 +14,7 @@ from benchsite.files.text import display_path
 from benchsite.files.watch import hash_watched_files
 from benchsite.records.codec import to_data
 from benchsite.records.redact import without_folders
-from benchsite.records.run import BUILTIN_PREFIX, Gates, RunKey
+from benchsite.records.run import BUILTIN_PREFIX, Gates, Run, RunKey
 from benchsite.runner.plan import ModelUnderTest
 from benchsite.store.results import Renames, Results
 from benchsite.suites.discover import (
@@ -120,6 +120,15 @@ class Project:
         if suite_id == file.metadata.id or suite_id in file.metadata.was:
             return file
         return None
+
+    def current_item_fingerprints(self, run: Run) -> set[str]:
+        """Return the fingerprints of the items that a run's suite has today, if it can be read."""
+        try:
+            file = self.find_suite_file(run.suite, run.settings.source)
+            cases = file.load().cases if file else []
+        except UserError:
+            return set()
+        return {case.item.fingerprint for case in cases}
 
     # Models
 

@@ -14,7 +14,12 @@ from benchsite.project.project import Project
 from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides
 from benchsite.records import selection
 from benchsite.records.run import StoredRun
-from benchsite.runner.rescore import Rescoring, is_judged_by_current_checks, why_not_rescorable
+from benchsite.runner.rescore import (
+    Rescoring,
+    is_judged_by_current_checks,
+    was_pruned,
+    why_not_rescorable,
+)
 from benchsite.store.provenance import current_provenance
 from benchsite.store.sides import resolve_run
 from benchsite.suites.suite import Suite, SuiteFile
@@ -67,7 +72,14 @@ def rescorings_of_diff(
 
         copies = selection.stand_ins_for(run, known_runs) if stand_in else []
         usable_runs = [stored, *(copy for copy in copies if not _has_new_errors(copy, stored))]
-        if not any(is_judged_by_current_checks(usable, suite) for usable in usable_runs):
+        if any(is_judged_by_current_checks(usable, suite) for usable in usable_runs):
+            continue
+        if was_pruned(stored):
+            notify(
+                f"warning: {stored.path} is left as it is, because its answers were pruned. "
+                "Restore them from git to rescore it."
+            )
+        else:
             rescorings.append(_rescoring_for_diff(project, stored, suite, stand_in=stand_in))
     return rescorings
 

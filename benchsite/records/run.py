@@ -284,6 +284,13 @@ class Run:
         return self.complete and not self.partial and not self.stand_in
 
     @property
+    def original_id(self) -> str:
+        """Return the run's id or, for a stand-in, the id of the run whose place it takes."""
+        if self.stand_in and self.provenance.rescored_from:
+            return self.provenance.rescored_from
+        return self.id
+
+    @property
     def has_reused_answers(self) -> bool:
         """Return True if an earlier run paid for any of this run's answers."""
         return self.calls is not None and self.calls.reused > 0

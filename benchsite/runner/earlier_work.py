@@ -186,7 +186,15 @@ class EarlierWork:
         if plan.key in self._keys_with_old_journal:
             return None
         bundle = self._stored_run_to_resume(plan)
-        return self._lookup_over(bundle_sources([bundle])) if bundle else None
+        if bundle is None:
+            return None
+        lookup = self._lookup_over(bundle_sources([bundle]))
+        if not lookup.is_recent(bundle.run.provenance.started):
+            self._resources.notify(
+                f"warning: {plan.name}: the run to resume is older than `reuse_days`, "
+                "so all of it is asked again."
+            )
+        return lookup
 
     @cached_property
     def _full_lookup(self) -> Lookup:

@@ -17,11 +17,6 @@ FindReplies = Callable[[str], Iterable[JudgeReply]]
 """This takes a request's fingerprint, and returns the stored replies to it, best first."""
 
 
-def find_no_replies(request: str) -> Iterable[JudgeReply]:
-    """Return no replies. This is the `FindReplies` of a run that reuses nothing."""
-    return ()
-
-
 class Judges:
     """These are the judges of one run. Many worker threads use them at once."""
 

@@ -4,41 +4,52 @@ Only such an answer can be judged by the item's current checks. The suite's *set
 system prompt and its template, is not part of the question: it is what a diff puts to the test.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from benchsite.records.item import Item, Message
-from benchsite.records.outcome import Output
 from benchsite.records.redact import redact_item
-from benchsite.records.run import Run, Setup
+from benchsite.records.run import Setup, StoredRun
+from benchsite.runner.reuse.rules import was_redacted
 from benchsite.suites.suite import Case, Suite, item_fingerprint
+from benchsite.tasks import MODES
 
 
-def cases_answered_by(
-    run: Run,
-    stored_items: Mapping[str, Item],
-    outputs: Mapping[str, Sequence[Output]],
-    suite: Suite,
-) -> list[Case]:
+def cases_answered_by(stored: StoredRun, suite: Suite) -> list[Case]:
     """Return the cases to which a run holds whole answers, each with the item as it was sent."""
-    has_same_setup = _prompt_setup(run.settings.setup) == _prompt_setup(suite.setup)
+    stored_items = stored.inputs()
+    redacted_ids = _items_with_redacted_answers(stored)
+    has_same_setup = _prompt_setup(stored.run.settings.setup) == _prompt_setup(suite.setup)
     cases = []
     for case in suite.cases:
         stored_item = stored_items.get(case.item.id)
-        if stored_item is None or any(output.redacted for output in outputs[stored_item.id]):
+        if stored_item is None or stored_item.id in redacted_ids:
             continue
         current_item = redact_item(case.item)
-        if _has_same_content(case, stored_item) or _asks_the_same(
-            current_item, stored_item, has_same_setup=has_same_setup
-        ):
-            as_sent = replace(
-                current_item,
-                messages=stored_item.messages,
-                tools=stored_item.tools,
-                options=stored_item.options,
-            )
+        asks_the_same = _asks_the_same(current_item, stored_item, has_same_setup=has_same_setup)
+        if not asks_the_same and not _has_same_content(case, stored_item):
+            continue
+        as_sent = replace(
+            current_item,
+            messages=stored_item.messages,
+            tools=stored_item.tools,
+            options=stored_item.options,
+        )
+        shown_of_checks = MODES[as_sent.mode].shown_of_checks
+        if shown_of_checks(as_sent) == shown_of_checks(stored_item):
             cases.append(replace(case, item=as_sent))
     return cases
+
+
+def _items_with_redacted_answers(stored: StoredRun) -> set[str]:
+    """Return the ids of the items of which some answer is not stored as the checks saw it."""
+    outputs = stored.outputs()
+    item_ids = set()
+    for result in stored.items():
+        for attempt, output in zip(result.attempts, outputs.get(result.id, []), strict=False):
+            if was_redacted(attempt, output):
+                item_ids.add(result.id)
+    return item_ids
 
 
 def _prompt_setup(setup: Setup) -> object:
@@ -58,11 +69,8 @@ def _asks_the_same(item: Item, stored_item: Item, *, has_same_setup: bool) -> bo
 
     If the setup has changed, a different system prompt or different tools are put down to that.
     """
-    if (item.mode, item.params, item.options) != (
-        stored_item.mode,
-        stored_item.params,
-        stored_item.options,
-    ):
+    settings = (item.mode, item.params, item.options)
+    if settings != (stored_item.mode, stored_item.params, stored_item.options):
         return False
     if has_same_setup:
         return item.messages == stored_item.messages and item.tools == stored_item.tools

@@ -4,7 +4,7 @@ The model under test is not called. The new run keeps the prompts and settings t
 answers, and takes only the checks, the items' labels and the gates from the current files.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -14,13 +14,13 @@ from benchsite.errors import UserError
 from benchsite.models.resources import RunResources
 from benchsite.records.assemble import make_item_result, with_items
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
+from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import Calls, Gates, Provenance, Run, StoredRun
 from benchsite.runner.answer import Answer
 from benchsite.runner.budget import Bill, Budget, Meter
 from benchsite.runner.jobs import Job
-from benchsite.runner.judging import Judges, find_no_replies
+from benchsite.runner.judging import Judges
 from benchsite.runner.kinds import stored_run_kind
 from benchsite.runner.plan import ModelUnderTest
 from benchsite.runner.questions import cases_answered_by
@@ -68,11 +68,14 @@ def is_judged_by_current_checks(stored: StoredRun, suite: Suite) -> bool:
     outdated = [case for case in suite.cases if _is_outdated(results.get(case.item.id), case)]
     if not outdated:
         return True
-    stored_items = stored.inputs()
-    if not stored_items:
-        return False  # The run was pruned, so nobody can tell whether the questions changed too.
-    outdated_suite = replace(suite, cases=outdated)
-    return not cases_answered_by(stored.run, stored_items, stored.outputs(), outdated_suite)
+    if was_pruned(stored):
+        return False  # Nobody can tell whether the questions changed too.
+    return not cases_answered_by(stored, replace(suite, cases=outdated))
+
+
+def was_pruned(stored: StoredRun) -> bool:
+    """Return whether a run's prompts or answers have been deleted."""
+    return not stored.inputs() or not stored.outputs()
 
 
 def _is_outdated(result: ItemResult | None, case: Case) -> bool:
@@ -93,6 +96,8 @@ class Rescorer:
         self._results = results
         self._resources = resources
         self._lookup = lookup
+        # Two runs may hold the same answer. It is then judged once, so that they cannot disagree.
+        self._replies_so_far: dict[str, JudgeReply] = {}
 
     def rescore(self, rescoring: Rescoring) -> Bundle:
         """Judge a run's answers again, and return the new run after storing it.
@@ -106,7 +111,7 @@ class Rescorer:
             raise UserError(
                 f"{stored.path}: its answers were pruned. Restore them from git, or run it again."
             )
-        cases = cases_answered_by(stored.run, items, outputs, rescoring.suite)
+        cases = cases_answered_by(stored, rescoring.suite)
         if not cases:
             raise UserError(
                 f"{stored.path}: no item of {rescoring.suite.id} still has the question that this "
@@ -165,8 +170,7 @@ class Rescorer:
         for case in cases:
             for check in case.checks:
                 check.prepare(services)
-        find_replies = self._lookup.find_judge_replies if self._lookup else find_no_replies
-        judges = Judges(rescoring.judges, self._resources, find_replies)
+        judges = Judges(rescoring.judges, self._resources, self._find_replies)
         self._connect_needed_judges(judges, answers)
 
         scorer = Scorer(services, judges, model_secrets=())
@@ -182,10 +186,19 @@ class Rescorer:
         judged_by_item: dict[str, list[tuple[Attempt, Output]]] = {}
         for attempt, output in judged:
             judged_by_item.setdefault(output.id, []).append((attempt, output))
+            if not output.redacted:
+                self._replies_so_far |= {reply.request: reply for reply in output.judge_replies}
         bill = Bill()
         for meter in meters:
             bill.add(meter.take_bill())
         return judged_by_item, bill
+
+    def _find_replies(self, request: str) -> Iterator[JudgeReply]:
+        """Yield the replies to a judge's request: one that this command used, then stored ones."""
+        if request in self._replies_so_far:
+            yield self._replies_so_far[request]
+        if self._lookup:
+            yield from self._lookup.find_judge_replies(request)
 
     def _connect_needed_judges(self, judges: Judges, answers: Sequence[tuple[Job, Answer]]) -> None:
         """Connect the judges that have to be asked. Any other needs no key."""

@@ -130,8 +130,6 @@ class RunSession:
 
     def _hold_reused_answers(self, plan: Plan, journal: Journal) -> None:
         """Copy the answers that the run can reuse into its journal, to be judged there."""
-        if missing_requirement(plan.model.settings):
-            return  # The run is about to stop.
         scorer = self._scorer(plan, model_secrets=())
         for job, answer in self._earlier.reusable_answers(plan, journal):
             attempt, output = scorer.unjudged(job, answer)

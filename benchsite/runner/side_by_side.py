@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 
+from benchsite.config.models import CommandSettings
 from benchsite.models.addresses import plain_http_servers
 from benchsite.runner.cpu_monitor import WorkerClocks
 from benchsite.runner.events import FinalEvent, RunStopped
@@ -21,7 +22,7 @@ from benchsite.runner.plan import Plan
 # After Ctrl-C or a crash, the runs get this long to stop writing.
 _SECONDS_TO_WIND_DOWN = 1.0
 
-# Programs that a suite starts may share files, so they count as one thing that models compete for.
+# Programs on this machine may share files, so they count as one thing that models compete for.
 _PROGRAMS = "programs"
 
 RunPlan = Callable[[Plan, Lane], FinalEvent]
@@ -152,6 +153,20 @@ def _turns_of_models(plans: Sequence[Plan]) -> list[_ModelTurn]:
         turn.plans.append(plan)
         # A server without TLS is taken to be one GPU, on which two models would slow each other.
         turn.needs.update(plain_http_servers(plan.model.settings))
-        if run_kind(plan.suite).starts_programs:
+        if _needs_programs_to_itself(plan):
             turn.needs.add(_PROGRAMS)
     return list(turn_by_model.values())
+
+
+def _needs_programs_to_itself(plan: Plan) -> bool:
+    """Return whether a run's programs might be disturbed by those of another model's run.
+
+    A command or a tool server that is given one request at a time may be unable to cope with more.
+    """
+    if run_kind(plan.suite).starts_programs:
+        return True
+    settings = plan.model.settings
+    if settings.concurrency > 1:
+        return False
+    uses_tool_server = any(case.item.options.get("mcp_servers") for case in plan.cases)
+    return uses_tool_server or isinstance(settings, CommandSettings)

@@ -47,8 +47,11 @@ class StopReason:
 
     @property
     def affects_other_suites(self) -> bool:
-        """Return whether the model's other suites would stop for the same reason."""
-        return self.fault is None or self.fault.kind not in _SUITE_SPECIFIC_FAULTS
+        """Return whether the model's other suites would stop for the same reason.
+
+        That is not so for `--max-cost`, because a suite whose answers are all stored is free.
+        """
+        return self.fault is not None and self.fault.kind not in _SUITE_SPECIFIC_FAULTS
 
 
 def stop_reason_for(fault: Fault) -> StopReason | None:

@@ -61,7 +61,7 @@ def resolve_side(results: Results, name: str) -> RunSet:
 def resolve_run(results: Results, name: str) -> Bundle:
     """Return the run that an id, a bundle's path or "latest" refers to, or raise UserError."""
     if name == "latest":
-        bundles = results.stored().bundles
+        bundles = [bundle for bundle in results.stored().bundles if not bundle.run.stand_in]
         if bundles:
             return bundles[-1]
     bundle = _find_run(results, name)

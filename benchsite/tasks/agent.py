@@ -15,6 +15,7 @@ from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Call, Fault, FaultKind, Outcome, Turn, Usage
 from benchsite.records.summary import sum_if_all_known
 from benchsite.tasks.base import Mode, Task
+from benchsite.tasks.simulated_files import listed_paths_from_checks
 from benchsite.tasks.toolbox import Toolbox
 
 DEFAULT_MAX_TURNS = 6
@@ -231,4 +232,5 @@ AGENT = Mode(
         }
     ),
     prepare=_require_tool_servers,
+    shown_of_checks=listed_paths_from_checks,
 )

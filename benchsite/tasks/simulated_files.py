@@ -143,6 +143,14 @@ def preread_messages(files: Mapping[str, str], prefix: str) -> list[Message]:
     return [{"role": "assistant", "content": "", "tool_calls": calls}, *results]
 
 
+def listed_paths_from_checks(item: Item) -> list[str]:
+    """Return the paths that the model can see only because the item's checks mention them."""
+    tool_names = {tool["function"]["name"] for tool in item.tools}
+    if tool_names.isdisjoint({"bash", "read"}):
+        return []
+    return sorted(set(_paths_in_checks(item.checks)))
+
+
 def _paths_in_checks(checks: Iterable[dict[str, Any]]) -> list[str]:
     """Return every file path that an item's checks mention."""
     candidates = []

@@ -98,6 +98,13 @@ def test_a_second_run_on_a_branch_does_not_get_a_slowdown_past_the_gate(gated):
     gated.suite(system="Take your time.")
     gated.server.script = slowly
     gated("run", "--stale")
+
+    # Meanwhile the base gains an item, and so a run that is newer than the slow answers.
+    gated.suite(21)
+    base = gated.measure("--stale")
+    gated.git("add", "suites", base["path"])
+    gated.git("commit", "--message", "Add an item")
+
     gated.suite(21, system="Take your time.")
     assert gated.measure("--stale")["calls"] == {"made": 1, "reused": 20}
     assert time_gate(gated)[0] == ["latency"]

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from benchsite.api import load_runs
 from benchsite.checks.base import pass_or_fail
 from benchsite.checks.number import Number
 from tests.support.judging import (
@@ -107,9 +108,11 @@ def test_a_rescored_base_is_never_the_newest_result(branch):
     run_named_command(branch, diff["gate"]["reasons"][0])
 
     assert branch.json("diff", "main", "--gate")["comparisons"][0]["pairs"] == 40
+    assert "older than the base" not in branch("diff", "main").out
     assert [entry["run"] for entry in branch.json("status", "--check")["results"]] == [head["id"]]
     assert [row["id"] for row in branch.json("leaderboard")["suites"][0]["rows"]] == [head["id"]]
     assert branch.json("run", "--resume")["runs"][0]["id"] == head["id"]
+    assert branch.json("show", "latest")["id"] == load_runs(branch.path)[-1].id == head["id"]
     branch("verify")
 
     branch.git("switch", "main")
@@ -140,6 +143,73 @@ def test_two_revisions_can_be_rescored_for_their_diff(branch, mend):
     notes = branch.json("diff", "main", "HEAD")["notes"]
     run_named_command(branch, notes[0])
     assert branch.json("diff", "main", "HEAD~1")["verdict"] == "unchanged"
+
+
+def test_pruning_removes_a_stand_in_together_with_its_original(branch):
+    base = branch.json("show", "latest")
+    change(branch, with_tolerance(sums(40)))
+    (stand_in,) = branch.json("rescore", "--diff", "main", "--commit")["runs"]
+    assert branch.json("prune", "--keep", 2, "--dry-run")["pruned"] == []
+    assert branch.json("prune", "--keep", 1, "--dry-run")["pruned"] == [base["id"], stand_in["id"]]
+
+
+def test_checks_that_were_tried_and_discarded_decide_nothing(branch):
+    suite = sums(40)
+    suite["items"][39]["checks"][0]["tolerance"] = 0.5
+    change(branch, suite | {"system": "Other."}, wrong=range(15))
+    branch.write("suites/sums.yaml", with_tolerance(sums(40, system="Other.")))
+    branch("rescore", "--diff", "main", "HEAD")
+    assert branch.json("diff", "main", "HEAD")["verdict"] == "unchanged"
+    branch.git("checkout", "suites")
+    assert branch.json("diff", "main")["verdict"] == "regressed"
+
+
+@pytest.mark.parametrize("is_early", [False, True])
+def test_a_redacted_answer_is_not_judged_again(repo, is_early):
+    def write(text):
+        item = {"id": "a", "prompt": "Draw.", "checks": [{"type": "contains", "value": text}]}
+        repo.write("suites/sums.yaml", {"items": [item]})
+
+    write("base64")
+    repo.server.replies("data:image/png;base64,AAAA")
+    repo("run")
+    if is_early:
+        store_as_early_release(repo.bundles()[0])
+    repo.commit()
+    write("base64,")
+    assert repo.json("rescore", "--diff", "HEAD")["runs"] == []
+
+
+def test_a_pruned_run_is_passed_over_with_a_warning(repo):
+    repo.configure(["m", "n"])
+    repo.measure()
+    (repo.bundles()[0] / "outputs.jsonl").unlink()
+    repo.commit()
+    repo.write("suites/sums.yaml", with_tolerance(sums(20)))
+    result = repo("rescore", "--diff", "HEAD", "--json")
+    assert {run["model"] for run in result.json["runs"]} == {"n"}
+    assert "its answers were pruned" in result.err
+
+
+@pytest.mark.parametrize("flag", ["--reuse", "--no-reuse"])
+def test_an_answer_that_both_sides_share_is_judged_once(repo, flag):
+    judged_sums(repo)
+    repo.server.script = answering_and_judging()
+    repo("run")
+    repo.commit()
+    repo.server.requests.clear()
+    judged_sums(repo, rubric="Is it kind?")
+    assert len(repo.json("rescore", "--diff", "HEAD", flag)["runs"]) == 2
+    assert calls_by_model(repo.server) == (0, 20)
+
+
+def test_a_must_pass_failure_names_a_revision(repo, mend):
+    repo.suite(must_pass={1})
+    repo.measure("--commit")
+    mend()
+    repo.measure("--reuse")
+    (reason,) = repo.json("diff", "HEAD")["gate"]["reasons"]
+    assert "benchsite has revised one of its checks" in reason
 
 
 def test_an_edited_question_stays_unpaired_and_a_must_pass_check_stays_guarded(repo):

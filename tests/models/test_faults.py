@@ -121,6 +121,7 @@ def test_faults_are_classified_and_keep_the_servers_words(ask, response, kind, w
         (failure(500, headers={"x-should-retry": "false"}), 1),
         (failure(400, headers={"x-should-retry": "true", "retry-after": "0"}), 3),
         (failure(429, headers={"x-should-retry": "false"}), 1),
+        (failure(429, "Request too large for m on tokens per min (TPM): Limit 9"), 1),
         (failure(400), 1),
         (failure(401), 1),
         (failure(400, code="content_filter"), 1),

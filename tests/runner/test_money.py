@@ -66,6 +66,14 @@ def test_a_run_of_reused_answers_finishes_after_another_has_used_up_the_limit(pl
     assert [run["model"] for run in report["runs"]] == ["stored"]
 
 
+def test_a_suite_of_reused_answers_finishes_after_its_model_has_used_up_the_limit(plain):
+    plain.configure({"m": {"price": MODEL_PRICE, "concurrency": 1}})
+    plain.measure()
+    plain.suite(name="first", system="Other.")
+    report = plain.json("run", "--reuse", "--max-cost", 0.01, code=3)
+    assert [run["suite"] for run in report["runs"]] == ["sums"]
+
+
 def test_merged_shards_add_up_their_calls_and_money(plain):
     plain.configure({"m": {"price": MODEL_PRICE}})
     plain.measure("--limit", 5)

@@ -99,10 +99,84 @@ def test_a_host_and_its_port_count(plain):
 
 def test_two_models_that_differ_only_in_their_ports_do_not_share_answers(plain, more_servers):
     other = more_servers()
-    plain.configure({"a": {"model": "x"}, "b": {"model": "x", "base_url": other.url}})
-    plain.measure("--model", "a")
-    plain.measure("--model", "b", "--reuse")
+    plain.configure({"q8": {"model": "x"}})
+    plain.measure()
+    plain.configure({"q4": {"model": "x", "base_url": other.url}})
+    plain.measure("--stale")
     assert len(other.requests) == 20
+    plain.configure({"renamed": {"model": "x", "was": "q8"}})
+    assert calls_with_reuse(plain) == 0
+
+
+def test_two_judges_that_differ_only_in_their_ports_do_not_share_replies(plain, more_servers):
+    harsh = more_servers()
+    harsh.replies("GRADE: I")
+    judge = {"role": "judge", "model": "j"}
+    plain.configure({"m": {}, "kind": judge, "harsh": judge | {"base_url": harsh.url}})
+    checks = [{"type": "judge", "rubric": "Right?", "model": name} for name in ("kind", "harsh")]
+    plain.write("suites/sums.yaml", {"items": [{"prompt": "What is 1 + 1?", "checks": checks}]})
+    plain.server.script = answering_and_judging()
+    assert [plain.json("run", "--reuse")["runs"][0]["score"] for _ in range(2)] == [0.5, 0.5]
+    assert len(harsh.requests) == 1
+
+
+def test_a_path_in_a_check_counts_because_an_agent_can_list_it(plain):
+    def calls_made(path, pattern):
+        tools = [{**TOOL, "name": "bash"}]
+        checks = [{"type": "write_regex", "path": path, "value": pattern}]
+        item = {"prompt": "Look.", "checks": checks}
+        plain.write("suites/sums.yaml", {"mode": "agent", "tools": tools, "items": [item]})
+        return plain.json("run", "--reuse")["runs"][0]["calls"]["made"]
+
+    plain.server.script = agent()
+    assert [calls_made("a.txt", "x"), calls_made("a.txt", "y")] == [1, 0]
+    assert calls_made("b.txt", "y") == 1
+
+
+@pytest.mark.slow
+def test_tasks_are_reused_only_while_their_suites_watched_files_stay_the_same(plain):
+    def calls_made(task_ids, **keys):
+        arms = {"solo": [sys.executable, "-S", "agent.py"]}
+        tasks = [{"id": task_id} for task_id in task_ids]
+        plain.write("suites/sums.yaml", {"arms": arms, "tasks": tasks, **keys})
+        return plain.json("run", "--reuse")["runs"][0]["calls"]["made"]
+
+    plain.write("suites/agent.py", """print('{"solved": true}')""")
+    assert [calls_made("a"), calls_made("ab")] == [1, 2]
+    assert [calls_made("a", watch="agent.py"), calls_made("ab", watch="agent.py")] == [1, 1]
+    plain.write("suites/agent.py", """print('{"solved": false}')""")
+    assert calls_made("ab", watch="agent.py") == 2
+
+
+def test_a_resume_that_lacked_its_key_does_not_make_the_next_one_pay_again(plain, monkeypatch):
+    plain.measure(errors={1, 2}, code=3)
+    shutil.rmtree(plain.path / ".benchsite")
+    plain.configure({"m": {"api_key_env": "SOME_KEY"}})
+    plain("run", "--resume", code=2)
+    monkeypatch.setenv("SOME_KEY", "a-long-key")
+    assert plain.measure("--resume")["calls"] == {"made": 2, "reused": 18}
+
+
+def test_resuming_a_run_that_is_too_old_gives_a_warning(plain):
+    plain.measure(errors={1, 2}, code=3)
+    shutil.rmtree(plain.path / ".benchsite")
+    age(plain.bundles()[0], days=31)
+    assert "older than `reuse_days`" in plain("run", "--resume", "--dry-run").err
+
+
+def test_the_journal_of_an_early_release_is_resumed_and_its_calls_are_counted(plain):
+    plain.server.script = lambda request: failure(402) if request.number > 9 else adding()(request)
+    plain("run", "--concurrency", 1, code=3)
+    (journal,) = plain.journals()
+    header, *entries = map(json.loads, journal.read_bytes().splitlines())
+    records = [{name: header[name] for name in ("fingerprints", "provenance")}]
+    for entry in entries[:10]:
+        del entry["bill"], entry["attempt"]["request"]
+        records.append(entry)
+    journal.write_text("".join(json.dumps(record) + "\n" for record in records))
+    plain.server.requests.clear()
+    assert plain.measure("--resume")["calls"] == {"made": 20, "reused": 0}
+    assert len(plain.server.requests) == 10
 
 
 def test_a_trial_of_some_items_is_reused_but_never_in_place_of_a_whole_run(plain):

@@ -3,6 +3,7 @@
 import json
 import signal
 import ssl
+import sys
 import threading
 from collections import Counter
 
@@ -97,6 +98,18 @@ def test_models_at_one_tls_address_run_at_once(plain, more_servers):
     plain.configure({name: {"ca_file": "ca.pem", "concurrency": 1} for name in "ab"})
     plain("run")
     assert script.peak_models == 2
+
+
+@pytest.mark.slow
+def test_commands_that_take_one_request_at_a_time_take_turns(plain):
+    plain.suite(3)
+    plain.write("app.py", "import sys; open('log', 'a').write(sys.argv[1]); print(1)")
+    models = {
+        name: {"command": [sys.executable, "-S", "app.py", name], "concurrency": 1} for name in "ab"
+    }
+    plain.write("benchsite.yaml", {"models": models})
+    plain("run")
+    assert plain.read("log") == "aaabbb"
 
 
 def test_the_next_suite_starts_while_a_slow_answer_is_awaited(plain):

@@ -17,9 +17,14 @@ _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 # Google's APIs put the wait in the JSON body, as in "retryDelay": "36s".
 _RETRY_DELAY_FIELD = re.compile(r'"retryDelay"\s*:\s*"([^"]*)"')
 
+# OpenAI says this when one request has more tokens than a whole minute allows.
+_TOO_LARGE_FOR_THE_LIMIT = "Request too large for"
 
-def should_retry_hint(headers: Mapping[str, str]) -> bool | None:
-    """Return what the `x-should-retry` header says, or None if it says nothing."""
+
+def should_retry_hint(headers: Mapping[str, str], body: str) -> bool | None:
+    """Return whether the server says that a retry can help, or None if it does not say."""
+    if _TOO_LARGE_FOR_THE_LIMIT in body:
+        return False
     return {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
 
 

@@ -349,7 +349,7 @@ def runs_carried_forward(runs: Sequence[StoredRun]) -> list[StoredRun]:
 
 
 def prunable_runs(
-    runs: Iterable[StoredRunT],
+    runs: Sequence[StoredRunT],
     keep: int,
     work_tree_runs: Iterable[StoredRunT],
     is_retired: Callable[[RunKey], bool],
@@ -357,7 +357,8 @@ def prunable_runs(
     """Return the runs whose prompts and answers may be removed.
 
     Pruning keeps the newest `keep` runs of each key. It also keeps the work tree's newest full run
-    of each key that is not retired, because a leaderboard shows that run.
+    of each key that is not retired, because a leaderboard shows that run. A stand-in is kept for as
+    long as its original is.
     """
     ranked_runs = set()
     for key, stored in newest_full_runs(work_tree_runs).items():
@@ -366,10 +367,16 @@ def prunable_runs(
 
     runs_by_key: dict[RunKey, list[StoredRunT]] = {}
     for stored in runs:
-        runs_by_key.setdefault(stored.run.key, []).append(stored)
+        if not stored.run.stand_in:
+            runs_by_key.setdefault(stored.run.key, []).append(stored)
 
     prunable: list[StoredRunT] = []
     for key_runs in runs_by_key.values():
         old_count = max(0, len(key_runs) - keep)
         prunable.extend(stored for stored in key_runs[:old_count] if stored not in ranked_runs)
+
+    prunable_ids = {stored.run.id for stored in prunable}
+    for stored in runs:
+        if stored.run.stand_in and stored.run.original_id in prunable_ids:
+            prunable.append(stored)
     return prunable

@@ -68,7 +68,7 @@ def _head_is_older_than_base(comparison: Comparison) -> bool:
     base = comparison.base.run
     head = comparison.head.run
     # A run's id starts with its time, so ids sort from oldest to newest.
-    return base.key == head.key and head.id < base.id
+    return base.key == head.key and head.original_id < base.original_id
 
 
 def _describe_sensitivity(comparison: Comparison) -> str:

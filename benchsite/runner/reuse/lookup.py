@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from benchsite.config import Config
 from benchsite.errors import UserError
-from benchsite.models.addresses import servers
+from benchsite.models.addresses import is_on_this_machine
 from benchsite.models.pricing import with_cost
 from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt
@@ -56,7 +56,7 @@ class Lookup:
         self._config = config
         self._notify = notify
         self._oldest_allowed = datetime.now(UTC) - timedelta(days=config.reuse_days)
-        recent = [source for source in sources if self._is_recent(source.facts.origin.asked)]
+        recent = [source for source in sources if self.is_recent(source.facts.origin.asked)]
         self._sources = sorted(recent, key=_age_order, reverse=True)
         self._damaged: set[Source] = set()
         self._sources_by_judge_request: dict[str, list[Source]] | None = None
@@ -64,14 +64,12 @@ class Lookup:
 
     def find_answers(self, plan: Plan, jobs: Sequence[Job]) -> dict[AttemptKey, Answer]:
         """Return an answer for each of the jobs that has one which may be reused."""
-        if not rules.model_allows_reuse(plan.model):
-            return {}
         tool_servers = self._config.mcp_servers
         fingerprints = RequestFingerprints(plan.settings, plan.model.settings, tool_servers)
         # Identical items make the same request, so a fingerprint can stand for several jobs.
         wanted: dict[bytes, list[Job]] = {}
         for job in jobs:
-            if rules.item_allows_reuse(job.case.item, plan):
+            if rules.allows_reuse(job.case.item, plan):
                 request = fingerprints.of(job.case.item, job.repeat).encode()
                 wanted.setdefault(request, []).append(job)
 
@@ -100,7 +98,7 @@ class Lookup:
             except UserError as error:
                 self._pass_over(source, error)
                 continue
-            if reply and self._is_recent(reply.asked):
+            if reply and self.is_recent(reply.asked):
                 yield reply
 
     def _sources_for(self, plan: Plan) -> list[Source]:
@@ -109,24 +107,18 @@ class Lookup:
         The suite's own runs on the model come first. Whole runs come before partial ones, so that
         asking one item again and again cannot choose the answer that later runs reuse.
         """
+        # Fingerprints ignore a port on this machine, but another port may serve other weights.
+        name_must_match = is_on_this_machine(plan.model.settings)
         sources = []
         for source in self._sources:
             facts = source.facts
             if facts.model_fingerprint != plan.fingerprints.model or source in self._damaged:
                 continue
             _suite, model_name = facts.key
-            if model_name == plan.model.name or not self._is_on_other_server(model_name, plan):
+            if model_name == plan.model.name or not name_must_match:
                 sources.append(source)
         sources.sort(key=lambda source: (source.facts.key != plan.key, source.facts.is_partial))
         return sources
-
-    def _is_on_other_server(self, model_name: str, plan: Plan) -> bool:
-        """Return whether a configured model has other servers than the plan's model.
-
-        Fingerprints cannot tell two ports on this machine apart, but each may serve other weights.
-        """
-        other = self._config.models.get(model_name)
-        return other is not None and servers(other) != servers(plan.model.settings)
 
     def _search(
         self, source: Source, plan: Plan, wanted: dict[bytes, list[Job]], early_runs: EarlyRuns
@@ -153,7 +145,7 @@ class Lookup:
     ) -> Answer | None:
         """Return a stored answer as the plan's run would hold it, or None if it must not."""
         origin = attempt.reused_from or source.facts.origin
-        if not self._is_recent(origin.asked) or not rules.is_sound_answer(attempt, output):
+        if not self.is_recent(origin.asked) or not rules.is_sound_answer(attempt, output):
             return None
         outcome = output.outcome
         if rules.depends_on_timeout(outcome) and source.facts.timeout != plan.settings.timeout:
@@ -162,7 +154,7 @@ class Lookup:
         # The answer gets today's price, so that the run's cost is what a fresh run's would be.
         price = plan.model.settings.price_at(outcome.member)
         outcome = replace(outcome, usage=with_cost(outcome.usage, price))
-        replies = [reply for reply in output.judge_replies if self._is_recent(reply.asked)]
+        replies = [reply for reply in output.judge_replies if self.is_recent(reply.asked)]
         return Answer(outcome, attempt.request, origin, replies)
 
     def _sources_with_judge_request(self, request: str) -> list[Source]:
@@ -176,7 +168,7 @@ class Lookup:
         sources = self._sources_by_judge_request.get(request, [])
         return [source for source in sources if source not in self._damaged]
 
-    def _is_recent(self, asked: datetime) -> bool:
+    def is_recent(self, asked: datetime) -> bool:
         """Return whether an answer from this time is young enough to be reused."""
         return asked > self._oldest_allowed
 

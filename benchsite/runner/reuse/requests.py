@@ -9,7 +9,7 @@ from typing import Any
 
 from benchsite.config import ToolServerSettings
 from benchsite.config.models import AnyModel, CommandSettings
-from benchsite.models.addresses import address_digest, portable_url
+from benchsite.models.addresses import address_digest, is_on_this_machine, portable_url
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
 from benchsite.records.run import Settings, settings_fingerprint
@@ -20,7 +20,7 @@ REQUEST_HASH_LENGTH = 16
 
 
 class RequestFingerprints:
-    """This gives the fingerprint of each request of one run. An item's checks play no part."""
+    """This gives the fingerprint of each request of one run. Checks play no part in it."""
 
     def __init__(
         self, settings: Settings, model: AnyModel, tool_servers: Mapping[str, ToolServerSettings]
@@ -34,12 +34,13 @@ class RequestFingerprints:
 
     def of(self, item: Item, repeat: int) -> str:
         """Return the fingerprint of one attempt at an item. The first attempt is repeat 0."""
+        mode = MODES[item.mode]
         params = self._setup.params | item.params
         parts: list[Any] = [self._shared, repeat, item.mode, item.messages, item.tools]
-        parts.extend([params, item.options])
+        parts.extend([params, item.options, mode.shown_of_checks(item)])
         if self._model_is_program:
             parts.append(item.id)  # A program is told the id, and a server is not.
-        if not MODES[item.mode].sends_requests:
+        if not mode.sends_requests:
             # Such a mode also judges its own work, so any change to the item or the suite counts.
             parts.extend([item.fingerprint, settings_fingerprint(self._setup)])
         for name in item.options.get("mcp_servers", ()):
@@ -59,6 +60,9 @@ class JudgeFingerprints:
 
     def __init__(self, judge: ModelUnderTest) -> None:
         self._shared = [settings_fingerprint(judge.identity), address_digest(judge.settings)]
+        if is_on_this_machine(judge.settings):
+            # Only its name tells it from a judge with the same id on another port.
+            self._shared.append(judge.name)
 
     def of(self, messages: list[Message], repeat: int) -> str:
         """Return the fingerprint of a request about the answer of this repeat."""

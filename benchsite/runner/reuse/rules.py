@@ -7,6 +7,7 @@ from benchsite.records.outcome import FaultKind, Outcome, Output
 from benchsite.records.redact import REDACTED
 from benchsite.records.result import Attempt
 from benchsite.runner.plan import ModelUnderTest, Plan
+from benchsite.tasks import MODES
 
 NOT_JUDGED = "not_judged"
 """In a journal, this is the reason of an attempt that has its answer, but no verdict yet."""
@@ -32,11 +33,14 @@ def model_allows_reuse(model: ModelUnderTest) -> bool:
     return not isinstance(model.settings, ArmSettings)
 
 
-def item_allows_reuse(item: Item, plan: Plan) -> bool:
-    """Return False for an item whose tools are an MCP server's, unless some files are watched."""
-    if not item.options.get("mcp_servers"):
-        return True
-    return bool(plan.settings.setup.watch or plan.model.watched_hashes)
+def allows_reuse(item: Item, plan: Plan) -> bool:
+    """Return whether every program that has a part in an item's answer is watched."""
+    suite_has_watch = bool(plan.settings.setup.watch)
+    if not MODES[item.mode].sends_requests:
+        return suite_has_watch  # The suite names the programs that do a task and verify it.
+    if item.options.get("mcp_servers") and not suite_has_watch and not plan.model.watched_hashes:
+        return False
+    return model_allows_reuse(plan.model)
 
 
 def is_sound_answer(attempt: Attempt, output: Output) -> bool:
