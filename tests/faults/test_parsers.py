@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -198,7 +199,9 @@ def test_a_damaged_journal_loses_only_the_lines_that_were_hit(plain, place, junk
     damaged.path.write_bytes(data[:at] + b"\0" + junk + (b"" if torn else data[at + 1 :]))
     intact.load()
     damaged.load()
-    assert all(intact.attempts[s] == a for s, a in damaged.attempts.items())
+    # The last line, which may be lost too, only marks the answers as those of a stored run.
+    for key, attempt in damaged.attempts.items():
+        assert replace(attempt, reused_from=None) == replace(intact.attempts[key], reused_from=None)
     assert len(damaged.attempts) >= (data[:at].count(b"\n") - 1 if torn else 18)
     assert [output.id for output in damaged.outputs(list(damaged.attempts))] == [
         name for name, _ in damaged.attempts

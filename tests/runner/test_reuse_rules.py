@@ -123,7 +123,7 @@ def test_two_judges_that_differ_only_in_their_ports_do_not_share_replies(plain, 
 def test_a_path_in_a_check_counts_because_an_agent_can_list_it(plain):
     def calls_made(path, pattern):
         tools = [{**TOOL, "name": "bash"}]
-        checks = [{"type": "write_regex", "path": path, "value": pattern}]
+        checks = [{"type": "write_regex", "path": path, "pattern": pattern}]
         item = {"prompt": "Look.", "checks": checks}
         plain.write("suites/sums.yaml", {"mode": "agent", "tools": tools, "items": [item]})
         return plain.json("run", "--reuse")["runs"][0]["calls"]["made"]
@@ -138,7 +138,7 @@ def test_tasks_are_reused_only_while_their_suites_watched_files_stay_the_same(pl
     def calls_made(task_ids, **keys):
         arms = {"solo": [sys.executable, "-S", "agent.py"]}
         tasks = [{"id": task_id} for task_id in task_ids]
-        plain.write("suites/sums.yaml", {"arms": arms, "tasks": tasks, **keys})
+        plain.write("suites/sums.yaml", {"mode": "command", "arms": arms, "items": tasks, **keys})
         return plain.json("run", "--reuse")["runs"][0]["calls"]["made"]
 
     plain.write("suites/agent.py", """print('{"solved": true}')""")
