@@ -52,7 +52,7 @@ class Scheduler:
         self._queue = deque(jobs)
         self._latencies_ms: list[float | None] = []
         self._worker_count = min(context.plan.model.settings.concurrency, len(jobs))
-        self._jobs_in_progress = 0
+        self._active_workers = 0
         self._outage_detector = OutageDetector(self._worker_count)
         self._stop_reason: StopReason | None = None
         self._worker_exception: BaseException | None = None
@@ -94,16 +94,31 @@ class Scheduler:
 
     def _work(self) -> None:
         """Do jobs until there are no more. This is the body of a worker thread."""
+        # The slots may still be held by the workers of the model's previous run.
         with self._lane.slots:
-            while job := self._take_job():
-                try:
+            with self._lock:
+                self._active_workers += 1
+            try:
+                while job := self._take_job():
                     self._do_job(job)
-                except BaseException as error:
-                    # The run's own thread raises the first exception again.
-                    self._worker_exception = self._worker_exception or error
-                    self._no_more_jobs.set()
-                self._lane.clocks.note_job_done()
-                self._end_job()
+                    self._lane.clocks.note_job_done()
+            except BaseException as error:
+                # The run's own thread raises the first exception again.
+                self._worker_exception = self._worker_exception or error
+                self._no_more_jobs.set()
+            finally:
+                self._end_worker()
+
+    def _end_worker(self) -> None:
+        """Count a worker as ended, and wake the run's own thread if no other is at work.
+
+        A worker ends only when no job is left for it, so one that has not started is not awaited.
+        """
+        with self._lock:
+            self._active_workers -= 1
+            if not self._active_workers:
+                self._all_jobs_ended.set()
+                self._no_more_jobs.set()
 
     def _take_job(self) -> Job | None:
         """Remove a job from the queue and return it, or return None if the worker should end."""
@@ -122,20 +137,11 @@ class Scheduler:
             job = self._queue[index]
             del self._queue[index]
 
-            self._jobs_in_progress += 1
             if self._stage != "warm up":
                 self._recorder.note_started(job.case.item)
             if self._stage == "ask" and not self._queue:
                 self._lane.all_sent.set()
             return job
-
-    def _end_job(self) -> None:
-        """Count a job as ended, and wake the run's own thread if it was the last."""
-        with self._lock:
-            self._jobs_in_progress -= 1
-            if not self._jobs_in_progress and (self._no_more_jobs.is_set() or not self._queue):
-                self._all_jobs_ended.set()
-                self._no_more_jobs.set()
 
     def _do_job(self, job: Job) -> None:
         """Make one attempt and record it. Asking and judging are slow, so they hold no lock."""
@@ -222,5 +228,3 @@ class Scheduler:
         if self._stop_reason is None:
             self._stop_reason = reason
         self._no_more_jobs.set()
-        if not self._jobs_in_progress:
-            self._all_jobs_ended.set()
