@@ -107,9 +107,7 @@ def load_runs(folder: str | PathLike[str] = ".", at: str | None = None) -> list[
         raise UserError(f"{folder}: no such folder. Pass the project's folder.")
     project = Project(find_config(path.resolve()))
     side = open_side(project, at)
-    # A stand-in is a rescored copy of another run, and not a result of its own.
-    results = [stored for stored in side.runs if side.is_single_run or not stored.run.stand_in]
-    return [Run(stored, project) for stored in results]
+    return [Run(stored, project) for stored in side.without_stand_ins()]
 
 
 def compare(base: Run, head: Run) -> Comparison:

@@ -11,7 +11,14 @@ from typing import Literal
 
 from benchsite.analysis.capability_shifts import Shift
 from benchsite.analysis.changes import Change
-from benchsite.analysis.pairing import Paired, ScoresByItem, Unpaired, pair_groups, scores_by_item
+from benchsite.analysis.pairing import (
+    FLOAT_TOLERANCE,
+    Paired,
+    ScoresByItem,
+    Unpaired,
+    pair_groups,
+    scores_by_item,
+)
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.records.run import Gates, StoredRun
 
@@ -71,7 +78,7 @@ class Comparison:
     head: StoredRun
     gates: Gates
     recorded_base: StoredRun | None = None
-    """This is the base as it was measured. `base` may be a copy that newer checks have judged."""
+    """If `base` may be a rescored copy, this is the run itself."""
     verdict: Verdict = "new"
     incomplete_reason: IncompleteReason | None = None
     paired: Paired = field(default_factory=Paired)
@@ -118,6 +125,11 @@ class Comparison:
         if self.base is None:
             return {}
         return pair_groups(scores_by_item(self.base), self.counted_items)
+
+    @property
+    def enough_items_remain(self) -> bool:
+        """Return whether enough of the base's scored items are still in the head, unedited."""
+        return self.retained_share >= self.gates.min_coverage - FLOAT_TOLERANCE
 
     @property
     def significant(self) -> bool:

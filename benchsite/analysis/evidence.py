@@ -74,14 +74,16 @@ def with_comparable_timings(base: StoredRun, head: StoredRun) -> tuple[Run, Run]
 def _new_to(base: StoredRun, head_items: list[ItemResult]) -> list[ItemResult]:
     """Return the head's items with only the answers that are fresh, or later than the base's."""
     base_finished = base.run.provenance.finished
-    answered_by = {}
+    answer_times = {}
     for item in base.items():
-        origins = [attempt.reused_from for attempt in item.attempts]
-        answered_by[item.id] = max(origin.asked if origin else base_finished for origin in origins)
+        times = []
+        for attempt in item.attempts:
+            times.append(attempt.reused_from.asked if attempt.reused_from else base_finished)
+        answer_times[item.id] = max(times)
 
     new_items = []
     for item in head_items:
-        is_new = partial(_is_fresh_or_later_than, answered_by.get(item.id, base_finished))
+        is_new = partial(_is_fresh_or_later_than, answer_times.get(item.id, base_finished))
         new_items += _with_only([item], is_new)
     return new_items
 

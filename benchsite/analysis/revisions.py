@@ -45,14 +45,16 @@ def revised_check_types(base: StoredRun, head: StoredRun) -> list[str]:
     head_items = scores_by_item(head)
     check_types: set[str] = set()
     for item_id in _differently_judged(base_items, head_items):
-        base_revisions = (base_items[item_id].revisions or {}).items()
-        head_revisions = (head_items[item_id].revisions or {}).items()
-        check_types.update(check_type for check_type, _ in base_revisions ^ head_revisions)
+        base_revisions = base_items[item_id].revisions or {}
+        head_revisions = head_items[item_id].revisions or {}
+        for check_type in base_revisions | head_revisions:
+            if base_revisions.get(check_type) != head_revisions.get(check_type):
+                check_types.add(check_type)
     return sorted(check_types)
 
 
 def behind_on_revisions(run: Run, others: Iterable[Run]) -> list[str]:
-    """Return the types of check of which any of the other runs used a later revision."""
+    """Return the types of check for which this run used an older revision than another did."""
     check_types = set()
     for other in others:
         for check_type, revision in other.check_revisions.items():
@@ -76,10 +78,7 @@ def with_stand_ins(
     base_copies = [match.base, *selection.stand_ins_for(match.base.run, known_runs)]
     head_copies = [match.head]
     for stand_in in selection.stand_ins_for(match.head.run, known_runs):
-        # Checks that someone tried out and then discarded must not decide a verdict.
-        other_items = _fingerprints(stand_in) - _fingerprints(match.head)
-        allowed_items = current_items(stand_in.run) if other_items else ()
-        if all(fingerprint in allowed_items for fingerprint in other_items):
+        if not _has_discarded_checks(stand_in, match.head, current_items):
             head_copies.append(stand_in)
     if len(base_copies) == len(head_copies) == 1:
         return match
@@ -87,6 +86,20 @@ def with_stand_ins(
     pairs = [(base, head) for head in head_copies for base in base_copies]
     best_base, best_head = max(pairs, key=lambda runs: _count_judged_alike(*runs))
     return replace(match, base=best_base, head=best_head, recorded_base=match.base)
+
+
+def _has_discarded_checks(
+    stand_in: StoredRun, original: StoredRun, current_items: Callable[[Run], Container[str]]
+) -> bool:
+    """Return whether a stand-in used checks that neither its original nor today's suite has.
+
+    Checks that someone tried out and then discarded must not decide a verdict.
+    """
+    changed_fingerprints = _fingerprints(stand_in) - _fingerprints(original)
+    if not changed_fingerprints:
+        return False
+    current_fingerprints = current_items(stand_in.run)
+    return any(fingerprint not in current_fingerprints for fingerprint in changed_fingerprints)
 
 
 def _fingerprints(stored: StoredRun) -> set[str]:

@@ -27,10 +27,11 @@ def measure_scores(match: Match) -> Comparison:
     """Pair the items of two runs, and return a comparison that has no verdict yet."""
     base = match.base
     head = match.head
-    recorded_base = match.recorded_base or base
-    comparison = Comparison(base=base, head=head, gates=match.gates, recorded_base=recorded_base)
+    comparison = Comparison(
+        base=base, head=head, gates=match.gates, recorded_base=match.recorded_base
+    )
     # A run that was imported with only its totals has no items to pair.
-    if base is None or recorded_base is None or base.run.totals_only or head.run.totals_only:
+    if base is None or base.run.totals_only or head.run.totals_only:
         return comparison
 
     base_items = scores_by_item(base)
@@ -45,10 +46,11 @@ def measure_scores(match: Match) -> Comparison:
     comparison.rescore_command = match.rescore_command or by_ids
     comparison.newly_unscored = _newly_unscored(base_items, comparison.unpaired)
     comparison.retained_share = _retained_share(base_items, comparison.unpaired)
+    recorded_base_items = scores_by_item(match.recorded_base or base)
     comparison.changes = [
         *run_changes(base.run, head.run),
         *loosened_gates(match.base_gates or match.gates, match.gates),
-        *_removed_must_pass_flags(scores_by_item(recorded_base), head_items),
+        *_removed_must_pass_flags(recorded_base_items, head_items),
     ]
     return comparison
 
@@ -117,8 +119,7 @@ def judge_scores(
         return "incomplete", incomplete_reason
     if comparison.base is None:
         return "new", None
-    too_few_items_remain = comparison.retained_share < gates.min_coverage - FLOAT_TOLERANCE
-    if too_few_items_remain or not paired.pairs or settings_conflict:
+    if not comparison.enough_items_remain or not paired.pairs or settings_conflict:
         return "not_comparable", None
 
     is_real_change = (
@@ -134,7 +135,8 @@ def judge_scores(
     doubtful_falls = {
         item_id: min(change, 0) for item_id, change in comparison.doubtful_changes.items()
     }
-    if _would_regress_with(falls_to_zero | doubtful_falls, comparison, other_p_values):
+    all_falls = falls_to_zero | doubtful_falls
+    if doubtful_falls and _would_regress_with(all_falls, comparison, other_p_values):
         return "not_comparable", None
     if is_real_change:
         return "improved", None

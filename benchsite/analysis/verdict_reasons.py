@@ -6,7 +6,6 @@ to follow the word "since", and has no final full stop.
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.kinds import settings_conflict
-from benchsite.analysis.pairing import FLOAT_TOLERANCE
 
 
 def why_incomplete(comparison: Comparison) -> str:
@@ -76,5 +75,4 @@ def why_not_comparable(comparison: Comparison) -> str:
 
 def is_blocked_by_revisions(comparison: Comparison) -> bool:
     """Return whether a revised check, and not an edit, is why two runs are not comparable."""
-    enough_remains = comparison.retained_share >= comparison.gates.min_coverage - FLOAT_TOLERANCE
-    return enough_remains and bool(comparison.unpaired.rejudged)
+    return comparison.enough_items_remain and bool(comparison.unpaired.rejudged)

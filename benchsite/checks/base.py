@@ -104,7 +104,7 @@ class Check(Spec, ABC):
         """Return what this check would ask its judge about `outcome`, or None if it has none."""
         return None
 
-    def reply_behind(self, verdict: Verdict) -> str | None:
+    def judge_reply_in(self, verdict: Verdict) -> str | None:
         """Return the judge's reply that led to a stored verdict, if the verdict holds all of it.
 
         Early releases stored a judge's reply nowhere else.

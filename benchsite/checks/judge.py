@@ -93,7 +93,7 @@ class Judge(Check):
 
         return JudgeRequest(self.model, self._build_prompt(item, outcome), has_grade)
 
-    def reply_behind(self, verdict: Verdict) -> str | None:
+    def judge_reply_in(self, verdict: Verdict) -> str | None:
         is_whole = len(verdict.detail) < _MAX_REASONING_CHARACTERS
         return verdict.detail if is_whole and verdict.grade is not None else None
 

@@ -44,7 +44,7 @@ _FAULTS_UNRELATED_TO_THE_REQUEST = (
 )
 """Any request would have met these faults, whatever it contained."""
 
-_FIRST_UNSUCCESSFUL_HTTP_STATUS = 300
+FIRST_UNSUCCESSFUL_HTTP_STATUS = 300
 _HTTP_CLIENT_ERRORS = range(400, 500)
 
 
@@ -61,7 +61,7 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
 
     expected_statuses = []
     for check in checks:
-        if isinstance(check, StatusCheck) and check.value >= _FIRST_UNSUCCESSFUL_HTTP_STATUS:
+        if isinstance(check, StatusCheck) and check.value >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
             expected_statuses.append(check.value)
     if not expected_statuses:
         return outcome

@@ -69,7 +69,7 @@ def rescore(
     from benchsite.models.resources import RunResources
     from benchsite.project.rescoring import rescorings_of_diff, rescorings_of_runs
     from benchsite.runner.rescore import Rescorer
-    from benchsite.runner.reuse.lookup import Lookup, bundle_sources, journal_sources
+    from benchsite.runner.reuse.lookup import Lookup, all_sources
 
     _require_sensible_arguments(names, suite, of_diff=of_diff)
     project = open_project(data, settings)
@@ -79,7 +79,8 @@ def rescore(
     # Whatever a user's check prints goes to standard error, so that it cannot corrupt the report.
     with closing(resources), redirect_stdout(sys.stderr):
         if of_diff:
-            base_name, head_name, *_ = (*names, None, None)
+            base_name = names[0] if names else None
+            head_name = names[1] if len(names) == _SIDES_OF_A_DIFF else None
             rescorings = rescorings_of_diff(project, base_name, head_name, print_message)
         else:
             rescorings = rescorings_of_runs(project, names, suite)
@@ -88,7 +89,7 @@ def rescore(
 
         lookup = None
         if reuse:
-            sources = journal_sources(results) + bundle_sources(results.stored().bundles)
+            sources = all_sources(results, results.stored().bundles)
             lookup = Lookup(sources, project.config, print_message)
         rescorer = Rescorer(results, resources, lookup)
         bundles = [rescorer.rescore(rescoring) for rescoring in rescorings]

@@ -1,4 +1,4 @@
-"""Tells whether the settings of two models point to the same server."""
+"""Says where a model's requests go, in forms that can be hashed and compared."""
 
 from pathlib import Path
 from typing import Any

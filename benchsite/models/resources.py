@@ -31,7 +31,7 @@ class RunResources:
     """What all the runs of one command share: judges, tool servers, the sandbox and rate limits.
 
     Each part is imported and created when it is first needed, which keeps start-up fast. Runs that
-    go on side by side use one of these from their own threads.
+    go on side by side share this object, each from its own thread.
     """
 
     def __init__(
@@ -142,7 +142,8 @@ class RunResources:
         patience_seconds = settings.rate_limit_wait if settings.retries else 0
         message = (
             f'model "{name}": the server is limiting the rate of requests. Slowing down, and '
-            f"waiting up to {patience_seconds:g} s for each answer (`rate_limit_wait`)."
+            f"waiting until nothing has been answered for {patience_seconds:g} s "
+            "(`rate_limit_wait`)."
         )
         throttle = Throttle(patience_seconds, on_first_refusal=partial(self.notify, message))
         return self._throttles.setdefault(name, throttle)

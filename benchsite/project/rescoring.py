@@ -71,8 +71,8 @@ def rescorings_of_diff(
         suite = suite_by_id[run.suite]
 
         copies = selection.stand_ins_for(run, known_runs) if stand_in else []
-        usable_runs = [stored, *(copy for copy in copies if not _has_new_errors(copy, stored))]
-        if any(is_judged_by_current_checks(usable, suite) for usable in usable_runs):
+        sound_copies = [copy for copy in copies if not _has_new_errors(copy, stored)]
+        if any(is_judged_by_current_checks(version, suite) for version in [stored, *sound_copies]):
             continue
         if was_pruned(stored):
             notify(
@@ -87,31 +87,45 @@ def rescorings_of_diff(
 def _runs_of_diff(project: Project, sides: DiffSides) -> list[tuple[StoredRun, bool]]:
     """Return each run that a diff reads, and whether its new result is to be a stand-in.
 
-    Only the work tree's newest runs are replaced outright. If the base and the work tree share a
-    run, it is listed in both ways.
+    Only the work tree's runs get an ordinary new run. If the base and the work tree share a run, it
+    is listed twice, once in each way.
     """
-    pairs = selection.diff_pairs(sides.base, sides.head)
-    head_runs = [head for _base, head in pairs]
-    base_runs = [base for base, _head in pairs if base]
-    if not sides.names_a_run:
-        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
-        base_baselines = selection.baseline_runs(sides.base)
-        for stored in uncompared:
-            if sides.head.work_tree and stored.run.key in base_baselines:
-                base_runs.append(base_baselines[stored.run.key])
-        for anchor_run, head_run in anchor_pairs(project, sides.head, head_runs):
-            base_runs.append(anchor_run)
-            head_runs.append(head_run)
-        if sides.head.work_tree:
-            head_runs += uncompared
+    base_runs, head_runs = _base_and_head_runs(project, sides)
+    heads_are_stand_ins = not sides.head.work_tree
+    candidates = [(stored, True) for stored in base_runs]
+    candidates += [(stored, heads_are_stand_ins) for stored in head_runs]
 
-    roles = [(stored, True) for stored in base_runs]
-    roles += [(stored, not sides.head.work_tree) for stored in head_runs]
-    role_by_id = {}
-    for stored, stand_in in roles:
+    distinct = {}
+    for stored, stand_in in candidates:
+        # A run that the user named counts even if it is retired.
         if sides.names_a_run or not project.is_retired(stored.run.key):
-            role_by_id[stored.run.id, stand_in] = (stored, stand_in)
-    return list(role_by_id.values())
+            distinct[stored.run.id, stand_in] = (stored, stand_in)
+    return list(distinct.values())
+
+
+def _base_and_head_runs(
+    project: Project, sides: DiffSides
+) -> tuple[list[StoredRun], list[StoredRun]]:
+    """Return the runs that a diff compares against, with the anchors', and those that it judges."""
+    pairs = selection.diff_pairs(sides.base, sides.head)
+    base_runs = [base for base, _head in pairs if base]
+    head_runs = [head for _base, head in pairs]
+    if sides.names_a_run:
+        return base_runs, head_runs
+
+    # A run of the work tree that is in no pair yet will be in one as soon as it is rescored.
+    uncompared = []
+    if sides.head.work_tree:
+        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
+    baselines = selection.baseline_runs(sides.base)
+    for stored in uncompared:
+        if stored.run.key in baselines:
+            base_runs.append(baselines[stored.run.key])
+
+    for anchor_run, head_run in anchor_pairs(project, sides.head, head_runs):
+        base_runs.append(anchor_run)
+        head_runs.append(head_run)
+    return base_runs, head_runs + uncompared
 
 
 def _has_new_errors(copy: StoredRun, original: StoredRun) -> bool:

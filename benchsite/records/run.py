@@ -254,9 +254,9 @@ class Run:
     """This is True if another tool reported only a total score, so that the run has no items."""
     summary: Summary
     calls: Calls | None = None
-    """This is None if benchsite did not make the calls itself, or did not count them yet."""
+    """This is None if another tool made the calls, or a release that did not count them."""
     spent: float | None = None
-    """This run paid so many dollars, with judges and warm-up. None means that it is unknown."""
+    """This is what the run paid in dollars, with judges and warm-up, or None if unknown."""
     check_revisions: dict[str, int] = field(default_factory=dict)
     """This gives the latest revision of each type of check that was used, if it is above 1."""
     metrics: dict[str, Metric] = field(default_factory=dict)

@@ -27,15 +27,20 @@ class RunSet:
     Otherwise they are the runs that are stored in the commit's tree.
     """
 
-    def by_key(self) -> dict[RunKey, list[StoredRun]]:
-        """Return the runs of each suite and model, oldest first, sorted by suite and model.
+    def without_stand_ins(self) -> list[StoredRun]:
+        """Return the runs that are results of their own, oldest first.
 
         A stand-in, which is a rescored copy for comparisons, is left out unless the user named it.
         """
+        if self.is_single_run:
+            return list(self.runs)
+        return [stored for stored in self.runs if not stored.run.stand_in]
+
+    def by_key(self) -> dict[RunKey, list[StoredRun]]:
+        """Return the runs of each suite and model, oldest first, sorted by suite and model."""
         runs_by_key: dict[RunKey, list[StoredRun]] = {}
-        for stored in self.runs:
-            if self.is_single_run or not stored.run.stand_in:
-                runs_by_key.setdefault(stored.run.key, []).append(stored)
+        for stored in self.without_stand_ins():
+            runs_by_key.setdefault(stored.run.key, []).append(stored)
         return dict(sorted(runs_by_key.items()))
 
     def run_ids(self) -> set[str]:

@@ -17,7 +17,7 @@ Number = TypeVar("Number", int, float)
 
 # A tag with more values than this is more like an id than a category, and gets no breakdown.
 _MAX_VALUES_PER_TAG = 60
-_COST_DECIMALS = 9
+COST_DECIMALS = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,7 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         tokens_per_second=_tokens_per_second(answered),
         input_tokens=sum_if_all_known([attempt.input_tokens for attempt in answered]),
         output_tokens=sum_if_all_known([attempt.output_tokens for attempt in answered]),
-        cost=None if cost is None else round(cost, _COST_DECIMALS),
+        cost=None if cost is None else round(cost, COST_DECIMALS),
         metrics={name: fmean(values) for name, values in metric_values.items()},
         metric_attempts={name: len(values) for name, values in metric_values.items()},
         by_tag=_summarise_by_tag(items),

@@ -1,10 +1,11 @@
 """An answer that is waiting to be judged, whether it is new or has been used before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchsite.records.outcome import JudgeReply, Outcome, Output
 from benchsite.records.result import Attempt, Reuse
+from benchsite.records.run import StoredRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +19,19 @@ class Answer:
     judge_replies: Sequence[JudgeReply] = ()
     """These are the replies that judges have given about this answer so far."""
 
-    @property
-    def call_count(self) -> int:
-        """Return how many calls to the model this answer took."""
-        return count_calls(self.outcome)
-
     @classmethod
     def from_stored(cls, attempt: Attempt, output: Output) -> "Answer":
         """Return the answer of a stored attempt, without its verdicts."""
         return cls(output.outcome, attempt.request, attempt.reused_from, output.judge_replies)
+
+
+def attempts_with_outputs(stored: StoredRun) -> Iterator[tuple[Attempt, Output]]:
+    """Yield each attempt of a stored run with its output. A pruned run yields nothing."""
+    outputs_by_item = stored.outputs()
+    if not outputs_by_item:
+        return
+    for item in stored.items():
+        yield from zip(item.attempts, outputs_by_item.get(item.id, []), strict=False)
 
 
 def count_calls(outcome: Outcome) -> int:

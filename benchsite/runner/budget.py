@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from benchsite.errors import Exit
 from benchsite.models.base import ChatRequest, Model, RouteRequest
 from benchsite.records.outcome import Fault, FaultKind, Outcome
+from benchsite.records.summary import COST_DECIMALS
 from benchsite.runner.stops import StopReason
 
 # A sum of floats may fall just short of a limit that it has really reached.
 _ROUNDING_DOLLARS = 1e-12
-_SPENT_DECIMALS = 9
 
 # After these faults, no call reached the model.
 _FAULTS_BEFORE_ANY_CALL = (FaultKind.UNREACHABLE, FaultKind.NO_COMMAND)
@@ -24,19 +24,19 @@ class Bill:
     calls: int = 0
     """This counts the calls to the model under test, and not those to judges."""
     dollars: float = 0.0
-    is_incomplete: bool = False
+    has_unknown_cost: bool = False
     """This is True if the cost of some reply is unknown."""
 
     @property
     def spent(self) -> float | None:
         """Return the dollars, or None if they are not all that was paid."""
-        return None if self.is_incomplete else round(self.dollars, _SPENT_DECIMALS)
+        return None if self.has_unknown_cost else round(self.dollars, COST_DECIMALS)
 
     def add(self, other: "Bill") -> None:
         """Add another bill to this one."""
         self.calls += other.calls
         self.dollars += other.dollars
-        self.is_incomplete = self.is_incomplete or other.is_incomplete
+        self.has_unknown_cost = self.has_unknown_cost or other.has_unknown_cost
 
 
 class Budget:
@@ -100,12 +100,13 @@ class Meter:
         outcome = send()
         self._budget.charge(outcome, judge_name)
         fault = outcome.fault
-        if judge_name is None and not (fault and fault.kind in _FAULTS_BEFORE_ANY_CALL):
+        reached_the_model = fault is None or fault.kind not in _FAULTS_BEFORE_ANY_CALL
+        if judge_name is None and reached_the_model:
             self._bill.calls += 1
         if outcome.usage.cost is not None:
             self._bill.dollars += outcome.usage.cost
         elif fault is None:
-            self._bill.is_incomplete = True
+            self._bill.has_unknown_cost = True
         return outcome
 
     def take_bill(self) -> Bill:

@@ -14,13 +14,13 @@ from benchsite.models.resources import RunResources
 from benchsite.records.outcome import JudgeReply
 from benchsite.records.run import RunKey
 from benchsite.records.selection import run_to_resume
-from benchsite.runner.answer import Answer
+from benchsite.runner.answer import Answer, count_calls
 from benchsite.runner.events import RunWarning, Subscriber
 from benchsite.runner.jobs import Job, pending_jobs, without_skipped
 from benchsite.runner.journal import Journal, JournalHeader, journal_path
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
-from benchsite.runner.reuse.lookup import Lookup, bundle_sources, journal_sources
+from benchsite.runner.reuse.lookup import Lookup, all_sources, bundle_sources
 from benchsite.runner.reuse.sources import Source
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import current_provenance
@@ -169,11 +169,10 @@ class EarlierWork:
         held = [(job, journal.answer(job.key)) for job in held_jobs]
         reused = self.reusable_answers(plan, journal)
         reused_keys = {job.key for job, _answer in reused}
-        reused_calls = sum(answer.call_count for _job, answer in reused)
+        reused_calls = sum(count_calls(answer.outcome) for _job, answer in reused)
+        unanswered_jobs = [job for job in jobs_to_ask if job.key not in reused_keys]
         return WorkLeft(
-            to_ask=[
-                job for job in without_skipped(jobs_to_ask, plan) if job.key not in reused_keys
-            ],
+            to_ask=without_skipped(unanswered_jobs, plan),
             to_judge=held + reused,
             reused_calls=journal.count_reused_calls() + reused_calls,
         )
@@ -199,8 +198,7 @@ class EarlierWork:
     @cached_property
     def _full_lookup(self) -> Lookup:
         """Return the lookup over every journal and every stored run."""
-        sources = journal_sources(self._results) + bundle_sources(self.stored_bundles)
-        return self._lookup_over(sources)
+        return self._lookup_over(all_sources(self._results, self.stored_bundles))
 
     def _lookup_over(self, sources: list[Source]) -> Lookup:
         return Lookup(sources, self._resources.config, self._resources.notify)

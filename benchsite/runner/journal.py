@@ -261,7 +261,7 @@ class Journal:
             self._index_attempt(entry.attempt, entry.output)
             if entry.bill is None and entry.attempt.reused_from is None:
                 # An early release wrote no bills, and what its judges cost is unknown.
-                self.bill.add(Bill(calls=count_calls(entry.output.outcome), is_incomplete=True))
+                self.bill.add(Bill(calls=count_calls(entry.output.outcome), has_unknown_cost=True))
         if entry.stored_as:
             self._credit_answers_to(entry.stored_as)
 

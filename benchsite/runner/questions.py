@@ -10,6 +10,7 @@ from dataclasses import replace
 from benchsite.records.item import Item, Message
 from benchsite.records.redact import redact_item
 from benchsite.records.run import Setup, StoredRun
+from benchsite.runner.answer import attempts_with_outputs
 from benchsite.runner.reuse.rules import was_redacted
 from benchsite.suites.suite import Case, Suite, item_fingerprint
 from benchsite.tasks import MODES
@@ -35,20 +36,18 @@ def cases_answered_by(stored: StoredRun, suite: Suite) -> list[Case]:
             tools=stored_item.tools,
             options=stored_item.options,
         )
-        shown_of_checks = MODES[as_sent.mode].shown_of_checks
-        if shown_of_checks(as_sent) == shown_of_checks(stored_item):
+        visible_check_details = MODES[as_sent.mode].visible_check_details
+        if visible_check_details(as_sent) == visible_check_details(stored_item):
             cases.append(replace(case, item=as_sent))
     return cases
 
 
 def _items_with_redacted_answers(stored: StoredRun) -> set[str]:
     """Return the ids of the items of which some answer is not stored as the checks saw it."""
-    outputs = stored.outputs()
     item_ids = set()
-    for result in stored.items():
-        for attempt, output in zip(result.attempts, outputs.get(result.id, []), strict=False):
-            if was_redacted(attempt, output):
-                item_ids.add(result.id)
+    for attempt, output in attempts_with_outputs(stored):
+        if was_redacted(attempt, output):
+            item_ids.add(output.id)
     return item_ids
 
 

@@ -17,7 +17,7 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import Calls, Gates, Provenance, Run, StoredRun
-from benchsite.runner.answer import Answer
+from benchsite.runner.answer import Answer, count_calls
 from benchsite.runner.budget import Bill, Budget, Meter
 from benchsite.runner.jobs import Job
 from benchsite.runner.judging import Judges
@@ -63,7 +63,7 @@ def why_not_rescorable(run: Run) -> str | None:
 
 
 def is_judged_by_current_checks(stored: StoredRun, suite: Suite) -> bool:
-    """Return whether rescoring would judge each item by the checks that have already judged it."""
+    """Return whether today's checks have judged every answer that could be judged again."""
     results = {result.id: result for result in stored.items()}
     outdated = [case for case in suite.cases if _is_outdated(results.get(case.item.id), case)]
     if not outdated:
@@ -163,7 +163,10 @@ class Rescorer:
         return answers
 
     def _judge(
-        self, rescoring: Rescoring, cases: Sequence[Case], answers: Sequence[tuple[Job, Answer]]
+        self,
+        rescoring: Rescoring,
+        cases: Sequence[Case],
+        answered_jobs: Sequence[tuple[Job, Answer]],
     ) -> tuple[dict[str, list[tuple[Attempt, Output]]], Bill]:
         """Return each item's newly judged attempts with their outputs, and what judges cost."""
         services = Services(rescoring.suite.metadata.path.parent, self._resources)
@@ -171,14 +174,16 @@ class Rescorer:
             for check in case.checks:
                 check.prepare(services)
         judges = Judges(rescoring.judges, self._resources, self._find_replies)
-        self._connect_needed_judges(judges, answers)
+        self._connect_needed_judges(judges, answered_jobs)
 
         scorer = Scorer(services, judges, model_secrets=())
-        meters = [Meter(Budget(limit_dollars=None)) for _ in answers]
-        jobs = [job for job, _answer in answers]
+        no_limit = Budget(limit_dollars=None)
+        jobs = [job for job, _answer in answered_jobs]
+        answers = [answer for _job, answer in answered_jobs]
+        meters = [Meter(no_limit) for _job in jobs]
         pool = ThreadPoolExecutor(_WORKER_THREADS)
         try:
-            judged = list(pool.map(scorer.score, jobs, [answer for _, answer in answers], meters))
+            judged = list(pool.map(scorer.score, jobs, answers, meters))
         finally:
             # A `with` block would make Ctrl-C wait for the checks that are in progress.
             pool.shutdown(wait=False, cancel_futures=True)
@@ -222,7 +227,7 @@ def _count_reused_calls(results: Sequence[ItemResult], outputs: Mapping[str, lis
     for result in results:
         for attempt, output in zip(result.attempts, outputs[result.id], strict=True):
             if attempt.score is not None or not output.outcome.fault:
-                call_count += Answer.from_stored(attempt, output).call_count
+                call_count += count_calls(output.outcome)
     return call_count
 
 

@@ -34,7 +34,7 @@ _GRACE_SECONDS = 2.0
 
 
 class Scheduler:
-    """This works through the jobs of one stage, of which there is at least one. Use it once."""
+    """This works through the jobs of one stage. Give it at least one job, and use it only once."""
 
     def __init__(
         self, context: RunContext, recorder: AttemptRecorder, stage: Stage, jobs: Sequence[Job]

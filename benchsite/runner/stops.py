@@ -49,7 +49,7 @@ class StopReason:
     def affects_other_suites(self) -> bool:
         """Return whether the model's other suites would stop for the same reason.
 
-        That is not so for `--max-cost`, because a suite whose answers are all stored is free.
+        A stop for `--max-cost` does not, because a suite whose answers are all stored is free.
         """
         return self.fault is not None and self.fault.kind not in _SUITE_SPECIFIC_FAULTS
 

@@ -232,5 +232,5 @@ AGENT = Mode(
         }
     ),
     prepare=_require_tool_servers,
-    shown_of_checks=listed_paths_from_checks,
+    visible_check_details=listed_paths_from_checks,
 )

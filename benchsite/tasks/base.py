@@ -174,7 +174,7 @@ class Mode:
     """The model must produce these kinds of media."""
     prepare: Callable[[Item, Services], None] = lambda item, services: None
     """This is called before the first request. It raises UserError if the item cannot run here."""
-    shown_of_checks: Callable[[Item], list[str]] = lambda item: []
+    visible_check_details: Callable[[Item], list[str]] = lambda item: []
     """This returns whatever the model can see of an item's checks, which is normally nothing."""
     preview: Callable[[str, AnyModel, Any], list[list[str]]] | None = None
     """This returns the commands that an attempt would run, for `--dry-run` to print.

@@ -204,12 +204,15 @@ def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[Ru
 def runs_with_same_fingerprints(run: Run, runs: Iterable[StoredRun]) -> list[StoredRun]:
     """Return those of `runs` that have the key and the fingerprints of `run`.
 
-    A run that only reused answers tried nothing new, so it is listed only if all of them are such.
+    A run that only reused answers is left out, because it was no new try. If that would leave no
+    run at all, the newest is returned.
     """
     wanted = (run.key, run.fingerprints)
     same_runs = [stored for stored in runs if (stored.run.key, stored.run.fingerprints) == wanted]
     tries = [stored for stored in same_runs if not stored.run.has_only_reused_answers]
-    return tries or same_runs[-1:]
+    if tries:
+        return tries
+    return same_runs[-1:]
 
 
 def full_runs_with_other_fingerprints(
@@ -271,7 +274,9 @@ def _newest_measurement(runs: Sequence[StoredRun]) -> StoredRun | None:
     for stored in runs:
         if stored.run.partial:
             continue
-        if newest is None or not newest.run.complete or not stored.run.has_only_reused_answers:
+        follows_complete_run = newest is not None and newest.run.complete
+        adds_nothing = follows_complete_run and stored.run.has_only_reused_answers
+        if not adds_nothing:
             newest = stored
     return newest
 

@@ -7,5 +7,6 @@ clones of a repository share.
 - `requests` computes the fingerprints.
 - `rules` says which answers may be used again.
 - `sources` reads answers from a stored run or from a journal.
+- `early_runs` works out the fingerprints of runs that were stored without them.
 - `lookup` searches those sources, for `run --reuse`, `run --resume` and `rescore`.
 """

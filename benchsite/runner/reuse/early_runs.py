@@ -108,7 +108,7 @@ def replies_in_verdicts(
         if request is None or _as_judge_sees_it(description) not in stored_checks:
             continue
         index = stored_checks.index(_as_judge_sees_it(description))
-        text = check.reply_behind(output.verdicts[index]) if output.verdicts else None
+        text = check.judge_reply_in(output.verdicts[index]) if output.verdicts else None
         if text is not None:
             fingerprints = JudgeFingerprints(judges[request.model])
             fingerprint = fingerprints.of(request.messages, output.repeat)

@@ -27,9 +27,12 @@ from benchsite.store.bundle import Bundle
 from benchsite.store.results import Results
 
 
-def journal_sources(results: Results) -> list[Source]:
-    """Return a source for each journal of the project, and for each backup of one."""
-    return [JournalSource(path, header) for path, header in journal_headers(results.state_folder)]
+def all_sources(results: Results, bundles: Sequence[Bundle]) -> list[Source]:
+    """Return the sources among the project's journals, their backups, and these stored runs."""
+    sources: list[Source] = []
+    for path, header in journal_headers(results.state_folder):
+        sources.append(JournalSource(path, header))
+    return sources + bundle_sources(bundles)
 
 
 def bundle_sources(bundles: Sequence[Bundle]) -> list[Source]:

@@ -16,11 +16,14 @@ from benchsite.records.run import Settings, settings_fingerprint
 from benchsite.runner.plan import ModelUnderTest
 from benchsite.tasks import MODES
 
-REQUEST_HASH_LENGTH = 16
+_REQUEST_HASH_LENGTH = 16
 
 
 class RequestFingerprints:
-    """This gives the fingerprint of each request of one run. Checks play no part in it."""
+    """This gives the fingerprint of each request of one run.
+
+    An item's checks are left out, apart from any detail of them that the model can see.
+    """
 
     def __init__(
         self, settings: Settings, model: AnyModel, tool_servers: Mapping[str, ToolServerSettings]
@@ -37,7 +40,7 @@ class RequestFingerprints:
         mode = MODES[item.mode]
         params = self._setup.params | item.params
         parts: list[Any] = [self._shared, repeat, item.mode, item.messages, item.tools]
-        parts.extend([params, item.options, mode.shown_of_checks(item)])
+        parts.extend([params, item.options, mode.visible_check_details(item)])
         if self._model_is_program:
             parts.append(item.id)  # A program is told the id, and a server is not.
         if not mode.sends_requests:
@@ -45,7 +48,7 @@ class RequestFingerprints:
             parts.extend([item.fingerprint, settings_fingerprint(self._setup)])
         for name in item.options.get("mcp_servers", ()):
             parts.append(self._tool_server_address(name))
-        return fingerprint(parts)[:REQUEST_HASH_LENGTH]
+        return fingerprint(parts)[:_REQUEST_HASH_LENGTH]
 
     def _tool_server_address(self, name: str) -> Any:
         """Return the URL or the command of an MCP server, or None if it is no longer configured."""
@@ -66,4 +69,4 @@ class JudgeFingerprints:
 
     def of(self, messages: list[Message], repeat: int) -> str:
         """Return the fingerprint of a request about the answer of this repeat."""
-        return fingerprint([self._shared, repeat, messages])[:REQUEST_HASH_LENGTH]
+        return fingerprint([self._shared, repeat, messages])[:_REQUEST_HASH_LENGTH]

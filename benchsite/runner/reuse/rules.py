@@ -1,6 +1,6 @@
 """Says which answers may be used again, and for which models and items."""
 
-from benchsite.checks.scoring import is_scored_fault
+from benchsite.checks.scoring import FIRST_UNSUCCESSFUL_HTTP_STATUS, is_scored_fault
 from benchsite.config.models import ArmSettings, CommandSettings
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Outcome, Output
@@ -14,8 +14,6 @@ NOT_JUDGED = "not_judged"
 
 # After these errors the answer is sound. Only the judging of it failed.
 _ERRORS_IN_JUDGING = (NOT_JUDGED, "judge_error", "check_error", "sandbox")
-
-_FIRST_UNSUCCESSFUL_HTTP_STATUS = 300
 
 # Early releases did not flag a redacted answer. Redaction leaves one of these marks in it.
 _MARKS_OF_REDACTION = (REDACTED, " bytes, sha256 ")
@@ -50,7 +48,7 @@ def is_sound_answer(attempt: Attempt, output: Output) -> bool:
         return False
     if outcome.fault:
         return is_scored_fault(outcome.fault)
-    if (outcome.http_status or 0) >= _FIRST_UNSUCCESSFUL_HTTP_STATUS:
+    if (outcome.http_status or 0) >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
         return False  # This is an error that the item's checks expected.
     return attempt.status != "error" or attempt.reason in _ERRORS_IN_JUDGING
 
@@ -64,11 +62,14 @@ def depends_on_timeout(outcome: Outcome) -> bool:
 
 def was_redacted(attempt: Attempt, output: Output) -> bool:
     """Return whether the stored answer differs from the one that the checks saw."""
+    if output.redacted:
+        return True
     is_from_early_release = attempt.request is None
-    if output.redacted or not is_from_early_release:
-        return output.redacted
+    return is_from_early_release and _has_marks_of_redaction(output.outcome)
 
-    outcome = output.outcome
+
+def _has_marks_of_redaction(outcome: Outcome) -> bool:
+    """Return whether an answer holds any of the text that redaction leaves behind."""
     whole_answer = repr((outcome.turns, outcome.data, outcome.tools))
     if any(mark in whole_answer for mark in _MARKS_OF_REDACTION):
         return True

@@ -14,6 +14,7 @@ from pathlib import Path
 from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt, Reuse
 from benchsite.records.run import Run, RunKey
+from benchsite.runner.answer import attempts_with_outputs
 from benchsite.runner.journal import Journal, JournalHeader
 from benchsite.store.bundle import ITEMS_FILE, Bundle
 
@@ -83,11 +84,7 @@ class BundleSource(Source):
         )
 
     def attempts(self) -> Iterator[tuple[Attempt, Output]]:
-        outputs_by_item = self.bundle.outputs()
-        if not outputs_by_item:
-            return  # The answers have been pruned.
-        for item in self.bundle.items():
-            yield from zip(item.attempts, outputs_by_item.get(item.id, []), strict=False)
+        return attempts_with_outputs(self.bundle)
 
     def _attempts_as_json(self) -> bytes:
         return self.bundle.read(ITEMS_FILE) or b""
