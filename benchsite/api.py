@@ -45,7 +45,7 @@ class Run:
         self.suite = run.suite
         self.model = run.model
         self.score = run.summary.score
-        self.interval = score_interval(run.summary)
+        self.interval = score_interval(stored)
         self.complete = run.complete
         self.partial = run.partial
 

@@ -24,12 +24,27 @@ def is_contained_in(old, new):
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
+def has_grades_or_repeats(shown_run):
+    """Return True unless each item of a run has one attempt, which passed or failed outright."""
+    for item in shown_run["items"]:
+        if len(item["attempts"]) > 1 or item["score"] not in (0, 1, None):
+            return True
+    return False
+
+
 def test_format_1_still_opens_whole_and_its_files_still_have_their_fingerprints(empty):
     shutil.copytree(FIXTURE, empty.path, dirs_exist_ok=True)
     shown = [json.loads(line) for line in empty.read("shown.jsonl").splitlines()]
     assert empty.json("verify")["checked"] == len(shown) == 7
+    runs_with_grades_or_repeats = {old["id"] for old in shown if has_grades_or_repeats(old)}
+    assert len(runs_with_grades_or_repeats) == 2
     for old in shown:
-        assert is_contained_in(old, empty.json("show", old["id"])), old["suite"]
+        new = empty.json("show", old["id"])
+        if old["id"] in runs_with_grades_or_repeats:
+            # An interval is worked out when it is shown, and these no longer get Wilson's.
+            assert new["interval"][0] < old["score"] < new["interval"][1]
+            del old["interval"]
+        assert is_contained_in(old, new), old["suite"]
     assert {entry["state"] for entry in empty.json("status")["results"]} == {"current"}
     empty("build")
     assert broken_links(empty.path / "site") == []

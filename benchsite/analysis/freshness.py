@@ -10,7 +10,6 @@ from typing import Literal
 
 from benchsite.analysis.changes import changed_settings, settings_values
 from benchsite.analysis.kinds import kind_of
-from benchsite.analysis.pairing import scores_by_item
 from benchsite.records import selection
 from benchsite.records.item import Item
 from benchsite.records.run import Fingerprints, RunKey, Settings, StoredRun
@@ -82,14 +81,17 @@ def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
 
 def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> list[str]:
     """Return phrases that count the items that differ from the run's, such as "2 items added"."""
-    recorded_items = scores_by_item(stored)
+    recorded_items = {result.id: result for result in stored.items()}
     common_items = [item for item in current_items if item.id in recorded_items]
     edited_count = 0
     must_pass_count = 0
+    renamed_count = 0
     for item in common_items:
         recorded = recorded_items[item.id]
         if item.fingerprint != recorded.fingerprint:
             edited_count += 1
+        elif item.check_names != recorded.check_names:
+            renamed_count += 1
         if item.must_pass != recorded.must_pass:
             must_pass_count += 1
 
@@ -98,6 +100,7 @@ def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> 
         "removed": len(recorded_items) - len(common_items),
         "edited": edited_count,
         "with must_pass changed": must_pass_count,
+        "with a check's name changed": renamed_count,
     }
     phrases = []
     for change, count in counts.items():

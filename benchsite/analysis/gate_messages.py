@@ -23,7 +23,7 @@ def make_failure(
     is accepted, they decide whether a later run has done worse.
     """
     run = stored.run
-    interval = score_interval(run.summary)
+    interval = score_interval(stored)
     return Failure(
         kind=kind,
         suite=run.suite,

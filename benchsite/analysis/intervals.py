@@ -4,10 +4,13 @@ The sample size is always the number of items. Repeated attempts at an item do n
 """
 
 from collections.abc import Sequence
-from math import fsum, sqrt
-from statistics import NormalDist
+from dataclasses import dataclass
+from math import fsum, isclose, sqrt
+from statistics import NormalDist, fmean
+from typing import Self
 
-from benchsite.records.summary import Summary
+from benchsite.records.run import StoredRun
+from benchsite.records.summary import NamedScore, Summary, variance
 
 Interval = tuple[float, float]
 """The low end and the high end of a confidence interval."""
@@ -15,13 +18,16 @@ Interval = tuple[float, float]
 # 95% of a normal distribution lies within this many standard deviations of its mean.
 _Z_95 = NormalDist().inv_cdf(0.975)
 _Z_95_ROUNDED = 1.96
+_ROUNDING_ERROR = 1e-9
+
+_MADE_UP_ITEMS_AT_EACH_END = 2
 
 
 def wilson(score: float, items: int) -> Interval:
     """Return Wilson's score interval for a mean score between 0 and 1 over some number of items.
 
     Unlike the normal approximation, it keeps a sensible width near 0 and 1. It assumes that each
-    item passes or fails. Graded or repeated items vary less, so for them it is wider than needed.
+    item has one attempt, which passes or fails.
     """
     z_squared_per_item = _Z_95**2 / items
     center = (score + z_squared_per_item / 2) / (1 + z_squared_per_item)
@@ -33,24 +39,99 @@ def wilson(score: float, items: int) -> Interval:
     return low, high
 
 
-def score_interval(summary: Summary) -> Interval | None:
-    """Return Wilson's interval for a run's score, or None if the run scored no item."""
+def score_interval(stored: StoredRun) -> Interval | None:
+    """Return the interval of a run's score, or None if the run scored no item."""
+    summary = stored.run.summary
     if summary.score is None or not summary.scored_items:
         return None
-    return wilson(summary.score, summary.scored_items)
+    if summary.score_variance is not None:
+        totals = NamedScore(summary.score, summary.scored_items, summary.score_variance)
+        return totals_interval(totals, has_repeats=summary.has_repeats)
+
+    # The variance is unknown for a bare total, and for a run of version 0.1.0.
+    if stored.run.totals_only or _has_only_passes_and_failures(summary):
+        return wilson(summary.score, summary.scored_items)
+    scores = [item.score for item in stored.items() if item.score is not None]
+    return mean_interval(scores, has_repeats=summary.has_repeats)
+
+
+def _has_only_passes_and_failures(summary: Summary) -> bool:
+    """Return whether a run's totals are those of one attempt at each item, with no grades."""
+    total_score = (summary.score or 0) * summary.scored_items
+    return not summary.has_repeats and isclose(total_score, summary.counts["pass"])
+
+
+def mean_interval(scores: Sequence[float], *, has_repeats: bool) -> Interval:
+    """Return the interval of the mean of some items' scores. There must be at least one."""
+    totals = NamedScore(fmean(scores), len(scores), variance(scores))
+    return totals_interval(totals, has_repeats=has_repeats)
+
+
+def totals_interval(totals: NamedScore, *, has_repeats: bool) -> Interval:
+    """Return the interval of a mean score.
+
+    For one pass-or-fail attempt at each item, it is Wilson's. Grades and the means of repeats vary
+    less, so they get the normal interval, after adding two made-up items at each of 0 and 1. Those
+    keep it from being too narrow when the items happen to agree.
+    """
+    score = totals.score
+    # Only scores of exactly 0 and 1 vary this much.
+    is_pass_or_fail = isclose(totals.variance, score * (1 - score), abs_tol=_ROUNDING_ERROR)
+    if is_pass_or_fail and not has_repeats:
+        return wilson(score, totals.items)
+
+    # An item at 0 adds only to the count. One at 1 also adds 1 to the sum and to its square.
+    count = totals.items + 2 * _MADE_UP_ITEMS_AT_EACH_END
+    mean = (score * totals.items + _MADE_UP_ITEMS_AT_EACH_END) / count
+    sum_of_squares = (totals.variance + score * score) * totals.items + _MADE_UP_ITEMS_AT_EACH_END
+    half_width = _Z_95_ROUNDED * sqrt((sum_of_squares / count - mean * mean) / count)
+    return max(0.0, mean - half_width), min(1.0, mean + half_width)
+
+
+@dataclass(frozen=True)
+class Differences:
+    """These are the totals of the differences in score over the items that two runs share."""
+
+    pairs: float
+    total: float
+    sum_of_squares: float
+
+    @classmethod
+    def of(cls, differences: Sequence[float], pairs: int) -> Self:
+        """Return the totals over `pairs` items. `differences` need not include those that are 0."""
+        sum_of_squares = fsum(difference * difference for difference in differences)
+        return cls(pairs, fsum(differences), sum_of_squares)
+
+    def scaled_to(self, pairs: int) -> "Differences":
+        """Return the totals that this many items would have if they behaved like these."""
+        factor = pairs / self.pairs
+        return Differences(pairs, self.total * factor, self.sum_of_squares * factor)
 
 
 def difference_interval(differences: Sequence[float], pairs: int) -> Interval:
     """Return an interval for the mean difference in score over `pairs` items that two runs share.
 
-    `differences` need not include those that are 0. The method is the normal interval, after adding
-    two imaginary items that differ by +1 and -1, which keeps it from being too narrow when few
-    items changed. With one pass-or-fail attempt for each item, it is Bonett and Price's interval.
+    With one pass-or-fail attempt for each item, it is Bonett and Price's interval.
     """
-    # The imaginary items add 2 to the count, 0 to the sum, and 2 to the sum of squares.
-    count = pairs + 2
-    mean = fsum(differences) / count
-    sum_of_squares = fsum(difference * difference for difference in differences) + 2
-    variance = sum_of_squares / count - mean * mean
-    half_width = _Z_95_ROUNDED * sqrt(variance / count)
-    return max(-1.0, mean - half_width), min(1.0, mean + half_width)
+    return mean_difference_interval([Differences.of(differences, pairs)])
+
+
+def mean_difference_interval(suites: Sequence[Differences]) -> Interval:
+    """Return an interval for the mean difference in score over suites that weigh equally.
+
+    It is the normal interval, after adding two made-up items that differ by +1 and -1, which keep
+    it from being too narrow when few items changed. The suites share those two items equally.
+    """
+    # The made-up items add to the count and to the sum of squares, and cancel out in the sum.
+    made_up_items = 2 / len(suites)
+    means = []
+    variances_of_means = []
+    for suite in suites:
+        count = suite.pairs + made_up_items
+        mean = suite.total / count
+        item_variance = (suite.sum_of_squares + made_up_items) / count - mean * mean
+        means.append(mean)
+        variances_of_means.append(item_variance / count)
+    center = fmean(means)
+    half_width = _Z_95_ROUNDED * sqrt(fsum(variances_of_means)) / len(suites)
+    return max(-1.0, center - half_width), min(1.0, center + half_width)

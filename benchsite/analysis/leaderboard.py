@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 
 from benchsite.analysis import unranked
 from benchsite.analysis.changes import changed_settings, setup_values
-from benchsite.analysis.intervals import Interval, score_interval, wilson
+from benchsite.analysis.intervals import Interval, mean_interval, score_interval
 from benchsite.analysis.kinds import kind_of, settings_conflict
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, Paired, pair, scores_by_item
 from benchsite.analysis.shared_items import find_shared_items
@@ -144,7 +144,7 @@ def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
             continue
         run = stored.run
         reason = unranked.why_unranked(run) or _why_left_out(run, newest=rankable[-1].run)
-        interval = score_interval(run.summary)
+        interval = score_interval(stored)
         unranked_rows.append(
             Row(stored=stored, score=run.summary.score, interval=interval, unranked=reason)
         )
@@ -180,7 +180,7 @@ def _ranked_row(stored: StoredRun, shared_ids: frozenset[str]) -> Row:
     summary = stored.run.summary
     if summary.items == len(shared_ids):
         # All its items are shared, so the stored score applies and the items need not be read.
-        return Row(stored=stored, score=summary.score, interval=score_interval(summary))
+        return Row(stored=stored, score=summary.score, interval=score_interval(stored))
 
     scores = []
     for item_id, item in scores_by_item(stored).items():
@@ -189,7 +189,8 @@ def _ranked_row(stored: StoredRun, shared_ids: frozenset[str]) -> Row:
     if not scores:
         return Row(stored=stored, score=None, interval=None)
     score = fsum(scores) / len(scores)
-    return Row(stored=stored, score=score, interval=wilson(score, len(scores)))
+    interval = mean_interval(scores, has_repeats=summary.has_repeats)
+    return Row(stored=stored, score=score, interval=interval)
 
 
 def _pair_runs(higher: StoredRun, lower: StoredRun, shared_ids: frozenset[str]) -> Paired:

@@ -11,6 +11,7 @@ from benchsite.checks.choice import Choice
 from benchsite.checks.code import Code
 from benchsite.checks.function import Python
 from benchsite.checks.judge import Judge
+from benchsite.checks.label import Label
 from benchsite.checks.number import Number
 from benchsite.checks.response import Latency, Status
 from benchsite.checks.structured import Json
@@ -26,6 +27,7 @@ CHECKS: dict[str, type[Check]] = {
     "regex": Regex,
     "number": Number,
     "choice": Choice,
+    "label": Label,
     "json": Json,
     "python": Python,
     "judge": Judge,

@@ -15,7 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from benchsite.files.schema import Spec
+from pydantic import Field
+
+from benchsite.files.schema import Name, Spec
 from benchsite.models.resources import RunResources
 from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Outcome, Verdict
@@ -82,6 +84,10 @@ class Check(Spec, ABC):
     type: str
     label: str | None = None
     """Reports show this in place of the check's options. It is not part of any fingerprint."""
+    name: Name | None = None
+    """The results of the checks with this name become a score of their own."""
+    weight: float = Field(1, ge=0, le=1_000_000)
+    """This weighs the check's grade. With 0, the check is measured, but decides nothing."""
 
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:

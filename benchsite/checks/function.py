@@ -19,6 +19,7 @@ from typing import Any
 from pydantic import field_validator
 
 from benchsite.checks.base import Check, DescribeContext, Services, pass_or_fail
+from benchsite.checks.function_results import verdict_for_result
 from benchsite.errors import UserError, suggest
 from benchsite.files.text import display_path, read_text
 from benchsite.files.watch import content_hash
@@ -55,8 +56,9 @@ class Python(Check):
 
     The function gets the answer as its first argument, and then whichever of `value`, `item` and
     `outcome` it has a parameter for. It returns true, false, or a grade from 0 to 1, either alone
-    or in a pair with a line of explanation. Only true or a grade of 1 passes. A failed `assert`
-    fails the check, and any other exception is an error.
+    or in a pair with a line of explanation. Only true or a grade of 1 passes. A dictionary of such
+    results gives several named scores, which must all pass. A failed `assert` fails the check, and
+    any other exception is an error.
     """
 
     function: str
@@ -98,7 +100,7 @@ class Python(Check):
             return pass_or_fail(False, without_paths(str(error)) or "an assertion failed")
         except (Exception, SystemExit) as error:
             return Verdict("error", f"{loaded.path.name}:{_line_and_error(error, loaded.path)}")
-        return self._to_verdict(result)
+        return verdict_for_result(result, self.function)
 
     def _locate(self, folder: Path) -> tuple[_SourceFile, str]:
         """Return the file and the function's name, or raise UserError if either does not exist."""
@@ -109,25 +111,6 @@ class Python(Check):
             suggestion = suggest(function_name, source_file.names)
             raise UserError(f'{file_name} has no function "{function_name}". {suggestion}')
         return source_file, function_name
-
-    def _to_verdict(self, result: Any) -> Verdict:
-        """Convert what the user's function returned to a verdict."""
-        explanation = ""
-        if isinstance(result, tuple) and len(result) == 2:
-            result, explanation = result
-        detail = without_paths(str(explanation))
-
-        if isinstance(result, bool):
-            return pass_or_fail(result, detail or f"{self.function} returned false")
-        is_grade = isinstance(result, int | float) and 0 <= result <= 1
-        if not is_grade:
-            return Verdict(
-                "error",
-                f"{self.function} returned {result!r:.60}, not true, false or a grade from 0 to 1",
-            )
-        if result == 1:
-            return Verdict("pass", detail, grade=1.0)
-        return Verdict("fail", detail or f"graded {result:g}", "wrong_answer", grade=float(result))
 
 
 def _file_version(path: Path) -> tuple[int, int] | None:

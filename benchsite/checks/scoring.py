@@ -2,7 +2,7 @@
 
 An attempt ends with one of four statuses:
 
-    pass      Every check passed.
+    pass      Every check passed, apart from any with `weight: 0`, which decide nothing.
     fail      The model got it wrong.
     error     Something other than the model went wrong, such as the server or a check.
     skipped   The item does not apply to this model, or a check could not be measured.
@@ -17,6 +17,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from benchsite.checks.base import Check, JudgeRequest, Services
+from benchsite.checks.named_results import labellings, named_scores
 from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Verdict
@@ -89,9 +90,16 @@ def score_attempt(
     if _should_run_checks(item, outcome, uses_tools=uses_tools, is_empty=is_empty):
         verdicts = [_run_check(check, item, outcome, services) for check in checks]
 
-    status, reason = _status_and_reason(outcome, verdicts, is_empty=is_empty)
     # After a fault or an empty response, the verdicts are only for the reader, and earn no credit.
-    scored_verdicts = [] if outcome.fault or is_empty else verdicts
+    is_unanswered = outcome.fault is not None or is_empty
+    scored_verdicts = [] if is_unanswered else verdicts
+    deciding_verdicts = []
+    weights = []
+    for check, verdict in zip(checks, scored_verdicts, strict=False):
+        if check.weight:
+            deciding_verdicts.append(verdict)
+            weights.append(check.weight)
+    status, reason = _status_and_reason(outcome, deciding_verdicts, is_empty=is_empty)
 
     metrics = dict(outcome.metrics)
     for verdict in verdicts:
@@ -101,7 +109,7 @@ def score_attempt(
 
     attempt = Attempt(
         status=status,
-        score=_compute_score(status, scored_verdicts),
+        score=_compute_score(status, deciding_verdicts, weights),
         reason=reason,
         latency_ms=outcome.latency_ms,
         ttft_ms=outcome.ttft_ms,
@@ -114,6 +122,10 @@ def score_attempt(
         metrics=metrics or None,
         revisions=check_revisions(checks),
     )
+    if attempt.score is not None:
+        attempt.scores = named_scores(checks, scored_verdicts)
+        attempt.labels = labellings(checks, scored_verdicts)
+        attempt.unanswered = is_unanswered
     return attempt, verdicts
 
 
@@ -219,17 +231,22 @@ def _is_outright_failure(verdict: Verdict) -> bool:
     return verdict.status == "fail" and verdict.grade is None
 
 
-def _compute_score(status: Status, verdicts: list[Verdict]) -> float | None:
+def _compute_score(status: Status, verdicts: list[Verdict], weights: list[float]) -> float | None:
     """Return the attempt's score from 0 to 1, or None if it is an error or was skipped.
 
-    The score is the mean of the checks' grades. If none gave a grade, or one failed outright, it is
-    1 for a pass and 0 for a fail.
+    The score is the weighted mean of the checks' grades. If none gave a grade, or one failed
+    outright, it is 1 for a pass and 0 for a fail.
     """
     if status in ("error", "skipped"):
         return None
-    grades = [verdict.grade for verdict in verdicts if verdict.grade is not None]
+    grades = []
+    grade_weights = []
+    for verdict, weight in zip(verdicts, weights, strict=True):
+        if verdict.grade is not None:
+            grades.append(verdict.grade)
+            grade_weights.append(weight)
     if grades and not any(_is_outright_failure(verdict) for verdict in verdicts):
-        return fmean(grades)
+        return fmean(grades, grade_weights)
     return 1.0 if status == "pass" else 0.0
 
 

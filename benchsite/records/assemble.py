@@ -20,6 +20,7 @@ def make_item_result(
         fingerprint=item.fingerprint,
         must_pass=item.must_pass,
         tags=item.tags,
+        check_names=item.check_names,
         attempts=attempts,
         position=position,
     )

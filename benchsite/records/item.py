@@ -33,6 +33,12 @@ class Item:
     """These are the other settings that the mode needs, including those that the suite sets."""
     checks: list[dict[str, Any]] = field(default_factory=list)
 
+    @property
+    def check_names(self) -> list[str]:
+        """Return the names of the checks in order, with "" for none, or nothing if none has one."""
+        names = [check.get("name", "") for check in self.checks]
+        return names if any(names) else []
+
 
 def message_text(message: Message) -> str:
     """Return a message as plain text: its content, and then a line for each tool call.

@@ -210,6 +210,8 @@ class Verdict:
     grade: float | None = None
     """This is a score from 0 to 1, for a check that gives partial credit."""
     metrics: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    """These are named scores from 0 to 1, for a check that gives several."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -37,6 +37,17 @@ class Reuse:
     """The answer was timed at this concurrency. It is None if its timing cannot be trusted."""
 
 
+@dataclass(frozen=True, slots=True)
+class Labelling:
+    """This is what one `label` check read in one answer."""
+
+    expected: str
+    predicted: str | None = None
+    """This is None if the answer gave no single label."""
+    question: str = ""
+    """This is the check's `field` or `name`, which tells one item's `label` checks apart."""
+
+
 @dataclass(slots=True)
 class Attempt:
     """This is one try of the model at an item. None means that a figure is unknown."""
@@ -65,6 +76,12 @@ class Attempt:
     """This is set if the model was not asked, because an earlier answer was used again."""
     revisions: dict[str, int] | None = None
     """This gives the revision of each type of check that judged the answer, if it is above 1."""
+    scores: dict[str, float] | None = None
+    """These are the named scores, each from 0 to 1. Only an attempt with a score has them."""
+    labels: list[Labelling] | None = None
+    """This has an entry for each of the item's `label` checks, if the attempt has a score."""
+    unanswered: bool = False
+    """This is True if the attempt failed for lack of an answer, so that no check could judge it."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -77,6 +94,8 @@ class ItemResult:
     """This is the item's hash. Two runs are compared on an item only if it is the same in both."""
     must_pass: bool = False
     tags: dict[str, str] = field(default_factory=dict)
+    check_names: list[str] = field(default_factory=list)
+    """These are the names of its checks in order, with "" for none. It is empty if none has one."""
     attempts: list[Attempt]
     position: int | None = None
     """If the run is one shard of a larger run, this is the item's index in that larger run."""
@@ -102,8 +121,10 @@ class ItemResult:
 def items_fingerprint(items: Iterable[Item | ItemResult]) -> str:
     """Return one hash for a set of items, whatever their order.
 
-    It includes `must_pass`, because the gate reads that from the stored run. Changing it therefore
-    has to make the run out of date.
+    It includes `must_pass` and the names of checks, because the gate reads those from the stored
+    run. Changing one therefore has to make the run out of date, although the item is not edited.
     """
-    entries = [(item.id, item.fingerprint, item.must_pass) for item in items]
+    entries = []
+    for item in items:
+        entries.append((item.id, item.fingerprint, item.must_pass, *item.check_names))
     return fingerprint(sorted(entries))

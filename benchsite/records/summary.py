@@ -11,6 +11,8 @@ from math import fsum
 from statistics import fmean
 from typing import TypeVar
 
+from benchsite.records.classes import ClassSummary, ConfusionCell, summarise_classes
+from benchsite.records.named_scores import item_scores_by_name
 from benchsite.records.result import STATUSES, Attempt, ItemResult, Status
 
 Number = TypeVar("Number", int, float)
@@ -40,12 +42,24 @@ class TagSummary:
     """This is the median latency."""
 
 
+@dataclass(frozen=True, slots=True)
+class NamedScore:
+    """This is one named score, over the items that have it."""
+
+    score: float
+    items: int
+    variance: float
+    """This is the population variance of those items' scores."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
     """These are a run's totals. None means that a figure is unknown."""
 
     score: float | None
     """This is the mean of the items' scores, so each item counts equally."""
+    score_variance: float | None = None
+    """This is the population variance of those scores. Version 0.1.0 did not store it."""
     items: int
     scored_items: int
     """This is the number of items with at least one scored attempt."""
@@ -70,6 +84,22 @@ class Summary:
     """These totals are keyed by a tag's name, such as `mode`, and then by its value."""
     members: dict[str, int] = field(default_factory=dict)
     """If the model is a pool of endpoints, this counts the attempts that each one answered."""
+    scores: dict[str, NamedScore] = field(default_factory=dict)
+    classes: dict[str, ClassSummary] = field(default_factory=dict)
+    """These are the figures of each class that the run's `label` checks expected or read."""
+    confusion: list[ConfusionCell] = field(default_factory=list)
+
+    @property
+    def macro_f1(self) -> float | None:
+        """Return the mean F1 of the classes, in which a rare class counts like a common one."""
+        if not self.classes:
+            return None
+        return fmean(figures.f1 for figures in self.classes.values())
+
+    @property
+    def has_repeats(self) -> bool:
+        """Return whether any item was attempted more than once."""
+        return sum(self.counts.values()) > self.items
 
     @property
     def cost_per_thousand_attempts(self) -> float | None:
@@ -108,9 +138,11 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         if attempt.latency_ms is not None or attempt.output_tokens is not None:
             answered.append(attempt)
     cost = sum_if_all_known([attempt.cost for attempt in answered])
+    classes, confusion = summarise_classes(items)
 
     return Summary(
         score=fmean(scores) if scores else None,
+        score_variance=variance(scores) if scores else None,
         items=len(items),
         scored_items=len(scores),
         counts={status: status_counts[status] for status in STATUSES},
@@ -126,7 +158,24 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         metric_attempts={name: len(values) for name, values in metric_values.items()},
         by_tag=_summarise_by_tag(items),
         members=dict(sorted(member_counts.items())),
+        scores=_summarise_named_scores(items),
+        classes=classes,
+        confusion=confusion,
     )
+
+
+def variance(scores: Sequence[float]) -> float:
+    """Return the population variance of some scores. There must be at least one."""
+    mean = fmean(scores)
+    return fmean([(score - mean) ** 2 for score in scores])
+
+
+def _summarise_named_scores(items: Sequence[ItemResult]) -> dict[str, NamedScore]:
+    """Return the totals of each named score."""
+    summaries = {}
+    for name, scores in item_scores_by_name(items).items():
+        summaries[name] = NamedScore(fmean(scores), len(scores), variance(scores))
+    return summaries
 
 
 def _item_scores(items: Sequence[ItemResult]) -> list[float]:

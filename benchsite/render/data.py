@@ -17,7 +17,7 @@ from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff, base_age
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_rules import below_pass_rate
-from benchsite.analysis.intervals import score_interval
+from benchsite.analysis.intervals import score_interval, totals_interval
 from benchsite.analysis.leaderboard import Board, Row
 from benchsite.analysis.pairing import Paired
 from benchsite.analysis.unranked import why_unranked
@@ -26,6 +26,7 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
+from benchsite.records.summary import Summary
 from benchsite.render.views.kinds import view_for
 
 JsonObject = dict[str, Any]
@@ -38,6 +39,9 @@ def run_data(stored: StoredRun) -> JsonObject:
     score = summary.pop("score")
     # The count is renamed because `show_data` puts the items themselves under "items".
     summary["item_count"] = summary.pop("items")
+    summary["scores"] = _named_scores_data(run.summary)
+    summary["macro_f1"] = run.summary.macro_f1
+    del summary["score_variance"]
 
     pass_at_k = {}
     pass_hat_k = {}
@@ -51,7 +55,7 @@ def run_data(stored: StoredRun) -> JsonObject:
         "model": run.model,
         "path": stored.path,
         "score": score,
-        "interval": score_interval(run.summary),
+        "interval": score_interval(stored),
         "complete": run.complete,
         "partial": run.partial,
         **summary,
@@ -70,6 +74,15 @@ def run_data(stored: StoredRun) -> JsonObject:
         "fingerprints": to_data(run.fingerprints),
         "provenance": to_data(run.provenance),
     }
+
+
+def _named_scores_data(summary: Summary) -> JsonObject:
+    """Return each of a run's named scores, with its interval and its number of items."""
+    scores = {}
+    for name, totals in summary.scores.items():
+        interval = totals_interval(totals, has_repeats=summary.has_repeats)
+        scores[name] = {"score": totals.score, "interval": interval, "items": totals.items}
+    return scores
 
 
 def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> JsonObject:

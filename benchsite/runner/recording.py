@@ -36,7 +36,7 @@ class AttemptRecorder:
         self._journal.append(attempt, output, bill)
 
         self._emit(AttemptFinished(plan, attempt, output))
-        for warning in output.outcome.warnings:
+        for warning in [*output.outcome.warnings, *_silent_check_errors(item, output)]:
             if warning not in self._reported_warnings:
                 self._reported_warnings.add(warning)
                 self._emit(RunWarning(plan, warning))
@@ -46,3 +46,16 @@ class AttemptRecorder:
             repeats = range(plan.repeats_for(item))
             attempts = [self._journal.attempts[item.id, repeat] for repeat in repeats]
             self._emit(ItemFinished(plan, item, attempts))
+
+
+def _silent_check_errors(item: Item, output: Output) -> list[str]:
+    """Return a warning for each check with `weight: 0` that broke, as no status shows that."""
+    warnings = []
+    for check, verdict in zip(item.checks, output.verdicts, strict=False):
+        if verdict.status == "error" and check.get("weight") == 0:
+            name = check.get("name") or check["type"]
+            warnings.append(
+                f'the check "{name}" ended in an error, so its score is missing for some items. '
+                "`benchsite show RUN --full` has the details."
+            )
+    return warnings

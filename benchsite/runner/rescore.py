@@ -82,7 +82,7 @@ def _is_outdated(result: ItemResult | None, case: Case) -> bool:
     """Return whether a run has the case's item, but with other checks or other revisions."""
     if result is None:
         return False
-    if result.fingerprint != case.item.fingerprint:
+    if result.fingerprint != case.item.fingerprint or result.check_names != case.item.check_names:
         return True
     revisions = check_revisions(case.checks)
     return any(attempt.revisions != revisions for attempt in result.attempts)

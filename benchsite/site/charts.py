@@ -52,7 +52,7 @@ def history_chart(
     for index, entry in enumerate(entries):
         offset = (1 - 2 * _SIDE_MARGIN) * index / (len(entries) - 1)
         x_by_step_id[entry.step.id] = _SIDE_MARGIN + offset
-    y_axis = score_axis([_interval(run) for run in all_runs])
+    y_axis = score_axis([_interval(run, timeline) for run in all_runs])
 
     all_series = []
     for name, runs in runs_by_line.items():
@@ -97,7 +97,7 @@ def _history_points(
         if changes:
             tooltip += f" ({' and '.join(changes)} changed)"
         y = y_axis.position(run.summary.score or 0)
-        interval = _interval_positions(_interval(run), y_axis)
+        interval = _interval_positions(_interval(run, timeline), y_axis)
         points.append(Point(x, y, tooltip, interval, flagged=bool(changes)))
         previous_index = run_index
     return points
@@ -190,9 +190,11 @@ def tradeoff_chart(
     )
 
 
-def _interval(run: Run) -> Interval:
+def _interval(run: Run, timeline: Timeline) -> Interval:
     """Return the confidence interval of a run's score, or the whole scale if it has none."""
-    return score_interval(run.summary) or (0, 1)
+    step = timeline.entry_by_run_id[run.id].step
+    stored = next(stored for stored in step.added if stored.run.id == run.id)
+    return score_interval(stored) or (0, 1)
 
 
 def _interval_positions(interval: Interval, axis: Axis) -> tuple[float, float]:

@@ -70,7 +70,10 @@ def _mismatches_with_items(run: Run, items: list[ItemResult]) -> Iterator[str]:
     is_bare_total = run.totals_only and not items
     summary = run.summary if is_bare_total else summarise(items)
     computed_totals = to_data(summary)
-    for name, stated_value in to_data(run.summary).items():
+    stated_totals = to_data(run.summary)
+    if run.summary.score_variance is None:
+        del stated_totals["score_variance"]  # Version 0.1.0 did not store it.
+    for name, stated_value in stated_totals.items():
         if not _nearly_equal(stated_value, computed_totals[name]):
             yield f"its {name} is {stated_value}, but its items give {computed_totals[name]}"
 

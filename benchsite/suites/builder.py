@@ -247,6 +247,12 @@ class SuiteBuilder:
                 descriptions.append(self._describe_check(check, where))
                 if isinstance(check, FileCheck) and check.edits:
                     _require_fixture(check.path, fixtures, where(("path",)))
+        all_are_valid = len(checks) == len(draft.checks)
+        if all_are_valid and checks and not any(check.weight for check in checks):
+            problems.add(
+                f"{draft.where}: every check has `weight: 0`, so nothing decides whether the item "
+                "passes. Give one of them a weight above 0."
+            )
         return checks, descriptions
 
     def _with_default_judge(self, raw_check: dict[str, Any]) -> dict[str, Any]:

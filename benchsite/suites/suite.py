@@ -16,6 +16,9 @@ from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
 from benchsite.records.run import Setup
 
+# These keys of a check change no verdict, so an item stays paired with earlier runs if they change.
+_NAMING_KEYS = ("label", "name")
+
 
 @dataclass(frozen=True, slots=True)
 class Case:
@@ -137,10 +140,9 @@ def item_fingerprint(
 
     `data` is the item's own content, without the suite's system prompt or template.
     """
-    # A label only names a check in reports, so changing it must not make results stale.
     unlabelled_checks = []
     for description in check_descriptions:
-        unlabelled = {key: value for key, value in description.items() if key != "label"}
+        unlabelled = {key: value for key, value in description.items() if key not in _NAMING_KEYS}
         unlabelled_checks.append(unlabelled)
 
     parts = {

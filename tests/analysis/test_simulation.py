@@ -77,7 +77,7 @@ def test_the_intervals_contain_a_small_true_drop_and_the_true_score(items):
         head = InMemoryRun(head_scores.tolist())
         low, high = compare([Match(base, head, Gates())])[0].paired.interval
         contains_drop.append(low <= -0.8 * 0.04 <= high)
-        low, high = score_interval(base.run.summary)
+        low, high = score_interval(base)
         contains_score.append(low <= 0.8 <= high)
     assert print_rate(f"{items} items, the drop", contains_drop) >= 0.945
     assert print_rate(f"{items} items, the score", contains_score) >= 0.936

@@ -1,4 +1,4 @@
-"""Tables that break one run's score down: by the number of attempts, and by the items' tags.
+"""Tables that break one run's score down: by named score, class, number of attempts and tag.
 
 Each table's caption begins with a `caption_prefix`, such as "By" or "my-model, by".
 """
@@ -6,14 +6,21 @@ Each table's caption begins with a `caption_prefix`, such as "By" or "my-model, 
 from collections.abc import Iterator, Mapping
 
 from benchsite.analysis.breakdown import pass_rates, scores_by_two_tags
+from benchsite.analysis.intervals import totals_interval
 from benchsite.records.run import StoredRun
-from benchsite.records.summary import TagSummary
+from benchsite.records.summary import Summary, TagSummary
 from benchsite.render import figures
 from benchsite.render.blocks import Column, Inline, Table, Value, numeric_columns
+from benchsite.render.views.classes import class_tables
 
 
 def breakdown_tables(stored: StoredRun, caption_prefix: str = "By") -> Iterator[Table]:
-    """Yield pass@k if the run has repeats, and then either a heat map or a table for each tag."""
+    """Yield those tables that apply: named scores, classes, pass@k, and a heat map or the tags."""
+    summary = stored.run.summary
+    if summary.scores:
+        yield _named_scores_table(summary, caption_prefix)
+    yield from class_tables(summary, caption_prefix)
+
     rates_by_k = pass_rates(stored)
     if rates_by_k:
         yield _pass_at_k_table(rates_by_k, caption_prefix)
@@ -22,9 +29,20 @@ def breakdown_tables(stored: StoredRun, caption_prefix: str = "By") -> Iterator[
     if heat_maps:
         yield from heat_maps
         return
-    for tag, totals_by_value in stored.run.summary.by_tag.items():
+    for tag, totals_by_value in summary.by_tag.items():
         if len(totals_by_value) > 1:
             yield _tag_table(tag, totals_by_value, caption_prefix)
+
+
+def _named_scores_table(summary: Summary, caption_prefix: str) -> Table:
+    """Return each named score with its interval."""
+    rows: list[list[Inline]] = []
+    for name, totals in summary.scores.items():
+        interval = totals_interval(totals, has_repeats=summary.has_repeats)
+        score = figures.percent(totals.score)
+        rows.append([name, figures.number(totals.items), score, figures.percent_range(interval)])
+    columns = [Column("Name"), *numeric_columns("Items", "Score", "95% CI")]
+    return Table(columns, rows, f"{caption_prefix} named score")
 
 
 def _pass_at_k_table(rates_by_k: Mapping[int, tuple[float, float]], caption_prefix: str) -> Table:

@@ -6,6 +6,7 @@ which is why an `Item` or an `Output` can be None here.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from benchsite.records.item import Item, message_text
@@ -101,8 +102,21 @@ def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline
     lines: list[Inline] = []
     for check, verdict in zip(checks, verdicts, strict=False):
         explanation = f": {verdict.detail}" if verdict.detail else ""
-        lines.append((status_badge(verdict.status), " ", _describe_check(check), explanation))
+        description = (_describe_check(check), _describe_role(check))
+        lines.append((status_badge(verdict.status), " ", description, explanation))
     return lines
+
+
+def _describe_role(check: dict[str, Any]) -> str:
+    """Return a remark such as " (tone, only measured)", or "" if there is no name or weight."""
+    remarks = []
+    if "name" in check:
+        remarks.append(str(check["name"]))
+    if check.get("weight") == 0:
+        remarks.append("only measured")
+    elif "weight" in check:
+        remarks.append(f"weight {check['weight']:g}")
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
 def _describe_check(check: dict[str, Any]) -> Inline:
@@ -130,9 +144,9 @@ def _describe_check_option(check: dict[str, Any], option: str) -> str:
     return value
 
 
-def explain_failure(attempt: Attempt, output: Output | None) -> str:
+def explain_failure(attempt: Attempt, output: Output | None, item: Item | None = None) -> str:
     """Return why an attempt did not pass, such as "timeout: ...", or "" if there is no reason."""
-    details = "; ".join(_failure_details(output)) if output else ""
+    details = "; ".join(_failure_details(output, item)) if output else ""
     reason = figures.humanize(attempt.reason or "")
     if not details:
         return reason
@@ -142,13 +156,19 @@ def explain_failure(attempt: Attempt, output: Output | None) -> str:
     return f"{reason}: {details}"
 
 
-def _failure_details(output: Output) -> list[str]:
-    """Return the error that ended the attempt, if any, and what each failing check reported."""
+def _failure_details(output: Output, item: Item | None) -> list[str]:
+    """Return the error that ended the attempt, if any, and what each failing check reported.
+
+    A check with `weight: 0` is never the cause, so it is left out if the item is known.
+    """
     details = []
     fault = output.outcome.fault
     if fault and fault.message:
         details.append(fault.message)
-    for verdict in output.verdicts:
+    checks = item.checks if item else []
+    for check, verdict in zip_longest(checks, output.verdicts):
+        if verdict is None or (check and check.get("weight") == 0):
+            continue
         if verdict.status != "pass" and verdict.detail:
             details.append(verdict.detail)
     return details
@@ -170,7 +190,7 @@ def answer_quote(
         return Quote(label, text, checks=lines)
 
     note: Inline = status_badge(attempt.status)
-    explanation = explain_failure(attempt, output)
+    explanation = explain_failure(attempt, output, item)
     if explanation:
         note = (note, " ", explanation)
     return Quote(label, text, note)

@@ -55,7 +55,7 @@ def _suite_section(suite: str, runs: Sequence[StoredRun]) -> Iterator[Block]:
         *numeric_columns("Score", "95% CI", "Coverage", "p50", "p95", "Cost"),
         Column("Failures"),
     ]
-    rows = [_results_row(stored.run) for stored in runs]
+    rows = [_results_row(stored) for stored in runs]
     yield Table(columns, rows).without_empty_columns(figures.UNKNOWN)
     yield from kind_totals_tables(runs)
 
@@ -69,13 +69,14 @@ def _suite_section(suite: str, runs: Sequence[StoredRun]) -> Iterator[Block]:
         yield from breakdown_tables(stored, f"{stored.run.model}, by")
 
 
-def _results_row(run: Run) -> list[Inline]:
+def _results_row(stored: StoredRun) -> list[Inline]:
     """Return the table row with a run's main figures."""
+    run = stored.run
     summary = run.summary
     return [
         run.model,
         Strong(figures.percent(summary.score)),
-        figures.percent_range(score_interval(summary)),
+        figures.percent_range(score_interval(stored)),
         figures.percent(summary.coverage),
         figures.duration(summary.latency_ms.p50),
         figures.duration(summary.latency_ms.p95),

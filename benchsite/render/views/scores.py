@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.run import Run, StoredRun
-from benchsite.records.summary import Summary
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Block, Code, Facts, Inline, Muted, Paragraph, Strong
 from benchsite.render.views.breakdowns import breakdown_tables
@@ -22,7 +21,7 @@ def scores_view(stored: StoredRun) -> Iterator[Block]:
     """Yield the run's warnings, headline figures, origin, breakdowns and metrics."""
     run = stored.run
     yield from _notices(run)
-    tiles = _headline_figures(run.summary)
+    tiles = _headline_figures(stored)
     if tiles:
         yield Facts(tiles, prominent=True)
     yield Facts(_run_facts(run))
@@ -43,9 +42,10 @@ def _notices(run: Run) -> Iterator[Paragraph]:
         yield Paragraph(warning, "warn")
 
 
-def _headline_figures(summary: Summary) -> list[tuple[str, Inline]]:
+def _headline_figures(stored: StoredRun) -> list[tuple[str, Inline]]:
     """Return a label and a value, with a remark after it, for each figure that is known."""
-    interval = figures.percent_range(score_interval(summary))
+    summary = stored.run.summary
+    interval = figures.percent_range(score_interval(stored))
     attempts = [f"{count:,} {status}" for status, count in summary.counts.items() if count]
     latency = summary.latency_ms
     slow_latencies = f"p95 {figures.duration(latency.p95)}, p99 {figures.duration(latency.p99)}"
@@ -53,6 +53,7 @@ def _headline_figures(summary: Summary) -> list[tuple[str, Inline]]:
     input_tokens = f"{figures.number(summary.input_tokens)} in"
     candidates = [
         ("Score", figures.percent(summary.score), f"95% CI {interval}"),
+        ("Macro F1", figures.percent(summary.macro_f1), f"{len(summary.classes):,} classes"),
         ("Coverage", figures.percent(summary.coverage), ", ".join(attempts)),
         ("Latency, p50", figures.duration(latency.p50), slow_latencies),
         ("First token, p50", figures.duration(summary.ttft_ms.p50), slow_first_token),

@@ -24,7 +24,7 @@ from benchsite.suites.suite import Case
 from benchsite.tasks import MODES
 
 # These parts of a judge's check do not reach the judge.
-_OPTIONS_THAT_NO_JUDGE_SEES = ("label", "pass_at")
+_OPTIONS_THAT_NO_JUDGE_SEES = ("label", "name", "weight", "pass_at")
 
 
 class EarlyRuns:

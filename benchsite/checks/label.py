@@ -1,0 +1,212 @@
+"""The `label` check, which reads one class, such as "fraud" or "billing", out of a response.
+
+It reads nothing rather than guess: "fraud or billing" and "not fraud" give no label.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from benchsite.checks.base import Check, Services, pass_or_fail, quoted
+from benchsite.checks.structured import parse_json_answer
+from benchsite.errors import suggest
+from benchsite.files.schema import Name
+from benchsite.files.values import as_text
+from benchsite.records.item import Item
+from benchsite.records.outcome import Outcome, Verdict
+
+# Between two words, these characters all count as one space: "not_spam" is "Not spam".
+_WORD_SEPARATOR = re.compile(r"(?<=[^\W_])[ \t_-]+(?=[^\W_])")
+
+# The next patterns are matched against text that has been normalised.
+
+# White space, Markdown, quotes and brackets around a label.
+_FORMATTING = " \t*_`#>\"'“”\u2018\u2019«»()[]{}"
+
+_MARKER = re.compile(
+    r"""
+    \b (?: answer | label | category | class | classification | intent | sentiment | verdict )
+    [*_"']* [ \t]* (?: [:=] | [ ]is\b:? )       # "Label:", "**Category**:", "the answer is"
+    \s* (?P<text>.*)
+    """,
+    re.VERBOSE,
+)
+
+# Such words rule out the label that follows them: "not fraud", "isn't a complaint", "non-fraud".
+_ENDS_IN_NEGATION = re.compile(
+    r"""
+    (?: \b(?: not | no | non | never | neither | nor | than | instead[ ]of ) | n['\u2019]t )
+    (?: [ ] (?: an? | the | about | really | related[ ]to | a[ ]case[ ]of ) )*
+    [ *_`"'“\u2018]* $
+    """,
+    re.VERBOSE,
+)
+_NEGATION_CHARACTERS = 40
+
+# After a label that opens the answer, this starts an explanation: "Fraud. The card was ...".
+_START_OF_EXPLANATION = re.compile(
+    r"[*_`\"'”\u2019)\]]*(?:[.:!]|[ ]?[\u2013—(]|[ ]-[ ]|,?[ ]because\b|$)"
+)
+
+_LIST_NUMBER = re.compile(r"^\s*(?:[-•]|\d+[.)])\s")
+
+
+def _split_at_commas(options: Any) -> Any:
+    """Return text such as "fraud, billing", which a template may produce, as a list."""
+    return options.split(",") if isinstance(options, str) else options
+
+
+class Label(Check):
+    """Passes if the answer gives the label `value`, which is one of `options`.
+
+    Upper and lower case are the same, and so are spaces, hyphens and underscores between words. The
+    label may stand alone, follow a marker such as "Label:", or be the only option that the answer
+    names. With `field`, the answer must be JSON, and the label is the value at that key, or at a
+    path of keys such as `ticket.topic`.
+    """
+
+    value: Name
+    options: Annotated[list[Name], BeforeValidator(_split_at_commas), Field(min_length=2)]
+    field: Name | None = None
+
+    @field_validator("options")
+    @classmethod
+    def _require_distinct_options(cls, options: list[str]) -> list[str]:
+        seen: dict[str, str] = {}
+        for option in options:
+            key = _normalize(option)
+            if key in seen:
+                raise ValueError(
+                    f"has {quoted(seen[key])} and {quoted(option)}, which count as the same "
+                    "label. Remove or rename one."
+                )
+            seen[key] = option
+        return options
+
+    @model_validator(mode="after")
+    def _require_an_option(self) -> Self:
+        if self._option_equal_to(self.value) is None:
+            raise ValueError(
+                f'"value" is {quoted(self.value)}, which is not one of "options". '
+                f"{suggest(self.value, self.options)}"
+            )
+        return self
+
+    @property
+    def expected(self) -> str:
+        """Return the right label, spelt as it is in `options`."""
+        return self._option_equal_to(self.value) or self.value
+
+    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        if self.field is None:
+            label = extract_label(outcome.answer, self.options)
+            problem = "no single label found"
+        else:
+            try:
+                data = parse_json_answer(outcome.answer)
+            except ValueError as error:
+                return Verdict("fail", f"not JSON: {error}", "invalid_json")
+            text = as_text(_value_at(data, self.field))
+            label = self._option_equal_to(text)
+            problem = f'"{self.field}" is {quoted(text) if text else "missing"}'
+
+        if label is None:
+            return Verdict("fail", f"{problem}; expected {self.expected}", "no_answer")
+        detail = f"expected {self.expected}, got {label}"
+        return pass_or_fail(label == self.expected, detail, extracted=label)
+
+    def _option_equal_to(self, text: str) -> str | None:
+        """Return the option that `text` spells, or None."""
+        return _reader(tuple(self.options)).option_by_spelling.get(_normalize(text))
+
+
+def _value_at(data: Any, path: str) -> Any:
+    """Return the value at a key, or at a path of keys joined by dots, or None if there is none."""
+    if not isinstance(data, dict):
+        return None
+    if path in data:
+        return data[path]
+    first_key, dot, rest = path.partition(".")
+    return _value_at(data.get(first_key), rest) if dot else None
+
+
+def _normalize(text: str) -> str:
+    """Return `text` in lower case, with one kind of space between its words."""
+    text = unicodedata.normalize("NFKC", text).casefold().strip()
+    return _WORD_SEPARATOR.sub(" ", text)
+
+
+def extract_label(response: str, options: list[str]) -> str | None:
+    """Return the option that `response` picks, or None if it picks no single one.
+
+    In order of preference, that is the option after the last marker, an option that is alone on the
+    last line or opens the response, or the only option that is named and not ruled out.
+    """
+    reader = _reader(tuple(options))
+    text = _normalize(response)
+    if text in reader.option_by_spelling:
+        return reader.option_by_spelling[text]
+
+    for marker in reversed(list(_MARKER.finditer(text))):
+        label = reader.opening_option(marker["text"])
+        if label:
+            return label
+        named_options = reader.named_options(marker["text"])
+        if named_options:
+            return _only_one(named_options)
+
+    lines = [line for line in text.splitlines() if line.strip(_FORMATTING)]
+    opening_options = {reader.opening_option(line) for line in lines} - {None}
+    # If several lines open with different options, the response is going through the list.
+    if len(opening_options) == 1:
+        label = reader.lone_option(lines[-1]) or reader.opening_option(lines[0])
+        if label:
+            return label
+    return _only_one(reader.named_options(text))
+
+
+def _only_one(options: set[str]) -> str | None:
+    """Return the one option in a set, or None if there are none or several."""
+    return next(iter(options)) if len(options) == 1 else None
+
+
+class _OptionReader:
+    """This finds a list's options in text that has been normalised."""
+
+    def __init__(self, options: tuple[str, ...]) -> None:
+        self.option_by_spelling = {_normalize(option): option for option in options}
+        # The longest option is tried first, so that "not spam" is not read as "spam".
+        spellings = sorted(self.option_by_spelling, key=len, reverse=True)
+        alternatives = "|".join(re.escape(spelling) for spelling in spellings)
+        # An option is not part of a longer word, or of a number such as 1.5.
+        self._pattern = re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{alternatives})(?![^\W_]|\.\d)")
+
+    def lone_option(self, line: str) -> str | None:
+        """Return the option that is all there is on a line, apart from formatting."""
+        return self.option_by_spelling.get(line.strip(_FORMATTING + ".!"))
+
+    def opening_option(self, line: str) -> str | None:
+        """Return the option that a line starts with, if no more than an explanation follows it."""
+        line = _LIST_NUMBER.sub("", line).lstrip(_FORMATTING)
+        match = self._pattern.match(line)
+        if match and _START_OF_EXPLANATION.match(line.rstrip(), match.end()):
+            return self.option_by_spelling[match[0]]
+        return None
+
+    def named_options(self, text: str) -> set[str]:
+        """Return the options that a text names without ruling them out."""
+        options = set()
+        for match in self._pattern.finditer(text):
+            start_of_context = max(0, match.start() - _NEGATION_CHARACTERS)
+            if not _ENDS_IN_NEGATION.search(text, start_of_context, match.start()):
+                options.add(self.option_by_spelling[match[0]])
+        return options
+
+
+@lru_cache(maxsize=256)
+def _reader(options: tuple[str, ...]) -> _OptionReader:
+    """Return the reader of these options. Thousands of items may share one."""
+    return _OptionReader(options)

@@ -1,0 +1,57 @@
+"""Collects what an attempt's checks measure besides its score: named scores, and labels.
+
+Both functions are for an attempt that passed or failed. `verdicts` is empty if it gave no answer.
+"""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from benchsite.checks.base import Check
+from benchsite.checks.label import Label
+from benchsite.records.outcome import Verdict
+from benchsite.records.result import Labelling
+
+
+def named_scores(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> dict[str, float] | None:
+    """Return the attempt's named scores, or None if it has none.
+
+    Checks that share a name are averaged. If one of them broke, that score is left out.
+    """
+    if not verdicts:
+        return {check.name: 0.0 for check in checks if check.name} or None
+
+    values_by_name: dict[str, list[float]] = {}
+    broken_names = set()
+    for check, verdict in zip(checks, verdicts, strict=True):
+        for name, value in verdict.scores.items():
+            values_by_name.setdefault(name, []).append(value)
+        if check.name is None:
+            continue
+        if verdict.status == "error":
+            broken_names.add(check.name)
+        elif verdict.status != "unmeasured":
+            values_by_name.setdefault(check.name, []).append(_as_number(verdict))
+
+    scores = {}
+    for name, values in values_by_name.items():
+        if name not in broken_names:
+            scores[name] = fmean(values)
+    return scores or None
+
+
+def _as_number(verdict: Verdict) -> float:
+    """Return a verdict's grade, or else 1 for a pass and 0 for a failure."""
+    if verdict.grade is not None:
+        return verdict.grade
+    return 1.0 if verdict.status == "pass" else 0.0
+
+
+def labellings(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> list[Labelling] | None:
+    """Return the right label and the given one for each `label` check, or None if there is none."""
+    results = []
+    for index, check in enumerate(checks):
+        if isinstance(check, Label):
+            predicted = verdicts[index].extracted if verdicts else None
+            question = check.field or check.name or ""
+            results.append(Labelling(check.expected, predicted, question))
+    return results or None
