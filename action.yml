@@ -5,8 +5,11 @@ inputs:
   run:
     description: Whether to run the benchmarks whose results are out of date. If false, the pull request's author must run and commit them.
     default: "false"
+  confirm:
+    description: Whether to ask the items that fell again, to tell real breaks from noise. This applies only if `run` is true.
+    default: "true"
   push:
-    description: Whether to push new runs to the results branch. This needs write permission for `contents`.
+    description: Whether to push new runs and evidence to the results branch. This needs write permission for `contents`.
     default: "false"
   comment:
     description: Whether to post the comparison as a comment. With a read-only token, it goes to the step summary instead.
@@ -52,6 +55,15 @@ runs:
         PUSH: ${{ inputs.push == 'true' && '--push' || '' }}
       run: |
         "$RUNNER_TEMP/benchsite-env/bin/benchsite" run --stale ${PUSH:+"$PUSH"}
+    - name: Ask the items that fell again, to tell real breaks from noise
+      if: ${{ inputs.run == 'true' && inputs.confirm == 'true' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BASE: ${{ inputs.base }}
+        PUSH: ${{ inputs.push == 'true' && '--push' || '' }}
+      run: |
+        "$RUNNER_TEMP/benchsite-env/bin/benchsite" confirm ${PUSH:+"$PUSH"} -- ${BASE:+"$BASE"}
     - name: Post the comment
       if: ${{ !cancelled() && steps.install.outcome == 'success' && inputs.comment == 'true' }}
       shell: bash

@@ -4,12 +4,13 @@ It also exports `Item` and `Outcome`, which a `python` check can ask for as argu
 `UserError`, which is raised for a wrong path, revision or file.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from benchsite.analysis import comparison
+from benchsite.analysis.examination import examine
 from benchsite.analysis.intervals import score_interval
 from benchsite.config import find_config
 from benchsite.errors import UserError
@@ -77,6 +78,8 @@ class Comparison:
         edited: The ids of the items whose content differs between the runs.
         unmeasured: The ids of the items that have no score in one run or both.
         changes: The settings that differ, each with the keys "setting", "base" and "head".
+        slices: The groups, classes and named scores, each with the keys "kind", "name", "pairs",
+            "delta", "p" and "verdict".
     """
 
     verdict: str
@@ -91,6 +94,7 @@ class Comparison:
     edited: list[str]
     unmeasured: list[str]
     changes: list[dict[str, Any]]
+    slices: list[dict[str, Any]] = field(default_factory=list)
 
 
 def load_runs(folder: str | PathLike[str] = ".", at: str | None = None) -> list[Run]:
@@ -117,7 +121,7 @@ def compare(base: Run, head: Run) -> Comparison:
     """
     gates = gates_for(head._project, head._stored.run)
     match = comparison.Match(base._stored, head._stored, gates)
-    (result,) = comparison.compare([match])
+    (result,), _overall = examine([match])
     data = comparison_data(result)
-    public_values = {field.name: data[field.name] for field in fields(Comparison)}
+    public_values = {entry.name: data[entry.name] for entry in fields(Comparison)}
     return Comparison(**public_values)

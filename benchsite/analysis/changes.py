@@ -14,7 +14,8 @@ from benchsite.records.item import Message, message_text
 from benchsite.records.run import Gates, ModelIdentity, Run, Settings, Setup
 
 _DIGEST_CHARS_SHOWN = 12
-_SPENDING_LIMITS = ("max_latency_rise", "max_throughput_drop", "max_cost_rise")
+_UPPER_LIMITS = ("max_broken", "max_latency_rise", "max_throughput_drop", "max_cost_rise")
+_TESTS_THAT_CAN_BE_TURNED_OFF = ("overall", "slices")
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,17 @@ def loosened_gates(base: Gates, head: Gates) -> list[Change]:
         changes.append(Change("gates.min_coverage", base.min_coverage, head.min_coverage))
     if (head.min_score or 0) < (base.min_score or 0):
         changes.append(Change("gates.min_score", base.min_score, head.min_score))
-    for name in _SPENDING_LIMITS:
+    for name, base_floor in base.min_scores.items():
+        if head.min_scores.get(name, 0) < base_floor:
+            changes.append(
+                Change(f"gates.min_scores.{name}", base_floor, head.min_scores.get(name))
+            )
+    for name in _TESTS_THAT_CAN_BE_TURNED_OFF:
+        if getattr(base, name) and not getattr(head, name):
+            changes.append(Change(f"gates.{name}", True, False))
+    if (head.margin or 1) > (base.margin or 1):
+        changes.append(Change("gates.margin", base.margin, head.margin))
+    for name in _UPPER_LIMITS:
         base_limit = getattr(base, name)
         head_limit = getattr(head, name)
         if head_limit > base_limit:

@@ -6,6 +6,7 @@ whose p-values are corrected together for multiple testing.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import fsum
 from typing import Literal
 
@@ -21,6 +22,7 @@ from benchsite.analysis.pairing import (
 )
 from benchsite.analysis.sensitivity import detectable_drop
 from benchsite.records.run import Gates, StoredRun
+from benchsite.records.trial import Trial, TrialResult
 
 Verdict = Literal[
     "regressed", "incomplete", "not_comparable", "improved", "no_clear_change", "new", "unchanged"
@@ -36,6 +38,9 @@ VERDICTS: tuple[Verdict, ...] = (
     "unchanged",
 )
 """The verdicts are ordered by how much attention they need, most first."""
+
+TESTED_VERDICTS: tuple[Verdict, ...] = ("regressed", "improved", "no_clear_change", "unchanged")
+"""With one of these verdicts, the runs could be compared fairly."""
 
 IncompleteReason = Literal["partial", "coverage", "hidden_drop", "unconfirmed"]
 """Why a comparison has the verdict "incomplete".
@@ -68,6 +73,19 @@ class Match:
     """If `base` may be a rescored copy, this is the run itself."""
     rescore_command: str | None = None
     """This command has today's checks judge both runs. By default, it names the two runs."""
+
+
+SliceKind = Literal["group", "class", "score"]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """This is the change in one part of a comparison: a group, a class or a named score."""
+
+    kind: SliceKind
+    name: str
+    paired: Paired
+    verdict: Verdict
 
 
 @dataclass(kw_only=True)
@@ -110,6 +128,10 @@ class Comparison:
 
     The list is empty if the caller did not look for them.
     """
+    slices: list[Slice] = field(default_factory=list)
+    """These are the slices that were tested."""
+    trials: dict[str, Trial] = field(default_factory=dict)
+    """These are the trials that `benchsite confirm` made of the items that fell, by item id."""
 
     @property
     def suite(self) -> str:
@@ -120,6 +142,66 @@ class Comparison:
         return self.head.run.model
 
     @property
+    def is_tested(self) -> bool:
+        """Return whether the verdict rests on a fair test of paired items."""
+        return self.verdict in TESTED_VERDICTS and self.paired.pairs > 0
+
+    def items_found(self, result: TrialResult) -> list[str]:
+        """Return the ids of the items whose trials have this result."""
+        return [item_id for item_id, trial in self.trials.items() if trial.result == result]
+
+    @property
+    def candidates(self) -> list[str]:
+        """Return the ids of the items that fell, if asking them again could tell anything more.
+
+        It could not if the drop is significant already, and fails the gate.
+        """
+        is_clear_drop = self.significant and self.paired.delta < 0
+        if self.verdict == "regressed" or (is_clear_drop and not self.is_tested):
+            return []
+        return self.paired.broken
+
+    @property
+    def unexplained(self) -> list[str]:
+        """Return the ids of the candidates that `benchsite confirm` has not looked at."""
+        return [item_id for item_id in self.candidates if item_id not in self.trials]
+
+    @property
+    def uncleared(self) -> list[str]:
+        """Return the ids of the items that fell and were not cleared, confirmed ones first."""
+        cleared_ids = set(self.items_found("cleared"))
+        confirmed_ids = set(self.items_found("confirmed"))
+        item_ids = [item_id for item_id in self.paired.broken if item_id not in cleared_ids]
+        return sorted(item_ids, key=lambda item_id: item_id not in confirmed_ids)
+
+    @property
+    def has_too_many_broken(self) -> bool:
+        """Return whether more items broke than `max_broken` allows, with no rise to outweigh it."""
+        broken_count = len(self.items_found("confirmed"))
+        return broken_count > self.gates.max_broken and self.verdict != "improved"
+
+    @property
+    def regressed_slices(self) -> list[Slice]:
+        return [part for part in self.slices if part.verdict == "regressed"]
+
+    @property
+    def moved_slices(self) -> list[Slice]:
+        """Return the slices that regressed or improved."""
+        return [part for part in self.slices if part.verdict in ("regressed", "improved")]
+
+    @property
+    def shows_regression(self) -> bool:
+        """Return whether any test found a regression: in the score, in a slice or in an item."""
+        if self.verdict == "regressed":
+            return True
+        return self.has_too_many_broken or bool(self.regressed_slices)
+
+    @property
+    def standing(self) -> Verdict:
+        """Return the verdict that a summary shows: "regressed" if any test found a regression."""
+        return "regressed" if self.shows_regression else self.verdict
+
+    @cached_property
     def groups(self) -> dict[str, Paired]:
         """Return the totals for each group of items that has any paired item."""
         if self.base is None:

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchsite.analysis.changes import Change
-from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict, compare
+from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict
+from benchsite.analysis.examination import examine
 from benchsite.analysis.gate import Gate, apply_gate
+from benchsite.analysis.overall import Overall
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.records import selection
+from benchsite.records.confirmation import FindTrials
 from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Waiver
 
@@ -25,6 +28,8 @@ class Diff:
     head: str
     """Reports call the head by this name."""
     comparisons: list[Comparison]
+    overall: Overall | None = None
+    """This is the change over all the comparisons, if there are several to test."""
     gate: Gate
     anchored: list[Comparison] = field(default_factory=list)
     """These compare the head with the fixed revision that each suite's `gates.anchor` names.
@@ -38,8 +43,13 @@ class Diff:
 
     @property
     def verdict(self) -> Verdict:
-        """Return the verdict that most needs attention, or "unchanged" if there is none."""
-        verdicts = [comparison.verdict for comparison in self.comparisons]
+        """Return the verdict that most needs attention, or "unchanged" if there is none.
+
+        It is "regressed" if any test found a regression, even if no comparison's own test did.
+        """
+        verdicts = [comparison.standing for comparison in self.comparisons]
+        if self.overall and self.overall.verdict == "regressed":
+            verdicts.append("regressed")
         return min(verdicts, key=VERDICTS.index, default="unchanged")
 
     @property
@@ -67,18 +77,26 @@ def base_age(comparison: Comparison) -> float | None:
     return (head_time - base_time).total_seconds()
 
 
-def diff_as_recorded(base: RunSet, head: RunSet, waivers: Sequence[Waiver]) -> Diff:
+def diff_as_recorded(
+    base: RunSet, head: RunSet, waivers: Sequence[Waiver], find_trials: FindTrials
+) -> Diff:
     """Return a diff that judges each run by the gates that were recorded with it.
 
     The site's history uses this, so that a later change to the gates does not alter old verdicts.
-    `waivers` hold the failures that the team has accepted.
+    `waivers` hold the failures that the team has accepted, and `find_trials` gives the
+    evidence that `benchsite confirm` stored.
     """
     matches = []
     for base_run, head_run in selection.diff_pairs(base, head):
         base_gates = base_run.run.settings.gates if base_run else None
         match = Match(base_run, head_run, head_run.run.settings.gates, base_gates)
         matches.append(with_stand_ins(match, head.runs))
-    comparisons = compare(matches)
-    gate = apply_gate(comparisons, waivers=waivers)
-    notes = judging_notes(comparisons)
-    return Diff(base=base.label, head=head.label, comparisons=comparisons, gate=gate, notes=notes)
+    comparisons, overall = examine(matches, find_trials)
+    return Diff(
+        base=base.label,
+        head=head.label,
+        comparisons=comparisons,
+        overall=overall,
+        gate=apply_gate(comparisons, overall=overall, waivers=waivers),
+        notes=judging_notes(comparisons),
+    )

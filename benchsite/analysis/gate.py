@@ -6,20 +6,19 @@ This module collects every failure of a diff, and then sets aside those that a w
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchsite.analysis import gate_rules
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.floors import floor_failures, unknown_floor_failures
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_messages import make_failure, sentence_about
+from benchsite.analysis.lost_scores import check_lost_scores
+from benchsite.analysis.overall import Overall, measure_overall
 from benchsite.analysis.spending import exceeded_limits, unchecked_limits
+from benchsite.analysis.waiving import accepted_items, find_waiver
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure, Waiver
-
-# These kinds of failure do not depend on which run the head is compared with.
-_KINDS_INDEPENDENT_OF_BASE = {"min_score", "must_pass_missed", "stale", "dropped"}
-# These kinds of failure get worse as the score falls.
-_KINDS_ABOUT_SCORE = {"regressed", "min_score", "anchor", "pass_rate"}
 
 
 @dataclass(frozen=True)
@@ -42,49 +41,91 @@ class Gate:
 def apply_gate(
     comparisons: Sequence[Comparison],
     *,
+    overall: Overall | None = None,
     anchored: Sequence[Comparison] = (),
     freshness: Sequence[Freshness] = (),
     uncompared: Sequence[tuple[StoredRun, Gates]] = (),
     dropped: Sequence[StoredRun] = (),
     orphaned: Sequence[StoredRun] = (),
     waivers: Sequence[Waiver] = (),
+    has_every_run: bool = False,
 ) -> Gate:
     """Return the failures and the warnings of a diff.
 
     Args:
         comparisons: The comparisons of the head's runs with the base's.
+        overall: The change over those comparisons together.
         anchored: The comparisons of the head's runs with the revision that `gates.anchor` names.
         freshness: Whether the head's results still match the project's files.
         uncompared: The head's runs that are in no comparison, each with its thresholds.
         dropped: The base's runs for whose suite and model the head has no results.
         orphaned: The head's runs whose suite or model was removed from the project's files.
         waivers: The failures that the team has accepted.
+        has_every_run: Whether `comparisons` and `uncompared` hold all of the project's results.
     """
     compared = sum(comparison.base is not None for comparison in (*comparisons, *anchored))
     gate = Gate(compared=compared)
 
-    def record(failures: Sequence[Failure], base: StoredRun | None = None) -> None:
+    def record(failures: Sequence[Failure], comparison: Comparison | None = None) -> None:
         """Add each failure to the gate's result, as accepted if a waiver covers it."""
         for failure in failures:
-            waiver = _find_waiver(waivers, failure, base)
+            waiver = find_waiver(waivers, failure, comparison)
             if waiver is None:
                 gate.failures.append(failure)
             else:
                 gate.accepted.append((failure, waiver))
 
     for comparison in comparisons:
-        record(gate_rules.comparison_failures(comparison), comparison.base)
+        record(gate_rules.comparison_failures(comparison), comparison)
+    if overall and overall.verdict == "regressed":
+        _record_overall_drop(gate, overall, waivers)
     record(gate_rules.stale_failures(freshness))
     record(gate_rules.dropped_failures(dropped, orphaned))
     for stored, gates in uncompared:
-        record(gate_rules.min_score_failures(stored, gates))
+        record(floor_failures(stored, gates))
+    if has_every_run:
+        compared_runs = [(comparison.head, comparison.gates) for comparison in comparisons]
+        record(unknown_floor_failures([*compared_runs, *uncompared]))
     for comparison in anchored:
         record(gate_rules.anchor_failures(comparison))
     for comparison in comparisons:
-        spending_failures, spending_warnings = _check_spending(comparison)
-        record(spending_failures, comparison.base)
-        gate.warnings.extend(spending_warnings)
+        for check in (check_lost_scores, _check_spending):
+            failures, warnings = check(comparison)
+            record(failures, comparison)
+            gate.warnings.extend(warnings)
     return gate
+
+
+def _record_overall_drop(gate: Gate, overall: Overall, waivers: Sequence[Waiver]) -> None:
+    """Add a failure for an overall drop, unless drops that are reported or accepted explain it."""
+    unexplained = []
+    used_waivers: list[Waiver] = []
+    for comparison in overall.comparisons:
+        if comparison.verdict == "regressed":
+            continue  # It has a failure of its own, which may or may not be accepted.
+        part = gate_rules.overall_part(comparison)
+        waiver = find_waiver(waivers, part, comparison)
+        if waiver:
+            used_waivers.append(waiver)
+            continue
+        waiver_by_item = accepted_items(waivers, part, comparison)
+        used_waivers.extend(waiver_by_item.values())
+        unexplained.append(_without_changes_in(comparison, set(waiver_by_item)))
+
+    failure = gate_rules.overall_failure(overall)
+    if unexplained and measure_overall(unexplained).verdict == "regressed":
+        gate.failures.append(failure)
+    elif used_waivers:
+        gate.accepted.append((failure, used_waivers[0]))
+
+
+def _without_changes_in(comparison: Comparison, item_ids: set[str]) -> Comparison:
+    """Return the comparison as it would be if these items had kept their scores."""
+    changes = {}
+    for item_id, change in comparison.paired.score_changes.items():
+        if item_id not in item_ids:
+            changes[item_id] = change
+    return replace(comparison, paired=replace(comparison.paired, score_changes=changes))
 
 
 def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
@@ -110,42 +151,3 @@ def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
         else:
             warnings.append(sentence_about(head, problem))
     return failures, warnings
-
-
-def _find_waiver(
-    waivers: Sequence[Waiver], failure: Failure, base: StoredRun | None
-) -> Waiver | None:
-    """Return the first waiver that covers the failure, which was found against `base`, if any."""
-    for waiver in waivers:
-        if any(_covers(accepted, failure, base) for accepted in waiver.failures):
-            return waiver
-    return None
-
-
-def _covers(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool:
-    """Return whether a failure that the team accepted also covers this failure.
-
-    It covers the same failure in the same run, and in a rerun that does no worse.
-    """
-    is_same_problem = (
-        accepted.kind == failure.kind
-        and accepted.suite == failure.suite
-        and accepted.model == failure.model
-        and accepted.item == failure.item
-        and accepted.fingerprints == failure.fingerprints
-    )
-    if not is_same_problem:
-        return False
-    if failure.run == accepted.run:
-        return True
-
-    # Each outage leaves different items unscored, so each has to be accepted separately.
-    if failure.kind == "incomplete":
-        return False
-    # `floor` is the low end of the accepted run's confidence interval.
-    if failure.kind in _KINDS_ABOUT_SCORE and (failure.score or 0) < (accepted.floor or 0):
-        return False
-    if failure.kind in _KINDS_INDEPENDENT_OF_BASE or base is None:
-        return True
-    # Ids sort by time. Against the accepted run itself, or a later one, a further drop is new.
-    return base.run.original_id < accepted.run

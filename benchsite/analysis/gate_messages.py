@@ -3,10 +3,15 @@
 The *gate* is the check that decides whether `--gate` exits with status 1.
 """
 
-from benchsite.analysis.comparison_result import Comparison
-from benchsite.analysis.intervals import score_interval
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchsite.analysis.comparison_result import Comparison, SliceKind
+from benchsite.analysis.intervals import score_interval, wilson
 from benchsite.records.run import StoredRun
 from benchsite.records.waiver import Failure, FailureKind
+
+_MAX_ITEMS_NAMED = 5
 
 
 def sentence_about(stored: StoredRun, problem: str) -> str:
@@ -35,6 +40,27 @@ def make_failure(
         score=run.summary.score,
         floor=interval[0] if interval else None,
     )
+
+
+def about_slice(failure: Failure, kind: str, name: str, score: float, items: int) -> Failure:
+    """Return a run's failure as one about a slice, with the score and the floor of that slice."""
+    low, _high = wilson(score, items)
+    return replace(failure, slice=f"{kind}:{name}", score=score, floor=low)
+
+
+def slice_title(kind: SliceKind, name: str) -> str:
+    """Return what a sentence calls a slice, such as 'the group "billing"'."""
+    if kind == "class":
+        return f'the recall of "{name}"'
+    return f'the {kind} "{name}"'
+
+
+def name_some(item_ids: Sequence[str]) -> str:
+    """Return the first few ids, and how many more there are, as in "a, b, c and 4 more"."""
+    names = ", ".join(item_ids[:_MAX_ITEMS_NAMED])
+    if len(item_ids) > _MAX_ITEMS_NAMED:
+        names += f" and {len(item_ids) - _MAX_ITEMS_NAMED:,} more"
+    return names
 
 
 def describe_drop(comparison: Comparison) -> str:

@@ -8,26 +8,36 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.floors import floor_failures
 from benchsite.analysis.freshness import Freshness
-from benchsite.analysis.gate_messages import describe_drop, make_failure
-from benchsite.analysis.kinds import headline_score, kind_of
+from benchsite.analysis.gate_messages import (
+    about_slice,
+    describe_drop,
+    make_failure,
+    name_some,
+    slice_title,
+)
+from benchsite.analysis.kinds import kind_of
+from benchsite.analysis.margin import margin_failures
+from benchsite.analysis.overall import Overall
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
 from benchsite.analysis.verdict_reasons import (
     is_blocked_by_revisions,
     why_incomplete,
     why_not_comparable,
 )
-from benchsite.records.run import Gates, StoredRun
+from benchsite.records.run import StoredRun
 from benchsite.records.waiver import Failure
-
-_MAX_ITEMS_NAMED = 5
 
 
 def comparison_failures(comparison: Comparison) -> list[Failure]:
     """Return the failures that follow from a comparison's verdict and from its head's scores."""
     return [
         *_verdict_failures(comparison),
-        *min_score_failures(comparison.head, comparison.gates),
+        *_broken_item_failures(comparison),
+        *_slice_failures(comparison),
+        *margin_failures(comparison),
+        *floor_failures(comparison.head, comparison.gates),
         *_must_pass_failures(comparison),
         *_pass_rate_failures(comparison.head),
     ]
@@ -47,15 +57,53 @@ def _verdict_failures(comparison: Comparison) -> list[Failure]:
     return []
 
 
-def min_score_failures(stored: StoredRun, gates: Gates) -> list[Failure]:
-    """Return a failure if the run has a score and it is below `min_score`."""
-    score = headline_score(stored.run)
-    if gates.min_score is None or score is None:
+def _broken_item_failures(comparison: Comparison) -> list[Failure]:
+    """Return a failure if too many items are confirmed to be broken.
+
+    A comparison that has regressed gets no such failure, because it is the same drop.
+    """
+    if comparison.verdict == "regressed" or not comparison.has_too_many_broken:
         return []
-    if score < gates.min_score - FLOAT_TOLERANCE:
-        problem = f"its score of {score:.1%} is below min_score, {gates.min_score:.1%}"
-        return [make_failure(stored, "min_score", problem)]
-    return []
+    item_ids = comparison.items_found("confirmed")
+    problem = f"{name_some(item_ids)} broke, as asking again confirmed"
+    if comparison.gates.max_broken:
+        problem += f", and max_broken is {comparison.gates.max_broken}"
+    return [replace(make_failure(comparison.head, "broken", problem), items=item_ids)]
+
+
+def _slice_failures(comparison: Comparison) -> list[Failure]:
+    """Return a failure for each slice that regressed, unless the whole comparison did."""
+    if comparison.verdict == "regressed":
+        return []
+    failures = []
+    for part in comparison.regressed_slices:
+        paired = part.paired
+        problem = (
+            f"{slice_title(part.kind, part.name)} regressed from {paired.base_score:.1%} to "
+            f"{paired.head_score:.1%} (p = {paired.one_sided_p:.2g})"
+        )
+        failure = replace(make_failure(comparison.head, "slice", problem), items=paired.broken)
+        failures.append(about_slice(failure, part.kind, part.name, paired.head_score, paired.pairs))
+    return failures
+
+
+def overall_part(comparison: Comparison) -> Failure:
+    """Return the part that one comparison has in an overall drop."""
+    paired = comparison.paired
+    problem = f"went from {paired.base_score:.1%} to {paired.head_score:.1%}"
+    return make_failure(comparison.head, "overall", problem)
+
+
+def overall_failure(overall: Overall) -> Failure:
+    """Return the failure for an overall drop. It is filed under the run that fell furthest."""
+    fallen = [comparison for comparison in overall.comparisons if comparison.paired.delta < 0]
+    fallen.sort(key=lambda comparison: comparison.paired.delta)
+    parts = [overall_part(comparison) for comparison in fallen]
+    message = (
+        f"Overall: the {len(overall.comparisons)} comparisons together regressed by "
+        f"{-overall.delta * 100:.1f} points (p = {overall.p:.2g})."
+    )
+    return replace(parts[0], message=message, parts=parts)
 
 
 def _must_pass_failures(comparison: Comparison) -> list[Failure]:
@@ -110,10 +158,7 @@ def _pass_rate_failures(stored: StoredRun) -> list[Failure]:
     item_ids = below_pass_rate(stored)
     if not item_ids:
         return []
-    names = ", ".join(item_ids[:_MAX_ITEMS_NAMED])
-    if len(item_ids) > _MAX_ITEMS_NAMED:
-        names += f" and {len(item_ids) - _MAX_ITEMS_NAMED} more"
-    problem = f"{names} passed under {stored.run.settings.pass_rate:.0%} of the time"
+    problem = f"{name_some(item_ids)} passed under {stored.run.settings.pass_rate:.0%} of the time"
     return [make_failure(stored, "pass_rate", problem)]
 
 

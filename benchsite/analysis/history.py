@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison, Verdict
 from benchsite.analysis.evidence import fresh_scores
+from benchsite.analysis.gate_messages import name_some, slice_title
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import ItemScore, pair, scores_by_item
 from benchsite.records import selection
@@ -51,6 +52,9 @@ class Movement:
     run: str
     """This is the id of the run that was judged."""
     verdict: Verdict
+    """This is "regressed" if any test found a regression."""
+    finding: str | None = None
+    """This names a regression that the score alone does not show, as in "4 items broke"."""
     base_score: float | None = None
     """This is the earlier run's score on the items that both runs scored, if there are any."""
     head_score: float | None = None
@@ -74,11 +78,23 @@ def summarize_comparison(comparison: Comparison) -> Movement:
         suite=run.suite,
         model=run.model,
         run=run.id,
-        verdict=comparison.verdict,
+        verdict=comparison.standing,
+        finding=_describe_finding(comparison),
         base_score=base_score,
         head_score=head_score,
         delta=delta,
     )
+
+
+def _describe_finding(comparison: Comparison) -> str | None:
+    """Return which items or slices regressed, unless the whole score did."""
+    if comparison.verdict == "regressed":
+        return None
+    if comparison.has_too_many_broken:
+        broken_count = len(comparison.items_found("confirmed"))
+        return "1 item broke" if broken_count == 1 else f"{broken_count:,} items broke"
+    titles = [slice_title(part.kind, part.name) for part in comparison.regressed_slices]
+    return f"{name_some(titles)} fell" if titles else None
 
 
 ItemVersion = tuple[str, str]

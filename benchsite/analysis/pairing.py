@@ -40,6 +40,8 @@ class ItemScore:
     """This is the item's index in the run."""
     revisions: dict[str, int] | None
     """These are the revisions of the checks that judged it, where they are above 1."""
+    result: ItemResult | None
+    """This is the whole result. It is kept only if it may have named scores or labels."""
 
 
 ScoresByItem = dict[str, ItemScore]
@@ -84,7 +86,10 @@ def _summarize_item(result: ItemResult, position: int) -> ItemScore:
     scores = []
     passes = 0
     worst = result.attempts[0]
+    has_details = bool(result.check_names)
     for attempt in result.attempts:
+        if attempt.scores or attempt.labels or attempt.unanswered:
+            has_details = True
         if attempt.score is not None:
             scores.append(attempt.score)
         if attempt.status == "pass":
@@ -105,6 +110,7 @@ def _summarize_item(result: ItemResult, position: int) -> ItemScore:
         worst.reason,
         position,
         worst.revisions,
+        result if has_details else None,
     )
 
 
@@ -150,6 +156,11 @@ class Paired:
     def p(self) -> float:
         """Return the two-sided p-value of the sign-flip test, not corrected for other tests."""
         return sign_flip_p(list(self.score_changes.values()))
+
+    @property
+    def one_sided_p(self) -> float:
+        """Return the chance of a change this large in the direction that the score went."""
+        return self.p / 2 if self.delta else 1.0
 
     @property
     def fixed(self) -> list[str]:

@@ -26,6 +26,7 @@ _COMMAND_MODULES = (
     "capabilities",
     "comment",
     "compare",
+    "confirm",
     "demo",
     "diff",
     "importing",

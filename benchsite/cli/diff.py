@@ -1,6 +1,6 @@
 """The `benchsite diff` command, which compares two sets of results."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -55,17 +55,29 @@ def diff(
     return report_diff(result, output_format, gate=gate, full=full)
 
 
-def report_diff(result: "Diff", output_format: OutputFormat, *, gate: bool, full: bool) -> int:
+def report_diff(
+    result: "Diff",
+    output_format: OutputFormat,
+    *,
+    gate: bool,
+    full: bool,
+    extra_data: dict[str, Any] | None = None,
+) -> int:
     """Print a diff and return the exit code, which reports a failed gate only if `gate` is true.
 
-    With `full`, every changed answer is shown, and none is shortened.
+    With `full`, every changed answer is shown, and none is shortened. `extra_data` is added to the
+    JSON.
     """
     from benchsite.render.data import diff_data
     from benchsite.render.detail import Detail
     from benchsite.render.views.diff import diff_view
 
     detail = Detail(max_answers=None, max_chars=None) if full else Detail()
-    print_report(output_format, lambda: diff_view(result, detail), lambda: diff_data(result))
+    print_report(
+        output_format,
+        lambda: diff_view(result, detail),
+        lambda: diff_data(result) | (extra_data or {}),
+    )
     if gate and not result.gate.passed:
         return Exit.GATE_FAILED
     return Exit.OK

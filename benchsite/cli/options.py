@@ -1,5 +1,6 @@
 """The options that several commands share, and the functions that interpret them."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,24 @@ set_option = click.option(
     multiple=True,
     metavar="KEY=VALUE",
     help="Set an option of the suite, as in shots=5. Repeatable.",
+)
+
+
+def _require_an_amount(
+    _context: click.Context, _parameter: click.Parameter, max_cost: float | None
+) -> float | None:
+    """Return the value of `--max-cost`. Raise UserError unless it is unset, or above 0."""
+    if max_cost is not None and not 0 < max_cost < math.inf:
+        raise UserError("--max-cost: give an amount above 0, as in 2.50.")
+    return max_cost
+
+
+max_cost_option = click.option(
+    "--max-cost",
+    type=float,
+    callback=_require_an_amount,
+    metavar="USD",
+    help="Stop when models and judges have cost this much. The work can be continued later.",
 )
 sandbox_option = click.option(
     "--no-sandbox",

@@ -1,6 +1,5 @@
 """The `benchsite run` command: reads its flags, plans the runs, and makes or previews them."""
 
-import math
 import re
 import sys
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from benchsite.cli.model_options import (
 from benchsite.cli.options import (
     data_option,
     json_option,
+    max_cost_option,
     open_project,
     output_format,
     sandbox_option,
@@ -92,12 +92,7 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
     metavar="I/N",
     help="Run only part I of N, counting from 1. `benchsite merge` joins the parts.",
 )
-@click.option(
-    "--max-cost",
-    type=float,
-    metavar="USD",
-    help="Stop when models and judges have cost this much. The run can be resumed.",
-)
+@max_cost_option
 @click.option(
     "--events",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -149,8 +144,6 @@ def run(
     from benchsite.project.running import plan_runs
     from benchsite.runner.session import RunSession, SessionOptions
 
-    if max_cost is not None and not 0 < max_cost < math.inf:
-        raise UserError("--max-cost: give an amount above 0, as in 2.50.")
     project = open_project(data, settings)
     request = _build_request(request_options)
     committer = make_committer(project, commit=commit, push=push)

@@ -12,7 +12,7 @@ from benchsite.cli.storing import commit_and_report, make_committer, push_option
 def store(push: bool, as_json: bool) -> None:
     """Commit the runs that are not committed yet.
 
-    This commits no other files, and calls no model.
+    It also commits the evidence that `confirm` stored, but no other files. It calls no model.
 
     If the project has a results branch, this also adopts any run from another branch that matches
     the current files, so that it counts for this commit. A squash merge leaves such runs behind.
@@ -22,4 +22,5 @@ def store(push: bool, as_json: bool) -> None:
     project = open_project()
     committer = make_committer(project, commit=True, push=push)
     # The exit code is ignored, because storing an incomplete run is no failure of this command.
-    commit_and_report(project, committer, uncommitted_runs(project), output_format(as_json))
+    runs = uncommitted_runs(project)
+    commit_and_report(project, committer, runs, output_format(as_json), with_evidence=True)

@@ -36,15 +36,22 @@ def make_committer(project: "Project", *, commit: bool, push: bool) -> "ResultCo
 
 
 def commit_runs(
-    project: "Project", committer: "ResultCommitter | None", bundles: Sequence["Bundle"]
+    project: "Project",
+    committer: "ResultCommitter | None",
+    bundles: Sequence["Bundle"],
+    *,
+    with_evidence: bool = False,
 ) -> dict[str, Any]:
-    """Commit the runs if there is a committer. Print what was done, and return it for JSON."""
+    """Commit the runs if there is a committer. Print what was done, and return it for JSON.
+
+    With `with_evidence`, whatever `benchsite confirm` has stored is committed too.
+    """
     from benchsite.project.committing import CommitResult, commit_and_push_runs
 
     if committer is None:
         return asdict(CommitResult())
 
-    result = commit_and_push_runs(project, committer, bundles)
+    result = commit_and_push_runs(project, committer, bundles, with_evidence=with_evidence)
     if result.commit:
         results_branch = project.results.settings.branch
         destination = f" to {results_branch}" if results_branch else ""
@@ -63,6 +70,8 @@ def commit_and_report(
     committer: "ResultCommitter | None",
     bundles: Sequence["Bundle"],
     output: OutputFormat,
+    *,
+    with_evidence: bool = False,
     **extra_json_fields: Any,
 ) -> int:
     """Commit new runs if there is a committer, print their results, and return the exit code.
@@ -77,7 +86,7 @@ def commit_and_report(
     blocks = list(new_runs_view(bundles))
     data = {"runs": [run_data(bundle) for bundle in bundles], **extra_json_fields}
     try:
-        data.update(commit_runs(project, committer, bundles))
+        data.update(commit_runs(project, committer, bundles, with_evidence=with_evidence))
     finally:
         print_report(output, lambda: blocks, lambda: data)
 

@@ -36,6 +36,16 @@ class GateSettings(Spec):
     """A run is incomplete if less than this fraction of its attempts was scored."""
     min_score: float | None = Field(None, ge=0, le=1)
     """A lower score fails, whatever the score was before."""
+    min_scores: dict[Name, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    """These are the floors of groups, of classes' recall, of named scores and of `macro_f1`."""
+    overall: bool = _DEFAULT_GATES.overall
+    """A small drop over all the suites and models together fails."""
+    slices: bool = _DEFAULT_GATES.slices
+    """A drop in one group, class or named score fails."""
+    max_broken: int = Field(_DEFAULT_GATES.max_broken, ge=0)
+    """A comparison fails if `benchsite confirm` finds more broken items than this."""
+    margin: float | None = Field(None, gt=0, lt=1)
+    """A comparison fails unless its confidence interval rules out a drop of this size."""
     max_latency_rise: float = Field(_DEFAULT_GATES.max_latency_rise, ge=0)
     max_throughput_drop: float = Field(_DEFAULT_GATES.max_throughput_drop, ge=0, le=1)
     max_cost_rise: float = Field(_DEFAULT_GATES.max_cost_rise, ge=0)
@@ -47,6 +57,11 @@ class GateSettings(Spec):
     def apply_to(self, gates: Gates) -> Gates:
         """Return `gates`, with each value that the user set here replacing its own."""
         return replace(gates, **self.model_dump(exclude_unset=True))
+
+    def within(self, project_gates: Gates) -> Gates:
+        """Return the gates of a suite with these settings. Its floors add to the project's."""
+        floors = project_gates.min_scores | self.min_scores
+        return replace(self.apply_to(project_gates), min_scores=floors)
 
 
 class ToolServerSettings(Spec):

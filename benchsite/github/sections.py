@@ -27,9 +27,10 @@ from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import key_figures
 from benchsite.render.views.diff import gate_view, overview_table, sorted_by_verdict
+from benchsite.render.views.findings import findings_view, headline, spending_view
 from benchsite.render.views.flips import flips_view
-from benchsite.render.views.sentences import comparison_title
-from benchsite.render.views.verdicts import headline, verdict_sentence
+from benchsite.render.views.sentences import comparison_title, count_flips
+from benchsite.render.views.verdicts import verdict_sentence
 from benchsite.render.writers.markdown import write_markdown
 
 # Of the items that got worse, and of those that got better, a comment shows the answers to 5, cut
@@ -61,6 +62,8 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
 
     gate_result = " The gate passes." if diff.gate.passed else " The gate fails."
     sections = [Section("the verdict", [Paragraph((headline(diff), gate_result))])]
+    sections.append(Section("what broke", list(findings_view(diff, _COMMENT_DETAIL))))
+    sections.append(Section("what it cost", list(spending_view(diff))))
     if comparisons:
         sections.append(Section("the table", [overview_table(comparisons, _COMMENT_DETAIL)]))
     sections.append(Section("the capabilities", _capability_changes(comparisons)))
@@ -108,6 +111,8 @@ def _has_nothing_to_report(diff: Diff) -> bool:
     # These compare the head with the anchor, a fixed revision that is older than the base.
     if any(comparison.paired.score_changes for comparison in diff.anchored):
         return False
+    if any(comparison.moved_slices or comparison.trials for comparison in diff.comparisons):
+        return False
     return not any(_has_items_to_show(comparison) for comparison in diff.comparisons)
 
 
@@ -143,9 +148,7 @@ def _capability_changes(comparisons: Sequence[Comparison]) -> list[Block]:
 
 def _folded_items(comparison: Comparison) -> Fold:
     """Return a collapsed block with a comparison's figures and the items that changed."""
-    broken_count = len(comparison.paired.broken)
-    fixed_count = len(comparison.paired.fixed)
-    summary = f"{comparison_title(comparison)}: {broken_count:,} broken, {fixed_count:,} fixed"
+    summary = f"{comparison_title(comparison)}: {count_flips(comparison, last_separator=', ')}"
     content: list[Block] = [Paragraph(verdict_sentence(comparison))]
     content.extend(key_figures(comparison, _COMMENT_DETAIL))
     content.extend(flips_view(comparison, _COMMENT_DETAIL, _ITEMS_HEADING_LEVEL))

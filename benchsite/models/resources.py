@@ -60,6 +60,16 @@ class RunResources:
         self.tool_servers = self._to_close.enter_context(closing(tool_servers))
         """These are the project's MCP servers, each of which starts when it is first used."""
 
+    def for_other_files(self, file: ConfigFile) -> "RunResources":
+        """Return resources for another copy of the project, under the same rate limits as these.
+
+        They are closed when these are.
+        """
+        other = RunResources(file, confined=self._confined, notify=self.notify)
+        other._pacers = self._pacers
+        other._throttles = self._throttles
+        return self._to_close.enter_context(closing(other))
+
     def connect(self, name: str, settings: AnyModel) -> Model:
         """Return a model that is ready for requests. Nothing is sent yet, and the caller closes it.
 

@@ -10,7 +10,7 @@ from benchsite.analysis.diff import Diff
 from benchsite.errors import UserError
 from benchsite.project.diffs import diff_drift, diff_sides
 from benchsite.project.project import Project
-from benchsite.records.waiver import Waiver
+from benchsite.records.waiver import CURRENT_RULES, Waiver
 from benchsite.store.sides import likely_bases
 from benchsite.store.waivers import write_waiver
 
@@ -32,7 +32,9 @@ def accept_failures(
 
     if diff.gate.passed:
         return diff, None
-    waiver = Waiver(reason=reason, accepted=datetime.now(UTC), failures=diff.gate.failures)
+    waiver = Waiver(
+        reason=reason, accepted=datetime.now(UTC), failures=diff.gate.failures, rules=CURRENT_RULES
+    )
     return diff, write_waiver(project.results, waiver)
 
 

@@ -58,7 +58,7 @@ class ProjectAtCommit:
         except UserError:
             return run.settings.gates
         project_gates = self.config.gates.apply_to(Gates())
-        return suite_gates.apply_to(project_gates)
+        return suite_gates.within(project_gates)
 
     def was_removed_since(self, run: Run) -> bool:
         """Return whether the run's suite or model is in this commit, but not in the work tree."""

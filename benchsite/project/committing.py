@@ -16,6 +16,7 @@ from benchsite.records.run import Run, StoredRun
 from benchsite.records.selection import completeness
 from benchsite.store.bundle import Bundle
 from benchsite.store.committer import ResultCommitter
+from benchsite.store.confirmations import uncommitted_confirmations
 from benchsite.store.git_command import GitError
 from benchsite.store.lineage import adoption_files
 from benchsite.store.provenance import current_provenance
@@ -37,9 +38,16 @@ class CommitResult:
 
 
 def commit_and_push_runs(
-    project: Project, committer: ResultCommitter, runs: Sequence[StoredRun]
+    project: Project,
+    committer: ResultCommitter,
+    runs: Sequence[StoredRun],
+    *,
+    with_evidence: bool = False,
 ) -> CommitResult:
-    """Commit the runs and any adoptions in one commit, and push it if the committer pushes."""
+    """Commit the runs and any adoptions in one commit, and push it if the committer pushes.
+
+    With `with_evidence`, the commit also has the new files that `benchsite confirm` stored.
+    """
     adoptions_to_write: Mapping[str, str | None] = {}
     adoptable_runs = runs_to_adopt(project)
     if adoptable_runs:
@@ -49,9 +57,10 @@ def commit_and_push_runs(
             adoptions_to_write = adoption_files(project.results, adoptable_runs, provenance)
 
     paths = [project.root / stored.path for stored in runs]
-    message = _commit_message([stored.run for stored in runs])
+    evidence_paths = uncommitted_confirmations(project.results) if with_evidence else []
+    message = _commit_message([stored.run for stored in runs], has_evidence=bool(evidence_paths))
     try:
-        commit = committer.commit(paths, message, adoptions_to_write)
+        commit = committer.commit([*paths, *evidence_paths], message, adoptions_to_write)
     except GitError as error:
         command = "benchsite store --push" if committer.pushes else "benchsite store"
         raise UserError(
@@ -77,8 +86,10 @@ def uncommitted_runs(project: Project) -> list[Bundle]:
     return [bundle for bundle in bundles if bundle.run.id not in committed_ids]
 
 
-def _commit_message(runs: Sequence[Run]) -> str:
+def _commit_message(runs: Sequence[Run], *, has_evidence: bool) -> str:
     """Return a subject that names the suites and models, followed by a line for each run."""
+    if not runs and has_evidence:
+        return "Confirm which items broke"
     if not runs:
         return "Adopt runs that match these files"
     suites = _name_or_count([run.suite for run in runs], "suites")

@@ -13,10 +13,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchsite.analysis.changes import Change, loosened_gates
-from benchsite.analysis.comparison import Comparison, Match, compare
+from benchsite.analysis.comparison import Comparison, Match
 from benchsite.analysis.diff import Diff
+from benchsite.analysis.examination import examine
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import Gate, apply_gate
+from benchsite.analysis.overall import Overall
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.project import notes
 from benchsite.project.anchors import compare_with_anchors
@@ -27,6 +29,7 @@ from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides, 
 from benchsite.project.status import check_freshness, outdated_results
 from benchsite.records import selection
 from benchsite.records.run import Run, StoredRun
+from benchsite.store.confirmations import StoredConfirmations
 from benchsite.store.waivers import read_waivers
 
 
@@ -52,10 +55,13 @@ def diff_sides(project: Project, base_name: str | None, head_name: str | None) -
     The head defaults to the work tree. The base defaults to the pull request's base, or else to
     the commit at which this branch left the main branch.
     """
-    sides = open_diff_sides(project, base_name, head_name)
-    selected = _select_runs(project, sides)
+    return diff_of_sides(project, open_diff_sides(project, base_name, head_name))
 
-    comparisons = _compare_runs(project, sides, selected)
+
+def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
+    """Return the diff between two sides that have been read."""
+    selected = _select_runs(project, sides)
+    comparisons, overall = _compare_runs(project, sides, selected)
     anchored = []
     if not sides.names_a_run:
         anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
@@ -65,8 +71,9 @@ def diff_sides(project: Project, base_name: str | None, head_name: str | None) -
         base=sides.base.label,
         head=sides.head.label,
         comparisons=comparisons,
+        overall=overall,
         anchored=anchored,
-        gate=_apply_gate(project, sides, selected, comparisons, anchored, outdated),
+        gate=_apply_gate(project, sides, selected, comparisons, overall, anchored, outdated),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
         notes=[
             *judging_notes([*comparisons, *anchored]),
@@ -94,8 +101,10 @@ def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
     )
 
 
-def _compare_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -> list[Comparison]:
-    """Return a comparison, with its verdict, for each selected pair of runs."""
+def _compare_runs(
+    project: Project, sides: DiffSides, selected: _SelectedRuns
+) -> tuple[list[Comparison], Overall | None]:
+    """Return a comparison for each selected pair of runs, and the change over all of them."""
     base_gates = {}
     for suite, run in selected.base_run_by_suite.items():
         base_gates[suite] = sides.base_files.gates(run)
@@ -108,9 +117,10 @@ def _compare_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -
             base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
         )
         matches.append(with_stand_ins(match, selected.all_known, project.current_item_fingerprints))
-    comparisons = compare(matches)
+    confirmations = StoredConfirmations(project.results, sides.head.commit)
+    comparisons, overall = examine(matches, confirmations.find_trials)
     _attach_reruns(comparisons, selected.all_known)
-    return comparisons
+    return comparisons, overall
 
 
 def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
@@ -140,6 +150,7 @@ def _apply_gate(
     sides: DiffSides,
     selected: _SelectedRuns,
     comparisons: Sequence[Comparison],
+    overall: Overall | None,
     anchored: Sequence[Comparison],
     outdated: Sequence[Freshness],
 ) -> Gate:
@@ -152,12 +163,14 @@ def _apply_gate(
             orphaned.append(stored)
     return apply_gate(
         comparisons,
+        overall=overall,
         anchored=anchored,
         freshness=outdated,
         uncompared=uncompared,
         dropped=selected.dropped,
         orphaned=orphaned,
         waivers=read_waivers(project.results, sides.head.commit),
+        has_every_run=not sides.names_a_run,
     )
 
 
@@ -189,6 +202,7 @@ def _collect_notes(
     base = sides.base
     head_files = ProjectAtCommit(project, sides.head.commit)
     return [
+        *notes.unexplained_falls(project, sides, comparisons),
         *sides.notes,
         *notes.base_measured_earlier(project, base, comparisons),
         *notes.runs_not_tied_to_base(project, base, comparisons),
@@ -219,7 +233,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
         else:
             match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
             matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
-    comparisons = compare(matches)
+    comparisons, overall = examine(matches)
     _attach_reruns(comparisons, known_runs)
 
     drift_notes = judging_notes(comparisons)
@@ -231,6 +245,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
         base="the earliest runs with equal fingerprints",
         head=side.label,
         comparisons=comparisons,
-        gate=apply_gate(comparisons, waivers=waivers),
+        overall=overall,
+        gate=apply_gate(comparisons, overall=overall, waivers=waivers),
         notes=drift_notes,
     )

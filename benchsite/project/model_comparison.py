@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from benchsite.analysis.comparison import Match, compare
+from benchsite.analysis.comparison import Match
 from benchsite.analysis.diff import Diff
+from benchsite.analysis.examination import examine
 from benchsite.analysis.gate import apply_gate
 from benchsite.analysis.kinds import kind_of_suite
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
@@ -57,12 +58,15 @@ def compare_models(
         raise UserError(
             f"{base_model} and {model_names} have no suite in common. Run the same suite on both."
         )
-    comparisons = compare(matches)
+    comparisons, overall = examine(matches)
+    if len(set(models)) > 1:
+        overall = None  # A mean over several rivals would say nothing about any of them.
     return Diff(
         base=base_model,
         head=model_names,
         comparisons=comparisons,
-        gate=apply_gate(comparisons),
+        overall=overall,
+        gate=apply_gate(comparisons, overall=overall),
         notes=[*judging_notes(comparisons), *notes],
     )
 

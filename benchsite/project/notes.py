@@ -7,11 +7,13 @@ of its items, its prompt setup and its model settings.
 
 from collections.abc import Iterable, Sequence
 
+from benchsite.analysis.askable import why_not_askable
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.kinds import kind_of
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.project import Project
+from benchsite.project.sides import DiffSides
 from benchsite.records import selection
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
@@ -19,6 +21,27 @@ from benchsite.store.sides import runs_measured_earlier
 
 _SHORT_COMMIT_CHARS = 7
 _MAX_RERUN_SCORES_SHOWN = 9
+
+
+def unexplained_falls(
+    project: Project, sides: DiffSides, comparisons: Sequence[Comparison]
+) -> list[str]:
+    """Return a note if items fell, and `benchsite confirm` could tell whether they really broke."""
+    fall_count = 0
+    for comparison in comparisons:
+        if comparison.unexplained and not why_not_askable(comparison):
+            fall_count += len(comparison.unexplained)
+    repo = project.results.repo
+    if not fall_count or repo is None:
+        return []
+    # Only what is checked out can be asked again.
+    if not sides.head.work_tree and sides.head.commit != repo.resolve("HEAD"):
+        return []
+    subject = "1 item" if fall_count == 1 else f"{fall_count:,} items"
+    return [
+        f"{subject} fell, which may be noise or a real break. "
+        f"To find out, run `{sides.confirm_command}`."
+    ]
 
 
 def base_measured_earlier(

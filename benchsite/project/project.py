@@ -69,7 +69,7 @@ class Project:
     def gates(self, suite: Suite | SuiteFile | None) -> Gates:
         """Return the project's gates, overridden by the suite's own if a suite is given."""
         project_gates = self.config.gates.apply_to(Gates())
-        return suite.metadata.gates.apply_to(project_gates) if suite else project_gates
+        return suite.metadata.gates.within(project_gates) if suite else project_gates
 
     def is_retired(self, key: RunKey) -> bool:
         """Return whether a run's suite or its model is listed under `retired:`."""

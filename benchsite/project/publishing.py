@@ -29,6 +29,7 @@ from benchsite.site.folder import SiteFolder, StagedSiteFolder
 from benchsite.site.privacy import without_prompts_and_answers
 from benchsite.site.source import SiteSettings, Source
 from benchsite.store.bundle import Bundle, DamagedBundle
+from benchsite.store.confirmations import StoredConfirmations
 from benchsite.store.history import read_history
 from benchsite.store.results import UnreadableBundles, make_ignored_folder
 from benchsite.store.waivers import read_waivers
@@ -142,6 +143,15 @@ def _make_source(
     if history.note:
         warnings.append(history.note)
 
+    all_left_out = list(left_out)
+
+    def confirmations_at(commit: str | None) -> StoredConfirmations:
+        return StoredConfirmations(project.results, commit, on_damage=all_left_out.append)
+
+    requested_diffs = []
+    for base, head in inputs.requested_diffs:
+        requested_diffs.append((base, head, confirmations_at(head.commit).find_trials))
+
     return Source(
         settings=inputs.settings,
         user_templates=inputs.user_templates,
@@ -149,12 +159,13 @@ def _make_source(
         bundle_stamps=inputs.bundle_stamps,
         history=history,
         waivers=read_waivers(project.results),
+        confirmations=confirmations_at(None),
         freshness=freshness,
         model_fingerprints=model_fingerprints(project),
         read_file=partial(_read_project_file, project),
         retired_at=partial(_retired_at, project),
-        requested_diffs=inputs.requested_diffs,
-        left_out=list(left_out),
+        requested_diffs=requested_diffs,
+        left_out=all_left_out,
     )
 
 

@@ -42,6 +42,11 @@ class DiffSides:
         names = [_portable_name(side) for side in (self.base, self.head) if not side.work_tree]
         return " ".join(["benchsite rescore --diff", *names])
 
+    @property
+    def confirm_command(self) -> str:
+        """Return the command that asks again the items that fell. It works in any clone."""
+        return f"benchsite confirm {_portable_name(self.base)}"
+
 
 def _portable_name(side: RunSet) -> str:
     """Return a name for a run or a revision that does not depend on what is checked out."""

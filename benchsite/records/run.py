@@ -129,6 +129,16 @@ class Gates:
     min_coverage: float = 0.95
     """A run with less coverage than this is incomplete."""
     min_score: float | None = None
+    min_scores: dict[str, float] = field(default_factory=dict)
+    """These are the floors of groups, classes and named scores, by name."""
+    overall: bool = True
+    """If this is True, the suite is part of the test for a drop over all the comparisons."""
+    slices: bool = True
+    """If this is True, each group, class and named score is tested for a drop of its own."""
+    max_broken: int = 0
+    """A comparison may have this many items that are confirmed to be broken."""
+    margin: float | None = None
+    """If this is set, a comparison has to rule out a drop of this size."""
     max_latency_rise: float = 0.2
     """This and the next two limits are fractions of the earlier run's figure."""
     max_throughput_drop: float = 0.2

@@ -5,7 +5,7 @@ that it is compared with (the *base*). `benchsite accept` writes a *waiver*: a f
 the team knows about some failures, so that they no longer fail the gate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -14,9 +14,13 @@ from benchsite.records.run import Fingerprints
 
 FailureKind = Literal[
     "regressed",  # The score dropped significantly.
+    "slice",  # A group, a class or a named score dropped significantly.
+    "overall",  # The score over all the comparisons dropped significantly.
+    "broken",  # Items that fell were asked again, and have really broken.
+    "margin",  # A drop of the size of `gates.margin` is not ruled out.
     "incomplete",  # Too many attempts ended in errors.
     "not_comparable",  # The base and the head cannot be compared.
-    "min_score",  # The score is below the suite's minimum.
+    "min_score",  # The score, or that of a slice, is below its floor.
     "must_pass_missed",  # An item that must pass did not.
     "must_pass_removed",  # Such an item was removed.
     "must_pass_edited",  # Such an item was edited.
@@ -40,6 +44,10 @@ class Failure:
     model: str
     item: str | None = None
     """This is the item's id, if the failure is about one item."""
+    slice: str | None = None
+    """This is the slice's kind and name, as in "group:billing", if the failure is about one."""
+    items: list[str] = field(default_factory=list)
+    """These are the ids of the items that broke or fell, if the failure is about several."""
     message: str
     run: str
     """This is the id of the run that the failure is about."""
@@ -51,6 +59,13 @@ class Failure:
 
     A rerun that scores below it is a new failure, which a waiver for this one does not cover.
     """
+    parts: list["Failure"] = field(default_factory=list)
+    """An "overall" failure has a part for each run whose score fell."""
+
+
+FIRST_RULES = 1
+"""Under these rules, the gate did not test slices, the overall score, margins or broken items."""
+CURRENT_RULES = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,3 +75,5 @@ class Waiver:
     reason: str
     accepted: AwareDatetime
     failures: list[Failure]
+    rules: int = FIRST_RULES
+    """This is the version of the gate's rules that found the failures."""

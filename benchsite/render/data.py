@@ -14,11 +14,13 @@ from benchsite.analysis.capabilities import Cell, Matrix
 from benchsite.analysis.capability_shifts import Shift
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.comparison_result import Slice
 from benchsite.analysis.diff import Diff, base_age
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval, totals_interval
 from benchsite.analysis.leaderboard import Board, Row
+from benchsite.analysis.overall import Overall
 from benchsite.analysis.pairing import Paired
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
@@ -27,6 +29,7 @@ from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.records.summary import Summary
+from benchsite.records.trial import Trial
 from benchsite.render.views.kinds import view_for
 
 JsonObject = dict[str, Any]
@@ -157,9 +160,20 @@ def diff_data(diff: Diff) -> JsonObject:
         "head": diff.head,
         "verdict": diff.verdict,
         "comparisons": [comparison_data(comparison) for comparison in diff.comparisons],
+        "overall": _overall_data(diff.overall) if diff.overall else None,
         "anchored": anchored,
         "gate": _gate_data(diff),
         "notes": diff.notes,
+    }
+
+
+def _overall_data(overall: Overall) -> JsonObject:
+    """Return the change over all of a diff's comparisons."""
+    return {
+        "delta": overall.delta,
+        "interval": overall.interval,
+        "p": overall.p,
+        "verdict": overall.verdict,
     }
 
 
@@ -190,6 +204,11 @@ def comparison_data(comparison: Comparison) -> JsonObject:
         "sensitivity": comparison.sensitivity,
         "fixed": comparison.paired.fixed,
         "broken": comparison.paired.broken,
+        "confirmed": comparison.items_found("confirmed"),
+        "cleared": comparison.items_found("cleared"),
+        "unconfirmed": comparison.items_found("unconfirmed"),
+        "unexplained": comparison.unexplained,
+        "trials": [_trial_data(trial) for trial in comparison.trials.values()],
         "added": comparison.unpaired.added,
         "removed": comparison.unpaired.removed,
         "edited": comparison.unpaired.edited,
@@ -198,6 +217,7 @@ def comparison_data(comparison: Comparison) -> JsonObject:
         "revised_checks": comparison.revised_checks,
         "changes": [_change_data(change) for change in comparison.changes],
         "groups": _groups_data(comparison),
+        "slices": [_slice_data(part) for part in comparison.slices],
         "capabilities": _shifts_data(comparison.shifts),
         # This is None, not 0, if nobody counted the runs that measured the same as the head.
         "runs_with_head_fingerprints": len(comparison.same_fingerprint_runs) or None,
@@ -223,6 +243,30 @@ def _paired_data(paired: Paired) -> JsonObject:
 def _groups_data(comparison: Comparison) -> list[JsonObject]:
     """Return the statistics of each group of items."""
     return [{"group": name, **_paired_data(paired)} for name, paired in comparison.groups.items()]
+
+
+def _slice_data(part: Slice) -> JsonObject:
+    """Return the statistics and the verdict of a group, a class or a named score."""
+    return {
+        "kind": part.kind,
+        "name": part.name,
+        **_paired_data(part.paired),
+        "p": part.paired.one_sided_p,
+        "verdict": part.verdict,
+    }
+
+
+def _trial_data(trial: Trial) -> JsonObject:
+    """Return what asking an item again showed, with the scores of the fresh attempts."""
+    return {
+        "item": trial.item,
+        "result": trial.result,
+        "reason": trial.why_unconfirmed if trial.result == "unconfirmed" else None,
+        "rounds": trial.rounds,
+        "pass_at": trial.pass_at,
+        "base_scores": trial.base.scores,
+        "head_scores": trial.head.scores,
+    }
 
 
 def _change_data(change: Change) -> JsonObject:

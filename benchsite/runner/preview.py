@@ -11,7 +11,7 @@ from benchsite.records.outcome import Outcome, Turn
 from benchsite.records.run import Calls, StoredRun
 from benchsite.runner.earlier_work import WorkLeft
 from benchsite.runner.estimates import CostEstimator
-from benchsite.runner.jobs import warmup_jobs
+from benchsite.runner.jobs import Job, warmup_jobs
 from benchsite.runner.judging import Judges
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
@@ -47,9 +47,7 @@ def preview_run(
     case_by_id = {job.case.item.id: job.case for job in work.to_ask}
     commands = kind.preview_commands(plan, list(case_by_id.values()))
 
-    about_fresh_answers = []
-    for job in work.to_ask:
-        about_fresh_answers += judge_requests(job.case.item, job.case.checks, _ANSWER_TO_COME)
+    about_fresh_answers = requests_about_fresh_answers(work.to_ask)
     about_held_answers, stored_reply_count = _requests_about_held_answers(work, judges)
     judge_call_count = len(about_fresh_answers) + len(about_held_answers)
 
@@ -73,6 +71,14 @@ def preview_run(
         commands=commands,
         problems=problems,
     )
+
+
+def requests_about_fresh_answers(jobs: Sequence[Job]) -> list[JudgeRequest]:
+    """Return what judges would be asked about the answers to these jobs."""
+    requests = []
+    for job in jobs:
+        requests += judge_requests(job.case.item, job.case.checks, _ANSWER_TO_COME)
+    return requests
 
 
 def _requests_about_held_answers(work: WorkLeft, judges: Judges) -> tuple[list[JudgeRequest], int]:

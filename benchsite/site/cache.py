@@ -33,6 +33,8 @@ class StepSummary:
     """For each run that it added, these are the items that first proved flaky in that run."""
     waiver_reasons: list[str]
     """These are the reasons given to `benchsite accept` for its regressions."""
+    overall_drop: float | None = None
+    """This is the change over all of its comparisons, if that is the only regression found."""
 
 
 @dataclass

@@ -7,7 +7,7 @@ from benchsite.analysis.history import Movement
 from benchsite.render import figures
 from benchsite.render.templating import Templates
 from benchsite.render.writers.paths import relative_url
-from benchsite.site.addresses import FEED, OVERVIEW
+from benchsite.site.addresses import FEED, OVERVIEW, diff_address
 from benchsite.site.cache import Files, key_of
 from benchsite.site.context import Context
 from benchsite.site.timeline import TimelineEntry
@@ -47,10 +47,9 @@ def make_feed(context: Context) -> Feed:
     settings = context.settings
     base_url = settings.url.rstrip("/") + "/" if settings.url else ""
     entries = []
-    for timeline_entry, movement in context.timeline.movements_newest_first():
-        if movement.verdict in ("regressed", "improved"):
-            entries.append(_feed_entry(timeline_entry, movement, base_url))
-        if len(entries) == _MAX_ENTRIES:
+    for timeline_entry in reversed(context.timeline.entries):
+        entries += _entries_of_step(timeline_entry, base_url)
+        if len(entries) >= _MAX_ENTRIES:
             break
     updated = max((entry.step.time for entry in context.timeline.entries), default=_EPOCH)
     return Feed(
@@ -59,13 +58,41 @@ def make_feed(context: Context) -> Feed:
         home_url=f"{base_url}{OVERVIEW}.html",
         feed_url=base_url + FEED,
         updated=_atom_time(updated),
-        entries=entries,
+        entries=entries[:_MAX_ENTRIES],
     )
 
 
 def feed_file(feed: Feed, templates: Templates) -> Files:
     """Yield the name and the text of the feed's file."""
     yield FEED, templates.render_file("feed.xml", **feed._asdict())
+
+
+def _entries_of_step(entry: TimelineEntry, base_url: str) -> list[FeedEntry]:
+    """Return an entry for each regression and each improvement in one commit's diff."""
+    entries = []
+    overall_drop = entry.summary.overall_drop
+    if overall_drop is not None:
+        overall_entry = FeedEntry(
+            run_id=f"{entry.step.added[0].run.id}-overall",
+            title="The suites and models together regressed",
+            updated=_atom_time(entry.step.time),
+            verdict="regressed",
+            url=base_url + relative_url(diff_address(entry.step.id), "", ".html"),
+            summary=_summary(f"{figures.points(overall_drop)} points", entry),
+        )
+        entries.append(overall_entry)
+    for movement in entry.summary.movements:
+        if movement.verdict in ("regressed", "improved"):
+            entries.append(_feed_entry(entry, movement, base_url))
+    return entries
+
+
+def _summary(change: str, entry: TimelineEntry) -> str:
+    """Return the text of an entry: the change, its commit, and why it was accepted if it was."""
+    summary = f"{change} in the commit: {entry.title}"
+    for reason in entry.summary.waiver_reasons:
+        summary += f" Accepted: {reason}"
+    return summary
 
 
 def _feed_entry(entry: TimelineEntry, movement: Movement, base_url: str) -> FeedEntry:
@@ -76,18 +103,16 @@ def _feed_entry(entry: TimelineEntry, movement: Movement, base_url: str) -> Feed
     else:
         before = figures.percent(movement.base_score)
         after = figures.percent(movement.head_score)
-        title += f": {before} to {after}"
+        what_happened = movement.finding or f"{before} to {after}"
+        title += f": {what_happened}"
         change = f"{figures.points(movement.delta)} points"
-    summary = f"{change} in the commit: {entry.title}"
-    for reason in entry.summary.waiver_reasons:
-        summary += f" Accepted: {reason}"
     return FeedEntry(
         run_id=movement.run,
         title=title,
         updated=_atom_time(entry.step.time),
         verdict=movement.verdict,
         url=base_url + relative_url(entry.diff_target(movement), "", ".html"),
-        summary=summary,
+        summary=_summary(change, entry),
     )
 
 

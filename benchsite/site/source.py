@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchsite.analysis.freshness import Freshness
+from benchsite.records.confirmation import FindTrials
 from benchsite.records.run import RunKey
 from benchsite.records.run_set import History, RunSet
 from benchsite.records.waiver import Waiver
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
+from benchsite.store.confirmations import StoredConfirmations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +79,8 @@ class Source:
     history: History
     waivers: Sequence[Waiver]
     """These record the regressions that someone accepted with `benchsite accept`."""
+    confirmations: StoredConfirmations
+    """These hold the evidence that `benchsite confirm` gathered."""
     freshness: Sequence[Freshness]
     """This says, for each suite and model, whether its results match the project's files."""
     model_fingerprints: Mapping[str, str]
@@ -85,8 +89,8 @@ class Source:
     """This returns a file inside the project, such as an image, or None if there is none."""
     retired_at: Callable[[str | None], frozenset[str]]
     """This returns the names of the suites and models that were already retired at a commit."""
-    requested_diffs: Sequence[tuple[RunSet, RunSet]]
-    """These are the two sides of each `--diff`."""
+    requested_diffs: Sequence[tuple[RunSet, RunSet, FindTrials]]
+    """These are the two sides of each `--diff`, and the evidence that belongs to its head."""
     left_out: list[str]
     """These messages say what could not be read, and so is not in the site. A build adds more."""
 

@@ -15,9 +15,6 @@ from benchsite.store.commit import commit_paths
 from benchsite.store.git import Repo
 from benchsite.store.results import Results
 
-# A run's folder is inside three others: the model's, the suite's and the results folder.
-_PARENT_FOLDER_COUNT = 3
-
 
 class ResultCommitter:
     """This commits stored runs, and pushes them if it is created with `push`.
@@ -79,18 +76,19 @@ class ResultCommitter:
     def _move_to_branch(
         self, branch: Branch, paths: Sequence[Path], message: str, extra_changes: Changes
     ) -> str | None:
-        """Commit the runs' folders among `paths` to `branch`, then delete them from the disk."""
-        run_folders = [path for path in paths if path.is_dir()]
+        """Commit runs' folders and single files to `branch`, then delete them from the disk."""
+        existing_paths = [path for path in paths if path.exists()]
         changes: dict[str, str | None] = {}
-        for folder in run_folders:
-            for file in folder.iterdir():
+        for path in existing_paths:
+            files = list(path.iterdir()) if path.is_dir() else [path]
+            for file in files:
                 git_path = str(self._repo.relative_path(file))
                 changes[git_path] = self._repo.write_blob(file.read_bytes())
         changes.update(extra_changes)
 
         commit_id = branch.commit(changes, message)
-        for folder in run_folders:
-            _delete_run_folder(folder)
+        for path in existing_paths:
+            _delete_with_empty_parents(path, self._results.folder)
         return commit_id
 
     def push(self) -> str | None:
@@ -107,9 +105,13 @@ class ResultCommitter:
         return f"{branch.remote}/{branch.name}"
 
 
-def _delete_run_folder(folder: Path) -> None:
-    """Delete a run's folder, and the folders above it that this leaves empty."""
-    shutil.rmtree(folder)
+def _delete_with_empty_parents(path: Path, results_folder: Path) -> None:
+    """Delete a folder or a file, and the folders of results that this leaves empty."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
     with suppress(OSError):  # rmdir fails at the first folder that is not empty.
-        for parent in folder.parents[:_PARENT_FOLDER_COUNT]:
-            parent.rmdir()
+        for parent in path.resolve().parents:
+            if parent.is_relative_to(results_folder.resolve()):
+                parent.rmdir()

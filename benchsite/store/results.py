@@ -18,6 +18,7 @@ from benchsite.records.names import RUN_ID, new_run_id, safe_name
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
+from benchsite.records.trial import Trial
 from benchsite.store.branch import Branch
 from benchsite.store.bundle import RUN_FILE, Bundle, folder_reader, parse_run, write_bundle
 from benchsite.store.git import Repo
@@ -49,6 +50,12 @@ class Renames:
         if suite == run.suite and model == run.model:
             return run
         return replace(run, suite=suite, model=model)
+
+    def apply_to_trial(self, trial: Trial) -> Trial:
+        """Return the trial under the current names of its suite and its model."""
+        suite = self.suites.get(trial.suite, trial.suite)
+        model = self.models.get(trial.model, trial.model)
+        return replace(trial, suite=suite, model=model)
 
 
 class UnreadableBundles(UserError):
@@ -82,7 +89,7 @@ class Results:
         self.root = root
         self.folder = Path(os.path.normpath(root / settings.dir))
         self.settings = settings
-        self._renames = renames or Renames()
+        self.renames = renames or Renames()
         # Most commits hold the same run.json files as their parents, so each is parsed only once.
         self._runs_by_blob_id: dict[str, Run] = {}
 
@@ -147,7 +154,7 @@ class Results:
         path = path or self._path_from_root(folder)
         read = folder_reader(folder)
         run = parse_run(read(RUN_FILE), path)
-        return Bundle(self._renames.apply(run), path, read)
+        return Bundle(self.renames.apply(run), path, read)
 
     def stored_at(self, commit: str, folder: str | None = None) -> Listing:
         """Return the bundles in a commit, without checking it out.
@@ -180,7 +187,7 @@ class Results:
         run_blob_id = blob_ids.get(RUN_FILE, "")
         if run_blob_id not in self._runs_by_blob_id:
             run = parse_run(read(RUN_FILE), f"{commit[:7]}:{path}")
-            self._runs_by_blob_id[run_blob_id] = self._renames.apply(run)
+            self._runs_by_blob_id[run_blob_id] = self.renames.apply(run)
         return Bundle(self._runs_by_blob_id[run_blob_id], path, read, blob_ids)
 
     def stamp(self, bundle: Bundle) -> str:
@@ -237,8 +244,8 @@ class Results:
     def _earlier_run_ids(self, run: Run) -> list[str]:
         """Return the folder names of the stored runs with this suite and model, under any name."""
         model_folders = []
-        for suite in _current_and_former_names(run.suite, self._renames.suites):
-            for model in _current_and_former_names(run.model, self._renames.models):
+        for suite in current_and_former_names(run.suite, self.renames.suites):
+            for model in current_and_former_names(run.model, self.renames.models):
                 model_folders.append(self._model_folder(suite, model))
 
         run_ids = []
@@ -268,7 +275,7 @@ class Results:
         return Path(os.path.relpath(folder, self.root)).as_posix()
 
 
-def _current_and_former_names(name: str, new_name_by_old: Mapping[str, str]) -> list[str]:
+def current_and_former_names(name: str, new_name_by_old: Mapping[str, str]) -> list[str]:
     """Return `name`, followed by every name that was changed to it."""
     former_names = [old for old, new in new_name_by_old.items() if new == name]
     return [name, *former_names]

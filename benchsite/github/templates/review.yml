@@ -31,6 +31,13 @@ concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number }
         env:
 << parts.keys(variables) >><% endif %>
         run: benchsite run --stale<< " --push" if push >>
+      # To skip this, set the repository variable BENCHSITE_CONFIRM to false.
+      - name: Ask the items that fell again, to tell real breaks from noise
+        if: ${{ env.TRUSTED == 'true' && vars.BENCHSITE_CONFIRM != 'false' }}
+<% if variables %>
+        env:
+<< parts.keys(variables) >><% endif %>
+        run: benchsite confirm<< " --push" if push >>
 <% endif %>
       - name: Post the comment
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}

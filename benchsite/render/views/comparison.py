@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.comparison_result import SliceKind
 from benchsite.analysis.diff import base_age
 from benchsite.analysis.pairing import Paired
 from benchsite.analysis.spending import why_timings_not_comparable
@@ -32,9 +33,16 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.views.kinds import kind_totals_tables, view_for
 from benchsite.render.views.metrics import metrics_table
-from benchsite.render.views.verdicts import VERDICT_TONES, caveats
+from benchsite.render.views.verdicts import VERDICT_TONES, caveats, verdict_badge
 
 BASE_AND_HEAD = ("Base", "Head")
+
+# These are the title of a table's first column, and its caption.
+_SLICE_TITLES: dict[SliceKind, tuple[str, str]] = {
+    "group": ("Group", "Groups"),
+    "class": ("Recall of", "Classes"),
+    "score": ("Score", "Named scores"),
+}
 
 # The ends of a drawn scale are multiples of a twentieth, which is 5 percentage points.
 _SCALE_STEPS_PER_UNIT = 20
@@ -121,7 +129,7 @@ def _head_remark(comparison: Comparison) -> str:
 
 
 def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
-    """Yield tables that break a comparison down by group and by metric.
+    """Yield tables that break a comparison down by slice and by metric.
 
     A page of the site has room for two more: the counts of passes and fails, and time and cost.
     """
@@ -133,7 +141,7 @@ def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
 
     names = side_names(comparison)
     yield from kind_totals_tables([base, head], names)
-    score_tables = list(_groups_table(comparison, detail))
+    score_tables = list(_slice_tables(comparison, detail))
     score_tables += metrics_table([base.run, head.run], names, show_change=True)
     if not detail.is_site_page:
         yield from score_tables
@@ -169,23 +177,32 @@ def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
     return Table(columns, rows, caption)
 
 
-def _groups_table(comparison: Comparison, detail: Detail) -> Iterator[Table]:
-    """Yield a table of the change in each group of items, if there are groups and any change."""
-    if not comparison.paired.score_changes:
-        return
-    groups = comparison.groups
-    if len(groups) < 2:
-        return
+def _slice_tables(comparison: Comparison, detail: Detail) -> Iterator[Table]:
+    """Yield tables of the groups, the classes and the named scores, where any changed."""
+    # Groups are shown even where they are not tested.
+    groups = comparison.groups if len(comparison.groups) > 1 else {}
+    paired_by_kind: dict[SliceKind, dict[str, Paired]] = {"group": groups, "class": {}, "score": {}}
+    for part in comparison.slices:
+        if part.kind != "group":
+            paired_by_kind[part.kind][part.name] = part.paired
+    verdicts = {(part.kind, part.name): part.verdict for part in comparison.moved_slices}
 
-    base_name, head_name = side_names(comparison)
-    columns = [Column("Group"), *numeric_columns("Items", base_name, head_name, "Change", "95% CI")]
-    rows = [_group_row(name, paired) for name, paired in groups.items()]
-    caption = "Groups (these do not affect the verdict)" if detail.is_site_page else ""
-    yield Table(columns, rows, caption, sortable=True)
+    figure_columns = numeric_columns("Items", *side_names(comparison), "Change", "95% CI")
+    for kind, paired_by_name in paired_by_kind.items():
+        if not any(paired.score_changes for paired in paired_by_name.values()):
+            continue
+        rows = []
+        for name, paired in paired_by_name.items():
+            verdict = verdicts.get((kind, name))
+            label = (name, " ", verdict_badge(verdict)) if verdict else name
+            rows.append(_slice_row(label, paired))
+        column_title, caption = _SLICE_TITLES[kind]
+        columns = [Column(column_title), *figure_columns]
+        yield Table(columns, rows, caption if detail.is_site_page else "", sortable=True)
 
 
-def _group_row(name: str, paired: Paired) -> list[Inline]:
-    """Return the table row of one group of items."""
+def _slice_row(name: Inline, paired: Paired) -> list[Inline]:
+    """Return the table row of one slice."""
     return [
         name,
         Value(figures.number(paired.pairs), paired.pairs),

@@ -30,11 +30,11 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import breakdown_view, interval_scale, key_figures
+from benchsite.render.views.findings import finding_badges, findings_view, headline, spending_view
 from benchsite.render.views.flips import flips_view
 from benchsite.render.views.sentences import comparison_title
 from benchsite.render.views.verdicts import (
     VERDICT_TONES,
-    headline,
     verdict_badge,
     verdict_sentence,
 )
@@ -51,7 +51,7 @@ def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 
 def sorted_by_verdict(diff: Diff) -> list[Comparison]:
     """Return the diff's comparisons, with those that most need attention first."""
-    return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.verdict))
+    return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.standing))
 
 
 def section_anchor(suite: str, model: str) -> str:
@@ -60,8 +60,10 @@ def section_anchor(suite: str, model: str) -> str:
 
 
 def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
-    """Yield the top of the report: the headline, the main figures, and any notes."""
+    """Yield the top of the report: the headline, the findings, the main figures, and any notes."""
     yield Paragraph(headline(diff), VERDICT_TONES[diff.verdict])
+    yield from findings_view(diff, detail)
+    yield from spending_view(diff)
     comparisons = sorted_by_verdict(diff)
     if len(comparisons) == 1:
         yield from key_figures(comparisons[0], detail)
@@ -88,7 +90,7 @@ def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Bloc
     anchor = section_anchor(comparison.suite, comparison.model) if detail.is_site_page else None
     yield Heading(2, comparison_title(comparison), anchor)
     badge = verdict_badge(comparison.verdict, opening=True)
-    yield Paragraph((badge, ": ", verdict_sentence(comparison)))
+    yield Paragraph((badge, ": ", verdict_sentence(comparison), finding_badges(comparison)))
     yield from key_figures(comparison, detail)
     yield from breakdown_view(comparison, detail)
     yield from flips_view(comparison, detail, level=3)
@@ -100,14 +102,15 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
         Column("Verdict"),
         Column("Suite"),
         Column("Model"),
-        *numeric_columns("Base", "Head", "Change", "Adj. p", "Broken", "Fixed"),
+        *numeric_columns("Base", "Head", "Change", "Adj. p", "Broken", "Noise", "Fixed"),
     ]
     # One scale for all rows lets a reader compare the drawn intervals by eye.
     scale = interval_scale([comparison.paired for comparison in comparisons])
     rows = []
     for comparison in comparisons:
         model = Link(comparison.model, _details_target(comparison, detail))
-        row: list[Inline] = [verdict_badge(comparison.verdict), comparison.suite, model]
+        verdict = (verdict_badge(comparison.verdict), finding_badges(comparison))
+        row: list[Inline] = [verdict, comparison.suite, model]
         rows.append(row + _figure_cells(comparison, scale))
     return Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)
 
@@ -120,16 +123,17 @@ def _details_target(comparison: Comparison, detail: Detail) -> str | None:
 
 
 def _figure_cells(comparison: Comparison, scale: tuple[float, float]) -> list[Inline]:
-    """Return the cells under Base, Head, Change, Adj. p, Broken and Fixed."""
+    """Return the cells under Base, Head, Change, Adj. p, Broken, Noise and Fixed."""
     paired = comparison.paired
     if not paired.pairs:
         # With no item scored in both runs, only the head's own score is known.
         head_score = figures.percent(headline_score(comparison.head.run))
         unknown = figures.UNKNOWN
-        return [unknown, head_score, unknown, unknown, unknown, unknown]
+        return [unknown, head_score, unknown, unknown, unknown, unknown, unknown]
 
     drawing = Range(paired.delta, paired.interval, scale, VERDICT_TONES[comparison.verdict])
-    broken_count = len(paired.broken)
+    broken_count = len(comparison.uncleared)
+    cleared_count = len(comparison.items_found("cleared"))
     fixed_count = len(paired.fixed)
     return [
         Value(figures.percent(paired.base_score), paired.base_score),
@@ -137,6 +141,7 @@ def _figure_cells(comparison: Comparison, scale: tuple[float, float]) -> list[In
         Value((figures.points(paired.delta), drawing), paired.delta),
         Value(figures.p_value(comparison.p_adjusted), comparison.p_adjusted),
         Value(str(broken_count), broken_count),
+        Value(str(cleared_count), cleared_count) if comparison.trials else figures.UNKNOWN,
         Value(str(fixed_count), fixed_count),
     ]
 

@@ -16,9 +16,11 @@ from benchsite.records.run import StoredRun
 from benchsite.render.blocks import (
     Badge,
     Block,
+    Bullets,
     Card,
     Code,
     Facts,
+    Fold,
     Heading,
     Inline,
     Link,
@@ -31,8 +33,10 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
 from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
+from benchsite.render.views.trials import trial_badge, trial_record
 
 _MAX_UNPAIRED_IDS_SHOWN = 200
+_CLEARED_TITLE = "Cleared as noise"
 
 
 def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[Block]:
@@ -44,21 +48,41 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
     if base is None:
         return
     head = comparison.head
-    broken_ids = comparison.paired.broken
+    broken_ids = comparison.uncleared
+    cleared_ids = comparison.items_found("cleared")
     fixed_ids = comparison.paired.fixed
 
     ids_with_answers = broken_ids[: detail.max_answers] + fixed_ids[: detail.max_answers]
-    cards = _flip_cards(comparison, base, ids_with_answers, detail)
     broken_title, fixed_title = _section_titles(comparison)
-    for title, item_ids in ((broken_title, broken_ids), (fixed_title, fixed_ids)):
+    ids_by_title = {broken_title: broken_ids, fixed_title: fixed_ids}
+    shows_everything = detail.max_answers is None
+    if shows_everything:
+        ids_by_title[_CLEARED_TITLE] = cleared_ids
+        ids_with_answers += cleared_ids
+
+    cards = _flip_cards(comparison, base, ids_with_answers, detail)
+    for title, item_ids in ids_by_title.items():
         if item_ids:
             yield Heading(level, f"{title} ({len(item_ids):,})")
             yield from _flipped_items(item_ids, cards, head, detail)
+    if cleared_ids and not shows_everything:
+        yield _folded_cleared_items(comparison, cleared_ids, detail)
 
     unpaired_facts = _unpaired_facts(comparison.unpaired, base, head, detail)
     if unpaired_facts:
         yield Heading(level, "Not paired")
         yield Facts(unpaired_facts)
+
+
+def _folded_cleared_items(comparison: Comparison, item_ids: Sequence[str], detail: Detail) -> Fold:
+    """Return a collapsed list of the items that fell by chance, with how each did on both sides."""
+    lines: list[Inline] = []
+    for item_id in item_ids[: detail.max_item_ids]:
+        link = _item_link(comparison.head, item_id, detail)
+        lines.append((link, f": {trial_record(comparison.trials[item_id])}"))
+    if len(lines) < len(item_ids):
+        lines.append(f"and {len(item_ids) - len(lines):,} more")
+    return Fold(f"{_CLEARED_TITLE} ({len(item_ids):,})", [Bullets(lines)])
 
 
 def _section_titles(comparison: Comparison) -> tuple[str, str]:
@@ -165,6 +189,8 @@ def _flip_cards(
             head_side.quote_answer(item_id, item, best_attempt=head_did_better),
         )
         title = _card_title(base_side.results[item_id], head_side.results[item_id], head, detail)
+        if item_id in comparison.trials:
+            title = (title, " ", trial_badge(comparison.trials[item_id]))
         cards[item_id] = Card(title, [*prompts, answers])
     return cards
 

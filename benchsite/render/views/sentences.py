@@ -67,10 +67,16 @@ def _describe_score_change(comparison: Comparison) -> str:
     base_score = figures.percent(paired.base_score)
     head_score = figures.percent(paired.head_score)
     items = figures.count(paired.pairs, "item")
-    return (
-        f"{verb} from {base_score} to {head_score}, "
-        f"with {len(paired.broken):,} broken and {len(paired.fixed):,} fixed of {items}"
-    )
+    return f"{verb} from {base_score} to {head_score}, with {count_flips(comparison)} of {items}"
+
+
+def count_flips(comparison: Comparison, last_separator: str = " and ") -> str:
+    """Return a phrase such as "2 broken, 3 cleared as noise and 1 fixed"."""
+    falls = f"{len(comparison.uncleared):,} broken"
+    cleared_count = len(comparison.items_found("cleared"))
+    if cleared_count:
+        falls += f", {cleared_count:,} cleared as noise"
+    return f"{falls}{last_separator}{len(comparison.paired.fixed):,} fixed"
 
 
 def _describe_test(comparison: Comparison) -> str:

@@ -97,8 +97,8 @@ def _explain_disagreeing_interval(comparison: Comparison) -> str:
     return f"{explanation} The verdict follows the p-value."
 
 
-def headline(diff: Diff) -> Inline:
-    """Return the first line of a diff's report: the verdict that most needs attention, and why."""
+def scores_headline(diff: Diff) -> Inline:
+    """Return the verdict that most needs attention, and what became of the comparisons' scores."""
     if not diff.comparisons:
         return Badge(
             "Nothing to compare"

@@ -150,9 +150,9 @@ class CurrentPages:
         A diff that needs a damaged bundle is added to the source's `left_out` instead.
         """
         links = []
-        for base, head in self._source.requested_diffs:
+        for base, head, find_trials in self._source.requested_diffs:
             try:
-                diff = diff_as_recorded(base, head, self._source.waivers)
+                diff = diff_as_recorded(base, head, self._source.waivers, find_trials)
                 self._cache.write(requested_diff_page(diff, self._context))
             except DamagedBundle as error:
                 self._source.left_out.append(f"the diff {base.label}..{head.label}: {error}")

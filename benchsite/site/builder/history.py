@@ -46,7 +46,8 @@ class HistoryPages:
         key = self._state.site_key
         for index, (step, before, after) in enumerate(walk_history(self._source.history)):
             stamps = [self._source.bundle_stamps[stored.path] for stored in step.added]
-            key = key_of(key, step.id, step.subject, step.time.timestamp(), stamps)
+            evidence = [self._source.confirmations.stamp(stored.run) for stored in step.added]
+            key = key_of(key, step.id, step.subject, step.time.timestamp(), stamps, evidence)
             neighbours = Neighbours(
                 previous=steps[index - 1] if index > 0 else None,
                 next=steps[index + 1] if index + 1 < len(steps) else None,
@@ -61,7 +62,9 @@ class HistoryPages:
     ) -> None:
         """Write one step's pages. `before` and `after` are the runs on either side of it."""
         # The diff is expensive, so it is computed at most once, and only if something needs it.
-        get_diff = cache(partial(diff_as_recorded, before, after, self._source.waivers))
+        source = self._source
+        find_trials = source.confirmations.find_trials
+        get_diff = cache(partial(diff_as_recorded, before, after, source.waivers, find_trials))
         entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
         self._context.timeline.add(entry)
         retired = self._source.retired_at(step.commit)
@@ -112,7 +115,11 @@ class HistoryPages:
         for _, waiver in diff.gate.accepted:
             if waiver.reason not in waiver_reasons:
                 waiver_reasons.append(waiver.reason)
-        return StepSummary(movements, first_flips, waiver_reasons)
+        overall_drop = None
+        is_explained = any(comparison.shows_regression for comparison in diff.comparisons)
+        if diff.overall and diff.overall.verdict == "regressed" and not is_explained:
+            overall_drop = diff.overall.delta
+        return StepSummary(movements, first_flips, waiver_reasons, overall_drop)
 
     def _leaderboards(self, runs: RunSet, retired: frozenset[str]) -> list[Board]:
         """Return the leaderboards of a past commit, at the significance level recorded then."""

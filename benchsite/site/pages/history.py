@@ -116,6 +116,8 @@ def _verdicts_cell(entry: TimelineEntry) -> Inline:
     """Return how often each verdict occurs in a commit's diff, and why any were accepted."""
     counts = Counter(movement.verdict for movement in entry.summary.movements)
     pieces: list[Inline] = []
+    if entry.summary.overall_drop is not None:
+        pieces.append(Badge("regressed overall", VERDICT_TONES["regressed"]))
     for verdict in VERDICTS:
         if counts[verdict]:
             text = f"{counts[verdict]} {figures.humanize(verdict)}"

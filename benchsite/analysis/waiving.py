@@ -1,0 +1,131 @@
+"""Decides whether a waiver covers a failure of the gate.
+
+A *waiver* is a file, written by `benchsite accept`, in which the team accepts known failures. It
+covers the same failure in the same run, and in a rerun that does no worse. Several tests can find
+one drop, so a drop that was accepted is covered whichever of them finds it.
+
+The *base* is the earlier side of a diff, and the *head* is the side being judged.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from benchsite.analysis.comparison import Comparison
+from benchsite.records.run import StoredRun
+from benchsite.records.waiver import FIRST_RULES, Failure, Waiver
+
+# These kinds of failure do not depend on which run the head is compared with.
+_KINDS_INDEPENDENT_OF_BASE = {"min_score", "must_pass_missed", "stale", "dropped"}
+# These kinds of failure get worse as the score falls.
+_KINDS_ABOUT_SCORE = {"regressed", "slice", "overall", "margin", "min_score", "anchor", "pass_rate"}
+# These kinds of failure find a drop that the test of the whole comparison may miss.
+_KINDS_OF_FINER_TESTS = {"slice", "overall", "broken", "margin"}
+# Before those tests existed, accepting one of these was the way to accept a drop.
+_FIRST_KINDS_ABOUT_A_DROP = {"regressed", "min_score", "anchor", "pass_rate"}
+
+
+def find_waiver(
+    waivers: Sequence[Waiver], failure: Failure, comparison: Comparison | None = None
+) -> Waiver | None:
+    """Return the first waiver that covers a failure. Pass the comparison that found it, if any."""
+    base = comparison.base if comparison else None
+    for accepted, waiver in _accepted_failures(waivers, failure):
+        if _is_same_problem(accepted, failure) and _still_holds(accepted, failure, base):
+            return waiver
+    if comparison is None or failure.kind not in _KINDS_OF_FINER_TESTS:
+        return None
+    return _waiver_of_whole_drop(waivers, failure, comparison) or _waiver_of_items(
+        waivers, failure, comparison
+    )
+
+
+def accepted_items(
+    waivers: Sequence[Waiver], failure: Failure, comparison: Comparison
+) -> dict[str, Waiver]:
+    """Return the items of the failure's run whose fall was accepted, each with its waiver."""
+    waiver_by_item: dict[str, Waiver] = {}
+    for accepted, waiver in _accepted_failures(waivers, failure):
+        if not _predates(comparison.base, accepted):
+            continue
+        item_ids = accepted.items
+        if accepted.kind == "must_pass_missed" and accepted.item is not None:
+            item_ids = [accepted.item]
+        for item_id in item_ids:
+            waiver_by_item.setdefault(item_id, waiver)
+    return waiver_by_item
+
+
+def _accepted_failures(
+    waivers: Sequence[Waiver], failure: Failure
+) -> Iterator[tuple[Failure, Waiver]]:
+    """Yield what was accepted about runs with this failure's suite, model and fingerprints."""
+    identity = (failure.suite, failure.model, failure.fingerprints)
+    for waiver in waivers:
+        for listed in waiver.failures:
+            for accepted in listed.parts or [listed]:
+                if (accepted.suite, accepted.model, accepted.fingerprints) == identity:
+                    yield accepted, waiver
+
+
+def _is_same_problem(accepted: Failure, failure: Failure) -> bool:
+    """Return whether two failures of one suite and model are about the same thing."""
+    if failure.kind == "broken":
+        return False  # These are matched item by item.
+    accepted_subject = (accepted.kind, accepted.item, accepted.slice)
+    return accepted_subject == (failure.kind, failure.item, failure.slice)
+
+
+def _still_holds(accepted: Failure, failure: Failure, base: StoredRun | None) -> bool:
+    """Return whether the failure is in the run that was accepted, or in one that did no worse."""
+    if failure.run == accepted.run:
+        return True
+    # Each outage leaves different items unscored, so each has to be accepted separately.
+    if failure.kind == "incomplete":
+        return False
+    if failure.kind in _KINDS_ABOUT_SCORE and _is_below_floor(failure.score, accepted):
+        return False
+    return failure.kind in _KINDS_INDEPENDENT_OF_BASE or _predates(base, accepted)
+
+
+def _is_below_floor(score: float | None, accepted: Failure) -> bool:
+    """Return whether a score is below the low end of the accepted run's confidence interval."""
+    return (score or 0) < (accepted.floor or 0)
+
+
+def _predates(base: StoredRun | None, accepted: Failure) -> bool:
+    """Return whether the base is older than the accepted run. Otherwise a drop from it is new."""
+    # Ids sort by time.
+    return base is None or base.run.original_id < accepted.run
+
+
+def _waiver_of_whole_drop(
+    waivers: Sequence[Waiver], failure: Failure, comparison: Comparison
+) -> Waiver | None:
+    """Return the first waiver that accepted the drop in the run's whole score."""
+    score = comparison.head.run.summary.score
+    for accepted, waiver in _accepted_failures(waivers, failure):
+        if not _accepts_whole_drop(accepted, waiver):
+            continue
+        if failure.run == accepted.run:
+            return waiver
+        if _predates(comparison.base, accepted) and not _is_below_floor(score, accepted):
+            return waiver
+    return None
+
+
+def _accepts_whole_drop(accepted: Failure, waiver: Waiver) -> bool:
+    """Return whether accepting this failure meant accepting that the run's score is lower."""
+    if waiver.rules == FIRST_RULES:
+        return accepted.kind in _FIRST_KINDS_ABOUT_A_DROP
+    return accepted.kind in ("regressed", "overall")
+
+
+def _waiver_of_items(
+    waivers: Sequence[Waiver], failure: Failure, comparison: Comparison
+) -> Waiver | None:
+    """Return a waiver if the failure would be gone without the items that were accepted."""
+    waiver_by_item = accepted_items(waivers, failure, comparison)
+    covered_ids = [item_id for item_id in failure.items if item_id in waiver_by_item]
+    allowed_count = comparison.gates.max_broken if failure.kind == "broken" else 0
+    if covered_ids and len(failure.items) - len(covered_ids) <= allowed_count:
+        return waiver_by_item[covered_ids[0]]
+    return None

@@ -1,0 +1,168 @@
+"""Works out how to ask a stored run's items again, just as that run asked them.
+
+The *head* is recreated from the work tree. The *base*, the run from before the change, is recreated
+from a temporary checkout of its commit. Either is used only if the files there have the run's
+*fingerprints*, which are hashes of the items, the prompt setup and the model's settings.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from benchsite.config import ConfigFile, load_config
+from benchsite.errors import UserError
+from benchsite.project.planning import RunRequest, assign_models, build_plans
+from benchsite.project.project import Project
+from benchsite.records.redact import Redactor
+from benchsite.records.result import items_fingerprint
+from benchsite.records.run import Run, StoredRun
+from benchsite.runner.plan import Plan
+from benchsite.store.checkout import copy_ignored_inputs, temporary_checkout
+from benchsite.store.results import current_and_former_names
+from benchsite.suites.suite import Suite
+
+# If one of these came from the command line, the run recorded its value.
+_RECORDED_FLAGS = ("concurrency", "timeout", "stream")
+_SHORT_COMMIT_CHARS = 7
+
+
+class CannotRecreate(Exception):
+    """A run cannot be asked again. The message is a clause that can follow "because"."""
+
+
+class Recreator:
+    """This plans both sides of the comparisons of one diff. `stack` removes its checkouts."""
+
+    def __init__(self, project: Project, stack: ExitStack) -> None:
+        self._project = project
+        self._stack = stack
+        self._checkout_by_commit: dict[str, Path] = {}
+        self._suites: dict[tuple[object, ...], Suite] = {}
+
+    def plan_head(self, stored: StoredRun, item_ids: Collection[str]) -> Plan:
+        """Return the plan that asks these items as the head did, or raise CannotRecreate."""
+        try:
+            plan = self._plan(self._project.file, stored)
+        except UserError as error:
+            raise CannotRecreate(f"the head cannot be planned: {_as_clause(error)}") from None
+        if not _has_fingerprints_of(plan, stored):
+            raise CannotRecreate(
+                "the head's run does not match the files. Run `benchsite run --stale` first"
+            )
+        return _narrowed(plan, item_ids)
+
+    def plan_base(
+        self, stored: StoredRun, commit: str | None, head_plan: Plan
+    ) -> tuple[Plan, ConfigFile]:
+        """Return the plan that asks the head plan's items as the base did, and its settings."""
+        repo = self._project.results.repo
+        commit = commit or stored.run.provenance.commit
+        if repo is None or commit is None or repo.resolve(commit) is None:
+            raise CannotRecreate("the base's run belongs to no commit that is in this clone")
+
+        where = f"the base's commit, {commit[:_SHORT_COMMIT_CHARS]},"
+        try:
+            config_file = self._check_out(commit, [*head_plan.suite.files, *head_plan.model.files])
+            plan = self._plan(config_file, stored)
+        except UserError as error:
+            raise CannotRecreate(f"{where} cannot be run: {_as_clause(error)}") from None
+        if not _has_fingerprints_of(plan, stored):
+            raise CannotRecreate(f"the files of {where} do not match its run")
+        if _is_one_server_that_changed(plan, head_plan):
+            raise CannotRecreate(
+                "the change is in a server that benchsite does not deploy, so the base is gone"
+            )
+        return _narrowed(plan, {case.item.id for case in head_plan.cases}), config_file
+
+    def _check_out(self, commit: str, inputs: Sequence[Path]) -> ConfigFile:
+        """Return the project's settings in a checkout of the commit, which is made only once."""
+        results = self._project.results
+        repo = results.repo
+        assert repo is not None
+        if commit not in self._checkout_by_commit:
+            checkout = temporary_checkout(repo, commit, leave_out=results.git_folder)
+            self._checkout_by_commit[commit] = self._stack.enter_context(checkout)
+        top = self._checkout_by_commit[commit]
+        copy_ignored_inputs(repo, top, inputs)
+
+        file = self._project.file
+        if file.path is None:
+            # Without a settings file, only a suite's own commands can be run.
+            return replace(file, folder=top / str(repo.relative_path(file.folder)))
+        git_path = repo.relative_path(file.path)
+        if git_path is None or not (top / git_path).is_file():
+            raise UserError(f"it has no {file.path.name}")
+        return load_config(top / git_path)
+
+    def _plan(self, config_file: ConfigFile, stored: StoredRun) -> Plan:
+        """Return the plan that these files make for a run's suite, model and command line."""
+        run = stored.run
+        settings = run.settings
+        data = None
+        if "--data" in settings.given:
+            data = self._project.load_context.data
+            if data is None:
+                raise UserError("it was run with --data. Pass that again")
+        project = Project(config_file, data, dict(settings.set))
+
+        suite = self._load_suite(project, run)
+        model_names = current_and_former_names(run.model, self._project.results.renames.models)
+        configured_names = [name for name in model_names if name in project.config.models]
+        flags = {
+            name: getattr(settings, name) for name in _RECORDED_FLAGS if name in settings.given
+        }
+        request = RunRequest(
+            models=configured_names[:1] or [run.model],
+            model_overrides=flags,
+            params=settings.overrides,
+        )
+        (plan,) = build_plans(project, assign_models(project, request, [suite]), request)
+        return plan
+
+    def _load_suite(self, project: Project, run: Run) -> Suite:
+        """Return a run's suite as this copy of the project has it, under any of its names."""
+        key = (project.root, run.suite, *sorted(run.settings.set.items()))
+        if key not in self._suites:
+            for suite_id in current_and_former_names(
+                run.suite, self._project.results.renames.suites
+            ):
+                file = project.find_suite_file(suite_id, run.settings.source)
+                if file:
+                    self._suites[key] = file.load()
+                    break
+            else:
+                raise UserError(f'it has no suite "{run.suite}"')
+        return self._suites[key]
+
+
+def _has_fingerprints_of(plan: Plan, stored: StoredRun) -> bool:
+    """Return whether a plan asks a run's items, with that run's setup and model."""
+    run_item_ids = {item.id for item in stored.items()}
+    items = [case.item for case in plan.cases if case.item.id in run_item_ids]
+    return replace(plan.fingerprints, items=items_fingerprint(items)) == stored.run.fingerprints
+
+
+def _narrowed(plan: Plan, item_ids: Collection[str]) -> Plan:
+    """Return the plan with only these items."""
+    return replace(plan, cases=[case for case in plan.cases if case.item.id in item_ids])
+
+
+def _is_one_server_that_changed(base: Plan, head: Plan) -> bool:
+    """Return whether both sides call the same thing at one address, and it is known to differ.
+
+    A model's `labels` and `watch` stand for what is behind the address, which no checkout restores.
+    """
+    addresses = [connection.base_url for connection in head.model.settings.connections]
+    base_addresses = [connection.base_url for connection in base.model.settings.connections]
+    before = base.settings.model
+    after = head.settings.model
+    if not addresses or addresses != base_addresses or before.id != after.id:
+        return False
+    return before.labels != after.labels or before.watch != after.watch
+
+
+def _as_clause(error: UserError) -> str:
+    """Return the first line of an error, in a form that is safe to store."""
+    first_line = str(error).partition("\n")[0]
+    return Redactor().redact_error(first_line).rstrip(".")

@@ -1,0 +1,179 @@
+"""The top of a diff's report: what broke, which slices moved, the overall change, and the cost.
+
+A *diff* holds one *comparison* for each suite and model. A *slice* is a part of one: a group of
+items, a class, or a named score. The *head* is the side of the diff that is being judged.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.comparison_result import Slice
+from benchsite.analysis.diff import Diff
+from benchsite.analysis.gate_messages import slice_title
+from benchsite.analysis.overall import Overall
+from benchsite.records.run import total_calls
+from benchsite.records.summary import sum_if_all_known
+from benchsite.render import figures
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Column,
+    Inline,
+    Muted,
+    Paragraph,
+    Table,
+    numeric_columns,
+)
+from benchsite.render.detail import Detail
+from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
+from benchsite.render.views.sentences import comparison_name
+from benchsite.render.views.trials import (
+    broken_items_sentence,
+    broken_items_view,
+    trials_with,
+    unsettled_items_view,
+)
+from benchsite.render.views.verdicts import scores_headline, verdict_badge, verdict_sentence
+
+_MAX_SLICES_SHOWN = 12
+
+
+def headline(diff: Diff) -> Inline:
+    """Return the first line of a diff's report: the verdict that most needs attention, and why."""
+    finding = _leading_finding(diff)
+    if finding is None:
+        return scores_headline(diff)
+    return verdict_badge("regressed", opening=True), f": {finding}"
+
+
+def _leading_finding(diff: Diff) -> str | None:
+    """Return the regression to lead with, or None if the comparisons' own verdicts say it best."""
+    comparisons = diff.comparisons
+    if _leads_with_broken_items(diff):
+        return broken_items_sentence(trials_with("confirmed", comparisons))
+    if any(comparison.verdict == "regressed" for comparison in comparisons):
+        return None
+    regressed = [pair for pair in _moved_slices(comparisons) if pair[1].verdict == "regressed"]
+    if regressed:
+        comparison, worst = regressed[0]
+        before = figures.percent(worst.paired.base_score)
+        after = figures.percent(worst.paired.head_score)
+        name = comparison_name(comparison).removesuffix(",")
+        title = slice_title(worst.kind, worst.name)
+        return f"in {name}, {title} fell from {before} to {after}."
+    if diff.overall and diff.overall.verdict == "regressed":
+        return _overall_sentence(diff.overall)
+    return None
+
+
+def _leads_with_broken_items(diff: Diff) -> bool:
+    return any(comparison.has_too_many_broken for comparison in diff.comparisons)
+
+
+def findings_view(diff: Diff, detail: Detail) -> Iterator[Block]:
+    """Yield what follows the headline: the items that broke, and the slices that moved."""
+    comparisons = diff.comparisons
+    confirmed = trials_with("confirmed", comparisons)
+    if confirmed and not _leads_with_broken_items(diff):
+        yield Paragraph(broken_items_sentence(confirmed), "warn")
+    yield from broken_items_view(comparisons, detail)
+    yield from _moved_slices_table(comparisons)
+    yield from unsettled_items_view(comparisons, detail)
+
+    overall = diff.overall
+    if overall and overall.verdict in ("regressed", "improved"):
+        sentence = _overall_sentence(overall)
+        if sentence != _leading_finding(diff):
+            yield Paragraph((verdict_badge(overall.verdict, opening=True), f": {sentence}"))
+    if len(comparisons) == 1 and _leading_finding(diff):
+        yield Paragraph(("Judged by its whole score alone, ", verdict_sentence(comparisons[0])))
+
+
+def _overall_sentence(overall: Overall) -> str:
+    """Return the change over all the comparisons, in words meant to follow a verdict's badge."""
+    change = f"{figures.points(overall.delta)} points"
+    evidence = f"95% CI {figures.points_range(overall.interval)}, {figures.p_statement(overall.p)}"
+    count = len(overall.comparisons)
+    return f"over all {count} comparisons, the score changed by {change} ({evidence})."
+
+
+def _moved_slices(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, Slice]]:
+    """Return the slices that regressed or improved, with the largest drop first."""
+    moved = []
+    for comparison in comparisons:
+        moved += [(comparison, part) for part in comparison.moved_slices]
+    return sorted(moved, key=lambda pair: pair[1].paired.delta)
+
+
+def _moved_slices_table(comparisons: Sequence[Comparison]) -> Iterator[Block]:
+    """Yield a table of the slices that moved, if any did."""
+    moved = _moved_slices(comparisons)
+    if not moved:
+        return
+    has_several = len(comparisons) > 1
+    rows = []
+    for comparison, part in moved[:_MAX_SLICES_SHOWN]:
+        paired = part.paired
+        row: list[Inline] = [verdict_badge(part.verdict), (part.name, " ", Muted(f"({part.kind})"))]
+        if has_several:
+            row += [comparison.suite, comparison.model]
+        row += [
+            figures.number(paired.pairs),
+            figures.percent(paired.base_score),
+            figures.percent(paired.head_score),
+            figures.points(paired.delta),
+            figures.p_value(paired.one_sided_p),
+        ]
+        rows.append(row)
+
+    columns = [Column("Verdict"), Column("Slice")]
+    if has_several:
+        columns += [Column("Suite"), Column("Model")]
+    columns += numeric_columns("Items", "Base", "Head", "Change", "p")
+    yield Table(columns, rows, "Slices that moved")
+    if len(moved) > len(rows):
+        yield Paragraph(Muted(f"{figures.count(len(moved) - len(rows), 'more slice')} moved."))
+
+
+def finding_badges(comparison: Comparison) -> Inline:
+    """Return a badge, after a space, for each regression that the comparison's verdict misses."""
+    badges: list[Inline] = []
+    if comparison.verdict != "regressed":
+        if comparison.has_too_many_broken:
+            items = figures.count(len(comparison.items_found("confirmed")), "item")
+            badges += [" ", Badge(f"{items} broke", "bad")]
+        if comparison.regressed_slices:
+            slices = figures.count(len(comparison.regressed_slices), "slice")
+            badges += [" ", Badge(f"{slices} regressed", "bad")]
+    return tuple(badges)
+
+
+def spending_view(diff: Diff) -> Iterator[Block]:
+    """Yield what the head's runs spent, and what asking items again did, as far as it is known."""
+    runs = []
+    trials = []
+    for comparison in diff.comparisons:
+        is_a_change = side_names(comparison) == BASE_AND_HEAD
+        if is_a_change and comparison.head.run.calls is not None:
+            runs.append(comparison.head.run)
+        trials += [trial for trial in comparison.trials.values() if trial.calls]
+
+    sentences = []
+    if runs:
+        calls = total_calls(run.calls for run in runs if run.calls)
+        subject = "The run" if len(runs) == 1 else f"The {len(runs)} runs"
+        cost = _for_cost([run.spent for run in runs])
+        reused = f", and reused {calls.reused:,}" if calls.reused else ""
+        sentences.append(f"{subject} made {figures.count(calls.made, 'call')}{cost}{reused}.")
+    if trials:
+        call_count = figures.count(sum(trial.calls for trial in trials), "call")
+        cost = _for_cost([trial.spent for trial in trials])
+        sentences.append(f"Asking again took {call_count}{cost}.")
+    if sentences:
+        yield Paragraph(Muted(" ".join(sentences)))
+
+
+def _for_cost(costs: list[float | None]) -> str:
+    """Return a phrase such as " for $0.12", or "" if the total is unknown or nothing."""
+    total = sum_if_all_known(costs)
+    return f" for {figures.money(total)}" if total else ""
