@@ -1,7 +1,8 @@
 """Creates the demo's git repository, by making and measuring a few changes as a user would.
 
 The project starts with two suites and two 8-bit models, whose capabilities are then probed. It
-gains the same models at 4 bits, and finally its system prompts change.
+gains the same models at 4 bits, and then its system prompts change. Finally, a branch stages a
+small regression, which `benchsite confirm` catches.
 """
 
 from collections.abc import Callable, Iterable
@@ -13,10 +14,12 @@ import yaml
 from benchsite.config import FILE_NAME
 from benchsite.demo.recording import Recording, load_probes, load_recording
 from benchsite.demo.server import replay, serving
+from benchsite.demo.staging import STAGED_BRANCH, STAGED_SENTENCE, STAGED_SUITE, StagedResponder
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
 from benchsite.models.resources import RunResources
 from benchsite.project.committing import commit_and_push_runs
+from benchsite.project.confirming import confirm
 from benchsite.project.planning.request import RunRequest
 from benchsite.project.probing import plan_probes
 from benchsite.project.project import Project
@@ -33,6 +36,10 @@ _CONFIG_HEADER = """\
 # The demo replayed recorded answers from a local server at this address, which has since stopped.
 # To measure a model of your own, add it here, or run: benchsite run --model NAME --base-url URL
 """
+_SITE_DESCRIPTION = (
+    f"These answers were recorded from real models. Only those in the diff to {STAGED_BRANCH}, "
+    "which is listed under History, are staged."
+)
 _PROJECT_FILES = (FILE_NAME, "suites", ".gitignore", ".gitattributes", ".schemas")
 _EIGHT_BIT_LABEL = "Q8_0"
 
@@ -40,7 +47,7 @@ _EIGHT_BIT_LABEL = "Q8_0"
 def create_demo_project(folder: Path, notify: Callable[[str], None]) -> Project:
     """Create the repository in an empty or new folder, calling `notify` after each step.
 
-    Its last two commits are the change of prompts, and the runs that measure it.
+    The last two commits of its main branch are the change of prompts, and the runs that measure it.
     """
     if folder.exists() and any(folder.iterdir()):
         raise UserError(
@@ -54,7 +61,7 @@ def create_demo_project(folder: Path, notify: Callable[[str], None]) -> Project:
         if settings["labels"]["quant"] == _EIGHT_BIT_LABEL:
             eight_bit_models.append(name)
 
-    with serving(partial(replay, recording, load_probes())) as base_url:
+    with serving(StagedResponder(partial(replay, recording, load_probes()))) as base_url:
         _write_suites(repo.top, recording, with_earlier_prompts=True)
         _write_config(repo.top, recording, eight_bit_models, base_url)
         initialise(repo.top, model=eight_bit_models[0], base_url=base_url, api_key_env=None)
@@ -68,7 +75,24 @@ def create_demo_project(folder: Path, notify: Callable[[str], None]) -> Project:
         _commit_and_measure(repo, "Add the same models at 4 bits", notify)
 
         _write_suites(repo.top, recording, with_earlier_prompts=False)
-        return _commit_and_measure(repo, "Change the system prompts", notify)
+        _commit_and_measure(repo, "Change the system prompts", notify)
+
+        _stage_a_regression(repo, recording, notify)
+    return Project.open(repo.top / FILE_NAME)
+
+
+def _stage_a_regression(repo: Repo, recording: Recording, notify: Callable[[str], None]) -> None:
+    """Change one prompt on a branch, measure it, confirm what broke, and go back to main."""
+    repo.run("checkout", "--quiet", "-b", STAGED_BRANCH)
+    _earlier_prompt, prompt = recording.prompts[STAGED_SUITE]
+    text = recording.files[STAGED_SUITE].replace(prompt, prompt + STAGED_SENTENCE, 1)
+    (repo.top / STAGED_SUITE).write_bytes(text.encode())
+    project = _commit_and_measure(repo, "Decline unsuitable requests (staged answers)", notify)
+
+    result = confirm(project, "main", RunResources(project.file), max_cost=None)
+    commit_and_push_runs(project, ResultCommitter(project.results), [], with_evidence=True)
+    notify(f"Confirm which items broke: replayed {result.bill.calls} answers, some of them staged.")
+    repo.run("checkout", "--quiet", "main")
 
 
 def _write_suites(folder: Path, recording: Recording, *, with_earlier_prompts: bool) -> None:
@@ -89,7 +113,8 @@ def _write_config(
     models = {}
     for name in model_names:
         models[name] = {"base_url": base_url, "origin": "replayed", **recording.models[name]}
-    settings = yaml.safe_dump({"title": "SmolLM2, replayed", "models": models}, sort_keys=False)
+    config = {"title": "SmolLM2, replayed", "description": _SITE_DESCRIPTION, "models": models}
+    settings = yaml.safe_dump(config, sort_keys=False)
     (folder / FILE_NAME).write_bytes((_CONFIG_HEADER + settings).encode())
 
 

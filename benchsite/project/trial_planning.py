@@ -55,7 +55,7 @@ def plan_trials(
 
     planned = []
     for comparison in comparisons:
-        trials = _unfinished_trials(comparison, max(1, candidate_count))
+        trials = unfinished_trials(comparison, max(1, candidate_count))
         if not trials:
             continue
         try:
@@ -69,7 +69,7 @@ def plan_trials(
     return planned
 
 
-def _unfinished_trials(comparison: Comparison, candidate_count: int) -> list[Trial]:
+def unfinished_trials(comparison: Comparison, candidate_count: int) -> list[Trial]:
     """Return a trial for each candidate that is not settled. One that was begun is continued."""
     trials = []
     for item_id in comparison.candidates:

@@ -24,18 +24,20 @@ class InMemoryRun:
 
     `scores` has an entry for each item: 1, 0, a grade in between, None for an error, or a list of
     those for repeated attempts. The items at the indexes in `edited` get a different fingerprint.
+    `groups` has the name of each item's group.
     """
 
     path = ""
 
-    def __init__(self, scores, model="m", suite="s", edited=()):
+    def __init__(self, scores, model="m", suite="s", edited=(), groups=None):
         self._items = []
         for index, entry in enumerate(scores):
             item_scores = entry if isinstance(entry, list) else [entry]
             fingerprint = f"{index}e" if index in edited else str(index)
             attempts = [attempt(score) for score in item_scores]
+            group = groups[index] if groups else None
             self._items.append(
-                ItemResult(id=f"q{index}", fingerprint=fingerprint, attempts=attempts)
+                ItemResult(id=f"q{index}", group=group, fingerprint=fingerprint, attempts=attempts)
             )
 
         summary = summarise(self._items)

@@ -30,7 +30,13 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import breakdown_view, interval_scale, key_figures
-from benchsite.render.views.findings import finding_badges, findings_view, headline, spending_view
+from benchsite.render.views.findings import (
+    finding_badges,
+    findings_view,
+    headline,
+    spending_view,
+    whole_score_sentence,
+)
 from benchsite.render.views.flips import flips_view
 from benchsite.render.views.sentences import comparison_title
 from benchsite.render.views.verdicts import (
@@ -89,8 +95,12 @@ def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Bloc
     """Yield the section about one comparison, for a diff that has several."""
     anchor = section_anchor(comparison.suite, comparison.model) if detail.is_site_page else None
     yield Heading(2, comparison_title(comparison), anchor)
-    badge = verdict_badge(comparison.verdict, opening=True)
-    yield Paragraph((badge, ": ", verdict_sentence(comparison), finding_badges(comparison)))
+    findings = finding_badges(comparison)
+    if findings:
+        yield Paragraph((findings, whole_score_sentence(comparison)))
+    else:
+        badge = verdict_badge(comparison.verdict, opening=True)
+        yield Paragraph((badge, ": ", verdict_sentence(comparison)))
     yield from key_figures(comparison, detail)
     yield from breakdown_view(comparison, detail)
     yield from flips_view(comparison, detail, level=3)
@@ -109,7 +119,7 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     rows = []
     for comparison in comparisons:
         model = Link(comparison.model, _details_target(comparison, detail))
-        verdict = (verdict_badge(comparison.verdict), finding_badges(comparison))
+        verdict = (finding_badges(comparison), verdict_badge(comparison.verdict))
         row: list[Inline] = [verdict, comparison.suite, model]
         rows.append(row + _figure_cells(comparison, scale))
     return Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)

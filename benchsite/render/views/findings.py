@@ -86,7 +86,12 @@ def findings_view(diff: Diff, detail: Detail) -> Iterator[Block]:
         if sentence != _leading_finding(diff):
             yield Paragraph((verdict_badge(overall.verdict, opening=True), f": {sentence}"))
     if len(comparisons) == 1 and _leading_finding(diff):
-        yield Paragraph(("Judged by its whole score alone, ", verdict_sentence(comparisons[0])))
+        yield Paragraph(whole_score_sentence(comparisons[0]))
+
+
+def whole_score_sentence(comparison: Comparison) -> Inline:
+    """Return what became of a comparison's score, in words that can follow another finding."""
+    return "Judged by its whole score alone, ", verdict_sentence(comparison)
 
 
 def _overall_sentence(overall: Overall) -> str:
@@ -136,15 +141,15 @@ def _moved_slices_table(comparisons: Sequence[Comparison]) -> Iterator[Block]:
 
 
 def finding_badges(comparison: Comparison) -> Inline:
-    """Return a badge, after a space, for each regression that the comparison's verdict misses."""
+    """Return a badge, and a space, for each regression that the comparison's verdict misses."""
     badges: list[Inline] = []
     if comparison.verdict != "regressed":
         if comparison.has_too_many_broken:
             items = figures.count(len(comparison.items_found("confirmed")), "item")
-            badges += [" ", Badge(f"{items} broke", "bad")]
+            badges += [Badge(f"{items} broke", "bad"), " "]
         if comparison.regressed_slices:
             slices = figures.count(len(comparison.regressed_slices), "slice")
-            badges += [" ", Badge(f"{slices} regressed", "bad")]
+            badges += [Badge(f"{slices} regressed", "bad"), " "]
     return tuple(badges)
 
 

@@ -131,7 +131,7 @@ def unsettled_items_view(comparisons: Sequence[Comparison], detail: Detail) -> I
             ids_by_reason.setdefault(reason, []).append(item_id)
         for reason, item_ids in ids_by_reason.items():
             names = _name_items(comparison, item_ids, detail, show_records=False)
-            explanation = with_code_spans(f" fell, and may have broken. Nobody can tell: {reason}.")
+            explanation = with_code_spans(f" fell, but could not be settled, because {reason}.")
             title = f": {comparison_title(comparison)}: "
             yield Paragraph((Badge("Unconfirmed", "warn"), title, names, explanation))
 
