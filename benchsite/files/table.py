@@ -45,6 +45,8 @@ class Table:
     """This is the file's path, as messages show it."""
     columns: list[str]
     rows: list[Row]
+    headers: dict[str, str]
+    """This gives each column's header as the file spells it."""
 
 
 @lru_cache(maxsize=1024)
@@ -63,24 +65,20 @@ def read_table(path: Path, expected_columns: Set[str] = frozenset()) -> Table:
     text = read_text(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _JSON_SUFFIXES:
-        rows = _read_json_rows(text, name)
+        rows, headers = _read_json_rows(text, name)
     elif suffix in _CSV_SUFFIXES:
-        rows = _read_csv_rows(text, name, expected_columns)
+        rows, headers = _read_csv_rows(text, name, expected_columns)
     else:
         raise UserError(f"{name}: unknown kind of data set. Name it .csv, .tsv, .json or .jsonl.")
     if not rows:
         raise UserError(f"{name}:1: the data set has no rows. Add at least one.")
-
-    # JSON rows may differ in their keys. Merging them lists each column once, in order.
-    all_cells: dict[str, Any] = {}
-    for row in rows:
-        all_cells.update(row.cells)
-    return Table(name, list(all_cells), rows)
+    return Table(name, list(headers), rows, headers)
 
 
-def _read_json_rows(text: str, name: str) -> list[Row]:
-    """Return a row for each object in a JSON list or in JSON Lines."""
+def _read_json_rows(text: str, name: str) -> tuple[list[Row], dict[str, str]]:
+    """Return a row for each object in a JSON list or in JSON Lines, and each column's header."""
     rows = []
+    headers: dict[str, str] = {}
     for line, value in json_values(text, name):
         if not isinstance(value, dict):
             raise UserError(
@@ -90,13 +88,21 @@ def _read_json_rows(text: str, name: str) -> list[Row]:
         if len(cells) < len(value):
             _require_unique_columns([column_name(key) for key in value], f"{name}:{line}")
         rows.append(Row(line, cells))
-    return rows
+        # JSON rows may differ in their keys. Merging them lists each column once, in order.
+        headers.update(zip(cells, value, strict=False))
+    return rows, headers
 
 
-def _read_csv_rows(text: str, name: str, expected_columns: Set[str]) -> list[Row]:
-    """Return the rows below the header. Raise `UserError` for all that are too long or short."""
+def _read_csv_rows(
+    text: str, name: str, expected_columns: Set[str]
+) -> tuple[list[Row], dict[str, str]]:
+    """Return the rows below the header, and each column's header.
+
+    Raise `UserError` for all the rows that are too long or too short.
+    """
     delimiter, header_line = _find_header(text, name, expected_columns)
     header: list[str] = []
+    headers: dict[str, str] = {}
     header_width = 0
     rows = []
     problems = Problems()
@@ -105,6 +111,7 @@ def _read_csv_rows(text: str, name: str, expected_columns: Set[str]) -> list[Row
             continue
         if line == header_line:
             header = [column_name(cell) for cell in cells]
+            headers = _cells_by_column(header, cells)
             header_width = _width_of(header)
             _require_unique_columns(header, f"{name}:{line}")
             continue
@@ -124,7 +131,7 @@ def _read_csv_rows(text: str, name: str, expected_columns: Set[str]) -> list[Row
             )
         rows.append(Row(line, _cells_by_column(header, cells)))
     problems.raise_any()
-    return rows
+    return rows, headers
 
 
 def _width_of(header: list[str]) -> int:

@@ -7,7 +7,7 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 
 from benchsite.errors import UserError, suggest
-from benchsite.importers.base import ImportedRun, Importer, ReportFile
+from benchsite.importers.base import NUMBER_LIMIT, ImportedRun, Importer, ReportFile
 from benchsite.importers.inspect_log import INSPECT
 from benchsite.importers.junit import JUNIT
 from benchsite.importers.lm_eval import LM_EVAL
@@ -31,8 +31,6 @@ IMPORTERS: dict[str, Importer] = {
 
 _FORMAT_ALIASES = {"csv": "table", "jsonl": "table", "swe-bench": "swebench", "lmeval": "lm-eval"}
 _REPORT_SUFFIXES = (".json", ".eval", ".xml")
-# No real time, cost or count reaches this.
-_NUMBER_LIMIT = 1e15
 
 
 def result_files(path: Path) -> list[Path]:
@@ -107,6 +105,6 @@ def _validate_run(run: ImportedRun) -> ImportedRun:
         numbers.append(row.latency_ms)
         numbers.extend(astuple(row.usage))
     for number in numbers:
-        if number is not None and not 0 <= number < _NUMBER_LIMIT:
+        if number is not None and not 0 <= number < NUMBER_LIMIT:
             raise ValueError("a time, a cost or a count is negative or impossibly large")
     return run

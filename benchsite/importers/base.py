@@ -2,7 +2,7 @@
 
 An `ImportedRun` is hashed, field names and all, to recognise a report that was imported before.
 Renaming a field, or rewording any text that an importer puts in one, would store such a report a
-second time.
+second time. So would a new field, unless `duplicates.py` leaves it out of the hash.
 """
 
 import json
@@ -17,6 +17,9 @@ from benchsite.files.text import ZIP_SIGNATURE, decode, display_path, read_bytes
 from benchsite.records.item import Message
 from benchsite.records.outcome import Turn, Usage
 from benchsite.records.result import Status
+
+# No real time, cost, count or score reaches this.
+NUMBER_LIMIT = 1e15
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +44,8 @@ class ImportedAttempt:
     latency_ms: float | None = None
     usage: Usage = field(default_factory=Usage)
     metrics: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, float | None] = field(default_factory=dict)
+    """These are its named scores, on any scale. None stands for a value that is not a number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +66,8 @@ class ImportedRun:
     template: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    legacy_warnings: list[str] | None = None
+    """If version 0.1.0 gave other warnings, these are they. They serve only to find its imports."""
 
 
 class ReportFile:
@@ -116,6 +123,13 @@ def output_as_turns(output: Any) -> list[Turn]:
     if not isinstance(output, str):
         output = json.dumps(output, ensure_ascii=False)
     return [Turn(text=output)]
+
+
+def number_or_none(value: Any) -> float | None:
+    """Return a JSON number, true or false as a float, and anything else as None."""
+    if isinstance(value, int | float) and abs(value) < NUMBER_LIMIT:
+        return float(value)
+    return None
 
 
 def parse_time(value: Any) -> datetime | None:

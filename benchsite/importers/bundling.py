@@ -10,10 +10,13 @@ from dataclasses import replace
 
 from benchsite.errors import UserError
 from benchsite.importers.base import ImportedAttempt, ImportedRun
+from benchsite.importers.duplicates import find_earlier_import, source_id
+from benchsite.importers.named_scores import sort_named_scores
 from benchsite.records.assemble import make_item_result, new_run
 from benchsite.records.codec import from_data, to_data
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
+from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Outcome, Output, Verdict
 from benchsite.records.redact import Redactor, without_personal_paths
 from benchsite.records.result import Attempt, Status
@@ -56,13 +59,14 @@ def store_imported(
     """
     imported = _remove_personal_paths(imported)
     _require_valid_scores(imported, suite=key[0])
-    content_hash = fingerprint(to_data(imported))
-    provenance = replace(provenance, imported=f"{provenance.imported}:{content_hash}")
+    format_name = provenance.imported
     # Results from a harness that benchsite ran are a new measurement, even if they are identical.
     if provenance.origin == "imported":
-        for bundle in results.stored().bundles:
-            if bundle.run.key == key and bundle.run.provenance.imported == provenance.imported:
-                return bundle, False
+        earlier_import = find_earlier_import(results.stored().bundles, key, format_name, imported)
+        if earlier_import:
+            return earlier_import, False
+    provenance = replace(provenance, imported=source_id(format_name, imported))
+    imported = sort_named_scores(imported, redactor)
 
     rows_by_id: dict[str, list[ImportedAttempt]] = {}
     for row in imported.rows:
@@ -129,6 +133,7 @@ def _make_attempt(row: ImportedAttempt) -> Attempt:
     if status != "pass":
         default_reason = "wrong_answer" if status == "fail" else status
         reason = row.reason or default_reason
+    scores = {name: value for name, value in row.scores.items() if value is not None}
     return Attempt(
         status=status,
         score=row.score,
@@ -138,6 +143,7 @@ def _make_attempt(row: ImportedAttempt) -> Attempt:
         output_tokens=row.usage.output_tokens,
         cost=row.usage.cost,
         metrics=row.metrics or None,
+        scores=scores or None,
     )
 
 
@@ -183,6 +189,7 @@ def _totals_only(run: Run, imported: ImportedRun) -> Run:
     return replace(
         run,
         summary=summary,
+        metrics=dict.fromkeys(imported.metrics, Metric()),
         totals_only=True,
         unranked="totals only: no paired test",
         warnings=list(imported.warnings),

@@ -16,21 +16,16 @@ from benchsite.importers.base import (
     prompt_as_messages,
 )
 from benchsite.importers.inspect_archive import read_eval_archive
+from benchsite.importers.inspect_scores import (
+    Sample,
+    ScoreOrigin,
+    choose_score_names,
+    main_score,
+    named_scores,
+)
 from benchsite.records.item import Message, message_text
 from benchsite.records.outcome import Usage
 
-_Sample = dict[str, Any]
-
-_SCORE_BY_WORD = {
-    "c": 1.0,  # correct
-    "p": 0.5,  # partly correct
-    "i": 0.0,  # incorrect
-    "n": 0.0,  # no answer
-    "yes": 1.0,
-    "true": 1.0,
-    "no": 0.0,
-    "false": 0.0,
-}
 _SAMPLING_PARAMS = (
     "temperature",
     "top_p",
@@ -47,7 +42,7 @@ def _is_log(file: ReportFile) -> bool:
 
 
 def _read_log(file: ReportFile) -> Iterator[ImportedRun]:
-    """Yield the log's one run. If the log has several scores, the first is used."""
+    """Yield the log's one run. If the log has several scores, the first is the main one."""
     log = read_eval_archive(file) if file.is_zip else file.json
     evaluation = log["eval"]
     dataset = evaluation.get("dataset") or {}
@@ -61,43 +56,46 @@ def _read_log(file: ReportFile) -> Iterator[ImportedRun]:
     model_config = evaluation.get("model_generate_config") or {}
     plan = log.get("plan") or {}
     config = model_config | plan.get("config", {})
-    warnings = []
+    legacy_warnings = []
     if len(scores) > 1:
-        warnings.append(f'The log has several scores. The first, "{score_name}", was used.')
+        legacy_warnings.append(f'The log has several scores. The first, "{score_name}", was used.')
 
     samples = _in_dataset_order(log.get("samples") or [], dataset.get("sample_ids") or [])
+    names = choose_score_names(samples)
     yield ImportedRun(
         suite=evaluation["task"],
         model=evaluation["model"],
-        rows=[_read_sample(sample, scorer, score_name) for sample in samples],
+        rows=[_read_sample(sample, scorer, score_name, names) for sample in samples],
         headline=overall_metric.get("value"),
         size=dataset.get("samples"),
         time=parse_time(evaluation.get("created")),
         system=config.get("system_message"),
         params={name: config[name] for name in _SAMPLING_PARAMS if name in config},
-        warnings=warnings,
+        legacy_warnings=legacy_warnings,
     )
 
 
-def _in_dataset_order(samples: list[_Sample], sample_ids: list[Any]) -> list[_Sample]:
+def _in_dataset_order(samples: list[Sample], sample_ids: list[Any]) -> list[Sample]:
     """Return `samples` in the order of `sample_ids`, and then by id and epoch."""
     position_by_id = {str(sample_id): index for index, sample_id in enumerate(sample_ids)}
 
-    def sort_key(sample: _Sample) -> tuple[int, str, int]:
+    def sort_key(sample: Sample) -> tuple[int, str, int]:
         sample_id = str(sample["id"])
         return position_by_id.get(sample_id, 0), sample_id, sample.get("epoch") or 0
 
     return sorted(samples, key=sort_key)
 
 
-def _read_sample(sample: _Sample, scorer: str | None, score_name: str | None) -> ImportedAttempt:
-    """Return one epoch of one sample as an attempt."""
+def _read_sample(
+    sample: Sample, scorer: str | None, score_name: str | None, names: dict[ScoreOrigin, str]
+) -> ImportedAttempt:
+    """Return one epoch of one sample as an attempt. `names` are those of its named scores."""
     error = sample.get("error")
     if error:
         score = None
         detail = error["message"]
     else:
-        score = _read_score(sample, scorer, score_name)
+        score = main_score(sample, scorer, score_name)
         detail = f"the target is {sample.get('target')}"
 
     messages = _read_prompt(sample)
@@ -115,25 +113,11 @@ def _read_sample(sample: _Sample, scorer: str | None, score_name: str | None) ->
         turns=output_as_turns(answer),
         latency_ms=None if seconds is None else seconds * 1000,
         usage=_total_usage(sample),
+        scores=named_scores(sample, names),
     )
 
 
-def _read_score(sample: _Sample, scorer: str | None, score_name: str | None) -> float | None:
-    """Return the sample's score from `scorer`, or else from its first scorer, as a number."""
-    scores = sample.get("scores") or {}
-    score: dict[str, Any] = scores.get(scorer) or next(iter(scores.values()), {})
-    value = score.get("value")
-    if isinstance(value, dict):  # One scorer may give several named scores.
-        first_value = next(iter(value.values()), None)
-        value = value.get(score_name, first_value)
-    if value is None:
-        return None
-    if isinstance(value, str) and value.lower() in _SCORE_BY_WORD:
-        return _SCORE_BY_WORD[value.lower()]
-    return float(value)
-
-
-def _read_prompt(sample: _Sample) -> list[Message]:
+def _read_prompt(sample: Sample) -> list[Message]:
     """Return the sample's input, which is text or a conversation, as messages."""
     prompt = sample["input"]
     if isinstance(prompt, str):
@@ -141,14 +125,14 @@ def _read_prompt(sample: _Sample) -> list[Message]:
     return [{"role": message["role"], "content": _text_of(message, sample)} for message in prompt]
 
 
-def _text_of(message: dict[str, Any], sample: _Sample) -> str:
+def _text_of(message: dict[str, Any], sample: Sample) -> str:
     """Return a message's text. Inspect replaces long text by a link to a sample's attachment."""
     text = message_text({"content": message.get("content")})
     attachments = sample.get("attachments") or {}
     return str(attachments.get(text.removeprefix("attachment://"), text))
 
 
-def _total_usage(sample: _Sample) -> Usage:
+def _total_usage(sample: Sample) -> Usage:
     """Return the tokens of all the models that a sample used. A total of zero is unknown."""
     usage_by_model = sample.get("model_usage") or {}
     input_tokens = sum(usage["input_tokens"] for usage in usage_by_model.values())

@@ -24,6 +24,14 @@ from benchsite.importers.base import (
     parse_time,
     prompt_as_messages,
 )
+from benchsite.importers.lm_eval_metrics import (
+    OtherFigures,
+    Sample,
+    is_better_when_lower,
+    numeric_totals,
+    read_other_figures,
+    samples_for,
+)
 
 _DETECTION_CHARACTERS = 200
 
@@ -53,12 +61,15 @@ def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
             yield ImportedRun(suite=task)  # The caller warns that this task has no score.
             continue
         samples_path = file.path.with_name(f"samples_{task}_{timestamp}.jsonl")
+        samples = _read_samples(samples_path, score_key)
+        others = read_other_figures(report, task, score_key, samples)
         generation_params = config.get("generation_kwargs") or {}
         yield ImportedRun(
             suite=task,
             model=report.get("model_name") or report["config"]["model"],
-            rows=_read_samples(samples_path, score_key),
+            rows=_as_attempts(samples, score_key, others),
             headline=report["results"][task][score_key],
+            metrics=others.totals,
             size=report.get("n-samples", {}).get(task, {}).get("original"),
             time=parse_time(report.get("date")),
             system=report.get("system_instruction"),
@@ -69,32 +80,33 @@ def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
 
 def _choose_score_key(report: dict[str, Any], task: str) -> str | None:
     """Return the key of a task's first total that is from 0 to 1, and is better when higher."""
-    totals: dict[str, Any] = report["results"][task]
-    higher_is_better = report.get("higher_is_better", {}).get(task, {})
-    for key, value in totals.items():
-        metric, comma, _filter = key.partition(",")
-        if not comma or metric.endswith("_stderr") or higher_is_better.get(metric) is False:
-            continue
-        if isinstance(value, int | float) and 0 <= value <= 1:
+    for key, total in numeric_totals(report, task).items():
+        if 0 <= total <= 1 and not is_better_when_lower(report, task, key):
             return key
     return None
 
 
-def _read_samples(path: Path, score_key: str) -> list[ImportedAttempt]:
-    """Return an attempt for each of a task's samples, or none if they have no scores to give."""
+def _read_samples(path: Path, score_key: str) -> list[Sample]:
+    """Return a task's samples for all its filters, or none if they have no scores to give."""
     if not path.exists():
         return []
-    metric, _, filter_name = score_key.partition(",")
-    samples = []
-    for _line, sample in json_values(read_text(path), display_path(path)):
-        if sample.get("filter", filter_name) == filter_name:  # Each filter repeats every sample.
-            samples.append(sample)
-    samples.sort(key=lambda sample: sample["doc_id"])
+    samples = [sample for _line, sample in json_values(read_text(path), display_path(path))]
+    metric, _, _filter = score_key.partition(",")
     # Some metrics, such as BLEU, exist only for the task as a whole.
-    if not all(isinstance(sample.get(metric), int | float) for sample in samples):
+    scores = [sample.get(metric) for sample in samples_for(score_key, samples)]
+    if not scores or not all(isinstance(score, int | float) for score in scores):
         return []
+    return samples
 
-    attempts = [_read_sample(sample, metric) for sample in samples]
+
+def _as_attempts(
+    all_samples: list[Sample], score_key: str, others: OtherFigures
+) -> list[ImportedAttempt]:
+    """Return an attempt for each document of a task's data set."""
+    metric, _, _filter = score_key.partition(",")
+    samples = samples_for(score_key, all_samples)
+    samples.sort(key=lambda sample: sample["doc_id"])
+    attempts = [_read_sample(sample, metric, others) for sample in samples]
     if len({attempt.id for attempt in attempts}) == len(attempts):
         return attempts
     # The data set's own ids are not unique, so use each sample's position in it.
@@ -104,7 +116,7 @@ def _read_samples(path: Path, score_key: str) -> list[ImportedAttempt]:
     ]
 
 
-def _read_sample(sample: dict[str, Any], metric: str) -> ImportedAttempt:
+def _read_sample(sample: Sample, metric: str, others: OtherFigures) -> ImportedAttempt:
     """Return one sample as an attempt. Its `doc` is the row of the task's data set."""
     doc = sample["doc"]
     item_id = doc.get("id") if isinstance(doc, dict) else None
@@ -121,10 +133,13 @@ def _read_sample(sample: dict[str, Any], metric: str) -> ImportedAttempt:
         content=[doc, sample.get("target")],
         messages=prompt_as_messages(_first_prompt(sample)),
         turns=output_as_turns(output),
+        # A run's metric is the mean over its attempts, so each attempt carries the task's totals.
+        metrics=others.totals | others.metrics.get(sample["doc_id"], {}),
+        scores=others.scores.get(sample["doc_id"], {}),
     )
 
 
-def _first_prompt(sample: dict[str, Any]) -> Any:
+def _first_prompt(sample: Sample) -> Any:
     """Return the prompt of a sample's first request, or None if it was not logged."""
     arguments = sample.get("arguments")
     if not isinstance(arguments, dict):

@@ -13,6 +13,7 @@ from benchsite.importers.base import (
     ImportedRun,
     Importer,
     ReportFile,
+    number_or_none,
     output_as_turns,
     parse_time,
     prompt_as_messages,
@@ -153,7 +154,15 @@ def _read_result(result: _Result, item_id: str) -> ImportedAttempt:
             output_tokens=tokens.get("completion"),
             cost=result.get("cost") or None,
         ),
+        scores=_named_scores(result),
     )
+
+
+def _named_scores(result: _Result) -> dict[str, float | None]:
+    """Return the scores of the assertions that name a `metric`."""
+    grading = result.get("gradingResult") or {}
+    values = result.get("namedScores") or grading.get("namedScores") or {}
+    return {name: number_or_none(value) for name, value in values.items() if value is not None}
 
 
 PROMPTFOO = Importer(detect=_is_output, read=_read_output)

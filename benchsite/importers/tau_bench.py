@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchsite.importers.base import ImportedAttempt, ImportedRun, Importer, ReportFile
+from benchsite.importers.base import (
+    ImportedAttempt,
+    ImportedRun,
+    Importer,
+    ReportFile,
+    number_or_none,
+)
 from benchsite.records.item import message_text
 from benchsite.records.outcome import Call, Turn
 
 _DOMAINS = ("airline", "retail")
+_REWARD_PARTS = ("r_actions", "r_outputs")
 
 
 def _is_trajectory_list(file: ReportFile) -> bool:
@@ -38,7 +45,25 @@ def _read_trial(trial: dict[str, Any]) -> ImportedAttempt:
         detail=str(info.get("error", "")),
         content=info.get("task"),
         turns=[_read_turn(message) for message in trial["traj"] if message["role"] != "system"],
+        scores=_reward_parts(info),
     )
+
+
+def _reward_parts(info: dict[str, Any]) -> dict[str, float | None]:
+    """Return the part of the reward that a trial states.
+
+    That is `r_outputs` if the task asks the agent to say something, and otherwise `r_actions`.
+    """
+    reward_info = info.get("reward_info")
+    if reward_info:
+        details = reward_info.get("info") or {}
+        return {name: number_or_none(details[name]) for name in _REWARD_PARTS if name in details}
+
+    # A trial that ran out of turns was never judged. Leaving it out would flatter the model.
+    task = info.get("task")
+    if "reward_info" in info and isinstance(task, dict):
+        return {"r_outputs" if task.get("outputs") else "r_actions": 0.0}
+    return {}
 
 
 def _read_turn(message: dict[str, Any]) -> Turn:

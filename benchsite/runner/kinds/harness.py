@@ -147,7 +147,7 @@ class HarnessKind(RunKind):
 
     def conclude(self, run: Run, outputs: Iterable[Output]) -> Run:
         """Return the run with the metrics that `read:` defines, marked as canned for a mock."""
-        metrics = {}
+        metrics = dict(run.metrics)
         if isinstance(self.spec.report_format, ResultPaths):
             for name, definition in self.spec.report_format.metrics.items():
                 if name in run.summary.metrics:
