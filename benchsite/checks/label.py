@@ -3,8 +3,11 @@
 It reads nothing rather than guess: "fraud or billing" and "not fraud" give no label.
 """
 
+import json
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
@@ -30,33 +33,63 @@ _MARKER = re.compile(
     r"""
     \b (?: answer | label | category | class | classification | intent | sentiment | verdict )
     [*_"']* [ \t]* (?: [:=] | [ ]is\b:? )       # "Label:", "**Category**:", "the answer is"
-    \s* (?P<text>.*)
+    \s*
     """,
     re.VERBOSE,
 )
 
-# Such words rule out the label that follows them: "not fraud", "isn't a complaint", "non-fraud".
+# Such words rule out the label that follows them: "not fraud", "non-fraud", "no sign of fraud".
 _ENDS_IN_NEGATION = re.compile(
     r"""
-    (?: \b(?: not | no | non | never | neither | nor | than | instead[ ]of ) | n['\u2019]t )
-    (?: [ ] (?: an? | the | about | really | related[ ]to | a[ ]case[ ]of ) )*
+    (?: \b(?: not | no | non | never | neither | nor | than | instead[ ]of | unlikely )
+      | n['\u2019]t
+    )
+    (?: [ ]
+        (?: an? | the | about | really | related[ ]to | to[ ]be | seem | appear
+          | (?: look | seem | sound ) [ ]like
+          | (?: case | evidence | signs? | indication ) [ ]of
+          | (?: think | believe ) [ ] (?: it['\u2019]s | it[ ]is | this[ ]is )
+        )
+    )*
     [ *_`"'“\u2018]* $
     """,
     re.VERBOSE,
 )
-_NEGATION_CHARACTERS = 40
+_NEGATION_CHARACTERS = 50
+
+# This carries a negation on to the next label: "not fraud or billing".
+_ALTERNATIVE = re.compile(r"[*_`\"'”\u2019]*(?: or (?:an? )?|/)[*_`\"'“\u2018]*")
+
+# In these phrases, the common labels "other" and "no" are only ordinary words.
+_STOCK_PHRASE = re.compile(
+    r"\b(?:in other words|the other hand|any other|each other|no doubt|no idea)\b"
+)
 
 # After a label that opens the answer, this starts an explanation: "Fraud. The card was ...".
 _START_OF_EXPLANATION = re.compile(
-    r"[*_`\"'”\u2019)\]]*(?:[.:!]|[ ]?[\u2013—(]|[ ]-[ ]|,?[ ]because\b|$)"
+    r"""
+    [*_`"'”\u2019)\]]*
+    (?: [.:!]
+      | (?: [ ]?[\u2013—(] | [ ]-[ ] ) (?! [ ]?or\b )
+      | ,?[ ] (?: because | since ) \b
+      | ,[ ]?"[^"]+":                           # The next key of a JSON object.
+      | $
+    )
+    """,
+    re.VERBOSE,
 )
 
 _LIST_NUMBER = re.compile(r"^\s*(?:[-•]|\d+[.)])\s")
 
 
-def _split_at_commas(options: Any) -> Any:
-    """Return text such as "fraud, billing", which a template may produce, as a list."""
-    return options.split(",") if isinstance(options, str) else options
+def _text_as_list(options: Any) -> Any:
+    """Return the text that a template produces as a list. It is JSON, or has commas between."""
+    if not isinstance(options, str):
+        return options
+    if options.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return [as_text(option) for option in json.loads(options)]
+    return options.split(",")
 
 
 class Label(Check):
@@ -69,7 +102,7 @@ class Label(Check):
     """
 
     value: Name
-    options: Annotated[list[Name], BeforeValidator(_split_at_commas), Field(min_length=2)]
+    options: Annotated[list[Name], BeforeValidator(_text_as_list), Field(min_length=2)]
     field: Name | None = None
 
     @field_validator("options")
@@ -150,22 +183,32 @@ def extract_label(response: str, options: list[str]) -> str | None:
     if text in reader.option_by_spelling:
         return reader.option_by_spelling[text]
 
-    for marker in reversed(list(_MARKER.finditer(text))):
-        label = reader.opening_option(marker["text"])
+    for marked_text in _texts_after_markers(text):
+        label = reader.opening_option(marked_text)
         if label:
             return label
-        named_options = reader.named_options(marker["text"])
+        named_options = reader.named_options(marked_text)
         if named_options:
             return _only_one(named_options)
 
     lines = [line for line in text.splitlines() if line.strip(_FORMATTING)]
+    # If several lines have different options, the response is going through the list.
+    lone_options = {reader.lone_option(line) for line in lines} - {None}
+    if len(lone_options) == 1 and reader.lone_option(lines[-1]):
+        return reader.lone_option(lines[-1])
     opening_options = {reader.opening_option(line) for line in lines} - {None}
-    # If several lines open with different options, the response is going through the list.
-    if len(opening_options) == 1:
-        label = reader.lone_option(lines[-1]) or reader.opening_option(lines[0])
-        if label:
-            return label
+    if len(opening_options) == 1 and reader.opening_option(lines[0]):
+        return reader.opening_option(lines[0])
     return _only_one(reader.named_options(text))
+
+
+def _texts_after_markers(text: str) -> Iterator[str]:
+    """Yield what follows each marker, up to the next marker or line. The last comes first."""
+    end = len(text)
+    for marker in reversed(list(_MARKER.finditer(text))):
+        first_line, _, _ = text[marker.end() : end].partition("\n")
+        yield first_line
+        end = marker.start()
 
 
 def _only_one(options: set[str]) -> str | None:
@@ -181,12 +224,18 @@ class _OptionReader:
         # The longest option is tried first, so that "not spam" is not read as "spam".
         spellings = sorted(self.option_by_spelling, key=len, reverse=True)
         alternatives = "|".join(re.escape(spelling) for spelling in spellings)
-        # An option is not part of a longer word, or of a number such as 1.5.
-        self._pattern = re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{alternatives})(?![^\W_]|\.\d)")
+        # An option is not part of a longer word, or of a number such as 1.5 or -1.
+        self._pattern = re.compile(
+            rf"(?<![^\W_])(?<!\d\.)(?!(?<=-)\d)(?:{alternatives})(?![^\W_]|\.\d)"
+        )
 
     def lone_option(self, line: str) -> str | None:
         """Return the option that is all there is on a line, apart from formatting."""
-        return self.option_by_spelling.get(line.strip(_FORMATTING + ".!"))
+        line = line.lstrip(_FORMATTING)
+        match = self._pattern.match(line)
+        if match and not line[match.end() :].strip(_FORMATTING + ".!"):
+            return self.option_by_spelling[match[0]]
+        return None
 
     def opening_option(self, line: str) -> str | None:
         """Return the option that a line starts with, if no more than an explanation follows it."""
@@ -198,12 +247,25 @@ class _OptionReader:
 
     def named_options(self, text: str) -> set[str]:
         """Return the options that a text names without ruling them out."""
+        text = _STOCK_PHRASE.sub(self._blank_out, text)
         options = set()
+        end_of_ruled_out = None
         for match in self._pattern.finditer(text):
-            start_of_context = max(0, match.start() - _NEGATION_CHARACTERS)
-            if not _ENDS_IN_NEGATION.search(text, start_of_context, match.start()):
+            start = match.start()
+            is_negated = _ENDS_IN_NEGATION.search(text, max(0, start - _NEGATION_CHARACTERS), start)
+            if end_of_ruled_out is not None and not is_negated:
+                is_negated = _ALTERNATIVE.fullmatch(text, end_of_ruled_out, start)
+            if is_negated:
+                end_of_ruled_out = match.end()
+            else:
+                end_of_ruled_out = None
                 options.add(self.option_by_spelling[match[0]])
         return options
+
+    def _blank_out(self, phrase: re.Match[str]) -> str:
+        """Return dots in place of a stock phrase, unless an option contains the whole phrase."""
+        is_in_an_option = any(phrase[0] in spelling for spelling in self.option_by_spelling)
+        return phrase[0] if is_in_an_option else "..."
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,7 @@
 """Things that a machine may lack. Their tests skip, except where everything is required."""
 
+import importlib
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -26,3 +28,8 @@ def public_data(name):
 
 def sandbox():
     need(shutil.which("bwrap") or shutil.which("sandbox-exec"), "no sandbox: install bubblewrap")
+
+
+def scikit_learn_metrics():
+    need(importlib.util.find_spec("sklearn"), "scikit-learn is missing: install the dev extra")
+    return importlib.import_module("sklearn.metrics")
