@@ -55,8 +55,10 @@ def _verdict_for_named_scores(
         scores[name] = value
         if value != 1:
             shortfalls.append(f"{name}: {remark or format(value, 'g')}")
-    if not scores:
+    if not results:
         return Verdict("error", f"{function} returned no score")
+    if not scores:
+        return Verdict("unmeasured", explanation or f"{function} returned None for every score")
 
     grades = [value for value in scores.values() if not isinstance(value, bool)]
     failed_outright = any(value is False for value in scores.values())

@@ -54,7 +54,8 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
 
     The server's message becomes the answer's text. That also happens when the server rejects the
     request with a different 4xx status, so that the check can fail it. But a wrong key or a busy
-    server remains a fault, unless that is the very status that the item expects.
+    server remains a fault, unless that is the very status that the item expects. A check with
+    `weight: 0` decides nothing, so it expects nothing either.
     """
     fault = outcome.fault
     if fault is None:
@@ -62,7 +63,9 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
 
     expected_statuses = []
     for check in checks:
-        if isinstance(check, StatusCheck) and check.value >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
+        if not isinstance(check, StatusCheck) or not check.weight:
+            continue
+        if check.value >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
             expected_statuses.append(check.value)
     if not expected_statuses:
         return outcome
