@@ -78,3 +78,11 @@ def test_the_demo_gives_the_real_runs_figures_and_says_that_it_replays(empty, se
         ("replayed", None)
     }
     assert "not empty" in empty("demo", "here", code=2).err
+
+    four_broke = "4 items broke. Each passed 9 of 9 times before, and 0 of 9 now."
+    assert four_broke in result.out
+    assert "Those on this branch are staged" in result.out
+    assert four_broke in demo.read("site/diffs/main--staged-regression.html")
+    assert "are staged" in demo.read("site/index.html")
+    staged = demo.json("diff", "main", "staged-regression", "--gate", code=1)
+    assert [failure["kind"] for failure in staged["gate"]["failures"]] == ["broken"]

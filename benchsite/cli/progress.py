@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchsite.cli.output import print_message
-from benchsite.records.outcome import Output
 from benchsite.records.result import STATUSES
 from benchsite.records.run import RunKey
 from benchsite.render.figures import count
@@ -174,12 +173,19 @@ def _count_attempt(event: AttemptFinished, tally: _Tally) -> None:
     if status == "error" and tally.count_by_status["error"] == 1:
         print_message(
             f'{event.plan.name}: the first error, on item "{event.output.id}": '
-            f"{_error_message(event.output)}"
+            f"{_error_message(event)}"
         )
 
 
-def _error_message(output: Output) -> str:
+def _error_message(event: AttemptFinished) -> str:
     """Return why an attempt errored: either its request failed, or one of its checks did."""
+    output = event.output
     if output.outcome.fault:
         return output.outcome.fault.message
-    return next(verdict.detail for verdict in output.verdicts if verdict.status == "error")
+    checks = next(case.checks for case in event.plan.cases if case.item.id == output.id)
+    details = []
+    for check, verdict in zip(checks, output.verdicts, strict=True):
+        # A check with `weight: 0` is never the cause.
+        if verdict.status == "error" and check.weight:
+            details.append(verdict.detail)
+    return details[0]

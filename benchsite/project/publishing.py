@@ -21,7 +21,9 @@ from benchsite.project.project import Project
 from benchsite.project.sides import open_side, split_range
 from benchsite.project.site_settings import read_site_settings, read_user_templates
 from benchsite.project.status import check_freshness
+from benchsite.records.run import Run
 from benchsite.records.run_set import RunSet
+from benchsite.records.trial import Trial
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.site.builder import build_site
 from benchsite.site.cache import Cache, key_of
@@ -144,13 +146,11 @@ def _make_source(
         warnings.append(history.note)
 
     all_left_out = list(left_out)
-
-    def confirmations_at(commit: str | None) -> StoredConfirmations:
-        return StoredConfirmations(project.results, commit, on_damage=all_left_out.append)
-
+    confirmations = StoredConfirmations(project.results, on_damage=all_left_out.append)
     requested_diffs = []
     for base, head in inputs.requested_diffs:
-        requested_diffs.append((base, head, confirmations_at(head.commit).find_trials))
+        of_head = StoredConfirmations(project.results, head.commit, on_damage=all_left_out.append)
+        requested_diffs.append((base, head, partial(_public_trials, of_head, inputs.settings)))
 
     return Source(
         settings=inputs.settings,
@@ -159,7 +159,8 @@ def _make_source(
         bundle_stamps=inputs.bundle_stamps,
         history=history,
         waivers=read_waivers(project.results),
-        confirmations=confirmations_at(None),
+        find_trials=partial(_public_trials, confirmations, inputs.settings),
+        evidence_stamp=confirmations.stamp,
         freshness=freshness,
         model_fingerprints=model_fingerprints(project),
         read_file=partial(_read_project_file, project),
@@ -167,6 +168,18 @@ def _make_source(
         requested_diffs=requested_diffs,
         left_out=all_left_out,
     )
+
+
+def _public_trials(
+    confirmations: StoredConfirmations, settings: SiteSettings, head: Run
+) -> Iterator[Trial]:
+    """Yield the trials of a run, with only what the site may publish."""
+    for trial in confirmations.find_trials(head):
+        if settings.scores_only and trial.problem:
+            # The reason may quote a program's output, and with it a prompt or an answer.
+            yield replace(trial, problem="one side could not be asked again")
+        else:
+            yield trial
 
 
 def _verified_bundles(

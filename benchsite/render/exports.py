@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree import ElementTree
 
+from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run, StoredRun
@@ -81,9 +82,11 @@ def run_junit(stored: StoredRun, results: Sequence[ItemResult]) -> str:
     suite_name = escape_control_characters(f"{run.suite} on {run.model}")
     suite = ElementTree.SubElement(root, "testsuite", totals, name=suite_name)
 
+    items = stored.inputs()
     outputs_by_item = stored.outputs()
     for result in results:
-        suite.append(_junit_test_case(run, result, outputs_by_item.get(result.id)))
+        outputs = outputs_by_item.get(result.id)
+        suite.append(_junit_test_case(run, result, items.get(result.id), outputs))
 
     ElementTree.indent(root)
     xml = ElementTree.tostring(root, encoding="unicode")
@@ -91,7 +94,7 @@ def run_junit(stored: StoredRun, results: Sequence[ItemResult]) -> str:
 
 
 def _junit_test_case(
-    run: Run, result: ItemResult, outputs: Sequence[Output] | None
+    run: Run, result: ItemResult, item: Item | None, outputs: Sequence[Output] | None
 ) -> ElementTree.Element:
     """Return the `<testcase>` element of an item, which has the status of its worst attempt."""
     class_name = ".".join(part for part in (run.suite, run.model, result.group) if part)
@@ -111,7 +114,7 @@ def _junit_test_case(
         statuses = [attempt.status for attempt in attempts]
         worst_index = statuses.index(result.status)
         output = outputs[worst_index] if outputs else None
-        message = escape_control_characters(explain_failure(attempts[worst_index], output))
+        message = escape_control_characters(explain_failure(attempts[worst_index], output, item))
         element = ElementTree.SubElement(test_case, tag, message=message)
         if output:
             element.text = escape_control_characters(output.outcome.answer)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from benchsite.analysis.freshness import Freshness
 from benchsite.records.confirmation import FindTrials
-from benchsite.records.run import RunKey
+from benchsite.records.run import Run, RunKey
 from benchsite.records.run_set import History, RunSet
 from benchsite.records.waiver import Waiver
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
-from benchsite.store.confirmations import StoredConfirmations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +78,10 @@ class Source:
     history: History
     waivers: Sequence[Waiver]
     """These record the regressions that someone accepted with `benchsite accept`."""
-    confirmations: StoredConfirmations
-    """These hold the evidence that `benchsite confirm` gathered."""
+    find_trials: FindTrials
+    """This gives the evidence that `benchsite confirm` gathered about a run."""
+    evidence_stamp: Callable[[Run], str]
+    """This gives a text that changes whenever that evidence does."""
     freshness: Sequence[Freshness]
     """This says, for each suite and model, whether its results match the project's files."""
     model_fingerprints: Mapping[str, str]

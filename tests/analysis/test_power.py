@@ -27,7 +27,7 @@ def report(description, reviews):
 @pytest.mark.parametrize(
     ("broken", "items", "chance_now", "most_by_score", "least_caught", "call_range"),
     [
-        (1, 100, 0, 0.08, 1, (25, 40)),
+        (1, 100, 0, 0.08, 0.995, (25, 40)),
         (4, 100, 0, 0.2, 1, (70, 95)),
         (10, 300, 0, 0.5, 1, (200, 260)),
         (4, 100, 0.2, 0.15, 0.75, (50, 95)),

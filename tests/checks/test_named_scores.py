@@ -90,7 +90,15 @@ def test_a_check_without_weight_is_not_shown_as_the_cause(project):
     diff = project("diff", *(bundle.name for bundle in project.bundles())).out
     assert 'does not contain "Paris"' in diff
     assert "too curt" not in diff
+    assert "too curt" not in project("show", "latest", "--junit").out
     assert "(tone, only measured): too curt" in project("show", "latest").out
+
+
+def test_the_first_error_of_a_run_is_that_of_a_check_that_counts(project):
+    checks = [returning("1 / 0", weight=0), returning("{}['key']")]
+    project.write("suites/s.yaml", {"items": [{"prompt": "What is 1 + 1?", "checks": checks}]})
+    (first_error,) = [line for line in project("run", code=3).err.splitlines() if "first" in line]
+    assert "KeyError" in first_error
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,12 @@ def test_the_base_gets_installed_packages_but_not_what_was_built_from_the_head(r
     assert "the base's program crashed" in reason
     assert "output.txt" in reason
 
+    repo.write("benchsite.yaml", repo.read("benchsite.yaml") + "publish: scores\n")
+    repo.commit()
+    repo("build")
+    assert "could not be settled" in repo.everything("site/diffs")
+    assert "output.txt" not in repo.everything("site/diffs")
+
 
 def test_a_project_in_a_subfolder_with_an_ignored_data_set(repo, server):
     project = Workspace(repo.path / "evals", server)

@@ -24,6 +24,8 @@ SOURCE = "git+https://example.invalid/benchsite.git"
 SECRETS = {"MODEL_KEY": "the-models-key"}
 WRONG = {"Be brief.": (), "Be worse.": range(10), "Be kind.": {0}}
 
+NO_CONFIRM = {"BENCHSITE_CONFIRM": "false"}
+
 COMMENT_STEP = "Post the comment"
 GATE_STEP = "Fail if the results got worse"
 FRESHNESS_STEP = "Fail if the results are out of date"
@@ -145,12 +147,12 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     for number in range(30):
         github.add(comment if number else "Quoted below")
     team.propose("Be kind.")
-    assert team.review().failed == []
+    assert team.review(repository_variables=NO_CONFIRM).failed == []
     (edited,) = github.ours
     assert len(github.comments) == 151
     assert "No clear change" in edited
     assert "Be worse" not in edited
-    assert "from a newer run" in team.review(job_id=first.id).log
+    assert "from a newer run" in team.review(job_id=first.id, repository_variables=NO_CONFIRM).log
     assert github.ours == [edited]
 
     if base_moves:
@@ -169,6 +171,21 @@ def test_ci_measures_a_pull_request_from_regression_to_squash(team, github, serv
     assert "1 m 95.0%" in team.page(f"history/{squashed}.html")
     assert broken_links(team.runner.pages) == []
     assert team.repo.git("ls-tree", "--name-only", "origin/main", "results") == ""
+
+
+@pytest.mark.parametrize("results", [{}, {"branch": "benchmarks"}])
+def test_ci_confirms_a_small_break_and_names_it(team, github, server, results):
+    team.set_up(results=results)
+    team.repo.git("push")
+    team.publish()
+    team.propose("Be kind.")
+    assert team.review().failed == [GATE_STEP]
+    assert "1 item broke. It passed 9 of 9 times before, and 0 of 9 now." in github.ours[0]
+    assert "sums on m: `q0`" in github.ours[0]
+    assert len(server.requests) == 20 + 20 + 16
+    if results:
+        assert team.review().failed == [GATE_STEP]
+        assert len(server.requests) == 20 + 20 + 16
 
 
 @pytest.mark.parametrize("results", [{}, {"branch": "benchmarks"}])
@@ -283,6 +300,11 @@ def test_the_composite_action(team, github, monkeypatch):
     assert job.failed == ["Fail if the results got worse or are out of date"], job.log
     assert "Pushed to origin/benchmarks" in job.log
     assert "Regressed" in github.ours[0]
+
+    team.propose("Be kind.")
+    assert team.review(job={"steps": steps}, inputs=inputs | {"confirm": "false"}).failed == []
+    assert len(team.review(job={"steps": steps}, inputs=inputs).failed) == 1
+    assert "1 item broke" in github.ours[0]
 
 
 def lint(folder, *more):

@@ -93,6 +93,7 @@ class Runner:
         token=WRITER,
         secrets=None,
         inputs=None,
+        repository_variables=None,
         depth=None,
         job_id=None,
     ):
@@ -110,6 +111,7 @@ class Runner:
             "github": {"event": event, "repository": "team/app", "token": token},
             "runner": {"temp": played.temp},
             "secrets": secrets or {},
+            "vars": repository_variables or {},
             "steps": {"python": {"outputs": {"python-path": sys.executable}}},
         }
         context["inputs"] = fill_values(inputs or {}, context)

@@ -46,7 +46,7 @@ class HistoryPages:
         key = self._state.site_key
         for index, (step, before, after) in enumerate(walk_history(self._source.history)):
             stamps = [self._source.bundle_stamps[stored.path] for stored in step.added]
-            evidence = [self._source.confirmations.stamp(stored.run) for stored in step.added]
+            evidence = [self._source.evidence_stamp(stored.run) for stored in step.added]
             key = key_of(key, step.id, step.subject, step.time.timestamp(), stamps, evidence)
             neighbours = Neighbours(
                 previous=steps[index - 1] if index > 0 else None,
@@ -63,8 +63,9 @@ class HistoryPages:
         """Write one step's pages. `before` and `after` are the runs on either side of it."""
         # The diff is expensive, so it is computed at most once, and only if something needs it.
         source = self._source
-        find_trials = source.confirmations.find_trials
-        get_diff = cache(partial(diff_as_recorded, before, after, source.waivers, find_trials))
+        get_diff = cache(
+            partial(diff_as_recorded, before, after, source.waivers, source.find_trials)
+        )
         entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
         self._context.timeline.add(entry)
         retired = self._source.retired_at(step.commit)
