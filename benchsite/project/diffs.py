@@ -202,7 +202,6 @@ def _collect_notes(
     base = sides.base
     head_files = ProjectAtCommit(project, sides.head.commit)
     return [
-        *notes.unexplained_falls(project, sides, comparisons),
         *sides.notes,
         *notes.base_measured_earlier(project, base, comparisons),
         *notes.runs_not_tied_to_base(project, base, comparisons),
@@ -212,6 +211,7 @@ def _collect_notes(
         *notes.newly_retired(project, base, sides.base_files),
         *notes.never_measured(outdated, comparisons),
         *notes.changed_without_rerun(selected.uncompared, sides.base_files, head_files),
+        *notes.unexplained_falls(project, sides, comparisons),
     ]
 
 
