@@ -42,6 +42,8 @@ VERDICTS: tuple[Verdict, ...] = (
 TESTED_VERDICTS: tuple[Verdict, ...] = ("regressed", "improved", "no_clear_change", "unchanged")
 """With one of these verdicts, the runs could be compared fairly."""
 
+_SMALLEST_BREAK = 0.05
+
 IncompleteReason = Literal["partial", "coverage", "hidden_drop", "unconfirmed"]
 """Why a comparison has the verdict "incomplete".
 
@@ -130,6 +132,8 @@ class Comparison:
     """
     slices: list[Slice] = field(default_factory=list)
     """These are the slices that were tested."""
+    slice_level: float = 0.0
+    """A slice's p-value has to be this small, after the correction for the diff's other slices."""
     trials: dict[str, Trial] = field(default_factory=dict)
     """These are the trials that `benchsite confirm` made of the items that fell, by item id."""
 
@@ -154,12 +158,15 @@ class Comparison:
     def candidates(self) -> list[str]:
         """Return the ids of the items that fell, if asking them again could tell anything more.
 
-        It could not if the drop is significant already, and fails the gate.
+        It could not if the drop is significant already, and fails the gate. A slight fall in a
+        grade is no break, however reliably it recurs.
         """
         is_clear_drop = self.significant and self.paired.delta < 0
         if self.verdict == "regressed" or (is_clear_drop and not self.is_tested):
             return []
-        return self.paired.broken
+        smallest_fall = max(_SMALLEST_BREAK, self.gates.min_drop) - FLOAT_TOLERANCE
+        changes = self.paired.score_changes
+        return [item_id for item_id, change in changes.items() if -change >= smallest_fall]
 
     @property
     def unexplained(self) -> list[str]:

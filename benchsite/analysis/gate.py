@@ -6,17 +6,17 @@ This module collects every failure of a diff, and then sets aside those that a w
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from benchsite.analysis import gate_rules
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.floors import floor_failures, unknown_floor_failures
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_messages import make_failure, sentence_about
-from benchsite.analysis.lost_scores import check_lost_scores
 from benchsite.analysis.overall import Overall, measure_overall
 from benchsite.analysis.spending import exceeded_limits, unchecked_limits
-from benchsite.analysis.waiving import accepted_items, find_waiver
+from benchsite.analysis.unmeasured_slices import check_unmeasured_slices
+from benchsite.analysis.waiving import find_waiver, without_accepted_drops
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.waiver import Failure, Waiver
 
@@ -89,7 +89,7 @@ def apply_gate(
     for comparison in anchored:
         record(gate_rules.anchor_failures(comparison))
     for comparison in comparisons:
-        for check in (check_lost_scores, _check_spending):
+        for check in (check_unmeasured_slices, _check_spending):
             failures, warnings = check(comparison)
             record(failures, comparison)
             gate.warnings.extend(warnings)
@@ -98,34 +98,14 @@ def apply_gate(
 
 def _record_overall_drop(gate: Gate, overall: Overall, waivers: Sequence[Waiver]) -> None:
     """Add a failure for an overall drop, unless drops that are reported or accepted explain it."""
-    unexplained = []
-    used_waivers: list[Waiver] = []
-    for comparison in overall.comparisons:
-        if comparison.verdict == "regressed":
-            continue  # It has a failure of its own, which may or may not be accepted.
-        part = gate_rules.overall_part(comparison)
-        waiver = find_waiver(waivers, part, comparison)
-        if waiver:
-            used_waivers.append(waiver)
-            continue
-        waiver_by_item = accepted_items(waivers, part, comparison)
-        used_waivers.extend(waiver_by_item.values())
-        unexplained.append(_without_changes_in(comparison, set(waiver_by_item)))
-
-    failure = gate_rules.overall_failure(overall)
-    if unexplained and measure_overall(unexplained).verdict == "regressed":
-        gate.failures.append(failure)
+    unexplained, used_waivers = without_accepted_drops(overall.comparisons, waivers)
+    # A comparison that has regressed has a failure of its own.
+    unexplained = [comparison for comparison in unexplained if comparison.verdict != "regressed"]
+    remainder = measure_overall(unexplained) if unexplained else None
+    if remainder and remainder.verdict == "regressed":
+        gate.failures.append(gate_rules.overall_failure(remainder, overall))
     elif used_waivers:
-        gate.accepted.append((failure, used_waivers[0]))
-
-
-def _without_changes_in(comparison: Comparison, item_ids: set[str]) -> Comparison:
-    """Return the comparison as it would be if these items had kept their scores."""
-    changes = {}
-    for item_id, change in comparison.paired.score_changes.items():
-        if item_id not in item_ids:
-            changes[item_id] = change
-    return replace(comparison, paired=replace(comparison.paired, score_changes=changes))
+        gate.accepted.append((gate_rules.overall_failure(overall, overall), used_waivers[0]))
 
 
 def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:

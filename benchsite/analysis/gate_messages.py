@@ -42,6 +42,13 @@ def make_failure(
     )
 
 
+def overall_part(comparison: Comparison) -> Failure:
+    """Return the part that one comparison has in an overall drop."""
+    paired = comparison.paired
+    problem = f"went from {paired.base_score:.1%} to {paired.head_score:.1%}"
+    return make_failure(comparison.head, "overall", problem)
+
+
 def about_slice(failure: Failure, kind: str, name: str, score: float, items: int) -> Failure:
     """Return a run's failure as one about a slice, with the score and the floor of that slice."""
     low, _high = wilson(score, items)

@@ -15,6 +15,7 @@ from benchsite.analysis.gate_messages import (
     describe_drop,
     make_failure,
     name_some,
+    overall_part,
     slice_title,
 )
 from benchsite.analysis.kinds import kind_of
@@ -87,21 +88,19 @@ def _slice_failures(comparison: Comparison) -> list[Failure]:
     return failures
 
 
-def overall_part(comparison: Comparison) -> Failure:
-    """Return the part that one comparison has in an overall drop."""
-    paired = comparison.paired
-    problem = f"went from {paired.base_score:.1%} to {paired.head_score:.1%}"
-    return make_failure(comparison.head, "overall", problem)
+def overall_failure(overall: Overall, whole: Overall) -> Failure:
+    """Return the failure for an overall drop, which may be only a part of the `whole` one.
 
-
-def overall_failure(overall: Overall) -> Failure:
-    """Return the failure for an overall drop. It is filed under the run that fell furthest."""
+    It is filed under the run that fell furthest.
+    """
     fallen = [comparison for comparison in overall.comparisons if comparison.paired.delta < 0]
     fallen.sort(key=lambda comparison: comparison.paired.delta)
     parts = [overall_part(comparison) for comparison in fallen]
+    subject = f"the {len(whole.comparisons)} comparisons together"
+    if (overall.delta, len(overall.comparisons)) != (whole.delta, len(whole.comparisons)):
+        subject = "apart from the drops that are listed or accepted, the score"
     message = (
-        f"Overall: the {len(overall.comparisons)} comparisons together regressed by "
-        f"{-overall.delta * 100:.1f} points (p = {overall.p:.2g})."
+        f"Overall: {subject} regressed by {-overall.delta * 100:.1f} points (p = {overall.p:.2g})."
     )
     return replace(parts[0], message=message, parts=parts)
 

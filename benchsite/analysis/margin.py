@@ -28,7 +28,7 @@ def margin_failures(comparison: Comparison) -> list[Failure]:
 
     problem = (
         f"it may have dropped by as much as {-low * 100:.1f} points, "
-        f"and the margin is {margin * 100:g}. "
+        f"and `gates.margin` allows {margin * 100:g}. "
     )
     more_items = items_needed(paired, margin)
     if more_items is None:

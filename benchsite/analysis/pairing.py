@@ -88,7 +88,7 @@ def _summarize_item(result: ItemResult, position: int) -> ItemScore:
     worst = result.attempts[0]
     has_details = bool(result.check_names)
     for attempt in result.attempts:
-        if attempt.scores or attempt.labels or attempt.unanswered:
+        if attempt.scores or attempt.labels or attempt.unanswered or attempt.has_broken_check:
             has_details = True
         if attempt.score is not None:
             scores.append(attempt.score)

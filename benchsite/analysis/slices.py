@@ -27,9 +27,10 @@ def add_slices(comparisons: Sequence[Comparison]) -> None:
         largest_divisors.append(_largest_divisor(share, len(paired.score_changes), len(untested)))
     divisor = tarone_divisor(largest_divisors)
 
+    for comparison in comparisons:
+        comparison.slice_level = comparison.gates.alpha * SLICES_SHARE / divisor
     for comparison, kind, name, paired in untested:
-        level = comparison.gates.alpha * SLICES_SHARE / divisor
-        verdict = one_sided_verdict(paired, level, comparison.gates.min_drop)
+        verdict = one_sided_verdict(paired, comparison.slice_level, comparison.gates.min_drop)
         comparison.slices.append(Slice(kind, name, paired, verdict))
 
 

@@ -7,9 +7,11 @@ one drop, so a drop that was accepted is covered whichever of them finds it.
 The *base* is the earlier side of a diff, and the *head* is the side being judged.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 
 from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.gate_messages import overall_part
 from benchsite.records.run import StoredRun
 from benchsite.records.waiver import FIRST_RULES, Failure, Waiver
 
@@ -20,7 +22,7 @@ _KINDS_ABOUT_SCORE = {"regressed", "slice", "overall", "margin", "min_score", "a
 # These kinds of failure find a drop that the test of the whole comparison may miss.
 _KINDS_OF_FINER_TESTS = {"slice", "overall", "broken", "margin"}
 # Before those tests existed, accepting one of these was the way to accept a drop.
-_FIRST_KINDS_ABOUT_A_DROP = {"regressed", "min_score", "anchor", "pass_rate"}
+_FIRST_KINDS_ABOUT_A_DROP = {"regressed", "not_comparable", "min_score", "anchor", "pass_rate"}
 
 
 def find_waiver(
@@ -33,12 +35,48 @@ def find_waiver(
             return waiver
     if comparison is None or failure.kind not in _KINDS_OF_FINER_TESTS:
         return None
-    return _waiver_of_whole_drop(waivers, failure, comparison) or _waiver_of_items(
-        waivers, failure, comparison
-    )
+    waiver_of_whole_drop = _waiver_of_whole_drop(waivers, failure, comparison)
+    return waiver_of_whole_drop or _waiver_of_items(waivers, failure, comparison)
 
 
-def accepted_items(
+def without_accepted_drops(
+    comparisons: Sequence[Comparison], waivers: Sequence[Waiver]
+) -> tuple[list[Comparison], list[Waiver]]:
+    """Return what is left of some comparisons without the drops that were accepted, and by what."""
+    remaining = []
+    used_waivers = []
+    for comparison in comparisons:
+        part = overall_part(comparison)
+        waiver = find_waiver(waivers, part, comparison)
+        if waiver:
+            used_waivers.append(waiver)
+        else:
+            waiver_by_item = _accepted_items(waivers, part, comparison)
+            used_waivers.extend(waiver_by_item.values())
+            remaining.append(_without_changes_in(comparison, waiver_by_item))
+
+    # Under the first rules, nothing else could be accepted about the diff that a waiver was for.
+    for waiver in used_waivers:
+        if waiver.rules == FIRST_RULES:
+            remaining = [comparison for comparison in remaining if _is_newer(comparison, waiver)]
+    return remaining, used_waivers
+
+
+def _is_newer(comparison: Comparison, waiver: Waiver) -> bool:
+    """Return whether a comparison's head was measured after a waiver was written."""
+    return comparison.head.run.provenance.finished > waiver.accepted
+
+
+def _without_changes_in(comparison: Comparison, item_ids: Container[str]) -> Comparison:
+    """Return the comparison as it would be if these items had kept their scores."""
+    changes = {}
+    for item_id, change in comparison.paired.score_changes.items():
+        if item_id not in item_ids:
+            changes[item_id] = change
+    return replace(comparison, paired=replace(comparison.paired, score_changes=changes))
+
+
+def _accepted_items(
     waivers: Sequence[Waiver], failure: Failure, comparison: Comparison
 ) -> dict[str, Waiver]:
     """Return the items of the failure's run whose fall was accepted, each with its waiver."""
@@ -123,7 +161,7 @@ def _waiver_of_items(
     waivers: Sequence[Waiver], failure: Failure, comparison: Comparison
 ) -> Waiver | None:
     """Return a waiver if the failure would be gone without the items that were accepted."""
-    waiver_by_item = accepted_items(waivers, failure, comparison)
+    waiver_by_item = _accepted_items(waivers, failure, comparison)
     covered_ids = [item_id for item_id in failure.items if item_id in waiver_by_item]
     allowed_count = comparison.gates.max_broken if failure.kind == "broken" else 0
     if covered_ids and len(failure.items) - len(covered_ids) <= allowed_count:

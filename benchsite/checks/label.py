@@ -31,6 +31,7 @@ _FORMATTING = " \t*_`#>\"'“”\u2018\u2019«»()[]{}"
 
 _MARKER = re.compile(
     r"""
+    (?<! other[ ] ) (?<! next[ ] ) (?<! second[ ] )     # "The other class is ..." is an aside.
     \b (?: answer | label | category | class | classification | intent | sentiment | verdict )
     [*_"']* [ \t]* (?: [:=] | [ ]is\b:? )       # "Label:", "**Category**:", "the answer is"
     \s*
@@ -41,7 +42,7 @@ _MARKER = re.compile(
 # Such words rule out the label that follows them: "not fraud", "non-fraud", "no sign of fraud".
 _ENDS_IN_NEGATION = re.compile(
     r"""
-    (?: \b(?: not | no | non | never | neither | nor | than | instead[ ]of | unlikely )
+    (?: \b(?: not | no | non | never | neither | nor | than | instead[ ]of | unlikely | unlike )
       | n['\u2019]t
     )
     (?: [ ]
@@ -51,7 +52,18 @@ _ENDS_IN_NEGATION = re.compile(
           | (?: think | believe ) [ ] (?: it['\u2019]s | it[ ]is | this[ ]is )
         )
     )*
-    [ *_`"'“\u2018]* $
+    [ *_`"'“\u2018]* \Z
+    """,
+    re.VERBOSE,
+)
+# Such words rule out the label before them: "Fraud: no", "Fraud is ruled out".
+_STARTS_WITH_DENIAL = re.compile(
+    r"""
+    [*_`"'”\u2019]*
+    (?: [:?] [ *]* (?: no | false ) [*]* (?: [.,;!\n] | \Z )
+      | [ ] (?: is | was | can[ ]be ) [ ] (?: ruled[ ]out | unlikely | excluded ) \b
+      | [ ] does (?: [ ]not | n['\u2019]t ) [ ] apply \b
+    )
     """,
     re.VERBOSE,
 )
@@ -241,7 +253,9 @@ class _OptionReader:
         """Return the option that a line starts with, if no more than an explanation follows it."""
         line = _LIST_NUMBER.sub("", line).lstrip(_FORMATTING)
         match = self._pattern.match(line)
-        if match and _START_OF_EXPLANATION.match(line.rstrip(), match.end()):
+        if match is None or _STARTS_WITH_DENIAL.match(line, match.end()):
+            return None
+        if _START_OF_EXPLANATION.match(line.rstrip(), match.end()):
             return self.option_by_spelling[match[0]]
         return None
 
@@ -257,7 +271,7 @@ class _OptionReader:
                 is_negated = _ALTERNATIVE.fullmatch(text, end_of_ruled_out, start)
             if is_negated:
                 end_of_ruled_out = match.end()
-            else:
+            elif not _STARTS_WITH_DENIAL.match(text, match.end()):
                 end_of_ruled_out = None
                 options.add(self.option_by_spelling[match[0]])
         return options

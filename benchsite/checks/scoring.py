@@ -129,6 +129,7 @@ def score_attempt(
         attempt.scores = named_scores(checks, scored_verdicts)
         attempt.labels = labellings(checks, scored_verdicts)
         attempt.unanswered = is_unanswered
+        attempt.has_broken_check = any(verdict.status == "error" for verdict in scored_verdicts)
     return attempt, verdicts
 
 

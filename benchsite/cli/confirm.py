@@ -133,7 +133,7 @@ def _dry_run_blocks(previews: Sequence["TrialsPreview"]) -> Iterator["Block"]:
     columns = [Column("Suite"), Column("Model"), *numeric_columns("Items", "Rounds", "Requests")]
     yield Table(columns, rows)
     requests = count(sum(preview.requests for preview in previews), "request")
-    sentences = [f"At most {requests} in all. An item that is only flaky takes about 4."]
+    sentences = [f"At most {requests} in all. An item that is only flaky takes about 5."]
     judge_request_count = sum(preview.judge_requests for preview in previews)
     if judge_request_count:
         sentences.append(f"Judges would get up to {count(judge_request_count, 'call')}.")

@@ -63,7 +63,8 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
     gate_result = " The gate passes." if diff.gate.passed else " The gate fails."
     sections = [Section("the verdict", [Paragraph((headline(diff), gate_result))])]
     sections.append(Section("what broke", list(findings_view(diff, _COMMENT_DETAIL))))
-    sections.append(Section("what it cost", list(spending_view(diff))))
+    if not _has_nothing_to_report(diff):
+        sections.append(Section("what it cost", list(spending_view(diff))))
     if comparisons:
         sections.append(Section("the table", [overview_table(comparisons, _COMMENT_DETAIL)]))
     sections.append(Section("the capabilities", _capability_changes(comparisons)))

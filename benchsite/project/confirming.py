@@ -20,8 +20,9 @@ from benchsite.project.trial_planning import PlannedTrials, SidePlans, plan_tria
 from benchsite.records.trial import Trial
 from benchsite.render.figures import count
 from benchsite.runner.budget import Bill, Budget
+from benchsite.runner.setbacks import Setback
 from benchsite.runner.trial_sides import BaseNotReady, SidePlan, connect_sides
-from benchsite.runner.trials import Setback, TrialRunner
+from benchsite.runner.trials import TrialRunner
 from benchsite.store.confirmations import ConfirmationWriter
 from benchsite.store.results import make_ignored_folder
 
@@ -119,8 +120,11 @@ class _Confirmer:
         self, planned: PlannedTrials, plans: SidePlans, writer: ConfirmationWriter
     ) -> None:
         """Connect both sides and ask them. Raise UserError if one of them cannot run here."""
-        base = SidePlan(plans.base, self._resources.for_other_files(plans.base_config))
-        head = SidePlan(plans.head, self._resources)
+        comparison = planned.comparison
+        assert comparison.base is not None
+        base_resources = self._resources.for_other_files(plans.base_config)
+        base = SidePlan(plans.base, base_resources, comparison.base.run.provenance.served_models)
+        head = SidePlan(plans.head, self._resources, comparison.head.run.provenance.served_models)
         with connect_sides(base, head, self._max_cost) as sides:
             items = count(len(planned.trials), "item")
             rounds = max(trial.rounds for trial in planned.trials)

@@ -2,7 +2,7 @@
 
 The *head* is recreated from the work tree. The *base*, the run from before the change, is recreated
 from a temporary checkout of its commit. Either is used only if the files there have the run's
-*fingerprints*, which are hashes of the items, the prompt setup and the model's settings.
+*fingerprints*, which are hashes of each item, the prompt setup and the model's settings.
 """
 
 from collections.abc import Collection, Sequence
@@ -15,7 +15,6 @@ from benchsite.errors import UserError
 from benchsite.project.planning import RunRequest, assign_models, build_plans
 from benchsite.project.project import Project
 from benchsite.records.redact import Redactor
-from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
 from benchsite.store.checkout import copy_ignored_inputs, temporary_checkout
@@ -46,7 +45,7 @@ class Recreator:
             plan = self._plan(self._project.file, stored)
         except UserError as error:
             raise CannotRecreate(f"the head cannot be planned: {_as_clause(error)}") from None
-        if not _has_fingerprints_of(plan, stored):
+        if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(
                 "the head's run does not match the files. Run `benchsite run --stale` first"
             )
@@ -67,13 +66,14 @@ class Recreator:
             plan = self._plan(config_file, stored)
         except UserError as error:
             raise CannotRecreate(f"{where} cannot be run: {_as_clause(error)}") from None
-        if not _has_fingerprints_of(plan, stored):
+        item_ids = {case.item.id for case in head_plan.cases}
+        if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(f"the files of {where} do not match its run")
         if _is_one_server_that_changed(plan, head_plan):
             raise CannotRecreate(
                 "the change is in a server that benchsite does not deploy, so the base is gone"
             )
-        return _narrowed(plan, {case.item.id for case in head_plan.cases}), config_file
+        return _narrowed(plan, item_ids), config_file
 
     def _check_out(self, commit: str, inputs: Sequence[Path]) -> ConfigFile:
         """Return the project's settings in a checkout of the commit, which is made only once."""
@@ -136,11 +136,14 @@ class Recreator:
         return self._suites[key]
 
 
-def _has_fingerprints_of(plan: Plan, stored: StoredRun) -> bool:
-    """Return whether a plan asks a run's items, with that run's setup and model."""
-    run_item_ids = {item.id for item in stored.items()}
-    items = [case.item for case in plan.cases if case.item.id in run_item_ids]
-    return replace(plan.fingerprints, items=items_fingerprint(items)) == stored.run.fingerprints
+def _has_fingerprints_of(plan: Plan, stored: StoredRun, item_ids: Collection[str]) -> bool:
+    """Return whether a plan has a run's setup, its model, and its version of these items."""
+    recorded = stored.run.fingerprints
+    if (plan.fingerprints.setup, plan.fingerprints.model) != (recorded.setup, recorded.model):
+        return False
+    planned_versions = {case.item.id: case.item.fingerprint for case in plan.cases}
+    recorded_versions = {item.id: item.fingerprint for item in stored.items(item_ids)}
+    return all(planned_versions.get(item_id) == recorded_versions[item_id] for item_id in item_ids)
 
 
 def _narrowed(plan: Plan, item_ids: Collection[str]) -> Plan:

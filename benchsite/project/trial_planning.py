@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 from benchsite.analysis.askable import why_not_askable
 from benchsite.analysis.comparison import Comparison
-from benchsite.analysis.pairing import scores_by_item
+from benchsite.analysis.pairing import ItemScore, scores_by_item
 from benchsite.config import ConfigFile
 from benchsite.project.recreating import CannotRecreate, Recreator
+from benchsite.records.outcome import FaultKind
 from benchsite.records.run import Run
 from benchsite.records.trial import Trial, TrialSide, design_trials
 from benchsite.runner.plan import Plan
@@ -64,7 +65,7 @@ def plan_trials(
             trials = [replace(trial, problem=str(reason)) for trial in trials]
             planned.append(PlannedTrials(comparison=comparison, trials=trials))
         else:
-            trials = [_with_safeguards(trial, plans) for trial in trials]
+            trials = [_tied_to_fingerprints_if_possible(trial, plans.head) for trial in trials]
             planned.append(PlannedTrials(comparison=comparison, trials=trials, plans=plans))
     return planned
 
@@ -75,7 +76,8 @@ def unfinished_trials(comparison: Comparison, candidate_count: int) -> list[Tria
     for item_id in comparison.candidates:
         earlier = comparison.trials.get(item_id)
         if earlier is None or not earlier.attempts_made:
-            trials.append(_new_trial(comparison, item_id, candidate_count))
+            trial = _new_trial(comparison, item_id, candidate_count)
+            trials.append(replace(trial, problem=earlier.problem) if earlier else trial)
         elif not earlier.is_over:
             trials.append(earlier)
     return trials
@@ -99,8 +101,8 @@ def _new_trial(comparison: Comparison, item_id: str, candidate_count: int) -> Tr
         item=item_id,
         fingerprint=head_item.fingerprint,
         revisions=head_item.revisions,
-        base=_trial_side(base, base_item.scores),
-        head=_trial_side(head, head_item.scores),
+        base=_trial_side(base, base_item),
+        head=_trial_side(head, head_item),
         pass_at=sum(compared_scores) / len(compared_scores),
         rounds=rounds,
         level=level,
@@ -108,13 +110,15 @@ def _new_trial(comparison: Comparison, item_id: str, candidate_count: int) -> Tr
     )
 
 
-def _trial_side(run: Run, scores: list[float]) -> TrialSide:
+def _trial_side(run: Run, item: ItemScore) -> TrialSide:
+    """Return one side of a new trial, from a run and its result on the item."""
     fingerprints = run.fingerprints
     return TrialSide(
         run=run.original_id,
         setup=fingerprints.setup,
         model=fingerprints.model,
-        earlier_scores=list(scores),
+        earlier_scores=list(item.scores),
+        crashed=item.reason == FaultKind.CRASHED.value,
     )
 
 
@@ -133,19 +137,11 @@ def _plan_sides(
     return SidePlans(base=base_plan, base_config=base_config, head=head_plan)
 
 
-def _with_safeguards(trial: Trial, plans: SidePlans) -> Trial:
-    """Return a trial with safeguards for whatever its fingerprints may not show."""
+def _tied_to_fingerprints_if_possible(trial: Trial, head_plan: Plan) -> Trial:
+    """Return a new trial that also holds for reruns, if its fingerprints show what changed."""
     if trial.attempts_made:
         return trial  # A trial's design is never changed once it has begun.
-    item = next(case.item for case in plans.head.cases if case.item.id == trial.item)
+    item = next(case.item for case in head_plan.cases if case.item.id == trial.item)
     sides_look_alike = (trial.base.setup, trial.base.model) == (trial.head.setup, trial.head.model)
-    has_unwatched_program = not allows_reuse(item, plans.head)
-    change_may_be_unseen = sides_look_alike or has_unwatched_program
-
-    base_is_a_program = not plans.base.model.settings.connections
-    watched_files_differ = plans.base.settings.setup.watch != plans.head.settings.setup.watch
-    return replace(
-        trial,
-        only_these_runs=change_may_be_unseen,
-        needs_base_pass=change_may_be_unseen or base_is_a_program or watched_files_differ,
-    )
+    has_unwatched_program = not allows_reuse(item, head_plan)
+    return replace(trial, only_these_runs=sides_look_alike or has_unwatched_program)

@@ -58,6 +58,8 @@ def trials_between(base: Run, head: Run, find_trials: FindTrials) -> list[Trial]
 
 def _stands_for(trial: Trial, side: TrialSide, run: Run) -> bool:
     """Return whether one side of a trial was asked in the way that this run was."""
-    if trial.only_these_runs and side.run != run.original_id:
+    # A trial that ended with no result says nothing about a rerun, which gets its own.
+    has_no_result = trial.is_over and trial.result == "unconfirmed"
+    if (trial.only_these_runs or has_no_result) and side.run != run.original_id:
         return False
     return side.setup == run.fingerprints.setup and side.model == run.fingerprints.model

@@ -82,6 +82,8 @@ class Attempt:
     """This has an entry for each of the item's `label` checks, if the attempt has a score."""
     unanswered: bool = False
     """This is True if the attempt failed for lack of an answer, so that no check could judge it."""
+    has_broken_check: bool = False
+    """This is True if the attempt has a score, but a check's error may have cost it a named one."""
 
 
 @dataclass(slots=True, kw_only=True)

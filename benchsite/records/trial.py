@@ -16,14 +16,18 @@ from typing import Literal
 from benchsite.records.false_alarms import CONFIRM_SHARE
 
 _MIN_ROUNDS = 8
+_ROUNDING_ERROR = 1e-9
+# A cleared item is a close call if its attempts, taken alone, would have been this unlikely.
+_CLOSE_CALL_P = 0.05
 
 SideName = Literal["base", "head"]
 
 TrialResult = Literal["confirmed", "cleared", "unconfirmed"]
 """This says whether an item really broke, fell by chance, or could not be settled."""
 
-_BASE_NEVER_PASSED = (
-    "the base no longer passes either, so the cause lies outside the project's files"
+_NEITHER_SIDE_PASSED = (
+    "the base no longer passes either. Its earlier pass was luck, or something has changed that a "
+    "checkout does not undo, such as a server or an installed package"
 )
 _ROUNDS_LEFT = "the rounds were not finished. Run `benchsite confirm` again"
 
@@ -38,6 +42,8 @@ class TrialSide:
     model: str
     earlier_scores: list[float]
     """These are the scores of the run's own attempts. They are shown, but never tested."""
+    crashed: bool = False
+    """This is True if the program crashed on the item in the run itself."""
     scores: list[float] = field(default_factory=list)
     """These are the scores of the fresh attempts, in order. An error is not an attempt."""
 
@@ -60,11 +66,6 @@ class Trial:
     rounds: int
     level: float
     """The item is confirmed as broken if the test's p-value is no more than this."""
-    needs_base_pass: bool = False
-    """If this is True, the item is cleared only after the base has passed a fresh attempt.
-
-    Without such a pass, the base may not have been recreated as it was.
-    """
     only_these_runs: bool = False
     """If this is True, the fingerprints may not show what changed, so a rerun gets a new trial."""
     calls: int = 0
@@ -103,7 +104,7 @@ class Trial:
 
     def count_passes(self, scores: list[float]) -> int:
         """Return how many of these scores count as a pass."""
-        return sum(score >= self.pass_at for score in scores)
+        return sum(score >= self.pass_at - _ROUNDING_ERROR for score in scores)
 
     @property
     def result(self) -> TrialResult:
@@ -116,9 +117,16 @@ class Trial:
             return "confirmed"
         if fisher_p(base_passes + left, head_passes, self.rounds) <= self.level:
             return "unconfirmed"
-        if self.needs_base_pass and not base_passes:
-            return "unconfirmed"
-        return "cleared"
+        # If nothing passes, the item may be broken and the base not recreated. That is not noise.
+        return "cleared" if base_passes or head_passes else "unconfirmed"
+
+    @property
+    def is_close_call(self) -> bool:
+        """Return whether the item was cleared, although the head did much worse on it."""
+        done = self.rounds_done
+        base_passes = self.count_passes(self.base.scores[:done])
+        head_passes = self.count_passes(self.head.scores[:done])
+        return self.result == "cleared" and fisher_p(base_passes, head_passes, done) < _CLOSE_CALL_P
 
     @property
     def is_over(self) -> bool:
@@ -129,7 +137,7 @@ class Trial:
     def why_unconfirmed(self) -> str:
         """Return why the result is "unconfirmed", as a clause that can follow "because"."""
         if self.is_over:
-            return _BASE_NEVER_PASSED
+            return _NEITHER_SIDE_PASSED
         return self.problem or _ROUNDS_LEFT
 
 

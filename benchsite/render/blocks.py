@@ -8,6 +8,7 @@ must escape it. The exceptions are the fields of `Prose`, and anchors and link t
 benchsite builds from safe names.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -103,13 +104,17 @@ def join_inline(parts: Sequence[Inline], separator: str = ", ") -> Inline:
     return tuple(pieces)
 
 
+_CODE_SPAN = re.compile(r"(?<![^\s(])`([^`]+)`(?!\w)")
+
+
 def with_code_spans(sentence: str) -> Inline:
     """Return the sentence with each part that is between backticks turned into `Code`.
 
-    Use it for benchsite's own sentences, which put commands in backticks.
+    Use it for benchsite's own sentences, which put commands in backticks. A backtick inside a word,
+    as in a user's id, stays as it is.
     """
     pieces: list[Inline] = []
-    for index, text in enumerate(sentence.split("`")):
+    for index, text in enumerate(_CODE_SPAN.split(sentence)):
         between_backticks = index % 2 == 1
         pieces.append(Code(text) if between_backticks else text)
     return tuple(pieces)

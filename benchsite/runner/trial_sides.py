@@ -42,6 +42,8 @@ class SidePlan:
 
     plan: Plan
     resources: RunResources
+    served_models: Sequence[str]
+    """These are the model names that the server reported in this side's run."""
 
     def make_services(self) -> Services:
         """Return what this side's tasks and checks can use."""
@@ -51,8 +53,14 @@ class SidePlan:
 class ConnectedSide:
     """This is one side with its model. Many worker threads call it at once."""
 
-    def __init__(self, plan: Plan, model: Model, services: Services) -> None:
+    def __init__(self, side: SidePlan, model: Model, services: Services) -> None:
+        plan = side.plan
         self.model = model
+        self.served_models = side.served_models
+        self.connections = [
+            (connection.base_url, connection.variables)
+            for connection in plan.model.settings.connections
+        ]
         self.concurrency = plan.model.settings.concurrency
         self._asker = Asker(plan, model, services)
         self._case_by_id = {case.item.id: case for case in plan.cases}
@@ -89,6 +97,18 @@ class TrialSides:
                 break
         return attempt, output
 
+    @property
+    def share_a_server(self) -> bool:
+        """Return whether both sides call the same addresses, with the same keys."""
+        return self._sides["base"].connections == self._sides["head"].connections
+
+    def is_only_the_heads(self, served_model: str | None) -> bool:
+        """Return whether a model name was reported in the head's run, and another in the base's."""
+        base_models = self._sides["base"].served_models
+        if not base_models or served_model in base_models:
+            return False
+        return served_model in self._sides["head"].served_models
+
     def advice(self, side: SideName, fault: Fault) -> str:
         """Return a sentence that says how to fix a fault that stopped one side."""
         return self._sides[side].model.advice(fault)
@@ -119,8 +139,8 @@ def connect_sides(base: SidePlan, head: SidePlan, max_cost: float | None) -> Ite
         # A judge's stored reply is never used, as a fall may be the judge's own noise.
         judges = Judges(head.plan.judges, head.resources, find_replies=lambda request: ())
         sides: dict[SideName, ConnectedSide] = {
-            "base": ConnectedSide(base.plan, base_model, base_services),
-            "head": ConnectedSide(head.plan, head_model, head_services),
+            "base": ConnectedSide(base, base_model, base_services),
+            "head": ConnectedSide(head, head_model, head_services),
         }
         yield TrialSides(sides, Scorer(head_services, judges, secrets), secrets)
 

@@ -8,43 +8,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from benchsite.errors import Exit
 from benchsite.records.confirmation import TrialAnswer
-from benchsite.records.outcome import FaultKind, Output
+from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt
 from benchsite.records.summary import COST_DECIMALS
 from benchsite.records.trial import SideName, Trial
 from benchsite.runner.budget import Bill, Budget, Meter
 from benchsite.runner.lane import POLL_SECONDS
-from benchsite.runner.stops import OutageDetector, StopReason, stop_reason_for
+from benchsite.runner.setbacks import Setback, SetbackDetector, budget_setback, counts_as_attempt
 from benchsite.runner.trial_sides import TrialSides
 from benchsite.store.confirmations import ConfirmationWriter
 
-# After this many errors, a trial is left unfinished. Each has had the model's own retries.
-_MAX_ERRORS_PER_TRIAL = 3
 _SECONDS_BETWEEN_SAVES = 1.0
-_MAX_DETAIL_CHARACTERS = 200
-
-# On the base, these faults mean that it cannot be recreated, which nobody can mend.
-_FAULTS_OF_A_LOST_BASE = (
-    FaultKind.UNKNOWN_MODEL,
-    FaultKind.BAD_SETTING,
-    FaultKind.NO_ROUTE,
-    FaultKind.NO_COMMAND,
-    FaultKind.CRASHED,
-)
-
-
-@dataclass(frozen=True)
-class Setback:
-    """This says why some trials were left unfinished."""
-
-    problem: str
-    """This is a clause that can follow "because". It is safe to store."""
-    exit_code: Exit
-    advice: str = ""
 
 
 class TrialRunner:
@@ -64,13 +41,10 @@ class TrialRunner:
         self._lock = threading.Lock()
         self._trials = {trial.item: replace(trial, problem=None) for trial in trials}
         self._queue = deque(self._trials)
-        self._outage_detectors: dict[SideName, OutageDetector] = {
-            "base": OutageDetector(self._worker_count),
-            "head": OutageDetector(self._worker_count),
-        }
+        self._detector = SetbackDetector(sides, self._worker_count)
         self._stop: Setback | None = None
         self._worker_exception: BaseException | None = None
-        self._has_unsaved_work = False
+        self._saved_trials = list(trials)
         self._closed = False
 
     def run(self) -> None:
@@ -104,9 +78,10 @@ class TrialRunner:
 
     def _save(self) -> None:
         """Write the trials, if any has changed. The caller holds the lock."""
-        if self._has_unsaved_work:
-            self._writer.save_trials(list(self._trials.values()))
-            self._has_unsaved_work = False
+        trials = list(self._trials.values())
+        if trials != self._saved_trials:
+            self._writer.save_trials(trials)
+            self._saved_trials = trials
 
     def _note_stop_on_unfinished_trials(self) -> None:
         """Give each unfinished trial the reason why all work stopped, if it did."""
@@ -134,7 +109,6 @@ class TrialRunner:
 
     def _carry_out(self, item_id: str) -> None:
         """Ask the two sides in turns, until the trial is over or cannot go on."""
-        error_count = 0
         trial = self._trials[item_id]
         while not trial.is_over and trial.problem is None and self._may_go_on():
             side = trial.next_side
@@ -144,12 +118,10 @@ class TrialRunner:
                 if self._closed:
                     return
                 self._charge(item_id, meter.take_bill())
-                if meter.was_refused:
-                    self._stop_for(side, self._budget.stop_reason)
+                if meter.was_refused and self._budget.stop_reason:
+                    self._stop = self._stop or budget_setback(self._budget.stop_reason)
                     return
-                if attempt.score is None:
-                    error_count += 1
-                self._record(side, attempt, output, error_count)
+                self._record(side, attempt, output)
                 trial = self._trials[item_id]
 
     def _charge(self, item_id: str, bill: Bill) -> None:
@@ -159,60 +131,26 @@ class TrialRunner:
         spent = None
         if trial.spent is not None and bill.spent is not None:
             spent = round(trial.spent + bill.spent, COST_DECIMALS)
-        self._update(replace(trial, calls=trial.calls + bill.calls, spent=spent))
+        self._trials[item_id] = replace(trial, calls=trial.calls + bill.calls, spent=spent)
 
-    def _record(self, side: SideName, attempt: Attempt, output: Output, error_count: int) -> None:
+    def _record(self, side: SideName, attempt: Attempt, output: Output) -> None:
         """Add an attempt to its trial if it counts, and decide whether the work can go on."""
         trial = self._trials[output.id]
-        fault = output.outcome.fault
+        stop = self._detector.for_all_trials(side, attempt, output, len(self._queue))
+        if stop:
+            self._stop = self._stop or stop
+            return
+
         self._writer.add_answer(TrialAnswer(side=side, score=attempt.score, output=output))
-
-        outage = self._outage_detectors[side].observe(attempt, fault, len(self._queue))
-        stop_reason = (stop_reason_for(fault) if fault else None) or outage
-        # A base that has never passed may have crashed because its checkout lacks something.
-        has_crashed = fault is not None and fault.kind is FaultKind.CRASHED
-        base_is_unproven = side == "base" and not trial.count_passes(trial.base.scores)
-        if stop_reason:
-            self._stop_for(side, stop_reason)
-        elif has_crashed and base_is_unproven:
-            problem = f"the base's program crashed ({self._describe_error(attempt, output)})"
-            self._give_up(trial.item, Setback(problem, Exit.OK))
-        elif attempt.score is not None:
-            self._update(trial.with_score(side, attempt.score))
-        elif error_count >= _MAX_ERRORS_PER_TRIAL:
-            detail = self._describe_error(attempt, output)
-            problem = f"asking the {side} kept ending in errors ({detail})"
-            self._give_up(trial.item, Setback(problem, Exit.INCOMPLETE))
-
-    def _describe_error(self, attempt: Attempt, output: Output) -> str:
-        """Return one short line that says why an attempt gave no usable answer."""
-        fault = output.outcome.fault
-        details = [verdict.detail for verdict in output.verdicts if verdict.status == "error"]
-        message = fault.message if fault else "; ".join(details)
-        one_line = " ".join(self._sides.safe_to_store(message).split()).rstrip(".")
-        # The end of a program's output is where its error is.
-        return one_line[-_MAX_DETAIL_CHARACTERS:] or str(attempt.reason)
-
-    def _stop_for(self, side: SideName, reason: StopReason | None) -> None:
-        """Start no more attempts, because all would fail. Only the first reason is kept."""
-        if self._stop or reason is None:
+        if attempt.score is not None and counts_as_attempt(trial, side, attempt, output):
+            self._trials[trial.item] = trial.with_score(side, attempt.score)
             return
-        fault = reason.fault
-        if fault is None:
-            problem = "`--max-cost` stopped the rounds"
-            self._stop = Setback(problem, reason.exit_code, reason.description)
-            return
-        base_is_lost = side == "base" and fault.kind in _FAULTS_OF_A_LOST_BASE
-        exit_code = Exit.OK if base_is_lost else reason.exit_code
-        advice = f"{fault.message.rstrip('.')}. {self._sides.advice(side, fault)}".strip()
-        self._stop = Setback(f"on the {side}, {reason.description}", exit_code, advice)
+        setback = self._detector.for_one_trial(trial, side, attempt, output)
+        if setback:
+            self._give_up(trial.item, setback)
 
     def _give_up(self, item_id: str, setback: Setback) -> None:
         """Leave a trial unfinished, with the reason."""
-        self._update(replace(self._trials[item_id], problem=setback.problem))
+        self._trials[item_id] = replace(self._trials[item_id], problem=setback.problem)
         if setback not in self.setbacks:
             self.setbacks.append(setback)
-
-    def _update(self, trial: Trial) -> None:
-        self._trials[trial.item] = trial
-        self._has_unsaved_work = True

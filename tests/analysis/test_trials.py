@@ -39,6 +39,8 @@ def test_stopping_early_never_changes_the_result():
     for base, head in product(product((0, 1), repeat=5), repeat=2):
         is_significant = fisher_p(sum(base), sum(head), 5) <= 0.03
         expected = "confirmed" if is_significant else "cleared"
+        if not any(base + head):
+            expected = "unconfirmed"
         assert finished(base, head, **design).result == expected
 
 
@@ -53,14 +55,19 @@ def test_a_trial_with_rounds_left_is_neither_cleared_nor_over():
     assert "not finished" in trial.why_unconfirmed
 
 
-def test_a_base_that_may_not_be_the_real_one_has_to_pass_before_anything_is_cleared():
-    assert finished([0] * 8, [0] * 8).result == "cleared"
-    never_passes = finished([0] * 8, [0] * 8, needs_base_pass=True)
+def test_an_item_is_not_called_noise_until_some_fresh_attempt_has_passed():
+    never_passes = finished([0] * 8, [0] * 8)
     assert (never_passes.result, never_passes.is_over) == ("unconfirmed", True)
-    passes_late = finished([0, 0, 0, 0, 1, 0, 0, 0], [0] * 8, needs_base_pass=True)
+    passes_late = finished([0, 0, 0, 0, 1, 0, 0, 0], [0] * 8)
     assert (passes_late.result, passes_late.rounds_done) == ("cleared", 5)
 
 
 def test_grades_pass_from_the_halfway_mark():
     assert finished([0.9] * 8, [0.6] * 8, pass_at=0.75).result == "confirmed"
     assert finished([0.9] * 8, [0.8] * 8, pass_at=0.75).result == "cleared"
+    assert finished([0.6] * 8, [0.4] * 8, pass_at=(0.8 + 0.4) / 2).result == "confirmed"
+
+
+def test_an_item_that_nearly_broke_is_a_close_call():
+    assert finished([1, 1, 1, 1, 1, 0, 0, 0], [0] * 8, candidates=4).is_close_call
+    assert not finished([1, 0] * 4, [0] * 8, candidates=4).is_close_call

@@ -195,6 +195,9 @@ def test_a_dead_server_and_a_missing_key_are_reported(repo, server, monkeypatch)
     assert "refused the key" in repo("confirm", code=2).err
     server.close()
     assert findings(repo.json("confirm", code=3)) == ([], [], ["q1"])
+    files = sorted(repo.path.glob("results/_confirmed/*"))
+    repo("confirm", code=3)
+    assert sorted(repo.path.glob("results/_confirmed/*")) == files
     stored = repo.everything("results")
     assert "the-models-key" not in stored
     assert str(server.port) not in repo.everything("results/_confirmed").split(":")
@@ -251,6 +254,53 @@ def test_a_fall_in_a_judges_grade_is_judged_afresh_and_shown_as_a_score(repo, se
     report = repo("confirm", "HEAD").out
     assert "1 item broke. Asked many times, it scored 80.0% before, and 40.0% now." in report
     assert Counter(request.body["model"] for request in server.requests) == {"m": 16, "j": 16}
+
+
+def test_a_judge_that_is_down_stops_the_paying_for_answers(repo, server):
+    repo.configure({"m": {"concurrency": 1}, "j": {"role": "judge"}})
+    checks = [{"type": "judge", "rubric": "It is kind."}]
+    items = [{"prompt": f"Greet {number}.", "checks": checks} for number in range(5)]
+    repo.write("suites/sums.yaml", {"items": items})
+    server.replies("GRADE: C")
+    repo("run", "--commit")
+    repo.commit()
+    server.replies("GRADE: I")
+    repo("run")
+    server.script = lambda request: failure(401) if request.body["model"] == "j" else "Hello"
+    result = repo("confirm", "HEAD", "--json", code=3)
+    assert result.json["calls"]["made"] == 3
+    assert "the checks could not judge the answers" in result.err
+
+
+def test_a_slight_fall_in_a_grade_is_no_break(repo, server):
+    repo.write("suites/own.py", "def grade(answer):\n    return float(answer)\n")
+    checks = [{"type": "python", "function": "own.py:grade"}]
+    items = [{"id": name, "prompt": name, "checks": checks} for name in ("0.89", "0.8", "0.5")]
+    server.script = lambda request: request.prompt if request.system else "0.9"
+    repo.write("suites/sums.yaml", {"items": items})
+    repo("run")
+    repo.commit()
+    repo.write("suites/sums.yaml", {"items": items, "system": NEW_PROMPT})
+    repo("run")
+    assert repo.json("diff", "HEAD")["comparisons"][0]["unexplained"] == ["0.8", "0.5"]
+    repo.configure(gates={"min_drop": 0.2})
+    assert findings(repo.json("confirm", "HEAD"))[0] == ["0.5"]
+
+
+def test_an_items_id_stays_text_in_the_gates_message(repo, server):
+    def write_suite(**keys):
+        suite = sums(20, **keys)
+        suite["items"][1]["id"] = "a`b"
+        suite["items"][2]["id"] = "c`d"
+        repo.write("suites/sums.yaml", suite)
+
+    server.script = breaking([1, 2])
+    write_suite()
+    repo("run")
+    repo.commit()
+    write_suite(system=NEW_PROMPT)
+    repo("run")
+    assert "a`b, c`d broke" in repo("confirm", "HEAD").out
 
 
 def test_the_site_shows_what_broke_as_soon_as_it_is_confirmed(repo):

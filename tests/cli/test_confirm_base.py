@@ -136,6 +136,55 @@ def test_a_base_whose_files_do_not_match_its_run(repo, server):
     assert_unconfirmed(repo, "do not match its run", "HEAD")
 
 
+def test_an_edit_to_another_item_of_the_base_does_not_matter(repo, server):
+    server.script = breaking([1])
+    repo("run")
+    repo.write("suites/sums.yaml", repo.read("suites/sums.yaml").replace("15 + 1?", "15 + 1 ?"))
+    repo.commit()
+    repo.write("suites/sums.yaml", repo.read("suites/sums.yaml").replace("Be brief.", NEW_PROMPT))
+    repo("run")
+    assert findings(repo.json("confirm", "HEAD"))[0] == ["q1"]
+
+
+def test_a_head_that_cannot_start_here_has_not_broken(repo, monkeypatch):
+    measure_an_app(repo, {"watch": "*.py"})
+    monkeypatch.setenv("NEEDED", "yes")
+    repo.write("rules.py", "import os; os.environ['NEEDED']; WRONG = [1]")
+    repo("run")
+    monkeypatch.delenv("NEEDED")
+    assert findings(repo.json("confirm", "HEAD", code=3)) == ([], [], ["q1"])
+    monkeypatch.setenv("NEEDED", "yes")
+    assert findings(repo.json("confirm", "HEAD")) == (["q1"], [], [])
+
+
+def test_a_head_that_crashed_in_its_run_too_has_broken(repo):
+    measure_an_app(repo, {})
+    repo.write("app.py", APP.replace("0 if", "1 / 0 if"))
+    repo("run")
+    assert findings(repo.json("confirm", "HEAD")) == (["q1"], [], [])
+
+
+def test_a_server_that_holds_only_the_heads_model(repo, server):
+    repo.configure({"m": {"model": "v1"}})
+    repo.measure()
+    repo.commit()
+    repo.configure({"m": {"model": "v2"}})
+    server.script = lambda request: answer(request, adding([1])(request), model="v2")
+    repo("run")
+    diff = repo.json("confirm", "HEAD")
+    assert reasons(diff) == {"the server answers the base's requests with the head's model"}
+    assert diff["calls"]["made"] == 1
+
+
+def test_a_move_away_from_a_server_that_is_gone_is_no_outage(repo, server, dead_url):
+    repo.measure()
+    repo.configure({"m": {"base_url": dead_url}})
+    repo.commit()
+    repo.configure()
+    repo.measure(wrong=[1])
+    assert reasons(repo.json("confirm", "HEAD")) == {"on the base, the server cannot be reached"}
+
+
 def test_a_head_that_is_stale(repo):
     propose(repo, broken=[1])
     repo.suite(system="Changed again.")
@@ -159,12 +208,17 @@ def test_a_server_that_someone_else_deploys(repo, change):
     assert_unconfirmed(repo, "a server that benchsite does not deploy", "HEAD")
 
 
-def test_a_server_that_changed_unannounced_is_not_cleared_as_noise(repo):
+@pytest.mark.parametrize("system", ["Be brief.", NEW_PROMPT])
+def test_a_server_that_changed_unannounced_is_not_cleared_as_noise(repo, system):
     repo.measure("--commit")
+    repo.suite(system=system)
     repo.measure(wrong=[1])
     diff = repo.json("confirm", "HEAD")
     assert findings(diff) == ([], [], ["q1"])
     assert "the base no longer passes either" in reasons(diff).pop()
+    assert repo.json("confirm", "HEAD")["calls"]["made"] == 0
+    repo.measure(wrong=[1])
+    assert repo.json("diff", "HEAD")["comparisons"][0]["unexplained"] == ["q1"]
 
 
 def test_a_provider_that_serves_another_model_under_the_same_name(repo, server):

@@ -148,10 +148,32 @@ def test_a_named_score_does_not_pass_by_going_missing(repo):
     repo.commit()
     measure_tone(repo, "1 / 0")
     (reason,) = repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"]
-    assert 'the check "tone" gave no score for 20 of 20 items' in reason
+    assert 'left the score "tone" out of 20 of 20 items' in reason
     measure_tone(repo, "0.1", name=None)
     (warning,) = repo.json("diff", "HEAD", "--gate")["gate"]["warnings"]
     assert 'the score "tone" is no longer measured' in warning
+
+
+def test_a_score_that_a_function_returns_does_not_pass_by_going_missing(repo):
+    measure_tone(repo, "{'cited': True}", name=None)
+    repo.commit()
+    measure_tone(repo, "{'cited': 1 / (int(answer) % 2) == 1}", name=None)
+    (reason,) = repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"]
+    assert 'left the score "cited" out of 10 of 20 items' in reason
+
+
+def test_a_slice_that_is_lost_to_errors_does_not_pass(repo):
+    repo.configure(gates={"min_coverage": 0.8})
+    write_grouped_suite(repo)
+    repo.measure(wrong=MISSED_BEFORE)
+    repo.commit()
+    repo.measure(errors=RARE, wrong=[10, 11])
+    diff = repo.json("diff", "HEAD", "--gate", code=1)
+    assert diff["comparisons"][0]["verdict"] == "improved"
+    (reason,) = diff["gate"]["reasons"]
+    assert '10 of the 10 items behind the group "rare" are no longer scored' in reason
+    repo.measure(errors=[0, 1], wrong=MISSED_BEFORE)
+    repo("diff", "HEAD", "--gate")
 
 
 def test_floors_by_name_need_no_base_and_a_misspelt_one_is_not_ignored(repo):
@@ -192,7 +214,7 @@ def test_a_margin_says_how_many_more_items_would_rule_the_drop_out(repo):
     repo.commit()
     repo.measure()
     (reason,) = repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"]
-    assert "as much as 12.6 points, and the margin is 5. About 34 more items" in reason
+    assert "as much as 12.6 points, and `gates.margin` allows 5. About 34 more items" in reason
     for count, code in [(53, 1), (54, 0)]:
         repo.suite(count)
         repo.measure()
@@ -277,6 +299,29 @@ def test_a_waiver_from_before_these_tests_covers_the_same_drop(repo, server):
     assert diff["overall"]["verdict"] == slices(diff)["group", "rare"]["verdict"] == "regressed"
     repo.measure(wrong=range(30))
     assert kinds(repo.json("diff", "HEAD", "--gate", code=1)) == ["regressed", "regressed"]
+
+
+def test_an_old_waiver_covers_the_small_drops_beside_the_one_that_it_names(repo, server):
+    def measure(wrong_in_first):
+        def script(request):
+            return adding(wrong_in_first if request.system == "First." else [0, 1])(request)
+
+        server.script = script
+        repo("run")
+
+    repo.suite(system="First.")
+    for name in "abcd":
+        repo.suite(name=name)
+    repo.measure()
+    repo.commit()
+    measure(range(12))
+    repo.configure(gates={"overall": False})
+    repo("accept", "HEAD", "--reason", "Known")
+    repo.configure()
+    (reason,) = repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"]
+    assert "apart from the drops that are listed or accepted, the score regressed by 10.0" in reason
+    as_written_by_the_first_release(repo)
+    repo("diff", "HEAD", "--gate")
 
 
 def test_an_old_waiver_of_a_floor_covers_the_slice_that_sank_the_score(repo):

@@ -20,6 +20,7 @@ from benchsite.render.blocks import (
     Heading,
     Inline,
     Link,
+    Muted,
     Paragraph,
     Range,
     Table,
@@ -119,7 +120,10 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     rows = []
     for comparison in comparisons:
         model = Link(comparison.model, _details_target(comparison, detail))
-        verdict = (finding_badges(comparison), verdict_badge(comparison.verdict))
+        verdict: Inline = verdict_badge(comparison.verdict)
+        findings = finding_badges(comparison)
+        if findings:
+            verdict = (findings, Muted(f"(score: {figures.humanize(comparison.verdict)})"))
         row: list[Inline] = [verdict, comparison.suite, model]
         rows.append(row + _figure_cells(comparison, scale))
     return Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)

@@ -123,7 +123,7 @@ def _why_allowed(comparison: Comparison) -> str:
 
 
 def unsettled_items_view(comparisons: Sequence[Comparison], detail: Detail) -> Iterator[Block]:
-    """Yield which items could not be settled and why, and how many were cleared."""
+    """Yield which items could not be settled or were close calls, and how many were cleared."""
     for comparison in comparisons:
         ids_by_reason: dict[str, list[str]] = {}
         for item_id in comparison.items_found("unconfirmed"):
@@ -135,10 +135,17 @@ def unsettled_items_view(comparisons: Sequence[Comparison], detail: Detail) -> I
             title = f": {comparison_title(comparison)}: "
             yield Paragraph((Badge("Unconfirmed", "warn"), title, names, explanation))
 
+        close_ids = [item_id for item_id, trial in comparison.trials.items() if trial.is_close_call]
+        if close_ids:
+            names = _name_items(comparison, close_ids, detail, show_records=True)
+            title = f": {comparison_title(comparison)}: "
+            remark = " did worse, but chance could still explain it."
+            yield Paragraph((Badge("Close call", "warn"), title, names, remark))
+
     cleared_count = len(trials_with("cleared", comparisons))
     if cleared_count:
         items = figures.count(cleared_count, "item")
-        yield Paragraph(Muted(f"Asking again cleared {items} that fell as noise."))
+        yield Paragraph(Muted(f"Cleared as noise, after asking again: {items}."))
 
 
 def _name_items(
