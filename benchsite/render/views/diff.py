@@ -98,7 +98,8 @@ def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Bloc
     yield Heading(2, comparison_title(comparison), anchor)
     findings = finding_badges(comparison)
     if findings:
-        yield Paragraph((findings, whole_score_sentence(comparison)))
+        yield Paragraph(findings)
+        yield Paragraph(whole_score_sentence(comparison))
     else:
         badge = verdict_badge(comparison.verdict, opening=True)
         yield Paragraph((badge, ": ", verdict_sentence(comparison)))
