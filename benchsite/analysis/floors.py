@@ -5,8 +5,8 @@ A name can be that of a group, of a class (for its recall), of a named score, or
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
+from benchsite.analysis.breakdown import group_scores
 from benchsite.analysis.gate_messages import about_slice, make_failure, slice_title
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
@@ -80,12 +80,8 @@ def unknown_floor_failures(runs: Sequence[tuple[StoredRun, Gates]]) -> list[Fail
 
 def _figures(stored: StoredRun) -> Iterator[_Figure]:
     """Yield the score of each of a run's groups, classes and named scores, and its macro F1."""
-    scores_by_group: dict[str, list[float]] = {}
-    for item in scores_by_item(stored).values():
-        if item.group is not None and item.score is not None:
-            scores_by_group.setdefault(item.group, []).append(item.score)
-    for name, scores in scores_by_group.items():
-        yield _Figure("group", name, slice_title("group", name), fmean(scores), len(scores))
+    for name, (score, item_count) in group_scores(scores_by_item(stored)).items():
+        yield _Figure("group", name, slice_title("group", name), score, item_count)
 
     summary = stored.run.summary
     for name, totals in summary.classes.items():

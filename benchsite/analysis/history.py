@@ -13,10 +13,10 @@ from benchsite.analysis.gate_messages import name_some, slice_title
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import ItemScore, pair, scores_by_item
 from benchsite.records import selection
+from benchsite.records.names import short_commit
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import History, RunSet, Step
 
-_SHORT_COMMIT_CHARS = 7
 _SHORT_FINGERPRINT_CHARS = 12
 
 
@@ -36,7 +36,7 @@ def walk_history(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
             sort_keys[stored] = (commit_order, stored.run.id)
         runs = sorted([*carried_runs, *step.added], key=sort_keys.__getitem__)
 
-        label = step.commit[:_SHORT_COMMIT_CHARS] if step.commit else step.id
+        label = short_commit(step.commit) if step.commit else step.id
         after = RunSet(label=label, runs=runs)
         yield step, before, after
         carried_runs = selection.runs_carried_forward(runs)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from benchsite.analysis.pairing import ItemScore, Paired, ScoresByItem, pair
-from benchsite.records.classes import class_name, labellings_by_check
+from benchsite.records.classes import class_name, has_several_questions, labellings_by_check
 from benchsite.records.named_scores import score_names, scores_named
 from benchsite.records.result import ItemResult
 
@@ -38,17 +38,14 @@ class _Slicer:
 def pair_classes(base: ScoresByItem, head: ScoresByItem) -> dict[str, Paired]:
     """Return the totals for the recall of each class that has paired items."""
     results = list(paired_results(base, head))
-    questions = set()
-    for _base_result, head_result in results:
-        for labellings in labellings_by_check(head_result.attempts):
-            questions.add(labellings[0].question)
+    names_questions = has_several_questions(head_result for _base_result, head_result in results)
 
     slicer = _Slicer()
     for base_result, head_result in results:
         # The item is the same in both runs, so its `label` checks are in the same order.
         positions_by_class: dict[str, list[int]] = {}
         for position, labellings in enumerate(labellings_by_check(head_result.attempts)):
-            question = labellings[0].question if len(questions) > 1 else ""
+            question = labellings[0].question if names_questions else ""
             name = class_name(question, labellings[0].expected)
             positions_by_class.setdefault(name, []).append(position)
         for name, positions in positions_by_class.items():

@@ -5,10 +5,9 @@ from statistics import fmean
 from typing import Any
 
 from benchsite.checks.base import pass_or_fail
+from benchsite.records.named_scores import MAX_NAME_CHARACTERS
 from benchsite.records.outcome import Verdict
 from benchsite.records.redact import without_paths
-
-_MAX_NAME_CHARACTERS = 100
 
 
 def verdict_for_result(result: Any, function: str) -> Verdict:
@@ -73,7 +72,7 @@ def _verdict_for_named_scores(
 def _problem_with_named_score(name: Any, value: Any) -> str | None:
     """Return what is wrong with one entry of a dictionary of scores, or None if nothing is."""
     is_text = isinstance(name, str) and name.isprintable() and bool(name.strip())
-    if not is_text or len(name) > _MAX_NAME_CHARACTERS:
+    if not is_text or len(name) > MAX_NAME_CHARACTERS:
         return f"a score named {name!r:.60}, but a name must be one short line of text"
     if not _is_score(value):
         return f'{value!r:.60} for "{name}", not true, false or a grade from 0 to 1'

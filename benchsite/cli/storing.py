@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from benchsite.store.bundle import Bundle
     from benchsite.store.committer import ResultCommitter
 
-_SHORT_COMMIT_CHARS = 7
 
 commit_option = click.option(
     "--commit", is_flag=True, help="Commit the new runs to git, and no other files."
@@ -47,6 +46,7 @@ def commit_runs(
     With `with_evidence`, whatever `benchsite confirm` has stored is committed too.
     """
     from benchsite.project.committing import CommitResult, commit_and_push_runs
+    from benchsite.records.names import short_commit
 
     if committer is None:
         return asdict(CommitResult())
@@ -55,7 +55,7 @@ def commit_runs(
     if result.commit:
         results_branch = project.results.settings.branch
         destination = f" to {results_branch}" if results_branch else ""
-        print_message(f"Committed{destination} as {result.commit[:_SHORT_COMMIT_CHARS]}.")
+        print_message(f"Committed{destination} as {short_commit(result.commit)}.")
     else:
         print_message("Nothing new to commit.")
     for run_id in result.adopted:

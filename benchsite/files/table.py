@@ -43,10 +43,9 @@ class Table:
 
     name: str
     """This is the file's path, as messages show it."""
-    columns: list[str]
     rows: list[Row]
     headers: dict[str, str]
-    """This gives each column's header as the file spells it."""
+    """This gives each column's header as the file spells it, by the column's name."""
 
 
 @lru_cache(maxsize=1024)
@@ -72,7 +71,7 @@ def read_table(path: Path, expected_columns: Set[str] = frozenset()) -> Table:
         raise UserError(f"{name}: unknown kind of data set. Name it .csv, .tsv, .json or .jsonl.")
     if not rows:
         raise UserError(f"{name}:1: the data set has no rows. Add at least one.")
-    return Table(name, list(headers), rows, headers)
+    return Table(name, rows, headers)
 
 
 def _read_json_rows(text: str, name: str) -> tuple[list[Row], dict[str, str]]:

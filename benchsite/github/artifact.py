@@ -18,6 +18,7 @@ from benchsite.errors import UserError
 from benchsite.files.text import display_path, read_bytes
 from benchsite.github.comment import Comment
 from benchsite.github.sections import Section
+from benchsite.records.names import short_commit
 from benchsite.render import blocks
 from benchsite.render.writers.markdown import write_markdown
 from benchsite.store.pull import event_field
@@ -93,7 +94,7 @@ def load_fork_comment(path: Path, name: str, author: str | None) -> Comment:
         )
     if saved.head != head:
         raise UserError(
-            f"{display_path(path)}: this comment is not about {head[:7]}, "
+            f"{display_path(path)}: this comment is not about {short_commit(head)}, "
             "the commit that its job ran on. Nothing was posted."
         )
 

@@ -19,7 +19,7 @@ from benchsite.errors import UserError
 from benchsite.github.api import GitHubClient, RateLimited, Refused, Unavailable
 from benchsite.github.sections import Section, render_within_limit
 from benchsite.github.step_summary import SEE_THE_COMMAND, has_step_summary, write_step_summary
-from benchsite.records.names import safe_name
+from benchsite.records.names import safe_name, short_commit
 from benchsite.retrying import Retries, backoff
 from benchsite.store.git import Repo
 
@@ -153,7 +153,7 @@ def _post_or_update(
     if comment.untrusted:
         pull_request = client.request("GET", f"repos/{repository}/pulls/{comment.pull}")
         if pull_request["head"]["sha"] != comment.head:
-            short_id = str(comment.head)[:7]
+            short_id = short_commit(str(comment.head))
             message = f"Not posted: {short_id} is not the latest commit of that pull request."
             return Delivery("superseded", message)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.diff import Diff
+from benchsite.records.names import short_commit
 from benchsite.records.redact import without_paths
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -94,7 +95,7 @@ def failure_sections(problem: str) -> list[Section]:
 
 def _describe_sides(diff: Diff, head: str | None) -> Inline:
     """Return a sentence that names the two sides, and says what "head" and "base" mean."""
-    head_name = Code(head[:7]) if head else "the current files"
+    head_name = Code(short_commit(head)) if head else "the current files"
     return (
         "This compares ",
         head_name,

@@ -8,7 +8,7 @@ from math import isclose
 from statistics import fmean
 from typing import Any
 
-from benchsite.importers.base import NUMBER_LIMIT
+from benchsite.importers.base import NUMBER_LIMIT, number_or_none
 
 Sample = dict[str, Any]
 
@@ -74,9 +74,9 @@ def _values_by_doc_id(key: str, samples: list[Sample]) -> dict[Any, float]:
     metric, _, _filter = key.partition(",")
     values = {}
     for sample in samples_for(key, samples):
-        value = sample.get(metric)
-        if isinstance(value, int | float) and abs(value) < NUMBER_LIMIT:
-            values[sample["doc_id"]] = float(value)
+        value = number_or_none(sample.get(metric))
+        if value is not None:
+            values[sample["doc_id"]] = value
     return values
 
 

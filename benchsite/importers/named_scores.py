@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchsite.importers.base import NUMBER_LIMIT, ImportedAttempt, ImportedRun
+from benchsite.records.named_scores import MAX_NAME_CHARACTERS
 from benchsite.records.redact import Redactor, without_personal_paths
-
-_MAX_NAME_CHARACTERS = 100
 
 
 def sort_named_scores(imported: ImportedRun, redactor: Redactor) -> ImportedRun:
@@ -48,7 +47,7 @@ def _safe_name(name: str, redactor: Redactor) -> str:
     name = redactor.redact_text(without_personal_paths(name))
     name = "".join(character if character.isprintable() else " " for character in name)
     one_line = " ".join(name.split())
-    return one_line[:_MAX_NAME_CHARACTERS] or "unnamed"
+    return one_line[:MAX_NAME_CHARACTERS] or "unnamed"
 
 
 def _with_metrics_set_apart(row: ImportedAttempt, metric_names: set[str]) -> ImportedAttempt:

@@ -37,8 +37,8 @@ _AMBIGUOUS_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 def _read_score_table(file: ReportFile) -> Iterator[ImportedRun]:
     """Yield one run. Raise `UserError` with every row that has no id or an invalid score."""
     table = read_table(file.path, {"id", "score", "passed"})
-    score_column = "score" if "score" in table.columns else "passed"
-    if "id" not in table.columns or score_column not in table.columns:
+    score_column = "score" if "score" in table.headers else "passed"
+    if "id" not in table.headers or score_column not in table.headers:
         raise UserError(
             f'{file.name}:1: a table needs the columns "id", and "score" or "passed". '
             "Add them, or pass --format."

@@ -15,11 +15,12 @@ from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.project import Project
 from benchsite.project.sides import DiffSides
 from benchsite.records import selection
+from benchsite.records.names import short_commit
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.render import figures
 from benchsite.store.sides import runs_measured_earlier
 
-_SHORT_COMMIT_CHARS = 7
 _MAX_RERUN_SCORES_SHOWN = 9
 
 
@@ -37,9 +38,8 @@ def unexplained_falls(
     # Only what is checked out can be asked again.
     if not sides.head.work_tree and sides.head.commit != repo.resolve("HEAD"):
         return []
-    subject = "1 item" if fall_count == 1 else f"{fall_count:,} items"
     return [
-        f"{subject} fell, which may be noise or a real break. "
+        f"{figures.count(fall_count, 'item')} fell, which may be noise or a real break. "
         f"To find out, run `{sides.confirm_command}`."
     ]
 
@@ -58,7 +58,7 @@ def base_measured_earlier(
         provenance = stored.run.provenance
         # In a pull request, `head` is the author's commit and `commit` is a temporary merge.
         commit = provenance.head or provenance.commit or ""
-        commits.append(commit[:_SHORT_COMMIT_CHARS])
+        commits.append(short_commit(commit))
     if len(earlier_runs) == len(comparisons):
         subject = "The base's runs"
     else:

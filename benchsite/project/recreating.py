@@ -14,6 +14,7 @@ from benchsite.config import ConfigFile, load_config
 from benchsite.errors import UserError
 from benchsite.project.planning import RunRequest, assign_models, build_plans
 from benchsite.project.project import Project
+from benchsite.records.names import short_commit
 from benchsite.records.redact import Redactor
 from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
@@ -23,7 +24,6 @@ from benchsite.suites.suite import Suite
 
 # If one of these came from the command line, the run recorded its value.
 _RECORDED_FLAGS = ("concurrency", "timeout", "stream")
-_SHORT_COMMIT_CHARS = 7
 
 
 class CannotRecreate(Exception):
@@ -60,7 +60,7 @@ class Recreator:
         if repo is None or commit is None or repo.resolve(commit) is None:
             raise CannotRecreate("the base's run belongs to no commit that is in this clone")
 
-        where = f"the base's commit, {commit[:_SHORT_COMMIT_CHARS]},"
+        where = f"the base's commit, {short_commit(commit)},"
         try:
             config_file = self._check_out(commit, [*head_plan.suite.files, *head_plan.model.files])
             plan = self._plan(config_file, stored)

@@ -9,7 +9,7 @@ a class then starts with its question, as in "urgency: high".
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from benchsite.records.result import Attempt, ItemResult, Labelling
@@ -52,6 +52,15 @@ def labellings_by_check(attempts: Sequence[Attempt]) -> list[list[Labelling]]:
     return list(by_check.values())
 
 
+def has_several_questions(items: Iterable[ItemResult]) -> bool:
+    """Return whether the `label` checks of these items put more than one question."""
+    questions = set()
+    for item in items:
+        for labellings in labellings_by_check(item.attempts):
+            questions.add(labellings[0].question)
+    return len(questions) > 1
+
+
 def summarise_classes(
     items: Sequence[ItemResult],
 ) -> tuple[dict[str, ClassSummary], list[ConfusionCell]]:
@@ -89,13 +98,11 @@ def _labellings_with_questions(
     items: Sequence[ItemResult],
 ) -> Iterator[tuple[str, list[Labelling]]]:
     """Yield what each `label` check of each item read, after its question if there are several."""
-    all_labellings = []
+    names_questions = has_several_questions(items)
     for item in items:
-        all_labellings.extend(labellings_by_check(item.attempts))
-    questions = {labellings[0].question for labellings in all_labellings}
-    for labellings in all_labellings:
-        question = labellings[0].question if len(questions) > 1 else ""
-        yield question, labellings
+        for labellings in labellings_by_check(item.attempts):
+            question = labellings[0].question if names_questions else ""
+            yield question, labellings
 
 
 def _summarise_class(correct: float, predicted: float, items: int) -> ClassSummary:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from benchsite.records.result import Attempt, ItemResult
 
+MAX_NAME_CHARACTERS = 100
+
 
 def score_names(attempts: Sequence[Attempt]) -> list[str]:
     """Return the names of the scores that any of these attempts has, in order of appearance."""

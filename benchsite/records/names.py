@@ -1,4 +1,4 @@
-"""Makes the names of result folders: safe versions of suite and model names, and run ids.
+"""Makes names: safe versions of suite and model names for folders, run ids, and short commit ids.
 
 A run id is the UTC time to the millisecond and a random part, as in 20260131-235959-123-0a1b2c3d.
 Sorting run ids therefore sorts the runs by age.
@@ -21,6 +21,7 @@ _RESERVED_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|index|readme)(\.|$)")
 _UNSAFE_CHARACTERS = re.compile(r"[^a-z0-9._-]+")
 _MAX_SLUG_CHARS = 48
 _HASH_CHARS = 8
+_SHORT_COMMIT_CHARS = 7
 
 
 @lru_cache(maxsize=32_768)
@@ -59,3 +60,8 @@ def new_run_id(now: datetime, existing: Iterable[str]) -> str:
     # %f gives microseconds. Dropping three digits leaves milliseconds.
     timestamp = moment.strftime(_TIMESTAMP_FORMAT)[:-3]
     return f"{timestamp}-{secrets.token_hex(4)}"
+
+
+def short_commit(commit_id: str) -> str:
+    """Return the start of a commit's id, as messages and pages show it."""
+    return commit_id[:_SHORT_COMMIT_CHARS]

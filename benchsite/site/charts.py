@@ -6,6 +6,7 @@ from typing import NamedTuple
 from benchsite.analysis.breakdown import pareto_frontier
 from benchsite.analysis.intervals import Interval, score_interval
 from benchsite.analysis.leaderboard import Row
+from benchsite.records.names import short_commit
 from benchsite.records.run import Run
 from benchsite.render import figures
 from benchsite.render.chart import Chart, Point, Series
@@ -15,7 +16,6 @@ from benchsite.site.timeline import Timeline, TimelineEntry
 _MAX_COMMIT_LABELS = 4
 _SIDE_MARGIN = 0.04
 """This fraction of the plot's width is left empty before the first commit and after the last."""
-_SHORT_COMMIT_CHARACTERS = 7
 
 
 class _Tradeoff(NamedTuple):
@@ -133,7 +133,7 @@ def _commit_ticks(
     for tick_index in range(tick_count):
         entry = entries[round(tick_index * (len(entries) - 1) / (tick_count - 1))]
         if entry.commit:
-            label = entry.commit[:_SHORT_COMMIT_CHARACTERS]
+            label = short_commit(entry.commit)
         else:
             _, _, month_and_day = figures.day(entry.step.time).partition("-")
             label = month_and_day

@@ -16,7 +16,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchsite.errors import UserError
-from benchsite.records.names import RUN_ID
+from benchsite.records.names import RUN_ID, short_commit
 from benchsite.retrying import Retries, backoff
 from benchsite.store.commit import fallback_identity
 from benchsite.store.git import Commit, Repo
@@ -160,7 +160,7 @@ class Branch:
             if self._changes_if_only_results(commit) is None:
                 raise UserError(
                     f'The results branch "{self.name}" has an unpushed commit that contains more '
-                    f"than results: {commit.id[:7]}. "
+                    f"than results: {short_commit(commit.id)}. "
                     "Push it yourself, or name another branch in `results.branch`."
                 )
 
@@ -187,9 +187,9 @@ class Branch:
             changes = self._changes_if_only_results(commit)
             if changes is None:
                 raise UserError(
-                    f"{self.remote}/{self.name} has new commits, and your commit {commit.id[:7]} "
-                    "contains more than results, so benchsite will not rebase it. "
-                    "Run `git pull`, then `git push`."
+                    f"{self.remote}/{self.name} has new commits, and your commit "
+                    f"{short_commit(commit.id)} contains more than results, so benchsite will not "
+                    "rebase it. Run `git pull`, then `git push`."
                 )
             message = self.repo.run_text(
                 "log", "-1", "--no-show-signature", "--format=%B", commit.id

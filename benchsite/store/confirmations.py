@@ -7,24 +7,26 @@ in a hash of the head's settings, so a diff reads only the files that may concer
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from benchsite import __version__
 from benchsite.errors import UserError
-from benchsite.files.text import decode, display_path, read_bytes
-from benchsite.records.codec import from_json, to_data, to_document, to_line
+from benchsite.files.text import display_path
+from benchsite.records.codec import to_data, to_document, to_line
 from benchsite.records.confirmation import Confirmation, TrialAnswer
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import new_run_id
 from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.trial import Trial
+from benchsite.store.record_files import FileReader, find_record_files, parse_record
 from benchsite.store.results import Results
 
 # This cannot clash with a suite's folder, because those never start with an underscore.
 _FOLDER = "_confirmed"
 _HASH_CHARS = 12
 _ANSWERS_SUFFIX = ".answers.jsonl"
+_ADVICE_ON_DAMAGE = "Restore the file from git, or delete it and run `benchsite confirm` again."
 
 
 def _name_ending(head: Run) -> str:
@@ -66,39 +68,25 @@ class StoredConfirmations:
 
     def check_all(self) -> None:
         """Read every confirmation, so that each damaged one is reported."""
-        for name in sorted(self._readers):
+        for name in self._readers:
             self._read_trials(name)
 
     @cached_property
-    def _readers(self) -> dict[str, Callable[[], bytes]]:
-        """Return a function that reads each confirmation, by the name of its file."""
-        results = self._results
+    def _readers(self) -> dict[str, FileReader]:
+        """Return a function that reads each confirmation, by the name of its file, oldest first."""
         commits = [self._commit] if self._commit else []
-        if results.branch:
-            commits.extend(results.branch.tips())
-
-        readers: dict[str, Callable[[], bytes]] = {}
-        if results.repo and results.git_folder:
-            for commit in commits:
-                blob_ids = results.repo.blob_ids(commit, f"{results.git_folder}/{_FOLDER}")
-                for git_path, blob_id in blob_ids.items():
-                    readers[Path(git_path).name] = partial(self._read_blob, blob_id)
-        for path in (results.folder / _FOLDER).glob("*.json"):
-            readers[path.name] = partial(read_bytes, path)
-        return {name: reader for name, reader in readers.items() if name.endswith(".json")}
+        if self._results.branch:
+            commits.extend(self._results.branch.tips())
+        return find_record_files(self._results, _FOLDER, commits)
 
     @cached_property
     def _names_by_ending(self) -> dict[str, list[str]]:
         """Return the files' names, oldest first, by their last part."""
         names_by_ending: dict[str, list[str]] = {}
-        for name in sorted(self._readers):
+        for name in self._readers:
             _id, _, ending = name.rpartition("-")
             names_by_ending.setdefault(ending, []).append(name)
         return names_by_ending
-
-    def _read_blob(self, blob_id: str) -> bytes:
-        assert self._results.repo
-        return self._results.repo.read_object(blob_id) or b""
 
     def _read_trials(self, name: str) -> list[Trial]:
         """Return the trials in one file, under the current names of their suite and model."""
@@ -115,14 +103,7 @@ class StoredConfirmations:
 
 def _parse_confirmation(content: bytes, path: str) -> Confirmation:
     """Parse a confirmation's file. Raise UserError, naming `path`, if it is not valid."""
-    try:
-        # Decoding first copes with an editor that saved the file with a byte order mark.
-        confirmation = from_json(Confirmation, decode(content, path).encode())
-    except ValueError as error:
-        raise UserError(
-            f"{path}: {error}. Restore the file from git, or delete it and run "
-            "`benchsite confirm` again."
-        ) from None
+    confirmation = parse_record(Confirmation, content, path, _ADVICE_ON_DAMAGE)
     if confirmation.format > FORMAT_VERSION:
         raise UserError(f"{path}: a newer version of benchsite wrote it. Upgrade benchsite.")
     return confirmation

@@ -14,6 +14,7 @@ from typing import Any
 
 from benchsite.errors import UserError
 from benchsite.files.text import read_text
+from benchsite.records.names import short_commit
 from benchsite.store.git import SHALLOW_CLONE_ADVICE, Repo
 
 _MAIN_BRANCH_NAMES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -100,7 +101,7 @@ def default_base(repo: Repo | None) -> tuple[str, list[str]]:
         return _find_merge_base(repo, checked_out, pull)
     if repo.resolve(base) is None:
         raise UserError(
-            f"The pull request's base commit, {base[:7]}, has not been fetched. "
+            f"The pull request's base commit, {short_commit(base)}, has not been fetched. "
             f"{SHALLOW_CLONE_ADVICE}"
         )
     return base[:12], []
@@ -120,7 +121,7 @@ def _find_merge_base(repo: Repo, checked_out: str, pull: PullRequest) -> tuple[s
             return merge_base[:12], []
         commits = "1 commit" if len(newer_commits) == 1 else f"{len(newer_commits)} commits"
         note = (
-            f"The base is an older ancestor: it is the merge base, {merge_base[:7]}, "
+            f"The base is an older ancestor: it is the merge base, {short_commit(merge_base)}, "
             f"and {pull.base_branch or name} is {commits} ahead of it."
         )
         return merge_base[:12], [note]

@@ -14,7 +14,7 @@ from pathlib import Path
 from benchsite.config import ResultsSettings
 from benchsite.errors import Problems, UserError
 from benchsite.records.item import Item
-from benchsite.records.names import RUN_ID, new_run_id, safe_name
+from benchsite.records.names import RUN_ID, new_run_id, safe_name, short_commit
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run
@@ -186,7 +186,7 @@ class Results:
         read = partial(_read_from_git, repo, blob_ids)
         run_blob_id = blob_ids.get(RUN_FILE, "")
         if run_blob_id not in self._runs_by_blob_id:
-            run = parse_run(read(RUN_FILE), f"{commit[:7]}:{path}")
+            run = parse_run(read(RUN_FILE), f"{short_commit(commit)}:{path}")
             self._runs_by_blob_id[run_blob_id] = self.renames.apply(run)
         return Bundle(self._runs_by_blob_id[run_blob_id], path, read, blob_ids)
 

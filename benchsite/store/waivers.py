@@ -6,15 +6,16 @@ request whose results got worse. Each is a small JSON file in the results folder
 
 from pathlib import Path
 
-from benchsite.errors import UserError
-from benchsite.files.text import decode, display_path, read_bytes
-from benchsite.records.codec import from_json, to_document
+from benchsite.files.text import display_path
+from benchsite.records.codec import to_document
 from benchsite.records.names import new_run_id
 from benchsite.records.waiver import Waiver
+from benchsite.store.record_files import find_record_files, parse_record
 from benchsite.store.results import Results
 
 # This cannot clash with a suite's folder, because those never start with an underscore.
 _WAIVERS_FOLDER = "_accepted"
+_ADVICE_ON_DAMAGE = "Delete the file, and run `benchsite accept` again."
 
 
 def write_waiver(results: Results, waiver: Waiver) -> Path:
@@ -29,35 +30,9 @@ def write_waiver(results: Results, waiver: Waiver) -> Path:
 
 def read_waivers(results: Results, commit: str | None = None) -> list[Waiver]:
     """Return the waivers in the work tree, and any others that `commit` has, oldest first."""
-    folder = results.folder / _WAIVERS_FOLDER
-    content_by_name = _read_files_in_commit(results, commit) if commit else {}
-    for path in folder.glob("*.json"):
-        content_by_name[path.name] = read_bytes(path)
-
+    commits = [commit] if commit else []
     waivers = []
-    for name, content in sorted(content_by_name.items()):
-        if name.endswith(".json"):
-            waivers.append(_parse_waiver(content, display_path(folder / name)))
+    for name, read in find_record_files(results, _WAIVERS_FOLDER, commits).items():
+        path = display_path(results.folder / _WAIVERS_FOLDER / name)
+        waivers.append(parse_record(Waiver, read(), path, _ADVICE_ON_DAMAGE))
     return waivers
-
-
-def _read_files_in_commit(results: Results, commit: str) -> dict[str, bytes]:
-    """Return the content of each file that a commit has in the waivers' folder, by file name."""
-    repo = results.repo
-    if repo is None or results.git_folder is None:
-        return {}
-    content_by_name = {}
-    for path, blob_id in repo.blob_ids(commit, f"{results.git_folder}/{_WAIVERS_FOLDER}").items():
-        content_by_name[Path(path).name] = repo.read_object(blob_id) or b""
-    return content_by_name
-
-
-def _parse_waiver(content: bytes, path: str) -> Waiver:
-    """Parse a waiver's file. Raise UserError, naming `path`, if it is not valid."""
-    try:
-        # Decoding first copes with an editor that saved the file with a byte order mark.
-        return from_json(Waiver, decode(content, path).encode())
-    except ValueError as error:
-        raise UserError(
-            f"{path}: {error}. Delete the file, and run `benchsite accept` again."
-        ) from None

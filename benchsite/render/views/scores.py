@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.unranked import why_unranked
+from benchsite.records.names import short_commit
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Block, Code, Facts, Inline, Muted, Paragraph, Strong
 from benchsite.render.views.breakdowns import breakdown_tables
 from benchsite.render.views.metrics import metrics_table
-
-_SHORT_COMMIT_CHARS = 7
 
 
 def scores_view(stored: StoredRun) -> Iterator[Block]:
@@ -122,7 +121,7 @@ def commit_label(run: Run) -> Inline:
         return figures.UNKNOWN
     # A pull request's job runs on a temporary merge commit. Its author knows only the head.
     commit = provenance.head or provenance.commit
-    label = Code(commit[:_SHORT_COMMIT_CHARS])
+    label = Code(short_commit(commit))
     if provenance.dirty:
         return label, Muted(" + changes")
     return label

@@ -29,7 +29,7 @@ from benchsite.site.addresses import (
 )
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
-from benchsite.site.pages.step import short_commit
+from benchsite.site.pages.step import commit_code
 from benchsite.site.timeline import TimelineEntry
 
 _COMMITS_PER_PAGE = 100
@@ -100,7 +100,7 @@ def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
         step = entry.step
         commit: Inline = Link(entry.title, diff_address(step.id))
         if entry.commit:
-            commit = (short_commit(entry.commit), " ", commit)
+            commit = (commit_code(entry.commit), " ", commit)
         cells: list[Inline] = [
             figures.day(step.time),
             commit,

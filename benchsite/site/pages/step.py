@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchsite.analysis.capabilities import Matrix
 from benchsite.analysis.leaderboard import Board
+from benchsite.records.names import short_commit
 from benchsite.records.run_set import Step
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -28,8 +29,6 @@ from benchsite.site.cache import Files
 from benchsite.site.context import Context
 from benchsite.site.tables import leaderboard_tables
 from benchsite.site.timeline import TimelineEntry
-
-_SHORT_COMMIT_CHARACTERS = 7
 
 
 class Neighbours(NamedTuple):
@@ -68,9 +67,9 @@ def step_header(
 
     facts: list[Inline] = []
     if entry.commit:
-        facts.append(short_commit(entry.commit))
+        facts.append(commit_code(entry.commit))
     if step.commit and step.commit != entry.commit:
-        facts.append(("results added in ", short_commit(step.commit)))
+        facts.append(("results added in ", commit_code(step.commit)))
     facts.append(figures.date_and_time(step.time))
     if entry.title != step.subject:
         facts.append(step.subject)
@@ -92,6 +91,6 @@ def step_header(
     yield Navigation("This commit", links)
 
 
-def short_commit(commit: str) -> Code:
+def commit_code(commit: str) -> Code:
     """Return a commit's id, abbreviated as git does."""
-    return Code(commit[:_SHORT_COMMIT_CHARACTERS])
+    return Code(short_commit(commit))
