@@ -148,6 +148,7 @@ def loosened_gates(base: Gates, head: Gates) -> list[Change]:
     for name in _TESTS_THAT_CAN_BE_TURNED_OFF:
         if getattr(base, name) and not getattr(head, name):
             changes.append(Change(f"gates.{name}", True, False))
+    # Having no margin allows any drop, as a margin of 1 would.
     if (head.margin or 1) > (base.margin or 1):
         changes.append(Change("gates.margin", base.margin, head.margin))
     for name in _UPPER_LIMITS:

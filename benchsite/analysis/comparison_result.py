@@ -204,7 +204,7 @@ class Comparison:
         return self.has_too_many_broken or bool(self.regressed_slices)
 
     @property
-    def standing(self) -> Verdict:
+    def summary_verdict(self) -> Verdict:
         """Return the verdict that a summary shows: "regressed" if any test found a regression."""
         return "regressed" if self.shows_regression else self.verdict
 

@@ -47,7 +47,7 @@ class Diff:
 
         It is "regressed" if any test found a regression, even if no comparison's own test did.
         """
-        verdicts = [comparison.standing for comparison in self.comparisons]
+        verdicts = [comparison.summary_verdict for comparison in self.comparisons]
         if self.overall and self.overall.verdict == "regressed":
             verdicts.append("regressed")
         return min(verdicts, key=VERDICTS.index, default="unchanged")

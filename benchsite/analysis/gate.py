@@ -103,9 +103,12 @@ def _record_overall_drop(gate: Gate, overall: Overall, waivers: Sequence[Waiver]
     unexplained = [comparison for comparison in unexplained if comparison.verdict != "regressed"]
     remainder = measure_overall(unexplained) if unexplained else None
     if remainder and remainder.verdict == "regressed":
-        gate.failures.append(gate_rules.overall_failure(remainder, overall))
+        has_fewer_comparisons = len(remainder.comparisons) < len(overall.comparisons)
+        is_remainder = has_fewer_comparisons or remainder.delta != overall.delta
+        gate.failures.append(gate_rules.overall_failure(remainder, is_remainder=is_remainder))
     elif used_waivers:
-        gate.accepted.append((gate_rules.overall_failure(overall, overall), used_waivers[0]))
+        failure = gate_rules.overall_failure(overall, is_remainder=False)
+        gate.accepted.append((failure, used_waivers[0]))
 
 
 def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:

@@ -88,16 +88,16 @@ def _slice_failures(comparison: Comparison) -> list[Failure]:
     return failures
 
 
-def overall_failure(overall: Overall, whole: Overall) -> Failure:
-    """Return the failure for an overall drop, which may be only a part of the `whole` one.
+def overall_failure(overall: Overall, *, is_remainder: bool) -> Failure:
+    """Return the failure for an overall drop. It is filed under the run that fell furthest.
 
-    It is filed under the run that fell furthest.
+    `is_remainder` says that drops which are reported or accepted were left out of `overall`.
     """
     fallen = [comparison for comparison in overall.comparisons if comparison.paired.delta < 0]
     fallen.sort(key=lambda comparison: comparison.paired.delta)
     parts = [overall_part(comparison) for comparison in fallen]
-    subject = f"the {len(whole.comparisons)} comparisons together"
-    if (overall.delta, len(overall.comparisons)) != (whole.delta, len(whole.comparisons)):
+    subject = f"the {len(overall.comparisons)} comparisons together"
+    if is_remainder:
         subject = "apart from the drops that are listed or accepted, the score"
     message = (
         f"Overall: {subject} regressed by {-overall.delta * 100:.1f} points (p = {overall.p:.2g})."

@@ -78,7 +78,7 @@ def summarize_comparison(comparison: Comparison) -> Movement:
         suite=run.suite,
         model=run.model,
         run=run.id,
-        verdict=comparison.standing,
+        verdict=comparison.summary_verdict,
         finding=_describe_finding(comparison),
         base_score=base_score,
         head_score=head_score,

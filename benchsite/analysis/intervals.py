@@ -10,7 +10,7 @@ from statistics import NormalDist, fmean
 from typing import Self
 
 from benchsite.records.run import StoredRun
-from benchsite.records.summary import NamedScore, Summary, variance
+from benchsite.records.summary import ScoreTotals, Summary, variance
 
 Interval = tuple[float, float]
 """The low end and the high end of a confidence interval."""
@@ -45,7 +45,7 @@ def score_interval(stored: StoredRun) -> Interval | None:
     if summary.score is None or not summary.scored_items:
         return None
     if summary.score_variance is not None:
-        totals = NamedScore(summary.score, summary.scored_items, summary.score_variance)
+        totals = ScoreTotals(summary.score, summary.scored_items, summary.score_variance)
         return totals_interval(totals, has_repeats=summary.has_repeats)
 
     # The variance is unknown for a bare total, and for a run of version 0.1.0.
@@ -63,11 +63,11 @@ def _has_only_passes_and_failures(summary: Summary) -> bool:
 
 def mean_interval(scores: Sequence[float], *, has_repeats: bool) -> Interval:
     """Return the interval of the mean of some items' scores. There must be at least one."""
-    totals = NamedScore(fmean(scores), len(scores), variance(scores))
+    totals = ScoreTotals(fmean(scores), len(scores), variance(scores))
     return totals_interval(totals, has_repeats=has_repeats)
 
 
-def totals_interval(totals: NamedScore, *, has_repeats: bool) -> Interval:
+def totals_interval(totals: ScoreTotals, *, has_repeats: bool) -> Interval:
     """Return the interval of a mean score.
 
     For one pass-or-fail attempt at each item, it is Wilson's. Grades and the means of repeats vary

@@ -51,8 +51,15 @@ def items_needed(paired: Paired, margin: float) -> int | None:
         low, _high = mean_difference_interval([differences.scaled_to(paired.pairs + more_items)])
         return low > -margin
 
+    # This is a binary search for the first number of items that is enough.
     needed = bisect_left(range(_MAX_ITEMS), True, key=is_enough)
     if needed == _MAX_ITEMS:
         return None
-    step: int = 10 ** max(0, len(str(needed)) - _SIGNIFICANT_DIGITS)
-    return ceil(needed / step) * step
+    return _round_up(needed)
+
+
+def _round_up(number: int) -> int:
+    """Return a whole number rounded up to two significant digits, so that 1,234 becomes 1,300."""
+    digits_to_drop = max(0, len(str(number)) - _SIGNIFICANT_DIGITS)
+    step: int = 10**digits_to_drop
+    return ceil(number / step) * step

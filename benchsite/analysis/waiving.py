@@ -42,7 +42,7 @@ def find_waiver(
 def without_accepted_drops(
     comparisons: Sequence[Comparison], waivers: Sequence[Waiver]
 ) -> tuple[list[Comparison], list[Waiver]]:
-    """Return what is left of some comparisons without the drops that were accepted, and by what."""
+    """Return the comparisons with their accepted drops taken out, and the waivers that did it."""
     remaining = []
     used_waivers = []
     for comparison in comparisons:
@@ -55,7 +55,8 @@ def without_accepted_drops(
             used_waivers.extend(waiver_by_item.values())
             remaining.append(_without_changes_in(comparison, waiver_by_item))
 
-    # Under the first rules, nothing else could be accepted about the diff that a waiver was for.
+    # Version 0.1.0 had no overall test, so its waivers could not list the small drops beside the
+    # one that they name. Such a waiver therefore covers every run that existed when it was written.
     for waiver in used_waivers:
         if waiver.rules == FIRST_RULES:
             remaining = [comparison for comparison in remaining if _is_newer(comparison, waiver)]
@@ -99,6 +100,7 @@ def _accepted_failures(
     identity = (failure.suite, failure.model, failure.fingerprints)
     for waiver in waivers:
         for listed in waiver.failures:
+            # An overall failure stands for its parts, one for each run that fell.
             for accepted in listed.parts or [listed]:
                 if (accepted.suite, accepted.model, accepted.fingerprints) == identity:
                     yield accepted, waiver

@@ -62,7 +62,8 @@ def _reward_parts(info: dict[str, Any]) -> dict[str, float | None]:
     # A trial that ran out of turns was never judged. Leaving it out would flatter the model.
     task = info.get("task")
     if "reward_info" in info and isinstance(task, dict):
-        return {"r_outputs" if task.get("outputs") else "r_actions": 0.0}
+        name = "r_outputs" if task.get("outputs") else "r_actions"
+        return {name: 0.0}
     return {}
 
 

@@ -16,7 +16,7 @@ from benchsite.project.diffs import diff_of_sides
 from benchsite.project.project import Project
 from benchsite.project.recreating import Recreator
 from benchsite.project.sides import open_diff_sides
-from benchsite.project.trial_planning import PlannedTrials, SidePlans, plan_trials
+from benchsite.project.trial_planning import PlannedTrials, RecreatedSides, plan_trials
 from benchsite.records.trial import Trial
 from benchsite.render.figures import count
 from benchsite.runner.budget import Bill, Budget
@@ -117,7 +117,7 @@ class _Confirmer:
             writer.save_trials(trials)
 
     def _run_trials(
-        self, planned: PlannedTrials, plans: SidePlans, writer: ConfirmationWriter
+        self, planned: PlannedTrials, plans: RecreatedSides, writer: ConfirmationWriter
     ) -> None:
         """Connect both sides and ask them. Raise UserError if one of them cannot run here."""
         comparison = planned.comparison

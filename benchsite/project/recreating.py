@@ -20,7 +20,7 @@ from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
 from benchsite.store.checkout import copy_ignored_inputs, temporary_checkout
 from benchsite.store.results import current_and_former_names
-from benchsite.suites.suite import Suite
+from benchsite.suites.suite import Suite, SuiteFile
 
 # If one of these came from the command line, the run recorded its value.
 _RECORDED_FLAGS = ("concurrency", "timeout", "stream")
@@ -121,19 +121,20 @@ class Recreator:
         return plan
 
     def _load_suite(self, project: Project, run: Run) -> Suite:
-        """Return a run's suite as this copy of the project has it, under any of its names."""
+        """Return a run's suite as this copy of the project has it. It is loaded only once."""
         key = (project.root, run.suite, *sorted(run.settings.set.items()))
         if key not in self._suites:
-            for suite_id in current_and_former_names(
-                run.suite, self._project.results.renames.suites
-            ):
-                file = project.find_suite_file(suite_id, run.settings.source)
-                if file:
-                    self._suites[key] = file.load()
-                    break
-            else:
-                raise UserError(f'it has no suite "{run.suite}"')
+            self._suites[key] = self._find_suite_file(project, run).load()
         return self._suites[key]
+
+    def _find_suite_file(self, project: Project, run: Run) -> SuiteFile:
+        """Return the file of a run's suite, under any of its names, or raise UserError."""
+        renamed_suites = self._project.results.renames.suites
+        for suite_id in current_and_former_names(run.suite, renamed_suites):
+            file = project.find_suite_file(suite_id, run.settings.source)
+            if file:
+                return file
+        raise UserError(f'it has no suite "{run.suite}"')
 
 
 def _has_fingerprints_of(plan: Plan, stored: StoredRun, item_ids: Collection[str]) -> bool:

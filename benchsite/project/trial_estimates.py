@@ -66,7 +66,9 @@ def preview_trials(planned: PlannedTrials, history: Sequence[StoredRun]) -> Tria
 
 def total_cost(previews: Sequence[TrialsPreview]) -> float | None:
     """Return the estimated cost of all the comparisons, or None if that of any is unknown."""
-    total = sum_if_all_known([0.0, *(preview.estimated_cost for preview in previews)])
+    if not previews:
+        return 0.0
+    total = sum_if_all_known([preview.estimated_cost for preview in previews])
     return None if total is None else round(total, ESTIMATE_DECIMALS)
 
 

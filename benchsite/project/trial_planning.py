@@ -20,7 +20,7 @@ from benchsite.runner.reuse.rules import allows_reuse
 
 
 @dataclass(frozen=True, kw_only=True)
-class SidePlans:
+class RecreatedSides:
     """These plans ask the items on trial as each side did."""
 
     base: Plan
@@ -35,7 +35,7 @@ class PlannedTrials:
 
     comparison: Comparison
     trials: list[Trial]
-    plans: SidePlans | None = None
+    plans: RecreatedSides | None = None
     """This is None if a side cannot be recreated. Each trial's `problem` then says why."""
 
     @property
@@ -124,7 +124,7 @@ def _trial_side(run: Run, item: ItemScore) -> TrialSide:
 
 def _plan_sides(
     comparison: Comparison, trials: Sequence[Trial], recreator: Recreator, base_commit: str | None
-) -> SidePlans:
+) -> RecreatedSides:
     """Return the plans of both sides, or raise CannotRecreate."""
     reason = why_not_askable(comparison)
     if reason:
@@ -134,11 +134,14 @@ def _plan_sides(
     recorded_base = comparison.recorded_base or comparison.base
     assert recorded_base is not None
     base_plan, base_config = recreator.plan_base(recorded_base, base_commit, head_plan)
-    return SidePlans(base=base_plan, base_config=base_config, head=head_plan)
+    return RecreatedSides(base=base_plan, base_config=base_config, head=head_plan)
 
 
 def _tied_to_fingerprints_if_possible(trial: Trial, head_plan: Plan) -> Trial:
-    """Return a new trial that also holds for reruns, if its fingerprints show what changed."""
+    """Return the trial, marked as evidence about later reruns too if that is safe.
+
+    It is safe if the fingerprints show what changed, because a fix will then change them again.
+    """
     if trial.attempts_made:
         return trial  # A trial's design is never changed once it has begun.
     item = next(case.item for case in head_plan.cases if case.item.id == trial.item)

@@ -43,10 +43,9 @@ def trials_between(base: Run, head: Run, find_trials: FindTrials) -> list[Trial]
     finished = []
     unfinished = []
     for trial in find_trials(head):
-        has_these_sides = _stands_for(trial, trial.base, base) and _stands_for(
-            trial, trial.head, head
-        )
-        if not has_these_sides or (trial.suite, trial.model) != head.key:
+        if (trial.suite, trial.model) != head.key:
+            continue
+        if not _stands_for(trial, trial.base, base) or not _stands_for(trial, trial.head, head):
             continue
         if trial.is_over:
             finished.append(trial)

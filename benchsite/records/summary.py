@@ -43,8 +43,8 @@ class TagSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class NamedScore:
-    """This is one named score, over the items that have it."""
+class ScoreTotals:
+    """This is a mean score over some items: a run's own score, or one of its named scores."""
 
     score: float
     items: int
@@ -84,7 +84,7 @@ class Summary:
     """These totals are keyed by a tag's name, such as `mode`, and then by its value."""
     members: dict[str, int] = field(default_factory=dict)
     """If the model is a pool of endpoints, this counts the attempts that each one answered."""
-    scores: dict[str, NamedScore] = field(default_factory=dict)
+    scores: dict[str, ScoreTotals] = field(default_factory=dict)
     classes: dict[str, ClassSummary] = field(default_factory=dict)
     """These are the figures of each class that the run's `label` checks expected or read."""
     confusion: list[ConfusionCell] = field(default_factory=list)
@@ -170,11 +170,11 @@ def variance(scores: Sequence[float]) -> float:
     return fmean([(score - mean) ** 2 for score in scores])
 
 
-def _summarise_named_scores(items: Sequence[ItemResult]) -> dict[str, NamedScore]:
+def _summarise_named_scores(items: Sequence[ItemResult]) -> dict[str, ScoreTotals]:
     """Return the totals of each named score."""
     summaries = {}
     for name, scores in item_scores_by_name(items).items():
-        summaries[name] = NamedScore(fmean(scores), len(scores), variance(scores))
+        summaries[name] = ScoreTotals(fmean(scores), len(scores), variance(scores))
     return summaries
 
 

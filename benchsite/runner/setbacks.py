@@ -67,7 +67,7 @@ class SetbackDetector:
         stop_reason = (stop_reason_for(fault) if fault else None) or outage
         if stop_reason:
             return self._server_setback(side, stop_reason)
-        if side == "base" and self._sides.is_only_the_heads(output.outcome.served_model):
+        if side == "base" and self._sides.was_served_only_to_head(output.outcome.served_model):
             return Setback("the server answers the base's requests with the head's model", Exit.OK)
 
         is_unjudged = attempt.status == "error" and fault is None

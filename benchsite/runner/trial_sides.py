@@ -102,7 +102,7 @@ class TrialSides:
         """Return whether both sides call the same addresses, with the same keys."""
         return self._sides["base"].connections == self._sides["head"].connections
 
-    def is_only_the_heads(self, served_model: str | None) -> bool:
+    def was_served_only_to_head(self, served_model: str | None) -> bool:
         """Return whether a model name was reported in the head's run, and another in the base's."""
         base_models = self._sides["base"].served_models
         if not base_models or served_model in base_models:

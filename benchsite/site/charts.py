@@ -52,11 +52,12 @@ def history_chart(
     for index, entry in enumerate(entries):
         offset = (1 - 2 * _SIDE_MARGIN) * index / (len(entries) - 1)
         x_by_step_id[entry.step.id] = _SIDE_MARGIN + offset
-    y_axis = score_axis([_interval(run, timeline) for run in all_runs])
+    interval_by_run_id = {run.id: _interval(run, timeline) for run in all_runs}
+    y_axis = score_axis(list(interval_by_run_id.values()))
 
     all_series = []
     for name, runs in runs_by_line.items():
-        points = _history_points(name, runs, x_by_step_id, y_axis, timeline)
+        points = _history_points(name, runs, x_by_step_id, interval_by_run_id, y_axis, timeline)
         all_series.append(Series(name, styles[name], points))
     return Chart(
         file=file,
@@ -73,6 +74,7 @@ def _history_points(
     name: str,
     runs: Sequence[Run],
     x_by_step_id: Mapping[str, float],
+    interval_by_run_id: Mapping[str, Interval],
     y_axis: Axis,
     timeline: Timeline,
 ) -> list[Point]:
@@ -97,7 +99,7 @@ def _history_points(
         if changes:
             tooltip += f" ({' and '.join(changes)} changed)"
         y = y_axis.position(run.summary.score or 0)
-        interval = _interval_positions(_interval(run, timeline), y_axis)
+        interval = _interval_positions(interval_by_run_id[run.id], y_axis)
         points.append(Point(x, y, tooltip, interval, flagged=bool(changes)))
         previous_index = run_index
     return points

@@ -140,16 +140,16 @@ def item_fingerprint(
 
     `data` is the item's own content, without the suite's system prompt or template.
     """
-    unlabelled_checks = []
+    unnamed_checks = []
     for description in check_descriptions:
-        unlabelled = {key: value for key, value in description.items() if key not in _NAMING_KEYS}
-        unlabelled_checks.append(unlabelled)
+        unnamed = {key: value for key, value in description.items() if key not in _NAMING_KEYS}
+        unnamed_checks.append(unnamed)
 
     parts = {
         "data": data,
         "mode": mode,
         "params": params,
-        "checks": unlabelled_checks,
+        "checks": unnamed_checks,
         # Stored fingerprints have a 1 for each check. Later revisions are recorded beside them.
         "versions": [1] * len(check_descriptions),
     }

@@ -58,7 +58,9 @@ def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
 
 def sorted_by_verdict(diff: Diff) -> list[Comparison]:
     """Return the diff's comparisons, with those that most need attention first."""
-    return sorted(diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.standing))
+    return sorted(
+        diff.comparisons, key=lambda comparison: VERDICTS.index(comparison.summary_verdict)
+    )
 
 
 def section_anchor(suite: str, model: str) -> str:

@@ -53,20 +53,24 @@ def _leading_finding(diff: Diff) -> str | None:
         return broken_items_sentence(trials_with("confirmed", comparisons))
     if any(comparison.verdict == "regressed" for comparison in comparisons):
         return None
-    regressed = [pair for pair in _moved_slices(comparisons) if pair[1].verdict == "regressed"]
-    if regressed:
-        comparison, worst = regressed[0]
-        before = figures.percent(worst.paired.base_score)
-        after = figures.percent(worst.paired.head_score)
-        name = comparison_name(comparison).removesuffix(",")
-        title = slice_title(worst.kind, worst.name)
-        return f"in {name}, {title} fell from {before} to {after}."
+    for comparison, part in _moved_slices(comparisons):
+        if part.verdict == "regressed":
+            return _fallen_slice_sentence(comparison, part)
     if diff.overall and diff.overall.verdict == "regressed":
         return _overall_sentence(diff.overall)
     return None
 
 
+def _fallen_slice_sentence(comparison: Comparison, part: Slice) -> str:
+    """Return how far a slice fell, in words meant to follow a verdict's badge."""
+    before = figures.percent(part.paired.base_score)
+    after = figures.percent(part.paired.head_score)
+    name = comparison_name(comparison).removesuffix(",")
+    return f"in {name}, {slice_title(part.kind, part.name)} fell from {before} to {after}."
+
+
 def _leads_with_broken_items(diff: Diff) -> bool:
+    """Return whether the headline is about items that broke."""
     return any(comparison.has_too_many_broken for comparison in diff.comparisons)
 
 
@@ -80,12 +84,13 @@ def findings_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     yield from _moved_slices_table(comparisons)
     yield from unsettled_items_view(comparisons, detail)
 
+    leading_finding = _leading_finding(diff)
     overall = diff.overall
     if overall and overall.verdict in ("regressed", "improved"):
         sentence = _overall_sentence(overall)
-        if sentence != _leading_finding(diff):
+        if sentence != leading_finding:
             yield Paragraph((verdict_badge(overall.verdict, opening=True), f": {sentence}"))
-    if len(comparisons) == 1 and _leading_finding(diff):
+    if len(comparisons) == 1 and leading_finding:
         yield Paragraph(whole_score_sentence(comparisons[0]))
 
 

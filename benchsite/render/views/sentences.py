@@ -73,12 +73,13 @@ def _describe_score_change(comparison: Comparison) -> str:
 def count_flips(comparison: Comparison, last_separator: str = " and ") -> str:
     """Return a phrase such as "2 broken, 3 cleared as noise and 1 fixed"."""
     # Once items have been asked again, only those that are confirmed are called broken.
-    broken_ids = comparison.uncleared
+    broken_count = len(comparison.uncleared)
     unsettled_count = 0
     if comparison.trials:
         confirmed_ids = set(comparison.items_found("confirmed"))
-        unsettled_count = len(set(broken_ids) - confirmed_ids)
-    falls = f"{len(broken_ids) - unsettled_count:,} broken"
+        unsettled_count = len(set(comparison.uncleared) - confirmed_ids)
+        broken_count -= unsettled_count
+    falls = f"{broken_count:,} broken"
     if unsettled_count:
         falls += f", {unsettled_count:,} unconfirmed"
     cleared_count = len(comparison.items_found("cleared"))

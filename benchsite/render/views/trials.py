@@ -40,8 +40,8 @@ def broken_items_sentence(trials: Sequence[Trial]) -> str:
     """Return words such as "4 items broke. Each passed 9 of 9 times before, and 0 of 9 now."."""
     opening = f"{figures.count(len(trials), 'item')} broke."
     if any(_is_graded(trial) for trial in trials):
-        before = figures.percent(fmean(fmean(_all_scores(trial.base)) for trial in trials))
-        now = figures.percent(fmean(fmean(_all_scores(trial.head)) for trial in trials))
+        before = _mean_score([trial.base for trial in trials])
+        now = _mean_score([trial.head for trial in trials])
         subject = "it" if len(trials) == 1 else "they"
         return f"{opening} Asked many times, {subject} scored {before} before, and {now} now."
 
@@ -59,8 +59,8 @@ def broken_items_sentence(trials: Sequence[Trial]) -> str:
 def trial_record(trial: Trial) -> str:
     """Return how an item did on each side, as in "9 of 9 before, 0 of 9 now"."""
     if _is_graded(trial):
-        before = figures.percent(fmean(_all_scores(trial.base)))
-        now = figures.percent(fmean(_all_scores(trial.head)))
+        before = _mean_score([trial.base])
+        now = _mean_score([trial.head])
     else:
         before = _count_passes([trial.base])
         now = _count_passes([trial.head])
@@ -85,11 +85,18 @@ def _all_scores(side: TrialSide) -> list[float]:
 
 def _is_graded(trial: Trial) -> bool:
     """Return whether any attempt got a grade between 0 and 1."""
-    return not {*_all_scores(trial.base), *_all_scores(trial.head)} <= {0, 1}
+    scores = _all_scores(trial.base) + _all_scores(trial.head)
+    return any(score not in (0, 1) for score in scores)
 
 
 def _have_the_same_record(trials: Sequence[Trial]) -> bool:
     return len({trial_record(trial) for trial in trials}) == 1
+
+
+def _mean_score(sides: Sequence[TrialSide]) -> str:
+    """Return the mean of some items' scores on one side, as a percentage."""
+    item_scores = [fmean(_all_scores(side)) for side in sides]
+    return figures.percent(fmean(item_scores))
 
 
 def _count_passes(sides: Sequence[TrialSide]) -> str:
