@@ -121,9 +121,12 @@ def test_max_broken_and_an_improvement_let_broken_items_pass(repo, server):
     repo.measure(wrong=range(1, 16))
     poor = repo.commit()
     repo.suite(system="Be better.")
-    server.script = lambda request: adding(range(1, 16) if "poor" in request.system else [0])(
-        request
-    )
+
+    def script(request):
+        wrong = range(1, 16) if "poor" in request.system else [0]
+        return adding(wrong)(request)
+
+    server.script = script
     repo("run")
     diff = repo.json("confirm", poor, "--gate")
     assert (diff["verdict"], findings(diff)[0]) == ("improved", ["q0"])
@@ -200,7 +203,7 @@ def test_a_dead_server_and_a_missing_key_are_reported(repo, server, monkeypatch)
     assert sorted(repo.path.glob("results/_confirmed/*")) == files
     stored = repo.everything("results")
     assert "the-models-key" not in stored
-    assert str(server.port) not in repo.everything("results/_confirmed").split(":")
+    assert f"127.0.0.1:{server.port}" not in repo.everything("results/_confirmed")
     assert str(repo.path.parent) not in stored
 
 

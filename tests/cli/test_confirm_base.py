@@ -52,11 +52,13 @@ def measure_an_app(repo, model, rules="WRONG = []"):
 @pytest.mark.parametrize("model", [{"watch": "*.py"}, {}], ids=["watched", "unwatched"])
 def test_the_base_runs_its_own_code(repo, model):
     measure_an_app(repo, model)
-    hook = repo.write(".git/hooks/post-checkout", "#!/bin/sh\ntouch hook-ran\n")
+    marker = repo.path / "hook-ran"
+    hook = repo.write(".git/hooks/post-checkout", f"#!/bin/sh\ntouch '{marker}'\n")
     hook.chmod(0o755)
     status = repo.git("status", "--porcelain", "--", ":!results")
     assert findings(repo.json("confirm", "HEAD")) == (["q1"], [], [])
     assert repo.git("status", "--porcelain", "--", ":!results") == status
+    assert not marker.exists()
 
 
 def test_mending_an_unwatched_program_is_not_held_to_the_old_evidence(repo):
