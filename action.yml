@@ -23,6 +23,12 @@ inputs:
   source:
     description: The git URL that pip installs benchsite from. The default is this action's own commit.
     default: ""
+  extras:
+    description: The optional parts of benchsite to install, with commas between them. Suites that use MCP servers need `mcp`.
+    default: ""
+  sandbox:
+    description: Whether to install bubblewrap, which checks that run a model's code need. This works on Ubuntu runners.
+    default: "false"
   working-directory:
     description: The folder that holds benchsite.yaml.
     default: .
@@ -44,9 +50,32 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         SOURCE: ${{ inputs.source }}
+        EXTRAS: ${{ inputs.extras }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/benchsite-env"
-        "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "${SOURCE:-$GITHUB_ACTION_PATH}"
+        case "$SOURCE" in
+          *://*) requirement="benchsite${EXTRAS:+[$EXTRAS]} @ $SOURCE" ;;
+          *) requirement="${SOURCE:-$GITHUB_ACTION_PATH}${EXTRAS:+[$EXTRAS]}" ;;
+        esac
+        "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "$requirement"
+    - name: Install the sandbox for code that a model writes
+      id: sandbox
+      if: ${{ inputs.run == 'true' && inputs.sandbox == 'true' }}
+      shell: bash
+      run: |
+        sudo apt-get update
+        sudo apt-get install --yes bubblewrap
+        sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+    - name: Restore the answers that earlier jobs paid for
+      id: answers
+      if: ${{ inputs.run == 'true' }}
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: |
+          ${{ inputs.working-directory }}/.benchsite/journals
+          ${{ inputs.working-directory }}/**/_confirmed
+        key: benchsite-action-${{ inputs.working-directory }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: benchsite-action-${{ inputs.working-directory }}-
     - name: Run the benchmarks that are out of date
       if: ${{ inputs.run == 'true' }}
       shell: bash
@@ -54,18 +83,31 @@ runs:
       env:
         PUSH: ${{ inputs.push == 'true' && '--push' || '' }}
       run: |
-        "$RUNNER_TEMP/benchsite-env/bin/benchsite" run --stale ${PUSH:+"$PUSH"}
+        exec "$RUNNER_TEMP/benchsite-env/bin/benchsite" run --stale --keep-journal ${PUSH:+"$PUSH"}
     - name: Ask the items that fell again, to tell real breaks from noise
       if: ${{ inputs.run == 'true' && inputs.confirm == 'true' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         BASE: ${{ inputs.base }}
-        PUSH: ${{ inputs.push == 'true' && '--push' || '' }}
       run: |
-        "$RUNNER_TEMP/benchsite-env/bin/benchsite" confirm ${PUSH:+"$PUSH"} -- ${BASE:+"$BASE"}
+        exec "$RUNNER_TEMP/benchsite-env/bin/benchsite" confirm -- ${BASE:+"$BASE"}
+    - name: Keep the answers for the next job, even if this one is cancelled or cannot push
+      if: ${{ always() && steps.answers.outcome == 'success' }}
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: |
+          ${{ inputs.working-directory }}/.benchsite/journals
+          ${{ inputs.working-directory }}/**/_confirmed
+        key: benchsite-action-${{ inputs.working-directory }}-${{ github.run_id }}-${{ github.run_attempt }}
+    - name: Push whatever has finished
+      if: ${{ always() && steps.answers.outcome == 'success' && inputs.push == 'true' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: |
+        "$RUNNER_TEMP/benchsite-env/bin/benchsite" store --push
     - name: Post the comment
-      if: ${{ !cancelled() && steps.install.outcome == 'success' && inputs.comment == 'true' }}
+      if: ${{ !cancelled() && steps.install.outcome == 'success' && inputs.comment == 'true' && github.event_name != 'merge_group' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

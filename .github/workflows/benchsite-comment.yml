@@ -1,3 +1,4 @@
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: dd9bbf97984c
 name: Benchmark comment
 
 # A pull request from a fork or from Dependabot gets a read-only token, so its review job cannot
@@ -36,8 +37,11 @@ jobs:
         id: install
         working-directory: .
         env:
+          # A pull request from a fork does not get the repository's variables.
           SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
-        run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
+        run: |
+          : "${SOURCE:?Run benchsite init --github --update --source git+URL}"
+          pip install "$SOURCE"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: benchsite-comment

@@ -1,3 +1,4 @@
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: 59469bc73e07
 name: Benchmark site
 
 # This builds the results site and deploys it to GitHub Pages. A Pages site is usually public. To
@@ -36,8 +37,11 @@ jobs:
         id: install
         working-directory: .
         env:
+          # A pull request from a fork does not get the repository's variables.
           SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
-        run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
+        run: |
+          : "${SOURCE:?Run benchsite init --github --update --source git+URL}"
+          pip install "$SOURCE"
       - name: Build the site
         run: benchsite build --out "$RUNNER_TEMP/site"
       - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0

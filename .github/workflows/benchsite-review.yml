@@ -1,13 +1,16 @@
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: a887f385a02f
 name: Benchmark review
 
 # This compares a pull request's benchmark results with those of its base branch, posts the
 # comparison as a comment, and fails if the results got worse or are out of date.
-on: pull_request
+on:
+  pull_request:
+  merge_group: # so that a merge queue can require this check
 
 permissions: {}
 
 # A new push waits for the job in progress. Cancelling that job would waste answers already paid for.
-concurrency: benchsite-review-${{ github.event.pull_request.number }}
+concurrency: benchsite-review-${{ github.event.pull_request.number || github.ref }}
 
 jobs:
   review:
@@ -18,7 +21,7 @@ jobs:
       pull-requests: write # to comment
     env:
       # A pull request from a fork or from Dependabot gets no secrets, and only a read-only token.
-      TRUSTED: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]' }}
+      TRUSTED: ${{ github.event_name == 'merge_group' || (github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]') }}
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
@@ -31,10 +34,13 @@ jobs:
         id: install
         working-directory: .
         env:
+          # A pull request from a fork does not get the repository's variables.
           SOURCE: ${{ vars.BENCHSITE_SOURCE || '.' }}
-        run: pip install "${SOURCE:?Set the repository variable BENCHSITE_SOURCE to git+URL}"
+        run: |
+          : "${SOURCE:?Run benchsite init --github --update --source git+URL}"
+          pip install "$SOURCE"
       - name: Post the comment
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: benchsite comment --save "$RUNNER_TEMP/benchsite/comment.json"

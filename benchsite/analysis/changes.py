@@ -11,7 +11,7 @@ from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Message, message_text
-from benchsite.records.run import Gates, ModelIdentity, Run, Settings, Setup
+from benchsite.records.run import Addresses, Gates, ModelIdentity, Run, Settings, Setup
 
 _DIGEST_CHARS_SHOWN = 12
 _UPPER_LIMITS = ("max_broken", "max_latency_rise", "max_throughput_drop", "max_cost_rise")
@@ -67,6 +67,14 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
 def settings_values(settings: Settings) -> dict[str, Any]:
     """Return the suite's settings and the model's together, by dotted name."""
     return setup_values(settings.setup) | model_values(settings.model)
+
+
+def _changed_addresses(base: Addresses, head: Addresses) -> list[Change]:
+    """Return a change for each address that both sides record, and that differs."""
+    changes = []
+    for name in base.differing(head):
+        changes.append(Change(f"address.{name}", getattr(base, name), getattr(head, name)))
+    return changes
 
 
 def _with_prefix(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,7 +133,8 @@ def run_changes(base: Run, head: Run) -> list[Change]:
         if base_details and head_details:
             base_values[name] = ", ".join(base_details)
             head_values[name] = ", ".join(head_details)
-    return changed_settings(base_values, head_values)
+    moves = _changed_addresses(base.settings.addresses, head.settings.addresses)
+    return changed_settings(base_values, head_values) + moves
 
 
 def loosened_gates(base: Gates, head: Gates) -> list[Change]:

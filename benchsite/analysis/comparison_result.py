@@ -39,8 +39,8 @@ VERDICTS: tuple[Verdict, ...] = (
 )
 """The verdicts are ordered by how much attention they need, most first."""
 
-TESTED_VERDICTS: tuple[Verdict, ...] = ("regressed", "improved", "no_clear_change", "unchanged")
-"""With one of these verdicts, the runs could be compared fairly."""
+UNJUDGED_VERDICTS: tuple[Verdict, ...] = ("incomplete", "not_comparable")
+"""With these verdicts, the runs cannot be judged as a whole. Their pairs are still tested."""
 
 _SMALLEST_BREAK = 0.05
 
@@ -107,6 +107,8 @@ class Comparison:
     """This lists all the other items."""
     p_adjusted: float | None = None
     """This is the p-value after Holm's correction, or None if no items were paired."""
+    settings_conflict: bool = False
+    """This is True if the runs' settings rule out a fair test, even of the paired items."""
     family_size: int = 0
     """This is the number of comparisons that Holm's correction covered."""
     retained_share: float = 0.0
@@ -146,9 +148,31 @@ class Comparison:
         return self.head.run.model
 
     @property
+    def runs(self) -> list[StoredRun]:
+        """Return the runs that the verdict rests on."""
+        return [stored for stored in (self.recorded_base, self.base, self.head) if stored]
+
+    @property
     def is_tested(self) -> bool:
-        """Return whether the verdict rests on a fair test of paired items."""
-        return self.verdict in TESTED_VERDICTS and self.paired.pairs > 0
+        """Return whether there are paired items that can be tested fairly."""
+        return self.paired.pairs > 0 and not self.settings_conflict
+
+    @property
+    def has_real_change(self) -> bool:
+        """Return whether the paired items changed significantly, and by at least `min_drop`."""
+        if not self.is_tested or not self.significant:
+            return False
+        return abs(self.paired.delta) >= self.gates.min_drop - FLOAT_TOLERANCE
+
+    @property
+    def regressed_among_the_rest(self) -> bool:
+        """Return whether the runs cannot be judged as a whole, but their paired items dropped."""
+        return self.verdict in UNJUDGED_VERDICTS and self.has_real_change and self.paired.delta < 0
+
+    @property
+    def score_regressed(self) -> bool:
+        """Return whether the comparison's own test found a regression, whatever its verdict is."""
+        return self.verdict == "regressed" or self.regressed_among_the_rest
 
     def items_found(self, result: TrialResult) -> list[str]:
         """Return the ids of the items whose trials have this result."""
@@ -162,7 +186,7 @@ class Comparison:
         grade is no break, however reliably it recurs.
         """
         is_clear_drop = self.significant and self.paired.delta < 0
-        if self.verdict == "regressed" or (is_clear_drop and not self.is_tested):
+        if self.score_regressed or (is_clear_drop and not self.is_tested):
             return []
         smallest_fall = max(_SMALLEST_BREAK, self.gates.min_drop) - FLOAT_TOLERANCE
         changes = self.paired.score_changes
@@ -188,6 +212,15 @@ class Comparison:
         return broken_count > self.gates.max_broken and self.verdict != "improved"
 
     @property
+    def added_failing(self) -> list[str]:
+        """Return the ids of the items that only the head has, and that it fails."""
+        if not self.unpaired.added:
+            return []
+        head_items = scores_by_item(self.head)
+        added_items = {item_id: head_items[item_id] for item_id in self.unpaired.added}
+        return [item_id for item_id, item in added_items.items() if item.passes < len(item.scores)]
+
+    @property
     def regressed_slices(self) -> list[Slice]:
         return [part for part in self.slices if part.verdict == "regressed"]
 
@@ -199,7 +232,7 @@ class Comparison:
     @property
     def shows_regression(self) -> bool:
         """Return whether any test found a regression: in the score, in a slice or in an item."""
-        if self.verdict == "regressed":
+        if self.score_regressed:
             return True
         return self.has_too_many_broken or bool(self.regressed_slices)
 

@@ -36,6 +36,8 @@ class Diff:
 
     Their p-values are corrected for multiple testing separately from those of `comparisons`.
     """
+    replacements: list[Comparison] = field(default_factory=list)
+    """These compare a new model or suite with one that was just retired. They are not gated."""
     loosened: list[tuple[str, Change]] = field(default_factory=list)
     """These are the loosened gates of suites that were not compared, each after its suite's id."""
     notes: list[str] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """Decides whether the stored results of a suite and model still match the project's files.
 
 A run records three *fingerprints*: hashes of its items, its prompt setup and its model settings.
-A result is *stale* if a new run would have different fingerprints.
+A result is *stale* if a new run would have different fingerprints, or go to another address.
 """
 
 from collections.abc import Sequence
@@ -12,16 +12,23 @@ from benchsite.analysis.changes import changed_settings, settings_values
 from benchsite.analysis.kinds import kind_of
 from benchsite.records import selection
 from benchsite.records.item import Item
-from benchsite.records.run import Fingerprints, RunKey, Settings, StoredRun
+from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
 
-State = Literal["current", "stale", "incomplete", "missing"]
+State = Literal["current", "stale", "incomplete", "missing", "unknown"]
 """How the results of a suite and model stand.
 
 - "current": they match the files.
 - "stale": they do not match the files.
 - "incomplete": they match, but the newest run has too few scored attempts.
 - "missing": there is no run, or there are only runs of part of the suite.
+- "unknown": they match, but the model is a program whose own files nothing watches.
 """
+
+_REASON_BY_ADDRESS = {
+    "model": "the model's address changed",
+    "judges": "a judge's address changed",
+    "mcp_servers": "an MCP server's address changed",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,29 @@ class Expected:
     fingerprints: Fingerprints
     configured: bool = True
     """False if the model was only ever given on the command line."""
+    unwatched_program: bool = False
+    """True if the model is a program that could be edited without changing any fingerprint."""
+
+    def is_met_by(self, run: Run) -> bool:
+        """Return whether a run measured just this."""
+        return run.key == self.key and run.matches(self.fingerprints, self.settings.addresses)
+
+    def is_same_as(self, other: "Expected") -> bool:
+        """Return whether a run that met this would meet the other too."""
+        if self.fingerprints != other.fingerprints:
+            return False
+        return not self.settings.addresses.differing(other.settings.addresses)
+
+    def could_answer_differently(self, other: "Expected") -> bool:
+        """Return whether an item that both have could get another result from one of them."""
+        own_settings = (self.fingerprints.setup, self.fingerprints.model)
+        other_settings = (other.fingerprints.setup, other.fingerprints.model)
+        has_moved = self.settings.addresses.differing(other.settings.addresses)
+        if own_settings != other_settings or has_moved:
+            return True
+        other_versions = {item.id: item.fingerprint for item in other.items}
+        shared_items = [item for item in self.items if item.id in other_versions]
+        return any(item.fingerprint != other_versions[item.id] for item in shared_items)
 
 
 @dataclass(frozen=True)
@@ -47,6 +77,11 @@ class Freshness:
     reasons: list[str] = field(default_factory=list)
     """These phrases explain why the state is not "current"."""
 
+    @property
+    def needs_run(self) -> bool:
+        """Return whether the results are known to be out of date."""
+        return self.state not in ("current", "unknown")
+
 
 def assess_freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
     """Return the state of a suite and model, given all its runs, oldest first."""
@@ -59,12 +94,15 @@ def assess_freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness
         # The files do not list the items, so only the settings can be out of date.
         fingerprints = replace(expected.fingerprints, items=judged.run.fingerprints.items)
         expected = replace(expected, fingerprints=fingerprints)
-    if judged.run.fingerprints != expected.fingerprints:
+    if not expected.is_met_by(judged.run):
         return Freshness(expected, "stale", judged, _reasons_for_staleness(expected, judged))
 
     newest = selection.newest_non_partial_run(runs)
     if newest is not None and not newest.run.complete:
         return Freshness(expected, "incomplete", newest, ["the newest run is incomplete"])
+    if expected.unwatched_program:
+        reason = "cannot tell whether its program has changed, because it has no `watch:`"
+        return Freshness(expected, "unknown", judged, [reason])
     return Freshness(expected, "current", judged)
 
 
@@ -74,6 +112,8 @@ def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
     current_values = settings_values(expected.settings)
     changes = changed_settings(recorded_values, current_values)
     reasons = [f"{change.setting} changed" for change in changes]
+    for name in stored.run.settings.addresses.differing(expected.settings.addresses):
+        reasons.append(_REASON_BY_ADDRESS[name])
     if stored.run.fingerprints.items != expected.fingerprints.items:
         reasons.extend(_describe_item_changes(expected.items, stored))
     return reasons or ["the settings changed"]

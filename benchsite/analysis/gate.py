@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from benchsite.analysis import gate_rules
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.floors import floor_failures, unknown_floor_failures
-from benchsite.analysis.freshness import Freshness
-from benchsite.analysis.gate_messages import make_failure, sentence_about
+from benchsite.analysis.gate_messages import against_base, make_failure, sentence_about
 from benchsite.analysis.overall import Overall, measure_overall
 from benchsite.analysis.spending import exceeded_limits, unchecked_limits
 from benchsite.analysis.unmeasured_slices import check_unmeasured_slices
@@ -43,10 +42,9 @@ def apply_gate(
     *,
     overall: Overall | None = None,
     anchored: Sequence[Comparison] = (),
-    freshness: Sequence[Freshness] = (),
+    file_failures: Sequence[Failure] = (),
+    file_warnings: Sequence[str] = (),
     uncompared: Sequence[tuple[StoredRun, Gates]] = (),
-    dropped: Sequence[StoredRun] = (),
-    orphaned: Sequence[StoredRun] = (),
     waivers: Sequence[Waiver] = (),
     has_every_run: bool = False,
 ) -> Gate:
@@ -56,19 +54,20 @@ def apply_gate(
         comparisons: The comparisons of the head's runs with the base's.
         overall: The change over those comparisons together.
         anchored: The comparisons of the head's runs with the revision that `gates.anchor` names.
-        freshness: Whether the head's results still match the project's files.
+        file_failures: The ways in which the results do not stand for the two sides' files.
+        file_warnings: The doubts about that which do not fail the gate.
         uncompared: The head's runs that are in no comparison, each with its thresholds.
-        dropped: The base's runs for whose suite and model the head has no results.
-        orphaned: The head's runs whose suite or model was removed from the project's files.
         waivers: The failures that the team has accepted.
         has_every_run: Whether `comparisons` and `uncompared` hold all of the project's results.
     """
     compared = sum(comparison.base is not None for comparison in (*comparisons, *anchored))
-    gate = Gate(compared=compared)
+    gate = Gate(warnings=list(file_warnings), compared=compared)
 
     def record(failures: Sequence[Failure], comparison: Comparison | None = None) -> None:
         """Add each failure to the gate's result, as accepted if a waiver covers it."""
         for failure in failures:
+            if comparison is not None:
+                failure = against_base(failure, comparison)
             waiver = find_waiver(waivers, failure, comparison)
             if waiver is None:
                 gate.failures.append(failure)
@@ -79,8 +78,7 @@ def apply_gate(
         record(gate_rules.comparison_failures(comparison), comparison)
     if overall and overall.verdict == "regressed":
         _record_overall_drop(gate, overall, waivers)
-    record(gate_rules.stale_failures(freshness))
-    record(gate_rules.dropped_failures(dropped, orphaned))
+    record(file_failures)
     for stored, gates in uncompared:
         record(floor_failures(stored, gates))
     if has_every_run:
@@ -100,7 +98,7 @@ def _record_overall_drop(gate: Gate, overall: Overall, waivers: Sequence[Waiver]
     """Add a failure for an overall drop, unless drops that are reported or accepted explain it."""
     unexplained, used_waivers = without_accepted_drops(overall.comparisons, waivers)
     # A comparison that has regressed has a failure of its own.
-    unexplained = [comparison for comparison in unexplained if comparison.verdict != "regressed"]
+    unexplained = [comparison for comparison in unexplained if not comparison.score_regressed]
     remainder = measure_overall(unexplained) if unexplained else None
     if remainder and remainder.verdict == "regressed":
         has_fewer_comparisons = len(remainder.comparisons) < len(overall.comparisons)
@@ -121,8 +119,8 @@ def _check_spending(comparison: Comparison) -> tuple[list[Failure], list[str]]:
     gates = comparison.gates
     if base is None or not comparison.paired.pairs:
         return [], []
-    if comparison.verdict in ("incomplete", "not_comparable"):
-        return [], []
+    if head.run.partial:
+        return [], []  # What a few items cost says nothing about the whole suite.
 
     failures = []
     warnings = []

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from benchsite.analysis.comparison_result import Comparison, SliceKind
 from benchsite.analysis.intervals import score_interval, wilson
-from benchsite.records.run import StoredRun
+from benchsite.records.run import StoredRun, inputs_hash
 from benchsite.records.waiver import Failure, FailureKind
 
 _MAX_ITEMS_NAMED = 5
@@ -37,6 +37,7 @@ def make_failure(
         message=sentence_about(stored, problem),
         run=run.id,
         fingerprints=run.fingerprints,
+        addresses=run.settings.addresses,
         score=run.summary.score,
         floor=interval[0] if interval else None,
     )
@@ -46,7 +47,15 @@ def overall_part(comparison: Comparison) -> Failure:
     """Return the part that one comparison has in an overall drop."""
     paired = comparison.paired
     problem = f"went from {paired.base_score:.1%} to {paired.head_score:.1%}"
-    return make_failure(comparison.head, "overall", problem)
+    return against_base(make_failure(comparison.head, "overall", problem), comparison)
+
+
+def against_base(failure: Failure, comparison: Comparison) -> Failure:
+    """Return a comparison's failure with a record of what the head was compared with."""
+    base = comparison.recorded_base or comparison.base
+    if base is None:
+        return failure
+    return replace(failure, base=inputs_hash(base.run.fingerprints, base.run.settings))
 
 
 def about_slice(failure: Failure, kind: str, name: str, score: float, items: int) -> Failure:

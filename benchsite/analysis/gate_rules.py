@@ -4,12 +4,10 @@ Each function returns the failures that one rule finds. The *base* is the earlie
 and the *head* is the side being judged. *Gates* are the project's thresholds, such as `min_score`.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.floors import floor_failures
-from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_messages import (
     about_slice,
     describe_drop,
@@ -33,14 +31,24 @@ from benchsite.records.waiver import Failure
 
 def comparison_failures(comparison: Comparison) -> list[Failure]:
     """Return the failures that follow from a comparison's verdict and from its head's scores."""
+    # The finer tests would only report the same drop again.
+    finer = [] if comparison.score_regressed else finer_failures(comparison)
     return [
         *_verdict_failures(comparison),
-        *_broken_item_failures(comparison),
-        *_slice_failures(comparison),
-        *margin_failures(comparison),
+        *_remaining_pair_failures(comparison),
+        *finer,
         *floor_failures(comparison.head, comparison.gates),
         *_must_pass_failures(comparison),
         *_pass_rate_failures(comparison.head),
+    ]
+
+
+def finer_failures(comparison: Comparison) -> list[Failure]:
+    """Return the failures of the tests that can find a drop which the whole score hides."""
+    return [
+        *_broken_item_failures(comparison),
+        *_slice_failures(comparison),
+        *margin_failures(comparison),
     ]
 
 
@@ -58,12 +66,22 @@ def _verdict_failures(comparison: Comparison) -> list[Failure]:
     return []
 
 
-def _broken_item_failures(comparison: Comparison) -> list[Failure]:
-    """Return a failure if too many items are confirmed to be broken.
+def _remaining_pair_failures(comparison: Comparison) -> list[Failure]:
+    """Return a failure if the runs cannot be judged as a whole, but their paired items dropped."""
+    if not comparison.regressed_among_the_rest:
+        return []
+    return [make_failure(comparison.head, "regressed", _drop_among_the_rest(comparison))]
 
-    A comparison that has regressed gets no such failure, because it is the same drop.
-    """
-    if comparison.verdict == "regressed" or not comparison.has_too_many_broken:
+
+def _drop_among_the_rest(comparison: Comparison) -> str:
+    """Return a clause that says how far the items fell that both runs have and scored."""
+    items = f"the {comparison.paired.pairs:,} items that can be compared"
+    return f"{items} regressed {describe_drop(comparison)}"
+
+
+def _broken_item_failures(comparison: Comparison) -> list[Failure]:
+    """Return a failure if too many items are confirmed to be broken."""
+    if not comparison.has_too_many_broken:
         return []
     item_ids = comparison.items_found("confirmed")
     problem = f"{name_some(item_ids)} broke, as asking again confirmed"
@@ -73,9 +91,7 @@ def _broken_item_failures(comparison: Comparison) -> list[Failure]:
 
 
 def _slice_failures(comparison: Comparison) -> list[Failure]:
-    """Return a failure for each slice that regressed, unless the whole comparison did."""
-    if comparison.verdict == "regressed":
-        return []
+    """Return a failure for each slice that regressed."""
     failures = []
     for part in comparison.regressed_slices:
         paired = part.paired
@@ -161,56 +177,26 @@ def _pass_rate_failures(stored: StoredRun) -> list[Failure]:
     return [make_failure(stored, "pass_rate", problem)]
 
 
-def stale_failures(entries: Sequence[Freshness]) -> list[Failure]:
-    """Return a failure for each result that no longer matches the project's files."""
-    failures = []
-    for entry in entries:
-        if entry.state != "stale" or entry.stored is None:
-            continue
-        reasons = ", ".join(entry.reasons)
-        problem = f"the results are stale ({reasons}). Run `benchsite run --stale`"
-        failure = make_failure(entry.stored, "stale", problem)
-        # With the files' fingerprints, accepting this failure lasts only until they change again.
-        failures.append(replace(failure, fingerprints=entry.expected.fingerprints))
-    return failures
-
-
-def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]) -> list[Failure]:
-    """Return a failure for each suite and model that disappeared without being retired.
-
-    `dropped` are the base's runs for which the head has no results. `orphaned` are the head's runs
-    whose suite or model is no longer in the project's files.
-    """
-    failures = []
-    for stored in dropped:
-        problem = "the base has results and the head has none. Run it, or list it under `retired:`"
-        failures.append(make_failure(stored, "dropped", problem))
-    for stored in orphaned:
-        if stored not in dropped:
-            problem = (
-                "it has results, but is no longer in the project's files. List it under "
-                "`retired:` or, if it was renamed, give its old name in `was:`"
-            )
-            failures.append(make_failure(stored, "dropped", problem))
-    return failures
-
-
 def anchor_failures(comparison: Comparison) -> list[Failure]:
     """Return a failure if the head regressed since the anchor, or cannot be compared with it.
 
     The anchor is the fixed revision that `gates.anchor` names. It catches small drops that add up.
     """
-    since_anchor = f"since the anchor, {comparison.gates.anchor},"
+    problems = []
     if comparison.verdict == "regressed":
-        problem = f"{since_anchor} it has regressed {describe_drop(comparison)}"
+        problems.append(f"it has regressed {describe_drop(comparison)}")
     elif comparison.verdict == "not_comparable" and is_blocked_by_revisions(comparison):
-        problem = f"{since_anchor} it is not comparable, because {why_not_comparable(comparison)}"
+        problems.append(f"it is not comparable, because {why_not_comparable(comparison)}")
     elif comparison.verdict == "not_comparable":
-        problem = (
-            f"{since_anchor} only {comparison.retained_share:.1%} of the scored items remain "
+        problems.append(
+            f"only {comparison.retained_share:.1%} of the scored items remain "
             f"unedited. If only their checks changed, run `{comparison.rescore_command}`. "
             "Otherwise, move the anchor to a later revision"
         )
-    else:
-        return []
-    return [make_failure(comparison.head, "anchor", problem)]
+    if comparison.regressed_among_the_rest:
+        problems.append(_drop_among_the_rest(comparison))
+
+    since_anchor = f"since the anchor, {comparison.gates.anchor},"
+    return [
+        make_failure(comparison.head, "anchor", f"{since_anchor} {problem}") for problem in problems
+    ]

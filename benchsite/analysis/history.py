@@ -90,6 +90,8 @@ def _describe_finding(comparison: Comparison) -> str | None:
     """Return which items or slices regressed, unless the whole score did."""
     if comparison.verdict == "regressed":
         return None
+    if comparison.regressed_among_the_rest:
+        return "the items that can be compared fell"
     if comparison.has_too_many_broken:
         broken_count = len(comparison.items_found("confirmed"))
         return "1 item broke" if broken_count == 1 else f"{broken_count:,} items broke"
@@ -147,6 +149,8 @@ class Flakiness:
         """
         items = fresh_scores(stored)
         if previous is None:
+            return []
+        if previous.run.settings.addresses.differing(stored.run.settings.addresses):
             return []
         previous_items = scores_by_item(previous)
         new_flips = []

@@ -56,17 +56,18 @@ class ReportingKind:
 
     def measure(self, match: Match) -> Comparison:
         """Return the differences between two runs, as a comparison that has no verdict yet."""
-        return measure_scores(match)
+        comparison = measure_scores(match)
+        if match.base is not None:
+            conflict = settings_conflict(match.base.run, match.head.run)
+            comparison.settings_conflict = conflict is not None
+        return comparison
 
     def judge(self, comparison: Comparison, other_p_values: Sequence[float]) -> Judgement:
         """Return the verdict on a comparison whose adjusted p-value has been set.
 
         `other_p_values` belong to the comparisons that are corrected together with this one.
         """
-        conflict = None
-        if comparison.base is not None:
-            conflict = settings_conflict(comparison.base.run, comparison.head.run)
-        return judge_scores(comparison, other_p_values, settings_conflict=conflict is not None)
+        return judge_scores(comparison, other_p_values)
 
     def regression_failures(self, comparison: Comparison) -> list[Failure]:
         """Return the gate's failures for a comparison whose verdict is "regressed"."""

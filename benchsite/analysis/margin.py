@@ -19,7 +19,7 @@ _SIGNIFICANT_DIGITS = 2
 def margin_failures(comparison: Comparison) -> list[Failure]:
     """Return a failure if the comparison cannot rule out a drop of the size of its margin."""
     margin = comparison.gates.margin
-    if margin is None or not comparison.is_tested or comparison.verdict == "regressed":
+    if margin is None or not comparison.is_tested:
         return []
     paired = comparison.paired
     low, _high = paired.interval

@@ -103,13 +103,11 @@ def _removed_must_pass_flags(base_items: ScoresByItem, head_items: ScoresByItem)
     return changes
 
 
-def judge_scores(
-    comparison: Comparison, other_p_values: Sequence[float], *, settings_conflict: bool
-) -> Judgement:
+def judge_scores(comparison: Comparison, other_p_values: Sequence[float]) -> Judgement:
     """Return the verdict on a comparison whose adjusted p-value has been set.
 
     `other_p_values` are the unadjusted p-values of the comparisons that are corrected together
-    with this one. `settings_conflict` is true if the runs' settings rule out a fair comparison.
+    with this one.
     """
     gates = comparison.gates
     paired = comparison.paired
@@ -119,13 +117,10 @@ def judge_scores(
         return "incomplete", incomplete_reason
     if comparison.base is None:
         return "new", None
-    if not comparison.enough_items_remain or not paired.pairs or settings_conflict:
+    if not comparison.enough_items_remain or not comparison.is_tested:
         return "not_comparable", None
 
-    is_real_change = (
-        comparison.significant and abs(paired.delta) >= gates.min_drop - FLOAT_TOLERANCE
-    )
-    if is_real_change and paired.delta < 0:
+    if comparison.has_real_change and paired.delta < 0:
         return "regressed", None
     # Errors do not strike at random. The items that hit them may be those that got worse.
     falls_to_zero = {item_id: -score for item_id, score in comparison.newly_unscored.items()}
@@ -138,7 +133,7 @@ def judge_scores(
     all_falls = falls_to_zero | doubtful_falls
     if doubtful_falls and _would_regress_with(all_falls, comparison, other_p_values):
         return "not_comparable", None
-    if is_real_change:
+    if comparison.has_real_change:
         return "improved", None
     if paired.score_changes or comparison.doubtful_changes:
         return "no_clear_change", None

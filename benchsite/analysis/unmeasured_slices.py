@@ -29,8 +29,10 @@ def check_unmeasured_slices(comparison: Comparison) -> tuple[list[Failure], list
     base = comparison.base
     if base is None or not comparison.is_tested or not comparison.gates.slices:
         return [], []
+    if comparison.verdict == "incomplete":
+        return [], []  # The comparison's own failure is about those same errors.
     failures, warnings = _check_named_scores(comparison, base)
-    if comparison.verdict != "regressed":
+    if not comparison.score_regressed:
         failures += _hidden_drop_failures(comparison, base)
     return failures, warnings
 

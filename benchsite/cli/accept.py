@@ -34,6 +34,7 @@ def accept(base: str | None, head: str | None, reason: str, drift: bool, as_json
     which the gate fails: the commit at which this branch left the main branch, the checked-out
     commit, and the commit before the newest runs.
     """
+    from benchsite.analysis.waiving import also_waived
     from benchsite.files.text import display_path
     from benchsite.project.accepting import accept_failures
     from benchsite.records.codec import to_data
@@ -45,24 +46,36 @@ def accept(base: str | None, head: str | None, reason: str, drift: bool, as_json
         )
     diff, waiver_path = accept_failures(options.open_project(), base, head, reason, drift=drift)
 
+    covered_messages = []
+    for failure in diff.gate.failures:
+        covered_messages += [part.message for part in also_waived(failure, diff.comparisons)]
+    listed_messages = {failure.message for failure in diff.gate.failures}
+    covered_messages = [message for message in covered_messages if message not in listed_messages]
+
     shown_path = display_path(waiver_path) if waiver_path else None
     data = {
         "path": shown_path,
         "base": diff.base,
         "accepted": [to_data(failure) for failure in diff.gate.failures],
+        "also_waived": covered_messages,
     }
     output_format = options.output_format(as_json)
-    print_report(output_format, lambda: _accepted_view(diff, shown_path), lambda: data)
+    print_report(
+        output_format, lambda: _accepted_view(diff, covered_messages, shown_path), lambda: data
+    )
 
 
-def _accepted_view(diff: "Diff", waiver_path: str | None) -> list["Block"]:
+def _accepted_view(diff: "Diff", also_waived: list[str], waiver_path: str | None) -> list["Block"]:
     """Return the report: the accepted failures and the file to commit, or that there are none."""
     from benchsite.render.blocks import Bullets, Code, Paragraph, with_code_spans
 
     if waiver_path is None:
         return [Paragraph(f"The gate passes against {diff.base}, so there is nothing to accept.")]
-    return [
+    blocks: list[Block] = [
         Paragraph(f"Accepted, against {diff.base}:"),
         Bullets([with_code_spans(failure.message) for failure in diff.gate.failures]),
-        Paragraph(("Commit ", Code(waiver_path), ".")),
     ]
+    if also_waived:
+        blocks.append(Paragraph("That also waives what is part of the same drop:"))
+        blocks.append(Bullets([with_code_spans(message) for message in also_waived]))
+    return [*blocks, Paragraph(("Commit ", Code(waiver_path), "."))]

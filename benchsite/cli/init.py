@@ -1,16 +1,17 @@
 """`benchsite init` writes the files of a new project and, if asked, its GitHub workflows."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from benchsite.cli.options import json_option, output_format
 from benchsite.cli.output import OutputFormat, print_report
+from benchsite.errors import UserError
 
 if TYPE_CHECKING:
-    from benchsite.project.project import Project
+    from benchsite.project.starter import FileAction
 
 # When CI measures the runs, it commits them to this branch.
 _CI_RESULTS_BRANCH = "benchmarks"
@@ -47,112 +48,121 @@ _NEXT_STEP_WITHOUT_GITHUB = (
     help="Add GitHub workflows that review pull requests and publish the site.",
 )
 @click.option(
-    "--local",
-    is_flag=True,
-    help="With --github: run the benchmarks on your own machine, so that CI needs no API key.",
+    "--local/--ci",
+    default=None,
+    help="With --github: run the benchmarks on your own machine, so that CI needs no API key. "
+    "By default, CI runs them.",
 )
 @click.option(
-    "--nightly",
-    is_flag=True,
+    "--nightly/--no-nightly",
+    default=None,
     help="With --github: rerun the benchmarks every night, to detect drift in a hosted model.",
+)
+@click.option(
+    "--pages/--no-pages",
+    default=None,
+    help="With --github: whether to publish the site to GitHub Pages, which is the default.",
 )
 @click.option(
     "--source", metavar="URL", help="With --github: the git URL that CI installs benchsite from."
 )
+@click.option(
+    "--update",
+    is_flag=True,
+    help="With --github: renew the workflows that nobody has edited, and write nothing else. "
+    "They keep their choices, unless you pass others.",
+)
 @json_option
 def init(
+    *,
     folder: Path,
     model: str,
     base_url: str,
     api_key_env: str | None,
     github: bool,
-    local: bool,
-    nightly: bool,
+    local: bool | None,
+    nightly: bool | None,
+    pages: bool | None,
     source: str | None,
+    update: bool,
     as_json: bool,
 ) -> None:
     """Start a project, with settings and an example suite.
 
     This writes benchsite.yaml, a suite and rules for git to ignore into DIR, which defaults to the
-    current folder. It never overwrites a file.
+    current folder. Without --update, it never overwrites a file.
     """
-    from benchsite.github.workflows import pip_source
-    from benchsite.project.project import Project, model_from_flags
-    from benchsite.project.starter import add_workflows, initialise
+    from benchsite.github.source import checked_source
+    from benchsite.project.project import model_from_flags
+    from benchsite.project.starter import initialise
 
-    if not github and (local or nightly or source):
+    flags = {"runs_in_ci": None if local is None else not local, "nightly": nightly, "pages": pages}
+    chosen: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    if not github and (chosen or source or update):
         raise click.UsageError(
-            "--local, --nightly and --source apply only to the GitHub workflows. Add --github."
+            "--local, --nightly, --no-pages, --source and --update apply only to the GitHub "
+            "workflows. Add --github."
         )
     # These two calls reject bad options before any file is written.
     model_from_flags(model, None, {"base_url": base_url, "api_key_env": api_key_env})
-    source = pip_source(source)
+    if source is not None:
+        chosen["source"] = checked_source(source)
 
-    branch = _CI_RESULTS_BRANCH if github and not local else None
-    action_by_file = initialise(
-        folder, model=model, base_url=base_url, api_key_env=api_key_env, branch=branch
-    )
-    next_steps = [_NEXT_STEP_WITHOUT_GITHUB]
+    report = _Report(next_steps=[_NEXT_STEP_WITHOUT_GITHUB])
+    if not update:
+        branch = _CI_RESULTS_BRANCH if github and not local else None
+        report.actions = initialise(
+            folder, model=model, base_url=base_url, api_key_env=api_key_env, branch=branch
+        )
     if github:
-        config_file = next(iter(action_by_file))  # benchsite.yaml is listed first
-        project = Project.open(config_file)
-        action_by_file |= add_workflows(
-            project, runs_in_ci=not local, nightly=nightly, source=source
-        )
-        next_steps = _github_steps(project, local=local, nightly=nightly, source=source)
-    _print_result(output_format(as_json), action_by_file, next_steps)
+        _add_workflows(report, folder, chosen, update=update)
+    _print_report(output_format(as_json), report)
 
 
-def _github_steps(
-    project: "Project", *, local: bool, nightly: bool, source: str | None
-) -> list[str]:
-    """Return what the user still has to do before the GitHub workflows can run."""
-    from benchsite.project.starter import secret_variables
+@dataclass
+class _Report:
+    """This says what `init` did, and what the user should do next."""
 
-    steps = []
-    if local:
-        steps.append("Check the model in benchsite.yaml.")
-    else:
-        steps.append(
-            "Check the model in benchsite.yaml. GitHub's runners must be able to reach it."
-        )
-        if not project.config.results.branch:
-            steps.append(
-                "Consider setting `results.branch`. Without it, CI pushes results to the main "
-                "branch, and pays to measure each change a second time after it is merged."
-            )
-
-    ci_calls_models = nightly or not local
-    secrets = secret_variables(project)
-    if ci_calls_models and secrets:
-        steps.append(f"Add these as the repository's Actions secrets: {', '.join(secrets)}.")
-    if source is None:
-        steps.append(
-            "Set the repository's Actions variable `BENCHSITE_SOURCE` to the `git+URL` "
-            "that CI should install benchsite from."
-        )
-    steps.append("In the repository's Settings, under Pages, set the source to GitHub Actions.")
-    if project.config.publish == "all":
-        steps.append(
-            "A Pages site is usually public. "
-            "Set `publish: scores` to keep prompts and answers out of it."
-        )
-    if local:
-        steps.append("Commit these files, run `benchsite run --commit`, and push.")
-    else:
-        steps.append("Commit these files, and push.")
-    return steps
+    next_steps: list[str]
+    actions: dict[Path, "FileAction"] = field(default_factory=dict)
+    edited: list[Path] = field(default_factory=list)
+    """These workflows were left alone, because someone has edited them."""
 
 
-def _print_result(
-    output: OutputFormat, action_by_file: Mapping[Path, str], next_steps: list[str]
-) -> None:
+def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, update: bool) -> None:
+    """Write the workflows. `chosen` holds the choices that were passed as flags."""
+    from benchsite.cli.github_advice import advice_on_workflows
+    from benchsite.config import find_config
+    from benchsite.github.source import renewed_source
+    from benchsite.project.project import Project
+    from benchsite.project.workflow_files import WorkflowFiles
+
+    config_file = find_config(folder.resolve())
+    if config_file.path is None:
+        raise UserError(f"{folder}: there is no project here to update. Leave out --update.")
+    project = Project(config_file, download=False)
+    files = WorkflowFiles(project)
+    earlier = files.earlier_choices(update=update)
+    source = renewed_source(earlier.source) if update or not earlier.source else earlier.source
+    choices = replace(replace(earlier, source=source), **chosen)
+
+    options = files.options(choices)
+    changes = files.write(options, update=update)
+    report.actions |= changes.actions
+    report.edited = changes.edited
+    report.next_steps = advice_on_workflows(project, options, changes, update=update)
+
+
+def _print_report(output: OutputFormat, report: _Report) -> None:
     """Print what happened to each file, such as "kept", and what the user should do next."""
     from benchsite.render.blocks import Block, Bullets, Facts, with_code_spans
 
+    # Forward slashes work on every system, and in every shell that a path is pasted into.
+    files = {path.as_posix(): action for path, action in report.actions.items()}
     blocks: list[Block] = [
-        Facts([(action, str(path)) for path, action in action_by_file.items()]),
-        Bullets([with_code_spans(step) for step in next_steps]),
+        Facts([(action, path) for path, action in files.items()]),
+        Bullets([with_code_spans(step) for step in report.next_steps]),
     ]
-    files = {path.as_posix(): action for path, action in action_by_file.items()}
-    print_report(output, lambda: blocks, lambda: {"files": files, "next": next_steps})
+    edited = [path.as_posix() for path in report.edited]
+    data = {"files": files, "edited": edited, "next": report.next_steps}
+    print_report(output, lambda: blocks, lambda: data)

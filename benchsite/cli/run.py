@@ -111,6 +111,12 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
     help="Continue an earlier run: make only the attempts that are missing or errored.",
 )
 @click.option(
+    "--keep-journal",
+    is_flag=True,
+    help="Keep the answers in .benchsite/journals too, for a CI job to cache. "
+    "Only the three newest backups of a journal are kept.",
+)
+@click.option(
     "--dry-run",
     is_flag=True,
     help="Validate everything, count the calls and estimate their cost, but send none.",
@@ -127,6 +133,7 @@ def run(
     jobs: int | None,
     reuse: bool | None,
     events: Path | None,
+    keep_journal: bool,
     dry_run: bool,
     no_sandbox: bool,
     commit: bool,
@@ -155,6 +162,7 @@ def run(
     options = SessionOptions(
         resume=request.resume,
         reuse=request.stale if reuse is None else reuse,
+        keep_journal=keep_journal,
         max_cost=max_cost,
         jobs=jobs,
         dry_run=dry_run,

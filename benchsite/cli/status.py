@@ -18,11 +18,13 @@ def status(check: bool, as_json: bool) -> int:
     A result is stale if its suite or its model's settings have changed since it was measured.
     """
     from benchsite.project.current_runs import work_tree
+    from benchsite.project.locating import require_project
     from benchsite.project.status import check_freshness, outdated_results
     from benchsite.render.data import freshness_data
     from benchsite.render.views.status import status_view
 
     project = open_project()
+    require_project(project)
     entries = check_freshness(project, work_tree(project))
     all_current = not outdated_results(project, entries)
     print_report(

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, GitName, Url, Variable
 from benchsite.config.models import AnyModel, settings_class_for
 from benchsite.errors import Problems
 from benchsite.files.document import Document, Location, read_document
 from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list, validate
-from benchsite.records.run import Gates, Spending
+from benchsite.records.run import Gates, RunKey, Spending
 
 FILE_NAME = "benchsite.yaml"
 OTHER_FILE_NAME = "benchsite.yml"
@@ -25,13 +25,25 @@ OTHER_FILE_NAME = "benchsite.yml"
 _DEFAULT_GATES = Gates()
 
 
+def _check_is_fraction(drop: float) -> float:
+    """Return the size of a drop. Raise ValueError unless it is at least 0, and less than 1."""
+    if not 0 <= drop < 1:
+        raise ValueError(
+            "is a fraction, so it must be at least 0 and less than 1. "
+            "For one percentage point, write 0.01."
+        )
+    return drop
+
+
 class GateSettings(Spec):
     """The rules that decide whether a diff passes or fails."""
 
     alpha: float = Field(_DEFAULT_GATES.alpha, gt=0, lt=1)
     """A change in score counts only if its adjusted p-value is below this."""
-    min_drop: float = Field(_DEFAULT_GATES.min_drop, ge=0, le=1)
-    """A smaller drop in score is not a regression."""
+    min_drop: Annotated[float, AfterValidator(_check_is_fraction)] = Field(
+        _DEFAULT_GATES.min_drop, json_schema_extra={"minimum": 0, "exclusiveMaximum": 1}
+    )
+    """A smaller drop in score is not a regression. It is a fraction, so 0.01 is one point."""
     min_coverage: float = Field(_DEFAULT_GATES.min_coverage, ge=0, le=1)
     """A run is incomplete if less than this fraction of its attempts was scored."""
     min_score: float | None = Field(None, ge=0, le=1)
@@ -145,6 +157,20 @@ class Config(Spec):
     site_url: Url | None = None
     """The feed uses this address for its links, which are otherwise relative."""
 
+    @property
+    def active_models(self) -> list[str]:
+        """Return the names of the models that are neither retired nor judges."""
+        names = []
+        for name, settings in self.models.items():
+            if name not in self.retired and settings.role == "contestant":
+                names.append(name)
+        return names
+
+    def is_retired(self, key: RunKey) -> bool:
+        """Return whether a run's suite or its model is listed under `retired:`."""
+        suite_id, model_name = key
+        return suite_id in self.retired or model_name in self.retired
+
 
 @dataclass(frozen=True)
 class ConfigFile:
@@ -170,7 +196,12 @@ def find_config(start: Path) -> ConfigFile:
                 return load_config(folder / name)
         if (folder / ".git").exists():
             break
-    return ConfigFile(start, Config(), Document(FILE_NAME, {}))
+    return default_config(start)
+
+
+def default_config(folder: Path) -> ConfigFile:
+    """Return the settings of a project that has no settings file."""
+    return ConfigFile(folder, Config(), Document(FILE_NAME, {}))
 
 
 def load_config(path: Path) -> ConfigFile:

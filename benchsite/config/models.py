@@ -226,6 +226,13 @@ class CommandSettings(ModelSettings):
     """The program runs in this folder."""
     reply: Literal["auto", "text"] = "auto"
     """With `auto`, the output may be JSON that wraps the answer. With `text`, it is the answer."""
+    env: Annotated[list[Variable], BeforeValidator(text_to_list)] = Field(default_factory=list)
+    """The program needs these environment variables. It inherits all the others too."""
+
+    @property
+    def variables(self) -> list[str]:
+        """Return the names of the environment variables that the program needs."""
+        return list(self.env)
 
 
 ReferenceArm = Literal[

@@ -12,6 +12,7 @@ import zlib
 from pathlib import Path
 
 from benchsite.errors import UserError, did_you_mean
+from benchsite.files.lfs import refuse_lfs_pointer
 
 _MEGABYTE = 2**20
 
@@ -64,13 +65,16 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise _too_large_error(display_path(path))
-            return file.read()
+            content = file.read()
     except FileNotFoundError:
         problem = f"no such file. {suggest_file(path)}"
     except IsADirectoryError:
         problem = "this is a folder. Name a file in it."
     except OSError as error:
         problem = f"{error.strerror}. Make the file readable."
+    else:
+        refuse_lfs_pointer(content, display_path(path))
+        return content
     raise UserError(f"{display_path(path)}: {problem}")
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchsite.errors import UserError
+from benchsite.files.lfs import LfsContentMissing
 from benchsite.files.text import read_bytes
 
 
@@ -39,8 +40,16 @@ def hash_watched_files(patterns: Iterable[str], folder: Path, where: str) -> dic
         if not paths:
             raise UserError(f'{where}: watch "{pattern}" matches no file. Correct it or remove it.')
         for path in paths:
-            hashes[path.as_posix()] = content_hash(read_bytes(folder / path))
+            hashes[path.as_posix()] = _file_hash(folder / path)
     return dict(sorted(hashes.items()))
+
+
+def _file_hash(path: Path) -> str:
+    """Return the hash of a file. For one that Git LFS has not fetched, its pointer gives that."""
+    try:
+        return content_hash(read_bytes(path))
+    except LfsContentMissing as missing:
+        return missing.object_id
 
 
 def _matching_files(pattern: str, folder: Path) -> list[Path]:

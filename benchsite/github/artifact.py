@@ -36,7 +36,7 @@ _SAFE_FIELDS_BY_TYPE: dict[type, tuple[str, ...]] = {
     blocks.Paragraph: ("content", "tone"),
     blocks.Bullets: ("entries",),
     blocks.Column: ("title", "numeric"),
-    blocks.Table: ("columns", "rows"),
+    blocks.Table: ("columns", "rows", "caption"),
     blocks.Facts: ("entries",),
     blocks.Quote: ("label", "text", "note", "checks"),
     blocks.SideBySide: ("base", "head"),

@@ -22,12 +22,18 @@ from benchsite.render.blocks import (
     Inline,
     Paragraph,
     Quote,
+    Strong,
     with_code_spans,
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
-from benchsite.render.views.comparison import key_figures
-from benchsite.render.views.diff import gate_view, overview_table, sorted_by_verdict
+from benchsite.render.views.comparison import key_figures, moved_parts_view
+from benchsite.render.views.diff import (
+    gate_view,
+    overview_table,
+    replacements_view,
+    sorted_by_verdict,
+)
 from benchsite.render.views.findings import findings_view, headline, spending_view
 from benchsite.render.views.flips import flips_view
 from benchsite.render.views.sentences import comparison_title, count_flips
@@ -36,8 +42,16 @@ from benchsite.render.writers.markdown import write_markdown
 
 # Of the items that got worse, and of those that got better, a comment shows the answers to 5, cut
 # to 400 characters, and lists the ids of 100 more.
-_COMMENT_DETAIL = Detail(max_answers=5, max_chars=400, max_item_ids=100)
+_COMMENT_DETAIL = Detail(max_answers=5, max_chars=400, max_item_ids=100, plain_words=True)
 _ITEMS_HEADING_LEVEL = 3
+
+_READING_GUIDE = (
+    "How to read this: a suite is a set of test items, which a model answers before and after the "
+    "change. An item is broken if it scores less than before. Some break by chance, so a score has "
+    '"regressed" only if p, how often chance alone would move it that far, is small. The gate is '
+    "the check that fails this pull request. To let a drop through on purpose, run "
+    "`benchsite accept --reason TEXT`, and commit the file that it writes."
+)
 
 _BYTES_RESERVED_FOR_NOTICE = 1000
 _MAX_NAMES_IN_NOTICE = 3
@@ -62,12 +76,13 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
         return [_one_line_section(diff, what_was_compared)]
 
     gate_result = " The gate passes." if diff.gate.passed else " The gate fails."
-    sections = [Section("the verdict", [Paragraph((headline(diff), gate_result))])]
+    sections = [Section("the verdict", [Paragraph((headline(diff, _COMMENT_DETAIL), gate_result))])]
     sections.append(Section("what broke", list(findings_view(diff, _COMMENT_DETAIL))))
     if not _has_nothing_to_report(diff):
         sections.append(Section("what it cost", list(spending_view(diff))))
     if comparisons:
         sections.append(Section("the table", [overview_table(comparisons, _COMMENT_DETAIL)]))
+    sections.append(Section("what was replaced", list(replacements_view(diff))))
     sections.append(Section("the capabilities", _capability_changes(comparisons)))
     gate_blocks = list(gate_view(diff, verdict=not diff.gate.compared))
     sections.append(Section("the gate's reasons", gate_blocks))
@@ -78,9 +93,15 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
     sections.append(Section("what changed in the setup", setup_changes))
 
     for comparison in comparisons:
+        name = f"what else moved in {comparison_title(comparison)}"
+        sections.append(Section(name, _moved_parts(comparison)))
+    for comparison in comparisons:
         if _has_items_to_show(comparison):
             name = f"the items of {comparison_title(comparison)}"
             sections.append(Section(name, [_folded_items(comparison)]))
+    if diff.gate.compared:
+        guide = Paragraph(with_code_spans(_READING_GUIDE))
+        sections.append(Section("how to read this", [guide]))
     return [section for section in sections if section.blocks]
 
 
@@ -115,7 +136,18 @@ def _has_nothing_to_report(diff: Diff) -> bool:
         return False
     if any(comparison.moved_slices or comparison.trials for comparison in diff.comparisons):
         return False
-    return not any(_has_items_to_show(comparison) for comparison in diff.comparisons)
+    for comparison in diff.comparisons:
+        if _has_items_to_show(comparison) or _moved_parts(comparison):
+            return False
+    return True
+
+
+def _moved_parts(comparison: Comparison) -> list[Block]:
+    """Return a title, and tables of the comparison's groups and metrics that moved, if any did."""
+    tables = list(moved_parts_view(comparison, _COMMENT_DETAIL))
+    if not tables:
+        return []
+    return [Paragraph(Strong(f"What else moved in {comparison_title(comparison)}")), *tables]
 
 
 def _has_items_to_show(comparison: Comparison) -> bool:
@@ -128,7 +160,7 @@ def _has_items_to_show(comparison: Comparison) -> bool:
 
 def _one_line_section(diff: Diff, what_was_compared: Inline) -> Section:
     """Return the whole comment for a diff in which nothing changed."""
-    parts = [headline(diff)]
+    parts = [headline(diff, _COMMENT_DETAIL)]
     if not diff.gate.compared:
         parts.append(" The gate compared nothing.")
     for note in diff.notes:

@@ -5,102 +5,140 @@ They come from the Jinja templates beside this module:
 - "review" comments on a pull request, and fails it if its results got worse.
 - "comment" posts that comment for a pull request from a fork.
 - "publish" stores the main branch's results and deploys the site.
+- "store" takes the place of "publish" in a repository without a site.
 - "drift" reruns everything each night, to notice a provider changing a model.
+
+Each begins with a *stamp*: a checksum of the rest, which shows whether anyone has edited it.
 """
 
-import json
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import metadata
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from benchsite.errors import UserError
+from benchsite.files.watch import content_hash
 from benchsite.records.names import safe_name
 
-# The source is pasted into a workflow, so it may only be "." or a git URL of harmless characters.
-_SAFE_SOURCE = re.compile(r"git\+(https|ssh|file)://[\w.~:/@%+#=-]+|\.")
-_HTTPS_SOURCE_WITH_CREDENTIALS = re.compile(r"git\+https://[^/]*@")
-# This matches the "//user:password@" of a URL.
-_URL_CREDENTIALS = re.compile(r"//[^/]*@")
+WORKFLOW_NAMES = ("review", "comment", "publish", "store", "drift")
+
+_STAMP = "# `benchsite init --github --update` renews this file unless it is edited. Checksum: {}\n"
+_CHECKSUM_CHARS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowChoices:
+    """These are what the user chose, with the flags of `init --github`."""
+
+    runs_in_ci: bool = True
+    """If this is True, CI runs the benchmarks. Otherwise people do, and CI needs no secrets."""
+    nightly: bool = False
+    """If this is True, the "drift" workflow is generated too."""
+    pages: bool = True
+    """If this is True, the site is deployed to GitHub Pages."""
+    source: str | None = None
+    """pip installs benchsite from this, unless the repository variable BENCHSITE_SOURCE is set."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectNeeds:
+    """These are what a job needs in order to read a project's files and to run its suites."""
+
+    variables: Sequence[str] = ()
+    """These environment variables hold API keys. Each is set from the secret of the same name."""
+    extras: Sequence[str] = ()
+    """These are the optional parts of benchsite to install, such as "mcp"."""
+    sandbox: bool = False
+    lfs: bool = False
+    """This is True if Git LFS holds some of the suites' files, or the results."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkflowOptions:
     """These are the facts about a project that decide what its workflows contain."""
 
-    runs_in_ci: bool
-    """If this is True, CI runs the benchmarks. Otherwise people do, and CI needs no secrets."""
-    nightly: bool
-    """If this is True, the "drift" workflow is generated too."""
-    source: str | None
-    """pip installs benchsite from this, unless the repository variable BENCHSITE_SOURCE is set."""
+    choices: WorkflowChoices
+    needs: ProjectNeeds = field(default_factory=ProjectNeeds)
     has_results_branch: bool
     """This is True if results are stored on a branch of their own."""
     main_branch: str
     """This is the name of the main branch."""
-    folder: str
+    folder: PurePath
     """This is the project's folder, relative to the top of the repository."""
-    variables: Sequence[str]
-    """These environment variables hold API keys. Each is set from the secret of the same name."""
+    kept_folders: Sequence[PurePath]
+    """These folders hold the answers that are not pushed yet. They are relative to the top too."""
+
+    @property
+    def stores_on_main(self) -> bool:
+        """Return whether a job has results to push after a change reaches the main branch."""
+        return self.choices.runs_in_ci or self.has_results_branch
+
+    @property
+    def setup_script(self) -> str:
+        """Return the path of the user's script that installs what their own programs need."""
+        return f".github/benchsite-setup{name_suffix(self.folder)}.sh"
+
+
+def name_suffix(folder: PurePath) -> str:
+    """Return the text that keeps apart the workflows of several projects in one repository."""
+    return f"-{safe_name(folder.as_posix())}" if folder.parts else ""
+
+
+def file_name(workflow: str, folder: PurePath) -> str:
+    """Return the name of the file of a workflow, such as "review", for a project's folder."""
+    return f"benchsite-{workflow}{name_suffix(folder)}.yml"
 
 
 def render_workflows(options: WorkflowOptions) -> dict[str, str]:
-    """Return the text of each workflow, keyed by its file name."""
+    """Return the text of each workflow that the project should have, keyed by its name."""
+    choices = options.choices
+    names = ["review", "comment"]
+    if choices.pages:
+        names.append("publish")
+    elif options.stores_on_main:
+        names.append("store")
+    if choices.nightly:
+        names.append("drift")
+
+    values = {
+        **vars(choices),
+        "needs": options.needs,
+        "has_results_branch": options.has_results_branch,
+        "stores_on_main": options.stores_on_main,
+        "main_branch": options.main_branch,
+        "setup_script": options.setup_script,
+        "suffix": name_suffix(options.folder),
+        # The jobs run on Linux, wherever the workflows are generated.
+        "folder": options.folder.as_posix(),
+        "kept_folders": [path.as_posix() for path in options.kept_folders],
+    }
+    return {name: _with_stamp(render_template("templates", name, values)) for name in names}
+
+
+def render_template(folder: str, workflow: str, values: dict[str, Any]) -> str:
+    """Return the text of one workflow, from the templates in a folder of this package."""
     # GitHub Actions uses Jinja's usual braces for its own expressions.
     environment = Environment(
         block_start_string="<%",
         block_end_string="%>",
         variable_start_string="<<",
         variable_end_string=">>",
-        loader=PackageLoader("benchsite.github"),
+        loader=PackageLoader("benchsite.github", folder),
         trim_blocks=True,
         keep_trailing_newline=True,
         undefined=StrictUndefined,
     )
-    names = ["review", "comment", "publish"]
-    if options.nightly:
-        names.append("drift")
-    # The suffix keeps apart the workflows of several projects in one repository.
-    suffix = "" if options.folder == "." else f"-{safe_name(options.folder)}"
-
-    workflow_files = {}
-    for name in names:
-        template = environment.get_template(f"{name}.yml")
-        text = template.render(vars(options), suffix=suffix)
-        workflow_files[f"benchsite-{name}{suffix}.yml"] = text
-    return workflow_files
+    return environment.get_template(f"{workflow}.yml").render(values)
 
 
-def pip_source(requested: str | None) -> str | None:
-    """Return what a workflow should pass to `pip install`, or None if that is not known.
-
-    `requested` is the value of `--source`. Raise UserError if it is not safe to put in a workflow.
-    """
-    if requested is None:
-        return _source_of_this_installation()
-    source = requested
-    if not source.startswith(("git+", ".")):
-        source = f"git+{source}"
-    if not _SAFE_SOURCE.fullmatch(source) or _HTTPS_SOURCE_WITH_CREDENTIALS.match(source):
-        raise UserError(
-            "--source must be benchsite's git URL, without a user name or password, "
-            "as in git+https://HOST/PATH@COMMIT."
-        )
-    return source
+def _with_stamp(text: str) -> str:
+    """Return a workflow with its stamp before it."""
+    checksum = content_hash(text.encode())[:_CHECKSUM_CHARS]
+    return _STAMP.format(checksum) + text
 
 
-def _source_of_this_installation() -> str | None:
-    """Return the HTTPS git URL and commit that pip installed this benchsite from, if it did."""
-    try:
-        direct_url_file = metadata.distribution("benchsite").read_text("direct_url.json")
-        origin = json.loads(direct_url_file or "{}")
-        url = _URL_CREDENTIALS.sub("//", origin["url"])
-        commit_id = origin["vcs_info"]["commit_id"]
-    except (metadata.PackageNotFoundError, KeyError, ValueError):
-        return None
-    source = f"git+{url}@{commit_id}"
-    if source.startswith("git+https://") and _SAFE_SOURCE.fullmatch(source):
-        return source
-    return None
+def has_valid_stamp(text: str) -> bool:
+    """Return whether a workflow begins with a stamp, and has not been edited since."""
+    _stamp, _, rest = text.partition("\n")
+    return text == _with_stamp(rest)

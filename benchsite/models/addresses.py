@@ -1,15 +1,18 @@
 """Says where a model's requests go, in forms that can be hashed and compared."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from benchsite.config import ToolServerSettings
 from benchsite.config.models import AnyModel, CommandSettings
 from benchsite.models.transport.route import is_loopback
 from benchsite.records.fingerprint import fingerprint
 
 _THIS_MACHINE = "localhost"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_STORED_HASH_CHARS = 12
 
 
 def address_digest(settings: AnyModel) -> str:
@@ -26,6 +29,28 @@ def address_digest(settings: AnyModel) -> str:
         folder = None if Path(settings.folder).is_absolute() else settings.folder
         parts.append([settings.reply, folder])
     return fingerprint([settings.origin, parts])
+
+
+def stored_address(models: Iterable[AnyModel]) -> str | None:
+    """Return the hash that a run stores of where these models are, or None if there are none."""
+    return _stored_hash([address_digest(settings) for settings in models])
+
+
+def stored_tool_server_address(servers: Iterable[ToolServerSettings]) -> str | None:
+    """Return the hash that a run stores of where these MCP servers are, or None for no server."""
+    return _stored_hash([fingerprint(tool_server_address(server)) for server in servers])
+
+
+def _stored_hash(digests: list[str]) -> str | None:
+    """Return one short hash of several, whatever their order, or None if there are none."""
+    if not digests:
+        return None
+    return fingerprint(sorted(digests))[:_STORED_HASH_CHARS]
+
+
+def tool_server_address(server: ToolServerSettings) -> Any:
+    """Return the URL or the command of an MCP server."""
+    return portable_url(server.url) if server.url else server.command
 
 
 def portable_url(url: str) -> str:

@@ -101,7 +101,9 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     model is a command, then its program is looked for too.
     """
     if root and isinstance(settings, CommandSettings):
-        return why_cannot_start(settings.command, root / settings.folder)
+        problem = why_cannot_start(settings.command, root / settings.folder)
+        if problem:
+            return problem
     for variable in settings.variables:
         value = os.environ.get(variable, "").strip()
         if not value:

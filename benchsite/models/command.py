@@ -33,7 +33,10 @@ TEMPORARY_FAILURE_EXIT_STATUS = 75
 """A program exits with this (EX_TEMPFAIL) to say that something it depends on is down."""
 
 _MAX_OUTPUT_MEGABYTES = 16
-_MAX_MESSAGE_CHARACTERS = 600
+_MAX_MESSAGE_CHARACTERS = 2000
+# The cause of a crash is often above a stack trace, so this much of the end of the output is kept.
+_CRASH_OUTPUT_LINES = 15
+_CRASH_OUTPUT_CHARACTERS = 1500
 # Larger metrics than this could overflow when they are added up.
 _MAX_METRIC_SIZE = 1e300
 
@@ -95,6 +98,8 @@ class CommandModel:
         """Return a sentence that tells the user how to fix a fault that stopped the run."""
         if fault.kind is FaultKind.NO_COMMAND:
             return ""  # The fault's own message has the fix.
+        if fault.kind is FaultKind.CRASHED:
+            return "Fix the command, and run it again."
         return "Check the services that the command depends on."
 
     def close(self) -> None:
@@ -135,8 +140,9 @@ class CommandModel:
         if process.exit_code:
             is_outage = process.exit_code == TEMPORARY_FAILURE_EXIT_STATUS
             kind = FaultKind.SERVER if is_outage else FaultKind.CRASHED
-            last_line = process.output_tail() or "it printed nothing"
-            return self._failure(kind, f"exit status {process.exit_code}: {last_line}")
+            last_lines = process.output_tail(1 if is_outage else _CRASH_OUTPUT_LINES)
+            detail = last_lines[-_CRASH_OUTPUT_CHARACTERS:] or "it printed nothing"
+            return self._failure(kind, f"exit status {process.exit_code}: {detail}")
         return self._answer(process, wrapper)
 
     def _answer(self, process: ProcessResult, wrapper: dict[str, Any] | None) -> Outcome:

@@ -10,9 +10,10 @@ from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.revisions import with_stand_ins
 from benchsite.errors import UserError
+from benchsite.project.diff_sides import DiffSides
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
-from benchsite.project.sides import DiffSides, open_side
+from benchsite.project.sides import open_side
 from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import RunSet

@@ -1,15 +1,18 @@
-"""Reads a project's settings and suite files as they were at a git commit."""
+"""Reads a project on the terms of a git commit: in its folder then, and by its settings then."""
 
+import os
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from benchsite.config import FILE_NAME, Config, GateSettings, parse_config
+from benchsite.config import FILE_NAME, Config, GateSettings, ResultsSettings, parse_config
 from benchsite.errors import UserError
 from benchsite.files.document import Document, parse_document
 from benchsite.files.schema import validate
 from benchsite.files.text import decode
+from benchsite.project.locating import config_path_at
 from benchsite.project.project import Project
 from benchsite.records.run import Gates, Run
+from benchsite.store.results import Results
 
 
 class ProjectAtCommit:
@@ -21,20 +24,56 @@ class ProjectAtCommit:
 
     def __init__(self, project: Project, commit: str | None) -> None:
         self._project = project
-        self._commit = commit
+        self.commit = commit
         self._suites_by_path: dict[str, Document | None] = {}
+
+    @cached_property
+    def config_path(self) -> Path:
+        """Return where the settings file was, or would have been. The project may have moved."""
+        repo = self._project.results.repo
+        if repo is None or self.commit is None:
+            return self._project.root / FILE_NAME
+        return config_path_at(self._project, repo, self.commit)
 
     @cached_property
     def config(self) -> Config:
         """Return the settings in benchsite.yaml, or the defaults if that file is missing."""
-        path = self._project.file.path or self._project.root / FILE_NAME
         try:
-            content = self._read(path)
+            content = self._read(self.config_path)
             if content:
                 return _parse_config_file(content)
         except UserError:
             pass
         return Config()
+
+    @cached_property
+    def results(self) -> Results:
+        """Return the results in the folder, and on the branch, that the project used then."""
+        today = self._project.results
+        settings = self._results_settings()
+        folder = os.path.relpath(self.config_path.parent / settings.dir, today.root)
+        # A remote's name belongs to this clone, and not to the commit.
+        settings = ResultsSettings(dir=folder, branch=settings.branch, remote=today.settings.remote)
+        results = Results(today.root, settings, today.renames)
+        if results.folder == today.folder and settings.branch == today.settings.branch:
+            return today
+        return results
+
+    def _results_settings(self) -> ResultsSettings:
+        """Return where results were kept, even if other settings were invalid.
+
+        If that is not stated, and no results are in the default place, today's settings stand in.
+        """
+        today = self._project.config.results
+        content = self._read(self.config_path)
+        if content is None:
+            default = ResultsSettings()
+            has_default_folder = self._read(self.config_path.parent / default.dir) is not None
+            return default if has_default_folder else today
+        try:
+            return _parse_results_settings(content)
+        except UserError:
+            return today
 
     def suite_document(self, run: Run) -> Document | None:
         """Return the parsed file of the run's suite, or None if that file is missing."""
@@ -61,9 +100,9 @@ class ProjectAtCommit:
         return suite_gates.within(project_gates)
 
     def was_removed_since(self, run: Run) -> bool:
-        """Return whether the run's suite or model is in this commit, but not in the work tree."""
+        """Return whether this commit tests a run's suite and model, and the work tree doesn't."""
         project = self._project
-        if run.model in self.config.models and run.model not in project.config.models:
+        if run.model in self.config.active_models and run.model not in project.active_models:
             return True
         if project.find_suite_file(run.suite, run.settings.source) is not None:
             return False
@@ -72,7 +111,7 @@ class ProjectAtCommit:
     def _read_suite(self, path: str) -> Document | None:
         """Return the parsed file at a path in the project, or None if it is missing or invalid."""
         try:
-            content = self._read(self._project.root / path)
+            content = self._read(self.config_path.parent / path)
             if not content:
                 return None
             return parse_document(decode(content, path), path)
@@ -82,12 +121,12 @@ class ProjectAtCommit:
     def _read(self, path: Path) -> bytes | None:
         """Return the file's content at this commit, or None if git does not have it."""
         repo = self._project.results.repo
-        if not self._commit or repo is None:
+        if not self.commit or repo is None:
             return None
         path_in_repo = repo.relative_path(path)
         if not path_in_repo:
             return None
-        return repo.read_object(f"{self._commit}:{path_in_repo}")
+        return repo.read_object(f"{self.commit}:{path_in_repo}")
 
 
 @lru_cache(maxsize=8)
@@ -95,3 +134,10 @@ def _parse_config_file(content: bytes) -> Config:
     """Parse a benchsite.yaml. The result is cached, because most commits leave it unchanged."""
     document = parse_document(decode(content, FILE_NAME), FILE_NAME)
     return parse_config(document)
+
+
+def _parse_results_settings(content: bytes) -> ResultsSettings:
+    """Parse only the `results:` of a benchsite.yaml."""
+    document = parse_document(decode(content, FILE_NAME), FILE_NAME)
+    data = document.data if isinstance(document.data, dict) else {}
+    return validate(ResultsSettings, data.get("results") or {}, document.where)

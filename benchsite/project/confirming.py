@@ -12,10 +12,10 @@ from filelock import FileLock, Timeout
 
 from benchsite.errors import Exit, UserError
 from benchsite.models.resources import RunResources
+from benchsite.project.diff_sides import open_diff_sides
 from benchsite.project.diffs import diff_of_sides
 from benchsite.project.project import Project
 from benchsite.project.recreating import Recreator
-from benchsite.project.sides import open_diff_sides
 from benchsite.project.trial_planning import PlannedTrials, RecreatedSides, plan_trials
 from benchsite.records.trial import Trial
 from benchsite.render.figures import count
@@ -132,7 +132,8 @@ class _Confirmer:
                 f"{planned.name}: asking {items} again on both sides, in up to {rounds} rounds."
             )
             runner = TrialRunner(planned.trials, sides, self._budget, writer)
-            runner.run()
+            with closing(writer):
+                runner.run()
         self.result.bill.add(runner.bill)
         for setback in runner.setbacks:
             self._note_setback(planned, setback)

@@ -16,7 +16,7 @@ from benchsite.project.status import check_freshness, required_results
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import results_branch
-from benchsite.store.branch_runs import make_settled_test, runs_on_branch
+from benchsite.store.branch_runs import make_made_here_test, make_settled_test, runs_on_branch
 from benchsite.store.bundle import Bundle
 from benchsite.store.lineage import Lineage
 
@@ -37,16 +37,20 @@ def work_tree_runs(project: Project, all_runs: Sequence[Bundle]) -> list[Bundle]
     branch_runs = runs_on_branch(project.results, all_runs)
     if not project.results.branch:
         return branch_runs
-    is_settled = make_settled_test(project.results)
-    candidates = results_branch.borrowable_runs(all_runs, branch_runs, is_settled)
+    was_made_here = make_made_here_test(project.results)
+    candidates = results_branch.borrowable_runs(all_runs, branch_runs, was_made_here)
     borrowed_runs = _runs_matching_files(project, candidates, branch_runs)
+    if not borrowed_runs:
+        return branch_runs
+    is_settled = make_settled_test(project.results)
     return results_branch.with_borrowed_runs(branch_runs, borrowed_runs, is_settled)
 
 
 def runs_to_adopt(project: Project) -> list[Bundle]:
-    """Return the work tree's newest full runs that match its files but are not tied to its history.
+    """Return the work tree's newest full runs that match its files, if its history has others.
 
     *Adopting* such a run records, on the results branch, that it belongs to the checked-out commit.
+    After a revert, it may be a run from earlier in that history.
     """
     results = project.results
     if not results.branch or results.repo is None:
@@ -56,9 +60,11 @@ def runs_to_adopt(project: Project) -> list[Bundle]:
         return []
 
     lineage = Lineage(results, head_commit)
-    current_runs = work_tree_runs(project, results.stored().bundles_or_raise())
+    all_runs = results.stored().bundles_or_raise()
+    current_runs = work_tree_runs(project, all_runs)
     newest_runs = selection.newest_full_runs(current_runs).values()
-    untied_runs = [bundle for bundle in newest_runs if not lineage.includes(bundle.run)]
+    newest_in_history = selection.newest_full_runs(lineage.select_runs(all_runs)).values()
+    untied_runs = [bundle for bundle in newest_runs if bundle not in newest_in_history]
     return _runs_matching_files(project, untied_runs, current_runs)
 
 
@@ -85,5 +91,7 @@ def _runs_matching_files(
     except UserError:
         # No run can match files that are invalid.
         return []
-    expected = {(entry.expected.key, entry.expected.fingerprints) for entry in entries}
-    return results_branch.runs_matching(candidates, expected)
+    matching_runs = []
+    for entry in entries:
+        matching_runs += [bundle for bundle in candidates if entry.expected.is_met_by(bundle.run)]
+    return sorted(matching_runs, key=lambda bundle: bundle.run.id)

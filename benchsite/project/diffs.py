@@ -1,7 +1,7 @@
 """Builds the diffs that `benchsite diff` reports, with or without `--drift`.
 
 A diff compares two *sides*, each a set of runs. The *base* is the earlier side, and the *head* is
-the one being judged. It is built in five steps: resolve the sides, select their runs, compare the
+the one being judged. It is built in five steps: read the sides, select their runs, compare the
 runs, apply the gate, and add notes for the reviewer.
 
 A run's *key* is its suite and model. Its *fingerprints* are hashes of its items, prompt setup and
@@ -11,25 +11,28 @@ work tree's files always apply, whichever revisions are compared.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from benchsite.analysis.changes import Change, loosened_gates
-from benchsite.analysis.comparison import Comparison, Match
+from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.examination import examine
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.overall import Overall
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
-from benchsite.project import notes
+from benchsite.errors import UserError
+from benchsite.project import file_checks, notes
 from benchsite.project.anchors import compare_with_anchors
-from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.gates import gates_for
+from benchsite.project.locating import require_project
 from benchsite.project.project import Project
-from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides, open_side
-from benchsite.project.status import check_freshness, outdated_results
+from benchsite.project.sides import all_known_runs, open_side
 from benchsite.records import selection
 from benchsite.records.run import Run, StoredRun
 from benchsite.store.confirmations import StoredConfirmations
+from benchsite.store.verify import RunChecker
 from benchsite.store.waivers import read_waivers
 
 
@@ -41,8 +44,8 @@ class _SelectedRuns:
     """These are the base and head runs to compare."""
     uncompared: list[StoredRun]
     """These runs of the head are in no pair, but the gate still checks them."""
-    dropped: list[StoredRun]
-    """These are the base's runs for whose key the head has no results."""
+    states: list[Freshness]
+    """These say how the head's gated results stand against its files."""
     base_run_by_suite: dict[str, Run]
     """This has one of the base's runs for each suite, from which to look up the base's gates."""
     all_known: list[StoredRun]
@@ -61,43 +64,64 @@ def diff_sides(project: Project, base_name: str | None, head_name: str | None) -
 def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
     """Return the diff between two sides that have been read."""
     selected = _select_runs(project, sides)
+    if sides.base_is_default and not selected.pairs:
+        _refuse_diff_with_itself(project, sides)
     comparisons, overall = _compare_runs(project, sides, selected)
     anchored = []
     if not sides.names_a_run:
         anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
+    for comparison in (*comparisons, *anchored):
+        sides.checker.check_all(comparison.runs)
+    sides.checker.check_all(selected.uncompared)
 
-    outdated = _outdated_head_results(project, sides)
     return Diff(
         base=sides.base.label,
         head=sides.head.label,
         comparisons=comparisons,
         overall=overall,
         anchored=anchored,
-        gate=_apply_gate(project, sides, selected, comparisons, overall, anchored, outdated),
+        replacements=_compare_replacements(project, sides, selected),
+        gate=_apply_gate(project, sides, selected, comparisons, overall, anchored),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
         notes=[
             *judging_notes([*comparisons, *anchored]),
-            *_collect_notes(project, sides, selected, comparisons, outdated),
+            *_collect_notes(project, sides, selected, comparisons),
         ],
     )
 
 
 def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
     """Decide which runs the diff compares, and which others the gate checks."""
+    states = file_checks.head_states(project, sides)
     pairs = selection.diff_pairs(sides.base, sides.head)
     uncompared = []
     # A run that the user named is compared even if it is retired, and no other run is checked.
     if not sides.names_a_run:
-        pairs = selection.without_retired(pairs, project.is_retired)
-        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
+        is_retired = partial(file_checks.is_retired, project, sides)
+        stale_keys = {entry.expected.key for entry in states if entry.state == "stale"}
+        pairs = selection.without_retired(pairs, is_retired)
+        pairs = selection.without_stale_old_runs(pairs, sides.base, stale_keys)
+        uncompared = selection.uncompared_runs(sides.head, pairs, is_retired)
 
     base_runs = selection.baseline_runs(sides.base).values()
     return _SelectedRuns(
         pairs=pairs,
         uncompared=uncompared,
-        dropped=selection.dropped_runs(sides.base, sides.head, project.is_retired),
+        states=states,
         base_run_by_suite={stored.run.suite: stored.run for stored in base_runs},
         all_known=all_known_runs(project, [sides.base, sides.head]),
+    )
+
+
+def _refuse_diff_with_itself(project: Project, sides: DiffSides) -> None:
+    """Raise UserError if the default base is the commit that is checked out, with no changes."""
+    repo = project.results.repo
+    if repo is None or sides.base.commit != repo.resolve("HEAD") or repo.changed_files():
+        return
+    raise UserError(
+        f"The default base, {sides.base.label}, is the commit that is checked out, and the work "
+        "tree has no changes or new runs. That happens on the main branch, after a local merge, "
+        "or if origin/HEAD is this branch. Name a base, as in `benchsite diff HEAD~1`."
     )
 
 
@@ -107,7 +131,7 @@ def _compare_runs(
     """Return a comparison for each selected pair of runs, and the change over all of them."""
     base_gates = {}
     for suite, run in selected.base_run_by_suite.items():
-        base_gates[suite] = sides.base_files.gates(run)
+        base_gates[suite] = sides.base_at_commit.gates(run)
 
     matches = []
     for base_run, head_run in selected.pairs:
@@ -123,26 +147,30 @@ def _compare_runs(
     return comparisons, overall
 
 
+def _compare_replacements(
+    project: Project, sides: DiffSides, selected: _SelectedRuns
+) -> list[Comparison]:
+    """Return a comparison of each new model or suite with a retired one whose place it takes."""
+    if sides.names_a_run:
+        return []
+    retired_runs = []
+    for stored in selection.gated_runs(sides.base, sides.base_at_commit.config.is_retired):
+        if file_checks.is_retired(project, sides, stored.run.key):
+            retired_runs.append(stored)
+    first_runs = [head for base, head in selected.pairs if base is None]
+
+    matches = []
+    for retired, first in selection.replacement_pairs(retired_runs, first_runs):
+        matches.append(Match(retired, first, gates_for(project, first.run)))
+    return [comparison for comparison in compare(matches) if comparison.is_tested]
+
+
 def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
     """Record on each comparison all the runs that have its head's fingerprints."""
     for comparison in comparisons:
         comparison.same_fingerprint_runs = selection.runs_with_same_fingerprints(
             comparison.head.run, all_runs
         )
-
-
-def _outdated_head_results(project: Project, sides: DiffSides) -> list[Freshness]:
-    """Return the head's results that are stale, incomplete or missing, given the project's files.
-
-    Only the work tree can be checked in this way. For any other head the list is empty.
-    """
-    if not sides.head.work_tree:
-        return []
-    outdated = outdated_results(project, check_freshness(project, sides.head))
-    if sides.base.is_single_run:
-        named_key = sides.base.runs[0].run.key
-        return [entry for entry in outdated if entry.expected.key == named_key]
-    return outdated
 
 
 def _apply_gate(
@@ -152,23 +180,18 @@ def _apply_gate(
     comparisons: Sequence[Comparison],
     overall: Overall | None,
     anchored: Sequence[Comparison],
-    outdated: Sequence[Freshness],
 ) -> Gate:
     """Return the diff's failures and warnings, allowing for failures that were accepted."""
-    uncompared = []
-    orphaned = []
-    for stored in selected.uncompared:
-        uncompared.append((stored, gates_for(project, stored.run)))
-        if sides.head.work_tree and sides.base_files.was_removed_since(stored.run):
-            orphaned.append(stored)
+    file_failures, file_warnings = file_checks.check_files(
+        project, sides, selected.states, selected.uncompared
+    )
     return apply_gate(
         comparisons,
         overall=overall,
         anchored=anchored,
-        freshness=outdated,
-        uncompared=uncompared,
-        dropped=selected.dropped,
-        orphaned=orphaned,
+        file_failures=file_failures,
+        file_warnings=file_warnings,
+        uncompared=[(stored, gates_for(project, stored.run)) for stored in selected.uncompared],
         waivers=read_waivers(project.results, sides.head.commit),
         has_every_run=not sides.names_a_run,
     )
@@ -186,31 +209,28 @@ def _loosened_without_comparison(
     for suite, run in selected.base_run_by_suite.items():
         if suite in compared_suites or suite in project.config.retired:
             continue
-        for change in loosened_gates(sides.base_files.gates(run), gates_for(project, run)):
+        for change in loosened_gates(sides.base_at_commit.gates(run), gates_for(project, run)):
             loosened.append((suite, change))
     return loosened
 
 
 def _collect_notes(
-    project: Project,
-    sides: DiffSides,
-    selected: _SelectedRuns,
-    comparisons: Sequence[Comparison],
-    outdated: Sequence[Freshness],
+    project: Project, sides: DiffSides, selected: _SelectedRuns, comparisons: Sequence[Comparison]
 ) -> list[str]:
     """Return the sentences that tell a reviewer what the verdicts do not show."""
     base = sides.base
-    head_files = ProjectAtCommit(project, sides.head.commit)
     return [
         *sides.notes,
-        *notes.base_measured_earlier(project, base, comparisons),
-        *notes.runs_not_tied_to_base(project, base, comparisons),
+        *notes.unreadable_files(sides),
+        *notes.results_kept_elsewhere(project, sides),
+        *notes.stale_base(sides, comparisons),
+        *notes.base_measured_earlier(sides, comparisons),
         *notes.reruns(base, comparisons),
         *notes.runs_stored_later(base, selected.all_known),
         *notes.runs_stored_later(sides.head, selected.all_known),
-        *notes.newly_retired(project, base, sides.base_files),
-        *notes.never_measured(outdated, comparisons),
-        *notes.changed_without_rerun(selected.uncompared, sides.base_files, head_files),
+        *notes.newly_retired(project, base, sides.base_at_commit),
+        *notes.never_measured(selected.states, comparisons),
+        *notes.unwatched_programs(selected.states),
         *notes.unexplained_falls(project, sides, comparisons),
     ]
 
@@ -222,6 +242,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
     difference therefore shows that the provider changed the model. Answers that were reused
     from before the earlier run cannot show that, so they are left out.
     """
+    require_project(project)
     side = open_side(project, side_name)
     pairs = selection.without_retired(selection.drift_pairs(side), project.is_retired)
     known_runs = all_known_runs(project, [side])
@@ -234,6 +255,9 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
             match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
             matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
     comparisons, overall = examine(matches)
+    checker = RunChecker()
+    for comparison in comparisons:
+        checker.check_all(comparison.runs)
     _attach_reruns(comparisons, known_runs)
 
     drift_notes = judging_notes(comparisons)

@@ -14,6 +14,7 @@ from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side, require_models, require_suites
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
+from benchsite.store.verify import RunChecker
 
 
 def compare_models(
@@ -59,6 +60,9 @@ def compare_models(
             f"{base_model} and {model_names} have no suite in common. Run the same suite on both."
         )
     comparisons, overall = examine(matches)
+    checker = RunChecker()
+    for comparison in comparisons:
+        checker.check_all(comparison.runs)
     if len(set(models)) > 1:
         overall = None  # A mean over several rivals would say nothing about any of them.
     return Diff(

@@ -6,14 +6,15 @@ of its items, its prompt setup and its model settings.
 """
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from benchsite.analysis.askable import why_not_askable
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.kinds import kind_of
 from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.diff_sides import DiffSides
 from benchsite.project.project import Project
-from benchsite.project.sides import DiffSides
 from benchsite.records import selection
 from benchsite.records.names import short_commit
 from benchsite.records.run import Run, RunKey, StoredRun
@@ -44,12 +45,11 @@ def unexplained_falls(
     ]
 
 
-def base_measured_earlier(
-    project: Project, base: RunSet, comparisons: Sequence[Comparison]
-) -> list[str]:
+def base_measured_earlier(sides: DiffSides, comparisons: Sequence[Comparison]) -> list[str]:
     """Return a note if some of the base's runs were measured on an ancestor of its commit."""
+    base = sides.base
     base_runs = [comparison.base for comparison in comparisons if comparison.base]
-    earlier_runs = runs_measured_earlier(project.results, base, base_runs)
+    earlier_runs = runs_measured_earlier(sides.base_at_commit.results, base, base_runs)
     if not earlier_runs:
         return []
 
@@ -68,31 +68,56 @@ def base_measured_earlier(
     ]
 
 
-def runs_not_tied_to_base(
-    project: Project, base: RunSet, comparisons: Sequence[Comparison]
-) -> list[str]:
-    """Return a note if the base has no run of a suite and model, although other runs of it exist.
+def unreadable_files(sides: DiffSides) -> list[str]:
+    """Return a note for each revision whose suites or settings could not be loaded."""
+    notes = []
+    for side, files in ((sides.base, sides.base_files), (sides.head, sides.head_files)):
+        if files.problem:
+            notes.append(
+                f"The files of {side.label} cannot be read ({files.problem}), "
+                "so its newest runs are used unchecked."
+            )
+    return notes
 
-    When runs are looked up by the commit that they measured, as with a results branch, a run that
-    was meant for the base can be missed because nothing ties it to the base's commit.
-    """
-    if not base.by_measured_commit:
-        return []
-    head_fingerprints = {}
-    for comparison in comparisons:
-        if comparison.base is None:
-            head_fingerprints[comparison.head.run.key] = comparison.head.run.fingerprints
-    if not head_fingerprints:
-        return []
 
-    all_runs = project.results.stored().bundles
-    other_runs = selection.full_runs_with_other_fingerprints(all_runs, head_fingerprints)
-    if not other_runs:
+def results_kept_elsewhere(project: Project, sides: DiffSides) -> list[str]:
+    """Return a note if the base's results are on a branch where the head no longer looks."""
+    then = sides.base_at_commit.results
+    if then is project.results or then.branch is None or not sides.base.runs:
         return []
-    names = _join_unique(_describe_key(stored.run.key) for stored in other_runs)
     return [
-        f"{names} has other runs, but none that belongs to {base.label}. "
-        "If one of them was meant for it, run `benchsite store --push` there."
+        f"The base keeps its results in {then.git_folder}/ on the branch {then.branch.name}, where "
+        "the project no longer looks. To go on using them, set "
+        f"`results: {{branch: {then.branch.name}, dir: {Path(then.settings.dir).as_posix()}}}`."
+    ]
+
+
+def stale_base(sides: DiffSides, comparisons: Sequence[Comparison]) -> list[str]:
+    """Return a note if the head is compared with runs that did not match the base's own files."""
+    names = []
+    for comparison in comparisons:
+        base = comparison.recorded_base or comparison.base
+        if base is None or base.run.key not in sides.base_files.required:
+            continue
+        if not sides.base_files.match(base.run):
+            names.append(_describe_key(base.run.key))
+    if not names:
+        return []
+    return [
+        f"The base was already stale for {', '.join(names)}. "
+        "So the comparison also covers earlier changes, which were never measured."
+    ]
+
+
+def unwatched_programs(entries: Sequence[Freshness]) -> list[str]:
+    """Return a note if some models are programs whose changes no fingerprint shows."""
+    keys = [entry.expected.key for entry in entries if entry.state == "unknown"]
+    if not keys:
+        return []
+    names = _join_unique(model for _suite, model in keys)
+    return [
+        f"benchsite cannot tell whether the program behind {names} has changed since it was "
+        "measured. List its files under `watch:`."
     ]
 
 
@@ -132,7 +157,7 @@ def runs_stored_later(side: RunSet, all_runs: Sequence[StoredRun]) -> list[str]:
     ]
 
 
-def newly_retired(project: Project, base: RunSet, base_files: ProjectAtCommit) -> list[str]:
+def newly_retired(project: Project, base: RunSet, at_base: ProjectAtCommit) -> list[str]:
     """Return a note if suites or models that have results were retired since the base.
 
     Retiring one takes it out of the gate, so a reviewer has to see that it happened.
@@ -146,7 +171,7 @@ def newly_retired(project: Project, base: RunSet, base_files: ProjectAtCommit) -
 
     names = []
     for name in project.config.retired:
-        if name in names_with_results and name not in base_files.config.retired:
+        if name in names_with_results and name not in at_base.config.retired:
             names.append(name)
     if not names:
         return []
@@ -163,25 +188,6 @@ def never_measured(entries: Sequence[Freshness], comparisons: Sequence[Compariso
     if not names:
         return []
     return [f"Never measured, and so not gated: {', '.join(names)}. Run `benchsite run --stale`."]
-
-
-def changed_without_rerun(
-    uncompared_runs: Sequence[StoredRun], base_files: ProjectAtCommit, head_files: ProjectAtCommit
-) -> list[str]:
-    """Return a note if a suite's file changed between two revisions, but the suite was not rerun.
-
-    Only the work tree's results can be checked for staleness. Between two revisions, a changed
-    file is the only sign of it.
-    """
-    changed_paths = []
-    for stored in uncompared_runs:
-        base_suite = base_files.suite_document(stored.run)
-        head_suite = head_files.suite_document(stored.run)
-        if base_suite and head_suite and base_suite.data != head_suite.data:
-            changed_paths.append(str(stored.run.settings.source))
-    if not changed_paths:
-        return []
-    return [f"Changed between these revisions, with no new run: {_join_unique(changed_paths)}."]
 
 
 def _describe_key(key: RunKey) -> str:

@@ -1,7 +1,8 @@
 """A project is a folder with its settings (benchsite.yaml), its suites and its stored results."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,17 @@ class Project:
     """This gives access to a project's settings, suites, models and results."""
 
     def __init__(
-        self, file: ConfigFile, data: Path | None = None, settings: dict[str, str] | None = None
+        self,
+        file: ConfigFile,
+        data: Path | None = None,
+        settings: dict[str, str] | None = None,
+        *,
+        download: bool = True,
     ) -> None:
-        """Make a project from its config file, and the values of `--data` and `--set`."""
+        """Make a project from its config file, and the values of `--data` and `--set`.
+
+        Without `download`, a data set that is not on this machine is an error.
+        """
         self.file = file
         self.root = file.folder
         self.config = file.config
@@ -43,6 +52,7 @@ class Project:
             data=data,
             settings=settings or {},
             root=self.root,
+            download=download,
         )
 
     @classmethod
@@ -54,7 +64,12 @@ class Project:
 
     @cached_property
     def results(self) -> Results:
-        """Return the stored results, which follow the renames that `was:` keys declare."""
+        """Return the stored results, which follow the renames."""
+        return Results(self.root, self.config.results, self.renames)
+
+    @cached_property
+    def renames(self) -> Renames:
+        """Return the renames that `was:` keys declare."""
         suite_renames = {}
         for suite_id, file in self.suite_files.items():
             for old_id in file.metadata.was:
@@ -63,8 +78,7 @@ class Project:
         for name, settings in self.config.models.items():
             for old_name in settings.was:
                 model_renames[old_name] = name
-        renames = Renames(suites=suite_renames, models=model_renames)
-        return Results(self.root, self.config.results, renames)
+        return Renames(suites=suite_renames, models=model_renames)
 
     def gates(self, suite: Suite | SuiteFile | None) -> Gates:
         """Return the project's gates, overridden by the suite's own if a suite is given."""
@@ -73,8 +87,7 @@ class Project:
 
     def is_retired(self, key: RunKey) -> bool:
         """Return whether a run's suite or its model is listed under `retired:`."""
-        suite_id, model_name = key
-        return suite_id in self.config.retired or model_name in self.config.retired
+        return self.config.is_retired(key)
 
     # Suites
 
@@ -86,12 +99,13 @@ class Project:
 
     @cached_property
     def suite_files(self) -> dict[str, SuiteFile]:
-        """Return the suites in suites/ by id, opened but without their items."""
+        """Return the suites in suites/ by id, each of which reads its items once, when asked."""
         problems = Problems()
         files = []
         for path in self.suite_paths:
             with problems.gathering():
-                files.append(self.open_suite(path))
+                file = self.open_suite(path)
+                files.append(replace(file, load=cache(file.load)))
         problems.raise_any()
         return index_suites_by_id(files)
 
@@ -135,11 +149,7 @@ class Project:
     @property
     def active_models(self) -> list[str]:
         """Return the names of the configured models that are neither retired nor judges."""
-        names = []
-        for name, settings in self.config.models.items():
-            if name not in self.config.retired and settings.role == "contestant":
-                names.append(name)
-        return names
+        return self.config.active_models
 
     def model_under_test(
         self, name: str, overrides: dict[str, Any] | None = None

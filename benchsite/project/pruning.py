@@ -12,6 +12,7 @@ from benchsite.project.project import Project
 from benchsite.records import selection
 from benchsite.store.bundle import INPUTS_FILE, OUTPUTS_FILE, Bundle
 from benchsite.store.committer import ResultCommitter
+from benchsite.store.parts import stored_parts
 
 
 @dataclass
@@ -59,9 +60,8 @@ def _prunable_file_sizes(project: Project, bundle: Bundle) -> dict[Path, int]:
     """Return the size in bytes of each file of prompts or answers that the bundle still has."""
     sizes = {}
     for name in (INPUTS_FILE, OUTPUTS_FILE):
-        content = bundle.read(name)
-        if content is not None:
-            sizes[project.root / bundle.path / name] = len(content)
+        for file_name, content in stored_parts(bundle.read_file, name):
+            sizes[project.root / bundle.path / file_name] = len(content)
     return sizes
 
 

@@ -5,20 +5,19 @@ from a temporary checkout of its commit. Either is used only if the files there 
 *fingerprints*, which are hashes of each item, the prompt setup and the model's settings.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
-from benchsite.config import ConfigFile, load_config
+from benchsite.config import ConfigFile
 from benchsite.errors import UserError
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.checkouts import Checkouts, as_clause
 from benchsite.project.planning import RunRequest, assign_models, build_plans
 from benchsite.project.project import Project
 from benchsite.records.names import short_commit
-from benchsite.records.redact import Redactor
 from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
-from benchsite.store.checkout import copy_ignored_inputs, temporary_checkout
 from benchsite.store.results import current_and_former_names
 from benchsite.suites.suite import Suite, SuiteFile
 
@@ -35,8 +34,7 @@ class Recreator:
 
     def __init__(self, project: Project, stack: ExitStack) -> None:
         self._project = project
-        self._stack = stack
-        self._checkout_by_commit: dict[str, Path] = {}
+        self._checkouts = Checkouts(project, stack)
         self._suites: dict[tuple[object, ...], Suite] = {}
 
     def plan_head(self, stored: StoredRun, item_ids: Collection[str]) -> Plan:
@@ -44,7 +42,7 @@ class Recreator:
         try:
             plan = self._plan(self._project.file, stored)
         except UserError as error:
-            raise CannotRecreate(f"the head cannot be planned: {_as_clause(error)}") from None
+            raise CannotRecreate(f"the head cannot be planned: {as_clause(error)}") from None
         if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(
                 "the head's run does not match the files. Run `benchsite run --stale` first"
@@ -62,10 +60,13 @@ class Recreator:
 
         where = f"the base's commit, {short_commit(commit)},"
         try:
-            config_file = self._check_out(commit, [*head_plan.suite.files, *head_plan.model.files])
+            inputs = [*head_plan.suite.files, *head_plan.model.files]
+            config_file = self._checkouts.config_file(
+                ProjectAtCommit(self._project, commit), inputs
+            )
             plan = self._plan(config_file, stored)
         except UserError as error:
-            raise CannotRecreate(f"{where} cannot be run: {_as_clause(error)}") from None
+            raise CannotRecreate(f"{where} cannot be run: {as_clause(error)}") from None
         item_ids = {case.item.id for case in head_plan.cases}
         if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(f"the files of {where} do not match its run")
@@ -74,26 +75,6 @@ class Recreator:
                 "the change is in a server that benchsite does not deploy, so the base is gone"
             )
         return _narrowed(plan, item_ids), config_file
-
-    def _check_out(self, commit: str, inputs: Sequence[Path]) -> ConfigFile:
-        """Return the project's settings in a checkout of the commit, which is made only once."""
-        results = self._project.results
-        repo = results.repo
-        assert repo is not None
-        if commit not in self._checkout_by_commit:
-            checkout = temporary_checkout(repo, commit, leave_out=results.git_folder)
-            self._checkout_by_commit[commit] = self._stack.enter_context(checkout)
-        top = self._checkout_by_commit[commit]
-        copy_ignored_inputs(repo, top, inputs)
-
-        file = self._project.file
-        if file.path is None:
-            # Without a settings file, only a suite's own commands can be run.
-            return replace(file, folder=top / str(repo.relative_path(file.folder)))
-        git_path = repo.relative_path(file.path)
-        if git_path is None or not (top / git_path).is_file():
-            raise UserError(f"it has no {file.path.name}")
-        return load_config(top / git_path)
 
     def _plan(self, config_file: ConfigFile, stored: StoredRun) -> Plan:
         """Return the plan that these files make for a run's suite, model and command line."""
@@ -138,9 +119,11 @@ class Recreator:
 
 
 def _has_fingerprints_of(plan: Plan, stored: StoredRun, item_ids: Collection[str]) -> bool:
-    """Return whether a plan has a run's setup, its model, and its version of these items."""
+    """Return whether a plan has a run's setup, its model, its addresses and these items."""
     recorded = stored.run.fingerprints
     if (plan.fingerprints.setup, plan.fingerprints.model) != (recorded.setup, recorded.model):
+        return False
+    if stored.run.settings.addresses.differing(plan.settings.addresses):
         return False
     planned_versions = {case.item.id: case.item.fingerprint for case in plan.cases}
     recorded_versions = {item.id: item.fingerprint for item in stored.items(item_ids)}
@@ -164,9 +147,3 @@ def _is_one_server_that_changed(base: Plan, head: Plan) -> bool:
     if not addresses or addresses != base_addresses or before.id != after.id:
         return False
     return before.labels != after.labels or before.watch != after.watch
-
-
-def _as_clause(error: UserError) -> str:
-    """Return the first line of an error, in a form that is safe to store."""
-    first_line = str(error).partition("\n")[0]
-    return Redactor().redact_error(first_line).rstrip(".")

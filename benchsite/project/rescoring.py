@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 
 from benchsite.errors import UserError
 from benchsite.project.anchors import anchor_pairs
+from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.planning import find_suites, require_flags_used
 from benchsite.project.project import Project
-from benchsite.project.sides import DiffSides, all_known_runs, open_diff_sides
+from benchsite.project.sides import all_known_runs
 from benchsite.records import selection
 from benchsite.records.run import StoredRun
 from benchsite.runner.rescore import (

@@ -85,7 +85,7 @@ def _needs_run(
 ) -> bool:
     """Return whether `--stale` keeps a plan, given the stored runs of its suite and model."""
     freshness = plan_freshness(plan, runs)
-    if freshness.state != "current" or freshness.stored is None:
+    if freshness.needs_run or freshness.stored is None:
         return True
     if not request.resume:
         return False

@@ -5,8 +5,6 @@ A diff has two sides: the *base* is the earlier one, and the *head* is the one b
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
 
 from benchsite.errors import UserError, suggest
 from benchsite.project.at_commit import ProjectAtCommit
@@ -14,60 +12,14 @@ from benchsite.project.current_runs import work_tree
 from benchsite.project.project import Project
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
-from benchsite.store.pull import current_pull, default_base
-from benchsite.store.sides import MEASURED_AT_PREFIX, resolve_side
-
-_COMMIT_CHARS_IN_COMMAND = 12
-
-
-@dataclass(frozen=True, kw_only=True)
-class DiffSides:
-    """The two sides of a diff."""
-
-    base: RunSet
-    head: RunSet
-    base_files: ProjectAtCommit
-    """These are the project's files as they were at the base."""
-    notes: list[str]
-    """These explain how the base was chosen, if the user did not name it."""
-
-    @property
-    def names_a_run(self) -> bool:
-        """Return whether either side is one run. Such a diff is about that run alone."""
-        return self.base.is_single_run or self.head.is_single_run
-
-    @property
-    def rescore_command(self) -> str:
-        """Return the command that has today's checks judge both sides. It works in any clone."""
-        names = [_portable_name(side) for side in (self.base, self.head) if not side.work_tree]
-        return " ".join(["benchsite rescore --diff", *names])
-
-    @property
-    def confirm_command(self) -> str:
-        """Return the command that asks again the items that fell. It works in any clone."""
-        return f"benchsite confirm {_portable_name(self.base)}"
-
-
-def _portable_name(side: RunSet) -> str:
-    """Return a name for a run or a revision that does not depend on what is checked out."""
-    if side.commit is None or side.is_single_run:
-        return side.runs[0].run.id
-    prefix = MEASURED_AT_PREFIX if side.by_measured_commit else ""
-    return prefix + side.commit[:_COMMIT_CHARS_IN_COMMAND]
-
-
-def open_diff_sides(project: Project, base_name: str | None, head_name: str | None) -> DiffSides:
-    """Read the runs of both sides, after filling in a missing base or splitting "BASE..HEAD"."""
-    base_notes: list[str] = []
-    if base_name is None:
-        base_name, base_notes = default_base(project.results.repo)
-    elif head_name is None and ".." in base_name and not Path(base_name).exists():
-        # The last test tells a range from a relative path to a run, such as "../results/...".
-        base_name, head_name = split_range(base_name)
-    base = open_side(project, base_name)
-    head = open_side(project, head_name)
-    base_files = ProjectAtCommit(project, base.commit)
-    return DiffSides(base=base, head=head, base_files=base_files, notes=base_notes)
+from benchsite.store.pull import current_pull
+from benchsite.store.sides import (
+    MEASURED_AT_PREFIX,
+    goes_by_measured_commit,
+    named_commit,
+    runs_of_revision,
+    single_run_side,
+)
 
 
 def all_known_runs(project: Project, sides: Sequence[RunSet]) -> list[StoredRun]:
@@ -87,16 +39,20 @@ def open_side(project: Project, name: str | None) -> RunSet:
     """Return the runs of the side with this name. Without a name, the side is the work tree."""
     if name is None:
         return work_tree(project)
-    results = project.results
-    side = resolve_side(results, name)
-    if side.runs or side.by_measured_commit or side.commit is None or results.repo is None:
-        return side
+    commit = named_commit(project.results, name)
+    if commit is None:
+        return single_run_side(project.results, name)
+    at_commit = ProjectAtCommit(project, commit)
+    runs = runs_of_revision(at_commit.results, name, commit).bundles_or_raise()
+    return revision_side(name, at_commit, runs)
 
-    # The commit has nothing in today's results folder, but it may have used a different folder.
-    old_config = ProjectAtCommit(project, side.commit).config
-    old_folder = results.repo.relative_path(project.root / old_config.results.dir)
-    runs = results.stored_at(side.commit, old_folder).bundles_or_raise()
-    return replace(side, runs=runs)
+
+def revision_side(name: str, at_commit: ProjectAtCommit, runs: Sequence[StoredRun]) -> RunSet:
+    """Return a revision's runs as a side."""
+    by_measured_commit = goes_by_measured_commit(at_commit.results, name)
+    return RunSet(
+        label=name, runs=runs, commit=at_commit.commit, by_measured_commit=by_measured_commit
+    )
 
 
 def split_range(revision_range: str) -> tuple[str, str]:

@@ -8,13 +8,10 @@ from string import Template
 from typing import Literal
 
 from benchsite.config import FILE_NAME, OTHER_FILE_NAME
-from benchsite.files.text import display_path, read_text
-from benchsite.github.workflows import WorkflowOptions, render_workflows
-from benchsite.project.project import Project
-from benchsite.store.git import Repo
+from benchsite.files.text import read_text
 from benchsite.suites.discover import SUITES_FOLDER, suite_paths
 
-FileAction = Literal["created", "updated", "kept"]
+FileAction = Literal["created", "updated", "kept", "removed"]
 """What `init` did with a file. These words are values in the output of `init --json`."""
 
 _RESULTS_BRANCH_SETTING = """
@@ -29,7 +26,6 @@ _GITATTRIBUTES_LINES = (
     "/results/**/*.jsonl linguist-generated=true",
     f"/{_SCHEMA_FOLDER}/* linguist-generated=true",
 )
-_DEFAULT_BRANCH_NAMES = ("main", "master")
 
 
 def initialise(
@@ -44,68 +40,24 @@ def initialise(
     config_path = folder / OTHER_FILE_NAME
     if not config_path.exists():
         config_path = folder / FILE_NAME
-    actions[config_path] = _create(config_path, _config_text(model, base_url, api_key_env, branch))
+    actions[config_path] = create_file(
+        config_path, _config_text(model, base_url, api_key_env, branch)
+    )
 
     existing_suites = suite_paths(folder / SUITES_FOLDER)
     suite_path = existing_suites[0] if existing_suites else folder / SUITES_FOLDER / "starter.yaml"
-    actions[suite_path] = _create(suite_path, _read_starter_file("starter.yaml"))
+    actions[suite_path] = create_file(suite_path, _read_starter_file("starter.yaml"))
 
     for name in _SCHEMA_FILES:
         schema = (files("benchsite") / "schemas" / name).read_text(encoding="utf-8")
         schema_path = folder / _SCHEMA_FOLDER / name
-        actions[schema_path] = _create(schema_path, schema)
+        actions[schema_path] = create_file(schema_path, schema)
 
     gitignore = folder / ".gitignore"
     actions[gitignore] = _add_rules(gitignore, _GITIGNORE_LINES)
     gitattributes = folder / ".gitattributes"
     actions[gitattributes] = _add_rules(gitattributes, _GITATTRIBUTES_LINES)
     return actions
-
-
-def add_workflows(
-    project: Project, *, runs_in_ci: bool, nightly: bool, source: str | None
-) -> dict[Path, FileAction]:
-    """Write the GitHub Actions workflows, and return what was done with each file.
-
-    With `runs_in_ci`, CI runs the benchmarks itself. `nightly` adds a scheduled check for drift.
-    `source` is the git URL that CI installs benchsite from.
-    """
-    repo = project.results.repo
-    repository_root = project.root
-    default_branch = None
-    project_subfolder = None
-    if repo is not None:
-        repository_root = repo.top
-        default_branch = _default_branch(repo)
-        project_subfolder = repo.relative_path(project.root)
-    options = WorkflowOptions(
-        runs_in_ci=runs_in_ci,
-        nightly=nightly,
-        source=source,
-        has_results_branch=project.config.results.branch is not None,
-        main_branch=default_branch or "main",
-        folder=project_subfolder or ".",
-        variables=secret_variables(project),
-    )
-
-    workflow_folder = Path(display_path(repository_root / ".github" / "workflows"))
-    actions: dict[Path, FileAction] = {}
-    for name, text in render_workflows(options).items():
-        path = workflow_folder / name
-        actions[path] = _create(path, text)
-    return actions
-
-
-def secret_variables(project: Project) -> list[str]:
-    """Return the environment variables that the project's models and MCP servers need, sorted."""
-    variables: set[str] = set()
-    for name in project.active_models:
-        variables.update(project.config.models[name].variables)
-    for server in project.config.mcp_servers.values():
-        variables.update(name for name in server.env if name)
-        if server.api_key_env:
-            variables.add(server.api_key_env)
-    return sorted(variables)
 
 
 def _config_text(model: str, base_url: str, api_key_env: str | None, branch: str | None) -> str:
@@ -120,22 +72,11 @@ def _config_text(model: str, base_url: str, api_key_env: str | None, branch: str
     return text
 
 
-def _default_branch(repo: Repo) -> str | None:
-    """Return the branch that pull requests are merged into, as far as the clone shows it."""
-    remote_default = repo.try_run("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
-    if remote_default:
-        return remote_default.removeprefix("origin/")
-    for name in _DEFAULT_BRANCH_NAMES:
-        if repo.resolve(name):
-            return name
-    return repo.try_run("symbolic-ref", "--short", "HEAD")
-
-
 def _read_starter_file(name: str) -> str:
     return (files("benchsite.project") / "templates" / name).read_text(encoding="utf-8")
 
 
-def _create(path: Path, text: str) -> FileAction:
+def create_file(path: Path, text: str) -> FileAction:
     """Write a file, unless it already exists."""
     if path.exists():
         return "kept"
@@ -147,7 +88,7 @@ def _create(path: Path, text: str) -> FileAction:
 def _add_rules(path: Path, rules: Sequence[str]) -> FileAction:
     """Append to .gitignore or .gitattributes those of the rules that it does not yet cover."""
     if not path.exists():
-        return _create(path, _as_lines(rules))
+        return create_file(path, _as_lines(rules))
     text = read_text(path)
     existing_rules = text.split("\n")
     missing_rules = [rule for rule in rules if not _is_covered(rule, existing_rules)]

@@ -2,13 +2,14 @@
 
 A run stores fingerprints, which are hashes of its items, its setup and its model's settings. For
 each suite and model, this module plans the run that would be made from the files as they are, and
-compares the fingerprints. The result is "current", "stale", "incomplete" or "missing".
+compares the fingerprints. The result is a state such as "current" or "stale".
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from benchsite.analysis.freshness import Expected, Freshness, assess_freshness
+from benchsite.config.models import CommandSettings
 from benchsite.project.planning import (
     RunRequest,
     assign_models_for_status,
@@ -25,6 +26,7 @@ from benchsite.records.selection import status_run
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
 from benchsite.suites.suite import Suite
+from benchsite.tasks import MODES
 
 
 def check_freshness(project: Project, stored_runs: RunSet) -> list[Freshness]:
@@ -43,8 +45,27 @@ def check_freshness(project: Project, stored_runs: RunSet) -> list[Freshness]:
 def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:
     """Return whether the stored runs of a plan's suite and model, oldest first, match the plan."""
     items = [case.item for case in plan.cases]
-    expected = Expected(plan.key, items, plan.settings, plan.fingerprints)
+    expected = Expected(
+        plan.key,
+        items,
+        plan.settings,
+        plan.fingerprints,
+        unwatched_program=_has_unwatched_program(plan),
+    )
     return _compare(plan.suite, expected, runs)
+
+
+def _has_unwatched_program(plan: Plan) -> bool:
+    """Return whether the model is a command, and nothing says which files it depends on.
+
+    `watch: []` says that it depends on none.
+    """
+    settings = plan.model.settings
+    if not isinstance(settings, CommandSettings):
+        return False
+    if not any(MODES[case.item.mode].sends_requests for case in plan.cases):
+        return False  # The suite itself says which commands carry out its tasks.
+    return "watch" not in settings.model_fields_set and not plan.settings.setup.watch
 
 
 def _runs_of_unconfigured_models(
@@ -95,5 +116,5 @@ def required_results(project: Project, entries: Sequence[Freshness]) -> list[Fre
 
 
 def outdated_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
-    """Return the required entries that are not current, which make `status --check` fail."""
-    return [entry for entry in required_results(project, entries) if entry.state != "current"]
+    """Return the required entries that need a run, which make `status --check` fail."""
+    return [entry for entry in required_results(project, entries) if entry.needs_run]

@@ -117,6 +117,7 @@ def _trial_side(run: Run, item: ItemScore) -> TrialSide:
         run=run.original_id,
         setup=fingerprints.setup,
         model=fingerprints.model,
+        addresses=run.settings.addresses,
         earlier_scores=list(item.scores),
         crashed=item.reason == FaultKind.CRASHED.value,
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from benchsite.records.outcome import Output
-from benchsite.records.run import FORMAT_VERSION, Run
+from benchsite.records.run import PLAIN_FORMAT_VERSION, Run
 from benchsite.records.trial import SideName, Trial, TrialSide
 
 FindTrials = Callable[[Run], Iterable[Trial]]
@@ -19,7 +19,7 @@ FindTrials = Callable[[Run], Iterable[Trial]]
 class Confirmation:
     """This holds the trials of one comparison that one use of `benchsite confirm` worked on."""
 
-    format: int = FORMAT_VERSION
+    format: int = PLAIN_FORMAT_VERSION
     benchsite: str
     """This is the version of benchsite that made it."""
     trials: list[Trial]
@@ -60,5 +60,7 @@ def _stands_for(trial: Trial, side: TrialSide, run: Run) -> bool:
     # A trial that ended with no result says nothing about a rerun, which gets its own.
     has_no_result = trial.is_over and trial.result == "unconfirmed"
     if (trial.only_these_runs or has_no_result) and side.run != run.original_id:
+        return False
+    if side.addresses.differing(run.settings.addresses):
         return False
     return side.setup == run.fingerprints.setup and side.model == run.fingerprints.model

@@ -10,7 +10,7 @@ These terms are used below:
 """
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, fields, replace
 from typing import Any, Literal, Protocol
 
 from pydantic import AwareDatetime
@@ -23,8 +23,13 @@ from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.summary import Summary
 
-FORMAT_VERSION = 1
-"""This is the version of the bundle format that is written, and the newest that can be read."""
+FORMAT_VERSION = 2
+"""This is the newest version of the format that can be read. It adds files stored in parts."""
+
+PLAIN_FORMAT_VERSION = 1
+"""Whatever has no file in parts is written in this version, so that every release can read it."""
+
+_INPUTS_HASH_CHARS = 16
 
 BUILTIN_PREFIX = "builtin:"
 """The `source` of a suite that comes with benchsite starts with this."""
@@ -64,6 +69,28 @@ class Fingerprints:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Addresses:
+    """These are hashes of where a run's requests went. None means unused, or not recorded.
+
+    They are kept out of the fingerprints, because runs from version 0.1.0 do not have them.
+    """
+
+    model: str | None = None
+    judges: str | None = None
+    mcp_servers: str | None = None
+
+    def differing(self, other: "Addresses") -> list[str]:
+        """Return the names of the addresses that both record, and that are not the same."""
+        names = []
+        for address in fields(self):
+            own_hash = getattr(self, address.name)
+            other_hash = getattr(other, address.name)
+            if own_hash and other_hash and own_hash != other_hash:
+                names.append(address.name)
+        return names
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Setup:
     """These are the suite's settings that decide how its items are put to the model."""
 
@@ -86,7 +113,7 @@ class Setup:
 class ModelIdentity:
     """These are the model's settings that affect its answers.
 
-    Its address and its rate limits are left out, because they do not.
+    Its rate limits are left out, because they do not. Its address is recorded in `Addresses`.
     """
 
     kind: str
@@ -166,6 +193,7 @@ class Settings:
 
     setup: Setup
     model: ModelIdentity
+    addresses: Addresses = field(default_factory=Addresses)
     source: str | None = None
     """This is the path of the suite's file, if that is inside the project."""
     repeats: int = 1
@@ -189,6 +217,11 @@ class Settings:
     timeout: float | None = None
     price: dict[str, float] | None = None
     gates: Gates = field(default_factory=Gates)
+
+
+def inputs_hash(fingerprints: Fingerprints, settings: Settings) -> str:
+    """Return one short hash of all that a run measures: its fingerprints and its addresses."""
+    return fingerprint([astuple(fingerprints), astuple(settings.addresses)])[:_INPUTS_HASH_CHARS]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -247,7 +280,7 @@ def total_calls(counts: Iterable[Calls]) -> Calls:
 class Run:
     """This is the content of run.json: a run's totals, settings and origin, without its items."""
 
-    format: int = FORMAT_VERSION
+    format: int = PLAIN_FORMAT_VERSION
     id: str
     suite: str
     model: str
@@ -288,10 +321,27 @@ class Run:
         """Return the suite's id and the model's name."""
         return self.suite, self.model
 
+    def under_key(self, key: RunKey) -> "Run":
+        """Return the run with these names for its suite and its model."""
+        if key == self.key:
+            return self
+        suite, model = key
+        return replace(self, suite=suite, model=model)
+
     @property
     def is_full_run(self) -> bool:
         """Return True if the run is complete, covers the entire suite, and is no stand-in."""
         return self.complete and not self.partial and not self.stand_in
+
+    def matches(self, fingerprints: Fingerprints, addresses: Addresses) -> bool:
+        """Return True if the run has these fingerprints, and recorded no other address."""
+        if self.fingerprints != fingerprints:
+            return False
+        return not self.settings.addresses.differing(addresses)
+
+    def measured_the_same_as(self, other: "Run") -> bool:
+        """Return True if both runs put the same items and prompts to the same model."""
+        return self.key == other.key and self.matches(other.fingerprints, other.settings.addresses)
 
     @property
     def original_id(self) -> str:

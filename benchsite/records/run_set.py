@@ -59,6 +59,13 @@ class Step:
     subject: str
     time: datetime
     added: Sequence[StoredRun]
+    restored: Sequence[StoredRun] = ()
+    """These are among `added`, but an earlier step had them first. A revert brings runs back."""
+
+    @property
+    def new_runs(self) -> list[StoredRun]:
+        """Return the runs that no earlier step had."""
+        return [stored for stored in self.added if stored not in self.restored]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from math import comb
 from typing import Literal
 
 from benchsite.records.false_alarms import CONFIRM_SHARE
+from benchsite.records.run import Addresses
 
 _MIN_ROUNDS = 8
 _ROUNDING_ERROR = 1e-9
@@ -40,6 +41,7 @@ class TrialSide:
     setup: str
     """This and `model` are the run's fingerprints."""
     model: str
+    addresses: Addresses = field(default_factory=Addresses)
     earlier_scores: list[float]
     """These are the scores of the run's own attempts. They are shown, but never tested."""
     crashed: bool = False

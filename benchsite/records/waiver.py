@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from benchsite.records.run import Fingerprints
+from benchsite.records.run import Addresses, Fingerprints
 
 FailureKind = Literal[
     "regressed",  # The score dropped significantly.
@@ -25,6 +25,8 @@ FailureKind = Literal[
     "must_pass_removed",  # Such an item was removed.
     "must_pass_edited",  # Such an item was edited.
     "stale",  # The project's files have changed since the run.
+    "unmeasured_base",  # No run matches the base's files, and the head changes them.
+    "damaged_base",  # The run that the base would be judged by is damaged.
     "dropped",  # The base has a result that the head no longer has.
     "anchor",  # The score dropped against the fixed revision that `gates.anchor` names.
     "latency",  # Latency rose by more than its limit.
@@ -53,6 +55,10 @@ class Failure:
     """This is the id of the run that the failure is about."""
     fingerprints: Fingerprints
     """These are the hashes of that run's inputs or, if it is stale, of the current files."""
+    addresses: Addresses = field(default_factory=Addresses)
+    """These belong with `fingerprints`."""
+    base: str | None = None
+    """This is a hash of the base's inputs, if the failure is about a change from them."""
     score: float | None = None
     floor: float | None = None
     """This is the lower bound of the score's confidence interval.

@@ -162,6 +162,7 @@ def diff_data(diff: Diff) -> JsonObject:
         "comparisons": [comparison_data(comparison) for comparison in diff.comparisons],
         "overall": _overall_data(diff.overall) if diff.overall else None,
         "anchored": anchored,
+        "replacements": [comparison_data(comparison) for comparison in diff.replacements],
         "gate": _gate_data(diff),
         "notes": diff.notes,
     }
@@ -210,6 +211,7 @@ def comparison_data(comparison: Comparison) -> JsonObject:
         "unexplained": comparison.unexplained,
         "trials": [_trial_data(trial) for trial in comparison.trials.values()],
         "added": comparison.unpaired.added,
+        "added_failing": comparison.added_failing,
         "removed": comparison.unpaired.removed,
         "edited": comparison.unpaired.edited,
         "unmeasured": comparison.unpaired.unmeasured,

@@ -24,6 +24,8 @@ class Detail:
     """This many of a diff's comparisons get a section, besides their row in the overview table."""
     is_site_page: bool = False
     """If True, the view is for a page of the site, which has anchors and room for more tables."""
+    plain_words: bool = False
+    """If True, the view is for a reader who may be new to benchsite and to statistics."""
     links: Links = NO_LINKS
     """This finds the pages that suites, models, runs and items link to."""
     is_flaky: Callable[[StoredRun, str], bool] | None = None

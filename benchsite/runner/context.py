@@ -37,3 +37,5 @@ class RunContext:
     """The finished run is stored here."""
     emit: Subscriber
     """This reports an event to whoever is showing the progress."""
+    keep_journal: bool = False
+    """If true, the journal stays after the run is stored."""

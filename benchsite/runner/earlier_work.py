@@ -68,15 +68,12 @@ class EarlierWork:
             raise UserError(
                 f"{display_path(journal.path)}:1: the journal is damaged. Run without --resume."
             )
-        changed_parts = []
-        for part in ("items", "setup", "model"):
-            if getattr(journal.header.fingerprints, part) != getattr(plan.fingerprints, part):
-                changed_parts.append(part)
-        if changed_parts:
+        changes = journal.header.changes_in(plan)
+        if changes:
             raise UserError(
-                f"{plan.name}: cannot resume, because the {' and '.join(changed_parts)} "
-                "fingerprint changed after the run began. Add --reuse to keep the answers that "
-                "still fit, or run without --resume to start afresh."
+                f"{plan.name}: cannot resume, because the {' and the '.join(changes)} changed "
+                "after the run began. Add --reuse to keep the answers that still fit, or run "
+                "without --resume to start afresh."
             )
 
     def find_finished_run(self, plan: Plan, journal: Journal) -> Bundle | None:
@@ -119,7 +116,7 @@ class EarlierWork:
         """Return whether `--resume` goes on with a loaded journal."""
         if not self._resume or not run_kind(plan.suite).resumable:
             return False
-        if journal.header is None or journal.header.fingerprints != plan.fingerprints:
+        if journal.header is None or journal.header.changes_in(plan):
             return False
         return bool(journal.count_reusable_attempts() or journal.bill.dollars)
 

@@ -53,7 +53,7 @@ def attempt_all_items(context: RunContext, conclude: Conclude) -> FinalEvent:
     has_errors = bundle.run.summary.counts["error"] > 0
     if has_errors:
         context.journal.mark_as_stored(origin_of(bundle.run))
-    context.journal.close(remove=not has_errors)
+    context.journal.close(remove=not has_errors and not context.keep_journal)
     return RunFinished(plan, bundle)
 
 

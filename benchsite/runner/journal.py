@@ -9,7 +9,7 @@ a judge. Such an attempt is written as an error, so it is never mistaken for a f
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
@@ -22,7 +22,7 @@ from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output
 from benchsite.records.result import Attempt, Reuse
-from benchsite.records.run import Fingerprints, Provenance
+from benchsite.records.run import Addresses, Fingerprints, Provenance
 from benchsite.runner.answer import Answer, count_calls
 from benchsite.runner.budget import Bill
 from benchsite.runner.plan import Plan
@@ -33,6 +33,7 @@ AttemptKey = tuple[str, int]
 
 _JOURNALS_FOLDER = "journals"
 _SELECTION_HASH_LENGTH = 8
+_BACKUPS_TO_KEEP = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,7 @@ class JournalHeader:
     partial: bool = False
     concurrency: int | None = None
     timeout: float | None = None
+    addresses: Addresses = field(default_factory=Addresses)
 
     @classmethod
     def for_plan(cls, plan: Plan, provenance: Provenance) -> "JournalHeader":
@@ -59,7 +61,18 @@ class JournalHeader:
             partial=bool(plan.settings.selection),
             concurrency=plan.settings.concurrency,
             timeout=plan.settings.timeout,
+            addresses=plan.settings.addresses,
         )
+
+    def changes_in(self, plan: Plan) -> list[str]:
+        """Return what differs between the journal's run and a plan, such as "setup fingerprint"."""
+        changes = []
+        for part in ("items", "setup", "model"):
+            if getattr(self.fingerprints, part) != getattr(plan.fingerprints, part):
+                changes.append(f"{part} fingerprint")
+        if self.addresses.differing(plan.settings.addresses):
+            changes.append("address")
+        return changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +87,11 @@ class _Entry:
     """The entries before this one were stored as this run, which some errors left unfinished."""
 
 
+def journals_folder(state_folder: Path) -> Path:
+    """Return the folder that holds all of a project's journals."""
+    return state_folder / _JOURNALS_FOLDER
+
+
 def journal_path(state_folder: Path, plan: Plan) -> Path:
     """Return where a plan's journal is kept.
 
@@ -85,13 +103,13 @@ def journal_path(state_folder: Path, plan: Plan) -> Path:
         file_name = f"only-{selection_hash}.jsonl"
     else:
         file_name = "all.jsonl"
-    suite_folder = state_folder / _JOURNALS_FOLDER / safe_name(plan.suite.id)
+    suite_folder = journals_folder(state_folder) / safe_name(plan.suite.id)
     return suite_folder / safe_name(plan.model.name) / file_name
 
 
 def journal_headers(state_folder: Path) -> Iterator[tuple[Path, JournalHeader]]:
     """Yield the path and the header of each readable journal, and of each backup of one."""
-    for path in sorted(state_folder.glob(f"{_JOURNALS_FOLDER}/*/*/*.jsonl")):
+    for path in sorted(journals_folder(state_folder).glob("*/*/*.jsonl")):
         try:
             with path.open("rb") as file:
                 header = from_json(JournalHeader, file.readline())
@@ -187,6 +205,12 @@ class Journal:
         self.path.rename(backup_path)
         return backup_path
 
+    def delete_old_backups(self) -> None:
+        """Delete all but the newest few of this journal's backups."""
+        oldest_first = sorted(self.path.parent.glob(f"{self.path.stem}.*.jsonl"))
+        for backup_path in oldest_first[:-_BACKUPS_TO_KEEP]:
+            backup_path.unlink()
+
     def start(self, header: JournalHeader) -> None:
         """Replace the file with one that has only the header, and forget whatever was loaded."""
         line = to_line(header)
@@ -200,6 +224,14 @@ class Journal:
         self.backends.clear()
         self._warnings.clear()
         self._line_offsets.clear()
+
+    def forget_attempts(self) -> None:
+        """Empty the journal, apart from its header."""
+        assert self.header
+        if self._file:
+            self._file.close()
+            self._file = None
+        self.start(self.header)
 
     def append(self, attempt: Attempt, output: Output, bill: Bill | None = None) -> None:
         """Write an attempt, and what it has spent."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from benchsite.checks.base import Services
 from benchsite.checks.scoring import check_revisions, judge_requests
 from benchsite.errors import UserError
+from benchsite.models.addresses import stored_address
 from benchsite.models.resources import RunResources
 from benchsite.records.assemble import make_item_result, with_items
 from benchsite.records.item import Item
@@ -250,10 +251,12 @@ def _rescored_record(rescoring: Rescoring, unjudged_count: int) -> Run:
             served_models=provenance.served_models,
             backends=provenance.backends,
         )
+    judges = [judge.settings for judge in rescoring.judges.values()]
+    addresses = replace(run.settings.addresses, judges=stored_address(judges))
     return replace(
         run,
         warnings=warnings,
         stand_in=rescoring.stand_in,
-        settings=replace(run.settings, gates=rescoring.gates),
+        settings=replace(run.settings, gates=rescoring.gates, addresses=addresses),
         provenance=replace(provenance, rescored_from=run.id),
     )

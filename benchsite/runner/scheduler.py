@@ -25,7 +25,7 @@ from benchsite.runner.context import RunContext
 from benchsite.runner.cpu_monitor import BOTTLENECK_WARNING, CpuMonitor
 from benchsite.runner.jobs import Job
 from benchsite.runner.recording import AttemptRecorder
-from benchsite.runner.stops import OutageDetector, StopReason, stop_reason_for
+from benchsite.runner.stops import CrashDetector, OutageDetector, StopReason, stop_reason_for
 
 Stage = Literal["judge", "warm up", "ask"]
 
@@ -54,6 +54,8 @@ class Scheduler:
         self._worker_count = min(context.plan.model.settings.concurrency, len(jobs))
         self._active_workers = 0
         self._outage_detector = OutageDetector(self._worker_count)
+        self._crash_detector = CrashDetector(context.journal.attempts)
+        self._unrecorded_jobs = len(jobs)
         self._stop_reason: StopReason | None = None
         self._worker_exception: BaseException | None = None
         # After `run` has returned, a late worker must not touch the journal.
@@ -75,6 +77,9 @@ class Scheduler:
                 self._closed = True
         if self._worker_exception:
             raise self._worker_exception
+        if self._stop_reason and self._crash_detector.has_only_crashed:
+            # Once the program is mended, these must not be resumed or reused as wrong answers.
+            self._journal.forget_attempts()
 
         if cpu_monitor.latency_is_inflated(percentiles(self._latencies_ms).p50):
             self._journal.latency_inflated = True
@@ -132,7 +137,7 @@ class Scheduler:
             # While attempts are failing, jobs are drawn from all over the suite. A long series of
             # failures then means an outage, and not a few bad items that are next to each other.
             index = 0
-            if self._outage_detector.is_failing:
+            if self._outage_detector.is_failing or self._crash_detector.has_only_crashed:
                 index = random.randrange(len(self._queue))
             job = self._queue[index]
             del self._queue[index]
@@ -207,7 +212,7 @@ class Scheduler:
                 self._stop(stop_reason)
 
     def _record(self, job: Job, attempt: Attempt, output: Output, meter: Meter) -> None:
-        """Record a finished attempt, and stop the run if the server seems to be down."""
+        """Record a finished attempt, and stop the run if the server or the program is broken."""
         with self._lock:
             if self._is_over():
                 return
@@ -215,9 +220,15 @@ class Scheduler:
             if self._stage == "judge":
                 return
             self._latencies_ms.append(attempt.latency_ms)
-            outage = self._outage_detector.observe(attempt, output.outcome.fault, len(self._queue))
-            if outage:
-                self._stop(outage)
+            self._unrecorded_jobs -= 1
+            fault = output.outcome.fault
+            outage = self._outage_detector.observe(attempt, fault, len(self._queue))
+            crashes = self._crash_detector.observe(
+                output.id, attempt, fault, is_last=not self._unrecorded_jobs
+            )
+            stop_reason = outage or crashes
+            if stop_reason:
+                self._stop(stop_reason)
 
     def _is_over(self) -> bool:
         """Return whether nothing more may be recorded. The caller holds the lock."""

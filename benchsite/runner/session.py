@@ -39,6 +39,8 @@ class SessionOptions:
     resume: bool = False
     reuse: bool = False
     """If true, any stored answer to the same request is used, and not asked for again."""
+    keep_journal: bool = False
+    """If true, a finished run keeps its journal, in case the stored run is lost before a push."""
     max_cost: float | None = None
     jobs: int | None = None
     """At most this many models run at once. None means no limit."""
@@ -61,6 +63,7 @@ class RunSession:
         self._results = results
         self._resources = resources
         self._jobs = options.jobs
+        self._keep_journal = options.keep_journal
         self._budget = Budget(options.max_cost)
         self._earlier = EarlierWork(results, resources, resume=options.resume, reuse=options.reuse)
         self._services_by_suite = {}
@@ -109,6 +112,9 @@ class RunSession:
 
             for plan in unfinished_plans:
                 self._hold_reused_answers(plan, journals[plan.key])
+            if self._keep_journal:
+                for journal in journals.values():
+                    journal.delete_old_backups()
             side_by_side = SideBySide(partial(self._run_plan, journals, emit), end_run, self._jobs)
             side_by_side.run(_unready_models_first(unfinished_plans))
         return [final_event_by_key[plan.key] for plan in self._plans]
@@ -157,6 +163,7 @@ class RunSession:
                 scorer=self._scorer(plan, model.secrets),
                 results=self._results,
                 emit=emit,
+                keep_journal=self._keep_journal,
             )
             return run_kind(plan.suite).execute(context)
 

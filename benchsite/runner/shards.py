@@ -16,7 +16,7 @@ from benchsite.records.metrics import Metric
 from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult, items_fingerprint
-from benchsite.records.run import Calls, Provenance, Run, RunKey, Shard, total_calls
+from benchsite.records.run import Addresses, Calls, Provenance, Run, RunKey, Shard, total_calls
 from benchsite.records.summary import sum_if_all_known
 from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.provenance import same_sources
@@ -217,8 +217,8 @@ def _merge_one_run(results: Results, bundles: Sequence[Bundle]) -> Bundle:
 
     run = _merge_run_records([bundle.run for bundle in bundles], item_results)
     for earlier in results.stored().bundles:
-        # The id and the files' hashes are assigned when a run is stored, so they are ignored.
-        if replace(earlier.run, id=run.id, files=run.files) == run:
+        # The id, the format and the hashes are assigned when a run is stored, so they are ignored.
+        if replace(earlier.run, id=run.id, format=run.format, files=run.files) == run:
             return earlier
 
     ordered_inputs = []
@@ -246,6 +246,9 @@ def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> R
     for run in runs:
         metric_definitions.update(run.metrics)
     selection = {name: value for name, value in first.settings.selection.items() if name != "shard"}
+    addresses = first.settings.addresses
+    if any(run.settings.addresses.differing(addresses) for run in runs):
+        addresses = Addresses()  # Each machine had a server of its own.
     merged = replace(
         first,
         partial=False,
@@ -254,7 +257,7 @@ def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> R
         metrics=metric_definitions,
         warnings=_merge_warnings(runs),
         latency_inflated=any(run.latency_inflated for run in runs),
-        settings=replace(first.settings, selection=selection, shard=None),
+        settings=replace(first.settings, selection=selection, shard=None, addresses=addresses),
         provenance=_merge_provenance([run.provenance for run in runs]),
     )
     return with_items(merged, item_results)

@@ -1,15 +1,18 @@
 """Decides when a run should stop early because of the model's server or settings.
 
 A fault is a request that failed, as opposed to a wrong answer. Most faults affect one attempt, and
-the run goes on. Some, such as a refused key, would affect every attempt, and so would an outage.
+the run goes on. Some, such as a refused key, would affect every attempt, and so would an outage or
+a program that cannot work at all.
 """
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from benchsite.errors import Exit
 from benchsite.records.outcome import Fault, FaultKind
 from benchsite.records.result import Attempt
+from benchsite.runner.reuse.rules import ERRORS_IN_JUDGING
 
 # One fault of these kinds stops the run, with this description and this exit code.
 _FATAL_FAULTS = {
@@ -23,7 +26,12 @@ _FATAL_FAULTS = {
 }
 
 # These faults may be caused by one suite's requests, so the model's other suites are still tried.
-_SUITE_SPECIFIC_FAULTS = (FaultKind.BAD_SETTING, FaultKind.REJECTED, FaultKind.NO_ROUTE)
+_SUITE_SPECIFIC_FAULTS = (
+    FaultKind.BAD_SETTING,
+    FaultKind.REJECTED,
+    FaultKind.NO_ROUTE,
+    FaultKind.CRASHED,
+)
 
 # These faults say nothing about the model's server.
 _UNRELATED_FAULTS = (FaultKind.TOOL_SERVER, FaultKind.ATTACHMENT)
@@ -34,6 +42,11 @@ _FAILURES_TO_CONFIRM_OUTAGE = 8
 # The failures must also last this long. A server that has answered before is given more time.
 _OUTAGE_SECONDS_BEFORE_FIRST_ANSWER = 5.0
 _OUTAGE_SECONDS = 30.0
+
+# A program that has crashed on this many items, and answered none, is not asked the others.
+_CRASHED_ITEMS_TO_STOP_EARLY = 20
+# A crash on a single item may be that item's doing, even if the run has no other.
+_MIN_CRASHED_ITEMS = 2
 
 
 @dataclass(frozen=True)
@@ -106,3 +119,44 @@ class OutageDetector:
             return None
         description = f"the last {self._consecutive_failures} attempts all failed"
         return StopReason(fault, description, Exit.INCOMPLETE)
+
+
+class CrashDetector:
+    """This tells a program that is broken from one that crashes on only some items.
+
+    A crash is normally a wrong answer. If the program answers nothing at all, it has measured
+    nothing, and the cause is more likely a missing package or variable.
+    """
+
+    def __init__(self, earlier_attempts: Mapping[tuple[str, int], Attempt]) -> None:
+        """`earlier_attempts` are those that the run already has, by item id and repeat."""
+        self._crashed_items: set[str] = set()
+        self._has_answered = False
+        self._last_crash: Fault | None = None
+        for (item_id, _repeat), attempt in earlier_attempts.items():
+            self._count(item_id, attempt)
+
+    @property
+    def has_only_crashed(self) -> bool:
+        """Return whether the program has crashed, and has given no answer."""
+        return bool(self._crashed_items) and not self._has_answered
+
+    def observe(
+        self, item_id: str, attempt: Attempt, fault: Fault | None, *, is_last: bool
+    ) -> StopReason | None:
+        """Take note of a finished attempt, and return a reason to stop if the program is broken."""
+        self._count(item_id, attempt)
+        if fault and fault.kind is FaultKind.CRASHED:
+            self._last_crash = fault
+        enough_items = _MIN_CRASHED_ITEMS if is_last else _CRASHED_ITEMS_TO_STOP_EARLY
+        if self._has_answered or len(self._crashed_items) < enough_items or not self._last_crash:
+            return None
+        description = "its command crashed on every item that it was given"
+        return StopReason(self._last_crash, description, Exit.INCOMPLETE)
+
+    def _count(self, item_id: str, attempt: Attempt) -> None:
+        """Count an attempt as a crash or as an answer. An error is neither."""
+        if attempt.reason == FaultKind.CRASHED.value:
+            self._crashed_items.add(item_id)
+        elif attempt.score is not None or attempt.reason in ERRORS_IN_JUDGING:
+            self._has_answered = True

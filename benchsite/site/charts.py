@@ -42,7 +42,9 @@ def history_chart(
     all_runs: list[Run] = []
     for runs in runs_by_line.values():
         all_runs.extend(runs)
-    step_ids = {timeline.entry_by_run_id[run.id].step.id for run in all_runs}
+    step_ids: set[str] = set()
+    for run in all_runs:
+        step_ids.update(entry.step.id for entry in timeline.entries_by_run_id[run.id])
     entries = [entry for entry in timeline.entries if entry.step.id in step_ids]
     if len(entries) < 2:
         return None
@@ -80,9 +82,12 @@ def _history_points(
 ) -> list[Point]:
     """Return the points of one line, from left to right. A commit shows only its newest run."""
     run_index_by_x = {}
+    title_by_x = {}
     for run_index, run in enumerate(runs):
-        step = timeline.entry_by_run_id[run.id].step
-        run_index_by_x[x_by_step_id[step.id]] = run_index
+        for entry in timeline.entries_by_run_id[run.id]:
+            x = x_by_step_id[entry.step.id]
+            run_index_by_x[x] = run_index
+            title_by_x[x] = entry.title
 
     points = []
     previous_index = None
@@ -90,12 +95,13 @@ def _history_points(
         run = runs[run_index]
         changes: list[str] = []
         if previous_index is not None:
-            if run_index < previous_index:
+            previous = runs[previous_index]
+            previous_comes_back = len(timeline.entries_by_run_id[previous.id]) > 1
+            if run_index < previous_index and not previous_comes_back:
                 # This run was merged after a newer one, so no leaderboard ever showed it.
                 continue
-            changes = _changed_fingerprints(runs[previous_index], run)
-        commit_title = timeline.entry_by_run_id[run.id].title
-        tooltip = f"{name}: {figures.percent(run.summary.score)}, {commit_title}"
+            changes = _changed_fingerprints(previous, run)
+        tooltip = f"{name}: {figures.percent(run.summary.score)}, {title_by_x[x]}"
         if changes:
             tooltip += f" ({' and '.join(changes)} changed)"
         y = y_axis.position(run.summary.score or 0)
@@ -106,12 +112,14 @@ def _history_points(
 
 
 def _changed_fingerprints(earlier: Run, later: Run) -> list[str]:
-    """Return which of the setup, the model's settings and the items differ between two runs."""
+    """Return which of the setup, the model, the address and the items differ between two runs."""
     changes = []
     if earlier.fingerprints.setup != later.fingerprints.setup:
         changes.append("setup")
     if earlier.fingerprints.model != later.fingerprints.model:
         changes.append("model")
+    if earlier.settings.addresses.differing(later.settings.addresses):
+        changes.append("address")
     if earlier.fingerprints.items != later.fingerprints.items:
         changes.append("items")
     return changes
@@ -194,7 +202,7 @@ def tradeoff_chart(
 
 def _interval(run: Run, timeline: Timeline) -> Interval:
     """Return the confidence interval of a run's score, or the whole scale if it has none."""
-    step = timeline.entry_by_run_id[run.id].step
+    step = timeline.entry_of(run.id).step
     stored = next(stored for stored in step.added if stored.run.id == run.id)
     return score_interval(stored) or (0, 1)
 

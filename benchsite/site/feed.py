@@ -73,7 +73,7 @@ def _entries_of_step(entry: TimelineEntry, base_url: str) -> list[FeedEntry]:
     overall_drop = entry.summary.overall_drop
     if overall_drop is not None:
         overall_entry = FeedEntry(
-            run_id=f"{entry.step.added[0].run.id}-overall",
+            run_id=f"{_unique_id(entry, entry.step.added[0].run.id)}-overall",
             title="The suites and models together regressed",
             updated=_atom_time(entry.step.time),
             verdict="regressed",
@@ -85,6 +85,13 @@ def _entries_of_step(entry: TimelineEntry, base_url: str) -> list[FeedEntry]:
         if movement.verdict in ("regressed", "improved"):
             entries.append(_feed_entry(entry, movement, base_url))
     return entries
+
+
+def _unique_id(entry: TimelineEntry, run_id: str) -> str:
+    """Return a run's id, with the step's too if a revert has brought that run back."""
+    if any(stored.run.id == run_id for stored in entry.step.restored):
+        return f"{run_id}-{entry.step.id}"
+    return run_id
 
 
 def _summary(change: str, entry: TimelineEntry) -> str:
@@ -107,7 +114,7 @@ def _feed_entry(entry: TimelineEntry, movement: Movement, base_url: str) -> Feed
         title += f": {what_happened}"
         change = f"{figures.points(movement.delta)} points"
     return FeedEntry(
-        run_id=movement.run,
+        run_id=_unique_id(entry, movement.run),
         title=title,
         updated=_atom_time(entry.step.time),
         verdict=movement.verdict,

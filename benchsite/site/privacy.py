@@ -9,7 +9,7 @@ from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.run import ModelIdentity, Setup
-from benchsite.store.bundle import INPUTS_FILE, OUTPUTS_FILE, Bundle
+from benchsite.store.bundle import ITEMS_FILE, RUN_FILE, Bundle
 
 _MAX_SETTING_CHARACTERS = 24
 """A longer value is hidden, because it may be a prompt."""
@@ -28,12 +28,12 @@ def without_prompts_and_answers(bundle: Bundle) -> Bundle:
     )
 
     def read_public_file(name: str) -> bytes | None:
-        if name in (INPUTS_FILE, OUTPUTS_FILE):
-            return None
-        return bundle.read(name)
+        if name in (RUN_FILE, ITEMS_FILE):
+            return bundle.read(name)
+        return None
 
     public_run = replace(bundle.run, settings=public_settings)
-    return replace(bundle, run=public_run, read=read_public_file)
+    return replace(bundle, run=public_run, read_file=read_public_file)
 
 
 def _public_setup(setup: Setup) -> Setup:

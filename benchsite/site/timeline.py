@@ -37,7 +37,7 @@ class TimelineEntry:
         if not self.step.commit:
             return None
         measured_commits = set()
-        for stored in self.step.added:
+        for stored in self.step.new_runs:
             provenance = stored.run.provenance
             # In a pull request, `commit` is a temporary merge, and `head` is the author's commit.
             measured_commits.add(provenance.head or provenance.commit)
@@ -83,13 +83,18 @@ class Timeline:
     entries: list[TimelineEntry] = field(default_factory=list)
     flakiness: Flakiness = field(default_factory=Flakiness)
     """This knows which items have flipped between runs with identical settings."""
-    entry_by_run_id: dict[str, TimelineEntry] = field(default_factory=dict)
+    entries_by_run_id: dict[str, list[TimelineEntry]] = field(default_factory=dict)
+    """A run has several entries if a revert has brought it back."""
 
     def add(self, entry: TimelineEntry) -> None:
         """Append the next step."""
         self.entries.append(entry)
         for stored in entry.step.added:
-            self.entry_by_run_id[stored.run.id] = entry
+            self.entries_by_run_id.setdefault(stored.run.id, []).append(entry)
+
+    def entry_of(self, run_id: str) -> TimelineEntry:
+        """Return the latest step that brought in a run."""
+        return self.entries_by_run_id[run_id][-1]
 
     def movements_newest_first(self) -> Iterator[tuple[TimelineEntry, Movement]]:
         """Yield every movement with its step, starting with the newest step."""
@@ -99,7 +104,7 @@ class Timeline:
 
     def change_cell(self, run_id: str) -> Value:
         """Return a table cell with a run's change since the previous run, linked to its diff."""
-        entry = self.entry_by_run_id[run_id]
+        entry = self.entry_of(run_id)
         for movement in entry.summary.movements:
             if movement.run == run_id and movement.verdict != "new":
                 link = Link(_describe_change(movement), entry.diff_target(movement))

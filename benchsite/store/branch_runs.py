@@ -55,17 +55,29 @@ def runs_on_branch(results: Results, bundles: Sequence[Bundle]) -> list[Bundle]:
     return results_branch.merge_local_runs(lineage.select_runs(bundles), local_runs)
 
 
-def make_settled_test(results: Results) -> Callable[[Bundle], bool]:
-    """Return a function that says whether a run is *settled*.
+def make_made_here_test(results: Results) -> Callable[[Bundle], bool]:
+    """Return a function that says whether a run was made on this checkout."""
+    head_commit = results.repo.resolve("HEAD") if results.repo else None
 
-    A settled run stays the newest of its suite and model, even if an older run of this branch
-    matches the project's files better. A run is settled if it was made on this checkout, or if it
-    belongs to the main branch's history, which the site already shows.
+    def was_made_here(bundle: Bundle) -> bool:
+        if head_commit is None or _is_in_work_tree(bundle):
+            return True
+        return results_branch.was_measured_on_checkout(bundle.run, head_commit)
+
+    return was_made_here
+
+
+def make_settled_test(results: Results) -> Callable[[Bundle], bool]:
+    """Return a function that says whether a run is *settled*, so that no borrowed run hides it.
+
+    A run is settled if it was made on this checkout, or if it belongs to the main branch's history,
+    which the site already shows.
     """
+    was_made_here = make_made_here_test(results)
     repo = results.repo
     head_commit = repo.resolve("HEAD") if repo else None
     if head_commit is None:
-        return lambda bundle: True
+        return was_made_here
     try:
         fork_point, _notes = default_base(repo)
     except UserError:
@@ -74,11 +86,7 @@ def make_settled_test(results: Results) -> Callable[[Bundle], bool]:
     main_history = Lineage(results, fork_point)
 
     def is_settled(bundle: Bundle) -> bool:
-        if _is_in_work_tree(bundle):
-            return True
-        if results_branch.was_measured_on_checkout(bundle.run, head_commit):
-            return True
-        return main_history.includes(bundle.run)
+        return was_made_here(bundle) or main_history.includes(bundle.run)
 
     return is_settled
 

@@ -5,36 +5,36 @@
 - inputs.jsonl has a line for each item, with its prompt and checks.
 - outputs.jsonl has a line for each attempt, with the model's answer.
 
-The last two may be absent, because `benchsite prune` deletes them to save space.
+The last two may be absent, because `benchsite prune` deletes them to save space. A very large
+file is stored in parts.
 """
 
 import hashlib
 import json
-import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from benchsite.errors import UserError
+from benchsite.files.lfs import refuse_lfs_pointer
 from benchsite.files.watch import content_hash
 from benchsite.records.codec import from_json, to_document, to_line
 from benchsite.records.item import Item
 from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
-from benchsite.records.run import FORMAT_VERSION, Run
+from benchsite.records.run import FORMAT_VERSION, PLAIN_FORMAT_VERSION, Run, RunKey
 from benchsite.records.upgrade import upgrade_run
+from benchsite.store.parts import FileReader, PartWriter, read_joined, write_to_disk
 
 RUN_FILE = "run.json"
 ITEMS_FILE = "items.jsonl"
 INPUTS_FILE = "inputs.jsonl"
 OUTPUTS_FILE = "outputs.jsonl"
-
-FileReader = Callable[[str], bytes | None]
-"""This takes the name of one of a bundle's files, and returns its content or None if absent."""
 
 T = TypeVar("T")
 
@@ -63,9 +63,16 @@ class Bundle:
     run: Run
     path: str
     """This is the bundle's folder, relative to the project's folder."""
-    read: FileReader
+    read_file: FileReader
+    """This reads one of the files in that folder, which may be a part of a larger one."""
+    stored_key: RunKey
+    """This is the suite and the model as run.json names them, before any rename."""
     blobs: dict[str, str] | None = None
     """If the bundle is in a commit, this maps each file's name to git's id for its content."""
+
+    def read(self, name: str) -> bytes | None:
+        """Return all of a file such as outputs.jsonl, unchecked, or None if it is absent."""
+        return read_joined(self.read_file, name)
 
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         """Return the result of each item."""
@@ -153,14 +160,16 @@ def _refuse_newer_format(version: int, file_path: str) -> None:
         )
 
 
-def folder_reader(folder: Path) -> FileReader:
-    """Return a function that reads the files of the bundle in `folder`."""
+def folder_reader(folder: Path, path: str) -> FileReader:
+    """Return a function that reads the files of the bundle in `folder`, which is called `path`."""
 
     def read(name: str) -> bytes | None:
         try:
-            return (folder / name).read_bytes()
+            content = (folder / name).read_bytes()
         except FileNotFoundError:
             return None
+        refuse_lfs_pointer(content, f"{path}/{name}")
+        return content
 
     return read
 
@@ -188,8 +197,12 @@ def write_bundle(
         hashes = {}
         for name, records in records_by_file.items():
             hashes[name] = _write_and_hash(staging / name, map(to_line, records))
-        run = replace(run, files=hashes)
-        _write_and_hash(staging / RUN_FILE, [to_document(run)])
+        has_parts = any(not (staging / name).exists() for name in records_by_file)
+        version = FORMAT_VERSION if has_parts else PLAIN_FORMAT_VERSION
+        run = replace(run, format=version, files=hashes)
+        with (staging / RUN_FILE).open("wb") as run_file:
+            run_file.write(to_document(run))
+            write_to_disk(run_file)
         folder.parent.mkdir(parents=True, exist_ok=True)
         staging.rename(folder)
     finally:
@@ -198,12 +211,10 @@ def write_bundle(
 
 
 def _write_and_hash(path: Path, lines: Iterable[bytes]) -> str:
-    """Write a file, wait until it is on the disk, and return its SHA-256."""
+    """Write a file, in parts if it is large, and return the SHA-256 of its whole content."""
     digest = hashlib.sha256()
-    with path.open("wb") as file:
+    with closing(PartWriter(path)) as writer:
         for line in lines:
-            file.write(line)
+            writer.write(line)
             digest.update(line)
-        file.flush()
-        os.fsync(file.fileno())
     return digest.hexdigest()

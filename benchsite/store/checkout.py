@@ -1,6 +1,7 @@
 """Writes the files of a commit to a temporary folder, so that they can be run as they were.
 
-The user's work tree, index and list of work trees are left alone, and no hook runs.
+The user's work tree, index and list of work trees are left alone, and no hook runs. Nothing is
+downloaded, even for a file that Git LFS holds.
 """
 
 import os
@@ -26,7 +27,10 @@ def temporary_checkout(repo: Repo, commit: str, *, leave_out: str | None) -> Ite
         temporary_folder = Path(name).resolve()
         top = temporary_folder / "base"
         top.mkdir()
-        environment = {"GIT_INDEX_FILE": os.fspath(temporary_folder / "index")}
+        environment = {
+            "GIT_INDEX_FILE": os.fspath(temporary_folder / "index"),
+            "GIT_LFS_SKIP_SMUDGE": "1",
+        }
         repo.run("read-tree", commit, environment=environment)
         git_paths = repo.run("ls-files", "-z", environment=environment).split(b"\0")
         if leave_out:
@@ -40,8 +44,22 @@ def temporary_checkout(repo: Repo, commit: str, *, leave_out: str | None) -> Ite
             stdin=b"".join(path + b"\0" for path in git_paths if path),
             environment=environment,
         )
+        _link_lfs_content(repo, [top / path for path in repo.lfs_files(environment)])
         _link_environments(repo, top)
         yield top
+
+
+def _link_lfs_content(repo: Repo, pointer_paths: Iterable[Path]) -> None:
+    """Put the content that this clone has in place of Git LFS's pointers. It may be very large."""
+    for path in pointer_paths:
+        content_path = repo.lfs_content_path(path.read_bytes()) if path.is_file() else None
+        if content_path is None:
+            continue
+        path.unlink()
+        try:
+            path.symlink_to(content_path)
+        except OSError:  # The system does not allow links.
+            shutil.copyfile(content_path, path)
 
 
 def _link_environments(repo: Repo, top: Path) -> None:

@@ -19,6 +19,7 @@ from benchsite.records.fingerprint import fingerprint
 from benchsite.records.names import new_run_id
 from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.trial import Trial
+from benchsite.store.parts import PartWriter
 from benchsite.store.record_files import FileReader, find_record_files, parse_record
 from benchsite.store.results import Results
 
@@ -27,6 +28,11 @@ _FOLDER = "_confirmed"
 _HASH_CHARS = 12
 _ANSWERS_SUFFIX = ".answers.jsonl"
 _ADVICE_ON_DAMAGE = "Restore the file from git, or delete it and run `benchsite confirm` again."
+
+
+def confirmations_folder(results: Results) -> Path:
+    """Return the folder of the work tree that confirmations are written to."""
+    return results.folder / _FOLDER
 
 
 def _name_ending(head: Run) -> str:
@@ -90,7 +96,7 @@ class StoredConfirmations:
 
     def _read_trials(self, name: str) -> list[Trial]:
         """Return the trials in one file, under the current names of their suite and model."""
-        path = display_path(self._results.folder / _FOLDER / name)
+        path = display_path(confirmations_folder(self._results) / name)
         try:
             confirmation = _parse_confirmation(self._readers[name](), path)
         except UserError as error:
@@ -115,7 +121,8 @@ class ConfirmationWriter:
     def __init__(self, results: Results, head: Run) -> None:
         # A name that starts with a run id is unique, and sorts by time.
         name = f"{new_run_id(datetime.now(UTC), existing=())}-{_name_ending(head)}"
-        self._path = results.folder / _FOLDER / name
+        self._path = confirmations_folder(results) / name
+        self._answers: PartWriter | None = None
 
     def save_trials(self, trials: list[Trial]) -> None:
         """Write the trials as they stand. The file is never left half written."""
@@ -126,15 +133,22 @@ class ConfirmationWriter:
 
     def add_answer(self, answer: TrialAnswer) -> None:
         """Append an answer to the file of answers."""
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.with_suffix(_ANSWERS_SUFFIX).open("ab") as file:
-            file.write(to_line(answer))
+        if self._answers is None:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._answers = PartWriter(self._path.with_suffix(_ANSWERS_SUFFIX))
+        self._answers.write(to_line(answer))
+        self._answers.flush()
+
+    def close(self) -> None:
+        """Close the file of answers, if there is one."""
+        if self._answers:
+            self._answers.close()
 
 
 def uncommitted_confirmations(results: Results) -> list[Path]:
     """Return the files of evidence in the work tree that have not been committed yet."""
-    folder = results.folder / _FOLDER
-    paths = sorted([*folder.glob("*.json"), *folder.glob(f"*{_ANSWERS_SUFFIX}")])
+    folder = confirmations_folder(results)
+    paths = sorted([*folder.glob("*.json"), *folder.glob("*.jsonl")])
     if not paths:
         return []
     committed_files = results.committed_files()

@@ -6,6 +6,7 @@ that brought in the code that it measured. A *bundle* is one stored run.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from benchsite.records.run import RunKey
@@ -70,20 +71,13 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
 
     A commit that was measured several times, such as by a nightly job, gets a step for each time.
     """
-    unplaced = {bundle.run.id: bundle for bundle in bundles}
     steps = []
-    for commit, commit_bundles in lineage.runs_by_arrival(bundles):
-        for number, batch in enumerate(_split_at_repeats(commit_bundles), start=1):
-            added = []
-            for bundle in batch:
-                if bundle.run.id in unplaced:
-                    added.append(unplaced.pop(bundle.run.id))
-            if not added:
-                continue
-            if number == 1:
-                steps.append(_commit_step(commit, added))
-            else:
-                steps.append(_repeat_step(commit, added, number))
+    for arrival in lineage.arrivals(bundles):
+        first_batch, *later_batches = _split_at_repeats([*arrival.restored, *arrival.new_runs])
+        first_step = _commit_step(arrival.commit, first_batch)
+        steps.append(replace(first_step, restored=arrival.restored))
+        for number, batch in enumerate(later_batches, start=2):
+            steps.append(_repeat_step(arrival.commit, batch, number))
     return steps
 
 
@@ -114,7 +108,7 @@ def _bundles_in_no_step(bundles: Sequence[Bundle], steps: Sequence[Step]) -> lis
     """Return the bundles that none of the steps added."""
     unplaced = {bundle.run.id: bundle for bundle in bundles}
     for step in steps:
-        for stored in step.added:
+        for stored in step.new_runs:
             del unplaced[stored.run.id]
     return list(unplaced.values())
 

@@ -19,7 +19,8 @@ from functools import cached_property
 
 from benchsite.errors import UserError
 from benchsite.records.codec import from_json, to_document
-from benchsite.records.run import Provenance, Run, StoredRun
+from benchsite.records.run import Provenance, Run, RunKey, StoredRun
+from benchsite.records.selection import newest_full_runs
 from benchsite.store.branch import Changes
 from benchsite.store.bundle import Bundle
 from benchsite.store.git import Commit
@@ -41,6 +42,16 @@ class Adoption:
     """If `commit` is a pull request's temporary merge, this is the pull request's own commit."""
     base: str | None = None
     """If `commit` is such a merge, this is the commit that `head` was merged into."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A mainline commit, with the runs that arrived with it."""
+
+    commit: Commit
+    new_runs: list[Bundle]
+    restored: list[Bundle]
+    """These runs had arrived before and been replaced. The commit undoes what replaced them."""
 
 
 def adoption_files(results: Results, runs: Iterable[StoredRun], checkout: Provenance) -> Changes:
@@ -117,24 +128,56 @@ class Lineage:
         tied_bundles = [bundle for bundle in bundles if self.includes(bundle.run)]
         return sorted(tied_bundles, key=oldest_first)
 
-    def runs_by_arrival(self, bundles: Sequence[Bundle]) -> list[tuple[Commit, list[Bundle]]]:
-        """Return each mainline commit, oldest first, with the runs that first arrived with it."""
-        bundles_by_arrival: dict[int, list[Bundle]] = {}
+    def arrivals(self, bundles: Sequence[Bundle]) -> list[Arrival]:
+        """Return each mainline commit, oldest first, that brought in some of the runs."""
+        new_by_position = self._first_arrivals(bundles)
+        tied_by_position: dict[int, list[tuple[int, Bundle]]] = {}
         for bundle in bundles:
-            provenance = bundle.run.provenance
-            positions: list[int] = []
-            # A revert has the same tree as an earlier commit. Going by the run's own commit, when
-            # that is known, keeps a run of the revert from being listed under the earlier one.
-            if not provenance.dirty:
-                positions = self._positions_of(provenance.commit)
-            if not positions:
-                positions = self._tied_positions(bundle.run)
-            if positions:
-                first_arrival = max(self._arrivals[position] for position in positions)
-                bundles_by_arrival.setdefault(first_arrival, []).append(bundle)
+            for position in self._tied_positions(bundle.run):
+                tied_by_position.setdefault(self._arrivals[position], []).append((position, bundle))
 
-        oldest_first = sorted(bundles_by_arrival, reverse=True)
-        return [(self._commits[arrival], bundles_by_arrival[arrival]) for arrival in oldest_first]
+        arrivals = []
+        arrived: set[Bundle] = set()
+        current: dict[RunKey, Bundle] = {}
+        for position in sorted(tied_by_position, reverse=True):
+            new_runs = new_by_position.get(position, [])
+            measured = newest_full_runs(new_runs)
+            # The sort is stable, so the runs of one commit stay in the order of their ids.
+            tied = sorted(tied_by_position[position], key=lambda entry: -entry[0])
+            restored = []
+            for key, bundle in newest_full_runs(bundle for _position, bundle in tied).items():
+                if key in measured or bundle not in arrived:
+                    continue
+                if not bundle.run.measured_the_same_as(current[key].run):
+                    restored.append(bundle)
+
+            arrived.update(new_runs)
+            current |= newest_full_runs([*restored, *new_runs])
+            if new_runs or restored:
+                arrivals.append(Arrival(self._commits[position], new_runs, restored))
+        return arrivals
+
+    def _first_arrivals(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:
+        """Return the runs by the position of the mainline commit that first brought them in."""
+        bundles_by_position: dict[int, list[Bundle]] = {}
+        latest_by_key: dict[RunKey, int] = {}
+        for bundle in sorted(bundles, key=lambda bundle: bundle.run.id):
+            run = bundle.run
+            positions: list[int] = []
+            if not run.provenance.dirty:
+                positions = self._positions_of(run.provenance.commit)
+            if not positions:
+                positions = self._tied_positions(run)
+            if not positions:
+                continue
+            # A revert has the same tree as an earlier commit. A run of it is listed under the
+            # revert, because the runs that were made before it have arrived in between.
+            arrivals = [self._arrivals[position] for position in positions]
+            latest = latest_by_key.get(run.key, len(self._commits))
+            arrival = max([position for position in arrivals if position <= latest] or arrivals)
+            latest_by_key[run.key] = min(latest, arrival)
+            bundles_by_position.setdefault(arrival, []).append(bundle)
+        return bundles_by_position
 
     def _positions_of(self, object_id: str | None) -> list[int]:
         """Return the positions of the commits that have this id, or whose tree has it."""

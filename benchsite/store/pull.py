@@ -62,15 +62,15 @@ def current_pull() -> PullRequest:
     )
     return PullRequest(
         number=number if isinstance(number, int) else None,
-        head=_commit_in_event("head"),
-        base=_commit_in_event("base"),
+        head=_commit_in_event("pull_request", "head", "sha"),
+        base=_commit_in_event("pull_request", "base", "sha"),
         base_branch=event_field("pull_request", "base", "ref"),
     )
 
 
-def _commit_in_event(side: str) -> str | None:
-    """Return the id of the pull request's "head" or "base", or None if it is absent or invalid."""
-    commit_id = str(event_field("pull_request", side, "sha"))
+def _commit_in_event(*keys: str) -> str | None:
+    """Return the commit's id at a path of keys in the event, or None if it is absent or invalid."""
+    commit_id = str(event_field(*keys))
     return commit_id if _COMMIT_ID.fullmatch(commit_id) else None
 
 
@@ -87,7 +87,8 @@ def default_base(repo: Repo | None) -> tuple[str, list[str]]:
     """Return the commit that a diff compares with by default, and any notes for the user about it.
 
     If a pull request's temporary merge is checked out, that is the commit it was merged into.
-    Otherwise it is the merge base: the commit where this branch left the base or main branch.
+    In a merge queue, it is the commit before this entry. Otherwise it is the merge base: the commit
+    where this branch left the base or main branch.
     """
     checked_out = repo.resolve("HEAD") if repo else None
     if repo is None or checked_out is None:
@@ -96,7 +97,9 @@ def default_base(repo: Repo | None) -> tuple[str, list[str]]:
             "Pass a BASE: a run id, or the path of a run's folder."
         )
     pull = current_pull()
-    base = base_of_pull_merge(repo, checked_out, pull)
+    base = _commit_in_event("merge_group", "base_sha") or base_of_pull_merge(
+        repo, checked_out, pull
+    )
     if base is None:
         return _find_merge_base(repo, checked_out, pull)
     if repo.resolve(base) is None:

@@ -31,15 +31,17 @@ def find_record_files(
             blob_ids = results.repo.blob_ids(commit, f"{results.git_folder}/{folder_name}")
             for git_path, blob_id in blob_ids.items():
                 if git_path.endswith(".json"):
-                    readers[Path(git_path).name] = partial(_read_blob, results.repo, blob_id)
+                    readers[Path(git_path).name] = partial(
+                        _read_blob, results.repo, blob_id, git_path
+                    )
     for path in (results.folder / folder_name).glob("*.json"):
         readers[path.name] = partial(read_bytes, path)
     return dict(sorted(readers.items()))
 
 
-def _read_blob(repo: Repo, blob_id: str) -> bytes:
+def _read_blob(repo: Repo, blob_id: str, git_path: str) -> bytes:
     """Return the content of a file that git stores."""
-    return repo.read_object(blob_id) or b""
+    return repo.read_file(blob_id, git_path) or b""
 
 
 def parse_record(record_type: type[Record], content: bytes, path: str, advice: str) -> Record:

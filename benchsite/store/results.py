@@ -12,12 +12,12 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from benchsite.config import ResultsSettings
-from benchsite.errors import Problems, UserError
+from benchsite.errors import UserError
 from benchsite.records.item import Item
 from benchsite.records.names import RUN_ID, new_run_id, safe_name, short_commit
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
-from benchsite.records.run import Run
+from benchsite.records.run import Run, RunKey
 from benchsite.records.trial import Trial
 from benchsite.store.branch import Branch
 from benchsite.store.bundle import RUN_FILE, Bundle, folder_reader, parse_run, write_bundle
@@ -43,18 +43,18 @@ class Renames:
     suites: Mapping[str, str] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)
 
+    def current_key(self, key: RunKey) -> RunKey:
+        """Return the current names of a suite and a model."""
+        suite, model = key
+        return self.suites.get(suite, suite), self.models.get(model, model)
+
     def apply(self, run: Run) -> Run:
         """Return the run under the current names of its suite and its model."""
-        suite = self.suites.get(run.suite, run.suite)
-        model = self.models.get(run.model, run.model)
-        if suite == run.suite and model == run.model:
-            return run
-        return replace(run, suite=suite, model=model)
+        return run.under_key(self.current_key(run.key))
 
     def apply_to_trial(self, trial: Trial) -> Trial:
         """Return the trial under the current names of its suite and its model."""
-        suite = self.suites.get(trial.suite, trial.suite)
-        model = self.models.get(trial.model, trial.model)
+        suite, model = self.current_key((trial.suite, trial.model))
         return replace(trial, suite=suite, model=model)
 
 
@@ -64,11 +64,16 @@ class UnreadableBundles(UserError):
 
 @dataclass(frozen=True)
 class Listing:
-    """This holds the bundles that could be read, and a message for each one that could not."""
+    """This holds the bundles that could be read, and an error for each one that could not."""
 
     bundles: list[Bundle]
     """The oldest is first."""
-    problems: list[str]
+    errors: list[UserError]
+
+    @property
+    def problems(self) -> list[str]:
+        """Return a message for each bundle that could not be read."""
+        return [str(error) for error in self.errors]
 
     def bundles_or_raise(self) -> list[Bundle]:
         """Return the bundles, or raise UnreadableBundles if any could not be read.
@@ -131,37 +136,37 @@ class Results:
         listings.append(self._stored_in_work_tree())
 
         bundles = []
-        problems = []
+        errors = []
         for listing in listings:
             bundles.extend(listing.bundles)
-            problems.extend(listing.problems)
-        return Listing(_unique_oldest_first(bundles), problems)
+            errors.extend(listing.errors)
+        return Listing(_unique_oldest_first(bundles), errors)
 
     def _stored_in_work_tree(self) -> Listing:
         """Return the bundles that are on disk in the results folder."""
         bundles = []
-        problems = Problems()
+        errors = []
         for model_folder in sorted(self.folder.glob("*/*/")):
             model_path = self._path_from_root(model_folder)
             for folder in sorted(model_folder.iterdir()):
-                if _is_bundle(folder):
-                    with problems.gathering():
-                        bundles.append(self.open(folder, f"{model_path}/{folder.name}"))
-        return Listing(_unique_oldest_first(bundles), problems.messages)
+                if not _is_bundle(folder):
+                    continue
+                try:
+                    bundles.append(self.open(folder, f"{model_path}/{folder.name}"))
+                except UserError as error:
+                    errors.append(error)
+        return Listing(_unique_oldest_first(bundles), errors)
 
     def open(self, folder: Path, path: str | None = None) -> Bundle:
         """Return the bundle in `folder`. Pass its `path` from the project's folder, if known."""
         path = path or self._path_from_root(folder)
-        read = folder_reader(folder)
+        read = folder_reader(folder, path)
         run = parse_run(read(RUN_FILE), path)
-        return Bundle(self.renames.apply(run), path, read)
+        return Bundle(self.renames.apply(run), path, read, run.key)
 
-    def stored_at(self, commit: str, folder: str | None = None) -> Listing:
-        """Return the bundles in a commit, without checking it out.
-
-        `folder` is the results folder's path in that commit, if it was different then.
-        """
-        folder = folder or self.git_folder
+    def stored_at(self, commit: str) -> Listing:
+        """Return the bundles in a commit, without checking it out."""
+        folder = self.git_folder
         if self.repo is None or folder is None:
             return Listing([], [])
         blob_ids_by_bundle: dict[str, dict[str, str]] = {}
@@ -172,23 +177,26 @@ class Results:
                 blob_ids_by_bundle.setdefault(bundle_path, {})[file_name] = blob_id
 
         bundles = []
-        problems = Problems()
+        errors = []
         for bundle_path, blob_ids in blob_ids_by_bundle.items():
-            with problems.gathering():
+            try:
                 bundles.append(self._open_in_commit(self.repo, commit, bundle_path, blob_ids))
-        return Listing(_unique_oldest_first(bundles), problems.messages)
+            except UserError as error:
+                errors.append(error)
+        return Listing(_unique_oldest_first(bundles), errors)
 
     def _open_in_commit(
         self, repo: Repo, commit: str, git_path: str, blob_ids: dict[str, str]
     ) -> Bundle:
         """Return the bundle at `git_path` in a commit. `blob_ids` has git's id for each file."""
         path = self._path_from_root(repo.top / git_path)
-        read = partial(_read_from_git, repo, blob_ids)
+        read = partial(_read_from_git, repo, blob_ids, path)
         run_blob_id = blob_ids.get(RUN_FILE, "")
         if run_blob_id not in self._runs_by_blob_id:
-            run = parse_run(read(RUN_FILE), f"{short_commit(commit)}:{path}")
-            self._runs_by_blob_id[run_blob_id] = self.renames.apply(run)
-        return Bundle(self._runs_by_blob_id[run_blob_id], path, read, blob_ids)
+            shown_path = f"{short_commit(commit)}:{path}"
+            self._runs_by_blob_id[run_blob_id] = parse_run(read(RUN_FILE), shown_path)
+        run = self._runs_by_blob_id[run_blob_id]
+        return Bundle(self.renames.apply(run), path, read, run.key, blob_ids)
 
     def stamp(self, bundle: Bundle) -> str:
         """Return a cache key that changes whenever a bundle's files or names do. Read no file."""
@@ -199,7 +207,7 @@ class Results:
             with os.scandir(f"{self.root}/{bundle.path}") as entries:
                 for entry in entries:
                     stat = entry.stat()
-                    # Two letters are enough to tell a bundle's four files apart.
+                    # Two letters are enough to tell a bundle's four kinds of file apart.
                     file_stamps.append(f"{entry.name[:2]}{stat.st_size}:{stat.st_mtime_ns}")
             file_stamps.sort()
         return "|".join([bundle.path, bundle.run.suite, bundle.run.model, *file_stamps])
@@ -235,7 +243,8 @@ class Results:
         folder = self._model_folder(run.suite, run.model) / run_id
         staging = self._staging_folder() / run_id
         run = write_bundle(folder, staging, replace(run, id=run_id), items, inputs, outputs)
-        return Bundle(run, self._path_from_root(folder), folder_reader(folder))
+        path = self._path_from_root(folder)
+        return Bundle(run, path, folder_reader(folder, path), run.key)
 
     def _model_folder(self, suite: str, model: str) -> Path:
         """Return the folder that holds the runs of one suite on one model."""
@@ -291,11 +300,11 @@ def _is_bundle(folder: Path) -> bool:
     return (folder / RUN_FILE).exists() or any(folder.glob("*.jsonl"))
 
 
-def _read_from_git(repo: Repo, blob_ids: dict[str, str], name: str) -> bytes | None:
-    """Return one file of a bundle that is in a commit, or None if the bundle lacks it."""
+def _read_from_git(repo: Repo, blob_ids: dict[str, str], path: str, name: str) -> bytes | None:
+    """Return one file of the bundle at `path` in a commit, or None if the bundle lacks it."""
     if name not in blob_ids:
         return None
-    return repo.read_object(blob_ids[name])
+    return repo.read_file(blob_ids[name], f"{path}/{name}")
 
 
 def _unique_oldest_first(bundles: list[Bundle]) -> list[Bundle]:

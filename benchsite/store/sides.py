@@ -22,7 +22,7 @@ from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.git import SHALLOW_CLONE_ADVICE, Repo
 from benchsite.store.lineage import Lineage
 from benchsite.store.pull import default_base
-from benchsite.store.results import Results
+from benchsite.store.results import Listing, Results
 
 MEASURED_AT_PREFIX = "at:"
 
@@ -33,29 +33,54 @@ _ABBREVIATED_COMMIT_CHARS = 12
 _FILE_NAME_LIMIT_CHARS = 255
 
 
-def resolve_side(results: Results, name: str) -> RunSet:
-    """Return the runs that the name refers to, or raise UserError if it refers to none.
+def named_commit(results: Results, name: str) -> str | None:
+    """Return the commit that the name of a side refers to, or None if it may refer to a run.
 
     If a name is ambiguous, a bundle's path wins over a revision, and a revision over a run's id.
     """
+    repo = results.repo
     if name.startswith(MEASURED_AT_PREFIX):
-        return _side_measured_at(results, name)
+        revision = name.removeprefix(MEASURED_AT_PREFIX)
+        commit = repo.resolve(revision) if repo else None
+        if commit is None:
+            advice = _advice_for_unknown_name(repo, revision)
+            raise UserError(f'"{revision}" is not a git revision. {advice}')
+        return commit
+    if repo is None or _bundle_folder(results, name) is not None:
+        return None
+    return repo.resolve(name)
 
-    commit = None
-    if results.repo and _bundle_folder(results, name) is None:
-        commit = results.repo.resolve(name)
-    if commit and results.branch:
-        return _side_measured_at(results, name)
-    if commit:
-        runs = results.stored_at(commit).bundles_or_raise()
-        return RunSet(label=name, runs=runs, commit=commit)
 
+def single_run_side(results: Results, name: str) -> RunSet:
+    """Return the one run that the name of a side refers to, or raise UserError if there is none."""
     bundle = _find_run(results, name)
     if bundle is None:
         results.raise_if_git_is_missing()
         advice = _advice_for_unknown_name(results.repo, name)
         raise UserError(f'"{name}" is not a git revision, a run id or a run\'s folder. {advice}')
     return RunSet(label=f"run {bundle.run.id}", runs=[bundle], is_single_run=True)
+
+
+def goes_by_measured_commit(results: Results, name: str) -> bool:
+    """Return whether a revision stands for the runs measured on it, and not those in its tree."""
+    return name.startswith(MEASURED_AT_PREFIX) or results.branch is not None
+
+
+def runs_of_revision(results: Results, name: str, commit: str) -> Listing:
+    """Return the runs of a revision, oldest first. `commit` is what its name refers to."""
+    if not goes_by_measured_commit(results, name):
+        return results.stored_at(commit)
+
+    assert results.repo
+    if results.branch and results.repo.shallow:
+        raise UserError(
+            f"With a results branch, runs are found through the history of {name}. "
+            f"{SHALLOW_CLONE_ADVICE}"
+        )
+    require_fetched(results)
+    runs = Lineage(results, commit).select_runs(_runs_on_all_branches(results, [commit]))
+    # A bundle that cannot be read might belong to this side, so it must not be skipped silently.
+    return Listing(runs, results.stored().errors)
 
 
 def resolve_run(results: Results, name: str) -> Bundle:
@@ -148,28 +173,6 @@ def _runs_on_all_branches(results: Results, extra_commits: Sequence[str] = ()) -
     return list(bundles_by_id.values())
 
 
-def _side_measured_at(results: Results, name: str) -> RunSet:
-    """Return the runs measured on a revision or its ancestors. `name` may start with "at:"."""
-    repo = results.repo
-    revision = name.removeprefix(MEASURED_AT_PREFIX)
-    commit = repo.resolve(revision) if repo else None
-    if repo is None or commit is None:
-        advice = _advice_for_unknown_name(repo, revision)
-        raise UserError(f'"{revision}" is not a git revision. {advice}')
-    if results.branch and repo.shallow:
-        raise UserError(
-            f"With a results branch, runs are found through the history of {name}. "
-            f"{SHALLOW_CLONE_ADVICE}"
-        )
-    require_fetched(results)
-    # A damaged bundle might belong to this side, so it must not be skipped silently.
-    results.stored().bundles_or_raise()
-
-    lineage = Lineage(results, commit)
-    runs = lineage.select_runs(_runs_on_all_branches(results, [commit]))
-    return RunSet(label=name, runs=runs, commit=commit, by_measured_commit=True)
-
-
 def _advice_for_unknown_name(repo: Repo | None, name: str) -> str:
     """Return a sentence that says what to do about a name that refers to nothing."""
     if repo is None:
@@ -196,7 +199,8 @@ def runs_measured_earlier(
     if not side.by_measured_commit or side.commit is None:
         return []
     lineage = Lineage(results, side.commit)
-    return [stored for stored in runs if not lineage.is_tied_to_tip(stored.run)]
+    tied_runs = [stored for stored in runs if lineage.includes(stored.run)]
+    return [stored for stored in tied_runs if not lineage.is_tied_to_tip(stored.run)]
 
 
 def likely_bases(results: Results) -> list[str]:

@@ -5,7 +5,7 @@ A stored run, or *bundle*, is a folder. Its run.json has the totals, the setting
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -32,6 +32,42 @@ def verify(bundle: Bundle) -> list[str]:
             _check_inputs(bundle, items)
         _check_outputs(bundle, items)
     return problems.messages
+
+
+class RunChecker:
+    """This checks that the runs behind a verdict say what their items and settings bear out.
+
+    It reads no prompts or answers, on which no verdict rests, and it checks each run only once.
+    """
+
+    def __init__(self) -> None:
+        self._checked_by_id: dict[str, Run] = {}
+
+    def check(self, stored: StoredRun) -> None:
+        """Raise DamagedBundle if a run.json is wrong, or differs from another copy of that run."""
+        run = stored.run
+        run_file = f"{stored.path}/{RUN_FILE}"
+        checked = self._checked_by_id.get(run.id)
+        if checked is not None:
+            if run.under_key(checked.key) != checked:
+                raise DamagedBundle(run_file, "it has been edited since it was committed")
+            return
+        for mismatch in _mismatches_with_items(run, stored.items()):
+            raise DamagedBundle(run_file, mismatch)
+        self._checked_by_id[run.id] = run
+
+    def is_sound(self, stored: StoredRun) -> bool:
+        """Return whether a run passes the check."""
+        try:
+            self.check(stored)
+        except DamagedBundle:
+            return False
+        return True
+
+    def check_all(self, runs: Iterable[StoredRun]) -> None:
+        """Check each of these runs."""
+        for stored in runs:
+            self.check(stored)
 
 
 def check_totals(stored: StoredRun, item_scores: Sequence[float | None]) -> None:

@@ -135,6 +135,7 @@ def test_a_base_whose_files_do_not_match_its_run(repo, server):
     repo.commit()
     repo.suite(system=NEW_PROMPT)
     repo.measure(wrong=[1])
+    repo("accept", "HEAD", "--reason", "The base cannot be measured any more")
     assert_unconfirmed(repo, "do not match its run", "HEAD")
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.workspace import sums
+from tests.support.workspace import gate_failures, sums
 
 
 @pytest.fixture
@@ -17,12 +17,8 @@ def base(repo):
 
 
 def failures(workspace, *sides):
-    """Return the kinds of the gate's failures, after checking that the exit code agrees."""
-    sides = sides or ["HEAD"]
-    gate = workspace.json("diff", *sides)["gate"]
-    workspace("diff", *sides, "--gate", code=0 if gate["passed"] else 1)
-    assert len(gate["reasons"]) == len(gate["failures"])
-    return [failure["kind"] for failure in gate["failures"]]
+    """Return the kinds of the gate's failures. The base is HEAD, unless sides are named."""
+    return gate_failures(workspace, *(sides or ["HEAD"]))
 
 
 def rewrite(workspace, change):
@@ -127,8 +123,7 @@ def test_must_pass_on_either_side(base, change, wrong, kind):
 def test_results_that_no_longer_match_the_files(base, change):
     change(base)
     base.commit()
-    assert failures(base, "HEAD~1") == ["stale"]
-    assert failures(base, "HEAD~1", "HEAD") == []
+    assert failures(base, "HEAD~1") == failures(base, "HEAD~1", "HEAD") == ["stale"]
     base.measure("--stale")
     assert failures(base, "HEAD~1") == []
 
@@ -242,9 +237,6 @@ def test_a_raised_floor_applies_without_a_new_run(base):
 def test_notes_name_what_was_not_measured(base):
     base.configure(["m", "new"])
     assert "Never measured, and so not gated: sums on new" in base("diff", "HEAD", "--gate").out
-    base.suite(100, must_pass={0}, system="Other.")
-    base.commit()
-    assert "with no new run: suites/sums.yaml" in base("diff", "HEAD~1", "HEAD").out
 
 
 @pytest.mark.slow

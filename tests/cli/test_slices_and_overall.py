@@ -177,6 +177,8 @@ def test_a_slice_that_is_lost_to_errors_does_not_pass(repo):
 
 
 def test_floors_by_name_need_no_base_and_a_misspelt_one_is_not_ignored(repo):
+    repo.git("rm", "-r", "suites")
+    repo.commit()
     classify(repo, wrong=[0, 1, 2])
     repo.configure(gates={"min_scores": {"fraud": 0.8, "billing": 1, "macro_f1": 0.9}})
     assert repo.json("diff", "HEAD", "--gate", code=1)["gate"]["reasons"] == [

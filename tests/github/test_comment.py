@@ -38,7 +38,7 @@ def test_one_line_when_nothing_changed(job, github):
 
 
 @pytest.mark.slow
-def test_the_verdict_then_one_table_then_the_setup_then_folded_items(job, github):
+def test_the_verdict_then_a_table_then_the_setup_then_groups_then_folded_items(job, github):
     job.suite(system="Other.")
     job.measure(wrong=range(8))
     assert (action(job), action(job, "--gate", code=1)) == ("created", "unchanged")
@@ -48,11 +48,13 @@ def test_the_verdict_then_one_table_then_the_setup_then_folded_items(job, github
         "| Verdict |",
         "regressed from 100.0% to 60.0%",
         "+ Other.",
+        "| Group |",
         "<details>",
         "got 101",
+        "How to read this",
     )
     assert sorted(marks, key=body.index) == list(marks)
-    assert GFM.render(body).count("<table>") == 1
+    assert GFM.render(body).count("<table>") == 2
 
 
 @pytest.mark.slow
@@ -81,7 +83,7 @@ def test_it_drops_whole_sections_to_fit_and_says_so(job, github):
         job("run")
     assert action(job) == "created"
     body = github.ours[0]
-    assert 45_000 < len(body.encode()) < 60_000
+    assert 30_000 < len(body.encode()) < 60_000
     assert 0 < body.count("<details>") == body.count("</details>") < 14
     assert "Left out to fit: the items of sums on m" in body
     assert job.read("summary.md").count("<details>") == 14

@@ -1,117 +1,22 @@
 """Whole pull requests, through the workflows that `init --github` writes."""
 
 import json
-import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 import yaml
 
-from benchsite.github.workflows import WorkflowOptions, render_workflows
-from tests.support.actions import Runner, jobs_of
-from tests.support.github import READER
+from benchsite.github.workflows import WorkflowChoices, render_workflows
+from benchsite.project.project import Project
+from benchsite.project.workflow_files import WorkflowFiles
+from tests.support.actions import jobs_of
 from tests.support.manual import blocks
-from tests.support.needs import ROOT, need
+from tests.support.needs import ROOT
 from tests.support.server import adding
-from tests.support.sites import Page, broken_links
+from tests.support.sites import broken_links
+from tests.support.team import COMMENT_STEP, FRESHNESS_STEP, GATE_STEP, NO_CONFIRM, SOURCE, lint
 
 pytestmark = pytest.mark.slow
-
-SOURCE = "git+https://example.invalid/benchsite.git"
-SECRETS = {"MODEL_KEY": "the-models-key"}
-WRONG = {"Be brief.": (), "Be worse.": range(10), "Be kind.": {0}}
-
-NO_CONFIRM = {"BENCHSITE_CONFIRM": "false"}
-
-COMMENT_STEP = "Post the comment"
-GATE_STEP = "Fail if the results got worse"
-FRESHNESS_STEP = "Fail if the results are out of date"
-
-
-class Team:
-    """This acts as a team that proposes, reviews and merges changes to a prompt."""
-
-    def __init__(self, repo, remote, github, runner):
-        self.repo = repo
-        self.remote = remote
-        self.github = github
-        self.runner = runner
-        repo.server.script = lambda request: adding(WRONG[request.system])(request)
-
-    def set_up(self, *options, **keys):
-        self.repo.configure({"m": {"api_key_env": "MODEL_KEY"}}, **keys)
-        self.repo("init", "--github", "--source", SOURCE, *options)
-        self.repo.commit("Add benchmarks")
-
-    def propose(self, system, measure=False):
-        repo = self.repo
-        if repo.git("branch", "--show-current") == "main":
-            repo.git("checkout", "-b", "feature")
-        repo.suite(system=system)
-        repo.commit(f"Say: {system}")
-        if measure:
-            repo(
-                "run",
-                "--stale",
-                "--push" if "branch" in repo.read("benchsite.yaml") else "--commit",
-            )
-        repo.git("push", "origin", "feature")
-
-    def review(self, fork=False, job=None, **options):
-        """Make the merge ref, as GitHub does on each push, and play the review job."""
-        repo = self.repo
-        git = repo.git
-        git("fetch", "origin")
-        base, head = git("rev-parse", "origin/main", "feature").split()
-        tree = git("merge-tree", "--write-tree", base, head)
-        merge = git("commit-tree", tree, "-p", base, "-p", head, "-m", "Merge")
-        git("push", "origin", f"+{merge}:refs/pull/7/merge")
-        self.github.heads[7] = head
-        origin = {"full_name": "fork/app" if fork else "team/app"}
-        event = {
-            "pull_request": {
-                "number": 7,
-                "head": {"sha": head, "repo": origin},
-                "base": {"sha": base, "ref": "main"},
-            }
-        }
-        options |= {"token": READER} if fork else {"secrets": SECRETS}
-        return self.runner.play(
-            job or jobs_of(repo, "review")[0], event, ref="refs/pull/7/merge", **options
-        )
-
-    @contextmanager
-    def on_main(self):
-        """Switch to main for the block, then push it and switch back."""
-        branch = self.repo.git("branch", "--show-current")
-        self.repo.git("checkout", "main")
-        self.repo.git("pull", "--ff-only")
-        yield
-        self.repo.git("push", "origin", "main")
-        self.repo.git("checkout", branch)
-
-    def squash(self):
-        with self.on_main():
-            self.repo.git("merge", "--squash", "feature")
-            self.repo.commit("Change the prompt")
-        self.repo.git("push", "origin", ":refs/pull/7/merge", ":feature")
-
-    def publish(self, workflow="publish"):
-        for definition in jobs_of(self.repo, workflow):
-            job = self.runner.play(definition, {}, ref="refs/heads/main", secrets=SECRETS)
-            assert job.failed == [] or workflow == "drift", job.log
-        return job
-
-    def page(self, name):
-        return Page(self.runner.pages / name).text
-
-
-@pytest.fixture
-def team(repo, remote, github, tmp_path):
-    return Team(repo, remote, github, Runner(tmp_path, remote, repo.server, github))
 
 
 @pytest.mark.parametrize("base_moves", [False, True])
@@ -279,7 +184,6 @@ def test_the_nightly_check_catches_a_provider_changing_its_model(team, server):
     job = team.publish("drift")
     assert job.failed == [GATE_STEP]
     assert "fell from 100.0% to 60.0%" in (job.temp / "summary.md").read_text()
-    team.publish()
     assert "measured again" in team.page("history.html")
     assert "1 regressed" in team.page("history.html")
 
@@ -307,24 +211,14 @@ def test_the_composite_action(team, github, monkeypatch):
     assert "1 item broke" in github.ours[0]
 
 
-def lint(folder, *more):
-    actionlint = need(shutil.which("actionlint"), "actionlint is not on PATH")
-    files = sorted(folder.glob(".github/workflows/*.yml"))
-    for command in (
-        [actionlint, *files],
-        [Path(sys.executable).with_name("zizmor"), "--offline", *files, *more],
-    ):
-        done = subprocess.run(command, capture_output=True, text=True, cwd=folder)
-        assert done.returncode == 0, done.stdout + done.stderr
-    for file in [*files, *more]:
-        document = yaml.safe_load(file.read_text())
-        jobs = document["jobs"].values() if "jobs" in document else [document["runs"]]
-        assert not [step for job in jobs for step in job["steps"] if "${{" in step.get("run", "")]
-
-
 @pytest.mark.parametrize(
     "options",
-    ["--nightly --api-key-env KEY", "--local", f"app --local --nightly --source {SOURCE}"],
+    [
+        "--nightly --api-key-env KEY",
+        "--local",
+        "--no-pages --nightly",
+        f"app --local --nightly --source {SOURCE}",
+    ],
 )
 def test_the_generated_workflows_pass_actionlint_and_zizmor(empty, options):
     empty.git("init")
@@ -337,21 +231,15 @@ def test_this_repositorys_workflows_pass_actionlint_and_zizmor():
 
 
 def test_this_repositorys_workflows_match_the_templates():
-    options = WorkflowOptions(
-        runs_in_ci=False,
-        nightly=False,
-        source=".",
-        has_results_branch=False,
-        main_branch="main",
-        folder=".",
-        variables=[],
-    )
-    for name, text in render_workflows(options).items():
-        assert (ROOT / ".github" / "workflows" / name).read_text(encoding="utf-8") == text
+    files = WorkflowFiles(Project.open(ROOT / "benchsite.yaml"))
+    options = files.options(WorkflowChoices(runs_in_ci=False, source="."))
+    for name, text in render_workflows(replace(options, main_branch="main")).items():
+        path = ROOT / ".github" / "workflows" / f"benchsite-{name}.yml"
+        assert path.read_text(encoding="utf-8") == text
 
 
 def test_init_keeps_what_is_there_and_refuses_a_source_that_is_not_a_plain_url(empty):
-    assert "BENCHSITE_SOURCE" in empty("init", "--github").out
+    empty("init", "--github")
     assert "branch: benchmarks" in empty.read("benchsite.yaml")
     assert set(empty.json("init", "--github")["files"].values()) == {"kept"}
     for source in ("https://x.invalid/a' }} $(b)", "https://user:secret@x.invalid/a"):

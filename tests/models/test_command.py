@@ -107,3 +107,45 @@ def test_ctrl_c_leaves_nothing_running(plain, how):
     assert process.returncode == 130
     eventually(lambda: not marked(mark))
     assert len(plain.journals()[0].read_text().splitlines()) == 1
+
+
+CRASH = "open('starts', 'a').write('.')\nimport missing_package"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("item_count", [3, 200])
+def test_a_program_that_crashes_on_every_item_stops_the_run(empty, item_count):
+    empty.suite(item_count)
+    application(empty, CRASH)
+    result = empty("run", "--json", code=3)
+    assert result.json["stopped"][0]["reason"] == "crashed"
+    assert "Traceback" in result.err
+    assert "No module named 'missing_package'" in result.err
+    assert empty.bundles() == []
+    assert len(empty.read("starts")) < 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flag", ["--resume", "--reuse"])
+def test_the_crashes_of_a_broken_program_are_not_kept_as_wrong_answers(empty, flag):
+    empty.suite(3)
+    application(empty, "import missing_package\nprint(int(request['id'][1:]) + 1)")
+    empty("run", code=3)
+    empty.write("missing_package.py", "")
+    assert empty.json("run", flag)["runs"][0]["score"] == 1
+
+
+@pytest.mark.slow
+def test_crashes_on_a_long_stretch_of_items_are_wrong_answers(empty):
+    empty.suite(44)
+    code = "number = int(request['id'][1:])\nassert number >= 22\nprint(number + 1)"
+    application(empty, code)
+    (run,) = empty.json("run")["runs"]
+    assert (run["score"], run["reasons"]) == (0.5, {"crashed": 22})
+
+
+def test_a_variable_that_a_program_needs_is_checked_before_it_starts(empty):
+    empty.suite(2)
+    application(empty, CRASH, env="APP_KEY")
+    assert "APP_KEY is not set" in empty("run", code=2).err
+    assert not (empty.path / "starts").exists()

@@ -166,7 +166,7 @@ def test_a_run_made_before_its_files_were_committed_is_adopted(repo):
     repo.suite(system="Other.")
     repo.commit()
     repo.measure("--commit", wrong=range(9))
-    assert "none that belongs to main" in repo("diff", "main").out
+    assert repo.json("diff", "main")["verdict"] == "regressed"
     repo.git("checkout", "main")
     assert len(repo.json("store")["adopted"]) == 1
     assert repo.json("diff", "main", "feature")["verdict"] == "regressed"

@@ -69,7 +69,7 @@ def replace(name, old, new):
         (replace("run.json", b"Be brief", b"Be terse"), "setup fingerprint"),
         (replace("run.json", b'"complete": true', b'"complete": false'), "complete"),
         (replace("run.json", b"{", b""), "run.json: "),
-        (replace("run.json", b'"format": 1', b'"format": 2'), "upgrade benchsite"),
+        (replace("run.json", b'"format": 1', b'"format": 3'), "upgrade benchsite"),
         (replace("items.jsonl", b'"fail"', b'"pass"'), "items.jsonl: it has changed"),
         (replace("outputs.jsonl", b"101", b"1"), "outputs.jsonl: it has changed"),
         (lambda folder: (folder / "items.jsonl").unlink(), "items.jsonl: the file is missing"),
@@ -87,7 +87,7 @@ def test_verify_names_the_damage(plain, damage, words):
 
 def test_a_newer_format_is_refused_whatever_it_holds(repo):
     run = repo.measure()
-    (repo.path / run["path"] / "run.json").write_text(json.dumps({"format": 2}))
+    (repo.path / run["path"] / "run.json").write_text(json.dumps({"format": 3}))
     for command in (["show", run["id"]], ["leaderboard"], ["diff", "HEAD"]):
         assert "upgrade benchsite" in repo(*command, code=2).err
 

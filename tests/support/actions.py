@@ -1,14 +1,17 @@
 """Plays a workflow's job as a GitHub runner would, with real git and the job's own shell steps.
 
 Other people's actions are imitated. So is pip, because tests/test_install.py covers installing.
+The step that installs the sandbox is skipped.
 """
 
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -33,6 +36,8 @@ class Job:
     steps: dict = field(default_factory=dict)
     """This maps the name of each step that ran to its exit code."""
     log: str = ""
+    cancel: threading.Event = field(default_factory=threading.Event)
+    """Setting this cancels the job."""
 
     @property
     def failed(self):
@@ -52,7 +57,9 @@ def evaluate(expression, context):
     def translate(match):
         return f"get({match[1]!r})" if match[1] else match[0]
 
-    python = expression.replace("&&", " and ").replace("||", " or ").replace("!cancelled()", "True")
+    python = expression.replace("&&", " and ").replace("||", " or ")
+    python = python.replace("!cancelled()", str(not context.get("cancelled")))
+    python = python.replace("always()", "True")
     python = _STRING_OR_CONTEXT_NAME.sub(translate, python)
     return eval(f"({python})", {"get": look_up, "startsWith": str.startswith})
 
@@ -82,6 +89,8 @@ class Runner:
         self._github = github
         self._job_numbers = count(100)
         self.artifacts = {}
+        self.caches = {}
+        """This maps each saved cache's key to the folder that holds its files, oldest first."""
         self.pages = None
 
     def play(
@@ -96,19 +105,29 @@ class Runner:
         repository_variables=None,
         depth=None,
         job_id=None,
+        attempt=1,
+        cancel=None,
     ):
         """Play the parsed YAML of a job or a composite action, and return what happened.
 
-        `depth` overrides the checkout's fetch-depth.
+        `depth` overrides the checkout's fetch-depth. Setting the event `cancel` cancels the job.
         """
         number = next(self._job_numbers)
         folder = self._folder / f"job-{number}"
         played = Job(job_id or number, Workspace(folder / "work", self._server), folder / "temp")
+        played.cancel = cancel or played.cancel
         played.temp.mkdir()
         event_path = folder / "event.json"
         event_path.write_text(json.dumps(event))
         context = {
-            "github": {"event": event, "repository": "team/app", "token": token},
+            "github": {
+                "event": event,
+                "event_name": next(iter(event), "push"),
+                "repository": "team/app",
+                "run_id": played.id,
+                "run_attempt": attempt,
+                "token": token,
+            },
             "runner": {"temp": played.temp},
             "secrets": secrets or {},
             "vars": repository_variables or {},
@@ -129,24 +148,29 @@ class Runner:
             return played
 
         for step in job["steps"]:
+            context["cancelled"] = played.cancel.is_set()
             if not _should_run(step, played, context):
                 continue
             exit_code = 0
+            outputs = {}
             if "uses" in step:
                 options = fill_values(step.get("with", {}), context)
-                self._imitate_action(step["uses"], options, played, ref, depth)
+                outputs = self._imitate_action(step["uses"], options, played, ref, depth)
             elif step.get("id") == "install":
                 (played.temp / "benchsite-env").symlink_to(Path(sys.executable).parents[1])
-            else:
+            elif step.get("id") != "sandbox":
                 step_variables = fill_values(step.get("env", {}), context)
                 exit_code = _run_script(step["run"], played, variables | step_variables)
             played.steps[step.get("name") or step["uses"]] = exit_code
             if step.get("id") not in (None, "python"):
-                context["steps"][step["id"]] = {"outcome": "failure" if exit_code else "success"}
+                context["steps"][step["id"]] = {
+                    "outcome": "failure" if exit_code else "success",
+                    "outputs": outputs,
+                }
         return played
 
     def _imitate_action(self, uses, options, played, ref, depth):
-        """Do what one of GitHub's actions would do. Those that no test needs do nothing."""
+        """Do what one of GitHub's actions would do, and return its outputs."""
         name = uses.partition("@")[0].removeprefix("actions/")
         if name == "checkout":
             if depth is None:
@@ -159,6 +183,29 @@ class Runner:
             shutil.copy(self.artifacts[options["run-id"], options["name"]], options["path"])
         elif name == "upload-pages-artifact":
             self.pages = Path(options["path"])
+        elif name == "cache/save":
+            self._save_cache(options, played)
+        elif name == "cache/restore":
+            return {"cache-matched-key": self._restore_cache(options, played)}
+        return {}
+
+    def _save_cache(self, options, played):
+        """Copy the folders that match the step's patterns out of the job's workspace."""
+        work = played.workspace.path
+        saved = played.temp / "cache"
+        for pattern in options["path"].splitlines():
+            for folder in work.glob(pattern):
+                shutil.copytree(folder, saved / folder.relative_to(work))
+        if saved.exists():
+            self.caches[options["key"]] = saved
+
+    def _restore_cache(self, options, played):
+        """Copy the newest cache whose key starts as the step says, and return that key."""
+        keys = [key for key in self.caches if key.startswith(options["restore-keys"])]
+        if not keys:
+            return ""
+        shutil.copytree(self.caches[keys[-1]], played.workspace.path, dirs_exist_ok=True)
+        return keys[-1]
 
     def _check_out(self, workspace, ref, depth):
         """Check out `ref` as actions/checkout does. A depth of 0 fetches everything."""
@@ -177,24 +224,36 @@ class Runner:
 
 
 def _should_run(step, played, context):
-    """Return True if the step's condition holds. After a failure it must mention cancelled()."""
+    """Return True if the step's condition holds. After a failure it must ask for that."""
     condition = step.get("if", "true")
-    if played.failed and "cancelled()" not in condition:
+    runs_regardless = "cancelled()" in condition or "always()" in condition
+    if (played.failed or played.cancel.is_set()) and not runs_regardless:
         return False
     return fill(condition, context) == "true"
 
 
 def _run_script(script, played, variables):
     """Run a shell step, add its output to the job's log, and return its exit code."""
-    process = subprocess.run(
+    was_cancelled = played.cancel.is_set()
+    process = subprocess.Popen(
         ["bash", "-e", "-c", script],
         cwd=played.workspace.path,
         env=variables,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
     )
-    played.log += process.stdout + process.stderr
-    return process.returncode
+    while True:
+        try:
+            output, _ = process.communicate(timeout=0.05)
+        except subprocess.TimeoutExpired:
+            # A runner interrupts the step that is in progress, but not those that follow.
+            if played.cancel.is_set() and not was_cancelled:
+                was_cancelled = True
+                process.send_signal(signal.SIGINT)
+        else:
+            played.log += output
+            return process.returncode
 
 
 def jobs_of(workspace, workflow):

@@ -40,6 +40,16 @@ def sums(count, must_pass=(), **keys):
     return {"system": "Be brief.", "items": items, **keys}
 
 
+def gate_failures(workspace, *sides):
+    """Return the kinds of the gate's failures, after checking that the exit code agrees."""
+    result = workspace("diff", *sides, "--gate", "--json", code=None)
+    assert result.code in (0, 1), result.err
+    gate = result.json["gate"]
+    assert gate["passed"] == (result.code == 0)
+    assert len(gate["reasons"]) == len(gate["failures"])
+    return [failure["kind"] for failure in gate["failures"]]
+
+
 class Workspace:
     def __init__(self, path, server):
         path.mkdir(parents=True, exist_ok=True)

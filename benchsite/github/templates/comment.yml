@@ -1,4 +1,4 @@
-<% import "parts.jinja" as parts %>
+<% import "parts.jinja" as parts with context %>
 name: Benchmark comment<< suffix >>
 
 # A pull request from a fork or from Dependabot gets a read-only token, so its review job cannot
@@ -31,7 +31,7 @@ jobs:
 <% if source == "." %>
 << parts.checkout(false) >>
 <% endif %>
-<< parts.install(source) >>
+<< parts.install() >>
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: benchsite-comment

@@ -1,4 +1,4 @@
-<% import "parts.jinja" as parts %>
+<% import "parts.jinja" as parts with context %>
 name: Benchmark drift<< suffix >>
 
 # This reruns every benchmark each night, even if no file has changed. It fails if the results got
@@ -12,7 +12,7 @@ permissions: {}
 
 concurrency: benchsite-drift<< suffix >>
 
-<< parts.folder(folder) >>jobs:
+<< parts.working_folder() >>jobs:
   drift:
     name: Drift
     runs-on: ubuntu-latest
@@ -20,12 +20,19 @@ concurrency: benchsite-drift<< suffix >>
       contents: write # to push runs
     steps:
 << parts.checkout(true) >>
-<< parts.install(source) >>
+<< parts.install(needs.extras) >>
+<< parts.prepare_to_run("drift", "${{ github.run_id }}-") >>
       - name: Rerun all the benchmarks
-<% if variables %>
+<< parts.time_limit(340) >>
         env:
-<< parts.keys(variables) >><% endif %>
-        run: benchsite run --push
+          # Each night starts afresh, but running a job again goes on from where it stopped.
+          RESUME: ${{ steps.answers.outputs.cache-matched-key && '--resume' || '' }}
+<< parts.secrets() >>        run: exec benchsite run --keep-journal --push ${RESUME:+"$RESUME"}
+<< parts.keep_answers("drift", true) >>
       - name: Fail if the results got worse
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: benchsite diff --drift --gate --markdown >> "$GITHUB_STEP_SUMMARY"
+<% if pages %>
+
+<< parts.site_job("drift") >>
+<% endif %>

@@ -1,17 +1,19 @@
-<% import "parts.jinja" as parts %>
+<% import "parts.jinja" as parts with context %>
 <% set push = runs_in_ci and has_results_branch %>
 name: Benchmark review<< suffix >>
 
 # This compares a pull request's benchmark results with those of its base branch, posts the
 # comparison as a comment, and fails if the results got worse or are out of date.
-on: pull_request
+on:
+  pull_request:
+  merge_group: # so that a merge queue can require this check
 
 permissions: {}
 
 # A new push waits for the job in progress. Cancelling that job would waste answers already paid for.
-concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number }}
+concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number || github.ref }}
 
-<< parts.folder(folder) >>jobs:
+<< parts.working_folder() >>jobs:
   review:
     name: Review
     runs-on: ubuntu-latest
@@ -20,27 +22,25 @@ concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number }
       pull-requests: write # to comment
     env:
       # A pull request from a fork or from Dependabot gets no secrets, and only a read-only token.
-      TRUSTED: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]' }}
+      TRUSTED: ${{ github.event_name == 'merge_group' || (github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]') }}
     steps:
 << parts.checkout(push) >>
-<< parts.install(source) >>
+<< parts.install(needs.extras if runs_in_ci else ()) >>
 <% if runs_in_ci %>
+<< parts.prepare_to_run("answers", "", "env.TRUSTED == 'true'") >>
       - name: Run the benchmarks that are out of date
         if: ${{ env.TRUSTED == 'true' }}
-<% if variables %>
-        env:
-<< parts.keys(variables) >><% endif %>
-        run: benchsite run --stale<< " --push" if push >>
+<< parts.time_limit(280) >>
+<< parts.secrets_block() >>        run: exec benchsite run --stale --keep-journal<< " --push" if push >>
       # To skip this, set the repository variable BENCHSITE_CONFIRM to false.
       - name: Ask the items that fell again, to tell real breaks from noise
         if: ${{ env.TRUSTED == 'true' && vars.BENCHSITE_CONFIRM != 'false' }}
-<% if variables %>
-        env:
-<< parts.keys(variables) >><% endif %>
-        run: benchsite confirm<< " --push" if push >>
+<< parts.time_limit(60) >>
+<< parts.secrets_block() >>        run: exec benchsite confirm
+<< parts.keep_answers("answers", push) >>
 <% endif %>
       - name: Post the comment
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: benchsite comment<% if suffix %> --name diff<< suffix >><% endif %> --save "$RUNNER_TEMP/benchsite/comment.json"

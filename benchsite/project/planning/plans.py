@@ -10,6 +10,7 @@ from typing import Any
 
 from benchsite.config import PROFILES, Profile
 from benchsite.errors import UserError, suggest
+from benchsite.models.addresses import stored_address, stored_tool_server_address
 from benchsite.project.planning.models import Assignment
 from benchsite.project.planning.request import RunRequest
 from benchsite.project.project import Project
@@ -17,6 +18,7 @@ from benchsite.records.redact import Redactor, without_paths
 from benchsite.records.result import items_fingerprint
 from benchsite.records.run import (
     BUILTIN_PREFIX,
+    Addresses,
     Fingerprints,
     Gates,
     Settings,
@@ -103,6 +105,7 @@ def _stored_settings(
     return Settings(
         setup=_stored_setup(suite, params),
         model=model.identity,
+        addresses=_stored_addresses(project, assignment),
         source=_suite_source(project, suite),
         repeats=repeats_override or suite.repeats,
         profile=request.profile or None,
@@ -118,6 +121,21 @@ def _stored_settings(
         timeout=model.settings.timeout,
         price=model.settings.price.model_dump() if model.settings.price else None,
         gates=gates,
+    )
+
+
+def _stored_addresses(project: Project, assignment: Assignment) -> Addresses:
+    """Return the hashes of where the model, the suite's judges and its MCP servers are."""
+    cases = assignment.suite.cases
+    judges = [judge.settings for judge in project.judges_of(cases).values()]
+    used_names: set[str] = set()
+    for case in cases:
+        used_names.update(case.item.options.get("mcp_servers", ()))
+    servers = [server for name, server in project.config.mcp_servers.items() if name in used_names]
+    return Addresses(
+        model=stored_address([assignment.model.settings]),
+        judges=stored_address(judges),
+        mcp_servers=stored_tool_server_address(servers),
     )
 
 

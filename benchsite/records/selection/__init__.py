@@ -2,7 +2,7 @@
 
 Every function here is pure. Callers gather the facts that need git or the project's files, and
 pass them in. Lists of runs are always ordered oldest first. The rules that only a results branch
-needs are in the submodule `results_branch`.
+needs are in the submodule `results_branch`, and those that need a side's files are in `matching`.
 
 Terms:
 
@@ -16,10 +16,11 @@ Terms:
 - A *retired* suite or model keeps its history, but is no longer gated or ranked.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from operator import attrgetter
 from typing import Literal, TypeVar
 
-from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
+from benchsite.records.run import Run, RunKey, Settings, StoredRun
 from benchsite.records.run_set import RunSet
 
 StoredRunT = TypeVar("StoredRunT", bound=StoredRun)
@@ -132,7 +133,12 @@ def diff_pairs(base: RunSet, head: RunSet) -> list[RunPair]:
         if candidate is None:
             continue
         baseline = baselines.get(key)
-        if baseline is None or baseline.run.id != candidate.run.id:
+        if baseline is None:
+            # The base may have this very run, under a name that the head has given up.
+            is_shared = candidate.run.id in base_ids and not head.is_single_run
+        else:
+            is_shared = baseline.run.id == candidate.run.id
+        if not is_shared:
             pairs.append((baseline, candidate))
     return pairs
 
@@ -165,6 +171,21 @@ def without_retired(
     return [(base, head) for base, head in pairs if not is_retired(head.run.key)]
 
 
+def without_stale_old_runs(
+    pairs: Iterable[RunPair], base: RunSet, stale_keys: Container[RunKey]
+) -> list[RunPair]:
+    """Return the pairs, except those whose head run is the base's own and is stale in the head.
+
+    Such a run says nothing about the head.
+    """
+    base_ids = base.run_ids()
+    remaining = []
+    for base_run, head_run in pairs:
+        if head_run.run.id not in base_ids or head_run.run.key not in stale_keys:
+            remaining.append((base_run, head_run))
+    return remaining
+
+
 def uncompared_runs(
     head: RunSet, pairs: Iterable[RunPair], is_retired: Callable[[RunKey], bool]
 ) -> list[StoredRun]:
@@ -190,6 +211,24 @@ def dropped_runs(
     ]
 
 
+def replacement_pairs(
+    retired_runs: Sequence[StoredRun], first_runs: Sequence[StoredRun]
+) -> list[tuple[StoredRun, StoredRun]]:
+    """Pair each run that was just retired with the new run that seems to take its place.
+
+    A suite must have lost just one model and gained just one, or a model likewise one suite.
+    """
+    pairs = []
+    for retired in retired_runs:
+        for name_of in (attrgetter("run.suite"), attrgetter("run.model")):
+            lost = [stored for stored in retired_runs if name_of(stored) == name_of(retired)]
+            gained = [stored for stored in first_runs if name_of(stored) == name_of(retired)]
+            if len(lost) == len(gained) == 1:
+                pairs.append((retired, gained[0]))
+                break
+    return pairs
+
+
 def anchor_candidates(head: RunSet, judged_runs: Iterable[StoredRun]) -> dict[RunKey, StoredRun]:
     """Return the head's run of each key to compare with the anchor, a fixed earlier revision.
 
@@ -207,26 +246,11 @@ def runs_with_same_fingerprints(run: Run, runs: Iterable[StoredRun]) -> list[Sto
     A run that only reused answers is left out, because it was no new try. If that would leave no
     run at all, the newest is returned.
     """
-    wanted = (run.key, run.fingerprints)
-    same_runs = [stored for stored in runs if (stored.run.key, stored.run.fingerprints) == wanted]
+    same_runs = [stored for stored in runs if stored.run.measured_the_same_as(run)]
     tries = [stored for stored in same_runs if not stored.run.has_only_reused_answers]
     if tries:
         return tries
     return same_runs[-1:]
-
-
-def full_runs_with_other_fingerprints(
-    runs: Iterable[StoredRun], fingerprints: dict[RunKey, Fingerprints]
-) -> list[StoredRun]:
-    """Return the full runs whose key is in `fingerprints`, but whose own fingerprints differ."""
-    differing = []
-    for stored in runs:
-        run = stored.run
-        if not run.is_full_run or run.key not in fingerprints:
-            continue
-        if run.fingerprints != fingerprints[run.key]:
-            differing.append(stored)
-    return differing
 
 
 def runs_stored_later(side: RunSet, all_runs: Iterable[StoredRun]) -> list[StoredRun]:
@@ -258,7 +282,7 @@ def drift_pairs(side: RunSet) -> list[RunPair]:
             continue
         earliest = None
         for stored in runs[: runs.index(newest)]:
-            if stored.run.is_full_run and stored.run.fingerprints == newest.run.fingerprints:
+            if stored.run.is_full_run and stored.run.measured_the_same_as(newest.run):
                 earliest = stored
                 break
         pairs.append((earliest, newest))

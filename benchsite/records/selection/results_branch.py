@@ -7,15 +7,16 @@ runs are ordered oldest first.
 Terms:
 
 - A run's *key* is its suite and its model. A *full* run asked every item, and enough were scored.
-- A run *matches* the project's files if a new run would have the same fingerprints.
+- A run *matches* the project's files if a new run would have the same fingerprints and addresses.
 - The work tree *borrows* a run that matches, to use in place of a newest run that does not.
-- A *settled* run is one that no older run of its own code branch may replace, such as a run that
-  was just made on this checkout. The caller decides which runs are settled.
+- A run that was *made here*, on this very checkout, is never replaced by an older run of its own
+  code branch. It may differ from the files on purpose, as with `--param`.
+- A *settled* run was made here, or is part of the main branch's history.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from benchsite.records.run import Fingerprints, Run, RunKey
+from benchsite.records.run import Addresses, Fingerprints, Run, RunKey
 from benchsite.records.selection import StoredRunT, newest_full_runs
 
 
@@ -54,37 +55,33 @@ def was_measured_on_checkout(run: Run, head_commit: str) -> bool:
 def borrowable_runs(
     all_runs: Sequence[StoredRunT],
     branch_runs: Sequence[StoredRunT],
-    is_settled: Callable[[StoredRunT], bool],
+    was_made_here: Callable[[StoredRunT], bool],
 ) -> list[StoredRunT]:
     """Return the full runs that the work tree may use in place of its newest, if they match it.
 
-    `branch_runs` are the runs of the checked-out branch. There is one result for each key and set
-    of fingerprints, and a run of this branch is preferred. If a key's newest full run is *settled*,
+    `branch_runs` are the runs of the checked-out branch. There is one result for each thing that
+    was measured, and a run of this branch is preferred. If a key's newest full run was made here,
     the branch's older runs of that key cannot replace it, though other branches' runs can.
     """
     newest_runs = newest_full_runs(branch_runs)
-    settled_keys = {key for key, stored in newest_runs.items() if is_settled(stored)}
+    keys_run_here = {key for key, stored in newest_runs.items() if was_made_here(stored)}
     on_branch = set(branch_runs)
 
-    candidates: dict[tuple[RunKey, Fingerprints], StoredRunT] = {}
+    candidates: dict[tuple[RunKey, Fingerprints, Addresses], StoredRunT] = {}
     # The sort puts this branch's runs last, so that they overwrite those of other branches.
     for stored in sorted(all_runs, key=lambda stored: stored in on_branch):
         run = stored.run
-        is_superseded = stored in on_branch and run.key in settled_keys
+        is_superseded = stored in on_branch and run.key in keys_run_here
         if run.is_full_run and not is_superseded:
-            candidates[run.key, run.fingerprints] = stored
+            candidates[run.key, run.fingerprints, run.settings.addresses] = stored
 
-    # A run with the newest run's fingerprints cannot match the files any better than it does.
-    for key, stored in newest_runs.items():
-        candidates.pop((key, stored.run.fingerprints), None)
-    return list(candidates.values())
-
-
-def runs_matching(
-    runs: Iterable[StoredRunT], expected: Container[tuple[RunKey, Fingerprints]]
-) -> list[StoredRunT]:
-    """Return the runs whose key and fingerprints are among the expected ones."""
-    return [stored for stored in runs if (stored.run.key, stored.run.fingerprints) in expected]
+    borrowable = []
+    for stored in candidates.values():
+        newest = newest_runs.get(stored.run.key)
+        # A run of what the newest run measured cannot match the files any better than that does.
+        if newest is None or not stored.run.measured_the_same_as(newest.run):
+            borrowable.append(stored)
+    return borrowable
 
 
 def with_borrowed_runs(

@@ -37,6 +37,7 @@ _DIFF_CONTEXT_LINES = 2
 _NOTE_BY_SETTING = {
     "served_model": "as reported by the server",
     "system_fingerprint": "as reported by the server",
+    "address": "hash of where the requests go",
     "watch": "hash of the file's content",
 }
 

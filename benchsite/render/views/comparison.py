@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.comparison_result import SliceKind
 from benchsite.analysis.diff import base_age
-from benchsite.analysis.pairing import Paired
+from benchsite.analysis.intervals import Interval
+from benchsite.analysis.pairing import FLOAT_TOLERANCE, Paired
 from benchsite.analysis.spending import why_timings_not_comparable
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
@@ -32,10 +33,12 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.kinds import kind_totals_tables, view_for
-from benchsite.render.views.metrics import metrics_table
+from benchsite.render.views.metrics import metrics_table, moved_metrics
 from benchsite.render.views.verdicts import VERDICT_TONES, caveats, verdict_badge
 
 BASE_AND_HEAD = ("Base", "Head")
+_BEFORE_AND_AFTER = ("Before", "After")
+_MAX_MOVED_ROWS = 12
 
 # These are the title of a table's first column, and its caption.
 _SLICE_TITLES: dict[SliceKind, tuple[str, str]] = {
@@ -55,6 +58,23 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
     return comparison.base.run.model, comparison.model
 
 
+def base_and_head_titles(detail: Detail) -> tuple[str, str]:
+    """Return the titles for the two sides of a change."""
+    return _BEFORE_AND_AFTER if detail.plain_words else BASE_AND_HEAD
+
+
+def side_titles(comparison: Comparison, detail: Detail) -> tuple[str, str]:
+    """Return the titles for the two runs: their models if those differ, or else the two sides."""
+    names = side_names(comparison)
+    return base_and_head_titles(detail) if names == BASE_AND_HEAD else names
+
+
+def describe_interval(interval: Interval, detail: Detail) -> str:
+    """Return the confidence interval of a change, as in "95% CI −9.0 to −2.0"."""
+    opening = "the true change is likely from" if detail.plain_words else "95% CI"
+    return f"{opening} {figures.points_range(interval)}"
+
+
 def interval_scale(pairings: Sequence[Paired]) -> tuple[float, float]:
     """Return the ends of a scale that is centred on 0 and holds every pairing's interval."""
     distances_from_zero = []
@@ -69,12 +89,14 @@ def interval_scale(pairings: Sequence[Paired]) -> tuple[float, float]:
 
 def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
     """Yield the change in score with its interval, which runs were compared, and any caveats."""
-    base_name, head_name = side_names(comparison)
+    base_name, head_name = side_titles(comparison, detail)
     facts: list[tuple[str, Inline]] = []
     if comparison.paired.pairs:
-        facts.append(("Change", _score_change(comparison)))
+        facts.append(("Change", _score_change(comparison, detail)))
     if comparison.base:
-        facts.append((base_name, (_run_link(comparison.base, detail), _base_remark(comparison))))
+        facts.append(
+            (base_name, (_run_link(comparison.base, detail), _base_remark(comparison, detail)))
+        )
     facts.append((head_name, (_run_link(comparison.head, detail), _head_remark(comparison))))
     yield Facts(facts)
 
@@ -83,7 +105,7 @@ def key_figures(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         yield Paragraph(Muted(" ".join(notes)))
 
 
-def _score_change(comparison: Comparison) -> Inline:
+def _score_change(comparison: Comparison, detail: Detail) -> Inline:
     """Return the change in score and its confidence interval, as text and as a drawing."""
     paired = comparison.paired
     low, high = interval_scale([paired])
@@ -95,7 +117,7 @@ def _score_change(comparison: Comparison) -> Inline:
         labels=(figures.points(low), "0", figures.points(high)),
     )
     change = Strong(f"{figures.points(paired.delta)} points")
-    return change, f" (95% CI {figures.points_range(paired.interval)})", drawing
+    return change, f" ({describe_interval(paired.interval, detail)})", drawing
 
 
 def _run_link(stored: StoredRun, detail: Detail) -> Inline:
@@ -103,13 +125,13 @@ def _run_link(stored: StoredRun, detail: Detail) -> Inline:
     return Link(Code(stored.run.id), detail.links.run(stored.run))
 
 
-def _base_remark(comparison: Comparison) -> str:
+def _base_remark(comparison: Comparison, detail: Detail) -> str:
     """Return a remark on when the base was measured, such as ", run 3 days before the head"."""
     age_seconds = base_age(comparison)
     if age_seconds is None:
         return ""
     order = "before" if age_seconds >= 0 else "after"
-    head = "the head" if side_names(comparison) == BASE_AND_HEAD else "the other"
+    head = "the head" if side_titles(comparison, detail) == BASE_AND_HEAD else "the other"
     return f", run {figures.time_span(abs(age_seconds))} {order} {head}"
 
 
@@ -155,6 +177,35 @@ def breakdown_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
         yield Columns([[pass_fail_table], time_and_cost])
 
 
+def moved_parts_view(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+    """Yield tables of the groups, classes, named scores and metrics that moved, even slightly.
+
+    A slice that moved significantly is left out, because the top of a report has it.
+    """
+    base = comparison.base
+    if base is None or not comparison.paired.pairs:
+        return
+    titles = side_titles(comparison, detail)
+    reported = {(part.kind, part.name) for part in comparison.moved_slices}
+    for kind, paired_by_name in _paired_slices(comparison).items():
+        moved = []
+        for name, paired in paired_by_name.items():
+            if abs(paired.delta) > FLOAT_TOLERANCE and (kind, name) not in reported:
+                moved.append((name, paired))
+        if not moved:
+            continue
+        moved.sort(key=lambda entry: abs(entry[1].delta), reverse=True)
+        rows = [_slice_row(name, paired) for name, paired in moved[:_MAX_MOVED_ROWS]]
+        column_title, _caption = _SLICE_TITLES[kind]
+        figure_columns = numeric_columns("Items", *titles, "Change in points", "Likely range")
+        yield Table([Column(column_title), *figure_columns], rows)
+        if len(moved) > len(rows):
+            yield Paragraph(Muted(f"{len(moved) - len(rows):,} more moved by less."))
+
+    runs = [base.run, comparison.head.run]
+    yield from metrics_table(runs, titles, show_change=True, only=moved_metrics(*runs))
+
+
 def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
     """Return a two-by-two table that counts the paired items by which runs passed them."""
     paired = comparison.paired
@@ -177,18 +228,23 @@ def _pass_fail_table(comparison: Comparison, base: StoredRun) -> Table:
     return Table(columns, rows, caption)
 
 
-def _slice_tables(comparison: Comparison, detail: Detail) -> Iterator[Table]:
-    """Yield tables of the groups, the classes and the named scores, where any changed."""
+def _paired_slices(comparison: Comparison) -> dict[SliceKind, dict[str, Paired]]:
+    """Return the totals of the groups, the classes and the named scores, by kind and by name."""
     # Groups are shown even where they are not tested.
     groups = comparison.groups if len(comparison.groups) > 1 else {}
     paired_by_kind: dict[SliceKind, dict[str, Paired]] = {"group": groups, "class": {}, "score": {}}
     for part in comparison.slices:
         if part.kind != "group":
             paired_by_kind[part.kind][part.name] = part.paired
+    return paired_by_kind
+
+
+def _slice_tables(comparison: Comparison, detail: Detail) -> Iterator[Table]:
+    """Yield tables of the groups, the classes and the named scores, where any changed."""
     verdicts = {(part.kind, part.name): part.verdict for part in comparison.moved_slices}
 
     figure_columns = numeric_columns("Items", *side_names(comparison), "Change", "95% CI")
-    for kind, paired_by_name in paired_by_kind.items():
+    for kind, paired_by_name in _paired_slices(comparison).items():
         if not any(paired.score_changes for paired in paired_by_name.values()):
             continue
         rows = []

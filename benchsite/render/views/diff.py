@@ -30,7 +30,12 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.changes import changes_view
-from benchsite.render.views.comparison import breakdown_view, interval_scale, key_figures
+from benchsite.render.views.comparison import (
+    base_and_head_titles,
+    breakdown_view,
+    interval_scale,
+    key_figures,
+)
 from benchsite.render.views.findings import (
     finding_badges,
     findings_view,
@@ -70,7 +75,7 @@ def section_anchor(suite: str, model: str) -> str:
 
 def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     """Yield the top of the report: the headline, the findings, the main figures, and any notes."""
-    yield Paragraph(headline(diff), VERDICT_TONES[diff.verdict])
+    yield Paragraph(headline(diff, detail), VERDICT_TONES[diff.verdict])
     yield from findings_view(diff, detail)
     yield from spending_view(diff)
     comparisons = sorted_by_verdict(diff)
@@ -78,8 +83,38 @@ def verdict_view(diff: Diff, detail: Detail) -> Iterator[Block]:
         yield from key_figures(comparisons[0], detail)
     elif comparisons:
         yield overview_table(comparisons, detail)
+    yield from replacements_view(diff)
     for note in diff.notes:
         yield Paragraph(with_code_spans(note), "warn")
+
+
+def replacements_view(diff: Diff) -> Iterator[Block]:
+    """Yield each new model or suite side by side with the retired one whose place it takes."""
+    if not diff.replacements:
+        return
+    rows: list[list[Inline]] = []
+    for comparison in diff.replacements:
+        assert comparison.base is not None
+        retired = comparison.base.run
+        paired = comparison.paired
+        rows.append(
+            [
+                f"{retired.suite} on {retired.model}",
+                figures.percent(paired.base_score),
+                f"{comparison.suite} on {comparison.model}",
+                figures.percent(paired.head_score),
+                figures.points(paired.delta),
+                verdict_badge(comparison.summary_verdict),
+            ]
+        )
+    columns = [Column("Retired"), Column("Score", numeric=True), Column("New")]
+    columns += [*numeric_columns("Score", "Change in points"), Column("Verdict")]
+    yield Table(columns, rows, "Retired and new, on the items that both have")
+    advice = (
+        "This does not count for the gate. To make it count, take the old name out of `retired:`, "
+        "and give it as `was:` in the new one."
+    )
+    yield Paragraph(with_code_spans(advice), "warn")
 
 
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
@@ -98,7 +133,7 @@ def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Bloc
     """Yield the section about one comparison, for a diff that has several."""
     anchor = section_anchor(comparison.suite, comparison.model) if detail.is_site_page else None
     yield Heading(2, comparison_title(comparison), anchor)
-    findings = finding_badges(comparison)
+    findings = finding_badges(comparison, detail)
     if findings:
         yield Paragraph(findings)
         yield Paragraph(whole_score_sentence(comparison))
@@ -116,19 +151,23 @@ def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
         Column("Verdict"),
         Column("Suite"),
         Column("Model"),
-        *numeric_columns("Base", "Head", "Change", "Adj. p", "Broken", "Noise", "Fixed"),
+        *numeric_columns(*base_and_head_titles(detail)),
     ]
+    if detail.plain_words:
+        columns += numeric_columns("Change in points", "Items broken", "Noise", "Items fixed")
+    else:
+        columns += numeric_columns("Change", "Adj. p", "Broken", "Noise", "Fixed")
     # One scale for all rows lets a reader compare the drawn intervals by eye.
     scale = interval_scale([comparison.paired for comparison in comparisons])
     rows = []
     for comparison in comparisons:
         model = Link(comparison.model, _details_target(comparison, detail))
         verdict: Inline = verdict_badge(comparison.verdict)
-        findings = finding_badges(comparison)
+        findings = finding_badges(comparison, detail)
         if findings:
             verdict = (findings, Muted(f"(score: {figures.humanize(comparison.verdict)})"))
         row: list[Inline] = [verdict, comparison.suite, model]
-        rows.append(row + _figure_cells(comparison, scale))
+        rows.append(row + _figure_cells(comparison, scale, detail))
     return Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)
 
 
@@ -139,14 +178,20 @@ def _details_target(comparison: Comparison, detail: Detail) -> str | None:
     return detail.links.run(comparison.head.run)
 
 
-def _figure_cells(comparison: Comparison, scale: tuple[float, float]) -> list[Inline]:
-    """Return the cells under Base, Head, Change, Adj. p, Broken, Noise and Fixed."""
+def _figure_cells(
+    comparison: Comparison, scale: tuple[float, float], detail: Detail
+) -> list[Inline]:
+    """Return the cells of the two scores, the change, the p-value and the counts of items."""
     paired = comparison.paired
+    unknown = figures.UNKNOWN
+    p_cells: list[Inline] = []
+    if not detail.plain_words:
+        p_value = Value(figures.p_value(comparison.p_adjusted), comparison.p_adjusted)
+        p_cells = [p_value if paired.pairs else unknown]
     if not paired.pairs:
         # With no item scored in both runs, only the head's own score is known.
         head_score = figures.percent(headline_score(comparison.head.run))
-        unknown = figures.UNKNOWN
-        return [unknown, head_score, unknown, unknown, unknown, unknown, unknown]
+        return [unknown, head_score, unknown, *p_cells, unknown, unknown, unknown]
 
     drawing = Range(paired.delta, paired.interval, scale, VERDICT_TONES[comparison.verdict])
     broken_count = len(comparison.uncleared)
@@ -156,9 +201,9 @@ def _figure_cells(comparison: Comparison, scale: tuple[float, float]) -> list[In
         Value(figures.percent(paired.base_score), paired.base_score),
         Value(figures.percent(paired.head_score), paired.head_score),
         Value((figures.points(paired.delta), drawing), paired.delta),
-        Value(figures.p_value(comparison.p_adjusted), comparison.p_adjusted),
+        *p_cells,
         Value(str(broken_count), broken_count),
-        Value(str(cleared_count), cleared_count) if comparison.trials else figures.UNKNOWN,
+        Value(str(cleared_count), cleared_count) if comparison.trials else unknown,
         Value(str(fixed_count), fixed_count),
     ]
 

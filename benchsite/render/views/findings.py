@@ -7,7 +7,7 @@ items, a class, or a named score. The *head* is the side of the diff that is bei
 from collections.abc import Iterator, Sequence
 
 from benchsite.analysis.comparison import Comparison
-from benchsite.analysis.comparison_result import Slice
+from benchsite.analysis.comparison_result import UNJUDGED_VERDICTS, Slice
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.gate_messages import slice_title
 from benchsite.analysis.overall import Overall
@@ -17,6 +17,7 @@ from benchsite.render import figures
 from benchsite.render.blocks import (
     Badge,
     Block,
+    Bullets,
     Column,
     Inline,
     Muted,
@@ -25,8 +26,13 @@ from benchsite.render.blocks import (
     numeric_columns,
 )
 from benchsite.render.detail import Detail
-from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
-from benchsite.render.views.sentences import comparison_name
+from benchsite.render.views.comparison import (
+    BASE_AND_HEAD,
+    base_and_head_titles,
+    describe_interval,
+    side_names,
+)
+from benchsite.render.views.sentences import comparison_name, comparison_title, describe_added_items
 from benchsite.render.views.trials import (
     broken_items_sentence,
     broken_items_view,
@@ -38,27 +44,52 @@ from benchsite.render.views.verdicts import scores_headline, verdict_badge, verd
 _MAX_SLICES_SHOWN = 12
 
 
-def headline(diff: Diff) -> Inline:
+def headline(diff: Diff, detail: Detail) -> Inline:
     """Return the first line of a diff's report: the verdict that most needs attention, and why."""
-    finding = _leading_finding(diff)
-    if finding is None:
-        return scores_headline(diff)
-    return verdict_badge("regressed", opening=True), f": {finding}"
+    finding = _leading_finding(diff, detail)
+    if finding is not None:
+        return verdict_badge("regressed", opening=True), f": {finding}"
+    if diff.verdict == "unchanged" and any(
+        comparison.added_failing for comparison in diff.comparisons
+    ):
+        return _added_items_headline(diff.comparisons)
+    return scores_headline(diff)
 
 
-def _leading_finding(diff: Diff) -> str | None:
+def _added_items_headline(comparisons: Sequence[Comparison]) -> Inline:
+    """Return the headline of a diff in which no score changed, but some new items fail."""
+    badge = Badge("New items fail", "warn")
+    if len(comparisons) == 1:
+        return badge, ": ", verdict_sentence(comparisons[0])
+    return badge, ": the items that were there before have the same scores."
+
+
+def _leading_finding(diff: Diff, detail: Detail) -> str | None:
     """Return the regression to lead with, or None if the comparisons' own verdicts say it best."""
     comparisons = diff.comparisons
     if _leads_with_broken_items(diff):
         return broken_items_sentence(trials_with("confirmed", comparisons))
     if any(comparison.verdict == "regressed" for comparison in comparisons):
         return None
+    for comparison in comparisons:
+        if comparison.regressed_among_the_rest:
+            return _drop_among_the_rest_sentence(comparison)
     for comparison, part in _moved_slices(comparisons):
         if part.verdict == "regressed":
             return _fallen_slice_sentence(comparison, part)
     if diff.overall and diff.overall.verdict == "regressed":
-        return _overall_sentence(diff.overall)
+        return _overall_sentence(diff.overall, detail)
     return None
+
+
+def _drop_among_the_rest_sentence(comparison: Comparison) -> str:
+    """Return how far the paired items fell, in words meant to follow a verdict's badge."""
+    paired = comparison.paired
+    before = figures.percent(paired.base_score)
+    after = figures.percent(paired.head_score)
+    name = comparison_name(comparison).removesuffix(",")
+    items = figures.count(paired.pairs, "item")
+    return f"in {name}, the {items} that can be compared fell from {before} to {after}."
 
 
 def _fallen_slice_sentence(comparison: Comparison, part: Slice) -> str:
@@ -81,28 +112,42 @@ def findings_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     if confirmed and not _leads_with_broken_items(diff):
         yield Paragraph(broken_items_sentence(confirmed), "warn")
     yield from broken_items_view(comparisons, detail)
-    yield from _moved_slices_table(comparisons)
+    yield from _moved_slices_table(comparisons, detail)
     yield from unsettled_items_view(comparisons, detail)
 
-    leading_finding = _leading_finding(diff)
+    leading_finding = _leading_finding(diff, detail)
     overall = diff.overall
     if overall and overall.verdict in ("regressed", "improved"):
-        sentence = _overall_sentence(overall)
+        sentence = _overall_sentence(overall, detail)
         if sentence != leading_finding:
             yield Paragraph((verdict_badge(overall.verdict, opening=True), f": {sentence}"))
     if len(comparisons) == 1 and leading_finding:
         yield Paragraph(whole_score_sentence(comparisons[0]))
+    if len(comparisons) > 1:
+        yield from _failing_added_items(comparisons)
+
+
+def _failing_added_items(comparisons: Sequence[Comparison]) -> Iterator[Block]:
+    """Yield a line for each comparison whose head has new items that fail."""
+    lines: list[Inline] = []
+    for comparison in comparisons:
+        if comparison.added_failing:
+            lines.append(f"{comparison_title(comparison)}: {describe_added_items(comparison)}")
+    if lines:
+        yield Bullets(lines)
 
 
 def whole_score_sentence(comparison: Comparison) -> Inline:
     """Return what became of a comparison's score, in words that can follow another finding."""
+    if comparison.verdict in UNJUDGED_VERDICTS:
+        return "As a whole, ", verdict_sentence(comparison)
     return "Judged by its whole score alone, ", verdict_sentence(comparison)
 
 
-def _overall_sentence(overall: Overall) -> str:
+def _overall_sentence(overall: Overall, detail: Detail) -> str:
     """Return the change over all the comparisons, in words meant to follow a verdict's badge."""
     change = f"{figures.points(overall.delta)} points"
-    evidence = f"95% CI {figures.points_range(overall.interval)}, {figures.p_statement(overall.p)}"
+    evidence = f"{describe_interval(overall.interval, detail)}, {figures.p_statement(overall.p)}"
     count = len(overall.comparisons)
     return f"over all {count} comparisons, the score changed by {change} ({evidence})."
 
@@ -115,7 +160,7 @@ def _moved_slices(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, S
     return sorted(moved, key=lambda pair: pair[1].paired.delta)
 
 
-def _moved_slices_table(comparisons: Sequence[Comparison]) -> Iterator[Block]:
+def _moved_slices_table(comparisons: Sequence[Comparison], detail: Detail) -> Iterator[Block]:
     """Yield a table of the slices that moved, if any did."""
     moved = _moved_slices(comparisons)
     if not moved:
@@ -132,28 +177,37 @@ def _moved_slices_table(comparisons: Sequence[Comparison]) -> Iterator[Block]:
             figures.percent(paired.base_score),
             figures.percent(paired.head_score),
             figures.points(paired.delta),
-            figures.p_value(paired.one_sided_p),
         ]
+        if not detail.plain_words:
+            row.append(figures.p_value(paired.one_sided_p))
         rows.append(row)
 
-    columns = [Column("Verdict"), Column("Slice")]
+    columns = [Column("Verdict"), Column("Part" if detail.plain_words else "Slice")]
     if has_several:
         columns += [Column("Suite"), Column("Model")]
-    columns += numeric_columns("Items", "Base", "Head", "Change", "p")
-    yield Table(columns, rows, "Slices that moved")
+    columns += numeric_columns("Items", *base_and_head_titles(detail))
+    if detail.plain_words:
+        columns += numeric_columns("Change in points")
+        yield Table(columns, rows, "Groups and scores that moved by more than chance")
+    else:
+        columns += numeric_columns("Change", "p")
+        yield Table(columns, rows, "Slices that moved")
     if len(moved) > len(rows):
-        yield Paragraph(Muted(f"{figures.count(len(moved) - len(rows), 'more slice')} moved."))
+        yield Paragraph(Muted(f"{len(moved) - len(rows):,} more moved."))
 
 
-def finding_badges(comparison: Comparison) -> Inline:
+def finding_badges(comparison: Comparison, detail: Detail) -> Inline:
     """Return a badge, and a space, for each regression that the comparison's verdict misses."""
     badges: list[Inline] = []
-    if comparison.verdict != "regressed":
+    if comparison.regressed_among_the_rest:
+        badges += [Badge("the rest regressed", "bad"), " "]
+    elif comparison.verdict != "regressed":
         if comparison.has_too_many_broken:
             items = figures.count(len(comparison.items_found("confirmed")), "item")
             badges += [Badge(f"{items} broke", "bad"), " "]
         if comparison.regressed_slices:
-            slices = figures.count(len(comparison.regressed_slices), "slice")
+            noun = "part" if detail.plain_words else "slice"
+            slices = figures.count(len(comparison.regressed_slices), noun)
             badges += [Badge(f"{slices} regressed", "bad"), " "]
     return tuple(badges)
 

@@ -31,7 +31,7 @@ from benchsite.render.blocks import (
     join_inline,
 )
 from benchsite.render.detail import Detail
-from benchsite.render.views.comparison import BASE_AND_HEAD, side_names
+from benchsite.render.views.comparison import BASE_AND_HEAD, side_names, side_titles
 from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
 from benchsite.render.views.trials import trial_badge, trial_record
 
@@ -70,7 +70,7 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
 
     unpaired_facts = _unpaired_facts(comparison.unpaired, base, head, detail)
     if unpaired_facts:
-        yield Heading(level, "Not paired")
+        yield Heading(level, "Not compared" if detail.plain_words else "Not paired")
         yield Facts(unpaired_facts)
 
 
@@ -170,7 +170,7 @@ def _flip_cards(
     if not item_ids:
         return {}
     head = comparison.head
-    base_name, head_name = side_names(comparison)
+    base_name, head_name = side_titles(comparison, detail)
     base_side = _Side(base_name, base, item_ids, detail.max_chars)
     head_side = _Side(head_name, head, item_ids, detail.max_chars)
     if not base_side.outputs and not head_side.outputs:

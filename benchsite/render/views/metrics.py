@@ -3,7 +3,7 @@
 A run stores each metric as its mean over the attempts that reported it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from benchsite.records.metrics import Metric
 from benchsite.records.run import Run
@@ -12,15 +12,22 @@ from benchsite.render.blocks import Column, Inline, Muted, Table, Value, numeric
 
 
 def metrics_table(
-    runs: Sequence[Run], column_titles: Sequence[str], *, show_change: bool = False
+    runs: Sequence[Run],
+    column_titles: Sequence[str],
+    *,
+    show_change: bool = False,
+    only: Container[str] | None = None,
 ) -> Iterator[Table]:
     """Yield a table with a row for each metric and a column for each run, if there are metrics.
 
-    With `show_change`, there must be two runs, and a further column gives their difference.
+    With `show_change`, there must be two runs, and a further column gives their difference. If
+    `only` is given, it names the metrics to show.
     """
     metrics: dict[str, Metric] = {}
     for run in runs:
         metrics.update(run.metrics)
+    if only is not None:
+        metrics = {name: metric for name, metric in metrics.items() if name in only}
     if not metrics:
         return
 
@@ -40,6 +47,22 @@ def metrics_table(
         row.append(_format_threshold(metric))
         rows.append(row)
     yield Table(columns, rows, "Mean per attempt").without_empty_columns("")
+
+
+def moved_metrics(base: Run, head: Run) -> list[str]:
+    """Return the names of the metrics whose means differ visibly between two runs.
+
+    Times are left out, because they differ between any two runs.
+    """
+    names = []
+    for name, metric in head.metrics.items():
+        old = base.summary.metrics.get(name)
+        new = head.summary.metrics.get(name)
+        if old is None or new is None or metric.unit == "ms":
+            continue
+        if _format_value(old, metric) != _format_value(new, metric):
+            names.append(name)
+    return names
 
 
 def _metric_title(name: str) -> str:

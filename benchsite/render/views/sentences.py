@@ -50,9 +50,25 @@ def describe_scores(comparison: Comparison) -> Inline:
         case "unchanged":
             score = figures.percent(comparison.paired.head_score)
             items = figures.count(comparison.paired.pairs, "item")
-            return f"{name} stays at {score}, with no change in {items}."
+            sentence = f"{name} stays at {score}, with no change in {items}."
         case _:
-            return f"{name} {_describe_score_change(comparison)}. {_describe_test(comparison)}"
+            sentence = f"{name} {_describe_score_change(comparison)}. {_describe_test(comparison)}"
+    if comparison.unpaired.added:
+        sentence += f" {describe_added_items(comparison)}"
+    return sentence
+
+
+def describe_added_items(comparison: Comparison) -> str:
+    """Return a sentence such as "5 items added, 2 of them fail." No test covers such items."""
+    added_count = len(comparison.unpaired.added)
+    failing_count = len(comparison.added_failing)
+    if added_count == 1:
+        result = "and it fails" if failing_count else "and it does not fail"
+    elif failing_count == 1:
+        result = "1 of them fails"
+    else:
+        result = f"{failing_count or 'none'} of them fail"
+    return f"{figures.count(added_count, 'item')} added, {result}."
 
 
 def _cannot_be_judged(name: str, reason: str) -> Inline:

@@ -1,9 +1,9 @@
 """The report of `benchsite status`: whether the stored results still match the project's files.
 
-Each suite and model is in one of four states. Its results are *current* if they were measured with
+Each suite and model is in one of five states. Its results are *current* if they were measured with
 today's items, prompts and model settings, and *stale* if any of those has changed since. They are
 *incomplete* if too few attempts of the newest run were scored, and *missing* if no run covers the
-whole suite.
+whole suite. Their state is *unknown* if the model is a program whose files are not watched.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,6 +26,7 @@ _TONE_BY_STATE: dict[State, Tone] = {
     "stale": "bad",
     "incomplete": "warn",
     "missing": "warn",
+    "unknown": "warn",
 }
 
 
@@ -40,12 +41,18 @@ def status_view(entries: Sequence[Freshness]) -> Iterator[Block]:
     rows = [_status_row(entry) for entry in entries]
     yield Table(columns, rows).without_empty_columns("")
 
-    outdated = [entry for entry in entries if entry.state != "current"]
+    outdated = [entry for entry in entries if entry.needs_run]
     # `run --stale` cannot reach a model that was only ever named on the command line.
     runnable = [entry for entry in outdated if entry.expected.configured]
     if runnable:
         runs = figures.count(len(runnable), "run")
         message = f"To bring the results up to date, run `benchsite run --stale` ({runs} needed)."
+        yield Paragraph(with_code_spans(message))
+    if any(entry.state == "unknown" for entry in entries):
+        message = (
+            "List a program's files under its `watch:`, so that editing them makes its results "
+            "stale. If it depends on no file here, write `watch: []`."
+        )
         yield Paragraph(with_code_spans(message))
     elif not outdated:
         yield Paragraph("All results are up to date.")
@@ -61,4 +68,4 @@ def _status_row(entry: Freshness) -> list[Inline]:
     reasons = list(entry.reasons)
     if not entry.expected.configured:
         reasons.append("the model is not in benchsite.yaml")
-    return [suite, model, badge, last_run, "; ".join(reasons)]
+    return [suite, model, badge, last_run, with_code_spans("; ".join(reasons))]

@@ -68,6 +68,14 @@ class RunKind(ABC):
 
     # Before the run
 
+    def required_variables(self) -> list[str]:
+        """Return the names of the environment variables that the suite itself needs."""
+        return []
+
+    def required_extras(self) -> list[str]:
+        """Return the optional parts of benchsite that the suite needs, such as "inspect"."""
+        return []
+
     def missing_requirements(self) -> list[str]:
         """Return a message for each thing that the suite needs and this machine does not have."""
         return []
@@ -93,7 +101,7 @@ class RunKind(ABC):
     def fulfils_plan(self, run: Run, plan: Plan) -> bool:
         """Return whether a stored run measured all that the plan would, for `--resume`."""
         same_repeats = run.settings.repeats == plan.settings.repeats
-        return same_repeats and run.fingerprints == plan.fingerprints
+        return same_repeats and run.matches(plan.fingerprints, plan.settings.addresses)
 
     # The run itself
 

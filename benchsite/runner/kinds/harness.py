@@ -49,6 +49,14 @@ class HarnessKind(RunKind):
             return configured if isinstance(configured, EndpointSettings) else None
         return configured or ArmSettings(arm=None)
 
+    def required_variables(self) -> list[str]:
+        """Return the variables that the harness lists under `requires`."""
+        return list(self.spec.definition.requires.env)
+
+    def required_extras(self) -> list[str]:
+        """Return the extra that reads Inspect's compressed logs, if the report is one of those."""
+        return ["inspect"] if self.spec.definition.result.endswith(".eval") else []
+
     def missing_requirements(self) -> list[str]:
         """Return a message for each program, variable, option or path that is missing."""
         harness = self.spec
@@ -129,7 +137,8 @@ class HarnessKind(RunKind):
 
     def fulfils_plan(self, run: Run, plan: Plan) -> bool:
         """Return whether the fingerprints match. The harness decides how often it repeats items."""
-        return run.fingerprints == self.expected_fingerprints(plan.fingerprints, run)
+        fingerprints = self.expected_fingerprints(plan.fingerprints, run)
+        return run.matches(fingerprints, plan.settings.addresses)
 
     def execute(self, context: "RunContext") -> FinalEvent:
         """Run the harness and store its report. If the harness fails, nothing is stored."""

@@ -2,7 +2,7 @@
 
 Such an *early run* stores each item as it was sent, and the model's settings, so the fingerprints
 can be computed afterwards. It does not store the model's address. A model is taken to have kept its
-address for as long as it has kept its name.
+address for as long as it has kept its name, unless a later run records another address for it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,8 +30,12 @@ _OPTIONS_THAT_NO_JUDGE_SEES = ("label", "name", "weight", "pass_at")
 class EarlyRuns:
     """This searches early runs for the answers of one plan."""
 
-    def __init__(self, plan: Plan, tool_servers: Mapping[str, ToolServerSettings]) -> None:
+    def __init__(
+        self, plan: Plan, tool_servers: Mapping[str, ToolServerSettings], sources: Sequence[Source]
+    ) -> None:
+        """`sources` are all the runs and journals, which show whether the model has moved."""
         self._plan = plan
+        self._model_has_moved = any(_had_other_address(source, plan) for source in sources)
         self._tool_servers = tool_servers
         # Early runs with the same fingerprints made the same requests. One miss rules out them all.
         self._known_misses: set[tuple[Fingerprints, int]] = set()
@@ -69,6 +73,8 @@ class EarlyRuns:
     def _had_same_address(self, run: Run) -> bool:
         """Return whether nothing suggests that the run's requests went somewhere else."""
         plan = self._plan
+        if self._model_has_moved:
+            return False
         if "base_url" in run.settings.given or "base_url" in plan.settings.given:
             return False
         return run.model == plan.model.name and run.provenance.origin == plan.model.settings.origin
@@ -88,6 +94,13 @@ class EarlyRuns:
                 if request.encode() in wanted:
                     request_by_key[item.id, repeat] = request
         return request_by_key
+
+
+def _had_other_address(source: Source, plan: Plan) -> bool:
+    """Return whether a source records that the plan's model was somewhere else."""
+    _suite, model_name = source.facts.key
+    address = source.facts.model_address
+    return model_name == plan.model.name and address not in (None, plan.settings.addresses.model)
 
 
 def replies_in_verdicts(

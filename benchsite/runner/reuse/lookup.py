@@ -76,7 +76,7 @@ class Lookup:
                 request = fingerprints.of(job.case.item, job.repeat).encode()
                 wanted.setdefault(request, []).append(job)
 
-        early_runs = EarlyRuns(plan, tool_servers)
+        early_runs = EarlyRuns(plan, tool_servers, self._sources)
         answers: dict[AttemptKey, Answer] = {}
         for source in self._sources_for(plan):
             if not wanted:

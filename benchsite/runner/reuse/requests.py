@@ -9,7 +9,7 @@ from typing import Any
 
 from benchsite.config import ToolServerSettings
 from benchsite.config.models import AnyModel, CommandSettings
-from benchsite.models.addresses import address_digest, is_on_this_machine, portable_url
+from benchsite.models.addresses import address_digest, is_on_this_machine, tool_server_address
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
 from benchsite.records.run import Settings, settings_fingerprint
@@ -55,7 +55,7 @@ class RequestFingerprints:
         server = self._tool_servers.get(name)
         if server is None:
             return None
-        return portable_url(server.url) if server.url else server.command
+        return tool_server_address(server)
 
 
 class JudgeFingerprints:

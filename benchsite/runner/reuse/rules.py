@@ -12,8 +12,8 @@ from benchsite.tasks import MODES
 NOT_JUDGED = "not_judged"
 """In a journal, this is the reason of an attempt that has its answer, but no verdict yet."""
 
-# After these errors the answer is sound. Only the judging of it failed.
-_ERRORS_IN_JUDGING = (NOT_JUDGED, "judge_error", "check_error", "sandbox")
+ERRORS_IN_JUDGING = (NOT_JUDGED, "judge_error", "check_error", "sandbox")
+"""After these errors the answer is sound. Only the judging of it failed."""
 
 # Early releases did not flag a redacted answer. Redaction leaves one of these marks in it.
 _MARKS_OF_REDACTION = (REDACTED, " bytes, sha256 ")
@@ -50,7 +50,7 @@ def is_sound_answer(attempt: Attempt, output: Output) -> bool:
         return is_scored_fault(outcome.fault)
     if (outcome.http_status or 0) >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
         return False  # This is an error that the item's checks expected.
-    return attempt.status != "error" or attempt.reason in _ERRORS_IN_JUDGING
+    return attempt.status != "error" or attempt.reason in ERRORS_IN_JUDGING
 
 
 def depends_on_timeout(outcome: Outcome) -> bool:

@@ -30,6 +30,8 @@ class SourceFacts:
 
     key: RunKey
     model_fingerprint: str
+    model_address: str | None
+    """This is the hash of where the model was. Early releases did not record it."""
     origin: Reuse
     """This is what an attempt records when it reuses an answer that this source paid for."""
     timeout: float | None
@@ -78,6 +80,7 @@ class BundleSource(Source):
         self.facts = SourceFacts(
             key=run.key,
             model_fingerprint=run.fingerprints.model,
+            model_address=run.settings.addresses.model,
             origin=origin_of(run),
             timeout=run.settings.timeout,
             is_partial=run.partial,
@@ -98,6 +101,7 @@ class JournalSource(Source):
         self.facts = SourceFacts(
             key=(header.suite, header.model),
             model_fingerprint=header.fingerprints.model,
+            model_address=header.addresses.model,
             origin=Reuse(asked=header.provenance.started, concurrency=header.concurrency),
             timeout=header.timeout,
             is_partial=header.partial,

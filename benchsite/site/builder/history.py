@@ -87,7 +87,7 @@ class HistoryPages:
         )
         self._cache.write_if_changed(pages_key, step_pages)
 
-        for stored in step.added:
+        for stored in step.new_runs:
             run_key = key_of(key, "run", stored.run.id, self._state.answers_shown([stored]))
             self._cache.write_if_changed(run_key, partial(run_pages, stored, self._context))
 

@@ -174,7 +174,7 @@ def _runs_table(runs: Sequence[Run], context: Context) -> Table:
     ]
     rows = []
     for run in reversed(runs):
-        entry = context.timeline.entry_by_run_id[run.id]
+        entry = context.timeline.entry_of(run.id)
         score = headline_score(run)
         score_text = "none" if score is None else figures.percent(score)
         cells: list[Inline] = [

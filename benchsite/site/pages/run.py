@@ -84,7 +84,7 @@ def _introduction(
     """Yield what comes before the items: the run's summary, its settings and its groups."""
     run = stored.run
     heading, *summary = run_summary(stored, context.detail())
-    step = context.timeline.entry_by_run_id[run.id].step
+    step = context.timeline.entry_of(run.id).step
     links = [
         Link("What changed", diff_address(step.id)),
         Link("Leaderboards at this commit", past_leaderboards_address(step.id)),

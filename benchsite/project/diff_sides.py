@@ -1,0 +1,220 @@
+"""Reads the two sides of a diff, each with its own files and the runs that match them.
+
+The *base* is the earlier side, and the *head* is the one being judged. A side is the work tree, a
+revision, or one run. A run's *key* is its suite and its model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchsite.analysis.side_files import SideFiles
+from benchsite.project import damaged_base
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.locating import require_project
+from benchsite.project.project import Project
+from benchsite.project.side_files import files_of_commit, files_of_work_tree, renamed
+from benchsite.project.sides import open_side, revision_side, split_range
+from benchsite.records import selection
+from benchsite.records.run import RunKey, StoredRun
+from benchsite.records.run_set import RunSet
+from benchsite.records.selection import matching
+from benchsite.store.bundle import Bundle, DamagedBundle
+from benchsite.store.pull import default_base
+from benchsite.store.sides import MEASURED_AT_PREFIX, named_commit, runs_of_revision
+from benchsite.store.verify import RunChecker
+
+_COMMIT_CHARS_IN_COMMAND = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffSides:
+    """The two sides of a diff."""
+
+    base: RunSet
+    head: RunSet
+    base_at_commit: ProjectAtCommit
+    head_at_commit: ProjectAtCommit
+    """Each has no commit, and so no files, unless its side is a revision."""
+    base_files: SideFiles
+    head_files: SideFiles
+    damaged: dict[RunKey, str]
+    """These are the ids of the damaged runs that would have stood for the base."""
+    checker: RunChecker
+    """This has checked the runs that stand for a base that is a revision."""
+    base_is_default: bool
+    notes: list[str]
+    """These explain how the base was chosen, if the user did not name it."""
+
+    @property
+    def names_a_run(self) -> bool:
+        """Return whether either side is one run. Such a diff is about that run alone."""
+        return self.base.is_single_run or self.head.is_single_run
+
+    @property
+    def rescore_command(self) -> str:
+        """Return the command that has today's checks judge both sides. It works in any clone."""
+        names = [_portable_name(side) for side in (self.base, self.head) if not side.work_tree]
+        return " ".join(["benchsite rescore --diff", *names])
+
+    @property
+    def confirm_command(self) -> str:
+        """Return the command that asks again the items that fell. It works in any clone."""
+        return f"benchsite confirm {_portable_name(self.base)}"
+
+
+def _portable_name(side: RunSet) -> str:
+    """Return a name for a run or a revision that does not depend on what is checked out."""
+    if side.commit is None or side.is_single_run:
+        return side.runs[0].run.id
+    prefix = MEASURED_AT_PREFIX if side.by_measured_commit else ""
+    return prefix + side.commit[:_COMMIT_CHARS_IN_COMMAND]
+
+
+@dataclass(frozen=True)
+class _Side:
+    """This is one side, while it is being read."""
+
+    runs: RunSet
+    at_commit: ProjectAtCommit
+    files: SideFiles = field(default_factory=SideFiles)
+    damaged: dict[RunKey, str] = field(default_factory=dict)
+
+
+def open_diff_sides(project: Project, base_name: str | None, head_name: str | None) -> DiffSides:
+    """Read both sides, after filling in a missing base or splitting "BASE..HEAD"."""
+    base_is_default = base_name is None
+    base_notes: list[str] = []
+    if base_name is None:
+        require_project(project)
+        base_name, base_notes = default_base(project.results.repo)
+    elif head_name is None and ".." in base_name and not Path(base_name).exists():
+        # The last test tells a range from a relative path to a run, such as "../results/...".
+        base_name, head_name = split_range(base_name)
+
+    checker = RunChecker()
+    base_commit = named_commit(project.results, base_name)
+    if base_commit is None:
+        base = _Side(open_side(project, base_name), ProjectAtCommit(project, None))
+        head = _open_head(project, head_name)
+    else:
+        require_project(project)
+        head = _open_head(project, head_name)
+        base = _open_base(project, base_name, base_commit, head, checker)
+    return DiffSides(
+        base=base.runs,
+        head=matching.without_undone_runs(head.runs, base.runs.run_ids(), head.files.match),
+        base_at_commit=base.at_commit,
+        head_at_commit=head.at_commit,
+        base_files=base.files,
+        head_files=head.files,
+        damaged=base.damaged,
+        checker=checker,
+        base_is_default=base_is_default,
+        notes=base_notes,
+    )
+
+
+def _open_head(project: Project, name: str | None) -> _Side:
+    """Read the head. Raise UserError if any of its runs cannot be read."""
+    commit = named_commit(project.results, name) if name else None
+    at_commit = ProjectAtCommit(project, commit)
+    if name is None or commit is None:
+        runs = open_side(project, name)
+        files = files_of_work_tree(project, runs.runs) if runs.work_tree else SideFiles()
+        return _Side(runs, at_commit, files)
+
+    bundles = runs_of_revision(at_commit.results, name, commit).bundles_or_raise()
+    head = _read_revision(project, name, at_commit, bundles)
+    if not at_commit.results.branch:
+        return head
+    # Like the work tree, it can use a run that was measured before a rebase or a squash.
+    all_runs = at_commit.results.stored().bundles
+    return replace(head, runs=matching.with_matching_runs(head.runs, all_runs, head.files.match))
+
+
+def _read_revision(
+    project: Project, name: str, at_commit: ProjectAtCommit, bundles: Sequence[Bundle]
+) -> _Side:
+    """Return a revision with its files, and with its runs under today's names."""
+    files, own_renames = files_of_commit(project, at_commit, bundles)
+    runs = [renamed(bundle, own_renames, project.renames) for bundle in bundles]
+    return _Side(revision_side(name, at_commit, runs), at_commit, files)
+
+
+def _open_base(project: Project, name: str, commit: str, head: _Side, checker: RunChecker) -> _Side:
+    """Read a base that is a revision, choosing the sound runs that match its files."""
+    at_commit = ProjectAtCommit(project, commit)
+    listing = runs_of_revision(at_commit.results, name, commit)
+    base = _read_revision(project, name, at_commit, listing.bundles)
+    other_runs = _runs_to_borrow(project, base, head)
+    damaged_paths = damaged_base.paths_of_damaged(listing.errors)
+
+    # Setting a damaged run aside brings another forward, which has to be checked in its turn.
+    while True:
+        own_runs = _without_damaged(base.runs, damaged_paths, head.runs, checker)
+        damaged_ids = {damaged_base.run_id_in(path) for path in damaged_paths}
+        sound_others = [stored for stored in other_runs if stored.run.id not in damaged_ids]
+        runs = matching.with_matching_runs(own_runs, sound_others, base.files.match)
+        try:
+            checker.check_all(selection.gated_runs(runs, project.is_retired))
+        except DamagedBundle as error:
+            if error.bundle in damaged_paths:
+                raise
+            damaged_paths.append(error.bundle)
+        else:
+            damaged = damaged_base.unsuperseded_runs(runs, damaged_paths, project.renames)
+            return replace(base, runs=runs, damaged=damaged)
+
+
+def _without_damaged(
+    base: RunSet, damaged_paths: Sequence[str], head: RunSet, checker: RunChecker
+) -> RunSet:
+    """Return the base without its damaged runs. One that the head has restored is taken from it."""
+    damaged_ids = {damaged_base.run_id_in(path) for path in damaged_paths}
+    runs = [stored for stored in base.runs if stored.run.id not in damaged_ids]
+    restored = []
+    for stored in head.runs:
+        if stored.run.id in damaged_ids and checker.is_sound(stored):
+            restored.append(stored)
+    if restored:
+        runs = sorted([*runs, *restored], key=lambda stored: stored.run.id)
+    return replace(base, runs=runs)
+
+
+def _runs_to_borrow(project: Project, base: _Side, head: _Side) -> list[StoredRun]:
+    """Return the runs from elsewhere that may stand for the base, if they match its files.
+
+    A run that was made for the head is left out if it matches the head's files too. The two sides
+    may differ in something that no fingerprint shows.
+    """
+    runs: list[StoredRun] = [*head.runs.runs]
+    for results in {base.at_commit.results, project.results}:
+        if results.branch:
+            runs += results.stored().bundles
+
+    head_commits = _commits_of_head_alone(project, base.runs, head.runs)
+    head_ids = head.runs.run_ids()
+    borrowable = []
+    for stored in runs:
+        run = stored.run
+        if head.runs.is_single_run and run.id in head_ids:
+            continue
+        if project.results.branch and isinstance(stored, Bundle) and stored.blobs is not None:
+            is_for_head = not head_commits.isdisjoint([run.provenance.commit, run.provenance.head])
+        else:
+            is_for_head = run.id in head_ids
+        if not is_for_head or not head.files.match(run):
+            borrowable.append(stored)
+    return borrowable
+
+
+def _commits_of_head_alone(project: Project, base: RunSet, head: RunSet) -> set[str]:
+    """Return the head's commit, and those of its ancestors that the base does not have."""
+    repo = project.results.repo
+    assert repo is not None
+    head_commit = head.commit or repo.resolve("HEAD")
+    if head_commit is None or not project.results.branch:
+        return set()
+    ancestors = repo.commits(head_commit, f"^{base.commit}")
+    return {head_commit, *(commit.id for commit in ancestors)}

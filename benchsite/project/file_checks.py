@@ -1,0 +1,77 @@
+"""Gathers what the gate needs in order to tell whether results stand for each side's files.
+
+The *base* is the earlier side of a diff, and the *head* is the one being judged. A run's *key* is
+its suite and its model.
+"""
+
+from collections.abc import Sequence
+
+from benchsite.analysis.file_rules import FileRules, damaged_base_failure, dropped_failures
+from benchsite.analysis.freshness import Freshness
+from benchsite.project.changed_code import changed_code
+from benchsite.project.diff_sides import DiffSides
+from benchsite.project.project import Project
+from benchsite.records import selection
+from benchsite.records.run import RunKey, StoredRun
+from benchsite.records.waiver import Failure
+
+
+def is_retired(project: Project, sides: DiffSides, key: RunKey) -> bool:
+    """Return whether the work tree, or a head that is a revision, retired a suite or a model."""
+    return project.is_retired(key) or sides.head_at_commit.config.is_retired(key)
+
+
+def head_states(project: Project, sides: DiffSides) -> list[Freshness]:
+    """Return how the head's results stand against its files, for the keys that are gated.
+
+    A key that the base had to keep current is gated, even if the head no longer has to.
+    """
+    gated_keys = sides.head_files.required | sides.base_files.required
+    if sides.base.is_single_run:
+        gated_keys &= {sides.base.runs[0].run.key}
+    entries = []
+    for entry in sides.head_files.freshness(sides.head):
+        key = entry.expected.key
+        if key in gated_keys and not is_retired(project, sides, key):
+            entries.append(entry)
+    return entries
+
+
+def check_files(
+    project: Project, sides: DiffSides, states: Sequence[Freshness], uncompared: Sequence[StoredRun]
+) -> tuple[list[Failure], list[str]]:
+    """Return the failures and the warnings about results that do not stand for the files."""
+    has_blind_spot = sides.head_files.problem or any(entry.state == "unknown" for entry in states)
+    rules = FileRules(
+        base=sides.base,
+        base_files=sides.base_files,
+        head_files=sides.head_files,
+        head_states=states,
+        uncompared=uncompared,
+        changed_code=changed_code(project, sides) if has_blind_spot else [],
+    )
+
+    def is_ungated(key: RunKey) -> bool:
+        return is_retired(project, sides, key)
+
+    dropped = selection.dropped_runs(sides.base, sides.head, is_ungated)
+    base_runs = selection.gated_runs(sides.base, is_ungated)
+    orphaned = [stored for stored in base_runs if _is_no_longer_tested(sides, stored)]
+    failures = [*rules.failures(), *dropped_failures(dropped, orphaned)]
+    for key, run_id in sides.damaged.items():
+        if not is_ungated(key) and not sides.head.is_single_run:
+            failures.append(damaged_base_failure(key, run_id))
+    return failures, rules.warnings()
+
+
+def _is_no_longer_tested(sides: DiffSides, stored: StoredRun) -> bool:
+    """Return whether the base's files test a run's suite and model, and the head's do not."""
+    if sides.names_a_run or sides.head_files.problem:
+        return False
+    run = stored.run
+    before = sides.base_files.expected.get(run.key)
+    after = sides.head_files.expected.get(run.key)
+    if before is None:
+        # The base's files cannot be read, or the run was made with flags that they do not hold.
+        return sides.head.work_tree and sides.base_at_commit.was_removed_since(run)
+    return after is None or (before.configured and not after.configured)

@@ -1,0 +1,71 @@
+"""Works out what a CI job needs in order to run a project's suites: keys, extras, the sandbox."""
+
+from pathlib import Path
+
+from benchsite.errors import UserError
+from benchsite.github.workflows import ProjectNeeds
+from benchsite.project.planning import tracked_suites
+from benchsite.project.project import Project
+from benchsite.project.side_files import input_files
+from benchsite.records.run_set import RunSet
+from benchsite.runner.kinds import run_kind
+from benchsite.store.bundle import ITEMS_FILE, OUTPUTS_FILE, RUN_FILE
+from benchsite.suites.suite import Suite
+
+
+def project_needs(project: Project) -> ProjectNeeds:
+    """Return what the project's models, judges, MCP servers and suites need."""
+    runs = project.results.stored().bundles
+    suites = []
+    has_unread_suite = False
+    for file in tracked_suites(project, RunSet(label="", runs=runs)):
+        try:
+            suites.append(file.load())
+        except UserError:
+            # Its data may not be on this machine. Installing the sandbox in vain does no harm.
+            has_unread_suite = True
+
+    extras = {"mcp"} if project.config.mcp_servers else set()
+    for suite in suites:
+        extras.update(run_kind(suite).required_extras())
+    return ProjectNeeds(
+        variables=_variables(project, suites),
+        extras=sorted(extras),
+        sandbox=has_unread_suite or any(_needs_sandbox(suite) for suite in suites),
+        lfs=_uses_lfs(project, input_files(project, runs) or set()),
+    )
+
+
+def _variables(project: Project, suites: list[Suite]) -> list[str]:
+    """Return the names of the environment variables that a run may read, sorted."""
+    config = project.config
+    model_names = {name for name in config.models if name not in config.retired}
+    variables: set[str] = set()
+    for suite in suites:
+        variables.update(run_kind(suite).required_variables())
+        # A model that is retired as a contestant may still be a judge.
+        model_names.update(project.judges_of(suite.cases))
+    for name in model_names:
+        variables.update(config.models[name].variables)
+    for server in config.mcp_servers.values():
+        variables.update(name for name in server.env if name)
+        if server.api_key_env:
+            variables.add(server.api_key_env)
+    return sorted(variables)
+
+
+def _needs_sandbox(suite: Suite) -> bool:
+    """Return whether any of a suite's checks runs code that a model wrote."""
+    return any(check.needs_sandbox for case in suite.cases for check in case.checks)
+
+
+def _uses_lfs(project: Project, inputs: set[Path]) -> bool:
+    """Return whether Git LFS holds any of the inputs, or would hold a run's files."""
+    repo = project.results.repo
+    if repo is None:
+        return False
+    paths = list(inputs)
+    if not project.results.branch:
+        example_bundle = project.results.folder / "suite" / "model" / "run"
+        paths += [example_bundle / name for name in (RUN_FILE, ITEMS_FILE, OUTPUTS_FILE)]
+    return repo.uses_lfs_for(paths)

@@ -1,0 +1,55 @@
+"""The rules for choosing, on a side of a diff, the runs that match that side's own files.
+
+The newest run is not always the one. A change can be undone, or be merged without its run being
+tied to the new commit. Every function here is pure, and lists of runs are ordered oldest first.
+
+A run's *key* is its suite and its model. A *full* run asked every item, and enough were scored.
+"""
+
+from collections.abc import Callable, Container, Iterable
+from dataclasses import replace
+
+from benchsite.records.run import Run, StoredRun
+from benchsite.records.run_set import RunSet
+from benchsite.records.selection import newest_full_runs
+
+MatchesFiles = Callable[[Run], bool]
+"""This says whether a run measured what one side's files would."""
+
+
+def with_matching_runs(
+    side: RunSet, other_runs: Iterable[StoredRun], matches_files: MatchesFiles
+) -> RunSet:
+    """Return the side, with a run that matches its files last wherever its newest does not.
+
+    That is the newest full run that matches, among the side's own runs and `other_runs`.
+    """
+    candidates = sorted([*other_runs, *side.runs], key=lambda stored: stored.run.id)
+    matching = newest_full_runs(stored for stored in candidates if matches_files(stored.run))
+    for key, stored in newest_full_runs(side.runs).items():
+        if matches_files(stored.run):
+            del matching[key]
+
+    moved_ids = {stored.run.id for stored in matching.values()}
+    unmoved = [stored for stored in side.runs if stored.run.id not in moved_ids]
+    return replace(side, runs=[*unmoved, *matching.values()])
+
+
+def without_undone_runs(
+    head: RunSet, base_ids: Container[str], matches_files: MatchesFiles
+) -> RunSet:
+    """Return the head without its own runs of changes that it has since undone.
+
+    Such a run does not match the files, and comes before a run of the base that does.
+    """
+    settled_keys = set()
+    newest_first = []
+    for stored in reversed(head.runs):
+        run = stored.run
+        is_new = run.id not in base_ids and not run.stand_in
+        if is_new and run.key in settled_keys and not matches_files(run):
+            continue
+        if run.id in base_ids and run.is_full_run and matches_files(run):
+            settled_keys.add(run.key)
+        newest_first.append(stored)
+    return replace(head, runs=newest_first[::-1])
