@@ -7,8 +7,8 @@ The *base* is the earlier side of a diff, and the *head* is the side being judge
 its suite and its model.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from benchsite.analysis.freshness import Expected, Freshness
@@ -16,6 +16,7 @@ from benchsite.analysis.gate_messages import make_failure, name_some, sentence_a
 from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.side_files import SideFiles
 from benchsite.records import selection
+from benchsite.records.fingerprint import fingerprint
 from benchsite.records.run import Fingerprints, RunKey, StoredRun, inputs_hash
 from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Failure
@@ -30,10 +31,10 @@ class FileRules:
     head_files: SideFiles
     head_states: Sequence[Freshness]
     """These say how the head's results stand against its files, for the keys that are gated."""
-    uncompared: Sequence[StoredRun]
-    """These runs of the head are in no comparison, because the base has them too."""
-    changed_code: Sequence[str]
-    """These files differ between the sides, and a program might read them."""
+    head_runs: Sequence[StoredRun]
+    """These are the runs that stand for the head, whether or not they are in a comparison."""
+    unseen_changes: Mapping[RunKey, Mapping[str, str]]
+    """These files changed after a key's run, and no fingerprint covers them. Each has its hash."""
 
     def failures(self) -> list[Failure]:
         """Return a failure for each result that cannot be taken to stand for its side's files."""
@@ -42,7 +43,7 @@ class FileRules:
     def warnings(self) -> list[str]:
         """Return a sentence for each doubt that is not reason enough to fail."""
         warnings = []
-        for stored in self.uncompared:
+        for stored in self.head_runs:
             if self._has_moved_unnoticed(stored):
                 problem = (
                     "the model's address has changed, but its run is too old to record one. "
@@ -80,14 +81,15 @@ class FileRules:
 
     def _is_unchanged(self, expected: Expected) -> bool:
         """Return whether the base's files would measure just what the head's would."""
-        expected_of_base = self.base_files.expected.get(expected.key)
-        return expected_of_base is not None and expected_of_base.is_same_as(expected)
+        if not self.base_files.is_certain_of(expected.key):
+            return False
+        return self.base_files.expected[expected.key].is_same_as(expected)
 
     def _unmeasured_base(self) -> Iterator[Failure]:
         """Yield a failure for each change whose starting point no run has measured."""
         for entry in self.head_states:
             key = entry.expected.key
-            if key not in self.base_files.required or entry.stored is None:
+            if not self.base_files.is_certain_of(key) or entry.stored is None:
                 continue
             expected_of_base = self.base_files.expected[key]
             baseline = self._baselines.get(key)
@@ -107,31 +109,37 @@ class FileRules:
             )
 
     def _not_shown_to_match(self) -> Iterator[Failure]:
-        """Yield a failure for each result with no new run, whose inputs may have changed unseen."""
-        state_by_key = {entry.expected.key: entry.state for entry in self.head_states}
-        changed_files = name_some(self.changed_code)
-        for stored in self.uncompared:
+        """Yield a failure for each result whose inputs may have changed, unseen, since its run."""
+        checked_keys = {entry.expected.key for entry in self.head_states}
+        for stored in self.head_runs:
             run = stored.run
-            state = state_by_key.get(run.key)
-            if state is None and self._has_other_model_now(stored):
+            changed_files = self.unseen_changes.get(run.key)
+            change: object
+            if run.key not in checked_keys and self._has_other_model_now(stored):
+                change = astuple(self.head_files.models[run.model])
                 problem = (
                     "the results are stale (the model's settings changed). "
                     "Run it again, with the flags that it was run with"
                 )
-            elif self.changed_code and state == "unknown":
-                problem = (
-                    f"benchsite cannot tell whether its program has changed ({changed_files} "
-                    "did). List the program's files under `watch:`, or run it again"
-                )
-            elif self.changed_code and self.head_files.problem:
-                problem = (
-                    "benchsite cannot tell whether the results match the head, because its files "
-                    f"cannot be read ({self.head_files.problem}). Check it out, and compare that"
-                )
+            elif changed_files:
+                change = changed_files
+                problem = self._why_it_cannot_tell(list(changed_files))
             else:
                 continue
-            # Accepting this holds for one change, and not for whatever changes next.
-            yield replace(make_failure(stored, "stale", problem), base=self.base.commit)
+            # Accepting this holds for this very change, and not for whatever changes next.
+            yield replace(make_failure(stored, "stale", problem), base=fingerprint(change))
+
+    def _why_it_cannot_tell(self, changed_paths: Sequence[str]) -> str:
+        """Return why these changes may or may not have made a result stale, and what to do."""
+        if self.head_files.problem:
+            return (
+                "benchsite cannot tell whether the results match the head, because its files "
+                f"cannot be read ({self.head_files.problem}). Check it out, and compare that"
+            )
+        return (
+            f"benchsite cannot tell whether its program has changed ({name_some(changed_paths)} "
+            "did). List the program's files under `watch:`, or run it again without `--stale`"
+        )
 
     def _has_other_model_now(self, stored: StoredRun) -> bool:
         """Return whether the head changes the model of a run whose suite no file describes.
@@ -173,11 +181,8 @@ def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]
         )
         failures.append(make_failure(stored, "dropped", problem))
     for stored in dropped:
-        if stored not in orphaned:
-            problem = (
-                "the base has results and the head has none. Run it, or list it under `retired:`"
-            )
-            failures.append(make_failure(stored, "dropped", problem))
+        problem = "the base has results and the head has none. Run it, or list it under `retired:`"
+        failures.append(make_failure(stored, "dropped", problem))
     return failures
 
 

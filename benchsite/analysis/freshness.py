@@ -43,6 +43,10 @@ class Expected:
     """False if the model was only ever given on the command line."""
     unwatched_program: bool = False
     """True if the model is a program that could be edited without changing any fingerprint."""
+    command_words: frozenset[str] = frozenset()
+    """If nothing is watched, these are the words of the commands that the run starts."""
+    input_paths: frozenset[str] = frozenset()
+    """These are the full paths of the files that the fingerprints cover."""
 
     def is_met_by(self, run: Run) -> bool:
         """Return whether a run measured just this."""

@@ -28,6 +28,8 @@ class SideFiles:
     """These keys of `expected` have to be kept current. The others are only experiments."""
     models: Mapping[str, ConfiguredModel] = field(default_factory=dict)
     """These are the models that the settings put to the test, by name."""
+    uncertain: frozenset[RunKey] = frozenset()
+    """These keys read files that git does not hold, so the work tree's were used in their place."""
     problem: str | None = None
     """If the files could not be read, this says why, and the other fields are empty."""
 
@@ -35,6 +37,10 @@ class SideFiles:
         """Return whether a run measured what these files would."""
         expected = self.expected.get(run.key)
         return expected is not None and expected.is_met_by(run)
+
+    def is_certain_of(self, key: RunKey) -> bool:
+        """Return whether these files require results for a key, and say just what those are."""
+        return key in self.required and key not in self.uncertain
 
     def freshness(self, side: RunSet) -> list[Freshness]:
         """Return how the side's results stand against these files, for each key."""

@@ -2,6 +2,7 @@
 
 from benchsite.github.workflows import WorkflowOptions
 from benchsite.project.project import Project
+from benchsite.project.status import advice_on_unwatched_models
 from benchsite.project.workflow_files import WorkflowChanges
 
 
@@ -14,6 +15,9 @@ def advice_on_workflows(
     if not update:
         steps += _advice_on_settings(project, options)
 
+    advice_on_watch = advice_on_unwatched_models(project)
+    if advice_on_watch:
+        steps.append(advice_on_watch)
     ci_calls_models = choices.nightly or choices.runs_in_ci
     if ci_calls_models and options.needs.variables:
         secrets = ", ".join(options.needs.variables)
@@ -42,8 +46,13 @@ def _advice_on_kept_files(changes: WorkflowChanges) -> list[str]:
     steps = []
     for path in changes.edited:
         steps.append(
-            f"{path.as_posix()} was edited by hand, so it is left alone. To renew it, delete it, "
-            "run this command again with the flags that you want, and repeat your edits."
+            f"{path.as_posix()} was edited by hand, so it is left alone. "
+            "To renew it, delete it, run this command again, and repeat your edits."
+        )
+    for path in changes.unrecognised:
+        steps.append(
+            f"{path.as_posix()} is left alone. It has no checksum, and was either edited by hand "
+            "or written for other settings. To renew it, delete it, and run this command again."
         )
     if changes.outdated:
         steps.append("Some workflows are out of date. To renew them, add `--update`.")

@@ -126,7 +126,7 @@ class _Report:
     next_steps: list[str]
     actions: dict[Path, "FileAction"] = field(default_factory=dict)
     edited: list[Path] = field(default_factory=list)
-    """These workflows were left alone, because someone has edited them."""
+    """These workflows were left alone, because someone has, or may have, edited them."""
 
 
 def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, update: bool) -> None:
@@ -149,7 +149,7 @@ def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, upd
     options = files.options(choices)
     changes = files.write(options, update=update)
     report.actions |= changes.actions
-    report.edited = changes.edited
+    report.edited = [*changes.edited, *changes.unrecognised]
     report.next_steps = advice_on_workflows(project, options, changes, update=update)
 
 

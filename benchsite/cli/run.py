@@ -32,6 +32,7 @@ from benchsite.errors import Exit, UserError, describe_os_error
 
 if TYPE_CHECKING:
     from benchsite.project.planning import RunRequest
+    from benchsite.project.project import Project
     from benchsite.runner.events import FinalEvent
     from benchsite.runner.plan import Plan
     from benchsite.runner.session import RunSession
@@ -157,7 +158,7 @@ def run(
     plans = plan_runs(project, request)
     _print_suite_warnings(plans)
     if not plans:
-        print_message("Nothing to run: all results match the files.")
+        _print_nothing_to_run(project)
 
     options = SessionOptions(
         resume=request.resume,
@@ -183,6 +184,17 @@ def run(
             )
             return Exit.INTERRUPTED
     return report_runs(project, committer, final_events, output_format(as_json))
+
+
+def _print_nothing_to_run(project: "Project") -> None:
+    """Say that no result is stale, as far as benchsite can tell."""
+    from benchsite.project.status import advice_on_unwatched_models
+
+    advice = advice_on_unwatched_models(project)
+    if advice:
+        print_message(f"Nothing to run: no result is known to be stale. {advice}")
+    else:
+        print_message("Nothing to run: all results match the files.")
 
 
 def _run_with_progress(

@@ -21,16 +21,28 @@ _FIRST_TEMPLATES = "templates/0.1.0"
 _FIRST_WORKFLOWS = ("review", "comment", "publish", "drift")
 
 
-def earlier_choices(text_by_workflow: Mapping[str, str]) -> WorkflowChoices:
+def earlier_choices(text_by_workflow: Mapping[str, str], *, update: bool) -> WorkflowChoices:
     """Return the choices that these workflows, keyed by names such as "review", were made with."""
     if not text_by_workflow:
         return WorkflowChoices()
-    texts = [text for name, text in text_by_workflow.items() if name != "drift"]
+    # An edited workflow is never renewed, so it may record choices that have changed since.
+    texts = sorted(text_by_workflow.values(), key=has_valid_stamp, reverse=True)
+    source = _source_in("\n".join(texts))
+    for text in texts:
+        for runs_in_ci, nightly, pages in product([True, False], repeat=3):
+            choices = WorkflowChoices(
+                runs_in_ci=runs_in_ci, nightly=nightly, pages=pages, source=source
+            )
+            if choices.flags_line in text:
+                return choices
+
+    # Version 0.1.0 recorded no choices. There, doing without a site meant deleting its workflow.
+    other_than_drift = [text for name, text in text_by_workflow.items() if name != "drift"]
     return WorkflowChoices(
-        runs_in_ci=any(_STEP_THAT_RUNS_SUITES.search(text) for text in texts),
+        runs_in_ci=any(_STEP_THAT_RUNS_SUITES.search(text) for text in other_than_drift),
         nightly="drift" in text_by_workflow,
-        pages="publish" in text_by_workflow,
-        source=_source_in("\n".join(text_by_workflow.values())),
+        pages="publish" in text_by_workflow or not update,
+        source=source,
     )
 
 

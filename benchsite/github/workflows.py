@@ -9,6 +9,7 @@ They come from the Jinja templates beside this module:
 - "drift" reruns everything each night, to notice a provider changing a model.
 
 Each begins with a *stamp*: a checksum of the rest, which shows whether anyone has edited it.
+Its next line records the choices that all of the project's workflows were made with.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ from benchsite.records.names import safe_name
 WORKFLOW_NAMES = ("review", "comment", "publish", "store", "drift")
 
 _STAMP = "# `benchsite init --github --update` renews this file unless it is edited. Checksum: {}\n"
+_FLAGS_LINE = "# It was made with: {}\n"
 _CHECKSUM_CHARS = 12
 
 
@@ -40,6 +42,16 @@ class WorkflowChoices:
     source: str | None = None
     """pip installs benchsite from this, unless the repository variable BENCHSITE_SOURCE is set."""
 
+    @property
+    def flags_line(self) -> str:
+        """Return the comment that records these choices, apart from the source."""
+        flags = [
+            "--ci" if self.runs_in_ci else "--local",
+            "--nightly" if self.nightly else "--no-nightly",
+            "--pages" if self.pages else "--no-pages",
+        ]
+        return _FLAGS_LINE.format(" ".join(flags))
+
 
 @dataclass(frozen=True, kw_only=True)
 class ProjectNeeds:
@@ -50,6 +62,8 @@ class ProjectNeeds:
     extras: Sequence[str] = ()
     """These are the optional parts of benchsite to install, such as "mcp"."""
     sandbox: bool = False
+    submodules: bool = False
+    """This is True if some of the suites' or the models' files are in a submodule."""
     lfs: bool = False
     """This is True if Git LFS holds some of the suites' files, or the results."""
 
@@ -113,7 +127,11 @@ def render_workflows(options: WorkflowOptions) -> dict[str, str]:
         "folder": options.folder.as_posix(),
         "kept_folders": [path.as_posix() for path in options.kept_folders],
     }
-    return {name: _with_stamp(render_template("templates", name, values)) for name in names}
+    text_by_workflow = {}
+    for name in names:
+        text = choices.flags_line + render_template("templates", name, values)
+        text_by_workflow[name] = _with_stamp(text)
+    return text_by_workflow
 
 
 def render_template(folder: str, workflow: str, values: dict[str, Any]) -> str:
@@ -136,6 +154,12 @@ def _with_stamp(text: str) -> str:
     """Return a workflow with its stamp before it."""
     checksum = content_hash(text.encode())[:_CHECKSUM_CHARS]
     return _STAMP.format(checksum) + text
+
+
+def has_stamp(text: str) -> bool:
+    """Return whether a workflow has a stamp, valid or not."""
+    start_of_stamp, _, _ = _STAMP.partition("{}")
+    return start_of_stamp in text
 
 
 def has_valid_stamp(text: str) -> bool:

@@ -6,6 +6,7 @@ revision, or one run. A run's *key* is its suite and its model.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from benchsite.analysis.side_files import SideFiles
@@ -16,7 +17,7 @@ from benchsite.project.project import Project
 from benchsite.project.side_files import files_of_commit, files_of_work_tree, renamed
 from benchsite.project.sides import open_side, revision_side, split_range
 from benchsite.records import selection
-from benchsite.records.run import RunKey, StoredRun
+from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import matching
 from benchsite.store.bundle import Bundle, DamagedBundle
@@ -149,13 +150,14 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
     base = _read_revision(project, name, at_commit, listing.bundles)
     other_runs = _runs_to_borrow(project, base, head)
     damaged_paths = damaged_base.paths_of_damaged(listing.errors)
+    stands_for_base = partial(_stands_for_base, base.files, head.files)
 
     # Setting a damaged run aside brings another forward, which has to be checked in its turn.
     while True:
         own_runs = _without_damaged(base.runs, damaged_paths, head.runs, checker)
         damaged_ids = {damaged_base.run_id_in(path) for path in damaged_paths}
         sound_others = [stored for stored in other_runs if stored.run.id not in damaged_ids]
-        runs = matching.with_matching_runs(own_runs, sound_others, base.files.match)
+        runs = matching.with_matching_runs(own_runs, sound_others, stands_for_base)
         try:
             checker.check_all(selection.gated_runs(runs, project.is_retired))
         except DamagedBundle as error:
@@ -165,6 +167,20 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
         else:
             damaged = damaged_base.unsuperseded_runs(runs, damaged_paths, project.renames)
             return replace(base, runs=runs, damaged=damaged)
+
+
+def _stands_for_base(base_files: SideFiles, head_files: SideFiles, run: Run) -> bool:
+    """Return whether a run is known to have measured the base's files.
+
+    If git or the fingerprints do not show all that it read, one that matches the head's files too
+    may be a run of the head.
+    """
+    if not base_files.match(run):
+        return False
+    has_blind_spot = (
+        run.key in base_files.uncertain or base_files.expected[run.key].unwatched_program
+    )
+    return not has_blind_spot or not head_files.match(run)
 
 
 def _without_damaged(

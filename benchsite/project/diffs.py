@@ -182,8 +182,9 @@ def _apply_gate(
     anchored: Sequence[Comparison],
 ) -> Gate:
     """Return the diff's failures and warnings, allowing for failures that were accepted."""
+    head_runs = [*(head for _base, head in selected.pairs), *selected.uncompared]
     file_failures, file_warnings = file_checks.check_files(
-        project, sides, selected.states, selected.uncompared
+        project, sides, selected.states, head_runs
     )
     return apply_gate(
         comparisons,

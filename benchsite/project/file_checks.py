@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from benchsite.analysis.file_rules import FileRules, damaged_base_failure, dropped_failures
 from benchsite.analysis.freshness import Freshness
-from benchsite.project.changed_code import changed_code
+from benchsite.analysis.kinds import kind_of
 from benchsite.project.diff_sides import DiffSides
 from benchsite.project.project import Project
+from benchsite.project.unseen_changes import unseen_changes
 from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.waiver import Failure
@@ -38,30 +39,47 @@ def head_states(project: Project, sides: DiffSides) -> list[Freshness]:
 
 
 def check_files(
-    project: Project, sides: DiffSides, states: Sequence[Freshness], uncompared: Sequence[StoredRun]
+    project: Project, sides: DiffSides, states: Sequence[Freshness], head_runs: Sequence[StoredRun]
 ) -> tuple[list[Failure], list[str]]:
     """Return the failures and the warnings about results that do not stand for the files."""
-    has_blind_spot = sides.head_files.problem or any(entry.state == "unknown" for entry in states)
     rules = FileRules(
         base=sides.base,
         base_files=sides.base_files,
         head_files=sides.head_files,
         head_states=states,
-        uncompared=uncompared,
-        changed_code=changed_code(project, sides) if has_blind_spot else [],
+        head_runs=head_runs,
+        unseen_changes=unseen_changes(project, sides, states, head_runs),
     )
 
     def is_ungated(key: RunKey) -> bool:
         return is_retired(project, sides, key)
 
-    dropped = selection.dropped_runs(sides.base, sides.head, is_ungated)
-    base_runs = selection.gated_runs(sides.base, is_ungated)
-    orphaned = [stored for stored in base_runs if _is_no_longer_tested(sides, stored)]
+    without_results = selection.dropped_runs(sides.base, sides.head, is_ungated)
+    dropped = []
+    orphaned = []
+    for stored in selection.gated_runs(sides.base, is_ungated):
+        if _was_left_behind(sides, stored):
+            continue
+        if _is_no_longer_tested(sides, stored):
+            orphaned.append(stored)
+        elif stored in without_results:
+            dropped.append(stored)
     failures = [*rules.failures(), *dropped_failures(dropped, orphaned)]
     for key, run_id in sides.damaged.items():
         if not is_ungated(key) and not sides.head.is_single_run:
             failures.append(damaged_base_failure(key, run_id))
     return failures, rules.warnings()
+
+
+def _was_left_behind(sides: DiffSides, stored: StoredRun) -> bool:
+    """Return whether a run was made from files that the base itself no longer has or tests."""
+    run = stored.run
+    if sides.base.is_single_run or sides.base_files.problem:
+        return False
+    if run.provenance.origin == "imported" or not kind_of(run).has_score:
+        return False
+    is_from_files = run.settings.source is not None and not run.settings.given
+    return is_from_files and run.key not in sides.base_files.required
 
 
 def _is_no_longer_tested(sides: DiffSides, stored: StoredRun) -> bool:

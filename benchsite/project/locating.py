@@ -10,10 +10,9 @@ from benchsite.project.project import Project
 from benchsite.records.names import RUN_ID
 from benchsite.store.bundle import RUN_FILE
 from benchsite.store.git import Repo
-from benchsite.suites.discover import SUITES_FOLDER
 
 _CONFIG_NAMES = (FILE_NAME, OTHER_FILE_NAME)
-_DEFAULT_RESULTS_FOLDER = ResultsSettings().dir
+_RUN_FILE_PATTERN = f"{ResultsSettings().dir}/*/*/*/{RUN_FILE}"
 
 
 def require_project(project: Project) -> None:
@@ -41,15 +40,15 @@ def config_path_at(project: Project, repo: Repo, commit: str) -> Path:
     If it had none, this is where one would have been. The path need not exist in the work tree.
     """
     path_today = project.file.path or project.root / FILE_NAME
-    for path in (path_today, *(project.root / name for name in _CONFIG_NAMES)):
-        if _is_in_commit(repo, commit, path):
-            return path
-    for name in (SUITES_FOLDER, _DEFAULT_RESULTS_FOLDER):
+    config_names = (path_today.name, *_CONFIG_NAMES)
+    for name in config_names:
         if _is_in_commit(repo, commit, project.root / name):
-            return path_today
+            return project.root / name
 
     paths_then = [repo.top / path for path in repo.blob_ids(commit, ".")]
-    vanished = _vanished_projects(paths_then)
+    if any(_project_of_run_file(path) == project.root for path in paths_then):
+        return path_today
+    vanished = _vanished_projects(paths_then, config_names)
     if not vanished:
         return path_today
     return _most_alike(project, vanished, paths_then)
@@ -61,7 +60,7 @@ def _is_in_commit(repo: Repo, commit: str, path: Path) -> bool:
     return git_path is not None and repo.read_object(f"{commit}:{git_path}") is not None
 
 
-def _vanished_projects(paths_then: Sequence[Path]) -> list[Path]:
+def _vanished_projects(paths_then: Sequence[Path], config_names: Sequence[str]) -> list[Path]:
     """Return the settings file of each project among these files that is no longer in its place.
 
     A project without such a file is known by its results.
@@ -69,22 +68,24 @@ def _vanished_projects(paths_then: Sequence[Path]) -> list[Path]:
     config_by_folder = {}
     for path in paths_then:
         folder = _project_of_run_file(path)
-        if folder is not None and not (folder / _DEFAULT_RESULTS_FOLDER).exists():
+        if folder is not None:
             config_by_folder[folder] = folder / FILE_NAME
     for path in paths_then:
-        if path.name in _CONFIG_NAMES:
+        if path.name in config_names:
             config_by_folder[path.parent] = path
 
     vanished = []
     for folder, config_path in config_by_folder.items():
-        if not any((folder / name).exists() for name in _CONFIG_NAMES):
+        has_config = any((folder / name).exists() for name in config_names)
+        has_runs = any(folder.glob(_RUN_FILE_PATTERN))
+        if not has_config and (config_path in paths_then or not has_runs):
             vanished.append(config_path)
     return vanished
 
 
 def _project_of_run_file(path: Path) -> Path | None:
     """Return PROJECT if the path is PROJECT/results/SUITE/MODEL/RUN/run.json, or else None."""
-    is_run_file = path.match(f"{_DEFAULT_RESULTS_FOLDER}/*/*/*/{RUN_FILE}")
+    is_run_file = path.match(_RUN_FILE_PATTERN)
     if not is_run_file or not RUN_ID.fullmatch(path.parent.name):
         return None
     _run, _model, _suite, _results, project_folder, *_above = path.parents

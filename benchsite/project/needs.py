@@ -25,6 +25,7 @@ def project_needs(project: Project) -> ProjectNeeds:
             # Its data may not be on this machine. Installing the sandbox in vain does no harm.
             has_unread_suite = True
 
+    inputs = input_files(project, runs) or set()
     extras = {"mcp"} if project.config.mcp_servers else set()
     for suite in suites:
         extras.update(run_kind(suite).required_extras())
@@ -32,7 +33,8 @@ def project_needs(project: Project) -> ProjectNeeds:
         variables=_variables(project, suites),
         extras=sorted(extras),
         sandbox=has_unread_suite or any(_needs_sandbox(suite) for suite in suites),
-        lfs=_uses_lfs(project, input_files(project, runs) or set()),
+        submodules=_uses_submodules(project, inputs),
+        lfs=_uses_lfs(project, inputs),
     )
 
 
@@ -57,6 +59,15 @@ def _variables(project: Project, suites: list[Suite]) -> list[str]:
 def _needs_sandbox(suite: Suite) -> bool:
     """Return whether any of a suite's checks runs code that a model wrote."""
     return any(check.needs_sandbox for case in suite.cases for check in case.checks)
+
+
+def _uses_submodules(project: Project, inputs: set[Path]) -> bool:
+    """Return whether any of the inputs is in a submodule."""
+    repo = project.results.repo
+    if repo is None:
+        return False
+    folders = [repo.top / path for path in repo.submodules()]
+    return any(path.resolve().is_relative_to(folder) for path in inputs for folder in folders)
 
 
 def _uses_lfs(project: Project, inputs: set[Path]) -> bool:

@@ -97,7 +97,7 @@ def stale_base(sides: DiffSides, comparisons: Sequence[Comparison]) -> list[str]
     names = []
     for comparison in comparisons:
         base = comparison.recorded_base or comparison.base
-        if base is None or base.run.key not in sides.base_files.required:
+        if base is None or not sides.base_files.is_certain_of(base.run.key):
             continue
         if not sides.base_files.match(base.run):
             names.append(_describe_key(base.run.key))

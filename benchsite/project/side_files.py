@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import benchsite
 from benchsite.analysis.side_files import ConfiguredModel, SideFiles
 from benchsite.errors import UserError
 from benchsite.models.addresses import stored_address
@@ -17,10 +18,12 @@ from benchsite.project.checkouts import Checkouts, as_clause
 from benchsite.project.planning import tracked_suites
 from benchsite.project.project import Project
 from benchsite.project.status import check_freshness, required_results
-from benchsite.records.run import StoredRun, settings_fingerprint
+from benchsite.records.run import RunKey, StoredRun, settings_fingerprint
 from benchsite.records.run_set import RunSet
 from benchsite.store.bundle import Bundle
 from benchsite.store.results import Renames
+
+_PACKAGE_FOLDER = Path(benchsite.__file__).parent
 
 
 def files_of_work_tree(project: Project, runs: Sequence[StoredRun]) -> SideFiles:
@@ -35,14 +38,43 @@ def files_of_commit(
     inputs = input_files(project, bundles)
     try:
         if _has_files_of_work_tree(project, at_commit, inputs):
-            return files_of_work_tree(project, bundles), Renames()
-        with ExitStack() as stack:
-            config_file = Checkouts(project, stack).config_file(at_commit, inputs or ())
-            project_then = Project(config_file, download=False)
-            runs = [renamed(bundle, project_then.renames) for bundle in bundles]
-            return _read_files(project_then, runs, project.renames), project_then.renames
+            files = files_of_work_tree(project, bundles)
+            own_renames = Renames()
+        else:
+            files, own_renames = _files_of_checkout(project, at_commit, bundles, inputs or set())
     except UserError as error:
         return SideFiles(problem=as_clause(error)), Renames()
+    uncertain = _keys_with_untracked_inputs(project, bundles) if inputs else frozenset()
+    return replace(files, uncertain=uncertain), own_renames
+
+
+def _files_of_checkout(
+    project: Project, at_commit: ProjectAtCommit, bundles: Sequence[Bundle], inputs: set[Path]
+) -> tuple[SideFiles, Renames]:
+    """Check a commit out, and return what it would measure and the renames that it declares."""
+    with ExitStack() as stack:
+        config_file = Checkouts(project, stack).config_file(at_commit, inputs)
+        project_then = Project(config_file, download=False)
+        runs = [renamed(bundle, project_then.renames) for bundle in bundles]
+        return _read_files(project_then, runs, project.renames), project_then.renames
+
+
+def _keys_with_untracked_inputs(project: Project, runs: Sequence[StoredRun]) -> frozenset[RunKey]:
+    """Return the keys that read a file which no commit has, such as a build or a submodule's."""
+    repo = project.results.repo
+    assert repo is not None
+    tracked_paths = repo.tracked_files()
+    keys = set()
+    for key, expected in files_of_work_tree(project, runs).expected.items():
+        for path in map(Path, expected.input_paths):
+            is_built_in = path.is_relative_to(_PACKAGE_FOLDER)
+            if (
+                not is_built_in
+                and not path.is_dir()
+                and repo.relative_path(path) not in tracked_paths
+            ):
+                keys.add(key)
+    return frozenset(keys)
 
 
 def renamed(bundle: Bundle, *renames: Renames) -> Bundle:
@@ -103,5 +135,9 @@ def _has_files_of_work_tree(
         return False
     input_paths = {repo.relative_path(path) or "" for path in inputs}
     changes = repo.changes_between(at_commit.commit, None)
-    changed_paths = [*changes, *repo.changed_files(untracked=input_paths)]
-    return "D" not in changes.values() and input_paths.isdisjoint(changed_paths)
+    for git_path, letter in changes.items():
+        path = repo.top / git_path
+        # What was deleted may have been an input, and a link or a submodule may lead to one.
+        if letter not in ("A", "M") or path.is_symlink() or path.is_dir():
+            return False
+    return input_paths.isdisjoint([*changes, *repo.changed_files(untracked=input_paths)])

@@ -6,10 +6,12 @@ compares the fingerprints. The result is a state such as "current" or "stale".
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from benchsite.analysis.freshness import Expected, Freshness, assess_freshness
 from benchsite.config.models import CommandSettings
+from benchsite.errors import UserError
 from benchsite.project.planning import (
     RunRequest,
     assign_models_for_status,
@@ -51,21 +53,51 @@ def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:
         plan.settings,
         plan.fingerprints,
         unwatched_program=_has_unwatched_program(plan),
+        command_words=_unwatched_command_words(plan),
+        input_paths=frozenset(str(path) for path in plan.files),
     )
     return _compare(plan.suite, expected, runs)
 
 
-def _has_unwatched_program(plan: Plan) -> bool:
-    """Return whether the model is a command, and nothing says which files it depends on.
+def _watches_files(plan: Plan) -> bool:
+    """Return whether the suite or the model says which files it depends on, if only `watch: []`."""
+    return "watch" in plan.model.settings.model_fields_set or bool(plan.settings.setup.watch)
 
-    `watch: []` says that it depends on none.
-    """
-    settings = plan.model.settings
-    if not isinstance(settings, CommandSettings):
+
+def _has_unwatched_program(plan: Plan) -> bool:
+    """Return whether the model is a command that answers prompts, and no file is watched."""
+    if _watches_files(plan) or not isinstance(plan.model.settings, CommandSettings):
         return False
-    if not any(MODES[case.item.mode].sends_requests for case in plan.cases):
-        return False  # The suite itself says which commands carry out its tasks.
-    return "watch" not in settings.model_fields_set and not plan.settings.setup.watch
+    return any(MODES[case.item.mode].sends_requests for case in plan.cases)
+
+
+def _unwatched_command_words(plan: Plan) -> frozenset[str]:
+    """Return the words of the model's and the suite's commands, unless files are watched."""
+    if _watches_files(plan):
+        return frozenset()
+    words = set(plan.settings.model.command)
+    # A harness that lacks one of its options has no command yet.
+    with suppress(UserError):
+        for command in run_kind(plan.suite).preview_commands(plan, plan.cases):
+            words.update(command)
+    return frozenset(words)
+
+
+def advice_on_unwatched_models(project: Project) -> str | None:
+    """Return what to do about the programs whose changes no fingerprint shows, if there are any."""
+    names = set()
+    # Mistakes in the files are left to the commands that need those files.
+    with suppress(UserError):
+        for entry in check_freshness(project, RunSet(label="", runs=[])):
+            if entry.expected.unwatched_program:
+                _suite, model = entry.expected.key
+                names.add(model)
+    if not names:
+        return None
+    return (
+        f"List the files of {', '.join(sorted(names))} under `watch:`. Until then, `run --stale` "
+        "does not rerun it, and the gate fails any change of code that has no new run."
+    )
 
 
 def _runs_of_unconfigured_models(

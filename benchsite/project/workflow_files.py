@@ -1,6 +1,6 @@
 """Writes a project's GitHub workflows, and renews those that nobody has edited."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from benchsite.files.text import display_path, read_text
@@ -10,6 +10,7 @@ from benchsite.github.workflows import (
     WorkflowChoices,
     WorkflowOptions,
     file_name,
+    has_stamp,
     render_workflows,
 )
 from benchsite.project.needs import project_needs
@@ -29,6 +30,8 @@ class WorkflowChanges:
     actions: dict[Path, FileAction] = field(default_factory=dict)
     edited: list[Path] = field(default_factory=list)
     """These were kept because someone has edited them."""
+    unrecognised: list[Path] = field(default_factory=list)
+    """These were kept because nothing shows that nobody has."""
     outdated: list[Path] = field(default_factory=list)
     """These were kept, but `--update` would renew or remove them."""
 
@@ -53,11 +56,7 @@ class WorkflowFiles:
 
     def earlier_choices(self, *, update: bool) -> WorkflowChoices:
         """Return the choices that the existing workflows were made with, or else the defaults."""
-        choices = earlier_choices(self._text_by_workflow)
-        if update or "store" in self._text_by_workflow:
-            return choices
-        # Without --update, a missing workflow is written again.
-        return replace(choices, pages=True)
+        return earlier_choices(self._text_by_workflow, update=update)
 
     def options(self, choices: WorkflowChoices) -> WorkflowOptions:
         """Return all that decides the workflows' content, given the user's choices."""
@@ -80,20 +79,15 @@ class WorkflowFiles:
         """Create the missing workflows. With `update`, also renew or remove the unedited ones."""
         wanted_by_workflow = render_workflows(options)
         changes = WorkflowChanges()
-        for workflow in WORKFLOW_NAMES:
+        for workflow, existing in self._text_by_workflow.items():
             path = self._path(workflow)
             wanted = wanted_by_workflow.get(workflow)
-            existing = self._text_by_workflow.get(workflow)
-            if existing is None:
-                if wanted is not None:
-                    changes.actions[path] = create_file(path, wanted)
-                continue
-
             changes.actions[path] = "kept"
             if existing == wanted:
                 continue
             if not is_unedited(workflow, existing, options):
-                changes.edited.append(path)
+                left_alone = changes.edited if has_stamp(existing) else changes.unrecognised
+                left_alone.append(path)
             elif not update:
                 changes.outdated.append(path)
             elif wanted is None:
@@ -102,7 +96,16 @@ class WorkflowFiles:
             else:
                 path.write_bytes(wanted.encode())
                 changes.actions[path] = "updated"
+
+        for workflow, wanted in wanted_by_workflow.items():
+            if workflow not in self._text_by_workflow and not self._has_rival(workflow):
+                changes.actions[self._path(workflow)] = create_file(self._path(workflow), wanted)
         return changes
+
+    def _has_rival(self, workflow: str) -> bool:
+        """Return whether a workflow that is still on disk measures the main branch in its place."""
+        rival = {"publish": "store", "store": "publish"}.get(workflow)
+        return rival is not None and self._path(rival).exists()
 
 
 def _default_branch(repo: Repo) -> str | None:

@@ -91,6 +91,14 @@ class Plan:
         return f"{self.suite.id} on {self.model.name}"
 
     @property
+    def files(self) -> list[Path]:
+        """Return the files that define the suite, the model and the judges."""
+        paths = [*self.suite.files, *self.model.files]
+        for judge in self.judges.values():
+            paths.extend(judge.files)
+        return paths
+
+    @property
     def attempt_count(self) -> int:
         """Return the number of attempts in the whole run, counting every repeat."""
         return sum(self.repeats_for(case.item) for case in self.cases)

@@ -76,7 +76,7 @@ def _link_environments(repo: Repo, top: Path) -> None:
 
 
 def copy_ignored_inputs(repo: Repo, top: Path, inputs: Iterable[Path]) -> None:
-    """Copy into a checkout those inputs that are in no commit, such as a private data set."""
+    """Copy into a checkout the inputs that git ignores, or that are in a submodule."""
     missing_paths = []
     for source in inputs:
         git_path = repo.relative_path(source)
@@ -85,7 +85,7 @@ def copy_ignored_inputs(repo: Repo, top: Path, inputs: Iterable[Path]) -> None:
     if not missing_paths:
         return
 
-    ignored_paths = _ignored_paths(repo)
+    ignored_paths = _ignored_paths(repo) + repo.submodules()
     for path in missing_paths:
         if any(path.is_relative_to(ignored) for ignored in ignored_paths):
             (top / path).parent.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,7 @@ _LOG_COMMAND = ("log", "--no-show-signature", "--encoding=UTF-8", "-z")
 _COMMIT_FORMAT = "%H %T %ct %P;%s"
 # In a log that also lists files, this character tells a commit's line from a file's name.
 _COMMIT_MARKER = "\x01"
+_SUBMODULE_MODE = "160000"
 
 
 @dataclass(frozen=True, slots=True)
@@ -308,6 +309,19 @@ class Repo:
         entries = self.run_list("diff", "--name-status", "--no-renames", "-z", *commits, "--")
         # Each file has two entries: its letter, and then its path.
         return dict(zip(entries[1::2], entries[::2], strict=True))
+
+    def tracked_files(self) -> set[str]:
+        """Return the paths that git tracks. A submodule is one path, whatever files it has."""
+        return set(self.run_list("ls-files", "-z"))
+
+    def submodules(self) -> list[Path]:
+        """Return the paths of the submodules."""
+        paths = []
+        for entry in self.run_list("ls-files", "-z", "--stage"):
+            details, _, path = entry.partition("\t")
+            if details.startswith(_SUBMODULE_MODE):
+                paths.append(Path(path))
+        return paths
 
     def files_named(self, names: Iterable[str]) -> list[str]:
         """Return the paths of the work tree's files with one of these names, unless ignored."""

@@ -73,12 +73,23 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
     """
     steps = []
     for arrival in lineage.arrivals(bundles):
-        first_batch, *later_batches = _split_at_repeats([*arrival.restored, *arrival.new_runs])
-        first_step = _commit_step(arrival.commit, first_batch)
-        steps.append(replace(first_step, restored=arrival.restored))
-        for number, batch in enumerate(later_batches, start=2):
-            steps.append(_repeat_step(arrival.commit, batch, number))
+        batches = _split_at_repeats([*arrival.new_runs, *arrival.restored])
+        for number, batch in enumerate(batches, start=1):
+            restored = [bundle for bundle in batch if bundle in arrival.restored]
+            if number == 1:
+                step = _commit_step(arrival.commit, batch)
+            elif restored:
+                step = _undoing_step(arrival.commit, batch, number)
+            else:
+                step = _repeat_step(arrival.commit, batch, number)
+            steps.append(replace(step, restored=restored))
     return steps
+
+
+def _undoing_step(commit: Commit, added: Sequence[Bundle], number: int) -> Step:
+    """Return the step for the runs that come back, in a merge of a change and of its revert."""
+    step = _commit_step(commit, added)
+    return replace(step, id=f"{step.id}-{number}", subject=f"{commit.subject} (undone again)")
 
 
 def _commit_step(commit: Commit, added: Sequence[Bundle]) -> Step:

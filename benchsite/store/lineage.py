@@ -141,18 +141,15 @@ class Lineage:
         current: dict[RunKey, Bundle] = {}
         for position in sorted(tied_by_position, reverse=True):
             new_runs = new_by_position.get(position, [])
-            measured = newest_full_runs(new_runs)
+            current |= newest_full_runs(new_runs)
             # The sort is stable, so the runs of one commit stay in the order of their ids.
             tied = sorted(tied_by_position[position], key=lambda entry: -entry[0])
             restored = []
             for key, bundle in newest_full_runs(bundle for _position, bundle in tied).items():
-                if key in measured or bundle not in arrived:
-                    continue
-                if not bundle.run.measured_the_same_as(current[key].run):
+                if bundle in arrived and not bundle.run.measured_the_same_as(current[key].run):
                     restored.append(bundle)
-
+            current |= newest_full_runs(restored)
             arrived.update(new_runs)
-            current |= newest_full_runs([*restored, *new_runs])
             if new_runs or restored:
                 arrivals.append(Arrival(self._commits[position], new_runs, restored))
         return arrivals

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.needs import need
 from tests.support.server import DONE, STOP, adding, delta, stream
-from tests.support.workspace import Workspace, gate_failures
+from tests.support.workspace import Workspace, gate_failures, sums
 
 pytestmark = pytest.mark.slow
 
@@ -176,6 +176,22 @@ def test_a_project_with_no_settings_file_is_found_by_its_results(repo):
     moved.suite(system=BAD)
     moved("run", *flags)
     assert gate_failures(moved, "HEAD") == ["regressed"]
+
+
+def test_a_project_moves_into_a_folder_that_had_unrelated_results_and_suites(repo):
+    repo.git("mv", "benchsite.yaml", "ci.yaml")
+    repo.commit()
+    evals = move_project(repo, "evals")
+    repo.write("bench/results/paper.csv", "")
+    repo.write("bench/suites/README.md", "")
+    repo.commit()
+    repo.server.script = halving
+    evals("--config", "ci.yaml", "run", "--commit")
+    repo.git("mv", "evals/ci.yaml", "bench")
+    repo.git("rm", "-r", "evals")
+    repo.write("bench/suites/sums.yaml", sums(20, system=BAD))
+    repo("--config", "bench/ci.yaml", "run")
+    assert repo.json("--config", "bench/ci.yaml", "diff", "HEAD")["verdict"] == "regressed"
 
 
 def test_confirm_asks_a_base_that_was_in_another_folder(repo):
@@ -375,7 +391,7 @@ def test_a_program_with_no_watch_earns_a_pass_only_for_a_change_of_docs(repo):
     (result,) = repo.json("status", "--check")["results"]
     assert result["state"] == "unknown"
     assert "cannot tell" in repo("status").out
-    assert repo.json("run", "--stale")["runs"] == []
+    assert "List the files of app under `watch:`" in repo("run", "--stale").err
 
     repo.git("checkout", "-b", "feature")
     change_docs(repo)
@@ -385,6 +401,92 @@ def test_a_program_with_no_watch_earns_a_pass_only_for_a_change_of_docs(repo):
     repo.write("benchsite.yaml", {"models": {"app": model | {"watch": []}}})
     assert repo.json("status")["results"][0]["state"] == "current"
     assert gate_failures(repo) == []
+
+
+def write_app(repo, path, offset, comment=""):
+    """Write a program that can add if `offset` is 1."""
+    code = f"import json, sys\nprint(int(json.load(sys.stdin)['id'][1:]) + {offset}) # {comment}"
+    repo.write(path, code)
+
+
+def start_app(repo, path, results=None, **settings):
+    """Measure the program at `path` on main, and switch to a new branch."""
+    repo.suite(6)
+    model = {"command": [sys.executable, "-S", path], **settings}
+    repo.write("benchsite.yaml", {"models": {"app": model}, "results": results or {}})
+    repo.commit()
+    repo("run", "--commit")
+    repo.git("checkout", "-b", "feature")
+
+
+@pytest.mark.parametrize("first", [("run", "--commit"), ("accept", "--reason", "A comment")])
+def test_a_run_or_a_waiver_does_not_cover_a_later_change_to_an_unwatched_program(repo, first):
+    write_app(repo, "suites/app.py", 1)
+    start_app(repo, "suites/app.py")
+    write_app(repo, "suites/app.py", 1, "A comment")
+    repo.commit()
+    repo(*first)
+    repo.commit()
+    assert gate_failures(repo) == gate_failures(repo, "main", "feature") == []
+    write_app(repo, "suites/app.py", 2)
+    assert gate_failures(repo) == ["stale"]
+
+
+def test_a_change_to_a_script_that_a_harness_names_needs_a_new_run(repo):
+    report = '{"results": [{"id": "a", "score": 1}]}'
+    repo.write("score.py", f"import sys; open(sys.argv[1], 'w').write('{report}')")
+    harness = {
+        "command": [sys.executable, "score.py", "{out}/scores.json"],
+        "result": "{out}/scores.json",
+        "read": {"items": "results", "item_id": "id", "item_score": "score"},
+    }
+    repo.write("suites/sums.yaml", {"harness": harness})
+    start(repo)
+    repo.write("other.py", "")
+    repo.commit()
+    assert gate_failures(repo) == []
+    repo.write("score.py", "")
+    assert "(score.py did)" in reasons(repo)
+
+
+# Inputs that no commit holds as they are
+
+
+def in_an_ignored_build(repo, offset, comment=""):
+    repo.write(".gitignore", "/app/")
+    write_app(repo, "source.py", offset, comment)
+    write_app(repo, "app/main.py", offset, comment)
+
+
+def behind_a_link(repo, offset, comment=""):
+    write_app(repo, "versions/1.py", 1)
+    write_app(repo, "versions/1A comment.py", 1, "A comment")
+    write_app(repo, "versions/2.py", 2)
+    link = repo.path / "app/main.py"
+    link.parent.mkdir(exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(f"../versions/{offset}{comment}.py")
+
+
+def in_a_submodule(repo, offset, comment=""):
+    submodule = Workspace(repo.path / "app", repo.server)
+    submodule.git("init")
+    write_app(submodule, "main.py", offset, comment)
+    submodule.commit()
+
+
+@pytest.mark.parametrize("write", [in_an_ignored_build, behind_a_link, in_a_submodule])
+def test_a_watched_file_that_git_does_not_hold_as_such(repo, write):
+    write(repo, 1)
+    start_app(repo, "app/main.py", BRANCH, watch="app")
+    for offset, comment, expected in ((1, "A comment", []), (2, "", ["regressed"])):
+        write(repo, offset, comment)
+        assert "already" not in reasons(repo, "main")
+        repo("run", "--stale", "--commit")
+        repo.commit()
+        assert gate_failures(repo) == expected
+    repo("init", "--github")
+    assert ("submodules: recursive" in repo.everything(".github")) == (write is in_a_submodule)
 
 
 # Damage
@@ -497,3 +599,24 @@ def test_a_squashed_revert_is_in_history_and_costs_nothing(repo, main_moves):
     assert "rose from 50.0% to 100.0%" in repo.read(f"site/diffs/{revert}.md")
     assert "Squash after-feature" in repo.read("site/history.md")
     assert repo.read("site/feed.xml").count("<entry>") == 2
+
+
+def test_history_ends_where_a_merged_change_and_its_revert_did(repo):
+    start(repo, results=BRANCH)
+    change_prompt(repo, BAD)
+    change_prompt(repo, GOOD)
+    assert gate_failures(repo) == []
+    repo.git("checkout", "main")
+    repo.git("merge", "--no-ff", "feature")
+    repo("build")
+    merge = repo.git("rev-parse", "HEAD")[:12]
+    assert "rose from 50.0% to 100.0%" in repo.read(f"site/diffs/{merge}-2.md")
+
+
+def test_results_that_the_base_itself_no_longer_tests_can_be_deleted(repo):
+    start(repo, models=["m", "n"])
+    repo.configure(["m"])
+    repo.commit()
+    repo.git("rm", "-r", "results/sums/n")
+    assert gate_failures(repo, "HEAD") == []
+    assert gate_failures(repo, "main") == ["dropped"]

@@ -136,7 +136,7 @@ def test_the_source_of_a_clone_is_its_origin_if_that_has_the_commit(repo, remote
 )
 def test_without_pages_nothing_is_deployed(repo, options, expected):
     assert set(init(repo, "--no-pages", "--nightly", *options)) == expected
-    assert "pages" not in repo.everything(FOLDER)
+    assert "deploy-pages" not in repo.everything(FOLDER)
     assert set(init(repo, "--update").values()) == {"kept"}
 
 
@@ -162,6 +162,17 @@ def test_update_keeps_the_choices_and_leaves_edited_workflows_alone(repo):
         "removed",
         "created",
     )
+
+
+def test_a_deleted_workflow_comes_back_and_an_edited_one_gets_no_twin(repo):
+    init(repo, "--nightly")
+    publish = repo.path / FOLDER / "benchsite-publish.yml"
+    publish.unlink()
+    (repo.path / FOLDER / "benchsite-drift.yml").unlink()
+    actions = init(repo, "--update")
+    assert (actions["publish"], actions["drift"]) == ("created", "created")
+    publish.write_text(publish.read_text() + "# Mine\n")
+    assert "store" not in init(repo, "--update", "--no-pages")
 
 
 @pytest.mark.parametrize("local", [False, True])
