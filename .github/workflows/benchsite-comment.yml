@@ -1,4 +1,5 @@
-# `benchsite init --github --update` renews this file unless it is edited. Checksum: dd9bbf97984c
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: 36540dee6431
+# It was made with: --local --no-nightly --pages
 name: Benchmark comment
 
 # A pull request from a fork or from Dependabot gets a read-only token, so its review job cannot

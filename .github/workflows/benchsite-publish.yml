@@ -1,4 +1,5 @@
-# `benchsite init --github --update` renews this file unless it is edited. Checksum: 59469bc73e07
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: 518cc09e319f
+# It was made with: --local --no-nightly --pages
 name: Benchmark site
 
 # This builds the results site and deploys it to GitHub Pages. A Pages site is usually public. To

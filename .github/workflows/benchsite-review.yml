@@ -1,4 +1,5 @@
-# `benchsite init --github --update` renews this file unless it is edited. Checksum: a887f385a02f
+# `benchsite init --github --update` renews this file unless it is edited. Checksum: af333ad8c0f4
+# It was made with: --local --no-nightly --pages
 name: Benchmark review
 
 # This compares a pull request's benchmark results with those of its base branch, posts the

@@ -17,7 +17,7 @@ from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.side_files import SideFiles
 from benchsite.records import selection
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.run import Fingerprints, RunKey, StoredRun, inputs_hash
+from benchsite.records.run import Fingerprints, Run, RunKey, StoredRun, inputs_hash
 from benchsite.records.run_set import RunSet
 from benchsite.records.waiver import Failure
 
@@ -151,7 +151,7 @@ class FileRules:
         after = self.head_files.models.get(run.model)
         if before is None or after is None or before == after:
             return False
-        if run.provenance.origin == "imported" or not kind_of(run).has_score:
+        if not _is_own_benchmark(run) or was_made_from_files(run):
             return False
         has_same_address = run.settings.addresses.model in (None, after.address)
         return run.fingerprints.model != after.fingerprint or not has_same_address
@@ -164,6 +164,16 @@ class FileRules:
         if before is None or after is None or run.settings.addresses.model:
             return False
         return before.address != after.address
+
+
+def _is_own_benchmark(run: Run) -> bool:
+    """Return False for a probe, and for results that were imported."""
+    return run.provenance.origin != "imported" and kind_of(run).has_score
+
+
+def was_made_from_files(run: Run) -> bool:
+    """Return whether the project's files alone, without any flag, said what a run measured."""
+    return _is_own_benchmark(run) and run.settings.source is not None and not run.settings.given
 
 
 def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]) -> list[Failure]:

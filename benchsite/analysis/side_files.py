@@ -34,9 +34,8 @@ class SideFiles:
     """If the files could not be read, this says why, and the other fields are empty."""
 
     def match(self, run: Run) -> bool:
-        """Return whether a run measured what these files would."""
-        expected = self.expected.get(run.key)
-        return expected is not None and expected.is_met_by(run)
+        """Return whether a run measured something that these files require."""
+        return run.key in self.required and self.expected[run.key].is_met_by(run)
 
     def is_certain_of(self, key: RunKey) -> bool:
         """Return whether these files require results for a key, and say just what those are."""

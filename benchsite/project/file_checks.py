@@ -6,9 +6,13 @@ its suite and its model.
 
 from collections.abc import Sequence
 
-from benchsite.analysis.file_rules import FileRules, damaged_base_failure, dropped_failures
+from benchsite.analysis.file_rules import (
+    FileRules,
+    damaged_base_failure,
+    dropped_failures,
+    was_made_from_files,
+)
 from benchsite.analysis.freshness import Freshness
-from benchsite.analysis.kinds import kind_of
 from benchsite.project.diff_sides import DiffSides
 from benchsite.project.project import Project
 from benchsite.project.unseen_changes import unseen_changes
@@ -76,10 +80,7 @@ def _was_left_behind(sides: DiffSides, stored: StoredRun) -> bool:
     run = stored.run
     if sides.base.is_single_run or sides.base_files.problem:
         return False
-    if run.provenance.origin == "imported" or not kind_of(run).has_score:
-        return False
-    is_from_files = run.settings.source is not None and not run.settings.given
-    return is_from_files and run.key not in sides.base_files.required
+    return was_made_from_files(run) and run.key not in sides.base_files.required
 
 
 def _is_no_longer_tested(sides: DiffSides, stored: StoredRun) -> bool:

@@ -620,3 +620,21 @@ def test_results_that_the_base_itself_no_longer_tests_can_be_deleted(repo):
     repo.git("rm", "-r", "results/sums/n")
     assert gate_failures(repo, "HEAD") == []
     assert gate_failures(repo, "main") == ["dropped"]
+
+
+def test_results_that_the_base_itself_no_longer_tests_never_fail(repo):
+    repo.suite(name="gone")
+    change_prompt(repo, BAD, measure=False)
+    repo.server.script = halving
+    repo.configure(["m", "n"], results=BRANCH)
+    repo.commit()
+    repo("run", "--commit")
+    change_prompt(repo, GOOD)
+    repo.git("rm", "suites/gone.yaml")
+    repo.configure(["m"], results=BRANCH)
+    base = repo.commit()
+
+    repo.configure({"m": {"model": "other"}}, results=BRANCH)
+    change_prompt(repo, BAD)
+    failures = repo.json("diff", base, "HEAD")["gate"]["failures"]
+    assert [(failure["suite"], failure["model"]) for failure in failures] == [("sums", "m")]

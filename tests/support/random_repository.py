@@ -36,7 +36,12 @@ class Files:
     suites: dict
 
     def is_retired(self, key):
-        return not set(key).isdisjoint(self.config["retired"])
+        """Return whether a suite or a model is retired, under this name or a later one."""
+        retired_names = set(self.config["retired"])
+        for name, model in self.config["models"].items():
+            if name in self.config["retired"]:
+                retired_names.update(model["was"])
+        return not retired_names.isdisjoint(key)
 
     @property
     def setups(self):
