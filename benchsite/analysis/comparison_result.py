@@ -76,6 +76,11 @@ class Match:
     rescore_command: str | None = None
     """This command has today's checks judge both runs. By default, it names the two runs."""
 
+    @property
+    def runs(self) -> list[StoredRun]:
+        """Return the runs that the verdict will rest on."""
+        return [stored for stored in (self.recorded_base, self.base, self.head) if stored]
+
 
 SliceKind = Literal["group", "class", "score"]
 
@@ -146,11 +151,6 @@ class Comparison:
     @property
     def model(self) -> str:
         return self.head.run.model
-
-    @property
-    def runs(self) -> list[StoredRun]:
-        """Return the runs that the verdict rests on."""
-        return [stored for stored in (self.recorded_base, self.base, self.head) if stored]
 
     @property
     def is_tested(self) -> bool:

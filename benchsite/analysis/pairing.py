@@ -65,6 +65,12 @@ def scores_by_item(stored: StoredRun) -> ScoresByItem:
     return items
 
 
+def remember_items(stored: StoredRun, results: Sequence[ItemResult]) -> None:
+    """Keep the summary of a run's items, which the caller has read, for `scores_by_item`."""
+    _trim_cache()
+    _scores_cache[stored] = summarize_items(results)
+
+
 def _trim_cache() -> None:
     """Evict the least recently used runs until the cache is within its limit of items."""
     cached_count = sum(len(items) for items in _scores_cache.values())

@@ -10,6 +10,7 @@ from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.revisions import with_stand_ins
 from benchsite.errors import UserError
+from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
@@ -40,6 +41,7 @@ def compare_with_anchors(
         gates = gates_for(project, stored.run)
         match = Match(anchor_run, stored, gates, rescore_command=sides.rescore_command)
         matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
+    check_matches(matches, sides.checker)
     return compare(matches)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchsite.analysis.side_files import SideFiles
 from benchsite.project import damaged_base
 from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.checking import new_checker
 from benchsite.project.locating import require_project
 from benchsite.project.project import Project
 from benchsite.project.side_files import files_of_commit, files_of_work_tree, renamed
@@ -93,7 +94,7 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         # The last test tells a range from a relative path to a run, such as "../results/...".
         base_name, head_name = split_range(base_name)
 
-    checker = RunChecker()
+    checker = new_checker()
     base_commit = named_commit(project.results, base_name)
     if base_commit is None:
         base = _Side(open_side(project, base_name), ProjectAtCommit(project, None))

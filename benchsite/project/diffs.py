@@ -24,6 +24,7 @@ from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
 from benchsite.project import file_checks, notes
 from benchsite.project.anchors import compare_with_anchors
+from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.gates import gates_for
 from benchsite.project.locating import require_project
@@ -32,7 +33,6 @@ from benchsite.project.sides import all_known_runs, open_side
 from benchsite.records import selection
 from benchsite.records.run import Run, StoredRun
 from benchsite.store.confirmations import StoredConfirmations
-from benchsite.store.verify import RunChecker
 from benchsite.store.waivers import read_waivers
 
 
@@ -70,8 +70,6 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
     anchored = []
     if not sides.names_a_run:
         anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
-    for comparison in (*comparisons, *anchored):
-        sides.checker.check_all(comparison.runs)
     sides.checker.check_all(selected.uncompared)
 
     return Diff(
@@ -141,6 +139,7 @@ def _compare_runs(
             base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
         )
         matches.append(with_stand_ins(match, selected.all_known, project.current_item_fingerprints))
+    check_matches(matches, sides.checker)
     confirmations = StoredConfirmations(project.results, sides.head.commit)
     comparisons, overall = examine(matches, confirmations.find_trials)
     _attach_reruns(comparisons, selected.all_known)
@@ -255,10 +254,8 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
         else:
             match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
             matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
+    check_matches(matches)
     comparisons, overall = examine(matches)
-    checker = RunChecker()
-    for comparison in comparisons:
-        checker.check_all(comparison.runs)
     _attach_reruns(comparisons, known_runs)
 
     drift_notes = judging_notes(comparisons)

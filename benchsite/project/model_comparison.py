@@ -9,12 +9,12 @@ from benchsite.analysis.gate import apply_gate
 from benchsite.analysis.kinds import kind_of_suite
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
+from benchsite.project.checking import check_matches
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side, require_models, require_suites
 from benchsite.records import selection
 from benchsite.records.run_set import RunSet
-from benchsite.store.verify import RunChecker
 
 
 def compare_models(
@@ -59,10 +59,8 @@ def compare_models(
         raise UserError(
             f"{base_model} and {model_names} have no suite in common. Run the same suite on both."
         )
+    check_matches(matches)
     comparisons, overall = examine(matches)
-    checker = RunChecker()
-    for comparison in comparisons:
-        checker.check_all(comparison.runs)
     if len(set(models)) > 1:
         overall = None  # A mean over several rivals would say nothing about any of them.
     return Diff(

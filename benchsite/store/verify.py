@@ -5,7 +5,7 @@ A stored run, or *bundle*, is a folder. Its run.json has the totals, the setting
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -40,7 +40,9 @@ class RunChecker:
     It reads no prompts or answers, on which no verdict rests, and it checks each run only once.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, share_items: Callable[[StoredRun, list[ItemResult]], None]) -> None:
+        """`share_items` is given each sound run's items, so that nothing need read them again."""
+        self._share_items = share_items
         self._checked_by_id: dict[str, Run] = {}
 
     def check(self, stored: StoredRun) -> None:
@@ -52,9 +54,12 @@ class RunChecker:
             if run.under_key(checked.key) != checked:
                 raise DamagedBundle(run_file, "it has been edited since it was committed")
             return
-        for mismatch in _mismatches_with_items(run, stored.items()):
+        items = stored.items()
+        mismatch = next(_mismatches_with_items(run, items), None)
+        if mismatch:
             raise DamagedBundle(run_file, mismatch)
         self._checked_by_id[run.id] = run
+        self._share_items(stored, items)
 
     def is_sound(self, stored: StoredRun) -> bool:
         """Return whether a run passes the check."""

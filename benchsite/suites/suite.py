@@ -6,6 +6,7 @@ is one item, which is a question or a task, together with the checks that judge 
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
+from benchsite.records.result import items_fingerprint
 from benchsite.records.run import Setup
 
 # These keys of a check change no verdict, so an item stays paired with earlier runs if they change.
@@ -96,6 +98,26 @@ class Suite:
     @property
     def id(self) -> str:
         return self.metadata.id
+
+    # A diff plans a suite once for each model and each side, so these are worked out only once.
+
+    @cached_property
+    def items_fingerprint(self) -> str:
+        """Return the `items` fingerprint of a run of the whole suite."""
+        return items_fingerprint(case.item for case in self.cases)
+
+    @cached_property
+    def judged_cases(self) -> list[Case]:
+        """Return the cases whose checks ask a judge."""
+        return [case for case in self.cases if case.judge_names]
+
+    @cached_property
+    def mcp_server_names(self) -> set[str]:
+        """Return the names of the MCP servers that the items use."""
+        names: set[str] = set()
+        for case in self.cases:
+            names.update(case.item.options.get("mcp_servers", ()))
+        return names
 
 
 @dataclass(frozen=True)

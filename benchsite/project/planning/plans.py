@@ -54,6 +54,11 @@ def build_plan(project: Project, assignment: Assignment, request: RunRequest, ga
     )
     settings = _stored_settings(project, assignment, request, gates, params, selected_cases)
 
+    if cases == suite.cases:
+        fingerprint_of_items = suite.items_fingerprint
+    else:
+        fingerprint_of_items = items_fingerprint(case.item for case in cases)
+
     positions = {}
     if settings.shard:
         positions = {case.item.id: index for index, case in enumerate(selected_cases)}
@@ -65,11 +70,11 @@ def build_plan(project: Project, assignment: Assignment, request: RunRequest, ga
         params=params,
         settings=settings,
         fingerprints=Fingerprints(
-            items=items_fingerprint(case.item for case in cases),
+            items=fingerprint_of_items,
             setup=settings_fingerprint(settings.setup),
             model=settings_fingerprint(settings.model),
         ),
-        judges=project.judges_of(cases),
+        judges=project.judges_of(cases) if suite.judged_cases else {},
     )
 
 
@@ -126,11 +131,9 @@ def _stored_settings(
 
 def _stored_addresses(project: Project, assignment: Assignment) -> Addresses:
     """Return the hashes of where the model, the suite's judges and its MCP servers are."""
-    cases = assignment.suite.cases
-    judges = [judge.settings for judge in project.judges_of(cases).values()]
-    used_names: set[str] = set()
-    for case in cases:
-        used_names.update(case.item.options.get("mcp_servers", ()))
+    suite = assignment.suite
+    judges = [judge.settings for judge in project.judges_of(suite.judged_cases).values()]
+    used_names = suite.mcp_server_names
     servers = [server for name, server in project.config.mcp_servers.items() if name in used_names]
     return Addresses(
         model=stored_address([assignment.model.settings]),
