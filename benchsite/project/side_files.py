@@ -133,11 +133,13 @@ def _has_files_of_work_tree(
     assert at_commit.commit is not None
     if inputs is None or at_commit.config_path.parent != project.root:
         return False
+    if any(path.is_relative_to(project.results.folder) for path in inputs):
+        return False  # A suite replays a stored run, so a change to the results matters too.
     input_paths = {repo.relative_path(path) or "" for path in inputs}
-    changes = repo.changes_between(at_commit.commit, None)
+    changes = repo.changes_between(at_commit.commit, None, leave_out=project.results.git_folder)
     for git_path, letter in changes.items():
         path = repo.top / git_path
         # What was deleted may have been an input, and a link or a submodule may lead to one.
         if letter not in ("A", "M") or path.is_symlink() or path.is_dir():
             return False
-    return input_paths.isdisjoint([*changes, *repo.changed_files(untracked=input_paths)])
+    return input_paths.isdisjoint([*changes, *repo.untracked_files()])

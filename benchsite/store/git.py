@@ -296,17 +296,26 @@ class Repo:
         changed = [entry[3:] for entry in status]
         paths_to_check = set(untracked)
         if paths_to_check:
-            all_untracked = self.run_list("ls-files", "-z", "--others", "--exclude-standard")
-            changed += [path for path in all_untracked if path in paths_to_check]
+            changed += [path for path in self.untracked_files() if path in paths_to_check]
         return changed
 
-    def changes_between(self, commit: str, other: str | None) -> dict[str, str]:
+    def untracked_files(self) -> list[str]:
+        """Return the paths of the files that git neither tracks nor ignores."""
+        return self.run_list("ls-files", "-z", "--others", "--exclude-standard")
+
+    def changes_between(
+        self, commit: str, other: str | None, *, leave_out: str | None = None
+    ) -> dict[str, str]:
         """Return the tracked files that differ between a commit and another, or the work tree.
 
-        Each has git's letter for its change, such as "D" if only `commit` has it.
+        Each has git's letter for its change, such as "D" if only `commit` has it. `leave_out` is a
+        folder that does not matter.
         """
         commits = [commit, other] if other else [commit]
-        entries = self.run_list("diff", "--name-status", "--no-renames", "-z", *commits, "--")
+        pathspecs = [f":(exclude,literal){leave_out}"] if leave_out else []
+        entries = self.run_list(
+            "diff", "--name-status", "--no-renames", "-z", *commits, "--", *pathspecs
+        )
         # Each file has two entries: its letter, and then its path.
         return dict(zip(entries[1::2], entries[::2], strict=True))
 
