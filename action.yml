@@ -53,11 +53,11 @@ runs:
         EXTRAS: ${{ inputs.extras }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/benchsite-env"
-        case "$SOURCE" in
-          *://*) requirement="benchsite${EXTRAS:+[$EXTRAS]} @ $SOURCE" ;;
-          *) requirement="${SOURCE:-$GITHUB_ACTION_PATH}${EXTRAS:+[$EXTRAS]}" ;;
-        esac
-        "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "$requirement"
+        "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "${SOURCE:-$GITHUB_ACTION_PATH}"
+        if [ -n "$EXTRAS" ]; then
+          # benchsite is installed now, so this adds only what its extras need.
+          "$RUNNER_TEMP/benchsite-env/bin/pip" install --quiet "benchsite[$EXTRAS]"
+        fi
     - name: Install the sandbox for code that a model writes
       id: sandbox
       if: ${{ inputs.run == 'true' && inputs.sandbox == 'true' }}

@@ -9,6 +9,7 @@ from benchsite.project.project import Project
 from benchsite.project.side_files import input_files
 from benchsite.records.run_set import RunSet
 from benchsite.runner.kinds import run_kind
+from benchsite.store import lfs
 from benchsite.store.bundle import ITEMS_FILE, OUTPUTS_FILE, RUN_FILE
 from benchsite.suites.suite import Suite
 
@@ -79,4 +80,4 @@ def _uses_lfs(project: Project, inputs: set[Path]) -> bool:
     if not project.results.branch:
         example_bundle = project.results.folder / "suite" / "model" / "run"
         paths += [example_bundle / name for name in (RUN_FILE, ITEMS_FILE, OUTPUTS_FILE)]
-    return repo.uses_lfs_for(paths)
+    return lfs.holds_any(repo, paths)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from benchsite.store import lfs
 from benchsite.store.git import Repo
 
 # Git ignores these, and a program cannot run without them. They are shared with the work tree.
@@ -44,7 +45,7 @@ def temporary_checkout(repo: Repo, commit: str, *, leave_out: str | None) -> Ite
             stdin=b"".join(path + b"\0" for path in git_paths if path),
             environment=environment,
         )
-        _link_lfs_content(repo, [top / path for path in repo.lfs_files(environment)])
+        _link_lfs_content(repo, [top / path for path in lfs.held_files(repo, environment)])
         _link_environments(repo, top)
         yield top
 
@@ -52,7 +53,7 @@ def temporary_checkout(repo: Repo, commit: str, *, leave_out: str | None) -> Ite
 def _link_lfs_content(repo: Repo, pointer_paths: Iterable[Path]) -> None:
     """Put the content that this clone has in place of Git LFS's pointers. It may be very large."""
     for path in pointer_paths:
-        content_path = repo.lfs_content_path(path.read_bytes()) if path.is_file() else None
+        content_path = lfs.content_path(repo, path.read_bytes()) if path.is_file() else None
         if content_path is None:
             continue
         path.unlink()

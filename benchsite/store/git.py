@@ -14,7 +14,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from benchsite.files.lfs import lfs_object_id, refuse_lfs_pointer
 from benchsite.store.git_command import GitError, GitNotInstalled, import_gitpython, run_git
 
 if TYPE_CHECKING:
@@ -197,46 +196,6 @@ class Repo:
         if object_id is None:
             return None
         return self._object_stream.read(object_id)
-
-    def read_file(self, name: str, shown_name: str) -> bytes | None:
-        """Return a file as `read_object` does, but with its real content if Git LFS holds that.
-
-        Nothing is downloaded. If the content is not here, the error calls the file `shown_name`.
-        """
-        content = self.read_object(name)
-        if content is None:
-            return None
-        lfs_path = self.lfs_content_path(content)
-        if lfs_path:
-            return lfs_path.read_bytes()
-        refuse_lfs_pointer(content, shown_name)
-        return content
-
-    def lfs_content_path(self, pointer: bytes) -> Path | None:
-        """Return where this clone keeps the content behind a Git LFS pointer, if it has that."""
-        object_id = lfs_object_id(pointer)
-        if object_id is None:
-            return None
-        path = self._lfs_folder / "objects" / object_id[:2] / object_id[2:4] / object_id
-        return path if path.is_file() else None
-
-    @cached_property
-    def _lfs_folder(self) -> Path:
-        """Return the folder in which Git LFS keeps the content that it has."""
-        git_folder = self.top / self.run_text("rev-parse", "--git-common-dir")
-        return git_folder / (self.try_run("config", "--type=path", "lfs.storage") or "lfs")
-
-    def uses_lfs_for(self, paths: Iterable[Path]) -> bool:
-        """Return whether Git LFS holds any of these files, or would if they were added."""
-        git_paths = [self.relative_path(path) for path in paths]
-        stdin = "".join(f"{path}\0" for path in git_paths if path).encode()
-        output = self.run("check-attr", "-z", "--stdin", "filter", stdin=stdin)
-        # Each path has three entries: itself, the attribute's name, and the attribute's value.
-        return b"lfs" in output.split(b"\0")[2::3]
-
-    def lfs_files(self, environment: dict[str, str] | None = None) -> list[str]:
-        """Return the paths of the tracked files that Git LFS holds."""
-        return self.run_list("ls-files", "-z", ":(attr:filter=lfs)", environment=environment)
 
     @cached_property
     def _object_stream(self) -> "ObjectStream":

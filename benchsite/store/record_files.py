@@ -9,6 +9,7 @@ from benchsite.errors import UserError
 from benchsite.files.text import decode, read_bytes
 from benchsite.records.codec import from_json
 from benchsite.store.git import Repo
+from benchsite.store.lfs import read_committed_file
 from benchsite.store.results import Results
 
 Record = TypeVar("Record")
@@ -41,7 +42,7 @@ def find_record_files(
 
 def _read_blob(repo: Repo, blob_id: str, git_path: str) -> bytes:
     """Return the content of a file that git stores."""
-    return repo.read_file(blob_id, git_path) or b""
+    return read_committed_file(repo, blob_id, git_path) or b""
 
 
 def parse_record(record_type: type[Record], content: bytes, path: str, advice: str) -> Record:

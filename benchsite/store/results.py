@@ -22,6 +22,7 @@ from benchsite.records.trial import Trial
 from benchsite.store.branch import Branch
 from benchsite.store.bundle import RUN_FILE, Bundle, folder_reader, parse_run, write_bundle
 from benchsite.store.git import Repo
+from benchsite.store.lfs import read_committed_file
 
 STATE_FOLDER = ".benchsite"
 
@@ -304,7 +305,7 @@ def _read_from_git(repo: Repo, blob_ids: dict[str, str], path: str, name: str) -
     """Return one file of the bundle at `path` in a commit, or None if the bundle lacks it."""
     if name not in blob_ids:
         return None
-    return repo.read_file(blob_ids[name], f"{path}/{name}")
+    return read_committed_file(repo, blob_ids[name], f"{path}/{name}")
 
 
 def _unique_oldest_first(bundles: list[Bundle]) -> list[Bundle]:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.judging import store_as_early_release
 from tests.support.needs import need
 from tests.support.server import DONE, STOP, adding, delta, stream
 from tests.support.workspace import Workspace, gate_failures, sums
@@ -100,17 +101,23 @@ def test_another_port_on_this_machine_stays_green(repo):
 
 
 def test_a_run_without_an_address_stays_current_with_a_warning(repo):
-    def as_first_release(run):
-        del run["settings"]["addresses"]
-
-    repo.server.script = halving
     repo.configure(at_deployment(repo, "big"))
     repo("run")
-    edit_run(repo.bundles()[0], as_first_release)
+    edit_run(repo.bundles()[0], lambda run: run["settings"].pop("addresses"))
     repo.commit()
     repo.configure(at_deployment(repo, "tiny"))
     repo("status", "--check")
     assert "too old to record one" in repo("diff", "HEAD", "--gate").out
+
+
+def test_an_early_runs_answers_do_not_serve_a_model_that_has_moved(repo):
+    repo.server.script = halving
+    repo.configure(at_deployment(repo, "big"))
+    repo("run")
+    store_as_early_release(repo.bundles()[0])
+    assert repo.json("run", "--reuse")["runs"][0]["calls"]["made"] == 0
+    repo.configure(at_deployment(repo, "tiny"))
+    assert repo.json("run", "--stale")["runs"][0]["score"] == 0.5
 
 
 def test_a_judge_at_another_address_makes_results_stale(repo):

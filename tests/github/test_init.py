@@ -59,14 +59,11 @@ def test_every_key_that_a_model_a_judge_or_a_harness_needs_is_passed(repo):
     for step in steps_that_call_models(repo):
         keys = {name for name, value in step["env"].items() if "secrets." in value}
         assert keys == {"MODEL_KEY", "JUDGE_KEY", "OLD_JUDGE_KEY", "APP_KEY", "HARNESS_KEY"}
-    assert 'pip install "benchsite[inspect] @ $SOURCE"' in repo.read(REVIEW)
+    assert 'pip install "benchsite[inspect]"' in repo.read(REVIEW)
 
 
-@pytest.mark.parametrize(
-    ("origin", "requirement"), [(SOURCE, "benchsite[mcp] @ $SOURCE"), (".", "${SOURCE}[mcp]")]
-)
-def test_the_sandbox_and_extras_are_installed_where_a_suite_needs_them(repo, origin, requirement):
-    init(repo, "--nightly", "--source", origin)
+def test_the_sandbox_and_extras_are_installed_where_a_suite_needs_them(repo):
+    init(repo, "--nightly", "--source", SOURCE)
     assert "bubblewrap" not in repo.everything(FOLDER)
     assert "[mcp]" not in repo.everything(FOLDER)
 
@@ -76,7 +73,7 @@ def test_the_sandbox_and_extras_are_installed_where_a_suite_needs_them(repo, ori
     for workflow in ("review", "publish", "drift"):
         scripts = "\n".join(step.get("run", "") for step in jobs_of(repo, workflow)[0]["steps"])
         assert scripts.index("install --yes bubblewrap") < scripts.index("exec benchsite run")
-        assert f'pip install "{requirement}"' in scripts
+        assert scripts.index('install "$SOURCE"') < scripts.index('install "benchsite[mcp]"')
     lint(repo.path)
 
 

@@ -47,6 +47,7 @@ def store_as_early_release(bundle):
     run = json.loads((bundle / "run.json").read_bytes())
     for field in ("calls", "spent", "check_revisions", "stand_in"):
         del run[field]
+    del run["settings"]["addresses"]
     for name in ("items.jsonl", "outputs.jsonl"):
         records = [json.loads(line) for line in (bundle / name).read_bytes().splitlines()]
         for record in records:
