@@ -129,10 +129,13 @@ def _unconfigured_model_freshness(suite: Suite, runs: Sequence[StoredRun]) -> Fr
 
 
 def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
-    """Compare the runs with what is expected, allowing for items that are unknown in advance."""
+    """Compare the runs with what is expected, allowing for other hashes of the same items."""
     stored = status_run(runs)
     if stored:
         fingerprints = run_kind(suite).expected_fingerprints(expected.fingerprints, stored.run)
+        stored_hash = stored.run.fingerprints.items
+        if stored_hash != fingerprints.items and stored_hash == suite.former_items_fingerprint:
+            fingerprints = replace(fingerprints, items=stored_hash)
         expected = replace(expected, fingerprints=fingerprints)
     return assess_freshness(expected, runs)
 

@@ -23,7 +23,8 @@ from benchsite.records.item import Item
 from benchsite.records.redact import without_paths
 from benchsite.records.run import Setup
 from benchsite.suites.attachments import FileLoader
-from benchsite.suites.draft import Draft, RawCheck
+from benchsite.suites.builtin_files import with_portable_names
+from benchsite.suites.draft import Draft, RawCheck, item_content
 from benchsite.suites.item_options import (
     default_mode,
     merge_options,
@@ -186,7 +187,12 @@ class SuiteBuilder:
                 preread_files[path] = fixtures[path]
         problems.raise_any()
 
-        content = _content_with_files(draft, item_options)
+        content = _content_with_files(_without_install_path(draft), item_options)
+        former_content = _content_with_files(draft, item_options)
+        former_fingerprint = None
+        if former_content != content:
+            former_fingerprint = item_fingerprint(former_content, mode, spec.params, descriptions)
+
         tools = options.pop("tools", [])
         item = Item(
             id=item_id,
@@ -203,8 +209,15 @@ class SuiteBuilder:
             options=options,
             checks=descriptions,
         )
-        attachments = self._file_loader.attachments_by_hash
-        return Case(item, checks, draft.problem, attachments, draft.model, content=content)
+        return Case(
+            item,
+            checks,
+            problem=draft.problem,
+            attachments=self._file_loader.attachments_by_hash,
+            model=draft.model,
+            content=content,
+            former_fingerprint=former_fingerprint,
+        )
 
     def _mode_and_options(
         self, draft: Draft, item_options: dict[str, Any], problems: Problems
@@ -341,6 +354,18 @@ def _tag_mixed_modes(cases: list[Case]) -> list[Case]:
         tags = {"mode": case.item.mode} | case.item.tags
         tagged_cases.append(replace(case, item=replace(case.item, tags=tags)))
     return tagged_cases
+
+
+def _without_install_path(draft: Draft) -> Draft:
+    """Return the draft with content that is the same wherever benchsite is installed.
+
+    Only an item that `extends` took from a built-in suite names files in that folder.
+    """
+    fixture_files = with_portable_names(draft.spec.fixture_files)
+    if fixture_files == draft.spec.fixture_files:
+        return draft
+    spec = draft.spec.model_copy(update={"fixture_files": fixture_files})
+    return replace(draft, content=item_content(spec, spec.conversation))
 
 
 def _content_with_files(draft: Draft, item_options: dict[str, Any]) -> Any:

@@ -11,6 +11,7 @@ from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document, read_document
 from benchsite.files.text import display_path
 from benchsite.store.bundle import RUN_FILE
+from benchsite.suites.builtin_files import BUILTIN_FOLDER, with_full_paths
 from benchsite.suites.formats import NATIVE, detect_format
 from benchsite.suites.formats.folders import folder_document
 from benchsite.suites.formats.format_key import open_document
@@ -20,7 +21,6 @@ SUITES_FOLDER = "suites"
 """A project keeps its suite files in this folder."""
 
 _YAML_SUFFIXES = (".yaml", ".yml")
-_BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 
 
 def open_suite(path: Path, load_context: LoadContext) -> SuiteFile:
@@ -48,14 +48,14 @@ def open_suite(path: Path, load_context: LoadContext) -> SuiteFile:
 
 def open_builtin(name: str, load_context: LoadContext) -> SuiteFile:
     """Open the built-in suite with this name, and mark it as built in."""
-    suite_file = open_suite(_BUILTIN_FOLDER / f"{name}.yaml", load_context)
+    suite_file = open_suite(BUILTIN_FOLDER / f"{name}.yaml", load_context)
     metadata = replace(suite_file.metadata, builtin=name)
     return SuiteFile(metadata, lambda: replace(suite_file.load(), metadata=metadata))
 
 
 def builtin_names() -> list[str]:
     """Return the names of the suites that come with benchsite."""
-    return [path.stem for path in suite_paths(_BUILTIN_FOLDER)]
+    return [path.stem for path in suite_paths(BUILTIN_FOLDER)]
 
 
 def suite_paths(folder: Path) -> list[Path]:
@@ -98,13 +98,10 @@ def _apply_extends(document: Document) -> Document:
 
 def _inheritable_keys(builtin_name: str) -> dict[str, Any]:
     """Return the top-level keys of a built-in suite, ready to be used in a file elsewhere."""
-    keys = dict(read_document(_BUILTIN_FOLDER / f"{builtin_name}.yaml").data)
+    keys = dict(read_document(BUILTIN_FOLDER / f"{builtin_name}.yaml").data)
     keys.pop("id", None)
     keys.pop("title", None)
     # Relative paths would be looked for beside the extending file.
     for item in keys.get("items", []):
-        item["fixture_files"] = {
-            fixture: str(_BUILTIN_FOLDER / file_name)
-            for fixture, file_name in item.get("fixture_files", {}).items()
-        }
+        item["fixture_files"] = with_full_paths(item.get("fixture_files", {}))
     return keys

@@ -5,7 +5,7 @@ is one item, which is a question or a task, together with the checks that judge 
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -38,6 +38,8 @@ class Case:
     """The item's mode reads this. It is specific to this machine, so it is never stored."""
     content: Any = None
     """This is the item's own content, which its fingerprint covers along with the checks."""
+    former_fingerprint: str | None = None
+    """If version 0.1.0 gave this same item another fingerprint, this is that one."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -105,6 +107,17 @@ class Suite:
     def items_fingerprint(self) -> str:
         """Return the `items` fingerprint of a run of the whole suite."""
         return items_fingerprint(case.item for case in self.cases)
+
+    @cached_property
+    def former_items_fingerprint(self) -> str:
+        """Return the `items` fingerprint that version 0.1.0 gave a run of the whole suite."""
+        items = []
+        for case in self.cases:
+            if case.former_fingerprint:
+                items.append(replace(case.item, fingerprint=case.former_fingerprint))
+            else:
+                items.append(case.item)
+        return items_fingerprint(items)
 
     @cached_property
     def judged_cases(self) -> list[Case]:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from benchsite.suites import builtin_files, discover
 from tests.support.judging import store_as_early_release
 from tests.support.needs import need
 from tests.support.server import DONE, STOP, adding, delta, stream
@@ -645,3 +646,44 @@ def test_results_that_the_base_itself_no_longer_tests_never_fail(repo):
     change_prompt(repo, BAD)
     failures = repo.json("diff", base, "HEAD")["gate"]["failures"]
     assert [(failure["suite"], failure["model"]) for failure in failures] == [("sums", "m")]
+
+
+# Where benchsite is installed
+
+
+def install_elsewhere(monkeypatch, folder):
+    """Have benchsite find its built-in suites in another folder, as on another machine."""
+    shutil.copytree(builtin_files.BUILTIN_FOLDER, folder)
+    for module in (builtin_files, discover):
+        monkeypatch.setattr(module, "BUILTIN_FOLDER", folder)
+
+
+def test_a_suite_that_extends_a_built_in_one_is_current_on_another_machine(
+    repo, monkeypatch, tmp_path
+):
+    repo.write("suites/sums.yaml", {"extends": "tools"})
+    repo.server.script = lambda request: "No."
+    repo.commit()
+    repo("run", "--commit")
+    repo.git("checkout", "-b", "feature")
+    change_docs(repo)
+
+    install_elsewhere(monkeypatch, tmp_path / "elsewhere")
+    assert gate_failures(repo) == []
+
+
+def test_a_run_that_hashed_the_install_path_stays_current_and_rescoring_makes_it_portable(
+    repo, monkeypatch, tmp_path
+):
+    repo.write("suites/sums.yaml", {"extends": "tools"})
+    repo.server.script = lambda request: "No."
+    repo.commit()
+    with monkeypatch.context() as as_first_release:
+        as_first_release.setattr("benchsite.suites.builder.with_portable_names", dict)
+        old_run = repo.json("run", "--commit")["runs"][0]
+    repo("status", "--check")
+
+    new_run = repo.json("rescore", "latest")["runs"][0]
+    assert new_run["fingerprints"]["items"] != old_run["fingerprints"]["items"]
+    install_elsewhere(monkeypatch, tmp_path / "elsewhere")
+    repo("status", "--check")
