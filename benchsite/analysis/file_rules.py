@@ -151,7 +151,7 @@ class FileRules:
         after = self.head_files.models.get(run.model)
         if before is None or after is None or before == after:
             return False
-        if not _is_own_benchmark(run) or was_made_from_files(run):
+        if not _is_own_benchmark(run) or _was_made_from_files(run):
             return False
         has_same_address = run.settings.addresses.model in (None, after.address)
         return run.fingerprints.model != after.fingerprint or not has_same_address
@@ -171,9 +171,14 @@ def _is_own_benchmark(run: Run) -> bool:
     return run.provenance.origin != "imported" and kind_of(run).has_score
 
 
-def was_made_from_files(run: Run) -> bool:
+def _was_made_from_files(run: Run) -> bool:
     """Return whether the project's files alone, without any flag, said what a run measured."""
     return _is_own_benchmark(run) and run.settings.source is not None and not run.settings.given
+
+
+def is_left_over(run: Run, files: SideFiles) -> bool:
+    """Return whether a run was made from files alone, and these files are known not to test it."""
+    return not files.problem and _was_made_from_files(run) and run.key not in files.required
 
 
 def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]) -> list[Failure]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from benchsite.analysis.file_rules import is_left_over
 from benchsite.analysis.side_files import SideFiles
 from benchsite.project import damaged_base
 from benchsite.project.at_commit import ProjectAtCommit
@@ -103,6 +104,7 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         require_project(project)
         head = _open_head(project, head_name)
         base = _open_base(project, base_name, base_commit, head, checker)
+        head = _without_uncovered_leftovers(head, base, base_name, base_commit)
     return DiffSides(
         base=base.runs,
         head=matching.without_undone_runs(head.runs, base.runs.run_ids(), head.files.match),
@@ -168,6 +170,25 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
         else:
             damaged = damaged_base.unsuperseded_runs(runs, damaged_paths, project.renames)
             return replace(base, runs=runs, damaged=damaged)
+
+
+def _without_uncovered_leftovers(
+    head: _Side, base: _Side, base_name: str, base_commit: str
+) -> _Side:
+    """Return the head without old runs that neither side tests, if it keeps results elsewhere.
+
+    Such runs were in the head's folder or branch all along. They only look new, because the base
+    does not read that place.
+    """
+    head_results = head.at_commit.results
+    if head.runs.is_single_run or head_results == base.at_commit.results:
+        return head
+    leftover_ids = set()
+    for bundle in runs_of_revision(head_results, base_name, base_commit).bundles:
+        if is_left_over(bundle.run, base.files) and is_left_over(bundle.run, head.files):
+            leftover_ids.add(bundle.run.id)
+    runs = [stored for stored in head.runs.runs if stored.run.id not in leftover_ids]
+    return replace(head, runs=replace(head.runs, runs=runs))
 
 
 def _stands_for_base(base_files: SideFiles, head_files: SideFiles, run: Run) -> bool:

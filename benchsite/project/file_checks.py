@@ -10,7 +10,7 @@ from benchsite.analysis.file_rules import (
     FileRules,
     damaged_base_failure,
     dropped_failures,
-    was_made_from_files,
+    is_left_over,
 )
 from benchsite.analysis.freshness import Freshness
 from benchsite.project.diff_sides import DiffSides
@@ -62,7 +62,7 @@ def check_files(
     dropped = []
     orphaned = []
     for stored in selection.gated_runs(sides.base, is_ungated):
-        if _was_left_behind(sides, stored):
+        if not sides.base.is_single_run and is_left_over(stored.run, sides.base_files):
             continue
         if _is_no_longer_tested(sides, stored):
             orphaned.append(stored)
@@ -73,14 +73,6 @@ def check_files(
         if not is_ungated(key) and not sides.head.is_single_run:
             failures.append(damaged_base_failure(key, run_id))
     return failures, rules.warnings()
-
-
-def _was_left_behind(sides: DiffSides, stored: StoredRun) -> bool:
-    """Return whether a run was made from files that the base itself no longer has or tests."""
-    run = stored.run
-    if sides.base.is_single_run or sides.base_files.problem:
-        return False
-    return was_made_from_files(run) and run.key not in sides.base_files.required
 
 
 def _is_no_longer_tested(sides: DiffSides, stored: StoredRun) -> bool:

@@ -648,6 +648,38 @@ def test_results_that_the_base_itself_no_longer_tests_never_fail(repo):
     assert [(failure["suite"], failure["model"]) for failure in failures] == [("sums", "m")]
 
 
+def return_to_old_results(repo, old_place, place_between):
+    """Go back to a place that has a bad, old run of n. By then, no file mentions that model."""
+    start(repo, models={"m": {}, "n": {"model": "tiny"}}, results=old_place)
+    repo.configure(["m", "n"], results=place_between)
+    repo.commit()
+    repo("run", "--commit")
+    repo.configure(["m"], results=place_between)
+    base = repo.commit()
+    repo.configure(["m"], results=old_place)
+    repo.commit()
+    return base
+
+
+@pytest.mark.parametrize("places", [(BRANCH, {}), ({}, BRANCH), ({"dir": "runs"}, {})])
+def test_old_results_that_neither_side_tests_do_not_fail_when_they_come_into_view(repo, places):
+    base = return_to_old_results(repo, *places)
+    assert gate_failures(repo, base) == []
+    assert gate_failures(repo, base, "HEAD") == []
+
+
+@pytest.mark.parametrize("places", [(BRANCH, {}), ({}, BRANCH)])
+def test_a_new_run_that_neither_side_tests_is_still_compared_after_results_move(repo, places):
+    base = return_to_old_results(repo, *places)
+    old_place, _place_between = places
+    repo.configure({"m": {}, "n": {"model": "tiny"}}, results=old_place)
+    repo.commit()
+    repo("run", "--commit")
+    repo.configure(["m"], results=old_place)
+    repo.commit()
+    assert gate_failures(repo, base) == ["regressed"]
+
+
 # Where benchsite is installed
 
 
