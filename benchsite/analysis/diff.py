@@ -13,9 +13,9 @@ from benchsite.analysis.examination import examine
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.overall import Overall
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
-from benchsite.records import selection
 from benchsite.records.confirmation import FindTrials
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import comparing
 from benchsite.records.waiver import Waiver
 
 
@@ -89,7 +89,7 @@ def diff_as_recorded(
     evidence that `benchsite confirm` stored.
     """
     matches = []
-    for base_run, head_run in selection.diff_pairs(base, head):
+    for base_run, head_run in comparing.diff_pairs(base, head):
         base_gates = base_run.run.settings.gates if base_run else None
         match = Match(base_run, head_run, head_run.run.settings.gates, base_gates)
         matches.append(with_stand_ins(match, head.runs))

@@ -18,12 +18,13 @@ from benchsite.project.sides import open_side
 from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import comparing
 
 
 def compare_with_anchors(
     project: Project,
     sides: DiffSides,
-    diff_pairs: Sequence[selection.RunPair],
+    diff_pairs: Sequence[comparing.RunPair],
     known_runs: Sequence[StoredRun],
 ) -> list[Comparison]:
     """Return a comparison with the anchor for each of the head's suites and models that has one.
@@ -54,7 +55,7 @@ def anchor_pairs(
     """
     runs_by_anchor: dict[str, dict[RunKey, StoredRun]] = {}
     pairs = []
-    for key, stored in selection.anchor_candidates(head, judged_runs).items():
+    for key, stored in comparing.anchor_candidates(head, judged_runs).items():
         run = stored.run
         gates = gates_for(project, run)
         if gates.anchor is None or not kind_of(run).is_anchored or project.is_retired(key):

@@ -18,10 +18,9 @@ from benchsite.project.locating import require_project
 from benchsite.project.project import Project
 from benchsite.project.side_files import files_of_commit, files_of_work_tree, renamed
 from benchsite.project.sides import open_side, revision_side, split_range
-from benchsite.records import selection
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
-from benchsite.records.selection import matching
+from benchsite.records.selection import comparing, matching
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.pull import default_base
 from benchsite.store.sides import MEASURED_AT_PREFIX, named_commit, runs_of_revision
@@ -162,7 +161,7 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
         sound_others = [stored for stored in other_runs if stored.run.id not in damaged_ids]
         runs = matching.with_matching_runs(own_runs, sound_others, stands_for_base)
         try:
-            checker.check_all(selection.gated_runs(runs, project.is_retired))
+            checker.check_all(comparing.gated_runs(runs, project.is_retired))
         except DamagedBundle as error:
             if error.bundle in damaged_paths:
                 raise

@@ -32,6 +32,7 @@ from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side
 from benchsite.records import selection
 from benchsite.records.run import Run, StoredRun
+from benchsite.records.selection import comparing
 from benchsite.store.confirmations import StoredConfirmations
 from benchsite.store.waivers import read_waivers
 
@@ -40,7 +41,7 @@ from benchsite.store.waivers import read_waivers
 class _SelectedRuns:
     """The runs that a diff looks at, by the part that they play."""
 
-    pairs: list[selection.RunPair]
+    pairs: list[comparing.RunPair]
     """These are the base and head runs to compare."""
     uncompared: list[StoredRun]
     """These runs of the head are in no pair, but the gate still checks them."""
@@ -91,15 +92,15 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
 def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
     """Decide which runs the diff compares, and which others the gate checks."""
     states = file_checks.head_states(project, sides)
-    pairs = selection.diff_pairs(sides.base, sides.head)
+    pairs = comparing.diff_pairs(sides.base, sides.head)
     uncompared = []
     # A run that the user named is compared even if it is retired, and no other run is checked.
     if not sides.names_a_run:
         is_retired = partial(file_checks.is_retired, project, sides)
         stale_keys = {entry.expected.key for entry in states if entry.state == "stale"}
-        pairs = selection.without_retired(pairs, is_retired)
-        pairs = selection.without_stale_old_runs(pairs, sides.base, stale_keys)
-        uncompared = selection.uncompared_runs(sides.head, pairs, is_retired)
+        pairs = comparing.without_retired(pairs, is_retired)
+        pairs = comparing.without_stale_old_runs(pairs, sides.base, stale_keys)
+        uncompared = comparing.uncompared_runs(sides.head, pairs, is_retired)
 
     base_runs = selection.baseline_runs(sides.base).values()
     return _SelectedRuns(
@@ -153,13 +154,13 @@ def _compare_replacements(
     if sides.names_a_run:
         return []
     retired_runs = []
-    for stored in selection.gated_runs(sides.base, sides.base_at_commit.config.is_retired):
+    for stored in comparing.gated_runs(sides.base, sides.base_at_commit.config.is_retired):
         if file_checks.is_retired(project, sides, stored.run.key):
             retired_runs.append(stored)
     first_runs = [head for base, head in selected.pairs if base is None]
 
     matches = []
-    for retired, first in selection.replacement_pairs(retired_runs, first_runs):
+    for retired, first in comparing.replacement_pairs(retired_runs, first_runs):
         matches.append(Match(retired, first, gates_for(project, first.run)))
     return [comparison for comparison in compare(matches) if comparison.is_tested]
 
@@ -167,7 +168,7 @@ def _compare_replacements(
 def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
     """Record on each comparison all the runs that have its head's fingerprints."""
     for comparison in comparisons:
-        comparison.same_fingerprint_runs = selection.runs_with_same_fingerprints(
+        comparison.same_fingerprint_runs = comparing.runs_with_same_fingerprints(
             comparison.head.run, all_runs
         )
 
@@ -244,7 +245,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
     """
     require_project(project)
     side = open_side(project, side_name)
-    pairs = selection.without_retired(selection.drift_pairs(side), project.is_retired)
+    pairs = comparing.without_retired(comparing.drift_pairs(side), project.is_retired)
     known_runs = all_known_runs(project, [side])
     matches = []
     measured_once = []

@@ -16,8 +16,8 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.project.diff_sides import DiffSides
 from benchsite.project.project import Project
 from benchsite.project.unseen_changes import unseen_changes
-from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
+from benchsite.records.selection import comparing
 from benchsite.records.waiver import Failure
 
 
@@ -58,10 +58,10 @@ def check_files(
     def is_ungated(key: RunKey) -> bool:
         return is_retired(project, sides, key)
 
-    without_results = selection.dropped_runs(sides.base, sides.head, is_ungated)
+    without_results = comparing.dropped_runs(sides.base, sides.head, is_ungated)
     dropped = []
     orphaned = []
-    for stored in selection.gated_runs(sides.base, is_ungated):
+    for stored in comparing.gated_runs(sides.base, is_ungated):
         if not sides.base.is_single_run and is_left_over(stored.run, sides.base_files):
             continue
         if _is_no_longer_tested(sides, stored):

@@ -13,8 +13,8 @@ from benchsite.project.checking import check_matches
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side, require_models, require_suites
-from benchsite.records import selection
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import comparing
 
 
 def compare_models(
@@ -35,11 +35,11 @@ def compare_models(
     notes = []
     for suite in _without_duplicates(suites or _default_suites(project, side)):
         base_runs = runs_by_key.get((suite, base_model))
-        base = selection.base_model_run(base_runs) if base_runs else None
+        base = comparing.base_model_run(base_runs) if base_runs else None
         for model in _without_duplicates(models):
             model_runs = runs_by_key.get((suite, model))
             if base and model_runs:
-                head = selection.compared_model_run(model_runs)
+                head = comparing.compared_model_run(model_runs)
                 match = Match(base, head, gates_for(project, head.run))
                 matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
                 continue

@@ -19,6 +19,7 @@ from benchsite.records import selection
 from benchsite.records.names import short_commit
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import comparing
 from benchsite.render import figures
 from benchsite.store.sides import runs_measured_earlier
 
@@ -147,7 +148,7 @@ def reruns(base: RunSet, comparisons: Sequence[Comparison]) -> list[str]:
 
 def runs_stored_later(side: RunSet, all_runs: Sequence[StoredRun]) -> list[str]:
     """Return a note if runs that measured a side's commit were stored only in a later commit."""
-    count = len(selection.runs_stored_later(side, all_runs))
+    count = len(comparing.runs_stored_later(side, all_runs))
     if count == 0:
         return []
     subject = "1 run was" if count == 1 else f"{count} runs were"

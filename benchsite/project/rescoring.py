@@ -15,6 +15,7 @@ from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs
 from benchsite.records import selection
 from benchsite.records.run import StoredRun
+from benchsite.records.selection import comparing
 from benchsite.runner.rescore import (
     Rescoring,
     is_judged_by_current_checks,
@@ -108,7 +109,7 @@ def _base_and_head_runs(
     project: Project, sides: DiffSides
 ) -> tuple[list[StoredRun], list[StoredRun]]:
     """Return the runs that a diff compares against, with the anchors', and those that it judges."""
-    pairs = selection.diff_pairs(sides.base, sides.head)
+    pairs = comparing.diff_pairs(sides.base, sides.head)
     base_runs = [base for base, _head in pairs if base]
     head_runs = [head for _base, head in pairs]
     if sides.names_a_run:
@@ -117,7 +118,7 @@ def _base_and_head_runs(
     # A run of the work tree that is in no pair yet will be in one as soon as it is rescored.
     uncompared = []
     if sides.head.work_tree:
-        uncompared = selection.uncompared_runs(sides.head, pairs, project.is_retired)
+        uncompared = comparing.uncompared_runs(sides.head, pairs, project.is_retired)
     baselines = selection.baseline_runs(sides.base)
     for stored in uncompared:
         if stored.run.key in baselines:

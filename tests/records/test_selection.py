@@ -13,7 +13,7 @@ import pytest
 from benchsite.records import selection
 from benchsite.records.run import Fingerprints
 from benchsite.records.run_set import RunSet
-from benchsite.records.selection import results_branch
+from benchsite.records.selection import comparing, results_branch
 from tests.support.runs import InMemoryRun
 
 
@@ -76,8 +76,8 @@ def everything_is_retired(key):
 def test_the_run_that_each_command_uses(history, baseline, status, base_model, compared_model):
     assert label_of(selection.baseline_run(runs(history))) == baseline
     assert label_of(selection.status_run(runs(history))) == status
-    assert label_of(selection.base_model_run(runs(history))) == base_model
-    assert label_of(selection.compared_model_run(runs(history))) == compared_model
+    assert label_of(comparing.base_model_run(runs(history))) == base_model
+    assert label_of(comparing.compared_model_run(runs(history))) == compared_model
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_the_run_that_each_command_uses(history, baseline, status, base_model, c
     ],
 )
 def test_the_pairs_of_a_diff(base, head, expected):
-    assert pair_labels(selection.diff_pairs(side(base), side(head))) == expected
+    assert pair_labels(comparing.diff_pairs(side(base), side(head))) == expected
 
 
 @pytest.mark.parametrize(
@@ -120,8 +120,8 @@ def test_the_pairs_of_a_diff(base, head, expected):
     ],
 )
 def test_dropped_runs(base, head, expected):
-    assert labels_of(selection.dropped_runs(side(base), side(head), nothing_is_retired)) == expected
-    assert selection.dropped_runs(side(base), side(head), everything_is_retired) == []
+    assert labels_of(comparing.dropped_runs(side(base), side(head), nothing_is_retired)) == expected
+    assert comparing.dropped_runs(side(base), side(head), everything_is_retired) == []
 
 
 def test_the_gate_checks_baselines_that_are_neither_compared_nor_retired():
@@ -133,15 +133,15 @@ def test_the_gate_checks_baselines_that_are_neither_compared_nor_retired():
     def is_retired(key):
         return key == retired.run.key
 
-    assert selection.gated_runs(head, is_retired) == [compared, untouched]
-    assert selection.uncompared_runs(head, [(None, compared)], is_retired) == [untouched]
+    assert comparing.gated_runs(head, is_retired) == [compared, untouched]
+    assert comparing.uncompared_runs(head, [(None, compared)], is_retired) == [untouched]
     pairs = [(None, compared), (None, retired)]
-    assert selection.without_retired(pairs, is_retired) == [(None, compared)]
+    assert comparing.without_retired(pairs, is_retired) == [(None, compared)]
 
 
 @pytest.mark.parametrize(("judged", "expected"), [("", "full1"), ("incomplete2", "incomplete2")])
 def test_the_anchor_is_compared_with_the_judged_run_or_else_the_baseline(judged, expected):
-    candidates = selection.anchor_candidates(side("full1 incomplete2"), runs(judged))
+    candidates = comparing.anchor_candidates(side("full1 incomplete2"), runs(judged))
     assert labels_of(candidates.values()) == expected
 
 
@@ -156,7 +156,7 @@ def test_the_anchor_is_compared_with_the_judged_run_or_else_the_baseline(judged,
     ],
 )
 def test_the_pairs_of_a_drift_check(history, expected):
-    assert pair_labels(selection.drift_pairs(side(history))) == expected
+    assert pair_labels(comparing.drift_pairs(side(history))) == expected
 
 
 @pytest.mark.parametrize(
