@@ -156,8 +156,8 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
 
     # Setting a damaged run aside brings another forward, which has to be checked in its turn.
     while True:
-        own_runs = _without_damaged(base.runs, damaged_paths, head.runs, checker)
         damaged_ids = {damaged_base.run_id_in(path) for path in damaged_paths}
+        own_runs = _without_damaged(base.runs, damaged_ids, head.runs, checker)
         sound_others = [stored for stored in other_runs if stored.run.id not in damaged_ids]
         runs = matching.with_matching_runs(own_runs, sound_others, stands_for_base)
         try:
@@ -205,10 +205,9 @@ def _stands_for_base(base_files: SideFiles, head_files: SideFiles, run: Run) -> 
 
 
 def _without_damaged(
-    base: RunSet, damaged_paths: Sequence[str], head: RunSet, checker: RunChecker
+    base: RunSet, damaged_ids: set[str], head: RunSet, checker: RunChecker
 ) -> RunSet:
     """Return the base without its damaged runs. One that the head has restored is taken from it."""
-    damaged_ids = {damaged_base.run_id_in(path) for path in damaged_paths}
     runs = [stored for stored in base.runs if stored.run.id not in damaged_ids]
     restored = []
     for stored in head.runs:

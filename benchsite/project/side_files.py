@@ -37,14 +37,19 @@ def files_of_commit(
     """Return what a commit would measure, and the renames that its own `was:` keys declare."""
     inputs = input_files(project, bundles)
     try:
-        if _has_files_of_work_tree(project, at_commit, inputs):
+        has_same_files = _has_files_of_work_tree(project, at_commit, inputs)
+        if has_same_files:
             files = files_of_work_tree(project, bundles)
             own_renames = Renames()
         else:
             files, own_renames = _files_of_checkout(project, at_commit, bundles, inputs or set())
     except UserError as error:
         return SideFiles(problem=as_clause(error)), Renames()
-    uncertain = _keys_with_untracked_inputs(project, bundles) if inputs else frozenset()
+    if not inputs:
+        return files, own_renames
+
+    work_tree_files = files if has_same_files else files_of_work_tree(project, bundles)
+    uncertain = _keys_with_untracked_inputs(project, work_tree_files)
     return replace(files, uncertain=uncertain), own_renames
 
 
@@ -59,20 +64,18 @@ def _files_of_checkout(
         return _read_files(project_then, runs, project.renames), project_then.renames
 
 
-def _keys_with_untracked_inputs(project: Project, runs: Sequence[StoredRun]) -> frozenset[RunKey]:
+def _keys_with_untracked_inputs(project: Project, work_tree_files: SideFiles) -> frozenset[RunKey]:
     """Return the keys that read a file which no commit has, such as a build or a submodule's."""
     repo = project.results.repo
     assert repo is not None
     tracked_paths = repo.tracked_files()
     keys = set()
-    for key, expected in files_of_work_tree(project, runs).expected.items():
+    for key, expected in work_tree_files.expected.items():
         for path in map(Path, expected.input_paths):
             is_built_in = path.is_relative_to(_PACKAGE_FOLDER)
-            if (
-                not is_built_in
-                and not path.is_dir()
-                and repo.relative_path(path) not in tracked_paths
-            ):
+            if is_built_in or path.is_dir():
+                continue
+            if repo.relative_path(path) not in tracked_paths:
                 keys.add(key)
     return frozenset(keys)
 

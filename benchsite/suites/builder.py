@@ -187,10 +187,11 @@ class SuiteBuilder:
                 preread_files[path] = fixtures[path]
         problems.raise_any()
 
-        content = _content_with_files(_without_install_path(draft), item_options)
-        former_content = _content_with_files(draft, item_options)
+        portable_draft = _without_install_path(draft)
+        content = _content_with_files(portable_draft, item_options)
         former_fingerprint = None
-        if former_content != content:
+        if portable_draft is not draft:
+            former_content = _content_with_files(draft, item_options)
             former_fingerprint = item_fingerprint(former_content, mode, spec.params, descriptions)
 
         tools = options.pop("tools", [])

@@ -11,6 +11,7 @@ from benchsite.analysis.comparison_result import UNJUDGED_VERDICTS, Slice
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.gate_messages import slice_title
 from benchsite.analysis.overall import Overall
+from benchsite.analysis.pairing import Paired
 from benchsite.records.run import total_calls
 from benchsite.records.summary import sum_if_all_known
 from benchsite.render import figures
@@ -73,31 +74,23 @@ def _leading_finding(diff: Diff, detail: Detail) -> str | None:
         return None
     for comparison in comparisons:
         if comparison.regressed_among_the_rest:
-            return _drop_among_the_rest_sentence(comparison)
+            items = figures.count(comparison.paired.pairs, "item")
+            subject = f"the {items} that can be compared"
+            return _fall_sentence(comparison, subject, comparison.paired)
     for comparison, part in _moved_slices(comparisons):
         if part.verdict == "regressed":
-            return _fallen_slice_sentence(comparison, part)
+            return _fall_sentence(comparison, slice_title(part.kind, part.name), part.paired)
     if diff.overall and diff.overall.verdict == "regressed":
         return _overall_sentence(diff.overall, detail)
     return None
 
 
-def _drop_among_the_rest_sentence(comparison: Comparison) -> str:
-    """Return how far the paired items fell, in words meant to follow a verdict's badge."""
-    paired = comparison.paired
+def _fall_sentence(comparison: Comparison, subject: str, paired: Paired) -> str:
+    """Return how far some of a comparison's items fell, in words meant to follow a badge."""
     before = figures.percent(paired.base_score)
     after = figures.percent(paired.head_score)
     name = comparison_name(comparison).removesuffix(",")
-    items = figures.count(paired.pairs, "item")
-    return f"in {name}, the {items} that can be compared fell from {before} to {after}."
-
-
-def _fallen_slice_sentence(comparison: Comparison, part: Slice) -> str:
-    """Return how far a slice fell, in words meant to follow a verdict's badge."""
-    before = figures.percent(part.paired.base_score)
-    after = figures.percent(part.paired.head_score)
-    name = comparison_name(comparison).removesuffix(",")
-    return f"in {name}, {slice_title(part.kind, part.name)} fell from {before} to {after}."
+    return f"in {name}, {subject} fell from {before} to {after}."
 
 
 def _leads_with_broken_items(diff: Diff) -> bool:
