@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support.processes import eventually, marked
+from tests.support.workspace import gate_failures
 
 READ = "import json, os, sys, time\nrequest = json.load(sys.stdin)\n"
 
@@ -123,6 +124,22 @@ def test_a_program_that_crashes_on_every_item_stops_the_run(empty, item_count):
     assert "No module named 'missing_package'" in result.err
     assert empty.bundles() == []
     assert len(empty.read("starts")) < 30
+
+
+@pytest.mark.slow
+def test_a_change_that_breaks_the_program_commits_no_run_and_fails_the_gate(repo):
+    repo.suite(3)
+    application(repo, "print(int(request['id'][1:]) + 1)")
+    repo.commit()
+    repo("run", "--commit")
+    repo.git("checkout", "-b", "feature")
+    application(repo, "import missing_package")
+    broken_commit = repo.commit()
+
+    result = repo("run", "--stale", "--commit", code=3)
+    assert "No module named 'missing_package'" in result.err
+    assert repo.git("rev-parse", "HEAD") == broken_commit
+    assert gate_failures(repo) == ["stale"]
 
 
 @pytest.mark.slow
