@@ -65,7 +65,9 @@ def accept(base: str | None, head: str | None, reason: str, drift: bool, as_json
     )
 
 
-def _accepted_view(diff: "Diff", also_waived: list[str], waiver_path: str | None) -> list["Block"]:
+def _accepted_view(
+    diff: "Diff", covered_messages: list[str], waiver_path: str | None
+) -> list["Block"]:
     """Return the report: the accepted failures and the file to commit, or that there are none."""
     from benchsite.render.blocks import Bullets, Code, Paragraph, with_code_spans
 
@@ -75,7 +77,7 @@ def _accepted_view(diff: "Diff", also_waived: list[str], waiver_path: str | None
         Paragraph(f"Accepted, against {diff.base}:"),
         Bullets([with_code_spans(failure.message) for failure in diff.gate.failures]),
     ]
-    if also_waived:
+    if covered_messages:
         blocks.append(Paragraph("That also waives what is part of the same drop:"))
-        blocks.append(Bullets([with_code_spans(message) for message in also_waived]))
+        blocks.append(Bullets([with_code_spans(message) for message in covered_messages]))
     return [*blocks, Paragraph(("Commit ", Code(waiver_path), "."))]

@@ -142,9 +142,10 @@ def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, upd
         raise UserError(f"{folder}: there is no project here to update. Leave out --update.")
     project = Project(config_file, download=False)
     files = WorkflowFiles(project)
-    earlier = files.earlier_choices(update=update)
-    source = renewed_source(earlier.source) if update or not earlier.source else earlier.source
-    choices = replace(replace(earlier, source=source), **chosen)
+    choices = files.earlier_choices(update=update)
+    if update or not choices.source:
+        choices = replace(choices, source=renewed_source(choices.source))
+    choices = replace(choices, **chosen)
 
     options = files.options(choices)
     changes = files.write(options, update=update)

@@ -103,7 +103,7 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         require_project(project)
         head = _open_head(project, head_name)
         base = _open_base(project, base_name, base_commit, head, checker)
-        head = _without_uncovered_leftovers(head, base, base_name, base_commit)
+        head = _without_old_untested_runs(head, base, base_name, base_commit)
     return DiffSides(
         base=base.runs,
         head=matching.without_undone_runs(head.runs, base.runs.run_ids(), head.files.match),
@@ -171,9 +171,7 @@ def _open_base(project: Project, name: str, commit: str, head: _Side, checker: R
             return replace(base, runs=runs, damaged=damaged)
 
 
-def _without_uncovered_leftovers(
-    head: _Side, base: _Side, base_name: str, base_commit: str
-) -> _Side:
+def _without_old_untested_runs(head: _Side, base: _Side, base_name: str, base_commit: str) -> _Side:
     """Return the head without old runs that neither side tests, if it keeps results elsewhere.
 
     Such runs were in the head's folder or branch all along. They only look new, because the base
@@ -198,10 +196,9 @@ def _stands_for_base(base_files: SideFiles, head_files: SideFiles, run: Run) -> 
     """
     if not base_files.match(run):
         return False
-    has_blind_spot = (
-        run.key in base_files.uncertain or base_files.expected[run.key].unwatched_program
-    )
-    return not has_blind_spot or not head_files.match(run)
+    if run.key in base_files.uncertain or base_files.expected[run.key].unwatched_program:
+        return not head_files.match(run)
+    return True
 
 
 def _without_damaged(
@@ -236,7 +233,8 @@ def _runs_to_borrow(project: Project, base: _Side, head: _Side) -> list[StoredRu
         run = stored.run
         if head.runs.is_single_run and run.id in head_ids:
             continue
-        if project.results.branch and isinstance(stored, Bundle) and stored.blobs is not None:
+        was_read_from_git = isinstance(stored, Bundle) and stored.blobs is not None
+        if project.results.branch and was_read_from_git:
             is_for_head = not head_commits.isdisjoint([run.provenance.commit, run.provenance.head])
         else:
             is_for_head = run.id in head_ids

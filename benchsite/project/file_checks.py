@@ -5,6 +5,7 @@ its suite and its model.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from benchsite.analysis.file_rules import (
     FileRules,
@@ -55,13 +56,11 @@ def check_files(
         unseen_changes=unseen_changes(project, sides, states, head_runs),
     )
 
-    def is_ungated(key: RunKey) -> bool:
-        return is_retired(project, sides, key)
-
-    without_results = comparing.dropped_runs(sides.base, sides.head, is_ungated)
+    key_is_retired = partial(is_retired, project, sides)
+    without_results = comparing.dropped_runs(sides.base, sides.head, key_is_retired)
     dropped = []
     orphaned = []
-    for stored in comparing.gated_runs(sides.base, is_ungated):
+    for stored in comparing.gated_runs(sides.base, key_is_retired):
         if not sides.base.is_single_run and is_left_over(stored.run, sides.base_files):
             continue
         if _is_no_longer_tested(sides, stored):
@@ -70,7 +69,7 @@ def check_files(
             dropped.append(stored)
     failures = [*rules.failures(), *dropped_failures(dropped, orphaned)]
     for key, run_id in sides.damaged.items():
-        if not is_ungated(key) and not sides.head.is_single_run:
+        if not key_is_retired(key) and not sides.head.is_single_run:
             failures.append(damaged_base_failure(key, run_id))
     return failures, rules.warnings()
 

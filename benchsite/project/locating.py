@@ -77,8 +77,11 @@ def _vanished_projects(paths_then: Sequence[Path], config_names: Sequence[str]) 
     vanished = []
     for folder, config_path in config_by_folder.items():
         has_config = any((folder / name).exists() for name in config_names)
+        if has_config:
+            continue
+        had_config = config_path in paths_then
         has_runs = any(folder.glob(_RUN_FILE_PATTERN))
-        if not has_config and (config_path in paths_then or not has_runs):
+        if had_config or not has_runs:
             vanished.append(config_path)
     return vanished
 

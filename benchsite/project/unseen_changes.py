@@ -38,7 +38,7 @@ def unseen_changes(
     for stored in head_runs:
         run = stored.run
         if sides.head_files.problem:
-            paths = changes.code
+            paths = changes.code_files
         elif run.key in expected_by_key:
             paths = changes.read_by(expected_by_key[run.key])
         else:
@@ -77,7 +77,7 @@ class _Changes:
         return paths
 
     @cached_property
-    def code(self) -> list[str]:
+    def code_files(self) -> list[str]:
         """Return the changed files that are not documents."""
         return [path for path in self._paths if not _is_document(PurePosixPath(path.lower()))]
 
@@ -92,7 +92,7 @@ class _Changes:
         names = {PurePosixPath(word).name for word in expected.command_words}
         paths = {path for path in self._paths if PurePosixPath(path).name in names}
         if expected.unwatched_program:
-            paths.update(self.code)
+            paths.update(self.code_files)
         return sorted(paths)
 
     def since(self, run: Run, paths: Sequence[str]) -> list[str]:

@@ -31,7 +31,7 @@ class WorkflowChanges:
     edited: list[Path] = field(default_factory=list)
     """These were kept because someone has edited them."""
     unrecognised: list[Path] = field(default_factory=list)
-    """These were kept because nothing shows that nobody has."""
+    """These were kept because they have no checksum, so they may have been edited."""
     outdated: list[Path] = field(default_factory=list)
     """These were kept, but `--update` would renew or remove them."""
 
@@ -98,14 +98,19 @@ class WorkflowFiles:
                 changes.actions[path] = "updated"
 
         for workflow, wanted in wanted_by_workflow.items():
-            if workflow not in self._text_by_workflow and not self._has_rival(workflow):
-                changes.actions[self._path(workflow)] = create_file(self._path(workflow), wanted)
+            if workflow in self._text_by_workflow or self._another_does_the_job_of(workflow):
+                continue
+            path = self._path(workflow)
+            changes.actions[path] = create_file(path, wanted)
         return changes
 
-    def _has_rival(self, workflow: str) -> bool:
-        """Return whether a workflow that is still on disk measures the main branch in its place."""
-        rival = {"publish": "store", "store": "publish"}.get(workflow)
-        return rival is not None and self._path(rival).exists()
+    def _another_does_the_job_of(self, workflow: str) -> bool:
+        """Return whether this is "publish" or "store", and the other of the two is still on disk.
+
+        Both measure the main branch, so a project must not have both.
+        """
+        other = {"publish": "store", "store": "publish"}.get(workflow)
+        return other is not None and self._path(other).exists()
 
 
 def _default_branch(repo: Repo) -> str | None:

@@ -55,7 +55,7 @@ class Scheduler:
         self._active_workers = 0
         self._outage_detector = OutageDetector(self._worker_count)
         self._crash_detector = CrashDetector(context.journal.attempts)
-        self._unrecorded_jobs = len(jobs)
+        self._unrecorded_count = len(jobs)
         self._stop_reason: StopReason | None = None
         self._worker_exception: BaseException | None = None
         # After `run` has returned, a late worker must not touch the journal.
@@ -220,11 +220,11 @@ class Scheduler:
             if self._stage == "judge":
                 return
             self._latencies_ms.append(attempt.latency_ms)
-            self._unrecorded_jobs -= 1
+            self._unrecorded_count -= 1
             fault = output.outcome.fault
             outage = self._outage_detector.observe(attempt, fault, len(self._queue))
             crashes = self._crash_detector.observe(
-                output.id, attempt, fault, is_last=not self._unrecorded_jobs
+                output.id, attempt, fault, is_last=not self._unrecorded_count
             )
             stop_reason = outage or crashes
             if stop_reason:

@@ -20,7 +20,7 @@ from benchsite.records.names import new_run_id
 from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.trial import Trial
 from benchsite.store.parts import PartWriter
-from benchsite.store.record_files import FileReader, find_record_files, parse_record
+from benchsite.store.record_files import RecordReader, find_record_files, parse_record
 from benchsite.store.results import Results
 
 # This cannot clash with a suite's folder, because those never start with an underscore.
@@ -78,7 +78,7 @@ class StoredConfirmations:
             self._read_trials(name)
 
     @cached_property
-    def _readers(self) -> dict[str, FileReader]:
+    def _readers(self) -> dict[str, RecordReader]:
         """Return a function that reads each confirmation, by the name of its file, oldest first."""
         commits = [self._commit] if self._commit else []
         if self._results.branch:

@@ -131,28 +131,42 @@ class Lineage:
     def arrivals(self, bundles: Sequence[Bundle]) -> list[Arrival]:
         """Return each mainline commit, oldest first, that brought in some of the runs."""
         new_by_position = self._first_arrivals(bundles)
-        tied_by_position: dict[int, list[tuple[int, Bundle]]] = {}
-        for bundle in bundles:
-            for position in self._tied_positions(bundle.run):
-                tied_by_position.setdefault(self._arrivals[position], []).append((position, bundle))
+        tied_by_position = self._tied_runs_by_arrival(bundles)
 
         arrivals = []
-        arrived: set[Bundle] = set()
-        current: dict[RunKey, Bundle] = {}
+        already_arrived: set[Bundle] = set()
+        current_by_key: dict[RunKey, Bundle] = {}
+        # An older commit has a larger position.
         for position in sorted(tied_by_position, reverse=True):
             new_runs = new_by_position.get(position, [])
-            current |= newest_full_runs(new_runs)
-            # The sort is stable, so the runs of one commit stay in the order of their ids.
-            tied = sorted(tied_by_position[position], key=lambda entry: -entry[0])
+            current_by_key |= newest_full_runs(new_runs)
             restored = []
-            for key, bundle in newest_full_runs(bundle for _position, bundle in tied).items():
-                if bundle in arrived and not bundle.run.measured_the_same_as(current[key].run):
+            for key, bundle in newest_full_runs(tied_by_position[position]).items():
+                if bundle not in already_arrived:
+                    continue
+                if not bundle.run.measured_the_same_as(current_by_key[key].run):
                     restored.append(bundle)
-            current |= newest_full_runs(restored)
-            arrived.update(new_runs)
+            current_by_key |= newest_full_runs(restored)
+            already_arrived.update(new_runs)
             if new_runs or restored:
                 arrivals.append(Arrival(self._commits[position], new_runs, restored))
         return arrivals
+
+    def _tied_runs_by_arrival(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:
+        """Return the runs of the commits that each mainline commit brought in, by its position.
+
+        The runs of older commits come first. A run is listed for each commit that it is tied to.
+        """
+        bundles_by_commit: dict[int, list[Bundle]] = {}
+        for bundle in bundles:
+            for position in self._tied_positions(bundle.run):
+                bundles_by_commit.setdefault(position, []).append(bundle)
+
+        bundles_by_arrival: dict[int, list[Bundle]] = {}
+        for position in sorted(bundles_by_commit, reverse=True):
+            arrival = self._arrivals[position]
+            bundles_by_arrival.setdefault(arrival, []).extend(bundles_by_commit[position])
+        return bundles_by_arrival
 
     def _first_arrivals(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:
         """Return the runs by the position of the mainline commit that first brought them in."""
@@ -171,7 +185,9 @@ class Lineage:
             # revert, because the runs that were made before it have arrived in between.
             arrivals = [self._arrivals[position] for position in positions]
             latest = latest_by_key.get(run.key, len(self._commits))
-            arrival = max([position for position in arrivals if position <= latest] or arrivals)
+            arrivals_since_latest = [position for position in arrivals if position <= latest]
+            # The largest position is that of the oldest commit.
+            arrival = max(arrivals_since_latest or arrivals)
             latest_by_key[run.key] = min(latest, arrival)
             bundles_by_position.setdefault(arrival, []).append(bundle)
         return bundles_by_position

@@ -97,9 +97,9 @@ def default_base(repo: Repo | None) -> tuple[str, list[str]]:
             "Pass a BASE: a run id, or the path of a run's folder."
         )
     pull = current_pull()
-    base = _commit_in_event("merge_group", "base_sha") or base_of_pull_merge(
-        repo, checked_out, pull
-    )
+    base = _commit_in_event("merge_group", "base_sha")
+    if base is None:
+        base = base_of_pull_merge(repo, checked_out, pull)
     if base is None:
         return _find_merge_base(repo, checked_out, pull)
     if repo.resolve(base) is None:

@@ -14,19 +14,19 @@ from benchsite.store.results import Results
 
 Record = TypeVar("Record")
 
-FileReader = Callable[[], bytes]
+RecordReader = Callable[[], bytes]
 """This returns the content of one file."""
 
 
 def find_record_files(
     results: Results, folder_name: str, commits: Sequence[str]
-) -> dict[str, FileReader]:
+) -> dict[str, RecordReader]:
     """Return a reader for each JSON file in a folder of the results, by name and in that order.
 
     The files are those in the work tree and in `commits`. Where both have a name, the work tree's
     file is used.
     """
-    readers: dict[str, FileReader] = {}
+    readers: dict[str, RecordReader] = {}
     if results.repo and results.git_folder:
         for commit in commits:
             blob_ids = results.repo.blob_ids(commit, f"{results.git_folder}/{folder_name}")

@@ -115,6 +115,7 @@ def test_the_comment_uses_plain_words_and_shows_the_groups_that_moved(base):
     assert "regressed | even (group) | 30 | 100.0% | 60.0% | −40.0 |" in comment
     assert "| odd | 30 | 100.0% | 96.7% | −3.3 |" in comment
     assert "How to read this" in comment
+    # "lice" finds both "slice" and "Slice".
     for jargon in ("Adj. p", "95% CI", "lice", "paired", "| Base |", "| Head |"):
         assert jargon not in comment
 

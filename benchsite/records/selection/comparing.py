@@ -6,7 +6,6 @@ package's own docstring explains the other terms, such as *full* and *stand-in*.
 """
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from operator import attrgetter
 
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
@@ -136,10 +135,11 @@ def replacement_pairs(
     """
     pairs = []
     for retired in retired_runs:
-        for name_of in (attrgetter("run.suite"), attrgetter("run.model")):
-            lost = [stored for stored in retired_runs if name_of(stored) == name_of(retired)]
-            gained = [stored for stored in first_runs if name_of(stored) == name_of(retired)]
-            if len(lost) == len(gained) == 1:
+        for field_name in ("suite", "model"):
+            name = getattr(retired.run, field_name)
+            lost = [stored for stored in retired_runs if getattr(stored.run, field_name) == name]
+            gained = [stored for stored in first_runs if getattr(stored.run, field_name) == name]
+            if len(lost) == 1 and len(gained) == 1:
                 pairs.append((retired, gained[0]))
                 break
     return pairs

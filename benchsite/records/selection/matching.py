@@ -20,9 +20,10 @@ MatchesFiles = Callable[[Run], bool]
 def with_matching_runs(
     side: RunSet, other_runs: Iterable[StoredRun], matches_files: MatchesFiles
 ) -> RunSet:
-    """Return the side, with a run that matches its files last wherever its newest does not.
+    """Return the side, rearranged so that the runs which match its files are those that count.
 
-    That is the newest full run that matches, among the side's own runs and `other_runs`.
+    If a key's newest full run does not match, the newest one that does is put last in the list,
+    where it counts as the newest. It may be one of the side's own runs, or one of `other_runs`.
     """
     candidates = sorted([*other_runs, *side.runs], key=lambda stored: stored.run.id)
     matching = newest_full_runs(stored for stored in candidates if matches_files(stored.run))
@@ -42,14 +43,14 @@ def without_undone_runs(
 
     Such a run does not match the files, and comes before a run of the base that does.
     """
-    settled_keys = set()
+    keys_with_matching_base_run = set()
     newest_first = []
     for stored in reversed(head.runs):
         run = stored.run
         is_new = run.id not in base_ids and not run.stand_in
-        if is_new and run.key in settled_keys and not matches_files(run):
+        if is_new and run.key in keys_with_matching_base_run and not matches_files(run):
             continue
         if run.id in base_ids and run.is_full_run and matches_files(run):
-            settled_keys.add(run.key)
+            keys_with_matching_base_run.add(run.key)
         newest_first.append(stored)
     return replace(head, runs=newest_first[::-1])

@@ -50,9 +50,8 @@ def headline(diff: Diff, detail: Detail) -> Inline:
     finding = _leading_finding(diff, detail)
     if finding is not None:
         return verdict_badge("regressed", opening=True), f": {finding}"
-    if diff.verdict == "unchanged" and any(
-        comparison.added_failing for comparison in diff.comparisons
-    ):
+    new_items_fail = any(comparison.added_failing for comparison in diff.comparisons)
+    if diff.verdict == "unchanged" and new_items_fail:
         return _added_items_headline(diff.comparisons)
     return scores_headline(diff)
 
