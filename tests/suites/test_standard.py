@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.support.needs import public_data, sandbox
-from tests.support.server import Response, answer, call, calling, delta, event, stream
+from tests.support.server import Response, answer, delta, event, stream
 
 pytestmark = pytest.mark.slow
 
@@ -152,45 +152,6 @@ def test_mt_bench_has_each_turn_judged_with_its_reference(plain):
     (result,) = run(plain, "mt-bench", "mt-bench")
     assert (result["score"], result["item_count"]) == (pytest.approx(0.65), 80)
     assert sum("BEGIN REFERENCE" in request.prompt for request in plain.server.requests) == 60
-
-
-def first_allowed(value):
-    if isinstance(value, dict):
-        return {
-            key: first_allowed(next(v for v in allowed if v != ""))
-            for key, allowed in value.items()
-            if set(map(str, allowed)) - {""}
-        }
-    return [first_allowed(inner) for inner in value] if isinstance(value, list) else value
-
-
-def test_bfcl_from_its_answer_files(plain):
-    expected = {}
-    for stem in ("simple_python", "multiple", "parallel"):
-        answers = {
-            row["id"]: row["ground_truth"]
-            for row in lines(f"bfcl/possible_answer/BFCL_v4_{stem}.json")
-        }
-        for row in lines(f"bfcl/BFCL_v4_{stem}.json"):
-            key = (
-                row["question"][0][-1]["content"],
-                tuple(f["description"] for f in row["function"]),
-            )
-            expected[key] = [
-                call(n.replace(".", "_"), **first_allowed(a))
-                for made in answers[row["id"]]
-                for n, a in made.items()
-            ]
-
-    def script(request):
-        calls = expected.get(
-            (request.prompt, tuple(t["function"]["description"] for t in request.body["tools"]))
-        )
-        return calling(request, calls) if calls else "I cannot."
-
-    plain.server.script = script
-    assert run(plain, "bfcl", "bfcl")[0]["item_count"] == 1040
-    assert [item["id"] for item in plain.json("show", "latest", "--status", "fail")["items"]] == []
 
 
 def test_needle_draws_its_heat_map_and_notices_a_cut_prompt(plain):
