@@ -50,6 +50,18 @@ class VerbatimFloat(float):
         return self.text
 
 
+class TemplateText(str):
+    """Text that a template made from a row. A check may read it as the data that it stands for."""
+
+    entries: list[Any] | None
+    """If the template was one expression, such as `{{ answers }}`, and gave a list, this is it."""
+
+    def __new__(cls, text: str, entries: list[Any] | None = None) -> Self:
+        template_text = super().__new__(cls, text)
+        template_text.entries = entries
+        return template_text
+
+
 def resolve_scalars(value: Any) -> Any:
     """Return `value` as ordinary JSON data, with every `PlainScalar` in it resolved."""
     if isinstance(value, PlainScalar):
