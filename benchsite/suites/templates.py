@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, meta
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from benchsite.errors import UserError
 from benchsite.files.document import Document, Location
 from benchsite.files.table import column_name
-from benchsite.files.values import as_text
+from benchsite.files.values import TemplateText, as_text
 
 Filler = Callable[[dict[str, Any]], Any]
 """This fills in a template from a row's cells, or raises `ValueError` if they do not suit it."""
@@ -38,6 +38,20 @@ del _ENVIRONMENT.globals["lipsum"]
 def is_template(text: str) -> bool:
     """Return whether `text` has a Jinja expression or statement."""
     return "{{" in text or "{%" in text
+
+
+def _lone_expression(syntax_tree: nodes.Template) -> Template | None:
+    """Return a template that sets `value`, if `syntax_tree` prints one expression and no more."""
+    if len(syntax_tree.body) != 1 or not isinstance(syntax_tree.body[0], nodes.Output):
+        return None
+    parts = []
+    for part in syntax_tree.body[0].nodes:
+        if not isinstance(part, nodes.TemplateData) or part.data.strip():
+            parts.append(part)
+    if len(parts) != 1:
+        return None
+    assignment = nodes.Assign(nodes.Name("value", "store"), parts[0], lineno=1)
+    return _ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
 
 
 class TemplateCompiler:
@@ -85,13 +99,21 @@ class TemplateCompiler:
         for column in sorted(column_by_variable.values()):
             self.columns.setdefault(column, location)
 
+        lone_expression = _lone_expression(syntax_tree)
+
         def fill(cells: dict[str, Any]) -> str:
             values = {}
             for variable, column in column_by_variable.items():
                 if column in cells:
                     values[variable] = cells[column]
             try:
-                return template.render(values)
+                filled = template.render(values)
+                if "checks" not in location[:1]:
+                    return filled
+                if lone_expression is None or not filled.lstrip().startswith("["):
+                    return TemplateText(filled)
+                value = vars(lone_expression.make_module(values))["value"]
+                return TemplateText(filled, value if isinstance(value, list) else None)
             except Exception as error:  # An expression in a template can raise anything.
                 raise ValueError(
                     f"this row cannot fill in the template at {where}: {error}. "
