@@ -5,22 +5,8 @@ import sys
 
 import pytest
 
+from tests.importers.reports import import_files, inspect_log, make_first_version_import, means
 from tests.support.needs import public_data
-
-
-def inspect_log(*scores_by_sample):
-    """Return a log whose samples have these values by scorer. None makes a sample an error."""
-    samples = []
-    for index, scores in enumerate(scores_by_sample):
-        sample = {"id": f"q{index}", "epoch": 1, "input": "Hi", "target": "x"}
-        if scores is None:
-            sample |= {"error": {"message": "no reply"}, "scores": {"includes": {"value": "C"}}}
-        else:
-            sample["scores"] = {scorer: {"value": value} for scorer, value in scores.items()}
-        samples.append(sample)
-    totals = [{"scorer": scorer, "name": scorer} for scorer in scores_by_sample[0]]
-    evaluation = {"task": "s", "model": "m"}
-    return {"eval": evaluation, "plan": {}, "results": {"scores": totals}, "samples": samples}
 
 
 def promptfoo_output(*named_scores):
@@ -58,19 +44,6 @@ def lm_eval_files(*, with_samples=True):
     if with_samples:
         files["samples_s_1.jsonl"] = "\n".join(json.dumps(sample) for sample in samples)
     return files
-
-
-def import_files(workspace, files, code=0):
-    """Write the files, import the first, and return its run."""
-    for name, content in files.items():
-        workspace.write(name, content if isinstance(content, str) else json.dumps(content))
-    arguments = ("import", next(iter(files)), "--suite", "s", "--model", "m")
-    (run,) = workspace.json(*arguments, code=code)["runs"]
-    return run
-
-
-def means(run):
-    return {name: (totals["score"], totals["items"]) for name, totals in run["scores"].items()}
 
 
 def test_inspect_keeps_every_scorer_and_dictionary(empty):
@@ -221,11 +194,7 @@ EARLIER_IMPORTS = {
 def test_a_file_that_the_first_version_imported_is_recognised(empty, format_name):
     files, earlier_hash = EARLIER_IMPORTS[format_name]
     run = import_files(empty, files)
-    record_path = f"{run['path']}/run.json"
-    record = json.loads(empty.read(record_path))
-    record["provenance"]["imported"] = f"{format_name}:{earlier_hash}"
-    del record["summary"]["score_variance"]
-    empty.write(record_path, json.dumps(record))
+    make_first_version_import(empty, run, f"{format_name}:{earlier_hash}")
     assert import_files(empty, files)["id"] == run["id"]
 
 
