@@ -49,20 +49,26 @@ def pass_at(
 ) -> tuple[float, float] | None:
     """Return pass@k and pass^k: the chances that any, and that all, of k attempts at an item pass.
 
-    Both are the unbiased estimators. They count the ways to draw k of an item's n scored attempts
-    without replacement, and are averaged over the items with n >= k. The result is None if there
-    is no such item. If `only` is given, just the items with those ids are counted.
+    Both count the ways to draw k of an item's scored attempts without replacement, which is the
+    unbiased estimator. An item with fewer than k counts with all that it has. So every k is
+    averaged over the same items, and as k grows, pass@k never falls and pass^k never rises.
+
+    The result is None if no item has k scored attempts. If `only` is given, just the items with
+    those ids are counted.
     """
     any_pass_chances = []
     all_pass_chances = []
+    most_attempts = 0
     for item_id, item in items.items():
         attempts = len(item.scores)
-        if attempts < k or (only is not None and item_id not in only):
+        if not attempts or (only is not None and item_id not in only):
             continue
-        possible_draws = comb(attempts, k)
-        any_pass_chances.append(1 - comb(attempts - item.passes, k) / possible_draws)
-        all_pass_chances.append(comb(item.passes, k) / possible_draws)
-    if not any_pass_chances:
+        most_attempts = max(most_attempts, attempts)
+        drawn = min(k, attempts)
+        possible_draws = comb(attempts, drawn)
+        any_pass_chances.append(1 - comb(attempts - item.passes, drawn) / possible_draws)
+        all_pass_chances.append(comb(item.passes, drawn) / possible_draws)
+    if most_attempts < k:
         return None
     return fmean(any_pass_chances), fmean(all_pass_chances)
 
