@@ -2,19 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from benchsite.errors import UserError
 from benchsite.importers.base import ImportedAttempt, ImportedRun, Importer, ReportFile, parse_time
 from benchsite.records.result import Status
 
-# A test case that has none of these child elements passed.
+# A child element says how a test case ended, unless it passed.
 _STATUS_BY_TAG: dict[str, Status] = {"failure": "fail", "error": "error", "skipped": "skipped"}
 _SCORE_BY_STATUS = {"pass": 1.0, "fail": 0.0}
+# GoogleTest and CTest may mark a test that did not run by only its `status` or `result` attribute.
+_WORDS_FOR_NOT_RUN = ("notrun", "disabled", "skipped", "suppressed")
 
 # Matches a DOCTYPE after any whitespace, processing instructions and comments.
 _DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 _XML_DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
+
+
+class _Place(NamedTuple):
+    """This says where a test case is, which tells it from others with the same class and name."""
+
+    suites: tuple[str, ...]
+    """These are the names of the test suites around it, starting with the outermost."""
+    file: str
 
 
 def _is_xml(file: ReportFile) -> bool:
@@ -24,7 +35,9 @@ def _is_xml(file: ReportFile) -> bool:
 def _read_report(file: ReportFile) -> Iterator[ImportedRun]:
     """Yield one run, with the test cases of all the report's test suites."""
     root = _parse_xml(file)
-    rows = [_read_test_case(test_case) for test_case in root.iter("testcase")]
+    rows = []
+    for test_case, item_id in _item_ids(root).items():
+        rows.append(_read_test_case(test_case, item_id))
     test_suites = list(root.iter("testsuite"))
 
     stated_count = 0
@@ -59,22 +72,66 @@ def _parse_xml(file: ReportFile) -> ElementTree.Element:
         ) from None
 
 
-def _read_test_case(test_case: ElementTree.Element) -> ImportedAttempt:
-    """Return one test case as an attempt, whose id is `CLASS::NAME`."""
-    class_name = test_case.get("classname")
-    id_parts = [part for part in (class_name, test_case.attrib["name"]) if part]
+def _item_ids(root: ElementTree.Element) -> dict[ElementTree.Element, str]:
+    """Return the item id of each test case, in the report's order. Repeats get the same id.
+
+    The id is `CLASS::NAME`. If test cases in different places share that, it starts with the place.
+    """
+    places = _places(root)
+    places_by_name: dict[str, set[_Place]] = {}
+    for test_case, place in places.items():
+        places_by_name.setdefault(_full_name(test_case), set()).add(place)
+
+    item_ids = {}
+    for test_case, place in places.items():
+        name = _full_name(test_case)
+        namesakes = places_by_name[name]
+        id_parts: list[str] = []
+        if any(other.suites != place.suites for other in namesakes):
+            id_parts.extend(place.suites)
+        if any(other.suites == place.suites and other.file != place.file for other in namesakes):
+            id_parts.append(place.file)
+        id_parts.append(name)
+        item_ids[test_case] = "::".join(part for part in id_parts if part)
+    return item_ids
+
+
+def _places(root: ElementTree.Element) -> dict[ElementTree.Element, _Place]:
+    """Return the place of each test case, in the report's order."""
+    places = {}
+    unvisited = [(root, _Place(suites=(), file=""))]
+    while unvisited:
+        element, outer_place = unvisited.pop()
+        suites = outer_place.suites
+        if element.tag == "testsuite":
+            suites = (*suites, element.get("name", ""))
+        place = _Place(suites, element.get("file", outer_place.file))
+        if element.tag == "testcase":
+            places[element] = place
+        unvisited.extend((child, place) for child in reversed(element))
+    return places
+
+
+def _full_name(test_case: ElementTree.Element) -> str:
+    """Return `CLASS::NAME`, or just the name if the test case has no class."""
+    parts = (test_case.get("classname"), test_case.attrib["name"])
+    return "::".join(part for part in parts if part)
+
+
+def _read_test_case(test_case: ElementTree.Element, item_id: str) -> ImportedAttempt:
+    """Return one test case as an attempt at the item with this id."""
     status, detail = _status_and_message(test_case)
     seconds = test_case.get("time")
     latency_ms = None
     if seconds and status != "skipped":
         latency_ms = float(seconds.replace(",", "")) * 1000  # Some tools write 1,234.5.
     return ImportedAttempt(
-        id="::".join(id_parts),
+        id=item_id,
         score=_SCORE_BY_STATUS.get(status),
         status=status,
         reason="test_failed" if status == "fail" else None,
         detail=detail,
-        group=class_name or None,
+        group=test_case.get("classname") or None,
         latency_ms=latency_ms,
     )
 
@@ -85,6 +142,9 @@ def _status_and_message(test_case: ElementTree.Element) -> tuple[Status, str]:
         element = test_case.find(tag)
         if element is not None:
             return status, element.get("message") or element.text or ""
+    for attribute in ("status", "result"):
+        if test_case.get(attribute, "").lower() in _WORDS_FOR_NOT_RUN:
+            return "skipped", "the test was not run"
     return "pass", ""
 
 
