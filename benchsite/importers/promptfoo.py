@@ -18,6 +18,7 @@ from benchsite.importers.base import (
     parse_time,
     prompt_as_messages,
 )
+from benchsite.importers.promptfoo_grading import outage_message, spoiled_metrics
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.outcome import Usage
 
@@ -26,6 +27,7 @@ _Result = dict[str, Any]
 # promptfoo's `failureReason` has this value for an error, as opposed to a failed assertion.
 _FAILURE_REASON_ERROR = 2
 _ID_HASH_LENGTH = 12
+_GRADER_ERROR = "grader_error"
 
 
 class _CandidateIds(NamedTuple):
@@ -61,25 +63,38 @@ def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
         rows = []
         for result, item_id in zip(results, _item_ids(results), strict=True):
             rows.append(_read_result(result, item_id))
+        outage_count = sum(row.reason == _GRADER_ERROR for row in rows)
+        warnings = []
+        if outage_count:
+            warnings.append(
+                f"A grader gave no verdict on {outage_count} of the answers. promptfoo counts "
+                "those as failures, but here they are errors, which are not scored."
+            )
         config = file.json.get("config") or {}
         yield ImportedRun(
             suite=config.get("description") or "promptfoo",
             model=model,
             rows=rows,
-            headline=_stated_pass_rate(evaluation, prompt_index),
+            headline=_stated_pass_rate(evaluation, prompt_index, outage_count),
             time=parse_time(evaluation.get("timestamp")),
             template=results[0]["prompt"].get("label"),
+            warnings=warnings,
         )
 
 
-def _stated_pass_rate(evaluation: dict[str, Any], prompt_index: int) -> float | None:
-    """Return the share of tests that promptfoo says passed with one prompt, if it says."""
+def _stated_pass_rate(
+    evaluation: dict[str, Any], prompt_index: int, outage_count: int
+) -> float | None:
+    """Return the share of tests that promptfoo says passed with one prompt, if it says.
+
+    `outage_count` of the tests that it counts as failed are left out, because their grader failed.
+    """
     if not evaluation.get("prompts"):
         return None
     metrics = evaluation["prompts"][prompt_index].get("metrics") or {}
     passed: int = metrics.get("testPassCount", 0)
-    total: int = passed + metrics.get("testFailCount", 0)
-    return passed / total if total else None
+    total: int = passed + metrics.get("testFailCount", 0) - outage_count
+    return passed / total if total > 0 else None
 
 
 def _item_ids(results: list[_Result]) -> list[str]:
@@ -129,22 +144,26 @@ def _read_result(result: _Result, item_id: str) -> ImportedAttempt:
     """Return one result as an attempt, which passes, fails or is an error."""
     response = result.get("response") or {}
     tokens = response.get("tokenUsage") or {}
-    # The result's own `error` is no guide, because a failed assertion sets it too.
-    if "failureReason" in result:
-        is_error = result["failureReason"] == _FAILURE_REASON_ERROR
-    else:
-        is_error = bool(response.get("error"))
-
+    grading = result.get("gradingResult") or {}
     score = None
+    reason = None
+    detail = result.get("error") or ""
     latency_ms = None
-    if not is_error:
+    if not _is_error(result):
         score = 1.0 if result["success"] else 0.0
         if not response.get("cached"):
             latency_ms = result.get("latencyMs")
+    if score == 0:
+        outage = outage_message(grading, result["testCase"].get("threshold"))
+        if outage:
+            score = None
+            reason = _GRADER_ERROR
+            detail = outage
     return ImportedAttempt(
         id=item_id,
         score=score,
-        detail=result.get("error") or "",
+        reason=reason,
+        detail=detail,
         content=_content(result),
         messages=prompt_as_messages(result["prompt"].get("raw")),
         turns=output_as_turns(response.get("output")),
@@ -158,11 +177,27 @@ def _read_result(result: _Result, item_id: str) -> ImportedAttempt:
     )
 
 
+def _is_error(result: _Result) -> bool:
+    """Return whether promptfoo got no answer to grade."""
+    if "failureReason" in result:
+        return bool(result["failureReason"] == _FAILURE_REASON_ERROR)
+    response = result.get("response")
+    if response:
+        # The result's own `error` is no guide here, because a failed assertion sets it too.
+        return bool(response.get("error"))
+    return bool(result.get("error")) and not result.get("gradingResult")
+
+
 def _named_scores(result: _Result) -> dict[str, float | None]:
-    """Return the scores of the assertions that name a `metric`."""
+    """Return the scores of the assertions that name a `metric`, unless their grader failed."""
     grading = result.get("gradingResult") or {}
     values = result.get("namedScores") or grading.get("namedScores") or {}
-    return {name: number_or_none(value) for name, value in values.items() if value is not None}
+    spoiled_names = spoiled_metrics(grading)
+    scores = {}
+    for name, value in values.items():
+        if value is not None and name not in spoiled_names:
+            scores[name] = number_or_none(value)
+    return scores
 
 
 PROMPTFOO = Importer(detect=_is_output, read=_read_output)
