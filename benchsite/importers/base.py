@@ -21,6 +21,17 @@ from benchsite.records.result import Status
 # No real time, cost, count or score reaches this.
 NUMBER_LIMIT = 1e15
 
+# A report's other settings for a model are not kept, because they may hold an address or a key.
+_SAMPLING_PARAMS = (
+    "temperature",
+    "top_p",
+    "top_k",
+    "max_tokens",
+    "seed",
+    "reasoning_effort",
+    "reasoning_tokens",
+)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImportedAttempt:
@@ -46,6 +57,18 @@ class ImportedAttempt:
     metrics: dict[str, float] = field(default_factory=dict)
     scores: dict[str, float | None] = field(default_factory=dict)
     """These are its named scores, on any scale. None stands for a value that is not a number."""
+    legacy_usage: Usage | None = None
+    """This is the usage as version 0.1.0 counted it. It serves only to find its imports."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedGroup:
+    """A suite that is made of several runs in one report, as MMLU is made of its subjects."""
+
+    name: str
+    headline: float
+    """This is the score of the whole group, according to the report's totals."""
+    metrics: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +88,8 @@ class ImportedRun:
     system: str | None = None
     template: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
+    part_of: ImportedGroup | None = None
+    """If this is set, `benchsite import` stores the run as one group of that suite's items."""
     warnings: list[str] = field(default_factory=list)
     legacy_warnings: list[str] | None = None
     """If version 0.1.0 gave other warnings, these are they. They serve only to find its imports."""
@@ -89,9 +114,9 @@ class ReportFile:
 
     @cached_property
     def json(self) -> Any:
-        """Return the parsed file, or None unless it is one JSON value. NaN is read as null."""
+        """Return the parsed file, or None unless it is one JSON value."""
         try:
-            return json.loads(self.text, parse_constant=lambda _: None)
+            return parse_json(self.text)
         except (ValueError, RecursionError):
             return None
 
@@ -109,6 +134,11 @@ class Importer:
     """For a malformed file, this may raise LookupError, TypeError, AttributeError or ValueError."""
 
 
+def parse_json(content: str | bytes) -> Any:
+    """Return parsed JSON, in which NaN and Infinity are read as null."""
+    return json.loads(content, parse_constant=lambda _: None)
+
+
 def prompt_as_messages(prompt: Any) -> list[Message]:
     """Return a prompt as one message from the user, or no messages if it is empty or not text."""
     if prompt and isinstance(prompt, str):
@@ -123,6 +153,11 @@ def output_as_turns(output: Any) -> list[Turn]:
     if not isinstance(output, str):
         output = json.dumps(output, ensure_ascii=False)
     return [Turn(text=output)]
+
+
+def sampling_params(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return those of a model's settings that control its sampling, such as `temperature`."""
+    return {name: settings[name] for name in _SAMPLING_PARAMS if name in settings}
 
 
 def number_or_none(value: Any) -> float | None:

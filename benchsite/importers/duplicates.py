@@ -13,9 +13,11 @@ from benchsite.store.bundle import Bundle
 def source_id(format_name: str | None, imported: ImportedRun) -> str:
     """Return what identifies a report in its run's provenance: its format, and a hash."""
     data = to_data(imported)
-    # Version 0.1.0 had neither of these fields. Without them, most reports keep their hash.
+    # Version 0.1.0 had none of these fields. Without them, most reports keep their hash.
     del data["legacy_warnings"]
+    del data["part_of"]
     for row in data["rows"]:
+        del row["legacy_usage"]
         if not row["scores"]:
             del row["scores"]
     return f"{format_name}:{fingerprint(data)}"
@@ -42,6 +44,8 @@ def find_earlier_import(
 
 def _as_first_version_read_it(imported: ImportedRun) -> ImportedRun:
     """Return a report as version 0.1.0 imported it, which kept no named score and no metric."""
-    rows = [replace(row, scores={}, metrics={}) for row in imported.rows]
+    rows = []
+    for row in imported.rows:
+        rows.append(replace(row, scores={}, metrics={}, usage=row.legacy_usage or row.usage))
     warnings = imported.warnings if imported.legacy_warnings is None else imported.legacy_warnings
     return replace(imported, rows=rows, metrics={}, warnings=warnings)

@@ -4,14 +4,13 @@ An `.eval` file is a zip archive of JSON files: a header, and one file for each 
 """
 
 import io
-import json
 import struct
 import zipfile
 from typing import Any
 
 from benchsite.errors import UserError
 from benchsite.files.text import MAX_BYTES
-from benchsite.importers.base import ReportFile
+from benchsite.importers.base import ReportFile, parse_json
 
 _MAX_ARCHIVE_BYTES = 16 * MAX_BYTES
 
@@ -73,8 +72,10 @@ def _read_member(file: ReportFile, archive: zipfile.ZipFile, member: zipfile.Zip
             "Import a smaller log."
         )
     if member.compress_type == _ZSTANDARD_METHOD:
-        return json.loads(_decompress_zstandard(file, member))
-    return json.loads(archive.read(member))
+        content = _decompress_zstandard(file, member)
+    else:
+        content = archive.read(member)
+    return parse_json(content)
 
 
 def _decompress_zstandard(file: ReportFile, member: zipfile.ZipInfo) -> bytes:

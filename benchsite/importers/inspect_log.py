@@ -14,27 +14,20 @@ from benchsite.importers.base import (
     output_as_turns,
     parse_time,
     prompt_as_messages,
+    sampling_params,
 )
 from benchsite.importers.inspect_archive import read_eval_archive
+from benchsite.importers.inspect_headline import MainScore, choose_main_score
 from benchsite.importers.inspect_scores import (
     Sample,
     ScoreOrigin,
     choose_score_names,
-    main_score,
     named_scores,
+    score_at,
+    score_origins,
 )
 from benchsite.records.item import Message, message_text
 from benchsite.records.outcome import Usage
-
-_SAMPLING_PARAMS = (
-    "temperature",
-    "top_p",
-    "top_k",
-    "max_tokens",
-    "seed",
-    "reasoning_effort",
-    "reasoning_tokens",
-)
 
 
 def _is_log(file: ReportFile) -> bool:
@@ -42,37 +35,43 @@ def _is_log(file: ReportFile) -> bool:
 
 
 def _read_log(file: ReportFile) -> Iterator[ImportedRun]:
-    """Yield the log's one run. If the log has several scores, the first is the main one."""
+    """Yield the log's one run."""
     log = read_eval_archive(file) if file.is_zip else file.json
     evaluation = log["eval"]
     dataset = evaluation.get("dataset") or {}
-    results = log.get("results") or {}
-    scores = results.get("scores") or [{}]
-    scorer = scores[0].get("scorer")
-    score_name = scores[0].get("name")
-    metrics = scores[0].get("metrics", {})
-    overall_metric = metrics.get("accuracy") or metrics.get("mean") or {}
+    samples = _in_dataset_order(log.get("samples") or [], dataset.get("sample_ids") or [])
+    origins = score_origins(samples)
+    main_score = choose_main_score(log, samples, origins)
+    names = choose_score_names(origins)
 
     model_config = evaluation.get("model_generate_config") or {}
     plan = log.get("plan") or {}
     config = model_config | plan.get("config", {})
-    legacy_warnings = []
-    if len(scores) > 1:
-        legacy_warnings.append(f'The log has several scores. The first, "{score_name}", was used.')
+    params = sampling_params(config)
+    if main_score.name:
+        params["score"] = main_score.name
 
-    samples = _in_dataset_order(log.get("samples") or [], dataset.get("sample_ids") or [])
-    names = choose_score_names(samples)
     yield ImportedRun(
         suite=evaluation["task"],
         model=evaluation["model"],
-        rows=[_read_sample(sample, scorer, score_name, names) for sample in samples],
-        headline=overall_metric.get("value"),
+        rows=[_read_sample(sample, main_score, names) for sample in samples],
+        headline=main_score.stated_mean,
         size=dataset.get("samples"),
         time=parse_time(evaluation.get("created")),
         system=config.get("system_message"),
-        params={name: config[name] for name in _SAMPLING_PARAMS if name in config},
-        legacy_warnings=legacy_warnings,
+        params=params,
+        warnings=main_score.warnings,
+        legacy_warnings=_legacy_warnings(log),
     )
+
+
+def _legacy_warnings(log: dict[str, Any]) -> list[str]:
+    """Return the warnings that version 0.1.0 gave for a log."""
+    results = log.get("results") or {}
+    totals = results.get("scores") or []
+    if len(totals) <= 1:
+        return []
+    return [f'The log has several scores. The first, "{totals[0].get("name")}", was used.']
 
 
 def _in_dataset_order(samples: list[Sample], sample_ids: list[Any]) -> list[Sample]:
@@ -87,7 +86,7 @@ def _in_dataset_order(samples: list[Sample], sample_ids: list[Any]) -> list[Samp
 
 
 def _read_sample(
-    sample: Sample, scorer: str | None, score_name: str | None, names: dict[ScoreOrigin, str]
+    sample: Sample, main_score: MainScore, names: dict[ScoreOrigin, str]
 ) -> ImportedAttempt:
     """Return one epoch of one sample as an attempt. `names` are those of its named scores."""
     error = sample.get("error")
@@ -95,25 +94,34 @@ def _read_sample(
         score = None
         detail = error["message"]
     else:
-        score = main_score(sample, scorer, score_name)
+        score = score_at(sample, main_score.origin)
         detail = f"the target is {sample.get('target')}"
+        if score is None:
+            detail = "the scorer gave this sample no score"
 
     messages = _read_prompt(sample)
+    content = [messages, sample.get("target"), sample.get("choices") or None]
+    if main_score.name:
+        content.append(main_score.name)
     output = sample.get("output") or {}
     answer = None
     if output.get("choices"):
         answer = _text_of(output["choices"][0]["message"], sample)
     seconds = output.get("time")
+    usage_by_model = sample.get("model_usage") or {}
+    usages = list(usage_by_model.values())
+    cache_tokens = sum(_uncounted_cache_tokens(usage) for usage in usages)
     return ImportedAttempt(
         id=str(sample["id"]),
         score=score,
         detail=detail,
-        content=[messages, sample.get("target"), sample.get("choices") or None],
+        content=content,
         messages=messages,
         turns=output_as_turns(answer),
         latency_ms=None if seconds is None else seconds * 1000,
-        usage=_total_usage(sample),
+        usage=_total_usage(usages, cache_tokens),
         scores=named_scores(sample, names),
+        legacy_usage=_total_usage(usages, cache_tokens=0),
     )
 
 
@@ -132,12 +140,26 @@ def _text_of(message: dict[str, Any], sample: Sample) -> str:
     return str(attachments.get(text.removeprefix("attachment://"), text))
 
 
-def _total_usage(sample: Sample) -> Usage:
+def _total_usage(usages: list[dict[str, Any]], cache_tokens: int) -> Usage:
     """Return the tokens of all the models that a sample used. A total of zero is unknown."""
-    usage_by_model = sample.get("model_usage") or {}
-    input_tokens = sum(usage["input_tokens"] for usage in usage_by_model.values())
-    output_tokens = sum(usage["output_tokens"] for usage in usage_by_model.values())
+    input_tokens = cache_tokens + sum(usage["input_tokens"] for usage in usages)
+    output_tokens = sum(usage["output_tokens"] for usage in usages)
     return Usage(input_tokens=input_tokens or None, output_tokens=output_tokens or None)
+
+
+def _uncounted_cache_tokens(usage: dict[str, Any]) -> int:
+    """Return how many tokens of a model's input are missing from its `input_tokens`.
+
+    Those are the tokens that were read from the provider's cache, or written to it.
+    """
+    read_count: int = usage.get("input_tokens_cache_read") or 0
+    written_count: int = usage.get("input_tokens_cache_write") or 0
+    cached_count = read_count + written_count
+    # For some providers, older versions of Inspect include them. The total then adds up already.
+    adds_up = usage["input_tokens"] + usage["output_tokens"] == usage.get("total_tokens")
+    if adds_up and cached_count <= usage["input_tokens"]:
+        return 0
+    return cached_count
 
 
 INSPECT = Importer(detect=_is_log, read=_read_log)

@@ -5,8 +5,7 @@ a dictionary of those.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from math import isnan
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 Sample = dict[str, Any]
@@ -30,45 +29,49 @@ class ScoreOrigin(NamedTuple):
     key: str | None
     """This is the key in the scorer's dictionary, or None if the scorer gives one value."""
 
+    @property
+    def name(self) -> str:
+        """Return `SCORER`, or `SCORER/KEY` for an entry of a dictionary."""
+        return self.scorer if self.key is None else f"{self.scorer}/{self.key}"
 
-def main_score(sample: Sample, scorer: str | None, score_name: str | None) -> float | None:
-    """Return the sample's score from `scorer`, or else from its first scorer, as a number."""
-    scores = sample.get("scores") or {}
-    score: dict[str, Any] = scores.get(scorer) or next(iter(scores.values()), {})
-    value = score.get("value")
-    if isinstance(value, dict):
-        first_value = next(iter(value.values()), None)
-        value = value.get(score_name, first_value)
+
+def score_origins(samples: Sequence[Sample]) -> list[ScoreOrigin]:
+    """Return the origin of every score in some samples, in order of first appearance."""
+    origins: list[ScoreOrigin] = []
+    for sample in samples:
+        origins.extend(_values_in(sample))
+    return list(dict.fromkeys(origins))
+
+
+def score_at(sample: Sample, origin: ScoreOrigin | None) -> float | None:
+    """Return one of a sample's scores, or None if it lacks it. Raise if it is not a number."""
+    value = _values_in(sample).get(origin) if origin else None
     return None if value is None else _as_number(value)
 
 
-def choose_score_names(samples: Sequence[Sample]) -> dict[ScoreOrigin, str]:
+def choose_score_names(origins: Sequence[ScoreOrigin]) -> dict[ScoreOrigin, str]:
     """Return a name for each of a log's scores, or nothing if its only score is the main one.
 
     The name is the scorer's, or the key in its dictionary. If that is taken, it is `SCORER/KEY`.
     """
     short_names = {}
-    for sample in samples:
-        for origin, _value in _values_in(sample):
-            short_names[origin] = origin.scorer if origin.key is None else origin.key
+    for origin in origins:
+        short_names[origin] = origin.scorer if origin.key is None else origin.key
     if len(short_names) == 1:
         return {}
 
     name_counts = Counter(short_names.values())
     names = {}
     for origin, name in short_names.items():
-        needs_scorer = origin.key is not None and name_counts[name] > 1
-        names[origin] = f"{origin.scorer}/{name}" if needs_scorer else name
+        names[origin] = origin.name if name_counts[name] > 1 else name
     return names
 
 
 def named_scores(sample: Sample, names: dict[ScoreOrigin, str]) -> dict[str, float | None]:
     """Return a sample's scores under these names, with None for any that is not a number."""
     scores: dict[str, float | None] = {}
-    for origin, value in _values_in(sample):
-        # Inspect writes NaN or null for a score that does not apply to the sample.
-        is_missing = value is None or (isinstance(value, float) and isnan(value))
-        if is_missing or origin not in names:
+    for origin, value in _values_in(sample).items():
+        if value is None or origin not in names:
             continue
         try:
             scores[names[origin]] = _as_number(value)
@@ -77,15 +80,17 @@ def named_scores(sample: Sample, names: dict[ScoreOrigin, str]) -> dict[str, flo
     return scores
 
 
-def _values_in(sample: Sample) -> Iterator[tuple[ScoreOrigin, Any]]:
-    """Yield every value that a scorer gave to the sample, after its origin."""
+def _values_in(sample: Sample) -> dict[ScoreOrigin, Any]:
+    """Return every value that a scorer gave to the sample. None means that it could give none."""
+    values = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score.get("value") if isinstance(score, dict) else None
         if isinstance(value, dict):
             for key, inner_value in value.items():
-                yield ScoreOrigin(scorer, key), inner_value
+                values[ScoreOrigin(scorer, key)] = inner_value
         elif value is not None:
-            yield ScoreOrigin(scorer, None), value
+            values[ScoreOrigin(scorer, None)] = value
+    return values
 
 
 def _as_number(value: Any) -> float:
