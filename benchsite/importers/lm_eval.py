@@ -1,7 +1,8 @@
 """Importing the output of lm-evaluation-harness.
 
 It writes the totals of all tasks to `results_TIME.json`, and may write each task's items to
-`samples_TASK_TIME.jsonl` beside it. Either file may be named, and each task becomes one run.
+`samples_TASK_TIME.jsonl` beside it. Either file may be named. Each task is read as one run,
+which names the group that it is a part of, if there is one.
 
 A total's key is `METRIC,FILTER`, such as `exact_match,strict-match`. The filter is the way that the
 answer was extracted from the model's output.
@@ -24,11 +25,11 @@ from benchsite.importers.base import (
     parse_time,
     prompt_as_messages,
 )
+from benchsite.importers.lm_eval_groups import groups_by_task
 from benchsite.importers.lm_eval_metrics import (
     OtherFigures,
     Sample,
-    is_better_when_lower,
-    numeric_totals,
+    choose_score_key,
     read_other_figures,
     samples_for,
 )
@@ -47,16 +48,12 @@ def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
     """Yield a run for each task in the results file, which is `file` or is beside it."""
     timestamp = file.path.stem.rpartition("_")[2]
     if not file.has_keys("results"):
-        results_path = file.path.with_name(f"results_{timestamp}.json")
-        if not results_path.exists():
-            raise UserError(
-                f"{file.name}: these samples need {results_path.name} beside them. Put it there."
-            )
-        file = ReportFile(results_path)
+        file = ReportFile(_results_beside(file, timestamp))
 
     report = file.json
+    groups = groups_by_task(report)
     for task, config in report["configs"].items():
-        score_key = _choose_score_key(report, task)
+        score_key = choose_score_key(report, task)
         if score_key is None:
             yield ImportedRun(suite=task)  # The caller warns that this task has no score.
             continue
@@ -75,15 +72,22 @@ def _read_output(file: ReportFile) -> Iterator[ImportedRun]:
             system=report.get("system_instruction"),
             template=str(config.get("doc_to_text") or ""),
             params=generation_params | {"shots": config.get("num_fewshot"), "metric": score_key},
+            part_of=groups.get(task),
         )
 
 
-def _choose_score_key(report: dict[str, Any], task: str) -> str | None:
-    """Return the key of a task's first total that is from 0 to 1, and is better when higher."""
-    for key, total in numeric_totals(report, task).items():
-        if 0 <= total <= 1 and not is_better_when_lower(report, task, key):
-            return key
-    return None
+def _results_beside(samples_file: ReportFile, timestamp: str) -> Path:
+    """Return the path of the results file that was written with some samples."""
+    usual_path = samples_file.path.with_name(f"results_{timestamp}.json")
+    if usual_path.exists():
+        return usual_path
+    # With `--output_path NAME.json`, the file's name starts with NAME instead of "results".
+    for path in sorted(usual_path.parent.iterdir()):
+        if path.name.endswith(f"_{timestamp}.json"):
+            return path
+    raise UserError(
+        f"{samples_file.name}: these samples need {usual_path.name} beside them. Put it there."
+    )
 
 
 def _read_samples(path: Path, score_key: str) -> list[Sample]:

@@ -1,4 +1,4 @@
-"""Reading the figures of an lm-evaluation-harness task besides the one that is its score.
+"""Reading the figures of an lm-evaluation-harness task: which is its score, and the others.
 
 A total's key is `METRIC,FILTER`. Its name in a run is the same, or `METRIC` if it has no filter.
 """
@@ -36,7 +36,15 @@ def numeric_totals(report: dict[str, Any], task: str) -> dict[str, float]:
     return totals
 
 
-def is_better_when_lower(report: dict[str, Any], task: str, key: str) -> bool:
+def choose_score_key(report: dict[str, Any], task: str) -> str | None:
+    """Return the key of a task's first total that is from 0 to 1, and is better when higher."""
+    for key, total in numeric_totals(report, task).items():
+        if 0 <= total <= 1 and not _is_better_when_lower(report, task, key):
+            return key
+    return None
+
+
+def _is_better_when_lower(report: dict[str, Any], task: str, key: str) -> bool:
     """Return whether the report says that a lower value of this total is better."""
     metric, _, _filter = key.partition(",")
     return report.get("higher_is_better", {}).get(task, {}).get(metric) is False
@@ -60,7 +68,7 @@ def read_other_figures(
         values = _values_by_doc_id(key, samples)
         if not values or not _is_their_mean(total, values, _aggregation(report, task, key)):
             figures.totals[name] = total
-        elif is_better_when_lower(report, task, key):
+        elif _is_better_when_lower(report, task, key):
             for doc_id, value in values.items():
                 figures.metrics.setdefault(doc_id, {})[name] = value
         else:

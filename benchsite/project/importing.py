@@ -12,6 +12,7 @@ from benchsite.files.text import display_path
 from benchsite.importers import read_results, result_files
 from benchsite.importers.base import ImportedRun
 from benchsite.importers.bundling import setup_of, store_imported
+from benchsite.importers.joining import join_groups
 from benchsite.project.project import Project
 from benchsite.records.redact import Redactor, without_folders, without_personal_paths
 from benchsite.records.run import ModelIdentity, Provenance, Settings
@@ -71,7 +72,7 @@ def _read_file(
     """Return the reports in a file that have scores. Raise UserError if none has."""
     source, all_reports = read_results(path, format_name)
     reports = []
-    for report in all_reports:
+    for report in join_groups(all_reports):
         if report.rows or report.headline is not None:
             reports.append(report)
         else:
