@@ -29,7 +29,14 @@ IMPORTERS: dict[str, Importer] = {
 }
 """Detection tries these in order. The last accepts any file."""
 
-_FORMAT_ALIASES = {"csv": "table", "jsonl": "table", "swe-bench": "swebench", "lmeval": "lm-eval"}
+_FORMAT_ALIASES = {
+    "csv": "table",
+    "jsonl": "table",
+    "swe-bench": "swebench",
+    "lmeval": "lm-eval",
+    "tau2": "tau-bench",
+    "tau2-bench": "tau-bench",
+}
 _REPORT_SUFFIXES = (".json", ".eval", ".xml")
 
 
