@@ -18,6 +18,7 @@ from benchsite.records.outcome import Call, Outcome
 
 # White space, and the punctuation that a loose comparison ignores.
 _IGNORED_WHEN_LOOSE = re.compile(r"[\s,./_*^-]")
+_NON_STRING_TYPES = ("integer", "number", "boolean", "array", "object")
 
 
 class ExpectedCall(Spec):
@@ -59,7 +60,8 @@ class CallComparison(NamedTuple):
 class CallMatcher:
     """Compares calls with expected calls, taking the tools' JSON Schemas into account.
 
-    With `loose`, strings are compared without regard to case, spaces and most punctuation.
+    With `loose`, strings are compared without regard to case, spaces and most punctuation, and ""
+    among an optional argument's alternatives stands for the empty value of the argument's type.
     """
 
     def __init__(self, schemas: dict[str, dict[str, Any]], *, loose: bool = False) -> None:
@@ -88,7 +90,7 @@ class CallMatcher:
                 return CallComparison(Stage.ARGUMENTS_PARSED, f"{call.name}: {name} is missing")
 
         for name, value in arguments.items():
-            value_problem = self._value_problem(expected, name, value, defaults)
+            value_problem = self._value_problem(expected, name, value, schema, defaults)
             if value_problem:
                 return CallComparison(Stage.REQUIRED_PRESENT, f"{call.name}: {value_problem}")
         return CallComparison(Stage.VALUES_RIGHT, "")
@@ -108,7 +110,12 @@ class CallMatcher:
         return names
 
     def _value_problem(
-        self, expected: ExpectedCall, name: str, value: Any, defaults: dict[str, Any]
+        self,
+        expected: ExpectedCall,
+        name: str,
+        value: Any,
+        schema: dict[str, Any],
+        defaults: dict[str, Any],
     ) -> str | None:
         """Return what is wrong with passing `value` as the argument `name`, or None."""
         if name not in expected.arguments:
@@ -118,6 +125,8 @@ class CallMatcher:
             return f"{name} was not expected"
 
         expected_value = expected.arguments[name]
+        if self._loose and _is_optional(expected_value):
+            expected_value = _with_typed_blank(expected_value, _declared_type(schema, name))
         if self._accepts(expected_value, value):
             return None
         return f"{name} is {display_json(value)}, not {_describe_expected(expected_value)}"
@@ -194,6 +203,26 @@ def _is_alternatives(expected: Any) -> bool:
 def _is_optional(expected: Any) -> bool:
     """Return whether the model may leave out the value that `expected` describes."""
     return _is_alternatives(expected) and bool(expected.get("optional"))
+
+
+def _with_typed_blank(alternatives: dict[str, Any], json_type: Any) -> dict[str, Any]:
+    """Return an optional argument's alternatives, with "" made to suit the argument's type.
+
+    BFCL lists "" to say that an argument may be left out. Its checker also accepts an empty string
+    for a string and an empty list for a list, but never a string for any other type.
+    """
+    if json_type not in _NON_STRING_TYPES or "" not in alternatives["any_of"]:
+        return alternatives
+    options = [option for option in alternatives["any_of"] if option != ""]
+    if json_type == "array" and [] not in options:
+        options.append([])
+    return alternatives | {"any_of": options}
+
+
+def _declared_type(schema: dict[str, Any], name: str) -> Any:
+    """Return the `type` that a tool's schema gives to an argument, or None if it gives none."""
+    definition = schema.get("properties", {}).get(name)
+    return definition.get("type") if isinstance(definition, dict) else None
 
 
 def _reject_malformed_alternatives(value: Any) -> None:

@@ -51,3 +51,78 @@ def test_bfcl_from_its_answer_files(plain):
     (run,) = plain.json("run", "bfcl", "--data", public_data("bfcl"))["runs"]
     assert run["item_count"] == 1040
     assert [item["id"] for item in plain.json("show", "latest", "--status", "fail")["items"]] == []
+
+
+ARGUMENTS = {
+    "city": {"type": "string"},
+    "days": {"type": "integer"},
+    "unit": {"type": "string"},
+    "layers": {"type": "array", "items": {"type": "string"}},
+}
+ACCEPTED = {"city": ["Oslo"], "days": ["", 1], "unit": ["C", ""], "layers": [["rain"], ""]}
+
+
+def write_data(workspace, *extra_stems):
+    """Write a copy of BFCL with one question in each category, and a suite that reads it."""
+    parameters = {"type": "dict", "properties": ARGUMENTS, "required": ["city"]}
+    function = {"name": "weather.get", "description": "Get a forecast.", "parameters": parameters}
+    for stem in ("simple_python", "multiple", "parallel", "irrelevance", *extra_stems):
+        messages = [{"role": "user", "content": f"How is Oslo? ({stem})"}]
+        question = {"id": f"{stem}_0", "question": [messages], "function": [function]}
+        answer = {"id": f"{stem}_0", "ground_truth": [{"weather.get": ACCEPTED}]}
+        workspace.write(f"data/BFCL_v4_{stem}.json", json.dumps(question))
+        workspace.write(f"data/possible_answer/BFCL_v4_{stem}.json", json.dumps(answer))
+    workspace.write("suites/calls.yaml", {"extends": "bfcl", "data": "../data"})
+    workspace.server.script = lambda request: calling(request, [call("weather_get", city="Oslo")])
+
+
+def test_the_default_suite_has_the_fingerprints_of_the_first_version(plain):
+    write_data(plain, "parallel_multiple")
+    (run,) = plain.json("run", "calls")["runs"]
+    fingerprints = run["fingerprints"]
+    assert (
+        fingerprints["items"] == "5ff891752b9d569600ac710dd404c80c218ff0b70fc637050d62156bef30b74d"
+    )
+    assert (
+        fingerprints["setup"] == "073088597a16387d00a60d5d170d7f41c419575764271c62b0f5c1d046f57f21"
+    )
+
+
+@pytest.mark.parametrize(
+    ("categories", "groups"),
+    [
+        ("all", ["simple", "multiple", "parallel", "parallel_multiple", "irrelevance"]),
+        ("parallel_multiple, simple", ["simple", "parallel_multiple"]),
+    ],
+)
+def test_the_categories_can_be_chosen(plain, categories, groups):
+    write_data(plain, "parallel_multiple")
+    plain("run", "calls", "--set", f"categories={categories}")
+    items = plain.json("show", "latest")["items"]
+    assert [item["group"] for item in items] == groups
+    assert [item["score"] for item in items if item["group"] == "parallel_multiple"] == [1]
+
+
+def test_an_unknown_category_is_refused(plain):
+    write_data(plain)
+    refusal = plain("run", "calls", "--set", "categories=paralel", code=2).err
+    assert 'no category "paralel". Did you mean "parallel"?' in refusal
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ({"days": 1, "layers": ["rain"]}, "pass"),
+        ({"unit": ""}, "pass"),
+        ({"layers": []}, "pass"),
+        ({"days": ""}, "fail"),
+        ({"days": "-"}, "fail"),
+        ({"layers": ""}, "fail"),
+    ],
+)
+def test_an_argument_that_may_be_left_out_still_needs_its_type(plain, arguments, status):
+    write_data(plain)
+    calls = [call("weather_get", city="Oslo", **arguments)]
+    plain.server.script = lambda request: calling(request, calls)
+    (run,) = plain.json("run", "calls", "--item", "simple_python_0")["runs"]
+    assert run["counts"][status] == 1

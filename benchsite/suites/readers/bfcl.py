@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from benchsite.errors import UserError
+from benchsite.errors import UserError, suggest
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.entry import Entry
 from benchsite.suites.readers.rows import json_rows
@@ -18,13 +18,17 @@ _FILE_BY_CATEGORY = {
     "simple": "BFCL_v4_simple_python.json",
     "multiple": "BFCL_v4_multiple.json",
     "parallel": "BFCL_v4_parallel.json",
+    "parallel_multiple": "BFCL_v4_parallel_multiple.json",
     "irrelevance": "BFCL_v4_irrelevance.json",
 }
+# Adding a category to these would make every stored run of the suite stale.
+_DEFAULT_CATEGORIES = "simple,multiple,parallel,irrelevance"
+_COMMIT = "6ea57973c7a6097fd7c5915698c54c17c5b1b6c8"
 # A source has a name, a home page, a download address, and the SHA-256 of each file there.
 _BFCL = Source(
     "bfcl",
     "https://github.com/ShishirPatil/gorilla",
-    "https://raw.githubusercontent.com/ShishirPatil/gorilla/main/berkeley-function-call-leaderboard/bfcl_eval/data",
+    f"https://raw.githubusercontent.com/ShishirPatil/gorilla/{_COMMIT}/berkeley-function-call-leaderboard/bfcl_eval/data",
     (
         (
             "BFCL_v4_simple_python.json",
@@ -37,6 +41,10 @@ _BFCL = Source(
         (
             "BFCL_v4_parallel.json",
             "19f51a82eff42e5d62541aa500115a056eb78f437c2ba1f10415fd7c8e5dda84",
+        ),
+        (
+            "BFCL_v4_parallel_multiple.json",
+            "8863ea8433239f55c5f016154cf0830853c89f693c6ea270396a2fa121960579",
         ),
         (
             "BFCL_v4_irrelevance.json",
@@ -54,14 +62,19 @@ _BFCL = Source(
             "possible_answer/BFCL_v4_parallel.json",
             "8a6aa19c1adddc6a5a2f7e40f9dbf30cc7e95815e7b830c90589ab318229e0f0",
         ),
+        (
+            "possible_answer/BFCL_v4_parallel_multiple.json",
+            "5ebf24f458c1f16300c05505d83d6f0a1b68b79be273a033febd0d4f840507e3",
+        ),
     ),
 )
 _JSON_TYPE_BY_PYTHON_TYPE = {"dict": "object", "float": "number", "tuple": "array"}
 
 
 def read_bfcl(builder: SuiteBuilder) -> Iterator[Entry]:
-    """Yield a row for each question of each category."""
-    for category, file_name in _FILE_BY_CATEGORY.items():
+    """Yield a row for each question of each category that the suite asks for."""
+    for category in _chosen_categories(builder):
+        file_name = _FILE_BY_CATEGORY[category]
         answers_by_id = {}
         # In the irrelevance category the right answer is to call nothing, so it has no answer file.
         if category != "irrelevance":
@@ -77,6 +90,20 @@ def read_bfcl(builder: SuiteBuilder) -> Iterator[Entry]:
                     "Get both files from the same version."
                 )
             yield _make_entry(where, category, row, answers_by_id.get(row["id"], []))
+
+
+def _chosen_categories(builder: SuiteBuilder) -> list[str]:
+    """Return the categories that the setting `categories` lists. The word `all` means every one."""
+    text = str(builder.setting("categories", _DEFAULT_CATEGORIES))
+    names = [name.strip() for name in text.split(",")]
+    known_names = [*_FILE_BY_CATEGORY, "all"]
+    for name in names:
+        if name not in known_names:
+            raise UserError(
+                f'--set categories={text}: this suite has no category "{name}". '
+                f"{suggest(name, known_names)}"
+            )
+    return [category for category in _FILE_BY_CATEGORY if category in names or "all" in names]
 
 
 def _make_entry(
