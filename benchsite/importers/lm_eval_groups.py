@@ -21,7 +21,7 @@ def groups_by_task(report: dict[str, Any]) -> dict[str, ImportedGroup]:
     groups: dict[str, ImportedGroup] = {}
     for name in names:
         tasks = contents_by_group[name] & report["configs"].keys()
-        if any(task in groups for task in tasks):
+        if len(tasks) < 2 or any(task in groups for task in tasks):
             continue
         group = _read_group(report, name, tasks)
         if group:

@@ -48,6 +48,10 @@ def test_a_group_without_a_total_is_not_a_suite(empty):
     assert list(by_suite(empty, files)) == ["exam", "sums"]
 
 
+def test_the_only_task_of_a_group_keeps_its_name(empty):
+    assert list(by_suite(empty, output({"exam": ["law"]}))) == list(SCORES_BY_TASK)
+
+
 def test_tasks_that_are_scored_by_different_metrics_stay_apart(empty):
     files = output()
     files["results_1.json"]["results"]["law"] = {"f1,none": 0.5}
