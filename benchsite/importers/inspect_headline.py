@@ -89,7 +89,7 @@ def _name_of(total: _Total) -> str:
     """Return `SCORER`, or `SCORER/KEY` if the total is for an entry of the scorer's dictionary."""
     scorer = str(total.get("scorer"))
     key = total.get("name")
-    return scorer if key in (None, scorer) else f"{scorer}/{key}"
+    return ScoreOrigin(scorer, None if key == scorer else key).name
 
 
 def _read_total(total: _Total, origins: Sequence[ScoreOrigin]) -> MainScore:
