@@ -4,13 +4,27 @@ A "problem" is one message for the user. It says where something is wrong, what 
 to fix it. An error can hold many problems, so that all the mistakes in a file are shown at once.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
 _MAX_PROBLEMS_SHOWN = 20
 _MAX_CHOICES_SHOWN = 20
+_NEAREST_CHOICES_SHOWN = 5
 _MIN_SIMILARITY_TO_SUGGEST = 0.7
+_MIN_REPEATS_TO_MERGE = 3
+_OTHER_LINES_SHOWN = 5
+
+# Matches a message such as `sums.yaml:4: item "a": the prompt is empty.`
+_MESSAGE_ABOUT_A_LINE = r'(?s)(?P<file>[^\n]+?):(?P<line>\d+): (item (".*?"|\d+): )?(?P<text>.*)'
+# Matches the parts of a message that differ from row to row of a data set.
+_ROW_DETAIL = r"""(?x)
+    (?P<suite_line> \S+\.ya?ml:\d+ )  # This is kept, since it tells one template from another.
+    | Did\ you\ mean\ ".*?"\? | Check\ the\ path\.
+    | ".*?" | '.*?'                   # A value,
+    | \S*(\d|\w\.\w)\S*               # a number, or the name of a file.
+"""
 
 
 class Exit(IntEnum):
@@ -34,8 +48,9 @@ class UserError(Exception):
         self.problems = list(dict.fromkeys(problems))
 
     def __str__(self) -> str:
-        lines = self.problems[:_MAX_PROBLEMS_SHOWN]
-        hidden_count = len(self.problems) - len(lines)
+        problems = merge_repeats(self.problems)
+        lines = problems[:_MAX_PROBLEMS_SHOWN]
+        hidden_count = len(problems) - len(lines)
         if hidden_count:
             lines.append(f"... and {hidden_count} more problems.")
         return "\n".join(lines)
@@ -65,6 +80,43 @@ class Problems:
             raise UserError(*self.messages)
 
 
+def merge_repeats(messages: Iterable[str]) -> list[str]:
+    """Return the messages, with a mistake that is on many lines of a file said only once."""
+    repeats_by_mistake: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for message in messages:
+        file, line, mistake = _split_message(message)
+        repeats_by_mistake.setdefault((file, mistake), []).append((line, message))
+
+    merged = []
+    for repeats in repeats_by_mistake.values():
+        lines = list(dict.fromkeys(line for line, _message in repeats))
+        if len(lines) < _MIN_REPEATS_TO_MERGE:
+            merged += [message for _line, message in repeats]
+            continue
+        _first_line, first_message = repeats[0]
+        other_lines = lines[1:]
+        examples = ", ".join(other_lines[:_OTHER_LINES_SHOWN])
+        if len(other_lines) > _OTHER_LINES_SHOWN:
+            examples = f"starting with {examples}"
+        merged.append(
+            f"{first_message} The same goes for {len(other_lines):,} more of the file's "
+            f"lines ({examples}), which makes {len(lines):,}."
+        )
+    return merged
+
+
+def _split_message(message: str) -> tuple[str, str, str]:
+    """Return a message's file and line, and text that is the same for each repeat of it."""
+    match = re.fullmatch(_MESSAGE_ABOUT_A_LINE, message)
+    if match is None:
+        return "", "", message
+    mistake = match["text"]
+    # In a file that was typed by hand, another value is another mistake.
+    if not match["file"].endswith((".yaml", ".yml")):
+        mistake = re.sub(_ROW_DETAIL, r"\g<suite_line>", mistake)
+    return match["file"], match["line"], mistake
+
+
 def describe_os_error(error: OSError) -> str:
     """Return a message for a failed file operation, with the file's name if it is known."""
     location = f"{error.filename}: " if error.filename else ""
@@ -90,17 +142,24 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """Return a sentence that offers the known name most like `word`, or else lists the names."""
-    names = _index_ignoring_case(known).values()
-    question = did_you_mean(word, names)
+    """Return a sentence that offers the known name most like `word`, or else lists the names.
+
+    If there are too many to list, it offers the few that are nearest.
+    """
+    from difflib import get_close_matches
+
+    names = _index_ignoring_case(known)
+    question = did_you_mean(word, names.values())
     if question:
         return question
     if not names:
         return "There are none to choose from."
-    choices = ", ".join(sorted(names)[:_MAX_CHOICES_SHOWN])
-    if len(names) > _MAX_CHOICES_SHOWN:
-        return f"Use one of: {choices}, ..."
-    return f"Use one of: {choices}."
+    # No name is nearer than another to an empty word.
+    if len(names) <= _MAX_CHOICES_SHOWN or not word:
+        return f"Use one of: {', '.join(sorted(names.values()))}."
+    nearest_keys = get_close_matches(word.casefold(), names, n=_NEAREST_CHOICES_SHOWN, cutoff=0)
+    nearest_names = ", ".join(names[key] for key in nearest_keys)
+    return f"The nearest of the {len(names):,} names are: {nearest_names}."
 
 
 def _index_ignoring_case(names: Iterable[str]) -> dict[str, str]:
