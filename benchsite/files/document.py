@@ -8,7 +8,7 @@ such as `suites/math.yaml:14`, or a `Locator`, the function that gives that text
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,8 @@ class Document:
     name: str
     """This is the file's path, as messages show it."""
     data: Any
+    warnings: Sequence[str] = ()
+    """These say what had to be assumed in order to read the file."""
 
     def where(self, location: Location = ()) -> str:
         """Return `file:line` for the value at `location`, or for its nearest existing parent."""
@@ -57,7 +59,7 @@ class Document:
         """Return a copy of this mapping, with `defaults` for the keys that it does not have."""
         merged = MappingWithLines(defaults | self.data)
         merged.lines = getattr(self.data, "lines", {})
-        return Document(self.name, merged)
+        return replace(self, data=merged)
 
     def without_key(self, key: str) -> "Document":
         """Return a copy of this mapping without `key`. The other keys keep their line numbers."""
@@ -65,7 +67,7 @@ class Document:
         remaining.lines = dict(getattr(self.data, "lines", {}))
         remaining.pop(key, None)
         remaining.lines.pop(key, None)
-        return Document(self.name, remaining)
+        return replace(self, data=remaining)
 
 
 def fixed_locator(where: str) -> Locator:
@@ -76,13 +78,14 @@ def fixed_locator(where: str) -> Locator:
 def read_document(path: Path) -> Document:
     """Read a YAML, JSON or JSON Lines file. JSON Lines becomes a list with an entry per line."""
     name = display_path(path)
-    text = read_text(path)
+    warnings: list[str] = []
+    text = read_text(path, warnings)
     if path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        return _parse_json_lines(text, name)
+        return Document(name, _parse_json_lines(text, name), warnings)
     if path.suffix.lower() == ".json":
         # The YAML parser reports line numbers, which the JSON parser does not.
         text = _json_to_yaml(text)
-    return parse_document(text, name)
+    return Document(name, parse_yaml(text, name), warnings)
 
 
 def parse_document(text: str, name: str) -> Document:
@@ -90,13 +93,13 @@ def parse_document(text: str, name: str) -> Document:
     return Document(name, parse_yaml(text, name))
 
 
-def _parse_json_lines(text: str, name: str) -> Document:
+def _parse_json_lines(text: str, name: str) -> ListWithLines:
     rows = ListWithLines()
     rows.lines = {}
     for line, value in json_values(text, name, lists=True):
         rows.lines[len(rows)] = line
         rows.append(value)
-    return Document(name, rows)
+    return rows
 
 
 def _json_to_yaml(text: str) -> str:

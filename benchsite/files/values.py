@@ -8,6 +8,7 @@ the field needs. Here an unquoted value (a "plain scalar" in YAML's terms) stays
 import json
 import math
 import re
+from datetime import date, datetime, time, timedelta
 from typing import Any, Self
 
 # Neither pattern allows leading zeros, so `010` stays text.
@@ -62,6 +63,10 @@ class TemplateText(str):
         return template_text
 
 
+class NumberText(TemplateText):
+    """The text of something that is known to be a number, so a point in it is a decimal point."""
+
+
 def resolve_scalars(value: Any) -> Any:
     """Return `value` as ordinary JSON data, with every `PlainScalar` in it resolved."""
     if isinstance(value, PlainScalar):
@@ -84,3 +89,21 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value)
+
+
+def time_as_text(value: date | time | timedelta) -> str:
+    """Return a date or a time as ISO text, and a length of time as hours, minutes and seconds."""
+    if isinstance(value, timedelta):
+        sign = "-" if value < timedelta() else ""
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        _zero_hours, _, minutes_and_seconds = str(rest).partition(":")
+        return f"{sign}{hours}:{minutes_and_seconds}"
+    # A spreadsheet stores a date as its midnight.
+    if isinstance(value, datetime) and value.timetz() == time():
+        return value.date().isoformat()
+    return value.isoformat()
+
+
+def is_template(text: str) -> bool:
+    """Return whether `text` has a Jinja expression or statement."""
+    return "{{" in text or "{%" in text

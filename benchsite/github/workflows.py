@@ -61,6 +61,8 @@ class ProjectNeeds:
     """These environment variables hold API keys. Each is set from the secret of the same name."""
     extras: Sequence[str] = ()
     """These are the optional parts of benchsite to install, such as "mcp"."""
+    reading_extras: Sequence[str] = ()
+    """Even a job that runs nothing needs these of the `extras`, in order to read the suites."""
     sandbox: bool = False
     submodules: bool = False
     """This is True if some of the suites' or the models' files are in a submodule."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from benchsite.errors import UserError
+from benchsite.files.table import format_of
 from benchsite.github.workflows import ProjectNeeds
 from benchsite.project.planning import tracked_suites
 from benchsite.project.project import Project
@@ -11,7 +12,7 @@ from benchsite.records.run_set import RunSet
 from benchsite.runner.kinds import run_kind
 from benchsite.store import lfs
 from benchsite.store.bundle import ITEMS_FILE, OUTPUTS_FILE, RUN_FILE
-from benchsite.suites.suite import Suite
+from benchsite.suites.suite import Suite, SuiteFile
 
 
 def project_needs(project: Project) -> ProjectNeeds:
@@ -19,7 +20,8 @@ def project_needs(project: Project) -> ProjectNeeds:
     runs = project.results.stored().bundles
     suites = []
     has_unread_suite = False
-    for file in tracked_suites(project, RunSet(label="", runs=runs)):
+    files = tracked_suites(project, RunSet(label="", runs=runs))
+    for file in files:
         try:
             suites.append(file.load())
         except UserError:
@@ -27,16 +29,30 @@ def project_needs(project: Project) -> ProjectNeeds:
             has_unread_suite = True
 
     inputs = input_files(project, runs) or set()
-    extras = {"mcp"} if project.config.mcp_servers else set()
+    reading_extras = _reading_extras(files)
+    extras = set(reading_extras)
+    if project.config.mcp_servers:
+        extras.add("mcp")
     for suite in suites:
         extras.update(run_kind(suite).required_extras())
     return ProjectNeeds(
         variables=_variables(project, suites),
         extras=sorted(extras),
+        reading_extras=sorted(reading_extras),
         sandbox=has_unread_suite or any(_needs_sandbox(suite) for suite in suites),
         submodules=_uses_submodules(project, inputs),
         lfs=_uses_lfs(project, inputs),
     )
+
+
+def _reading_extras(files: list[SuiteFile]) -> set[str]:
+    """Return the extras that read the suites' data sets, even if this machine lacks them."""
+    extras = set()
+    for file in files:
+        table_format = format_of(file.metadata.dataset) if file.metadata.dataset else None
+        if table_format and table_format.extra:
+            extras.add(table_format.extra)
+    return extras
 
 
 def _variables(project: Project, suites: list[Suite]) -> list[str]:

@@ -5,7 +5,6 @@ ready to run. A "fingerprint" is a hash of what decides an answer: each item has
 content, and the suite's "setup" (system prompt, template, shared options) is hashed separately.
 """
 
-from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 from benchsite.checks import CHECKS
 from benchsite.checks.base import Check, DescribeContext
 from benchsite.checks.files import FileCheck
-from benchsite.errors import Problems, UserError, did_you_mean, suggest
+from benchsite.errors import Problems, UserError, did_you_mean, merge_repeats, suggest
 from benchsite.files.document import Location, Locator
 from benchsite.files.schema import validate
 from benchsite.files.watch import hash_watched_files
@@ -25,6 +24,7 @@ from benchsite.records.run import Setup
 from benchsite.suites.attachments import FileLoader
 from benchsite.suites.builtin_files import with_portable_names
 from benchsite.suites.draft import Draft, RawCheck, item_content
+from benchsite.suites.item_ids import SHORT_HASH_LENGTH, ItemIds
 from benchsite.suites.item_options import (
     default_mode,
     merge_options,
@@ -36,8 +36,6 @@ from benchsite.suites.suite import Case, LoadContext, Suite, SuiteMetadata, item
 from benchsite.tasks import MODES
 from benchsite.tasks.simulated_files import preread_messages
 
-SHORT_HASH_LENGTH = 12
-
 
 class SuiteBuilder:
     """Builds one suite, and reports all of its file's mistakes together.
@@ -47,6 +45,7 @@ class SuiteBuilder:
     - `files`: every file that the suite was read from.
     - `warnings` and `problems`: messages for the user. Any problem makes `build` fail.
     - `setup_options`: extra entries for the suite's setup.
+    - `skipped_items`: the items that were left unbuilt, as `Suite` describes them.
     """
 
     def __init__(
@@ -60,6 +59,7 @@ class SuiteBuilder:
         self.warnings: list[str] = []
         self.problems = Problems()
         self.setup_options: dict[str, Any] = {}
+        self.skipped_items: dict[str, str | None] = {}
         self._metadata = metadata
         self._file_loader = FileLoader(self.folder, self.files)
         self._shared_options: dict[str, Any] = {}
@@ -124,7 +124,8 @@ class SuiteBuilder:
             setup=self._build_setup(watched, option_templates),
             repeats=self.spec.repeats,
             files=self.files + [self.folder / name for name in watched],
-            warnings=self.warnings,
+            warnings=merge_repeats(self.warnings),
+            skipped_items=self.skipped_items,
         )
 
     def _reject_unread_settings(self) -> None:
@@ -159,7 +160,7 @@ class SuiteBuilder:
     def _build_cases(self, drafts: Iterable[Draft]) -> list[Case]:
         """Return a case for each valid draft, and note the problems of the others."""
         cases = []
-        item_ids = _ItemIds(self.warnings)
+        item_ids = ItemIds(self.warnings)
         for draft in drafts:
             with self.problems.gathering():
                 cases.append(self._build_case(item_ids.assign(draft), draft))
@@ -311,39 +312,6 @@ class SuiteBuilder:
                 f'{where}: a check names "{name}", which is not one of the item\'s tools. '
                 f"{suggest(name, tool_names)}"
             )
-
-
-class _ItemIds:
-    """Gives each item of a suite a unique id."""
-
-    def __init__(self, warnings: list[str]) -> None:
-        self._warnings = warnings
-        self._line_by_id: dict[str, str] = {}
-        self._copies_by_hash: Counter[str] = Counter()
-
-    def assign(self, draft: Draft) -> str:
-        """Return the draft's id, or else one made from its content. Raise if it is in use."""
-        item_id = draft.spec.id or self._id_from_content(draft)
-        if item_id in self._line_by_id:
-            raise UserError(
-                f'{draft.where}: the id "{item_id}" is already used at '
-                f'{self._line_by_id[item_id]}. Give each item its own, such as "{item_id}-2".'
-            )
-        # Keep `file:line`, without the label that follows it.
-        self._line_by_id[item_id] = draft.where.partition(": item ")[0]
-        return item_id
-
-    def _id_from_content(self, draft: Draft) -> str:
-        """Return a hash of the draft's content, numbered if an earlier item is identical."""
-        content_hash = fingerprint(draft.content)[:SHORT_HASH_LENGTH]
-        self._copies_by_hash[content_hash] += 1
-        copies = self._copies_by_hash[content_hash]
-        if copies == 1:
-            return content_hash
-        self._warnings.append(
-            f"{draft.where}: the same as {self._line_by_id[content_hash]}, so it counts twice."
-        )
-        return f"{content_hash}-{copies}"
 
 
 def _tag_mixed_modes(cases: list[Case]) -> list[Case]:

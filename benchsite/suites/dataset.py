@@ -4,51 +4,43 @@ The rows come from the table that the suite's `dataset:` names, or from its `rea
 code that reads one public benchmark. The result is a "draft" of each item, for `SuiteBuilder`.
 """
 
-from collections.abc import Iterator, Sequence, Set
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Set
 
 from benchsite.errors import UserError, suggest
-from benchsite.files.document import Document, Location, fixed_locator
-from benchsite.files.schema import validate
-from benchsite.files.table import read_table
+from benchsite.files.document import Document
+from benchsite.files.table import header_advice, open_table
+from benchsite.files.table_source import Row, TableSource
 from benchsite.files.text import suggest_file
-from benchsite.files.values import as_text
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Message
-from benchsite.suites.builder import SHORT_HASH_LENGTH, SuiteBuilder
-from benchsite.suites.draft import Draft, RawCheck, with_system_prompt
+from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.decimals import DecimalNotation
+from benchsite.suites.draft import Draft
 from benchsite.suites.entry import Entry
-from benchsite.suites.native_spec import ItemSpec
-from benchsite.suites.templates import TemplateCompiler, is_template
-
-TEMPLATED_OPTIONS = ("follow_ups", "images", "audio", "input", "voice")
-"""These options of a suite are filled in from each row. Its others are the same for all rows."""
-
-# These columns set the item's keys of the same names, and are not part of its content.
-_LABEL_COLUMNS = ("id", "group", "must_pass")
+from benchsite.suites.item_ids import SHORT_HASH_LENGTH
+from benchsite.suites.item_template import ItemTemplate
+from benchsite.suites.row_data import CHECKS_COLUMN
+from benchsite.suites.row_selection import RowSelector
+from benchsite.suites.templates import TemplateCompiler
+from benchsite.suites.unfilled import report_unfilled_columns
 
 
 def dataset_drafts(builder: SuiteBuilder, document: Document) -> Iterator[Draft]:
     """Yield a draft for each row of the suite's data set. Bad rows go to `builder.problems`."""
     spec = builder.spec
-    has_input = bool(spec.conversation or spec.audio or spec.input)
-    if not spec.reader and not (has_input and spec.checks):
-        raise UserError(
-            f"{builder.where(['dataset'])}: a data set needs a prompt and checks. Add "
-            '`prompt: "{{ question }}"` and `checks: [{type: equals, value: "{{ answer }}"}]`.'
-        )
-
-    template = _ItemTemplate(builder, document)
+    template = ItemTemplate(builder, document)
     if spec.reader:
-        rows = _rows_from_reader(builder, spec.reader)
+        rows = _rows_from_reader(builder, spec.reader, template.compiler)
+        delimiter = None
     else:
-        rows = _rows_from_table(builder, template.columns.keys())
-    _require_columns(builder, template.columns, rows)
+        source = _table_source(builder, template.compiler)
+        rows = _rows_from_table(builder, source, template.compiler)
+        delimiter = source.delimiter
 
+    notation = DecimalNotation(spec.decimal, delimiter)
     for row in rows:
         with builder.problems.gathering():
-            yield template.fill(row)
+            yield template.fill(row, notation)
+    builder.warnings += notation.warnings
 
     # Few-shot examples are part of the suite's setup, so changing them edits no item.
     example_sets = template.example_sets()
@@ -56,73 +48,12 @@ def dataset_drafts(builder: SuiteBuilder, document: Document) -> Iterator[Draft]
         shots = len(example_sets[0]) // 2  # Each is a question and its answer.
         examples_hash = fingerprint(example_sets)[:SHORT_HASH_LENGTH]
         builder.setup_options["examples"] = f"{shots} shots, {examples_hash}"
+    # This makes the results of the wrong prompts stale, and leaves all other fingerprints alone.
+    if template.compiler.corrected_a_request:
+        builder.setup_options["template_revision"] = 2
 
 
-class _ItemTemplate:
-    """All the templates of one suite, compiled and ready to be filled in from a row."""
-
-    def __init__(self, builder: SuiteBuilder, document: Document) -> None:
-        spec = builder.spec
-        prompt_key = "prompt" if spec.prompt else "messages"
-        options = {key: value for key, value in spec.options().items() if key in TEMPLATED_OPTIONS}
-        compiler = TemplateCompiler(document)
-        self._builder = builder
-        self._fill_system = compiler.compile(spec.system, ["system"])
-        self._fill_messages = compiler.compile(spec.conversation, [prompt_key])
-        self._fill_example_reply = compiler.compile(spec.example_reply, ["example_reply"])
-        self._fill_checks = compiler.compile(spec.checks, ["checks"])
-        self._fill_options = compiler.compile(options, [])
-        # Many rows share one list of examples, so its messages are cached by the list's identity.
-        self._messages_by_examples: dict[int, list[Message]] = {}
-        self.columns = compiler.columns
-
-    def fill(self, row: Entry) -> Draft:
-        """Return the draft for one row. Raise `UserError` if the row does not suit a template."""
-        try:
-            examples = self._example_messages(row.examples)
-            messages = examples + row.leading_messages + self._fill_messages(row.cells)
-            messages = with_system_prompt(self._fill_system(row.cells), messages)
-            filled_checks = self._fill_checks(row.cells)
-            options = self._fill_options(row.cells)
-        except ValueError as error:
-            raise UserError(f"{row.where}: {error}") from None
-
-        where = fixed_locator(row.where)
-        checks: list[RawCheck] = [(check, where) for check in row.checks]
-        for index, check in enumerate(filled_checks):
-            checks.append((check, partial(self._where_in_check, row.where, index)))
-        item = validate(ItemSpec, _labels(row) | options | row.item_keys, where)
-        return Draft(item, _content(row), messages, checks, row.where)
-
-    def example_sets(self) -> list[list[Message]]:
-        """Return the messages of each list of few-shot examples that the rows have used."""
-        return [messages for messages in self._messages_by_examples.values() if messages]
-
-    def _example_messages(self, examples: Sequence[dict[str, Any]]) -> list[Message]:
-        """Return the question and the answer of each few-shot example, as a conversation."""
-        if id(examples) not in self._messages_by_examples:
-            messages = []
-            for cells in examples:
-                messages += self._fill_messages(cells)
-                messages.append({"role": "assistant", "content": self._fill_example_reply(cells)})
-            self._messages_by_examples[id(examples)] = messages
-        return self._messages_by_examples[id(examples)]
-
-    def _where_in_check(self, row_where: str, check_index: int, location: Location) -> str:
-        """Return the start of a message about `location` inside one of the suite's checks.
-
-        The row is named only if it filled in the faulty value. Otherwise every row would report
-        the same mistake.
-        """
-        check = self._builder.spec.checks[check_index]
-        check_where = self._builder.where(("checks", check_index, *location))
-        faulty_value = check.get(str(location[0])) if location else check
-        if location != ("type",) and is_template(str(faulty_value)):
-            return f"{row_where}: for the check at {check_where}"
-        return check_where
-
-
-def _rows_from_reader(builder: SuiteBuilder, name: str) -> list[Entry]:
+def _rows_from_reader(builder: SuiteBuilder, name: str, compiler: TemplateCompiler) -> list[Entry]:
     """Return the rows of the public benchmark whose reader has this name."""
     from benchsite.suites.readers import READERS  # A suite with its own table does not need these.
 
@@ -130,60 +61,85 @@ def _rows_from_reader(builder: SuiteBuilder, name: str) -> list[Entry]:
         raise UserError(
             f'{builder.where(["reader"])}: there is no reader "{name}". {suggest(name, READERS)}'
         )
-    return list(READERS[name](builder))
+    rows = list(READERS[name](builder))
+    columns: set[str] = set()
+    for row in rows:
+        columns.update(row.cells)
+    _require_columns(builder, compiler, columns)
+    return rows
 
 
-def _rows_from_table(builder: SuiteBuilder, columns: Set[str]) -> list[Entry]:
-    """Return the rows of the suite's `dataset:` file, which should have `columns`."""
-    path = builder.folder / str(builder.spec.dataset)
+def _table_source(builder: SuiteBuilder, compiler: TemplateCompiler) -> TableSource:
+    """Return the suite's `dataset:` file, ready to be read."""
+    spec = builder.spec
+    if not (spec.conversation or spec.audio or spec.input):
+        raise _incomplete_suite_error(builder)
+    path = builder.folder / str(spec.dataset)
     if not path.exists():
         raise UserError(
             f'{builder.where(["dataset"])}: there is no file "{path.name}" beside the suite. '
             f"{suggest_file(path)}"
         )
-    table = read_table(path, columns)
     builder.files.append(path)
-    return [Entry(f"{table.name}:{row.line}", row.cells) for row in table.rows]
+    return TableSource(path, set(compiler.columns), suite_keys=spec)
+
+
+def _rows_from_table(
+    builder: SuiteBuilder, source: TableSource, compiler: TemplateCompiler
+) -> list[Entry]:
+    """Return the rows that the command needs, after checking that the table suits the suite."""
+    with open_table(source) as table_rows:
+        rows = _wanted_rows(builder, source, table_rows)
+    builder.warnings += source.warnings
+
+    columns = source.headers.keys()
+    if not builder.spec.checks and CHECKS_COLUMN not in columns:
+        raise _incomplete_suite_error(builder)
+    report_unfilled_columns(builder, compiler, columns)
+    has_no_used_column = columns.isdisjoint(compiler.columns)
+    _require_columns(
+        builder, compiler, columns, header_advice(source) if has_no_used_column else ""
+    )
+    return rows
+
+
+def _wanted_rows(
+    builder: SuiteBuilder, source: TableSource, table_rows: Iterable[Row]
+) -> list[Entry]:
+    """Return every row, or if the command wants only some items, read no more than those take."""
+    entries = (Entry(f"{source.name}:{row.line}", row.cells) for row in table_rows)
+    wanted = builder.load_context.wanted_items
+    if wanted is None:
+        return list(entries)
+
+    selector = RowSelector(wanted)
+    rows = []
+    for entry in entries:
+        if selector.keeps(entry):
+            rows.append(entry)
+        # In JSON Lines, a column that a template takes as optional may first appear much later.
+        if selector.is_done and source.expected_columns <= source.headers.keys():
+            break
+    builder.skipped_items = selector.skipped_items
+    return rows
+
+
+def _incomplete_suite_error(builder: SuiteBuilder) -> UserError:
+    return UserError(
+        f"{builder.where(['dataset'])}: a data set needs a prompt and checks. Add "
+        '`prompt: "{{ question }}"` and `checks: [{type: equals, value: "{{ answer }}"}]`.'
+    )
 
 
 def _require_columns(
-    builder: SuiteBuilder, used_columns: dict[str, Location], rows: list[Entry]
+    builder: SuiteBuilder, compiler: TemplateCompiler, columns: Set[str], further_advice: str = ""
 ) -> None:
-    """Raise `UserError` if a template uses a column that no row has."""
-    available_columns: set[str] = set()
-    for row in rows:
-        available_columns.update(row.cells)
+    """Raise `UserError` if a template uses a column that is not among `columns`."""
     source = builder.spec.dataset or builder.spec.reader
-    for column, location in used_columns.items():
-        if column not in available_columns:
+    for column, location in compiler.columns.items():
+        if column not in columns:
+            advice = f"{suggest(column, columns)} {further_advice}".rstrip()
             builder.problems.add(
-                f'{builder.where(location)}: {source} has no column "{column}". '
-                f"{suggest(column, available_columns)}"
+                f'{builder.where(location)}: {source} has no column "{column}". {advice}'
             )
     builder.problems.raise_any()
-
-
-def _labels(row: Entry) -> dict[str, str]:
-    """Return the row's `id`, `group` and `must_pass`, leaving out any that is empty."""
-    labels = {}
-    for column in _LABEL_COLUMNS:
-        text = as_text(row.cells.get(column)).strip()
-        if text:
-            labels[column] = text
-    return labels
-
-
-def _content(row: Entry) -> Any:
-    """Return what identifies a row in its item's fingerprint.
-
-    That is the row's data rather than the filled-in prompt, so items can still be compared after a
-    template changes.
-    """
-    cells = {}
-    for column, cell in row.cells.items():
-        text = as_text(cell)
-        if text and column not in _LABEL_COLUMNS:
-            cells[column] = text
-    if row.leading_messages or row.item_keys:
-        return [cells, row.leading_messages, row.item_keys]
-    return cells

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from benchsite.files.values import as_text
 from benchsite.records.item import Message
+
+# These columns set the item's keys of the same names, and are not part of its content.
+_LABEL_COLUMNS = ("id", "group", "must_pass")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,3 +31,27 @@ class Entry:
     """These are further keys of the item, such as `tools` or `tags`."""
     checks: Sequence[dict[str, Any]] = ()
     """These come before the suite's checks."""
+
+    def labels(self) -> dict[str, str]:
+        """Return the row's `id`, `group` and `must_pass`, leaving out any that is empty."""
+        labels = {}
+        for column in _LABEL_COLUMNS:
+            text = as_text(self.cells.get(column)).strip()
+            if text:
+                labels[column] = text
+        return labels
+
+    def content(self) -> Any:
+        """Return what identifies the row in its item's fingerprint.
+
+        That is the row's data rather than the filled-in prompt, so items can still be compared
+        after a template changes.
+        """
+        cells = {}
+        for column, cell in self.cells.items():
+            text = as_text(cell)
+            if text and column not in _LABEL_COLUMNS:
+                cells[column] = text
+        if self.leading_messages or self.item_keys:
+            return [cells, self.leading_messages, self.item_keys]
+        return cells

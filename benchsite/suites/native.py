@@ -10,9 +10,11 @@ from pathlib import Path
 from benchsite.errors import UserError
 from benchsite.files.document import Document
 from benchsite.files.schema import validate
+from benchsite.files.table_source import TableKeys
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.draft import Draft, item_content, labelled_items, with_system_prompt
 from benchsite.suites.native_spec import BaseSuiteSpec, ItemSpec, SuiteSpec
+from benchsite.suites.prompt_files import prompt_files, refuse_file_references, with_prompt_files
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 
 _ITEM_SOURCES = ("items", "dataset", "replay", "reader")
@@ -25,16 +27,42 @@ def open_native(path: Path, document: Document, load_context: LoadContext) -> Su
             f"{document.where()}: a suite is a mapping. Start it with `items:` or `dataset:`."
         )
     spec = validate(SuiteSpec, document.data, document.where)
-    metadata = metadata_of(spec, path)
-
-    def load() -> Suite:
-        builder = SuiteBuilder(metadata, spec, document.where, load_context)
-        return _build_suite(builder, document)
-
-    return SuiteFile(metadata, load)
+    metadata = metadata_of(spec, path, spec.dataset)
+    return SuiteFile(metadata, lambda: _load(metadata, spec, document, load_context))
 
 
-def metadata_of(spec: BaseSuiteSpec, path: Path) -> SuiteMetadata:
+def _load(
+    metadata: SuiteMetadata, spec: SuiteSpec, document: Document, load_context: LoadContext
+) -> Suite:
+    """Read the files that hold the suite's prompts, and then its items."""
+    refuse_file_references(spec, document.where)
+    refuse_table_keys_without_table(spec, spec.dataset, document)
+    paths = prompt_files(spec, metadata.path.parent)
+    if paths:
+        document = with_prompt_files(document, paths)
+        spec = validate(SuiteSpec, document.data, document.where)
+
+    builder = SuiteBuilder(metadata, spec, document.where, load_context)
+    builder.files += paths.values()
+    builder.warnings += document.warnings
+    return _build_suite(builder, document)
+
+
+def refuse_table_keys_without_table(
+    spec: TableKeys, dataset: str | None, document: Document
+) -> None:
+    """Raise `UserError` if a suite says how its `dataset:` is written, and has none."""
+    keys = spec.stated_table_keys()
+    if getattr(spec, "decimal", None):
+        keys.append("decimal")
+    if keys and not dataset:
+        raise UserError(
+            f'{document.where([keys[0]])}: "{keys[0]}" describes the file of a `dataset:`, and '
+            "this suite has none. Remove it."
+        )
+
+
+def metadata_of(spec: BaseSuiteSpec, path: Path, dataset: str | None = None) -> SuiteMetadata:
     """Return a suite's id, title and gates. The default id is the file's name with no suffix."""
     stem = path.name.removesuffix(".gz").rpartition(".")[0]
     return SuiteMetadata(
@@ -45,6 +73,7 @@ def metadata_of(spec: BaseSuiteSpec, path: Path) -> SuiteMetadata:
         reference=spec.reference,
         was=spec.was,
         gates=spec.gates,
+        dataset=path.parent / dataset if dataset else None,
     )
 
 
@@ -63,7 +92,8 @@ def _build_suite(builder: SuiteBuilder, document: Document) -> Suite:
 
     # The imports below are local so that a suite of inline items does not wait for them.
     if spec.dataset or spec.reader:
-        from benchsite.suites.dataset import TEMPLATED_OPTIONS, dataset_drafts
+        from benchsite.suites.dataset import dataset_drafts
+        from benchsite.suites.item_template import TEMPLATED_OPTIONS
 
         return builder.build(dataset_drafts(builder, document), TEMPLATED_OPTIONS)
     if spec.conversation:
@@ -86,6 +116,7 @@ def _inline_drafts(builder: SuiteBuilder) -> Iterator[Draft]:
         with builder.problems.gathering():
             where = builder.locator(location, label)
             item = validate(ItemSpec, raw_item, where)
+            refuse_file_references(item, where)
             yield Draft(
                 spec=item,
                 content=item_content(item, item.conversation),

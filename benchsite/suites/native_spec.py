@@ -5,9 +5,9 @@ A validator's `ValueError` is shown after the name of the key, so its text start
 """
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.checks.json_schema import check_schema
 from benchsite.checks.patterns import Pattern
@@ -15,12 +15,16 @@ from benchsite.checks.trajectory import TrajectoryOptions
 from benchsite.config import GateSettings
 from benchsite.config.fields import Params
 from benchsite.errors import suggest
-from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec
-from benchsite.files.values import resolve_scalars
+from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec, text_to_list
+from benchsite.files.table_source import TableKeys
+from benchsite.files.values import is_template, resolve_scalars
 from benchsite.records.item import Message
 from benchsite.tasks import MODES
 
 MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id")
+CONVERSATION_ROLE = "messages"
+"""A suite's message with this role is a template that gives a row's own list of messages."""
+
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _FUNCTION_KEYS = ("name", "description", "parameters", "strict")
 # OpenAI's API allows up to 64 letters, digits, underscores and dashes.
@@ -35,7 +39,7 @@ def _validate_mode(name: str) -> str:
     return name
 
 
-def _validate_message(message: dict[str, Any]) -> Message:
+def validate_message(message: dict[str, Any]) -> Message:
     """Return a chat message as ordinary JSON. Raise `ValueError` unless it has OpenAI's form."""
     for key in message:
         if key not in MESSAGE_KEYS:
@@ -51,6 +55,18 @@ def _validate_message(message: dict[str, Any]) -> Message:
         # An unquoted `content: 42` is text. Only values inside lists and mappings can be numbers.
         validated[key] = str(value) if isinstance(value, str) else resolve_scalars(value)
     return validated
+
+
+def _validate_suite_message(entry: Any) -> Message:
+    """Return an entry of a suite's `messages`: a message, or a template that gives several."""
+    if isinstance(entry, str) and is_template(entry):
+        return {"role": CONVERSATION_ROLE, "content": str(entry)}
+    if not isinstance(entry, dict):
+        raise ValueError(
+            "must list messages, such as `{role: user, content: Hello}`, or name a column that "
+            'holds them, as in "{{ conversation }}".'
+        )
+    return validate_message(entry)
 
 
 def _validate_tool(tool: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +89,10 @@ def _validate_tool(tool: dict[str, Any]) -> dict[str, Any]:
 
 
 Mode = Annotated[str, AfterValidator(_validate_mode)]
-Messages = list[Annotated[dict[str, Any], AfterValidator(_validate_message)]]
+Messages = list[Annotated[dict[str, Any], AfterValidator(validate_message)]]
+SuiteMessages = Annotated[
+    list[Annotated[Any, AfterValidator(_validate_suite_message)]], BeforeValidator(text_to_list)
+]
 Tools = list[Annotated[JsonObject, AfterValidator(_validate_tool)]]
 
 
@@ -179,15 +198,22 @@ class BaseSuiteSpec(Spec):
     gates: GateSettings = GateSettings()
 
 
-class SuiteSpec(BaseSuiteSpec, _RequestSpec):
+class SuiteSpec(TableKeys, BaseSuiteSpec, _RequestSpec):
     """A native suite. Its items come from one of `items`, `dataset`, `reader` and `replay`."""
 
     system: str | None = None
+    system_file: Name | None = None
+    """The text of this file takes the place of `system`."""
+    prompt_file: Name | None = None
+    """The text of this file takes the place of `prompt`."""
+    messages: SuiteMessages = Field(default_factory=list)
     repeats: int = Field(1, ge=1, le=10_000)
     mode: Mode | None = None
     items: list[Any] = Field(default_factory=list)
     """Each is validated later, and only if the suite's items are needed."""
     dataset: Name | None = None
+    decimal: Literal[".", ","] | None = None
+    """The data set has this decimal mark in the values that it gives to `number` checks."""
     reader: Name | None = None
     """This names the code that reads a public benchmark, such as `gsm8k`."""
     data: Name | None = None

@@ -14,10 +14,11 @@ from benchsite.config.fields import Command
 from benchsite.errors import Problems, suggest
 from benchsite.files.document import Document
 from benchsite.files.schema import Name, validate
-from benchsite.files.table import read_table
+from benchsite.files.table import Table, read_table
+from benchsite.files.table_source import TableKeys
 from benchsite.files.values import as_text
 from benchsite.files.watch import hash_watched_files
-from benchsite.suites.native import metadata_of
+from benchsite.suites.native import metadata_of, refuse_table_keys_without_table
 from benchsite.suites.native_spec import BaseSuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 from benchsite.suites.tasks import (
@@ -44,7 +45,7 @@ def _arms_as_mapping(arms: Any) -> Any:
     return arms
 
 
-class TasksSpec(BaseSuiteSpec):
+class TasksSpec(TableKeys, BaseSuiteSpec):
     """A suite of tasks that commands carry out."""
 
     mode: Literal["command"]
@@ -67,7 +68,7 @@ class TasksSpec(BaseSuiteSpec):
 def open_tasks(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     """Open a suite file that has `mode: command`."""
     spec = validate(TasksSpec, document.data, document.where)
-    metadata = metadata_of(spec, path)
+    metadata = metadata_of(spec, path, spec.dataset)
     return SuiteFile(metadata, lambda: _load(metadata, spec, document, load_context))
 
 
@@ -79,12 +80,15 @@ def _load(
     where = document.where
     problems = Problems()
     files = []
+    warnings = list(document.warnings)
 
+    refuse_table_keys_without_table(spec, spec.dataset, document)
     tasks = _read_inline_tasks(spec, document, problems)
-    if spec.dataset:
-        dataset_path = folder / spec.dataset
-        files.append(dataset_path)
-        tasks.extend(_read_dataset_tasks(dataset_path, problems))
+    if metadata.dataset:
+        table = read_table(metadata.dataset, {"id"}, spec)
+        files.append(metadata.dataset)
+        warnings.extend(table.warnings)
+        tasks.extend(_read_dataset_tasks(table, problems))
 
     arms = {}
     for name, raw_arm in spec.arms.items():
@@ -111,7 +115,8 @@ def _load(
     files.append(metadata.path)
     files.extend(folder / name for name in watched)
     setup = replace(suite.setup, watch=watched)
-    return replace(suite, setup=setup, repeats=spec.repeats, files=files)
+    warnings.extend(suite.warnings)
+    return replace(suite, setup=setup, repeats=spec.repeats, files=files, warnings=warnings)
 
 
 def _read_inline_tasks(
@@ -127,9 +132,8 @@ def _read_inline_tasks(
     return tasks
 
 
-def _read_dataset_tasks(path: Path, problems: Problems) -> list[LocatedTask]:
+def _read_dataset_tasks(table: Table, problems: Problems) -> list[LocatedTask]:
     """Return a task for each valid row of a data set."""
-    table = read_table(path, {"id"})
     tasks = []
     for row in table.rows:
         with problems.gathering():

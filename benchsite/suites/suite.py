@@ -61,6 +61,8 @@ class SuiteMetadata:
     builtin: str | None = None
     """For a suite that ships with benchsite, this is its built-in name."""
     gates: GateSettings = field(default_factory=GateSettings)
+    dataset: Path | None = None
+    """This is the table that the items are made from, if the suite has a `dataset:`."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,11 @@ class Suite:
     """These are the `settable` names that were passed on the command line, with their values."""
     routed: bool = False
     """If true, each item goes to one model rather than to all, unless `--model` is passed."""
+    skipped_items: Mapping[str, str | None] = field(default_factory=dict)
+    """If the suite was loaded for `WantedItems`, this has the group of items left out, by their id.
+
+    It has at least one if any was left out, and it has every id and group that the flags name.
+    """
 
     @property
     def id(self) -> str:
@@ -133,6 +140,15 @@ class Suite:
         return names
 
 
+@dataclass(frozen=True, kw_only=True)
+class WantedItems:
+    """A command needs no items but the first `limit` that have one of these ids and groups."""
+
+    item_ids: Collection[str] = ()
+    groups: Collection[str] = ()
+    limit: int | None = None
+
+
 @dataclass(frozen=True)
 class LoadContext:
     """This holds what loading a suite may depend on besides the suite's own files."""
@@ -148,6 +164,8 @@ class LoadContext:
     """This is the project's folder."""
     download: bool = True
     """If false, a data set that is not on this machine is not downloaded."""
+    wanted_items: WantedItems | None = None
+    """If this is set, a suite may leave out the rows of its data set that are not wanted."""
 
     def command_line_values(self, names: Collection[str]) -> dict[str, str]:
         """Return the `--set` values that were passed for any of `names`.

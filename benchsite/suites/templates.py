@@ -3,66 +3,42 @@
 from collections.abc import Callable
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateSyntaxError, meta
 
 from benchsite.errors import UserError
 from benchsite.files.document import Document, Location
-from benchsite.files.table import column_name
-from benchsite.files.values import TemplateText, as_text
+from benchsite.files.table_source import column_name
+from benchsite.files.values import NumberText, TemplateText, is_template
+from benchsite.suites.templating import syntax
+from benchsite.suites.templating.environment import ENVIRONMENT
+from benchsite.suites.templating.former import FormerTemplate
+from benchsite.suites.templating.placeholders import Placeholder, find_placeholders
+from benchsite.suites.templating.values import for_template
 
 Filler = Callable[[dict[str, Any]], Any]
 """This fills in a template from a row's cells, or raises `ValueError` if they do not suit it."""
 
 
-def _printable(value: Any) -> Any:
-    """Return what a template prints for `value`: JSON's `true`, say, instead of Python's `True`."""
-    if value is None or isinstance(value, bool | list | dict):
-        return as_text(value)
-    return value
-
-
-_ENVIRONMENT = ImmutableSandboxedEnvironment(
-    undefined=StrictUndefined,
-    keep_trailing_newline=True,
-    finalize=_printable,
-    # Jinja's usual {# would start a comment in LaTeX or Markdown such as {#id}.
-    comment_start_string="{##",
-    comment_end_string="##}",
-)
-# These would give a different prompt each time that the suite is loaded.
-del _ENVIRONMENT.filters["random"]
-del _ENVIRONMENT.globals["lipsum"]
-
-
-def is_template(text: str) -> bool:
-    """Return whether `text` has a Jinja expression or statement."""
-    return "{{" in text or "{%" in text
-
-
-def _lone_expression(syntax_tree: nodes.Template) -> Template | None:
-    """Return a template that sets `value`, if `syntax_tree` prints one expression and no more."""
-    if len(syntax_tree.body) != 1 or not isinstance(syntax_tree.body[0], nodes.Output):
-        return None
-    parts = []
-    for part in syntax_tree.body[0].nodes:
-        if not isinstance(part, nodes.TemplateData) or part.data.strip():
-            parts.append(part)
-    if len(parts) != 1:
-        return None
-    assignment = nodes.Assign(nodes.Name("value", "store"), parts[0], lineno=1)
-    return _ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
+def is_in_check(location: Location) -> bool:
+    """Return whether a location in a suite's file is inside its `checks:`."""
+    return "checks" in location[:1]
 
 
 class TemplateCompiler:
-    """Compiles the templates of one file.
+    """Compiles the templates of one file, and collects these facts about them.
 
-    `columns` collects each column that they use, with the location in the file of its first use.
+    - `columns`: each column that they use, with the location in the file of its first use.
+    - `sends_a_column`: whether any column is used outside the checks.
+    - `placeholders`: the text that looks like a column but is not filled in, with its location.
+    - `corrected_a_request`: whether version 0.1.0 sent other text for any row filled in so far.
     """
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self.columns: dict[str, Location] = {}
+        self.sends_a_column = False
+        self.placeholders: list[tuple[Placeholder, Location]] = []
+        self.corrected_a_request = False
 
     def compile(self, value: Any, location: Location) -> Filler:
         """Return a function that copies `value`, filling in each template inside it from a row.
@@ -76,48 +52,88 @@ class TemplateCompiler:
         if isinstance(value, list):
             fillers = [self.compile(child, (*location, index)) for index, child in enumerate(value)]
             return lambda cells: [fill(cells) for fill in fillers]
-        if isinstance(value, str) and is_template(value):
-            return self._compile_text(value, location)
-        return lambda cells: value
+        if not isinstance(value, str):
+            return lambda cells: value
+
+        fill = self._compile_text(value, location) if is_template(value) else lambda cells: value
+        for placeholder in find_placeholders(value):
+            self.placeholders.append((placeholder, location))
+        return fill
 
     def _compile_text(self, text: str, location: Location) -> Filler:
         """Return the function that renders one template. Raise `UserError` if it is malformed."""
-        where = self._document.where(location)
+        template = _Template(text, self._document.where(location), is_in_check(location))
+        for column in sorted(template.column_by_variable.values()):
+            self.columns.setdefault(column, location)
+        # A check's filled-in text is in its item's fingerprint, so a correction shows there.
+        if is_in_check(location):
+            return template.fill
+
+        self.sends_a_column |= template.reads_row
+        former_template = FormerTemplate(text)
+
+        def fill(cells: dict[str, Any]) -> str:
+            filled = template.fill(cells)
+            if former_template.sent_other_text(template.variables(cells), filled):
+                self.corrected_a_request = True
+            return filled
+
+        return fill
+
+
+class _Template:
+    """One compiled template."""
+
+    def __init__(self, text: str, where: str, in_check: bool) -> None:
+        """`where` is its `file:line`. Raise `UserError` if it is malformed."""
+        self._where = where
+        self._in_check = in_check
         try:
-            syntax_tree = _ENVIRONMENT.parse(text)
-            variables = meta.find_undeclared_variables(syntax_tree)
-            template = _ENVIRONMENT.from_string(syntax_tree)
+            tree = ENVIRONMENT.parse(text)
+            syntax.rewrite(tree)
+            self._keeps_value = in_check and syntax.keep_lone_value(tree)
+            variables = meta.find_undeclared_variables(tree)
+            self._template = ENVIRONMENT.from_string(tree)
         except TemplateSyntaxError as error:
             raise UserError(
                 f"{where}: bad template: {str(error.message).rstrip('.')}. "
                 "Write a column as {{ column_name }}, with _ for a space."
             ) from None
         # The globals are a chain of maps, which Jinja would otherwise flatten again for each row.
-        template.globals = dict(template.globals)
+        self._template.globals = dict(self._template.globals)
+        self.reads_row = bool(variables)
+        variables.discard(syntax.ROW_VARIABLE)
+        self.column_by_variable = {variable: column_name(variable) for variable in variables}
 
-        column_by_variable = {variable: column_name(variable) for variable in variables}
-        for column in sorted(column_by_variable.values()):
-            self.columns.setdefault(column, location)
+    def variables(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """Return the value of each of the template's variables that the row has."""
+        variables = {}
+        for variable, column in self.column_by_variable.items():
+            if column in cells:
+                variables[variable] = cells[column]
+        return variables
 
-        lone_expression = _lone_expression(syntax_tree)
+    def fill(self, cells: dict[str, Any]) -> str:
+        """Return the text for a row. Raise `ValueError` if the row does not suit the template."""
+        try:
+            variables = for_template(self.variables(cells))
+            variables[syntax.ROW_VARIABLE] = cells
+            if self._keeps_value:
+                module = self._template.make_module(variables)
+                return _text_of_value(str(module), getattr(module, syntax.VALUE_VARIABLE))
+            text = self._template.render(variables)
+        except Exception as error:  # An expression in a template can raise anything.
+            raise ValueError(
+                f"this row cannot fill in the template at {self._where}: {error}. "
+                "Correct the row or the template."
+            ) from None
+        return TemplateText(text) if self._in_check else text
 
-        def fill(cells: dict[str, Any]) -> str:
-            values = {}
-            for variable, column in column_by_variable.items():
-                if column in cells:
-                    values[variable] = cells[column]
-            try:
-                filled = template.render(values)
-                if "checks" not in location[:1]:
-                    return filled
-                if lone_expression is None or not filled.lstrip().startswith("["):
-                    return TemplateText(filled)
-                value = vars(lone_expression.make_module(values))["value"]
-                return TemplateText(filled, value if isinstance(value, list) else None)
-            except Exception as error:  # An expression in a template can raise anything.
-                raise ValueError(
-                    f"this row cannot fill in the template at {where}: {error}. "
-                    "Correct the row or the template."
-                ) from None
 
-        return fill
+def _text_of_value(text: str, value: Any) -> TemplateText:
+    """Return the text that a lone expression printed, marked with what kind of value it had."""
+    if isinstance(value, list):
+        return TemplateText(text, entries=value)
+    if isinstance(value, NumberText | int | float) and not isinstance(value, bool):
+        return NumberText(text)
+    return TemplateText(text)

@@ -25,7 +25,7 @@ concurrency: benchsite-review<< suffix >>-${{ github.event.pull_request.number |
       TRUSTED: ${{ github.event_name == 'merge_group' || (github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.login != 'dependabot[bot]') }}
     steps:
 << parts.checkout(push) >>
-<< parts.install(needs.extras if runs_in_ci else ()) >>
+<< parts.install(needs.extras if runs_in_ci else needs.reading_extras) >>
 <% if runs_in_ci %>
 << parts.prepare_to_run("answers", "", "env.TRUSTED == 'true'") >>
       - name: Run the benchmarks that are out of date

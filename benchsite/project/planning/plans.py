@@ -105,7 +105,9 @@ def _stored_settings(
 
     # If the items are not known yet, any filter has to be assumed to leave some out.
     leaves_out_items = (
-        len(selected_cases) < len(suite.cases) or not run_kind(suite).items_known_in_advance
+        len(selected_cases) < len(suite.cases)
+        or bool(suite.skipped_items)
+        or not run_kind(suite).items_known_in_advance
     )
     return Settings(
         setup=_stored_setup(suite, params),

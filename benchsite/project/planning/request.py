@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchsite.records.fingerprint import fingerprint
-from benchsite.suites.suite import Case
+from benchsite.suites.suite import Case, WantedItems
 
 # This many hexadecimal digits of an id's hash decide its shard.
 _SHARD_HASH_DIGITS = 12
@@ -28,6 +28,14 @@ class ItemFilter:
     def narrows_beyond_shard(self) -> bool:
         """Return whether any flag other than `--shard` was passed."""
         return replace(self, shard=None) != ItemFilter()
+
+    def wanted_items(self) -> WantedItems | None:
+        """Return what a suite needs to know to skip rows, or None if any row may be selected."""
+        # A sample is drawn from all the items, before the limit applies.
+        limit = self.limit if self.sample is None else None
+        if not self.item_ids and not self.groups and limit is None:
+            return None
+        return WantedItems(item_ids=set(self.item_ids), groups=set(self.groups), limit=limit)
 
     def select(self, cases: list[Case]) -> list[Case]:
         """Return the cases that every flag but `--shard` lets through, in their original order."""

@@ -1,6 +1,7 @@
 """The first step of planning: finds the suites that a command is about, and loads them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchsite.config import FILE_NAME
@@ -17,6 +18,7 @@ from benchsite.suites.discover import (
     SUITES_FOLDER,
     builtin_names,
     open_builtin,
+    open_suite,
     suite_paths,
 )
 from benchsite.suites.formats.folders import is_suite_folder
@@ -48,10 +50,18 @@ def select_suites(
         files = tracked_suites(project, stored_runs)
     if not files:
         files = find_suites(project, request.suites)
-    suites = load_suites(files)
+    suites = load_suites([_narrowed(project, file, request.item_filter) for file in files])
     _require_matching_items(request.item_filter, suites)
     require_flags_used(project, suites)
     return suites
+
+
+def _narrowed(project: Project, file: SuiteFile, item_filter: ItemFilter) -> SuiteFile:
+    """Return the suite, opened so that it skips the rows that the flags would leave out."""
+    wanted_items = item_filter.wanted_items()
+    if wanted_items is None or file.metadata.dataset is None:
+        return file
+    return open_suite(file.metadata.path, replace(project.load_context, wanted_items=wanted_items))
 
 
 def find_suites(project: Project, names: Sequence[str]) -> list[SuiteFile]:
@@ -166,9 +176,11 @@ def _require_matching_items(item_filter: ItemFilter, suites: Sequence[Suite]) ->
     if not suites:
         return
 
-    item_ids = set()
-    groups = set()
+    item_ids: set[str] = set()
+    groups: set[str] = set()
     for suite in suites:
+        item_ids.update(suite.skipped_items)
+        groups.update(group for group in suite.skipped_items.values() if group)
         for case in suite.cases:
             item_ids.add(case.item.id)
             if case.item.group:
