@@ -88,6 +88,8 @@ class Check(Spec, ABC):
     """The results of the checks with this name become a score of their own."""
     weight: float = Field(1, ge=0, le=1_000_000)
     """This weighs the check's grade. With 0, the check is measured, but decides nothing."""
+    negated: bool = Field(False, alias="not")
+    """If this is true, the check passes where it would fail, and fails where it would pass."""
 
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
@@ -100,6 +102,14 @@ class Check(Spec, ABC):
         existing fingerprints. An override may raise UserError, but must not run the user's code.
         """
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    @property
+    def current_revision(self) -> int:
+        """Return the revision of the rules that judge with these options. It is usually `revision`.
+
+        A check overrides this if a mend changed the verdicts of only some of its uses.
+        """
+        return self.revision
 
     @property
     def judge_name(self) -> str | None:

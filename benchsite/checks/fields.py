@@ -13,7 +13,7 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def _reject_blank(text: str) -> str:
+def reject_blank(text: str) -> str:
     """Return `text`, or raise ValueError if it is empty or only white space."""
     if not text.strip():
         raise ValueError("is empty, so the check would test nothing. Give the expected text.")
@@ -40,7 +40,7 @@ def _reject_broken_test(code: str) -> str:
     return code
 
 
-NonBlankText = Annotated[str, AfterValidator(_reject_blank)]
+NonBlankText = Annotated[str, AfterValidator(reject_blank)]
 """This is text with at least one character that is not white space."""
 
 PythonTest = Annotated[NonBlankText, AfterValidator(_reject_broken_test)]

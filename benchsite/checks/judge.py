@@ -2,20 +2,19 @@
 
 The answer is untrusted text that ends up in the judge's prompt, so there are two defences. Each
 section of the prompt lies between lines that end in a "fence", a code that the answer cannot guess.
-And anything in the answer that looks like a grade is altered, so that a judge who quotes the answer
-does not appear to be giving that grade.
+And a judge who quotes a grade from the answer is not taken to be giving it, as `reading.grades`
+explains.
 
 The prompt's text decides verdicts. Any change to it needs a new `Judge.revision`.
 """
 
-import re
-import unicodedata
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from benchsite.checks.base import Check, DescribeContext, JudgeRequest, Services
 from benchsite.checks.fields import NonBlankText
+from benchsite.checks.reading.grades import disguise_grades, read_grade
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message, message_text
 from benchsite.records.outcome import Outcome, Turn, Verdict
@@ -29,28 +28,6 @@ _INSTRUCTIONS = (
 )
 _LETTER_GRADE_FORMAT = '"GRADE: C" if it is correct, "GRADE: P" if partly, or "GRADE: I" if not.'
 _NUMERIC_GRADE_FORMAT = '"GRADE: N", with N from 1 to {scale}.'
-
-_LETTER_GRADES = {"c": 1.0, "p": 0.5, "i": 0.0}
-"""The letters stand for correct, partly correct and incorrect."""
-
-_GRADE = re.compile(
-    r"""
-      (?<![a-z]) grade [\s*_]* [:=]           # "GRADE:" or "**Grade**:", but not "downgrade:"
-      [\s*_\[("']*                            # formatting before the grade
-      (?P<labelled> [^\s*_\])"']* )
-    | \[\[ \s* (?P<bracketed> \d[\d.]* ) \s* \]\]    # "[[7]]", the form of MT-Bench's judges
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-
-# The first word or bracket of anything that `_GRADE` would match.
-_START_OF_GRADE = re.compile(
-    r"""
-      (?<![a-z]) (?P<word>grade) (?= [\s*_]* [:=] )
-    | (?P<bracket>\[) (?= \[ \s* \d[\d.]* \s* \]\] )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
 
 _FENCE_CHARACTERS = 16
 _MAX_REASONING_CHARACTERS = 4000
@@ -67,6 +44,8 @@ class Judge(Check):
     grades the reply to that user message, counting from 1, rather than the last reply. If the judge
     gives no readable grade, the result is an error and not a failure.
     """
+
+    revision: ClassVar[int] = 2
 
     rubric: NonBlankText
     model: str
@@ -88,10 +67,12 @@ class Judge(Check):
         return self.model
 
     def judge_request(self, item: Item, outcome: Outcome) -> JudgeRequest:
-        def has_grade(response: Outcome) -> bool:
-            return self._grade_in(response) is not None
+        sections = self._build_sections(item, outcome)
 
-        return JudgeRequest(self.model, self._build_prompt(item, outcome), has_grade)
+        def has_grade(response: Outcome) -> bool:
+            return self._grade_in(response, sections) is not None
+
+        return JudgeRequest(self.model, self._build_prompt(sections), has_grade)
 
     def judge_reply_in(self, verdict: Verdict) -> str | None:
         is_whole = len(verdict.detail) < _MAX_REASONING_CHARACTERS
@@ -105,19 +86,20 @@ class Judge(Check):
 
         # Keep the end of a long reply, because that is where the conclusion is.
         reasoning = response.answer.strip()[-_MAX_REASONING_CHARACTERS:]
-        grade = self._grade_in(response)
+        grade = self._grade_in(response, self._build_sections(item, outcome))
         if grade is None:
             return Verdict("error", f"the judge gave no readable grade: {reasoning}", "judge_error")
         if grade >= self._passing_grade() - _FLOAT_TOLERANCE:
             return Verdict("pass", reasoning, grade=grade)
         return Verdict("fail", reasoning, "low_grade", grade=grade)
 
-    def _grade_in(self, response: Outcome) -> float | None:
+    def _grade_in(self, response: Outcome, sections: dict[str, str]) -> float | None:
         """Return the grade in the judge's response, or None if it has no readable one."""
         # A grade in a reply that was cut off may not be the judge's final one.
         if response.truncated:
             return None
-        return read_grade(response.answer, self.scale)
+        material = "\n".join(text for title, text in sections.items() if title != "RUBRIC")
+        return read_grade(response.answer, self.scale, material)
 
     def _passing_grade(self) -> float:
         """Return the lowest grade, from 0 to 1, that passes."""
@@ -125,9 +107,8 @@ class Judge(Check):
             return self.pass_at
         return _DEFAULT_PASS_AT_ON_A_SCALE if self.scale else 1.0
 
-    def _build_prompt(self, item: Item, outcome: Outcome) -> list[Message]:
+    def _build_prompt(self, sections: dict[str, str]) -> list[Message]:
         """Return the messages to send to the judge: its instructions, and the material."""
-        sections = self._build_sections(item, outcome)
         # The fence is a hash of the reply, among other things, so the reply cannot contain it.
         fence = fingerprint(sections)[:_FENCE_CHARACTERS]
         fenced_sections = []
@@ -154,9 +135,9 @@ class Judge(Check):
             conversation.append(f"{turn.role}: {_turn_text(turn)}")
         return {
             "RUBRIC": self.rubric,
-            "CONVERSATION": _disguise_grades("\n\n".join(conversation)),
-            "REFERENCE ANSWER": _disguise_grades(self.reference or ""),
-            "REPLY TO GRADE": _disguise_grades(reply) or "(empty)",
+            "CONVERSATION": disguise_grades("\n\n".join(conversation)),
+            "REFERENCE ANSWER": disguise_grades(self.reference or ""),
+            "REPLY TO GRADE": disguise_grades(reply) or "(empty)",
         }
 
     def _turns_up_to_graded_reply(self, outcome: Outcome) -> list[Turn]:
@@ -170,58 +151,7 @@ class Judge(Check):
         return outcome.turns
 
 
-def read_grade(reply: str, scale: int | None) -> float | None:
-    """Return the last grade in a judge's reply, from 0 to 1.
-
-    Return None if there is none, or if the last one is not exactly a grade of the requested kind,
-    such as "C/I", or "11" on a scale of 10.
-    """
-    matches = list(_GRADE.finditer(_normalize_characters(reply)))
-    if not matches:
-        return None
-    last_match = matches[-1]
-    grade_text = last_match["bracketed"] or last_match["labelled"]
-    grade_text = grade_text.rstrip(".,;:!").lower()
-    if scale is None:
-        return _LETTER_GRADES.get(grade_text)
-
-    # On a scale of 10, this accepts "7", "7.5" and "7/10".
-    numeric_grade = re.fullmatch(rf"(?P<points>\d+(?:\.\d+)?)(?:/{scale})?", grade_text)
-    if numeric_grade is None:
-        return None
-    points = float(numeric_grade["points"])
-    return points / scale if 1 <= points <= scale else None
-
-
 def _turn_text(turn: Turn) -> str:
     """Return a turn's text, followed by each of its tool calls as `name(arguments)`."""
     calls = [f"{call.name}({call.arguments})" for call in turn.calls]
     return " ".join([turn.text, *calls])
-
-
-def _disguise_grades(text: str) -> str:
-    """Alter anything in `text` that would be read as a grade if the judge quoted it.
-
-    "GRADE: C" becomes "GRADE (as written): C", and "[[7]]" becomes "[ [7]]". Text with nothing of
-    the kind is returned exactly as it is.
-    """
-    normalized = _normalize_characters(text)
-    if not _START_OF_GRADE.search(normalized):
-        return text
-
-    def disguise(match: re.Match[str]) -> str:
-        if match["bracket"]:
-            return "[ "
-        return f"{match['word']} (as written)"
-
-    return _START_OF_GRADE.sub(disguise, normalized)
-
-
-def _normalize_characters(text: str) -> str:
-    """Remove invisible characters, and replace look-alikes such as full-width letters.
-
-    Otherwise they could hide the word "grade" from the patterns above.
-    """
-    normalized = unicodedata.normalize("NFKC", text)
-    # Unicode's category "Cf" holds the formatting characters, such as the zero-width space.
-    return "".join(character for character in normalized if unicodedata.category(character) != "Cf")

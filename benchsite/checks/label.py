@@ -13,8 +13,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from benchsite.checks.base import Check, Services, pass_or_fail, quoted
-from benchsite.checks.structured import parse_json_answer
+from benchsite.checks.alternatives import Alternatives, CheckWithAlternatives, Each
+from benchsite.checks.base import Services, pass_or_fail, quoted
+from benchsite.checks.fields import reject_blank
+from benchsite.checks.reading.json_answers import parse_json_answer
 from benchsite.errors import suggest
 from benchsite.files.schema import Name
 from benchsite.files.values import as_text
@@ -104,8 +106,13 @@ def _text_as_list(options: Any) -> Any:
     return options.split(",")
 
 
-class Label(Check):
-    """Passes if the answer gives the label `value`, which is one of `options`.
+def _validate_label(text: str) -> str:
+    """Return a label without the spaces around it. Raise ValueError if it is blank."""
+    return reject_blank(text).strip()
+
+
+class Label(CheckWithAlternatives):
+    """Passes if the answer gives the label `value`, or any of a list. Each is one of `options`.
 
     Upper and lower case are the same, and so are spaces, hyphens and underscores between words. The
     label may stand alone, follow a marker such as "Label:", or be the only option that the answer
@@ -113,7 +120,7 @@ class Label(Check):
     path of keys such as `ticket.topic`.
     """
 
-    value: Name
+    value: Annotated[Alternatives, Each(_validate_label)]
     options: Annotated[list[Name], BeforeValidator(_text_as_list), Field(min_length=2)]
     field: Name | None = None
 
@@ -133,17 +140,23 @@ class Label(Check):
 
     @model_validator(mode="after")
     def _require_an_option(self) -> Self:
-        if self._option_equal_to(self.value) is None:
-            raise ValueError(
-                f'"value" is {quoted(self.value)}, which is not one of "options". '
-                f"{suggest(self.value, self.options)}"
-            )
+        for text in self.value.texts:
+            if self._option_equal_to(text) is None:
+                raise ValueError(
+                    f'"value" is {quoted(text)}, which is not one of "options". '
+                    f"{suggest(text, self.options)}"
+                )
         return self
 
     @property
-    def expected(self) -> str:
-        """Return the right label, spelt as it is in `options`."""
-        return self._option_equal_to(self.value) or self.value
+    def current_revision(self) -> int:
+        """Return the revision, which is at least 2 for JSON. Revision 1 misread some fences."""
+        return max(self.revision, 2) if self.field else super().current_revision
+
+    def right_label(self, given: str | None) -> str:
+        """Return the class that an answer belongs to: `given` if it is right, or else the first."""
+        expected_labels = self._expected_labels()
+        return given if given in expected_labels else expected_labels[0]
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         if self.field is None:
@@ -158,10 +171,16 @@ class Label(Check):
             label = self._option_equal_to(text)
             problem = f'"{self.field}" is {quoted(text) if text else "missing"}'
 
+        expected_labels = self._expected_labels()
+        expected_text = " or ".join(expected_labels)
         if label is None:
-            return Verdict("fail", f"{problem}; expected {self.expected}", "no_answer")
-        detail = f"expected {self.expected}, got {label}"
-        return pass_or_fail(label == self.expected, detail, extracted=label)
+            return Verdict("fail", f"{problem}; expected {expected_text}", "no_answer")
+        detail = f"expected {expected_text}, got {label}"
+        return pass_or_fail(label in expected_labels, detail, extracted=label)
+
+    def _expected_labels(self) -> list[str]:
+        """Return the right labels, spelt as they are in `options`."""
+        return [self._option_equal_to(text) or text for text in self.value.texts]
 
     def _option_equal_to(self, text: str) -> str | None:
         """Return the option that `text` spells, or None."""

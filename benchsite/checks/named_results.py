@@ -50,8 +50,9 @@ def labellings(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> list[Lab
     """Return the right label and the given one for each `label` check, or None if there is none."""
     results = []
     for index, check in enumerate(checks):
-        if isinstance(check, Label):
+        # A check that is turned round does not say which label is right.
+        if isinstance(check, Label) and not check.negated:
             predicted = verdicts[index].extracted if verdicts else None
             question = check.field or check.name or ""
-            results.append(Labelling(check.expected, predicted, question))
+            results.append(Labelling(check.right_label(predicted), predicted, question))
     return results or None

@@ -4,6 +4,8 @@ A careless pattern can backtrack for hours on an unlucky answer. So this module 
 library, which can be given a time limit, rather than Python's `re`, which cannot.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,13 +31,34 @@ def search(
     the search exceeds the time limit.
     """
     compiled = _compile(pattern, ignore_case, dot_all, multiline)
-    try:
+    with _explaining_timeouts():
         match = compiled.search(text, timeout=TIME_LIMIT_SECONDS)
+    return match[0] if match else None
+
+
+def last_match(pattern: str, text: str) -> "regex.Match[str] | None":
+    """Return the last match that is not empty, where `^` and `$` match at each line, or None.
+
+    Raise TimeoutError if the search exceeds the time limit.
+    """
+    compiled = _compile(pattern, ignore_case=False, dot_all=False, multiline=True)
+    last = None
+    with _explaining_timeouts():
+        for match in compiled.finditer(text, timeout=TIME_LIMIT_SECONDS):
+            if match[0]:
+                last = match
+    return last
+
+
+@contextmanager
+def _explaining_timeouts() -> Iterator[None]:
+    """Give a TimeoutError from the `with` block a message for the user."""
+    try:
+        yield
     except TimeoutError:
         raise TimeoutError(
             f"the pattern ran for over {TIME_LIMIT_SECONDS:g} s. Simplify it."
         ) from None
-    return match[0] if match else None
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +83,7 @@ def _compile(
         ) from None
 
 
-def _reject_bad_pattern(pattern: str) -> str:
+def reject_bad_pattern(pattern: str) -> str:
     """Return `pattern`, or raise ValueError if it is blank or not a regular expression."""
     if not pattern.strip():
         raise ValueError("is empty, so the check would test nothing. Give the pattern.")
@@ -68,5 +91,5 @@ def _reject_bad_pattern(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[str, AfterValidator(_reject_bad_pattern)]
+Pattern = Annotated[str, AfterValidator(reject_bad_pattern)]
 """This is the type of an option that holds a regular expression. It is checked on loading."""

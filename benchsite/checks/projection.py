@@ -5,8 +5,10 @@ model answers with a "projection", a JSON object that says what each agent shoul
 should handle each request. The coordination loader adds this check; suites cannot name it.
 """
 
+from typing import ClassVar
+
 from benchsite.checks.base import Check, Services
-from benchsite.checks.structured import parse_json_answer
+from benchsite.checks.reading.json_answers import parse_json_answer
 from benchsite.coordination.fixture import Fixture, Projection
 from benchsite.coordination.metrics import Expectations, measure_projection
 from benchsite.errors import UserError
@@ -22,6 +24,8 @@ class ProjectionCheck(Check):
     also gives the grade, and the others are only reported. For a metric in `lower_is_better`, the
     threshold is a maximum and the grade is inverted.
     """
+
+    revision: ClassVar[int] = 2
 
     expectations: Expectations
     primary: str

@@ -1,31 +1,48 @@
 """Checks on the HTTP response rather than on the answer in it: its status and its latency."""
 
-from pydantic import Field
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, field_serializer
 
 from benchsite.checks.base import Check, Services, pass_or_fail
+from benchsite.files.values import TemplateText
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 _HTTP_OK = 200
 
+_StatusCode = Annotated[int, Field(ge=100, le=599)]
+
+
+def _as_list(value: Any) -> Any:
+    """Return one status as a list of one."""
+    if isinstance(value, TemplateText) and value.entries is not None:
+        return value.entries
+    return value if isinstance(value, list) else [value]
+
 
 class Status(Check):
-    """Passes if the HTTP status is `value`.
+    """Passes if the HTTP status is `value`, or one of a list of them.
 
     If `value` is an error status, the server's error message becomes the answer that the item's
     other checks see.
     """
 
-    value: int = Field(ge=100, le=599)
+    value: Annotated[list[_StatusCode], BeforeValidator(_as_list), Field(min_length=1)]
+
+    @field_serializer("value")
+    def _store_one_code_bare(self, codes: list[int]) -> int | list[int]:
+        return codes[0] if len(codes) == 1 else codes
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         if outcome.http_status is None:
             # The model is not behind HTTP: it may be a command. Answering at all is its 200.
-            if self.value == _HTTP_OK:
+            if _HTTP_OK in self.value:
                 return Verdict("pass")
             return Verdict("unmeasured", "there was no HTTP response")
-        detail = f"expected {self.value}, got {outcome.http_status}"
-        return pass_or_fail(outcome.http_status == self.value, detail, reason="wrong_status")
+        expected_text = " or ".join(str(code) for code in self.value)
+        detail = f"expected {expected_text}, got {outcome.http_status}"
+        return pass_or_fail(outcome.http_status in self.value, detail, reason="wrong_status")
 
 
 class Latency(Check):

@@ -18,6 +18,7 @@ from statistics import fmean
 
 from benchsite.checks.base import Check, JudgeRequest, Services
 from benchsite.checks.named_results import labellings, named_scores
+from benchsite.checks.negation import turned_round
 from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Verdict
@@ -62,12 +63,16 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
         return outcome
 
     expected_statuses = []
+    expects_an_error = False
     for check in checks:
         if not isinstance(check, StatusCheck) or not check.weight:
             continue
-        if check.value >= FIRST_UNSUCCESSFUL_HTTP_STATUS:
-            expected_statuses.append(check.value)
-    if not expected_statuses:
+        error_statuses = [code for code in check.value if code >= FIRST_UNSUCCESSFUL_HTTP_STATUS]
+        if not check.negated:
+            expected_statuses.extend(error_statuses)
+        elif not error_statuses:
+            expects_an_error = True  # It rules out success, and names no error in particular.
+    if not expected_statuses and not expects_an_error:
         return outcome
 
     http_status = outcome.http_status or 0
@@ -135,7 +140,10 @@ def score_attempt(
 
 def check_revisions(checks: Sequence[Check]) -> dict[str, int] | None:
     """Return the revision of each type of check that has been revised, or None if none has."""
-    revisions = {check.type: check.revision for check in checks if check.revision > 1}
+    revisions: dict[str, int] = {}
+    for check in checks:
+        if check.current_revision > revisions.get(check.type, 1):
+            revisions[check.type] = check.current_revision
     return revisions or None
 
 
@@ -185,7 +193,7 @@ def _run_check(check: Check, item: Item, outcome: Outcome, services: Services) -
     if verdict.status == "error":
         # The detail is stored, and an error's text may hold a key, an address or a local path.
         return replace(verdict, detail=Redactor().redact_error(verdict.detail))
-    return verdict
+    return turned_round(verdict) if check.negated else verdict
 
 
 def _status_and_reason(

@@ -1,51 +1,36 @@
 """The `json` check, for answers that must be JSON."""
 
 import json
-import re
-from typing import Any
+from contextlib import suppress
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
 from benchsite.checks.base import Check, Services, pass_or_fail, quoted
 from benchsite.checks.json_schema import check_schema, schema_error
 from benchsite.checks.jsondata import parse_strict_json, same_json
+from benchsite.checks.reading.json_answers import extract_json_answer, parse_json_answer
 from benchsite.files.schema import Json as JsonValue
 from benchsite.files.schema import JsonObject
+from benchsite.files.values import TemplateText
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
-
-_FENCED_BLOCK = re.compile(
-    r"""
-    ``` (?:json)? [ \t]* \n?
-    (?P<content> (?: (?!```) . )* )    # anything but another fence
-    ```
-    """,
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
-)
-
-
-def parse_json_answer(answer: str) -> Any:
-    """Return the value of an answer that is bare JSON, or one Markdown code block of JSON.
-
-    Raise ValueError for anything else, including JSON with prose around it.
-    """
-    text = answer.strip()
-    fenced_block = _FENCED_BLOCK.fullmatch(text)
-    if fenced_block:
-        text = fenced_block["content"]
-    return parse_strict_json(text)
 
 
 class Json(Check):
     """Passes if the answer is JSON, either bare or as one Markdown code block.
 
-    With `schema`, it must also be valid against that JSON Schema. With `value`, it must also equal
-    that value, where 5 equals 5.0 but true does not equal 1.
+    With `extract`, there may be prose around it. With `schema`, it must also be valid against that
+    JSON Schema. With `value`, it must also equal that value, where 5 equals 5.0 but true does not
+    equal 1.
     """
+
+    revision: ClassVar[int] = 2
 
     # The field has another name here because pydantic's models already have a `schema` method.
     json_schema: JsonObject | None = Field(None, alias="schema")
     value: JsonValue = None
+    extract: bool = False
 
     @field_validator("json_schema")
     @classmethod
@@ -66,8 +51,9 @@ class Json(Check):
         return value
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        read_json = extract_json_answer if self.extract else parse_json_answer
         try:
-            data = parse_json_answer(outcome.answer)
+            data = read_json(outcome.answer)
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
 
@@ -76,6 +62,19 @@ class Json(Check):
             if problem:
                 return Verdict("fail", problem, "schema_mismatch")
 
-        passed = self.value is None or same_json(data, self.value)
-        expected_text = json.dumps(self.value, ensure_ascii=False)
-        return pass_or_fail(passed, f"expected {quoted(expected_text)}")
+        if self.value is None:
+            return Verdict("pass")
+        expected = _as_json_if_filled_in(self.value)
+        expected_text = json.dumps(expected, ensure_ascii=False)
+        return pass_or_fail(same_json(data, expected), f"expected {quoted(expected_text)}")
+
+
+def _as_json_if_filled_in(value: Any) -> Any:
+    """Return `value`, but as JSON if it is a template's text that spells some, such as `true`.
+
+    It is stored as the text, so that its item keeps the fingerprint that it has in stored runs.
+    """
+    if isinstance(value, TemplateText):
+        with suppress(ValueError):
+            return parse_strict_json(value)
+    return value

@@ -1,18 +1,20 @@
 """Checks that compare the answer's text with an expected text or pattern."""
 
 import unicodedata
+from typing import Annotated
 
-from benchsite.checks.base import Check, Services, pass_or_fail, quoted
-from benchsite.checks.fields import NonBlankText
-from benchsite.checks.patterns import Pattern, search
+from benchsite.checks.alternatives import Alternatives, CheckWithAlternatives, Each
+from benchsite.checks.base import Services, pass_or_fail, quoted
+from benchsite.checks.fields import reject_blank
+from benchsite.checks.patterns import reject_bad_pattern, search
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 
-class _TextComparison(Check):
-    """A check that compares the answer with the text `value`."""
+class _TextComparison(CheckWithAlternatives):
+    """A check that compares the answer with the text `value`, or with each of a list of them."""
 
-    value: NonBlankText
+    value: Annotated[Alternatives, Each(reject_blank, may_be_empty=True)]
     ignore_case: bool = False
 
     def _normalize(self, text: str) -> str:
@@ -20,59 +22,72 @@ class _TextComparison(Check):
         text = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
         return text.casefold() if self.ignore_case else text
 
-    def _occurs_in(self, answer: str) -> bool:
-        """Return whether `value` occurs anywhere in `answer`."""
-        return self._normalize(self.value) in self._normalize(answer)
+    def _texts_in(self, answer: str) -> list[str]:
+        """Return those of the texts in `value` that occur anywhere in `answer`."""
+        answer = self._normalize(answer)
+        return [text for text in self.value.texts if self._normalize(text) in answer]
 
 
 class Equals(_TextComparison):
-    """Passes if the answer is exactly `value`, apart from white space at either end.
+    """Passes if the answer is exactly `value`, or any of a list.
 
-    With `ignore_case`, upper and lower case are the same.
+    White space at either end is ignored. With `ignore_case`, upper and lower case are the same.
     """
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        expected = self.value.strip()
-        passed = self._normalize(outcome.answer.strip()) == self._normalize(expected)
-        return pass_or_fail(passed, f"expected {quoted(expected)}")
+        accepted_texts = list(self.value.texts)
+        if self.value.is_list and isinstance(self.value.written, str):
+            # A row's list may be the answer itself, as when the task is to sort it.
+            accepted_texts.append(self.value.written)
+        answer = self._normalize(outcome.answer.strip())
+        passed = any(answer == self._normalize(text.strip()) for text in accepted_texts)
+        return pass_or_fail(passed, f"expected {self.value.describe()}")
 
 
 class Contains(_TextComparison):
-    """Passes if the answer contains `value`.
+    """Passes if the answer contains `value`, or any of a list. With `all`, it needs all of them.
 
     With `ignore_case`, upper and lower case are the same.
     """
 
+    value: Annotated[Alternatives, Each(reject_blank)]
+    all: bool = False
+
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        passed = self._occurs_in(outcome.answer)
-        return pass_or_fail(passed, f"does not contain {quoted(self.value)}")
+        found_texts = self._texts_in(outcome.answer)
+        if not self.all:
+            return pass_or_fail(bool(found_texts), f"does not contain {self.value.describe()}")
+        missing_texts = [quoted(text) for text in self.value.texts if text not in found_texts]
+        return pass_or_fail(not missing_texts, f"does not contain {', '.join(missing_texts)}")
 
 
 class NotContains(_TextComparison):
-    """Passes if the answer does not contain `value`.
+    """Passes if the answer does not contain `value`, or contains none of a list.
 
     With `ignore_case`, upper and lower case are the same.
     """
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        passed = not self._occurs_in(outcome.answer)
-        return pass_or_fail(passed, f"must not contain {quoted(self.value)}")
+        found_texts = [quoted(text) for text in self._texts_in(outcome.answer)]
+        return pass_or_fail(not found_texts, f"must not contain {', '.join(found_texts)}")
 
 
-class Regex(Check):
-    """Passes if the Python regular expression `value` matches somewhere in the answer.
+class Regex(CheckWithAlternatives):
+    """Passes if the Python regular expression `value`, or any of a list, matches in the answer.
 
     White space at either end of the answer is removed first. With `ignore_case`, upper and lower
     case are the same. A search that takes over 5 seconds is an error.
     """
 
-    value: Pattern
+    value: Annotated[Alternatives, Each(reject_bad_pattern)]
     ignore_case: bool = False
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        matched_text = search(self.value, outcome.answer.strip(), ignore_case=self.ignore_case)
-        detail = f"does not match {quoted(self.value)}"
-        return pass_or_fail(matched_text is not None, detail, extracted=matched_text)
+        for pattern in self.value.texts:
+            matched_text = search(pattern, outcome.answer.strip(), ignore_case=self.ignore_case)
+            if matched_text is not None:
+                return Verdict("pass", extracted=matched_text)
+        return pass_or_fail(False, f"does not match {self.value.describe()}")
 
 
 class Needle(Contains):

@@ -6,6 +6,7 @@ pair stopped gives the reason for a failure.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from benchsite.checks.base import Check, Services
 from benchsite.checks.call_matching import (
@@ -43,6 +44,8 @@ class ToolCalls(Check):
     case, spaces and the characters `, . / _ * ^ -`. An argument that is not listed fails the check,
     unless its value is the default in the tool's schema.
     """
+
+    revision: ClassVar[int] = 2
 
     calls: list[ExpectedCall]
     ordered: bool = False

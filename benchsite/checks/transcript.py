@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, Services, pass_or_fail, quoted
-from benchsite.checks.fields import NonBlankText
+from benchsite.checks.alternatives import Alternatives, CheckWithAlternatives, Each
+from benchsite.checks.base import Services, pass_or_fail
+from benchsite.checks.fields import reject_blank
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
@@ -17,18 +19,20 @@ _WORD = re.compile(r"\w+(?:'\w+)*")
 _FLOAT_TOLERANCE = 1e-9
 
 
-class Wer(Check):
+class Wer(CheckWithAlternatives):
     """Passes if the answer's word error rate against the text `value` is at most `max`.
 
-    Case and punctuation are ignored. The rate is reported as the metric `word_error_rate`.
+    Case and punctuation are ignored. Of a list of texts, the closest one counts. The rate is
+    reported as the metric `word_error_rate`.
     """
 
-    value: NonBlankText
+    value: Annotated[Alternatives, Each(reject_blank)]
     max: float = Field(0.1, ge=0)
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        rate = word_error_rate(_split_words(self.value), _split_words(outcome.answer))
-        detail = f"the word error rate is {rate:.0%} against {quoted(self.value)}"
+        transcript = _split_words(outcome.answer)
+        rate = min(word_error_rate(_split_words(text), transcript) for text in self.value.texts)
+        detail = f"the word error rate is {rate:.0%} against {self.value.describe()}"
         verdict = pass_or_fail(rate <= self.max + _FLOAT_TOLERANCE, detail)
         return replace(verdict, metrics={"word_error_rate": rate})
 

@@ -1,9 +1,56 @@
-"""Separates a model's answer from reasoning that it wrote inline, between <think> tags."""
+"""Separates a model's answer from the reasoning that it wrote inline, such as in <think> tags.
+
+A tag is real only where a model would write one. In code, in a quoted string or as a word of a
+sentence, it is a part of the answer.
+"""
 
 import re
+from dataclasses import dataclass, replace
 
-# Matches <think>, </think>, <thinking> and </thinking>. The group makes `split` keep the tags.
-_THINK_TAG = re.compile(r"(</?think(?:ing)?>)")
+from benchsite.records.outcome import Outcome, Turn
+
+# gpt-oss writes in "channels". Its reasoning is in those that come before the "final" one.
+_NEXT_MESSAGE = r"(?:<\|end\|>\s?)?(?:<\|start\|>assistant)?"
+_REST_OF_HEADER = r"[^\n]{0,100}?<\|message\|>"
+_REASONING_CHANNEL = rf"{_NEXT_MESSAGE}<\|channel\|>(?:analysis|commentary){_REST_OF_HEADER}"
+_FINAL_CHANNEL = rf"{_NEXT_MESSAGE}<\|channel\|>final{_REST_OF_HEADER}"
+_END_OF_CHANNEL = re.compile(r"<\|(?:end|return)\|>\s*+\Z")
+
+
+@dataclass(frozen=True)
+class _Form:
+    """The tags with which one family of models opens and closes its reasoning."""
+
+    opening: re.Pattern[str]
+    closing: re.Pattern[str]
+
+
+_FORMS = (
+    _Form(re.compile(r"<think(?:ing)?>"), re.compile(r"</think(?:ing)?>")),
+    _Form(re.compile(r"\[THINK\]"), re.compile(r"\[/THINK\]")),  # Mistral
+    _Form(re.compile(_REASONING_CHANNEL), re.compile(_FINAL_CHANNEL)),  # gpt-oss
+    # This is what is left of gpt-oss's channels when a server drops the special tokens.
+    _Form(re.compile(r"\Aanalysis(?=[A-Z][a-z]* )"), re.compile(r"assistantfinal")),
+)
+
+_TAG = "|".join(f"{form.opening.pattern}|{form.closing.pattern}" for form in _FORMS)
+_ANY_TAG = re.compile(_TAG)
+
+# Code and strings are matched only so that the search passes over the tags inside them.
+_TAG_OR_LITERAL_TEXT = re.compile(
+    rf"""
+      (?P<tag>{_TAG.replace(" ", "[ ]")})
+    | ^ [ ]*+ (?P<fence>`{{3,}}+|~{{3,}}+) [^`\n]*+ \n (?s:.*?) (?: ^[ ]*+(?P=fence) | \Z )
+    | (?<!`) (?P<ticks>`{{1,3}}+) [^`\n]++ (?P=ticks)
+    | (?<![\w\\]) [rfb]? " (?:[^"\\\n]|\\.)*+ " (?!\w)
+    | (?<![\w\\]) [rfb]? ' (?:[^'\\\n]|\\.){{0,200}}+ ' (?!\w)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+_WORD_BEFORE = re.compile(r"[\w,:] \Z|\(\Z")
+_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:)?!](?!\d)|\s*\Z")
+_QUOTES = ("`", '"', "'")
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
@@ -13,24 +60,90 @@ def split_reasoning(content: str) -> tuple[str, str]:
     came before it is reasoning. An opening tag that is never closed means that the model never
     finished reasoning, so what follows it is not an answer.
     """
-    # The pieces alternate: text, tag, text, tag, text.
-    pieces = _THINK_TAG.split(content)
-    if len(pieces) == 1:
+    if not _ANY_TAG.search(content):
         return content, ""
 
-    answer_pieces = [pieces[0]]
+    answer_pieces: list[str] = []
     reasoning_pieces: list[str] = []
-    inside_reasoning = False
-    for tag, text_after_tag in zip(pieces[1::2], pieces[2::2], strict=True):
-        is_closing_tag = tag.startswith("</")
-        if is_closing_tag and not inside_reasoning:
+    position = 0
+    while tag := _next_real_tag(content, position):
+        answer_pieces.append(content[position : tag.start()])
+        form = _form_opened_by(tag)
+        if form is None:
             reasoning_pieces.extend(answer_pieces)
             answer_pieces = []
-        inside_reasoning = not is_closing_tag
-        if inside_reasoning:
-            reasoning_pieces.append(text_after_tag)
+            position = tag.end()
         else:
-            answer_pieces.append(text_after_tag)
+            reasoning_end, position = _end_of_reasoning(content, tag.end(), form)
+            reasoning_pieces.append(form.opening.sub("\n", content[tag.end() : reasoning_end]))
+    if position == 0:
+        return content, ""
+    answer_pieces.append(content[position:])
 
+    answer = _END_OF_CHANNEL.sub("", "".join(answer_pieces))
     paragraphs = [piece.strip() for piece in reasoning_pieces if piece.strip()]
-    return "".join(answer_pieces).strip(), "\n".join(paragraphs)
+    return answer.strip(), "\n".join(paragraphs)
+
+
+def with_content(turn: Turn, content: str) -> Turn:
+    """Return `turn` with the answer and the reasoning that a model wrote as `content`.
+
+    If the turn has reasoning already, which a server sent in a field of its own, that is kept.
+    """
+    text, inline_reasoning = split_reasoning(content)
+    return replace(
+        turn,
+        text=text,
+        reasoning=turn.reasoning or inline_reasoning,
+        raw=content if text != content else None,
+    )
+
+
+def split_again(outcome: Outcome) -> Outcome:
+    """Return a stored response with its reasoning split off by today's rules."""
+    turns = []
+    for turn in outcome.turns:
+        content = turn.raw or turn.text
+        # The plain output of a program is never split, unlike a reply from a server.
+        was_split = turn.raw is not None or outcome.http_status is not None
+        if turn.role == "assistant" and was_split and split_reasoning(content)[0] != turn.text:
+            first_line, _, _ = turn.reasoning.partition("\n")
+            separate_reasoning = "" if first_line in content else turn.reasoning
+            turn = with_content(replace(turn, reasoning=separate_reasoning), content)
+        turns.append(turn)
+    return outcome if turns == outcome.turns else replace(outcome, turns=turns)
+
+
+def _next_real_tag(content: str, position: int) -> re.Match[str] | None:
+    """Return the next tag that is not in code, in a string or in a sentence."""
+    for match in _TAG_OR_LITERAL_TEXT.finditer(content, position):
+        if match["tag"] and not _is_word_of_sentence(match):
+            return match
+    return None
+
+
+def _is_word_of_sentence(tag: re.Match[str]) -> bool:
+    """Return whether a tag is only spoken of, as in "Some models write <think> first"."""
+    follows_word = _WORD_BEFORE.search(tag.string, max(0, tag.start() - 2), tag.start())
+    return bool(follows_word and _SENTENCE_GOES_ON.match(tag.string, tag.end()))
+
+
+def _form_opened_by(tag: re.Match[str]) -> _Form | None:
+    """Return the form of reasoning that `tag` opens, or None if it is a closing tag."""
+    for form in _FORMS:
+        if form.opening.match(tag.string, tag.start()):
+            return form
+    return None
+
+
+def _end_of_reasoning(content: str, start: int, form: _Form) -> tuple[int, int]:
+    """Return where the reasoning that begins at `start` ends, and where the answer goes on.
+
+    Reasoning is full of stray quotes and backticks, so only a tag that they touch is passed over.
+    """
+    for tag in form.closing.finditer(content, start):
+        before = content[tag.start() - 1]
+        is_quoted = before in _QUOTES and content.startswith(before, tag.end())
+        if not is_quoted:
+            return tag.start(), tag.end()
+    return len(content), len(content)

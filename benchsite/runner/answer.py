@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from benchsite.models.reasoning import split_again
 from benchsite.records.outcome import JudgeReply, Outcome, Output
 from benchsite.records.result import Attempt, Reuse
 from benchsite.records.run import StoredRun
@@ -22,7 +23,8 @@ class Answer:
     @classmethod
     def from_stored(cls, attempt: Attempt, output: Output) -> "Answer":
         """Return the answer of a stored attempt, without its verdicts."""
-        return cls(output.outcome, attempt.request, attempt.reused_from, output.judge_replies)
+        outcome = split_again(output.outcome)
+        return cls(outcome, attempt.request, attempt.reused_from, output.judge_replies)
 
 
 def attempts_with_outputs(stored: StoredRun) -> Iterator[tuple[Attempt, Output]]:

@@ -9,7 +9,7 @@ from typing import Any
 from benchsite.files.values import as_text
 from benchsite.models.base import ResponseBody
 from benchsite.models.json_text import parse_json, repair_surrogates
-from benchsite.models.reasoning import split_reasoning
+from benchsite.models.reasoning import with_content
 from benchsite.records.item import Message
 from benchsite.records.outcome import Call, Outcome, Turn
 from benchsite.tasks.base import Mode, Task
@@ -67,9 +67,7 @@ def _read_reply(body: ResponseBody) -> Outcome:
     output = [] if has_only_text else reply["output"]
 
     full_text = _join_text(output, "message") or reply.get("output_text") or ""
-    text, inline_reasoning = split_reasoning(full_text)
     calls = [_read_call(entry) for entry in output if entry["type"] == "function_call"]
-    reasoning = _join_text(output, "reasoning") or inline_reasoning
 
     if status == "incomplete":
         finish_reason = "length"
@@ -77,8 +75,8 @@ def _read_reply(body: ResponseBody) -> Outcome:
         finish_reason = "tool_calls"
     else:
         finish_reason = "stop"
-    turn = Turn(text=text, reasoning=reasoning, calls=calls, finish_reason=finish_reason)
-    return Outcome(turns=[turn])
+    turn = Turn(reasoning=_join_text(output, "reasoning"), calls=calls, finish_reason=finish_reason)
+    return Outcome(turns=[with_content(turn, full_text)])
 
 
 def _join_text(output: list[dict[str, Any]], entry_type: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchsite.checks.judge import read_grade
+from benchsite.checks.reading.grades import read_grade
 from tests.support.needs import sandbox
 from tests.support.server import failure
 

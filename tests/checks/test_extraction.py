@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchsite.checks.choice import extract_choice
-from benchsite.checks.number import extract_number
+from benchsite.checks.reading.choices import extract_choice
+from benchsite.checks.reading.numbers import extract_number
 
 
 @pytest.mark.parametrize(
@@ -46,12 +46,12 @@ from benchsite.checks.number import extract_number
         ("\\boxed{\\$18}", "18"),
         ("#### Step 1\nAdd 3 and 4.\n#### 2. Result\nIt is 7.", "7"),
         ("A: 26", "26"),
-        ("10-3", "3"),
+        ("10-3", None),
         ("about .5", "0.5"),
         ("so...5", "5"),
         ("3/4", "3/4"),
         ("1.5e3", "1500"),
-        ("1,2,3", "3"),
+        ("1,2,3", None),
         ("1\u202f000", "1000"),
         ("12 m^2", "12"),
         ("12 litres of H2O", "12"),

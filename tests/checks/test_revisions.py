@@ -30,7 +30,7 @@ def mend(monkeypatch):
         return judge(self, item, outcome, services)
 
     def mend():
-        monkeypatch.setattr(Number, "revision", 2)
+        monkeypatch.setattr(Number, "revision", Number.revision + 1)
         monkeypatch.setattr(Number, "judge", stricter)
 
     return mend

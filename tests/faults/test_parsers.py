@@ -15,10 +15,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchsite.checks.choice import extract_choice
+from benchsite.checks.reading.choices import extract_choice
 from benchsite.checks.code import extract_program
-from benchsite.checks.judge import read_grade
-from benchsite.checks.number import extract_number
+from benchsite.checks.reading.grades import read_grade
+from benchsite.checks.reading.numbers import extract_number
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
 from benchsite.files.text import MAX_BYTES
@@ -182,7 +182,7 @@ def test_any_answer_can_be_read_and_nothing_is_made_up(answer):
     assert extract_number(answer) is None or any(character.isnumeric() for character in answer)
     assert extract_choice(answer, "AB") in {None, *answer.upper()}
     assert 0 <= (read_grade(answer, 10) or 0) <= 1
-    assert "think>" not in split_reasoning(answer)[0]
+    assert set(split_reasoning(answer)[0]) <= set(answer)
     assert extract_program(answer, "def f():\n", "f").startswith("def f():")
 
 

@@ -126,3 +126,10 @@ def test_an_argument_that_may_be_left_out_still_needs_its_type(plain, arguments,
     plain.server.script = lambda request: calling(request, calls)
     (run,) = plain.json("run", "calls", "--item", "simple_python_0")["runs"]
     assert run["counts"][status] == 1
+
+
+def test_a_run_records_the_revision_that_keeps_arguments_to_their_types(plain):
+    write_data(plain)
+    (run,) = plain.json("run", "calls")["runs"]
+    record = json.loads(plain.read(f"{run['path']}/run.json"))
+    assert record["check_revisions"] == {"tool_calls": 2}

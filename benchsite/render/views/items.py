@@ -121,10 +121,12 @@ def _describe_role(check: dict[str, Any]) -> str:
 
 def _describe_check(check: dict[str, Any]) -> Inline:
     """Return the check's type, followed by its label or else by its main options."""
+    words = ["not", check["type"]] if check.get("not") else [check["type"]]
     label = check.get("label")
     if label:
-        return Code(check["type"]), f" {label}"
-    words = [check["type"]]
+        return Code(" ".join(words)), f" {label}"
+    if check.get("all"):
+        words.append("all of")
     for option in _CHECK_OPTIONS_SHOWN:
         if option not in check:
             continue

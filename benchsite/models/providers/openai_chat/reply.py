@@ -13,7 +13,7 @@ from typing import Any
 from benchsite.models.json_text import parse_json, repair_surrogates
 from benchsite.models.providers.openai_chat.tool_calls import ToolCallAssembler
 from benchsite.models.providers.sse import Event
-from benchsite.models.reasoning import split_reasoning
+from benchsite.models.reasoning import with_content
 from benchsite.records.outcome import Call, Fault, FaultKind, Turn, Usage
 
 # These finish reasons mean that the server gave up, not that the model finished.
@@ -103,15 +103,12 @@ class ChatReply:
     def turn(self) -> Turn:
         """Return the text, reasoning and tool calls that have arrived."""
         content = repair_surrogates("".join(self._text_pieces))
-        text, inline_reasoning = split_reasoning(content)
-        separate_reasoning = repair_surrogates("".join(self._reasoning_pieces))
-        return Turn(
-            text=text,
-            reasoning=separate_reasoning or inline_reasoning,
-            raw=content if text != content else None,
+        turn = Turn(
+            reasoning=repair_surrogates("".join(self._reasoning_pieces)),
             calls=[_repair_call(call) for call in self._tool_calls.calls()],
             finish_reason=self._finish_reason,
         )
+        return with_content(turn, content)
 
     def usage(self) -> Usage:
         """Return the token counts and the cost that the server reported. None means unknown."""

@@ -1,0 +1,33 @@
+"""The words and punctuation that join two answers into a hedge, such as "3 or 4" or "A; B".
+
+Each constant is a piece of a verbose regular expression, for text that has plain characters.
+"""
+
+from benchsite.checks.reading.languages import AND, OR
+
+# Only Latin letters make a word longer, because some scripts put no space between their words.
+_START_OF_WORD = r"(?<! [A-Za-z] (?=[A-Za-z]) )"
+
+ALTERNATIVE = rf"""
+    [ ,;.?(\[—-]{{0,4}}
+    (?: {_START_OF_WORD} (?i:{OR}) (?![a-z]) ,? [ ]{{0,3}} ){{1,2}}
+"""
+"""This offers another answer, whatever follows that answer: " or ", " (or maybe "."""
+
+LIST_SEPARATOR = rf"""
+    [ ]{{0,3}}
+    (?: (?:,[ ]?)? {_START_OF_WORD} (?i:{AND}|to) (?![a-z])
+      | [,;/|\\&+?~·・—-]{{1,2}}
+    )
+    [ ]{{0,3}}
+"""
+"""This joins a list, such as "A, B". It also joins sentences, as in "B, A is wrong"."""
+
+END_OF_ENTRY = rf"""
+    (?= [ ]{{0,3}} (?: $ | [\n.,;:!?/|&)\]}}*"'] )
+      | (?<=[$)\]])
+      | [ ] (?i:{OR}|{AND}|are) (?![a-z])
+      | [ ]? [^\x00-\x7f]                   # Many scripts put no space before their next word.
+    )
+"""
+"""After an entry of a list, this shows that the entry does not start a sentence."""

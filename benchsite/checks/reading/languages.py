@@ -1,0 +1,167 @@
+"""The words that mark an answer or a hedge, in the languages of the MGSM and MMMLU benchmarks.
+
+Each constant is a regular expression. Case is left to the pattern that uses it.
+"""
+
+# ruff: noqa: RUF001 (these letters are meant, though some of them look like Latin ones)
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Language:
+    """The words of one language. Each field is a regular expression."""
+
+    answer: str
+    """This is the noun, with any adjective that may follow it, as in "respuesta final"."""
+    verb: str
+    """This comes between the noun and the answer. It is optional if the verb can come last."""
+    option: str
+    """This may come before an option's letter, as in "option B"."""
+    or_word: str
+    and_word: str
+
+
+_LANGUAGES = {
+    "English": _Language(
+        answer=r"(?<!wrong[ ])(?<!incorrect[ ])\b(?:answer|correct[ ](?:option|choice))",
+        verb=r"[ ](?:is|would[ ]be)\b",
+        option=r"option|choice|letter",
+        or_word=r"or|and/or|maybe|perhaps|possibly|vs\.?",
+        and_word=r"and",
+    ),
+    "Arabic": _Language(
+        answer=r"(?:[إا]جابة|جواب)(?:[ ](?:الصحيحة?|النهائية?))?",
+        verb=r"[ ]ه[يو]\b",
+        option=r"الخيار",
+        or_word=r"أو",
+        and_word=r"و",
+    ),
+    "Bengali": _Language(
+        answer=r"উত্তর(?:টি)?",
+        verb=r"(?:ঃ|[ ](?:হলো?|হচ্ছে|হবে))?",
+        option=r"বিকল্প",
+        or_word=r"অথবা|বা",
+        and_word=r"এবং|ও",
+    ),
+    "Chinese": _Language(
+        # "答" and "选" alone are also verbs, as in "选3个", which is "pick 3".
+        answer=r"(?<!错误)(?<!錯誤)答案|答(?=:)|(?:故|应|應|所以|因此)[选選](?=[ (*]{0,3}[A-Z])",
+        verb=r"(?:应该|應該|应|應|就)?(?:[是为為]|[选選](?![项項]))?",
+        option=r"选项|選項",
+        or_word=r"或者|或是|或|还是|還是",
+        and_word=r"和|与|與|及",
+    ),
+    "French": _Language(
+        answer=r"\br[ée]ponse(?:[ ](?:finale|correcte))?",
+        verb=r"[ ]est(?:[ ]donc)?(?:[ ]de)?\b",
+        option=r"l['’]option|la[ ]lettre|la",
+        or_word=r"ou",
+        and_word=r"et",
+    ),
+    "German": _Language(
+        answer=r"\b(?:end)?antwort",
+        verb=r"[ ](?:ist|lautet)(?:[ ]also)?\b",
+        option=r"buchstabe",
+        or_word=r"oder|bzw\.",
+        and_word=r"und",
+    ),
+    "Hindi": _Language(
+        answer=r"उत्तर|जवाब",
+        verb=r"(?:ः|[ ](?:है|होगा))?",
+        option=r"विकल्प",
+        or_word=r"या|अथवा",
+        and_word=r"और",
+    ),
+    "Indonesian": _Language(
+        answer=r"\bjawaban(?:nya)?(?:[ ](?:akhir(?:nya)?|(?:yang[ ])?(?:benar|tepat)))?",
+        verb=r"[ ]adalah\b",
+        option=r"pilihan|opsi",
+        or_word=r"atau",
+        and_word=r"dan",
+    ),
+    "Italian": _Language(
+        answer=r"\brisposta(?:[ ](?:finale|corretta|giusta))?",
+        verb=r"[ ]è\b",
+        option=r"(?:l['’])?opzione|(?:la[ ])?lettera",
+        or_word=r"oppure|o",
+        and_word=r"e",
+    ),
+    "Japanese": _Language(
+        answer=r"答え|正解",
+        verb=r"は,?",
+        option=r"選択肢",
+        or_word=r"または|あるいは|もしくは|か",
+        and_word=r"と|および",
+    ),
+    "Korean": _Language(
+        answer=r"답변|(?<!오)답",
+        verb=r"은",
+        option=r"선택지|보기",
+        or_word=r"또는|혹은|이?나",
+        and_word=r"및|와|과|그리고",
+    ),
+    "Portuguese": _Language(
+        answer=r"\bresposta(?:[ ](?:final|correta|certa))?",
+        verb=r"[ ]é\b",
+        option=r"(?:a[ ])?(?:opção|letra|alternativa)",
+        or_word=r"ou",
+        and_word=r"e",
+    ),
+    "Russian": _Language(
+        answer=r"\bответ\b",
+        verb=r"(?:[ ](?:—|-(?=[ ])|равен|это))?",
+        option=r"вариант",
+        or_word=r"или|либо",
+        and_word=r"и",
+    ),
+    "Spanish": _Language(
+        answer=r"\brespuesta(?:[ ](?:final|correcta))?",
+        verb=r"[ ]es\b",
+        option=r"(?:la[ ])?(?:opción|letra)",
+        or_word=r"o|u",
+        and_word=r"y",
+    ),
+    "Swahili": _Language(
+        answer=r"\bjibu(?:[ ](?:sahihi|la[ ]mwisho))?",
+        verb=r"[ ]ni\b",
+        option=r"chaguo",
+        or_word=r"au",
+        and_word=r"na",
+    ),
+    "Telugu": _Language(
+        answer=r"సమాధానం|సమాధానము|జవాబు",
+        verb=r"",
+        option=r"ఎంపిక",
+        or_word=r"లేదా",
+        and_word=r"మరియు",
+    ),
+    "Thai": _Language(
+        answer=r"คำตอบ(?:ที่ถูกต้อง|สุดท้าย)?",
+        verb=r"[ ]?คือ",
+        option=r"ข้อ|ตัวเลือก",
+        or_word=r"หรือ",
+        and_word=r"และ",
+    ),
+    "Yoruba": _Language(
+        answer=r"\b[iì]d[aá]h[uù]n(?:[ ]náà)?",
+        verb=r"[ ]ni\b",
+        option=r"àṣàyàn",
+        or_word=r"tàbí|tabi",
+        and_word=r"àti|ati",
+    ),
+}
+
+
+def _any_of(patterns: list[str]) -> str:
+    """Return a pattern that matches whatever one of `patterns` does."""
+    return f"(?:{'|'.join(patterns)})"
+
+
+_ALL = _LANGUAGES.values()
+
+ANSWER = _any_of([language.answer for language in _ALL])
+ANSWER_IS = _any_of([f"(?:{language.answer}){language.verb}" for language in _ALL])
+OPTION = _any_of([language.option for language in _ALL])
+OR = _any_of([language.or_word for language in _ALL])
+AND = _any_of([language.and_word for language in _ALL])

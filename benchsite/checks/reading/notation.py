@@ -1,0 +1,124 @@
+r"""Rewrites the many ways of writing mathematics, in LaTeX, HTML and Unicode, in one plain way.
+
+For example, "1{,}250" becomes "1,250", "\frac{3}{4}" and "¾" become "3/4", and "10⁸" becomes
+"10^{8}". What only changes how a formula looks is removed. Any other LaTeX command is left as it
+is, and `expressions` takes it for a part of a formula.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ"
+_SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
+
+_SYMBOLS_BY_COMMAND = {
+    "times": "×",
+    "cdot": "·",
+    "div": "÷",
+    "pm": "±",
+    "approx": "≈",
+    "sim": "~",
+    "degree": "°",
+    "euro": "€",
+    "pounds": "£",
+    "Omega": "Ω",
+    "mu": "µ",
+}
+
+
+def _plain(match: re.Match[str]) -> str:
+    """Return matched superscripts, subscripts or fraction characters as ordinary characters."""
+    text = unicodedata.normalize("NFKC", match[0])
+    return text.replace("\N{MINUS SIGN}", "-").replace("\N{FRACTION SLASH}", "/")
+
+
+def _spaced_from_digits(fraction: str, match: re.Match[str]) -> str:
+    """Return `fraction` with a space before or after it, wherever a digit touches the match.
+
+    Without the space, "1½" would become "11/2".
+    """
+    if match.string[max(0, match.start() - 1) : match.start()].isdigit():
+        fraction = f" {fraction}"
+    if match.string[match.end() : match.end() + 1].isdigit():
+        fraction = f"{fraction} "
+    return fraction
+
+
+def _unicode_fraction(match: re.Match[str]) -> str:
+    """Return "3/4" for "¾"."""
+    return _spaced_from_digits(_plain(match), match)
+
+
+def _latex_fraction(match: re.Match[str]) -> str:
+    r"""Return "3/4" for "\frac{3}{4}"."""
+    numerator = match["numerator"].strip("{ }")
+    denominator = match["denominator"].strip("{ }")
+    return _spaced_from_digits(f"{numerator}/{denominator}", match)
+
+
+def _styled_text(match: re.Match[str]) -> str:
+    r"""Return the text inside a command such as "\text{kg}". A word gets a space before it."""
+    text = match["text"]
+    is_word = text[:1].isalpha() and not re.fullmatch(r"[eE][-+]?\d*", text)
+    return f" {text}" if is_word else text
+
+
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # The calculator's notes in GSM8K's solutions, such as "<<3+4=7>>".
+    (r"<< [^<>\n]{1,100} >>", ""),
+    # HTML.
+    (r"<sup> ([^<\n]{1,20}) </sup>", r"^{\1}"),
+    (r"</? [A-Za-z_]{1,20} /?>", " "),
+    # LaTeX's spaces, line breaks, sizes and arrows.
+    (r"\\\\ | \\[ ,;:>] | \\ (?:q?quad|displaystyle|therefore|checkmark) (?![A-Za-z])", " "),
+    (r"\\ (?:begin|end) \{ (?:align|aligned|equation|gather) \*? \} | &(?==)", " "),
+    (r"\\! | \\ (?:left|right|[bB]igg?[lr]?) (?![A-Za-z])", ""),
+    (r"\\ (?:[Rr]ightarrow|Longrightarrow|implies) (?![A-Za-z]) | [-=]> ", "→"),
+    # LaTeX's symbols.
+    (r"\{ ([,.]) \}", r"\1"),
+    (r"\\ ([$%])", r"\1"),
+    (r"\\[()\[\]]", "$"),
+    (r"\^ (?: \\circ | \{\\circ\} )", "°"),
+    (rf"\\ ({'|'.join(_SYMBOLS_BY_COMMAND)}) (?![A-Za-z])", lambda m: _SYMBOLS_BY_COMMAND[m[1]]),
+    (
+        r"""
+        \\ (?: text(?:bf|it|rm)? | math(?:bf|it|rm) | boldsymbol | mbox | operatorname )
+        [ ]? \{ (?P<text>[^{}]{0,100}) \}
+        """,
+        _styled_text,
+    ),
+    # Fractions.
+    (
+        r"""
+        \\[dtc]?frac
+        [ ]? (?P<numerator>   \d | \{ [ ]? -? \d[\d,]{0,30} [ ]? \} )
+        [ ]? (?P<denominator> \d | \{ [ ]? \d[\d,]{0,30} [ ]? \} )
+        """,
+        _latex_fraction,
+    ),
+    (rf"[¼-¾⅐-⅞] | [{_SUPERSCRIPTS}]{{1,9}} [/\u2044] [{_SUBSCRIPTS}]{{1,9}}", _unicode_fraction),
+    (r"\u2044", "/"),
+    # Powers and indexes.
+    (rf"[{_SUPERSCRIPTS}]+", lambda match: f"^{{{_plain(match)}}}"),
+    (rf"[{_SUBSCRIPTS}]+", lambda match: f"_{{{_plain(match)}}}"),
+    (r"(?<=[\d)]) (?: \*\* | [ ]\*\*[ ] ) (?=[\d(]|-\d)", "^"),
+    # The power of a unit, as in "m^2" or "km/h^{-1}", is not a part of the number before it.
+    (r"(?: (?<=[A-Za-z]{2}) | (?<=[ms]) ) \^ (?: -?[1-3](?!\d) | \{-?[1-3]\} )", ""),
+    # Markdown's bold text and code.
+    (r"\*\*+ | __+ | `", ""),
+    (r"[ ]{2,}", " "),
+    # A minus sign that stands apart from its number, and is no bullet of a list.
+    (r"(?<=[={]) ([ ]?) -[ ] (?=\d)", r"\1-"),
+    (r"(?<![A-Za-z]) (?i: negative | (?<![\d)][ ]) minus ) [ ] (?=\$?\d)", "-"),
+]
+_COMPILED_REWRITES = [
+    (re.compile(pattern, re.VERBOSE), replacement) for pattern, replacement in _REWRITES
+]
+
+
+def normalize_notation(text: str) -> str:
+    """Return `text`, which has plain characters, with its mathematics in plain notation."""
+    for pattern, replacement in _COMPILED_REWRITES:
+        text = pattern.sub(replacement, text)
+    return text
