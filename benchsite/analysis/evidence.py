@@ -14,6 +14,7 @@ from datetime import datetime
 from functools import partial
 
 from benchsite.analysis.pairing import ScoresByItem, scores_by_item, summarize_items
+from benchsite.records.item import is_same_item
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.summary import summarise
@@ -115,8 +116,9 @@ def _with_only(items: list[ItemResult], is_wanted: Callable[[Attempt], bool]) ->
 
 def _also_in(items: list[ItemResult], others: list[ItemResult]) -> list[ItemResult]:
     """Return those of `items` that are among `others` too, unedited."""
-    versions = {(other.id, other.fingerprint) for other in others}
-    return [item for item in items if (item.id, item.fingerprint) in versions]
+    other_by_id = {other.id: other for other in others}
+    shared_items = [item for item in items if item.id in other_by_id]
+    return [item for item in shared_items if is_same_item(item, other_by_id[item.id])]
 
 
 def _with_timings_of(run: Run, items: list[ItemResult]) -> Run:

@@ -10,6 +10,7 @@ from benchsite.analysis.overall import Overall, overall_change
 from benchsite.analysis.pairing import scores_by_item
 from benchsite.analysis.slices import add_slices
 from benchsite.records.confirmation import FindTrials, trials_between
+from benchsite.records.item import is_same_item
 from benchsite.records.trial import Trial
 
 
@@ -43,7 +44,7 @@ def _trials_of(comparison: Comparison, find_trials: FindTrials) -> dict[str, Tri
         head_item = head_items.get(trial.item)
         if base_item is None or head_item is None or head_item.revisions != trial.revisions:
             continue
-        if base_item.fingerprint == head_item.fingerprint == trial.fingerprint:
+        if is_same_item(base_item, head_item) and head_item.fingerprint == trial.fingerprint:
             trial_by_item.setdefault(trial.item, trial)
 
     fallen_ids = set(comparison.paired.broken)

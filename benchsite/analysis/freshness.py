@@ -11,7 +11,7 @@ from typing import Literal
 from benchsite.analysis.changes import changed_settings, settings_values
 from benchsite.analysis.kinds import kind_of
 from benchsite.records import selection
-from benchsite.records.item import Item
+from benchsite.records.item import Item, is_same_item
 from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
 
 State = Literal["current", "stale", "incomplete", "missing", "unknown"]
@@ -65,9 +65,9 @@ class Expected:
         has_moved = self.settings.addresses.differing(other.settings.addresses)
         if own_settings != other_settings or has_moved:
             return True
-        other_versions = {item.id: item.fingerprint for item in other.items}
-        shared_items = [item for item in self.items if item.id in other_versions]
-        return any(item.fingerprint != other_versions[item.id] for item in shared_items)
+        other_by_id = {item.id: item for item in other.items}
+        shared_items = [item for item in self.items if item.id in other_by_id]
+        return not all(is_same_item(item, other_by_id[item.id]) for item in shared_items)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> 
     renamed_count = 0
     for item in common_items:
         recorded = recorded_items[item.id]
-        if item.fingerprint != recorded.fingerprint:
+        if not is_same_item(item, recorded):
             edited_count += 1
         elif item.check_names != recorded.check_names:
             renamed_count += 1

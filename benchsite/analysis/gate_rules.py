@@ -25,6 +25,7 @@ from benchsite.analysis.verdict_reasons import (
     why_incomplete,
     why_not_comparable,
 )
+from benchsite.records.item import is_same_item
 from benchsite.records.run import StoredRun
 from benchsite.records.waiver import Failure
 
@@ -145,7 +146,7 @@ def _must_pass_failures(comparison: Comparison) -> list[Failure]:
                 problem = f"{subject} was removed"
                 failures.append(make_failure(head, "must_pass_removed", problem, item_id))
             continue
-        if base_item is not None and base_item.fingerprint != head_item.fingerprint:
+        if base_item is not None and not is_same_item(base_item, head_item):
             problem = f"{subject} was edited"
             failures.append(make_failure(head, "must_pass_edited", problem, item_id))
         if head_item.passes < head_item.attempts:

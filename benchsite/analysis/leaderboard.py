@@ -169,8 +169,7 @@ def _why_left_out(run: Run, newest: Run) -> str:
     conflict = settings_conflict(run, newest)
     if conflict is not None:
         return conflict
-    has_same_items = run.fingerprints.items == newest.fingerprints.items
-    if has_same_items and run.summary.counts.get("skipped"):
+    if run.has_same_items_as(newest) and run.summary.counts.get("skipped"):
         return "it skipped items that others were scored on"
     return "measured on other items: run it again"
 

@@ -11,6 +11,7 @@ from math import fsum
 
 from benchsite.analysis.intervals import Interval, difference_interval
 from benchsite.analysis.significance import sign_flip_p
+from benchsite.records.item import is_same_item
 from benchsite.records.result import SEVERITY, ItemResult, Status
 from benchsite.records.run import StoredRun
 
@@ -23,6 +24,7 @@ class ItemScore:
     """A summary of one item's attempts in one run."""
 
     fingerprint: str
+    code_fingerprint: str | None
     group: str | None
     must_pass: bool
     scores: list[float]
@@ -106,6 +108,7 @@ def _summarize_item(result: ItemResult, position: int) -> ItemScore:
     # This runs for every item of every run, and positional arguments are measurably faster.
     return ItemScore(
         result.fingerprint,
+        result.code_fingerprint,
         result.group,
         result.must_pass,
         scores,
@@ -184,7 +187,7 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
     paired = Paired()
     for item_id, head_item in head.items():
         base_item = base.get(item_id)
-        if base_item is None or base_item.fingerprint != head_item.fingerprint:
+        if base_item is None or not is_same_item(base_item, head_item):
             continue
         if only is not None and item_id not in only:
             continue
@@ -259,7 +262,7 @@ def unpaired(
                 result.unmeasured.append(item_id)
             else:
                 result.added.append(item_id)
-        elif base_item.fingerprint != head_item.fingerprint:
+        elif not is_same_item(base_item, head_item):
             result.edited.append(item_id)
         elif base_item.score is None or head_item.score is None:
             result.unmeasured.append(item_id)

@@ -14,6 +14,7 @@ from dataclasses import replace
 from benchsite.analysis.comparison_result import Comparison, Match
 from benchsite.analysis.pairing import ScoresByItem, pair, scores_by_item
 from benchsite.records import selection
+from benchsite.records.item import is_same_item
 from benchsite.records.run import Run, StoredRun
 
 
@@ -32,7 +33,7 @@ def _differently_judged(base: ScoresByItem, head: ScoresByItem) -> set[str]:
         base_item = base.get(item_id)
         if base_item is None or base_item.revisions == head_item.revisions:
             continue
-        if base_item.fingerprint == head_item.fingerprint:
+        if is_same_item(base_item, head_item):
             item_ids.add(item_id)
     return item_ids
 

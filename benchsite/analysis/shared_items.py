@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, ScoresByItem, scores_by_item
+from benchsite.records.item import is_same_item
 from benchsite.records.run import StoredRun
 
 MIN_SHARED_FRACTION = 0.9
@@ -43,7 +44,7 @@ def find_shared_items(runs: Sequence[StoredRun]) -> SharedItems:
     usable_ids = {}
     for stored in reversed(runs):
         item_ids = eligible_ids
-        if stored.run.fingerprints.items != newest.run.fingerprints.items:
+        if not stored.run.has_same_items_as(newest.run):
             item_ids = _unedited_ids(stored, suite_items, eligible_ids)
         if skipped_ids[stored]:
             item_ids = item_ids - skipped_ids[stored]
@@ -76,6 +77,6 @@ def _unedited_ids(
     """Return the ids of the eligible items that are the same in the run as in the suite."""
     unedited = set()
     for item_id, item in scores_by_item(stored).items():
-        if item_id in eligible_ids and item.fingerprint == suite_items[item_id].fingerprint:
+        if item_id in eligible_ids and is_same_item(item, suite_items[item_id]):
             unedited.add(item_id)
     return frozenset(unedited)

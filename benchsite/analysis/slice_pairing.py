@@ -10,6 +10,7 @@ from statistics import fmean
 
 from benchsite.analysis.pairing import ItemScore, Paired, ScoresByItem, pair
 from benchsite.records.classes import class_name, has_several_questions, labellings_by_check
+from benchsite.records.item import is_same_item
 from benchsite.records.named_scores import score_names, scores_named
 from benchsite.records.result import ItemResult
 
@@ -92,6 +93,5 @@ def paired_results(
         base_item = base.get(item_id)
         if base_item is None or base_item.result is None or head_item.result is None:
             continue
-        is_same_item = base_item.fingerprint == head_item.fingerprint
-        if is_same_item and base_item.revisions == head_item.revisions:
+        if is_same_item(base_item, head_item) and base_item.revisions == head_item.revisions:
             yield base_item.result, head_item.result

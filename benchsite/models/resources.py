@@ -25,6 +25,7 @@ from benchsite.models.transport.throttle import Throttle
 if TYPE_CHECKING:
     from benchsite.processes.launcher import Launcher
     from benchsite.processes.sandbox import Sandbox
+    from benchsite.processes.worker import Worker
 
 
 class RunResources:
@@ -55,7 +56,8 @@ class RunResources:
         self._judges: dict[str, JudgeModel] = {}
         self.notify = notify
         self._launcher: Launcher | None = None
-        self._launcher_lock = threading.Lock()
+        self._worker: Worker | None = None
+        self._launcher_lock = threading.RLock()
         tool_servers = ToolServers(self.config.mcp_servers, self.folder)
         self.tool_servers = self._to_close.enter_context(closing(tool_servers))
         """These are the project's MCP servers, each of which starts when it is first used."""
@@ -122,6 +124,16 @@ class RunResources:
             if self._launcher is None:
                 self._launcher = self._to_close.enter_context(closing(Launcher()))
             return self._launcher
+
+    @property
+    def worker(self) -> "Worker":
+        """Return the object that calls the user's own functions, in another process."""
+        from benchsite.processes.worker import Worker
+
+        with self._launcher_lock:
+            if self._worker is None:
+                self._worker = self._to_close.enter_context(closing(Worker(self.launcher)))
+            return self._worker
 
     @cached_property
     def sandbox(self) -> "Sandbox":

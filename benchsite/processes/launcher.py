@@ -1,7 +1,7 @@
 """Runs a program within limits on time, output, memory and processes, and captures its output.
 
-When the program ends or passes a limit, everything that it started is killed too. A *process tree*
-is a process together with all its descendants.
+When the program ends or passes a limit, everything that it started is killed too. That also
+happens if benchsite itself is killed. A *process tree* is a process and all its descendants.
 """
 
 import os
@@ -14,9 +14,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 import psutil
+
+from benchsite.processes.guardian import Guardian
 
 Limit = Literal["time", "output", "memory", "processes", "stopped"]
 """This says why a program was killed. "stopped" means that the launcher was closed."""
@@ -108,6 +110,7 @@ class Launcher:
         self._running: dict[subprocess.Popen[bytes], set[psutil.Process]] = {}
         self._lock = threading.Lock()
         self._closed = False
+        self._guardian: Guardian | None = None
 
     def run(
         self,
@@ -119,8 +122,15 @@ class Launcher:
         environment: Mapping[str, str] | None = None,
     ) -> ProcessResult:
         """Run a program, without a shell, and wait for it. Raise OSError if it cannot start."""
+        self._start_guardian()  # This must not count towards the first program's time.
         start_time = time.perf_counter()
-        process = self._start(arguments, stdin, folder, environment)
+        # The input is a file, because writing to a pipe would block if the program never read it.
+        with tempfile.TemporaryFile() as stdin_file:
+            stdin_file.write(stdin)
+            stdin_file.seek(0)
+            process = self._start(
+                arguments, stdin=stdin_file, stderr=subprocess.PIPE, cwd=folder, env=environment
+            )
         if process is None:
             return ProcessResult(
                 exit_code=-1,
@@ -137,7 +147,7 @@ class Launcher:
             limit = self._wait_within_limits(process, limits, start_time, readers)
             seconds = time.perf_counter() - start_time
         finally:
-            self._kill_tree(process)
+            self.kill(process)
 
         stdout = stdout_reader.text()
         stderr = stderr_reader.text()
@@ -155,36 +165,39 @@ class Launcher:
             stdout_truncated=stdout_reader.truncated,
         )
 
+    def start_with_pipes(self, arguments: Sequence[str]) -> subprocess.Popen[bytes] | None:
+        """Start a program that the caller talks to, and later kills. It has no limits.
+
+        Return None if the launcher is closed.
+        """
+        self._start_guardian()
+        return self._start(arguments, stdin=subprocess.PIPE)
+
     def close(self) -> None:
         """Kill every program that is still running, and refuse to start any more."""
         with self._lock:
             self._closed = True
         for process in list(self._running):
-            self._kill_tree(process)
+            self.kill(process)
+        if self._guardian:
+            self._guardian.close()
 
-    def _start(
-        self,
-        arguments: Sequence[str],
-        stdin: bytes,
-        folder: Path | None,
-        environment: Mapping[str, str] | None,
-    ) -> subprocess.Popen[bytes] | None:
+    def _start_guardian(self) -> None:
+        """Start the process that ends the programs if benchsite is killed, unless there is one."""
+        with self._lock:
+            if self._guardian is None and not self._closed:
+                self._guardian = Guardian()
+
+    def _start(self, arguments: Sequence[str], **options: Any) -> subprocess.Popen[bytes] | None:
         """Start a program in a process group of its own. Return None if the launcher is closed."""
-        # The input is a file, because writing to a pipe would block if the program never read it.
-        with tempfile.TemporaryFile() as stdin_file, self._lock:
+        with self._lock:
             if self._closed:
                 return None
-            stdin_file.write(stdin)
-            stdin_file.seek(0)
+            assert self._guardian
             process = subprocess.Popen(
-                arguments,
-                stdin=stdin_file,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env=environment,
-                start_new_session=True,
+                arguments, stdout=subprocess.PIPE, start_new_session=True, **options
             )
+            self._guardian.watch(process.pid)
             self._running[process] = set()
             return process
 
@@ -219,7 +232,7 @@ class Launcher:
             if limits.memory_bytes and _memory_bytes(tree) > limits.memory_bytes:
                 return "memory"
 
-    def _kill_tree(self, process: subprocess.Popen[bytes]) -> None:
+    def kill(self, process: subprocess.Popen[bytes]) -> None:
         """Kill a program's process group, and any known descendants that have left the group."""
         members = self._running.pop(process, set())
         if process.returncode is None:
@@ -230,6 +243,8 @@ class Launcher:
         for member in members:
             with suppress(psutil.Error):
                 member.kill()
+        if self._guardian:
+            self._guardian.forget(process.pid)
         process.wait()
 
 

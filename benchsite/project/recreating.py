@@ -15,6 +15,7 @@ from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.checkouts import Checkouts, as_clause
 from benchsite.project.planning import RunRequest, assign_models, build_plans
 from benchsite.project.project import Project
+from benchsite.records.item import is_same_item
 from benchsite.records.names import short_commit
 from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
@@ -125,9 +126,12 @@ def _has_fingerprints_of(plan: Plan, stored: StoredRun, item_ids: Collection[str
         return False
     if stored.run.settings.addresses.differing(plan.settings.addresses):
         return False
-    planned_versions = {case.item.id: case.item.fingerprint for case in plan.cases}
-    recorded_versions = {item.id: item.fingerprint for item in stored.items(item_ids)}
-    return all(planned_versions.get(item_id) == recorded_versions[item_id] for item_id in item_ids)
+    planned_by_id = {case.item.id: case.item for case in plan.cases}
+    for recorded_item in stored.items(item_ids):
+        planned_item = planned_by_id.get(recorded_item.id)
+        if planned_item is None or not is_same_item(planned_item, recorded_item):
+            return False
+    return True
 
 
 def _narrowed(plan: Plan, item_ids: Collection[str]) -> Plan:

@@ -134,7 +134,7 @@ def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Fre
     if stored:
         fingerprints = run_kind(suite).expected_fingerprints(expected.fingerprints, stored.run)
         stored_hash = stored.run.fingerprints.items
-        if stored_hash != fingerprints.items and stored_hash == suite.former_items_fingerprint:
+        if stored_hash != fingerprints.items and suite.has_items_of(stored.run):
             fingerprints = replace(fingerprints, items=stored_hash)
         expected = replace(expected, fingerprints=fingerprints)
     return assess_freshness(expected, runs)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchsite.records.item import Item
 from benchsite.records.metrics import BUILTIN_METRICS, Metric
-from benchsite.records.result import Attempt, ItemResult, items_fingerprint
+from benchsite.records.result import Attempt, ItemResult, items_code_fingerprint, items_fingerprint
 from benchsite.records.run import Fingerprints, Provenance, Run, Settings, settings_fingerprint
 from benchsite.records.summary import summarise
 
@@ -18,6 +18,7 @@ def make_item_result(
         id=item.id,
         group=item.group,
         fingerprint=item.fingerprint,
+        code_fingerprint=item.code_fingerprint,
         must_pass=item.must_pass,
         tags=item.tags,
         check_names=item.check_names,
@@ -72,6 +73,7 @@ def with_items(run: Run, items: Sequence[ItemResult]) -> Run:
         check_revisions=_latest_revisions(items),
         metrics=metrics,
         fingerprints=replace(run.fingerprints, items=items_fingerprint(items)),
+        code_fingerprint=items_code_fingerprint(items),
     )
 
 

@@ -1,7 +1,7 @@
 """An item: one question or task of a suite, with the checks that judge the answer."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 Message = dict[str, Any]
 """This is a chat message in the format of OpenAI's API."""
@@ -14,6 +14,8 @@ class Item:
     id: str
     fingerprint: str
     """This hash of the item's prompt, files, settings and checks changes when it is edited."""
+    code_fingerprint: str | None = None
+    """If a check runs a file of the user's, this is the same hash without that file's comments."""
     title: str | None = None
     group: str | None = None
     repeats: int | None = None
@@ -38,6 +40,23 @@ class Item:
         """Return the names of the checks in order, with "" for none, or nothing if none has one."""
         names = [check.get("name", "") for check in self.checks]
         return names if any(names) else []
+
+
+class HasFingerprints(Protocol):
+    """This is an item, its result, or a summary of its result."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def code_fingerprint(self) -> str | None: ...
+
+
+def is_same_item(first: HasFingerprints, second: HasFingerprints) -> bool:
+    """Return whether two versions of an item ask the same thing, and judge it in the same way."""
+    if first.fingerprint == second.fingerprint:
+        return True
+    return first.code_fingerprint is not None and first.code_fingerprint == second.code_fingerprint
 
 
 def message_text(message: Message) -> str:

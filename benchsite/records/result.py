@@ -4,8 +4,8 @@ An *attempt* is one try of the model at an item. These records hold its status, 
 token counts, but not the prompt or the answer, so that a long history is quick to read.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -94,6 +94,8 @@ class ItemResult:
     group: str | None = None
     fingerprint: str
     """This is the item's hash. Two runs are compared on an item only if it is the same in both."""
+    code_fingerprint: str | None = None
+    """If a check runs a file of the user's, it is enough that this hash is the same in both."""
     must_pass: bool = False
     tags: dict[str, str] = field(default_factory=dict)
     check_names: list[str] = field(default_factory=list)
@@ -130,3 +132,12 @@ def items_fingerprint(items: Iterable[Item | ItemResult]) -> str:
     for item in items:
         entries.append((item.id, item.fingerprint, item.must_pass, *item.check_names))
     return fingerprint(sorted(entries))
+
+
+def items_code_fingerprint(items: Sequence[Item] | Sequence[ItemResult]) -> str | None:
+    """Return the items' hash without the comments in their checks' files, or None if no files."""
+    if not any(item.code_fingerprint for item in items):
+        return None
+    return items_fingerprint(
+        replace(item, fingerprint=item.code_fingerprint or item.fingerprint) for item in items
+    )

@@ -312,6 +312,8 @@ class Run:
     """This is True if benchsite could not keep up with the replies, so latencies are too high."""
     settings: Settings
     fingerprints: Fingerprints
+    code_fingerprint: str | None = None
+    """If checks run files of the user's, this is the items' hash without those files' comments."""
     provenance: Provenance
     files: dict[str, str] = field(default_factory=dict)
     """This maps the name of each other file in the bundle to its SHA-256."""
@@ -339,9 +341,18 @@ class Run:
             return False
         return not self.settings.addresses.differing(addresses)
 
+    def has_same_items_as(self, other: "Run") -> bool:
+        """Return True if both runs have the same items, whatever their checks' comments are."""
+        if self.fingerprints.items == other.fingerprints.items:
+            return True
+        return self.code_fingerprint is not None and self.code_fingerprint == other.code_fingerprint
+
     def measured_the_same_as(self, other: "Run") -> bool:
         """Return True if both runs put the same items and prompts to the same model."""
-        return self.key == other.key and self.matches(other.fingerprints, other.settings.addresses)
+        if self.key != other.key or not self.has_same_items_as(other):
+            return False
+        other_fingerprints = replace(other.fingerprints, items=self.fingerprints.items)
+        return self.matches(other_fingerprints, other.settings.addresses)
 
     @property
     def original_id(self) -> str:

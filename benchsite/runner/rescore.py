@@ -14,7 +14,7 @@ from benchsite.errors import UserError
 from benchsite.models.addresses import stored_address
 from benchsite.models.resources import RunResources
 from benchsite.records.assemble import make_item_result, with_items
-from benchsite.records.item import Item
+from benchsite.records.item import Item, is_same_item
 from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import Calls, Gates, Provenance, Run, StoredRun
@@ -83,7 +83,7 @@ def _is_outdated(result: ItemResult | None, case: Case) -> bool:
     """Return whether a run has the case's item, but with other checks or other revisions."""
     if result is None:
         return False
-    if result.fingerprint != case.item.fingerprint or result.check_names != case.item.check_names:
+    if not is_same_item(result, case.item) or result.check_names != case.item.check_names:
         return True
     revisions = check_revisions(case.checks)
     return any(attempt.revisions != revisions for attempt in result.attempts)

@@ -120,7 +120,7 @@ def _changed_fingerprints(earlier: Run, later: Run) -> list[str]:
         changes.append("model")
     if earlier.settings.addresses.differing(later.settings.addresses):
         changes.append("address")
-    if earlier.fingerprints.items != later.fingerprints.items:
+    if not earlier.has_same_items_as(later):
         changes.append("items")
     return changes
 

@@ -32,7 +32,14 @@ from benchsite.suites.item_options import (
     report_unused_options,
 )
 from benchsite.suites.native_spec import SuiteSpec
-from benchsite.suites.suite import Case, LoadContext, Suite, SuiteMetadata, item_fingerprint
+from benchsite.suites.suite import (
+    Case,
+    LoadContext,
+    Suite,
+    SuiteMetadata,
+    item_code_fingerprint,
+    item_fingerprint,
+)
 from benchsite.tasks import MODES
 from benchsite.tasks.simulated_files import preread_messages
 
@@ -199,6 +206,7 @@ class SuiteBuilder:
         item = Item(
             id=item_id,
             fingerprint=item_fingerprint(content, mode, spec.params, descriptions),
+            code_fingerprint=item_code_fingerprint(content, mode, spec.params, descriptions),
             title=spec.title,
             group=spec.group,
             repeats=spec.repeats,

@@ -15,11 +15,12 @@ from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
-from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Setup
+from benchsite.records.result import items_code_fingerprint, items_fingerprint
+from benchsite.records.run import Run, Setup
 
-# These keys of a check change no verdict, so an item stays paired with earlier runs if they change.
-_NAMING_KEYS = ("label", "name")
+# A check's label and name change no verdict, so an item stays paired with earlier runs if they
+# change. The hash of a file's code has a fingerprint of its own.
+_UNHASHED_KEYS = ("label", "name", "code_sha256")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +127,14 @@ class Suite:
                 items.append(case.item)
         return items_fingerprint(items)
 
+    def has_items_of(self, run: Run) -> bool:
+        """Return whether a run has just these items, though its `items` fingerprint differs."""
+        if run.code_fingerprint:
+            items = [case.item for case in self.cases]
+            if run.code_fingerprint == items_code_fingerprint(items):
+                return True
+        return run.fingerprints.items == self.former_items_fingerprint
+
     @cached_property
     def judged_cases(self) -> list[Case]:
         """Return the cases whose checks ask a judge."""
@@ -195,7 +204,7 @@ def item_fingerprint(
     """
     unnamed_checks = []
     for description in check_descriptions:
-        unnamed = {key: value for key, value in description.items() if key not in _NAMING_KEYS}
+        unnamed = {key: value for key, value in description.items() if key not in _UNHASHED_KEYS}
         unnamed_checks.append(unnamed)
 
     parts = {
@@ -208,3 +217,20 @@ def item_fingerprint(
     }
     # Empty parts are left out, so that a new part can be added without changing old fingerprints.
     return fingerprint({name: part for name, part in parts.items() if part})
+
+
+def item_code_fingerprint(
+    data: Any, mode: str, params: dict[str, Any], check_descriptions: list[dict[str, Any]]
+) -> str | None:
+    """Return an item's fingerprint without the comments in its checks' files, or None if no files.
+
+    It is a second hash, because stored runs have a fingerprint that covers the whole of each file.
+    """
+    if not any("code_sha256" in description for description in check_descriptions):
+        return None
+    descriptions = []
+    for description in check_descriptions:
+        if "code_sha256" in description:
+            description = description | {"sha256": description["code_sha256"]}
+        descriptions.append(description)
+    return item_fingerprint(data, mode, params, descriptions)
