@@ -13,11 +13,18 @@ from benchsite.errors import Problems, UserError
 from benchsite.files.schema import Name, OneOrMore, Spec
 from benchsite.files.text import display_path
 
+_SUMMARY_LABELS = ("total", "average", "mean", "overall", "sum")
+
 
 @lru_cache(maxsize=1024)
 def column_name(header: str) -> str:
     """Return a header in lower case, with `_` between words: `Right Answer` is `right_answer`."""
     return re.sub(r"\W+", "_", header.strip().casefold()).strip("_")
+
+
+def is_summary_label(text: str) -> bool:
+    """Return whether a last row that starts with `text` is probably a spreadsheet's summary."""
+    return text.lower().rstrip(":") in _SUMMARY_LABELS
 
 
 def require_unique_columns(columns: Sequence[str], where: str) -> None:

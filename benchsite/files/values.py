@@ -67,6 +67,11 @@ class NumberText(TemplateText):
     """The text of something that is known to be a number, so a point in it is a decimal point."""
 
 
+def is_number(value: Any) -> bool:
+    """Return whether `value` is a number, or is text that is known to stand for one."""
+    return isinstance(value, NumberText | int | float) and not isinstance(value, bool)
+
+
 def resolve_scalars(value: Any) -> Any:
     """Return `value` as ordinary JSON data, with every `PlainScalar` in it resolved."""
     if isinstance(value, PlainScalar):

@@ -12,6 +12,7 @@ from typing import Any
 
 from benchsite.errors import Problems, UserError
 from benchsite.files.table import Table, read_table
+from benchsite.files.table_source import is_summary_label
 from benchsite.files.values import as_text
 from benchsite.importers.base import (
     ImportedAttempt,
@@ -26,8 +27,6 @@ from benchsite.records.result import Status
 _PASS_WORDS = ("true", "yes", "y", "pass", "passed")
 _FAIL_WORDS = ("false", "no", "n", "fail", "failed")
 _NO_ERROR_WORDS = ("", "false", "no", "0", "none")
-# A last row with one of these ids is probably a spreadsheet's summary.
-_SUMMARY_IDS = ("total", "average", "mean", "overall", "sum")
 
 _NAMED_SCORE_HEADER = re.compile(r"scores?\.(?P<name>.+)", re.IGNORECASE | re.DOTALL)
 # The comma in 1,234 may be a decimal point, or may set off the thousands.
@@ -63,7 +62,7 @@ def _read_score_table(file: ReportFile) -> Iterator[ImportedRun]:
     problems.raise_any()
 
     summary_warnings = _warnings_about_a_summary_row(attempts)
-    warnings = list(summary_warnings)
+    warnings = [*table.warnings, *summary_warnings]
     if lines_with_bad_objects:
         warnings.append(
             f'"scores" is left out wherever it is not a JSON object, as on line '
@@ -75,7 +74,7 @@ def _read_score_table(file: ReportFile) -> Iterator[ImportedRun]:
 def _warnings_about_a_summary_row(attempts: list[ImportedAttempt]) -> list[str]:
     """Return a warning if the last row seems to sum up the others."""
     last_id = attempts[-1].id
-    if len(attempts) == 1 or last_id.lower().rstrip(":") not in _SUMMARY_IDS:
+    if len(attempts) == 1 or not is_summary_label(last_id):
         return []
     return [
         f'The last row, "{last_id}", was taken for an item. If it sums up the others, remove it.'

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Set
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Document
 from benchsite.files.table import header_advice, open_table
-from benchsite.files.table_source import Row, TableSource
+from benchsite.files.table_source import Row, TableSource, is_summary_label
 from benchsite.files.text import suggest_file
+from benchsite.files.values import as_text
 from benchsite.records.fingerprint import fingerprint
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.decimals import DecimalNotation
@@ -91,6 +92,7 @@ def _rows_from_table(
     with open_table(source) as table_rows:
         rows = _wanted_rows(builder, source, table_rows)
     builder.warnings += source.warnings
+    _warn_of_rows_that_are_no_items(builder, rows, compiler.sent_columns)
 
     columns = source.headers.keys()
     if not builder.spec.checks and CHECKS_COLUMN not in columns:
@@ -122,6 +124,29 @@ def _wanted_rows(
             break
     builder.skipped_items = selector.skipped_items
     return rows
+
+
+def _warn_of_rows_that_are_no_items(
+    builder: SuiteBuilder, rows: list[Entry], sent_columns: Set[str]
+) -> None:
+    """Warn of each row that gives the prompt nothing, and of a last row that sums up the others."""
+    for row in rows:
+        sent_texts = [as_text(row.cells.get(column)) for column in sent_columns]
+        if sent_texts and not any(sent_texts):
+            builder.warnings.append(
+                f"{row.where}: every cell that the prompt uses is empty. "
+                "Fill one in, or remove the row."
+            )
+
+    if len(rows) < 2 or builder.skipped_items:
+        return
+    texts = [as_text(cell) for cell in rows[-1].cells.values()]
+    first_text = next(filter(None, texts), "")
+    if is_summary_label(first_text):
+        builder.warnings.append(
+            f'{rows[-1].where}: the last row, "{first_text}", was taken for an item. '
+            "If it sums up the others, remove it."
+        )
 
 
 def _incomplete_suite_error(builder: SuiteBuilder) -> UserError:

@@ -6,7 +6,7 @@ The suite's `decimal:` says whether the data set writes two and a half as `2.5` 
 import re
 from typing import Any
 
-from benchsite.files.values import NumberText, PlainScalar, TemplateText, as_text
+from benchsite.files.values import PlainScalar, TemplateText, as_text, is_number
 
 # Matches digits with any points and commas among them.
 _DIGITS = re.compile(r"(?:(?<!\w)[.,])?\d(?:[\d.,]*\d)?")
@@ -27,28 +27,33 @@ class DecimalNotation:
 
     def rewrite(self, check: dict[str, Any], where: str) -> dict[str, Any]:
         """Return a check from the row at `where`. Raise `ValueError` if it defies `decimal:`."""
-        value = check.get("value")
-        if check.get("type") != "number" or not isinstance(value, TemplateText):
+        if check.get("type") != "number" or "value" not in check:
             return check
         reads_commas = PlainScalar(as_text(check.get("decimal_comma"))).resolve() is True
+        return check | {"value": self._rewrite_filled(check["value"], reads_commas, where)}
+
+    def _rewrite_filled(self, value: Any, reads_commas: bool, where: str) -> Any:
+        """Return a check's `value` with the parts that came from the row rewritten."""
+        if isinstance(value, list):
+            return [self._rewrite_filled(entry, reads_commas, where) for entry in value]
+        if not isinstance(value, TemplateText):
+            return value
         if value.entries is None:
-            text = self._rewrite_value(value, reads_commas, where)
-            return check if text == value else check | {"value": TemplateText(text)}
+            return TemplateText(self._rewrite_value(value, reads_commas, where))
 
         entries = [self._rewrite_value(entry, reads_commas, where) for entry in value.entries]
         if entries == value.entries:
-            return check
-        return check | {"value": TemplateText(as_text(entries), entries)}
+            return value
+        return TemplateText(as_text(entries), entries)
 
     def _rewrite_value(self, value: Any, reads_commas: bool, where: str) -> Any:
         """Return one value in plain notation, or in that of a check with `decimal_comma: true`."""
-        is_a_number = isinstance(value, NumberText | int | float)
         if reads_commas:
             # Such a check reads either notation, but would take the number 1.125 for 1125.
-            if is_a_number or self._decimal_mark == ".":
+            if is_number(value) or self._decimal_mark == ".":
                 return _DIGITS.sub(_with_comma_if_ambiguous, as_text(value))
             return value
-        if is_a_number or not isinstance(value, str):
+        if is_number(value) or not isinstance(value, str):
             return value
         if self._decimal_mark == ",":
             return _DIGITS.sub(_without_decimal_comma, value)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from benchsite.files.json_lines import parse_json
-from benchsite.files.values import NumberText, PlainScalar, TemplateText, as_text
+from benchsite.files.values import NumberText, PlainScalar, TemplateText, as_text, is_number
 from benchsite.records.item import Message
 from benchsite.suites.native_spec import validate_message
 
@@ -69,10 +69,16 @@ def _as_in_suite(check: dict[str, Any]) -> dict[str, Any]:
     # Parquet gives every check the keys of all the others, with nulls.
     converted = {key: _as_yaml(value) for key, value in check.items() if value is not None}
     # The suite's `decimal:` applies to a number that comes from a row.
-    if check.get("type") == "number" and isinstance(converted.get("value"), str):
-        text_type = TemplateText if isinstance(check["value"], str) else NumberText
-        converted["value"] = text_type(converted["value"])
+    if check.get("type") == "number" and "value" in converted:
+        converted["value"] = _as_filled_in(check["value"])
     return converted
+
+
+def _as_filled_in(value: Any) -> TemplateText:
+    """Return a row's value as a template that names only that value would give it."""
+    if is_number(value):
+        return NumberText(as_text(value))
+    return TemplateText(as_text(value), value if isinstance(value, list) else None)
 
 
 def _as_yaml(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Compiling a suite's sandboxed Jinja templates, whose variables are the columns of a data set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, meta
@@ -8,7 +8,7 @@ from jinja2 import TemplateSyntaxError, meta
 from benchsite.errors import UserError
 from benchsite.files.document import Document, Location
 from benchsite.files.table_source import column_name
-from benchsite.files.values import NumberText, TemplateText, is_template
+from benchsite.files.values import NumberText, TemplateText, is_number, is_template
 from benchsite.suites.templating import syntax
 from benchsite.suites.templating.environment import ENVIRONMENT
 from benchsite.suites.templating.former import FormerTemplate
@@ -28,7 +28,8 @@ class TemplateCompiler:
     """Compiles the templates of one file, and collects these facts about them.
 
     - `columns`: each column that they use, with the location in the file of its first use.
-    - `sends_a_column`: whether any column is used outside the checks.
+    - `sent_columns`: those that are used outside the checks.
+    - `sends_a_column`: whether a row can change anything outside the checks.
     - `placeholders`: the text that looks like a column but is not filled in, with its location.
     - `corrected_a_request`: whether version 0.1.0 sent other text for any row filled in so far.
     """
@@ -36,6 +37,7 @@ class TemplateCompiler:
     def __init__(self, document: Document) -> None:
         self._document = document
         self.columns: dict[str, Location] = {}
+        self.sent_columns: set[str] = set()
         self.sends_a_column = False
         self.placeholders: list[tuple[Placeholder, Location]] = []
         self.corrected_a_request = False
@@ -69,6 +71,7 @@ class TemplateCompiler:
         if is_in_check(location):
             return template.fill
 
+        self.sent_columns.update(template.column_by_variable.values())
         self.sends_a_column |= template.reads_row
         former_template = FormerTemplate(text)
 
@@ -120,7 +123,8 @@ class _Template:
             variables[syntax.ROW_VARIABLE] = cells
             if self._keeps_value:
                 module = self._template.make_module(variables)
-                return _text_of_value(str(module), getattr(module, syntax.VALUE_VARIABLE))
+                value = getattr(module, syntax.VALUE_VARIABLE)
+                return _text_of_value(str(module), value, variables.values())
             text = self._template.render(variables)
         except Exception as error:  # An expression in a template can raise anything.
             raise ValueError(
@@ -130,10 +134,12 @@ class _Template:
         return TemplateText(text) if self._in_check else text
 
 
-def _text_of_value(text: str, value: Any) -> TemplateText:
+def _text_of_value(text: str, value: Any, used_cells: Iterable[Any]) -> TemplateText:
     """Return the text that a lone expression printed, marked with what kind of value it had."""
     if isinstance(value, list):
         return TemplateText(text, entries=value)
-    if isinstance(value, NumberText | int | float) and not isinstance(value, bool):
+    # A number that has only passed through a filter such as `trim` is still that number.
+    is_cell_number = any(is_number(cell) and str(cell) == value for cell in used_cells)
+    if is_number(value) or is_cell_number:
         return NumberText(text)
     return TemplateText(text)

@@ -84,7 +84,7 @@ def test_a_wrongly_recorded_size_loses_no_row(tmp_path):
 
 def test_only_a_workbooks_text_has_decimal_commas(tmp_path):
     content = workbook(data=[["q", "a"], ["q", 1.125], ["r", "1,125"]])
-    checks = [{"type": "number", "value": "{{ a }}"}]
+    checks = [{"type": "number", "value": "{{ a | trim }}"}]
     suite = load(tmp_path, "d.xlsx", content, checks=checks, decimal=",")
     assert expected_values(suite) == ["1.125", "1.125"]
 

@@ -81,12 +81,28 @@ def test_joined_files_may_repeat_their_header(tmp_path):
     assert prompts(load(tmp_path, "d.csv", table, checks=[{"type": "json"}])) == ["One?", "Two?"]
 
 
+@pytest.mark.parametrize(("row", "words"), [("Total:,3", "sums up"), (",3", "is empty")])
+def test_a_row_that_is_probably_no_item_gets_a_warning(tmp_path, row, words):
+    (warning,) = load(tmp_path, "d.csv", f"q,a\nSum,1\nr,2\n{row}\n", prompt="Say {{ q }}").warnings
+    assert "d.csv:4: " in warning
+    assert words in warning
+
+
 def test_decimal_commas(tmp_path):
     table = "q;a\nq;1,250\nr;-2,5\ns;1.250.000,75\nt;12\n"
     suite = load(tmp_path, "d.csv", table, checks=NUMBER, decimal=",")
     assert (expected_values(suite), suite.warnings) == (["1.250", "-2.5", "1250000.75", "12"], [])
     assert expected_values(load(tmp_path, "d.csv", decimal=","))[0] == "1,250"
     assert "d.csv:2: " in refusal(tmp_path, "d.csv", "q;a\nq;2.5\n", checks=NUMBER, decimal=",")
+
+
+@pytest.mark.parametrize("value", ["{{ a }}", ["{{ a[0] }}", "{{ a[1] }}"]])
+def test_decimal_commas_in_a_list_of_values(tmp_path, value):
+    own = [{"type": "number", "value": ["2,5", 1.125]}]
+    table = json_lines({"q": "q", "a": ["2,5", 1.125], "checks": own})
+    checks = [{"type": "number", "value": value}]
+    (case,) = load(tmp_path, "d.jsonl", table, checks=checks, decimal=",").cases
+    assert [check.value.texts for check in case.checks] == [("2.5", "1.125")] * 2
 
 
 def test_a_number_that_is_not_text_has_no_decimal_comma(tmp_path):
