@@ -66,7 +66,12 @@ class WriteRegex(FileCheck):
 
 
 class WriteJsonEquals(FileCheck):
-    """Passes if the file written to `path` is JSON that equals `value`, with the same types."""
+    """Passes if the file written to `path` is JSON that equals `value`.
+
+    As for the `json` check, 5 equals 5.0 but true does not equal 1.
+    """
+
+    keeps_number_types: ClassVar[bool] = False
 
     value: Json
 
@@ -76,7 +81,15 @@ class WriteJsonEquals(FileCheck):
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
         detail = f"the file contains {display_json(data)}"
-        return pass_or_fail(same_json(data, self.value), detail, reason="wrong_content")
+        passed = same_json(data, self.value, keep_number_types=self.keeps_number_types)
+        return pass_or_fail(passed, detail, reason="wrong_content")
+
+
+class WriteTypedJsonEquals(WriteJsonEquals):
+    """This is `write_json_equals` as a tools pack defines it, where 5 does not equal 5.0."""
+
+    revision: ClassVar[int] = 2
+    keeps_number_types: ClassVar[bool] = True
 
 
 class _TagCounter(HTMLParser):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NoReturn
 
 _MAX_DISPLAYED_CHARACTERS = 120
@@ -22,18 +23,22 @@ def _reject_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
-def same_json(left: Any, right: Any) -> bool:
+def same_json(left: Any, right: Any, *, keep_number_types: bool = False) -> bool:
     """Return whether two JSON values are equal.
 
-    As in Python, 5 equals 5.0. Unlike in Python, true does not equal 1, nor false 0.
+    As in Python, 5 equals 5.0, unless `keep_number_types` is true. Unlike in Python, true does not
+    equal 1, nor false 0.
     """
+    same = partial(same_json, keep_number_types=keep_number_types)
     if isinstance(left, dict) and isinstance(right, dict):
         if left.keys() != right.keys():
             return False
-        return all(same_json(left[key], right[key]) for key in left)
+        return all(same(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same_json, left, right))
+        return len(left) == len(right) and all(map(same, left, right))
     if isinstance(left, bool) != isinstance(right, bool):
+        return False
+    if keep_number_types and isinstance(left, float) != isinstance(right, float):
         return False
     return bool(left == right)
 

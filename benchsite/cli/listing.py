@@ -15,16 +15,21 @@ if TYPE_CHECKING:
 
 @click.command("list")
 @click.option("--runs", is_flag=True, help="List the stored runs instead.")
+@click.option("--builtin", is_flag=True, help="List the built-in suites instead.")
 @json_option
-def listing(runs: bool, as_json: bool) -> None:
+def listing(runs: bool, builtin: bool, as_json: bool) -> None:
     """List the suites and models, and whether each is ready.
 
     For one that is not ready to run, this says what is missing, such as an API key.
     """
+    if runs and builtin:
+        raise UserError("--runs and --builtin list different things. Give one of them.")
     project = open_project()
     output = output_format(as_json)
     if runs:
         _list_runs(project, output)
+    elif builtin:
+        _list_builtin_suites(project, output)
     else:
         _list_suites_and_models(project, output)
 
@@ -40,6 +45,15 @@ def _list_runs(project: "Project", output: OutputFormat) -> None:
         lambda: list_view(runs),
         lambda: {"runs": [run_data(stored) for stored in runs]},
     )
+
+
+def _list_builtin_suites(project: "Project", output: OutputFormat) -> None:
+    """Print the built-in suites, with what each of them needs."""
+    from benchsite.project.inventory import inventory
+    from benchsite.render.views.inventory import builtin_suites_view
+
+    contents = inventory(project)
+    print_report(output, lambda: builtin_suites_view(contents), lambda: asdict(contents))
 
 
 def _list_suites_and_models(project: "Project", output: OutputFormat) -> None:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from benchsite.files.schema import JsonObject
+from benchsite.files.values import PlainScalar
 
 # benchsite fills in these fields of a request itself. Each has advice on what to use instead.
 _RESERVED_PARAMS = {
@@ -18,6 +19,13 @@ _RESERVED_PARAMS = {
     "messages": "Use `prompt:` or `messages:` in the suite.",
     "stream": "Use the model's `stream:` setting.",
 }
+
+# Matches the names of the sampling parameters that take a number, true or false.
+_NEVER_TEXT = re.compile(
+    r"temperature|seed|logprobs|top_logprobs|parallel_tool_calls|(top|min|typical)_[akp]"
+    r"|\w+_penalty|(max|min)_\w*tokens"
+)
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -28,13 +36,29 @@ _FORBIDDEN_IN_GIT_NAME = re.compile(r"\.\.|\.$|\.lock(/|$)|^HEAD$")
 
 
 def check_params(params: dict[str, Any]) -> dict[str, Any]:
-    """Return sampling parameters. Raise `ValueError` if one is a field that benchsite controls."""
+    """Return sampling parameters, with any number or truth value that was in quotes as its type.
+
+    Raise `ValueError` if one is a field that benchsite controls.
+    """
     for name, advice in _RESERVED_PARAMS.items():
         if name in params:
             raise ValueError(f'cannot set "{name}". {advice}')
     if params.get("n") not in (None, 1):
         raise ValueError('cannot set "n", since only one choice is read. Use `repeats:`.')
-    return params
+    return {name: _without_quotes(name, value) for name, value in params.items()}
+
+
+def _without_quotes(name: str, value: Any) -> Any:
+    """Return 0.2 for `temperature: "0.2"`, because a server may ignore the text without a word.
+
+    Other text is left as it is, since an item may test that the server rejects it.
+    """
+    if not isinstance(value, str) or not _NEVER_TEXT.fullmatch(name):
+        return value
+    if _DECIMAL_COMMA.fullmatch(value):
+        raise ValueError(f'has "{value}" for "{name}". Write the number without a comma.')
+    resolved = PlainScalar(value.strip()).resolve()
+    return resolved if isinstance(resolved, int | float) else value
 
 
 def check_base_url(url: str) -> str:

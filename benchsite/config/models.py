@@ -224,8 +224,8 @@ class CommandSettings(ModelSettings):
     command: Command
     folder: str = "."
     """The program runs in this folder."""
-    reply: Literal["auto", "text"] = "auto"
-    """With `auto`, the output may be JSON that wraps the answer. With `text`, it is the answer."""
+    reply: Literal["auto", "json", "text"] = "auto"
+    """The output is JSON that wraps the answer (`json`), the answer itself (`text`), or either."""
     env: Annotated[list[Variable], BeforeValidator(text_to_list)] = Field(default_factory=list)
     """The program needs these environment variables. It inherits all the others too."""
 

@@ -9,6 +9,7 @@ import json
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ TEMPORARY_FAILURE_EXIT_STATUS = 75
 
 _MAX_OUTPUT_MEGABYTES = 16
 _MAX_MESSAGE_CHARACTERS = 2000
+_MAX_KEY_CHARACTERS = 40
 # The cause of a crash is often above a stack trace, so this much of the end of the output is kept.
 _CRASH_OUTPUT_LINES = 15
 _CRASH_OUTPUT_CHARACTERS = 1500
@@ -134,7 +136,9 @@ class CommandModel:
         if process.limit:
             return self._failure(FaultKind.RUNAWAY, f"it printed over {_MAX_OUTPUT_MEGABYTES} MB")
 
-        wrapper = _parse_wrapper(process.stdout) if self._settings.reply == "auto" else None
+        printed_object = {} if self._settings.reply == "text" else _parse_object(process.stdout)
+        stray_keys = _stray_keys(printed_object) if self._settings.reply == "auto" else []
+        wrapper = printed_object if _could_be_wrapper(printed_object) and not stray_keys else None
         if wrapper and wrapper.get("error"):
             return self._failure(FaultKind.SERVER, as_text(wrapper["error"]))
         if process.exit_code:
@@ -143,7 +147,22 @@ class CommandModel:
             last_lines = process.output_tail(1 if is_outage else _CRASH_OUTPUT_LINES)
             detail = last_lines[-_CRASH_OUTPUT_CHARACTERS:] or "it printed nothing"
             return self._failure(kind, f"exit status {process.exit_code}: {detail}")
-        return self._answer(process, wrapper)
+        if wrapper is None and self._settings.reply == "json":
+            problem = 'it printed no JSON object with an "output", though it has `reply: json`'
+            return self._failure(FaultKind.BAD_REPLY, problem)
+        outcome = self._answer(process, wrapper)
+        if stray_keys:
+            return replace(outcome, warnings=[self._stray_key_warning(stray_keys[0])])
+        return outcome
+
+    def _stray_key_warning(self, key: str) -> str:
+        """Return the warning for output that looks like a wrapper, but for this key."""
+        shown_key = self._redactor.redact_error(repair_surrogates(key))[:_MAX_KEY_CHARACTERS]
+        return (
+            f'The command printed JSON with the key "{shown_key}", which a reply does not have, so '
+            "the whole JSON was scored as the answer. To have it read as a reply, remove that key "
+            "or give the model `reply: json`. If it is the answer, give the model `reply: text`."
+        )
 
     def _answer(self, process: ProcessResult, wrapper: dict[str, Any] | None) -> Outcome:
         """Return the outcome of a program that succeeded."""
@@ -167,24 +186,29 @@ class CommandModel:
         return Outcome(fault=Fault(kind, redacted[:_MAX_MESSAGE_CHARACTERS]))
 
 
-def _parse_wrapper(output: str) -> dict[str, Any] | None:
-    """Return the output as a wrapper, or None if the output is itself the answer.
-
-    An answer may well be JSON too. So an object is a wrapper only if it is a chat completion, if it
-    has an answer and no unknown key, or if it has an error and no answer.
-    """
+def _parse_object(output: str) -> dict[str, Any]:
+    """Return the JSON object that a program printed, or else an empty one."""
     try:
         data = parse_json(output)
     except ValueError:
-        return None
-    if not isinstance(data, dict):
-        return None
-    if is_completion(data):
-        return data
-    has_answer = "tool_calls" in data or any(key in data for key in _ANSWER_KEYS)
-    if has_answer:
-        return data if data.keys() <= _WRAPPER_KEYS else None
-    return data if data.get("error") else None
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def _has_answer(data: dict[str, Any]) -> bool:
+    return "tool_calls" in data or any(key in data for key in _ANSWER_KEYS)
+
+
+def _could_be_wrapper(data: dict[str, Any]) -> bool:
+    """Return whether an object is a chat completion, or has an answer or an error."""
+    return is_completion(data) or _has_answer(data) or bool(data.get("error"))
+
+
+def _stray_keys(data: dict[str, Any]) -> list[str]:
+    """Return the keys beside an answer that no wrapper has. The object may then be the answer."""
+    if is_completion(data) or not _has_answer(data):
+        return []
+    return [key for key in data if key not in _WRAPPER_KEYS]
 
 
 def _answer_text(wrapper: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
 from benchsite.config.models import AnyModel, EndpointSettings, settings_class_for
-from benchsite.errors import Problems, UserError, suggest
+from benchsite.errors import UserError, suggest
 from benchsite.files.document import Location
 from benchsite.files.schema import validate
 from benchsite.files.text import display_path
@@ -71,7 +71,7 @@ class Project:
     def renames(self) -> Renames:
         """Return the renames that `was:` keys declare."""
         suite_renames = {}
-        for suite_id, file in self.suite_files.items():
+        for suite_id, file in self.sound_suite_files.items():
             for old_id in file.metadata.was:
                 suite_renames[old_id] = suite_id
         model_renames = {}
@@ -97,17 +97,50 @@ class Project:
         paths = suite_paths(self.root / SUITES_FOLDER)
         return [path for path in paths if path.resolve() != self.file.path]
 
-    @cached_property
+    @property
     def suite_files(self) -> dict[str, SuiteFile]:
-        """Return the suites in suites/ by id, each of which reads its items once, when asked."""
-        problems = Problems()
-        files = []
-        for path in self.suite_paths:
-            with problems.gathering():
-                file = self.open_suite(path)
-                files.append(replace(file, load=cache(file.load)))
-        problems.raise_any()
+        """Return the suites in suites/ by id. Raise UserError if any cannot be opened."""
+        self.require_sound_suites()
+        return self.sound_suite_files
+
+    @cached_property
+    def sound_suite_files(self) -> dict[str, SuiteFile]:
+        """Return the suites in suites/ that can be opened, for work that does not need them all."""
+        files = [file for file in self._opened_suites.values() if isinstance(file, SuiteFile)]
         return index_suites_by_id(files)
+
+    def require_sound_suites(self) -> None:
+        """Raise UserError with the mistakes of every suite in suites/ that cannot be opened."""
+        problems = []
+        for opened in self._opened_suites.values():
+            if isinstance(opened, UserError):
+                problems.extend(opened.problems)
+        if problems:
+            raise UserError(*problems)
+
+    def suites_with_stem(self, stem: str) -> list[SuiteFile]:
+        """Return the suites in suites/ whose files have this name. Raise their mistakes, if any."""
+        files = []
+        for path, opened in self._opened_suites.items():
+            if path.stem != stem:
+                continue
+            if isinstance(opened, UserError):
+                raise opened
+            files.append(opened)
+        return files
+
+    @cached_property
+    def _opened_suites(self) -> dict[Path, SuiteFile | UserError]:
+        """Return each suite in suites/, or else its mistakes. Each reads its items only once."""
+        opened: dict[Path, SuiteFile | UserError] = {}
+        for path in self.suite_paths:
+            try:
+                file = self.open_suite(path)
+            except UserError as error:
+                opened[path] = error
+            else:
+                opened[path] = replace(file, load=cache(file.load))
+        return opened
 
     def open_suite(self, path: Path) -> SuiteFile:
         """Open the suite at a path, which need not be inside the project."""
@@ -118,8 +151,9 @@ class Project:
 
         It is looked for in suites/, and then at `source`, which is where the run says that it was.
         """
-        if suite_id in self.suite_files:
-            return self.suite_files[suite_id]
+        if suite_id in self.sound_suite_files:
+            return self.sound_suite_files[suite_id]
+        self.require_sound_suites()  # The id may be that of a file that cannot be opened.
         if not source:
             return None
 

@@ -14,6 +14,7 @@ from benchsite.store.bundle import ITEMS_FILE, RUN_FILE, Bundle
 _MAX_SETTING_CHARACTERS = 24
 """A longer value is hidden, because it may be a prompt."""
 _FINGERPRINT_CHARACTERS = 8
+_HIDDEN_WARNINGS = "This run has warnings that are not published. `benchsite show` prints them."
 
 
 def without_prompts_and_answers(bundle: Bundle) -> Bundle:
@@ -32,7 +33,9 @@ def without_prompts_and_answers(bundle: Bundle) -> Bundle:
             return bundle.read(name)
         return None
 
-    public_run = replace(bundle.run, settings=public_settings)
+    # A warning may quote a program, such as a verifier, or a server.
+    warnings = [_HIDDEN_WARNINGS] if bundle.run.warnings else []
+    public_run = replace(bundle.run, settings=public_settings, warnings=warnings)
     return replace(bundle, run=public_run, read_file=read_public_file)
 
 

@@ -53,6 +53,7 @@ class SuiteBuilder:
     - `warnings` and `problems`: messages for the user. Any problem makes `build` fail.
     - `setup_options`: extra entries for the suite's setup.
     - `skipped_items`: the items that were left unbuilt, as `Suite` describes them.
+    - `check_classes`: the class of each type of check, where the format has rules of its own.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class SuiteBuilder:
         self.problems = Problems()
         self.setup_options: dict[str, Any] = {}
         self.skipped_items: dict[str, str | None] = {}
+        self.check_classes = dict(CHECKS)
         self._metadata = metadata
         self._file_loader = FileLoader(self.folder, self.files)
         self._shared_options: dict[str, Any] = {}
@@ -265,7 +267,9 @@ class SuiteBuilder:
         descriptions = []
         for raw_check, where in draft.checks:
             with problems.gathering():
-                check = _validate_check(self._with_default_judge(raw_check), where)
+                check = _validate_check(
+                    self._with_default_judge(raw_check), self.check_classes, where
+                )
                 checks.append(check)
                 descriptions.append(self._describe_check(check, where))
                 if isinstance(check, FileCheck) and check.edits:
@@ -357,13 +361,15 @@ def _content_with_files(draft: Draft, item_options: dict[str, Any]) -> Any:
     return [draft.content, *file_contents]
 
 
-def _validate_check(raw_check: dict[str, Any], where: Locator) -> Check:
+def _validate_check(
+    raw_check: dict[str, Any], classes: dict[str, type[Check]], where: Locator
+) -> Check:
     """Return the check as an instance of the class that its `type` names."""
     check_type = str(raw_check.get("type") or "")
-    if check_type in CHECKS:
-        return validate(CHECKS[check_type], raw_check, where)
+    if check_type in classes:
+        return validate(classes[check_type], raw_check, where)
     problem = f'unknown check type "{check_type}"' if check_type else 'the check has no "type"'
-    raise UserError(f"{where(('type',))}: {problem}. {suggest(check_type, CHECKS)}")
+    raise UserError(f"{where(('type',))}: {problem}. {suggest(check_type, classes)}")
 
 
 def _require_fixture(path: str, fixtures: dict[str, str], where: str) -> None:

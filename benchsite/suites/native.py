@@ -18,6 +18,7 @@ from benchsite.suites.prompt_files import prompt_files, refuse_file_references, 
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 
 _ITEM_SOURCES = ("items", "dataset", "replay", "reader")
+_OTHER_WORDS_FOR_ITEMS = ("cases", "test_cases", "tests", "examples", "questions", "samples")
 
 
 def open_native(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
@@ -26,6 +27,7 @@ def open_native(path: Path, document: Document, load_context: LoadContext) -> Su
         raise UserError(
             f"{document.where()}: a suite is a mapping. Start it with `items:` or `dataset:`."
         )
+    _refuse_other_words_for_items(document)
     spec = validate(SuiteSpec, document.data, document.where)
     metadata = metadata_of(spec, path, spec.dataset)
     return SuiteFile(metadata, lambda: _load(metadata, spec, document, load_context))
@@ -60,6 +62,16 @@ def refuse_table_keys_without_table(
             f'{document.where([keys[0]])}: "{keys[0]}" describes the file of a `dataset:`, and '
             "this suite has none. Remove it."
         )
+
+
+def _refuse_other_words_for_items(document: Document) -> None:
+    """Raise `UserError` for a key such as `cases`, which is too unlike `items` to be suggested."""
+    for key in _OTHER_WORDS_FOR_ITEMS:
+        if key in document.data:
+            meant_key = "dataset" if isinstance(document.data[key], str) else "items"
+            raise UserError(
+                f'{document.where([key])}: unknown key "{key}". Did you mean "{meant_key}"?'
+            )
 
 
 def metadata_of(spec: BaseSuiteSpec, path: Path, dataset: str | None = None) -> SuiteMetadata:

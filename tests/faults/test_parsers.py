@@ -5,6 +5,7 @@ import gzip
 import io
 import itertools
 import json
+import random
 import re
 import shutil
 import zipfile
@@ -15,8 +16,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchsite.checks.reading.choices import extract_choice
 from benchsite.checks.code import extract_program
+from benchsite.checks.reading.choices import extract_choice
 from benchsite.checks.reading.grades import read_grade
 from benchsite.checks.reading.numbers import extract_number
 from benchsite.errors import UserError
@@ -30,6 +31,8 @@ from benchsite.models.reasoning import split_reasoning
 from benchsite.models.transport.plain import PlainResponse
 from benchsite.records.codec import to_line
 from benchsite.runner.journal import Journal
+from tests.support.answers import PIECES as AWKWARD_PIECES
+from tests.support.answers import READERS
 from tests.support.needs import ROOT, public_data
 
 WORDS = """
@@ -174,6 +177,19 @@ def test_calls_fold_back_however_they_were_cut(calls, manner, chance):
     assert sorted((c.id, c.name, c.arguments) for c in assembler.calls()) == [
         (f"c{at}", *call[:2]) for at, call in enumerate(calls)
     ]
+
+
+@pytest.mark.slow
+def test_no_reader_crashes_on_awkward_text():
+    chance = random.Random(1)
+    numbers_read = 0
+    for _ in range(2000):
+        text = "".join(chance.choices(AWKWARD_PIECES, k=chance.randint(1, 12)))
+        results = {name: read_text(text) for name, read_text in READERS.items()}
+        assert results["choice"] in (None, "A", "B"), text
+        assert results["grade"] in (None, 0, 0.5, 1), text
+        numbers_read += results["number"] is not None
+    assert numbers_read > 100
 
 
 @pytest.mark.slow

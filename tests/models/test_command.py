@@ -166,3 +166,39 @@ def test_a_variable_that_a_program_needs_is_checked_before_it_starts(empty):
     application(empty, CRASH, env="APP_KEY")
     assert "APP_KEY is not set" in empty("run", code=2).err
     assert not (empty.path / "starts").exists()
+
+
+@pytest.mark.slow
+def test_a_stray_key_in_a_reply_is_named_and_reply_json_ignores_it(empty):
+    code = "print(json.dumps({'output': '1', 'trace_id': 7}))"
+    empty.suite(1)
+    application(empty, code)
+    (run,) = empty.json("run")["runs"]
+    assert run["score"] == 0
+    assert 'the key "trace_id"' in run["warnings"][0]
+    assert "`reply: json`" in run["warnings"][0]
+
+    application(empty, code, reply="json")
+    (run,) = empty.json("run")["runs"]
+    assert (run["score"], run["warnings"]) == (1, [])
+    application(empty, code, reply="text")
+    assert empty.json("run")["runs"][0]["warnings"] == []
+    application(empty, "print(1)", reply="json")
+    assert empty.json("run", code=3)["runs"][0]["counts"]["error"] == 1
+
+
+@pytest.mark.slow
+def test_a_program_and_its_children_end_when_benchsite_is_killed(empty):
+    mark = str(empty.path)
+    sleeper = [sys.executable, "-c", "import time; time.sleep(60)", mark]
+    code = (
+        "import subprocess\n"
+        f"subprocess.Popen({sleeper!r})\n"
+        f"subprocess.run({sleeper!r}, start_new_session=True)"
+    )
+    empty.suite(1)
+    application(empty, code)
+    with empty.spawn("run") as process:
+        eventually(lambda: len(marked(mark)) == 2)
+        process.kill()
+    eventually(lambda: not marked(mark))

@@ -93,3 +93,11 @@ def test_context_comes_before_the_prompt_and_preread_after_it(plain):
 def test_load_errors(plain, old, new, words):
     plain.write("pack.yaml", PACK.replace(old, new))
     assert words in plain("run", "pack.yaml", code=2).err
+
+
+@pytest.mark.parametrize(("port", "status"), [("8080", "pass"), ("8080.0", "fail")])
+def test_a_pack_tells_a_whole_number_from_a_decimal_one(plain, port, status):
+    check = {"type": "write_json_equals", "path": "/c.json", "value": {"ports": [8080]}}
+    write = call("write", filePath="/c.json", content=f'{{"ports": [{port}]}}')
+    pack = {"format": "pack", "tools": [{"name": "write"}]}
+    assert plain.attempt({"checks": [check]}, agent([write]), **pack)["status"] == status

@@ -285,3 +285,17 @@ def test_a_verifier_that_fails_every_task_identically_gets_a_warning(empty):
         "check that the verifier works: ModuleNotFoundError"
         in empty.json("run")["runs"][0]["warnings"][0]
     )
+
+
+@pytest.mark.slow
+def test_a_site_that_publishes_only_scores_has_nothing_that_a_verifier_printed(repo):
+    repo.write("benchsite.yaml", {"publish": "scores"})
+    (repo.path / "suites/sums.yaml").unlink()
+    repo.write("suites/verify.py", "raise SystemExit('the-hidden-answer')")
+    write_tasks(repo, 3, arms={"a": script()}, verify=[sys.executable, "verify.py"])
+    assert "the-hidden-answer" in repo.json("run")["runs"][0]["warnings"][0]
+    repo.commit()
+    repo("build")
+    site = repo.everything("site")
+    assert "warnings that are not published" in site
+    assert "the-hidden-answer" not in site

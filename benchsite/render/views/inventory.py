@@ -23,15 +23,25 @@ _NO_MODELS = (
 
 
 def inventory_view(inventory: Inventory) -> Iterator[Block]:
-    """Yield a table of the project's suites and the built-in ones, and a table of its models."""
-    if not inventory.suites:
+    """Yield tables of the project's suites and its models, and the names of the built-in suites."""
+    if inventory.suites:
+        yield _suites_table(inventory.suites)
+    else:
         yield Paragraph(with_code_spans(_NO_SUITES))
-    yield _suites_table(inventory.suites + inventory.builtin)
 
     if inventory.models:
         yield _models_table(inventory.models)
     else:
         yield Paragraph(with_code_spans(_NO_MODELS))
+
+    names = ", ".join(suite.id for suite in inventory.builtin)
+    note = f"Built-in suites: {names}. `benchsite list --builtin` shows what each one needs."
+    yield Paragraph(with_code_spans(note))
+
+
+def builtin_suites_view(inventory: Inventory) -> Iterator[Block]:
+    """Yield a table of the built-in suites."""
+    yield _suites_table(inventory.builtin)
 
 
 def _suites_table(suites: Sequence[SuiteEntry]) -> Table:

@@ -15,6 +15,8 @@ from benchsite.suites.suite import LoadContext, SuiteFile
 
 Opener = Callable[[Path, Document, LoadContext], SuiteFile]
 
+_DATA_SET_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx", ".parquet")
+
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteFormat:
@@ -46,13 +48,25 @@ def _is_command_suite(data: Any) -> bool:
     return isinstance(data, dict) and data.get("mode") == "command"
 
 
-def _is_pack(data: Any) -> bool:
-    """Return whether `data` is a tools pack. Only a file with `tools` imports the pack's module."""
+def pack_keys(data: Any) -> set[str]:
+    """Return the keys that show a tools pack. Only a file with `tools` imports its module."""
     if not isinstance(data, dict) or "tools" not in data:
-        return False
-    from benchsite.suites.formats.pack import has_pack_keys
+        return set()
+    from benchsite.suites.formats.pack import pack_keys_in
 
-    return has_pack_keys(data)
+    return pack_keys_in(data)
+
+
+def _has_coordination_cases(data: Any) -> bool:
+    """Return whether `data` has `cases` that are not just ordinary items under the wrong key."""
+    if not isinstance(data, dict) or "cases" not in data:
+        return False
+    cases = data["cases"]
+    if isinstance(cases, str):
+        return not cases.lower().endswith(_DATA_SET_SUFFIXES)
+    if not isinstance(cases, list) or not cases:
+        return True
+    return any(isinstance(case, dict) and case.keys() & {"fixture", "familyId"} for case in cases)
 
 
 def _is_scenario_file(data: Any) -> bool:
@@ -88,7 +102,7 @@ FORMATS = (
     # A list or a folder of coordination cases.
     SuiteFormat(
         name="coordination",
-        detect=_has_keys("cases"),
+        detect=_has_coordination_cases,
         opener="benchsite.suites.formats.coordination:open_cases",
         required_keys=("cases",),
     ),
@@ -109,7 +123,7 @@ FORMATS = (
     # A tools pack of the touchstone harness.
     SuiteFormat(
         name="pack",
-        detect=_is_pack,
+        detect=lambda data: bool(pack_keys(data)),
         opener="benchsite.suites.formats.pack:open_pack",
         required_keys=("items",),
     ),

@@ -15,7 +15,14 @@ from benchsite.errors import UserError, did_you_mean, suggest
 from benchsite.files.document import Document
 from benchsite.files.schema import null_to_none
 from benchsite.files.values import as_text
-from benchsite.suites.formats import FORMAT_NAMES, NATIVE, SuiteFormat, detect_format, format_named
+from benchsite.suites.formats import (
+    FORMAT_NAMES,
+    NATIVE,
+    SuiteFormat,
+    detect_format,
+    format_named,
+    pack_keys,
+)
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 
 FORMAT_KEY = "format"
@@ -31,7 +38,7 @@ def open_document(path: Path, document: Document, load_context: LoadContext) -> 
     """Open `document`, which was read from `path`, in its stated or detected format."""
     data = document.data
     if not isinstance(data, dict) or FORMAT_KEY not in data:
-        return detect_format(data).open(path, document, load_context)
+        return _open_in_detected_format(path, document, load_context)
     if data[FORMAT_KEY] in FORMAT_NAMES:
         return _open_in_stated_format(path, document, load_context)
 
@@ -57,6 +64,40 @@ def open_document(path: Path, document: Document, load_context: LoadContext) -> 
         f'{where}: unknown suite format "{value}", so the file is read as "{detected.name}". '
         f"{advice}",
     )
+
+
+def _open_in_detected_format(
+    path: Path, document: Document, load_context: LoadContext
+) -> SuiteFile:
+    """Open a file that states no format, and speak up if one stray key may have decided it."""
+    detected = detect_format(document.data)
+    if detected is NATIVE:
+        return _open_as_native(path, document, load_context)
+
+    suite_file = detected.open(path, document, load_context)
+    evidence = pack_keys(document.data)
+    if detected.name != "pack" or len(evidence) > 1:
+        return suite_file
+    key = evidence.pop()
+    return _with_warning(
+        suite_file,
+        f'{document.where([key])}: the file is read as a tools pack only because it has "{key}". '
+        "A pack runs in agent mode, by default at temperature 0. Write `format: pack` if it is "
+        "one, and `format: native` if not.",
+    )
+
+
+def _open_as_native(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
+    """Open a file that no other format recognised. An error says so if it could be a pack."""
+    try:
+        return NATIVE.open(path, document, load_context)
+    except UserError as error:
+        has_tools = isinstance(document.data, dict) and "tools" in document.data
+        pack = format_named("pack", document.data)
+        if not has_tools or not _can_open(pack, path, document, load_context):
+            raise
+        advice = f"{document.where()}: if the file is a tools pack, write `format: pack`."
+        raise UserError(*error.problems, advice) from None
 
 
 def _open_in_stated_format(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:

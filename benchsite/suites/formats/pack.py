@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import Field
 
+from benchsite.checks.files import WriteTypedJsonEquals
 from benchsite.config import GateSettings
 from benchsite.errors import UserError
 from benchsite.files.document import Document, Locator, fixed_locator
@@ -33,8 +34,9 @@ from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult, Tools
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
 from benchsite.tasks.simulated_files import preread_messages
 
-# These keys tell a pack from a native suite, which has none of them.
-_PACK_ONLY_KEYS = {"system_prompt", "sampling", "context_dir", "max_tokens", "version", "source"}
+# These keys tell a pack from a native suite, which has none of them. A pack's `version` and
+# `source` are no evidence, because anyone might add those to a suite as a note.
+_PACK_ONLY_KEYS = {"system_prompt", "sampling", "context_dir", "max_tokens"}
 _PACK_ONLY_ITEM_KEYS = {"category", "turn_results", "context", "tests"}
 
 _DEFAULT_SAMPLING = {"temperature": 0, "seed": 42}
@@ -81,15 +83,17 @@ class _PackItemSpec(Spec):
     checks: list[dict[str, Any]] = Field(default_factory=list)
 
 
-def has_pack_keys(data: dict[str, Any]) -> bool:
-    """Return whether a file has a key that only packs have, and none that only native suites do."""
+def pack_keys_in(data: dict[str, Any]) -> set[str]:
+    """Return a file's keys that only packs have, or none if it has one that only suites have."""
     items = data.get("items")
     native_only_keys = SuiteSpec.model_fields.keys() - _PackSpec.model_fields.keys()
     if not isinstance(items, list) or data.keys() & native_only_keys:
-        return False
-    if data.keys() & _PACK_ONLY_KEYS:
-        return True
-    return any(isinstance(item, dict) and item.keys() & _PACK_ONLY_ITEM_KEYS for item in items)
+        return set()
+    keys = data.keys() & _PACK_ONLY_KEYS
+    for item in items:
+        if isinstance(item, dict):
+            keys |= item.keys() & _PACK_ONLY_ITEM_KEYS
+    return keys
 
 
 def open_pack(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
@@ -116,6 +120,7 @@ def open_pack(path: Path, document: Document, load_context: LoadContext) -> Suit
 
     def load() -> Suite:
         builder = SuiteBuilder(metadata, spec, document.where, load_context)
+        builder.check_classes["write_json_equals"] = WriteTypedJsonEquals
         return builder.build(_drafts(builder, pack))
 
     return SuiteFile(metadata, load)
