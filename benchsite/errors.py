@@ -12,6 +12,7 @@ from enum import IntEnum
 _MAX_PROBLEMS_SHOWN = 20
 _MAX_CHOICES_SHOWN = 20
 _NEAREST_CHOICES_SHOWN = 5
+_MAX_OTHER_CHOICES_SHOWN = 50
 _MIN_SIMILARITY_TO_SUGGEST = 0.7
 _MIN_REPEATS_TO_MERGE = 3
 _OTHER_LINES_SHOWN = 5
@@ -144,7 +145,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known name most like `word`, or else lists the names.
 
-    If there are too many to list, it offers the few that are nearest.
+    Of many names, the nearest come first. Of very many, only those are given.
     """
     from difflib import get_close_matches
 
@@ -158,8 +159,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if len(names) <= _MAX_CHOICES_SHOWN or not word:
         return f"Use one of: {', '.join(sorted(names.values()))}."
     nearest_keys = get_close_matches(word.casefold(), names, n=_NEAREST_CHOICES_SHOWN, cutoff=0)
-    nearest_names = ", ".join(names[key] for key in nearest_keys)
-    return f"The nearest of the {len(names):,} names are: {nearest_names}."
+    advice = f"The nearest names are: {', '.join(names[key] for key in nearest_keys)}."
+    # The name that was meant may be spelt quite differently, as `equals` is from `exact_match`.
+    other_names = [name for key, name in names.items() if key not in nearest_keys]
+    if len(other_names) > _MAX_OTHER_CHOICES_SHOWN:
+        return advice
+    return f"{advice} The others are: {', '.join(sorted(other_names))}."
 
 
 def _index_ignoring_case(names: Iterable[str]) -> dict[str, str]:

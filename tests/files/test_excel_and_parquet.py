@@ -77,6 +77,12 @@ def test_a_formula_gives_its_stored_value(tmp_path):
     assert expected_values(load(tmp_path, "d.xlsx", content)) == ["2"]
 
 
+def test_a_formula_may_give_empty_text(tmp_path):
+    content = workbook(data=[["q", "a", "hint"], ["q", 1, '=""']])
+    content = edited(content, b'<c r="C2">', b'<c r="C2" t="str">')
+    assert prompts(load(tmp_path, "d.xlsx", content, prompt="{{ q }}{{ hint }}")) == ["q"]
+
+
 def test_a_wrongly_recorded_size_loses_no_row(tmp_path):
     content = edited(workbook(data=[["q", "a"], ["q", 1], ["r", 2]]), b"A1:B3", b"A1:B2")
     assert prompts(load(tmp_path, "d.xlsx", content)) == ["q", "r"]

@@ -5,7 +5,10 @@ from benchsite.errors import merge_repeats, suggest
 
 def test_of_many_names_the_nearest_are_offered():
     names = [f"aaa{number}" for number in range(30)] + ["word_count"]
-    assert suggest("count_of", names).startswith("The nearest of the 31 names are: word_count, ")
+    advice = suggest("count_of", names)
+    assert advice.startswith("The nearest names are: word_count, ")
+    assert advice.count("aaa") == 30
+    assert suggest("count_of", [*names, *map(str, range(99))]).count(",") == 4
     assert suggest("", names).endswith("aaa9, word_count.")
 
 
