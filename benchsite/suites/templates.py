@@ -58,6 +58,7 @@ class TemplateCompiler:
             return lambda cells: value
 
         fill = self._compile_text(value, location) if is_template(value) else lambda cells: value
+        # This comes second, because a malformed template has to be reported before it is searched.
         for placeholder in find_placeholders(value):
             self.placeholders.append((placeholder, location))
         return fill

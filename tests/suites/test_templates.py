@@ -61,6 +61,7 @@ UNCHANGED = [
     ("{{ nothing }}|{{ yes }}|{{ opts }}", '|true|["red", null, false]'),
     ("{{ nothing is none }} {{ nothing == none }} {{ nothing is string }}", "true true false"),
     ("{{ opts | reject('none') | list }} {{ nothing | tojson }}", '["red", false] null'),
+    ("{{ word | tojson | e }}", '"abc"'),
     ("{{ nothing or 'n/a' }}{{ 'x' if nothing }}", "n/a"),
     ("{{ nothing.strip() + nothing[:3] }}{{ nothing | length }}", "0"),
     ("{% for o in nothing %}?{% endfor %}", ""),

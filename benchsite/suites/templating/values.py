@@ -58,6 +58,8 @@ def as_data(value: Any) -> Any:
 
 def printed(value: Any) -> str:
     """Return what a template prints for `value`: JSON's `true`, say, and not Python's `True`."""
+    if isinstance(value, str) and not isinstance(value, Null):
+        return value
     return as_text(as_data(value))
 
 
