@@ -296,6 +296,7 @@ def test_a_pattern_replaces_the_markers(pattern):
 
 def test_an_expected_value_is_not_a_fragment_either():
     assert read_expected_number("So it is \\boxed{\\sqrt{7}}") is None
+    assert read_expected_number("$(3)") is None
     assert read_expected_number("2.5 × 10³").value == 2500
 
 

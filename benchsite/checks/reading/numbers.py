@@ -56,6 +56,9 @@ _AFTER_NUMBER_IN_BOX = re.compile(
 # This shows that a box holds an equation, such as "5x + 4 = 0", and not a calculation.
 _UNKNOWN_IN_EQUATION = re.compile(r"\d[a-z](?![a-z\d])|\b[a-z]\^|\{[a-z]\}")
 
+# A spreadsheet may write -3 as "(3)", so an expected value in that form could mean either.
+_ACCOUNTANTS_NEGATIVE = re.compile(rf"{CURRENCY}? ?\(.*\)")
+
 _AMBIGUOUS_MARKERS = (MarkerKind.HASHES, MarkerKind.A_COLON, MarkerKind.PHRASE)
 """These also start headings and ordinary sentences, as in "The answer is found by adding 3"."""
 
@@ -86,6 +89,8 @@ def extract_number(
 def read_expected_number(value: str, *, decimal_comma: bool = False) -> Numeral | None:
     """Return the number in a check's `value`: a bare number, or a solution that marks one."""
     bare_text = normalize_notation(plain_characters(value)).strip()
+    if _ACCOUNTANTS_NEGATIVE.fullmatch(bare_text):
+        return None
     number = read_numeral(bare_text, decimal_comma=decimal_comma)
     return number or extract_number(value, fallback=False, decimal_comma=decimal_comma)
 
