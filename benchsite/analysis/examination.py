@@ -44,7 +44,7 @@ def _trials_of(comparison: Comparison, find_trials: FindTrials) -> dict[str, Tri
         head_item = head_items.get(trial.item)
         if base_item is None or head_item is None or head_item.revisions != trial.revisions:
             continue
-        if is_same_item(base_item, head_item) and head_item.fingerprint == trial.fingerprint:
+        if is_same_item(base_item, head_item) and is_same_item(head_item, trial):
             trial_by_item.setdefault(trial.item, trial)
 
     fallen_ids = set(comparison.paired.broken)

@@ -1,7 +1,8 @@
 """The `number` check, which compares the final number of a response with the expected one."""
 
+import re
 from fractions import Fraction
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -11,8 +12,11 @@ from benchsite.checks.fields import reject_blank
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.reading.numbers import extract_number, read_expected_number
 from benchsite.checks.reading.numerals import Numeral
+from benchsite.files.values import PlainScalar, resolve_scalars
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
+
+_POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 class Number(CheckWithAlternatives):
@@ -30,6 +34,21 @@ class Number(CheckWithAlternatives):
     tolerance: float = Field(0, ge=0)
     pattern: Pattern | None = None
     decimal_comma: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_an_ambiguous_point(cls, data: Any) -> Any:
+        """Refuse `value: 3.142` with `decimal_comma`, which would make it 3142 without a word."""
+        if not isinstance(data, dict) or not resolve_scalars(data.get("decimal_comma")):
+            return data
+        value = data.get("value")
+        for entry in value if isinstance(value, list) else [value]:
+            if isinstance(entry, PlainScalar) and _POINT_OR_THOUSANDS.fullmatch(entry):
+                raise ValueError(
+                    f'with `decimal_comma`, the point in "value" {entry} would group thousands. '
+                    f'Write "{entry.replace(".", ",")}" or {entry.replace(".", "")}.'
+                )
+        return data
 
     @model_validator(mode="after")
     def _require_numbers(self) -> Self:

@@ -30,7 +30,7 @@ _FORMS = (
     _Form(re.compile(r"\[THINK\]"), re.compile(r"\[/THINK\]")),  # Mistral
     _Form(re.compile(_REASONING_CHANNEL), re.compile(_FINAL_CHANNEL)),  # gpt-oss
     # This is what is left of gpt-oss's channels when a server drops the special tokens.
-    _Form(re.compile(r"\Aanalysis(?=[A-Z][a-z]* )"), re.compile(r"assistantfinal")),
+    _Form(re.compile(r"\Aanalysis(?=(?:We|The|User|I|Need|Let)\b)"), re.compile(r"assistantfinal")),
 )
 
 _TAG = "|".join(f"{form.opening.pattern}|{form.closing.pattern}" for form in _FORMS)
@@ -48,9 +48,14 @@ _TAG_OR_LITERAL_TEXT = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 
-_WORD_BEFORE = re.compile(r"[\w,:] \Z|\(\Z")
-_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:)?!](?!\d)|\s*\Z")
-_QUOTES = ("`", '"', "'")
+# A chat template that opens the reasoning itself has the model close it in just this way.
+_CLOSING_OF_TEMPLATE = re.compile(r"(?<=\n)</think>(?=\n\n)")
+
+_WORD_BEFORE = re.compile(r"[^\W\d] \Z|[(“/]\Z|\*\*\Z")
+# Chinese, Japanese and Thai put no space around a word.
+_INSIDE_UNSPACED_SENTENCE = re.compile(r"[^\W\x00-\u0dff]<think(?:ing)?>[^\W\x00-\u0dff]")
+_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:)?!”](?!\d)|\*\* |</think|\s*\Z")
+_OPENING_QUOTE = re.compile(r"""[\s(](?P<quote>[`"'])\Z""")
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
@@ -116,16 +121,30 @@ def split_again(outcome: Outcome) -> Outcome:
 
 def _next_real_tag(content: str, position: int) -> re.Match[str] | None:
     """Return the next tag that is not in code, in a string or in a sentence."""
+    # Reasoning may leave a code block open, which must not hide the tag that ends it.
+    first_tag = _ANY_TAG.search(content) if position == 0 else None
+    if first_tag and _CLOSING_OF_TEMPLATE.match(content, first_tag.start()):
+        return first_tag
+
+    spoken_opening = None
     for match in _TAG_OR_LITERAL_TEXT.finditer(content, position):
-        if match["tag"] and not _is_word_of_sentence(match):
+        if not match["tag"]:
+            continue
+        # A sentence may show both tags, as in "It writes <think>...</think> first".
+        closes_spoken_tag = spoken_opening and "\n" not in content[spoken_opening : match.start()]
+        if not closes_spoken_tag and not _is_word_of_sentence(match):
             return match
+        spoken_opening = match.end() if _form_opened_by(match) else None
     return None
 
 
 def _is_word_of_sentence(tag: re.Match[str]) -> bool:
     """Return whether a tag is only spoken of, as in "Some models write <think> first"."""
-    follows_word = _WORD_BEFORE.search(tag.string, max(0, tag.start() - 2), tag.start())
-    return bool(follows_word and _SENTENCE_GOES_ON.match(tag.string, tag.end()))
+    content = tag.string
+    if _INSIDE_UNSPACED_SENTENCE.match(content, max(0, tag.start() - 1)):
+        return True
+    follows_word = _WORD_BEFORE.search(content, max(0, tag.start() - 2), tag.start())
+    return bool(follows_word and _SENTENCE_GOES_ON.match(content, tag.end()))
 
 
 def _form_opened_by(tag: re.Match[str]) -> _Form | None:
@@ -139,11 +158,11 @@ def _form_opened_by(tag: re.Match[str]) -> _Form | None:
 def _end_of_reasoning(content: str, start: int, form: _Form) -> tuple[int, int]:
     """Return where the reasoning that begins at `start` ends, and where the answer goes on.
 
-    Reasoning is full of stray quotes and backticks, so only a tag that they touch is passed over.
+    Reasoning is full of stray quotes and backticks, so only a tag quoted by itself is passed over.
     """
     for tag in form.closing.finditer(content, start):
-        before = content[tag.start() - 1]
-        is_quoted = before in _QUOTES and content.startswith(before, tag.end())
+        opening_quote = _OPENING_QUOTE.search(content, tag.start() - 2, tag.start())
+        is_quoted = opening_quote and content.startswith(opening_quote["quote"], tag.end())
         if not is_quoted:
             return tag.start(), tag.end()
     return len(content), len(content)

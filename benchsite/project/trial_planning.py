@@ -100,6 +100,7 @@ def _new_trial(comparison: Comparison, item_id: str, candidate_count: int) -> Tr
         model=head.model,
         item=item_id,
         fingerprint=head_item.fingerprint,
+        code_fingerprint=head_item.code_fingerprint,
         revisions=head_item.revisions,
         base=_trial_side(base, base_item),
         head=_trial_side(head, head_item),

@@ -59,6 +59,7 @@ class Trial:
     item: str
     fingerprint: str
     """This is the item's fingerprint, which is the same on both sides."""
+    code_fingerprint: str | None = None
     revisions: dict[str, int] | None = None
     """These are the revisions of the checks that judged the item in the head's run."""
     base: TrialSide

@@ -49,6 +49,7 @@ class JournalHeader:
     concurrency: int | None = None
     timeout: float | None = None
     addresses: Addresses = field(default_factory=Addresses)
+    code_fingerprint: str | None = None
 
     @classmethod
     def for_plan(cls, plan: Plan, provenance: Provenance) -> "JournalHeader":
@@ -62,13 +63,15 @@ class JournalHeader:
             concurrency=plan.settings.concurrency,
             timeout=plan.settings.timeout,
             addresses=plan.settings.addresses,
+            code_fingerprint=plan.code_fingerprint,
         )
 
     def changes_in(self, plan: Plan) -> list[str]:
         """Return what differs between the journal's run and a plan, such as "setup fingerprint"."""
         changes = []
+        planned = plan.fingerprints_to_match(self.fingerprints, self.code_fingerprint)
         for part in ("items", "setup", "model"):
-            if getattr(self.fingerprints, part) != getattr(plan.fingerprints, part):
+            if getattr(self.fingerprints, part) != getattr(planned, part):
                 changes.append(f"{part} fingerprint")
         if self.addresses.differing(plan.settings.addresses):
             changes.append("address")

@@ -1,7 +1,7 @@
 """A plan describes one run, which is one suite on one model, before any request is sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from benchsite.config.models import AnyModel, CommandSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
 from benchsite.records.redact import Redactor, without_folders
+from benchsite.records.result import items_code_fingerprint
 from benchsite.records.run import Fingerprints, ModelIdentity, RunKey, Settings
 from benchsite.suites.suite import Case, Suite
 
@@ -97,6 +98,19 @@ class Plan:
         for judge in self.judges.values():
             paths.extend(judge.files)
         return paths
+
+    @property
+    def code_fingerprint(self) -> str | None:
+        """Return the `code_fingerprint` that the run will have."""
+        return items_code_fingerprint([case.item for case in self.cases])
+
+    def fingerprints_to_match(
+        self, earlier: Fingerprints, earlier_code_fingerprint: str | None
+    ) -> Fingerprints:
+        """Return the plan's fingerprints, with an earlier `items` if only comments have changed."""
+        if earlier_code_fingerprint and earlier_code_fingerprint == self.code_fingerprint:
+            return replace(self.fingerprints, items=earlier.items)
+        return self.fingerprints
 
     @property
     def attempt_count(self) -> int:

@@ -53,6 +53,23 @@ def read(answer, pattern=None):
         "Answer: {}, or a similar one",
         "Answer: {}. Vitamin C or vitamin D",
         "Answer: {} - C cells make it",
+        "Answer: {} - E. coli",
+        "Answer: {}) C",
+        "Answer: {}) +2",
+        "Answer: {}) Vitamin E or D. Both are in fat.",
+        "The answer is ({}), not (C) or (D).",
+        "The answer is {}. It cannot be C or D. They are gases.",
+        "Answer: {}\n\nWhy this is the correct option: it is hot.",
+        "\\boxed{{{}}}\nIf there were no air, the answer would be C.",
+        "Answer: {}\nA tempting answer is C.",
+        "Ответ: {}.\nОтвет C неверен.",
+        "答案是{}。答案C是错误的。",
+        "答案：{}，C项错误",
+        "【答案】{}\n【解析】略",
+        "故选：{}。",
+        "La opción correcta es la {}.",
+        "### Answer\n{}. Venus",
+        "Answer:\n- {}. Venus",
     ],
 )
 def test_a_marked_letter_is_found(answer):
@@ -82,6 +99,10 @@ def test_a_hedge_in_any_punctuation_is_no_answer(place, letter):
         "Answer: B or D depending on the year",
         "Answer: B) Mars or D) Venus",
         "Answer: B, C and D",
+        "Answer: (B) Mars, (D) Venus",
+        "Answer: B and D both apply",
+        "Answer:\nB. Mars\nD. Venus",
+        "Answer:\n- B\n- D",
         "\\boxed{B} or \\boxed{D}",
         "\\boxed{B \\text{ or } D}",
         "<answer>B</answer>, <answer>D</answer>",
@@ -94,7 +115,7 @@ def test_no_single_option_is_picked(answer):
     assert read(answer) is None
 
 
-@pytest.mark.parametrize("pattern", [r"Wybieram (\w)", "Wybieram"])
+@pytest.mark.parametrize("pattern", [r"Wybieram (\w)", r"(Wybieram|Biorę) (\w)", "Wybieram"])
 def test_a_pattern_replaces_the_markers(pattern):
     assert read("Wybieram A? Nie.\nWybieram C\nAnswer: B", pattern) == "C"
     assert read("Answer: B", pattern) is None

@@ -48,7 +48,17 @@ def test_a_grade_is_read_in_any_form(form):
         ("At first, GRADE: C. But it is wrong.\n**GRADE: I**", None, 0),
         ("GRADE: P\nFinal grade: C", None, 1),
         ("Wrong city.\nGRADE: I\n(I would give GRADE: C only for the capital.)", None, 0),
-        ("Wrong.\nGRADE: I\nIf it named Paris, I would give\nit a grade of C.", None, None),
+        ("Wrong.\nGRADE: I\nIf it named Paris, I would give it a grade of C.", None, 0),
+        ("It falls short of a grade of C. GRADE: I", None, 0),
+        ("It rightly says Grade I. GRADE: C", None, 1),
+        ("It is right, though more detail would have helped: GRADE: C", None, 1),
+        ("It had no errors and could be used as is, so GRADE: C", None, 1),
+        ("GRADE: C - 2 of 2 criteria met", None, 1),
+        ("GRADE: P, only half of the rubric is met", None, 0.5),
+        ("GRADE: I, would not recommend", None, 0),
+        ("GRADE: C\nCorrection: GRADE: I", None, 0),
+        ("GRADE: 4 - 1 point off for tone", 5, 0.8),
+        ("GRADE: 4\n\nTo reach a grade of 5, add examples.", 5, 0.8),
         ("GRADE: C\nThe pupil's grade is 7.", None, 1),
     ],
 )
@@ -69,6 +79,16 @@ def test_words_scales_and_corrections(reply, scale, grade):
         "GRADE: C\nNo, I cannot give GRADE: C.",
         "GRADE: C or P",
         "GRADE: C+",
+        "GRADE: C?",
+        "GRADE: C | P | I",
+        "Grade: C (incorrect)",
+        "## Grade\nCorrect: no",
+        "The reply falls short of a grade of C.",
+        "I can't justify a grade of C.",
+        "It fails to earn GRADE: C.",
+        "For GRADE: C, it must name the city.",
+        "Accuracy: wrong.\nGRADE: I\n\nTone: polite.\nGRADE: C",
+        '{"grade": "I", "details": {"overall_grade": "C"}}',
         "GRADE: not correct",
         "GRADE: Correct answers name Paris.",
         "GRADE: I think it is right.",
@@ -83,7 +103,9 @@ def test_an_unclear_reply_gives_no_grade(reply):
     assert read_grade(reply, None) is None
 
 
-@pytest.mark.parametrize("grade", ["7-8", "7 or 8", "7,5", "70%", "7 out of 5", "0", "1000", "C"])
+@pytest.mark.parametrize(
+    "grade", ["7-8", "7 or 8", "7,5", "70%", "7 out of 5", "7 (out of 20)", "0", "1000", "C"]
+)
 def test_an_unclear_mark_gives_no_grade(grade):
     assert read_grade(f"GRADE: {grade}", 10) is None
 

@@ -54,6 +54,10 @@ def test_one_value_is_extracted_from_prose(answer):
         ('Here: [{"a": 1}, {"a":', "no whole"),
         ("Here: {'a': [1, 2]}", "no whole"),
         ("There are 3.", "no whole"),
+        ('Draft {"a": 1}. Final {"a": 2', "no whole"),
+        ('"name": "x", "tags": ["a"]}', "no whole"),
+        ("- [ ] Write it.", "no whole"),
+        ('```\n{"a": 1}\n```\nFinal: {"a": 2}', "several"),
     ],
 )
 def test_a_piece_of_a_value_or_one_of_several_is_not_extracted(answer, problem):

@@ -80,6 +80,7 @@ def test_values_from_a_row(plain, check, value, reply, score):
         ({"type": "equals", "value": {"a": 1}}, "must be text, or a list of texts"),
         ({"type": "number", "value": [1, "x"]}, 'not "x"'),
         ({"type": "number", "value": "2,5"}, "has a decimal comma"),
+        ({"type": "number", "value": 3.142, "decimal_comma": True}, 'Write "3,142" or 3142'),
         ({"type": "choice", "value": ["A", "Z"]}, 'not "Z"'),
         ({"type": "choice", "value": "A", "pattern": "("}, "is not a regular expression"),
     ],

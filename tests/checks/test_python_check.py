@@ -67,3 +67,37 @@ def test_comments_cost_nothing_and_the_items_still_pair(repo):
 
     repo.write("suites/own.py", COMMENTED.replace("isdigit", "isalpha"))
     assert "20 items edited" in repo("status", "--check", code=1).out
+
+
+@pytest.mark.slow
+def test_a_comment_does_not_stop_a_run_from_being_resumed(plain):
+    plain.write("suites/own.py", SOURCE)
+    plain.suite(5, checks=[CHECK])
+    plain.measure(errors=[0], code=3)
+    for comment in ("# One.\n", "# Two.\n"):
+        plain.write("suites/own.py", comment + SOURCE)
+        assert plain.measure("--resume")["score"] == 1
+        assert len(plain.server.requests) == 6
+
+
+@pytest.mark.slow
+def test_a_comment_does_not_discard_what_confirm_found(repo):
+    repo.write("suites/own.py", SOURCE)
+    repo.suite(20, checks=[CHECK])
+    repo.measure()
+    repo.commit()
+
+    def script(request):
+        broken_items = [3] if "terse" in str(request.body) else []
+        return adding(wrong=broken_items)(request)
+
+    repo.suite(20, checks=[CHECK], system="Be terse.")
+    repo.server.script = script
+    repo("run")
+    repo("confirm", "HEAD", code=None)
+    failures = gate_failures(repo, "HEAD")
+    assert failures
+
+    repo.write("suites/own.py", COMMENTED)
+    repo("run")
+    assert gate_failures(repo, "HEAD") == failures

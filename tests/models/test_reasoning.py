@@ -32,6 +32,10 @@ FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
         ("<think>a</think>Paris<think>b</think>.", "Paris.", "a\nb"),
         ('<think>a</think>{"tag": "</think>"}', '{"tag": "</think>"}', "a"),
         ("Sure.\n<think>Lyon?", "Sure.", "Lyon?"),
+        ("Assistant: <think> maybe Lyon </think> Paris", "Assistant:  Paris", "maybe Lyon"),
+        ('<think>Say "Paris"</think>"Paris"', '"Paris"', 'Say "Paris"'),
+        ("<think>```\n1\n```</think>```\n1\n```", "```\n1\n```", "```\n1\n```"),
+        ("Use ```json\n1\n```\n</think>\n\n1", "1", "Use ```json\n1\n```"),
     ],
 )
 def test_reasoning_is_split_off(content, answer, reasoning):
@@ -56,6 +60,20 @@ def test_reasoning_is_split_off(content, answer, reasoning):
 )
 def test_a_tag_in_code_a_string_or_a_sentence_is_part_of_the_answer(answer, tag):
     content = answer.format(tag)
+    assert split_reasoning(content) == (content, "")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "It wraps notes in <think>...</think> tags.",
+        "It writes <think></think> first.",
+        "It writes **<think>** or “</think>”.",
+        "模型使用<think>标签。",
+        "analysisResult = run(x)",
+    ],
+)
+def test_an_answer_about_reasoning_is_left_whole(content):
     assert split_reasoning(content) == (content, "")
 
 

@@ -43,11 +43,16 @@ _SECOND_OPTIONS = [
         # "A or B", "A (or maybe B)", but not "B, or a similar one".
         rf"(?:\\text\{{)? {ALTERNATIVE} \}}? {_OPENING} (?! [aI][ ][a-z] ) {_LETTER}",
         # "A, B" and "A; B", but not "B, A is wrong".
-        rf"(?:\\text\{{)? {LIST_SEPARATOR} \}}? {_OPENING} {_LETTER} {END_OF_ENTRY}",
-        # "A B" and "(A) (B)", but not "D) I and II".
-        rf"[ ]*+ [(*]*+ {_LETTER} [)* .]*+ $",
-        # "A. Mars or B. Venus".
-        rf".{{1,100}}? {ALTERNATIVE} [*(]* (?P<letter>[A-Z]) (?: \) | [.:][ ]\w )",
+        rf"(?:\\text\{{)? {LIST_SEPARATOR} \}}? {_OPENING} (?!a[ ]) {_LETTER} {END_OF_ENTRY}",
+        # "A B" and "(A) (B)", but not "B) C", where C is what option B says.
+        rf"(?! (?<=\)) [ ]* [A-Za-z] ) [ ]*+ [(*]*+ {_LETTER} [)* .]*+ $",
+        # "A. Mars or B. Venus" and "(A) Mars, (B) Venus", but not "(B) Venus, not (A) Mars".
+        rf"""
+        (?: (?<=\)) | \. ) [ ]
+        (?: (?! \b(?:(?i:not|cannot|both|n?either|than|but)|[A-Z])\b ) [^.()] ){{1,100}}?
+        (?: {ALTERNATIVE} | {LIST_SEPARATOR} )
+        [*(]* (?P<letter>[A-Z]) [.)] [ ] (?!is\b) \w
+        """,
     )
 ]
 
@@ -55,8 +60,8 @@ _SECOND_OPTIONS = [
 
 _NOT_A_CHOICE = re.compile(
     r"""
-      \s* [=+^]                                     # a variable in a formula: "F = m a"
-    | \s+ is[ ](?:wrong|incorrect|not) \b           # an option ruled out: "A is wrong"
+      (?<![)*]) \s* [=+^]                           # a variable in a formula: "F = m a"
+    | \s+ is[ ](?:wrong|incorrect|not|tempting) \b  # an option ruled out: "A is wrong"
     | [ ]? (?: 项?(?:错误|不正确|不对) | では(?:ない|ありません) | [이가][ ]아[니닙] )
     """,
     re.VERBOSE,
@@ -118,7 +123,7 @@ def _opening_option(text: str, options: str, *, must_stand_alone: bool) -> str |
         return None
     letter = match["letter"]
     rest = match["rest"]
-    if letter.upper() not in options or _NOT_A_CHOICE.match(rest):
+    if letter.upper() not in options or _NOT_A_CHOICE.match(text, match.start("rest")):
         return None
 
     stands_alone = bool(match["closing"]) or not rest.strip() or rest[0] in ".:"

@@ -38,20 +38,21 @@ _TERM = rf"""
 """
 
 # A letter that touches a number is a unit if it is one of these, as in "5m", or else a variable.
-UNIT_LETTERS = "ghlmsACFJLNVW"
+UNIT_LETTERS = "dghlmpsACFJKLMNVW"
 
 # What may surround a term. A sign belongs to it, unless it is a hyphen, as in "COVID-19".
 _OPENING = rf"""
-    (?: [(\[{{⌊⌈] [ ]? | {CURRENCY} | (?<![A-Za-z%]) [-+] ){{0,8}}+
+    (?: [(\[{{⌊⌈] [ ]? | {CURRENCY} (?:[ ](?=\d))? | (?<![A-Za-z%]) [-+] ){{0,8}}+
 """
 _CLOSING = r"(?: [ ]? [)\]}⌋⌉] | [%°$] ){0,8}+"
 
 _OPERATOR = r"""
+    (?! / [dghmsL] (?!\w) )                             # not the unit of a rate: "$15/h"
     (?: [ ]? (?: [-+/×÷·⋅∙^±∓~≤≥≠] | [<>!]= | [<>] ) [ ]?
       | [*:_] | [ ][*:][ ]                              # but not "Step 1: 5" or "1 *5*"
       | [ ]?[xX][ ]? (?= [$(]? \d )
-      | [ ] (?i: plus | minus | times | mod | (?:divided|multiplied) [ ]by
-               | to[ ]the[ ]power (?:[ ]of)? ) [ ]
+      | [ ] (?i: plus | minus | times | over | root | mod | (?:divided|multiplied) [ ]by
+               | remainder | to[ ]the (?:[ ]power (?:[ ]of)? | (?=[ ]\d+\w\w[ ]power)) ) [ ]
     )
 """
 
@@ -60,20 +61,25 @@ UNIT = r"(?: (?: [ ]? [A-Za-z]{1,20}+ (?:/[A-Za-z]{1,20}+)? ){1,2} )"
 
 # The larger part of an amount that has two, as in "3 hours and 20 minutes".
 _LARGER_UNIT = r"""
-    [ ]? (?: hours?|hrs?|h|minutes?|min | feet|foot|ft | pounds?|lbs? | dollars? )
-    ,? (?:[ ]and)? [ ]
-    (?= \d+ [ ]? (?: min | sec | in(?:ch|\b) | ounce | oz | cent ) )
+    (?: [ ]? (?: years?|weeks?|days?|hours?|hrs?|h|minutes?|min | feet|foot|ft | pounds?|lbs?
+               | dollars? | 小时|時間 )
+        ,? (?:[ ]and)? [ ]?
+        (?= \d+ [ ]? (?: month | day | hour | min | sec | in(?:ch|\b) | ounce | oz | cent | 分 ) )
+      | h (?=\d)
+    )
 """
 
 _NEXT_TERM = rf"""
     (?: !? {_OPERATOR} {_OPENING} {_TERM}
       | {UNIT} [ ] [-+×÷·*/] [ ] {_OPENING} {_DIGITS}
       | {_LARGER_UNIT} {_DIGITS}
+      | (?<=%) [ ]of[ ] {_OPENING} {_DIGITS} (?! [ ](?!is\b)[a-z] )         # "20% of 50"
       # The rest are joined with no operator.
       | (?=[(\[{{]) {_OPENING} {_TERM} (?! [ ][A-Za-z]{{2}} )   # "2(3 + 4)", not "2(a lot)"
       | [ ]? (?: {_COMMAND} | {_CONSTANT} )                     # "2\sqrt{{3}}"
       | (?<=\d) [ ]? {_DIGITS}                                  # "12 500", "1 1/2"
-      | (?<=[)}}\]万萬亿億千만억천]) {_DIGITS}                  # "(2)3", "3万5000"
+      | (?<=[)}}\]]) {_DIGITS}                                  # "(2)3"
+      | (?<=[万萬亿億千만억천]) [ ]? {_DIGITS}                  # "3万5000"
       | (?<=[\d)}}]) (?! [{UNIT_LETTERS}] ) {_VARIABLE}         # "5x"
       | (?<=[\d)}}]) [abcxyz]{{2,3}} (?![A-Za-z])               # "5xy"
       | (?<=\d) \. {_COMMAND}                                   # "0.\overline{{3}}"
@@ -81,8 +87,12 @@ _NEXT_TERM = rf"""
     )
 """
 
-# A bound is no number: "< 5", "±5". But ">" also ends a tag, and starts a quotation in Markdown.
-_BOUND = r"(?: (?: [<>]= | [≤≥≠±∓<] | (?<=[ {$(:]) > ) [ ]? )"
+# A bound is no number: "< 5", "not 5". But ">" also ends a tag, and starts a Markdown quotation.
+_BOUND = r"""
+    (?: (?: [<>]= | [≤≥≠±∓<] | (?<=[ {$(:]) > ) [ ]?
+      | (?: not | (?:more|less|greater|fewer)[ ]than ) [ ] (?=[-$\d])
+    )
+"""
 
 _EXPRESSION_OR_WORD = re.compile(
     rf"""

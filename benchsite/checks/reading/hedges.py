@@ -10,24 +10,27 @@ _START_OF_WORD = r"(?<! [A-Za-z] (?=[A-Za-z]) )"
 
 ALTERNATIVE = rf"""
     [ ,;.?(\[—-]{{0,4}}
-    (?: {_START_OF_WORD} (?i:{OR}) (?![a-z]) ,? [ ]{{0,3}} ){{1,2}}
+    (?: (?: {_START_OF_WORD} (?i:{OR}) (?![a-z]) ,? [ ]{{0,3}} ){{1,2}} (?: (?:about|around) [ ] )?
+      | (?: or | but | (?:al)?though ) [ ]it[ ] (?: could | might | may ) (?:[ ]also)? [ ]be[ ]
+    )
 """
 """This offers another answer, whatever follows that answer: " or ", " (or maybe "."""
 
 LIST_SEPARATOR = rf"""
     [ ]{{0,3}}
-    (?: (?:,[ ]?)? {_START_OF_WORD} (?i:{AND}|to) (?![a-z])
-      | [,;/|\\&+?~·・—-]{{1,2}}
+    (?: (?:,[ ]?)? {_START_OF_WORD} (?i:{AND}|to|as[ ]well[ ]as) (?![a-z])
+      | [,;/|\\&+?~·・]{{1,2}}
+      | (?<![ ]) [—-] (?![ ])               # A dash between spaces starts an explanation.
     )
     [ ]{{0,3}}
 """
 """This joins a list, such as "A, B". It also joins sentences, as in "B, A is wrong"."""
 
 END_OF_ENTRY = rf"""
-    (?= [ ]{{0,3}} (?: $ | [\n.,;:!?/|&)\]}}*"'] )
+    (?= [ ]{{0,3}} (?: $ | [\n.,;:!?/|&)\]}}*'] | "(?!:) )
       | (?<=[$)\]])
-      | [ ] (?i:{OR}|{AND}|are) (?![a-z])
-      | [ ]? [^\x00-\x7f]                   # Many scripts put no space before their next word.
+      | [ ] (?i:{OR}|{AND}|are|both|depending) (?![a-z])
+      | [ ]? (?![项項选選错錯不]) [^\x00-\u03ff]  # Some scripts put no space before a word.
     )
 """
 """After an entry of a list, this shows that the entry does not start a sentence."""

@@ -16,11 +16,15 @@ _TIGHT_FENCES = re.compile(
     r"```(?:json)?(?P<content>[^`].*[^`]|[^`])```", re.DOTALL | re.IGNORECASE
 )
 
-_OPENING_BRACKET = re.compile(r"[{\[]")
+# A closing brace by itself is the end of an object whose start is missing.
+_OUTER_BRACKET = re.compile(r"[{\[}]")
 _STRING_OR_BRACKET = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"|[{}\[\]]')
 
-# In prose, these are more likely to be a footnote or a checkbox than a list: "[1]", "[ ]".
-_FOOTNOTE = re.compile(r"\[ ?\d{0,3}\]")
+# In prose, these are more likely to be a footnote or an example than the answer: "[1]", "{}".
+_ASIDE = re.compile(r"\[\d{0,3}\]|\{\}")
+_CHECKBOX = "[ ]"
+# Matches the start of an object or a list, unlike "{name}" or "[a link]", or an object's lone end.
+_PART_OF_JSON = re.compile(r'\s*+(?:[{\[]\s*+["{\[]|\})')
 
 
 def parse_json_answer(answer: str) -> Any:
@@ -45,23 +49,46 @@ def parse_json_answer(answer: str) -> Any:
 def extract_json_answer(answer: str) -> Any:
     """Return the one JSON value in an answer that may have prose around it.
 
-    Code blocks are looked at first, and then the objects and lists in the text. Raise ValueError
-    if there is no value, or if there are different ones.
+    The value is a code block, or an object or a list in the prose. Raise ValueError if there is
+    none, if there are different ones, or if a broken one may be the answer that was meant.
     """
     with suppress(ValueError):
         return parse_json_answer(answer)
 
-    code_blocks = [block.content for block in _markdown().parse(answer) if block.type == "fence"]
-    values = _valid_values(code_blocks)
-    if not values:
-        spans = list(_outermost_brackets(answer))
-        likely_spans = [span for span in spans if not _FOOTNOTE.fullmatch(span)]
-        values = _valid_values(likely_spans or spans)
-    if not values:
+    values = []
+    ends_with_broken_value = False
+    for text in _without_asides(_candidates(answer)):
+        try:
+            values.append(parse_strict_json(text))
+            ends_with_broken_value = False
+        except ValueError:
+            ends_with_broken_value |= _PART_OF_JSON.match(text) is not None
+    if not values or ends_with_broken_value:
         raise ValueError("no whole JSON value was found")
     if not all(same_json(value, values[0]) for value in values[1:]):
         raise ValueError("there are several different JSON values")
     return values[0]
+
+
+def _candidates(answer: str) -> list[str]:
+    """Return the content of each code block, and each bracketed part of the prose, in order."""
+    lines = answer.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    candidates: list[str] = []
+    prose_start = 0
+    for block in _markdown().parse(answer):
+        if block.type == "fence" and block.map:
+            block_start, block_end = block.map
+            candidates += _outermost_brackets("\n".join(lines[prose_start:block_start]))
+            candidates.append(block.content)
+            prose_start = block_end
+    candidates += _outermost_brackets("\n".join(lines[prose_start:]))
+    return candidates
+
+
+def _without_asides(candidates: list[str]) -> list[str]:
+    """Return the candidates without those such as "[1]" or "{}", unless there are no others."""
+    candidates = [text for text in candidates if text != _CHECKBOX]
+    return [text for text in candidates if not _ASIDE.fullmatch(text)] or candidates
 
 
 @cache
@@ -72,15 +99,6 @@ def _markdown() -> "MarkdownIt":
     return MarkdownIt("zero").enable("fence").disable("inline")
 
 
-def _valid_values(texts: list[str]) -> list[Any]:
-    """Return the value of each text that is JSON."""
-    values = []
-    for text in texts:
-        with suppress(ValueError):
-            values.append(parse_strict_json(text))
-    return values
-
-
 def _outermost_brackets(text: str) -> Iterator[str]:
     """Yield each part of `text` from an opening bracket to the one that closes it.
 
@@ -88,7 +106,7 @@ def _outermost_brackets(text: str) -> Iterator[str]:
     value is never taken for the answer.
     """
     position = 0
-    while opening := _OPENING_BRACKET.search(text, position):
+    while opening := _OUTER_BRACKET.search(text, position):
         position = _end_of_brackets(text, opening.start())
         yield text[opening.start() : position]
 
@@ -101,6 +119,6 @@ def _end_of_brackets(text: str, start: int) -> int:
             depth += 1
         elif token[0] in "}]":
             depth -= 1
-        if depth == 0:
+        if depth <= 0:
             return token.end()
     return len(text)

@@ -15,17 +15,24 @@ class _Language:
     answer: str
     """This is the noun, with any adjective that may follow it, as in "respuesta final"."""
     verb: str
-    """This comes between the noun and the answer. It is optional if the verb can come last."""
+    """This comes between the noun and the answer."""
+    phrases: str = ""
+    """These are other ways to announce the answer, which have no word for "answer" in them."""
     option: str
     """This may come before an option's letter, as in "option B"."""
     or_word: str
     and_word: str
 
 
+# Some languages put no verb before the answer. The answer must then end its sentence, because
+# "答案A是错误的" says that answer A is wrong.
+_NO_VERB = r"(?=[ (*]{0,4}(?:[A-Z]|-?\d[\d.,]{0,20})[)*]{0,3}(?:[ ]है)?(?:\.|$))"
+
 _LANGUAGES = {
     "English": _Language(
-        answer=r"(?<!wrong[ ])(?<!incorrect[ ])\b(?:answer|correct[ ](?:option|choice))",
-        verb=r"[ ](?:is|would[ ]be)\b",
+        answer=r"(?<![a-z])answer",
+        verb=r"[ ](?:is|would[ ]be)(?:[ ](?:therefore|thus|then))?\b",
+        phrases=r"\bcorrect[ ](?:option|choice)(?:[ ](?:is|would[ ]be)\b|[*_]{0,4}(?=:))",
         option=r"option|choice|letter",
         or_word=r"or|and/or|maybe|perhaps|possibly|vs\.?",
         and_word=r"and",
@@ -39,15 +46,16 @@ _LANGUAGES = {
     ),
     "Bengali": _Language(
         answer=r"উত্তর(?:টি)?",
-        verb=r"(?:ঃ|[ ](?:হলো?|হচ্ছে|হবে))?",
+        verb=rf"(?:ঃ|[ ](?:হলো?|হচ্ছে|হবে)|{_NO_VERB})",
         option=r"বিকল্প",
         or_word=r"অথবা|বা",
         and_word=r"এবং|ও",
     ),
     "Chinese": _Language(
         # "答" and "选" alone are also verbs, as in "选3个", which is "pick 3".
-        answer=r"(?<!错误)(?<!錯誤)答案|答(?=:)|(?:故|应|應|所以|因此)[选選](?=[ (*]{0,3}[A-Z])",
-        verb=r"(?:应该|應該|应|應|就)?(?:[是为為]|[选選](?![项項]))?",
+        answer=r"(?<!错误)(?<!錯誤)答案|答(?=:)",
+        verb=rf"(?:(?:应该|應該|应|應|就)?(?:[是为為]|[选選](?![项項]))|\)|{_NO_VERB})",
+        phrases=r"(?:故|应|應|所以|因此)[选選](?=[ (*:]{0,3}[A-Z])|正[确確]的?[选選][项項][是为為]",
         option=r"选项|選項",
         or_word=r"或者|或是|或|还是|還是",
         and_word=r"和|与|與|及",
@@ -68,7 +76,7 @@ _LANGUAGES = {
     ),
     "Hindi": _Language(
         answer=r"उत्तर|जवाब",
-        verb=r"(?:ः|[ ](?:है|होगा))?",
+        verb=rf"(?:ः|[ ](?:है|होगा)|{_NO_VERB})",
         option=r"विकल्प",
         or_word=r"या|अथवा",
         and_word=r"और",
@@ -88,7 +96,7 @@ _LANGUAGES = {
         and_word=r"e",
     ),
     "Japanese": _Language(
-        answer=r"答え|正解",
+        answer=r"答え|(?<!不)正解",
         verb=r"は,?",
         option=r"選択肢",
         or_word=r"または|あるいは|もしくは|か",
@@ -103,14 +111,15 @@ _LANGUAGES = {
     ),
     "Portuguese": _Language(
         answer=r"\bresposta(?:[ ](?:final|correta|certa))?",
-        verb=r"[ ]é\b",
+        verb=r"[ ]é\b(?:[ ]a(?=[ ](?-i:[A-Z])\b))?",
+        phrases=r"\b(?:opção|alternativa)[ ]correta[ ]é\b",
         option=r"(?:a[ ])?(?:opção|letra|alternativa)",
         or_word=r"ou",
         and_word=r"e",
     ),
     "Russian": _Language(
         answer=r"\bответ\b",
-        verb=r"(?:[ ](?:—|-(?=[ ])|равен|это))?",
+        verb=rf"(?:[ ](?:—|-(?=[ ])|равен|это)|{_NO_VERB})",
         option=r"вариант",
         or_word=r"или|либо",
         and_word=r"и",
@@ -118,6 +127,7 @@ _LANGUAGES = {
     "Spanish": _Language(
         answer=r"\brespuesta(?:[ ](?:final|correcta))?",
         verb=r"[ ]es\b",
+        phrases=r"\bopción[ ]correcta[ ]es\b",
         option=r"(?:la[ ])?(?:opción|letra)",
         or_word=r"o|u",
         and_word=r"y",
@@ -131,7 +141,7 @@ _LANGUAGES = {
     ),
     "Telugu": _Language(
         answer=r"సమాధానం|సమాధానము|జవాబు",
-        verb=r"",
+        verb=_NO_VERB,
         option=r"ఎంపిక",
         or_word=r"లేదా",
         and_word=r"మరియు",
@@ -161,7 +171,10 @@ def _any_of(patterns: list[str]) -> str:
 _ALL = _LANGUAGES.values()
 
 ANSWER = _any_of([language.answer for language in _ALL])
-ANSWER_IS = _any_of([f"(?:{language.answer}){language.verb}" for language in _ALL])
+ANSWER_IS = _any_of(
+    [f"(?:{language.answer}){language.verb}" for language in _ALL]
+    + [language.phrases for language in _ALL if language.phrases]
+)
 OPTION = _any_of([language.option for language in _ALL])
 OR = _any_of([language.or_word for language in _ALL])
 AND = _any_of([language.and_word for language in _ALL])

@@ -30,6 +30,7 @@ _MARKER = re.compile(
         | ^A:
       )
     | (?i:{ANSWER_IS}) (?:[ ]?:)?                       # "the answer is", "die Antwort lautet"
+    | ^ [#*][#* ]{{1,7}} (?i:(?:final[ ])?answer) [* ]{{0,3}} $     # a Markdown heading
     | (?P<box> \\(?:boxed|fbox) \s*+ \{{ )              # LaTeX, up to the opening brace
     """,
     re.VERBOSE | re.MULTILINE,
@@ -37,15 +38,17 @@ _MARKER = re.compile(
 
 # The closing tag may be missing, because it is often the server's stop sequence.
 _ANSWER_TAGS = re.compile(
-    r"<answer>(?P<content>(?:(?!</?answer>).)*+)(?:</answer>)?", re.IGNORECASE | re.DOTALL
+    r"<answer>(?! tags?\b)(?P<content>(?:(?!</?answer>).)*+)(?:</answer>)?",
+    re.IGNORECASE | re.DOTALL,
 )
 
 # What lies between two boxes, or two pairs of tags, that are parts of one hedge.
 _BETWEEN_ALTERNATIVES = re.compile(
     rf"""
-    (?: [$* ] | \\[)\],; ] | \\q?quad | \\text\{{ ){{0,6}}
+    (?: [$*\s] | \\[)\],; ] | \\q?quad | \\text\{{ ){{0,6}}
     (?: {ALTERNATIVE} | {LIST_SEPARATOR} )
-    (?: [$* }}] | \\[(\[,; ] | \\q?quad ){{0,6}}
+    (?: [$*\s}}] | \\[(\[,; ] | \\q?quad ){{0,6}}
+    (?: [a-z] (?:_\d)? [ ]?=[ ]? )?                     # the "x =" of another solution
     """,
     re.VERBOSE,
 )
@@ -80,8 +83,27 @@ _NUMBERED_LIST = re.compile(
     re.VERBOSE,
 )
 
-# White space, Markdown emphasis, and the \[ or $$ that opens a LaTeX formula.
-_LEADING_FORMATTING = re.compile(r"^(?:[\s*_]|\\\[|\$\$)+")
+_TWO_LISTED_OPTIONS = re.compile(
+    r"""
+    [ *_]* \n                                    # nothing more on the marker's line,
+    [\s*(-]* (?P<first>[A-Z]) (?:[.)].*)? \n     # then a line such as "A. Mars",
+    [ *(-]* (?P<second>[A-Z]) (?:[.)]|\n|$)      # and another
+    """,
+    re.VERBOSE,
+)
+
+# Before "answer is", these words show that some other answer than the model's own is meant.
+_ASIDE = re.compile(
+    r"""
+    \b (?: wrong | incorrect | tempting | common | naive | another ) [ ] answer [ ] is \Z
+    | \b if \b [^.!?\n]* would [ ] be \Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_ASIDE_CHARACTERS = 120
+
+# White space, Markdown emphasis, a list's bullet, and the \[ or $$ that opens a LaTeX formula.
+_LEADING_FORMATTING = re.compile(r"^(?:\n *-(?= )|[\s*_]|\\\[|\$\$)+")
 
 _BRACE = re.compile(r"[{}]")
 
@@ -132,14 +154,21 @@ def find_marked_answers(text: str) -> list[MarkedAnswer]:
     for marker in list(_MARKER.finditer(text))[-_MAX_MARKERS:]:
         following = text[marker.end() : marker.end() + _MAX_ANSWER_CHARACTERS]
         kind = _marker_kind(marker)
+        # An aside cannot replace an answer that has been given. Without one, it is all there is.
+        if answers and _ASIDE.search(text, max(0, marker.end() - _ASIDE_CHARACTERS), marker.end()):
+            continue
         if kind is MarkerKind.BOX:
             content = _up_to_closing_brace(following)
             is_hedge = _joins_alternatives(text, end_of_last_box, marker.start())
             end_of_last_box = marker.end() + len(content) + len("}")
             if is_hedge:
                 content = f"{answers.pop().text} or {content}"
-            answers.append(MarkedAnswer(content, kind))
-        elif not _NUMBERED_LIST.match(following):  # The "1." of a solution's steps is no answer.
+            answers.append(MarkedAnswer(" ".join(content.split()), kind))
+        elif options := _TWO_LISTED_OPTIONS.match(following):
+            answers.append(MarkedAnswer(f"{options['first']} or {options['second']}", kind))
+        elif _NUMBERED_LIST.match(following):
+            continue  # The list holds the steps of the solution, and its "1." is not an answer.
+        else:
             first_line, _, _ = _LEADING_FORMATTING.sub("", following).partition("\n")
             answers.append(MarkedAnswer(first_line, kind))
     answers.reverse()
@@ -147,12 +176,12 @@ def find_marked_answers(text: str) -> list[MarkedAnswer]:
 
 
 def _found_by_pattern(pattern: str, response: str) -> str:
-    """Return the group of the pattern's last match or, if it has no group, the line after it."""
+    """Return the last group of the pattern's last match or, with no group, the line after it."""
     match = patterns.last_match(pattern, response)
     if match is None:
         return ""
     if match.groups():
-        return next((group for group in match.groups() if group), "")
+        return next((group for group in reversed(match.groups()) if group), "")
     first_line, _, _ = response[match.end() :].lstrip().partition("\n")
     return first_line
 

@@ -12,6 +12,14 @@ from collections.abc import Callable
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ"
 _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 
+_STYLED_TEXT = r"""
+    \\ (?: text(?:bf|it|rm|tt|sf)? | math(?:bf|it|rm) | boldsymbol | underline
+         | mbox | operatorname )
+    [ ]? \{ (?P<text> (?: [^{}] | \{[^{}]{0,30}\} ){0,100}+ ) \}
+"""
+
+_MULTIPLIERS_BY_SUFFIX = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+
 _SYMBOLS_BY_COMMAND = {
     "times": "×",
     "cdot": "·",
@@ -20,6 +28,7 @@ _SYMBOLS_BY_COMMAND = {
     "approx": "≈",
     "sim": "~",
     "degree": "°",
+    "textdollar": "$",
     "euro": "€",
     "pounds": "£",
     "Omega": "Ω",
@@ -64,12 +73,19 @@ def _styled_text(match: re.Match[str]) -> str:
     return f" {text}" if is_word else text
 
 
+def _spelt_out_multiplier(match: re.Match[str]) -> str:
+    """Return "$5 thousand" for "$5k"."""
+    amount, suffix = match.groups()
+    return f"{amount} {_MULTIPLIERS_BY_SUFFIX[suffix.lower()]}"
+
+
 _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     # The calculator's notes in GSM8K's solutions, such as "<<3+4=7>>".
     (r"<< [^<>\n]{1,100} >>", ""),
     # HTML.
     (r"<sup> ([^<\n]{1,20}) </sup>", r"^{\1}"),
     (r"</? [A-Za-z_]{1,20} /?>", " "),
+    (r"< (-?\d[\d.,]{0,30}) >", r"\1"),
     # LaTeX's spaces, line breaks, sizes and arrows.
     (r"\\\\ | \\[ ,;:>] | \\ (?:q?quad|displaystyle|therefore|checkmark) (?![A-Za-z])", " "),
     (r"\\ (?:begin|end) \{ (?:align|aligned|equation|gather) \*? \} | &(?==)", " "),
@@ -81,13 +97,10 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\\[()\[\]]", "$"),
     (r"\^ (?: \\circ | \{\\circ\} )", "°"),
     (rf"\\ ({'|'.join(_SYMBOLS_BY_COMMAND)}) (?![A-Za-z])", lambda m: _SYMBOLS_BY_COMMAND[m[1]]),
-    (
-        r"""
-        \\ (?: text(?:bf|it|rm)? | math(?:bf|it|rm) | boldsymbol | mbox | operatorname )
-        [ ]? \{ (?P<text>[^{}]{0,100}) \}
-        """,
-        _styled_text,
-    ),
+    # LaTeX's styles. One may be inside another, so they are removed twice.
+    (r"\\ (?:text)?color \{ \w{1,20} \}", ""),
+    (_STYLED_TEXT, _styled_text),
+    (_STYLED_TEXT, _styled_text),
     # Fractions.
     (
         r"""
@@ -104,13 +117,21 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"[{_SUBSCRIPTS}]+", lambda match: f"_{{{_plain(match)}}}"),
     (r"(?<=[\d)]) (?: \*\* | [ ]\*\*[ ] ) (?=[\d(]|-\d)", "^"),
     # The power of a unit, as in "m^2" or "km/h^{-1}", is not a part of the number before it.
-    (r"(?: (?<=[A-Za-z]{2}) | (?<=[ms]) ) \^ (?: -?[1-3](?!\d) | \{-?[1-3]\} )", ""),
+    (r"(?: (?<=[A-Za-z]{2}) | (?<=[mshgLK]) ) \^ (?: -?[1-3](?!\d) | \{-?[1-3]\} )", ""),
     # Markdown's bold text and code.
     (r"\*\*+ | __+ | `", ""),
     (r"[ ]{2,}", " "),
     # A minus sign that stands apart from its number, and is no bullet of a list.
-    (r"(?<=[={]) ([ ]?) -[ ] (?=\d)", r"\1-"),
-    (r"(?<![A-Za-z]) (?i: negative | (?<![\d)][ ]) minus ) [ ] (?=\$?\d)", "-"),
+    (r"(?<=[=:{]) ([ ]?) -[ ] (?=\d)", r"\1-"),
+    # Words that are part of a number.
+    (r"(?<![A-Za-z]) (?<![\d)][ ]) (?i:negative|minus|moins|menos|минус) [ ] (?=\$?\d)", "-"),
+    (r"(?<!\d) (?:[负負]|マイナス|마이너스[ ]?) (?=\d)", "-"),
+    (r"(?<=\d) [ ]and[ ] (?=\d/\d)", " "),
+    (r"(?<![\d.]) (\d{1,9}) 分[之の] (\d{1,9})", r"\2/\1"),
+    (r"根号|ルート", "√"),
+    (r"(?<=\d) 的 (\d{1,9}) 次[方幂]", r"^\1"),
+    # A sum of money may end in a letter, as "$5k" does. With a second "$", that is a formula.
+    (r"(?<![\w$]) ([$€£][\d.,]{1,20}) (?i:(k|m|bn?)) (?![\w$])", _spelt_out_multiplier),
 ]
 _COMPILED_REWRITES = [
     (re.compile(pattern, re.VERBOSE), replacement) for pattern, replacement in _REWRITES

@@ -27,6 +27,9 @@ _VARIABLE_EQUALS = r"(?: \$? [A-Za-z] [ ]? = [ ]? )"
 _ONLY_FORMATTING = re.compile(
     rf"""(?: [\s*_(\\"'~≈] | {CURRENCY} | {_VARIABLE_EQUALS} )*""", re.VERBOSE
 )
+_ENDS_IN_COPULA = re.compile(r"(?:\b(?:is|are|was|were|be)(?: about)?|[=:≈])[ *]*\Z")
+# Matches a further solution of an equation, such as "x_2 = 3".
+_SOLUTION = re.compile(r"\$?[a-z]_\{?\d\}? ?=")
 
 # The next patterns are matched against the text between two expressions.
 
@@ -36,19 +39,25 @@ _EQUALS = re.compile(r"!? [ ]? = [ ]?", re.VERBOSE)
 _GIVES_RESULT = re.compile(rf"!? {UNIT}? [ ]? [=≈] [ ]?", re.VERBOSE)
 _OR = re.compile(rf"\*? {_ANY_UNIT}? {ALTERNATIVE} \*? {_VARIABLE_EQUALS}?", re.VERBOSE)
 _LIST = re.compile(rf"\*? {LIST_SEPARATOR} \*? {_VARIABLE_EQUALS}?", re.VERBOSE)
+_TO = re.compile(r" to |[到至]")
+_OUT_OF = re.compile(r" (?:out of|in) ")
+_UNIT_THEN_OR = re.compile(r" (?P<unit>[a-z]+)(?:, | \()or ")
+_SAME_EAST_ASIAN_CLAUSE = re.compile(r"(?:[^\W\x00-\u2fff] ?){2,30}")
 
 # The next patterns are matched against the text after an expression.
 
+_NEXT_WORD = re.compile(r" (?P<unit>[a-z]+)")
 _END_OF_ENTRY = re.compile(END_OF_ENTRY, re.VERBOSE)
 # The rest of a numbered Markdown heading: "#### 2. Result".
 _REST_OF_HEADING = re.compile(r"(?:\.|(?<=\)))\s+\w")
 
-# A box holds a formula. So all that may come with its number is a name, as in "x = 5", and a unit.
-_BEFORE_NUMBER_IN_BOX = re.compile(r"(?: .* [=≈:] | [^\W\d_]{2,} | [ ~.] )*+", re.VERBOSE)
-_AFTER_NUMBER_IN_BOX = re.compile(
+# A box holds a formula, so nothing in it is mere punctuation. These are matched around its number.
+_MATHEMATICS_IN_BOX = re.compile(r"[!|+*^]|\\[{}]")
+_VARIABLES_IN_BOX = re.compile(
     rf"""
-    (?! [ ]? (?![{UNIT_LETTERS}K]) [a-z] \b )       # not a variable
-    (?: [^\x00-\x7f] | [A-Za-z ~./$%'()-] )*+
+      [ ]? (?![{UNIT_LETTERS}]) [a-z] \b (?![ ][a-z])   # "5 x", but not "5 m" or "5 a day"
+    | (?! [cmk][mgl] | ft | in | lb | oz | hr | th | st | nd | rd | [ap]m )
+      [a-z]{{2}} \b                                     # "4pq", but not "4kg"
     """,
     re.VERBOSE,
 )
@@ -99,6 +108,8 @@ def _points_to(marked: MarkedAnswer, expression: _Expression) -> bool:
     """Return whether a marker gives this expression. An ambiguous one must come right before it."""
     if marked.kind not in _AMBIGUOUS_MARKERS:
         return True
+    if expression[0].startswith("not "):
+        return False
     if marked.kind is MarkerKind.HASHES and _REST_OF_HEADING.match(marked.text, expression.end()):
         return False
     return _ONLY_FORMATTING.fullmatch(marked.text, 0, expression.start()) is not None
@@ -109,12 +120,41 @@ def _are_joined(joint: re.Pattern[str], first: _Expression, second: _Expression)
     return joint.fullmatch(first.string, first.end(), second.start()) is not None
 
 
+def _is_range(first: _Expression, second: _Expression) -> bool:
+    """Return whether two expressions are the ends of a range, as in "between 30 and 40 minutes"."""
+    if _are_joined(_TO, first, second):
+        return True
+    follows_between = first.string.endswith(("between ", "Between "), 0, first.start())
+    return follows_between and _are_joined(_LIST, first, second)
+
+
 def _is_alone_in_box(expression: _Expression) -> bool:
     """Return whether the rest of a box leaves its expression as it is, unlike the "!" of "5!"."""
     content = expression.string
-    has_plain_start = _BEFORE_NUMBER_IN_BOX.fullmatch(content, 0, expression.start())
-    has_plain_end = _AFTER_NUMBER_IN_BOX.fullmatch(content, expression.end())
-    return bool(has_plain_start and has_plain_end)
+    _name, _, before = content[: expression.start()].rpartition("=")
+    after = content[expression.end() :]
+    return not _MATHEMATICS_IN_BOX.search(before + after) and not _VARIABLES_IN_BOX.match(after)
+
+
+def _answer_comes_first(marked: MarkedAnswer, first: _Expression, second: _Expression) -> bool:
+    """Return whether the first of a marked sentence's numbers is its answer, and not the last.
+
+    It is in "42 apples in 3 boxes" and in "The total is 42 in 3 boxes". It is not in "After 3 years
+    she has 42", nor in the Chinese "3天赚了42元", where the result always comes last in its clause.
+    """
+    if _are_joined(_SAME_EAST_ASIAN_CLAUSE, first, second):
+        return False
+    before = marked.text[: first.start()]
+    return bool(_ONLY_FORMATTING.fullmatch(before) or _ENDS_IN_COPULA.search(before))
+
+
+def _is_conversion(first: _Expression, second: _Expression) -> bool:
+    """Return whether the second is the first in another unit, as in "120 minutes, or 2 hours"."""
+    between = _UNIT_THEN_OR.fullmatch(first.string, first.end(), second.start())
+    second_unit = _NEXT_WORD.match(second.string, second.end())
+    if between is None or second_unit is None:
+        return False
+    return between["unit"].rstrip("s") != second_unit["unit"].rstrip("s")
 
 
 class _NumberReader:
@@ -128,20 +168,22 @@ class _NumberReader:
         answer, *later = expressions
         if marked.kind is MarkerKind.BOX and later and _UNKNOWN_IN_EQUATION.search(answer[0]):
             return None
+        is_sentence = bool(later) and not _answer_comes_first(marked, answer, later[0])
         while later and self._leads_to(answer, later[0]):
             answer = later.pop(0)
+            is_sentence = False
         if later and self._is_hedge(answer, later[0]):
             return None
-        if marked.kind is MarkerKind.BOX and not self._fills_box(answer, later):
-            return None
-        return self._read(answer)
+        if marked.kind is MarkerKind.BOX:
+            return self._read(answer) if self._fills_box(answer, later) else None
+        return self.last_number(marked.text) if is_sentence else self._read(answer)
 
     def last_number(self, text: str) -> Numeral | None:
         """Return the last expression of `text`, if it is one number and does not end a hedge."""
         last_two = deque(find_expressions(text), maxlen=2)
         if not last_two:
             return None
-        if len(last_two) == 2 and self._is_hedge(last_two[0], last_two[1]):
+        if len(last_two) == 2 and (self._is_hedge(*last_two) or _are_joined(_OUT_OF, *last_two)):
             return None
         return self._read(last_two[-1])
 
@@ -157,21 +199,22 @@ class _NumberReader:
     def _leads_to(self, first: _Expression, second: _Expression) -> bool:
         """Return whether `second` is the result of `first`.
 
-        A plain number is not replaced by its rounding or its conversion, as in "1/3 ≈ 0.33" or
-        "3 hours = 180 minutes".
+        A plain number is not replaced by its rounding, its conversion or its working, as in
+        "1/3 ≈ 0.33", "3 hours = 180 minutes" or "15 = 5 * 3".
         """
         if self._read(first):
-            return _are_joined(_EQUALS, first, second)
+            return _are_joined(_EQUALS, first, second) and self._read(second) is not None
         return _are_joined(_GIVES_RESULT, first, second)
 
     def _is_hedge(self, first: _Expression, second: _Expression) -> bool:
         """Return whether two expressions are offered side by side, as in "3 or 4" or "3, 4"."""
-        is_list = _are_joined(_LIST, first, second) and _END_OF_ENTRY.match(
-            second.string, second.end()
-        )
-        if not is_list and not _are_joined(_OR, first, second):
+        if self._is_same_number(first, second) or _is_conversion(first, second):
             return False
-        return not self._is_same_number(first, second)
+        if _are_joined(_OR, first, second) or _is_range(first, second):
+            return True
+        is_another_solution = _SOLUTION.match(second.string, second.start())
+        ends_entry = _END_OF_ENTRY.match(second.string, second.end())
+        return _are_joined(_LIST, first, second) and bool(ends_entry or is_another_solution)
 
     def _fills_box(self, answer: _Expression, later: list[_Expression]) -> bool:
         """Return whether `answer` is all that its box says. The box may repeat or round it."""

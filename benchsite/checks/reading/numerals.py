@@ -11,12 +11,23 @@ CURRENCY = r"[$€£¥₹₩฿₽]"
 """This matches a currency sign. The dollar sign also opens and closes a formula in LaTeX."""
 
 _POWER_OF_TEN_BY_WORD = {
+    "hundred": 2,
     "thousand": 3,
     "lakh": 5,
+    "lakhs": 5,
     "million": 6,
+    "millions": 6,
+    "millionen": 6,
+    "millones": 6,
+    "milhões": 6,
+    "milioni": 6,
+    "juta": 6,
     "crore": 7,
+    "crores": 7,
     "billion": 9,
+    "bn": 9,
     "trillion": 12,
+    "百": 2,
     "千": 3,
     "万": 4,
     "萬": 4,
@@ -68,7 +79,7 @@ _WITH_DECIMAL_COMMA = _number_pattern(group_marks=".", decimal_marks=",.")
 
 _SIGNED = re.compile(
     rf"""
-    (?: [(\[{{ ] | {CURRENCY} )*+ (?P<sign>[-+]?) {CURRENCY}*+
+    (?: [(\[{{ ] | {CURRENCY} )*+ (?P<sign>[-+]?) {CURRENCY}*+ [ ]?
     (?P<number> .*? )
     [)\]}} %°$]*
     """,

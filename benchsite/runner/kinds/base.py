@@ -101,7 +101,8 @@ class RunKind(ABC):
     def fulfils_plan(self, run: Run, plan: Plan) -> bool:
         """Return whether a stored run measured all that the plan would, for `--resume`."""
         same_repeats = run.settings.repeats == plan.settings.repeats
-        return same_repeats and run.matches(plan.fingerprints, plan.settings.addresses)
+        fingerprints = plan.fingerprints_to_match(run.fingerprints, run.code_fingerprint)
+        return same_repeats and run.matches(fingerprints, plan.settings.addresses)
 
     # The run itself
 
