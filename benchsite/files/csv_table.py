@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,6 +15,7 @@ from benchsite.files.text import MAX_BYTES
 
 _DELIMITERS = (",", "\t", ";", "|")
 _SAMPLE_CHARACTERS = 200_000
+_TAB_THEN_LINE_BREAK = re.compile(r"\S\t[^\t\n]*+\n")
 _QUOTING_ADVICE = "If quotes are ordinary text in this file, add `quoting: false` to the suite."
 
 
@@ -24,7 +26,9 @@ def csv_rows(stream: IO[str], source: TableSource) -> Iterator[Row]:
     stream.seek(0)
     for row in grid_rows(_records(stream, delimiter, source), source):
         if source.keys.quoting is None and _seems_to_be_several_rows(row, delimiter):
-            _report_swallowed_rows(row, source)
+            _report_swallowed_rows(row, source, refuse=delimiter == "\t")
+        elif source.keys.quoting is None and delimiter == "\t" and _may_hold_short_rows(row):
+            _report_swallowed_rows(row, source, refuse=False)
         yield row
 
 
@@ -120,14 +124,19 @@ def _seems_to_be_several_rows(row: Row, delimiter: str) -> bool:
     return len(lines) > 1
 
 
-def _report_swallowed_rows(row: Row, source: TableSource) -> None:
-    """Refuse such a row if it has tabs. Other delimiters are common in text, so only warn."""
+def _may_hold_short_rows(row: Row) -> bool:
+    """Return whether a cell has a line, other than its last, with a tab after its text."""
+    return any(_TAB_THEN_LINE_BREAK.search(cell) for cell in row.cells.values() if "\n" in cell)
+
+
+def _report_swallowed_rows(row: Row, source: TableSource, *, refuse: bool) -> None:
+    """Refuse such a row, or only warn of it, as for delimiters that are common in text."""
     message = source.with_key_advice(
         f"{source.name}:{row.line}: a quote opens a cell here that takes in the next lines, "
         "though each of them looks like a row.",
         f"{_QUOTING_ADVICE} If they do belong in one cell, add `quoting: true`.",
     )
-    if source.delimiter == "\t" and source.suite_keys:
+    if refuse and source.suite_keys:
         source.problems.add(message)
     else:
         source.warnings.append(message)

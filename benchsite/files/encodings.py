@@ -52,6 +52,13 @@ def choose_encoding(read_blocks: BlockReader, name: str, stated: str | None) -> 
     raise EncodingError(f"{name}: this is not text in a supported encoding. Save it as UTF-8.")
 
 
+def is_plainly_utf8(text: str, encoding: str) -> bool:
+    """Return whether text that was read in another `encoding` is really UTF-8, and garbled."""
+    data = text.encode(encoding)
+    is_unicode = codecs.lookup(encoding).name.startswith("utf")
+    return not is_unicode and not data.isascii() and _is_text([data], "utf-8")
+
+
 def fallback_warning(name: str) -> str:
     """Return the warning for a file that was read in the fallback encoding."""
     return f"{name}: this is not UTF-8, so Windows-1252 was assumed. Save it as UTF-8."

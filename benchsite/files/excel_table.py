@@ -13,7 +13,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
 from benchsite.errors import UserError, suggest
-from benchsite.files.excel_workbook import open_workbook
+from benchsite.files.excel_workbook import first_range_merged_downwards, open_workbook
 from benchsite.files.grid import Record, grid_rows
 from benchsite.files.table_source import Row, TableSource
 from benchsite.files.values import NumberText, as_text, time_as_text
@@ -31,6 +31,13 @@ def excel_rows(file: IO[bytes], source: TableSource) -> Iterator[Row]:
     with _reading(source):
         sheet = _choose_sheet(open_workbook(file, source.name), source)
     yield from grid_rows(_SheetReader(file, sheet, source).records(), source)
+    # A sheet lists its merged cells at its end, so they are known only if all of it is read.
+    merged_range = first_range_merged_downwards(sheet)
+    if merged_range:
+        source.warnings.append(
+            f"{source.name}: the cells {merged_range} are merged, so only the first of their rows "
+            "has the text. Unmerge them, and fill in each row."
+        )
 
 
 @contextmanager

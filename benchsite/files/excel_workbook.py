@@ -1,5 +1,6 @@
 """Opening an Excel workbook with openpyxl, so that only the rows that are taken are paid for."""
 
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 from zipfile import ZipFile
@@ -12,6 +13,8 @@ from openpyxl.xml.functions import iterparse
 
 from benchsite.files.text import require_size_within_limit
 
+_MERGED_RANGE = re.compile(rb'mergeCell ref="(?P<range>[A-Z]+(?P<top>\d+):[A-Z]+(?P<bottom>\d+))"')
+
 
 def open_workbook(file: IO[bytes], name: str, *, formulas: bool = False) -> Workbook:
     """Return a workbook whose cells hold their stored values, or else their `formulas`."""
@@ -20,6 +23,16 @@ def open_workbook(file: IO[bytes], name: str, *, formulas: bool = False) -> Work
         require_size_within_limit(member.file_size, name)
     reader.read()
     return reader.wb
+
+
+def first_range_merged_downwards(sheet: Any) -> str | None:
+    """Return the first range of merged cells that has several rows, such as "A2:A3", or None."""
+    # openpyxl does not report merged cells for a sheet that it reads by the row.
+    with sheet._get_source() as xml:
+        for merged in _MERGED_RANGE.finditer(xml.read()):
+            if merged["top"] != merged["bottom"]:
+                return merged["range"].decode()
+    return None
 
 
 class _LazyReader(ExcelReader):

@@ -43,6 +43,7 @@ def grid_rows(records: Iterator[Record], source: TableSource) -> Iterator[Row]:
     header = _Header(header_cells, source)
     require_unique_columns(header.columns, f"{source.name}:{header_line}")
     source.headers = header.cells_by_column(header_cells)
+    source.has_header_row = True
     yield from header.rows(record for record in first_records if record[0] > header_line)
     yield from header.rows(records)
 

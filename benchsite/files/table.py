@@ -12,7 +12,12 @@ from typing import IO
 
 from benchsite.errors import UserError
 from benchsite.files.csv_table import csv_rows
-from benchsite.files.encodings import FALLBACK_ENCODING, EncodingError, fallback_warning
+from benchsite.files.encodings import (
+    FALLBACK_ENCODING,
+    EncodingError,
+    fallback_warning,
+    is_plainly_utf8,
+)
 from benchsite.files.json_lines import json_values_in_blocks
 from benchsite.files.parquet_table import parquet_rows
 from benchsite.files.table_source import (
@@ -28,7 +33,7 @@ _NO_HEADER_ADVICE = (
     "If the file has no header, name its columns in the suite, as in `columns: [question, answer]`."
 )
 
-_JSON_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS = 2**20
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,14 @@ def _open_text(file: IO[bytes], source: TableSource) -> IO[str]:
     if stream.encoding == FALLBACK_ENCODING and not source.keys.encoding:
         advice = f"Or give the suite the file's encoding, as in `encoding: {FALLBACK_ENCODING}`."
         source.warnings.append(source.with_key_advice(fallback_warning(source.name), advice))
+    if source.keys.encoding:
+        sample = stream.read(_BLOCK_CHARACTERS) + stream.readline()
+        stream.seek(0)
+        if is_plainly_utf8(sample, stream.encoding):
+            source.warnings.append(
+                f"{source.name}: this is valid UTF-8, so `encoding: {source.keys.encoding}` "
+                "probably garbles it. If so, remove that key from the suite."
+            )
     return stream
 
 
@@ -152,7 +165,7 @@ def _read_json(file: IO[bytes], source: TableSource) -> Iterator[Row]:
 
 def _blocks(stream: IO[str]) -> Iterator[str]:
     """Yield the text of a stream in blocks, each of which ends where a line does."""
-    while block := stream.read(_JSON_BLOCK_CHARACTERS):
+    while block := stream.read(_BLOCK_CHARACTERS):
         yield block + stream.readline()
 
 

@@ -100,6 +100,8 @@ class TableSource:
 
     headers: dict[str, str] = field(default_factory=dict, init=False)
     """This gives each column's header as the file spells it, by the column's name."""
+    has_header_row: bool = field(default=False, init=False)
+    """If this is true, no later row can add to `headers`."""
     delimiter: str | None = field(default=None, init=False)
     warnings: list[str] = field(default_factory=list, init=False)
     problems: Problems = field(default_factory=Problems, init=False)

@@ -120,7 +120,8 @@ def _wanted_rows(
         if selector.keeps(entry):
             rows.append(entry)
         # In JSON Lines, a column that a template takes as optional may first appear much later.
-        if selector.is_done and source.expected_columns <= source.headers.keys():
+        has_all_columns = source.has_header_row or source.expected_columns <= source.headers.keys()
+        if selector.is_done and has_all_columns:
             break
     builder.skipped_items = selector.skipped_items
     return rows

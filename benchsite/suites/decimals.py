@@ -30,7 +30,10 @@ class DecimalNotation:
         if check.get("type") != "number" or "value" not in check:
             return check
         reads_commas = PlainScalar(as_text(check.get("decimal_comma"))).resolve() is True
-        return check | {"value": self._rewrite_filled(check["value"], reads_commas, where)}
+        rewritten = check | {"value": self._rewrite_filled(check["value"], reads_commas, where)}
+        if "tolerance" in check:
+            rewritten["tolerance"] = self._rewrite_filled(check["tolerance"], False, where)
+        return rewritten
 
     def _rewrite_filled(self, value: Any, reads_commas: bool, where: str) -> Any:
         """Return a check's `value` with the parts that came from the row rewritten."""
@@ -64,8 +67,9 @@ class DecimalNotation:
     def _warn_if_ambiguous(self, value: str, where: str) -> None:
         for digits in _DIGITS.findall(value):
             if _AMBIGUOUS.fullmatch(digits):
+                number = float(digits.replace(",", ""))
                 self.warnings.append(
-                    f"{where}: {digits} is read as {digits.replace(',', '')}, but a file with "
+                    f"{where}: {digits} is read as {number:g}, but a file with "
                     "semicolons often has decimal commas. If this one does, add "
                     '`decimal: ","` to the suite. If not, add `decimal: "."`.'
                 )

@@ -8,7 +8,7 @@ from benchsite.files.values import as_text
 from benchsite.records.item import Message
 
 # These columns set the item's keys of the same names, and are not part of its content.
-_LABEL_COLUMNS = ("id", "group", "must_pass")
+LABEL_COLUMNS = ("id", "group", "must_pass")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Entry:
     def labels(self) -> dict[str, str]:
         """Return the row's `id`, `group` and `must_pass`, leaving out any that is empty."""
         labels = {}
-        for column in _LABEL_COLUMNS:
+        for column in LABEL_COLUMNS:
             text = as_text(self.cells.get(column)).strip()
             if text:
                 labels[column] = text
@@ -50,7 +50,7 @@ class Entry:
         cells = {}
         for column, cell in self.cells.items():
             text = as_text(cell)
-            if text and column not in _LABEL_COLUMNS:
+            if text and column not in LABEL_COLUMNS:
                 cells[column] = text
         if self.leading_messages or self.item_keys:
             return [cells, self.leading_messages, self.item_keys]

@@ -8,19 +8,27 @@ from typing import Any
 from benchsite.errors import UserError
 from benchsite.files.document import Document, Location, fixed_locator
 from benchsite.files.schema import validate
-from benchsite.files.values import is_template
+from benchsite.files.values import TemplateText, as_text, is_template
 from benchsite.records.item import Message
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.decimals import DecimalNotation
 from benchsite.suites.draft import Draft, RawCheck, with_system_prompt
 from benchsite.suites.entry import Entry
 from benchsite.suites.native_spec import CONVERSATION_ROLE, ItemSpec
-from benchsite.suites.row_data import CHECKS_COLUMN, checks_in, conversation_in, is_conversation
+from benchsite.suites.row_data import (
+    CHECKS_COLUMN,
+    CHECKS_EXAMPLE,
+    checks_in,
+    conversation_in,
+    is_conversation,
+)
 from benchsite.suites.templates import TemplateCompiler
+from benchsite.suites.templating.values import looks_like_list
 
 TEMPLATED_OPTIONS = ("follow_ups", "images", "audio", "input", "voice")
 """These options of a suite are filled in from each row. Its others are the same for all rows."""
 
+_CHECKS_OF_TEXT = ("equals", "contains", "not_contains", "regex")
 _LONE_COLUMN = re.compile(r"\s*\{\{\s*\w+\s*\}\}\s*")
 
 
@@ -39,6 +47,9 @@ class ItemTemplate:
         self._fill_checks = compiler.compile(spec.checks, ("checks",))
         self._fill_options = compiler.compile(options, ())
         self._prompt_is_a_column = _LONE_COLUMN.fullmatch(spec.prompt or "") is not None
+        self._has_conversation_column = any(
+            message["role"] == CONVERSATION_ROLE for message in spec.messages
+        )
         # Many rows share one list of examples, so its messages are cached by the list's identity.
         self._messages_by_examples: dict[int, list[Message]] = {}
         self.compiler = compiler
@@ -54,6 +65,11 @@ class ItemTemplate:
         except ValueError as error:
             raise UserError(f"{row.where}: {error}") from None
 
+        if self._has_conversation_column and messages and messages[-1]["role"] == "assistant":
+            self._builder.warnings.append(
+                f"{row.where}: the conversation ends with a reply, which is sent to the model. "
+                "If that is the right answer, leave it out, as in `{{ chat[:-1] }}`."
+            )
         item = validate(ItemSpec, row.labels() | options | row.item_keys, fixed_locator(row.where))
         return Draft(item, row.content(), messages, checks, row.where)
 
@@ -83,12 +99,37 @@ class ItemTemplate:
         own_checks = list(row.checks)
         # If a template uses the column, it is ordinary data.
         if CHECKS_COLUMN in row.cells and CHECKS_COLUMN not in self.compiler.columns:
-            own_checks += checks_in(row.cells[CHECKS_COLUMN])
+            own_checks += self._checks_in_column(row)
 
         checks: list[RawCheck] = [(check, fixed_locator(row.where)) for check in own_checks]
         for index, check in enumerate(self._fill_checks(row.cells)):
             checks.append((check, partial(self._where_in_check, row.where, index)))
+            self._warn_of_list_in_text(check, index, row)
         return [(notation.rewrite(check, row.where), where) for check, where in checks]
+
+    def _checks_in_column(self, row: Entry) -> list[dict[str, Any]]:
+        """Return the checks in a row's `checks` cell, and warn if it has other data instead."""
+        cell = row.cells[CHECKS_COLUMN]
+        checks = checks_in(cell)
+        if not checks and cell and as_text(cell).lstrip().startswith(("[", "{")):
+            self._builder.warnings.append(
+                f'{row.where}: "{CHECKS_COLUMN}" is taken for ordinary data. If it is meant to '
+                f"hold checks, write them as {CHECKS_EXAMPLE}."
+            )
+        return checks
+
+    def _warn_of_list_in_text(self, check: dict[str, Any], index: int, row: Entry) -> None:
+        """Warn if a check that takes a list gets a cell in which the list is only text."""
+        value = check.get("value")
+        if check.get("type") not in _CHECKS_OF_TEXT or not isinstance(value, TemplateText):
+            return
+        template = self._builder.spec.checks[index]["value"]
+        if value.entries is None and _LONE_COLUMN.fullmatch(template) and looks_like_list(value):
+            self._builder.warnings.append(
+                f"{row.where}: the check at {self._builder.where(('checks', index))} takes this "
+                "row's list for one text. To make it a list, add `| fromjson` to the template. "
+                "To keep it as text, add `| string`."
+            )
 
     def _example_messages(self, examples: Sequence[dict[str, Any]]) -> list[Message]:
         """Return the question and the answer of each few-shot example, as a conversation."""

@@ -3,6 +3,7 @@
 Such a cell is a list in a JSON or Parquet file, and the same list as JSON text in any other.
 """
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,9 @@ from benchsite.records.item import Message
 from benchsite.suites.native_spec import validate_message
 
 CHECKS_COLUMN = "checks"
+CHECKS_EXAMPLE = '[{"type": "equals", "value": "4"}]'
+
+_TYPE_KEY = re.compile(r"\btype\W?:")
 
 
 def conversation_in(text: str) -> list[Message]:
@@ -42,16 +46,16 @@ def is_conversation(text: str) -> bool:
 
 
 def checks_in(cell: Any) -> list[dict[str, Any]]:
-    """Return the checks in a row's `checks` cell. Raise `ValueError` if it holds anything else."""
+    """Return the checks in a row's `checks` cell, which are none if it holds other data.
+
+    Raise `ValueError` if it is meant to hold checks, and does not.
+    """
     text = as_text(cell).strip()
-    if not text.startswith(("[", "{")):
-        return []  # A column of notes may happen to have this name.
+    if not text.startswith(("[", "{")) or not _TYPE_KEY.search(text):
+        return []
     entries = _objects_in(cell)
     if entries is None:
-        raise ValueError(
-            f'"{CHECKS_COLUMN}" must be a list such as [{{"type": "equals", "value": "4"}}]. '
-            "If the column is for something else, rename it."
-        )
+        raise ValueError(f'"{CHECKS_COLUMN}" must be a list such as {CHECKS_EXAMPLE}. Correct it.')
     return [_as_in_suite(entry) for entry in entries]
 
 

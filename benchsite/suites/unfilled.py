@@ -6,6 +6,7 @@ from collections.abc import Set
 from benchsite.files.document import Location
 from benchsite.files.table_source import column_name
 from benchsite.suites.builder import SuiteBuilder
+from benchsite.suites.entry import LABEL_COLUMNS
 from benchsite.suites.templates import TemplateCompiler, is_in_check
 from benchsite.suites.templating.placeholders import Placeholder
 
@@ -44,12 +45,14 @@ def _report_placeholder(
             f"{placeholder.text} as it is. {advice}"
         )
         return
-    if not placeholder.is_clear:
+    # An address such as /orders/{id} has nothing to do with the column that names the item.
+    if not placeholder.is_clear or placeholder.column in LABEL_COLUMNS:
         return
 
     message = (
-        f"{where}: {placeholder.text} is not filled in from the column. {advice} "
-        "If it is meant as it is, put it between {% raw %} and {% endraw %}."
+        f"{where}: {placeholder.text} is not filled in from the column. If it is meant as it is, "
+        "put it between {% raw %} and {% endraw %}. "
+        f"If it should be filled in, write it as {{{{ {placeholder.column} }}}}."
     )
     # A prompt may well say 'Reply with "Answer: {answer}"', while a check uses that column.
     if placeholder.column in compiler.columns and not placeholder.is_whole_text:

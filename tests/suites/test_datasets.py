@@ -175,8 +175,10 @@ def test_a_rows_own_checks_come_first(tmp_path):
 
 def test_a_checks_column_that_holds_no_checks(tmp_path):
     table = json_lines({"q": "q", "a": "x", "checks": ["spelling"]})
+    suite = load(tmp_path, "d.jsonl", table, prompt="Check {{ checks[0] }}")
+    assert (prompts(suite), list(suite.warnings)) == (["Check spelling"], [])
+    table = json_lines({"q": "q", "a": "x", "checks": "[{type: equals, value: 4}]"})
     assert '"checks" must be a list such as' in refusal(tmp_path, "d.jsonl", table)
-    assert prompts(load(tmp_path, "d.jsonl", prompt="Check {{ checks[0] }}")) == ["Check spelling"]
 
 
 def test_one_mistake_in_many_rows_is_said_once(tmp_path):

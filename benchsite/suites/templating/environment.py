@@ -21,6 +21,7 @@ SETTINGS: dict[str, Any] = {
 
 # The `syntax` module puts these filters into templates. With a space in its name, nobody else can.
 AS_DATA_FILTER = "as data"
+PRINTED_FILTER = "as printed"
 REFUSE_TEXT_FILTER = "refuse text"
 
 # Each of these functions is applied to the input of the filters that are listed with it.
@@ -52,6 +53,8 @@ class _RowEnvironment(ImmutableSandboxedEnvironment):
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         """Return a field or an entry of `obj`. A method with the same name does not count."""
+        if isinstance(obj, values.Null):
+            return self.undefined(f'the value is null, so it has no "{argument}"')
         if isinstance(argument, int):
             values.refuse_unparsed_list(obj)
         elif isinstance(obj, str) and values.holds_json(obj, "{"):
@@ -66,7 +69,7 @@ class _RowEnvironment(ImmutableSandboxedEnvironment):
         return _percent_format(left, right) if isinstance(left, str) else left % right
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
-        """Return what to call in place of a method of text that prints values, or else None."""
+        """Return what to call in place of a method of text that needs care, or else None."""
         text = getattr(value, "__self__", None) if callable(value) else None
         if not isinstance(text, str):
             return None
@@ -74,9 +77,17 @@ class _RowEnvironment(ImmutableSandboxedEnvironment):
         replacements: dict[str, Callable[..., str]] = {
             "format": lambda *args, **kwargs: formatter.vformat(text, args, kwargs),
             "format_map": lambda mapping: formatter.vformat(text, (), mapping),
+            "index": lambda part, *bounds: text.index(_refuse_blank(part), *bounds),
             "join": lambda entries: _join(self, values.refuse_text_unless_word(entries), text),
         }
         return replacements.get(value.__name__)
+
+
+def _refuse_blank(part: str) -> str:
+    """Return text that is about to be searched for. Blank text would be found at position 0."""
+    if not part:
+        raise ValueError("it looks up the position of a blank value")
+    return part
 
 
 def _percent_format(text: str, arguments: Any) -> str:
@@ -123,6 +134,19 @@ def _with_prepared_input(
     return prepared_filter
 
 
+def _refusing_other_text(convert: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a filter such as `int` that refuses text which Jinja's own would turn into 0."""
+
+    def strict_filter(value: Any, *args: Any, **kwargs: Any) -> Any:
+        has_default = bool(args) or "default" in kwargs
+        is_text = isinstance(value, str) and bool(value.strip())
+        if is_text and not has_default and convert(value, default=None, **kwargs) is None:
+            raise ValueError(f'"{value}" is not a plain number, such as 1250 or 1.5')
+        return convert(value, *args, **kwargs)
+
+    return strict_filter
+
+
 def _failing_for_null(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
     """Return a test that null fails, although it works as empty text."""
     return lambda value: not isinstance(value, values.Null) and test(value)
@@ -137,9 +161,12 @@ def _make_environment() -> Environment:
     del environment.globals["lipsum"]
 
     filters.update(format=_format, join=_join, replace=_replace)
-    filters.update(string=values.printed, pprint=values.printed, fromjson=values.from_json)
+    filters.update(string=values.as_string, pprint=values.printed, fromjson=values.from_json)
     filters[AS_DATA_FILTER] = values.as_data
+    filters[PRINTED_FILTER] = values.printed
     filters[REFUSE_TEXT_FILTER] = values.refuse_text
+    for name in ("int", "float"):
+        filters[name] = _refusing_other_text(filters[name])
     for prepare, names in _FILTERS_BY_PREPARATION.items():
         for name in names.split():
             filters[name] = _with_prepared_input(filters[name], prepare)

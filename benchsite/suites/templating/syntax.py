@@ -8,7 +8,12 @@ from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
 from benchsite.files.values import as_text
-from benchsite.suites.templating.environment import AS_DATA_FILTER, ENVIRONMENT, REFUSE_TEXT_FILTER
+from benchsite.suites.templating.environment import (
+    AS_DATA_FILTER,
+    ENVIRONMENT,
+    PRINTED_FILTER,
+    REFUSE_TEXT_FILTER,
+)
 
 ROW_VARIABLE = "_benchsite_row"
 """A rewritten template may read all of a row's cells from this variable."""
@@ -79,7 +84,7 @@ class _Rewriter(NodeTransformer):
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         """Make `~` print its operands as `{{ }}` does."""
         self.generic_visit(node)
-        node.nodes = [_filtered(operand, "string") for operand in node.nodes]
+        node.nodes = [_filtered(operand, PRINTED_FILTER) for operand in node.nodes]
         return node
 
     def visit_For(self, node: nodes.For) -> nodes.Node:

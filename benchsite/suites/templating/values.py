@@ -11,8 +11,8 @@ from benchsite.files.json_lines import parse_json
 from benchsite.files.values import as_text
 
 _PARSING_ADVICE = "If it holds JSON, read it with `| fromjson` first"
-# Matches a list of texts as Python prints one, which is how pandas saves a list in a CSV file.
-_PYTHON_LIST = re.compile(r"\s*\['.*'\]\s*", re.DOTALL)
+# Matches a list as Python prints one, which is how pandas saves a list in a CSV file.
+_PYTHON_LIST = re.compile(r"""\s*\[(?:'.*['"]|".*'|(?:True|False|None)\b.*)\]\s*""", re.DOTALL)
 
 
 class Null(str):
@@ -63,6 +63,11 @@ def printed(value: Any) -> str:
     return as_text(as_data(value))
 
 
+def as_string(value: Any) -> str:
+    """Return `value` as the filter `string` gives it, which is the one way to ask for `True`."""
+    return str(value) if isinstance(value, bool) else printed(value)
+
+
 def printed_unless_number(value: Any) -> Any:
     """Return `value` as it is printed, but leave a number for a format such as `%.2f`."""
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -106,9 +111,14 @@ def refuse_text_unless_word(value: Any) -> Any:
 
 def refuse_unparsed_list(value: Any) -> Any:
     """Return `value`, which may be a list or text. Raise `ValueError` if it is a list in text."""
-    if isinstance(value, str) and (holds_json(value, "[") or _PYTHON_LIST.fullmatch(value)):
+    if isinstance(value, str) and looks_like_list(value):
         raise unparsed_error("a list")
     return value
+
+
+def looks_like_list(text: str) -> bool:
+    """Return whether `text` is a list, as JSON or Python writes one."""
+    return holds_json(text, "[") or _PYTHON_LIST.fullmatch(text) is not None
 
 
 def holds_json(text: str, opening_bracket: str) -> bool:
