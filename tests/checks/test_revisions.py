@@ -74,7 +74,7 @@ def test_a_mended_check_makes_nothing_stale_and_is_not_blamed_on_an_edit(branch,
     branch("status", "--check")
     run = change(branch, sums(41))
     assert (run["calls"]["made"], run["counts"]["fail"]) == (1, 10)
-    assert run["check_revisions"] == {"number": 2}
+    assert run["check_revisions"] == {"number": Number.revision}
 
     diff = branch.json("diff", "main", "--gate")
     (comparison,) = diff["comparisons"]

@@ -32,7 +32,8 @@ def test_a_real_pack_loads_and_its_self_contained_items_run(plain):
     (entry,) = [suite for suite in plain.json("list")["suites"] if suite["id"] == "opencode-tools"]
     assert (entry["items"], entry["checks"]) == (24, 103)
     refusal = plain("run", pack, code=2).err
-    assert (refusal.count("its context cannot be read"), plain.server.requests) == (3, [])
+    assert (refusal.count("its context cannot be read"), plain.server.requests) == (1, [])
+    assert "The same goes for 2 more" in refusal
     plain.server.script = agent()
     (run,) = plain.json("run", pack, *refusal.rpartition("add ")[2].rstrip(".\n").split())["runs"]
     assert run["counts"] == {"pass": 1, "fail": 20, "error": 0, "skipped": 0}
