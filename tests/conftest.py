@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -14,6 +15,9 @@ from tests.support.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=3000, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# The command line collects garbage this seldom too. It matters to tests that make many objects.
+gc.set_threshold(50_000)
 
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -9,7 +9,6 @@ from benchsite.checks.base import Services, pass_or_fail, quoted
 from benchsite.checks.fields import reject_blank
 from benchsite.checks.patterns import Pattern
 from benchsite.checks.reading.characters import plain_characters
-from benchsite.checks.reading.choices import extract_choice
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
@@ -41,6 +40,9 @@ class Choice(CheckWithAlternatives):
         return self
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        # The reader has many patterns to compile, which a command that scores nothing is spared.
+        from benchsite.checks.reading.choices import extract_choice
+
         expected_letters = [_bare_letter(text) for text in self.value.texts]
         expected_text = " or ".join(expected_letters)
         letter = extract_choice(outcome.answer, self.options, self.pattern)

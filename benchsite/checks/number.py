@@ -10,12 +10,12 @@ from benchsite.checks.alternatives import Alternatives, CheckWithAlternatives, E
 from benchsite.checks.base import Services, pass_or_fail, quoted
 from benchsite.checks.fields import reject_blank
 from benchsite.checks.patterns import Pattern
-from benchsite.checks.reading.numbers import extract_number, read_expected_number
-from benchsite.checks.reading.numerals import Numeral
+from benchsite.checks.reading.numerals import Numeral, read_numeral
 from benchsite.files.values import PlainScalar, resolve_scalars
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
+_ONLY_DIGITS = re.compile(r"-?[0-9.,/]+")
 _POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -73,6 +73,9 @@ class Number(CheckWithAlternatives):
 
     def _read_answer(self, outcome: Outcome, *, decimal_comma: bool) -> Numeral | None:
         """Return the number that the response gives, or None."""
+        # The reader has many patterns to compile, which a command that scores nothing is spared.
+        from benchsite.checks.reading.numbers import extract_number
+
         # In an answer that was cut off, the last number is only an intermediate result.
         return extract_number(
             outcome.answer,
@@ -85,16 +88,25 @@ class Number(CheckWithAlternatives):
         """Return the numbers in `value`. Raise ValueError if any entry is not one."""
         numbers = []
         for text in self.value.texts:
-            number = read_expected_number(text, decimal_comma=self.decimal_comma)
+            number = _read_expected(text, decimal_comma=self.decimal_comma)
             if number is None:
                 raise ValueError(_not_a_number(text))
             numbers.append(number)
         return numbers
 
 
+def _read_expected(text: str, *, decimal_comma: bool) -> Numeral | None:
+    """Return the number in one `value`. Plain digits do not need the whole reader."""
+    if _ONLY_DIGITS.fullmatch(text):
+        return read_numeral(text, decimal_comma=decimal_comma)
+    from benchsite.checks.reading.numbers import read_expected_number
+
+    return read_expected_number(text, decimal_comma=decimal_comma)
+
+
 def _not_a_number(text: str) -> str:
     """Return the message for a `value` that is not a number."""
-    if read_expected_number(text, decimal_comma=True):
+    if _read_expected(text, decimal_comma=True):
         return (
             f'"value" is {quoted(text)}, which has a decimal comma. Write it with a point. Or give '
             'the suite `decimal: ","` if its data set is written so, or give the check '
