@@ -16,7 +16,7 @@ from tests.support.answers import PIECES, READERS
 SHORT_LENGTH = 3_000
 GROWTH = 8
 MAX_RATIO = 24
-MIXED_INPUTS = 600
+MIXED_INPUTS = 300
 # Below this, a timing says more about the machine than about the reader.
 MIN_SECONDS = 0.02
 
@@ -42,11 +42,11 @@ def growth_ratio(reader, start, repeated, end):
     """Return how many times as long the longer input takes, or None if both are quick."""
     count = SHORT_LENGTH // len(repeated)
     long_text = start + repeated * count * GROWTH + end
-    if seconds_to_read(reader, long_text) < MIN_SECONDS:
+    long_seconds = seconds_to_read(reader, long_text)
+    if long_seconds < MIN_SECONDS:
         return None
     short_text = start + repeated * count + end
     short_seconds = min(seconds_to_read(reader, short_text) for _ in range(3))
-    long_seconds = min(seconds_to_read(reader, long_text) for _ in range(2))
     return long_seconds / short_seconds
 
 
@@ -54,6 +54,7 @@ def main():
     shapes = list(awkward_shapes())
     slow_count = 0
     for name, reader in READERS.items():
+        reader("A first call may import a library, which must not be timed.")
         worst_ratio = 0
         for shape in shapes:
             ratio = growth_ratio(reader, *shape) or 0

@@ -190,6 +190,7 @@ HEDGES = [
     "between 30 and 40 minutes",
     "3到5",
     "3 or about 4",
+    "3 days, or 4 if you count today",
     "3, but it might be 4",
     "3 (or 4)",
     "3? 4?",

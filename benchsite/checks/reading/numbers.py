@@ -28,6 +28,9 @@ _ONLY_FORMATTING = re.compile(
     rf"""(?: [\s*_(\\"'~≈] | {CURRENCY} | {_VARIABLE_EQUALS} )*""", re.VERBOSE
 )
 _ENDS_IN_COPULA = re.compile(r"(?:\b(?:is|are|was|were|be)(?: about)?|[=:≈])[ *]*\Z")
+_MEASURE = (
+    r"(?P<unit>second|minute|hour|day|week|month|year|cent|dollar|inch|feet|[ck]?m|k?g)e?s?\b"
+)
 # Matches a further solution of an equation, such as "x_2 = 3".
 _SOLUTION = re.compile(r"\$?[a-z]_\{?\d\}? ?=")
 
@@ -41,12 +44,12 @@ _OR = re.compile(rf"\*? {_ANY_UNIT}? {ALTERNATIVE} \*? {_VARIABLE_EQUALS}?", re.
 _LIST = re.compile(rf"\*? {LIST_SEPARATOR} \*? {_VARIABLE_EQUALS}?", re.VERBOSE)
 _TO = re.compile(r" to |[到至]")
 _OUT_OF = re.compile(r" (?:out of|in) ")
-_UNIT_THEN_OR = re.compile(r" (?P<unit>[a-z]+)(?:, | \()or ")
+_UNIT_THEN_OR = re.compile(rf" {_MEASURE}(?:, | \(| )or ")
 _SAME_EAST_ASIAN_CLAUSE = re.compile(r"(?:[^\W\x00-\u2fff] ?){2,30}")
 
 # The next patterns are matched against the text after an expression.
 
-_NEXT_WORD = re.compile(r" (?P<unit>[a-z]+)")
+_NEXT_UNIT = re.compile(rf" {_MEASURE}")
 _END_OF_ENTRY = re.compile(END_OF_ENTRY, re.VERBOSE)
 # The rest of a numbered Markdown heading: "#### 2. Result".
 _REST_OF_HEADING = re.compile(r"(?:\.|(?<=\)))\s+\w")
@@ -89,7 +92,9 @@ def extract_number(
     for marked in find_marked_answers(text):
         expressions = list(find_expressions(marked.text))
         if expressions and _points_to(marked, expressions[0]):
-            return reader.marked_number(marked, expressions)
+            if marked.kind is MarkerKind.BOX:
+                return reader.boxed_number(expressions)
+            return reader.marked_number(marked.text, expressions)
         if marked.kind in (MarkerKind.LABEL, MarkerKind.BOX) and marked.text.strip():
             return None  # The model gave a final answer, such as "unknown", that is not a number.
     return reader.last_number(text) if fallback else None
@@ -136,7 +141,7 @@ def _is_alone_in_box(expression: _Expression) -> bool:
     return not _MATHEMATICS_IN_BOX.search(before + after) and not _VARIABLES_IN_BOX.match(after)
 
 
-def _answer_comes_first(marked: MarkedAnswer, first: _Expression, second: _Expression) -> bool:
+def _answer_comes_first(first: _Expression, second: _Expression) -> bool:
     """Return whether the first of a marked sentence's numbers is its answer, and not the last.
 
     It is in "42 apples in 3 boxes" and in "The total is 42 in 3 boxes". It is not in "After 3 years
@@ -144,17 +149,17 @@ def _answer_comes_first(marked: MarkedAnswer, first: _Expression, second: _Expre
     """
     if _are_joined(_SAME_EAST_ASIAN_CLAUSE, first, second):
         return False
-    before = marked.text[: first.start()]
+    before = first.string[: first.start()]
     return bool(_ONLY_FORMATTING.fullmatch(before) or _ENDS_IN_COPULA.search(before))
 
 
 def _is_conversion(first: _Expression, second: _Expression) -> bool:
     """Return whether the second is the first in another unit, as in "120 minutes, or 2 hours"."""
     between = _UNIT_THEN_OR.fullmatch(first.string, first.end(), second.start())
-    second_unit = _NEXT_WORD.match(second.string, second.end())
+    second_unit = _NEXT_UNIT.match(second.string, second.end())
     if between is None or second_unit is None:
         return False
-    return between["unit"].rstrip("s") != second_unit["unit"].rstrip("s")
+    return between["unit"] != second_unit["unit"]
 
 
 class _NumberReader:
@@ -163,20 +168,30 @@ class _NumberReader:
     def __init__(self, decimal_comma: bool) -> None:
         self._decimal_comma = decimal_comma
 
-    def marked_number(self, marked: MarkedAnswer, expressions: list[_Expression]) -> Numeral | None:
-        """Return the first number of a marked answer, or the result if it starts "3 + 4 = 7"."""
-        answer, *later = expressions
-        if marked.kind is MarkerKind.BOX and later and _UNKNOWN_IN_EQUATION.search(answer[0]):
+    def marked_number(self, text: str, expressions: list[_Expression]) -> Numeral | None:
+        """Return the number that the text after a marker gives, which has these expressions."""
+        answer, *later = self._from_result_on(expressions)
+        if not later:
+            return self._read(answer)
+        if self._is_hedge(answer, later[0]):
             return None
-        is_sentence = bool(later) and not _answer_comes_first(marked, answer, later[0])
-        while later and self._leads_to(answer, later[0]):
-            answer = later.pop(0)
-            is_sentence = False
-        if later and self._is_hedge(answer, later[0]):
+        is_result_of_calculation = answer is not expressions[0]
+        if is_result_of_calculation or _answer_comes_first(answer, later[0]):
+            return self._read(answer)
+        return self.last_number(text)
+
+    def boxed_number(self, expressions: list[_Expression]) -> Numeral | None:
+        """Return the number that is all that a box says. The box may go on to restate it."""
+        if len(expressions) > 1 and _UNKNOWN_IN_EQUATION.search(expressions[0][0]):
             return None
-        if marked.kind is MarkerKind.BOX:
-            return self._read(answer) if self._fills_box(answer, later) else None
-        return self.last_number(marked.text) if is_sentence else self._read(answer)
+        answer, *later = self._from_result_on(expressions)
+        if not later:
+            return self._read(answer) if _is_alone_in_box(answer) else None
+        if len(later) > 1 or self._is_hedge(answer, later[0]):
+            return None
+        is_repeated = self._is_same_number(answer, later[0])
+        is_rounded = _are_joined(_GIVES_RESULT, answer, later[0])
+        return self._read(answer) if is_repeated or is_rounded else None
 
     def last_number(self, text: str) -> Numeral | None:
         """Return the last expression of `text`, if it is one number and does not end a hedge."""
@@ -195,6 +210,12 @@ class _NumberReader:
         first_number = self._read(first)
         second_number = self._read(second)
         return bool(first_number and second_number and first_number.value == second_number.value)
+
+    def _from_result_on(self, expressions: list[_Expression]) -> list[_Expression]:
+        """Return the expressions without the working that opens them, as in "3 + 4 = 7"."""
+        while len(expressions) > 1 and self._leads_to(expressions[0], expressions[1]):
+            expressions = expressions[1:]
+        return expressions
 
     def _leads_to(self, first: _Expression, second: _Expression) -> bool:
         """Return whether `second` is the result of `first`.
@@ -215,12 +236,3 @@ class _NumberReader:
         is_another_solution = _SOLUTION.match(second.string, second.start())
         ends_entry = _END_OF_ENTRY.match(second.string, second.end())
         return _are_joined(_LIST, first, second) and bool(ends_entry or is_another_solution)
-
-    def _fills_box(self, answer: _Expression, later: list[_Expression]) -> bool:
-        """Return whether `answer` is all that its box says. The box may repeat or round it."""
-        if not later:
-            return _is_alone_in_box(answer)
-        is_restated = self._is_same_number(answer, later[0]) or _are_joined(
-            _GIVES_RESULT, answer, later[0]
-        )
-        return len(later) == 1 and is_restated

@@ -68,13 +68,13 @@ class _RowEnvironment(ImmutableSandboxedEnvironment):
         """Carry out `%`, which formats text or divides numbers."""
         return _percent_format(left, right) if isinstance(left, str) else left % right
 
-    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+    def wrap_str_format(self, value: Any) -> Callable[..., Any] | None:
         """Return what to call in place of a method of text that needs care, or else None."""
         text = getattr(value, "__self__", None) if callable(value) else None
         if not isinstance(text, str):
             return None
         formatter = _Formatter(self)
-        replacements: dict[str, Callable[..., str]] = {
+        replacements: dict[str, Callable[..., Any]] = {
             "format": lambda *args, **kwargs: formatter.vformat(text, args, kwargs),
             "format_map": lambda mapping: formatter.vformat(text, (), mapping),
             "index": lambda part, *bounds: text.index(_refuse_blank(part), *bounds),
