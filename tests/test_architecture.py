@@ -1,6 +1,7 @@
 """Rules of the design that the import contracts in pyproject.toml cannot express."""
 
 import ast
+import re
 from graphlib import CycleError, TopologicalSorter
 
 import grimp
@@ -38,3 +39,10 @@ def test_only_the_retry_helper_sleeps():
 
     files = {place.partition(":")[0] for place in find_in_source(is_sleep)}
     assert files == {"benchsite/retrying.py"}
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches such a pattern wrongly."""
+    possessive_group = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    for path in SOURCE_FILES:
+        assert not possessive_group.search(path.read_text(encoding="utf-8")), path

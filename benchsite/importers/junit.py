@@ -16,7 +16,7 @@ _SCORE_BY_STATUS = {"pass": 1.0, "fail": 0.0}
 _WORDS_FOR_NOT_RUN = ("notrun", "disabled", "skipped", "suppressed")
 
 # Matches a DOCTYPE after any whitespace, processing instructions and comments.
-_DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
+_DOCTYPE = re.compile(r"(?>(?:\s|<\?.*?\?>|<!--.*?-->)*)<!DOCTYPE", re.DOTALL)
 _XML_DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
 
 

@@ -335,6 +335,12 @@ def test_a_pattern_replaces_the_markers(pattern):
     assert read("Answer: 4", pattern=pattern) is None
 
 
+@pytest.mark.slow
+def test_both_ends_of_a_runaway_answer_are_read():
+    assert read("Answer: 5\n" + "word " * 50_000 + "6") == 5
+    assert read("4 " + "word " * 50_000 + "6") == 6
+
+
 def test_an_expected_value_is_not_a_fragment_either():
     assert read_expected_number("So it is \\boxed{\\sqrt{7}}") is None
     assert read_expected_number("$(3)") is None

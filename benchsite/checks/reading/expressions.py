@@ -19,7 +19,7 @@ _FUNCTION = r"""
 # The terms of an expression.
 _DIGITS = rf"""
     (?: \d | (?<![\w.]) \.\d )                          # ".5", but not in "so...5"
-    (?: \d | [.,'’_]\d | [eE][-+]?\d )*+                # "12,500.00", "1.2.3", "2e-3"
+    (?> (?: \d | [.,'’_]\d | [eE][-+]?\d )* )           # "12,500.00", "1.2.3", "2e-3"
     (?: [ ]? {MULTIPLIER} )?
 """
 _COMMAND = rf"""
@@ -42,9 +42,9 @@ UNIT_LETTERS = "dghlmpsACFJKLMNVW"
 
 # What may surround a term. A sign belongs to it, unless it is a hyphen, as in "COVID-19".
 _OPENING = rf"""
-    (?: [(\[{{⌊⌈] [ ]? | {CURRENCY} (?:[ ](?=\d))? | (?<![A-Za-z%]) [-+] ){{0,8}}+
+    (?> (?: [(\[{{⌊⌈] [ ]? | {CURRENCY} (?:[ ](?=\d))? | (?<![A-Za-z%]) [-+] ){{0,8}} )
 """
-_CLOSING = r"(?: [ ]? [)\]}⌋⌉] | [%°$] ){0,8}+"
+_CLOSING = r"(?> (?: [ ]? [)\]}⌋⌉] | [%°$] ){0,8} )"
 
 _OPERATOR = r"""
     (?! / [dghmsL] (?!\w) )                             # not the unit of a rate: "$15/h"
@@ -99,10 +99,10 @@ _EXPRESSION_OR_WORD = re.compile(
       (?! [A-Za-z]\d )                                  # not "H2O"
       (?P<expression>
           {_BOUND}? {_OPENING} {_TERM}
-          (?: {_CLOSING} {_NEXT_TERM} )*+
+          (?: {_CLOSING} {_NEXT_TERM} )*
           {_CLOSING}
       )
-    | \\? [A-Za-z] [A-Za-z\d]*+ (?: _\{{\d+\}} [A-Za-z\d]*+ )*+
+    | \\? [A-Za-z] [A-Za-z\d]*+ (?: _\{{\d+\}} [A-Za-z\d]*+ )*
     """,
     re.VERBOSE,
 )

@@ -64,10 +64,10 @@ _START_OF_MENTION = re.compile(
 
 _GRADE = re.compile(
     r"""
-    (?: [\s*_`$\[({"'“] | \\(?:boxed|text|textbf) | <\w{1,9}> ){0,20}+     # formatting
-    (?: (?P<points> \d{1,3}+ (?:\.\d{1,9}+)?+ )
-        (?: \*{0,2} (?: [ ]?/[ ]? | [ ]\(?(?:out[ ])?of[ ] ) (?P<scale>\d{1,3}+) )?+
-      | (?P<word> [a-z]++ ) (?: (?<=ly) [ ]correct )?+
+    (?> (?: [\s*_`$\[({"'“] | \\(?:boxed|text|textbf) | <\w{1,9}> ){0,20} )     # formatting
+    (?> (?P<points> \d{1,3} (?:\.\d{1,9})? )
+        (?: \*{0,2} (?: [ ]?/[ ]? | [ ]\(?(?:out[ ])?of[ ] ) (?P<scale>\d{1,3}) )?
+      | (?P<word> [a-z]+ ) (?: (?<=ly) [ ]correct )?
     )
     (?! ['’|] [\w\s] | [\w+%/] | [-–](?![ ]) | [.,]\d )     # not "C+", "C/I", "7-8" or "I'd"
     """,
@@ -89,7 +89,7 @@ _DOUBT = re.compile(
     """,
     re.VERBOSE,
 )
-_END_OF_LINE = re.compile(r"(?:</\w+>|[^\w\n])*+(?:\n|\Z)")
+_END_OF_LINE = re.compile(r"(?>(?:</\w+>|[^\w\n])*)(?:\n|\Z)")
 _VERB_AFTER_I = re.compile(r" (?:am|believe|can|consider|do|find|give|have|rate|think|w[io])")
 # An ordinary word goes on with its sentence, as in "Correct answers name Paris".
 _SENTENCE_GOES_ON = re.compile(r"[ ](?!because|since|as\b|for\b|given|due|if\b|only)[a-z]")

@@ -18,7 +18,7 @@ _TIGHT_FENCES = re.compile(
 
 # A closing brace by itself is the end of an object whose start is missing.
 _OUTER_BRACKET = re.compile(r"[{\[}]")
-_STRING_OR_BRACKET = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"|[{}\[\]]')
+_STRING_OR_BRACKET = re.compile(r'(?<!\\)"(?>(?:[^"\\\n]|\\.)*)"|[{}\[\]]')
 
 # In prose, these are more likely to be a footnote or an example than the answer: "[1]", "{}".
 _ASIDE = re.compile(r"\[\d{0,3}\]|\{\}")

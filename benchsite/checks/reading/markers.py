@@ -38,7 +38,7 @@ _MARKER = re.compile(
 
 # The closing tag may be missing, because it is often the server's stop sequence.
 _ANSWER_TAGS = re.compile(
-    r"<answer>(?! tags?\b)(?P<content>(?:(?!</?answer>).)*+)(?:</answer>)?",
+    r"<answer>(?! tags?\b)(?P<content>(?:(?!</?answer>).)*)(?:</answer>)?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -110,6 +110,9 @@ _BRACE = re.compile(r"[{}]")
 _MAX_ANSWER_CHARACTERS = 300
 """Only this much text is read after a marker, so that a long response stays quick to search."""
 
+_CHARACTERS_READ_AT_EACH_END = 100_000
+"""A response that is longer than both ends together is runaway output. Its middle is not read."""
+
 _MAX_MARKERS = 200
 """Only this many of the last markers are read. A model that is stuck in a loop writes thousands."""
 
@@ -139,6 +142,10 @@ def text_to_read(response: str, pattern: str | None = None) -> str:
     That is what the suite's `pattern` finds, or what the last `<answer>` tags hold, or else all of
     it. The result is empty if `pattern` finds nothing.
     """
+    if len(response) > 2 * _CHARACTERS_READ_AT_EACH_END:
+        start = response[:_CHARACTERS_READ_AT_EACH_END]
+        end = response[-_CHARACTERS_READ_AT_EACH_END:]
+        response = f"{start}\n{end}"
     if pattern:
         found = _found_by_pattern(pattern, _strip_invented_questions(response))
         return _with_marker(plain_characters(found))

@@ -15,7 +15,7 @@ _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 _STYLED_TEXT = r"""
     \\ (?: text(?:bf|it|rm|tt|sf)? | math(?:bf|it|rm) | boldsymbol | underline
          | mbox | operatorname )
-    [ ]? \{ (?P<text> (?: [^{}] | \{[^{}]{0,30}\} ){0,100}+ ) \}
+    [ ]? \{ (?P<text> (?: [^{}] | \{[^{}]{0,30}\} ){0,100} ) \}
 """
 
 _MULTIPLIERS_BY_SUFFIX = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}

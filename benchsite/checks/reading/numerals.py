@@ -79,7 +79,7 @@ _WITH_DECIMAL_COMMA = _number_pattern(group_marks=".", decimal_marks=",.")
 
 _SIGNED = re.compile(
     rf"""
-    (?: [(\[{{ ] | {CURRENCY} )*+ (?P<sign>[-+]?) {CURRENCY}*+ [ ]?
+    (?> (?: [(\[{{ ] | {CURRENCY} )* ) (?P<sign>[-+]?) {CURRENCY}*+ [ ]?
     (?P<number> .*? )
     [)\]}} %°$]*
     """,
