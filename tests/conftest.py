@@ -32,6 +32,8 @@ def _isolated(monkeypatch, tmp_path):
     config = tmp_path / "gitconfig"
     config.write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        # Otherwise every commit, merge and fetch starts one more process, and waits for the disk.
+        "[maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\nfsync = none\n"
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     monkeypatch.setenv("BENCHSITE_CACHE", str(tmp_path / "cache"))
