@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from benchsite.importers.base import ImportedGroup, ImportedRun
+from benchsite.importers.base import ImportedAttempt, ImportedGroup, ImportedRun
 
 
 def join_groups(runs: list[ImportedRun]) -> list[ImportedRun]:
@@ -21,14 +21,18 @@ def join_groups(runs: list[ImportedRun]) -> list[ImportedRun]:
     return joined_runs + separate_runs
 
 
+def rows_as_group(run: ImportedRun, group: str) -> list[ImportedAttempt]:
+    """Return a run's attempts as one group of a larger run, with ids such as `GROUP/ID`."""
+    return [replace(row, id=f"{group}/{row.id}", group=group) for row in run.rows]
+
+
 def _join(group: ImportedGroup, parts: list[ImportedRun]) -> ImportedRun:
-    """Return one run in which each part is a group of items, whose ids are `PART/ID`."""
+    """Return one run in which each part is a group of items."""
     rows = []
     size = 0
     warnings = []
     for part in parts:
-        for row in part.rows:
-            rows.append(replace(row, id=f"{part.suite}/{row.id}", group=part.suite))
+        rows.extend(rows_as_group(part, str(part.suite)))
         size += part.size or len(part.rows)
         warnings.extend(part.warnings)
 

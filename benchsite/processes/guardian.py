@@ -11,6 +11,10 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
 
 
 class Guardian:
@@ -47,6 +51,18 @@ class Guardian:
             self._process.stdin.write(line.encode())
 
 
+def kill_group_and_members(process_id: int, members: Iterable["psutil.Process"]) -> None:
+    """Kill the process group that a program leads, and `members`, which may have left the group."""
+    import psutil  # Most guardians kill nothing, so they are spared the time that this takes.
+
+    if os.name == "posix":
+        with suppress(OSError):
+            os.killpg(process_id, signal.SIGKILL)
+    for member in members:
+        with suppress(psutil.Error):
+            member.kill()
+
+
 def _still_listed(lines: Iterable[str]) -> set[int]:
     """Read lines until there are no more, and return the ids that were added and not removed."""
     process_ids = set()
@@ -61,18 +77,13 @@ def _still_listed(lines: Iterable[str]) -> set[int]:
 
 def _kill_program(process_id: int) -> None:
     """Kill a program's process group, and any of its descendants that have left the group."""
-    import psutil  # Most guardians never get here, so they are spared the time that this takes.
+    import psutil
 
     members = []
     with suppress(psutil.Error):
         program = psutil.Process(process_id)
         members = [program, *program.children(recursive=True)]
-    if os.name == "posix":
-        with suppress(OSError):
-            os.killpg(process_id, signal.SIGKILL)
-    for member in members:
-        with suppress(psutil.Error):
-            member.kill()
+    kill_group_and_members(process_id, members)
 
 
 if __name__ == "__main__":

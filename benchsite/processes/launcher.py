@@ -5,7 +5,6 @@ happens if benchsite itself is killed. A *process tree* is a process and all its
 """
 
 import os
-import signal
 import subprocess
 import tempfile
 import threading
@@ -18,7 +17,7 @@ from typing import IO, Any, Literal
 
 import psutil
 
-from benchsite.processes.guardian import Guardian
+from benchsite.processes.guardian import Guardian, kill_group_and_members
 
 Limit = Literal["time", "output", "memory", "processes", "stopped"]
 """This says why a program was killed. "stopped" means that the launcher was closed."""
@@ -237,12 +236,7 @@ class Launcher:
         members = self._running.pop(process, set())
         if process.returncode is None:
             members = members | _process_tree(process)
-        if os.name == "posix":
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-        for member in members:
-            with suppress(psutil.Error):
-                member.kill()
+        kill_group_and_members(process.pid, members)
         if self._guardian:
             self._guardian.forget(process.pid)
         process.wait()

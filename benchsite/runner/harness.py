@@ -15,6 +15,7 @@ from benchsite.errors import UserError
 from benchsite.importers import read_results, read_with
 from benchsite.importers.base import ImportedRun, ReportFile
 from benchsite.importers.bundling import store_imported
+from benchsite.importers.joining import rows_as_group
 from benchsite.importers.json_paths import json_path_importer
 from benchsite.processes.commands import fill_variables
 from benchsite.processes.launcher import Launcher, Limits
@@ -162,8 +163,7 @@ def _combine_reports(reports: list[ImportedRun]) -> ImportedRun:
     warnings: list[str] = []
     for report in reports:
         group = str(report.suite if has_several_tasks else report.model)
-        for row in report.rows:
-            rows.append(replace(row, id=f"{group}/{row.id}", group=group))
+        rows.extend(rows_as_group(report, group))
         item_count += report.size or len({row.id for row in report.rows})
         warnings.extend(report.warnings)
     return ImportedRun(rows=rows, size=item_count, warnings=warnings)

@@ -1,9 +1,8 @@
 """Tests of a list as a check's `value`, of `not: true`, and of JSON values from a data set."""
 
-import json
-
 import pytest
 
+from tests.support.datasets import json_lines
 from tests.support.server import failure
 
 LABELS = {"type": "label", "options": ["fraud", "billing", "other"]}
@@ -15,7 +14,7 @@ def status_of(workspace, check, reply):
 
 def write_rows(workspace, check, *values):
     rows = [{"id": f"r{index}", "a": value} for index, value in enumerate(values)]
-    workspace.write("suites/rows.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    workspace.write("suites/rows.jsonl", json_lines(*rows))
     suite = {"dataset": "rows.jsonl", "prompt": "{{ id }}", "checks": [check]}
     workspace.write("suites/sums.yaml", suite)
 
