@@ -56,7 +56,12 @@ def is_same_item(first: HasFingerprints, second: HasFingerprints) -> bool:
     """Return whether two versions of an item ask the same thing, and judge it in the same way."""
     if first.fingerprint == second.fingerprint:
         return True
-    return first.code_fingerprint is not None and first.code_fingerprint == second.code_fingerprint
+    return code_fingerprints_match(first.code_fingerprint, second.code_fingerprint)
+
+
+def code_fingerprints_match(first: str | None, second: str | None) -> bool:
+    """Return whether two code fingerprints are the same. Two that are missing do not match."""
+    return first is not None and first == second
 
 
 def message_text(message: Message) -> str:

@@ -17,7 +17,7 @@ from pydantic import AwareDatetime
 
 from benchsite.records.capability import Finding
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item, Message
+from benchsite.records.item import Item, Message, code_fingerprints_match
 from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
@@ -345,7 +345,7 @@ class Run:
         """Return True if both runs have the same items, whatever their checks' comments are."""
         if self.fingerprints.items == other.fingerprints.items:
             return True
-        return self.code_fingerprint is not None and self.code_fingerprint == other.code_fingerprint
+        return code_fingerprints_match(self.code_fingerprint, other.code_fingerprint)
 
     def measured_the_same_as(self, other: "Run") -> bool:
         """Return True if both runs put the same items and prompts to the same model."""

@@ -60,6 +60,7 @@ class Trial:
     fingerprint: str
     """This is the item's fingerprint, which is the same on both sides."""
     code_fingerprint: str | None = None
+    """This is the item's `code_fingerprint`, if a check of the item runs a file of the user's."""
     revisions: dict[str, int] | None = None
     """These are the revisions of the checks that judged the item in the head's run."""
     base: TrialSide

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from benchsite.config.models import AnyModel, CommandSettings
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item
+from benchsite.records.item import Item, code_fingerprints_match
 from benchsite.records.redact import Redactor, without_folders
 from benchsite.records.result import items_code_fingerprint
 from benchsite.records.run import Fingerprints, ModelIdentity, RunKey, Settings
@@ -99,7 +100,7 @@ class Plan:
             paths.extend(judge.files)
         return paths
 
-    @property
+    @cached_property
     def code_fingerprint(self) -> str | None:
         """Return the `code_fingerprint` that the run will have."""
         return items_code_fingerprint([case.item for case in self.cases])
@@ -108,7 +109,7 @@ class Plan:
         self, earlier: Fingerprints, earlier_code_fingerprint: str | None
     ) -> Fingerprints:
         """Return the plan's fingerprints, with an earlier `items` if only comments have changed."""
-        if earlier_code_fingerprint and earlier_code_fingerprint == self.code_fingerprint:
+        if code_fingerprints_match(earlier_code_fingerprint, self.code_fingerprint):
             return replace(self.fingerprints, items=earlier.items)
         return self.fingerprints
 

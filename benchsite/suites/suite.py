@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from benchsite.checks.base import Check
 from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item
+from benchsite.records.item import Item, code_fingerprints_match
 from benchsite.records.metrics import Metric
 from benchsite.records.result import items_code_fingerprint, items_fingerprint
 from benchsite.records.run import Run, Setup
@@ -100,9 +100,10 @@ class Suite:
     routed: bool = False
     """If true, each item goes to one model rather than to all, unless `--model` is passed."""
     skipped_items: Mapping[str, str | None] = field(default_factory=dict)
-    """If the suite was loaded for `WantedItems`, this has the group of items left out, by their id.
+    """This maps the ids of items that a flag such as `--limit` kept from loading to their groups.
 
-    It has at least one if any was left out, and it has every id and group that the flags name.
+    It need not list them all. It has at least one if any was left out, and it has every id and
+    group that the flags name.
     """
 
     @property
@@ -127,12 +128,15 @@ class Suite:
                 items.append(case.item)
         return items_fingerprint(items)
 
+    @cached_property
+    def code_fingerprint(self) -> str | None:
+        """Return the `code_fingerprint` of a run of the whole suite."""
+        return items_code_fingerprint([case.item for case in self.cases])
+
     def has_items_of(self, run: Run) -> bool:
         """Return whether a run has just these items, though its `items` fingerprint differs."""
-        if run.code_fingerprint:
-            items = [case.item for case in self.cases]
-            if run.code_fingerprint == items_code_fingerprint(items):
-                return True
+        if code_fingerprints_match(run.code_fingerprint, self.code_fingerprint):
+            return True
         return run.fingerprints.items == self.former_items_fingerprint
 
     @cached_property
