@@ -71,7 +71,7 @@ class Project:
     def renames(self) -> Renames:
         """Return the renames that `was:` keys declare."""
         suite_renames = {}
-        for suite_id, file in self.sound_suite_files.items():
+        for suite_id, file in self.openable_suite_files.items():
             for old_id in file.metadata.was:
                 suite_renames[old_id] = suite_id
         model_renames = {}
@@ -100,16 +100,16 @@ class Project:
     @property
     def suite_files(self) -> dict[str, SuiteFile]:
         """Return the suites in suites/ by id. Raise UserError if any cannot be opened."""
-        self.require_sound_suites()
-        return self.sound_suite_files
+        self.require_openable_suites()
+        return self.openable_suite_files
 
     @cached_property
-    def sound_suite_files(self) -> dict[str, SuiteFile]:
+    def openable_suite_files(self) -> dict[str, SuiteFile]:
         """Return the suites in suites/ that can be opened, for work that does not need them all."""
         files = [file for file in self._opened_suites.values() if isinstance(file, SuiteFile)]
         return index_suites_by_id(files)
 
-    def require_sound_suites(self) -> None:
+    def require_openable_suites(self) -> None:
         """Raise UserError with the mistakes of every suite in suites/ that cannot be opened."""
         problems = []
         for opened in self._opened_suites.values():
@@ -151,9 +151,9 @@ class Project:
 
         It is looked for in suites/, and then at `source`, which is where the run says that it was.
         """
-        if suite_id in self.sound_suite_files:
-            return self.sound_suite_files[suite_id]
-        self.require_sound_suites()  # The id may be that of a file that cannot be opened.
+        if suite_id in self.openable_suite_files:
+            return self.openable_suite_files[suite_id]
+        self.require_openable_suites()  # The id may be that of a file that cannot be opened.
         if not source:
             return None
 

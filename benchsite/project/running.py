@@ -66,7 +66,7 @@ def _plan_stale_runs(
     for plan in whole_plans:
         runs = runs_by_key.get(plan.key, [])
         # Unless it is named, a suite outside suites/ is rerun only on models that have run it.
-        is_tracked = request.suites or runs or plan.suite.id in project.sound_suite_files
+        is_tracked = request.suites or runs or plan.suite.id in project.openable_suite_files
         if is_tracked and _needs_run(project, request, plan, runs, committed_ids):
             stale_plans[plan.key] = plan
 

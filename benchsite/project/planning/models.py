@@ -178,7 +178,7 @@ def assign_models_for_status(
             ran_whole_suite = runs[-1].run.summary.items == len(suite.cases)
             expected_part = suite if ran_whole_suite else parts.get(name, suite)
             assignments.append(Assignment(expected_part, model))
-        elif name in parts and suite.id in project.sound_suite_files:
+        elif name in parts and suite.id in project.openable_suite_files:
             # A suite outside suites/ is not expected on a model that has never run it.
             assignments.append(Assignment(parts[name], model))
     return assignments

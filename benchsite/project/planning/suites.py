@@ -101,8 +101,8 @@ def _suites_named(project: Project, name: str) -> list[SuiteFile]:
     path = Path(name)
     if path.is_file():
         return [project.open_suite(path)]
-    if name in project.sound_suite_files:
-        return [project.sound_suite_files[name]]
+    if name in project.openable_suite_files:
+        return [project.openable_suite_files[name]]
 
     files = project.suites_with_stem(name)
     if files:
@@ -116,7 +116,7 @@ def _suites_named(project: Project, name: str) -> list[SuiteFile]:
     if files:
         return files
 
-    project.require_sound_suites()  # The name may be the id of a file that cannot be opened.
+    project.require_openable_suites()  # The name may be the id of a file that cannot be opened.
     looks_like_a_path = path.suffix in (".yaml", ".yml") or len(path.parts) > 1
     if looks_like_a_path:
         raise UserError(f"{name}: no such file. {suggest_file(path)}")
