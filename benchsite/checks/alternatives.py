@@ -70,7 +70,9 @@ class Each:
             raise ValueError("must be text, or a list of texts. Put it in quotes.")
 
         # A column that is blank in this row adds no alternative.
-        entries = [entry for entry in value if not _is_blank_cell(entry)] or value
+        entries = [entry for entry in value if not _is_blank_cell(entry)]
+        if not entries:
+            entries = value  # They are all blank, which `validate` may refuse.
         texts = [self.validate(as_text(entry)) for entry in entries]
         return Alternatives(tuple(texts), texts, is_list=True)
 

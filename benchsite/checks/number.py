@@ -16,6 +16,7 @@ from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 _ONLY_DIGITS = re.compile(r"-?[0-9.,/]+")
+# Matches a number such as 3.142, in which the point may be a decimal mark or group thousands.
 _POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -42,7 +43,8 @@ class Number(CheckWithAlternatives):
         if not isinstance(data, dict) or not resolve_scalars(data.get("decimal_comma")):
             return data
         value = data.get("value")
-        for entry in value if isinstance(value, list) else [value]:
+        entries = value if isinstance(value, list) else [value]
+        for entry in entries:
             if isinstance(entry, PlainScalar) and _POINT_OR_THOUSANDS.fullmatch(entry):
                 raise ValueError(
                     f'with `decimal_comma`, the point in "value" {entry} would group thousands. '
@@ -52,6 +54,7 @@ class Number(CheckWithAlternatives):
 
     @model_validator(mode="after")
     def _require_numbers(self) -> Self:
+        """Refuse a `value` that is not a number when the suite loads, before any call is made."""
         self._expected_numbers()
         return self
 

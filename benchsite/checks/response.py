@@ -15,7 +15,7 @@ _StatusCode = Annotated[int, Field(ge=100, le=599)]
 
 
 def _as_list(value: Any) -> Any:
-    """Return one status as a list of one."""
+    """Return the statuses in `value`, which is one status, a list, or a list from a data set."""
     if isinstance(value, TemplateText) and value.entries is not None:
         return value.entries
     return value if isinstance(value, list) else [value]
@@ -31,7 +31,8 @@ class Status(Check):
     value: Annotated[list[_StatusCode], BeforeValidator(_as_list), Field(min_length=1)]
 
     @field_serializer("value")
-    def _store_one_code_bare(self, codes: list[int]) -> int | list[int]:
+    def _store_single_code_as_number(self, codes: list[int]) -> int | list[int]:
+        """Store one code as `404` and not as `[404]`, so that its item keeps its fingerprint."""
         return codes[0] if len(codes) == 1 else codes
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:

@@ -70,9 +70,9 @@ class Json(Check):
 
 
 def _as_json_if_filled_in(value: Any) -> Any:
-    """Return `value`, but as JSON if it is a template's text that spells some, such as `true`.
+    """Return `value`, parsed if a template filled it in with valid JSON, such as `true`.
 
-    It is stored as the text, so that its item keeps the fingerprint that it has in stored runs.
+    The check still stores the text, so that its item keeps the fingerprint of stored runs.
     """
     if isinstance(value, TemplateText):
         with suppress(ValueError):

@@ -136,9 +136,7 @@ class CommandModel:
         if process.limit:
             return self._failure(FaultKind.RUNAWAY, f"it printed over {_MAX_OUTPUT_MEGABYTES} MB")
 
-        printed_object = {} if self._settings.reply == "text" else _parse_object(process.stdout)
-        stray_keys = _stray_keys(printed_object) if self._settings.reply == "auto" else []
-        wrapper = printed_object if _could_be_wrapper(printed_object) and not stray_keys else None
+        wrapper, stray_keys = self._find_wrapper(process.stdout)
         if wrapper and wrapper.get("error"):
             return self._failure(FaultKind.SERVER, as_text(wrapper["error"]))
         if process.exit_code:
@@ -154,6 +152,18 @@ class CommandModel:
         if stray_keys:
             return replace(outcome, warnings=[self._stray_key_warning(stray_keys[0])])
         return outcome
+
+    def _find_wrapper(self, output: str) -> tuple[dict[str, Any] | None, list[str]]:
+        """Return the wrapper in the output or None, and any keys that kept it from being one."""
+        if self._settings.reply == "text":
+            return None, []
+        printed_object = _parse_object(output)
+        if not _could_be_wrapper(printed_object):
+            return None, []
+        stray_keys = _stray_keys(printed_object)
+        if stray_keys and self._settings.reply == "auto":
+            return None, stray_keys
+        return printed_object, []
 
     def _stray_key_warning(self, key: str) -> str:
         """Return the warning for output that looks like a wrapper, but for this key."""

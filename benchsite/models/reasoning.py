@@ -36,10 +36,11 @@ _FORMS = (
 _TAG = "|".join(f"{form.opening.pattern}|{form.closing.pattern}" for form in _FORMS)
 _ANY_TAG = re.compile(_TAG)
 
-# Code and strings are matched only so that the search passes over the tags inside them.
+# Code and strings are matched only so that the search passes over the tags inside them. After the
+# tags come a fenced code block, code in backticks, and strings in double and in single quotes.
 _TAG_OR_LITERAL_TEXT = re.compile(
     rf"""
-      (?P<tag>{_TAG.replace(" ", "[ ]")})
+      (?P<tag>{_TAG})
     | ^ [ ]*+ (?P<fence>`{{3,}}+|~{{3,}}+) [^`\n]*+ \n (?s:.*?) (?: ^[ ]*+(?P=fence) | \Z )
     | (?<!`) (?P<ticks>`{{1,3}}+) [^`\n]++ (?P=ticks)
     | (?<![\w\\]) [rfb]? " (?>(?:[^"\\\n]|\\.)*) " (?!\w)
@@ -51,10 +52,14 @@ _TAG_OR_LITERAL_TEXT = re.compile(
 # A chat template that opens the reasoning itself has the model close it in just this way.
 _CLOSING_OF_TEMPLATE = re.compile(r"(?<=\n)</think>(?=\n\n)")
 
+# A tag is a word of a sentence if the sentence both leads up to it and goes on after it. Before the
+# tag, that takes a letter and a space, an opening bracket or quote, a slash, or Markdown's "**".
 _WORD_BEFORE = re.compile(r"[^\W\d] \Z|[(“/]\Z|\*\*\Z")
+# After it, that takes a word in lower case, punctuation, "**", the closing tag or the text's end.
+_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:)?!”](?!\d)|\*\* |</think|\s*\Z")
 # Chinese, Japanese and Thai put no space around a word.
 _INSIDE_UNSPACED_SENTENCE = re.compile(r"[^\W\x00-\u0dff]<think(?:ing)?>[^\W\x00-\u0dff]")
-_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:)?!”](?!\d)|\*\* |</think|\s*\Z")
+
 _OPENING_QUOTE = re.compile(r"""[\s(](?P<quote>[`"'])\Z""")
 
 
@@ -82,7 +87,7 @@ def split_reasoning(content: str) -> tuple[str, str]:
             reasoning_end, position = _end_of_reasoning(content, tag.end(), form)
             reasoning_pieces.append(form.opening.sub("\n", content[tag.end() : reasoning_end]))
     if position == 0:
-        return content, ""
+        return content, ""  # None of the tags was real.
     answer_pieces.append(content[position:])
 
     answer = _END_OF_CHANNEL.sub("", "".join(answer_pieces))
@@ -108,15 +113,26 @@ def split_again(outcome: Outcome) -> Outcome:
     """Return a stored response with its reasoning split off by today's rules."""
     turns = []
     for turn in outcome.turns:
-        content = turn.raw or turn.text
         # The plain output of a program is never split, unlike a reply from a server.
         was_split = turn.raw is not None or outcome.http_status is not None
-        if turn.role == "assistant" and was_split and split_reasoning(content)[0] != turn.text:
-            first_line, _, _ = turn.reasoning.partition("\n")
-            separate_reasoning = "" if first_line in content else turn.reasoning
-            turn = with_content(replace(turn, reasoning=separate_reasoning), content)
+        if turn.role == "assistant" and was_split:
+            turn = _split_turn_again(turn)
         turns.append(turn)
     return outcome if turns == outcome.turns else replace(outcome, turns=turns)
+
+
+def _split_turn_again(turn: Turn) -> Turn:
+    """Return a stored turn split by today's rules, or as it is if they give the same answer."""
+    content = turn.raw or turn.text
+    answer, _reasoning = split_reasoning(content)
+    if answer == turn.text:
+        return turn
+
+    # Reasoning that was cut from the content is cut again. Any from a field of its own is kept.
+    first_line, _, _ = turn.reasoning.partition("\n")
+    if first_line in content:
+        turn = replace(turn, reasoning="")
+    return with_content(turn, content)
 
 
 def _next_real_tag(content: str, position: int) -> re.Match[str] | None:
@@ -126,20 +142,26 @@ def _next_real_tag(content: str, position: int) -> re.Match[str] | None:
     if first_tag and _CLOSING_OF_TEMPLATE.match(content, first_tag.start()):
         return first_tag
 
-    spoken_opening = None
+    # A sentence may mention both tags, as in "It writes <think>...</think> first". So a tag is not
+    # real if it is on the same line as an opening tag just before it that was only mentioned.
+    mentioned_opening = None
     for match in _TAG_OR_LITERAL_TEXT.finditer(content, position):
         if not match["tag"]:
             continue
-        # A sentence may show both tags, as in "It writes <think>...</think> first".
-        closes_spoken_tag = spoken_opening and "\n" not in content[spoken_opening : match.start()]
-        if not closes_spoken_tag and not _is_word_of_sentence(match):
+        follows_mention = mentioned_opening and _are_on_one_line(mentioned_opening, match)
+        if not follows_mention and not _is_word_of_sentence(match):
             return match
-        spoken_opening = match.end() if _form_opened_by(match) else None
+        mentioned_opening = match if _form_opened_by(match) else None
     return None
 
 
+def _are_on_one_line(first: re.Match[str], second: re.Match[str]) -> bool:
+    """Return whether there is no line break between two matches in the same text."""
+    return "\n" not in first.string[first.end() : second.start()]
+
+
 def _is_word_of_sentence(tag: re.Match[str]) -> bool:
-    """Return whether a tag is only spoken of, as in "Some models write <think> first"."""
+    """Return whether a tag is only mentioned, as in "Some models write <think> first"."""
     content = tag.string
     if _INSIDE_UNSPACED_SENTENCE.match(content, max(0, tag.start() - 1)):
         return True

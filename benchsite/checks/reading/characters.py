@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 # Unicode has a full-width form of each printable ASCII character, at a fixed distance from it.
 _FULL_WIDTH_OFFSET = 0xFEE0
@@ -23,14 +24,20 @@ _LOOK_ALIKES = {
     "": "\r\N{ZERO WIDTH SPACE}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}",
 }
 
-_TRANSLATION = dict(_FULL_WIDTH_FORMS)
-for _plain, _characters in _LOOK_ALIKES.items():
-    _TRANSLATION.update(dict.fromkeys(map(ord, _characters), _plain))
-
 _DIGIT_OF_ANOTHER_SCRIPT = re.compile(r"[^\D0-9]")
+
+
+@cache
+def _plain_text_by_code() -> dict[int, str]:
+    """Return the table from which `str.translate` takes the plain spelling of each character."""
+    table = dict(_FULL_WIDTH_FORMS)
+    for plain_text, look_alikes in _LOOK_ALIKES.items():
+        for character in look_alikes:
+            table[ord(character)] = plain_text
+    return table
 
 
 def plain_characters(text: str) -> str:
     """Return `text` with its digits, spaces and punctuation in ASCII, and its accents composed."""
-    text = unicodedata.normalize("NFC", text).translate(_TRANSLATION)
+    text = unicodedata.normalize("NFC", text).translate(_plain_text_by_code())
     return _DIGIT_OF_ANOTHER_SCRIPT.sub(lambda digit: str(int(digit[0])), text)

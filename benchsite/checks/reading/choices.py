@@ -62,6 +62,7 @@ _NOT_A_CHOICE = re.compile(
     r"""
       (?<![)*]) \s* [=+^]                           # a variable in a formula: "F = m a"
     | \s+ is[ ](?:wrong|incorrect|not|tempting) \b  # an option ruled out: "A is wrong"
+    # "is wrong" or "is not" in Chinese, Japanese and Korean:
     | [ ]? (?: 项?(?:错误|不正确|不对) | では(?:ない|ありません) | [이가][ ]아[니닙] )
     """,
     re.VERBOSE,
@@ -143,7 +144,8 @@ def _may_be_a_word(letter: str, rest: str) -> bool:
 
 def _offers_two_options(text: str, options: str) -> bool:
     """Return whether `text` starts with a hedge such as "A or B", "A; B" or "AB"."""
-    if re.fullmatch(rf"[\s*(]*+[{options}]{{2,}}[\s*).]*", text):
+    letters_run_together = rf"[\s*(]*+[{options}]{{2,}}[\s*).]*"  # "AB" or "**(AB)**"
+    if re.fullmatch(letters_run_together, text):
         return True
     match = _OPENING_LETTER.match(text)
     if match is None:

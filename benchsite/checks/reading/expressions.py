@@ -110,8 +110,8 @@ _EXPRESSION_OR_WORD = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
-def find_expressions(text: str, start: int = 0) -> Iterator[re.Match[str]]:
-    """Yield each expression that has a digit in it, from the position `start` on."""
-    for match in _EXPRESSION_OR_WORD.finditer(text, start):
+def find_expressions(text: str) -> Iterator[re.Match[str]]:
+    """Yield each expression that has a digit in it."""
+    for match in _EXPRESSION_OR_WORD.finditer(text):
         if match["expression"] and _DIGIT.search(match[0]):
             yield match

@@ -90,6 +90,7 @@ _DOUBT = re.compile(
     re.VERBOSE,
 )
 _END_OF_LINE = re.compile(r"(?>(?:</\w+>|[^\w\n])*)(?:\n|\Z)")
+# Before one of these verbs, "I" is no grade. The last entry covers "will", "would" and "won't".
 _VERB_AFTER_I = re.compile(r" (?:am|believe|can|consider|do|find|give|have|rate|think|w[io])")
 # An ordinary word goes on with its sentence, as in "Correct answers name Paris".
 _SENTENCE_GOES_ON = re.compile(r"[ ](?!because|since|as\b|for\b|given|due|if\b|only)[a-z]")
@@ -105,6 +106,7 @@ _CONDITION_AFTER = re.compile(
 
 # The next patterns are searched for in the text just before a mention.
 
+# Matches the words before a grade that is not given: "does not deserve a", "if so, I would give".
 _RULED_OUT = re.compile(
     r"""
     (?: \b (?: not | cannot | never | than | instead[ ]of | short[ ]of | fails[ ]to | would[ ]have )

@@ -30,7 +30,8 @@ END_OF_ENTRY = rf"""
     (?= [ ]{{0,3}} (?: $ | [\n.,;:!?/|&)\]}}*'] | "(?!:) )
       | (?<=[$)\]])
       | [ ] (?i:{OR}|{AND}|are|both|depending) (?![a-z])
-      | [ ]? (?![项項选選错錯不]) [^\x00-\u03ff]  # Some scripts put no space before a word.
+      # Some scripts put no space before a word. Chinese "option", "wrong" and "not" do not count.
+      | [ ]? (?![项項选選错錯不]) [^\x00-\u03ff]
     )
 """
 """After an entry of a list, this shows that the entry does not start a sentence."""

@@ -62,7 +62,8 @@ def extract_json_answer(answer: str) -> Any:
             values.append(parse_strict_json(text))
             ends_with_broken_value = False
         except ValueError:
-            ends_with_broken_value |= _PART_OF_JSON.match(text) is not None
+            if _PART_OF_JSON.match(text):
+                ends_with_broken_value = True
     if not values or ends_with_broken_value:
         raise ValueError("no whole JSON value was found")
     if not all(same_json(value, values[0]) for value in values[1:]):
@@ -115,9 +116,9 @@ def _end_of_brackets(text: str, start: int) -> int:
     """Return the position after the bracket that closes the one at `start`, or the text's end."""
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text, start):
-        if token[0] in "{[":
+        if token[0] in ("{", "["):
             depth += 1
-        elif token[0] in "}]":
+        elif token[0] in ("}", "]"):
             depth -= 1
         if depth <= 0:
             return token.end()

@@ -93,14 +93,14 @@ _TWO_LISTED_OPTIONS = re.compile(
 )
 
 # Before "answer is", these words show that some other answer than the model's own is meant.
-_ASIDE = re.compile(
+_ANOTHER_ANSWER = re.compile(
     r"""
     \b (?: wrong | incorrect | tempting | common | naive | another ) [ ] answer [ ] is \Z
     | \b if \b [^.!?\n]* would [ ] be \Z
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_ASIDE_CHARACTERS = 120
+_ANOTHER_ANSWER_CHARACTERS = 120
 
 # White space, Markdown emphasis, a list's bullet, and the \[ or $$ that opens a LaTeX formula.
 _LEADING_FORMATTING = re.compile(r"^(?:\n *-(?= )|[\s*_]|\\\[|\$\$)+")
@@ -161,8 +161,8 @@ def find_marked_answers(text: str) -> list[MarkedAnswer]:
     for marker in list(_MARKER.finditer(text))[-_MAX_MARKERS:]:
         following = text[marker.end() : marker.end() + _MAX_ANSWER_CHARACTERS]
         kind = _marker_kind(marker)
-        # An aside cannot replace an answer that has been given. Without one, it is all there is.
-        if answers and _ASIDE.search(text, max(0, marker.end() - _ASIDE_CHARACTERS), marker.end()):
+        # "The tempting answer is 5" does not replace an answer that the model has already given.
+        if answers and _marks_another_answer(marker):
             continue
         if kind is MarkerKind.BOX:
             content = _up_to_closing_brace(following)
@@ -182,13 +182,20 @@ def find_marked_answers(text: str) -> list[MarkedAnswer]:
     return answers
 
 
+def _marks_another_answer(marker: re.Match[str]) -> bool:
+    """Return whether a marker points to some other answer than the model's own."""
+    start = max(0, marker.end() - _ANOTHER_ANSWER_CHARACTERS)
+    return _ANOTHER_ANSWER.search(marker.string, start, marker.end()) is not None
+
+
 def _found_by_pattern(pattern: str, response: str) -> str:
     """Return the last group of the pattern's last match or, with no group, the line after it."""
     match = patterns.last_match(pattern, response)
     if match is None:
         return ""
     if match.groups():
-        return next((group for group in reversed(match.groups()) if group), "")
+        filled_groups = [group for group in match.groups() if group]
+        return filled_groups[-1] if filled_groups else ""
     first_line, _, _ = response[match.end() :].lstrip().partition("\n")
     return first_line
 

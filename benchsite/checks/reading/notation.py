@@ -69,8 +69,14 @@ def _latex_fraction(match: re.Match[str]) -> str:
 def _styled_text(match: re.Match[str]) -> str:
     r"""Return the text inside a command such as "\text{kg}". A word gets a space before it."""
     text = match["text"]
-    is_word = text[:1].isalpha() and not re.fullmatch(r"[eE][-+]?\d*", text)
+    is_exponent = re.fullmatch(r"[eE][-+]?\d*", text)  # As in "2\text{e}3", which is 2000.
+    is_word = text[:1].isalpha() and not is_exponent
     return f" {text}" if is_word else text
+
+
+def _symbol(match: re.Match[str]) -> str:
+    r"""Return "×" for "\times"."""
+    return _SYMBOLS_BY_COMMAND[match[1]]
 
 
 def _spelt_out_multiplier(match: re.Match[str]) -> str:
@@ -96,7 +102,7 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\\ ([$%])", r"\1"),
     (r"\\[()\[\]]", "$"),
     (r"\^ (?: \\circ | \{\\circ\} )", "°"),
-    (rf"\\ ({'|'.join(_SYMBOLS_BY_COMMAND)}) (?![A-Za-z])", lambda m: _SYMBOLS_BY_COMMAND[m[1]]),
+    (rf"\\ ({'|'.join(_SYMBOLS_BY_COMMAND)}) (?![A-Za-z])", _symbol),
     # LaTeX's styles. One may be inside another, so they are removed twice.
     (r"\\ (?:text)?color \{ \w{1,20} \}", ""),
     (_STYLED_TEXT, _styled_text),
@@ -127,6 +133,7 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<![A-Za-z]) (?<![\d)][ ]) (?i:negative|minus|moins|menos|минус) [ ] (?=\$?\d)", "-"),
     (r"(?<!\d) (?:[负負]|マイナス|마이너스[ ]?) (?=\d)", "-"),
     (r"(?<=\d) [ ]and[ ] (?=\d/\d)", " "),
+    # Fractions, roots and powers in Chinese and Japanese. "4分之3" is 3/4, and "2的3次方" is 2^3.
     (r"(?<![\d.]) (\d{1,9}) 分[之の] (\d{1,9})", r"\2/\1"),
     (r"根号|ルート", "√"),
     (r"(?<=\d) 的 (\d{1,9}) 次[方幂]", r"^\1"),
