@@ -36,7 +36,7 @@ _FORBIDDEN_IN_GIT_NAME = re.compile(r"\.\.|\.$|\.lock(/|$)|^HEAD$")
 
 
 def check_params(params: dict[str, Any]) -> dict[str, Any]:
-    """Return sampling parameters, with any number or truth value that was in quotes as its type.
+    """Return sampling parameters, in which text such as "0.2" is now a number or a truth value.
 
     Raise `ValueError` if one is a field that benchsite controls.
     """

@@ -75,7 +75,7 @@ class TableKeys(Spec):
     sheet: str | None = None
 
     def stated_table_keys(self) -> list[str]:
-        """Return the names of those of these keys that have a value."""
+        """Return the names of the keys about the table's file that have a value."""
         return [key for key in TableKeys.model_fields if getattr(self, key) not in (None, [])]
 
 

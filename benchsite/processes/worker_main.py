@@ -25,7 +25,9 @@ def serve() -> None:
 
     with suppress(EOFError):
         while True:
-            threading.Thread(target=answer, args=pickle.load(calls), daemon=True).start()
+            call_number, function = pickle.load(calls)
+            thread = threading.Thread(target=answer, args=(call_number, function), daemon=True)
+            thread.start()
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -29,10 +29,16 @@ class DecimalNotation:
         """Return a check from the row at `where`. Raise `ValueError` if it defies `decimal:`."""
         if check.get("type") != "number" or "value" not in check:
             return check
-        reads_commas = PlainScalar(as_text(check.get("decimal_comma"))).resolve() is True
-        rewritten = check | {"value": self._rewrite_filled(check["value"], reads_commas, where)}
+        # The check has not been validated yet, so `decimal_comma` may still be text such as "true".
+        decimal_comma_text = as_text(check.get("decimal_comma"))
+        reads_commas = PlainScalar(decimal_comma_text).resolve() is True
+
+        rewritten = dict(check)
+        rewritten["value"] = self._rewrite_filled(check["value"], reads_commas, where)
         if "tolerance" in check:
-            rewritten["tolerance"] = self._rewrite_filled(check["tolerance"], False, where)
+            rewritten["tolerance"] = self._rewrite_filled(
+                check["tolerance"], reads_commas=False, where=where
+            )
         return rewritten
 
     def _rewrite_filled(self, value: Any, reads_commas: bool, where: str) -> Any:

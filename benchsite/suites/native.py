@@ -55,7 +55,7 @@ def refuse_table_keys_without_table(
 ) -> None:
     """Raise `UserError` if a suite says how its `dataset:` is written, and has none."""
     keys = spec.stated_table_keys()
-    if getattr(spec, "decimal", None):
+    if isinstance(spec, SuiteSpec) and spec.decimal:
         keys.append("decimal")
     if keys and not dataset:
         raise UserError(

@@ -42,7 +42,9 @@ def conversation_in(text: str) -> list[Message]:
 def is_conversation(text: str) -> bool:
     """Return whether `text` is a list of chat messages in JSON."""
     entries = _objects_in(text)
-    return bool(entries) and all({"role", "content"} <= entry.keys() for entry in entries or ())
+    if not entries:
+        return False
+    return all("role" in entry and "content" in entry for entry in entries)
 
 
 def checks_in(cell: Any) -> list[dict[str, Any]]:

@@ -38,11 +38,11 @@ def _report_placeholder(
 ) -> None:
     """Refuse a placeholder that names a column, or only warn if it may be meant as it is."""
     where = builder.where(location)
-    advice = f"Write it as {{{{ {placeholder.column} }}}}."
+    as_template = "{{ " + placeholder.column + " }}"
     if not compiler.sends_a_column and not is_in_check(location):
         builder.problems.add(
             f"{where}: no column reaches the prompt, so every row would send "
-            f"{placeholder.text} as it is. {advice}"
+            f"{placeholder.text} as it is. Write it as {as_template}."
         )
         return
     # An address such as /orders/{id} has nothing to do with the column that names the item.
@@ -52,7 +52,7 @@ def _report_placeholder(
     message = (
         f"{where}: {placeholder.text} is not filled in from the column. If it is meant as it is, "
         "put it between {% raw %} and {% endraw %}. "
-        f"If it should be filled in, write it as {{{{ {placeholder.column} }}}}."
+        f"If it should be filled in, write it as {as_template}."
     )
     # A prompt may well say 'Reply with "Answer: {answer}"', while a check uses that column.
     if placeholder.column in compiler.columns and not placeholder.is_whole_text:

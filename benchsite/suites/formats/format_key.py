@@ -75,8 +75,10 @@ def _open_in_detected_format(
         return _open_as_native(path, document, load_context)
 
     suite_file = detected.open(path, document, load_context)
+    if detected.name != "pack":
+        return suite_file
     evidence = pack_keys(document.data)
-    if detected.name != "pack" or len(evidence) > 1:
+    if len(evidence) > 1:
         return suite_file
     key = evidence.pop()
     return _with_warning(
