@@ -14,6 +14,7 @@ PIECES = [
     *["Answer:", "####", "the answer is", "Question:", "<answer>", "</answer>", "答案是"],
     *["\\boxed{", "\\frac{", "\\frac12", "\\text{", "\\sqrt", "\\,", "e9", ",000", " 000", "10^"],
     *["B)", " or ", " and ", "option ", " million", " hours ", "word", "not ", "Label: ", "fraud"],
+    *[" mal ", " eggs minus ", " is ", "加", "的平方", "half of ", " m\u0131llion", "\u017f"],
     *["<think>", "</think>", "[THINK]", "[/THINK]", "<|channel|>final", "<|message|>", "<|end|>"],
     *["```", "```json\n", "~~~\n", '{"a":', '\\"', "def f():"],
     *["GRADE:", "GRADE: C\n", "grade is ", '"grade": 7', "[[", "]]", "if ", "would "],

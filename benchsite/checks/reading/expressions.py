@@ -9,11 +9,18 @@ an equals sign.
 import re
 from collections.abc import Iterator
 
+from benchsite.checks.reading.arithmetic_words import (
+    AFTER_NUMBER,
+    BEFORE_NUMBER,
+    BETWEEN_NUMBERS,
+    ENGLISH_OPERATOR,
+)
 from benchsite.checks.reading.numerals import CURRENCY, MULTIPLIER
 
-_FUNCTION = r"""
+_FUNCTION = rf"""
     (?: sqrt | cbrt | log | ln | exp | abs | (?:arc)?(?:sin|cos|tan) ) (?![A-Za-z])
-    | (?i: (?:square|cube) [ ] root [ ] of )
+    # These words also occur where nothing is calculated, as in "twice a day".
+    | {BEFORE_NUMBER} (?= [ ]? [-($]{{0,4}} (?: \d | [nxyz](?![A-Za-z]) ) )
 """
 
 # The terms of an expression.
@@ -46,13 +53,14 @@ _OPENING = rf"""
 """
 _CLOSING = r"(?> (?: [ ]? [)\]}⌋⌉] | [%°$] ){0,8} )"
 
-_OPERATOR = r"""
+_OPERATOR = rf"""
     (?! / [dghmsL] (?!\w) )                             # not the unit of a rate: "$15/h"
     (?: [ ]? (?: [-+/×÷·⋅∙^±∓~≤≥≠] | [<>!]= | [<>] ) [ ]?
       | [*:_] | [ ][*:][ ]                              # but not "Step 1: 5" or "1 *5*"
       | [ ]?[xX][ ]? (?= [$(]? \d )
-      | [ ] (?i: plus | minus | times | over | root | mod | (?:divided|multiplied) [ ]by
-               | remainder | to[ ]the (?:[ ]power (?:[ ]of)? | (?=[ ]\d+\w\w[ ]power)) ) [ ]
+      | [ ] (?i: {ENGLISH_OPERATOR} | over | root | mod | remainder
+               | to[ ]the (?:[ ]power (?:[ ]of)? | (?=[ ]\d+\w\w[ ]power)) ) [ ]
+      | (?<![A-Za-z]) [ ]? {BETWEEN_NUMBERS} [ ]? (?= [-($√]{{0,4}} \d )
     )
 """
 
@@ -83,7 +91,7 @@ _NEXT_TERM = rf"""
       | (?<=[\d)}}]) (?! [{UNIT_LETTERS}] ) {_VARIABLE}         # "5x"
       | (?<=[\d)}}]) [abcxyz]{{2,3}} (?![A-Za-z])               # "5xy"
       | (?<=\d) \. {_COMMAND}                                   # "0.\overline{{3}}"
-      | [ ] (?i: squared | cubed | factorial | and[ ]a[ ](?:half|third|quarter) ) \b
+      | [ ]? {AFTER_NUMBER} (?![A-Za-z])                        # "5 squared"
     )
 """
 

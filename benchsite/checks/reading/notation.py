@@ -9,6 +9,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from benchsite.checks.reading.arithmetic_words import BETWEEN_NUMBERS, GIVES
+
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ"
 _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 
@@ -16,6 +18,20 @@ _STYLED_TEXT = r"""
     \\ (?: text(?:bf|it|rm|tt|sf)? | math(?:bf|it|rm) | boldsymbol | underline
          | mbox | operatorname )
     [ ]? \{ (?P<text> (?: [^{}] | \{[^{}]{0,30}\} ){0,100} ) \}
+"""
+
+_MINUS_SIGN_IN_WORDS = r"""
+    (?<![A-Za-z])
+    (?<![\d)][ ])                                   # not the subtraction "8 minus 5"
+    (?<! (?i: \b(?:al|lo|ao|au|du|ou) [ ] ) )       # not "al menos", which is "at least"
+    (?<! (?i: \bpelo[ ] ) )
+    (?<! (?i: \bo[ ] ) )                            # not "más o menos", which is "about"
+    (?i:negative|minus|moins|menos|минус) [ ] (?=\$?\d)
+"""
+
+_UNIT_BEFORE_OPERATOR_IN_WORDS = rf"""
+    (?<=\d) [ ] (?! {GIVES} [ ] ) [^\W\d]{{1,20}}+
+    (?= [ ] {BETWEEN_NUMBERS} [ ] \$? \d )
 """
 
 _MULTIPLIERS_BY_SUFFIX = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
@@ -129,13 +145,14 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"[ ]{2,}", " "),
     # A minus sign that stands apart from its number, and is no bullet of a list.
     (r"(?<=[=:{]) ([ ]?) -[ ] (?=\d)", r"\1-"),
+    # "16 eggs minus 3" becomes "16 minus 3", so that it is one expression and has no -3 in it.
+    (_UNIT_BEFORE_OPERATOR_IN_WORDS, ""),
     # Words that are part of a number.
-    (r"(?<![A-Za-z]) (?<![\d)][ ]) (?i:negative|minus|moins|menos|минус) [ ] (?=\$?\d)", "-"),
+    (_MINUS_SIGN_IN_WORDS, "-"),
     (r"(?<!\d) (?:[负負]|マイナス|마이너스[ ]?) (?=\d)", "-"),
     (r"(?<=\d) [ ]and[ ] (?=\d/\d)", " "),
-    # Fractions, roots and powers in Chinese and Japanese. "4分之3" is 3/4, and "2的3次方" is 2^3.
-    (r"(?<![\d.]) (\d{1,9}) 分[之の] (\d{1,9})", r"\2/\1"),
-    (r"根号|ルート", "√"),
+    # Fractions and powers in East Asian languages. "4分之3" is 3/4, and "10的3次方" is 10^3.
+    (r"(?<![\d.]) (\d{1,9}) (?: 分[之の] | 분의[ ]? ) (\d{1,9})", r"\2/\1"),
     (r"(?<=\d) 的 (\d{1,9}) 次[方幂]", r"^\1"),
     # A sum of money may end in a letter, as "$5k" does. With a second "$", that is a formula.
     (r"(?<![\w$]) ([$€£][\d.,]{1,20}) (?i:(k|m|bn?)) (?![\w$])", _spelt_out_multiplier),

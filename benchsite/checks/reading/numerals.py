@@ -10,39 +10,31 @@ from fractions import Fraction
 CURRENCY = r"[$€£¥₹₩฿₽]"
 """This matches a currency sign. The dollar sign also opens and closes a formula in LaTeX."""
 
+_WORDS_BY_POWER_OF_TEN = {
+    2: "hundred 百",
+    3: "thousand tausend mil mila ribu тыс тысяч тысяча тысячи ألف آلاف हजार हज़ार হাজার 千 천",
+    4: "หมื่น 万 萬 만",
+    5: "lakh lakhs लाख লাখ লক্ষ లక్షలు แสน",
+    6: """
+        million millions millionen millón millones milhão milhões milione milioni juta
+        млн миллион миллиона миллионов مليون ملايين ล้าน 百万
+    """,
+    7: "crore crores करोड़ কোটি కోట్లు 千万",
+    8: "亿 億 억",
+    9: "billion bn milliard milliards milliarde milliarden млрд миллиард миллиарда миллиардов",
+    12: "trillion",
+}
 _POWER_OF_TEN_BY_WORD = {
-    "hundred": 2,
-    "thousand": 3,
-    "lakh": 5,
-    "lakhs": 5,
-    "million": 6,
-    "millions": 6,
-    "millionen": 6,
-    "millones": 6,
-    "milhões": 6,
-    "milioni": 6,
-    "juta": 6,
-    "crore": 7,
-    "crores": 7,
-    "billion": 9,
-    "bn": 9,
-    "trillion": 12,
-    "百": 2,
-    "千": 3,
-    "万": 4,
-    "萬": 4,
-    "百万": 6,
-    "千万": 7,
-    "亿": 8,
-    "億": 8,
-    "천": 3,
-    "만": 4,
-    "억": 8,
+    word: power for power, words in _WORDS_BY_POWER_OF_TEN.items() for word in words.split()
 }
 _WORDS_LONGEST_FIRST = sorted(_POWER_OF_TEN_BY_WORD, key=len, reverse=True)
 
-# In Chinese, "千" also starts the words for kilometre, kilogram, kilowatt and others.
-MULTIPLIER = rf"(?: (?i:{'|'.join(_WORDS_LONGEST_FIRST)}) (?! [A-Za-z] | (?<=千)[米克瓦卡焦帕] ) )"
+MULTIPLIER = rf"""
+    (?: (?i:{"|".join(_WORDS_LONGEST_FIRST)})
+        (?! [A-Za-zà-öø-ÿ\u0430-\u044f] )   # No Latin or Cyrillic letter makes the word longer.
+        (?! (?<=千)[米克瓦卡焦帕] )         # In Chinese, "千" also starts "kilometre" and others.
+    )
+"""
 """This matches a word that multiplies the number before it, as in "3 million"."""
 
 _MAX_NUMBER_CHARACTERS = 200
@@ -143,7 +135,11 @@ def _value_of(number: re.Match[str]) -> Fraction | None:
 
     power = int(number["exponent"] or number["power"] or 0)
     if number["multiplier"]:
-        power += _POWER_OF_TEN_BY_WORD[number["multiplier"].lower()]
+        multiplier = number["multiplier"].lower()
+        # A pattern that ignores case also takes the dotless Turkish letter for an "i".
+        if multiplier not in _POWER_OF_TEN_BY_WORD:
+            return None
+        power += _POWER_OF_TEN_BY_WORD[multiplier]
     return value * Fraction(10) ** power
 
 
