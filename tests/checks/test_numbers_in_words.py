@@ -43,6 +43,14 @@ def test_nothing_is_read_from_arithmetic_in_words(language):
 
 
 @pytest.mark.parametrize(
+    "text", ["2根号三", "2根号a", "2ルート三", "2 square root of pi", "2 raíz de dos"]
+)
+def test_a_multiple_of_a_root_is_no_number_however_the_root_is_spelt(text):
+    answers = [place.format(text) for place in PLACES]
+    assert {answer: read(answer) for answer in answers} == dict.fromkeys(answers)
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         # The result of a calculation.

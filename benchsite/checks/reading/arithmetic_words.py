@@ -18,8 +18,10 @@ class _Words:
 
     between: str
     """This comes between two numbers, as "times" does."""
+    root: str = ""
+    """This takes the root of whatever follows it, as "square root of" does."""
     before: str = ""
-    """This comes before a number, as "square root of" does."""
+    """This is arithmetic only before a number, as in "twice 8" but not in "twice a day"."""
     after: str = ""
     """This comes after a number, as "squared" does."""
     gives: str = ""
@@ -29,7 +31,8 @@ class _Words:
 _WORDS_BY_LANGUAGE = {
     "English": _Words(
         between=r"plus|minus|times|(?:divided|multiplied)[ ]by",
-        before=r"(?:square|cube)[ ]root[ ]of|half[ ]of|twice",
+        root=r"(?:square|cube)[ ]root[ ]of",
+        before=r"half[ ]of|twice",
         after=r"squared|cubed|factorial|and[ ]a[ ](?:half|third|quarter)|thirds|fifths|tenths",
         gives=r"is|equals|makes|gives",
     ),
@@ -47,20 +50,21 @@ _WORDS_BY_LANGUAGE = {
     ),
     "Chinese": _Words(
         between=r"加上?|[减減]去?|乘以?|除以",
+        root=r"根[号號]",
         # "三分之2" is two thirds. "百分之5" is 5%, which is read as 5.
-        before=r"根[号號]|[二三四五六七八九十千万]分[之の]",
+        before=r"[二三四五六七八九十千万]分[之の]",
         after=r"的(?:平方|立方)根?|分[之の][一二三四五六七八九]|[个個]半",
         gives=r"等[于於]|[是为為得]",
     ),
     "French": _Words(
         between=r"moins|fois|(?:divisé|multiplié)[ ]par|puissance",
-        before=r"racine(?:[ ]carrée|[ ]cubique)?[ ]de",
+        root=r"racine(?:[ ]carrée|[ ]cubique)?[ ]de",
         after=r"au[ ](?:carré|cube)|et[ ]demie?",
         gives=r"est|font|égale?|donne",
     ),
     "German": _Words(
         between=r"mal|hoch|(?:geteilt[ ])?durch",
-        before=r"(?:quadrat)?wurzel[ ](?:aus|von)",
+        root=r"(?:quadrat)?wurzel[ ](?:aus|von)",
         after=r"zum[ ]quadrat|und[ ]ein[ ]?halb",
         gives=r"ist|sind|ergibt|gleich",
     ),
@@ -78,13 +82,13 @@ _WORDS_BY_LANGUAGE = {
     ),
     "Italian": _Words(
         between=r"più|meno|diviso(?:[ ]per)?|moltiplicato[ ]per|elevato[ ]a",
-        before=r"radice(?:[ ]quadrata)?[ ]di",
+        root=r"radice(?:[ ]quadrata)?[ ]di",
         after=r"al[ ](?:quadrato|cubo)|e[ ]mezz[oa]",
         gives=r"è|fa|uguale[ ]a",
     ),
     "Japanese": _Words(
         between=r"たす|足す|ひく|引く|かける|掛ける|わる|割る",
-        before=r"ルート",
+        root=r"ルート",
         after=r"の(?:\d{1,9}|[二三])乗|の平方根",
         gives=r"は",
     ),
@@ -96,19 +100,19 @@ _WORDS_BY_LANGUAGE = {
     ),
     "Portuguese": _Words(
         between=r"mais|vezes",
-        before=r"raiz(?:[ ]quadrada)?[ ]de",
+        root=r"raiz(?:[ ]quadrada)?[ ]de",
         after=r"ao[ ](?:quadrado|cubo)|e[ ]mei[oa]",
         gives=r"é|são|dá",
     ),
     "Russian": _Words(
         between=r"плюс|минус|(?:умножить|разделить)[ ]на|в[ ]степени",
-        before=r"корень[ ]из",
+        root=r"корень[ ]из",
         after=r"в[ ](?:квадрате|кубе)|с[ ]половиной",
         gives=r"равно|будет|это",
     ),
     "Spanish": _Words(
         between=r"más|menos|(?:dividido|multiplicado)[ ](?:por|entre)|elevado[ ]a",
-        before=r"raíz(?:[ ]cuadrada)?[ ]de",
+        root=r"raíz(?:[ ]cuadrada)?[ ]de",
         after=r"al[ ](?:cuadrado|cubo)|y[ ]medi[oa]",
         gives=r"es|son|da",
     ),
@@ -120,7 +124,7 @@ _WORDS_BY_LANGUAGE = {
     "Telugu": _Words(between=r"ప్లస్|మైనస్", after=r"వర్గమూలం"),
     "Thai": _Words(
         between=r"(?:บวก|ลบ|คูณ|หาร)(?:ด้วย)?|ยกกำลัง",
-        before=r"รากที่สองของ",
+        root=r"รากที่สองของ",
         gives=r"เท่ากับ|คือ",
     ),
 }
@@ -135,6 +139,7 @@ def _any_of(patterns: Iterable[str]) -> str:
 _ALL = _WORDS_BY_LANGUAGE.values()
 
 BETWEEN_NUMBERS = _any_of(words.between for words in _ALL)
+ROOT_OF = _any_of(words.root for words in _ALL)
 BEFORE_NUMBER = _any_of(words.before for words in _ALL)
 AFTER_NUMBER = _any_of(words.after for words in _ALL)
 GIVES = _any_of(words.gives for words in _ALL)

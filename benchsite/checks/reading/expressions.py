@@ -14,12 +14,13 @@ from benchsite.checks.reading.arithmetic_words import (
     BEFORE_NUMBER,
     BETWEEN_NUMBERS,
     ENGLISH_OPERATOR,
+    ROOT_OF,
 )
 from benchsite.checks.reading.numerals import CURRENCY, MULTIPLIER
 
 _FUNCTION = rf"""
     (?: sqrt | cbrt | log | ln | exp | abs | (?:arc)?(?:sin|cos|tan) ) (?![A-Za-z])
-    # These words also occur where nothing is calculated, as in "twice a day".
+    | {ROOT_OF}
     | {BEFORE_NUMBER} (?= [ ]? [-($]{{0,4}} (?: \d | [nxyz](?![A-Za-z]) ) )
 """
 
