@@ -61,6 +61,7 @@ _OPERATOR = rf"""
       | [ ]?[xX][ ]? (?= [$(]? \d )
       | [ ] (?i: {ENGLISH_OPERATOR} | over | root | mod | remainder
                | to[ ]the (?:[ ]power (?:[ ]of)? | (?=[ ]\d+\w\w[ ]power)) ) [ ]
+      # A word of any language that has a number on each side, as in "3 mal 4".
       | (?<![A-Za-z]) [ ]? {BETWEEN_NUMBERS} [ ]? (?= [-($√]{{0,4}} \d )
     )
 """

@@ -5,6 +5,7 @@ Each constant is a regular expression. Case is left to the pattern that uses it.
 
 # ruff: noqa: RUF001 (these letters are meant, though some of them look like Latin ones)
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -163,18 +164,20 @@ _LANGUAGES = {
 }
 
 
-def _any_of(patterns: list[str]) -> str:
-    """Return a pattern that matches whatever one of `patterns` does."""
-    return f"(?:{'|'.join(patterns)})"
+def any_of(patterns: Iterable[str], *, ignore_case: bool = False) -> str:
+    """Return a pattern that matches whatever one of `patterns` does. Empty ones are left out."""
+    alternatives = "|".join(pattern for pattern in patterns if pattern)
+    flags = "i" if ignore_case else ""
+    return f"(?{flags}:{alternatives})"
 
 
 _ALL = _LANGUAGES.values()
 
-ANSWER = _any_of([language.answer for language in _ALL])
-ANSWER_IS = _any_of(
+ANSWER = any_of([language.answer for language in _ALL])
+ANSWER_IS = any_of(
     [f"(?:{language.answer}){language.verb}" for language in _ALL]
-    + [language.phrases for language in _ALL if language.phrases]
+    + [language.phrases for language in _ALL]
 )
-OPTION = _any_of([language.option for language in _ALL])
-OR = _any_of([language.or_word for language in _ALL])
-AND = _any_of([language.and_word for language in _ALL])
+OPTION = any_of([language.option for language in _ALL])
+OR = any_of([language.or_word for language in _ALL])
+AND = any_of([language.and_word for language in _ALL])

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from benchsite.checks.reading.arithmetic_words import BETWEEN_NUMBERS, GIVES
+from benchsite.checks.reading.arithmetic_words import BEFORE_RESULT, BETWEEN_NUMBERS
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ"
 _SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
@@ -24,14 +24,16 @@ _MINUS_SIGN_IN_WORDS = r"""
     (?<![A-Za-z])
     (?<![\d)][ ])                                   # not the subtraction "8 minus 5"
     (?<! (?i: \b(?:al|lo|ao|au|du|ou) [ ] ) )       # not "al menos", which is "at least"
-    (?<! (?i: \bpelo[ ] ) )
+    (?<! (?i: \bpelo[ ] ) )                         # not "pelo menos", which is the same
     (?<! (?i: \bo[ ] ) )                            # not "más o menos", which is "about"
     (?i:negative|minus|moins|menos|минус) [ ] (?=\$?\d)
 """
 
 _UNIT_BEFORE_OPERATOR_IN_WORDS = rf"""
-    (?<=\d) [ ] (?! {GIVES} [ ] ) [^\W\d]{{1,20}}+
-    (?= [ ] {BETWEEN_NUMBERS} [ ] \$? \d )
+    (?<=\d) [ ]
+    (?! {BEFORE_RESULT} [ ] )                       # not the "is" of "3 - 8 is minus 5"
+    [^\W\d]{{1,20}}+                                # one word, such as "eggs"
+    (?= [ ] {BETWEEN_NUMBERS} [ ] \$? \d )          # before "minus 3" or the like
 """
 
 _MULTIPLIERS_BY_SUFFIX = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}

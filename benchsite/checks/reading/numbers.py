@@ -8,7 +8,7 @@ that is more than one number ("2^10").
 import re
 from collections import deque
 
-from benchsite.checks.reading.arithmetic_words import GIVES
+from benchsite.checks.reading.arithmetic_words import BEFORE_RESULT
 from benchsite.checks.reading.characters import plain_characters
 from benchsite.checks.reading.expressions import UNIT, UNIT_LETTERS, find_expressions
 from benchsite.checks.reading.hedges import ALTERNATIVE, END_OF_ENTRY, LIST_SEPARATOR
@@ -40,7 +40,7 @@ _SOLUTION = re.compile(r"\$?[a-z]_\{?\d\}? ?=")
 # A unit in a script that has no spaces, such as the "个" of "3个或4个".
 _ANY_UNIT = rf"(?: {UNIT} | [ ]? [^\x00-\x7f]{{1,2}} )"
 _EQUALS = re.compile(r"!? [ ]? = [ ]?", re.VERBOSE)
-_GIVES_RESULT = re.compile(rf"!? {UNIT}? [ ]? (?: [=≈] | {GIVES} ) [ ]?", re.VERBOSE)
+_GIVES_RESULT = re.compile(rf"!? {UNIT}? [ ]? (?: [=≈] | {BEFORE_RESULT} ) [ ]?", re.VERBOSE)
 _OR = re.compile(rf"\*? {_ANY_UNIT}? {ALTERNATIVE} \*? {_VARIABLE_EQUALS}?", re.VERBOSE)
 _LIST = re.compile(rf"\*? {LIST_SEPARATOR} \*? {_VARIABLE_EQUALS}?", re.VERBOSE)
 _TO = re.compile(r" to |[到至]")

@@ -136,7 +136,7 @@ def _value_of(number: re.Match[str]) -> Fraction | None:
     power = int(number["exponent"] or number["power"] or 0)
     if number["multiplier"]:
         multiplier = number["multiplier"].lower()
-        # A pattern that ignores case also takes the dotless Turkish letter for an "i".
+        # Ignoring case, the pattern also matches a misspelling, such as "million" with a dotless i.
         if multiplier not in _POWER_OF_TEN_BY_WORD:
             return None
         power += _POWER_OF_TEN_BY_WORD[multiplier]
