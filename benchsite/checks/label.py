@@ -18,6 +18,7 @@ from benchsite.checks.base import Services, pass_or_fail, quoted
 from benchsite.checks.fields import reject_blank
 from benchsite.checks.reading.json_answers import parse_json_answer
 from benchsite.errors import suggest
+from benchsite.files.dotted_paths import optional_value_at
 from benchsite.files.schema import Name
 from benchsite.files.values import as_text
 from benchsite.records.item import Item
@@ -167,7 +168,7 @@ class Label(CheckWithAlternatives):
                 data = parse_json_answer(outcome.answer)
             except ValueError as error:
                 return Verdict("fail", f"not JSON: {error}", "invalid_json")
-            text = as_text(_value_at(data, self.field))
+            text = as_text(optional_value_at(data, self.field))
             label = self._option_equal_to(text)
             problem = f'"{self.field}" is {quoted(text) if text else "missing"}'
 
@@ -185,16 +186,6 @@ class Label(CheckWithAlternatives):
     def _option_equal_to(self, text: str) -> str | None:
         """Return the option that `text` spells, or None."""
         return _reader(tuple(self.options)).option_by_spelling.get(_normalize(text))
-
-
-def _value_at(data: Any, path: str) -> Any:
-    """Return the value at a key, or at a path of keys joined by dots, or None if there is none."""
-    if not isinstance(data, dict):
-        return None
-    if path in data:
-        return data[path]
-    first_key, dot, rest = path.partition(".")
-    return _value_at(data.get(first_key), rest) if dot else None
 
 
 def _normalize(text: str) -> str:

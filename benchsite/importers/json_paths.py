@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchsite.config.reading import ResultPaths
+from benchsite.files.dotted_paths import optional_value_at, value_at
 from benchsite.files.values import as_text
 from benchsite.importers.base import (
     ImportedAttempt,
@@ -35,16 +36,16 @@ def _read_run(data: Any, paths: ResultPaths, options: Mapping[str, Any]) -> Impo
     overall_metrics = _read_metrics(data, paths)
     headline = None
     if paths.score:
-        headline = _normalize_score(_value_at(data, paths.score), paths, paths.scale)
+        headline = _normalize_score(value_at(data, paths.score), paths, paths.scale)
 
-    entries = _value_at(data, paths.items) if paths.items else []
+    entries = value_at(data, paths.items) if paths.items else []
     rows = []
     if isinstance(entries, dict):
         for item_id, entry in entries.items():
             rows.append(_read_attempt(item_id, entry, paths, options, overall_metrics))
     else:
         for entry in entries:
-            item_id = as_text(_value_at(entry, paths.item_id))
+            item_id = as_text(value_at(entry, paths.item_id))
             rows.append(_read_attempt(item_id, entry, paths, options, overall_metrics))
     return ImportedRun(rows=rows, headline=headline, metrics=overall_metrics)
 
@@ -57,22 +58,22 @@ def _read_attempt(
     overall_metrics: dict[str, float],
 ) -> ImportedAttempt:
     """Return the attempt for one entry, which is an object or a bare score."""
-    error = _optional_value_at(entry, paths.item_error)
+    error = optional_value_at(entry, paths.item_error)
     score = None
     if not error:
-        raw_score = _value_at(entry, paths.item_score) if isinstance(entry, dict) else entry
+        raw_score = value_at(entry, paths.item_score) if isinstance(entry, dict) else entry
         score = _normalize_score(raw_score, paths, paths.item_scale or paths.scale)
 
     # With other options, the harness may use the same id for a different item. So if the item's
     # content is not known, the options stand in for it.
-    content = _optional_value_at(entry, paths.item_content) if paths.item_content else dict(options)
+    content = optional_value_at(entry, paths.item_content) if paths.item_content else dict(options)
     return ImportedAttempt(
         id=item_id,
         score=score,
         detail=as_text(error) if error else "",
         content=content,
-        group=as_text(_optional_value_at(entry, paths.item_group)) or None,
-        turns=output_as_turns(_optional_value_at(entry, paths.item_output)),
+        group=as_text(optional_value_at(entry, paths.item_group)) or None,
+        turns=output_as_turns(optional_value_at(entry, paths.item_output)),
         metrics=overall_metrics | _read_metrics(entry, paths),
     )
 
@@ -94,38 +95,7 @@ def _read_metrics(data: Any, paths: ResultPaths) -> dict[str, float]:
     """Return each extra metric whose path leads to a number in `data`."""
     metrics = {}
     for name, metric in paths.metrics.items():
-        value = _optional_value_at(data, metric.path)
+        value = optional_value_at(data, metric.path)
         if isinstance(value, int | float):
             metrics[name] = float(value)
     return metrics
-
-
-def _value_at(data: Any, path: str) -> Any:
-    """Return the value at `path` inside `data`. Raise `KeyError` if there is none."""
-    if path in ("", "."):
-        return data
-    # A key may itself contain dots, so the longest possible key is tried first.
-    steps = path.split(".")
-    for step_count in range(len(steps), 0, -1):
-        key = ".".join(steps[:step_count])
-        remaining_path = ".".join(steps[step_count:])
-        if isinstance(data, dict) and key in data:
-            return _value_at(data[key], remaining_path)
-        if isinstance(data, list) and _is_index_of(key, data):
-            return _value_at(data[int(key)], remaining_path)
-    raise KeyError(path)
-
-
-def _optional_value_at(data: Any, path: str | None) -> Any:
-    """Return the value at `path` inside `data`, or None if there is no path or no such value."""
-    if path is None:
-        return None
-    try:
-        return _value_at(data, path)
-    except KeyError:
-        return None
-
-
-def _is_index_of(text: str, values: list[Any]) -> bool:
-    """Return whether `text` is a valid index of `values`. Negative indexes count from the end."""
-    return text.lstrip("-").isdecimal() and -len(values) <= int(text) < len(values)

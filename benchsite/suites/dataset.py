@@ -7,7 +7,6 @@ code that reads one public benchmark. The result is a "draft" of each item, for 
 from collections.abc import Iterable, Iterator, Set
 
 from benchsite.errors import UserError, suggest
-from benchsite.files.document import Document
 from benchsite.files.table import header_advice, open_table
 from benchsite.files.table_source import Row, TableSource, is_summary_label
 from benchsite.files.text import suggest_file
@@ -25,10 +24,10 @@ from benchsite.suites.templates import TemplateCompiler
 from benchsite.suites.unfilled import report_unfilled_columns
 
 
-def dataset_drafts(builder: SuiteBuilder, document: Document) -> Iterator[Draft]:
+def dataset_drafts(builder: SuiteBuilder) -> Iterator[Draft]:
     """Yield a draft for each row of the suite's data set. Bad rows go to `builder.problems`."""
     spec = builder.spec
-    template = ItemTemplate(builder, document)
+    template = ItemTemplate(builder)
     if spec.reader:
         rows = _rows_from_reader(builder, spec.reader, template.compiler)
         delimiter = None

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from benchsite.errors import UserError
-from benchsite.files.document import Document, Location, fixed_locator
+from benchsite.files.document import Location, fixed_locator
 from benchsite.files.schema import validate
 from benchsite.files.values import TemplateText, as_text, is_template
 from benchsite.records.item import Message
@@ -23,7 +23,7 @@ from benchsite.suites.row_data import (
     is_conversation,
 )
 from benchsite.suites.templates import TemplateCompiler
-from benchsite.suites.templating.values import looks_like_list
+from benchsite.templating.values import looks_like_list
 
 TEMPLATED_OPTIONS = ("follow_ups", "images", "audio", "input", "voice")
 """These options of a suite are filled in from each row. Its others are the same for all rows."""
@@ -35,11 +35,11 @@ _LONE_COLUMN = re.compile(r"\s*\{\{\s*\w+\s*\}\}\s*")
 class ItemTemplate:
     """All the templates of one suite, compiled and ready to be filled in from a row."""
 
-    def __init__(self, builder: SuiteBuilder, document: Document) -> None:
+    def __init__(self, builder: SuiteBuilder) -> None:
         spec = builder.spec
         prompt_key = "prompt" if spec.prompt else "messages"
         options = {key: value for key, value in spec.options().items() if key in TEMPLATED_OPTIONS}
-        compiler = TemplateCompiler(document)
+        compiler = TemplateCompiler(builder.where)
         self._builder = builder
         self._fill_system = compiler.compile(spec.system, ("system",))
         self._fill_conversation = compiler.compile(spec.conversation, (prompt_key,))

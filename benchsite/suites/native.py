@@ -47,7 +47,7 @@ def _load(
     builder = SuiteBuilder(metadata, spec, document.where, load_context)
     builder.files += paths.values()
     builder.warnings += document.warnings
-    return _build_suite(builder, document)
+    return _build_suite(builder)
 
 
 def refuse_table_keys_without_table(
@@ -89,7 +89,7 @@ def metadata_of(spec: BaseSuiteSpec, path: Path, dataset: str | None = None) -> 
     )
 
 
-def _build_suite(builder: SuiteBuilder, document: Document) -> Suite:
+def _build_suite(builder: SuiteBuilder) -> Suite:
     """Build the suite from its one source of items. Raise `UserError` if it has none, or two."""
     spec = builder.spec
     where = builder.where
@@ -107,7 +107,7 @@ def _build_suite(builder: SuiteBuilder, document: Document) -> Suite:
         from benchsite.suites.dataset import dataset_drafts
         from benchsite.suites.item_template import TEMPLATED_OPTIONS
 
-        return builder.build(dataset_drafts(builder, document), TEMPLATED_OPTIONS)
+        return builder.build(dataset_drafts(builder), TEMPLATED_OPTIONS)
     if spec.conversation:
         key = "prompt" if spec.prompt else "messages"
         raise UserError(

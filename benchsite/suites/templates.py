@@ -1,19 +1,15 @@
 """Compiling a suite's sandboxed Jinja templates, whose variables are the columns of a data set."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from jinja2 import TemplateSyntaxError, meta
-
 from benchsite.errors import UserError
-from benchsite.files.document import Document, Location
-from benchsite.files.table_source import column_name
+from benchsite.files.document import Location, Locator
 from benchsite.files.values import NumberText, TemplateText, is_number, is_template
-from benchsite.suites.templating import syntax
-from benchsite.suites.templating.environment import ENVIRONMENT
-from benchsite.suites.templating.former import FormerTemplate
-from benchsite.suites.templating.placeholders import Placeholder, find_placeholders
-from benchsite.suites.templating.values import for_template
+from benchsite.suites.former_templates import FormerTemplate
+from benchsite.suites.placeholders import Placeholder, find_placeholders
+from benchsite.templating.template import BadTemplate, Filled, Template
 
 Filler = Callable[[dict[str, Any]], Any]
 """This fills in a template from a row's cells, or raises `ValueError` if they do not suit it."""
@@ -28,15 +24,17 @@ class TemplateCompiler:
     """Compiles the templates of one file, and collects these facts about them.
 
     - `columns`: each column that they use, with the location in the file of its first use.
-    - `sent_columns`: those that are used outside the checks.
+    - `columns_by_template`: the columns that each template uses, by its location.
+    - `sent_columns`: the columns that are used outside the checks.
     - `sends_a_column`: whether a row can change anything outside the checks.
     - `placeholders`: the text that looks like a column but is not filled in, with its location.
     - `corrected_a_request`: whether version 0.1.0 sent other text for any row filled in so far.
     """
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, where: Locator) -> None:
+        self._where = where
         self.columns: dict[str, Location] = {}
+        self.columns_by_template: dict[tuple[str | int, ...], set[str]] = {}
         self.sent_columns: set[str] = set()
         self.sends_a_column = False
         self.placeholders: list[tuple[Placeholder, Location]] = []
@@ -65,82 +63,56 @@ class TemplateCompiler:
 
     def _compile_text(self, text: str, location: Location) -> Filler:
         """Return the function that renders one template. Raise `UserError` if it is malformed."""
-        template = _Template(text, self._document.where(location), is_in_check(location))
-        for column in sorted(template.column_by_variable.values()):
+        where = self._where(location)
+        try:
+            template = Template(text, keep_lone_value=is_in_check(location))
+        except BadTemplate as error:
+            raise UserError(
+                f"{where}: bad template: {error}. "
+                "Write a column as {{ column_name }}, with _ for a space."
+            ) from None
+        used_columns = set(template.column_by_variable.values())
+        self.columns_by_template[tuple(location)] = used_columns
+        for column in sorted(used_columns):
             self.columns.setdefault(column, location)
         # A check's filled-in text is in its item's fingerprint, so a correction shows there.
         if is_in_check(location):
-            return template.fill
+            return partial(_fill_in_check, template, where)
 
-        self.sent_columns.update(template.column_by_variable.values())
+        self.sent_columns.update(used_columns)
         self.sends_a_column |= template.reads_row
         former_template = FormerTemplate(text)
 
         def fill(cells: dict[str, Any]) -> str:
-            filled = template.fill(cells)
-            if former_template.sent_other_text(template.variables(cells), filled):
+            filled_text = _fill(template, where, cells).text
+            if former_template.sent_other_text(template.variables(cells), filled_text):
                 self.corrected_a_request = True
-            return filled
+            return filled_text
 
         return fill
 
 
-class _Template:
-    """One compiled template."""
-
-    def __init__(self, text: str, where: str, in_check: bool) -> None:
-        """`where` is its `file:line`. Raise `UserError` if it is malformed."""
-        self._where = where
-        self._in_check = in_check
-        try:
-            tree = ENVIRONMENT.parse(text)
-            syntax.rewrite(tree)
-            self._keeps_value = in_check and syntax.keep_lone_value(tree)
-            variables = meta.find_undeclared_variables(tree)
-            self._template = ENVIRONMENT.from_string(tree)
-        except TemplateSyntaxError as error:
-            raise UserError(
-                f"{where}: bad template: {str(error.message).rstrip('.')}. "
-                "Write a column as {{ column_name }}, with _ for a space."
-            ) from None
-        # The globals are a chain of maps, which Jinja would otherwise flatten again for each row.
-        self._template.globals = dict(self._template.globals)
-        self.reads_row = bool(variables)
-        variables.discard(syntax.ROW_VARIABLE)
-        self.column_by_variable = {variable: column_name(variable) for variable in variables}
-
-    def variables(self, cells: dict[str, Any]) -> dict[str, Any]:
-        """Return the value of each of the template's variables that the row has."""
-        variables = {}
-        for variable, column in self.column_by_variable.items():
-            if column in cells:
-                variables[variable] = cells[column]
-        return variables
-
-    def fill(self, cells: dict[str, Any]) -> str:
-        """Return the text for a row. Raise `ValueError` if the row does not suit the template."""
-        try:
-            variables = for_template(self.variables(cells))
-            variables[syntax.ROW_VARIABLE] = cells
-            if self._keeps_value:
-                module = self._template.make_module(variables)
-                value = getattr(module, syntax.VALUE_VARIABLE)
-                return _text_of_value(str(module), value, variables.values())
-            text = self._template.render(variables)
-        except Exception as error:  # An expression in a template can raise anything.
-            raise ValueError(
-                f"this row cannot fill in the template at {self._where}: {error}. "
-                "Correct the row or the template."
-            ) from None
-        return TemplateText(text) if self._in_check else text
+def _fill(template: Template, where: str, cells: dict[str, Any]) -> Filled:
+    """Fill in the template that is at `where`. Raise `ValueError` if the row does not suit it."""
+    try:
+        return template.fill(cells)
+    except ValueError as error:
+        raise ValueError(
+            f"this row cannot fill in the template at {where}: {error}. "
+            "Correct the row or the template."
+        ) from None
 
 
-def _text_of_value(text: str, value: Any, used_cells: Iterable[Any]) -> TemplateText:
-    """Return the text that a lone expression printed, marked with what kind of value it had."""
-    if isinstance(value, list):
-        return TemplateText(text, entries=value)
+def _fill_in_check(template: Template, where: str, cells: dict[str, Any]) -> TemplateText:
+    """Return the text for a check. A lone expression's is marked with what kind of value it had."""
+    filled = _fill(template, where, cells)
+    if not template.keeps_value:
+        return TemplateText(filled.text)
+    if isinstance(filled.value, list):
+        return TemplateText(filled.text, entries=filled.value)
     # A number that has only passed through a filter such as `trim` is still that number.
-    is_cell_number = any(is_number(cell) and str(cell) == value for cell in used_cells)
-    if is_number(value) or is_cell_number:
-        return NumberText(text)
-    return TemplateText(text)
+    used_cells = template.variables(cells).values()
+    is_cell_number = any(is_number(cell) and str(cell) == filled.value for cell in used_cells)
+    if is_number(filled.value) or is_cell_number:
+        return NumberText(filled.text)
+    return TemplateText(filled.text)

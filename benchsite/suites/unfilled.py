@@ -7,8 +7,8 @@ from benchsite.files.document import Location
 from benchsite.files.table_source import column_name
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.entry import LABEL_COLUMNS
+from benchsite.suites.placeholders import Placeholder
 from benchsite.suites.templates import TemplateCompiler, is_in_check
-from benchsite.suites.templating.placeholders import Placeholder
 
 # These keys of a check hold source code, in which braces have meanings of their own.
 _CODE_KEYS = ("prelude", "test")

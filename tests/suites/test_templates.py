@@ -6,7 +6,7 @@ import pytest
 
 from benchsite.files.document import Document
 from benchsite.suites.templates import TemplateCompiler
-from benchsite.suites.templating.environment import ENVIRONMENT
+from benchsite.templating.environment import ENVIRONMENT
 from tests.support.datasets import expected_values, json_lines, load, prompts, refusal
 
 ROW = {
@@ -164,7 +164,7 @@ def test_a_check_gets_no_python_either(tmp_path):
     ],
 )
 def test_a_check_is_told_of_a_lone_list(template, entries):
-    fill = TemplateCompiler(Document("s.yaml", {})).compile(template, ("checks", 0, "value"))
+    fill = TemplateCompiler(Document("s.yaml", {}).where).compile(template, ("checks", 0, "value"))
     assert fill(ROW).entries == entries
 
 

@@ -9,7 +9,7 @@ from jinja2.filters import make_attrgetter
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
 
-from benchsite.suites.templating import values
+from benchsite.templating import values
 
 SETTINGS: dict[str, Any] = {
     "undefined": StrictUndefined,

@@ -11,7 +11,7 @@ from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from benchsite.files.values import as_text
-from benchsite.suites.templating.environment import SETTINGS
+from benchsite.templating.environment import SETTINGS
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(finalize=as_text, **SETTINGS)
 

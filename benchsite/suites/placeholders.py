@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchsite.files.table_source import column_name
 from benchsite.files.values import is_template
-from benchsite.suites.templating.environment import ENVIRONMENT
+from benchsite.templating.environment import ENVIRONMENT
 
 _PLACEHOLDER = re.compile(
     r"""

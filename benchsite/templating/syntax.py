@@ -8,7 +8,7 @@ from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
 from benchsite.files.values import as_text
-from benchsite.suites.templating.environment import (
+from benchsite.templating.environment import (
     AS_DATA_FILTER,
     ENVIRONMENT,
     PRINTED_FILTER,
