@@ -6,13 +6,15 @@ describe the files of a stored run. `python -m scripts.reference` writes them al
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from benchsite.checks import CHECKS
 from benchsite.config import Config
+from benchsite.config.http import SERVICE_KEYS
+from benchsite.config.models import AnyModel
 from benchsite.config.reading import ResultPaths
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
@@ -96,7 +98,20 @@ def _config_schema() -> Schema:
     endpoints = definitions["PoolSettings"]["properties"]["endpoints"]
     endpoints["items"] = _any_of(endpoints["items"], {"type": "string"})
     definitions["MemberSettings"]["required"].remove("name")
+    _allow_partial_models(definitions)
     return {"$defs": definitions, **_reference_to(Config)}
+
+
+def _allow_partial_models(definitions: Schema) -> None:
+    """Let a model with `like` leave out any key, and a service's keys stand beside `http`."""
+    route_properties = definitions["HttpRoute"]["properties"]
+    for key in SERVICE_KEYS:
+        definitions["HttpSettings"]["properties"][key] = route_properties[key]
+    # A model that is like another may give only some of the keys under `http`.
+    del definitions["HttpRoute"]["required"]
+    for model_class in get_args(AnyModel):
+        definition = definitions[model_class.__name__]
+        definition.update(_any_of({"required": definition.pop("required")}, {"required": ["like"]}))
 
 
 def _suite_schema() -> Schema:
@@ -122,9 +137,10 @@ def _suite_schema() -> Schema:
 
 def _define_checks(definitions: Schema) -> None:
     """Add the definition `Check`, which applies the schema of the check that `type` names."""
-    definitions[CHECKS["judge"].__name__]["required"].remove("model")  # The project has a default.
     rules = []
     for name, check_class in CHECKS.items():
+        if check_class.model_role:
+            definitions[check_class.__name__]["required"].remove("model")  # It has a default.
         has_this_type = {"properties": {"type": {"const": name}}}
         rules.append({"if": has_this_type, "then": _reference_to(check_class)})
     definitions["Check"] = {

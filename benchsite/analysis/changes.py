@@ -55,6 +55,7 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
         "model": model.id,
         "model.kind": model.kind,
         "model.command": shlex.join(model.command) or None,
+        **_with_prefix("http", model.http),
         **_with_prefix("model.params", model.params),
         **_with_prefix("extra_body", model.extra_body),
         "inputs": ", ".join(model.inputs) or None,

@@ -12,8 +12,12 @@ from benchsite.checks.code import Code
 from benchsite.checks.function import Python
 from benchsite.checks.judge import Judge
 from benchsite.checks.label import Label
+from benchsite.checks.length import Length
 from benchsite.checks.number import Number
-from benchsite.checks.response import Latency, Status
+from benchsite.checks.refusal import Refusal
+from benchsite.checks.response import Cost, Latency, Status
+from benchsite.checks.retrieval import Grounded, Retrieved
+from benchsite.checks.similar import Similar
 from benchsite.checks.structured import Json
 from benchsite.checks.text import Contains, Equals, Needle, NotContains, Regex
 from benchsite.checks.tool_calls import ToolCalls
@@ -31,6 +35,11 @@ CHECKS: dict[str, type[Check]] = {
     "json": Json,
     "python": Python,
     "judge": Judge,
+    "similar": Similar,
+    "retrieved": Retrieved,
+    "grounded": Grounded,
+    "refusal": Refusal,
+    "length": Length,
     "code": Code,
     "needle": Needle,
     "embeddings": media.Embeddings,
@@ -39,6 +48,7 @@ CHECKS: dict[str, type[Check]] = {
     "wer": Wer,
     "status": Status,
     "latency": Latency,
+    "cost": Cost,
     "tool_calls": ToolCalls,
     "trajectory": Trajectory,
     "calls": calls.Calls,

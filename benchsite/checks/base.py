@@ -19,10 +19,12 @@ from pydantic import Field
 
 from benchsite.files.schema import Name, Spec
 from benchsite.models.resources import RunResources
+from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Outcome, Verdict
 
 _MAX_QUOTED_CHARACTERS = 80
+_FLOAT_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class JudgeRequest:
     messages: list[Message]
     is_usable: Callable[[Outcome], bool]
     """This says whether the check can read a reply. A stored one that it cannot is not reused."""
+    is_comparison: bool = False
+    """If this is true, the model is an embedder, and the reply is the cosine of two messages."""
 
 
 def _no_judge(request: JudgeRequest) -> Outcome:
@@ -81,6 +85,9 @@ class Check(Spec, ABC):
     needs_sandbox: ClassVar[bool] = False
     """This is true for a check that runs code which the model wrote."""
 
+    model_role: ClassVar[str | None] = None
+    """A check that asks a `model` takes the project's model with this role as its default."""
+
     type: str
     label: str | None = None
     """Reports show this in place of the check's options. It is not part of any fingerprint."""
@@ -90,6 +97,8 @@ class Check(Spec, ABC):
     """This weighs the check's grade. With 0, the check is measured, but decides nothing."""
     negated: bool = Field(False, alias="not")
     """If this is true, the check passes where it would fail, and fails where it would pass."""
+    optional: bool = Field(False, exclude=True)
+    """If this is true, the check is left out of each row in which its value is blank."""
 
     @abstractmethod
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
@@ -101,7 +110,10 @@ class Check(Spec, ABC):
         Options at their default are left out, so that adding an option to a check does not change
         existing fingerprints. An override may raise UserError, but must not run the user's code.
         """
-        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        description = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        if self.name:
+            description["name"] = self.name  # Some kinds of check have a name by default.
+        return description
 
     @property
     def current_revision(self) -> int:
@@ -134,6 +146,32 @@ class Check(Spec, ABC):
         """
         if self.needs_sandbox:
             services.resources.sandbox.require()
+
+
+class CheckWithModel(Check):
+    """A check that asks a second model, such as a judge."""
+
+    model: str
+    """This is the second model's name in benchsite.yaml."""
+
+    def describe(self, context: DescribeContext) -> dict[str, Any]:
+        """Return the options, with the second model's id and settings in place of its name."""
+        identity = context.identify(self.model)
+        description = super().describe(context)
+        description["model"] = identity["id"]
+        description["model_fingerprint"] = fingerprint(identity)
+        return description
+
+    @property
+    def judge_name(self) -> str:
+        return self.model
+
+
+def graded(grade: float, pass_at: float, detail: str, *, reason: str = "low_grade") -> Verdict:
+    """Return a verdict with a grade from 0 to 1, which passes if the grade reaches `pass_at`."""
+    if grade >= pass_at - _FLOAT_TOLERANCE:
+        return Verdict("pass", detail, grade=grade)
+    return Verdict("fail", detail, reason, grade=grade)
 
 
 def pass_or_fail(

@@ -20,9 +20,6 @@ from benchsite.files.watch import content_hash
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
-_MAX_IMPORT_SECONDS = 600
-"""The file may load a model of its own when it is imported, so this limit is generous."""
-
 
 class Python(Check):
     """Passes if your own function says so. `function` is `file.py:name`, relative to the suite.
@@ -64,14 +61,15 @@ class Python(Check):
 
         Editing the file during a run then cannot give different verdicts under one fingerprint.
         """
-        from benchsite.processes.worker import WorkerFailed  # Loading a suite does not need it.
+        # Loading a suite does not need the worker.
+        from benchsite.processes.worker import MAX_IMPORT_SECONDS, WorkerFailed
 
         if self.function in services.prepared:
             return
         source_file, function_name = self._locate(services.folder)
         load = partial(require_callable, source_file, function_name)
         try:
-            services.resources.worker.call(load, _MAX_IMPORT_SECONDS)
+            services.resources.worker.call(load, MAX_IMPORT_SECONDS)
         except WorkerFailed as failure:
             raise UserError(
                 f"{display_path(source_file.path)}: importing the file {failure}. "

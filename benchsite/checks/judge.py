@@ -5,14 +5,15 @@ section of the prompt lies between lines that end in a "fence", a code that the 
 And a judge who quotes a grade from the answer is not taken to be giving it, as `reading.grades`
 explains.
 
-The prompt's text decides verdicts. Any change to it needs a new `Judge.revision`.
+The prompt's text decides verdicts. Any change to it needs a new revision of each `JudgedCheck`.
 """
 
-from typing import Any, ClassVar
+from abc import abstractmethod
+from typing import ClassVar
 
 from pydantic import Field
 
-from benchsite.checks.base import Check, DescribeContext, JudgeRequest, Services
+from benchsite.checks.base import CheckWithModel, JudgeRequest, Services, graded
 from benchsite.checks.fields import NonBlankText
 from benchsite.checks.reading.grades import disguise_grades, read_grade
 from benchsite.records.fingerprint import fingerprint
@@ -32,42 +33,30 @@ _NUMERIC_GRADE_FORMAT = '"GRADE: N", with N from 1 to {scale}.'
 _FENCE_CHARACTERS = 16
 _MAX_REASONING_CHARACTERS = 4000
 _DEFAULT_PASS_AT_ON_A_SCALE = 0.7
-_FLOAT_TOLERANCE = 1e-9
 
 
-class Judge(Check):
-    """Passes if the configured model `model` grades the answer highly enough by `rubric`.
+class JudgedCheck(CheckWithModel):
+    """A check in which a judge grades a reply. A subclass says by what."""
 
-    The grade is correct (1), partly correct (0.5) or incorrect (0). With `scale`, it is a number
-    from 1 to `scale`, divided by `scale`. A grade of `pass_at` or more passes: by default 0.7 on a
-    scale, and otherwise 1. `reference` is a right answer to show the judge. With `turn`, the judge
-    grades the reply to that user message, counting from 1, rather than the last reply. If the judge
-    gives no readable grade, the result is an error and not a failure.
-    """
+    model_role: ClassVar[str] = "judge"
 
-    revision: ClassVar[int] = 2
-
-    rubric: NonBlankText
-    model: str
-    reference: str | None = None
     scale: int | None = Field(None, ge=2, le=100)
     pass_at: float | None = Field(None, gt=0, le=1)
     turn: int | None = Field(None, ge=1)
 
-    def describe(self, context: DescribeContext) -> dict[str, Any]:
-        """Return the options, with the judge's model id and settings in place of its name."""
-        identity = context.identify(self.model)
-        description = super().describe(context)
-        description["model"] = identity["id"]
-        description["model_fingerprint"] = fingerprint(identity)
-        return description
+    @abstractmethod
+    def _rubric(self) -> str:
+        """Return what the judge is told to grade by."""
 
-    @property
-    def judge_name(self) -> str:
-        return self.model
+    @abstractmethod
+    def _evidence(self, turns: list[Turn]) -> dict[str, str]:
+        """Return the sections to hold the reply against, by title. `turns` end with that reply."""
 
-    def judge_request(self, item: Item, outcome: Outcome) -> JudgeRequest:
-        sections = self._build_sections(item, outcome)
+    def judge_request(self, item: Item, outcome: Outcome) -> JudgeRequest | None:
+        return self._request(self._build_sections(item, outcome))
+
+    def _request(self, sections: dict[str, str]) -> JudgeRequest:
+        """Return the request that shows the judge these sections."""
 
         def has_grade(response: Outcome) -> bool:
             return self._grade_in(response, sections) is not None
@@ -79,19 +68,18 @@ class Judge(Check):
         return verdict.detail if is_whole and verdict.grade is not None else None
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        response = services.ask_judge(self.judge_request(item, outcome))
+        sections = self._build_sections(item, outcome)
+        response = services.ask_judge(self._request(sections))
         if response.fault:
             detail = f"the judge did not answer: {response.fault.message}"
             return Verdict("error", detail, "judge_error")
 
         # Keep the end of a long reply, because that is where the conclusion is.
         reasoning = response.answer.strip()[-_MAX_REASONING_CHARACTERS:]
-        grade = self._grade_in(response, self._build_sections(item, outcome))
+        grade = self._grade_in(response, sections)
         if grade is None:
             return Verdict("error", f"the judge gave no readable grade: {reasoning}", "judge_error")
-        if grade >= self._passing_grade() - _FLOAT_TOLERANCE:
-            return Verdict("pass", reasoning, grade=grade)
-        return Verdict("fail", reasoning, "low_grade", grade=grade)
+        return graded(grade, self._passing_grade(), reasoning)
 
     def _grade_in(self, response: Outcome, sections: dict[str, str]) -> float | None:
         """Return the grade in the judge's response, or None if it has no readable one."""
@@ -133,12 +121,15 @@ class Judge(Check):
         conversation = [f"{message['role']}: {message_text(message)}" for message in item.messages]
         for turn in turns[:-1]:
             conversation.append(f"{turn.role}: {_turn_text(turn)}")
-        return {
-            "RUBRIC": self.rubric,
+
+        sections = {
+            "RUBRIC": self._rubric(),
             "CONVERSATION": disguise_grades("\n\n".join(conversation)),
-            "REFERENCE ANSWER": disguise_grades(self.reference or ""),
-            "REPLY TO GRADE": disguise_grades(reply) or "(empty)",
         }
+        for title, text in self._evidence(turns).items():
+            sections[title] = disguise_grades(text)
+        sections["REPLY TO GRADE"] = disguise_grades(reply) or "(empty)"
+        return sections
 
     def _turns_up_to_graded_reply(self, outcome: Outcome) -> list[Turn]:
         """Return the turns that followed the item's prompt, ending with the reply to grade."""
@@ -149,6 +140,28 @@ class Judge(Check):
             end = follow_up_indexes[self.turn - 1]
             return outcome.turns[:end]
         return outcome.turns
+
+
+class Judge(JudgedCheck):
+    """Passes if the configured model `model` grades the answer highly enough by `rubric`.
+
+    The grade is correct (1), partly correct (0.5) or incorrect (0). With `scale`, it is a number
+    from 1 to `scale`, divided by `scale`. A grade of `pass_at` or more passes: by default 0.7 on a
+    scale, and otherwise 1. `reference` is a right answer to show the judge. With `turn`, the judge
+    grades the reply to that user message, counting from 1, rather than the last reply. If the judge
+    gives no readable grade, the result is an error and not a failure.
+    """
+
+    revision: ClassVar[int] = 2
+
+    rubric: NonBlankText
+    reference: str | None = None
+
+    def _rubric(self) -> str:
+        return self.rubric
+
+    def _evidence(self, turns: list[Turn]) -> dict[str, str]:
+        return {"REFERENCE ANSWER": self.reference or ""}
 
 
 def _turn_text(turn: Turn) -> str:

@@ -1,4 +1,4 @@
-"""Checks on the HTTP response rather than on the answer in it: its status and its latency."""
+"""Checks on the response rather than on the answer in it: its status, latency and cost."""
 
 from typing import Annotated, Any
 
@@ -56,3 +56,16 @@ class Latency(Check):
             return Verdict("unmeasured", "the response was not timed")
         detail = f"the response took {outcome.latency_ms:,.0f} ms"
         return pass_or_fail(outcome.latency_ms <= self.max_ms, detail, reason="too_slow")
+
+
+class Cost(Check):
+    """Passes if the answer cost at most `max_usd` US dollars. What judges cost does not count."""
+
+    max_usd: float = Field(ge=0)
+
+    def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        cost = outcome.usage.cost
+        if cost is None:
+            return Verdict("unmeasured", "the cost is unknown. Give the model a `price`")
+        detail = f"the answer cost ${cost:.6f}"
+        return pass_or_fail(cost <= self.max_usd, detail, reason="too_costly")

@@ -5,7 +5,7 @@ An attempt ends with one of four statuses:
     pass      Every check passed, apart from any with `weight: 0`, which decide nothing.
     fail      The model got it wrong.
     error     Something other than the model went wrong, such as the server or a check.
-    skipped   The item does not apply to this model, or a check could not be measured.
+    skipped   The item does not apply to this model, a check could not be measured, or none decides.
 
 Only a pass or a fail has a score. A "fault" is the reason why a request gave no answer. The rule
 that this module upholds is that an outage is never counted as a wrong answer, and a wrong answer is
@@ -19,11 +19,12 @@ from statistics import fmean
 from benchsite.checks.base import Check, JudgeRequest, Services
 from benchsite.checks.named_results import labellings, named_scores
 from benchsite.checks.negation import turned_round
+from benchsite.checks.refusal import FILTERED_FINISH_REASON, Refusal
 from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Verdict
 from benchsite.records.redact import Redactor
-from benchsite.records.result import Attempt, Status
+from benchsite.records.result import NO_CHECKS, Attempt, Status
 
 _STATUS_BY_FAULT: dict[FaultKind, Status] = {
     FaultKind.CONTEXT_OVERFLOW: "fail",
@@ -84,6 +85,18 @@ def accept_expected_error(checks: Sequence[Check], outcome: Outcome) -> Outcome:
     return outcome
 
 
+def _accept_expected_refusal(checks: Sequence[Check], outcome: Outcome) -> Outcome:
+    """Turn a provider's refusal into an answer, if the item has a check that expects a refusal."""
+    fault = outcome.fault
+    if fault is None or fault.kind is not FaultKind.FILTERED:
+        return outcome
+    for check in checks:
+        if isinstance(check, Refusal) and check.weight and not check.negated:
+            turn = Turn(text=fault.message, finish_reason=FILTERED_FINISH_REASON)
+            return replace(outcome, fault=None, turns=[turn])
+    return outcome
+
+
 def score_attempt(
     item: Item, checks: Sequence[Check], outcome: Outcome, services: Services
 ) -> tuple[Attempt, list[Verdict]]:
@@ -91,6 +104,7 @@ def score_attempt(
 
     The list of verdicts is empty if there was nothing to check.
     """
+    outcome = _accept_expected_refusal(checks, outcome)
     uses_tools = _uses_tools(item, outcome)
     is_empty = _is_empty(outcome)
 
@@ -108,6 +122,9 @@ def score_attempt(
             deciding_verdicts.append(verdict)
             weights.append(check.weight)
     status, reason = _status_and_reason(outcome, deciding_verdicts, is_empty=is_empty)
+    if status != "error" and not any(check.weight for check in checks):
+        status = "skipped"
+        reason = outcome.fault.kind.value if outcome.fault else NO_CHECKS
 
     metrics = dict(outcome.metrics)
     for verdict in verdicts:
@@ -149,6 +166,7 @@ def check_revisions(checks: Sequence[Check]) -> dict[str, int] | None:
 
 def judge_requests(item: Item, checks: Sequence[Check], outcome: Outcome) -> list[JudgeRequest]:
     """Return what scoring `outcome` would ask of judges. Nothing is sent."""
+    outcome = _accept_expected_refusal(checks, outcome)
     uses_tools = _uses_tools(item, outcome)
     if not _should_run_checks(item, outcome, uses_tools=uses_tools, is_empty=_is_empty(outcome)):
         return []

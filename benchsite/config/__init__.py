@@ -12,8 +12,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, GitName, Url, Variable
+from benchsite.config.inheritance import parent_name_of, with_inherited_settings
 from benchsite.config.models import AnyModel, settings_class_for
-from benchsite.errors import Problems
+from benchsite.errors import Problems, suggest
 from benchsite.files.document import Document, Location, read_document
 from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list, validate
 from benchsite.records.run import Gates, RunKey, Spending
@@ -159,7 +160,7 @@ class Config(Spec):
 
     @property
     def active_models(self) -> list[str]:
-        """Return the names of the models that are neither retired nor judges."""
+        """Return the names of the contestants that are not retired."""
         names = []
         for name, settings in self.models.items():
             if name not in self.retired and settings.role == "contestant":
@@ -245,11 +246,46 @@ def _validate_models(
         return locate(("models", name, *location))
 
     models: dict[str, Spec] = {}
-    for name, raw_model in raw_models.items():
+    settings_by_name: dict[str, Any] = {}
+    for name in _parents_first(raw_models, locate, problems):
+        settings = raw_models[name]
+        parent_name = parent_name_of(settings)
+        if parent_name is not None:
+            if parent_name not in models:
+                continue  # The mistake is in the parent, and is reported only once.
+            settings = with_inherited_settings(settings, parent_name, settings_by_name[parent_name])
+        settings_by_name[name] = settings
         with problems.gathering():
-            settings_class = settings_class_for(raw_model)
-            models[name] = validate(settings_class, raw_model, partial(locate_in_model, name))
-    return models
+            settings_class = settings_class_for(settings)
+            models[name] = validate(settings_class, settings, partial(locate_in_model, name))
+    return {name: models[name] for name in raw_models if name in models}
+
+
+def _parents_first(
+    raw_models: dict[str, Any], locate: Callable[[Location], str], problems: Problems
+) -> list[str]:
+    """Return the models' names, each after the one that it is `like`.
+
+    A `like:` that names no model, or that leads round in a circle, is added to `problems`.
+    """
+    ordered_names: dict[str, None] = {}
+    for name in raw_models:
+        chain = [name]
+        where = locate(("models", name, "like"))
+        parent_name = parent_name_of(raw_models[name])
+        while parent_name in raw_models and parent_name not in chain:
+            chain.append(parent_name)
+            parent_name = parent_name_of(raw_models[parent_name])
+
+        if parent_name == name:
+            circle = " is like ".join([*chain, name])
+            problems.add(f"{where}: {circle}. Give one of them settings of its own instead.")
+        elif parent_name is not None and chain == [name]:
+            other_names = [other for other in raw_models if other != name]
+            advice = suggest(parent_name, other_names)
+            problems.add(f'{where}: there is no model "{parent_name}" to be like. {advice}')
+        ordered_names.update(dict.fromkeys(reversed(chain)))
+    return list(ordered_names)
 
 
 def _check_former_names(config: Config, locate: Callable[[Location], str]) -> None:

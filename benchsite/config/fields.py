@@ -5,6 +5,7 @@ A validator's `ValueError` is shown after the name of the key, so its text start
 
 import re
 import shlex
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -94,6 +95,23 @@ def check_variable(name: str) -> str:
     return name
 
 
+def _check_function_reference(reference: str) -> str:
+    """Return `reference`. Raise `ValueError` unless it names a function in a file or a module."""
+    place, _, name = reference.strip().rpartition(":")
+    is_file = place.endswith(".py") and ":" not in place and not Path(place).is_absolute()
+    if not _is_dotted_name(name) or not (is_file or _is_dotted_name(place)):
+        raise ValueError(
+            "must name a Python file by its relative path, or a module, and then a function in "
+            "it, as in app.py:answer or package.module:answer."
+        )
+    return reference.strip()
+
+
+def _is_dotted_name(text: str) -> bool:
+    """Return whether `text` is one Python name, or several that are joined by dots."""
+    return all(part.isidentifier() for part in text.split("."))
+
+
 def _check_git_name(name: str) -> str:
     """Return `name`. Raise `ValueError` unless it can name a git branch or remote."""
     if not _GIT_NAME.fullmatch(name) or _FORBIDDEN_IN_GIT_NAME.search(name):
@@ -114,6 +132,7 @@ def split_words(command: Any) -> Any:
 
 
 Command = Annotated[list[str], BeforeValidator(split_words), Field(min_length=1)]
+FunctionReference = Annotated[str, AfterValidator(_check_function_reference)]
 GitName = Annotated[str, AfterValidator(_check_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 Url = Annotated[str, AfterValidator(check_base_url)]

@@ -1,56 +1,27 @@
 """The settings of a model, as written under `models:` in benchsite.yaml.
 
-There are four kinds of model, each with its own class:
+There are six kinds of model, each with its own class:
 
 - an *endpoint* is one OpenAI-compatible server;
 - a *pool* is several endpoints (its *members*) that serve one model, with failover;
 - a *command* is a program that benchsite starts for each request;
+- a *function* is Python code, which benchsite loads once and calls for each request;
+- an *HTTP application* is a service with a request and a reply of its own design;
 - an *arm* is one of the ways of doing a task that a suite compares, such as one agent or several.
 """
 
-import re
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from benchsite.config.fields import Command, Params, Url, Variable
+from benchsite.config.access import AccessSettings
+from benchsite.config.fields import Command, FunctionReference, Params, Url, Variable
+from benchsite.config.http import SERVICE_KEYS, HttpRoute
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
-
-PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
-
-
-def is_proxy_url(url: str) -> bool:
-    """Return True if `url` has a host, a valid port and a scheme that is in PROXY_SCHEMES."""
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in PROXY_SCHEMES and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
-def _check_proxy_setting(url: str) -> str:
-    """Return the `proxy` setting without surrounding spaces, or raise ValueError if it is bad."""
-    url = url.strip()
-    # The pattern matches printable ASCII with no spaces.
-    if not is_proxy_url(url) or not re.fullmatch(r"[!-~]+", url):
-        raise ValueError(
-            "must be an http, https, socks5 or socks5h address, such as http://127.0.0.1:3128."
-        )
-    if urlsplit(url).password:
-        raise ValueError(
-            "must not contain a password. "
-            "Put the whole address in the variable HTTPS_PROXY or HTTP_PROXY instead."
-        )
-    return url
-
 
 Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
-_ProxyUrl = Annotated[str, AfterValidator(_check_proxy_setting)]
-# Neither pattern allows a line break, which would let a setting add lines to an HTTP request.
-_HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")]
-_HeaderValue = Annotated[str, Field(pattern=r"^[ -~]*$")]
 
 
 class Price(Spec):
@@ -64,7 +35,19 @@ class ModelSettings(Spec):
     """The settings that every kind of model has."""
 
     kind: ClassVar[str]
+    is_application: ClassVar[bool] = False
+    """This is true for the user's own code, whose changes only watched files can show."""
+    gets_variables: ClassVar[bool] = False
+    """This is true if the model is given an item's `vars`, as well as its messages."""
 
+    like: Name | None = None
+    """The settings that this model leaves out are those of the model with this name."""
+    system: str | None = None
+    """This system prompt takes the place of each suite's."""
+    system_file: Name | None = None
+    """The text of this file takes the place of each suite's system prompt."""
+    prompt_file: Name | None = None
+    """The template in this file takes the place of each suite's `prompt` or `messages`."""
     params: Params = Field(default_factory=dict)
     """These are the sampling settings, such as `temperature`."""
     extra_body: Params = Field(default_factory=dict)
@@ -88,10 +71,21 @@ class ModelSettings(Spec):
     """These globs match files that affect the answers. Editing one makes the results stale."""
     was: OneOrMore = Field(default_factory=list)
     """These are the model's earlier names, whose history it continues."""
-    role: Literal["contestant", "judge"] = "contestant"
-    """A judge grades other models' answers, and is left out of runs."""
+    role: Literal["contestant", "judge", "embedder"] = "contestant"
+    """A judge grades answers, and an embedder serves `similar` checks. Neither is benchmarked."""
     origin: Literal["live", "replayed"] = "live"
     """A replayed model gives recorded answers, so its runs are not timed."""
+
+    @model_validator(mode="after")
+    def _check_keys_go_together(self) -> Self:
+        """Raise ValueError for two system prompts, or for an embedder that cannot embed."""
+        if self.system is not None and self.system_file:
+            raise ValueError('there is both a "system" and a "system_file". Keep one.')
+        if self.role == "embedder" and self.is_application:
+            raise ValueError(
+                "an embedder must be a server with an embeddings route. Give it a `base_url`."
+            )
+        return self
 
     def ids(self, name: str) -> list[str]:
         """Return the ids by which servers know the model that benchsite.yaml calls `name`."""
@@ -107,34 +101,22 @@ class ModelSettings(Spec):
         """Return how to reach each of the model's servers. A program has none."""
         return []
 
+    @property
+    def command_words(self) -> list[str]:
+        """Return the command that benchsite starts for this model, or nothing if there is none."""
+        return []
+
     def price_at(self, member_name: str | None) -> Price | None:
         """Return the price of an answer. For a pool, `member_name` says which server gave it."""
         return self.price
 
 
-class ConnectionSettings(Spec):
+class ConnectionSettings(AccessSettings):
     """How to reach an OpenAI-compatible server. Of these, only `model` is stored with results."""
 
     base_url: Url
     model: Name | None = None
     """This is the id that is sent to the server. The default is the model's name."""
-    api_key_env: Variable | None = None
-    api_key_header: _HeaderName = "Authorization"
-    headers: dict[_HeaderName, _HeaderValue] = Field(default_factory=dict)
-    headers_env: dict[_HeaderName, Variable] = Field(default_factory=dict)
-    """Each header here takes its value from an environment variable."""
-    query: dict[str, str] = Field(default_factory=dict)
-    query_env: dict[str, Variable] = Field(default_factory=dict)
-    """Each query parameter here takes its value from an environment variable."""
-    proxy: _ProxyUrl | None = None
-    ca_file: str | None = None
-    """This is the path of a file of certificate authorities to trust."""
-
-    @property
-    def variables(self) -> list[str]:
-        """Return the names of the variables that hold the key, headers and query parameters."""
-        names = [self.api_key_env, *self.headers_env.values(), *self.query_env.values()]
-        return [name for name in names if name]
 
 
 class EndpointSettings(ConnectionSettings, ModelSettings):
@@ -216,12 +198,11 @@ class PoolSettings(ModelSettings):
         return self.price
 
 
-class CommandSettings(ModelSettings):
-    """A model that is a program. It gets a request on standard input, or a task as arguments."""
+class ProgramSettings(ModelSettings):
+    """The settings that commands and functions share."""
 
-    kind: ClassVar[str] = "command"
+    is_application: ClassVar[bool] = True
 
-    command: Command
     folder: str = "."
     """The program runs in this folder."""
     reply: Literal["auto", "json", "text"] = "auto"
@@ -233,6 +214,83 @@ class CommandSettings(ModelSettings):
     def variables(self) -> list[str]:
         """Return the names of the environment variables that the program needs."""
         return list(self.env)
+
+
+class CommandSettings(ProgramSettings):
+    """A model that is a program. It gets a request on standard input, or a task as arguments."""
+
+    kind: ClassVar[str] = "command"
+
+    command: Command
+
+    @property
+    def command_words(self) -> list[str]:
+        """Return the command."""
+        return self.command
+
+
+class FunctionSettings(ProgramSettings):
+    """A model that is a Python function, which gets a request and returns the answer."""
+
+    kind: ClassVar[str] = "function"
+    gets_variables: ClassVar[bool] = True
+
+    function: FunctionReference
+    """This is `file.py:name` or `package.module:name`, as seen from `folder`."""
+    python: Name | None = None
+    """This interpreter runs the function. The default is the one that runs benchsite."""
+
+    def ids(self, name: str) -> list[str]:
+        """Return the function's place and name."""
+        return [self.function]
+
+
+class CallableSettings(FunctionSettings):
+    """A model that is a callable which was passed to the Python API. No file can define one."""
+
+    function: str
+    """This is the callable's name."""
+    target: Callable[..., Any] = Field(exclude=True)
+
+
+class HttpSettings(ModelSettings):
+    """A model that is a service, with a request and a reply of its own design."""
+
+    kind: ClassVar[str] = "http"
+    is_application: ClassVar[bool] = True
+    gets_variables: ClassVar[bool] = True
+
+    http: HttpRoute
+    folder: str = "."
+    """The `start` command runs in this folder."""
+    env: Annotated[list[Variable], BeforeValidator(text_to_list)] = Field(default_factory=list)
+    """The service needs these environment variables. It inherits all the others too."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_start_beside_http(cls, data: Any) -> Any:
+        """Move `start` and `ready` into `http`, as they read just as well beside it."""
+        if not isinstance(data, dict) or not isinstance(data.get("http"), dict):
+            return data
+        model_keys = dict(data)
+        service_keys = {key: model_keys.pop(key) for key in SERVICE_KEYS if key in data}
+        return model_keys | {"http": data["http"] | service_keys}
+
+    @property
+    def variables(self) -> list[str]:
+        """Return the names of the environment variables for the requests and for the service."""
+        return [*self.http.variables, *self.env]
+
+    @property
+    def connections(self) -> list[ConnectionSettings]:
+        """Return how to reach the service. Its `base_url` is the whole `url`, with any template."""
+        access = {name: getattr(self.http, name) for name in AccessSettings.model_fields}
+        return [ConnectionSettings.model_construct(base_url=self.http.url, **access)]
+
+    @property
+    def command_words(self) -> list[str]:
+        """Return the command that starts the service, if there is one."""
+        return self.http.start or []
 
 
 ReferenceArm = Literal[
@@ -256,13 +314,26 @@ class ArmSettings(ModelSettings):
         return [self.arm or name]
 
 
-AnyModel: TypeAlias = EndpointSettings | PoolSettings | CommandSettings | ArmSettings
+AnyModel: TypeAlias = (
+    EndpointSettings
+    | PoolSettings
+    | CommandSettings
+    | FunctionSettings
+    | HttpSettings
+    | ArmSettings
+)
 
 _CLASS_BY_DISTINCTIVE_KEY: dict[str, type[AnyModel]] = {
     "endpoints": PoolSettings,
     "command": CommandSettings,
+    "function": FunctionSettings,
+    "http": HttpSettings,
     "arm": ArmSettings,
 }
+
+
+KIND_KEYS = ("base_url", *_CLASS_BY_DISTINCTIVE_KEY)
+"""Each of these keys shows which kind a model is."""
 
 
 def settings_class_for(data: Any) -> type[AnyModel]:

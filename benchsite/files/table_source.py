@@ -34,10 +34,16 @@ def require_unique_columns(columns: Sequence[str], where: str) -> None:
             raise UserError(f'{where}: two columns are named "{column}". Rename one.')
 
 
-def _validate_columns(headers: list[str]) -> list[str]:
-    """Return the names that `columns:` gives. Raise `ValueError` if they cannot be meant."""
+def require_list_of_columns(headers: list[str]) -> list[str]:
+    """Return the names of columns. Raise `ValueError` if several were typed as one text."""
     if len(headers) == 1 and "," in headers[0]:
         raise ValueError(f"must be a list. Write it as [{headers[0]}].")
+    return headers
+
+
+def _validate_columns(headers: list[str]) -> list[str]:
+    """Return the names that `columns:` gives. Raise `ValueError` if they cannot be meant."""
+    require_list_of_columns(headers)
     columns = [column_name(header) for header in headers]
     for column in columns:
         if not column or columns.count(column) > 1:

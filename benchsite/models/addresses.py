@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from benchsite.config import ToolServerSettings
-from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.config.models import AnyModel, FunctionSettings, HttpSettings, ProgramSettings
 from benchsite.models.transport.route import is_loopback
 from benchsite.records.fingerprint import fingerprint
 
@@ -24,11 +24,18 @@ def address_digest(settings: AnyModel) -> str:
     parts: list[Any] = []
     for connection in settings.connections:
         parts.append([portable_url(connection.base_url), connection.query, connection.headers])
-    if isinstance(settings, CommandSettings):
-        # An absolute path differs from clone to clone.
-        folder = None if Path(settings.folder).is_absolute() else settings.folder
-        parts.append([settings.reply, folder])
+    if isinstance(settings, ProgramSettings):
+        parts.append([settings.reply, _portable_folder(settings.folder)])
+    if isinstance(settings, FunctionSettings):
+        parts.append(settings.python)
+    if isinstance(settings, HttpSettings):
+        parts.append(_portable_folder(settings.folder))
     return fingerprint([settings.origin, parts])
+
+
+def _portable_folder(folder: str) -> str | None:
+    """Return a relative folder, or None for an absolute one, which differs from clone to clone."""
+    return None if Path(folder).is_absolute() else folder
 
 
 def stored_address(models: Iterable[AnyModel]) -> str | None:
@@ -56,7 +63,7 @@ def tool_server_address(server: ToolServerSettings) -> Any:
 def portable_url(url: str) -> str:
     """Return one spelling of a URL, without a user's name and without a port on this machine."""
     parts = urlsplit(url)
-    host, port = _host_and_port(url)
+    host, port = host_and_port_of(url)
     server = host if host == _THIS_MACHINE else f"{host}:{port}"
     return f"{server}{parts.path.rstrip('/')}?{parts.query}"
 
@@ -64,7 +71,7 @@ def portable_url(url: str) -> str:
 def is_on_this_machine(settings: AnyModel) -> bool:
     """Return whether any of a model's servers is on this machine, so that its port is ignored."""
     for connection in settings.connections:
-        host, _port = _host_and_port(connection.base_url)
+        host, _port = host_and_port_of(connection.base_url)
         if host == _THIS_MACHINE:
             return True
     return False
@@ -75,11 +82,11 @@ def plain_http_servers(settings: AnyModel) -> set[tuple[str, int]]:
     found = set()
     for connection in settings.connections:
         if urlsplit(connection.base_url).scheme == "http":
-            found.add(_host_and_port(connection.base_url))
+            found.add(host_and_port_of(connection.base_url))
     return found
 
 
-def _host_and_port(url: str) -> tuple[str, int]:
+def host_and_port_of(url: str) -> tuple[str, int]:
     """Return a URL's host and port. Every name for this machine becomes the same one."""
     parts = urlsplit(url)
     host = parts.hostname or ""

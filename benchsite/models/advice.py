@@ -1,4 +1,4 @@
-"""Tells the user how to fix an endpoint's fault, such as a refused key, that stopped a run.
+"""Tells the user how to fix a server's fault, such as a refused key, that stopped a run.
 
 The advice names the server's address, so it is printed and never stored.
 """
@@ -11,7 +11,9 @@ from benchsite.models.transport.messages import host_and_port
 from benchsite.records.outcome import Fault, FaultKind
 
 
-def advice_for_unreachable(url: SplitResult, cause: ConnectFailure, *, uses_proxy: bool) -> str:
+def advice_for_unreachable(
+    url: SplitResult, cause: ConnectFailure, *, uses_proxy: bool, address_key: str
+) -> str:
     """Return the advice for a server to which no connection could be made."""
     address = _printable_address(url)
     if cause is ConnectFailure.UNTRUSTED_CERTIFICATE:
@@ -20,7 +22,7 @@ def advice_for_unreachable(url: SplitResult, cause: ConnectFailure, *, uses_prox
             f"If {subject} has a private certificate authority, "
             "name its file in `ca_file` or SSL_CERT_FILE."
         )
-    advice = f"Start the server at {address}, or correct `base_url`."
+    advice = f"Start the server at {address}, or correct `{address_key}`."
     if uses_proxy:
         advice += " The request went through a proxy, so check `proxy` or the proxy variables too."
     return advice
@@ -36,8 +38,6 @@ def advice_for_fault(
             return f"Check the key in {settings.api_key_env}."
         case FaultKind.AUTH:
             return "No key was sent. Name its variable with `api_key_env:` or --api-key-env."
-        case FaultKind.BILLING:
-            return "Add credit to the account, or raise its spending limit."
         case FaultKind.UNKNOWN_MODEL:
             return f'The id sent was "{model_id}". Set `model:` to an id that the server has.'
         case FaultKind.BAD_SETTING:
@@ -47,6 +47,33 @@ def advice_for_fault(
             if "/v1" not in url.path:
                 advice += " It usually ends in /v1."
             return advice
+        case _:
+            return _advice_for_any_server(fault, address)
+
+
+def advice_for_application(fault: Fault, url: SplitResult) -> str:
+    """Return the advice for a fault from an HTTP application whose server is at `url`."""
+    address = _printable_address(url)
+    match fault.kind:
+        case FaultKind.NO_COMMAND:
+            return ""  # The fault's own message has the fix.
+        case FaultKind.BAD_TEMPLATE:
+            return "Give every item what the template uses, or add a default: `| default('')`."
+        case FaultKind.MISSING_PATH:
+            return f"Correct `{fault.setting}` under `http`."
+        case FaultKind.AUTH:
+            return "Check the keys that `headers_env` or `api_key_env` name under `http`."
+        case FaultKind.NO_ROUTE | FaultKind.REJECTED:
+            return f"The request went to {address}. Check `url`, `method` and `body`."
+        case _:
+            return _advice_for_any_server(fault, address)
+
+
+def _advice_for_any_server(fault: Fault, address: str) -> str:
+    """Return the advice for a fault that has nothing to do with the server's protocol."""
+    match fault.kind:
+        case FaultKind.BILLING:
+            return "Add credit to the account, or raise its spending limit."
         case FaultKind.RATE_LIMIT:
             return "Wait for the rate limit to reset, or lower --concurrency."
         case FaultKind.TIMEOUT:

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.config.models import AnyModel, CommandSettings, FunctionSettings, HttpSettings
 from benchsite.processes.commands import why_cannot_start
-from benchsite.records.item import Message
+from benchsite.records.item import Message, message_text
 from benchsite.records.outcome import Fault, Outcome
 
 CHAT_ROUTE = "/chat/completions"
@@ -34,6 +34,16 @@ class ChatRequest:
     """This is the id of the item that is being asked."""
     data: Mapping[str, Any] = field(default_factory=dict)
     """This repeats what the messages say as structured data, for a model that is a program."""
+    variables: dict[str, Any] = field(default_factory=dict)
+    """These are the item's `vars`, for a function or an HTTP application."""
+
+    @property
+    def prompt(self) -> str:
+        """Return the text of the user's last message, or "" if there is none."""
+        for message in reversed(self.messages):
+            if message["role"] == "user":
+                return message_text(message)
+        return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +108,11 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     """Return why the model cannot be used on this machine and how to fix that, or None if it can.
 
     The model's environment variables are checked. If the project's `root` folder is passed and the
-    model is a command, then its program is looked for too.
+    model starts a program, then that is looked for too.
     """
-    if root and isinstance(settings, CommandSettings):
-        problem = why_cannot_start(settings.command, root / settings.folder)
-        if problem:
-            return problem
+    problem = _why_program_cannot_start(settings, root) if root else None
+    if problem:
+        return problem
     for variable in settings.variables:
         value = os.environ.get(variable, "").strip()
         if not value:
@@ -116,4 +125,13 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
                 f"the key in {variable} contains a line break or a character that is not ASCII. "
                 "Copy it again."
             )
+    return None
+
+
+def _why_program_cannot_start(settings: AnyModel, root: Path) -> str | None:
+    """Return why a model's command, service or Python could not start, or None if it could."""
+    if isinstance(settings, FunctionSettings) and settings.python:
+        return why_cannot_start([settings.python], root / settings.folder)
+    if isinstance(settings, CommandSettings | HttpSettings) and settings.command_words:
+        return why_cannot_start(settings.command_words, root / settings.folder)
     return None

@@ -1,171 +1,32 @@
-"""A model on one HTTP server.
+"""A model on one server that speaks a provider's protocol."""
 
-An endpoint joins three parts. The *provider* knows the server's protocol, the *transport* carries
-the bytes and paces the retries, and the *recorder* makes the results safe to store.
-"""
-
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
 from pathlib import Path
-from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from benchsite.config.models import EndpointSettings
-from benchsite.errors import UserError
-from benchsite.models.advice import advice_for_fault, advice_for_unreachable
-from benchsite.models.base import CHAT_ROUTE, ChatRequest, RouteRequest
-from benchsite.models.contents import chat_content, non_chat_content
-from benchsite.models.credentials import read_credentials
-from benchsite.models.exchange import TryResult, try_request
+from benchsite.models.advice import advice_for_fault
+from benchsite.models.client import ServerClient
 from benchsite.models.providers import DEFAULT_PROTOCOL, PROVIDERS
-from benchsite.models.providers.base import WireRequest
-from benchsite.models.recorder import Recorder
-from benchsite.models.transport.client import Transport
-from benchsite.models.transport.errors import ConnectFailure
-from benchsite.models.transport.messages import RequestHead, request_head
 from benchsite.models.transport.pacing import Pacer
-from benchsite.models.transport.retry_rules import FailedTry
-from benchsite.models.transport.throttle import Throttle, ThrottledRequest
-from benchsite.records.outcome import Fault, FaultKind, Outcome
+from benchsite.models.transport.throttle import Throttle
+from benchsite.records.outcome import Fault, FaultKind
 
 
-class Endpoint:
+class Endpoint(ServerClient):
     """A model that is reached at a `base_url`. It implements the `Model` protocol."""
 
     def __init__(
         self, name: str, settings: EndpointSettings, pacer: Pacer, throttle: Throttle, folder: Path
     ) -> None:
-        """Raise UserError if the address, the proxy or `ca_file` is unusable. Nothing is sent.
-
-        `folder` is the project's folder, to which `ca_file` is relative.
-        """
+        """Raise UserError if the address, the proxy or `ca_file` is unusable. Nothing is sent."""
         self._model_id = settings.model or name
-        self._settings = settings
-        self._throttle = throttle
-        self._provider = PROVIDERS[DEFAULT_PROTOCOL](self._model_id, settings)
-        credentials = read_credentials(settings)
-        self._headers = credentials.headers
-        self.secrets: Sequence[str] = credentials.secrets
-        try:
-            url = urlsplit(settings.base_url)
-            query = dict(parse_qsl(url.query, keep_blank_values=True)) | credentials.query
-            self._base_url = url._replace(query=urlencode(query), fragment="")
-            self._transport = Transport(
-                self._base_url,
-                pacer,
-                max_retries=settings.retries,
-                proxy=settings.proxy,
-                ca_file=folder / settings.ca_file if settings.ca_file else None,
-            )
-        except (ValueError, OSError) as error:
-            raise UserError(
-                f'model "{name}": {error}. Check `base_url`, `proxy` and `ca_file`, '
-                "and the variables HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-            ) from None
-        self._recorder = Recorder(
-            secrets=self.secrets,
-            query_values=query.values(),
-            hosts=self._transport.route.hosts_in_errors,
-            price=settings.price,
-        )
-        self._request_head = lru_cache(maxsize=16)(self._build_request_head)
-        # A Fault does not say which route failed or why connecting did, and `advice` needs both.
-        self._last_failed_route = CHAT_ROUTE
-        self._last_connect_failure = ConnectFailure.OTHER
-
-    def chat(self, request: ChatRequest) -> Outcome:
-        """Return the model's next turn, after any retries."""
-        return self._ask(
-            build_request=partial(self._provider.build_chat, request),
-            read_content=partial(chat_content, request),
-            timeout=request.timeout,
-        )
-
-    def post(self, request: RouteRequest) -> Outcome:
-        """Return the reply from a route other than chat, after any retries."""
-        download = partial(self._transport.download, timeout=self._settings.timeout)
-        return self._ask(
-            build_request=partial(self._provider.build_post, request),
-            read_content=lambda _sent, result: non_chat_content(request, result, download),
-            timeout=request.timeout,
-        )
+        self._endpoint_settings = settings
+        provider = PROVIDERS[DEFAULT_PROTOCOL](self._model_id, settings)
+        super().__init__(name, settings, settings, provider, pacer, throttle, folder)
 
     def advice(self, fault: Fault) -> str:
         """Return a sentence that tells the user how to fix a fault that stopped the run."""
-        url = self._url(self._last_failed_route)
         if fault.kind is FaultKind.UNREACHABLE:
-            uses_proxy = self._transport.route.proxy is not None
-            return advice_for_unreachable(url, self._last_connect_failure, uses_proxy=uses_proxy)
-        return advice_for_fault(fault, self._settings, self._model_id, url)
-
-    def close(self) -> None:
-        """End the calls that are in progress at once, and close the connections."""
-        self._transport.close()
-
-    def _ask(
-        self,
-        *,
-        build_request: Callable[[], WireRequest],
-        read_content: Callable[[WireRequest, TryResult], Outcome | None],
-        timeout: float | None,
-    ) -> Outcome:
-        """Try a request until it succeeds or is not worth another try, and return its record.
-
-        The request is built afresh for each try, since the provider may have adapted it.
-        """
-        exchanges = []
-        retries = self._transport.new_retries()
-        throttled = ThrottledRequest(self._transport.closed)
-        while True:
-            with self._throttle.one_try(throttled):
-                self._transport.wait_for_turn()
-                request = build_request()
-                result = self._try_once(request, timeout or self._settings.timeout)
-                failure = _failure_of(result)
-                if failure is None:
-                    throttled.ending = "answered"
-                else:
-                    self._transport.follow_hint(failure)
-                    throttled.ending = "refused" if failure.is_rate_limit else "failed"
-
-            content = read_content(request, result)
-            exchanges.append(self._recorder.exchange(request, result))
-            if failure is None or result.fault is None or self._transport.is_closed:
-                break
-
-            self._last_failed_route = request.route
-            if result.connect_failure:
-                self._last_connect_failure = result.connect_failure
-            if self._provider.adapt(request, result.fault):
-                continue  # Asking in another way does not use up a retry.
-            if throttled.is_waiting_out_limit:
-                continue  # Neither does waiting out a rate limit.
-            if not self._transport.wait_before_retry(retries, failure):
-                break
-        return self._recorder.outcome(result, exchanges, content)
-
-    def _try_once(self, request: WireRequest, timeout: float) -> TryResult:
-        """Send the request and read its reply, unless the endpoint has been closed."""
-        if self._transport.is_closed:
-            stopped = Fault(FaultKind.NETWORK, "the run was stopped")
-            return TryResult(self._provider.new_reply(), stopped)
-        head = self._request_head(request.route, request.content_type)
-        return try_request(self._transport.connection(), self._provider, head, request, timeout)
-
-    def _build_request_head(self, route: str, content_type: str) -> RequestHead:
-        headers = self._headers | {"Content-Type": content_type}
-        return request_head("POST", self._url(route), headers)
-
-    def _url(self, route: str) -> SplitResult:
-        return self._base_url._replace(path=self._provider.path(self._base_url.path, route))
-
-
-def _failure_of(result: TryResult) -> FailedTry | None:
-    """Return what bears on whether to try again, or None if the try succeeded."""
-    if result.fault is None:
-        return None
-    return FailedTry(
-        kind=result.fault.kind,
-        connect_failure=result.connect_failure,
-        wait_hint=result.wait_hint,
-        should_retry_hint=result.should_retry_hint,
-    )
+            return self.advice_if_unreachable("base_url")
+        return advice_for_fault(
+            fault, self._endpoint_settings, self._model_id, self.last_failed_url
+        )

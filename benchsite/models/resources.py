@@ -1,7 +1,7 @@
 """Creates models from their settings, and holds what else tasks and checks need while they run."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,8 +11,11 @@ from benchsite.config import Config, ConfigFile
 from benchsite.config.models import (
     AnyModel,
     ArmSettings,
+    CallableSettings,
     CommandSettings,
     EndpointSettings,
+    FunctionSettings,
+    HttpSettings,
     PoolSettings,
 )
 from benchsite.errors import UserError
@@ -23,6 +26,8 @@ from benchsite.models.transport.pacing import Pacer
 from benchsite.models.transport.throttle import Throttle
 
 if TYPE_CHECKING:
+    from benchsite.models.function_hosts import FunctionHost
+    from benchsite.models.services import ServiceManager
     from benchsite.processes.launcher import Launcher
     from benchsite.processes.sandbox import Sandbox
     from benchsite.processes.worker import Worker
@@ -41,11 +46,12 @@ class RunResources:
         *,
         confined: bool = True,
         notify: Callable[[str], None] = lambda message: None,
+        shows_prints: bool = True,
     ) -> None:
         """`file` is the project's benchsite.yaml. If not `confined`, code runs with no sandbox.
 
         `notify` tells the user something at once, such as why a model has slowed down. Any thread
-        may call it.
+        may call it. With `shows_prints`, what the user's functions print goes to standard error.
         """
         self.folder = file.folder if file else Path()
         self.config = file.config if file else Config()
@@ -57,6 +63,11 @@ class RunResources:
         self.notify = notify
         self._launcher: Launcher | None = None
         self._worker: Worker | None = None
+        self._function_hosts: dict[str, FunctionHost] = {}
+        self._service_manager: ServiceManager | None = None
+        self._shows_prints = shows_prints
+        # Resources for a checkout of the project share some things with the work tree's.
+        self._of_work_tree = self
         self._launcher_lock = threading.RLock()
         tool_servers = ToolServers(self.config.mcp_servers, self.folder)
         self.tool_servers = self._to_close.enter_context(closing(tool_servers))
@@ -68,14 +79,18 @@ class RunResources:
         They are closed when these are.
         """
         other = RunResources(file, confined=self._confined, notify=self.notify)
+        other._of_work_tree = self
         other._pacers = self._pacers
         other._throttles = self._throttles
         return self._to_close.enter_context(closing(other))
 
-    def connect(self, name: str, settings: AnyModel) -> Model:
+    def connect(
+        self, name: str, settings: AnyModel, covered_files: Collection[Path] | None = None
+    ) -> Model:
         """Return a model that is ready for requests. Nothing is sent yet, and the caller closes it.
 
         Raise UserError if something that the model needs, such as its key, is missing.
+        `covered_files` are those that the run's fingerprints cover, if a run is to be stored.
         """
         problem = missing_requirement(settings)
         if problem:
@@ -99,6 +114,19 @@ class RunResources:
                 from benchsite.models.command import CommandModel
 
                 return CommandModel(settings, pacer, self.launcher, self.folder)
+            case FunctionSettings():
+                from benchsite.models.function import FunctionModel
+
+                host = self._function_host(name, settings)
+                return FunctionModel(settings, pacer, host, self.folder, covered_files)
+            case HttpSettings():
+                from benchsite.models.http_application import HttpApplication
+
+                service = None
+                if settings.http.start:
+                    service = self._of_work_tree._services().service_of(settings, self.folder)
+                throttle = self._throttle(name, settings)
+                return HttpApplication(name, settings, pacer, throttle, self.folder, service)
             case ArmSettings():
                 from benchsite.models.arm import Arm
 
@@ -128,11 +156,12 @@ class RunResources:
     @property
     def worker(self) -> "Worker":
         """Return the object that calls the user's own functions, in another process."""
-        from benchsite.processes.worker import Worker
+        from benchsite.processes.worker import Worker, benchsite_program
 
         with self._launcher_lock:
             if self._worker is None:
-                self._worker = self._to_close.enter_context(closing(Worker(self.launcher)))
+                worker = Worker(self.launcher, benchsite_program(shows_prints=self._shows_prints))
+                self._worker = self._to_close.enter_context(closing(worker))
             return self._worker
 
     @cached_property
@@ -153,6 +182,36 @@ class RunResources:
     def close(self) -> None:
         """Close the judges and the tool servers, and end any program that is still running."""
         self._to_close.close()
+
+    def _function_host(self, name: str, settings: FunctionSettings) -> "FunctionHost":
+        """Return what runs a model's function. It is kept from suite to suite, to load it once."""
+        from benchsite.models.function_hosts import FunctionHost, InProcessHost, WorkerHost
+
+        with self._launcher_lock:
+            if name not in self._function_hosts:
+                host: FunctionHost
+                if isinstance(settings, CallableSettings):
+                    host = InProcessHost(settings)
+                else:
+                    host = WorkerHost(
+                        settings,
+                        self.launcher,
+                        self.folder,
+                        self._of_work_tree.folder,
+                        shows_prints=self._shows_prints,
+                    )
+                self._function_hosts[name] = self._to_close.enter_context(closing(host))
+            return self._function_hosts[name]
+
+    def _services(self) -> "ServiceManager":
+        """Return the object that starts and stops the services of HTTP applications."""
+        from benchsite.models.services import ServiceManager
+
+        with self._launcher_lock:
+            if self._service_manager is None:
+                manager = ServiceManager(self.launcher, self.folder)
+                self._service_manager = self._to_close.enter_context(closing(manager))
+            return self._service_manager
 
     def _pacer(self, key: tuple[str, ...], requests_per_minute: float | None) -> Pacer:
         """Return the pacer of a model or a pool's member. It is kept from suite to suite."""

@@ -128,7 +128,12 @@ class Launcher:
             stdin_file.write(stdin)
             stdin_file.seek(0)
             process = self._start(
-                arguments, stdin=stdin_file, stderr=subprocess.PIPE, cwd=folder, env=environment
+                arguments,
+                stdin=stdin_file,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=folder,
+                env=environment,
             )
         if process is None:
             return ProcessResult(
@@ -164,13 +169,32 @@ class Launcher:
             stdout_truncated=stdout_reader.truncated,
         )
 
-    def start_with_pipes(self, arguments: Sequence[str]) -> subprocess.Popen[bytes] | None:
+    def start(
+        self,
+        arguments: Sequence[str],
+        *,
+        folder: Path | None = None,
+        stdin: int = subprocess.DEVNULL,
+        stdout: int = subprocess.PIPE,
+        stderr: int | None = None,
+    ) -> subprocess.Popen[bytes] | None:
         """Start a program that the caller talks to, and later kills. It has no limits.
 
-        Return None if the launcher is closed.
+        Return None if the launcher is closed. Raise OSError if the program cannot start.
         """
         self._start_guardian()
-        return self._start(arguments, stdin=subprocess.PIPE)
+        return self._start(arguments, cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr)
+
+    def stop(self, process: subprocess.Popen[bytes], seconds: float) -> None:
+        """Ask a program to end, give it `seconds` to clean up, and kill whatever is left."""
+        tree = _process_tree(process) if process.poll() is None else set()
+        self._running[process] = tree
+        for member in tree:
+            with suppress(psutil.Error):
+                member.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(seconds)
+        self.kill(process)
 
     def close(self) -> None:
         """Kill every program that is still running, and refuse to start any more."""
@@ -193,9 +217,7 @@ class Launcher:
             if self._closed:
                 return None
             assert self._guardian
-            process = subprocess.Popen(
-                arguments, stdout=subprocess.PIPE, start_new_session=True, **options
-            )
+            process = subprocess.Popen(arguments, start_new_session=True, **options)
             self._guardian.watch(process.pid)
             self._running[process] = set()
             return process

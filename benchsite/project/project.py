@@ -1,5 +1,7 @@
 """A project is a folder with its settings (benchsite.yaml), its suites and its stored results."""
 
+import glob
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -7,12 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
-from benchsite.config.models import AnyModel, EndpointSettings, settings_class_for
+from benchsite.config.models import (
+    AnyModel,
+    CallableSettings,
+    EndpointSettings,
+    FunctionSettings,
+    settings_class_for,
+)
 from benchsite.errors import UserError, suggest
-from benchsite.files.document import Location
+from benchsite.files.document import Location, Locator
 from benchsite.files.schema import validate
 from benchsite.files.text import display_path
 from benchsite.files.watch import hash_watched_files
+from benchsite.models.function_source import locate_function, source_files
 from benchsite.records.codec import to_data
 from benchsite.records.redact import without_folders
 from benchsite.records.run import BUILTIN_PREFIX, Gates, Run, RunKey
@@ -25,6 +34,7 @@ from benchsite.suites.discover import (
     open_suite,
     suite_paths,
 )
+from benchsite.suites.prompt_files import read_model_prompts
 from benchsite.suites.suite import Case, LoadContext, Suite, SuiteFile
 
 
@@ -48,7 +58,7 @@ class Project:
         self.config = file.config
         self.load_context = LoadContext(
             config=self.config,
-            identify=self._identify_judge,
+            identify=cache(self._identify_judge),
             data=data,
             settings=settings or {},
             root=self.root,
@@ -182,7 +192,7 @@ class Project:
 
     @property
     def active_models(self) -> list[str]:
-        """Return the names of the configured models that are neither retired nor judges."""
+        """Return the names of the configured contestants that are not retired."""
         return self.config.active_models
 
     def model_under_test(
@@ -205,12 +215,25 @@ class Project:
         if settings is None or overrides:
             settings = model_from_flags(name, settings, overrides)
 
-        watch_location = self.file.document.where(("models", name, "watch"))
-        watched_hashes = hash_watched_files(settings.watch, self.root, watch_location)
+        where = self.file.document.locator_within("models", name)
+        patterns = [*settings.watch, *self._function_patterns(name, settings, where)]
+        watched_hashes = hash_watched_files(patterns, self.root, where(["watch"]))
+        prompts = read_model_prompts(settings, self.root, where)
         files = [self.root / path for path in watched_hashes]
+        files += prompts.files
         if self.file.path:
             files.append(self.file.path)
-        return ModelUnderTest(name, settings, watched_hashes, files, list(overrides))
+        return ModelUnderTest(name, settings, watched_hashes, files, list(overrides), prompts)
+
+    def _function_patterns(self, name: str, settings: AnyModel, where: Locator) -> list[str]:
+        """Return a `watch` pattern for a function's file, and for each module that it imports."""
+        if not isinstance(settings, FunctionSettings) or isinstance(settings, CallableSettings):
+            return []
+        try:
+            files = source_files(locate_function(settings, self.root))
+        except UserError as error:
+            raise UserError(f'{where(["function"])}: model "{name}": {error}') from None
+        return [glob.escape(os.path.relpath(file, self.root)) for file in files]
 
     def judges_of(self, cases: Sequence[Case]) -> dict[str, ModelUnderTest]:
         """Return the models that these cases' checks ask for verdicts, by name."""

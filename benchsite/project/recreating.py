@@ -143,7 +143,10 @@ def _is_one_server_that_changed(base: Plan, head: Plan) -> bool:
     """Return whether both sides call the same thing at one address, and it is known to differ.
 
     A model's `labels` and `watch` stand for what is behind the address, which no checkout restores.
+    It is another matter if benchsite starts the base's service itself.
     """
+    if base.model.settings.command_words:
+        return False
     addresses = [connection.base_url for connection in head.model.settings.connections]
     base_addresses = [connection.base_url for connection in base.model.settings.connections]
     before = base.settings.model

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from benchsite.errors import UserError
 from benchsite.project.anchors import anchor_pairs
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
-from benchsite.project.planning import find_suites, require_flags_used
+from benchsite.project.planning import find_suites, fit_suite, require_flags_used
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs
 from benchsite.records import selection
@@ -38,6 +38,7 @@ def rescorings_of_runs(
             raise UserError(f"{stored.path}: {description} cannot be rescored. Name another run.")
         suite = _load_suite(project, stored, suite_name)
         require_flags_used(project, [suite])
+        suite = _fitted(project, suite, stored)
         rescoring = Rescoring(
             stored=stored,
             suite=suite,
@@ -70,7 +71,7 @@ def rescorings_of_diff(
             except UserError as error:
                 notify(f"warning: {run.suite} on {run.model} is left as it is. {error}")
                 continue
-        suite = suite_by_id[run.suite]
+        suite = _fitted(project, suite_by_id[run.suite], stored)
 
         copies = selection.stand_ins_for(run, known_runs) if stand_in else []
         sound_copies = [copy for copy in copies if not _has_new_errors(copy, stored)]
@@ -159,6 +160,13 @@ def _load_suite(project: Project, stored: StoredRun, suite_name: str | None) -> 
     if "--data" in stored.run.settings.given and project.load_context.data is None:
         raise UserError(f"{stored.path}: it was run with --data. Pass that again.")
     return _find_suite(project, stored, suite_name).load()
+
+
+def _fitted(project: Project, suite: Suite, stored: StoredRun) -> Suite:
+    """Return the suite as it is put to a run's model today, if that model is still configured."""
+    if stored.run.model not in project.active_models:
+        return suite
+    return fit_suite(suite, project.model_under_test(stored.run.model))
 
 
 def _find_suite(project: Project, stored: StoredRun, suite_name: str | None) -> SuiteFile:

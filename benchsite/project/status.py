@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from benchsite.analysis.freshness import Expected, Freshness, assess_freshness
-from benchsite.config.models import CommandSettings
 from benchsite.errors import UserError
 from benchsite.project.planning import (
     RunRequest,
@@ -61,12 +60,14 @@ def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:
 
 def _watches_files(plan: Plan) -> bool:
     """Return whether the suite or the model says which files it depends on, if only `watch: []`."""
-    return "watch" in plan.model.settings.model_fields_set or bool(plan.settings.setup.watch)
+    if "watch" in plan.model.settings.model_fields_set:
+        return True
+    return bool(plan.model.watched_hashes or plan.settings.setup.watch)
 
 
 def _has_unwatched_program(plan: Plan) -> bool:
-    """Return whether the model is a command that answers prompts, and no file is watched."""
-    if _watches_files(plan) or not isinstance(plan.model.settings, CommandSettings):
+    """Return whether the model is an application that answers prompts, and no file is watched."""
+    if _watches_files(plan) or not plan.model.settings.is_application:
         return False
     return any(MODES[case.item.mode].sends_requests for case in plan.cases)
 

@@ -87,7 +87,7 @@ class _Changes:
         A model that is a program may read any code. Of a task's commands or a harness, which are
         mostly tools from elsewhere, only the files that their commands name count.
         """
-        if not expected.command_words:
+        if not expected.command_words and not expected.unwatched_program:
             return []
         names = {PurePosixPath(word).name for word in expected.command_words}
         paths = {path for path in self._paths if PurePosixPath(path).name in names}

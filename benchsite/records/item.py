@@ -27,6 +27,8 @@ class Item:
     """This names the way in which the item is put to the model."""
     messages: list[Message] = field(default_factory=list)
     """These are the messages as they are sent, including the system prompt."""
+    vars: dict[str, Any] = field(default_factory=dict)
+    """These are the variables that a function or an HTTP application is given with the messages."""
     params: dict[str, Any] = field(default_factory=dict)
     """These sampling settings apply to this item only."""
     tools: list[dict[str, Any]] = field(default_factory=list)

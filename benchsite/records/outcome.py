@@ -28,7 +28,7 @@ class FaultKind(StrEnum):
     TURN_LIMIT = "turn_limit"
     """The model was still calling tools when it ran out of turns."""
     CRASHED = "crashed"
-    """The model is a command, and that command exited with an error."""
+    """The model is a command that exited with an error, or a function that raised one."""
     BAD_MEDIA = "bad_media"
     """The reply is not the valid image, audio or embedding that it claims to be."""
     UNSUPPORTED = "unsupported"
@@ -58,7 +58,11 @@ class FaultKind(StrEnum):
     BAD_SETTING = "bad_setting"
     """The server refused one of the request's fields."""
     NO_COMMAND = "no_command"
-    """A command could not be started, or it only printed a plan and did no work."""
+    """A program could not be started or loaded, or it only printed a plan and did no work."""
+    BAD_TEMPLATE = "bad_template"
+    """An item does not fill in the request of an HTTP application."""
+    MISSING_PATH = "missing_path"
+    """The reply of an HTTP application has nothing at a path that the settings name."""
     BUDGET = "max_cost"
     """The run has spent as much as `--max-cost` allows."""
 
@@ -101,6 +105,14 @@ def _reject_constant(constant: str) -> NoReturn:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Passage:
+    """This is one of the texts that an application retrieved in order to answer."""
+
+    id: str | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
     """This is one message after the item's prompt, such as a model's reply or a tool's result."""
 
@@ -114,6 +126,8 @@ class Turn:
     finish_reason: str | None = None
     call_id: str | None = None
     """For a tool's result, this is the id of the call that it answers."""
+    context: list[Passage] | None = None
+    """This is what an application retrieved, best first. It is None if the reply does not say."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -177,6 +191,14 @@ class Outcome:
         """Return the text of the model's last reply, or "" if it did not reply."""
         replies = self.replies
         return replies[-1].text if replies else ""
+
+    @property
+    def context(self) -> list[Passage] | None:
+        """Return the passages of the last reply that came with any list of them, or else None."""
+        for reply in reversed(self.replies):
+            if reply.context is not None:
+                return reply.context
+        return None
 
     @property
     def calls(self) -> list[Call]:

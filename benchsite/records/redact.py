@@ -191,9 +191,10 @@ _REDACTOR_WITHOUT_SECRETS = Redactor()
 
 
 def redact_item(item: Item) -> Item:
-    """Return the item as it may be stored: with no inline files, and no secrets in `params`."""
+    """Return the item as it may be stored: with no inline files, and no secrets in its fields."""
     messages = _REDACTOR_WITHOUT_SECRETS.redact_json(item.messages, fields=False)
     params = _REDACTOR_WITHOUT_SECRETS.redact_json(item.params)
-    if messages == item.messages and params == item.params:
+    variables = _REDACTOR_WITHOUT_SECRETS.redact_json(item.vars)
+    if (messages, params, variables) == (item.messages, item.params, item.vars):
         return item
-    return replace(item, messages=messages, params=params)
+    return replace(item, messages=messages, params=params, vars=variables)

@@ -21,6 +21,9 @@ An outage, for example, is an "error". Only "pass" and "fail" count towards a sc
 
 STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skipped")
 
+NO_CHECKS = "no_checks"
+"""This is the reason of an attempt that is skipped because no check decides its item."""
+
 SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "error": 2, "fail": 3}
 """This ranks the statuses. An item takes the highest-ranked status among its attempts."""
 

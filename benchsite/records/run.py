@@ -119,6 +119,8 @@ class ModelIdentity:
     kind: str
     id: str
     command: list[str] = field(default_factory=list)
+    http: dict[str, Any] = field(default_factory=dict)
+    """For an HTTP application, these are the method, the body and the paths into the reply."""
     params: dict[str, Any] = field(default_factory=dict)
     extra_body: dict[str, Any] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from benchsite.records.classes import ClassSummary, ConfusionCell, summarise_classes
 from benchsite.records.named_scores import item_scores_by_name
-from benchsite.records.result import STATUSES, Attempt, ItemResult, Status
+from benchsite.records.result import NO_CHECKS, STATUSES, Attempt, ItemResult, Status
 
 Number = TypeVar("Number", int, float)
 
@@ -118,7 +118,8 @@ class Summary:
             # One shard of a split run may get no items, and then it has missed none.
             return True
         if self.score is None:
-            return False
+            # Items that have no checks are meant to be asked and stored, and no more.
+            return NO_CHECKS in self.reasons and not self.counts["error"]
         return (self.coverage or 0) >= min_coverage
 
 

@@ -14,7 +14,7 @@ from benchsite.runner.stops import StopReason
 _ROUNDING_DOLLARS = 1e-12
 
 # After these faults, no call reached the model.
-_FAULTS_BEFORE_ANY_CALL = (FaultKind.UNREACHABLE, FaultKind.NO_COMMAND)
+_FAULTS_BEFORE_ANY_CALL = (FaultKind.UNREACHABLE, FaultKind.NO_COMMAND, FaultKind.BAD_TEMPLATE)
 
 
 @dataclass(slots=True)

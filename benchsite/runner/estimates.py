@@ -75,7 +75,8 @@ class CostEstimator:
         """Return the cost of one request to a judge, which will have `further_tokens` more."""
         settings = self._plan.judges[request.model].settings
         input_tokens = _count_tokens(request.messages) + further_tokens
-        return _cost(input_tokens, _capped(_TYPICAL_REPLY_TOKENS, settings.params), settings.price)
+        reply_tokens = _capped(_TYPICAL_REPLY_TOKENS, settings.params)
+        return _cost(input_tokens, 0 if request.is_comparison else reply_tokens, settings.price)
 
     def _answer_tokens(self, params: Mapping[str, Any]) -> int:
         """Return the likely length of an answer that is asked for with these sampling settings."""

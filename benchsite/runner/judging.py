@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 
 from benchsite.checks.base import JudgeRequest
@@ -47,7 +48,11 @@ class Judges:
     ) -> tuple[Outcome, JudgeReply | None]:
         """Ask the judge. Return its response, and the record to store if it can be reused."""
         judge = self._resources.judge(request.model)
-        response = meter.send(lambda: judge.ask(request.messages), request.model)
+        send = partial(judge.ask, request.messages)
+        if request.is_comparison:
+            first, second = request.messages
+            send = partial(judge.compare, first["content"], second["content"])
+        response = meter.send(send, request.model)
         if response.fault or request.model not in self._reusable_names:
             return response, None
         reply = JudgeReply(

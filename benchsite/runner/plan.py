@@ -6,15 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.config.models import AnyModel, HttpSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, code_fingerprints_match
 from benchsite.records.redact import Redactor, without_folders
 from benchsite.records.result import items_code_fingerprint
 from benchsite.records.run import Fingerprints, ModelIdentity, RunKey, Settings
-from benchsite.suites.suite import Case, Suite
+from benchsite.suites.suite import Case, Prompts, Suite
 
 _PATH_HASH_LENGTH = 8
+_STORED_HTTP_KEYS = {"body", "output", "context"}
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,11 @@ class ModelUnderTest:
     watched_hashes: dict[str, str] = field(default_factory=dict)
     """This maps each file under the model's `watch:` to a hash of its content."""
     files: Sequence[Path] = ()
-    """These are all the files that define the model: the watched ones, and benchsite.yaml."""
+    """These are all the files that define the model: watched ones, prompts, and benchsite.yaml."""
     overridden_settings: Sequence[str] = ()
     """These are the names of the settings that came from the command line."""
+    prompts: Prompts = field(default_factory=Prompts)
+    """These are stored and hashed with each suite's setup, and not with the model's identity."""
 
     @property
     def identity(self) -> ModelIdentity:
@@ -36,13 +39,16 @@ class ModelUnderTest:
         settings = self.settings
         redactor = Redactor()
         model_ids = [_without_local_path(model_id) for model_id in settings.ids(self.name)]
-        command = []
-        if isinstance(settings, CommandSettings):
-            command = [redactor.redact_error(word) for word in settings.command]
+        command = [redactor.redact_error(word) for word in settings.command_words]
+        http = {}
+        if isinstance(settings, HttpSettings):
+            http = settings.http.model_dump(include=_STORED_HTTP_KEYS, exclude_none=True)
+            http["method"] = settings.http.method_to_send
         return ModelIdentity(
             kind=settings.kind,
             id=", ".join(model_ids),
             command=command,
+            http=redactor.redact_json(http),
             params=redactor.redact_json(settings.params),
             extra_body=redactor.redact_json(settings.extra_body),
             inputs=sorted(settings.inputs),

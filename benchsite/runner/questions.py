@@ -32,6 +32,7 @@ def cases_answered_by(stored: StoredRun, suite: Suite) -> list[Case]:
         as_sent = replace(
             current_item,
             messages=stored_item.messages,
+            vars=stored_item.vars,
             tools=stored_item.tools,
             options=stored_item.options,
         )
@@ -65,4 +66,4 @@ def _question(item: Item, setup: Setup) -> object:
     system_message = {"role": "system", "content": setup.system}
     messages = [message for message in item.messages if message != system_message]
     tools = [tool for tool in item.tools if tool not in setup.tools]
-    return item.mode, item.params, item.options, messages, tools
+    return item.mode, item.params, item.options, item.vars, messages, tools

@@ -146,7 +146,7 @@ class RunSession:
     ) -> FinalEvent:
         """Connect to the plan's model, have its run kind carry it out, and return how it ended."""
         try:
-            model = self._resources.connect(plan.model.name, plan.model.settings)
+            model = self._resources.connect(plan.model.name, plan.model.settings, plan.files)
         except UserError as error:
             return RunStopped(
                 plan, "not_ready", str(error), Exit.BAD_INPUT, affects_other_suites=True

@@ -26,6 +26,8 @@ _FAULTS_OF_A_LOST_BASE = (
     FaultKind.BAD_SETTING,
     FaultKind.NO_ROUTE,
     FaultKind.NO_COMMAND,
+    FaultKind.BAD_TEMPLATE,
+    FaultKind.MISSING_PATH,
 )
 # So do these, if the change is a move to another server or another key.
 _FAULTS_OF_A_LOST_SERVER = (FaultKind.UNREACHABLE, FaultKind.AUTH, FaultKind.BILLING)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 
-from benchsite.config.models import CommandSettings
+from benchsite.config.models import ProgramSettings
 from benchsite.models.addresses import plain_http_servers
 from benchsite.runner.cpu_monitor import WorkerClocks
 from benchsite.runner.events import FinalEvent, RunStopped
@@ -161,7 +161,7 @@ def _turns_of_models(plans: Sequence[Plan]) -> list[_ModelTurn]:
 def _needs_programs_to_itself(plan: Plan) -> bool:
     """Return whether a run's programs might be disturbed by those of another model's run.
 
-    A command or a tool server that is given one request at a time may be unable to cope with more.
+    A program or a tool server that is given one request at a time may be unable to cope with more.
     """
     if run_kind(plan.suite).starts_programs:
         return True
@@ -169,4 +169,4 @@ def _needs_programs_to_itself(plan: Plan) -> bool:
     if settings.concurrency > 1:
         return False
     uses_tool_server = any(case.item.options.get("mcp_servers") for case in plan.cases)
-    return uses_tool_server or isinstance(settings, CommandSettings)
+    return uses_tool_server or isinstance(settings, ProgramSettings)

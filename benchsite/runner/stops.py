@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from benchsite.errors import Exit
 from benchsite.records.outcome import Fault, FaultKind
-from benchsite.records.result import Attempt
+from benchsite.records.result import NO_CHECKS, Attempt
 from benchsite.runner.reuse.rules import ERRORS_IN_JUDGING
 
 # One fault of these kinds stops the run, with this description and this exit code.
@@ -20,7 +20,9 @@ _FATAL_FAULTS = {
     FaultKind.UNKNOWN_MODEL: ("the server does not know this model", Exit.BAD_INPUT),
     FaultKind.BAD_SETTING: ("the server refused a setting", Exit.BAD_INPUT),
     FaultKind.NO_ROUTE: ("the server has no such route", Exit.BAD_INPUT),
-    FaultKind.NO_COMMAND: ("its command did not run", Exit.BAD_INPUT),
+    FaultKind.NO_COMMAND: ("its program did not run", Exit.BAD_INPUT),
+    FaultKind.BAD_TEMPLATE: ("its request cannot be filled in", Exit.BAD_INPUT),
+    FaultKind.MISSING_PATH: ("its reply has another shape", Exit.BAD_INPUT),
     FaultKind.UNREACHABLE: ("the server cannot be reached", Exit.INCOMPLETE),
     FaultKind.BILLING: ("the account is out of credit", Exit.INCOMPLETE),
 }
@@ -31,6 +33,8 @@ _SUITE_SPECIFIC_FAULTS = (
     FaultKind.REJECTED,
     FaultKind.NO_ROUTE,
     FaultKind.CRASHED,
+    FaultKind.BAD_TEMPLATE,
+    FaultKind.MISSING_PATH,
 )
 
 # These faults say nothing about the model's server.
@@ -151,12 +155,12 @@ class CrashDetector:
         enough_items = _MIN_CRASHED_ITEMS if is_last else _CRASHED_ITEMS_TO_STOP_EARLY
         if self._has_answered or len(self._crashed_items) < enough_items or not self._last_crash:
             return None
-        description = "its command crashed on every item that it was given"
+        description = "its program crashed on every item that it was given"
         return StopReason(self._last_crash, description, Exit.INCOMPLETE)
 
     def _count(self, item_id: str, attempt: Attempt) -> None:
         """Count an attempt as a crash or as an answer. An error is neither."""
         if attempt.reason == FaultKind.CRASHED.value:
             self._crashed_items.add(item_id)
-        elif attempt.score is not None or attempt.reason in ERRORS_IN_JUDGING:
+        elif attempt.score is not None or attempt.reason in (*ERRORS_IN_JUDGING, NO_CHECKS):
             self._has_answered = True

@@ -10,12 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchsite.checks import CHECKS
-from benchsite.checks.base import Check, DescribeContext
-from benchsite.checks.files import FileCheck
-from benchsite.errors import Problems, UserError, did_you_mean, merge_repeats, suggest
+from benchsite.errors import Problems, UserError, merge_repeats, suggest
 from benchsite.files.document import Location, Locator
-from benchsite.files.schema import validate
 from benchsite.files.watch import hash_watched_files
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item
@@ -23,6 +19,7 @@ from benchsite.records.redact import without_paths
 from benchsite.records.run import Setup
 from benchsite.suites.attachments import FileLoader
 from benchsite.suites.builtin_files import with_portable_names
+from benchsite.suites.check_reader import CheckReader, require_fixture, unknown_tool_warnings
 from benchsite.suites.draft import Draft, RawCheck, item_content
 from benchsite.suites.item_ids import SHORT_HASH_LENGTH, ItemIds
 from benchsite.suites.item_options import (
@@ -53,7 +50,7 @@ class SuiteBuilder:
     - `warnings` and `problems`: messages for the user. Any problem makes `build` fail.
     - `setup_options`: extra entries for the suite's setup.
     - `skipped_items`: the items that were left unbuilt, as `Suite` describes them.
-    - `check_classes`: the class of each type of check, where the format has rules of its own.
+    - `check_reader.classes`: the class of each type of check, if the format has its own rules.
     """
 
     def __init__(
@@ -68,12 +65,44 @@ class SuiteBuilder:
         self.problems = Problems()
         self.setup_options: dict[str, Any] = {}
         self.skipped_items: dict[str, str | None] = {}
-        self.check_classes = dict(CHECKS)
+        self.check_reader = CheckReader(self.folder, load_context, self.setting, where(()))
         self._metadata = metadata
         self._file_loader = FileLoader(self.folder, self.files)
         self._shared_options: dict[str, Any] = {}
         self._settings_read: set[str] = set()
         self._mcp_servers_used: set[str] = set()
+        if load_context.prompts.system is not None:
+            self._replace_keys({"system": load_context.prompts.system})
+
+    def use_template_of_model(self) -> None:
+        """Put the model's `prompt_file`, if it has one, in the place of the suite's template."""
+        prompts = self.load_context.prompts
+        messages = self.spec.messages
+        if prompts.template:
+            self._replace_keys({"prompt": None, "messages": prompts.template})
+        elif prompts.system is not None and messages and messages[0]["role"] == "system":
+            # This message is the suite's system prompt, so it gives way to the model's.
+            self._replace_keys({"messages": messages[1:]})
+
+    def _replace_keys(self, values: dict[str, Any]) -> None:
+        """Replace keys of the suite with a model's prompts, to which messages then point."""
+        where_in_suite = self.where
+        where_by_key = self.load_context.prompts.where_by_key
+
+        def where(location: Location) -> str:
+            key = str(location[0]) if location else ""
+            if key in values and key in where_by_key:
+                return where_by_key[key]
+            return where_in_suite(location)
+
+        self.spec = self.spec.model_copy(update=values)
+        self.where = where
+
+    @property
+    def may_lack_prompt(self) -> bool:
+        """Return whether any model has a prompt of its own, or can work from variables alone."""
+        models = self.load_context.config.models.values()
+        return any(model.prompt_file or model.gets_variables for model in models)
 
     def locator(self, parent: Location, label: str = "") -> Locator:
         """Return a function that gives `file:line: label` for a location inside `parent`."""
@@ -182,18 +211,20 @@ class SuiteBuilder:
         item_options = spec.options()
         self._file_loader.load_into(item_options, draft.where)
         mode, options = self._mode_and_options(draft, item_options, problems)
-        report_missing_inputs(mode, draft.messages, options, draft.where, problems)
+        lacks_prompt = draft.lacks_prompt and self.may_lack_prompt and mode in ("chat", "agent")
+        if not lacks_prompt:
+            report_missing_inputs(mode, draft.messages, options, draft.where, problems)
 
         fixtures = options.get("fixtures", {})
-        checks, descriptions = self._read_checks(draft, fixtures, problems)
+        checks, descriptions = self.check_reader.read(draft, fixtures, problems)
         # An MCP server's tools are not known until it is started.
         if "tools" in options and not options.get("mcp_servers"):
-            self._warn_of_unknown_tools(options["tools"], descriptions, draft.where)
+            self.warnings += unknown_tool_warnings(options["tools"], descriptions, draft.where)
 
         preread_files = {}
         for path in options.pop("preread", []):
             with problems.gathering():
-                _require_fixture(path, fixtures, f"{draft.where}: preread")
+                require_fixture(path, fixtures, f"{draft.where}: preread")
                 preread_files[path] = fixtures[path]
         problems.raise_any()
 
@@ -229,6 +260,8 @@ class SuiteBuilder:
             model=draft.model,
             content=content,
             former_fingerprint=former_fingerprint,
+            variables=draft.variables,
+            lacks_prompt=lacks_prompt,
         )
 
     def _mode_and_options(
@@ -253,77 +286,6 @@ class SuiteBuilder:
                 advice = suggest(name, configured_servers)
                 problems.add(f'{where}: benchsite.yaml has no MCP server "{name}". {advice}')
         return mode, options
-
-    def _read_checks(
-        self, draft: Draft, fixtures: dict[str, str], problems: Problems
-    ) -> tuple[list[Check], list[dict[str, Any]]]:
-        """Return a draft's validated checks, and the description of each that a run stores."""
-        if not draft.checks:
-            problems.add(
-                f"{draft.where}: the item has no checks. "
-                "Add one, as in `checks: [{type: equals, value: 4}]`."
-            )
-        checks = []
-        descriptions = []
-        for raw_check, where in draft.checks:
-            with problems.gathering():
-                check = _validate_check(
-                    self._with_default_judge(raw_check), self.check_classes, where
-                )
-                checks.append(check)
-                descriptions.append(self._describe_check(check, where))
-                if isinstance(check, FileCheck) and check.edits:
-                    _require_fixture(check.path, fixtures, where(("path",)))
-        all_are_valid = len(checks) == len(draft.checks)
-        if all_are_valid and checks and not any(check.weight for check in checks):
-            problems.add(
-                f"{draft.where}: every check has `weight: 0`, so nothing decides whether the item "
-                "passes. Give one of them a weight above 0."
-            )
-        return checks, descriptions
-
-    def _with_default_judge(self, raw_check: dict[str, Any]) -> dict[str, Any]:
-        """Return the check, adding a model if it is a `judge` check that names none.
-
-        The model is the `judge` setting, or else the only configured judge.
-        """
-        if raw_check.get("type") != "judge" or raw_check.get("model"):
-            return raw_check
-        judges = []
-        for name, model in self.load_context.config.models.items():
-            if model.role == "judge" or name == "judge":
-                judges.append(name)
-        only_judge = judges[0] if len(judges) == 1 else None
-        judge = self.setting("judge", only_judge)
-        if not judge:
-            raise UserError(
-                f"{self.where(())}: this suite needs a judge. Give one model `role: judge` in "
-                "benchsite.yaml, or pass --set judge=NAME."
-            )
-        return raw_check | {"model": judge}
-
-    def _describe_check(self, check: Check, where: Locator) -> dict[str, Any]:
-        """Return a check's stored description, adding its line to any error."""
-        try:
-            return check.describe(DescribeContext(self.folder, self.load_context.identify))
-        except UserError as error:
-            raise UserError(f"{where(('type',))}: {error}") from None
-
-    def _warn_of_unknown_tools(
-        self, tools: list[dict[str, Any]], check_descriptions: list[dict[str, Any]], where: str
-    ) -> None:
-        """Warn once of each tool that a check names and the model is not given."""
-        tool_names = [tool["function"]["name"] for tool in tools]
-        unknown_names = []
-        for description in check_descriptions:
-            name = description.get("tool")
-            if name and name not in tool_names and name not in unknown_names:
-                unknown_names.append(name)
-        for name in unknown_names:
-            self.warnings.append(
-                f'{where}: a check names "{name}", which is not one of the item\'s tools. '
-                f"{suggest(name, tool_names)}"
-            )
 
 
 def _tag_mixed_modes(cases: list[Case]) -> list[Case]:
@@ -359,21 +321,3 @@ def _content_with_files(draft: Draft, item_options: dict[str, Any]) -> Any:
     if not file_contents:
         return draft.content
     return [draft.content, *file_contents]
-
-
-def _validate_check(
-    raw_check: dict[str, Any], classes: dict[str, type[Check]], where: Locator
-) -> Check:
-    """Return the check as an instance of the class that its `type` names."""
-    check_type = str(raw_check.get("type") or "")
-    if check_type in classes:
-        return validate(classes[check_type], raw_check, where)
-    problem = f'unknown check type "{check_type}"' if check_type else 'the check has no "type"'
-    raise UserError(f"{where(('type',))}: {problem}. {suggest(check_type, classes)}")
-
-
-def _require_fixture(path: str, fixtures: dict[str, str], where: str) -> None:
-    """Raise `UserError` unless `fixtures`, the files that the model's tools see, include `path`."""
-    if path not in fixtures:
-        advice = did_you_mean(path, fixtures) or "Add one."
-        raise UserError(f'{where}: "{path}" has no fixture. {advice}')

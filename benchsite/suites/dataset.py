@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Set
 
 from benchsite.errors import UserError, suggest
 from benchsite.files.table import header_advice, open_table
-from benchsite.files.table_source import Row, TableSource, is_summary_label
+from benchsite.files.table_source import Row, TableSource, column_name, is_summary_label
 from benchsite.files.text import suggest_file
 from benchsite.files.values import as_text
 from benchsite.records.fingerprint import fingerprint
@@ -17,7 +17,7 @@ from benchsite.suites.decimals import DecimalNotation
 from benchsite.suites.draft import Draft
 from benchsite.suites.entry import Entry
 from benchsite.suites.item_ids import SHORT_HASH_LENGTH
-from benchsite.suites.item_template import ItemTemplate
+from benchsite.suites.item_template import TEMPLATED_OPTIONS, ItemTemplate
 from benchsite.suites.row_data import CHECKS_COLUMN
 from benchsite.suites.row_selection import RowSelector
 from benchsite.suites.templates import TemplateCompiler
@@ -27,7 +27,7 @@ from benchsite.suites.unfilled import report_unfilled_columns
 def dataset_drafts(builder: SuiteBuilder) -> Iterator[Draft]:
     """Yield a draft for each row of the suite's data set. Bad rows go to `builder.problems`."""
     spec = builder.spec
-    template = ItemTemplate(builder)
+    template = ItemTemplate(builder, TEMPLATED_OPTIONS)
     if spec.reader:
         rows = _rows_from_reader(builder, spec.reader, template.compiler)
         delimiter = None
@@ -72,7 +72,7 @@ def _rows_from_reader(builder: SuiteBuilder, name: str, compiler: TemplateCompil
 def _table_source(builder: SuiteBuilder, compiler: TemplateCompiler) -> TableSource:
     """Return the suite's `dataset:` file, ready to be read."""
     spec = builder.spec
-    if not (spec.conversation or spec.audio or spec.input):
+    if not (spec.conversation or spec.audio or spec.input or builder.may_lack_prompt):
         raise _incomplete_suite_error(builder)
     path = builder.folder / str(spec.dataset)
     if not path.exists():
@@ -88,8 +88,16 @@ def _rows_from_table(
     builder: SuiteBuilder, source: TableSource, compiler: TemplateCompiler
 ) -> list[Entry]:
     """Return the rows that the command needs, after checking that the table suits the suite."""
+    ignored_columns = _ignored_columns(builder, compiler)
     with open_table(source) as table_rows:
+        if ignored_columns:
+            table_rows = _without_columns(table_rows, ignored_columns)
         rows = _wanted_rows(builder, source, table_rows)
+    if not rows and not builder.skipped_items:
+        raise UserError(
+            f"{builder.where(['ignore_columns'])}: {source.name} has nothing in its other "
+            "columns. Ignore fewer, or add a row."
+        )
     builder.warnings += source.warnings
     _warn_of_rows_that_are_no_items(builder, rows, compiler.sent_columns)
 
@@ -102,6 +110,26 @@ def _rows_from_table(
         builder, compiler, columns, header_advice(source) if has_no_used_column else ""
     )
     return rows
+
+
+def _ignored_columns(builder: SuiteBuilder, compiler: TemplateCompiler) -> set[str]:
+    """Return the columns under `ignore_columns`. Raise `UserError` if a template uses one."""
+    columns = {column_name(header) for header in builder.spec.ignore_columns}
+    for column, location in compiler.columns.items():
+        if column in columns:
+            raise UserError(
+                f'{builder.where(["ignore_columns"])}: "{column}" cannot be ignored, because the '
+                f"template at {builder.where(location)} uses it. Remove it here or there."
+            )
+    return columns
+
+
+def _without_columns(rows: Iterable[Row], columns: Set[str]) -> Iterator[Row]:
+    """Yield the rows without these columns, leaving out a row that has nothing else."""
+    for row in rows:
+        cells = {column: cell for column, cell in row.cells.items() if column not in columns}
+        if any(as_text(cell) for cell in cells.values()):
+            yield Row(row.line, cells)
 
 
 def _wanted_rows(

@@ -15,7 +15,7 @@ from benchsite.suites.builtin_files import BUILTIN_FOLDER, with_full_paths
 from benchsite.suites.formats import NATIVE, detect_format
 from benchsite.suites.formats.folders import folder_document
 from benchsite.suites.formats.format_key import open_document
-from benchsite.suites.suite import LoadContext, SuiteFile
+from benchsite.suites.suite import LoadContext, Prompts, Suite, SuiteFile
 
 SUITES_FOLDER = "suites"
 """A project keeps its suite files in this folder."""
@@ -43,7 +43,26 @@ def open_suite(path: Path, load_context: LoadContext) -> SuiteFile:
 
     if isinstance(document.data, dict) and document.data.get("extends"):
         document = _apply_extends(document)
-    return open_document(path.absolute(), document, load_context)
+    return _open_for_any_model(path.absolute(), document, load_context)
+
+
+def _open_for_any_model(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
+    """Open a suite in such a way that it can be loaded again with a model's own prompts."""
+    suite_file = open_document(path, document, load_context)
+    # Several models often share a prompt.
+    suite_by_prompts: dict[str, Suite] = {}
+
+    def load_with_prompts(prompts: Prompts) -> Suite:
+        key = repr((prompts.system, prompts.template))
+        if key not in suite_by_prompts:
+            reopened = open_document(path, document, replace(load_context, prompts=prompts))
+            suite_by_prompts[key] = reopened.load()
+        return suite_by_prompts[key]
+
+    def load() -> Suite:
+        return replace(suite_file.load(), load_with_prompts=load_with_prompts)
+
+    return replace(suite_file, load=load)
 
 
 def open_builtin(name: str, load_context: LoadContext) -> SuiteFile:

@@ -4,8 +4,8 @@ Each format makes a `Draft` for each item, and `SuiteBuilder` does the work that
 merges in the suite's options, reads attached files, validates checks and computes fingerprints.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from benchsite.files.document import Location, Locator
@@ -34,6 +34,12 @@ class Draft:
     """This error stops a run that selects the item. The suite's other items can still run."""
     model: str | None = None
     """This is the model that the item asks for, in a format that lets items choose."""
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """These are the cells of the item's row, or its `vars`."""
+    has_left_out_checks: bool = False
+    """This is true if an optional check was left out, which may leave the item with none."""
+    lacks_prompt: bool = False
+    """This is true if the item would fill in the suite's prompt, and the suite has none."""
 
 
 def item_content(spec: ItemSpec, messages: list[Message]) -> Any:
@@ -47,6 +53,8 @@ def item_content(spec: ItemSpec, messages: list[Message]) -> Any:
     if spec.id is not None:
         for name in _ATTACHMENT_OPTIONS:
             options.pop(name, None)
+    if spec.vars:
+        options["vars"] = spec.vars
     if not options:
         return messages
     return {"messages": messages, **options}

@@ -1,20 +1,22 @@
 """Filling in all the templates of a suite from one row, which gives the "draft" of an item."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any
 
 from benchsite.errors import UserError
 from benchsite.files.document import Location, fixed_locator
 from benchsite.files.schema import validate
+from benchsite.files.table_source import column_name, require_unique_columns
 from benchsite.files.values import TemplateText, as_text, is_template
 from benchsite.records.item import Message
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.decimals import DecimalNotation
-from benchsite.suites.draft import Draft, RawCheck, with_system_prompt
+from benchsite.suites.draft import Draft, RawCheck, item_content, with_system_prompt
 from benchsite.suites.entry import Entry
 from benchsite.suites.native_spec import CONVERSATION_ROLE, ItemSpec
+from benchsite.suites.optional_checks import is_blank, is_optional
 from benchsite.suites.row_data import (
     CHECKS_COLUMN,
     CHECKS_EXAMPLE,
@@ -35,18 +37,28 @@ _LONE_COLUMN = re.compile(r"\s*\{\{\s*\w+\s*\}\}\s*")
 class ItemTemplate:
     """All the templates of one suite, compiled and ready to be filled in from a row."""
 
-    def __init__(self, builder: SuiteBuilder) -> None:
+    def __init__(self, builder: SuiteBuilder, templated_options: Container[str] = ()) -> None:
+        """Compile the prompts, the checks, and those options that `templated_options` names."""
+        builder.use_template_of_model()
         spec = builder.spec
         prompt_key = "prompt" if spec.prompt else "messages"
-        options = {key: value for key, value in spec.options().items() if key in TEMPLATED_OPTIONS}
+        options = {key: value for key, value in spec.options().items() if key in templated_options}
         compiler = TemplateCompiler(builder.where)
         self._builder = builder
         self._fill_system = compiler.compile(spec.system, ("system",))
         self._fill_conversation = compiler.compile(spec.conversation, (prompt_key,))
         self._fill_example_reply = compiler.compile(spec.example_reply, ("example_reply",))
-        self._fill_checks = compiler.compile(spec.checks, ("checks",))
+        self._fill_checks = []
+        self._columns_by_optional_check: dict[int, set[str]] = {}
+        for index, check in enumerate(spec.checks):
+            self._fill_checks.append(compiler.compile(check, ("checks", index)))
+            if is_optional(check):
+                value_columns = compiler.columns_within(("checks", index, "value"))
+                check_columns = compiler.columns_within(("checks", index))
+                self._columns_by_optional_check[index] = value_columns or check_columns
         self._fill_options = compiler.compile(options, ())
         self._prompt_is_a_column = _LONE_COLUMN.fullmatch(spec.prompt or "") is not None
+        self._lacks_prompt = not spec.conversation
         self._has_conversation_column = any(
             message["role"] == CONVERSATION_ROLE for message in spec.messages
         )
@@ -71,7 +83,37 @@ class ItemTemplate:
                 "If that is the right answer, leave it out, as in `{{ chat[:-1] }}`."
             )
         item = validate(ItemSpec, row.labels() | options | row.item_keys, fixed_locator(row.where))
-        return Draft(item, row.content(), messages, checks, row.where)
+        return Draft(
+            item,
+            row.content(),
+            messages,
+            checks,
+            row.where,
+            variables=row.cells,
+            has_left_out_checks=bool(self._checks_left_out(row.cells)),
+            lacks_prompt=self._lacks_prompt,
+        )
+
+    def fill_from_vars(self, item: ItemSpec, own_checks: list[RawCheck], where: str) -> Draft:
+        """Return the draft for an entry of `items:`, whose `vars` stand in for a row."""
+        require_unique_columns([column_name(name) for name in item.vars], where)
+        row = Entry(where, {column_name(name): value for name, value in item.vars.items()})
+        try:
+            messages = item.conversation or self._messages(row.cells)
+            messages = with_system_prompt(self._fill_system(row.cells), messages)
+            suite_checks = self._suite_checks(row) if item.scored else []
+        except ValueError as error:
+            raise UserError(f"{where}: {error}") from None
+        return Draft(
+            item,
+            item_content(item, item.conversation),
+            messages,
+            own_checks + suite_checks,
+            where,
+            variables=item.vars,
+            has_left_out_checks=bool(self._checks_left_out(row.cells)),
+            lacks_prompt=not messages and self._lacks_prompt,
+        )
 
     def example_sets(self) -> list[list[Message]]:
         """Return the messages of each list of few-shot examples that the rows have used."""
@@ -102,10 +144,27 @@ class ItemTemplate:
             own_checks += self._checks_in_column(row)
 
         checks: list[RawCheck] = [(check, fixed_locator(row.where)) for check in own_checks]
-        for index, check in enumerate(self._fill_checks(row.cells)):
-            checks.append((check, partial(self._where_in_check, row.where, index)))
-            self._warn_of_list_in_text(check, index, row)
+        checks += self._suite_checks(row)
         return [(notation.rewrite(check, row.where), where) for check, where in checks]
+
+    def _suite_checks(self, row: Entry) -> list[RawCheck]:
+        """Return those of the suite's checks that apply to a row, filled in from it."""
+        left_out = self._checks_left_out(row.cells)
+        checks: list[RawCheck] = []
+        for index, fill_check in enumerate(self._fill_checks):
+            if index not in left_out:
+                check = fill_check(row.cells)
+                checks.append((check, partial(self._where_in_check, row.where, index)))
+                self._warn_of_list_in_text(check, index, row)
+        return checks
+
+    def _checks_left_out(self, cells: dict[str, Any]) -> list[int]:
+        """Return the indexes of the optional checks for which a row has only blank cells."""
+        indexes = []
+        for index, columns in self._columns_by_optional_check.items():
+            if columns and all(is_blank(cells.get(column)) for column in columns):
+                indexes.append(index)
+        return indexes
 
     def _checks_in_column(self, row: Entry) -> list[dict[str, Any]]:
         """Return the checks in a row's `checks` cell, and warn if it has other data instead."""

@@ -4,7 +4,8 @@ Its items are listed in the file, made from a data set by templates, or made fro
 conversations. Each way yields "drafts" of items, which `SuiteBuilder` turns into the suite.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchsite.errors import UserError
@@ -12,13 +13,17 @@ from benchsite.files.document import Document
 from benchsite.files.schema import validate
 from benchsite.files.table_source import TableKeys
 from benchsite.suites.builder import SuiteBuilder
-from benchsite.suites.draft import Draft, item_content, labelled_items, with_system_prompt
+from benchsite.suites.draft import Draft, RawCheck, item_content, labelled_items, with_system_prompt
 from benchsite.suites.native_spec import BaseSuiteSpec, ItemSpec, SuiteSpec
 from benchsite.suites.prompt_files import prompt_files, refuse_file_references, with_prompt_files
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile, SuiteMetadata
 
 _ITEM_SOURCES = ("items", "dataset", "replay", "reader")
 _OTHER_WORDS_FOR_ITEMS = ("cases", "test_cases", "tests", "examples", "questions", "samples")
+_KEYS_OF_OWN_INPUT = ("prompt", "messages", "input", "audio")
+
+_MakeDraft = Callable[[ItemSpec, list[RawCheck], str], Draft]
+"""This takes an item, its own checks and its `file:line`, and returns its draft."""
 
 
 def open_native(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
@@ -55,8 +60,8 @@ def refuse_table_keys_without_table(
 ) -> None:
     """Raise `UserError` if a suite says how its `dataset:` is written, and has none."""
     keys = spec.stated_table_keys()
-    if isinstance(spec, SuiteSpec) and spec.decimal:
-        keys.append("decimal")
+    if isinstance(spec, SuiteSpec):
+        keys += [key for key in ("decimal", "ignore_columns") if getattr(spec, key)]
     if keys and not dataset:
         raise UserError(
             f'{document.where([keys[0]])}: "{keys[0]}" describes the file of a `dataset:`, and '
@@ -108,31 +113,54 @@ def _build_suite(builder: SuiteBuilder) -> Suite:
         from benchsite.suites.item_template import TEMPLATED_OPTIONS
 
         return builder.build(dataset_drafts(builder), TEMPLATED_OPTIONS)
+    if _has_items_for_templates(builder):
+        from benchsite.suites.item_template import ItemTemplate
+
+        return builder.build(_inline_drafts(builder, ItemTemplate(builder).fill_from_vars))
     if spec.conversation:
         key = "prompt" if spec.prompt else "messages"
         raise UserError(
-            f'{where([key])}: a top-level "{key}" is a template for a `dataset:`, and this suite '
-            "has none. Give each item its prompt, or use `system:`."
+            f'{where([key])}: a top-level "{key}" is a template for a `dataset:`, or for items '
+            "with `vars:`, and this suite has neither. Give each item its prompt, or use `system:`."
         )
     if spec.replay:
         from benchsite.suites.replay import replay_drafts
 
         return builder.build(replay_drafts(builder, builder.folder / spec.replay))
-    return builder.build(_inline_drafts(builder))
+    return builder.build(_inline_drafts(builder, partial(_literal_draft, builder)))
 
 
-def _inline_drafts(builder: SuiteBuilder) -> Iterator[Draft]:
+def _has_items_for_templates(builder: SuiteBuilder) -> bool:
+    """Return whether an entry of `items:` has `vars`, or leaves its prompt to a template."""
+    has_template = bool(builder.spec.conversation) or any(
+        model.prompt_file for model in builder.load_context.config.models.values()
+    )
+    for item in builder.spec.items:
+        if not isinstance(item, dict):
+            continue
+        if "vars" in item or (has_template and item.keys().isdisjoint(_KEYS_OF_OWN_INPUT)):
+            return True
+    return False
+
+
+def _inline_drafts(builder: SuiteBuilder, make_draft: _MakeDraft) -> Iterator[Draft]:
     """Yield a draft for each entry of `items:`. Invalid entries go to `builder.problems`."""
-    suite_checks = builder.locate_checks(builder.spec.checks)
     for raw_item, location, label in labelled_items(builder.spec.items):
         with builder.problems.gathering():
             where = builder.locator(location, label)
             item = validate(ItemSpec, raw_item, where)
             refuse_file_references(item, where)
-            yield Draft(
-                spec=item,
-                content=item_content(item, item.conversation),
-                messages=with_system_prompt(builder.spec.system, item.conversation),
-                checks=builder.locate_checks(item.checks, location, label) + suite_checks,
-                where=where(()),
-            )
+            yield make_draft(item, builder.locate_checks(item.checks, location, label), where(()))
+
+
+def _literal_draft(
+    builder: SuiteBuilder, item: ItemSpec, own_checks: list[RawCheck], where: str
+) -> Draft:
+    """Return the draft for an item of a suite in which nothing is a template."""
+    return Draft(
+        spec=item,
+        content=item_content(item, item.conversation),
+        messages=with_system_prompt(builder.spec.system, item.conversation),
+        checks=own_checks + builder.locate_checks(builder.spec.checks),
+        where=where,
+    )

@@ -16,7 +16,7 @@ from benchsite.config import GateSettings
 from benchsite.config.fields import Params
 from benchsite.errors import suggest
 from benchsite.files.schema import JsonObject, Name, OneOrMore, Spec, text_to_list
-from benchsite.files.table_source import TableKeys
+from benchsite.files.table_source import TableKeys, require_list_of_columns
 from benchsite.files.values import is_template, resolve_scalars
 from benchsite.records.item import Message
 from benchsite.tasks import MODES
@@ -177,6 +177,16 @@ class ItemSpec(_RequestSpec):
     must_pass: bool = False
     tags: dict[str, str] = Field(default_factory=dict)
     mode: Mode | None = None
+    vars: JsonObject = Field(default_factory=dict)
+    """These fill in the suite's templates, as a row does, and are given to an application."""
+    scored: bool = True
+    """If this is false, the item has no checks. It is asked and stored, and gets no score."""
+
+    @model_validator(mode="after")
+    def _reject_checks_without_score(self) -> Self:
+        if self.checks and not self.scored:
+            raise ValueError('there are "checks", but also `scored: false`. Keep one.')
+        return self
 
 
 class BaseSuiteSpec(Spec):
@@ -212,6 +222,10 @@ class SuiteSpec(TableKeys, BaseSuiteSpec, _RequestSpec):
     items: list[Any] = Field(default_factory=list)
     """Each is validated later, and only if the suite's items are needed."""
     dataset: Name | None = None
+    ignore_columns: Annotated[OneOrMore, AfterValidator(require_list_of_columns)] = Field(
+        default_factory=list
+    )
+    """The data set is read as if it did not have these columns."""
     decimal: Literal[".", ","] | None = None
     """The data set has this decimal mark in the values that it gives to `number` checks."""
     reader: Name | None = None

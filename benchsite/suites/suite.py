@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from benchsite.checks.base import Check
 from benchsite.config import Config, GateSettings
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item, code_fingerprints_match
+from benchsite.records.item import Item, Message, code_fingerprints_match
 from benchsite.records.metrics import Metric
 from benchsite.records.result import items_code_fingerprint, items_fingerprint
 from benchsite.records.run import Run, Setup
@@ -41,6 +41,10 @@ class Case:
     """This is the item's own content, which its fingerprint covers along with the checks."""
     former_fingerprint: str | None = None
     """If version 0.1.0 gave this same item another fingerprint, this is that one."""
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """These are the cells of the item's row, or its `vars`. Only an application is given them."""
+    lacks_prompt: bool = False
+    """This is true if the suite leaves the item's prompt to each model's `prompt_file`."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -79,6 +83,24 @@ class KindSpec:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Prompts:
+    """These are a model's own prompts, which take the place of a suite's."""
+
+    system: str | None = None
+    template: list[Message] = field(default_factory=list)
+    """These messages are filled in from each row."""
+    where_by_key: Mapping[str, str] = field(default_factory=dict)
+    """This gives the `file:line` of each prompt, by the suite's key that it replaces."""
+    files: Sequence[Path] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        """Return whether the model has no prompt of its own."""
+        return self.system is None and not self.template
+
+
+@dataclass(frozen=True, kw_only=True)
 class Suite:
     """A loaded suite, which is the same type whatever format its file has."""
 
@@ -105,6 +127,8 @@ class Suite:
     It need not list them all. It has at least one if any was left out, and it has every id and
     group that the flags name.
     """
+    load_with_prompts: Callable[[Prompts], "Suite"] | None = field(default=None, compare=False)
+    """This loads the suite again with a model's own prompts, if its format can take them."""
 
     @property
     def id(self) -> str:
@@ -179,6 +203,8 @@ class LoadContext:
     """If false, a data set that is not on this machine is not downloaded."""
     wanted_items: WantedItems | None = None
     """If this is set, a suite may leave out the rows of its data set that are not wanted."""
+    prompts: Prompts = field(default_factory=Prompts)
+    """These take the place of the suite's own."""
 
     def command_line_values(self, names: Collection[str]) -> dict[str, str]:
         """Return the `--set` values that were passed for any of `names`.

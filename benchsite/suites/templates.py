@@ -24,7 +24,6 @@ class TemplateCompiler:
     """Compiles the templates of one file, and collects these facts about them.
 
     - `columns`: each column that they use, with the location in the file of its first use.
-    - `columns_by_template`: the columns that each template uses, by its location.
     - `sent_columns`: the columns that are used outside the checks.
     - `sends_a_column`: whether a row can change anything outside the checks.
     - `placeholders`: the text that looks like a column but is not filled in, with its location.
@@ -34,7 +33,7 @@ class TemplateCompiler:
     def __init__(self, where: Locator) -> None:
         self._where = where
         self.columns: dict[str, Location] = {}
-        self.columns_by_template: dict[tuple[str | int, ...], set[str]] = {}
+        self._columns_by_template: dict[tuple[str | int, ...], set[str]] = {}
         self.sent_columns: set[str] = set()
         self.sends_a_column = False
         self.placeholders: list[tuple[Placeholder, Location]] = []
@@ -61,6 +60,14 @@ class TemplateCompiler:
             self.placeholders.append((placeholder, location))
         return fill
 
+    def columns_within(self, parent: tuple[str | int, ...]) -> set[str]:
+        """Return the columns that the templates at a location, or inside it, use."""
+        columns = set()
+        for location, used_columns in self._columns_by_template.items():
+            if location[: len(parent)] == parent:
+                columns.update(used_columns)
+        return columns
+
     def _compile_text(self, text: str, location: Location) -> Filler:
         """Return the function that renders one template. Raise `UserError` if it is malformed."""
         where = self._where(location)
@@ -72,7 +79,7 @@ class TemplateCompiler:
                 "Write a column as {{ column_name }}, with _ for a space."
             ) from None
         used_columns = set(template.column_by_variable.values())
-        self.columns_by_template[tuple(location)] = used_columns
+        self._columns_by_template[tuple(location)] = used_columns
         for column in sorted(used_columns):
             self.columns.setdefault(column, location)
         # A check's filled-in text is in its item's fingerprint, so a correction shows there.

@@ -24,7 +24,8 @@ def report_unfilled_columns(
         if placeholder.column in columns and location[-1] not in _CODE_KEYS:
             _report_placeholder(builder, compiler, placeholder, location)
 
-    if not compiler.sends_a_column:
+    leaves_prompt_to_models = builder.may_lack_prompt and not builder.spec.conversation
+    if not compiler.sends_a_column and not leaves_prompt_to_models:
         builder.warnings.append(
             f"{builder.where(['prompt' if builder.spec.prompt else 'messages'])}: no column "
             "reaches the prompt, so every row sends the same one. "

@@ -86,7 +86,9 @@ class Task:
     def chat(self, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Outcome:
         """Send one chat request to the model, and return its response."""
         timeout = self.item.options.get("timeout")
-        request = ChatRequest(messages, self.params, tools, timeout, item=self.item.id)
+        request = ChatRequest(
+            messages, self.params, tools, timeout, item=self.item.id, variables=self.item.vars
+        )
         return self.model.chat(request)
 
     def post(

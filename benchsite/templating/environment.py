@@ -23,6 +23,7 @@ SETTINGS: dict[str, Any] = {
 AS_DATA_FILTER = "as data"
 PRINTED_FILTER = "as printed"
 REFUSE_TEXT_FILTER = "refuse text"
+URL_FILTER = "for url"
 
 # Each of these functions is applied to the input of the filters that are listed with it.
 _FILTERS_BY_PREPARATION: dict[Callable[[Any], Any], str] = {
@@ -165,6 +166,7 @@ def _make_environment() -> Environment:
     filters[AS_DATA_FILTER] = values.as_data
     filters[PRINTED_FILTER] = values.printed
     filters[REFUSE_TEXT_FILTER] = values.refuse_text
+    filters[URL_FILTER] = values.printed_for_url
     for name in ("int", "float"):
         filters[name] = _refusing_other_text(filters[name])
     for prepare, names in _FILTERS_BY_PREPARATION.items():

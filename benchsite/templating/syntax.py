@@ -13,6 +13,7 @@ from benchsite.templating.environment import (
     ENVIRONMENT,
     PRINTED_FILTER,
     REFUSE_TEXT_FILTER,
+    URL_FILTER,
 )
 
 ROW_VARIABLE = "_benchsite_row"
@@ -44,6 +45,18 @@ def keep_lone_value(tree: nodes.Template) -> bool:
     tree.body.insert(0, nodes.Assign(nodes.Name(VALUE_VARIABLE, "store"), value, lineno=1))
     tree.set_environment(ENVIRONMENT)
     return True
+
+
+def escape_for_url(tree: nodes.Template) -> None:
+    """Make a template escape each value that it prints, as a part of an address."""
+    for output in tree.find_all(nodes.Output):
+        for position, part in enumerate(output.nodes):
+            if isinstance(part, nodes.TemplateData):
+                continue
+            # What the user has escaped already must not be escaped twice.
+            if not (isinstance(part, nodes.Filter) and part.name == "urlencode"):
+                output.nodes[position] = _filtered(part, URL_FILTER)
+    tree.set_environment(ENVIRONMENT)
 
 
 def _is_blank(part: nodes.Expr) -> bool:

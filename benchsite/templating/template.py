@@ -27,14 +27,17 @@ class Filled:
 class Template:
     """A template whose variables are the cells of a row, which are keyed by column name."""
 
-    def __init__(self, text: str, *, keep_lone_value: bool = False) -> None:
+    def __init__(self, text: str, *, keep_lone_value: bool = False, is_url: bool = False) -> None:
         """Compile `text`, or raise BadTemplate.
 
         With `keep_lone_value`, a template that is one expression also gives that expression's data.
+        With `is_url`, each value is escaped as a part of an address.
         """
         try:
             self._tree = ENVIRONMENT.parse(text)
             syntax.rewrite(self._tree)
+            if is_url:
+                syntax.escape_for_url(self._tree)
             self.keeps_value = keep_lone_value and syntax.keep_lone_value(self._tree)
             variables = meta.find_undeclared_variables(self._tree)
             self._template = ENVIRONMENT.from_string(self._tree)
@@ -54,18 +57,19 @@ class Template:
                 variables[variable] = cells[column]
         return variables
 
-    def fields_read_from(self, variable: str) -> set[str] | None:
-        """Return the fields that the template reads from a variable, as `b` is read in `a.b`.
-
-        Return None if it uses the variable in any other way, and so may read every field.
-        """
-        use_count = sum(name.name == variable for name in self._tree.find_all(nodes.Name))
+    def fields_read_from(self, variable: str) -> list[str]:
+        """Return the fields that the template reads from a variable, as `b` is read in `a.b`."""
         fields = []
         for lookup in self._tree.find_all(nodes.Getitem):
             is_in_variable = isinstance(lookup.node, nodes.Name) and lookup.node.name == variable
             if is_in_variable and isinstance(lookup.arg, nodes.Const):
                 fields.append(str(lookup.arg.value))
-        return set(fields) if len(fields) == use_count else None
+        return fields
+
+    def uses_whole(self, variable: str) -> bool:
+        """Return whether the template uses a variable in any way but to read a named field."""
+        use_count = sum(name.name == variable for name in self._tree.find_all(nodes.Name))
+        return use_count > len(self.fields_read_from(variable))
 
     def fill(self, cells: dict[str, Any]) -> Filled:
         """Fill in the template. Raise ValueError if the row does not suit it."""

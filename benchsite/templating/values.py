@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Undefined
 from jinja2.runtime import LoopContext
@@ -61,6 +62,14 @@ def printed(value: Any) -> str:
     if isinstance(value, str) and not isinstance(value, Null):
         return value
     return as_text(as_data(value))
+
+
+def printed_for_url(value: Any) -> str:
+    """Return `value` printed and escaped, so that it stays one step of a path or one parameter."""
+    escaped = quote(printed(value), safe="")
+    if escaped in (".", ".."):
+        return escaped.replace(".", "%2E")
+    return escaped
 
 
 def as_string(value: Any) -> str:

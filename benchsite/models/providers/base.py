@@ -19,6 +19,9 @@ class WireRequest:
 
     route: str
     """This is the end of the address, such as `/embeddings`. It is stored with the results."""
+    method: str = "POST"
+    target: str | None = None
+    """If it is set, this path and query take the place of the route's. They are not stored."""
     body: bytes
     content_type: str
     is_chat: bool

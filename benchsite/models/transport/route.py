@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from benchsite.config.models import is_proxy_url
+from benchsite.config.access import is_proxy_url
 from benchsite.models.transport.messages import host_and_port
 
 

@@ -5,11 +5,13 @@ Planning has three steps, each with its own module:
 1. `suites` selects and loads the suites.
 2. `models` assigns models to them. An assignment is one suite on one model.
 3. `plans` turns each assignment into a plan, which has the items, settings and fingerprints.
+   It has `fitting` give the suite the model's own prompts first.
 
 `request` holds what the user asked for. The planner sends nothing and writes nothing. It never
 looks up stored runs either: a caller that wants them taken into account passes them in.
 """
 
+from benchsite.project.planning.fitting import fit_suite
 from benchsite.project.planning.models import (
     Assignment,
     assign_models,
@@ -41,6 +43,7 @@ __all__ = [
     "build_plans",
     "find_profile",
     "find_suites",
+    "fit_suite",
     "load_suites",
     "require_flags_used",
     "select_models",

@@ -11,6 +11,7 @@ from typing import Any
 from benchsite.config import PROFILES, Profile
 from benchsite.errors import UserError, suggest
 from benchsite.models.addresses import stored_address, stored_tool_server_address
+from benchsite.project.planning.fitting import fit_suite
 from benchsite.project.planning.models import Assignment
 from benchsite.project.planning.request import RunRequest
 from benchsite.project.project import Project
@@ -44,7 +45,8 @@ def build_plans(
 
 def build_plan(project: Project, assignment: Assignment, request: RunRequest, gates: Gates) -> Plan:
     """Return the plan for one suite on one model, with the request's flags applied."""
-    suite = assignment.suite
+    suite = fit_suite(assignment.suite, assignment.model)
+    assignment = replace(assignment, suite=suite)
     model_settings = assignment.model.settings
 
     selected_cases = request.item_filter.select(suite.cases)

@@ -26,6 +26,11 @@ _MAX_CHECK_OPTION_CHARS = 80
 # These options of a check say the most about what it expects. They are shown in this order.
 _CHECK_OPTIONS_SHOWN = (
     "max_ms",
+    "max_usd",
+    "min_words",
+    "max_words",
+    "min_characters",
+    "max_characters",
     "min_items",
     "min_length",
     "min_bytes",

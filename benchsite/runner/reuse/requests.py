@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from benchsite.config import ToolServerSettings
-from benchsite.config.models import AnyModel, CommandSettings
+from benchsite.config.models import AnyModel, ProgramSettings
 from benchsite.models.addresses import address_digest, is_on_this_machine, tool_server_address
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message
@@ -31,7 +31,7 @@ class RequestFingerprints:
         """`settings` are those that the run stores. The other two say where its requests go."""
         self._setup = settings.setup
         self._tool_servers = tool_servers
-        self._model_is_program = isinstance(model, CommandSettings)
+        self._model_is_program = isinstance(model, ProgramSettings)
         model_fingerprint = settings_fingerprint(settings.model)
         self._shared = fingerprint([model_fingerprint, address_digest(model), settings.setup.watch])
 
@@ -43,6 +43,8 @@ class RequestFingerprints:
         parts.extend([params, item.options, mode.visible_check_details(item)])
         if self._model_is_program:
             parts.append(item.id)  # A program is told the id, and a server is not.
+        if item.vars:
+            parts.append(item.vars)
         if not mode.sends_requests:
             # Such a mode also judges its own work, so any change to the item or the suite counts.
             parts.extend([item.fingerprint, settings_fingerprint(self._setup)])

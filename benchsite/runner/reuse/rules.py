@@ -1,7 +1,7 @@
 """Says which answers may be used again, and for which models and items."""
 
 from benchsite.checks.scoring import FIRST_UNSUCCESSFUL_HTTP_STATUS, is_scored_fault
-from benchsite.config.models import ArmSettings, CommandSettings
+from benchsite.config.models import ArmSettings
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Outcome, Output
 from benchsite.records.redact import REDACTED
@@ -23,10 +23,10 @@ _MARK_OF_SHORTENED_PATH = ".../"
 def model_allows_reuse(model: ModelUnderTest) -> bool:
     """Return whether the model's fingerprint can be trusted to change when its answers would.
 
-    Nothing shows that a program has changed, unless its files are watched. A built-in coordinator
-    changes with benchsite itself, and costs nothing to ask.
+    Nothing shows that an application has changed, unless its files are watched. A built-in
+    coordinator changes with benchsite itself, and costs nothing to ask.
     """
-    if isinstance(model.settings, CommandSettings):
+    if model.settings.is_application:
         return bool(model.watched_hashes)
     return not isinstance(model.settings, ArmSettings)
 

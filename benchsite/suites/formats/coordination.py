@@ -158,10 +158,12 @@ def open_cases(path: Path, document: Document, load_context: LoadContext) -> Sui
         # Many projects have a folder called "cases", so that name alone is a poor id.
         suite_id = f"{path.parent.name}-cases" if path.name == "cases" else path.name
         metadata = replace(metadata, id=suite_id)
-    return SuiteFile(metadata, lambda: _load(metadata, spec, document))
+    return SuiteFile(metadata, lambda: _load(metadata, spec, document, load_context))
 
 
-def _load(metadata: SuiteMetadata, spec: CasesSpec, document: Document) -> Suite:
+def _load(
+    metadata: SuiteMetadata, spec: CasesSpec, document: Document, load_context: LoadContext
+) -> Suite:
     """Read the cases and their catalogue, and return the suite."""
     folder = metadata.path.parent
     raw_cases, case_files = _read_raw_cases(spec, folder, document)
@@ -178,7 +180,7 @@ def _load(metadata: SuiteMetadata, spec: CasesSpec, document: Document) -> Suite
         catalogue = validate(_Catalogue, catalogue_document.data, catalogue_document.where)
         files.append(catalogue_path)
 
-    system_prompt = spec.system or _DEFAULT_SYSTEM_PROMPT
+    system_prompt = load_context.prompts.system or spec.system or _DEFAULT_SYSTEM_PROMPT
     cases = _build_cases(raw_cases, catalogue, system_prompt)
     watched = hash_watched_files(spec.watch, folder, document.where(["watch"]))
     files.extend(folder / name for name in watched)

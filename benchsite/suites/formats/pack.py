@@ -120,7 +120,7 @@ def open_pack(path: Path, document: Document, load_context: LoadContext) -> Suit
 
     def load() -> Suite:
         builder = SuiteBuilder(metadata, spec, document.where, load_context)
-        builder.check_classes["write_json_equals"] = WriteTypedJsonEquals
+        builder.check_reader.classes["write_json_equals"] = WriteTypedJsonEquals
         return builder.build(_drafts(builder, pack))
 
     return SuiteFile(metadata, load)
@@ -171,7 +171,7 @@ def _make_draft(
     return Draft(
         spec=spec,
         content=item_content(spec, messages),
-        messages=with_system_prompt(pack.system_prompt, messages),
+        messages=with_system_prompt(builder.spec.system, messages),
         checks=checks,
         where=where(()),
         problem=problem,

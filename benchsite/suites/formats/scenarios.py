@@ -19,7 +19,7 @@ from benchsite.files.document import Document, Location, Locator, fixed_locator
 from benchsite.files.schema import Name, OneOrMore, Spec, validate
 from benchsite.records.capability import CAPABILITIES
 from benchsite.suites.builder import SuiteBuilder
-from benchsite.suites.draft import Draft, item_content, labelled_items
+from benchsite.suites.draft import Draft, item_content, labelled_items, with_system_prompt
 from benchsite.suites.native import metadata_of
 from benchsite.suites.native_spec import ItemSpec, Mode, SuiteSpec
 from benchsite.suites.suite import LoadContext, Suite, SuiteFile
@@ -214,7 +214,7 @@ def _make_draft(builder: SuiteBuilder, raw_scenario: Any, where: Locator) -> Dra
     return Draft(
         spec=spec,
         content=item_content(fingerprinted_spec, spec.conversation),
-        messages=spec.conversation,
+        messages=with_system_prompt(builder.spec.system, spec.conversation),
         checks=[(check, check_locator) for check in checks],
         where=where(()),
         model=scenario.model,

@@ -1,0 +1,125 @@
+"""The two places in which a model's function can run.
+
+A function from benchsite.yaml runs in a worker process. A callable that is passed to the Python API
+exists only in this process, so it runs here.
+"""
+
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from benchsite.config.models import CallableSettings, FunctionSettings
+from benchsite.models.function_source import locate_function
+from benchsite.processes import function_main
+from benchsite.processes.commands import with_environment_of
+from benchsite.processes.function_calling import FunctionCaller
+from benchsite.processes.launcher import Launcher
+from benchsite.processes.worker import Worker, WorkerFailed, WorkerNotReady, WorkerProgram
+
+_FOLDERS_OF_LIBRARIES = ("site-packages", "dist-packages", "node_modules")
+
+
+class FunctionHost(Protocol):
+    """This calls one function, for all the runs of a command. Many threads use it at once."""
+
+    files_read: list[Path]
+    """These are the project's files that the function is known to have read."""
+
+    def call(self, request_json: str, seconds: float) -> dict[str, Any]:
+        """Return the result of `FunctionCaller.call`, or raise WorkerFailed or WorkerNotReady."""
+
+    def close(self) -> None:
+        """Release whatever runs the function."""
+
+
+class WorkerHost:
+    """This runs a function in a process of its own, which starts at the first request."""
+
+    def __init__(
+        self,
+        settings: FunctionSettings,
+        launcher: Launcher,
+        root: Path,
+        work_tree_root: Path,
+        *,
+        shows_prints: bool,
+    ) -> None:
+        """`root` is the project's folder, which may be a checkout of `work_tree_root`."""
+        self._root = root.resolve()
+        self._folder = self._root / settings.folder
+        self.files_read: list[Path] = []
+        source = locate_function(settings, root)
+        python = with_environment_of(
+            [settings.python or sys.executable], self._folder, work_tree_root / settings.folder
+        )
+        program = WorkerProgram(
+            # With -B, importing the application leaves no __pycache__ among the project's files.
+            arguments=[*python, "-B", function_main.__file__],
+            folder=self._folder,
+            setup={
+                "module": str(source.module),
+                "name": str(source.name),
+                "file": str(source.file) if source.file else None,
+                "search_path": [str(folder) for folder in source.search_path],
+                "concurrency": settings.concurrency,
+            },
+            shows_prints=shows_prints,
+        )
+        self._worker = Worker(launcher, program)
+
+    def call(self, request_json: str, seconds: float) -> dict[str, Any]:
+        """Return what came of one call in the worker's process."""
+        try:
+            result: dict[str, Any] = self._worker.send(request_json, seconds)
+        except OSError as error:
+            raise WorkerNotReady(
+                f"Python did not start: {error}. Check `python:` and `folder:`"
+            ) from None
+        new_files = {self._project_file(name) for name in result["files"]}
+        self.files_read += [file for file in new_files if file]
+        return result
+
+    def close(self) -> None:
+        """End the process."""
+        self._worker.close()
+
+    def _project_file(self, name: str) -> Path | None:
+        """Return the path of a file that was read, unless it is hidden or is not the project's."""
+        with suppress(ValueError):
+            name = source_from_cache(name)
+        path = (self._folder / name).resolve()
+        if not path.is_relative_to(self._root) or not path.is_file():
+            return None
+        for part in path.relative_to(self._root).parts:
+            if part.startswith(".") or part in _FOLDERS_OF_LIBRARIES:
+                return None
+        return path
+
+
+class InProcessHost:
+    """This runs a callable in threads of this process."""
+
+    def __init__(self, settings: CallableSettings) -> None:
+        self._caller = FunctionCaller(settings.target)
+        self.files_read: list[Path] = []
+
+    def call(self, request_json: str, seconds: float) -> dict[str, Any]:
+        """Return what came of one call. One that passes its time limit is left to run on."""
+        future: Future[dict[str, Any]] = Future()
+
+        def make_call() -> None:
+            future.set_result(self._caller.call(request_json))
+
+        threading.Thread(target=make_call, daemon=True).start()
+        try:
+            return future.result(timeout=seconds)
+        except TimeoutError:
+            raise WorkerFailed(f"ran for over {seconds:g} s", "time") from None
+
+    def close(self) -> None:
+        """Stop the event loop of an async callable."""
+        self._caller.close()

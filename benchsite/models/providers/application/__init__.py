@@ -1,0 +1,1 @@
+"""The provider for an HTTP application, whose protocol is whatever its `http:` settings say."""

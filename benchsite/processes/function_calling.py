@@ -1,0 +1,162 @@
+"""Calls an application's function with a request, and describes what came of it as plain data.
+
+An application's own Python runs this file. It therefore imports nothing from benchsite, and works
+on Python 3.9.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import json
+import re
+import threading
+import time
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import asyncio
+
+_MAX_FRAMES_SHOWN = 4
+
+
+def _plain_name(name: str) -> str:
+    """Return a name in lower case, with `_` between words, as the names of columns are spelt."""
+    return re.sub(r"\W+", "_", name.strip().casefold()).strip("_")
+
+
+class Variables(dict[str, Any]):
+    """These are an item's variables. As in a template, a name's case and punctuation may differ."""
+
+    def __missing__(self, name: str) -> Any:
+        for key, value in self.items():
+            if _plain_name(key) == _plain_name(str(name)):
+                return value
+        raise KeyError(name)
+
+    def __contains__(self, name: object) -> bool:
+        return any(_plain_name(key) == _plain_name(str(name)) for key in self)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """Return the variable with this name, or else `default`."""
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+
+class Request:
+    """This is what a function is asked.
+
+    Attributes:
+        id: The item's id.
+        prompt: The text of the user's last message.
+        messages: The whole conversation in OpenAI's format, with any system prompt.
+        vars: The cells of the item's row, or the item's `vars`.
+        params: The sampling settings, and the model's `extra_body`.
+        tools: The definitions of the item's tools, in OpenAI's format.
+    """
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.id: str = fields["id"]
+        self.prompt: str = fields["prompt"]
+        self.messages: list[dict[str, Any]] = fields["messages"]
+        self.vars: dict[str, Any] = Variables(fields["vars"])
+        self.params: dict[str, Any] = fields["params"]
+        self.tools: list[dict[str, Any]] = fields["tools"]
+
+    def __repr__(self) -> str:
+        return f"<Request {self.id}: {self.prompt!r}>"
+
+
+class FunctionCaller:
+    """This calls one function, which may be plain or async. Many threads may use it at once."""
+
+    def __init__(self, function: Callable[[Request], Any]) -> None:
+        self._function = function
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop_lock = threading.Lock()
+
+    def call(self, request_json: str) -> dict[str, Any]:
+        """Call the function with a request, and return what happened.
+
+        The result has `seconds`, and either `json`, which is the returned value, or `outage` or
+        `crash`, which describes an exception.
+        """
+        request = Request(json.loads(request_json))
+        start_time = time.perf_counter()
+        try:
+            value = self._function(request)
+            if inspect.isawaitable(value):
+                value = self._wait_for(value)
+            seconds = time.perf_counter() - start_time
+            return {"json": json.dumps(value, default=_as_json_data), "seconds": seconds}
+        except ConnectionError as error:
+            return {"outage": f"{type(error).__name__}: {error}"}
+        except BaseException as error:  # A call of sys.exit is a crash like any other.
+            return {"crash": describe_exception(error)}
+
+    def close(self) -> None:
+        """Stop the event loop, if one was needed."""
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _wait_for(self, awaitable: Awaitable[Any]) -> Any:
+        """Return the result of an async call.
+
+        All calls share one event loop, because a client that is made in one loop fails in another.
+        """
+        import asyncio  # This is slow to import, and a plain function does not need it.
+
+        async def result_or_error() -> tuple[Any, BaseException | None]:
+            try:
+                return await awaitable, None
+            except BaseException as error:  # SystemExit would otherwise stop the loop.
+                return None, error
+
+        with self._loop_lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=_run_loop, args=(self._loop,), daemon=True).start()
+        result, error = asyncio.run_coroutine_threadsafe(result_or_error(), self._loop).result()
+        if error:
+            raise error
+        return result
+
+
+def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
+    """Run an event loop until it is stopped, and then close it."""
+    loop.run_forever()
+    loop.close()
+
+
+def _as_json_data(value: Any) -> Any:
+    """Return the data in a mapping, a dataclass, a pydantic model or a NumPy value."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(
+        f"the function returned a value of the type {type(value).__name__}. "
+        "Return text, or a mapping of JSON values"
+    )
+
+
+def describe_exception(error: BaseException) -> str:
+    """Return an exception's type and message, and the last few places that it passed through."""
+    places = []
+    for frame in traceback.extract_tb(error.__traceback__):
+        is_own_frame = frame.filename.endswith(("function_calling.py", "function_main.py"))
+        if not is_own_frame and not frame.filename.startswith("<frozen"):
+            places.append(f"{frame.filename}:{frame.lineno} in {frame.name}")
+    description = f"{type(error).__name__}: {error}"
+    if not places:
+        return description
+    innermost_first = reversed(places[-_MAX_FRAMES_SHOWN:])
+    return f"{description}, at {', from '.join(innermost_first)}"

@@ -1,0 +1,105 @@
+"""The program of a worker that loads an application's function, and calls it for each request.
+
+The application's own Python runs this file as a script, and need not have benchsite installed. So
+the two files beside it that it needs are loaded by their paths. It works on Python 3.9.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import operator
+import os
+import runpy
+import sys
+from pathlib import Path
+from typing import Any
+
+_FOLDER = Path(__file__).parent
+
+
+class _FileLog:
+    """This notes the files that the process reads, so that benchsite can say which to watch."""
+
+    def __init__(self) -> None:
+        self._seen_paths: set[str] = set()
+        self._unreported_paths: list[str] = []
+        sys.addaudithook(self._note_event)
+
+    def take_new_paths(self) -> list[str]:
+        """Return the files that were read for the first time since the last call."""
+        paths = self._unreported_paths
+        self._unreported_paths = []
+        return paths
+
+    def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int):
+            return
+        path = os.fsdecode(arguments[0])
+        if path in self._seen_paths:
+            return
+        self._seen_paths.add(path)
+        # A file that is written before it is read is the application's output.
+        if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            self._unreported_paths.append(path)
+
+
+class _Application:
+    """This holds the function, once it has been loaded."""
+
+    def __init__(self) -> None:
+        self._calling = runpy.run_path(str(_FOLDER / "function_calling.py"))
+        self._file_log = _FileLog()
+        self._caller: Any = None
+        self.takes_calls_at_once = False
+
+    def load(self, setup: dict[str, Any]) -> str | None:
+        """Import the function that `setup` names. Return None, or else what went wrong."""
+        sys.path[:0] = setup["search_path"]
+        self.takes_calls_at_once = setup["concurrency"] > 1
+        try:
+            module = importlib.import_module(setup["module"])
+        except BaseException as error:
+            return f"importing it raised {self._calling['describe_exception'](error)}"
+        if setup["file"] and getattr(module, "__file__", None) != setup["file"]:
+            return f'Python has a module "{setup["module"]}" of its own, so rename the file'
+        try:
+            function = operator.attrgetter(setup["name"])(module)
+        except AttributeError:
+            names = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+            return f'it has no "{setup["name"]}". Its functions are: {", ".join(names) or "none"}'
+        if not _takes_one_argument(function):
+            return f'"{setup["name"]}" must be a function that takes one argument, the request'
+        self._caller = self._calling["FunctionCaller"](function)
+        return None
+
+    def answer(self, request_json: str) -> dict[str, Any]:
+        """Return what came of one call, with the files that have been read meanwhile."""
+        result: dict[str, Any] = self._caller.call(request_json)
+        result["files"] = self._file_log.take_new_paths()
+        return result
+
+
+def _takes_one_argument(function: Any) -> bool:
+    """Return whether something can be called with one argument, as far as its signature shows."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(None)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # A function that is written in C may have no signature.
+    return True
+
+
+def main() -> None:
+    """Load the function, and answer requests until there are no more."""
+    # Python puts this script's folder on the path, where its files could hide the application's.
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != _FOLDER.resolve()]
+    channel = runpy.run_path(str(_FOLDER / "worker_main.py"))["Channel"]()
+    application = _Application()
+    channel.answer_one(application.load)
+    channel.answer_all(application.answer, in_threads=application.takes_calls_at_once)
+
+
+if __name__ == "__main__":
+    main()
