@@ -250,7 +250,7 @@ class CallableSettings(FunctionSettings):
 
     function: str
     """This is the callable's name."""
-    target: Callable[..., Any] = Field(exclude=True)
+    target: Callable[..., Any]
 
 
 class HttpSettings(ModelSettings):

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from benchsite.config.models import AnyModel, CommandSettings, FunctionSettings, HttpSettings
 from benchsite.processes.commands import why_cannot_start
-from benchsite.records.item import Message, message_text
+from benchsite.records.item import Message, last_user_text
 from benchsite.records.outcome import Fault, Outcome
 
 CHAT_ROUTE = "/chat/completions"
@@ -40,10 +40,7 @@ class ChatRequest:
     @property
     def prompt(self) -> str:
         """Return the text of the user's last message, or "" if there is none."""
-        for message in reversed(self.messages):
-            if message["role"] == "user":
-                return message_text(message)
-        return ""
+        return last_user_text(self.messages)
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,7 @@ class Recorder:
         if result.fault:
             response["error"] = self._storable_fault(result.fault).message
         return Exchange(
+            method=request.method,
             route=request.route,
             request=self._data_redactor.redact_json(request.fields_to_store),
             status=result.status,

@@ -14,7 +14,6 @@ from benchsite.config.models import (
     CallableSettings,
     EndpointSettings,
     FunctionSettings,
-    settings_class_for,
 )
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Location, Locator
@@ -268,13 +267,16 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
         raise UserError(
             "--model: the name is empty or contains a control character. Give it a plain name."
         )
-    values = configured.model_dump(exclude_unset=True) if configured else {}
+    values = {}
+    if configured:
+        values = {key: getattr(configured, key) for key in configured.model_fields_set}
     values.update(flags)
-    if "base_url" in flags:
-        # This flag turns any kind of model into an endpoint, so the other kinds' keys are dropped.
-        endpoint_fields = EndpointSettings.model_fields
-        values = {key: value for key, value in values.items() if key in endpoint_fields}
-    return validate(settings_class_for(values), values, _flag_name)
+    if configured and "base_url" not in flags:
+        return validate(type(configured), values, _flag_name)
+    # --base-url turns any kind of model into an endpoint, so the other kinds' keys are dropped.
+    endpoint_fields = EndpointSettings.model_fields
+    values = {key: value for key, value in values.items() if key in endpoint_fields}
+    return validate(EndpointSettings, values, _flag_name)
 
 
 def _flag_name(location: Location) -> str:

@@ -66,6 +66,14 @@ def code_fingerprints_match(first: str | None, second: str | None) -> bool:
     return first is not None and first == second
 
 
+def last_user_text(messages: list[Message]) -> str:
+    """Return the text of the user's last message, or "" if there is none."""
+    for message in reversed(messages):
+        if message.get("role") == "user":
+            return message_text(message)
+    return ""
+
+
 def message_text(message: Message) -> str:
     """Return a message as plain text: its content, and then a line for each tool call.
 

@@ -144,6 +144,7 @@ class Usage:
 class Exchange:
     """This is one HTTP request and its response, without the server's address or any headers."""
 
+    method: str = "POST"
     route: str
     request: dict[str, Any]
     """This is the body without `messages`, which are already stored in the item and the turns."""

@@ -25,7 +25,7 @@ from benchsite.analysis.pairing import Paired
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
+from benchsite.records.outcome import Outcome, Output
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.records.summary import Summary
@@ -110,6 +110,7 @@ def _item_data(result: ItemResult, item: Item | None, outputs: list[Output] | No
         **to_data(result),
         "score": result.score,
         "messages": item.messages if item else None,
+        "vars": item.vars if item else None,
         "checks": item.checks if item else None,
         "attempts": attempts,
     }
@@ -118,13 +119,27 @@ def _item_data(result: ItemResult, item: Item | None, outputs: list[Output] | No
 def _attempt_data(attempt: Attempt, output: Output | None) -> JsonObject:
     """Return one attempt's figures, with its answer and check results unless they were pruned."""
     if output is None:
-        return {**to_data(attempt), "output": None, "checks": None, "outcome": None}
+        return {
+            **to_data(attempt),
+            "output": None,
+            "context": None,
+            "checks": None,
+            "outcome": None,
+        }
     return {
         **to_data(attempt),
         "output": output.outcome.answer,
+        "context": context_data(output.outcome),
         "checks": [to_data(verdict) for verdict in output.verdicts],
         "outcome": to_data(output.outcome),
     }
+
+
+def context_data(outcome: Outcome) -> list[JsonObject] | None:
+    """Return the passages that were retrieved for an answer, or None if the reply did not say."""
+    if outcome.context is None:
+        return None
+    return [to_data(passage) for passage in outcome.context]
 
 
 def board_data(board: Board) -> JsonObject:

@@ -1,14 +1,16 @@
-"""Exports a run as CSV for a spreadsheet, or as JUnit XML for a CI system."""
+"""Exports a run as rows for a data frame, as CSV for a spreadsheet, or as JUnit XML for CI."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 from xml.etree import ElementTree
 
-from benchsite.records.item import Item
+from benchsite.records.item import Item, last_user_text
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run, StoredRun
+from benchsite.render.data import context_data
 from benchsite.render.text import escape_control_characters
 from benchsite.render.views.items import explain_failure
 
@@ -55,17 +57,45 @@ def _escape_cell(value: object) -> object:
 def run_csv(stored: StoredRun, results: Sequence[ItemResult]) -> str:
     """Return CSV with a row for each attempt at the given items of a run."""
     header = ["id", "group", "attempt", *_ATTEMPT_FIELDS, "output"]
-    return write_csv(header, _attempt_rows(stored, results))
+    rows = []
+    for row in attempt_rows(stored, results):
+        rows.append([row[column] for column in header])
+    return write_csv(header, rows)
 
 
-def _attempt_rows(stored: StoredRun, results: Sequence[ItemResult]) -> Iterator[list[object]]:
-    """Yield the CSV row of each attempt. Its output is None if the run's answers were pruned."""
+def attempt_rows(stored: StoredRun, results: Sequence[ItemResult]) -> list[dict[str, Any]]:
+    """Return a flat dictionary for each attempt at the given items. All have the same keys.
+
+    The prompt, the output and the context are None if the run's answers were pruned.
+    """
+    run = stored.run
+    items = stored.inputs()
     outputs_by_item = stored.outputs()
+    rows = []
     for result in results:
+        item = items.get(result.id)
+        outputs = outputs_by_item.get(result.id)
         for index, attempt in enumerate(result.attempts):
-            values = [getattr(attempt, name) for name in _ATTEMPT_FIELDS]
-            answer = outputs_by_item[result.id][index].outcome.answer if outputs_by_item else None
-            yield [result.id, result.group, index + 1, *values, answer]
+            outcome = outputs[index].outcome if outputs else None
+            row: dict[str, Any] = {"run": run.id, "suite": run.suite, "model": run.model}
+            row.update(id=result.id, group=result.group, attempt=index + 1)
+            row.update({name: getattr(attempt, name) for name in _ATTEMPT_FIELDS})
+            row["prompt"] = last_user_text(item.messages) if item else None
+            row["output"] = outcome.answer if outcome else None
+            row["context"] = context_data(outcome) if outcome else None
+            row.update(_with_prefix("scores", attempt.scores))
+            row.update(_with_prefix("metrics", attempt.metrics))
+            row.update(_with_prefix("tags", result.tags))
+            rows.append(row)
+
+    empty_row: dict[str, Any] = {}
+    for row in rows:
+        empty_row.update(dict.fromkeys(row))
+    return [empty_row | row for row in rows]
+
+
+def _with_prefix(prefix: str, values: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {f"{prefix}.{name}": value for name, value in (values or {}).items()}
 
 
 def run_junit(stored: StoredRun, results: Sequence[ItemResult]) -> str:

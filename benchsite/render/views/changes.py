@@ -125,7 +125,7 @@ def _describe_scope(affected: list[RunKey], compared: list[RunKey]) -> str:
 def _remarks(scoped: _ScopedChange) -> Inline:
     """Return what goes in brackets after a change: a note on the setting, and what it affects."""
     change = scoped.change
-    setting_family = change.setting.split(".")[0]
+    setting_family = change.setting.removeprefix("model.").split(".")[0]
     remarks = []
     if change.loosens:
         remarks.append("gate loosened")

@@ -11,6 +11,7 @@ from benchsite.records.outcome import Call, Outcome, Turn
 from benchsite.render.blocks import Block, Code, Fold, Quote
 from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
+from benchsite.render.views.context import context_quote
 
 # A tool's result can be a whole file, so it is cut shorter than the model's own text.
 _MAX_TOOL_RESULT_CHARS = 2000
@@ -55,6 +56,9 @@ def turn_blocks(outcome: Outcome, attempt_number: int | None, detail: Detail) ->
             if turn.reasoning:
                 yield _reasoning_block(turn.reasoning, reasoning_label, detail)
             yield from _reply_quotes(turn, label, detail.max_chars)
+            if turn.context is not None:
+                context_label = f"{label}: context" if label != "Answer" else "Context"
+                yield context_quote(context_label, turn.context, detail.max_chars)
         elif turn.role == "tool":
             tool_name = tool_name_by_call_id.get(turn.call_id or "", "?")
             max_chars = tighten_limit(detail.max_chars, _MAX_TOOL_RESULT_CHARS)

@@ -6,11 +6,12 @@ changed: it is *broken* if the score fell, and *fixed* if it rose.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.pairing import Unpaired, scores_by_item
 from benchsite.records.item import Item
-from benchsite.records.outcome import Output
+from benchsite.records.outcome import Output, Passage
 from benchsite.records.result import ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.render.blocks import (
@@ -32,6 +33,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.detail import Detail
 from benchsite.render.views.comparison import BASE_AND_HEAD, side_names, side_titles
+from benchsite.render.views.context import compared_contexts
 from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
 from benchsite.render.views.trials import trial_badge, trial_record
 
@@ -184,14 +186,16 @@ def _flip_cards(
         # With repeats, show the attempts that explain the change: the best attempt of the side
         # that did better, and the worst attempt of the other.
         head_did_better = comparison.paired.score_changes[item_id] > 0
-        answers = SideBySide(
-            base_side.quote_answer(item_id, item, best_attempt=not head_did_better),
-            head_side.quote_answer(item_id, item, best_attempt=head_did_better),
+        base_answer = base_side.answer(item_id, item, best_attempt=not head_did_better)
+        head_answer = head_side.answer(item_id, item, best_attempt=head_did_better)
+        answers = SideBySide(base_answer.quote, head_answer.quote)
+        contexts = compared_contexts(
+            (base_name, base_answer.context), (head_name, head_answer.context), detail.max_chars
         )
         title = _card_title(base_side.results[item_id], head_side.results[item_id], head, detail)
         if item_id in comparison.trials:
             title = (title, " ", trial_badge(comparison.trials[item_id]))
-        cards[item_id] = Card(title, [*prompts, answers])
+        cards[item_id] = Card(title, [*prompts, answers, *contexts])
     return cards
 
 
@@ -205,6 +209,13 @@ def _card_title(
     return name, "  ", change, _flaky_badge(head, item_id, detail)
 
 
+class _ShownAnswer(NamedTuple):
+    """Holds the answer that one side shows for an item, and what was retrieved for it."""
+
+    quote: Quote
+    context: list[Passage] | None = None
+
+
 class _Side:
     """Holds one run's results and answers for some items, which are read in a single pass."""
 
@@ -216,11 +227,11 @@ class _Side:
         self.results = {result.id: result for result in stored.items(item_ids)}
         self.outputs: dict[str, list[Output]] = stored.outputs(item_ids)
 
-    def quote_answer(self, item_id: str, item: Item | None, *, best_attempt: bool) -> Quote:
+    def answer(self, item_id: str, item: Item | None, *, best_attempt: bool) -> _ShownAnswer:
         """Return the answer of the item's highest-scoring attempt, or else of its lowest."""
         outputs = self.outputs.get(item_id)
         if not outputs:
-            return Quote(self._name, "", Muted("the answer was pruned"))
+            return _ShownAnswer(Quote(self._name, "", Muted("the answer was pruned")))
 
         attempts = self.results[item_id].attempts
         score_by_index = {}
@@ -229,4 +240,5 @@ class _Side:
                 score_by_index[index] = attempt.score
         choose = max if best_attempt else min
         chosen = choose(score_by_index, key=lambda index: score_by_index[index])
-        return answer_quote(self._name, item, attempts[chosen], outputs[chosen], self._max_chars)
+        quote = answer_quote(self._name, item, attempts[chosen], outputs[chosen], self._max_chars)
+        return _ShownAnswer(quote, outputs[chosen].outcome.context)

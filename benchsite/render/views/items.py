@@ -98,6 +98,20 @@ def prompt_quotes(
         label = "Prompt" if len(messages) == 1 else role.capitalize()
         limit = tighten_limit(max_chars, _MAX_TOOL_MESSAGE_CHARS) if role == "tool" else max_chars
         yield Quote(label, shorten(message_text(message), limit))
+    yield from _variables_quote(item, max_chars)
+
+
+def _variables_quote(item: Item, max_chars: int | None) -> Iterator[Block]:
+    """Yield a quote of the variables that an application got, unless the prompt shows them all."""
+    texts_shown = {message_text(message).strip() for message in item.messages}
+    lines = []
+    for name, value in item.vars.items():
+        text = figures.setting_value(value)
+        is_label = name in ("id", "group", "must_pass")
+        if value not in (None, "") and text not in texts_shown and not is_label:
+            lines.append(f"{name}: {text}")
+    if lines:
+        yield Quote("Variables", shorten("\n".join(lines), max_chars))
 
 
 def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline]:

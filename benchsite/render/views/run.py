@@ -201,7 +201,8 @@ def _http_exchanges(
     lines = []
     for exchange in exchanges:
         # `member` names the endpoint that was used, if the model is a pool of several.
-        request = ["POST", exchange.member, exchange.route, figures.setting_value(exchange.request)]
+        fields = figures.setting_value(exchange.request) if exchange.request else None
+        request = [exchange.method, exchange.member, exchange.route, fields]
         lines.append(" ".join([part for part in request if part]))
         status = exchange.status or "No response"
         lines.append(f"{status} {figures.setting_value(exchange.response)}")
