@@ -4,7 +4,15 @@ import pytest
 
 from benchsite.checks import CHECKS
 from benchsite.config import Config, GateSettings, Profile, ResultsSettings, ToolServerSettings
-from benchsite.config.models import ArmSettings, CommandSettings, EndpointSettings, PoolSettings
+from benchsite.config.http import HttpRoute
+from benchsite.config.models import (
+    ArmSettings,
+    CommandSettings,
+    EndpointSettings,
+    FunctionSettings,
+    HttpSettings,
+    PoolSettings,
+)
 from benchsite.config.reading import ResultPaths
 from benchsite.suites.harness import HarnessSpec, Requires
 from benchsite.suites.native_spec import ItemSpec, SuiteSpec, ToolResult
@@ -52,6 +60,9 @@ def test_every_key_is_documented():
         PoolSettings,
         Profile,
         CommandSettings,
+        FunctionSettings,
+        HttpSettings,
+        HttpRoute,
         ArmSettings,
         TasksSpec,
         TaskSpec,

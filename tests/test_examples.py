@@ -25,6 +25,7 @@ PAGES_NOT_RUN = {
     "development": "they start model servers, as .ci/run does",
     "speed": "they are benchmarks",
     "commands": "it is generated",
+    "test-your-application": "test_application_guide.py follows it",
 }
 WORKFLOW_OPENINGS = ("- uses:", "name: Sharded")
 """Examples that start like this are GitHub workflows, which tests/github checks."""
@@ -96,7 +97,7 @@ def test_getting_started_and_the_python_api(fresh):
     assert "my-model" in run_commands(fresh, publish)
     assert (fresh.path / "site/index.html").exists()
     done = subprocess.run(
-        [sys.executable, "-c", blocks("python", "python")[0]], cwd=fresh.path, capture_output=True
+        [sys.executable, "-c", blocks("python", "python")[1]], cwd=fresh.path, capture_output=True
     )
     assert done.stdout.startswith(b"unchanged 0.0 []"), done.stderr
 
@@ -137,10 +138,15 @@ def test_commands(history, page, block):
     assert run_commands(history, block).strip()
 
 
+def needs_service(block):
+    """tests/models/test_http_application.py runs these examples, with a service that retrieves."""
+    return "service.py" in block or "type: retrieved" in block
+
+
 YAML = [
     (page, block)
     for page, block in examples_in("yaml")
-    if page != "site" and not block.startswith(WORKFLOW_OPENINGS)
+    if page != "site" and not block.startswith(WORKFLOW_OPENINGS) and not needs_service(block)
 ]
 REPORT = {"summary": {"error_rate": 0}, "cases": [{"name": "a", "passed": True}]}
 SCRIPTS = {
@@ -165,7 +171,8 @@ def test_files(repo, monkeypatch, page, block):
             [{"role": role, "content": "Hi"} for role in ("user", "assistant")]
         ),
         "checks.py": blocks("checks", "python")[0],
-        "../app.py": blocks("programs", "python")[0],
+        "../app.py": blocks("applications", "python")[0 if "function:" in block else 1],
+        "../prompts/polite.md": "Be polite.",
         "red.png": media.png("red"),
         "hello.wav": (ROOT / "benchsite/tasks/probe.wav").read_bytes(),
     }
@@ -206,7 +213,7 @@ def test_the_template_that_changes_the_footer(plain):
 
 
 def test_the_check_that_uses_the_outcome(plain):
-    plain.write("suites/checks.py", blocks("python", "python")[1])
+    plain.write("suites/checks.py", blocks("python", "python")[2])
     item = {
         "tools": [{"name": "search"}],
         "checks": [{"type": "python", "function": "checks.py:looked_it_up"}],
@@ -217,5 +224,22 @@ def test_the_check_that_uses_the_outcome(plain):
     ]
 
 
+@pytest.mark.slow
+def test_the_test_that_applies_the_gate(repo, monkeypatch):
+    repo.configure(["my-model"])
+    repo.suite(name="starter")
+    repo.commit()
+    repo.measure("starter", "--commit")
+    names = {}
+    exec(blocks("python", "python")[0], names)
+    monkeypatch.chdir(repo.path)
+
+    names["test_the_starter_suite_has_not_regressed"]()
+    repo.server.script = lambda _: "No."
+    with pytest.raises(AssertionError, match=r"starter on my-model.*regressed"):
+        names["test_the_starter_suite_has_not_regressed"]()
+
+
 def test_no_python_example_is_left_out():
-    assert [page for page, _ in examples_in("python")] == ["checks", "programs", "python", "python"]
+    pages = [page for page, _ in examples_in("python")]
+    assert pages == ["applications", "applications", "checks", "python", "python", "python"]

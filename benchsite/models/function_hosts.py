@@ -15,7 +15,6 @@ from typing import Any, Protocol
 from benchsite.config.models import CallableSettings, FunctionSettings
 from benchsite.models.function_source import locate_function
 from benchsite.processes import function_main
-from benchsite.processes.commands import with_environment_of
 from benchsite.processes.function_calling import FunctionCaller
 from benchsite.processes.launcher import Launcher
 from benchsite.processes.worker import Worker, WorkerFailed, WorkerNotReady, WorkerProgram
@@ -40,25 +39,16 @@ class WorkerHost:
     """This runs a function in a process of its own, which starts at the first request."""
 
     def __init__(
-        self,
-        settings: FunctionSettings,
-        launcher: Launcher,
-        root: Path,
-        work_tree_root: Path,
-        *,
-        shows_prints: bool,
+        self, settings: FunctionSettings, launcher: Launcher, root: Path, *, shows_prints: bool
     ) -> None:
-        """`root` is the project's folder, which may be a checkout of `work_tree_root`."""
+        """`root` is the project's folder."""
         self._root = root.resolve()
         self._folder = self._root / settings.folder
         self.files_read: list[Path] = []
         source = locate_function(settings, root)
-        python = with_environment_of(
-            [settings.python or sys.executable], self._folder, work_tree_root / settings.folder
-        )
         program = WorkerProgram(
             # With -B, importing the application leaves no __pycache__ among the project's files.
-            arguments=[*python, "-B", function_main.__file__],
+            arguments=[settings.python or sys.executable, "-B", function_main.__file__],
             folder=self._folder,
             setup={
                 "module": str(source.module),

@@ -66,7 +66,7 @@ class RunResources:
         self._function_hosts: dict[str, FunctionHost] = {}
         self._service_manager: ServiceManager | None = None
         self._shows_prints = shows_prints
-        # Resources for a checkout of the project share some things with the work tree's.
+        # Resources for a checkout of the project take turns at services with the work tree's.
         self._of_work_tree = self
         self._launcher_lock = threading.RLock()
         tool_servers = ToolServers(self.config.mcp_servers, self.folder)
@@ -194,11 +194,7 @@ class RunResources:
                     host = InProcessHost(settings)
                 else:
                     host = WorkerHost(
-                        settings,
-                        self.launcher,
-                        self.folder,
-                        self._of_work_tree.folder,
-                        shows_prints=self._shows_prints,
+                        settings, self.launcher, self.folder, shows_prints=self._shows_prints
                     )
                 self._function_hosts[name] = self._to_close.enter_context(closing(host))
             return self._function_hosts[name]
@@ -209,7 +205,7 @@ class RunResources:
 
         with self._launcher_lock:
             if self._service_manager is None:
-                manager = ServiceManager(self.launcher, self.folder)
+                manager = ServiceManager(self.launcher)
                 self._service_manager = self._to_close.enter_context(closing(manager))
             return self._service_manager
 

@@ -21,7 +21,7 @@ from benchsite.models.addresses import host_and_port_of
 from benchsite.models.transport.client import Transport
 from benchsite.models.transport.messages import request_head
 from benchsite.models.transport.pacing import Pacer
-from benchsite.processes.commands import why_cannot_start, with_environment_of
+from benchsite.processes.commands import why_cannot_start
 from benchsite.processes.launcher import Launcher
 from benchsite.retrying import Retries
 
@@ -192,21 +192,18 @@ class ManagedService:
 class ServiceManager:
     """This holds the services of one command. Each starts when it gets its first request."""
 
-    def __init__(self, launcher: Launcher, work_tree_root: Path) -> None:
+    def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._work_tree_root = work_tree_root
         self._seat_by_address: dict[tuple[str, int], _Seat] = {}
         self._lock = threading.Lock()
 
     def service_of(self, settings: HttpSettings, root: Path) -> ManagedService:
         """Return the service of a model whose settings are in the folder `root`."""
         route = settings.http
-        folder = root / settings.folder
-        work_tree_folder = self._work_tree_root / settings.folder
         origin, _target = split_origin(route.url)
         service = _Service(
-            command=tuple(with_environment_of(settings.command_words, folder, work_tree_folder)),
-            folder=folder,
+            command=tuple(settings.command_words),
+            folder=root / settings.folder,
             origin=origin,
             ready_url=route.ready,
             start_timeout=route.start_timeout,

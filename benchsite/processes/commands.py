@@ -89,19 +89,6 @@ def _inline_shell_scripts(words: Sequence[str]) -> list[str]:
     return scripts
 
 
-def with_environment_of(command: Sequence[str], folder: Path, work_tree_folder: Path) -> list[str]:
-    """Return a command for `folder`, which may be a checkout of `work_tree_folder`.
-
-    git holds no virtual environment, so a checkout borrows a program such as .venv/bin/python.
-    """
-    program = work_tree_folder / command[0]
-    is_in_environment = (program.parent.parent / "pyvenv.cfg").is_file()
-    has_folder = Path(command[0]).name != command[0]
-    if has_folder and is_in_environment and not (folder / command[0]).exists():
-        return [str(program), *command[1:]]
-    return list(command)
-
-
 def why_cannot_start(command: Sequence[str], folder: Path) -> str | None:
     """Return why `command` could not start in `folder` and how to fix that, or None if it could."""
     if not folder.is_dir():

@@ -69,8 +69,9 @@ def _link_environments(repo: Repo, top: Path) -> None:
     Other ignored files, such as compiled code, were made from the work tree, and so are left out.
     """
     for path in _ignored_paths(repo):
-        if path.name in _ENVIRONMENT_NAMES:
-            source = repo.top / path
+        source = repo.top / path
+        is_virtual_environment = (source / "pyvenv.cfg").is_file()
+        if path.name in _ENVIRONMENT_NAMES or is_virtual_environment:
             # The base may lack the folder that it is in, or the system may not allow links.
             with suppress(OSError):
                 (top / path).symlink_to(source, target_is_directory=source.is_dir())
