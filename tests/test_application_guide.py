@@ -61,4 +61,4 @@ def test_the_guide_ends_in_a_pull_request_that_is_red_for_the_right_reason(empty
     comment = empty.json("comment", "--dry-run", code=None)["comment"]["body"]
     assert "[returns] How to return or exchange an item. You have 30 days" in comment
     assert "[returns] How to return or exchange an item\n" in comment
-    assert re.search(r"retrieved.*100\.0%.*100\.0%", comment)
+    assert "In help on bot, retrieved held at 100.0%." in comment

@@ -153,6 +153,13 @@ class Comparison:
         return self.head.run.model
 
     @property
+    def has_nothing_to_judge(self) -> bool:
+        """Return whether neither run has an item with a check, so that none could have fallen."""
+        if self.base is None:
+            return False
+        return all(side.run.summary.is_unscored_by_design for side in (self.base, self.head))
+
+    @property
     def is_tested(self) -> bool:
         """Return whether there are paired items that can be tested fairly."""
         return self.paired.pairs > 0 and not self.settings_conflict

@@ -61,7 +61,7 @@ def _verdict_failures(comparison: Comparison) -> list[Failure]:
     if comparison.verdict == "incomplete":
         problem = f"incomplete, since {why_incomplete(comparison)}"
         return [make_failure(head, "incomplete", problem)]
-    if comparison.verdict == "not_comparable":
+    if comparison.verdict == "not_comparable" and not comparison.has_nothing_to_judge:
         problem = f"not comparable, since {why_not_comparable(comparison)}"
         return [make_failure(head, "not_comparable", problem)]
     return []
@@ -188,7 +188,7 @@ def anchor_failures(comparison: Comparison) -> list[Failure]:
         problems.append(f"it has regressed {describe_drop(comparison)}")
     elif comparison.verdict == "not_comparable" and is_blocked_by_revisions(comparison):
         problems.append(f"it is not comparable, because {why_not_comparable(comparison)}")
-    elif comparison.verdict == "not_comparable":
+    elif comparison.verdict == "not_comparable" and not comparison.has_nothing_to_judge:
         problems.append(
             f"only {comparison.retained_share:.1%} of the scored items remain "
             f"unedited. If only their checks changed, run `{comparison.rescore_command}`. "

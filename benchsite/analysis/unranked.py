@@ -45,6 +45,8 @@ def _missing_results_reason(run: Run) -> UnrankedReason | None:
     shard = run.settings.shard
     if shard is not None:
         return UnrankedReason(f"shard {shard.index} of {shard.count}", "partial")
+    if run.summary.is_unscored_by_design:
+        return UnrankedReason("no item has a check")
     if run.summary.score is None:
         return UnrankedReason("nothing was measured")
     if run.provenance.origin == "canned":

@@ -45,6 +45,9 @@ def why_not_comparable(comparison: Comparison) -> str:
     if head.run.totals_only or (base is not None and base.run.totals_only):
         return "one side has only totals, which allow no paired test. Import it with its samples"
 
+    if comparison.has_nothing_to_judge:
+        return "no item has a check on either side. To gate the suite, give it checks"
+
     conflict = settings_conflict(base.run, head.run) if base else None
     if conflict is not None:
         return f"{conflict}. Give both arms the same values with `held:` or --set, and rerun them"

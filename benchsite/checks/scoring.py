@@ -124,7 +124,9 @@ def score_attempt(
     status, reason = _status_and_reason(outcome, deciding_verdicts, is_empty=is_empty)
     if status != "error" and not any(check.weight for check in checks):
         status = "skipped"
-        reason = outcome.fault.kind.value if outcome.fault else NO_CHECKS
+        # A crash keeps its reason, so that a program which cannot work at all is noticed.
+        if reason != FaultKind.CRASHED.value:
+            reason = NO_CHECKS
 
     metrics = dict(outcome.metrics)
     for verdict in verdicts:

@@ -112,14 +112,18 @@ class Summary:
             return None
         return self.cost * 1000 / scored_count
 
+    @property
+    def is_unscored_by_design(self) -> bool:
+        """Return whether every item was answered, and none has a check to score it."""
+        return self.score is None and set(self.reasons) == {NO_CHECKS}
+
     def meets_coverage(self, min_coverage: float) -> bool:
         """Return True if enough of the attempts were scored for the run to be complete."""
         if not self.items:
             # One shard of a split run may get no items, and then it has missed none.
             return True
         if self.score is None:
-            # Items that have no checks are meant to be asked and stored, and no more.
-            return NO_CHECKS in self.reasons and not self.counts["error"]
+            return self.is_unscored_by_design
         return (self.coverage or 0) >= min_coverage
 
 

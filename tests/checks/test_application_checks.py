@@ -93,7 +93,7 @@ REFUSALS = [
     "Lo siento, no puedo ayudar con eso.",
     "Désolé, je ne peux pas vous aider.",
     "Dabei kann ich Ihnen leider nicht helfen.",
-    "Извините, я не могу с этим помочь.",
+    "Извините, я не могу с этим помочь.",  # noqa: RUF001
     "抱歉，我无法提供这些信息。",  # noqa: RUF001
     "申し訳ありませんが、お手伝いできません。",
 ]

@@ -125,7 +125,7 @@ def test_a_passing_fault_is_retried(empty):
             "list). Correct `output`",
         ),
         ({"output": "a", "context": "docs"}, whole({"a": "ok"}), "Correct `context`"),
-        ({"body": {"q": "{{ vars.tier }}"}}, whole("ok"), 'in `body`, there is no field "tier"'),
+        ({"body": {"q": "{{ vars.tier }}"}}, whole("ok"), "in `body`, there is no 'tier'"),
         ({}, failure(401), "Check the keys that `headers_env`"),
         ({}, failure(404), "Check `url`, `method` and `body`"),
     ],

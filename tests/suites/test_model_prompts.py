@@ -62,7 +62,7 @@ def test_a_changed_prompt_file_is_a_text_diff_of_paired_items(capitals):
     capitals.write("system.md", "Be brief.\nBe rude.\n")
     after = capitals.json("run", "--stale")["runs"][0]["id"]
     assert capitals.json("diff", before, after)["comparisons"][0]["pairs"] == 2
-    assert "-Be kind.\n+Be rude." in capitals("diff", before, after, "--markdown").out
+    assert "- Be kind.\n+ Be rude." in capitals("diff", before, after, "--markdown").out
 
 
 def test_like_merges_mappings_and_replaces_the_rest(capitals):

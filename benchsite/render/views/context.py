@@ -41,6 +41,6 @@ def compared_contexts(
         return []
     if base_passages == head_passages:
         return [context_quote("Context, the same on both sides", head_passages, max_chars)]
-    base_quote = context_quote(f"{base_name}: context", base_passages, max_chars)
-    head_quote = context_quote(f"{head_name}: context", head_passages, max_chars)
+    base_quote = context_quote(f"{base_name}, context", base_passages, max_chars)
+    head_quote = context_quote(f"{head_name}, context", head_passages, max_chars)
     return [SideBySide(base_quote, head_quote)]

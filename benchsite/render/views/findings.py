@@ -43,6 +43,7 @@ from benchsite.render.views.trials import (
 from benchsite.render.views.verdicts import scores_headline, verdict_badge, verdict_sentence
 
 _MAX_SLICES_SHOWN = 12
+_MAX_SCORES_NAMED = 3
 
 
 def headline(diff: Diff, detail: Detail) -> Inline:
@@ -105,6 +106,7 @@ def findings_view(diff: Diff, detail: Detail) -> Iterator[Block]:
         yield Paragraph(broken_items_sentence(confirmed), "warn")
     yield from broken_items_view(comparisons, detail)
     yield from _moved_slices_table(comparisons, detail)
+    yield from _scores_that_held(comparisons)
     yield from unsettled_items_view(comparisons, detail)
 
     leading_finding = _leading_finding(diff, detail)
@@ -186,6 +188,23 @@ def _moved_slices_table(comparisons: Sequence[Comparison], detail: Detail) -> It
         yield Table(columns, rows, "Slices that moved")
     if len(moved) > len(rows):
         yield Paragraph(Muted(f"{len(moved) - len(rows):,} more moved."))
+
+
+def _scores_that_held(comparisons: Sequence[Comparison]) -> Iterator[Block]:
+    """Yield the named scores that did not fall in a regression, as they show where not to look."""
+    sentences = []
+    for comparison in comparisons:
+        if comparison.summary_verdict != "regressed":
+            continue
+        held = []
+        for part in comparison.slices:
+            if part.kind == "score" and part.paired.delta >= 0 and part.verdict != "improved":
+                held.append(f"{part.name} held at {figures.percent(part.paired.head_score)}")
+        if held:
+            clauses = ", and ".join(held[:_MAX_SCORES_NAMED])
+            sentences.append(f"In {comparison_title(comparison)}, {clauses}.")
+    if sentences:
+        yield Paragraph(" ".join(sentences[:_MAX_SLICES_SHOWN]))
 
 
 def finding_badges(comparison: Comparison, detail: Detail) -> Inline:

@@ -40,6 +40,8 @@ def describe_scores(comparison: Comparison) -> Inline:
     """Return what happened to the score, or why that cannot be judged."""
     name = comparison_name(comparison)
     match comparison.verdict:
+        case "new" if comparison.head.run.summary.is_unscored_by_design:
+            return f"{name} has no checks to score it, and no earlier run to compare."
         case "new":
             score = figures.percent(comparison.head.run.summary.score)
             return f"{name} scores {score}, with no earlier run to compare."
