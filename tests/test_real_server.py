@@ -83,3 +83,21 @@ def test_a_probe_finds_embeddings_only_once_the_server_has_them(repo):
             embeddings,
         ]
     assert "Improved: m gained embeddings." in repo("diff", "HEAD~1", "--gate").out
+
+
+def test_similar_tells_a_paraphrase_from_another_subject(empty):
+    url = need(
+        os.environ.get("BENCHSITE_TEST_EMBEDDING_SERVER"), "set BENCHSITE_TEST_EMBEDDING_SERVER"
+    )
+    empty.configure({"echo": {}, "embedder": {"base_url": url, "role": "embedder"}})
+    expected = "You can return it within thirty days."
+    answers = [expected, "You may return it within 30 days.", "def main(): print(x ** 2)"]
+    items = [{"prompt": answer} for answer in answers]
+    empty.write(
+        "suites/s.yaml", {"items": items, "checks": [{"type": "similar", "value": expected}]}
+    )
+    empty.server.script = lambda request: request.prompt
+    empty("run")
+    same, paraphrase, other = (item["score"] for item in empty.json("show", "latest")["items"])
+    assert same == pytest.approx(1, abs=0.01)
+    assert same > paraphrase > other
