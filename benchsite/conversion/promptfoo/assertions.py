@@ -1,0 +1,183 @@
+"""Turning a test's assertions into an item's checks, with their metrics, weights and thresholds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from benchsite.checks import CHECKS
+from benchsite.conversion.promptfoo import nunjucks
+from benchsite.conversion.promptfoo.assertion_types import CONVERTERS, Assertion, RawCheck
+from benchsite.conversion.promptfoo.attachments import Attachments
+from benchsite.conversion.promptfoo.cases import Case, read_assertions
+from benchsite.conversion.promptfoo.graders import Graders
+from benchsite.conversion.promptfoo.source import Node, require_file
+from benchsite.conversion.result import Unsupported
+from benchsite.errors import UserError, did_you_mean
+from benchsite.files.document import fixed_locator
+from benchsite.files.schema import validate
+
+_KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "config", "transform")
+_SET_KEYS = ("type", "assert", "threshold", "weight", "metric")
+# The score of one of these checks can lie between 0 and 1.
+_GRADED_TYPES = ("python", "similar", "similar:cosine", "llm-rubric", "g-eval", "assert-set")
+
+
+@dataclass(frozen=True)
+class CheckMaker:
+    """This converts the assertions of one test, for one combination of its variables."""
+
+    case: Case
+    variables: Mapping[str, Any]
+    attachments: Attachments
+    graders: Graders
+    answers_are_transformed: bool
+    """This is true if the providers change each answer before the assertions see it."""
+
+    def checks(self) -> list[RawCheck]:
+        """Return the item's checks, and note each assertion that is left out."""
+        assertions = self.case.assertions
+        obstacle = self._obstacle() or _threshold_obstacle(self.case.setting("threshold"), assertions)
+        if obstacle:
+            self._leave_out(assertions, obstacle)
+            return []
+        checks = self._convert_each(assertions)
+        if checks and all(check.get("weight") == 0 for check in checks):
+            unweighted = [node for node in assertions if node["weight"].number == 0]
+            self._leave_out(unweighted, "Its weight is 0, and the test has no check that counts.")
+            return []
+        return checks
+
+    def _obstacle(self) -> str | None:
+        """Return why none of the test's assertions can be carried over, if there is a reason."""
+        if self.answers_are_transformed:
+            return "It judges what the provider's JavaScript transform makes of the answer."
+        if self.case.option("transform").is_set or self.case.option("postprocess").is_set:
+            return "It judges what the test's `transform` makes of the answer."
+        if self.case.setting("assertScoringFunction").is_set:
+            return "The test's `assertScoringFunction` decides what its result means."
+        return None
+
+    def _leave_out(self, assertions: list[Node], reason: str) -> None:
+        for node in assertions:
+            node.source.notes.leave_out(_name_of(node), node.where, reason)
+
+    def _convert_each(self, assertions: list[Node]) -> list[RawCheck]:
+        checks = []
+        for node in assertions:
+            with node.source.notes.leaving_out_if_unsupported(_name_of(node), node.where):
+                if node["type"].text == "assert-set":
+                    checks += self._convert_set(node)
+                else:
+                    checks.append(self._convert(node))
+        return checks
+
+    def _convert_set(self, node: Node) -> list[RawCheck]:
+        """Return a check for each member of an `assert-set`. They share the weight of the set."""
+        node.source.note_other_keys(node.fields(), _SET_KEYS, "assert-set")
+        members = read_assertions(node["assert"])
+        obstacle = _threshold_obstacle(node["threshold"], members)
+        if obstacle:
+            self._leave_out(members, obstacle)
+            return []
+        if node["weight"].number == 0:
+            node.source.notes.change(
+                _name_of(node), node.where, "With a weight of 0, it can no longer fail the test."
+            )
+
+        checks = self._convert_each(members)
+        total_weight = sum(check.get("weight", 1) for check in checks)
+        metric = self._metric_of(node)
+        for check in checks:
+            if metric and check.setdefault("name", metric) != metric:
+                reason = f"A check has one name, so `{check['name']}` does not count towards it."
+                node.source.notes.change(f"metric `{metric}`", node.where, reason)
+            if node["weight"].is_set and total_weight:
+                share = check.get("weight", 1) / total_weight
+                check["weight"] = round(_weight_of(node) * share, 6)
+        return checks
+
+    def _convert(self, node: Node) -> RawCheck:
+        """Return the check for one assertion, or raise `Unsupported`."""
+        type_name = node["type"].text.removeprefix("not-")
+        if type_name not in CONVERTERS:
+            raise Unsupported(_why_unknown(node, type_name))
+        if node["transform"].is_set:
+            raise Unsupported("It judges what its `transform` makes of the answer.")
+        if node["normalizeUnicode"].value:
+            raise Unsupported("No check has a counterpart for its `normalizeUnicode`.")
+
+        grader = node["provider"] if node["provider"].is_set else self.case.option("provider")
+        assertion = Assertion(node, self.variables, grader, self.attachments, self.graders)
+        check = CONVERTERS[type_name](assertion)
+        # A Python assertion turns its own result round, since an exception fails it either way.
+        if assertion.is_negated and type_name != "python":
+            check["not"] = True
+        if metric := self._metric_of(node):
+            check["name"] = metric
+        if _weight_of(node) != 1:
+            check["weight"] = _weight_of(node)
+
+        _require_valid(check)
+        node.source.note_other_keys(node.fields(), _KEYS, "assertion")
+        return check
+
+    def _metric_of(self, node: Node) -> str:
+        return nunjucks.render(node["metric"].text, self.variables, node.source.env)
+
+
+def _name_of(node: Node) -> str:
+    return f"{node['type'].text} assertion".strip()
+
+
+def _weight_of(node: Node) -> float:
+    weight = node["weight"].number
+    return 1 if weight is None else weight
+
+
+def _why_unknown(node: Node, type_name: str) -> str:
+    """Return why an assertion whose type has no converter is left out."""
+    if not type_name:
+        return "Its `$ref` leads nowhere." if node["$ref"].is_set else "It has no `type`."
+    if type_name.startswith("context-"):
+        return "No check judges a context that is given in a variable."
+    if type_name not in ("javascript", "ruby"):
+        suggestion = did_you_mean(type_name, CONVERTERS) if "-" not in type_name else None
+        return f"benchsite has no check like it. {suggestion or ''}".strip()
+
+    reason = "Only Python can be run as a check. Rewrite it as a `python` check."
+    if node["value"].names_a_file:
+        try:
+            require_file(node.source.path_of(node["value"].text))
+        except Unsupported as missing:
+            return f"{reason} {missing}"
+    return reason
+
+
+def _threshold_obstacle(threshold: Node, assertions: list[Node]) -> str | None:
+    """Return why a threshold does not amount to "all must pass", or None if it does.
+
+    With a threshold, promptfoo ignores which assertions fail, and looks only at their mean score.
+    """
+    limit = threshold.number
+    weights = [_weight_of(node) for node in assertions if _weight_of(node) > 0]
+    if limit is None or not weights:
+        return None
+    has_grades = any(node["type"].text.removeprefix("not-") in _GRADED_TYPES for node in assertions)
+    best_score_with_a_failure = (sum(weights) - min(weights)) / sum(weights)
+    if best_score_with_a_failure < limit <= 1 and not has_grades:
+        return None
+
+    threshold.source.notes.leave_out(
+        "`threshold`",
+        threshold.where,
+        "An item passes if all of its checks do, and not by their mean score.",
+    )
+    return "It counts only towards a `threshold`. As a check, it would have to pass by itself."
+
+
+def _require_valid(check: RawCheck) -> None:
+    """Raise `Unsupported` if benchsite would refuse the check."""
+    try:
+        validate(CHECKS[check["type"]], check, fixed_locator(f"As a `{check['type']}` check"))
+    except UserError as error:
+        raise Unsupported(" ".join(error.problems)) from None

@@ -1,0 +1,217 @@
+"""Turning the provider of a hosted model, such as `openai:gpt-4o`, into a model's settings."""
+
+from typing import Any
+
+from benchsite.conversion.promptfoo import access, nunjucks, vendors
+from benchsite.conversion.promptfoo.providers import Provider
+from benchsite.conversion.promptfoo.source import Node
+from benchsite.conversion.result import Unsupported
+from benchsite.conversion.yaml_text import OneLine
+
+_TOKENS_IN_A_PRICE = 1_000_000
+
+_PARAMS = (
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "top_p",
+    "top_k",
+    "seed",
+    "stop",
+    "presence_penalty",
+    "frequency_penalty",
+    "reasoning_effort",
+    "verbosity",
+    "response_format",
+)
+# Other protocols have these names for the same settings.
+_PARAM_BY_OTHER_NAME = {
+    "maxOutputTokens": "max_tokens",
+    "max_output_tokens": "max_tokens",
+    "num_predict": "max_tokens",
+    "topP": "top_p",
+    "stopSequences": "stop",
+    "stop_sequences": "stop",
+}
+_TOOL_KEYS = ("tools", "tool_choice", "functions", "function_call")
+_BODY_KEYS = (*_TOOL_KEYS, "user", "metadata", "store", "service_tier", "prompt_cache_key")
+_OTHER_KEYS = (
+    "apiBaseUrl",
+    "apiHost",
+    "apiKey",
+    "apiKeyEnvar",
+    "apiKeyRequired",
+    "organization",
+    "headers",
+    "passthrough",
+    "omitDefaults",
+    "generationConfig",
+    "maxRetries",
+    "cost",
+    "inputCost",
+    "outputCost",
+)
+
+
+def split_id(provider: Provider) -> tuple[str, str, str]:
+    """Return the vendor, the route and the model in an id. The route may be empty text."""
+    provider_id = access.with_variables_filled_in(provider, provider.id)
+    vendor_name, _, rest = provider_id.partition(":")
+    route, _, model = rest.partition(":")
+    if vendor_name not in vendors.VENDORS:
+        raise Unsupported(
+            "benchsite knows no OpenAI-compatible route for it. If there is one, add a model with "
+            "its `base_url`."
+        )
+    if vendors.OTHER_ROUTES.fullmatch(route):
+        raise Unsupported("It is not a chat model.")
+    if route not in (*vendors.CHAT_ROUTES, *vendors.TEXT_ROUTES):
+        route = ""
+        model = rest
+    if not model:
+        raise Unsupported("It names no model.")
+    return vendor_name, route, model
+
+
+def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, Any]:
+    """Return the settings of a hosted model. `config` is the provider's, with a prompt's on top."""
+    vendor_name, route, model = split_id(provider)
+    vendor = vendors.VENDORS[vendor_name]
+    source = provider.node.source
+    if vendor.has_own_protocol or route in vendors.TEXT_ROUTES:
+        reason = "It is asked through the OpenAI-compatible chat route, so answers may differ."
+        source.notes.change(provider.title, provider.node.where, reason)
+    if "generationConfig" in config:
+        config = config | config["generationConfig"].fields()
+    known_keys = (*_PARAMS, *_PARAM_BY_OTHER_NAME, *_BODY_KEYS, *_OTHER_KEYS)
+    source.note_other_keys(config, known_keys, "provider")
+
+    settings: dict[str, Any] = {"base_url": _base_url(provider, vendor, config), "model": model}
+    settings |= _access_settings(provider, vendor_name, config)
+    extra_body = _extra_body(vendor, config)
+    params = OneLine(_params(vendor, model, config))
+    for name in params.keys() & extra_body.keys():
+        params[name] = extra_body.pop(name)
+    optional_settings = {"params": params, "extra_body": extra_body, "price": _price(config)}
+    settings |= {key: value for key, value in optional_settings.items() if value}
+    if "maxRetries" in config:
+        settings["retries"] = config["maxRetries"].value
+    return settings
+
+
+def _base_url(provider: Provider, vendor: vendors.Vendor, config: dict[str, Node]) -> str:
+    """Return the address that the provider or the environment gives, or else the vendor's."""
+    address = None
+    for key in ("apiHost", "apiBaseUrl"):
+        if key in config and not address:
+            address = access.with_variables_filled_in(provider, config[key].text)
+    for variable in vendor.address_variables:
+        address = address or access.address_variable(provider, variable)
+    if not address:
+        if vendor.base_url is None:
+            raise Unsupported("It has no address. Give it an `apiHost`.")
+        return vendor.base_url
+
+    address = address.rstrip("/")
+    if "://" not in address:
+        address = f"https://{address}{vendor.route or '/v1'}"
+    access.require_no_password(address)
+    return address.removesuffix(vendor.route) + vendor.route
+
+
+def _access_settings(provider: Provider, vendor_name: str, config: dict[str, Node]) -> dict[str, Any]:
+    """Return the settings for the key and the headers."""
+    variable = vendors.VENDORS[vendor_name].key_variable
+    if "apiKeyEnvar" in config:
+        variable = config["apiKeyEnvar"].text
+    if "apiKey" in config:
+        variable = variable or access.new_variable(vendor_name, "api_key")
+        variable = access.key_variable(config["apiKey"], variable)
+    elif variable and provider.node["env"][variable].is_set:
+        variable = access.key_variable(provider.node["env"][variable], variable)
+    elif "apiKeyRequired" in config and config["apiKeyRequired"].value is False:
+        variable = None
+
+    settings: dict[str, Any] = {"api_key_env": variable} if variable else {}
+    if vendor_name.startswith("azure"):
+        settings["api_key_header"] = "api-key"
+    headers = config["headers"].fields() if "headers" in config else {}
+    if "organization" in config:
+        headers["OpenAI-Organization"] = config["organization"]
+    return settings | access.header_settings(headers, vendor_name)
+
+
+def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict[str, Any]:
+    """Return the sampling settings that promptfoo would send, including its defaults."""
+    omits_defaults = "omitDefaults" in config and config["omitDefaults"].value
+    is_reasoning_model = vendors.REASONING_MODEL.fullmatch(model) is not None
+    params = {} if omits_defaults or is_reasoning_model else dict(vendor.default_params)
+    for name, value in sampling_params(config).items():
+        if is_reasoning_model and name in ("temperature", "max_tokens"):
+            reason = f"promptfoo does not send `{name}` to a reasoning model either."
+            node = config.get(name) or next(iter(config.values()))
+            node.source.notes.leave_out(f"provider key `{name}`", node.where, reason)
+        else:
+            params[name] = value
+    if "max_completion_tokens" in params:
+        params.pop("max_tokens", None)  # A server refuses a request that has both.
+    return params
+
+
+def is_sampling_key(key: str) -> bool:
+    """Return whether a key of a provider's `config` is a sampling setting."""
+    return key in _PARAMS or key in _PARAM_BY_OTHER_NAME
+
+
+def sampling_params(config: dict[str, Node]) -> dict[str, Any]:
+    """Return those settings in `config` that belong under `params`."""
+    params = {}
+    for key, node in config.items():
+        if is_sampling_key(key) and node.is_set:
+            params[_PARAM_BY_OTHER_NAME.get(key, key)] = _fixed_value(node)
+    response_format = params.get("response_format")
+    if isinstance(response_format, dict) and response_format.get("type") == "json_schema":
+        node = config["response_format"]
+        reason = "promptfoo parses such an answer before judging it. Checks get its text."
+        node.source.notes.change("`response_format`", node.where, reason)
+    return params
+
+
+def _extra_body(vendor: vendors.Vendor, config: dict[str, Node]) -> dict[str, Any]:
+    """Return the other fields of each request."""
+    body = {}
+    for key in _BODY_KEYS:
+        if key not in config or not config[key].is_set:
+            continue
+        node = config[key]
+        if key in _TOOL_KEYS and vendor.has_own_protocol:
+            raise Unsupported("Its tools are written for a protocol that benchsite does not use.")
+        if key in ("tools", "functions"):
+            reason = "They are sent, but checks see only an answer's text, and not a call as JSON."
+            node.source.notes.change(f"`{key}`", node.where, reason)
+        body[key] = _fixed_value(node)
+    if "passthrough" in config:
+        body |= {key: _fixed_value(node) for key, node in config["passthrough"].fields().items()}
+    return body
+
+
+def _fixed_value(node: Node) -> Any:
+    """Return a setting's value. Raise `Unsupported` if it depends on a test's variables."""
+
+    def fill_in(text: str) -> str:
+        if nunjucks.variables_in(text):
+            raise Unsupported(f"Its setting at {node.where} changes with a test's variables.")
+        return nunjucks.render(text, {}, node.source.env)
+
+    return nunjucks.map_texts(node.value_with_files(), fill_in)
+
+
+def _price(config: dict[str, Node]) -> dict[str, float]:
+    """Return the price of a million tokens, from promptfoo's price of one, or else nothing."""
+    price = OneLine()
+    for side in ("input", "output"):
+        node = config.get(f"{side}Cost") or config.get("cost")
+        if node is None or node.number is None:
+            return {}
+        price[side] = round(node.number * _TOKENS_IN_A_PRICE, 9)
+    return price

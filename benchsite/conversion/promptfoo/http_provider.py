@@ -1,0 +1,173 @@
+"""Turning an HTTP provider into the `http:` settings of a model."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote, unquote_plus
+
+from benchsite.conversion.promptfoo import access, nunjucks
+from benchsite.conversion.promptfoo.providers import Provider
+from benchsite.conversion.promptfoo.source import Node
+from benchsite.conversion.result import Unsupported
+
+_KEYS = ("url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser")
+# Without any one of these, the request would not be the same.
+_KEYS_WITHOUT_COUNTERPART = (
+    "request",
+    "transformRequest",
+    "multipart",
+    "auth",
+    "signatureAuth",
+    "session",
+    "tls",
+)
+_EXPRESSION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_SIMPLE_EXPRESSION = re.compile(
+    r"\s*(?P<name>[A-Za-z_]\w*)(?P<fields>(\.\w+)*)\s*(\|\s*(?P<filter>dump|safe|urlencode)\s*)?"
+)
+# This matches JavaScript that only picks a part of the reply, such as `json.choices[0].text`.
+_PATH_IN_REPLY = re.compile(r"""json(\??\.(?!length\b)\w+|(\?\.)?\[(\d+|'[\w-]+'|"[\w-]+")\])+;?""")
+
+
+def is_http(provider: Provider) -> bool:
+    """Return whether a provider is an HTTP provider."""
+    return provider.id in ("http", "https") or provider.id.startswith(("http:", "https:"))
+
+
+def transforms_reply(provider: Provider) -> bool:
+    """Return whether a provider runs JavaScript on its reply, other than to pick a part of it."""
+    transform = _transform_of(provider.config)
+    return transform not in ("", "text", "json") and not _PATH_IN_REPLY.fullmatch(transform)
+
+
+def _transform_of(config: dict[str, Node]) -> str:
+    node = config.get("transformResponse") or config.get("responseParser")
+    return node.text.strip() if node else ""
+
+
+class HttpConverter:
+    """This converts an HTTP provider, for one of the prompts that it is sent."""
+
+    def __init__(self, provider: Provider, name: str, *, sends_conversation: bool) -> None:
+        self._provider = provider
+        self._config = provider.node["config"].loaded()
+        self._name = name
+        self._sends_conversation = sends_conversation
+        self.variables: set[str] = set()
+        """The request uses these variables of a test."""
+
+    def settings(self) -> dict[str, Any]:
+        """Return the mapping that goes under `http:`, or raise `Unsupported`."""
+        config = self._config
+        for key in _KEYS_WITHOUT_COUNTERPART:
+            if config[key].is_set:
+                raise Unsupported(f"benchsite has no counterpart for its `{key}`.")
+        config.source.note_other_keys(config.fields(), _KEYS, "provider")
+
+        settings = self._address_settings()
+        method = config["method"].text.upper() or "GET"
+        if method != "POST" or not config["body"].is_set:
+            settings["method"] = method
+        headers = config["headers"].fields()
+        body_settings = {}
+        if config["body"].is_set and method != "GET":
+            body_settings["body"] = self._body(headers)
+        settings |= access.header_settings(headers, self._name) | body_settings
+
+        transform = _transform_of(config.fields())
+        if _PATH_IN_REPLY.fullmatch(transform):
+            settings["output"] = ".".join(re.findall(r"[\w-]+", transform)[1:])
+        elif transform in ("", "json"):
+            reason = "Checks get the reply as it was sent. promptfoo takes the spaces out of JSON."
+            config.source.notes.change(self._provider.title, self._provider.node.where, reason)
+        return settings
+
+    def _address_settings(self) -> dict[str, Any]:
+        """Return `url`, and `query_env` for any parameter that holds a key."""
+        address, _, query = (self._config["url"].text or self._provider.id).partition("?")
+        address = access.with_variables_filled_in(self._provider, address)
+        access.require_no_password(address)
+
+        parameters = {}
+        for pair in filter(None, query.split("&")):
+            name, _, value = pair.partition("=")
+            parameters[unquote_plus(name)] = self._provider.node.holding(unquote_plus(value))
+        parameters |= self._config["queryParams"].fields()
+
+        pairs = []
+        query_env = {}
+        for name, node in parameters.items():
+            if access.is_private(name, node):
+                query_env[name] = access.key_variable(node, access.new_variable(self._name, name))
+            else:
+                pairs.append(f"{quote(name)}={self._template(_with_text_escaped(node.text))}")
+        url = self._template(address)
+        if pairs:
+            url += "?" + "&".join(pairs)
+        return {"url": url, "query_env": query_env} if query_env else {"url": url}
+
+    def _body(self, headers: dict[str, Node]) -> Any:
+        """Return the body. Leave in `headers` only a content type that is not the default."""
+        body = self._config["body"].value_with_files()
+        type_header = next((name for name in headers if name.lower() == "content-type"), None)
+        content_type = headers[type_header].text if type_header else ""
+        if isinstance(body, str) and "application/json" not in content_type:
+            if not content_type:
+                headers["Content-Type"] = self._config.holding("application/x-www-form-urlencoded")
+            return self._template(body)
+
+        if isinstance(body, str):
+            try:
+                body = json.loads(body)
+            except ValueError:
+                raise Unsupported("Its body is not valid JSON. Write it as a mapping.") from None
+        if type_header and content_type == "application/json":
+            del headers[type_header]
+        return nunjucks.map_texts(body, self._field_of_body)
+
+    def _field_of_body(self, text: str) -> str:
+        """Return the template for one text in a JSON body."""
+        lone = _EXPRESSION.fullmatch(text)
+        expression = _SIMPLE_EXPRESSION.fullmatch(lone[1]) if lone else None
+        if expression is None or expression["name"] == "env":
+            return self._template(text)
+        # promptfoo reads a field that has become JSON text back as a structure.
+        if expression["name"] == "prompt" and self._sends_conversation:
+            return "{{ messages }}"
+        if expression["filter"] == "dump" and expression["name"] != "prompt":
+            return f"{{{{ {self._reference(expression)} }}}}"
+        if expression["name"] == "prompt" or expression["filter"]:
+            return self._template(text)
+        # benchsite would send a lone number as a number, where promptfoo sends its text.
+        return f'{{{{ {self._reference(expression)} ~ "" }}}}'
+
+    def _template(self, text: str) -> str:
+        """Return a Nunjucks template as one over benchsite's `prompt`, `messages` and `vars`."""
+        if "{%" in text:
+            raise Unsupported("Its request has a loop or a condition.")
+        return _EXPRESSION.sub(self._translate, text)
+
+    def _translate(self, match: re.Match[str]) -> str:
+        expression = _SIMPLE_EXPRESSION.fullmatch(match[1])
+        if expression is None:
+            raise Unsupported(f"Its request has the expression {match[0]}, which is not plain.")
+        if expression["name"] == "env":
+            return nunjucks.render(match[0], {}, self._config.source.env)
+        reference = self._reference(expression)
+        if expression["filter"] == "dump":
+            reference += " | tojson"
+        return f"{{{{ {reference} }}}}"
+
+    def _reference(self, expression: re.Match[str]) -> str:
+        if expression["name"] != "prompt":
+            self.variables.add(expression["name"])
+            return f"vars.{expression['name']}{expression['fields']}"
+        if self._sends_conversation:
+            raise Unsupported("It puts a conversation inside a text, as JavaScript writes JSON.")
+        return "prompt"
+
+
+def _with_text_escaped(template: str) -> str:
+    """Return a template for an address, with all that is outside its expressions escaped."""
+    pieces = re.split(r"(\{\{.*?\}\})", template)
+    return "".join(piece if piece.startswith("{{") else quote(piece, safe="") for piece in pieces)

@@ -1,0 +1,155 @@
+"""Laying the converted models, prompts and items out as files."""
+
+from pathlib import Path
+from typing import Any
+
+from benchsite.config import FILE_NAME
+from benchsite.conversion.names import relative_path, slug, unused_name, unused_path
+from benchsite.conversion.promptfoo import nunjucks
+from benchsite.conversion.promptfoo.attachments import Attachments
+from benchsite.conversion.promptfoo.rows import Row
+from benchsite.conversion.promptfoo.source import Node
+from benchsite.conversion.promptfoo.templates import PromptTemplate
+from benchsite.conversion.yaml_text import OneLine, to_yaml
+from benchsite.suites.discover import SUITES_FOLDER, builtin_names
+
+_PROMPTS_FOLDER = "prompts"
+_CONFIG_HEADER = "# yaml-language-server: $schema=.schemas/config.json\n"
+_SUITE_HEADER = "# yaml-language-server: $schema=../.schemas/suite.json\n"
+
+
+class Layout:
+    """This decides the name and the text of each file. It avoids the names of existing files."""
+
+    def __init__(self, config: Node, attachments: Attachments) -> None:
+        self._config = config
+        self._source = config.source
+        self._attachments = attachments
+        self._folder = attachments.folder
+        self._title: str = self._source.secrets.hide(config["description"].text.strip())
+        self._files: dict[Path, str] = {}
+        suite_id = unused_name(slug(self._title) or "tests", builtin_names())
+        self.suite_path = unused_path(self._folder / SUITES_FOLDER / f"{suite_id}.yaml")
+
+    def files(
+        self,
+        rows: list[Row],
+        graders: dict[str, dict[str, Any]],
+        templates: dict[str, PromptTemplate],
+        items: list[dict[str, Any]],
+    ) -> dict[Path, str]:
+        """Return the text of each file, by its path."""
+        suite: dict[str, Any] = {"title": self._title} if self._title else {}
+        prompt_files = {}
+        for name, template in templates.items():
+            if len(templates) == 1:
+                suite[template.key] = template.value
+            else:
+                prompt_files[name] = self._add_prompt_file(name, template)
+        suite |= self._suite_settings(items)
+
+        checks = [check for item in items for check in item.get("checks", ())]
+        checks += suite.get("checks", ())
+        models = _models(rows, prompt_files) | _graders_in_use(graders, checks)
+        self._add_adapters([*checks, *models.values()])
+
+        settings = {"title": self._title or "Benchmarks", "models": models}
+        suite_text = _SUITE_HEADER + to_yaml(self._hide(suite)) if suite else _SUITE_HEADER
+        item_texts = [to_yaml({"items": [item]}).partition("\n")[2] for item in self._hide(items)]
+        return {
+            self._folder / FILE_NAME: _CONFIG_HEADER + to_yaml(self._hide(settings)),
+            self.suite_path: suite_text + "items:\n" + "\n".join(item_texts),
+        } | self._files
+
+    def _suite_settings(self, items: list[dict[str, Any]]) -> dict[str, Any]:
+        """Return the suite's keys apart from its title, its prompt and its items."""
+        settings = {
+            "repeats": self._config["evaluateOptions"]["repeat"].value,
+            "watch": self._attachments.watched,
+            "checks": _take_shared_checks(items),
+        }
+        return {key: value for key, value in settings.items() if value}
+
+    def _add_prompt_file(self, name: str, template: PromptTemplate) -> str:
+        """Add the file for a prompt, and return its path as benchsite.yaml gives it."""
+        value = self._hide(template.value)
+        # A carriage return would be lost when a text file is read.
+        if template.key == "prompt" and "\r" not in value:
+            file_name = f"{name}.txt"
+            text = value
+        else:
+            file_name = f"{name}.yaml"
+            if template.key == "prompt":
+                value = [{"role": "user", "content": value}]
+            text = to_yaml(value if isinstance(value, list) else [value])
+        path = unused_path(self._folder / _PROMPTS_FOLDER / file_name, self._files)
+        self._files[path] = text
+        return relative_path(path, self._folder)
+
+    def _add_adapters(self, users: list[dict[str, Any]]) -> None:
+        """Add the adapters that these checks and models call."""
+        file_names = {user.get("function", "").partition(":")[0] for user in users}
+        for path, text in self._attachments.adapters.items():
+            if path.name in file_names:
+                self._files[path] = text
+
+    def _hide(self, data: Any) -> Any:
+        """Return data without any secret, and note each one that was in it."""
+        hidden = self._source.secrets.hide(data)
+        if hidden != data:
+            text = nunjucks.to_json(data)
+            for secret, where in self._source.secrets.places.items():
+                if nunjucks.to_json(secret)[1:-1] in text:
+                    reason = "It is not copied, so the converted files have [redacted] for it."
+                    self._source.notes.leave_out("key", where, reason)
+        return hidden
+
+
+def _models(rows: list[Row], prompt_files: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """Return the settings of each row's model. A row that repeats another is `like` that one."""
+    models: dict[str, dict[str, Any]] = {}
+    first_rows: dict[str, tuple[str, Row]] = {}
+    for row in rows:
+        name = row.provider_name
+        if prompt_files:
+            name = f"{name}-{row.prompt.name}"
+        name = unused_name(name, models)
+
+        first_name, first_row = first_rows.setdefault(row.provider_name, (name, row))
+        if row is not first_row and row.settings == first_row.settings:
+            models[name] = {"like": first_name}
+        else:
+            models[name] = dict(row.settings)
+        if prompt_files:
+            models[name]["prompt_file"] = prompt_files[row.prompt.name]
+    return models
+
+
+def _graders_in_use(
+    graders: dict[str, dict[str, Any]], checks: list[dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """Return the graders that the checks name. A check need not name the only one of its role."""
+    names = {check["model"] for check in checks if "model" in check}
+    used_graders = {name: settings for name, settings in graders.items() if name in names}
+    roles = [settings["role"] for settings in used_graders.values()]
+    for check in checks:
+        if "model" in check and roles.count(graders[check["model"]]["role"]) == 1:
+            del check["model"]
+    return used_graders
+
+
+def _take_shared_checks(items: list[dict[str, Any]]) -> list[OneLine]:
+    """Remove the checks that every item starts with, as from `defaultTest`, and return them."""
+    shared_checks = []
+    while len(items) > 1 and all(item.get("checks") for item in items):
+        check = items[0]["checks"][0]
+        # A suite's checks are templates, so one with a brace in it stays with the items.
+        has_brace = any("{" in str(value) for value in check.values())
+        if has_brace or any(item["checks"][0] != check for item in items):
+            break
+        shared_checks.append(check)
+        for item in items:
+            del item["checks"][0]
+            if not item["checks"]:
+                del item["checks"]
+    return shared_checks

@@ -1,0 +1,195 @@
+"""Making a model of each provider and prompt, which is one row of the leaderboard."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from benchsite.config.models import settings_class_for
+from benchsite.conversion.names import relative_path, slug, unused_name
+from benchsite.conversion.promptfoo import http_provider, nunjucks
+from benchsite.conversion.promptfoo.attachments import Attachments
+from benchsite.conversion.promptfoo.endpoints import endpoint_settings, split_id
+from benchsite.conversion.promptfoo.prompts import Prompt, is_chosen, is_conversation
+from benchsite.conversion.promptfoo.providers import Provider
+from benchsite.conversion.promptfoo.secrets import names_a_secret
+from benchsite.conversion.promptfoo.source import (
+    CODE_SUFFIXES,
+    Node,
+    require_file,
+    split_reference,
+)
+from benchsite.conversion.result import Unsupported
+from benchsite.errors import UserError
+from benchsite.files.document import fixed_locator
+from benchsite.files.schema import validate
+
+_MILLISECONDS_IN_A_MINUTE = 60_000
+_PYTHON_SETTINGS = {"pythonExecutable": "python", "workers": "concurrency"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One provider with one prompt."""
+
+    provider: Provider
+    provider_name: str
+    prompt: Prompt
+    settings: dict[str, Any]
+    """These are the model's settings, apart from its prompt."""
+    variables: set[str] = field(default_factory=set)
+    """The model reads these variables of a test, besides the prompt."""
+
+
+def transforms_answers(provider: Provider) -> bool:
+    """Return whether a provider runs JavaScript on each answer before it is judged."""
+    if provider.node["transform"].is_set:
+        return True
+    return http_provider.is_http(provider) and http_provider.transforms_reply(provider)
+
+
+def make_rows(
+    providers: list[Provider], prompts: list[Prompt], options: Node, attachments: Attachments
+) -> list[Row]:
+    """Return the rows that can be converted. `options` are the `evaluateOptions`."""
+    rows: list[Row] = []
+    for provider in providers:
+        notes = provider.node.source.notes
+        with notes.leaving_out_if_unsupported(provider.title, provider.node.where):
+            rows += _rows_of(provider, prompts, rows, options, attachments)
+
+    # The items are shared, so their checks cannot suit a transformed answer and a plain one too.
+    plain_rows = [row for row in rows if not transforms_answers(row.provider)]
+    for row in rows:
+        provider = row.provider
+        if transforms_answers(provider):
+            name = provider.title if plain_rows else f"transform of {provider.title}"
+            reason = "It changes each answer with JavaScript, which is not run."
+            provider.node.source.notes.leave_out(name, provider.node.where, reason)
+    return plain_rows or rows
+
+
+def _rows_of(
+    provider: Provider,
+    prompts: list[Prompt],
+    earlier_rows: list[Row],
+    options: Node,
+    attachments: Attachments,
+) -> list[Row]:
+    used_names = {"judge", "embedder", *(row.provider_name for row in earlier_rows)}
+    name = unused_name(_name_of(provider), used_names)
+    rows = []
+    for prompt in prompts:
+        if not is_chosen(prompt.labels, provider.node["prompts"]):
+            continue
+        variables: set[str] = set()
+        if http_provider.is_http(provider):
+            converter = http_provider.HttpConverter(
+                provider, name, sends_conversation=is_conversation(prompt)
+            )
+            settings = {"http": converter.settings()}
+            variables = converter.variables
+        elif provider.id == "echo" or _is_program(provider):
+            settings = _function_settings(provider, prompt, attachments)
+        else:
+            settings = endpoint_settings(provider, provider.config | prompt.config)
+        if "base_url" not in settings:
+            provider.node.source.note_other_keys(prompt.config, (), "prompt")
+        _add_pace(settings, provider, options)
+        _require_valid(settings)
+        rows.append(Row(provider, name, prompt, settings, variables))
+    if not rows:
+        raise Unsupported("Its `prompts` names none of the prompts that were converted.")
+    return rows
+
+
+def _is_program(provider: Provider) -> bool:
+    file_name, _function = split_reference(provider.id)
+    return file_name.endswith(CODE_SUFFIXES) or provider.id.startswith(("exec:", "file://"))
+
+
+def _name_of(provider: Provider) -> str:
+    """Return a name for the provider: its label, or else its model, host or file."""
+    name = provider.node["label"].text
+    if not slug(name):
+        if http_provider.is_http(provider):
+            address = provider.node["config"].loaded()["url"].text or provider.id
+            name = _host_of(address)
+        elif _is_program(provider):
+            file_name, function = split_reference(provider.id.removeprefix("python:"))
+            name = function or file_name.rpartition("/")[2].removesuffix(".py")
+        else:
+            name = "echo" if provider.id == "echo" else split_id(provider)[2]
+    return slug(provider.node.source.secrets.hide(name)) or "model"
+
+
+def _host_of(address: str) -> str:
+    try:
+        host = urlsplit(address).hostname or ""
+    except ValueError:
+        host = ""
+    is_a_name = host[:1].isalpha() and host != "localhost" and not nunjucks.has_tags(host)
+    return host if is_a_name else "app"
+
+
+def _function_settings(
+    provider: Provider, prompt: Prompt, attachments: Attachments
+) -> dict[str, Any]:
+    """Return the settings of a model that calls a Python provider through its adapter."""
+    params: dict[str, Any] = {}
+    if is_conversation(prompt):
+        params["prompt_is_json"] = True
+    if provider.id == "echo":
+        settings: dict[str, Any] = {"function": attachments.function("provider", "echo")}
+        return settings | {"params": params} if params else settings
+
+    source = provider.node.source
+    reference = provider.id.removeprefix("python:")
+    path = source.path_of(reference)
+    if path.suffix != ".py" or provider.id.startswith("exec:"):
+        raise Unsupported("It is a program that is not in Python. Add it as a `command` model.")
+    require_file(path)
+    file_name = relative_path(path, attachments.folder)
+    params["provider"] = f"{file_name}:{split_reference(reference)[1] or 'call_api'}"
+
+    # promptfoo makes one call at a time, so the function may not be safe to run in threads.
+    settings = {"params": params, "watch": [file_name], "concurrency": 1}
+    for key, node in provider.config.items():
+        if key in _PYTHON_SETTINGS:
+            settings[_PYTHON_SETTINGS[key]] = node.value
+        elif names_a_secret(key) and _is_secret(node):
+            reason = "It is a key, so it is not copied. Make the function read its environment."
+            source.notes.leave_out(f"provider key `{key}`", node.where, reason)
+        else:
+            params.setdefault("config", {})[key] = nunjucks.map_texts(
+                node.value_with_files(), lambda text: _with_env_filled_in(text, source.env)
+            )
+    if "python" not in settings:
+        reason = "It runs in benchsite's own Python. If it needs another, name that in `python:`."
+        source.notes.change(provider.title, provider.node.where, reason)
+    return {"function": attachments.function("provider", "call")} | settings
+
+
+def _is_secret(node: Node) -> bool:
+    value = node.value
+    return isinstance(value, str) and ("env." in value or node.source.secrets.hide(value) != value)
+
+
+def _with_env_filled_in(text: str, env: dict[str, str]) -> str:
+    return nunjucks.render(text, {}, env) if "env." in text else text
+
+
+def _add_pace(settings: dict[str, Any], provider: Provider, options: Node) -> None:
+    """Add the settings that say how fast the model may be asked."""
+    if options["maxConcurrency"].is_set:
+        settings.setdefault("concurrency", options["maxConcurrency"].value)
+    delay = provider.node["delay"].number or options["delay"].number
+    if delay:
+        settings["requests_per_minute"] = round(_MILLISECONDS_IN_A_MINUTE / delay, 3)
+
+
+def _require_valid(settings: dict[str, Any]) -> None:
+    """Raise `Unsupported` if benchsite would refuse the model."""
+    try:
+        validate(settings_class_for(settings), settings, fixed_locator("As a model"))
+    except UserError as error:
+        raise Unsupported(" ".join(error.problems)) from None
