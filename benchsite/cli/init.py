@@ -1,17 +1,20 @@
 """`benchsite init` writes the files of a new project and, if asked, its GitHub workflows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from benchsite.cli.options import json_option, output_format
 from benchsite.cli.output import OutputFormat, print_report
 from benchsite.errors import UserError
 
 if TYPE_CHECKING:
+    from benchsite.conversion.result import Conversion, Note
     from benchsite.project.starter import FileAction
+    from benchsite.render.blocks import Block
 
 # When CI measures the runs, it commits them to this branch.
 _CI_RESULTS_BRANCH = "benchmarks"
@@ -19,11 +22,23 @@ _CI_RESULTS_BRANCH = "benchmarks"
 _NEXT_STEP_WITHOUT_GITHUB = (
     "Check the model in benchsite.yaml, commit these files, then run `benchsite run --commit`."
 )
+_NEXT_STEP_AFTER_CONVERTING = (
+    "Check the models in benchsite.yaml, commit these files, then run `benchsite run --commit`."
+)
+_MODEL_OPTIONS = ("model", "base_url", "api_key_env")
 
 
 @click.command()
 @click.argument(
     "folder", default=".", type=click.Path(file_okay=False, path_type=Path), metavar="[DIR]"
+)
+@click.option(
+    "--from",
+    "promptfoo_config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Convert the promptfoo project that has this configuration, and list what is left out. "
+    "Nothing is run or called.",
 )
 @click.option(
     "--model",
@@ -76,6 +91,7 @@ _NEXT_STEP_WITHOUT_GITHUB = (
 def init(
     *,
     folder: Path,
+    promptfoo_config: Path | None,
     model: str,
     base_url: str,
     api_key_env: str | None,
@@ -90,11 +106,12 @@ def init(
     """Start a project, with settings and an example suite.
 
     This writes benchsite.yaml, a suite and rules for git to ignore into DIR, which defaults to the
-    current folder. Without --update, it never overwrites a file.
+    current folder. Without --update, it never overwrites a file. With --from, the settings and
+    the suite are converted from a promptfoo project.
     """
     from benchsite.github.source import checked_source
     from benchsite.project.project import model_from_flags
-    from benchsite.project.starter import initialise
+    from benchsite.project.starter import initialise, initialise_from_promptfoo
 
     flags = {"runs_in_ci": None if local is None else not local, "nightly": nightly, "pages": pages}
     chosen: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
@@ -103,20 +120,38 @@ def init(
             "--local, --nightly, --no-pages, --source and --update apply only to the GitHub "
             "workflows. Add --github."
         )
+    if promptfoo_config:
+        _refuse_options_beside_from(update=update)
     # These two calls reject bad options before any file is written.
     model_from_flags(model, None, {"base_url": base_url, "api_key_env": api_key_env})
     if source is not None:
         chosen["source"] = checked_source(source)
 
     report = _Report(next_steps=[_NEXT_STEP_WITHOUT_GITHUB])
-    if not update:
-        branch = _CI_RESULTS_BRANCH if github and not local else None
+    branch = _CI_RESULTS_BRANCH if github and not local else None
+    if promptfoo_config:
+        report.next_steps = [_NEXT_STEP_AFTER_CONVERTING]
+        report.actions, report.conversion = initialise_from_promptfoo(
+            folder, promptfoo_config, branch=branch
+        )
+    elif not update:
         report.actions = initialise(
             folder, model=model, base_url=base_url, api_key_env=api_key_env, branch=branch
         )
     if github:
         _add_workflows(report, folder, chosen, update=update)
     _print_report(output_format(as_json), report)
+
+
+def _refuse_options_beside_from(*, update: bool) -> None:
+    """Raise a usage error for an option that a conversion would have to ignore."""
+    context = click.get_current_context()
+    sources = [context.get_parameter_source(name) for name in _MODEL_OPTIONS]
+    if update or ParameterSource.COMMANDLINE in sources:
+        raise click.UsageError(
+            "--from writes a new project with the models of the promptfoo one, so it cannot be "
+            "combined with --model, --base-url, --api-key-env or --update."
+        )
 
 
 @dataclass
@@ -127,6 +162,7 @@ class _Report:
     actions: dict[Path, "FileAction"] = field(default_factory=dict)
     edited: list[Path] = field(default_factory=list)
     """These workflows were left alone, because someone has, or may have, edited them."""
+    conversion: "Conversion | None" = None
 
 
 def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, update: bool) -> None:
@@ -156,14 +192,48 @@ def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, upd
 
 def _print_report(output: OutputFormat, report: _Report) -> None:
     """Print what happened to each file, such as "kept", and what the user should do next."""
-    from benchsite.render.blocks import Block, Bullets, Facts, with_code_spans
+    from benchsite.render.blocks import Bullets, Facts, with_code_spans
 
     # Forward slashes work on every system, and in every shell that a path is pasted into.
     files = {path.as_posix(): action for path, action in report.actions.items()}
     blocks: list[Block] = [
         Facts([(action, path) for path, action in files.items()]),
+        *_conversion_blocks(report.conversion),
         Bullets([with_code_spans(step) for step in report.next_steps]),
     ]
     edited = [path.as_posix() for path in report.edited]
-    data = {"files": files, "edited": edited, "next": report.next_steps}
+    data: dict[str, Any] = {"files": files, "edited": edited, "next": report.next_steps}
+    if report.conversion:
+        data["left_out"] = [asdict(note) for note in report.conversion.left_out]
+        data["changed"] = [asdict(note) for note in report.conversion.changed]
     print_report(output, lambda: blocks, lambda: data)
+
+
+def _conversion_blocks(conversion: "Conversion | None") -> list["Block"]:
+    """Return the blocks that say what was converted, what was left out and what was changed."""
+    from benchsite.render.blocks import Bullets, Facts, Heading, with_code_spans
+
+    if conversion is None:
+        return []
+    counts = {
+        "Models": conversion.model_count,
+        "Items": conversion.item_count,
+        "Items with no check": conversion.unscored_count,
+    }
+    blocks: list[Block] = [Facts([(label, f"{count:,}") for label, count in counts.items()])]
+    for title, notes in (("Left out", conversion.left_out), ("Changed", conversion.changed)):
+        if notes:
+            entries = [with_code_spans(sentence) for sentence in _describe_notes(notes)]
+            blocks += [Heading(2, title), Bullets(entries)]
+    return [*blocks, Heading(2, "Next")]
+
+
+def _describe_notes(notes: list["Note"]) -> list[str]:
+    """Return a description of each note. Notes that differ only in their place share one."""
+    places_by_note: dict[tuple[str, str], list[str]] = {}
+    for note in notes:
+        places_by_note.setdefault((note.name, note.reason), []).append(note.where)
+    return [
+        f"{name} at {', '.join(places)}: {reason}"
+        for (name, reason), places in places_by_note.items()
+    ]

@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from benchsite.config import FILE_NAME, OTHER_FILE_NAME
-from benchsite.files.text import read_text
+from benchsite.errors import UserError
+from benchsite.files.text import display_path, read_text
+from benchsite.project.project import Project
 from benchsite.suites.discover import SUITES_FOLDER, suite_paths
+
+if TYPE_CHECKING:
+    from benchsite.conversion.result import Conversion
 
 FileAction = Literal["created", "updated", "kept", "removed"]
 """What `init` did with a file. These words are values in the output of `init --json`."""
@@ -47,7 +53,65 @@ def initialise(
     existing_suites = suite_paths(folder / SUITES_FOLDER)
     suite_path = existing_suites[0] if existing_suites else folder / SUITES_FOLDER / "starter.yaml"
     actions[suite_path] = create_file(suite_path, _read_starter_file("starter.yaml"))
+    return actions | _write_schemas_and_rules(folder)
 
+
+def initialise_from_promptfoo(
+    folder: Path, promptfoo_config: Path, *, branch: str | None = None
+) -> tuple[dict[Path, FileAction], "Conversion"]:
+    """Write the project that a promptfoo configuration converts to, or else nothing at all.
+
+    Return what was done with each file, and the conversion with its notes.
+    """
+    from benchsite.conversion.promptfoo.convert import convert_project
+
+    for name in (FILE_NAME, OTHER_FILE_NAME):
+        if (folder / name).exists():
+            raise UserError(
+                f"{display_path(folder / name)}: there is already a project here, and it is never "
+                "overwritten. Remove this file, or name another folder to convert into."
+            )
+    conversion = convert_project(promptfoo_config, folder)
+    texts = dict(conversion.files)
+    if branch:
+        texts[folder / FILE_NAME] += _RESULTS_BRANCH_SETTING.format(branch=branch)
+
+    new_folders = {parent for path in texts for parent in path.parents if not parent.exists()}
+    new_paths = [path for path in texts if not path.exists()]
+    try:
+        actions = {path: create_file(path, text) for path, text in texts.items()}
+        _require_loadable(folder / FILE_NAME, conversion.suite_path)
+    except BaseException:
+        _remove(new_paths, new_folders)
+        raise
+    return actions | _write_schemas_and_rules(folder), conversion
+
+
+def _require_loadable(config_path: Path, suite_path: Path) -> None:
+    """Raise `UserError` if benchsite cannot load a converted project. This runs no code."""
+    try:
+        Project.open(config_path).open_suite(suite_path).load()
+    except UserError as error:
+        raise UserError(
+            "The converted project would not load, so nothing was written. "
+            "Correct what these problems came from in the promptfoo project.",
+            *error.problems,
+        ) from None
+
+
+def _remove(paths: Sequence[Path], folders: set[Path]) -> None:
+    """Remove the files that a failed conversion wrote, and the folders that it made for them."""
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _write_schemas_and_rules(folder: Path) -> dict[Path, FileAction]:
+    """Write the schemas for editors and the rules for git, and return what was done with each."""
+    actions: dict[Path, FileAction] = {}
     for name in _SCHEMA_FILES:
         schema = (files("benchsite") / "schemas" / name).read_text(encoding="utf-8")
         schema_path = folder / _SCHEMA_FOLDER / name

@@ -1,0 +1,1 @@
+"""Files that are copied into a converted project, where they belong to the user."""
