@@ -246,12 +246,18 @@ def _python(assertion: Assertion) -> RawCheck:
     if assertion.is_negated:
         settings["not"] = True
 
-    assertion.note_change("It passes or fails as before, but the scores that it gives are not kept.")
+    assertion.note_change(
+        "It passes or fails as before, but the scores that it gives are not kept."
+    )
     if list(settings) == ["code"]:
         function = assertion.attachments.function("assertions", "run_code")
         return {"type": "python", "function": function, "value": code}
     function = assertion.attachments.function("assertions", "run")
-    return {"type": "python", "function": function, "value": json.dumps(settings, ensure_ascii=False)}
+    return {
+        "type": "python",
+        "function": function,
+        "value": json.dumps(settings, ensure_ascii=False),
+    }
 
 
 CONVERTERS: dict[str, Callable[[Assertion], RawCheck]] = {

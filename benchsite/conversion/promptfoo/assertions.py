@@ -36,7 +36,9 @@ class CheckMaker:
     def checks(self) -> list[RawCheck]:
         """Return the item's checks, and note each assertion that is left out."""
         assertions = self.case.assertions
-        obstacle = self._obstacle() or _threshold_obstacle(self.case.setting("threshold"), assertions)
+        obstacle = self._obstacle() or _threshold_obstacle(
+            self.case.setting("threshold"), assertions
+        )
         if obstacle:
             self._leave_out(assertions, obstacle)
             return []

@@ -101,7 +101,11 @@ def _convert(config: Node, folder: Path) -> Conversion:
 def _read_top_level(config: Node) -> None:
     """Note the top-level keys that have no counterpart, and read `env`."""
     source = config.source
-    if not isinstance(config.raw, dict) or not config.raw.keys() & {"prompts", "providers", "targets"}:
+    if not isinstance(config.raw, dict) or not config.raw.keys() & {
+        "prompts",
+        "providers",
+        "targets",
+    }:
         raise UserError(
             f"{config.where}: this is not a promptfoo configuration, since it has no `prompts` and "
             "no `providers`. Name your promptfooconfig.yaml."

@@ -119,7 +119,9 @@ def _base_url(provider: Provider, vendor: vendors.Vendor, config: dict[str, Node
     return address.removesuffix(vendor.route) + vendor.route
 
 
-def _access_settings(provider: Provider, vendor_name: str, config: dict[str, Node]) -> dict[str, Any]:
+def _access_settings(
+    provider: Provider, vendor_name: str, config: dict[str, Node]
+) -> dict[str, Any]:
     """Return the settings for the key and the headers."""
     variable = vendors.VENDORS[vendor_name].key_variable
     if "apiKeyEnvar" in config:

@@ -19,7 +19,14 @@ from benchsite.files.table_source import column_name
 from benchsite.records.fingerprint import fingerprint
 
 _HASH_CHARACTERS = 6
-_OPTIONS = ("prefix", "suffix", "provider", "repeat", "disableVarExpansion", "disableDefaultAsserts")
+_OPTIONS = (
+    "prefix",
+    "suffix",
+    "provider",
+    "repeat",
+    "disableVarExpansion",
+    "disableDefaultAsserts",
+)
 _CODE_OPTIONS = ("transform", "postprocess")
 _CONVERSATION_VARIABLE = re.compile(r"\{[{%][^}]*\b_conversation\b")
 
@@ -43,7 +50,9 @@ class Draft:
                 self.variables[name] = ""
                 columns.add(column_name(name))
                 reason = "The test does not define it, so it is empty, as in promptfoo."
-                self.case.node.source.notes.change(f"variable `{name}`", self.case.node.where, reason)
+                self.case.node.source.notes.change(
+                    f"variable `{name}`", self.case.node.where, reason
+                )
 
 
 def make_drafts(cases: list[Case], rows: list[Row]) -> list[Draft]:
@@ -100,7 +109,7 @@ def _note_options(case: Case) -> None:
 def fill_in_prompts(prompts: list[Prompt], drafts: list[Draft]) -> tuple[list[Prompt], list[Draft]]:
     """Give each draft what promptfoo would send. Return the prompts and drafts for which it can.
 
-    A prompt that suits no test is left out. After that, so is a test that some prompt does not suit.
+    A prompt that suits no test is left out. So is a test that one of the others does not suit.
     """
     usable_prompts = []
     for prompt in prompts:
@@ -157,7 +166,9 @@ def _name_of(draft: Draft, default: Case) -> str:
     names = list(combination.varying)
     if not slug(description):
         variables = draft.case.variables
-        own_names = [name for name in variables if variables[name] is not default.variables.get(name)]
+        own_names = [
+            name for name in variables if variables[name] is not default.variables.get(name)
+        ]
         names += [name for name in own_names if name not in names]
     hide = draft.case.node.source.secrets.hide
     values = " ".join(combination.labels[name] for name in names)

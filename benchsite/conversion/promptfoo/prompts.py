@@ -48,7 +48,9 @@ def read_prompts(section: Node) -> list[Prompt]:
     entries = section.entries()
     if isinstance(section.raw, dict):
         # In this older form, each key is a prompt and its value is the label.
-        entries = [node.holding({"raw": key, "label": node.text}) for key, node in section.fields().items()]
+        entries = [
+            node.holding({"raw": key, "label": node.text}) for key, node in section.fields().items()
+        ]
 
     prompts: list[Prompt] = []
     for entry in entries:

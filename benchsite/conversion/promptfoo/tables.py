@@ -68,7 +68,9 @@ def _read_rows(path: Path, sheet: str | None, source: Source) -> list[tuple[int,
         # benchsite takes `expected` and `__expected` for one name, so number the columns instead.
         columns = [f"column_{number}" for number in range(_MAX_COLUMNS)]
         delimiter = "," if path.suffix.lower() == ".csv" else None
-        table = read_table(path, suite_keys=TableKeys(columns=columns, delimiter=delimiter, sheet=sheet))
+        table = read_table(
+            path, suite_keys=TableKeys(columns=columns, delimiter=delimiter, sheet=sheet)
+        )
         headers = table.rows[0].cells
         rows = table.rows[1:]
 

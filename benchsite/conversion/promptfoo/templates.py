@@ -52,7 +52,9 @@ def choose_templates(
             templates[prompt.name] = PromptTemplate(key, content)
             continue
         templates[prompt.name] = _move_into_variables(prompt, drafts)
-        reason = "Jinja would not send the same text, so each item has it, filled in, as a variable."
+        reason = (
+            "Jinja would not send the same text, so each item has it, filled in, as a variable."
+        )
         notes.change("prompt", prompt.where, reason)
     return templates
 

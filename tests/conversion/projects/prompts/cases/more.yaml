@@ -1,0 +1,3 @@
+- description: From YAML
+  vars: {topic: moles}
+  metadata: {kind: animal}

@@ -1,0 +1,4 @@
+- role: system
+  content: file://cases/owls.txt
+- role: user
+  content: 'YAML {{topic}}'
