@@ -82,7 +82,8 @@ def copy_project(project, folder, server):
     (folder / "openai.py").write_text(_OPENAI_LIBRARY, encoding="utf-8")
     server.script = mock_model
     server.requests.clear()
-    return {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "not-needed"}
+    keys = {f"{vendor}_API_KEY": "not-needed" for vendor in ("OPENAI", "DEEPSEEK", "XAI")}
+    return {"OPENAI_BASE_URL": server.url, **keys}
 
 
 def mock_model(request):

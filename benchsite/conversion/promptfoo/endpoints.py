@@ -148,6 +148,8 @@ def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict
     omits_defaults = "omitDefaults" in config and config["omitDefaults"].value
     is_reasoning_model = vendors.REASONING_MODEL.fullmatch(model) is not None
     params = {} if omits_defaults or is_reasoning_model else dict(vendor.default_params)
+    if vendors.FIXED_TEMPERATURE_MODEL.fullmatch(model):
+        params.pop("temperature", None)
     for name, value in sampling_params(config).items():
         if is_reasoning_model and name in ("temperature", "max_tokens"):
             reason = f"promptfoo does not send `{name}` to a reasoning model either."

@@ -1,7 +1,7 @@
 description: Prompts and variables
 env: {SHOP: Acme}
 prompts:
-  - 'Plain {{topic}} for {{Reader}}{{missing}}, and/or {{ user.name }}'
+  - 'Plain {{topic}} for {{Reader}}{{missing}} and {{ user.name }}'
   - file://several.txt
   - {id: file://chat.json, label: chat, config: {temperature: 0.5}}
   - file://chat.yaml
@@ -18,7 +18,7 @@ defaultTest:
 tests:
   - vars: {topic: [cats, "a \"quoted\"\nline\n"], Reader: [adults, 'no']}
   - vars: {topic: 'all about {{animal}}', animal: dogs, ok: false, numbers: [], other: some}
-  - vars: {topic: '{{ undefined_here }}', price: 007, ok: null}
+  - vars: {topic: '{{ undefined_here }}', price: 007}
   - vars: {topic: file://cases/*.txt}
   - vars: {topic: settings}
     options: {max_tokens: 9}

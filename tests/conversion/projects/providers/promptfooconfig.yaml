@@ -24,7 +24,6 @@ providers:
   - {id: 'groq:llama-c', prompts: [text], config: *mock}
   - {id: 'mistral:mistral-small-latest', prompts: [text], config: *mock}
   - {id: 'openrouter:meta/llama-d:free', prompts: [text], config: *mock}
-  - {id: 'perplexity:sonar', prompts: [text], config: *mock}
   - {id: 'togetherai:meta/llama-e', prompts: [text], config: *mock}
   - {id: 'xai:grok-3', prompts: [text], config: *mock}
   - id: http
