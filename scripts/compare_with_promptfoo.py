@@ -119,7 +119,9 @@ def main():
         sys.exit(__doc__)
 
     projects = sorted(public_data("promptfoo").glob("*/")) + sorted(support.OWN_PROJECTS.glob("*/"))
-    projects = [project for project in projects if project.name in (options.names or [project.name])]
+    projects = [
+        project for project in projects if project.name in (options.names or [project.name])
+    ]
     recording = {"projects": {}}
     if support.RECORDING.exists():
         recording = json.loads(support.RECORDING.read_text(encoding="utf-8"))

@@ -15,8 +15,6 @@ import string
 from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
-import yaml
-
 from benchsite.config import load_config
 from tests.support.needs import ROOT
 from tests.support.server import whole
@@ -126,16 +124,21 @@ def _judge(request_text):
     if passed:
         score = 10 if "Evaluation Steps" in request_text else 1
     grading = {"pass": passed, "score": score, "category": "C" if passed else "D"}
-    return json.dumps(grading | {"reason": "Because.", "steps": ["Read it."]}, separators=(",", ":"))
+    return json.dumps(
+        grading | {"reason": "Because.", "steps": ["Read it."]}, separators=(",", ":")
+    )
 
 
 def requests_seen(server):
-    """Return each request for an answer, without the fields that only ask for a stream."""
+    """Return each request for an answer, without null fields and those that ask for a stream."""
     requests = []
     for request in server.requests:
         if request.body.get("model") != _JUDGE and not request.path.endswith("/embeddings"):
             address = urlsplit(request.path)
-            body = {key: value for key, value in request.body.items() if "stream" not in key}
+            fields = request.body.items()
+            body = {
+                key: value for key, value in fields if "stream" not in key and value is not None
+            }
             requests.append({"path": address.path, "query": parse_qsl(address.query), **body})
     return requests
 
@@ -150,7 +153,7 @@ def observation(server, results):
 def result_line(messages, answer, passed, verdicts):
     """Return one entry of `results`. `verdicts` has pairs of a type and whether it passed."""
     words = [f"{family(name)}:{'pass' if is_pass else 'fail'}" for name, is_pass in verdicts]
-    return " ".join([short_hash([messages, answer]), "pass" if passed else "fail", *words])
+    return " ".join([f"{short_hash(messages)}/{short_hash(answer)[:4]}", "pass" if passed else "fail", *words])
 
 
 def family(type_name):
@@ -176,7 +179,12 @@ def observe_benchsite(workspace):
 
 
 def _result_of(item, attempt):
-    raise NotImplementedError(yaml.safe_dump(item))
+    verdicts = []
+    for check, verdict in zip(item["checks"], attempt["checks"], strict=True):
+        assert verdict["status"] in ("pass", "fail"), verdict
+        name = check.get("function", check["type"]).rpartition(":")[2]
+        verdicts.append((name, verdict["status"] == "pass"))
+    return result_line(item["messages"], attempt["output"], attempt["status"] == "pass", verdicts)
 
 
 def compare(recorded, observed, report):

@@ -81,10 +81,6 @@ class CheckMaker:
         if obstacle:
             self._leave_out(members, obstacle)
             return []
-        if node["weight"].number == 0:
-            node.source.notes.change(
-                _name_of(node), node.where, "With a weight of 0, it can no longer fail the test."
-            )
 
         checks = self._convert_each(members)
         total_weight = sum(check.get("weight", 1) for check in checks)
@@ -93,7 +89,8 @@ class CheckMaker:
             if metric and check.setdefault("name", metric) != metric:
                 reason = f"A check has one name, so `{check['name']}` does not count towards it."
                 node.source.notes.change(f"metric `{metric}`", node.where, reason)
-            if node["weight"].is_set and total_weight:
+            # In promptfoo, a set whose weight is 0 still fails its test.
+            if node["weight"].number and total_weight:
                 share = check.get("weight", 1) / total_weight
                 check["weight"] = round(_weight_of(node) * share, 6)
         return checks

@@ -11,10 +11,11 @@ from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.layout import Layout
 from benchsite.conversion.promptfoo.prompts import Prompt, read_prompts
 from benchsite.conversion.promptfoo.providers import Provider, read_providers
-from benchsite.conversion.promptfoo.rows import Row, make_rows, transforms_answers
+from benchsite.conversion.promptfoo.rows import Row, RowMaker, transforms_answers
 from benchsite.conversion.promptfoo.secrets import names_a_secret
 from benchsite.conversion.promptfoo.source import DATA_SUFFIXES, Node, Source
 from benchsite.conversion.promptfoo.templates import choose_templates
+from benchsite.conversion.promptfoo.variables import typed_variables
 from benchsite.conversion.result import Conversion, Note, Unsupported
 from benchsite.errors import UserError
 from benchsite.files.table_source import column_name
@@ -65,10 +66,12 @@ def _convert(config: Node, folder: Path) -> Conversion:
     _read_top_level(config)
     attachments = Attachments(folder)
     prompts = _read_prompts(config)
-    rows = _make_rows(config, prompts, attachments)
-
     default = read_default_case(config)
-    drafts = items.make_drafts(read_cases(config, default), rows)
+    cases = read_cases(config, default)
+    row_maker = RowMaker(prompts, config["evaluateOptions"], attachments, typed_variables(cases))
+    rows = _make_rows(config, row_maker)
+
+    drafts = items.make_drafts(cases, rows)
     prompts, drafts = items.fill_in_prompts(_prompts_in_use(prompts, rows), drafts)
     _require_some(prompts, "prompt", config)
     _require_some(drafts, "test", config)
@@ -133,16 +136,16 @@ def _read_prompts(config: Node) -> list[Prompt]:
     return prompts
 
 
-def _make_rows(config: Node, prompts: list[Prompt], attachments: Attachments) -> list[Row]:
+def _make_rows(config: Node, row_maker: RowMaker) -> list[Row]:
     """Return the rows. If no provider can be converted, they have a model for the user to edit."""
     section = config["targets"] if config["targets"].is_set else config["providers"]
-    rows = make_rows(read_providers(section), prompts, config["evaluateOptions"], attachments)
+    rows = row_maker.rows(read_providers(section))
     if rows:
         return rows
     reason = "None could be converted, so my-model stands in. Give it an address in benchsite.yaml."
     config.source.notes.change("providers", section.where, reason)
     provider = Provider("my-model", section.holding({}))
-    return [Row(provider, provider.id, prompt, dict(_PLACEHOLDER_MODEL)) for prompt in prompts]
+    return [Row(provider, provider.id, prompt, _PLACEHOLDER_MODEL) for prompt in row_maker.prompts]
 
 
 def _prompts_in_use(prompts: list[Prompt], rows: list[Row]) -> list[Prompt]:

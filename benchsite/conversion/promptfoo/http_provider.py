@@ -48,10 +48,11 @@ def _transform_of(config: dict[str, Node]) -> str:
 class HttpConverter:
     """This converts an HTTP provider, for one of the prompts that it is sent."""
 
-    def __init__(self, provider: Provider, name: str, *, sends_conversation: bool) -> None:
+    def __init__(self, provider: Provider, name: str, typed_variables: set[str], *, sends_conversation: bool) -> None:
         self._provider = provider
         self._config = provider.node["config"].loaded()
         self._name = name
+        self._typed_variables = typed_variables
         self._sends_conversation = sends_conversation
         self.variables: set[str] = set()
         """The request uses these variables of a test."""
@@ -134,9 +135,9 @@ class HttpConverter:
         # promptfoo reads a field that has become JSON text back as a structure.
         if expression["name"] == "prompt" and self._sends_conversation:
             return "{{ messages }}"
-        if expression["filter"] == "dump" and expression["name"] != "prompt":
+        if expression["filter"] == "dump" and expression["name"] in self._typed_variables:
             return f"{{{{ {self._reference(expression)} }}}}"
-        if expression["name"] == "prompt" or expression["filter"]:
+        if expression["name"] not in self._typed_variables or expression["filter"]:
             return self._template(text)
         # benchsite would send a lone number as a number, where promptfoo sends its text.
         return f'{{{{ {self._reference(expression)} ~ "" }}}}'

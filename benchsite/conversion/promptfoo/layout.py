@@ -11,7 +11,8 @@ from benchsite.conversion.promptfoo.rows import Row
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.promptfoo.templates import PromptTemplate
 from benchsite.conversion.yaml_text import OneLine, to_yaml
-from benchsite.suites.discover import SUITES_FOLDER, builtin_names
+from benchsite.files.text import display_path
+from benchsite.suites.discover import SUITES_FOLDER, builtin_names, suite_paths
 
 _PROMPTS_FOLDER = "prompts"
 _CONFIG_HEADER = "# yaml-language-server: $schema=.schemas/config.json\n"
@@ -53,6 +54,7 @@ class Layout:
         models = _models(rows, prompt_files) | _graders_in_use(graders, checks)
         self._add_adapters([*checks, *models.values()])
 
+        self._note_other_suites()
         settings = {"title": self._title or "Benchmarks", "models": models}
         suite_text = _SUITE_HEADER + to_yaml(self._hide(suite)) if suite else _SUITE_HEADER
         item_texts = [to_yaml({"items": [item]}).partition("\n")[2] for item in self._hide(items)]
@@ -82,7 +84,9 @@ class Layout:
             if template.key == "prompt":
                 value = [{"role": "user", "content": value}]
             text = to_yaml(value if isinstance(value, list) else [value])
-        path = unused_path(self._folder / _PROMPTS_FOLDER / file_name, self._files)
+        # A glob of the promptfoo project could match a file that is added to one of its folders.
+        folder = unused_path(self._folder / _PROMPTS_FOLDER)
+        path = unused_path(folder / file_name, self._files)
         self._files[path] = text
         return relative_path(path, self._folder)
 
@@ -92,6 +96,11 @@ class Layout:
         for path, text in self._attachments.adapters.items():
             if path.name in file_names:
                 self._files[path] = text
+
+    def _note_other_suites(self) -> None:
+        for path in suite_paths(self._folder / SUITES_FOLDER):
+            reason = "benchsite takes each YAML file in this folder for a suite. Move any other."
+            self._source.notes.change("file", f"{display_path(path)}:1", reason)
 
     def _hide(self, data: Any) -> Any:
         """Return data without any secret, and note each one that was in it."""

@@ -47,59 +47,62 @@ def transforms_answers(provider: Provider) -> bool:
     return http_provider.is_http(provider) and http_provider.transforms_reply(provider)
 
 
-def make_rows(
-    providers: list[Provider], prompts: list[Prompt], options: Node, attachments: Attachments
-) -> list[Row]:
-    """Return the rows that can be converted. `options` are the `evaluateOptions`."""
-    rows: list[Row] = []
-    for provider in providers:
-        notes = provider.node.source.notes
-        with notes.leaving_out_if_unsupported(provider.title, provider.node.where):
-            rows += _rows_of(provider, prompts, rows, options, attachments)
+@dataclass(frozen=True)
+class RowMaker:
+    """This makes the rows of one project."""
 
-    # The items are shared, so their checks cannot suit a transformed answer and a plain one too.
-    plain_rows = [row for row in rows if not transforms_answers(row.provider)]
-    for row in rows:
-        provider = row.provider
-        if transforms_answers(provider):
-            name = provider.title if plain_rows else f"transform of {provider.title}"
-            reason = "It changes each answer with JavaScript, which is not run."
-            provider.node.source.notes.leave_out(name, provider.node.where, reason)
-    return plain_rows or rows
+    prompts: list[Prompt]
+    options: Node
+    """These are the `evaluateOptions`."""
+    attachments: Attachments
+    typed_variables: set[str]
+    """In some test, each of these variables is something other than text."""
 
+    def rows(self, providers: list[Provider]) -> list[Row]:
+        """Return the rows that can be converted, and note the providers that cannot."""
+        notes = self.options.source.notes
+        rows: list[Row] = []
+        for provider in providers:
+            with notes.leaving_out_if_unsupported(provider.title, provider.node.where):
+                used_names = {"judge", "embedder", *(row.provider_name for row in rows)}
+                rows += self._rows_of(provider, unused_name(_name_of(provider), used_names))
 
-def _rows_of(
-    provider: Provider,
-    prompts: list[Prompt],
-    earlier_rows: list[Row],
-    options: Node,
-    attachments: Attachments,
-) -> list[Row]:
-    used_names = {"judge", "embedder", *(row.provider_name for row in earlier_rows)}
-    name = unused_name(_name_of(provider), used_names)
-    rows = []
-    for prompt in prompts:
-        if not is_chosen(prompt.labels, provider.node["prompts"]):
-            continue
-        variables: set[str] = set()
-        if http_provider.is_http(provider):
-            converter = http_provider.HttpConverter(
-                provider, name, sends_conversation=is_conversation(prompt)
-            )
-            settings = {"http": converter.settings()}
-            variables = converter.variables
-        elif provider.id == "echo" or _is_program(provider):
-            settings = _function_settings(provider, prompt, attachments)
-        else:
+        # The items are shared, so their checks cannot suit a transformed answer and a plain one.
+        plain_rows = [row for row in rows if not transforms_answers(row.provider)]
+        for row in rows:
+            provider = row.provider
+            if transforms_answers(provider):
+                name = provider.title if plain_rows else f"transform of {provider.title}"
+                reason = "It changes each answer with JavaScript, which is not run."
+                notes.leave_out(name, provider.node.where, reason)
+        return plain_rows or rows
+
+    def _rows_of(self, provider: Provider, name: str) -> list[Row]:
+        rows = []
+        for prompt in self.prompts:
+            if is_chosen(prompt.labels, provider.node["prompts"]):
+                row = self._row(provider, name, prompt)
+                _add_pace(row.settings, provider, self.options)
+                _require_valid(row.settings)
+                rows.append(row)
+        if not rows:
+            raise Unsupported("Its `prompts` names none of the prompts that were converted.")
+        return rows
+
+    def _row(self, provider: Provider, name: str, prompt: Prompt) -> Row:
+        is_http = http_provider.is_http(provider)
+        if not is_http and provider.id != "echo" and not _is_program(provider):
             settings = endpoint_settings(provider, provider.config | prompt.config)
-        if "base_url" not in settings:
-            provider.node.source.note_other_keys(prompt.config, (), "prompt")
-        _add_pace(settings, provider, options)
-        _require_valid(settings)
-        rows.append(Row(provider, name, prompt, settings, variables))
-    if not rows:
-        raise Unsupported("Its `prompts` names none of the prompts that were converted.")
-    return rows
+            return Row(provider, name, prompt, settings)
+
+        provider.node.source.note_other_keys(prompt.config, (), "prompt")
+        if not is_http:
+            settings = _function_settings(provider, prompt, self.attachments)
+            return Row(provider, name, prompt, settings)
+        converter = http_provider.HttpConverter(
+            provider, name, self.typed_variables, sends_conversation=is_conversation(prompt)
+        )
+        return Row(provider, name, prompt, {"http": converter.settings()}, converter.variables)
 
 
 def _is_program(provider: Provider) -> bool:

@@ -58,6 +58,16 @@ def combinations_of(case: Case) -> list[Combination]:
     return combinations
 
 
+def typed_variables(cases: list[Case]) -> set[str]:
+    """Return the names of the variables that are, in some test, anything other than text."""
+    names = set()
+    for case in cases:
+        for name, node in case.variables.items():
+            if isinstance(node.raw, dict | list) or not isinstance(node.value, str):
+                names.add(name)
+    return names
+
+
 def _choices_of(name: str, node: Node, expands_lists: bool) -> list[_Choice]:
     entries = [node]
     if expands_lists and isinstance(node.raw, list):

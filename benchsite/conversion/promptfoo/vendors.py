@@ -86,11 +86,16 @@ VENDORS = {
         default_params={},
     ),
     "cerebras": Vendor("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
-    "deepseek": Vendor("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+    "deepseek": Vendor(
+        "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", default_params={"temperature": 0}
+    ),
     "fireworks": Vendor("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
     "groq": Vendor("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     "mistral": Vendor(
-        "https://api.mistral.ai/v1", "MISTRAL_API_KEY", ("MISTRAL_API_HOST", "MISTRAL_API_BASE_URL")
+        "https://api.mistral.ai/v1",
+        "MISTRAL_API_KEY",
+        ("MISTRAL_API_HOST", "MISTRAL_API_BASE_URL"),
+        default_params={"top_p": 1, "max_tokens": 1024},
     ),
     "openrouter": Vendor("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
     "perplexity": Vendor("https://api.perplexity.ai", "PERPLEXITY_API_KEY"),
