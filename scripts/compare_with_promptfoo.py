@@ -26,6 +26,7 @@ from tests.support.server import Server
 from tests.support.workspace import Workspace
 
 _SECONDS_FOR_A_PROJECT = 600
+_STATUS_BY_FAILURE_REASON = ("pass", "fail", "error")
 
 
 def run_promptfoo(program, arguments, folder):
@@ -60,7 +61,8 @@ def result_line(result):
         answer = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
     components = (result.get("gradingResult") or {}).get("componentResults") or []
     messages = messages_in(result["prompt"]["raw"])
-    return support.result_line(messages, answer, result["success"], verdicts_in(components))
+    status = _STATUS_BY_FAILURE_REASON[result["failureReason"]]
+    return support.result_line(messages, answer, status, verdicts_in(components))
 
 
 def messages_in(prompt):

@@ -3,7 +3,7 @@
 An "observation" is what one tool did with one project:
 
     requests    A hash of each request that the mock got, apart from those to judges and embedders.
-    results     For each answer: a hash of its prompt and its text, whether the test passed, and
+    results     For each answer: a hash of its prompt and its text, the status of the test, and
                 "type:pass" or "type:fail" for each assertion or check.
 """
 
@@ -38,7 +38,7 @@ _ASSERTION_BY_CHECK = {
     "is_json": "is-json",
     "contains_json": "contains-json",
     "is_near": "levenshtein",
-    "length": "word-count",
+    "word_count": "word-count",
     "finish_reason": "finish-reason",
     "refusal": "is-refusal",
     "run": "python",
@@ -120,13 +120,13 @@ def _judge(request_text):
         return "GRADE: C" if passed else "GRADE: I"
     if "Y or N" in request_text or '\\"Y\\" or \\"N\\"' in request_text:
         return "Y" if passed else "N"
+    if "Evaluation Criteria" in request_text and "**Reply**" not in request_text:
+        return '{"steps":["Read it."]}'
     score = 0
     if passed:
         score = 10 if "Evaluation Steps" in request_text else 1
     grading = {"pass": passed, "score": score, "category": "C" if passed else "D"}
-    return json.dumps(
-        grading | {"reason": "Because.", "steps": ["Read it."]}, separators=(",", ":")
-    )
+    return json.dumps(grading | {"reason": "Because."}, separators=(",", ":"))
 
 
 def requests_seen(server):
@@ -150,10 +150,10 @@ def observation(server, results):
     }
 
 
-def result_line(messages, answer, passed, verdicts):
+def result_line(messages, answer, status, verdicts):
     """Return one entry of `results`. `verdicts` has pairs of a type and whether it passed."""
     words = [f"{family(name)}:{'pass' if is_pass else 'fail'}" for name, is_pass in verdicts]
-    return " ".join([f"{short_hash(messages)}/{short_hash(answer)[:4]}", "pass" if passed else "fail", *words])
+    return " ".join([f"{short_hash(messages)}/{short_hash(answer)[:4]}", status, *words])
 
 
 def family(type_name):
@@ -183,8 +183,9 @@ def _result_of(item, attempt):
     for check, verdict in zip(item["checks"], attempt["checks"], strict=True):
         assert verdict["status"] in ("pass", "fail"), verdict
         name = check.get("function", check["type"]).rpartition(":")[2]
-        verdicts.append((name, verdict["status"] == "pass"))
-    return result_line(item["messages"], attempt["output"], attempt["status"] == "pass", verdicts)
+        if name != "reaches_threshold":  # It decides the attempt, and stands for no assertion.
+            verdicts.append((name, verdict["status"] == "pass"))
+    return result_line(item["messages"], attempt["output"], attempt["status"], verdicts)
 
 
 def compare(recorded, observed, report):
@@ -212,6 +213,9 @@ def compare(recorded, observed, report):
 
 def _agree(recorded, observed, left_out):
     """Return whether two results are the same, apart from assertions that `init` listed."""
+    if recorded[1] == "error":
+        # promptfoo kept no answer, because code that `init` left out could not be run.
+        return recorded[0].split("/")[0] == observed[0].split("/")[0] and not observed[2:]
     recorded_verdicts = Counter(recorded[2:])
     observed_verdicts = Counter(observed[2:])
     if recorded[0] != observed[0] or observed_verdicts - recorded_verdicts:

@@ -105,7 +105,7 @@ def _contains(assertion: Assertion, *, ignore_case: bool = False, needs: str = "
     """`needs` is "one" for a single value, and "any" or "all" for a list."""
     check: RawCheck = {"type": "contains"}
     if needs == "one" and not assertion.text.strip():
-        return assertion.adapter("matches", re.escape(assertion.text))  # `contains` refuses it.
+        return assertion.adapter("contains", assertion.text)  # benchsite's own check refuses it.
     check["value"] = assertion.text if needs == "one" else _listed_texts(assertion.value)
     if needs == "all":
         check["all"] = True
@@ -169,11 +169,15 @@ def _levenshtein(assertion: Assertion) -> RawCheck:
 def _word_count(assertion: Assertion) -> RawCheck:
     value = assertion.value
     limits = value if isinstance(value, dict) else {"min": value, "max": value}
-    check = {"type": "length"}
-    for limit in ("min", "max"):
-        if limits.get(limit) is not None:
-            check[f"{limit}_words"] = limits[limit]
-    return check
+    numbers = {}
+    for name in ("min", "max"):
+        if limits.get(name) is not None:
+            if not str(limits[name]).isdecimal():
+                raise Unsupported("Its value is not a whole number.")
+            numbers[name] = int(limits[name])
+    if not numbers:
+        raise Unsupported("It has no `min` and no `max`.")
+    return assertion.adapter("word_count", json.dumps(numbers))
 
 
 def _cost(assertion: Assertion) -> RawCheck:

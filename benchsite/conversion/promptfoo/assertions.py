@@ -11,6 +11,7 @@ from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.cases import Case, read_assertions
 from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.source import Node, require_file
+from benchsite.conversion.promptfoo.thresholds import needs_all_to_pass, weight_of, with_threshold
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError, did_you_mean
 from benchsite.files.document import fixed_locator
@@ -18,8 +19,6 @@ from benchsite.files.schema import validate
 
 _KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "config", "transform")
 _SET_KEYS = ("type", "assert", "threshold", "weight", "metric")
-# The score of one of these checks can lie between 0 and 1.
-_GRADED_TYPES = ("python", "similar", "similar:cosine", "llm-rubric", "g-eval", "assert-set")
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,11 @@ class CheckMaker:
     def checks(self) -> list[RawCheck]:
         """Return the item's checks, and note each assertion that is left out."""
         assertions = self.case.assertions
-        obstacle = self._obstacle() or _threshold_obstacle(
-            self.case.setting("threshold"), assertions
-        )
+        obstacle = self._obstacle()
         if obstacle:
             self._leave_out(assertions, obstacle)
             return []
-        checks = self._convert_each(assertions)
+        checks = self._convert_group(assertions, self.case.setting("threshold"))
         if checks and all(check.get("weight") == 0 for check in checks):
             unweighted = [node for node in assertions if node["weight"].number == 0]
             self._leave_out(unweighted, "Its weight is 0, and the test has no check that counts.")
@@ -63,6 +60,24 @@ class CheckMaker:
         for node in assertions:
             node.source.notes.leave_out(_name_of(node), node.where, reason)
 
+    def _convert_group(self, assertions: list[Node], threshold: Node) -> list[RawCheck]:
+        """Return the checks for the assertions of a test or a set, which may have a threshold."""
+        if needs_all_to_pass(threshold, assertions):
+            return self._convert_each(assertions)
+
+        notes = threshold.source.notes
+        with notes.leaving_out_if_unsupported("`threshold`", threshold.where):
+            checks = self._convert_each(assertions)
+            has_sets = any(node["type"].text == "assert-set" for node in assertions)
+            if len(checks) == len(assertions) and not has_sets:
+                checks_with_mean = with_threshold(checks, threshold, self.attachments)
+                if checks_with_mean:
+                    return checks_with_mean
+            reason = "It counts only towards a `threshold`, and alone would have to pass."
+            self._leave_out(assertions, reason)
+            raise Unsupported("A mean score can be worked out only from assertions on plain text.")
+        return []
+
     def _convert_each(self, assertions: list[Node]) -> list[RawCheck]:
         checks = []
         for node in assertions:
@@ -77,22 +92,19 @@ class CheckMaker:
         """Return a check for each member of an `assert-set`. They share the weight of the set."""
         node.source.note_other_keys(node.fields(), _SET_KEYS, "assert-set")
         members = read_assertions(node["assert"])
-        obstacle = _threshold_obstacle(node["threshold"], members)
-        if obstacle:
-            self._leave_out(members, obstacle)
-            return []
-
-        checks = self._convert_each(members)
+        checks = self._convert_group(members, node["threshold"])
         total_weight = sum(check.get("weight", 1) for check in checks)
         metric = self._metric_of(node)
         for check in checks:
+            if check.get("weight") == 0:
+                continue
             if metric and check.setdefault("name", metric) != metric:
                 reason = f"A check has one name, so `{check['name']}` does not count towards it."
                 node.source.notes.change(f"metric `{metric}`", node.where, reason)
             # In promptfoo, a set whose weight is 0 still fails its test.
             if node["weight"].number and total_weight:
                 share = check.get("weight", 1) / total_weight
-                check["weight"] = round(_weight_of(node) * share, 6)
+                check["weight"] = round(weight_of(node) * share, 6)
         return checks
 
     def _convert(self, node: Node) -> RawCheck:
@@ -113,8 +125,8 @@ class CheckMaker:
             check["not"] = True
         if metric := self._metric_of(node):
             check["name"] = metric
-        if _weight_of(node) != 1:
-            check["weight"] = _weight_of(node)
+        if weight_of(node) != 1:
+            check["weight"] = weight_of(node)
 
         _require_valid(check)
         node.source.note_other_keys(node.fields(), _KEYS, "assertion")
@@ -126,11 +138,6 @@ class CheckMaker:
 
 def _name_of(node: Node) -> str:
     return f"{node['type'].text} assertion".strip()
-
-
-def _weight_of(node: Node) -> float:
-    weight = node["weight"].number
-    return 1 if weight is None else weight
 
 
 def _why_unknown(node: Node, type_name: str) -> str:
@@ -150,28 +157,6 @@ def _why_unknown(node: Node, type_name: str) -> str:
         except Unsupported as missing:
             return f"{reason} {missing}"
     return reason
-
-
-def _threshold_obstacle(threshold: Node, assertions: list[Node]) -> str | None:
-    """Return why a threshold does not amount to "all must pass", or None if it does.
-
-    With a threshold, promptfoo ignores which assertions fail, and looks only at their mean score.
-    """
-    limit = threshold.number
-    weights = [_weight_of(node) for node in assertions if _weight_of(node) > 0]
-    if limit is None or not weights:
-        return None
-    has_grades = any(node["type"].text.removeprefix("not-") in _GRADED_TYPES for node in assertions)
-    best_score_with_a_failure = (sum(weights) - min(weights)) / sum(weights)
-    if best_score_with_a_failure < limit <= 1 and not has_grades:
-        return None
-
-    threshold.source.notes.leave_out(
-        "`threshold`",
-        threshold.where,
-        "An item passes if all of its checks do, and not by their mean score.",
-    )
-    return "It counts only towards a `threshold`. As a check, it would have to pass by itself."
 
 
 def _require_valid(check: RawCheck) -> None:

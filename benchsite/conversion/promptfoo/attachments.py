@@ -4,6 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from benchsite.conversion.names import relative_path, unused_path
+from benchsite.models.function_source import FunctionSource, source_files
 from benchsite.suites.discover import SUITES_FOLDER
 
 _ADAPTERS_PACKAGE = "benchsite.conversion.promptfoo.adapters"
@@ -19,6 +20,7 @@ class Attachments:
         """This has the text of each adapter that has been referred to."""
         self.watched: list[str] = []
         """These are the files of the Python assertions, relative to the suite."""
+        self._watched_modules: set[Path] = set()
 
     def function(self, adapter: str, name: str) -> str:
         """Return `file.py:name` for a function in one of the modules of `adapters`.
@@ -33,8 +35,16 @@ class Attachments:
         return f"{path.name}:{name}"
 
     def watch(self, path: Path) -> str:
-        """Make the suite watch a file, and return that file's path relative to the suite."""
-        name = relative_path(path, self.folder / SUITES_FOLDER)
-        if name not in self.watched:
-            self.watched.append(name)
-        return name
+        """Make the suite watch a Python file, and return that file's path relative to the suite."""
+        folder = self.folder / SUITES_FOLDER
+        if path not in self._watched_modules:
+            self._watched_modules.add(path)
+            self.watched = sorted({*self.watched, *files_to_watch(path, folder)})
+        return relative_path(path, folder)
+
+
+def files_to_watch(path: Path, folder: Path) -> list[str]:
+    """Return a Python file and the files beside it that it imports, relative to `folder`."""
+    path = path.resolve()
+    source = FunctionSource(module=path.stem, name="", search_path=[path.parent], file=path)
+    return [relative_path(file, folder) for file in source_files(source)]

@@ -85,6 +85,8 @@ def _convert(config: Node, folder: Path) -> Conversion:
         draft.checks = CheckMaker(draft.case, values, attachments, graders, is_transformed).checks()
         draft.add_blank_variables(row_variables)
     templates = choose_templates(prompts, drafts, _affixes(default), source.notes)
+    rows = [row for row in rows if row.prompt.name in templates]
+    _require_some(rows, "prompt", config)
 
     entries = items.finish_items(drafts, default)
     unscored_count = sum("checks" not in entry for entry in entries)

@@ -48,7 +48,9 @@ def _transform_of(config: dict[str, Node]) -> str:
 class HttpConverter:
     """This converts an HTTP provider, for one of the prompts that it is sent."""
 
-    def __init__(self, provider: Provider, name: str, typed_variables: set[str], *, sends_conversation: bool) -> None:
+    def __init__(
+        self, provider: Provider, name: str, typed_variables: set[str], *, sends_conversation: bool
+    ) -> None:
         self._provider = provider
         self._config = provider.node["config"].loaded()
         self._name = name

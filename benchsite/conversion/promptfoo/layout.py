@@ -83,7 +83,7 @@ class Layout:
             file_name = f"{name}.yaml"
             if template.key == "prompt":
                 value = [{"role": "user", "content": value}]
-            text = to_yaml(value if isinstance(value, list) else [value])
+            text = to_yaml(value)
         # A glob of the promptfoo project could match a file that is added to one of its folders.
         folder = unused_path(self._folder / _PROMPTS_FOLDER)
         path = unused_path(folder / file_name, self._files)

@@ -135,7 +135,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "lower": lambda value: to_text(value).lower(),
     "replace": lambda value, old, new: to_text(value).replace(to_text(old), to_text(new)),
     "safe": to_text,
-    "string": to_text,
+    "string": lambda value: _Text(to_text(value)),
     "title": lambda value: " ".join(word.capitalize() for word in to_text(value).split(" ")),
     "trim": lambda value: to_text(value).strip(),
     "upper": lambda value: to_text(value).upper(),
@@ -188,6 +188,11 @@ def _compile(text: str) -> tuple[Template, frozenset[str]]:
         tree = _NUNJUCKS.parse(_ELSEIF.sub(r"\1elif", text))
         if any(tree.find_all(_UNSUPPORTED_NODES)):
             raise Unsupported("Its template calls JavaScript, a macro or another template.")
+        for operand in tree.find_all(nodes.Operand):
+            if isinstance(operand.expr, nodes.Const) and isinstance(operand.expr.value, str):
+                # This makes the text a JavaScript string, so that `count == "2"` can be true.
+                operand.expr = nodes.Filter(operand.expr, "string", [], [], None, None)
+        tree.set_environment(_NUNJUCKS)
         names = frozenset(meta.find_undeclared_variables(tree))
         return _NUNJUCKS.from_string(tree), names
     except TemplateSyntaxError as error:

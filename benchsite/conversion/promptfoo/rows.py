@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from benchsite.config.models import settings_class_for
 from benchsite.conversion.names import relative_path, slug, unused_name
 from benchsite.conversion.promptfoo import http_provider, nunjucks
-from benchsite.conversion.promptfoo.attachments import Attachments
+from benchsite.conversion.promptfoo.attachments import Attachments, files_to_watch
 from benchsite.conversion.promptfoo.endpoints import endpoint_settings, split_id
 from benchsite.conversion.promptfoo.prompts import Prompt, is_chosen, is_conversation
 from benchsite.conversion.promptfoo.providers import Provider
@@ -155,7 +155,11 @@ def _function_settings(
     params["provider"] = f"{file_name}:{split_reference(reference)[1] or 'call_api'}"
 
     # promptfoo makes one call at a time, so the function may not be safe to run in threads.
-    settings = {"params": params, "watch": [file_name], "concurrency": 1}
+    settings = {
+        "params": params,
+        "watch": files_to_watch(path, attachments.folder),
+        "concurrency": 1,
+    }
     for key, node in provider.config.items():
         if key in _PYTHON_SETTINGS:
             settings[_PYTHON_SETTINGS[key]] = node.value

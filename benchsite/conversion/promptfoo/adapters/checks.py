@@ -1,7 +1,7 @@
 """Checks that judge an answer exactly as promptfoo's assertions do.
 
-benchsite's own `equals`, `regex` and `json` checks ignore white space around the answer, and `json`
-accepts a code block. If that suits you, use them instead, and delete this file.
+benchsite's own `equals`, `regex` and `json` checks ignore white space around the answer, `json`
+accepts a code block, and `length` takes no bullet for a word. If that suits you, use them instead.
 """
 
 import json
@@ -34,6 +34,18 @@ def matches(answer: str, value: str) -> Result:
     """Pass if the regular expression `value` matches in the answer, which is not trimmed."""
     match = regex.search(value, answer, timeout=PATTERN_SECONDS)
     return match is not None, f"does not match {value}"
+
+
+def contains(answer: str, value: str) -> Result:
+    """Pass if the answer contains `value`, which may be only white space."""
+    return value in answer, f"does not contain {value!r}"
+
+
+def word_count(answer: str, value: str) -> Result:
+    """Pass if the number of words is within the `min` and the `max` that `value` has as JSON."""
+    limits = json.loads(value)
+    count = len(answer.split())
+    return limits.get("min", count) <= count <= limits.get("max", count), f"it has {count} words"
 
 
 def is_near(answer: str, value: str) -> Result:
@@ -72,6 +84,33 @@ def contains_json(answer: str, value: str | None) -> Result:
         if problem is None:
             break
     return problem is None, problem or ""
+
+
+def reaches_threshold(answer: str, value: str) -> Result:
+    """Pass if the weighted mean of some `checks` reaches a `threshold`. `value` has both."""
+    settings = json.loads(value)
+    total_weight = 0
+    passing_weight = 0
+    for check in settings["checks"]:
+        total_weight += check.get("weight", 1)
+        if _is_met(answer, check) != check.get("not", False):
+            passing_weight += check.get("weight", 1)
+    score = passing_weight / total_weight
+    return score >= settings["threshold"], f"the mean score is {score:.2f}"
+
+
+def _is_met(answer: str, check: dict[str, Any]) -> bool:
+    value: Any = check.get("value")
+    if check["type"] == "contains":
+        texts = value if isinstance(value, list) else [value]
+        if check.get("ignore_case"):
+            answer = answer.lower()
+            texts = [text.lower() for text in texts]
+        found = [text in answer for text in texts]
+        return all(found) if check.get("all") else any(found)
+    function = matches if check["type"] == "regex" else globals()[check["type"]]
+    passed, _explanation = function(answer, value)
+    return passed
 
 
 def _refuse_constant(name: str) -> None:

@@ -14,13 +14,17 @@ from typing import Any
 async def call(request: Any) -> dict[str, Any]:
     """Call the function that the model's `params` name as `provider`, with their `config`."""
     file_name, _, function_name = request.params["provider"].rpartition(":")
-    function = getattr(_load(file_name), function_name)
     options = {"config": request.params.get("config", {})}
     arguments = (_prompt_of(request), options, {"vars": request.vars})
-    if inspect.iscoroutinefunction(function):
-        result = await function(*arguments)
-    else:
-        result = await asyncio.to_thread(function, *arguments)
+    try:
+        function = getattr(_load(file_name), function_name)
+        if inspect.iscoroutinefunction(function):
+            result = await function(*arguments)
+        else:
+            result = await asyncio.to_thread(function, *arguments)
+    except Exception as error:
+        # As in promptfoo, this is an error and not a wrong answer. It is often an outage.
+        return {"error": f"{file_name} raised {type(error).__name__}: {error}"}
 
     if result.get("error"):
         return {"error": str(result["error"])}

@@ -113,6 +113,21 @@ tests:
   - vars: {case: threshold, say: [red, blue]}
     threshold: 0.9
     assert: [{type: contains, value: red}]
+  - vars: {case: mean score, say: [red, green, green blue, GREEN 42, '{}']}
+    threshold: 0.6
+    assert:
+      - {type: contains, value: red, weight: 3}
+      - {type: icontains-all, value: [green, blue]}
+      - {type: not-is-json}
+  - vars: {case: either, say: [red, '42', blue]}
+    assert:
+      - type: assert-set
+        threshold: 0.5
+        weight: 2
+        metric: Either
+        assert: [{type: equals, value: red}, {type: regex, value: '\d'}]
+  - vars: {case: weightless set, say: [red, blue]}
+    assert: [{type: assert-set, weight: 0, assert: [{type: contains, value: red}]}]
   - vars: {case: weightless, say: [red, blue]}
     assert: [{type: contains, value: red, weight: 0}]
   - vars: {case: own only, say: forbidden red}
