@@ -120,7 +120,7 @@ def _judge(request_text):
         return "GRADE: C" if passed else "GRADE: I"
     if "Y or N" in request_text or '\\"Y\\" or \\"N\\"' in request_text:
         return "Y" if passed else "N"
-    if "Evaluation Criteria" in request_text and "**Reply**" not in request_text:
+    if "EVALUATION CRITERIA" in request_text:
         return '{"steps":["Read it."]}'
     score = 0
     if passed:

@@ -7,6 +7,7 @@ as `a,b`, and an undefined variable as nothing. What is not imitated here raises
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
@@ -34,7 +35,8 @@ _UNSUPPORTED_NODES = (
 _UNCLOSED_TAG = re.compile(r"\{%[^%]*$|\{\{[^}]*$|\{#[^#]*$", re.MULTILINE)
 _RAW_BLOCK = re.compile(r"\{%\s*raw\s*%\}")
 _ELSEIF = re.compile(r"(\{%-?\s*)elseif\b")
-# JavaScript writes a whole number without an exponent below this.
+# JavaScript writes a number between these two without an exponent.
+_SMALLEST_PLAIN_NUMBER = 1e-6
 _LARGEST_PLAIN_NUMBER = 1e21
 
 
@@ -89,7 +91,10 @@ def to_text(value: Any) -> str:
         return ",".join(to_text(entry) for entry in value)
     if isinstance(value, dict):
         return "[object Object]"
-    return str(_as_plain_data(value))
+    value = _as_plain_data(value)
+    if isinstance(value, float) and _SMALLEST_PLAIN_NUMBER <= abs(value) < 1:
+        return format(Decimal(repr(value)), "f")
+    return str(value).replace("e-0", "e-") if isinstance(value, float) else str(value)
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
@@ -120,6 +125,12 @@ def _as_javascript(value: Any) -> Any:
     return _Text(value) if isinstance(value, str) else value
 
 
+def _string(value: Any) -> str:
+    if value is None or isinstance(value, Undefined):
+        raise ValueError("it makes a text from a value that is missing")
+    return _Text(to_text(value))
+
+
 def _join(entries: list[Any], separator: str = "", field: str | None = None) -> str:
     if not isinstance(entries, list):
         raise ValueError("`join` needs a list")
@@ -135,11 +146,11 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "lower": lambda value: to_text(value).lower(),
     "replace": lambda value, old, new: to_text(value).replace(to_text(old), to_text(new)),
     "safe": to_text,
-    "string": lambda value: _Text(to_text(value)),
+    "string": _string,
     "title": lambda value: " ".join(word.capitalize() for word in to_text(value).split(" ")),
     "trim": lambda value: to_text(value).strip(),
     "upper": lambda value: to_text(value).upper(),
-    "urlencode": lambda value: quote(to_text(value), safe="!'()*"),
+    "urlencode": lambda text: quote(text or "", safe="!'()*"),
 }
 _FILTERS_AS_IN_JINJA = ("d", "default", "first", "last")
 
@@ -172,7 +183,7 @@ class _Nunjucks(ImmutableSandboxedEnvironment):
         if isinstance(left, int | float) and isinstance(right, int | float):
             return super().call_binop(context, operator, left, right)
         if operator == "+":
-            return to_text(left) + to_text(right)
+            return _string(left) + _string(right)
         raise ValueError(f"it uses {operator} on something that is not a number")
 
 
@@ -184,20 +195,33 @@ _NUNJUCKS.globals = {"null": None}
 @lru_cache(maxsize=1024)
 def _compile(text: str) -> tuple[Template, frozenset[str]]:
     """Return a template and the names of its variables, or raise `Unsupported`."""
+    if "\r" in text:
+        raise Unsupported("Its template has a carriage return, which Jinja would not keep.")
     try:
         tree = _NUNJUCKS.parse(_ELSEIF.sub(r"\1elif", text))
         if any(tree.find_all(_UNSUPPORTED_NODES)):
             raise Unsupported("Its template calls JavaScript, a macro or another template.")
-        for operand in tree.find_all(nodes.Operand):
-            if isinstance(operand.expr, nodes.Const) and isinstance(operand.expr.value, str):
-                # This makes the text a JavaScript string, so that `count == "2"` can be true.
-                operand.expr = nodes.Filter(operand.expr, "string", [], [], None, None)
-        tree.set_environment(_NUNJUCKS)
+        _convert_operands(tree)
         names = frozenset(meta.find_undeclared_variables(tree))
         return _NUNJUCKS.from_string(tree), names
     except TemplateSyntaxError as error:
         problem = str(error.message).rstrip(".")
         raise Unsupported(f"Its template cannot be read as Jinja: {problem}.") from None
+
+
+def _convert_operands(tree: nodes.Template) -> None:
+    """Make `~` print its operands as JavaScript does, and let `count == "2"` be true."""
+
+    def as_string(expression: nodes.Expr) -> nodes.Expr:
+        return nodes.Filter(expression, "string", [], [], None, None, lineno=expression.lineno)
+
+    for concatenation in list(tree.find_all(nodes.Concat)):
+        concatenation.nodes = [as_string(operand) for operand in concatenation.nodes]
+    for node in list(tree.find_all((nodes.Compare, nodes.Operand))):
+        assert isinstance(node, nodes.Compare | nodes.Operand)
+        if isinstance(node.expr, nodes.Const) and isinstance(node.expr.value, str):
+            node.expr = as_string(node.expr)
+    tree.set_environment(_NUNJUCKS)
 
 
 def has_tags(text: str) -> bool:
