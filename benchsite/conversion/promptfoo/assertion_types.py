@@ -19,6 +19,7 @@ from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.patterns import ignores_outer_space, python_pattern
 from benchsite.conversion.promptfoo.source import Node, require_file, split_reference
+from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
@@ -46,6 +47,7 @@ class Assertion:
     """This is the provider that grades the assertion, if the project names one."""
     attachments: Attachments
     graders: Graders
+    answers: Traits
 
     @property
     def is_negated(self) -> bool:
@@ -181,7 +183,7 @@ def _word_count(assertion: Assertion) -> RawCheck:
 
 
 def _cost(assertion: Assertion) -> RawCheck:
-    if not assertion.graders.knows_costs:
+    if not assertion.answers.have_costs:
         raise Unsupported(
             "benchsite has no list of prices. Give each model a `price`, and add a `cost` check."
         )
@@ -241,6 +243,10 @@ def _python(assertion: Assertion) -> RawCheck:
     unavailable = _UNAVAILABLE_CONTEXT.search(code)
     if unavailable and re.search(rf"(context|ctx)(\[|\.get\(){unavailable[0]}", code):
         raise Unsupported(f"It reads `{unavailable[1]}` from its context, which is not there.")
+    if assertion.answers.all_are_parsed:
+        settings["parse"] = True
+    elif assertion.answers.some_are_parsed:
+        raise Unsupported("It gets text from some providers, and parsed JSON from others.")
     if "file" in settings or "context" in code:
         settings["vars"] = dict(assertion.variables)
     if node["config"].is_set:

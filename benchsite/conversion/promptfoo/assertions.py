@@ -12,12 +12,13 @@ from benchsite.conversion.promptfoo.cases import Case, read_assertions
 from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.source import Node, require_file
 from benchsite.conversion.promptfoo.thresholds import needs_all_to_pass, weight_of, with_threshold
+from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError, did_you_mean
 from benchsite.files.document import fixed_locator
 from benchsite.files.schema import validate
 
-_KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "config", "transform")
+_KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "transform")
 _SET_KEYS = ("type", "assert", "threshold", "weight", "metric")
 
 
@@ -29,8 +30,7 @@ class CheckMaker:
     variables: Mapping[str, Any]
     attachments: Attachments
     graders: Graders
-    answers_are_transformed: bool
-    """This is true if the providers change each answer before the assertions see it."""
+    answers: Traits
 
     def checks(self) -> list[RawCheck]:
         """Return the item's checks, and note each assertion that is left out."""
@@ -48,7 +48,7 @@ class CheckMaker:
 
     def _obstacle(self) -> str | None:
         """Return why none of the test's assertions can be carried over, if there is a reason."""
-        if self.answers_are_transformed:
+        if self.answers.are_transformed:
             return "It judges what the provider's JavaScript transform makes of the answer."
         if self.case.option("transform").is_set or self.case.option("postprocess").is_set:
             return "It judges what the test's `transform` makes of the answer."
@@ -118,7 +118,9 @@ class CheckMaker:
             raise Unsupported("No check has a counterpart for its `normalizeUnicode`.")
 
         grader = node["provider"] if node["provider"].is_set else self.case.option("provider")
-        assertion = Assertion(node, self.variables, grader, self.attachments, self.graders)
+        assertion = Assertion(
+            node, self.variables, grader, self.attachments, self.graders, self.answers
+        )
         check = CONVERTERS[type_name](assertion)
         # A Python assertion turns its own result round, since an exception fails it either way.
         if assertion.is_negated and type_name != "python":
@@ -129,7 +131,8 @@ class CheckMaker:
             check["weight"] = weight_of(node)
 
         _require_valid(check)
-        node.source.note_other_keys(node.fields(), _KEYS, "assertion")
+        known_keys = (*_KEYS, "config") if type_name == "python" else _KEYS
+        node.source.note_other_keys(node.fields(), known_keys, "assertion")
         return check
 
     def _metric_of(self, node: Node) -> str:

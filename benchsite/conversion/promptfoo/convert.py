@@ -11,10 +11,11 @@ from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.layout import Layout
 from benchsite.conversion.promptfoo.prompts import Prompt, read_prompts
 from benchsite.conversion.promptfoo.providers import Provider, read_providers
-from benchsite.conversion.promptfoo.rows import Row, RowMaker, transforms_answers
+from benchsite.conversion.promptfoo.rows import Row, RowMaker
 from benchsite.conversion.promptfoo.secrets import names_a_secret
 from benchsite.conversion.promptfoo.source import DATA_SUFFIXES, Node, Source
 from benchsite.conversion.promptfoo.templates import choose_templates
+from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.promptfoo.variables import typed_variables
 from benchsite.conversion.result import Conversion, Note, Unsupported
 from benchsite.errors import UserError
@@ -77,12 +78,12 @@ def _convert(config: Node, folder: Path) -> Conversion:
     _require_some(drafts, "test", config)
     rows = [row for row in rows if row.prompt in prompts]
 
-    graders = Graders(knows_costs=all("price" in row.settings for row in rows))
-    is_transformed = any(transforms_answers(row.provider) for row in rows)
+    graders = Graders()
+    traits = Traits.of(rows)
     row_variables = {name for row in rows for name in row.variables}
     for draft in drafts:
         values = draft.combination.values
-        draft.checks = CheckMaker(draft.case, values, attachments, graders, is_transformed).checks()
+        draft.checks = CheckMaker(draft.case, values, attachments, graders, traits).checks()
         draft.add_blank_variables(row_variables)
     templates = choose_templates(prompts, drafts, _affixes(default), source.notes)
     rows = [row for row in rows if row.prompt.name in templates]

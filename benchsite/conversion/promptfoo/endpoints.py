@@ -78,7 +78,8 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     vendor_name, route, model = split_id(provider)
     vendor = vendors.VENDORS[vendor_name]
     source = provider.node.source
-    if vendor.has_own_protocol or route in vendors.TEXT_ROUTES:
+    uses_responses = not route and vendors.RESPONSES_MODEL.fullmatch(model)
+    if vendor.has_own_protocol or route in vendors.TEXT_ROUTES or uses_responses:
         reason = "It is asked through the OpenAI-compatible chat route, so answers may differ."
         source.notes.change(provider.title, provider.node.where, reason)
     if "generationConfig" in config:
@@ -176,7 +177,7 @@ def sampling_params(config: dict[str, Node]) -> dict[str, Any]:
     response_format = params.get("response_format")
     if isinstance(response_format, dict) and response_format.get("type") == "json_schema":
         node = config["response_format"]
-        reason = "promptfoo parses such an answer before judging it. Checks get its text."
+        reason = "Checks get the JSON as it was sent. promptfoo takes the spaces out of it."
         node.source.notes.change("`response_format`", node.where, reason)
     return params
 

@@ -14,9 +14,7 @@ _PROVIDER_KEY_BY_ROLE = {"judge": "text", "embedder": "embedding"}
 class Graders:
     """This gives each grading provider a name, under which it becomes a model."""
 
-    def __init__(self, *, knows_costs: bool) -> None:
-        self.knows_costs = knows_costs
-        """This is true if every benchmarked model has a price."""
+    def __init__(self) -> None:
         self.models: dict[str, dict[str, Any]] = {}
 
     def name_of(self, role: str, node: Node) -> str:

@@ -40,6 +40,11 @@ def transforms_reply(provider: Provider) -> bool:
     return transform not in ("", "text", "json") and not _PATH_IN_REPLY.fullmatch(transform)
 
 
+def reads_text(provider: Provider) -> bool:
+    """Return whether a provider's answer is the text of its reply, even if that is JSON."""
+    return _transform_of(provider.config) == "text"
+
+
 def _transform_of(config: dict[str, Node]) -> str:
     node = config.get("transformResponse") or config.get("responseParser")
     return node.text.strip() if node else ""

@@ -63,4 +63,7 @@ def read_provider(node: Node) -> Provider:
             f"{node.where}: the provider has no id. Add one, such as `id: openai:gpt-4o-mini`."
         )
     node.source.note_other_keys(node.fields(), _KEYS, "provider")
+    for name, variable in node["env"].fields().items():
+        reason = "It is not set for a run. It is used only if it is a part of an address."
+        node.source.notes.change(f"environment variable {name}", variable.where, reason)
     return Provider(provider_id, node)

@@ -92,6 +92,8 @@ class RowMaker:
     def _row(self, provider: Provider, name: str, prompt: Prompt) -> Row:
         is_http = http_provider.is_http(provider)
         if not is_http and provider.id != "echo" and not _is_program(provider):
+            if "embedding" in provider.id:
+                raise Unsupported("It is not a chat model.")
             settings = endpoint_settings(provider, provider.config | prompt.config)
             return Row(provider, name, prompt, settings)
 

@@ -23,6 +23,8 @@ OTHER_ROUTES = re.compile(
 
 REASONING_MODEL = re.compile(r"(.*/|ft:)?(o[134]|gpt-[5-9])(?!\d).*")
 """promptfoo sends such a model neither `temperature` nor `max_tokens`."""
+RESPONSES_MODEL = re.compile(r"gpt-(5\.[6-9]|[6-9](\.\d+)?)(-.*)?")
+"""promptfoo asks such a model through the Responses API, unless its id names another route."""
 FIXED_TEMPERATURE_MODEL = re.compile(r"(.*/)?claude-[a-z]+-(4[-.][7-9]|[5-9])(?!\d).*")
 """Such a model refuses any `temperature` but its own, so promptfoo's default is not sent."""
 

@@ -9,6 +9,7 @@ import sys
 import textwrap
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -27,7 +28,8 @@ def run_code(answer: str, value: str, item: Any) -> Result:
 def run(answer: str, value: str, item: Any) -> Result:
     """Run an assertion. `value` is JSON with its `code`, or with its `file` and `function`.
 
-    It may also have the test's `vars`, and the assertion's `config`, `threshold` and `not`.
+    It may also have the test's `vars`, and the assertion's `config`, `threshold` and `not`. With
+    `parse`, an answer that is JSON is passed as data.
     """
     settings = json.loads(value)
     if "code" in settings:
@@ -39,8 +41,13 @@ def run(answer: str, value: str, item: Any) -> Result:
     if "config" in settings:
         context["config"] = settings["config"]
 
+    output = answer
+    if settings.get("parse"):
+        with suppress(ValueError):
+            output = json.loads(answer)
+
     try:
-        result = function(answer, context)
+        result = function(output, context)
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
         passed, reason = _read_result(result, settings.get("threshold"))
