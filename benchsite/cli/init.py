@@ -25,6 +25,7 @@ _NEXT_STEP_WITHOUT_GITHUB = (
 _NEXT_STEP_AFTER_CONVERTING = (
     "Check the models in benchsite.yaml, commit these files, then run `benchsite run --commit`."
 )
+_MAX_PLACES_SHOWN = 30
 _MODEL_OPTIONS = ("model", "base_url", "api_key_env")
 
 
@@ -233,7 +234,11 @@ def _describe_notes(notes: list["Note"]) -> list[str]:
     places_by_note: dict[tuple[str, str], list[str]] = {}
     for note in notes:
         places_by_note.setdefault((note.name, note.reason), []).append(note.where)
-    return [
-        f"{name} at {', '.join(places)}: {reason}"
-        for (name, reason), places in places_by_note.items()
-    ]
+
+    descriptions = []
+    for (name, reason), places in places_by_note.items():
+        shown = ", ".join(places[:_MAX_PLACES_SHOWN])
+        if len(places) > _MAX_PLACES_SHOWN:
+            shown += f" and {len(places) - _MAX_PLACES_SHOWN:,} more, which --json would list"
+        descriptions.append(f"{name} at {shown}: {reason}")
+    return descriptions

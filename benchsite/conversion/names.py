@@ -2,21 +2,31 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Container
 from pathlib import Path
 
+import regex
+
 _MAX_NAME_CHARACTERS = 48
+# A word has letters, their marks and digits. A dot counts only between digits, as in gpt-4.1.
+_WORD = r"(?:[\p{L}\p{M}\p{N}]|(?<=\d)\.(?=\d))+"
 
 
 def slug(text: str) -> str:
     """Return the first words of `text` in lower case, joined by dashes. It may be empty."""
-    # A dot stays only between digits, as in gpt-4.1.
-    words = re.findall(r"(?:[^\W_]|(?<=\d)\.(?=\d))+", re.sub("['’]", "", text.lower()))
-    name = "-".join(words)
+    text = re.sub("['’]", "", unicodedata.normalize("NFC", text).lower())
+    name = "-".join(regex.findall(_WORD, text))
     if len(name) <= _MAX_NAME_CHARACTERS:
         return name
     whole_words, _, _ = name[: _MAX_NAME_CHARACTERS + 1].rpartition("-")
     return whole_words or name[:_MAX_NAME_CHARACTERS]
+
+
+def ascii_slug(text: str) -> str:
+    """Return a slug with no accents or other scripts, which any system can use in a file's name."""
+    without_accents = unicodedata.normalize("NFKD", text).encode("ascii", errors="ignore")
+    return slug(without_accents.decode())
 
 
 def unused_name(name: str, used_names: Container[str]) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import FILE_NAME
-from benchsite.conversion.names import relative_path, slug, unused_name, unused_path
+from benchsite.conversion.names import ascii_slug, relative_path, unused_name, unused_path
 from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.rows import Row
@@ -29,7 +29,7 @@ class Layout:
         self._folder = attachments.folder
         self._title: str = self._source.secrets.hide(config["description"].text.strip())
         self._files: dict[Path, str] = {}
-        suite_id = unused_name(slug(self._title) or "tests", builtin_names())
+        suite_id = unused_name(ascii_slug(self._title) or "tests", builtin_names())
         self.suite_path = unused_path(self._folder / SUITES_FOLDER / f"{suite_id}.yaml")
 
     def files(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from benchsite.conversion.names import relative_path, slug, unused_name
+from benchsite.conversion.names import ascii_slug, relative_path, unused_name
 from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.source import CODE_SUFFIXES, FILE_PREFIX, Node, Source
 from benchsite.conversion.result import Unsupported
@@ -84,11 +84,11 @@ def _read_entry(entry: Node) -> list[Prompt]:
     config = entry["config"].fields()
     if not _names_files(text, source):
         labels = (label or text, entry["id"].text)
-        return [Prompt(text, entry.where, slug(label) or "prompt", labels, config)]
+        return [Prompt(text, entry.where, ascii_slug(label) or "prompt", labels, config)]
 
     prompts = []
     for path in source.find_files(nunjucks.render(text, {}, source.env)):
-        name = slug(label) or slug(path.stem) or "prompt"
+        name = ascii_slug(label) or ascii_slug(path.stem) or "prompt"
         file_name = relative_path(path, source.folder)
         for line, prompt_text in _read_file(path, source):
             where = f"{display_path(path)}:{line}"

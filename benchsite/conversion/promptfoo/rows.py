@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from benchsite.config.models import settings_class_for
-from benchsite.conversion.names import relative_path, slug, unused_name
+from benchsite.conversion.names import ascii_slug, relative_path, unused_name
 from benchsite.conversion.promptfoo import http_provider, nunjucks
 from benchsite.conversion.promptfoo.attachments import Attachments, files_to_watch
 from benchsite.conversion.promptfoo.endpoints import endpoint_settings, split_id
@@ -115,7 +115,7 @@ def _is_program(provider: Provider) -> bool:
 def _name_of(provider: Provider) -> str:
     """Return a name for the provider: its label, or else its model, host or file."""
     name = provider.node["label"].text
-    if not slug(name):
+    if not ascii_slug(name):
         if http_provider.is_http(provider):
             address = provider.node["config"].loaded()["url"].text or provider.id
             name = _host_of(address)
@@ -124,7 +124,7 @@ def _name_of(provider: Provider) -> str:
             name = function or file_name.rpartition("/")[2].removesuffix(".py")
         else:
             name = "echo" if provider.id == "echo" else split_id(provider)[2]
-    return slug(provider.node.source.secrets.hide(name)) or "model"
+    return ascii_slug(provider.node.source.secrets.hide(name)) or "model"
 
 
 def _host_of(address: str) -> str:
