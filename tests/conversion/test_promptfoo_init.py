@@ -1,7 +1,8 @@
-"""What `init --from` writes, lists and refuses. Nothing here asks a model."""
+"""What `init --from` writes, lists and refuses."""
 
 import json
 
+import openpyxl
 import pytest
 import yaml
 
@@ -347,3 +348,23 @@ def test_a_pattern_is_translated(javascript, python, is_native):
 def test_a_pattern_that_means_something_else_in_python_is_refused(pattern):
     with pytest.raises(Unsupported):
         python_pattern(pattern)
+
+
+def test_tests_can_come_from_a_sheet_of_a_workbook(empty):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["notes"])
+    sheet = workbook.create_sheet("Cases")
+    sheet.append(["topic", "__expected"])
+    sheet.append(["cats", "contains: cat"])
+    workbook.save(empty.path / "tests.xlsx")
+    converted = convert(empty, tests="file://tests.xlsx#Cases")
+    assert converted.items[0]["checks"] == [{"type": "contains", "value": "cat"}]
+
+
+@pytest.mark.slow
+def test_an_exception_in_a_python_provider_is_no_wrong_answer(empty):
+    empty.write("provider.py", "def call_api(prompt, options, context):\n    raise TimeoutError")
+    convert(empty, providers=["file://provider.py"])
+    empty.write("benchsite.yaml", empty.read("benchsite.yaml") + "    retries: 0\n")
+    [run] = empty.json("run", code=3)["runs"]
+    assert (run["counts"]["error"], run["counts"]["fail"]) == (1, 0)
