@@ -75,6 +75,20 @@ def test_it_needs_no_settings_file(empty):
     assert api.run("sums", add, "mine", folder=empty.path).model == "mine"
 
 
+def test_its_runs_leave_a_project_that_other_commands_can_read(empty):
+    item = {"vars": {"n": 1}, "checks": [{"type": "equals", "value": "1"}]}
+    empty.write("suites/s.yaml", {"items": [item]})
+    assert api.run("s", lambda request: request.vars["n"], folder=empty.path).score == 1
+    assert [entry["state"] for entry in empty.json("status")["results"]] == ["current"]
+
+
+def test_a_variant_under_another_name_is_not_stale(plain):
+    plain.configure({"m": {"system": "The model's own."}})
+    api.run("sums", "m", name="trial", folder=plain.path)
+    states = {entry["model"]: entry["state"] for entry in plain.json("status")["results"]}
+    assert states["trial"] == "current"
+
+
 def test_another_name_does_not_change_the_id_that_is_sent(plain):
     run = api.run("sums", "m", name="hot", params={"temperature": 1}, folder=plain.path)
     body = plain.server.requests[0].body

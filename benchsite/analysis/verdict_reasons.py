@@ -6,6 +6,7 @@ to follow the word "since", and has no final full stop.
 
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.kinds import settings_conflict
+from benchsite.records.result import UNREPORTED_REASONS
 
 
 def why_incomplete(comparison: Comparison) -> str:
@@ -19,6 +20,12 @@ def why_incomplete(comparison: Comparison) -> str:
     if reason == "unconfirmed":
         names = ", ".join(shift.capability for shift in comparison.shifts if shift.unconfirmed)
         return f"{names} could not be probed this time. Run `benchsite probe` again"
+    lacks_reports = any(name in run.summary.reasons for name in UNREPORTED_REASONS)
+    if lacks_reports and not run.summary.counts["error"]:
+        return (
+            "some replies lack the context or the cost that a check needs, so they could not pass. "
+            "Have the model report it, or give that check `weight: 0`"
+        )
     if reason == "hidden_drop":
         return (
             f"it would have regressed with its {len(comparison.newly_unscored)} newly unscored "

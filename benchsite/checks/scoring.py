@@ -24,7 +24,7 @@ from benchsite.checks.response import Status as StatusCheck
 from benchsite.records.item import Item
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn, Verdict
 from benchsite.records.redact import Redactor
-from benchsite.records.result import NO_CHECKS, Attempt, Status
+from benchsite.records.result import NO_CHECKS, UNREPORTED_REASONS, Attempt, Status
 
 _STATUS_BY_FAULT: dict[FaultKind, Status] = {
     FaultKind.CONTEXT_OVERFLOW: "fail",
@@ -124,9 +124,7 @@ def score_attempt(
     status, reason = _status_and_reason(outcome, deciding_verdicts, is_empty=is_empty)
     if status != "error" and not any(check.weight for check in checks):
         status = "skipped"
-        # A crash keeps its reason, so that a program which cannot work at all is noticed.
-        if reason != FaultKind.CRASHED.value:
-            reason = NO_CHECKS
+        reason = outcome.fault.kind.value if outcome.fault else NO_CHECKS
 
     metrics = dict(outcome.metrics)
     for verdict in verdicts:
@@ -153,6 +151,9 @@ def score_attempt(
         attempt.scores = named_scores(checks, scored_verdicts)
         attempt.labels = labellings(checks, scored_verdicts)
         attempt.unanswered = is_unanswered
+        attempt.could_not_pass = any(
+            verdict.reason in UNREPORTED_REASONS for verdict in deciding_verdicts
+        )
         attempt.has_broken_check = any(verdict.status == "error" for verdict in scored_verdicts)
     return attempt, verdicts
 

@@ -19,6 +19,15 @@ _ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 _START_OF_JSON = re.compile(r'[\s\[]*\{\s*"')
 
 
+def with_service_keys_in_http(raw_model: Any) -> Any:
+    """Return a model's raw settings, with any of SERVICE_KEYS moved from beside `http` into it."""
+    if not isinstance(raw_model, dict) or not isinstance(raw_model.get("http"), dict):
+        return raw_model
+    model_keys = dict(raw_model)
+    service_keys = {key: model_keys.pop(key) for key in SERVICE_KEYS if key in raw_model}
+    return model_keys | {"http": raw_model["http"] | service_keys}
+
+
 def split_origin(url: str) -> tuple[str, str]:
     """Return an address's scheme, host and port as one text, and then the rest of it."""
     origin = _ORIGIN.match(url)

@@ -6,6 +6,7 @@ names is the *parent*.
 
 from typing import Any
 
+from benchsite.config.http import with_service_keys_in_http
 from benchsite.config.models import KIND_KEYS, settings_class_for
 from benchsite.files.schema import null_to_none
 
@@ -35,7 +36,7 @@ def parent_name_of(raw_model: Any) -> str | None:
 
 def with_inherited_settings(own: RawModel, parent_name: str, parent: RawModel) -> RawModel:
     """Return a model's own settings on top of its parent's."""
-    inherited = dict(parent)
+    inherited = dict(with_service_keys_in_http(parent))
     inherited.pop("was", None)  # Only one model can continue the history of an earlier name.
     if any(key in own for key in _SYSTEM_PROMPT_KEYS):
         for key in _SYSTEM_PROMPT_KEYS:

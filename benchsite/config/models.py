@@ -11,13 +11,14 @@ There are six kinds of model, each with its own class:
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchsite.config.access import AccessSettings
 from benchsite.config.fields import Command, FunctionReference, Params, Url, Variable
-from benchsite.config.http import SERVICE_KEYS, HttpRoute
+from benchsite.config.http import HttpRoute, with_service_keys_in_http
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
 
 Medium = Literal["text", "image", "audio", "embedding"]
@@ -240,6 +241,16 @@ class FunctionSettings(ProgramSettings):
     python: Name | None = None
     """This interpreter runs the function. The default is the one that runs benchsite."""
 
+    @field_validator("folder")
+    @classmethod
+    def _require_relative_folder(cls, folder: str) -> str:
+        """Raise ValueError for an absolute folder, as the paths of watched files are stored."""
+        if Path(folder).is_absolute():
+            raise ValueError(
+                "is absolute, so no other clone has it. Make it relative to this file."
+            )
+        return folder
+
     def ids(self, name: str) -> list[str]:
         """Return the function's place and name."""
         return [self.function]
@@ -269,12 +280,8 @@ class HttpSettings(ModelSettings):
     @model_validator(mode="before")
     @classmethod
     def _accept_start_beside_http(cls, data: Any) -> Any:
-        """Move `start` and `ready` into `http`, as they read just as well beside it."""
-        if not isinstance(data, dict) or not isinstance(data.get("http"), dict):
-            return data
-        model_keys = dict(data)
-        service_keys = {key: model_keys.pop(key) for key in SERVICE_KEYS if key in data}
-        return model_keys | {"http": data["http"] | service_keys}
+        """Accept `start` and `ready` beside `http`, where they read just as well as in it."""
+        return with_service_keys_in_http(data)
 
     @property
     def variables(self) -> list[str]:

@@ -52,7 +52,7 @@ def advice_for_fault(
 
 
 def advice_for_application(fault: Fault, url: SplitResult) -> str:
-    """Return the advice for a fault from an HTTP application whose server is at `url`."""
+    """Return the advice for a fault from an HTTP application that is at `url`."""
     address = _printable_address(url)
     match fault.kind:
         case FaultKind.NO_COMMAND:

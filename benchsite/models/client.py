@@ -49,6 +49,7 @@ class ServerClient:
         self._provider = provider
         credentials = read_credentials(connection)
         self._headers = credentials.headers
+        self._query_of_credentials = urlencode(credentials.query)
         self.secrets: Sequence[str] = credentials.secrets
         try:
             url = urlsplit(connection.base_url)
@@ -170,7 +171,8 @@ class ServerClient:
         url = self._url(route)
         if target is not None:
             path, _, query = target.partition("#")[0].partition("?")
-            url = url._replace(path=path, query="&".join(filter(None, [query, url.query])))
+            query = "&".join(filter(None, [query, self._query_of_credentials]))
+            url = url._replace(path=path, query=query)
         return request_head(method, url, self._headers | {"Content-Type": content_type})
 
     def _url(self, route: str) -> SplitResult:

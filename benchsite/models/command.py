@@ -36,6 +36,10 @@ class CommandModel(ProgramModel):
         self._folder = root / settings.folder
         self._why_it_cannot_start = why_cannot_start(settings.command, self._folder)
 
+    def _accepts_context(self, data: dict[str, Any]) -> bool:
+        """Accept it only beside `output`. Version 0.1.0 took {answer, context} for the answer."""
+        return "output" in data and super()._accepts_context(data)
+
     def _ask_once(self, request: ChatRequest, fields: dict[str, Any], seconds: float) -> Outcome:
         if self._why_it_cannot_start:
             return Outcome(fault=Fault(FaultKind.NO_COMMAND, self._why_it_cannot_start))

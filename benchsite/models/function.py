@@ -1,6 +1,7 @@
 """A model that is a Python function, which gets a request and returns text or a mapping."""
 
 import json
+import threading
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -35,14 +36,17 @@ class FunctionModel(ProgramModel):
         root: Path,
         covered_files: Collection[Path] | None,
     ) -> None:
-        """The function is warned of if it reads a file that is not among `covered_files`."""
+        """If `covered_files` is given, reading any other file of the project causes a warning."""
         super().__init__(settings, pacer)
         self._name = settings.function
         self._host = host
         self._root = root.resolve()
-        self._warns_of_files = covered_files is not None
-        self._covered_files = {path.resolve() for path in covered_files or ()}
+        self._covered_files = None
+        if covered_files is not None:
+            self._covered_files = {path.resolve() for path in covered_files}
         self._checked_file_count = 0
+        self._warning: str | None = None
+        self._warning_lock = threading.Lock()
 
     def _ask_once(self, request: ChatRequest, fields: dict[str, Any], seconds: float) -> Outcome:
         request_json = json.dumps(fields | {"prompt": request.prompt, "vars": request.variables})
@@ -53,11 +57,7 @@ class FunctionModel(ProgramModel):
         except WorkerFailed as failure:
             return self._failure(_FAULT_BY_CAUSE[failure.cause], f"{self._name} {failure}")
 
-        outcome = self._outcome_of(result)
-        warning = self._unwatched_files_warning()
-        if warning:
-            return replace(outcome, warnings=[*outcome.warnings, warning])
-        return outcome
+        return self._noting_unwatched_files(self._outcome_of(result))
 
     def _outcome_of(self, result: dict[str, Any]) -> Outcome:
         """Return the answer or the fault of a call that ended."""
@@ -77,18 +77,29 @@ class FunctionModel(ProgramModel):
             return self._failure(FaultKind.SERVER, output.error)
         return self._answer(output, result["seconds"])
 
-    def _unwatched_files_warning(self) -> str | None:
-        """Return a warning, at most once, if the function reads files that no fingerprint has."""
-        files_read = self._host.files_read
-        if not self._warns_of_files or len(files_read) == self._checked_file_count:
-            return None
-        self._checked_file_count = len(files_read)
-        unwatched = sorted(set(files_read) - self._covered_files)
-        if not unwatched:
-            return None
+    def _noting_unwatched_files(self, outcome: Outcome) -> Outcome:
+        """Return the outcome with a warning if the function reads files that no fingerprint has.
 
-        self._warns_of_files = False
-        names = [path.relative_to(self._root).as_posix() for path in unwatched]
+        Unless the user has said what to watch, the function then counts as unwatched.
+        """
+        with self._warning_lock:
+            new_files = self._host.files_read[self._checked_file_count :]
+            self._checked_file_count += len(new_files)
+            if self._warning is None and self._covered_files is not None:
+                self._warning = self._warning_of(set(new_files) - self._covered_files)
+        if self._warning is None:
+            return outcome
+        return replace(
+            outcome,
+            warnings=[*outcome.warnings, self._warning],
+            read_unwatched_files="watch" not in self._settings.model_fields_set,
+        )
+
+    def _warning_of(self, unwatched_files: set[Path]) -> str | None:
+        """Return the warning that names some unwatched files, or None if there are none."""
+        if not unwatched_files:
+            return None
+        names = sorted(path.relative_to(self._root).as_posix() for path in unwatched_files)
         listed = ", ".join(names[:_MAX_FILES_NAMED])
         if len(names) > _MAX_FILES_NAMED:
             listed += f" and {len(names) - _MAX_FILES_NAMED} more"

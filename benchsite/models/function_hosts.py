@@ -57,6 +57,7 @@ class WorkerHost:
                 "search_path": [str(folder) for folder in source.search_path],
                 "concurrency": settings.concurrency,
             },
+            ping=None,
             shows_prints=shows_prints,
         )
         self._worker = Worker(launcher, program)

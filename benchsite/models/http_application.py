@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from benchsite.config.http import split_origin
 from benchsite.config.models import HttpSettings
 from benchsite.models.advice import advice_for_application
 from benchsite.models.base import ChatRequest, RouteRequest
@@ -30,8 +29,8 @@ class HttpApplication(ServerClient):
         service: ManagedService | None,
     ) -> None:
         """`service` starts the application, unless it is running already. Nothing is sent yet."""
-        origin, _target = split_origin(settings.http.url)
-        connection = settings.connections[0].model_copy(update={"base_url": origin})
+        # The client keeps the values in the query of its address out of stored errors.
+        (connection,) = settings.connections
         provider = ApplicationProvider(settings)
         super().__init__(name, settings, connection, provider, pacer, throttle, folder)
         self._service = service

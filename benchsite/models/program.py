@@ -127,10 +127,14 @@ class ProgramModel(ABC):
         data = _parse_object(text)
         if not _could_be_wrapper(data):
             return ProgramOutput(text)
-        stray_keys = _stray_keys(data)
+        stray_keys = _stray_keys(data, accepts_context=self._accepts_context(data))
         if stray_keys and self._settings.reply == "auto":
             return ProgramOutput(text, stray_key=stray_keys[0])
         return ProgramOutput(text, data)
+
+    def _accepts_context(self, data: dict[str, Any]) -> bool:
+        """Return whether an object's `context` is what was retrieved, and no part of the answer."""
+        return isinstance(data.get("context"), list | None)
 
     def _answer(self, output: ProgramOutput, seconds: float) -> Outcome:
         """Return the outcome of a program that succeeded."""
@@ -153,7 +157,9 @@ class ProgramModel(ABC):
     def _stray_key_warning(self, key: str) -> str:
         """Return the warning for output that looks like a wrapper, but for this key."""
         shown_key = self._redactor.redact_error(repair_surrogates(key))[:_MAX_KEY_CHARACTERS]
-        problem = "is not a list" if key == "context" else "a reply does not have"
+        problem = (
+            "is not a list beside an `output`" if key == "context" else "a reply does not have"
+        )
         return (
             f'The {self._settings.kind} gave JSON with the key "{shown_key}", which {problem}, so '
             "the whole JSON was scored as the answer. To have it read as a reply, remove that key "
@@ -184,12 +190,12 @@ def _could_be_wrapper(data: dict[str, Any]) -> bool:
     return is_completion(data) or _has_answer(data) or bool(data.get("error"))
 
 
-def _stray_keys(data: dict[str, Any]) -> list[str]:
+def _stray_keys(data: dict[str, Any], *, accepts_context: bool) -> list[str]:
     """Return the keys beside an answer that no wrapper has. The object may then be the answer."""
     if is_completion(data) or not _has_answer(data):
         return []
     stray_keys = [key for key in data if key not in _WRAPPER_KEYS]
-    if not isinstance(data.get("context"), list | None):
+    if "context" in data and not accepts_context:
         stray_keys.append("context")
     return stray_keys
 

@@ -20,10 +20,14 @@ if TYPE_CHECKING:
     import asyncio
 
 _MAX_FRAMES_SHOWN = 4
+_HTTP_STATUSES_OF_OUTAGES = (408, 429, *range(500, 600))
 
 
 def _plain_name(name: str) -> str:
-    """Return a name in lower case, with `_` between words, as the names of columns are spelt."""
+    """Return a name in lower case, with `_` between words, as the names of columns are spelt.
+
+    This repeats `benchsite.files.table_source.column_name`, which cannot be imported here.
+    """
     return re.sub(r"\W+", "_", name.strip().casefold()).strip("_")
 
 
@@ -93,10 +97,17 @@ class FunctionCaller:
                 value = self._wait_for(value)
             seconds = time.perf_counter() - start_time
             return {"json": json.dumps(value, default=_as_json_data), "seconds": seconds}
-        except ConnectionError as error:
-            return {"outage": f"{type(error).__name__}: {error}"}
         except BaseException as error:  # A call of sys.exit is a crash like any other.
+            if any(_is_outage(cause) for cause in _with_causes(error)):
+                return {"outage": f"{type(error).__name__}: {error}"}
             return {"crash": describe_exception(error)}
+
+    def wait_for_loop(self) -> None:
+        """Return once the event loop is free, which a call that blocks it would prevent."""
+        if self._loop:
+            loop_is_free = threading.Event()
+            self._loop.call_soon_threadsafe(loop_is_free.set)
+            loop_is_free.wait()
 
     def close(self) -> None:
         """Stop the event loop, if one was needed."""
@@ -124,6 +135,34 @@ class FunctionCaller:
         if error:
             raise error
         return result
+
+
+def _with_causes(error: BaseException) -> list[BaseException]:
+    """Return an exception with all those that led to it, and those that it groups."""
+    errors = [error]
+    for current in errors:  # The list grows as it is read.
+        related = [current.__cause__, current.__context__]
+        if type(current).__name__.endswith("ExceptionGroup"):
+            related += getattr(current, "exceptions", ())
+        for other in related:
+            if other is not None and not any(other is known for known in errors):
+                errors.append(other)
+    return errors
+
+
+def _is_outage(error: BaseException) -> bool:
+    """Return whether an exception says that a server could not be reached, or could not answer."""
+    if isinstance(error, (ConnectionError, TimeoutError)):
+        return True
+    if type(error).__module__ == "socket":  # A name could not be looked up, or a read timed out.
+        return True
+    # The clients of model providers, httpx and requests, and urllib each keep the status elsewhere.
+    response = getattr(error, "response", None)
+    for holder, name in ((error, "status_code"), (response, "status_code"), (error, "status")):
+        status = getattr(holder, name, None)
+        if isinstance(status, int) and status in _HTTP_STATUSES_OF_OUTAGES:
+            return True
+    return False
 
 
 def _run_loop(loop: asyncio.AbstractEventLoop) -> None:

@@ -73,8 +73,14 @@ class _Application:
         self._caller = self._calling["FunctionCaller"](function)
         return None
 
-    def answer(self, request_json: str) -> dict[str, Any]:
-        """Return what came of one call, with the files that have been read meanwhile."""
+    def answer(self, request_json: str | None) -> dict[str, Any]:
+        """Return what came of one call, with the files that have been read meanwhile.
+
+        A call with no request only shows that nothing is holding up the process.
+        """
+        if request_json is None:
+            self._caller.wait_for_loop()
+            return {}
         result: dict[str, Any] = self._caller.call(request_json)
         result["files"] = self._file_log.take_new_paths()
         return result

@@ -11,10 +11,11 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
 
 from benchsite.processes.launcher import Launcher
@@ -29,6 +30,7 @@ from benchsite.processes.worker_main import serve
 serve()
 """
 _EXIT_WAIT_SECONDS = 2
+_PING_SECONDS = 1
 
 MAX_IMPORT_SECONDS = 600
 """The user's code may load a model of its own when it is imported, so this limit is generous."""
@@ -40,12 +42,12 @@ Cause = Literal["time", "exit", "stopped"]
 class WorkerFailed(Exception):
     """A call gave no result. The message continues a sentence, as in "ran for over 5 s"."""
 
-    def __init__(self, reason: str, cause: Cause, *, was_alone: bool = False) -> None:
+    def __init__(self, reason: str, cause: Cause, *, is_own_fault: bool = False) -> None:
         super().__init__(reason)
         self.cause = cause
         """The time ran out, the process ended by itself, or the run was stopped."""
-        self.was_alone = was_alone
-        """This is true if no other call was running, so that this one must be the cause."""
+        self.is_own_fault = is_own_fault
+        """This is true if no other call can have been the cause."""
 
 
 class WorkerNotReady(Exception):
@@ -60,6 +62,8 @@ class WorkerProgram:
     folder: Path | None = None
     setup: Any = None
     """If this is set, it is each process's first call. Its result is None, or else a problem."""
+    ping: Any
+    """This is a call that returns at once, unless another is holding up the whole process."""
     shows_prints: bool = True
     """If this is true, what the process prints goes to standard error. Otherwise it is dropped."""
 
@@ -67,7 +71,7 @@ class WorkerProgram:
 def benchsite_program(*, shows_prints: bool) -> WorkerProgram:
     """Return the program of a worker that has benchsite's own Python and modules."""
     arguments = [sys.executable, "-c", _START_SCRIPT, *sys.path]
-    return WorkerProgram(arguments=arguments, shows_prints=shows_prints)
+    return WorkerProgram(arguments=arguments, ping=int, shows_prints=shows_prints)
 
 
 class Worker:
@@ -76,7 +80,7 @@ class Worker:
     def __init__(self, launcher: Launcher, program: WorkerProgram) -> None:
         self._launcher = launcher
         self._program = program
-        self._shared_process: _WorkerProcess | None = None
+        self._process: _WorkerProcess | None = None
         self._setup_problem: str | None = None
         self._lock = threading.Lock()
 
@@ -91,17 +95,32 @@ class Worker:
         Raise WorkerFailed if it runs for over `seconds`, or if it ends its process.
         """
         with self._lock:
-            if self._shared_process is None or not self._shared_process.takes_calls:
-                self._shared_process = self._start_process()
-            process = self._shared_process
+            process = self._ready_process()
+            call = process.start_call(message)
         try:
-            return process.call(message, seconds)
+            return process.wait_for(call, seconds)
         except WorkerFailed as failure:
-            if failure.was_alone or failure.cause == "stopped":
+            if failure.is_own_fault or failure.cause == "stopped":
                 raise
-        # Another call may have been the cause, so this one is tried again by itself.
-        with closing(self._start_process()) as own_process:
-            return own_process.call(message, seconds)
+
+        # Another call may have been the cause, so this one is made again while no other runs.
+        with self._lock:
+            if self._process:
+                self._process.wait_until_idle()
+            process = self._ready_process()
+            return process.wait_for(process.start_call(message), seconds)
+
+    def _ready_process(self) -> "_WorkerProcess":
+        """Return a process that takes calls. The caller holds the lock.
+
+        There is never more than one, because an application may hold a port or a locked file.
+        """
+        if self._process and not self._process.takes_calls:
+            self._process.has_ended.wait()
+            self._process = None
+        if self._process is None:
+            self._process = self._start_process()
+        return self._process
 
     def _start_process(self) -> "_WorkerProcess":
         """Return a process that has been set up. After one failure to do so, no other is tried."""
@@ -118,15 +137,17 @@ class Worker:
         if self._program.setup is None:
             return None
         try:
-            problem: str | None = process.call(self._program.setup, MAX_IMPORT_SECONDS)
+            call = process.start_call(self._program.setup)
+            problem: str | None = process.wait_for(call, MAX_IMPORT_SECONDS)
         except WorkerFailed as failure:
             return f"importing it {failure}"
         return problem
 
     def close(self) -> None:
         """End the process."""
-        if self._shared_process:
-            self._shared_process.close()
+        process = self._process
+        if process:
+            process.close()
 
 
 class _WorkerProcess:
@@ -146,60 +167,85 @@ class _WorkerProcess:
         self._call_numbers = count()
         self._waiting_calls: dict[int, Future[Any]] = {}
         self._state_lock = threading.Lock()
-        self._send_lock = threading.Lock()
+        self._ping = program.ping
+        self._unsent_calls: SimpleQueue[bytes | None] = SimpleQueue()
         self._is_closing = False
+        self._is_ending = False
         self._has_abandoned_call = False
         self.takes_calls = True
+        self.has_ended = threading.Event()
+        threading.Thread(target=self._send_calls, daemon=True).start()
         threading.Thread(target=self._receive_results, daemon=True).start()
 
-    def call(self, message: Any, seconds: float) -> Any:
-        """Send one call, and wait for its result. After the time limit, the process is killed."""
+    def start_call(self, message: Any) -> Future[Any]:
+        """Send a call without waiting, and return the future that will get its result."""
         future: Future[Any] = Future()
-        with self._state_lock:
-            if not self.takes_calls:
-                raise WorkerFailed("was not called, because its process had ended", "exit")
-            call_number = next(self._call_numbers)
-            self._waiting_calls[call_number] = future
-
+        call_number = next(self._call_numbers)
         encoded_call = pickle.dumps((call_number, message), PICKLE_PROTOCOL)
-        assert self._process.stdin
-        # If the process has ended, the future reports that.
-        with self._send_lock, suppress(OSError, ValueError):
-            self._process.stdin.write(encoded_call)
-            self._process.stdin.flush()
-        try:
-            future.exception(timeout=seconds)
-        except TimeoutError:
-            self._abandon(call_number, seconds)
-        return future.result()
+        with self._state_lock:
+            if self._is_ending:
+                reason = "was not called, because its process had ended"
+                future.set_exception(WorkerFailed(reason, "exit"))
+            else:
+                self._waiting_calls[call_number] = future
+                self._unsent_calls.put(encoded_call)
+        return future
+
+    def wait_for(self, call: Future[Any], seconds: float) -> Any:
+        """Return a call's result, or raise its error. After the time limit, the process ends."""
+        if not wait([call], timeout=seconds).done:
+            self._abandon(call, seconds)
+        return call.result()
+
+    def wait_until_idle(self) -> None:
+        """Wait until every call so far has ended. Each has its own time limit."""
+        with self._state_lock:
+            calls = list(self._waiting_calls.values())
+        wait(calls)
 
     def close(self) -> None:
         """Let the process exit by itself, so that it flushes its files, or else kill it."""
-        assert self._process.stdin
         self._is_closing = True
         if not self._waiting_calls:
-            with suppress(OSError, subprocess.TimeoutExpired):
-                self._process.stdin.close()
+            self._unsent_calls.put(None)
+            with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_WAIT_SECONDS)
         self._end("was stopped with the run", "stopped")
 
-    def _abandon(self, call_number: int, seconds: float) -> None:
-        """Fail a call whose time is up, and kill the process once the other calls have finished.
+    def _abandon(self, call: Future[Any], seconds: float) -> None:
+        """Fail a call whose time is up, and kill the process, since a thread cannot be stopped.
 
-        Their answers may have been paid for, so they get as much time again.
+        If the process still responds, its other calls may finish first, as they are paid for.
         """
         with self._state_lock:
-            future = self._waiting_calls.pop(call_number, None)
-            if future is None:
-                return  # Its result has just arrived.
-            other_futures = list(self._waiting_calls.values())
-            was_alone = not other_futures and not self._has_abandoned_call
+            number_by_call = {future: number for number, future in self._waiting_calls.items()}
+            if call not in number_by_call:
+                return  # It has just ended.
+            del self._waiting_calls[number_by_call[call]]
+            is_alone = not self._waiting_calls and not self._has_abandoned_call
             self._has_abandoned_call = True
             self.takes_calls = False
+
         reason = f"ran for over {seconds:g} s"
-        future.set_exception(WorkerFailed(reason, "time", was_alone=was_alone))
-        wait(other_futures, timeout=seconds)
+        responds = not is_alone and self._responds()
+        call.set_exception(WorkerFailed(reason, "time", is_own_fault=is_alone or responds))
+        if responds:
+            self.wait_until_idle()
         self._end(reason, "time")
+
+    def _responds(self) -> bool:
+        """Return whether the process can still answer a call at once."""
+        ping = self.start_call(self._ping)
+        return bool(wait([ping], timeout=_PING_SECONDS).done) and ping.exception() is None
+
+    def _send_calls(self) -> None:
+        """Write each call to the process, until there is a None. Writing may block for long."""
+        assert self._process.stdin
+        # If the process has ended, `_receive_results` notices.
+        with suppress(OSError), self._process.stdin as calls:
+            while encoded_call := self._unsent_calls.get():
+                calls.write(encoded_call)
+                calls.flush()
 
     def _receive_results(self) -> None:
         """Hand each result to the call that is waiting for it, until the process ends."""
@@ -220,12 +266,12 @@ class _WorkerProcess:
         """Kill the process, and fail every call that is still waiting."""
         with self._state_lock:
             self.takes_calls = False
+            self._is_ending = True
             futures = list(self._waiting_calls.values())
             self._waiting_calls.clear()
-            was_alone = len(futures) == 1 and not self._has_abandoned_call
+            is_alone = len(futures) == 1 and not self._has_abandoned_call
         self._launcher.kill(self._process)
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.close()
+        self._unsent_calls.put(None)
+        self.has_ended.set()
         for future in futures:
-            future.set_exception(WorkerFailed(reason, cause, was_alone=was_alone))
+            future.set_exception(WorkerFailed(reason, cause, is_own_fault=is_alone))

@@ -51,7 +51,7 @@ def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:
         items,
         plan.settings,
         plan.fingerprints,
-        unwatched_program=_has_unwatched_program(plan),
+        unwatched_program=_has_unwatched_program(plan) or _read_unwatched_files(runs),
         command_words=_unwatched_command_words(plan),
         input_paths=frozenset(str(path) for path in plan.files),
     )
@@ -70,6 +70,12 @@ def _has_unwatched_program(plan: Plan) -> bool:
     if _watches_files(plan) or not plan.model.settings.is_application:
         return False
     return any(MODES[case.item.mode].sends_requests for case in plan.cases)
+
+
+def _read_unwatched_files(runs: Sequence[StoredRun]) -> bool:
+    """Return whether the model is a function whose latest run read files that are not watched."""
+    stored = status_run(runs)
+    return stored is not None and stored.run.read_unwatched_files
 
 
 def _unwatched_command_words(plan: Plan) -> frozenset[str]:

@@ -181,6 +181,8 @@ class Outcome:
     """These are the definitions of the MCP server's tools that the model called."""
     exchanges: list[Exchange] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    read_unwatched_files: bool = False
+    """This is True if a function has read files of the project that no fingerprint covers."""
 
     @property
     def replies(self) -> list[Turn]:

@@ -135,6 +135,14 @@ class Redactor:
             message = host_pattern.sub("[address]", message)
         return without_paths(message)
 
+    def redact_settings(self, value: Any) -> Any:
+        """Return a copy of a JSON value in which each text is redacted as an error message is."""
+        if isinstance(value, list):
+            return [self.redact_settings(child) for child in value]
+        if isinstance(value, dict):
+            return {key: self.redact_settings(child) for key, child in value.items()}
+        return self.redact_error(value) if isinstance(value, str) else value
+
     def redact_json(self, value: Any, *, fields: bool = True) -> Any:
         """Return a copy of a JSON value without the known secrets or any inline files.
 

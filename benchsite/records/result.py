@@ -24,6 +24,9 @@ STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skipped")
 NO_CHECKS = "no_checks"
 """This is the reason of an attempt that is skipped because no check decides its item."""
 
+UNREPORTED_REASONS = ("no_context", "no_cost")
+"""A check is unmeasured for one of these reasons if the reply leaves out what it would judge."""
+
 SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "error": 2, "fail": 3}
 """This ranks the statuses. An item takes the highest-ranked status among its attempts."""
 
@@ -87,6 +90,8 @@ class Attempt:
     """This is True if the attempt failed for lack of an answer, so that no check could judge it."""
     has_broken_check: bool = False
     """This is True if the attempt has a score, but a check's error may have cost it a named one."""
+    could_not_pass: bool = False
+    """This is True if the attempt failed, and a right answer would only have been skipped."""
 
 
 @dataclass(slots=True, kw_only=True)

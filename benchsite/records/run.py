@@ -214,6 +214,8 @@ class Settings:
     """These are the values of `--set`."""
     given: list[str] = field(default_factory=list)
     """These are the names of the other settings that came from the command line."""
+    own_prompts: list[str] = field(default_factory=list)
+    """This names the fields of `setup` that came from the model, and not from the suite."""
     concurrency: int | None = None
     stream: bool | None = None
     timeout: float | None = None
@@ -312,6 +314,8 @@ class Run:
     """These sentences are for people to read. No behaviour may depend on their wording."""
     latency_inflated: bool = False
     """This is True if benchsite could not keep up with the replies, so latencies are too high."""
+    read_unwatched_files: bool = False
+    """This is True if the model is a function that read files which no fingerprint covers."""
     settings: Settings
     fingerprints: Fingerprints
     code_fingerprint: str | None = None

@@ -13,7 +13,14 @@ from typing import TypeVar
 
 from benchsite.records.classes import ClassSummary, ConfusionCell, summarise_classes
 from benchsite.records.named_scores import item_scores_by_name
-from benchsite.records.result import NO_CHECKS, STATUSES, Attempt, ItemResult, Status
+from benchsite.records.result import (
+    NO_CHECKS,
+    STATUSES,
+    UNREPORTED_REASONS,
+    Attempt,
+    ItemResult,
+    Status,
+)
 
 Number = TypeVar("Number", int, float)
 
@@ -66,7 +73,7 @@ class Summary:
     counts: dict[Status, int]
     """This is the number of attempts with each status."""
     coverage: float | None
-    """This is the share of attempts that were scored. Skipped attempts are not counted."""
+    """This is the share of attempts that were scored. Skipped attempts usually do not count."""
     reasons: dict[str, int] = field(default_factory=dict)
     """This counts the reasons why attempts did not pass, with the most common first."""
     latency_ms: Percentiles = Percentiles()
@@ -151,7 +158,7 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         items=len(items),
         scored_items=len(scores),
         counts={status: status_counts[status] for status in STATUSES},
-        coverage=_coverage(status_counts),
+        coverage=_coverage(attempts),
         reasons=_count_reasons(attempts),
         latency_ms=percentiles(attempt.latency_ms for attempt in answered),
         ttft_ms=percentiles(attempt.ttft_ms for attempt in answered),
@@ -189,12 +196,22 @@ def _item_scores(items: Sequence[ItemResult]) -> list[float]:
     return [score for score in scores if score is not None]
 
 
-def _coverage(status_counts: Counter[Status]) -> float | None:
-    """Return the share of attempts that were scored, or None if all of them were skipped."""
-    attempted_count = status_counts.total() - status_counts["skipped"]
-    if not attempted_count:
-        return None
-    return (status_counts["pass"] + status_counts["fail"]) / attempted_count
+def _coverage(attempts: Sequence[Attempt]) -> float | None:
+    """Return the share of attempts that were scored, or None if all of them were skipped.
+
+    A skipped attempt does not normally count. But if replies that lack what a check needs are
+    failed when they are wrong, and skipped when they are right, then the skips lower the score.
+    """
+    skips_lower_the_score = any(attempt.could_not_pass for attempt in attempts)
+    scored_count = 0
+    attempted_count = 0
+    for attempt in attempts:
+        if attempt.status in ("pass", "fail"):
+            scored_count += 1
+        is_missed_pass = skips_lower_the_score and attempt.reason in UNREPORTED_REASONS
+        if attempt.status != "skipped" or is_missed_pass:
+            attempted_count += 1
+    return scored_count / attempted_count if attempted_count else None
 
 
 def _count_reasons(attempts: Sequence[Attempt]) -> dict[str, int]:

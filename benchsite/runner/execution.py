@@ -104,6 +104,7 @@ def _store_run(context: RunContext, conclude: Conclude) -> Bundle:
         spent=journal.bill.spent,
         warnings=journal.warnings,
         latency_inflated=journal.latency_inflated,
+        read_unwatched_files=journal.read_unwatched_files,
     )
     # The answers are streamed from disk each time, because they may not fit in memory.
     run = conclude(run, journal.outputs(attempt_keys))

@@ -136,6 +136,7 @@ class Journal:
         self.bill = Bill()
         """This is what the run has spent, over all the commands that have worked on it."""
         self.latency_inflated = False
+        self.read_unwatched_files = False
         # These are the model names and backends that the server reported in its responses.
         self.served_models: set[str] = set()
         self.backends: set[str] = set()
@@ -322,6 +323,7 @@ class Journal:
         outcome = output.outcome
         for warning in outcome.warnings:
             self.add_warning(warning)
+        self.read_unwatched_files |= outcome.read_unwatched_files
         if outcome.served_model:
             self.served_models.add(outcome.served_model)
         if outcome.backend:

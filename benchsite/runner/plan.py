@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from benchsite.config.http import HttpRoute
 from benchsite.config.models import AnyModel, HttpSettings
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, code_fingerprints_match
@@ -15,7 +16,6 @@ from benchsite.records.run import Fingerprints, ModelIdentity, RunKey, Settings
 from benchsite.suites.suite import Case, Prompts, Suite
 
 _PATH_HASH_LENGTH = 8
-_STORED_HTTP_KEYS = {"body", "output", "context"}
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,11 @@ class ModelUnderTest:
         redactor = Redactor()
         model_ids = [_without_local_path(model_id) for model_id in settings.ids(self.name)]
         command = [redactor.redact_error(word) for word in settings.command_words]
-        http = {}
-        if isinstance(settings, HttpSettings):
-            http = settings.http.model_dump(include=_STORED_HTTP_KEYS, exclude_none=True)
-            http["method"] = settings.http.method_to_send
         return ModelIdentity(
             kind=settings.kind,
             id=", ".join(model_ids),
             command=command,
-            http=redactor.redact_json(http),
+            http=_stored_route(settings.http) if isinstance(settings, HttpSettings) else {},
             params=redactor.redact_json(settings.params),
             extra_body=redactor.redact_json(settings.extra_body),
             inputs=sorted(settings.inputs),
@@ -56,6 +52,23 @@ class ModelUnderTest:
             labels=settings.labels,
             watch=self.watched_hashes,
         )
+
+
+def _stored_route(route: HttpRoute) -> dict[str, Any]:
+    """Return the settings of an HTTP application that decide its answers, as they may be stored.
+
+    An address or a path in `body` or `start` is left out, so a hash has to show that it changed.
+    """
+    redactor = Redactor()
+    stored = route.model_dump(include={"output", "context"}, exclude_none=True)
+    stored["method"] = route.method_to_send
+    body = redactor.redact_json(route.body)
+    if body is not None:
+        stored["body"] = redactor.redact_settings(body)
+    written = [body, route.start]
+    if redactor.redact_settings(written) != written:
+        stored["hash_of_redacted_text"] = fingerprint(written)[:_PATH_HASH_LENGTH]
+    return stored
 
 
 def _without_local_path(model_id: str) -> str:

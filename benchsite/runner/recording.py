@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
-from benchsite.records.result import Attempt
+from benchsite.records.result import UNREPORTED_REASONS, Attempt
 from benchsite.runner.budget import Bill
 from benchsite.runner.context import RunContext
 from benchsite.runner.events import AttemptFinished, ItemFinished, ItemStarted, RunWarning
@@ -36,7 +36,7 @@ class AttemptRecorder:
         self._journal.append(attempt, output, bill)
 
         self._emit(AttemptFinished(plan, attempt, output))
-        for warning in [*output.outcome.warnings, *_silent_check_errors(item, output)]:
+        for warning in [*output.outcome.warnings, *_check_warnings(item, output)]:
             if warning not in self._reported_warnings:
                 self._reported_warnings.add(warning)
                 self._emit(RunWarning(plan, warning))
@@ -48,14 +48,20 @@ class AttemptRecorder:
             self._emit(ItemFinished(plan, item, attempts))
 
 
-def _silent_check_errors(item: Item, output: Output) -> list[str]:
-    """Return a warning for each check with `weight: 0` that broke, as no status shows that."""
+def _check_warnings(item: Item, output: Output) -> list[str]:
+    """Return a warning for each check whose trouble the attempt's status does not explain."""
     warnings = []
     for check, verdict in zip(item.checks, output.verdicts, strict=False):
-        if verdict.status == "error" and check.get("weight") == 0:
-            name = check.get("name") or check["type"]
+        name = check.get("name") or check["type"]
+        decides_nothing = check.get("weight") == 0
+        if verdict.status == "error" and decides_nothing:
             warnings.append(
                 f'the check "{name}" ended in an error, so its score is missing for some items. '
                 "`benchsite show RUN --full` has the details."
+            )
+        elif verdict.reason in UNREPORTED_REASONS and not decides_nothing:
+            warnings.append(
+                f'the check "{name}" is unmeasured, so some right answers are skipped: '
+                f"{verdict.detail}. To score them without it, give the check `weight: 0`."
             )
     return warnings

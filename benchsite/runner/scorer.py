@@ -63,6 +63,8 @@ class Scorer:
         outcome = answer.outcome
         if outcome.tools:
             outcome = _scrub_tool_results(outcome)
+        if outcome.context:
+            outcome = _scrub_passage_ids(outcome)
         # The id is kept away from the redactor, because it has to match the item's exactly.
         safe = self._redactor.redact_record(
             Output("", job.repeat, outcome, verdicts, judge_replies)
@@ -90,4 +92,17 @@ def _scrub_tool_results(outcome: Outcome) -> Outcome:
             turns.append(replace(turn, text=without_personal_paths(turn.text)))
         else:
             turns.append(turn)
+    return replace(outcome, turns=turns)
+
+
+def _scrub_passage_ids(outcome: Outcome) -> Outcome:
+    """Return the outcome without the folders of any local file that is the id of a passage."""
+    turns = []
+    for turn in outcome.turns:
+        if turn.context:
+            context = [
+                replace(passage, id=without_personal_paths(passage.id)) for passage in turn.context
+            ]
+            turn = replace(turn, context=context)
+        turns.append(turn)
     return replace(outcome, turns=turns)

@@ -257,6 +257,7 @@ def _merge_run_records(runs: Sequence[Run], item_results: list[ItemResult]) -> R
         metrics=metric_definitions,
         warnings=_merge_warnings(runs),
         latency_inflated=any(run.latency_inflated for run in runs),
+        read_unwatched_files=any(run.read_unwatched_files for run in runs),
         settings=replace(first.settings, selection=selection, shard=None, addresses=addresses),
         provenance=_merge_provenance([run.provenance for run in runs]),
     )

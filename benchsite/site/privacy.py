@@ -63,10 +63,14 @@ def _public_setup(setup: Setup) -> Setup:
 
 
 def _public_model(model: ModelIdentity) -> ModelIdentity:
-    """Return a model's settings with placeholders for its command and its long values."""
+    """Return a model's settings with placeholders for its command, its body and long values."""
+    http = dict(model.http)
+    if "body" in http:
+        http["body"] = _placeholder(http["body"])
     return replace(
         model,
         command=[_placeholder(model.command)] if model.command else [],
+        http=http,
         params=_hide_long_values(model.params),
         extra_body=_hide_long_values(model.extra_body),
     )

@@ -100,9 +100,15 @@ class SuiteBuilder:
 
     @property
     def may_lack_prompt(self) -> bool:
-        """Return whether any model has a prompt of its own, or can work from variables alone."""
+        """Return whether any model has a prompt of its own, or can work from variables alone.
+
+        With no configured model, one may yet be passed to the Python API.
+        """
         models = self.load_context.config.models.values()
-        return any(model.prompt_file or model.gets_variables for model in models)
+        contestants = [model for model in models if model.role == "contestant"]
+        return not contestants or any(
+            model.prompt_file or model.gets_variables for model in contestants
+        )
 
     def locator(self, parent: Location, label: str = "") -> Locator:
         """Return a function that gives `file:line: label` for a location inside `parent`."""

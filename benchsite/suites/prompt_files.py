@@ -18,8 +18,8 @@ from benchsite.suites.suite import Prompts
 _FILE_REFERENCE = re.compile(r"file://(?P<path>[^/\s]\S*|.*\.(md|txt|j2|jinja2?|json|ya?ml))")
 # A prompt file of these types may hold a list of messages.
 _STRUCTURED_SUFFIXES = (".json", ".yaml", ".yml")
-# Matches the start of such a list, after any comments: a bracket or a dash, and a message's key.
-_MESSAGE_LIST = re.compile(r"""(?>\s+|#.*|---)*[-\[][\s{]*["']?(role|content)["']?\s*:""")
+# Matches the key of a message's role, or the start of a list whose first entry is a template.
+_SIGN_OF_MESSAGES = re.compile(r"""\brole["']?\s*:|^\s*[-\[]\s*["']\{\{""", re.MULTILINE)
 
 
 def prompt_files(spec: SuiteSpec | ModelSettings, folder: Path) -> dict[str, Path]:
@@ -91,12 +91,11 @@ def _read_prompt_file(key: str, path: Path, where: str, warnings: list[str]) -> 
         raise UserError(f"{where}: {error}") from None
     if not text.strip():
         raise UserError(f'{where}: "{path.name}" is empty. Put the text in it.')
-    if (
-        key == "prompt"
-        and path.suffix.lower() in _STRUCTURED_SUFFIXES
-        and _MESSAGE_LIST.match(text)
-    ):
-        return "messages", read_document(path).data
+    is_structured = key == "prompt" and path.suffix.lower() in _STRUCTURED_SUFFIXES
+    if is_structured and _SIGN_OF_MESSAGES.search(text):
+        data = read_document(path).data
+        if isinstance(data, list):
+            return "messages", data
     return key, text
 
 

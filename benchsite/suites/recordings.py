@@ -1,7 +1,7 @@
 """Reading recorded conversations, from a file of OpenAI messages or from a stored run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,8 @@ class Recording:
     """These are the tools that the model was given, if they were recorded."""
     prompt_length: int | None = None
     """This many messages are the prompt. By default, it is all of those before the first reply."""
+    variables: dict[str, Any] = field(default_factory=dict)
+    """These are the `vars` that an application was given."""
 
 
 def read_recordings(builder: SuiteBuilder, path: Path) -> list[Recording]:
@@ -111,6 +113,7 @@ def _read_run(builder: SuiteBuilder, folder: Path) -> Iterator[Recording]:
             messages=prompt + [turn_to_message(turn) for turn in outcome.turns],
             tools=item.tools + outcome.tools,
             prompt_length=len(prompt),
+            variables=item.vars,
         )
 
 

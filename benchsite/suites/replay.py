@@ -111,6 +111,7 @@ def _make_draft(builder: SuiteBuilder, recording: Recording, tools: Any) -> Draf
     item_keys = {
         "messages": [_without_extra_keys(message) for message in messages[:prompt_length]],
         "mode": "agent",
+        "vars": recording.variables,
         "tools": tools,
         "tool_results": _canned_results(calls),
         "follow_ups": follow_ups,
@@ -129,6 +130,7 @@ def _make_draft(builder: SuiteBuilder, recording: Recording, tools: Any) -> Draf
         messages=with_system_prompt(suite.system, item.messages),
         checks=[(trajectory_check, where), *builder.locate_checks(suite.checks)],
         where=recording.where,
+        variables=recording.variables,
     )
 
 

@@ -95,9 +95,14 @@ class Prompts:
     warnings: Sequence[str] = ()
 
     @property
-    def is_empty(self) -> bool:
-        """Return whether the model has no prompt of its own."""
-        return self.system is None and not self.template
+    def setup_fields(self) -> list[str]:
+        """Return the names of the fields of a suite's `Setup` that these prompts replace."""
+        names = []
+        if self.system is not None:
+            names.append("system")
+        if self.template:
+            names.append("template")
+        return names
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -126,6 +126,22 @@ def test_a_providers_own_refusal_counts(plain, reply, negated, status):
     assert attempt["outcome"]["fault"]["kind"] == "filtered"
 
 
+@pytest.mark.parametrize(
+    "check", [{"type": "retrieved", "value": "a"}, {"type": "cost", "max_usd": 1}]
+)
+def test_a_run_in_which_only_wrong_answers_can_be_scored_is_not_trusted(plain, check):
+    plain.suite(checks=[check])
+    base = plain.measure(wrong=[0, 1], code=3)
+    head = plain.measure(wrong=range(18), code=3)
+    assert (base["coverage"], head["coverage"]) == (0.1, 0.9)
+    assert "some right answers are skipped" in plain("run", code=3).err
+    (reason,) = plain.json("diff", base["id"], head["id"])["gate"]["reasons"]
+    assert "give that check `weight: 0`" in reason
+
+    plain.suite(checks=[check | {"weight": 0}])
+    assert plain.measure(wrong=[0, 1])["score"] == 0.9
+
+
 VECTORS = {"north": [0, 2], "north-east": [3, 3], "south": [0, -1]}
 
 

@@ -7,6 +7,8 @@ import venv
 
 import pytest
 
+from benchsite.files.table_source import column_name
+from benchsite.processes.function_calling import Variables
 from tests.support.applications import attempts_of_latest_run, use_function, use_models
 from tests.support.processes import eventually, marked
 from tests.support.workspace import gate_failures
@@ -56,6 +58,11 @@ def test_it_gets_the_whole_request(empty):
 
 ENDINGS = """
 import asyncio, dataclasses, os, sys, time
+from urllib.request import urlopen
+
+class StatusError(Exception):
+    def __init__(self, status_code):
+        self.status_code = status_code
 
 @dataclasses.dataclass
 class Reply:
@@ -87,6 +94,10 @@ ENDINGS = {
     "none": lambda: None,
     "error": lambda: {"error": "the provider is down"},
     "connection": lambda: raising(ConnectionResetError("gone")),
+    "caused by an outage": lambda: urlopen(os.environ["DEAD_URL"]),
+    "group": lambda: raising(ExceptionGroup("tasks", [TimeoutError()])),
+    "busy": lambda: raising(StatusError(429)),
+    "bad request": lambda: raising(StatusError(400)),
     "exception": lambda: 1 / 0,
     "exit": lambda: sys.exit(1),
     "async exit": exit_later,
@@ -111,6 +122,10 @@ EXPECTED_ENDINGS = {
     "none": ("fail", "no_answer"),
     "error": ("error", "server_error"),
     "connection": ("error", "server_error"),
+    "caused by an outage": ("error", "server_error"),
+    "group": ("error", "server_error"),
+    "busy": ("error", "server_error"),
+    "bad request": ("fail", "crashed"),
     "exception": ("fail", "crashed"),
     "exit": ("fail", "crashed"),
     "async exit": ("fail", "crashed"),
@@ -123,7 +138,10 @@ EXPECTED_ENDINGS = {
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
-def test_each_way_that_a_call_can_end_touches_only_its_own_item(empty, concurrency):
+def test_each_way_that_a_call_can_end_touches_only_its_own_item(
+    empty, concurrency, dead_url, monkeypatch
+):
+    monkeypatch.setenv("DEAD_URL", dead_url)
     use_function(empty, ENDINGS, concurrency=concurrency)
     items = [{"id": name, "prompt": name} for name in EXPECTED_ENDINGS]
     items[-2]["timeout"] = 0.3
@@ -157,7 +175,27 @@ def test_a_call_that_hangs_costs_no_other_its_answer(empty):
     items = [{"id": "hangs", "prompt": "p", "timeout": 0.5}, {"id": "slow", "prompt": "q"}]
     empty.write("suites/s.yaml", {"items": items, "checks": [{"type": "equals", "value": "ok"}]})
     assert empty.json("run")["runs"][0]["reasons"] == {"runaway": 1}
-    assert empty.read("calls.log").split().count("slow") == 1
+    assert sorted(empty.read("calls.log").split()) == ["hangs", "slow"]
+
+
+def test_a_call_that_blocks_the_loop_fails_alone_and_no_two_copies_are_loaded(empty):
+    source = """
+        import asyncio, fcntl, time
+
+        lock = open(".lock", "w")
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+        async def answer(request):
+            await asyncio.sleep(0.05 if request.id == "blocks" else 0.2)
+            time.sleep(60 if request.id == "blocks" else 0)
+            return "ok"
+    """
+    use_function(empty, source, timeout=0.7)
+    items = [{"id": name, "prompt": name} for name in ("a", "blocks", "b")]
+    empty.write("suites/s.yaml", {"items": items, "checks": [{"type": "equals", "value": "ok"}]})
+    empty("run")
+    reasons = {name: attempt["reason"] for name, attempt in attempts_of_latest_run(empty).items()}
+    assert reasons == {"a": None, "blocks": "runaway", "b": None}
 
 
 def test_it_is_loaded_once_for_all_suites_and_not_at_all_when_answers_are_reused(plain):
@@ -239,6 +277,45 @@ def test_a_file_that_it_reads_unwatched_is_named(plain):
     assert plain.json("run")["runs"][0]["warnings"] == []
 
 
+def test_a_function_that_reads_unwatched_code_is_neither_reused_nor_trusted(repo):
+    repo.write("lib/adder.py", ADDER)
+    use_function(repo, "import sys\nsys.path.append('lib')\nfrom adder import answer\n")
+    repo.commit()
+    repo("run", "--commit")
+    repo.write("lib/adder.py", ADDER.replace("+ 1", "+ 2"))
+    repo.commit()
+    assert gate_failures(repo, "HEAD~1") == ["stale"]
+    assert repo.json("run", "--reuse")["runs"][0]["score"] == 0
+
+
+def test_variables_are_spelt_as_columns_are():
+    for name in ("Customer Tier", " Straße (kg) ", "a--b", "Größe?"):
+        assert Variables({column_name(name): 1})[name] == 1
+
+
+def test_a_replay_of_its_run_gives_it_the_same_variables(empty):
+    use_function(empty, "def answer(request):\n    return request.vars['tier']\n")
+    item = {
+        "prompt": "p",
+        "vars": {"tier": "gold"},
+        "checks": [{"type": "equals", "value": "gold"}],
+    }
+    empty.write("suites/s.yaml", {"items": [item]})
+    path = empty.json("run")["runs"][0]["path"]
+    assert empty.json("run", path)["runs"][0]["score"] == 1
+
+
+def test_a_local_file_as_the_id_of_a_passage_is_not_stored(empty):
+    reply = {"output": "a", "context": [{"id": "/home/someone/docs/a.md", "text": "t"}]}
+    use_function(empty, f"def answer(request):\n    return {reply}\n")
+    empty.write(
+        "suites/s.yaml", {"items": [{"prompt": "p"}], "checks": [{"type": "regex", "value": "a"}]}
+    )
+    empty("run")
+    assert "someone" not in empty.everything("results")
+    assert ".../a.md" in empty.everything("results")
+
+
 def test_a_changed_variable_is_asked_again_though_the_prompt_is_the_same(empty):
     use_function(empty, "def answer(request):\n    return request.vars['tier']\n")
     suite = {"dataset": "rows.csv", "checks": [{"type": "equals", "value": "gold"}]}
@@ -265,6 +342,7 @@ def test_a_changed_variable_is_asked_again_though_the_prompt_is_the_same(empty):
         ("", {"function": "nowhere.bot:answer"}, "No module named 'nowhere'"),
         (ADDER, {"python": "no/python"}, "Check `python:`"),
         (ADDER, {"env": ["UNSET_KEY"]}, "the variable UNSET_KEY is not set"),
+        (ADDER, {"folder": "/srv/app"}, "Make it relative"),
         (ADDER, {"role": "embedder"}, "an embedder must be a server"),
     ],
 )
@@ -330,9 +408,11 @@ def test_a_command_can_give_context_but_text_under_that_key_is_still_its_answer(
     items = [
         {"id": "list", "prompt": '{"output": "a", "context": [{"id": 7, "text": "b"}]}'},
         {"id": "text", "prompt": '{"answer": "a", "context": "b"}'},
+        {"id": "as before", "prompt": '{"answer": "a", "context": ["b"]}'},
     ]
     empty.write("suites/s.yaml", {"items": items, "checks": [{"type": "equals", "value": "a"}]})
     assert '"context", which is not a list' in empty("run").err
     attempts = attempts_of_latest_run(empty)
     assert attempts["list"]["context"] == [{"id": "7", "text": "b"}]
     assert attempts["text"]["output"] == items[1]["prompt"]
+    assert attempts["as before"]["output"] == items[2]["prompt"]

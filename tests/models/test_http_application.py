@@ -8,6 +8,8 @@ import psutil
 import pytest
 import yaml
 
+from benchsite.config import load_config
+from benchsite.project.project import Project
 from tests.support.applications import attempts_of_latest_run, free_port, use_models
 from tests.support.manual import blocks
 from tests.support.schemas import misfits
@@ -104,6 +106,57 @@ def test_faults_are_those_of_an_endpoint(empty, reply, status, reason):
     empty("run", code=None)
     attempt = attempts_of_latest_run(empty)["a"]
     assert (attempt["status"], attempt["reason"]) == (status, reason)
+
+
+def test_an_error_is_not_taken_for_a_reply_that_is_the_whole_answer(empty):
+    use_http(empty, body=BODY)
+    one_item(empty)
+    empty.server.replies(whole({"error": "the database is down"}))
+    assert empty.json("run", code=3)["runs"][0]["reasons"] == {"server_error": 1}
+
+
+def test_an_address_or_a_path_in_the_settings_is_not_stored_but_its_change_shows(empty):
+    def configure(index, start=None):
+        body = BODY | {"backend": "http://10.1.2.3/v1", "index": index, "api_key": "hunter3hunter3"}
+        use_http(empty, "/ask?code=hunter2hunter2", body=body, start=start)
+
+    def identity():
+        return Project(load_config(empty.path / "benchsite.yaml")).model_under_test("app").identity
+
+    configure("/home/someone/v1/index")
+    one_item(empty)
+    empty.server.script = lambda request: failure(
+        400, f"bad query {request.path.partition('?')[2]}"
+    )
+    empty("run", code=3)
+    assert empty.server.requests[0].path == "/ask?code=hunter2hunter2"
+    for private in ("hunter", "10.1.2.3", "someone"):
+        assert private not in empty.everything("results")
+
+    identities = [identity()]
+    for index, start in [("v2", None), ("v2", "serve /data/v1/a"), ("v2", "serve /data/v2/a")]:
+        configure(f"/home/someone/{index}/index", start)
+        assert identity() not in identities
+        identities.append(identity())
+
+
+@pytest.mark.slow
+def test_a_site_of_scores_shows_no_prompt_from_the_body(plain):
+    use_http(plain, body={"q": "Unpublished wording: {{ prompt }}"})
+    plain.write("benchsite.yaml", plain.read("benchsite.yaml") + "publish: scores\n")
+    plain.server.replies(whole("1"))
+    plain("run")
+    plain("build")
+    assert "Unpublished wording" not in plain.everything("site")
+
+
+def test_a_variants_own_start_wins_wherever_the_parents_stands(plain):
+    http = {"url": "http://127.0.0.1:1/ask", "body": BODY}
+    use_models(
+        plain, a={"http": http, "start": "parent"}, b={"like": "a", "http": {"start": "own"}}
+    )
+    models = load_config(plain.path / "benchsite.yaml").config.models
+    assert [model.http.start for model in models.values()] == [["parent"], ["own"]]
 
 
 def test_a_passing_fault_is_retried(empty):

@@ -117,6 +117,20 @@ def test_a_suite_can_leave_its_prompt_to_the_models(capitals):
     assert 'no prompt for the model "bare"' in capitals("run", code=2).err
 
 
+def test_a_file_of_messages_is_never_sent_as_text(capitals):
+    capitals.configure({"m": {"prompt_file": "chat.yaml"}})
+    capitals.write(
+        "suites/rows.csv",
+        'id,chat,capital\na,"[{""role"": ""user"", ""content"": ""Peru""}]",Lima\n',
+    )
+    capitals.write("suites/s.yaml", {"dataset": "rows.csv", "checks": CHECKS})
+    capitals.write("chat.yaml", '# The history\n- "{{ chat }}"\n')
+    capitals("run")
+    assert sent_about_peru(capitals) == [("m", None, "Peru")]
+    capitals.write("chat.yaml", "```yaml\n- {role: user, content: Hello}\n```\n")
+    assert "chat.yaml:1: not valid YAML" in capitals("run", code=2).err
+
+
 def test_a_models_system_prompt_replaces_one_that_is_among_the_suites_messages(capitals):
     messages = [
         {"role": "system", "content": "Suite."},

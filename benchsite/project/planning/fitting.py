@@ -16,7 +16,7 @@ from benchsite.suites.suite import Prompts, Suite
 
 def fit_suite(suite: Suite, model: ModelUnderTest) -> Suite:
     """Return the suite as it is put to this model. Raise UserError if that leaves no prompt."""
-    if not model.prompts.is_empty:
+    if model.prompts.setup_fields:
         suite = _with_own_prompts(suite, model)
     _require_prompts(suite, model)
     if model.settings.gets_variables:

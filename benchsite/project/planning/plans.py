@@ -125,6 +125,7 @@ def _stored_settings(
         overrides=Redactor().redact_json(request.params),
         set={name: without_paths(value) for name, value in suite.given.items() if name != "--data"},
         given=sorted(command_line_names),
+        own_prompts=model.prompts.setup_fields,
         concurrency=model.settings.concurrency,
         stream=model.settings.stream,
         timeout=model.settings.timeout,
@@ -195,4 +196,9 @@ def setup_for_stored_model(suite: Suite, stored_settings: Settings) -> Setup:
     """Return the suite's current setup on a model that is known only from a stored run."""
     model = stored_settings.model
     params = _sampling_params(suite, model.params | stored_settings.overrides, model.extra_body)
-    return _stored_setup(suite, params)
+    own_prompts = {
+        name: getattr(stored_settings.setup, name)
+        for name in ("system", "template")
+        if name in stored_settings.own_prompts
+    }
+    return replace(_stored_setup(suite, params), **own_prompts)

@@ -152,6 +152,8 @@ class Lookup:
         if not self.is_recent(origin.asked) or not rules.is_sound_answer(attempt, output):
             return None
         outcome = output.outcome
+        if outcome.read_unwatched_files:
+            return None
         if rules.depends_on_timeout(outcome) and source.facts.timeout != plan.settings.timeout:
             return None
 

@@ -1,6 +1,7 @@
 """Reads the answer and the context from an HTTP application's reply."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -56,7 +57,7 @@ class ApplicationReply:
         """Take in the whole reply, and find the answer and the context in it."""
         self.answer_ended = True
         if self._route.output is None:
-            self._turn = with_content(Turn(), text.removeprefix(BYTE_ORDER_MARK))
+            self._read_whole_answer(text.removeprefix(BYTE_ORDER_MARK))
             return
         try:
             data = parse_json(text)
@@ -89,6 +90,14 @@ class ApplicationReply:
     def audio(self) -> bytes | None:
         """Return None, since an application answers in text."""
         return None
+
+    def _read_whole_answer(self, text: str) -> None:
+        """Take the whole reply for the answer, unless it is JSON with only an error in it."""
+        self._turn = with_content(Turn(), text)
+        with suppress(ValueError):
+            data = parse_json(text)
+            if isinstance(data, dict) and data.keys() == {"error"} and data["error"]:
+                self.error = data
 
     def _required_value(self, data: Any, key: str, path: str | None) -> Any:
         """Return the value at the path that the setting `key` gives, or else note the fault."""
