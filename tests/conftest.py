@@ -3,10 +3,14 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
+import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
 
+from tests.support import forking
 from tests.support.github import GitHub
 from tests.support.needs import need
 from tests.support.server import Server
@@ -18,6 +22,11 @@ settings.load_profile("seeded")
 
 # The command line collects garbage this seldom too. It matters to tests that make many objects.
 gc.set_threshold(50_000)
+
+# Many containers turn the bytecode cache off. Each process that a test starts would then compile
+# all that it imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -39,6 +48,22 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("BENCHSITE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+
+
+@pytest.fixture(scope="session")
+def fork_address():
+    """The address of a process that has imported benchsite, and forks a child on request."""
+    # The path of a socket has to be short, and pytest's folders can have long ones.
+    with tempfile.TemporaryDirectory() as folder:
+        address = f"{folder}/parent"
+        # With -P, the modules beside the script cannot hide others of the same name.
+        command = [sys.executable, "-P", forking.__file__, "serve", address]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, text=True, **pipes) as parent:
+            first_line = parent.stdout.readline()
+            assert first_line == "ready\n", first_line + parent.communicate()[0]
+            yield address
+            parent.terminate()
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from benchsite.store import commit
+from tests.support.forking import Child
 from tests.support.needs import need
 from tests.support.server import adding
 
@@ -70,7 +71,7 @@ def hook(repo, name, line):
     MOMENTS,
     ids=[f"{at}-{kind}-{when}" for at, (kind, when) in enumerate(MOMENTS)],
 )
-def test_kill_9(repo, monkeypatch, kind, when):
+def test_kill_9(repo, monkeypatch, fork_address, kind, when):
     monkeypatch.setattr(commit, "_RETRY_WHILE_BUSY_SECONDS", 0)
     answer = adding(WRONG)
     arrivals = iter(range(1, 99))
@@ -84,11 +85,9 @@ def test_kill_9(repo, monkeypatch, kind, when):
     if kind == "hook":
         hook(repo, when, 'rm "$0"; kill -9 0')
     fatal_step = when if kind == "step" else 0
-    command = [sys.executable, "-c", RUN_AND_DIE, str(fatal_step), "run", "--commit"]
-    process = subprocess.Popen(
-        command, cwd=repo.path, start_new_session=True, stderr=subprocess.DEVNULL
-    )
-    assert process.wait() == -signal.SIGKILL
+    process = Child(fork_address)
+    exit_code = process.run(RUN_AND_DIE, [str(fatal_step), "run", "--commit"], repo.path)
+    assert exit_code == -signal.SIGKILL
     repo("verify")
 
     resumed = repo("run", "--resume", "--commit", code=None)

@@ -5,5 +5,6 @@ from tests.support.team import Team
 
 
 @pytest.fixture
-def team(repo, remote, github, tmp_path):
-    return Team(repo, remote, github, Runner(tmp_path, remote, repo.server, github))
+def team(repo, remote, github, tmp_path, fork_address):
+    runner = Runner(tmp_path, remote, repo.server, github, fork_address)
+    return Team(repo, remote, github, runner)

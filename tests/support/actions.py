@@ -2,11 +2,15 @@
 
 Other people's actions are imitated. So is pip, because tests/test_install.py covers installing.
 The step that installs the sandbox is skipped.
+
+The `benchsite` on a step's path runs each command in a forked process, to save time. The composite
+action calls the installed program by its full path, so each of its commands starts from nothing.
 """
 
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -18,6 +22,7 @@ from pathlib import Path
 
 import yaml
 
+from tests.support import forking
 from tests.support.github import WRITER
 from tests.support.workspace import Workspace
 
@@ -82,8 +87,10 @@ def fill_values(mapping, context):
 class Runner:
     """This plays jobs against a bare repository, a model server and the GitHub stand-in."""
 
-    def __init__(self, folder, remote, server, github):
+    def __init__(self, folder, remote, server, github, fork_address):
         self._folder = folder
+        self._programs = folder / "programs"
+        _write_forking_benchsite(self._programs, fork_address)
         self._remote = remote
         self._server = server
         self._github = github
@@ -135,8 +142,9 @@ class Runner:
         }
         context["inputs"] = fill_values(inputs or {}, context)
         context["env"] = fill_values(job.get("env", {}), context)
+        path = [str(self._programs), str(Path(sys.executable).parent), os.environ["PATH"]]
         variables = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join(path),
             "RUNNER_TEMP": str(played.temp),
             "GITHUB_API_URL": self._github.url,
             "GITHUB_EVENT_PATH": str(event_path),
@@ -221,6 +229,16 @@ class Runner:
             workspace.git("checkout", "-B", ref.removeprefix("refs/heads/"), "refs/checked-out")
         else:
             workspace.git("checkout", "--detach", "refs/checked-out")
+
+
+def _write_forking_benchsite(folder, fork_address):
+    """Write a `benchsite` program that has its commands run by a forked process."""
+    # Python starts sooner with -S, which leaves out the installed packages.
+    command = shlex.join([sys.executable, "-P", "-S", forking.__file__, "call", fork_address])
+    folder.mkdir()
+    program = folder / "benchsite"
+    program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    program.chmod(0o755)
 
 
 def _should_run(step, played, context):
