@@ -36,8 +36,10 @@ def test_demo_and_init_work_once_installed(tmp_path, source):
         for command in (["init"], ["add", "-A"], ["commit", "-m", "All"]):
             call("git", *command, cwd=copy)
         requirement = f"git+{copy.as_uri()}"
-    call(sys.executable, "-m", "venv", tmp_path / "venv", cwd=tmp_path)
-    call(tmp_path / "venv/bin/pip", "install", "--no-compile", requirement, cwd=tmp_path)
+    # Giving the new environment a pip of its own would take several seconds.
+    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv", cwd=tmp_path)
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]
+    call(*pip, "install", "--no-compile", requirement, cwd=tmp_path)
     shutil.rmtree(copy)
     home.mkdir()
     benchsite = tmp_path / "venv/bin/benchsite"
