@@ -19,6 +19,13 @@ def attempt(score):
     return Attempt(status, float(score))
 
 
+def item_result(index, scores, group, is_edited):
+    """Return the result of the item at this index, with an attempt for each score."""
+    fingerprint = f"{index}e" if is_edited else str(index)
+    attempts = [attempt(score) for score in scores]
+    return ItemResult(id=f"q{index}", group=group, fingerprint=fingerprint, attempts=attempts)
+
+
 class InMemoryRun:
     """A stored run with no files. Each one that is created is newer than the last.
 
@@ -28,17 +35,14 @@ class InMemoryRun:
     """
 
     path = ""
+    _item_result = staticmethod(item_result)
 
     def __init__(self, scores, model="m", suite="s", edited=(), groups=None):
         self._items = []
         for index, entry in enumerate(scores):
             item_scores = entry if isinstance(entry, list) else [entry]
-            fingerprint = f"{index}e" if index in edited else str(index)
-            attempts = [attempt(score) for score in item_scores]
             group = groups[index] if groups else None
-            self._items.append(
-                ItemResult(id=f"q{index}", group=group, fingerprint=fingerprint, attempts=attempts)
-            )
+            self._items.append(self._item_result(index, tuple(item_scores), group, index in edited))
 
         summary = summarise(self._items)
         now = datetime.now(UTC)

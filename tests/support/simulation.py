@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -10,12 +11,18 @@ from benchsite.analysis.examination import examine
 from benchsite.analysis.gate import apply_gate
 from benchsite.project.trial_planning import unfinished_trials
 from benchsite.records.run import Gates
-from tests.support.runs import InMemoryRun
+from tests.support.runs import InMemoryRun, item_result
 
 DRAWS = int(os.environ.get("BENCHSITE_TEST_DRAWS", "100"))
 """The figures in the manual come from 1,000 draws."""
 
 JUDGES_SCALE = 5
+
+
+class SimulatedRun(InMemoryRun):
+    """These runs share their equal item results, since a simulation would make millions of them."""
+
+    _item_result = staticmethod(cache(item_result))
 
 
 def pass_chances(rng, items, flaky=0.2):
@@ -65,8 +72,8 @@ def review(rng, truths, *, confirm, repeats=1, graded=False):
     matches = []
     for truth in truths:
         names = {"suite": truth.suite, "model": truth.model, "groups": truth.groups}
-        base = InMemoryRun(draw(truth.base, repeats).tolist(), **names)
-        head = InMemoryRun(draw(truth.head, repeats).tolist(), **names)
+        base = SimulatedRun(draw(truth.base, repeats).tolist(), **names)
+        head = SimulatedRun(draw(truth.head, repeats).tolist(), **names)
         matches.append(Match(base, head, Gates()))
     comparisons, overall = examine(matches)
 
