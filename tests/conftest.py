@@ -31,6 +31,21 @@ sys.dont_write_bytecode = False
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+FILES_WITH_LONG_TESTS = (
+    "tests/analysis/test_power.py",
+    "tests/github/test_workflows.py",
+    "tests/site/test_browser.py",
+    "tests/suites/test_harnesses.py",
+    "tests/suites/test_standard.py",
+    "tests/test_install.py",
+    "tests/test_real_server.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Put the longest tests first, so that no worker ends on one while the others are idle."""
+    items.sort(key=lambda item: not item.nodeid.startswith(FILES_WITH_LONG_TESTS))
+
 
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
