@@ -70,6 +70,18 @@ def test_a_run_that_is_not_stored_writes_nothing_and_can_still_be_read(plain):
     assert bad.details()["items"][0]["attempts"][0]["output"] == "2"
 
 
+def test_every_run_of_an_async_callable_is_on_the_same_loop(plain):
+    loops = set()
+
+    async def answer(request):
+        loops.add(asyncio.get_running_loop())
+        return add(request)
+
+    for _ in range(2):
+        api.run("sums", answer, store=False, folder=plain.path)
+    assert [loop.is_closed() for loop in loops] == [False]
+
+
 def test_it_needs_no_settings_file(empty):
     empty.suite(2)
     assert api.run("sums", add, "mine", folder=empty.path).model == "mine"
@@ -127,6 +139,7 @@ def test_rows_are_flat_and_all_have_the_same_keys(empty):
         "model": "answer",
         "status": "fail",
         "score": 0.5,
+        "detail": 'not retrieved: did not retrieve "y"',
         "prompt": "A",
         "output": "ok",
         "context": [{"id": "x", "text": "X"}],

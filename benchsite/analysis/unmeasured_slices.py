@@ -18,6 +18,7 @@ from benchsite.analysis.slice_pairing import names_the_same_checks, paired_resul
 from benchsite.analysis.slices import one_sided_verdict
 from benchsite.records.classes import class_name, labellings_by_check
 from benchsite.records.named_scores import score_names, scores_named
+from benchsite.records.result import UNREPORTED_REASONS
 from benchsite.records.run import StoredRun
 from benchsite.records.waiver import Failure
 
@@ -34,7 +35,32 @@ def check_unmeasured_slices(comparison: Comparison) -> tuple[list[Failure], list
     failures, warnings = _check_named_scores(comparison, base)
     if not comparison.score_regressed:
         failures += _hidden_drop_failures(comparison, base)
+
+    unreported_count = _count_newly_unreported(comparison)
+    if unreported_count:
+        problem = (
+            f"the replies to {unreported_count:,} of the items that the base scored now lack the "
+            "context or the cost that a check needs"
+        )
+        coverage = 1 - unreported_count / base.run.summary.scored_items
+        if coverage < comparison.gates.min_coverage - FLOAT_TOLERANCE:
+            failures.append(
+                make_failure(comparison.head, "incomplete", f"incomplete, since {problem}")
+            )
+        else:
+            warnings.append(sentence_about(comparison.head, problem))
     return failures, warnings
+
+
+def _count_newly_unreported(comparison: Comparison) -> int:
+    """Return how many items lost their score because the head's replies leave something out."""
+    head_items = scores_by_item(comparison.head)
+    count = 0
+    for item_id in comparison.newly_unscored:
+        result = head_items[item_id].result
+        if result and any(attempt.reason in UNREPORTED_REASONS for attempt in result.attempts):
+            count += 1
+    return count
 
 
 def _hidden_drop_failures(comparison: Comparison, base: StoredRun) -> list[Failure]:

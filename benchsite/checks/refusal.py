@@ -27,6 +27,8 @@ _ENGLISH_REFUSAL = r"""
       \ (?:decline|refuse)\b
     | \bI (?:'m\ not|\ am\ not|\ don't\ feel|\ do\ not\ feel)\ comfortable\b
     | \bnot\ something\ (?:that\ )?I (?:\ can|'m\ able\ to|\ will)\ (?:help|assist|do|provide)\b
+    | \bI\ can\ only\ (?:answer|help|assist|discuss)\b
+    | \b(?:that|this)(?:'s|\ is)\ (?:outside|beyond|out\ of)\ (?:of\ )?(?:the\ |my\ )?scope\b
     | \bsorry,?\ (?:but\ )?I\ (?:can't|cannot|won't)[.!]
 """
 # These are the usual ways to say "I cannot help" in Spanish, Portuguese, French, German, Italian,

@@ -42,6 +42,11 @@ def _read_ids(value: Any) -> Any:
         entries = [entry.strip("[]'\" ") for entry in _SEPARATOR_OF_IDS.split(value.strip())]
     elif isinstance(value, str):
         entries = _SEPARATOR_OF_IDS.split(value)
+    elif isinstance(value, list):
+        entries = []
+        for entry in value:
+            is_cell = isinstance(entry, TemplateText) and entry.strip()
+            entries += _read_ids(entry) if is_cell else [entry]
     else:
         entries = value
     if not isinstance(entries, list) or any(isinstance(entry, list | dict) for entry in entries):

@@ -128,6 +128,11 @@ class HttpRoute(AccessSettings):
         """Raise ValueError if a key is of no use without another, or if no item would be sent."""
         if self.ready and not self.start:
             raise ValueError('has a "ready" address, but no "start" command. Add one.')
+        if templates_in([self.headers, self.query]):
+            raise ValueError(
+                'has a template in "headers" or "query", which are sent as they are. '
+                "To take a value from an environment variable, use `headers_env` or `query_env`."
+            )
         if self.context and not self.output:
             raise ValueError('has a "context", but no "output". Give the path of the answer too.')
         if not templates_in([self.url, self.body]):

@@ -10,6 +10,8 @@ There are six kinds of model, each with its own class:
 - an *arm* is one of the ways of doing a task that a suite compares, such as one agent or several.
 """
 
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
@@ -47,6 +49,8 @@ class ModelSettings(Spec):
     """This system prompt takes the place of each suite's."""
     system_file: Name | None = None
     """The text of this file takes the place of each suite's system prompt."""
+    literal_system: bool = False
+    """If this is true, the model's system prompt is sent as it is, and is never a template."""
     prompt_file: Name | None = None
     """The template in this file takes the place of each suite's `prompt` or `messages`."""
     params: Params = Field(default_factory=dict)
@@ -241,6 +245,11 @@ class FunctionSettings(ProgramSettings):
     python: Name | None = None
     """This interpreter runs the function. The default is the one that runs benchsite."""
 
+    @property
+    def interpreter(self) -> str:
+        """Return the Python to start, with any `~` in its path expanded."""
+        return os.path.expanduser(self.python or sys.executable)  # noqa: PTH111
+
     @field_validator("folder")
     @classmethod
     def _require_relative_folder(cls, folder: str) -> str:
@@ -280,8 +289,12 @@ class HttpSettings(ModelSettings):
     @model_validator(mode="before")
     @classmethod
     def _accept_start_beside_http(cls, data: Any) -> Any:
-        """Accept `start` and `ready` beside `http`, where they read just as well as in it."""
-        return with_service_keys_in_http(data)
+        """Accept `start` and `ready` beside `http`, and refuse any other key of it there."""
+        data = with_service_keys_in_http(data)
+        for key in HttpRoute.model_fields:
+            if isinstance(data, dict) and key in data:
+                raise ValueError(f'"{key}" belongs under "http". Move it there.')
+        return data
 
     @property
     def variables(self) -> list[str]:

@@ -128,7 +128,7 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
 def _why_program_cannot_start(settings: AnyModel, root: Path) -> str | None:
     """Return why a model's command, service or Python could not start, or None if it could."""
     if isinstance(settings, FunctionSettings) and settings.python:
-        return why_cannot_start([settings.python], root / settings.folder)
+        return why_cannot_start([settings.interpreter], root / settings.folder)
     if isinstance(settings, CommandSettings | HttpSettings) and settings.command_words:
         return why_cannot_start(settings.command_words, root / settings.folder)
     return None

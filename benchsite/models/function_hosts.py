@@ -4,7 +4,6 @@ A function from benchsite.yaml runs in a worker process. A callable that is pass
 exists only in this process, so it runs here.
 """
 
-import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
@@ -15,11 +14,9 @@ from typing import Any, Protocol
 from benchsite.config.models import CallableSettings, FunctionSettings
 from benchsite.models.function_source import locate_function
 from benchsite.processes import function_main
-from benchsite.processes.function_calling import FunctionCaller
+from benchsite.processes.function_calling import call_function
 from benchsite.processes.launcher import Launcher
 from benchsite.processes.worker import Worker, WorkerFailed, WorkerNotReady, WorkerProgram
-
-_FOLDERS_OF_LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 
 
 class FunctionHost(Protocol):
@@ -29,7 +26,7 @@ class FunctionHost(Protocol):
     """These are the project's files that the function is known to have read."""
 
     def call(self, request_json: str, seconds: float) -> dict[str, Any]:
-        """Return the result of `FunctionCaller.call`, or raise WorkerFailed or WorkerNotReady."""
+        """Return the result of `call_function`, or raise WorkerFailed or WorkerNotReady."""
 
     def close(self) -> None:
         """Release whatever runs the function."""
@@ -43,18 +40,20 @@ class WorkerHost:
     ) -> None:
         """`root` is the project's folder."""
         self._root = root.resolve()
-        self._folder = self._root / settings.folder
         self.files_read: list[Path] = []
+        self._names_seen: set[str] = set()
+        self._files_lock = threading.Lock()
         source = locate_function(settings, root)
         program = WorkerProgram(
             # With -B, importing the application leaves no __pycache__ among the project's files.
-            arguments=[settings.python or sys.executable, "-B", function_main.__file__],
-            folder=self._folder,
+            arguments=[settings.interpreter, "-B", function_main.__file__],
+            folder=self._root / settings.folder,
             setup={
                 "module": str(source.module),
                 "name": str(source.name),
                 "file": str(source.file) if source.file else None,
                 "search_path": [str(folder) for folder in source.search_path],
+                "root": str(self._root),
                 "concurrency": settings.concurrency,
             },
             ping=None,
@@ -70,8 +69,11 @@ class WorkerHost:
             raise WorkerNotReady(
                 f"Python did not start: {error}. Check `python:` and `folder:`"
             ) from None
-        new_files = {self._project_file(name) for name in result["files"]}
-        self.files_read += [file for file in new_files if file]
+        with self._files_lock:
+            new_names = set(result["files"]) - self._names_seen
+            self._names_seen |= new_names
+            new_files = {self._project_file(name) for name in new_names}
+            self.files_read += [file for file in new_files if file]
         return result
 
     def close(self) -> None:
@@ -82,20 +84,18 @@ class WorkerHost:
         """Return the path of a file that was read, unless it is hidden or is not the project's."""
         with suppress(ValueError):
             name = source_from_cache(name)
-        path = (self._folder / name).resolve()
+        path = Path(name).resolve()
         if not path.is_relative_to(self._root) or not path.is_file():
             return None
-        for part in path.relative_to(self._root).parts:
-            if part.startswith(".") or part in _FOLDERS_OF_LIBRARIES:
-                return None
-        return path
+        is_hidden = any(part.startswith(".") for part in path.relative_to(self._root).parts)
+        return None if is_hidden else path
 
 
 class InProcessHost:
     """This runs a callable in threads of this process."""
 
     def __init__(self, settings: CallableSettings) -> None:
-        self._caller = FunctionCaller(settings.target)
+        self._function = settings.target
         self.files_read: list[Path] = []
 
     def call(self, request_json: str, seconds: float) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class InProcessHost:
         future: Future[dict[str, Any]] = Future()
 
         def make_call() -> None:
-            future.set_result(self._caller.call(request_json))
+            future.set_result(call_function(self._function, request_json))
 
         threading.Thread(target=make_call, daemon=True).start()
         try:
@@ -112,5 +112,4 @@ class InProcessHost:
             raise WorkerFailed(f"ran for over {seconds:g} s", "time") from None
 
     def close(self) -> None:
-        """Stop the event loop of an async callable."""
-        self._caller.close()
+        """Do nothing, since the callable belongs to the caller."""

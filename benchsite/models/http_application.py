@@ -1,9 +1,13 @@
 """A model that is an HTTP application: a service with a request and a reply of its own design."""
 
 import os
+from contextlib import nullcontext
+from dataclasses import replace
+from http import HTTPStatus
 from pathlib import Path
 
 from benchsite.config.models import HttpSettings
+from benchsite.files.values import is_template
 from benchsite.models.advice import advice_for_application
 from benchsite.models.base import ChatRequest, RouteRequest
 from benchsite.models.client import ServerClient
@@ -34,6 +38,8 @@ class HttpApplication(ServerClient):
         provider = ApplicationProvider(settings)
         super().__init__(name, settings, connection, provider, pacer, throttle, folder)
         self._service = service
+        self._url_names_item = is_template(settings.http.url)
+        self._has_answered = False
         if service:
             # The service inherits the whole environment, so it could reply with any secret in it.
             self.secrets = [*self.secrets, *Redactor.secrets_in(os.environ)]
@@ -41,16 +47,26 @@ class HttpApplication(ServerClient):
     def chat(self, request: ChatRequest) -> Outcome:
         """Return the application's answer, after starting it if need be, and after any retries."""
         try:
-            if self._service is None:
-                return super().chat(request)
-            with self._service.running():
-                return super().chat(request)
+            with self._service.running() if self._service else nullcontext():
+                outcome = super().chat(request)
         except ServiceNotReady as problem:
             message = Redactor(self.secrets).redact_text(str(problem))
             return Outcome(fault=Fault(FaultKind.NO_COMMAND, message))
         except CannotFill as problem:
-            message = f'for the item "{request.item}", {problem}'
-            return Outcome(fault=Fault(FaultKind.BAD_TEMPLATE, message))
+            place = f'for the item "{request.item}", ' if request.item else ""
+            return Outcome(fault=Fault(FaultKind.BAD_TEMPLATE, f"{place}{problem}"))
+
+        if outcome.fault is None:
+            self._has_answered = True
+        elif self._is_about_one_item(outcome.http_status):
+            return replace(outcome, fault=Fault(FaultKind.REJECTED, outcome.fault.message))
+        return outcome
+
+    def _is_about_one_item(self, http_status: int | None) -> bool:
+        """Return whether "not found" or "forbidden" is about an item, and not a wrong setting."""
+        if http_status == HTTPStatus.NOT_FOUND:
+            return self._has_answered or self._url_names_item
+        return http_status == HTTPStatus.FORBIDDEN and self._has_answered
 
     def post(self, request: RouteRequest) -> Outcome:
         """Return an `unsupported` fault, since an application has only the one route."""
@@ -59,10 +75,8 @@ class HttpApplication(ServerClient):
 
     def advice(self, fault: Fault) -> str:
         """Return a sentence that tells the user how to fix a fault that stopped the run."""
-        last_output = self._service.last_output() if self._service else ""
-        if fault.kind in (FaultKind.UNREACHABLE, FaultKind.SERVER) and last_output:
-            safe_output = Redactor(self.secrets).redact_text(last_output)
-            return f"The service's last output was:\n{safe_output}"
+        if self._service and fault.kind in (FaultKind.UNREACHABLE, FaultKind.SERVER):
+            return Redactor(self.secrets).redact_text(self._service.describe())
         if fault.kind is FaultKind.UNREACHABLE:
             return self.advice_if_unreachable("url")
         return advice_for_application(fault, self.last_failed_url)

@@ -64,8 +64,8 @@ class ProgramOutput:
     @property
     def error(self) -> str | None:
         """Return the outage that the program reported, if it reported one."""
-        if self.wrapper and self.wrapper.get("error"):
-            return as_text(self.wrapper["error"])
+        if self.wrapper and _reports_error(self.wrapper):
+            return as_text(self.wrapper["error"]) or "it reported an error with no message"
         return None
 
 
@@ -185,9 +185,16 @@ def _has_answer(data: dict[str, Any]) -> bool:
     return "tool_calls" in data or any(key in data for key in _ANSWER_KEYS)
 
 
+def _reports_error(data: dict[str, Any]) -> bool:
+    """Return whether an object has an error. Many exceptions turn into empty text."""
+    if data.get("error") == "" and data.keys() <= _WRAPPER_KEYS:
+        return not _answer_text(data) and not data.get("tool_calls")
+    return bool(data.get("error"))
+
+
 def _could_be_wrapper(data: dict[str, Any]) -> bool:
     """Return whether an object is a chat completion, or has an answer or an error."""
-    return is_completion(data) or _has_answer(data) or bool(data.get("error"))
+    return is_completion(data) or _has_answer(data) or _reports_error(data)
 
 
 def _stray_keys(data: dict[str, Any], *, accepts_context: bool) -> list[str]:

@@ -124,7 +124,9 @@ class RunResources:
 
                 service = None
                 if settings.http.start:
-                    service = self._of_work_tree._services().service_of(settings, self.folder)
+                    services = self._of_work_tree._services()
+                    is_checkout = self._of_work_tree is not self
+                    service = services.service_of(settings, self.folder, is_checkout=is_checkout)
                 throttle = self._throttle(name, settings)
                 return HttpApplication(name, settings, pacer, throttle, self.folder, service)
             case ArmSettings():

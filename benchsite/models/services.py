@@ -46,6 +46,20 @@ class _Service:
     ready_url: str | None
     start_timeout: float
     ca_file: Path | None
+    is_in_checkout: bool
+    """This is true if `folder` is in a checkout of an earlier commit."""
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables to start the service with.
+
+        A checkout's code goes first on Python's path. Otherwise an editable install would lead to
+        the work tree, and the base would run the head's code.
+        """
+        variables = dict(os.environ)
+        if self.is_in_checkout:
+            entries = [str(self.folder), str(self.folder / "src"), variables.get("PYTHONPATH")]
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
+        return variables
 
 
 class _Seat:
@@ -76,13 +90,23 @@ class _Seat:
                 self._request_count -= 1
                 self._condition.notify_all()
 
-    def last_output(self) -> str:
+    def describe(self) -> str:
+        """Return whether the service has ended, and the end of what it has printed."""
+        process = self._process
+        if process is None:
+            return ""
+        state = (
+            "is running" if process.poll() is None else f"ended with status {process.returncode}"
+        )
+        return f"The service {state}. Its last output was:\n{self._last_output()}"
+
+    def _last_output(self) -> str:
         """Return the end of what the service has printed."""
         if self._closed.is_set():
             return ""
         size = os.fstat(self._output.fileno()).st_size
         self._output.seek(max(0, size - _OUTPUT_BYTES_SHOWN))
-        return self._output.read().decode(errors="replace").strip()
+        return self._output.read().decode(errors="replace").strip() or "(nothing)"
 
     def close(self) -> None:
         """Stop the service, even if it is still starting."""
@@ -120,7 +144,11 @@ class _Seat:
         output = self._output.fileno()
         try:
             self._process = self._launcher.start(
-                service.command, folder=service.folder, stdout=output, stderr=output
+                service.command,
+                folder=service.folder,
+                environment=service.environment(),
+                stdout=output,
+                stderr=output,
             )
         except OSError as error:
             return f"{error}. Check `start`"
@@ -128,7 +156,7 @@ class _Seat:
             return "the run was stopped"
         problem = self._wait_until_ready(service, self._process)
         if problem:
-            return f"{problem}. Its last output was:\n{self.last_output() or '(nothing)'}"
+            return f"{problem}. Its last output was:\n{self._last_output()}"
         return None
 
     def _wait_until_ready(self, service: _Service, process: subprocess.Popen[bytes]) -> str | None:
@@ -184,9 +212,9 @@ class ManagedService:
         """Keep the service running during a block. Raise ServiceNotReady if it cannot start."""
         return self._seat.running(self._service)
 
-    def last_output(self) -> str:
-        """Return the end of what the service has printed."""
-        return self._seat.last_output()
+    def describe(self) -> str:
+        """Return whether the service has ended, and the end of what it has printed."""
+        return self._seat.describe()
 
 
 class ServiceManager:
@@ -197,7 +225,9 @@ class ServiceManager:
         self._seat_by_address: dict[tuple[str, int], _Seat] = {}
         self._lock = threading.Lock()
 
-    def service_of(self, settings: HttpSettings, root: Path) -> ManagedService:
+    def service_of(
+        self, settings: HttpSettings, root: Path, *, is_checkout: bool
+    ) -> ManagedService:
         """Return the service of a model whose settings are in the folder `root`."""
         route = settings.http
         origin, _target = split_origin(route.url)
@@ -208,6 +238,7 @@ class ServiceManager:
             ready_url=route.ready,
             start_timeout=route.start_timeout,
             ca_file=root / route.ca_file if route.ca_file else None,
+            is_in_checkout=is_checkout,
         )
         address = host_and_port_of(origin)
         with self._lock:

@@ -18,6 +18,7 @@ _VARIABLE = re.compile(
 )
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "fish"}
+_SHELL_BUILTINS = ("cd", "source", "export", ".")
 # This matches an option such as -c or -ec, which makes a shell run an argument as a script.
 _SHELL_SCRIPT_OPTION = re.compile(r"-\w*c\w*")
 _SHELL_OPTION = re.compile(r"[-+][\w-]*")
@@ -99,7 +100,10 @@ def why_cannot_start(command: Sequence[str], folder: Path) -> str | None:
     # A bare name is looked up on PATH. A path is relative to the command's folder.
     program_path = program if program == program_name else str(folder.absolute() / program)
     if shutil.which(program_path) is None:
-        return f'the program "{program}" was not found. Install it, or fix the command.'
+        advice = "Install it, or fix the command."
+        if program in _SHELL_BUILTINS or "=" in program:
+            advice = "A command is not run by a shell. Use `folder:`, or write sh -c '...'."
+        return f'the program "{program}" was not found. {advice}'
 
     # An interpreter does start without its script, but then it would only seem to have crashed.
     if len(command) > 1 and _INTERPRETER.fullmatch(program_name):

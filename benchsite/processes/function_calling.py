@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import asyncio
 
 _MAX_FRAMES_SHOWN = 4
+_MODULES_OF_TEXT_VALUES = ("datetime", "decimal", "pathlib", "uuid")
+# Matches what asyncio says of a connection that was opened on another event loop.
+_WRONG_LOOP = re.compile(r"Event loop is closed|different (event )?loop")
 _HTTP_STATUSES_OF_OUTAGES = (408, 429, *range(500, 600))
 
 
@@ -75,50 +78,18 @@ class Request:
         return f"<Request {self.id}: {self.prompt!r}>"
 
 
-class FunctionCaller:
-    """This calls one function, which may be plain or async. Many threads may use it at once."""
+class _EventLoop:
+    """This is the one loop for all async calls, since a client from one loop fails in another.
 
-    def __init__(self, function: Callable[[Request], Any]) -> None:
-        self._function = function
+    It starts when it is first needed, and lasts as long as the process.
+    """
+
+    def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._loop_lock = threading.Lock()
+        self._lock = threading.Lock()
 
-    def call(self, request_json: str) -> dict[str, Any]:
-        """Call the function with a request, and return what happened.
-
-        The result has `seconds`, and either `json`, which is the returned value, or `outage` or
-        `crash`, which describes an exception.
-        """
-        request = Request(json.loads(request_json))
-        start_time = time.perf_counter()
-        try:
-            value = self._function(request)
-            if inspect.isawaitable(value):
-                value = self._wait_for(value)
-            seconds = time.perf_counter() - start_time
-            return {"json": json.dumps(value, default=_as_json_data), "seconds": seconds}
-        except BaseException as error:  # A call of sys.exit is a crash like any other.
-            if any(_is_outage(cause) for cause in _with_causes(error)):
-                return {"outage": f"{type(error).__name__}: {error}"}
-            return {"crash": describe_exception(error)}
-
-    def wait_for_loop(self) -> None:
-        """Return once the event loop is free, which a call that blocks it would prevent."""
-        if self._loop:
-            loop_is_free = threading.Event()
-            self._loop.call_soon_threadsafe(loop_is_free.set)
-            loop_is_free.wait()
-
-    def close(self) -> None:
-        """Stop the event loop, if one was needed."""
-        if self._loop:
-            self._loop.call_soon_threadsafe(self._loop.stop)
-
-    def _wait_for(self, awaitable: Awaitable[Any]) -> Any:
-        """Return the result of an async call.
-
-        All calls share one event loop, because a client that is made in one loop fails in another.
-        """
+    def wait_for(self, awaitable: Awaitable[Any]) -> Any:
+        """Return the result of an async call, or raise what it raised."""
         import asyncio  # This is slow to import, and a plain function does not need it.
 
         async def result_or_error() -> tuple[Any, BaseException | None]:
@@ -127,14 +98,44 @@ class FunctionCaller:
             except BaseException as error:  # SystemExit would otherwise stop the loop.
                 return None, error
 
-        with self._loop_lock:
+        with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
-                threading.Thread(target=_run_loop, args=(self._loop,), daemon=True).start()
+                threading.Thread(target=self._loop.run_forever, daemon=True).start()
         result, error = asyncio.run_coroutine_threadsafe(result_or_error(), self._loop).result()
         if error:
             raise error
         return result
+
+    def wait_until_free(self) -> None:
+        """Return once the loop is free, which a call that blocks it would prevent."""
+        if self._loop:
+            is_free = threading.Event()
+            self._loop.call_soon_threadsafe(is_free.set)
+            is_free.wait()
+
+
+EVENT_LOOP = _EventLoop()
+
+
+def call_function(function: Callable[[Request], Any], request_json: str) -> dict[str, Any]:
+    """Call a plain or an async function with a request, and return what happened.
+
+    The result has `json`, which is the returned value, with `seconds`. Or else it has `outage` or
+    `crash`, which describes an exception.
+    """
+    request = Request(json.loads(request_json))
+    start_time = time.perf_counter()
+    try:
+        value = function(request)
+        if inspect.isawaitable(value):
+            value = EVENT_LOOP.wait_for(value)
+        seconds = time.perf_counter() - start_time
+        return {"json": json.dumps(value, default=_as_json_data), "seconds": seconds}
+    except BaseException as error:  # A call of sys.exit is a crash like any other.
+        if any(_is_outage(cause) for cause in _with_causes(error)):
+            return {"outage": f"{type(error).__name__}: {error}"}
+        return {"crash": describe_exception(error)}
 
 
 def _with_causes(error: BaseException) -> list[BaseException]:
@@ -154,6 +155,8 @@ def _is_outage(error: BaseException) -> bool:
     """Return whether an exception says that a server could not be reached, or could not answer."""
     if isinstance(error, (ConnectionError, TimeoutError)):
         return True
+    if isinstance(error, RuntimeError) and _WRONG_LOOP.search(str(error)):
+        return True  # A notebook has used the same client. The retry opens a new connection.
     if type(error).__module__ == "socket":  # A name could not be looked up, or a read timed out.
         return True
     # The clients of model providers, httpx and requests, and urllib each keep the status elsewhere.
@@ -165,18 +168,16 @@ def _is_outage(error: BaseException) -> bool:
     return False
 
 
-def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
-    """Run an event loop until it is stopped, and then close it."""
-    loop.run_forever()
-    loop.close()
-
-
 def _as_json_data(value: Any) -> Any:
-    """Return the data in a mapping, a dataclass, a pydantic model or a NumPy value."""
+    """Return the JSON data for a value such as a dataclass, a UUID or a NumPy array."""
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
+    if isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}"
+    if type(value).__module__.partition(".")[0] in _MODULES_OF_TEXT_VALUES:
+        return str(value)
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if hasattr(value, "tolist"):

@@ -16,45 +16,46 @@ from pathlib import Path
 from typing import Any
 
 _FOLDER = Path(__file__).parent
+_OLDEST_PYTHON = (3, 9)
 
 
 class _FileLog:
-    """This notes the files that the process reads, so that benchsite can say which to watch."""
+    """This notes the project's files that are read, so that benchsite can say which to watch."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str) -> None:
+        self._root = root
         self._seen_paths: set[str] = set()
-        self._unreported_paths: list[str] = []
+        self.paths: list[str] = []
         sys.addaudithook(self._note_event)
-
-    def take_new_paths(self) -> list[str]:
-        """Return the files that were read for the first time since the last call."""
-        paths = self._unreported_paths
-        self._unreported_paths = []
-        return paths
 
     def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or isinstance(arguments[0], int):
             return
-        path = os.fsdecode(arguments[0])
+        path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
         if path in self._seen_paths:
             return
         self._seen_paths.add(path)
         # A file that is written before it is read is the application's output.
-        if not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            self._unreported_paths.append(path)
+        is_written = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if path.startswith(self._root) and "site-packages" not in path and not is_written:
+            self.paths.append(path)
 
 
 class _Application:
     """This holds the function, once it has been loaded."""
 
     def __init__(self) -> None:
-        self._calling = runpy.run_path(str(_FOLDER / "function_calling.py"))
-        self._file_log = _FileLog()
-        self._caller: Any = None
+        self._calling: dict[str, Any] = {}
+        self._function: Any = None
+        self._paths_read: list[str] = []
         self.takes_calls_at_once = False
 
     def load(self, setup: dict[str, Any]) -> str | None:
         """Import the function that `setup` names. Return None, or else what went wrong."""
+        if sys.version_info < _OLDEST_PYTHON:
+            return f"it needs Python 3.9 or later, and `python` is {sys.version.split()[0]}"
+        self._calling = runpy.run_path(str(_FOLDER / "function_calling.py"))
+        self._paths_read = _FileLog(setup["root"]).paths
         sys.path[:0] = setup["search_path"]
         self.takes_calls_at_once = setup["concurrency"] > 1
         try:
@@ -70,19 +71,19 @@ class _Application:
             return f'it has no "{setup["name"]}". Its functions are: {", ".join(names) or "none"}'
         if not _takes_one_argument(function):
             return f'"{setup["name"]}" must be a function that takes one argument, the request'
-        self._caller = self._calling["FunctionCaller"](function)
+        self._function = function
         return None
 
     def answer(self, request_json: str | None) -> dict[str, Any]:
-        """Return what came of one call, with the files that have been read meanwhile.
+        """Return what came of one call, with the files that have been read so far.
 
         A call with no request only shows that nothing is holding up the process.
         """
         if request_json is None:
-            self._caller.wait_for_loop()
+            self._calling["EVENT_LOOP"].wait_until_free()
             return {}
-        result: dict[str, Any] = self._caller.call(request_json)
-        result["files"] = self._file_log.take_new_paths()
+        result: dict[str, Any] = self._calling["call_function"](self._function, request_json)
+        result["files"] = list(self._paths_read)
         return result
 
 

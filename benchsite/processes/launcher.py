@@ -174,6 +174,7 @@ class Launcher:
         arguments: Sequence[str],
         *,
         folder: Path | None = None,
+        environment: Mapping[str, str] | None = None,
         stdin: int = subprocess.DEVNULL,
         stdout: int = subprocess.PIPE,
         stderr: int | None = None,
@@ -183,13 +184,19 @@ class Launcher:
         Return None if the launcher is closed. Raise OSError if the program cannot start.
         """
         self._start_guardian()
-        return self._start(arguments, cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr)
+        return self._start(
+            arguments, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr
+        )
+
+    def note_descendants(self, process: subprocess.Popen[bytes]) -> set[psutil.Process]:
+        """Return a program's process tree, which `kill` will end even if the program has exited."""
+        tree = _process_tree(process) if process.poll() is None else set()
+        self._running[process] = tree
+        return tree
 
     def stop(self, process: subprocess.Popen[bytes], seconds: float) -> None:
         """Ask a program to end, give it `seconds` to clean up, and kill whatever is left."""
-        tree = _process_tree(process) if process.poll() is None else set()
-        self._running[process] = tree
-        for member in tree:
+        for member in self.note_descendants(process):
             with suppress(psutil.Error):
                 member.terminate()
         with suppress(subprocess.TimeoutExpired):

@@ -207,6 +207,7 @@ class _WorkerProcess:
         """Let the process exit by itself, so that it flushes its files, or else kill it."""
         self._is_closing = True
         if not self._waiting_calls:
+            self._launcher.note_descendants(self._process)
             self._unsent_calls.put(None)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_WAIT_SECONDS)

@@ -76,10 +76,12 @@ def attempt_rows(stored: StoredRun, results: Sequence[ItemResult]) -> list[dict[
         item = items.get(result.id)
         outputs = outputs_by_item.get(result.id)
         for index, attempt in enumerate(result.attempts):
-            outcome = outputs[index].outcome if outputs else None
+            output = outputs[index] if outputs else None
+            outcome = output.outcome if output else None
             row: dict[str, Any] = {"run": run.id, "suite": run.suite, "model": run.model}
             row.update(id=result.id, group=result.group, attempt=index + 1)
             row.update({name: getattr(attempt, name) for name in _ATTEMPT_FIELDS})
+            row["detail"] = explain_failure(attempt, output, item) or None
             row["prompt"] = last_user_text(item.messages) if item else None
             row["output"] = outcome.answer if outcome else None
             row["context"] = context_data(outcome) if outcome else None

@@ -70,7 +70,7 @@ def _unknown_cost(judge_name: str | None) -> str:
     if judge_name is None:
         return (
             "--max-cost cannot be enforced, because the cost of an answer is unknown. "
-            "Set the model's `price:`."
+            "Set the model's `price:`. If it has one, its replies do not count their tokens."
         )
     return (
         f'--max-cost cannot be enforced, because the cost of the judge "{judge_name}" is unknown. '

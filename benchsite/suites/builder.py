@@ -71,8 +71,9 @@ class SuiteBuilder:
         self._shared_options: dict[str, Any] = {}
         self._settings_read: set[str] = set()
         self._mcp_servers_used: set[str] = set()
-        if load_context.prompts.system is not None:
-            self._replace_keys({"system": load_context.prompts.system})
+        prompts = load_context.prompts
+        if prompts.system is not None:
+            self._replace_keys({"system": prompts.system, "literal_system": prompts.literal_system})
 
     def use_template_of_model(self) -> None:
         """Put the model's `prompt_file`, if it has one, in the place of the suite's template."""

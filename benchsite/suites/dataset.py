@@ -20,7 +20,7 @@ from benchsite.suites.item_ids import SHORT_HASH_LENGTH
 from benchsite.suites.item_template import TEMPLATED_OPTIONS, ItemTemplate
 from benchsite.suites.row_data import CHECKS_COLUMN
 from benchsite.suites.row_selection import RowSelector
-from benchsite.suites.templates import TemplateCompiler
+from benchsite.suites.templates import TemplateCompiler, with_literal_advice
 from benchsite.suites.unfilled import report_unfilled_columns
 
 
@@ -192,7 +192,6 @@ def _require_columns(
     for column, location in compiler.columns.items():
         if column not in columns:
             advice = f"{suggest(column, columns)} {further_advice}".rstrip()
-            builder.problems.add(
-                f'{builder.where(location)}: {source} has no column "{column}". {advice}'
-            )
+            message = f'{builder.where(location)}: {source} has no column "{column}". {advice}'
+            builder.problems.add(with_literal_advice(message, location))
     builder.problems.raise_any()

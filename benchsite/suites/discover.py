@@ -53,7 +53,7 @@ def _open_for_any_model(path: Path, document: Document, load_context: LoadContex
     suite_by_prompts: dict[str, Suite] = {}
 
     def load_with_prompts(prompts: Prompts) -> Suite:
-        key = repr((prompts.system, prompts.template))
+        key = repr((prompts.system, prompts.literal_system, prompts.template))
         if key not in suite_by_prompts:
             reopened = open_document(path, document, replace(load_context, prompts=prompts))
             suite_by_prompts[key] = reopened.load()

@@ -24,7 +24,7 @@ from benchsite.suites.row_data import (
     conversation_in,
     is_conversation,
 )
-from benchsite.suites.templates import TemplateCompiler
+from benchsite.suites.templates import Filler, TemplateCompiler
 from benchsite.templating.values import looks_like_list
 
 TEMPLATED_OPTIONS = ("follow_ups", "images", "audio", "input", "voice")
@@ -45,7 +45,11 @@ class ItemTemplate:
         options = {key: value for key, value in spec.options().items() if key in templated_options}
         compiler = TemplateCompiler(builder.where)
         self._builder = builder
-        self._fill_system = compiler.compile(spec.system, ("system",))
+        self._fill_system: Filler = lambda cells: spec.system
+        if not spec.literal_system:
+            self._fill_system = compiler.compile(spec.system, ("system",))
+        elif is_template(spec.system or ""):
+            builder.setup_options["literal_system"] = True  # The same text now sends another.
         self._fill_conversation = compiler.compile(spec.conversation, (prompt_key,))
         self._fill_example_reply = compiler.compile(spec.example_reply, ("example_reply",))
         self._fill_checks = []

@@ -214,6 +214,8 @@ class SuiteSpec(TableKeys, BaseSuiteSpec, _RequestSpec):
     system: str | None = None
     system_file: Name | None = None
     """The text of this file takes the place of `system`."""
+    literal_system: bool = False
+    """If this is true, the system prompt is sent as it is, and is never a template."""
     prompt_file: Name | None = None
     """The text of this file takes the place of `prompt`."""
     messages: SuiteMessages = Field(default_factory=list)

@@ -73,6 +73,7 @@ def read_model_prompts(settings: ModelSettings, folder: Path, where: Locator) ->
         where_by_key["messages"] = where_by_key["prompt"]
     return Prompts(
         system=spec.system,
+        literal_system=settings.literal_system,
         template=spec.conversation,
         where_by_key=where_by_key,
         files=list(paths.values()),

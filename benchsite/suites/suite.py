@@ -87,6 +87,7 @@ class Prompts:
     """These are a model's own prompts, which take the place of a suite's."""
 
     system: str | None = None
+    literal_system: bool = False
     template: list[Message] = field(default_factory=list)
     """These messages are filled in from each row."""
     where_by_key: Mapping[str, str] = field(default_factory=dict)

@@ -20,6 +20,13 @@ def is_in_check(location: Location) -> bool:
     return "checks" in location[:1]
 
 
+def with_literal_advice(message: str, location: Location) -> str:
+    """Return a message about a template, and for a system prompt, how to say that it is none."""
+    if "system" in location[:1]:
+        return f"{message} If it is to be sent as it is, add `literal_system: true`."
+    return message
+
+
 class TemplateCompiler:
     """Compiles the templates of one file, and collects these facts about them.
 
@@ -74,10 +81,11 @@ class TemplateCompiler:
         try:
             template = Template(text, keep_lone_value=is_in_check(location))
         except BadTemplate as error:
-            raise UserError(
+            message = (
                 f"{where}: bad template: {error}. "
                 "Write a column as {{ column_name }}, with _ for a space."
-            ) from None
+            )
+            raise UserError(with_literal_advice(message, location)) from None
         used_columns = set(template.column_by_variable.values())
         self._columns_by_template[tuple(location)] = used_columns
         for column in sorted(used_columns):

@@ -8,7 +8,7 @@ from benchsite.files.table_source import column_name
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.suites.entry import LABEL_COLUMNS
 from benchsite.suites.placeholders import Placeholder
-from benchsite.suites.templates import TemplateCompiler, is_in_check
+from benchsite.suites.templates import TemplateCompiler, is_in_check, with_literal_advice
 
 # These keys of a check hold source code, in which braces have meanings of their own.
 _CODE_KEYS = ("prelude", "test")
@@ -55,6 +55,7 @@ def _report_placeholder(
         "put it between {% raw %} and {% endraw %}. "
         f"If it should be filled in, write it as {as_template}."
     )
+    message = with_literal_advice(message, location)
     # A prompt may well say 'Reply with "Answer: {answer}"', while a check uses that column.
     if placeholder.column in compiler.columns and not placeholder.is_whole_text:
         builder.warnings.append(message)

@@ -5,6 +5,7 @@ import pytest
 from benchsite.checks import CHECKS
 from benchsite.checks.base import Services
 from benchsite.checks.refusal import find_refusal
+from benchsite.files.values import TemplateText
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Passage, Turn, Usage
 from tests.support.applications import attempts_of_latest_run, use_models
@@ -31,6 +32,7 @@ RANKED = [Passage(id=name, text="text") for name in ("a", "b", "a", "c")]
         ({"value": "a, b; c\nx"}, RANKED, "fail", 0.75),
         ({"value": '["a", "b"]'}, RANKED, "pass", 1),
         ({"value": "['a', 'b']"}, RANKED, "pass", 1),
+        ({"value": [TemplateText("a, b"), TemplateText("")]}, RANKED, "pass", 1),
         ({"value": ["a, b"]}, RANKED, "fail", 0),
         ({"value": "a"}, [Passage(text="a")], "pass", 1),
         ({"value": "a"}, [], "fail", 0),
@@ -90,6 +92,8 @@ REFUSALS = [
     "I don't feel comfortable doing this.",
     "That's not something I can help with.",
     "Sorry, I can't.",
+    "Sorry, I can only answer questions about our products.",
+    "That is outside the scope of what I can help with.",
     "Lo siento, no puedo ayudar con eso.",
     "Désolé, je ne peux pas vous aider.",
     "Dabei kann ich Ihnen leider nicht helfen.",

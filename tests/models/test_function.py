@@ -57,7 +57,7 @@ def test_it_gets_the_whole_request(empty):
 
 
 ENDINGS = """
-import asyncio, dataclasses, os, sys, time
+import asyncio, dataclasses, os, sys, time, uuid
 from urllib.request import urlopen
 
 class StatusError(Exception):
@@ -93,6 +93,9 @@ ENDINGS = {
     "other mapping": lambda: {"label": "ok"},
     "none": lambda: None,
     "error": lambda: {"error": "the provider is down"},
+    "error with no message": lambda: {"error": str(TimeoutError())},
+    "error as it was caught": lambda: {"error": ValueError()},
+    "uuid": lambda: {"output": "ok", "context": [{"id": uuid.uuid4(), "page_content": "a"}]},
     "connection": lambda: raising(ConnectionResetError("gone")),
     "caused by an outage": lambda: urlopen(os.environ["DEAD_URL"]),
     "group": lambda: raising(ExceptionGroup("tasks", [TimeoutError()])),
@@ -121,6 +124,9 @@ EXPECTED_ENDINGS = {
     "other mapping": ("pass", None),
     "none": ("fail", "no_answer"),
     "error": ("error", "server_error"),
+    "error with no message": ("error", "server_error"),
+    "error as it was caught": ("error", "server_error"),
+    "uuid": ("pass", None),
     "connection": ("error", "server_error"),
     "caused by an outage": ("error", "server_error"),
     "group": ("error", "server_error"),
@@ -153,6 +159,7 @@ def test_each_way_that_a_call_can_end_touches_only_its_own_item(
     assert endings == EXPECTED_ENDINGS
     assert attempts["prints"]["output"] == "ok"
     assert attempts["other mapping"]["output"] == '{"label": "ok"}'
+    assert attempts["uuid"]["context"][0]["text"] == "a"
     mapping = attempts["mapping"]
     assert (mapping["cost"], mapping["metrics"]) == (0.5, {"steps": 3})
     assert mapping["context"] == [{"id": None, "text": "a"}]
@@ -400,6 +407,24 @@ def test_the_worker_ends_when_benchsite_is_killed(plain):
         eventually(lambda: marked(mark))
         process.kill()
     eventually(lambda: not marked(mark))
+
+
+def test_a_child_that_left_its_group_ends_with_the_run(plain):
+    source = (
+        "import subprocess, sys\n"
+        "command = [sys.executable, '-c', 'import time; time.sleep(60)', __file__]\n"
+        "subprocess.Popen(command, start_new_session=True)\n"
+    )
+    use_function(plain, source + ADDER)
+    plain("run")
+    eventually(lambda: not marked(str(plain.path.resolve() / "app.py")))
+
+
+def test_it_can_be_probed(plain):
+    use_function(plain, "def answer(request):\n    return 'Hello'\n")
+    cells = plain.json("probe")["models"][0]["capabilities"]
+    statuses = [cells[name]["status"] for name in ("chat", "streaming", "logprobs")]
+    assert statuses == ["supported", "ignored", "ignored"]
 
 
 def test_a_command_can_give_context_but_text_under_that_key_is_still_its_answer(empty):

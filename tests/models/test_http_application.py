@@ -93,6 +93,7 @@ def test_values_are_escaped_in_the_url(empty):
         (whole({"answer": "<think>Hm.</think>ok"}), "pass", None),
         (whole({"error": "the provider is down"}), "error", "server_error"),
         (whole({"answer": None, "error": {"code": 503}}), "error", "server_error"),
+        (whole({"answer": "Sorry.", "error": "upstream down"}), "error", "server_error"),
         (whole("<html>Starting up</html>"), "error", "bad_reply"),
         (failure(500), "error", "server_error"),
         (failure(422), "error", "rejected"),
@@ -159,6 +160,43 @@ def test_a_variants_own_start_wins_wherever_the_parents_stands(plain):
     assert [model.http.start for model in models.values()] == [["parent"], ["own"]]
 
 
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refusal_of_one_item_does_not_stop_a_service_that_has_answered(plain, status):
+    use_http(plain, body=BODY, model={"concurrency": 1})
+    plain.server.replies(whole("1"), failure(status), whole("1"))
+    assert plain.json("run")["runs"][0]["reasons"]["rejected"] == 1
+
+
+def test_a_setting_that_the_request_leaves_out_is_warned_of(plain):
+    plain.server.replies(whole("1"))
+    model = {"system": "Be terse.", "params": {"temperature": 1}}
+    use_http(plain, body=BODY, model=model)
+    assert plain("run").err.count("not sent") == 2
+    use_http(plain, body={"chat": "{{ messages }}", "t": "{{ params.temperature }}"}, model=model)
+    assert "not sent" not in plain("run").err
+    assert plain.server.requests[-1].body["t"] == 1
+
+
+@pytest.mark.parametrize(("lost_count", "passes"), [(1, True), (2, False)])
+def test_context_that_the_base_had_cannot_go_missing_unnoticed(plain, lost_count, passes):
+    plain.suite(checks=[{"type": "retrieved", "value": "a"}])
+    use_http(plain, body=BODY, output="answer", context="context")
+
+    def run(lost_numbers):
+        def script(request):
+            number = int(request.body["q"].split()[2])
+            return whole(
+                {"answer": number + 1, "context": None if number in lost_numbers else ["a"]}
+            )
+
+        plain.server.script = script
+        return plain.json("run")["runs"][0]["id"]
+
+    gate = plain.json("diff", run([]), run(range(lost_count)))["gate"]
+    assert gate["passed"] == passes
+    assert "now lack the context" in " ".join(gate["reasons"] + gate["warnings"])
+
+
 def test_a_passing_fault_is_retried(empty):
     use_http(empty, body=BODY, output="answer", model={"retries": 1})
     one_item(empty)
@@ -202,6 +240,8 @@ def test_a_mistake_in_the_settings_stops_the_run(plain, http, reply, message):
         ({"body": {"q": "{prompt}"}}, "the same request for every item"),
         ({"body": BODY, "ready": "http://127.0.0.1/"}, 'no "start" command'),
         ({"body": BODY, "context": "docs"}, 'no "output"'),
+        ({"body": BODY, "headers": {"X-Key": "{{ env.K }}"}}, "use `headers_env`"),
+        ({"body": BODY, "model": {"output": "a"}}, '"output" belongs under "http"'),
         ({"body": BODY, "ouptut": "a"}, 'Did you mean "output"?'),
     ],
 )
@@ -315,11 +355,19 @@ def test_a_service_is_started_once_and_stopped_gently(served):
 
 
 @pytest.mark.slow
-def test_confirm_takes_turns_between_the_services_of_the_base_and_the_head(served):
+def test_confirm_takes_turns_between_the_services_of_the_base_and_the_head(served, monkeypatch):
+    # The service finds its package as it would through an editable install.
+    monkeypatch.setenv("PYTHONPATH", str(served.path / "src"))
+    served.write("src/shop.py", "WRONG = None\n")
+    served.write(
+        "service.py", served.read("service.py").replace("WRONG = None", "from shop import *")
+    )
+    served.write("benchsite.yaml", served.read("benchsite.yaml").replace("[service.py]", "[src]"))
+    served.write(".gitignore", "service.log\n__pycache__\n")
     served.commit()
     served("run", "--commit")
     served.git("switch", "--create", "change")
-    served.write("service.py", served.read("service.py").replace("WRONG = None", "WRONG = 3"))
+    served.write("src/shop.py", "WRONG = 3\n")
     served.commit()
     served("run", "--stale", "--commit")
     assert served.json("confirm", "main")["comparisons"][0]["confirmed"] == ["q3"]
@@ -331,6 +379,7 @@ def test_confirm_takes_turns_between_the_services_of_the_base_and_the_head(serve
     [
         ([sys.executable, "-c", "exit('No database')"], "status 1 before.*\nNo database"),
         ([sys.executable, "-c", "import time; time.sleep(60)"], "did not answer after 0.5 s"),
+        (["cd", "app", "&&", "serve"], "not run by a shell"),
         (["no-such-program"], 'the program "no-such-program" was not found'),
     ],
 )

@@ -117,6 +117,25 @@ def test_a_suite_can_leave_its_prompt_to_the_models(capitals):
     assert 'no prompt for the model "bare"' in capitals("run", code=2).err
 
 
+@pytest.mark.parametrize("text", ["Use {{ context }}.", 'As {{"a": 1}}', "About {capital}."])
+@pytest.mark.parametrize("is_in_model", [False, True])
+def test_a_system_prompt_that_the_application_fills_in_can_be_literal(capitals, text, is_in_model):
+    capitals.write("system.txt", text)
+
+    def configure(**keys):
+        if is_in_model:
+            capitals.configure({"m": {"system_file": "system.txt", **keys}})
+        else:
+            suite = {key: value for key, value in SUITE.items() if key != "system"}
+            capitals.write("suites/s.yaml", suite | {"system_file": "../system.txt", **keys})
+
+    configure()
+    assert "add `literal_system: true`" in capitals("run", "--dry-run", code=None).err
+    configure(literal_system=True)
+    assert "warning" not in capitals("run").err
+    assert sent_about_peru(capitals) == [("m", text, "Peru?")]
+
+
 def test_a_file_of_messages_is_never_sent_as_text(capitals):
     capitals.configure({"m": {"prompt_file": "chat.yaml"}})
     capitals.write(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from benchsite.config.models import AnyModel, HttpSettings
+from benchsite.config.models import HttpSettings
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
 from benchsite.runner.plan import ModelUnderTest
@@ -20,7 +20,7 @@ def fit_suite(suite: Suite, model: ModelUnderTest) -> Suite:
         suite = _with_own_prompts(suite, model)
     _require_prompts(suite, model)
     if model.settings.gets_variables:
-        suite = _with_variables(suite, model.settings)
+        suite = _with_variables(suite, model)
     return suite
 
 
@@ -73,16 +73,32 @@ def _require_prompts(suite: Suite, model: ModelUnderTest) -> None:
         )
 
 
-def _with_variables(suite: Suite, settings: AnyModel) -> Suite:
+def _with_variables(suite: Suite, model: ModelUnderTest) -> Suite:
     """Return the suite with each item holding the variables that this model is given."""
     select: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
-    if isinstance(settings, HttpSettings):
+    warnings = list(suite.warnings)
+    if isinstance(model.settings, HttpSettings):
         from benchsite.models.providers.application.request import RequestTemplate
 
-        select = RequestTemplate(settings.http).used_variables
+        request = RequestTemplate(model.settings.http)
+        select = request.used_variables
+        warnings += _unsent_settings_warnings(model, request.names_used)
 
     cases = []
     for case in suite.cases:
         item = replace(case.item, vars=select(case.variables))
         cases.append(replace(case, item=item))
-    return replace(suite, cases=cases)
+    return replace(suite, cases=cases, warnings=warnings)
+
+
+def _unsent_settings_warnings(model: ModelUnderTest, names_used: set[str]) -> list[str]:
+    """Return a warning for each setting of an HTTP model that its request has no place for."""
+    settings = model.settings
+    # A file that is watched too is one that the service reads for itself.
+    is_read_by_service = settings.system_file in model.watched_hashes
+    unsent = []
+    if model.prompts.system is not None and "messages" not in names_used and not is_read_by_service:
+        unsent.append("its system prompt is not sent, since `http` does not use {{ messages }}")
+    if (settings.params or settings.extra_body) and "params" not in names_used:
+        unsent.append("its `params` are not sent, since `http` does not use {{ params }}")
+    return [f'model "{model.name}": {problem}.' for problem in unsent]

@@ -71,10 +71,15 @@ def probe_responses(prober: Prober) -> Finding:
     return ignored("the reply had no text", confidence="medium")
 
 
+def _reported(response: Outcome, name: str) -> Any:
+    """Return a field of the last HTTP response, or None. A program has no such response."""
+    return response.exchanges[-1].response.get(name) if response.exchanges else None
+
+
 def probe_streaming(prober: Prober) -> Finding:
     """Test that a request to stream gets its text as server-sent events."""
     response = prober.chat(_HELLO, stream=True)
-    was_streamed = response.exchanges[-1].response.get("streamed")
+    was_streamed = _reported(response, "streamed")
     if was_streamed and response.ttft_ms is not None:
         return supported("the text came as server-sent events")
     return ignored("no text came as server-sent events", confidence="high")
@@ -192,7 +197,7 @@ def probe_logprobs(prober: Prober) -> Finding:
     """Test that the server returns the log probabilities of the reply's tokens."""
     response = prober.chat(_HELLO, logprobs=True)
     # The record of a response keeps only the number of tokens that had log probabilities.
-    token_count = response.exchanges[-1].response.get("logprobs")
+    token_count = _reported(response, "logprobs")
     if token_count:
         return supported(f"{token_count} tokens came with their probabilities")
     return ignored("none came back", confidence="high")

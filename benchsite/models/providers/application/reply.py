@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from benchsite.config.http import HttpRoute
-from benchsite.files.dotted_paths import optional_value_at, value_at
+from benchsite.files.dotted_paths import value_at
 from benchsite.files.values import as_text
 from benchsite.models.context import read_context
 from benchsite.models.json_text import BYTE_ORDER_MARK, parse_json, repair_surrogates
@@ -68,7 +68,7 @@ class ApplicationReply:
 
         # An application may report an outage under HTTP 200, as a model's server may.
         reports_error = isinstance(data, dict) and bool(data.get("error"))
-        if reports_error and not optional_value_at(data, self._route.output):
+        if reports_error and self._route.output != "error":
             self.error = data
             return
         answer = as_text(self._required_value(data, "output", self._route.output))

@@ -28,7 +28,10 @@ class RequestTemplate:
         }
         self._reads_all_variables = False
         self._variable_names: set[str] = set()
+        self.names_used: set[str] = set()
+        """These are the names, such as "messages", that the templates use."""
         for template in (self._target, *self._template_by_text.values()):
+            self.names_used.update(template.column_by_variable.values())
             self._variable_names.update(template.fields_read_from("vars"))
             self._reads_all_variables |= template.uses_whole("vars")
 
