@@ -2,9 +2,9 @@
 
 import json
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from benchsite.checks.base import Check, Services, pass_or_fail, quoted
 from benchsite.checks.json_schema import check_schema, schema_error
@@ -20,9 +20,9 @@ from benchsite.records.outcome import Outcome, Verdict
 class Json(Check):
     """Passes if the answer is JSON, either bare or as one Markdown code block.
 
-    With `extract`, there may be prose around it. With `schema`, it must also be valid against that
-    JSON Schema. With `value`, it must also equal that value, where 5 equals 5.0 but true does not
-    equal 1.
+    With `extract`, there may be prose around it, and with `bare`, not even a code block. With
+    `schema`, it must also be valid against that JSON Schema. With `value`, it must also equal that
+    value, where 5 equals 5.0 but true does not equal 1.
     """
 
     revision: ClassVar[int] = 2
@@ -31,6 +31,13 @@ class Json(Check):
     json_schema: JsonObject | None = Field(None, alias="schema")
     value: JsonValue = None
     extract: bool = False
+    bare: bool = False
+
+    @model_validator(mode="after")
+    def _reject_bare_with_extract(self) -> Self:
+        if self.bare and self.extract:
+            raise ValueError('there is both "bare" and "extract". Keep one.')
+        return self
 
     @field_validator("json_schema")
     @classmethod
@@ -53,7 +60,7 @@ class Json(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         read_json = extract_json_answer if self.extract else parse_json_answer
         try:
-            data = read_json(outcome.answer)
+            data = parse_strict_json(outcome.answer) if self.bare else read_json(outcome.answer)
         except ValueError as error:
             return Verdict("fail", f"not JSON: {error}", "invalid_json")
 

@@ -31,16 +31,22 @@ class _TextComparison(CheckWithAlternatives):
 class Equals(_TextComparison):
     """Passes if the answer is exactly `value`, or any of a list.
 
-    White space at either end is ignored. With `ignore_case`, upper and lower case are the same.
+    White space at either end is ignored, unless `trim` is false. With `ignore_case`, upper and
+    lower case are the same.
     """
+
+    trim: bool = True
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         accepted_texts = list(self.value.texts)
         if self.value.is_list and isinstance(self.value.written, str):
             # A row's list may be the answer itself, as when the task is to sort it.
             accepted_texts.append(self.value.written)
-        answer = self._normalize(outcome.answer.strip())
-        passed = any(answer == self._normalize(text.strip()) for text in accepted_texts)
+        answer = outcome.answer
+        if self.trim:
+            answer = answer.strip()
+            accepted_texts = [text.strip() for text in accepted_texts]
+        passed = self._normalize(answer) in map(self._normalize, accepted_texts)
         return pass_or_fail(passed, f"expected {self.value.describe()}")
 
 
@@ -75,16 +81,18 @@ class NotContains(_TextComparison):
 class Regex(CheckWithAlternatives):
     """Passes if the Python regular expression `value`, or any of a list, matches in the answer.
 
-    White space at either end of the answer is removed first. With `ignore_case`, upper and lower
-    case are the same. A search that takes over 5 seconds is an error.
+    White space at either end of the answer is removed first, unless `trim` is false. With
+    `ignore_case`, upper and lower case are the same. A search of over 5 seconds is an error.
     """
 
     value: Annotated[Alternatives, Each(reject_bad_pattern)]
     ignore_case: bool = False
+    trim: bool = True
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
+        answer = outcome.answer.strip() if self.trim else outcome.answer
         for pattern in self.value.texts:
-            matched_text = search(pattern, outcome.answer.strip(), ignore_case=self.ignore_case)
+            matched_text = search(pattern, answer, ignore_case=self.ignore_case)
             if matched_text is not None:
                 return Verdict("pass", extracted=matched_text)
         return pass_or_fail(False, f"does not match {self.value.describe()}")

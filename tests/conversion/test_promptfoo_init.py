@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import yaml
 
-from benchsite.conversion.promptfoo.patterns import ignores_outer_space, python_pattern
+from benchsite.conversion.promptfoo.patterns import python_pattern
 from benchsite.conversion.result import Unsupported
 
 CONFIG = "promptfooconfig.yaml"
@@ -82,7 +82,7 @@ def test_the_files_are_as_a_person_would_type_them(empty):
         "repeats: 2",
         "checks:",
         "  - {type: contains, value: sorry, ignore_case: true, not: true, name: Tone}",
-        "  - {type: regex, value: 'cats?', weight: 2}",
+        "  - {type: regex, value: 'cats?', trim: false, weight: 2}",
         "items:",
         "  - id: cats",
         "    vars:",
@@ -260,12 +260,12 @@ def test_an_id_does_not_depend_on_the_order_of_the_tests(empty):
 def test_no_existing_file_is_changed(empty):
     for name in ("prompts/prompt-1.txt", "suites/tests.yaml", "suites/promptfoo_checks.py"):
         empty.write(name, "# Mine")
-    tests = with_assertions({"type": "is-json"})
+    tests = with_assertions({"type": "contains-json"})
     empty.write(CONFIG, BASE | {"prompts": ["A {{topic}}", "B {{topic}}"], "tests": tests})
     before = snapshot(empty)
     converted = Converted(empty)
     assert before.items() <= snapshot(empty).items()
-    assert converted.items[0]["checks"][0]["function"] == "promptfoo_checks_2.py:is_json"
+    assert converted.items[0]["checks"][0]["function"] == "promptfoo_checks_2.py:contains_json"
     assert len(list(empty.path.glob("prompts/*"))) == 1
 
     after = snapshot(empty)
@@ -329,19 +329,18 @@ def test_files_as_windows_saves_them_give_the_same_project(encoding, empty):
 
 
 @pytest.mark.parametrize(
-    ("javascript", "python", "is_native"),
+    ("javascript", "python"),
     [
-        (r"\d{3}-[\w.]+", "[0-9]{3}-[A-Za-z0-9_.]+", True),
-        ("red or blue", "red or blue", True),
-        ("a{,2}", r"a\{,2}", True),
-        ("^a$", r"^a\Z", False),
-        (r"a\s", r"a\s", False),
-        ("a[^]", r"a[\s\S]", False),
+        (r"\d{3}-[\w.]+", "[0-9]{3}-[A-Za-z0-9_.]+"),
+        ("red or blue", "red or blue"),
+        ("a{,2}", r"a\{,2}"),
+        ("^a$", r"^a\Z"),
+        (r"a\s", r"a\s"),
+        ("a[^]", r"a[\s\S]"),
     ],
 )
-def test_a_pattern_is_translated(javascript, python, is_native):
+def test_a_pattern_is_translated(javascript, python):
     assert python_pattern(javascript) == python
-    assert ignores_outer_space(javascript) == is_native
 
 
 @pytest.mark.parametrize("pattern", [r"\Acat", r"\p{L}", "(?P<a>b)", "a*+"])

@@ -34,7 +34,7 @@ _ANSWERS = (
 _ASSERTION_BY_CHECK = {
     "equals_json": "equals",
     "starts_with": "starts-with",
-    "matches": "regex",
+    "json": "is-json",
     "is_json": "is-json",
     "contains_json": "contains-json",
     "is_near": "levenshtein",

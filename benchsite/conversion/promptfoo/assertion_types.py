@@ -1,7 +1,7 @@
 """The table of the assertions that have a counterpart, and the check that each one becomes.
 
-benchsite's `equals`, `regex` and `json` forgive white space or a code fence that promptfoo does
-not. Where that could change a verdict, the check is a function in `adapters/checks.py` instead.
+Where no check of benchsite's gives promptfoo's verdicts, the check is a function in
+`adapters/checks.py` instead.
 """
 
 import csv
@@ -17,7 +17,7 @@ from benchsite.checks.patterns import reject_bad_pattern
 from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.graders import Graders
-from benchsite.conversion.promptfoo.patterns import ignores_outer_space, python_pattern
+from benchsite.conversion.promptfoo.patterns import python_pattern
 from benchsite.conversion.promptfoo.source import Node, require_file, split_reference
 from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.result import Unsupported
@@ -100,7 +100,9 @@ def _equals(assertion: Assertion) -> RawCheck:
     value = assertion.value
     if isinstance(value, dict | list):
         return assertion.adapter("equals_json", nunjucks.to_json(value))
-    return assertion.adapter("equals", assertion.text)
+    if not assertion.text.strip():
+        return assertion.adapter("equals", assertion.text)  # benchsite's own check refuses it.
+    return {"type": "equals", "value": assertion.text, "trim": False}
 
 
 def _contains(assertion: Assertion, *, ignore_case: bool = False, needs: str = "one") -> RawCheck:
@@ -134,13 +136,13 @@ def _regex(assertion: Assertion) -> RawCheck:
         reject_bad_pattern(pattern)
     except ValueError as error:
         raise Unsupported(f"Its value {error}") from None
-    if ignores_outer_space(assertion.text):
-        return {"type": "regex", "value": pattern}
-    return assertion.adapter("matches", pattern)
+    return {"type": "regex", "value": pattern, "trim": False}
 
 
 def _json(assertion: Assertion, *, function: str) -> RawCheck:
     schema = assertion.value
+    if not schema and function == "is_json":
+        return {"type": "json", "bare": True}
     if not schema:
         return assertion.adapter(function)
     try:

@@ -35,35 +35,11 @@ _PYTHON_EQUIVALENTS = {
 }
 _EQUIVALENTS_IN_CLASS = {r"\d": "0-9", r"\w": "A-Za-z0-9_", "[": r"\["}
 _SHARED_ESCAPES = "bfnrstvS"
-_TOKENS_THAT_SEE_THE_ENDS = ("^", r"\Z", "(?=", "(?!", "(?<=", "(?<!", r"(?a:\B)")
 
 
 def python_pattern(javascript_pattern: str) -> str:
     """Return the pattern in Python's syntax, or raise `Unsupported`."""
     return "".join(_python_tokens(javascript_pattern))
-
-
-def ignores_outer_space(javascript_pattern: str) -> bool:
-    """Return whether trimming a text could never change whether the pattern matches in it."""
-    tokens = _python_tokens(javascript_pattern)
-    if any(token in _TOKENS_THAT_SEE_THE_ENDS for token in tokens):
-        return False
-    if not any(_may_match_space(token) for token in tokens):
-        return True
-    # Any space that it matches is then inside the match, if both ends are plain letters or digits.
-    is_simple = "|" not in tokens and not _REPETITION.fullmatch(tokens[1] if tokens[1:] else "")
-    return is_simple and tokens[0].isalnum() and tokens[-1].isalnum()
-
-
-def _may_match_space(token: str) -> bool:
-    if token.startswith("[^"):
-        return True
-    if not token.startswith(("[", "\\")):
-        return token.isspace()
-    try:
-        return re.search(token, " \t\n\r\f\v\xa0\u3000") is not None
-    except re.error:
-        return True
 
 
 def _python_tokens(pattern: str) -> list[str]:

@@ -53,7 +53,7 @@ def choose_templates(
             templates[prompt.name] = PromptTemplate(key, content)
             continue
         with notes.leaving_out_if_unsupported("prompt", prompt.where):
-            templates[prompt.name] = _move_into_variables(prompt, drafts, is_file=len(prompts) > 1)
+            templates[prompt.name] = _move_into_variables(prompt, drafts)
             reason = "Jinja would fill it in otherwise, so each item has its text as a variable."
             notes.change("prompt", prompt.where, reason)
     return templates
@@ -110,7 +110,7 @@ def _sends_the_same(content: Content, draft: Draft, prompt: Prompt) -> bool:
     return True
 
 
-def _move_into_variables(prompt: Prompt, drafts: list[Draft], *, is_file: bool) -> PromptTemplate:
+def _move_into_variables(prompt: Prompt, drafts: list[Draft]) -> PromptTemplate:
     """Give each item the filled-in prompt as a variable, and return a template that sends it."""
     used_columns = {column_name(name) for draft in drafts for name in draft.variables}
     variable = "filled_" + re.sub(r"[^a-z0-9]", "_", prompt.name).strip("_")
@@ -121,22 +121,11 @@ def _move_into_variables(prompt: Prompt, drafts: list[Draft], *, is_file: bool) 
     template = PromptTemplate("prompt", f"{{{{ {variable} }}}}")
     if not all(isinstance(content, str) for content in contents):
         conversations = [_as_messages(content) for content in contents]
-        messages = _messages_for_file(variable, conversations) if is_file else template.value
-        template = PromptTemplate("messages", messages)
+        template = PromptTemplate("messages", [template.value])
         contents = list(conversations)
     for draft, content in zip(drafts, contents, strict=True):
         draft.variables[variable] = content
     return template
-
-
-def _messages_for_file(variable: str, conversations: list[list[Message]]) -> list[Any]:
-    """Return the template for a `prompt_file`, whose first message has to be written out."""
-    role = conversations[0][0]["role"]
-    for conversation in conversations:
-        if conversation[0] != {"role": role, "content": str(conversation[0].get("content"))}:
-            raise Unsupported("Its conversation does not always start with a text from one role.")
-    first_message = {"role": role, "content": f"{{{{ {variable}[0].content }}}}"}
-    return [first_message, f"{{{{ {variable}[1:] }}}}"]
 
 
 def _as_messages(content: Content) -> list[Message]:

@@ -45,7 +45,7 @@ def with_threshold(
         file_name, _, function_name = check.get("function", "").partition(":")
         if file_name == adapter_name and function_name != "reaches_threshold":
             part["type"] = function_name
-        elif check["type"] not in ("contains", "regex"):
+        elif check["type"] not in ("contains", "equals", "json", "regex"):
             return None
         parts.append(part)
 

@@ -1,8 +1,4 @@
-"""Checks that judge an answer exactly as promptfoo's assertions do.
-
-benchsite's own `equals`, `regex` and `json` checks ignore white space around the answer, `json`
-accepts a code block, and `length` takes no bullet for a word. If that suits you, use them instead.
-"""
+"""Checks that judge an answer exactly as promptfoo's assertions do, where benchsite's do not."""
 
 import json
 import re
@@ -108,7 +104,8 @@ def _is_met(answer: str, check: dict[str, Any]) -> bool:
             texts = [text.lower() for text in texts]
         found = [text in answer for text in texts]
         return all(found) if check.get("all") else any(found)
-    function = matches if check["type"] == "regex" else globals()[check["type"]]
+    function_by_type = {"regex": matches, "json": is_json}
+    function = function_by_type.get(check["type"]) or globals()[check["type"]]
     passed, _explanation = function(answer, value)
     return passed
 
