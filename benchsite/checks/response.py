@@ -66,6 +66,10 @@ class Cost(Check):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         cost = outcome.usage.cost
         if cost is None:
-            return Verdict("unmeasured", "the cost is unknown. Give the model a `price`", "no_cost")
+            return Verdict(
+                "unmeasured",
+                "the cost is unknown, for lack of a `price` or of token counts",
+                "no_cost",
+            )
         detail = f"the answer cost ${cost:.6f}"
         return pass_or_fail(cost <= self.max_usd, detail, reason="too_costly")
