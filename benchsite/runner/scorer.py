@@ -39,7 +39,9 @@ class Scorer:
             judging = AttemptJudging(self._judges, answer, job.repeat, meter)
             services = replace(services, ask_judge=judging.ask_judge)
             judge_replies = judging.replies
-        attempt, verdicts = score_attempt(case.item, case.checks, answer.outcome, services)
+        # A check can read all of an item's variables, whether or not the model was given them.
+        item = replace(case.item, vars=dict(case.variables)) if case.variables else case.item
+        attempt, verdicts = score_attempt(item, case.checks, answer.outcome, services)
         return self._to_store(job, answer, attempt, verdicts, judge_replies)
 
     def unjudged(self, job: Job, answer: Answer) -> tuple[Attempt, Output]:

@@ -288,6 +288,17 @@ def test_an_optional_check_is_left_out_where_its_value_is_blank(capitals, name):
     }
 
 
+@pytest.mark.slow
+def test_a_python_check_can_read_the_row(capitals):
+    capitals.write("suites/rows.jsonl", '{"country": "Peru", "Capital": "Lima", "rate": 1.10}')
+    source = "def check(answer, item):\n    return [answer, 1.1] == [*item.vars.values()][1:]\n"
+    capitals.write("suites/checks.py", source)
+    checks = [{"type": "python", "function": "checks.py:check"}]
+    capitals.write("suites/s.yaml", SUITE | {"dataset": "rows.jsonl", "checks": checks})
+    assert capitals.json("run")["runs"][0]["score"] == 1
+    assert "rate" not in capitals.bundles()[0].joinpath("inputs.jsonl").read_text()
+
+
 def test_making_a_check_optional_edits_no_item(capitals):
     capitals("run")
     capitals.write("suites/s.yaml", SUITE | {"checks": [CHECKS[0] | {"optional": True}]})
