@@ -5,8 +5,10 @@ exists only in this process, so it runs here.
 """
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -36,9 +38,15 @@ class WorkerHost:
     """This runs a function in a process of its own, which starts at the first request."""
 
     def __init__(
-        self, settings: FunctionSettings, launcher: Launcher, root: Path, *, shows_prints: bool
+        self,
+        settings: FunctionSettings,
+        launcher: Launcher,
+        root: Path,
+        notify: Callable[[str], None],
+        *,
+        shows_prints: bool,
     ) -> None:
-        """`root` is the project's folder."""
+        """`root` is the project's folder. `notify` tells the user something at once."""
         self._root = root.resolve()
         self.files_read: list[Path] = []
         self._names_seen: set[str] = set()
@@ -56,10 +64,14 @@ class WorkerHost:
                 "root": str(self._root),
                 "concurrency": settings.concurrency,
             },
-            ping=None,
             shows_prints=shows_prints,
         )
-        self._worker = Worker(launcher, program)
+        message = (
+            f"{settings.function}: a call ran out of time or ended its process while others were "
+            "running, so each that was cut off is made again alone. If calls hold each other up, "
+            "as blocking code in an async function does, lower `concurrency`."
+        )
+        self._worker = Worker(launcher, program, on_first_retry=partial(notify, message))
 
     def call(self, request_json: str, seconds: float) -> dict[str, Any]:
         """Return what came of one call in the worker's process."""

@@ -1,7 +1,6 @@
 """A model that is an HTTP application: a service with a request and a reply of its own design."""
 
 import os
-from contextlib import nullcontext
 from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
@@ -18,6 +17,8 @@ from benchsite.models.transport.pacing import Pacer
 from benchsite.models.transport.throttle import Throttle
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.redact import Redactor
+
+_CUT_OFF_FAULTS = (FaultKind.NETWORK, FaultKind.UNREACHABLE)
 
 
 class HttpApplication(ServerClient):
@@ -47,7 +48,9 @@ class HttpApplication(ServerClient):
     def chat(self, request: ChatRequest) -> Outcome:
         """Return the application's answer, after starting it if need be, and after any retries."""
         try:
-            with self._service.running() if self._service else nullcontext():
+            if self._service:
+                outcome = self._ask_service(self._service, request)
+            else:
                 outcome = super().chat(request)
         except ServiceNotReady as problem:
             message = Redactor(self.secrets).redact_text(str(problem))
@@ -61,6 +64,21 @@ class HttpApplication(ServerClient):
         elif self._is_about_one_item(outcome.http_status):
             return replace(outcome, fault=Fault(FaultKind.REJECTED, outcome.fault.message))
         return outcome
+
+    def _ask_service(self, service: ManagedService, request: ChatRequest) -> Outcome:
+        """Ask a service that benchsite starts. If it ends meanwhile, start it and ask once more.
+
+        The second time no other request is sent, so that only the item that ends it is lost.
+        """
+        for alone in (False, True):
+            with service.running(alone=alone):
+                outcome = super().chat(request)
+                was_cut_off = outcome.fault is not None and outcome.fault.kind in _CUT_OFF_FAULTS
+                exit_status = service.exit_status() if was_cut_off else None
+            if exit_status is None:
+                return outcome
+        message = f"the service ended with status {exit_status} when it was asked this"
+        return replace(outcome, fault=Fault(FaultKind.SERVER, message))
 
     def _is_about_one_item(self, http_status: int | None) -> bool:
         """Return whether "not found" or "forbidden" is about an item, and not a wrong setting."""

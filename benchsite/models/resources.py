@@ -196,7 +196,11 @@ class RunResources:
                     host = InProcessHost(settings)
                 else:
                     host = WorkerHost(
-                        settings, self.launcher, self.folder, shows_prints=self._shows_prints
+                        settings,
+                        self.launcher,
+                        self.folder,
+                        self.notify,
+                        shows_prints=self._shows_prints,
                     )
                 self._function_hosts[name] = self._to_close.enter_context(closing(host))
             return self._function_hosts[name]

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -28,6 +28,7 @@ from benchsite.retrying import Retries
 _SECONDS_BETWEEN_PROBES = 0.05
 _PROBE_TIMEOUT_SECONDS = 5.0
 _SECONDS_TO_STOP = 10.0
+_SECONDS_TO_SEE_EXIT = 0.5
 _OUTPUT_BYTES_SHOWN = 1500
 _LOWEST_ERROR_STATUS = 400
 
@@ -71,17 +72,27 @@ class _Seat:
         self._service: _Service | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._request_count = 0
+        self._is_reserved = False
         self._problem_by_service: dict[_Service, str] = {}
         self._closed = threading.Event()
         self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
 
     @contextmanager
-    def running(self, service: _Service) -> Iterator[None]:
-        """Keep `service` running during the block. Raise ServiceNotReady if it cannot start."""
+    def running(self, service: _Service, *, alone: bool) -> Iterator[None]:
+        """Keep `service` running during the block, and with `alone`, let no other block use it.
+
+        Raise ServiceNotReady if it cannot start.
+        """
+
+        def can_go_on() -> bool:
+            can_share = not alone and not self._is_reserved and self._is_running(service)
+            return can_share or not self._request_count
+
         with self._condition:
-            self._condition.wait_for(lambda: self._service == service or not self._request_count)
-            if self._service != service:
+            self._condition.wait_for(can_go_on)
+            if not self._is_running(service):
                 self._switch_to(service)
+            self._is_reserved = alone
             self._request_count += 1
         try:
             yield
@@ -89,6 +100,18 @@ class _Seat:
             with self._condition:
                 self._request_count -= 1
                 self._condition.notify_all()
+
+    def exit_status(self) -> int | None:
+        """Return the status with which the service has just ended, or None if it is running."""
+        process = self._process
+        # A dying process closes its sockets a moment before its end can be seen.
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(_SECONDS_TO_SEE_EXIT) if process else None
+        return None
+
+    def _is_running(self, service: _Service) -> bool:
+        process = self._process
+        return self._service == service and process is not None and process.poll() is None
 
     def describe(self) -> str:
         """Return whether the service has ended, and the end of what it has printed."""
@@ -208,9 +231,13 @@ class ManagedService:
     _seat: _Seat
     _service: _Service
 
-    def running(self) -> AbstractContextManager[None]:
+    def running(self, *, alone: bool) -> AbstractContextManager[None]:
         """Keep the service running during a block. Raise ServiceNotReady if it cannot start."""
-        return self._seat.running(self._service)
+        return self._seat.running(self._service, alone=alone)
+
+    def exit_status(self) -> int | None:
+        """Return the status with which the service has just ended, or None if it is running."""
+        return self._seat.exit_status()
 
     def describe(self) -> str:
         """Return whether the service has ended, and the end of what it has printed."""

@@ -107,15 +107,8 @@ class _EventLoop:
             raise error
         return result
 
-    def wait_until_free(self) -> None:
-        """Return once the loop is free, which a call that blocks it would prevent."""
-        if self._loop:
-            is_free = threading.Event()
-            self._loop.call_soon_threadsafe(is_free.set)
-            is_free.wait()
 
-
-EVENT_LOOP = _EventLoop()
+_EVENT_LOOP = _EventLoop()
 
 
 def call_function(function: Callable[[Request], Any], request_json: str) -> dict[str, Any]:
@@ -129,12 +122,12 @@ def call_function(function: Callable[[Request], Any], request_json: str) -> dict
     try:
         value = function(request)
         if inspect.isawaitable(value):
-            value = EVENT_LOOP.wait_for(value)
+            value = _EVENT_LOOP.wait_for(value)
         seconds = time.perf_counter() - start_time
         return {"json": json.dumps(value, default=_as_json_data), "seconds": seconds}
     except BaseException as error:  # A call of sys.exit is a crash like any other.
         if any(_is_outage(cause) for cause in _with_causes(error)):
-            return {"outage": f"{type(error).__name__}: {error}"}
+            return {"outage": _type_and_message(error)}
         return {"crash": describe_exception(error)}
 
 
@@ -155,7 +148,7 @@ def _is_outage(error: BaseException) -> bool:
     """Return whether an exception says that a server could not be reached, or could not answer."""
     if isinstance(error, (ConnectionError, TimeoutError)):
         return True
-    if isinstance(error, RuntimeError) and _WRONG_LOOP.search(str(error)):
+    if isinstance(error, RuntimeError) and _WRONG_LOOP.search(_type_and_message(error)):
         return True  # A notebook has used the same client. The retry opens a new connection.
     if type(error).__module__ == "socket":  # A name could not be looked up, or a read timed out.
         return True
@@ -175,7 +168,7 @@ def _as_json_data(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     if isinstance(value, BaseException):
-        return f"{type(value).__name__}: {value}"
+        return _type_and_message(value)
     if type(value).__module__.partition(".")[0] in _MODULES_OF_TEXT_VALUES:
         return str(value)
     if hasattr(value, "model_dump"):
@@ -188,6 +181,14 @@ def _as_json_data(value: Any) -> Any:
     )
 
 
+def _type_and_message(error: BaseException) -> str:
+    """Return text such as "KeyError: 'tier'", or only the type if its own code for that fails."""
+    try:
+        return f"{type(error).__name__}: {error}"
+    except Exception:
+        return type(error).__name__
+
+
 def describe_exception(error: BaseException) -> str:
     """Return an exception's type and message, and the last few places that it passed through."""
     places = []
@@ -195,7 +196,7 @@ def describe_exception(error: BaseException) -> str:
         is_own_frame = frame.filename.endswith(("function_calling.py", "function_main.py"))
         if not is_own_frame and not frame.filename.startswith("<frozen"):
             places.append(f"{frame.filename}:{frame.lineno} in {frame.name}")
-    description = f"{type(error).__name__}: {error}"
+    description = _type_and_message(error)
     if not places:
         return description
     innermost_first = reversed(places[-_MAX_FRAMES_SHOWN:])

@@ -74,14 +74,8 @@ class _Application:
         self._function = function
         return None
 
-    def answer(self, request_json: str | None) -> dict[str, Any]:
-        """Return what came of one call, with the files that have been read so far.
-
-        A call with no request only shows that nothing is holding up the process.
-        """
-        if request_json is None:
-            self._calling["EVENT_LOOP"].wait_until_free()
-            return {}
+    def answer(self, request_json: str) -> dict[str, Any]:
+        """Return what came of one call, with the files that have been read so far."""
         result: dict[str, Any] = self._calling["call_function"](self._function, request_json)
         result["files"] = list(self._paths_read)
         return result

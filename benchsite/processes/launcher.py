@@ -191,7 +191,7 @@ class Launcher:
     def note_descendants(self, process: subprocess.Popen[bytes]) -> set[psutil.Process]:
         """Return a program's process tree, which `kill` will end even if the program has exited."""
         tree = _process_tree(process) if process.poll() is None else set()
-        self._running[process] = tree
+        self._running[process] = self._running.get(process, set()) | tree
         return tree
 
     def stop(self, process: subprocess.Popen[bytes], seconds: float) -> None:

@@ -17,6 +17,7 @@ from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
+from weakref import WeakSet
 
 from benchsite.processes.launcher import Launcher
 from benchsite.processes.worker_main import PICKLE_PROTOCOL
@@ -30,7 +31,6 @@ from benchsite.processes.worker_main import serve
 serve()
 """
 _EXIT_WAIT_SECONDS = 2
-_PING_SECONDS = 1
 
 MAX_IMPORT_SECONDS = 600
 """The user's code may load a model of its own when it is imported, so this limit is generous."""
@@ -47,7 +47,7 @@ class WorkerFailed(Exception):
         self.cause = cause
         """The time ran out, the process ended by itself, or the run was stopped."""
         self.is_own_fault = is_own_fault
-        """This is true if no other call can have been the cause."""
+        """This is true if the call had the process to itself, so that no other can be the cause."""
 
 
 class WorkerNotReady(Exception):
@@ -62,8 +62,6 @@ class WorkerProgram:
     folder: Path | None = None
     setup: Any = None
     """If this is set, it is each process's first call. Its result is None, or else a problem."""
-    ping: Any
-    """This is a call that returns at once, unless another is holding up the whole process."""
     shows_prints: bool = True
     """If this is true, what the process prints goes to standard error. Otherwise it is dropped."""
 
@@ -71,15 +69,23 @@ class WorkerProgram:
 def benchsite_program(*, shows_prints: bool) -> WorkerProgram:
     """Return the program of a worker that has benchsite's own Python and modules."""
     arguments = [sys.executable, "-c", _START_SCRIPT, *sys.path]
-    return WorkerProgram(arguments=arguments, ping=int, shows_prints=shows_prints)
+    return WorkerProgram(arguments=arguments, shows_prints=shows_prints)
 
 
 class Worker:
     """This makes calls in a process that it starts when it needs one. Any thread may use it."""
 
-    def __init__(self, launcher: Launcher, program: WorkerProgram) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        program: WorkerProgram,
+        on_first_retry: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_first_retry` is called the first time that a call has to be made again."""
         self._launcher = launcher
         self._program = program
+        self._on_first_retry = on_first_retry
+        self._has_retried = False
         self._process: _WorkerProcess | None = None
         self._setup_problem: str | None = None
         self._lock = threading.Lock()
@@ -105,6 +111,9 @@ class Worker:
 
         # Another call may have been the cause, so this one is made again while no other runs.
         with self._lock:
+            if not self._has_retried:
+                self._has_retried = True
+                self._on_first_retry()
             if self._process:
                 self._process.wait_until_idle()
             process = self._ready_process()
@@ -128,6 +137,7 @@ class Worker:
             process = _WorkerProcess(self._launcher, self._program)
             self._setup_problem = self._set_up(process)
             if self._setup_problem is None:
+                process.note_descendants()
                 return process
             process.close()
         raise WorkerNotReady(self._setup_problem)
@@ -167,11 +177,9 @@ class _WorkerProcess:
         self._call_numbers = count()
         self._waiting_calls: dict[int, Future[Any]] = {}
         self._state_lock = threading.Lock()
-        self._ping = program.ping
         self._unsent_calls: SimpleQueue[bytes | None] = SimpleQueue()
         self._is_closing = False
-        self._is_ending = False
-        self._has_abandoned_call = False
+        self._overlapped_calls: WeakSet[Future[Any]] = WeakSet()
         self.takes_calls = True
         self.has_ended = threading.Event()
         threading.Thread(target=self._send_calls, daemon=True).start()
@@ -183,11 +191,13 @@ class _WorkerProcess:
         call_number = next(self._call_numbers)
         encoded_call = pickle.dumps((call_number, message), PICKLE_PROTOCOL)
         with self._state_lock:
-            if self._is_ending:
+            if not self.takes_calls:
                 reason = "was not called, because its process had ended"
                 future.set_exception(WorkerFailed(reason, "exit"))
             else:
                 self._waiting_calls[call_number] = future
+                if len(self._waiting_calls) > 1:
+                    self._overlapped_calls.update(self._waiting_calls.values())
                 self._unsent_calls.put(encoded_call)
         return future
 
@@ -196,6 +206,10 @@ class _WorkerProcess:
         if not wait([call], timeout=seconds).done:
             self._abandon(call, seconds)
         return call.result()
+
+    def note_descendants(self) -> None:
+        """Remember the programs that the process has started, so that they end when it does."""
+        self._launcher.note_descendants(self._process)
 
     def wait_until_idle(self) -> None:
         """Wait until every call so far has ended. Each has its own time limit."""
@@ -207,7 +221,7 @@ class _WorkerProcess:
         """Let the process exit by itself, so that it flushes its files, or else kill it."""
         self._is_closing = True
         if not self._waiting_calls:
-            self._launcher.note_descendants(self._process)
+            self.note_descendants()
             self._unsent_calls.put(None)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_WAIT_SECONDS)
@@ -216,28 +230,21 @@ class _WorkerProcess:
     def _abandon(self, call: Future[Any], seconds: float) -> None:
         """Fail a call whose time is up, and kill the process, since a thread cannot be stopped.
 
-        If the process still responds, its other calls may finish first, as they are paid for.
+        Its other calls may have been paid for, so they first get as much time again.
         """
         with self._state_lock:
             number_by_call = {future: number for number, future in self._waiting_calls.items()}
             if call not in number_by_call:
                 return  # It has just ended.
             del self._waiting_calls[number_by_call[call]]
-            is_alone = not self._waiting_calls and not self._has_abandoned_call
-            self._has_abandoned_call = True
+            other_calls = list(self._waiting_calls.values())
+            was_alone = call not in self._overlapped_calls
             self.takes_calls = False
 
         reason = f"ran for over {seconds:g} s"
-        responds = not is_alone and self._responds()
-        call.set_exception(WorkerFailed(reason, "time", is_own_fault=is_alone or responds))
-        if responds:
-            self.wait_until_idle()
+        call.set_exception(WorkerFailed(reason, "time", is_own_fault=was_alone))
+        wait(other_calls, timeout=seconds)
         self._end(reason, "time")
-
-    def _responds(self) -> bool:
-        """Return whether the process can still answer a call at once."""
-        ping = self.start_call(self._ping)
-        return bool(wait([ping], timeout=_PING_SECONDS).done) and ping.exception() is None
 
     def _send_calls(self) -> None:
         """Write each call to the process, until there is a None. Writing may block for long."""
@@ -267,12 +274,11 @@ class _WorkerProcess:
         """Kill the process, and fail every call that is still waiting."""
         with self._state_lock:
             self.takes_calls = False
-            self._is_ending = True
             futures = list(self._waiting_calls.values())
             self._waiting_calls.clear()
-            is_alone = len(futures) == 1 and not self._has_abandoned_call
         self._launcher.kill(self._process)
         self._unsent_calls.put(None)
         self.has_ended.set()
         for future in futures:
-            future.set_exception(WorkerFailed(reason, cause, is_own_fault=is_alone))
+            was_alone = future not in self._overlapped_calls
+            future.set_exception(WorkerFailed(reason, cause, is_own_fault=was_alone))

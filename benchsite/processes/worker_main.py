@@ -32,6 +32,15 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         sys.stdout = sys.stderr
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._disconnect)
+
+    def _disconnect(self) -> None:
+        """Let go of the pipes in a forked child, which would otherwise hide the worker's end."""
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for pipe in (self._calls, self._results):
+            os.dup2(nowhere, pipe.fileno(), inheritable=False)
+        os.close(nowhere)
 
     def answer_one(self, handle: Callable[[Any], Any]) -> None:
         """Wait for a call, and answer it with what `handle` makes of its message."""

@@ -60,6 +60,10 @@ ENDINGS = """
 import asyncio, dataclasses, os, sys, time, uuid
 from urllib.request import urlopen
 
+class Unprintable(Exception):
+    def __str__(self):
+        return self.missing
+
 class StatusError(Exception):
     def __init__(self, status_code):
         self.status_code = status_code
@@ -106,6 +110,8 @@ ENDINGS = {
     "async exit": exit_later,
     "awaitable again": lambda: later("ok"),
     "not data": lambda: object(),
+    "unprintable": lambda: raising(Unprintable()),
+    "forks and dies": lambda: os._exit(1) if os.fork() else time.sleep(60),
     "dies": lambda: os._exit(1),
     "hangs": lambda: time.sleep(60),
     "after": lambda: "ok",
@@ -137,6 +143,8 @@ EXPECTED_ENDINGS = {
     "async exit": ("fail", "crashed"),
     "awaitable again": ("pass", None),
     "not data": ("fail", "crashed"),
+    "unprintable": ("fail", "crashed"),
+    "forks and dies": ("fail", "crashed"),
     "dies": ("fail", "crashed"),
     "hangs": ("fail", "runaway"),
     "after": ("pass", None),
@@ -182,7 +190,27 @@ def test_a_call_that_hangs_costs_no_other_its_answer(empty):
     items = [{"id": "hangs", "prompt": "p", "timeout": 0.5}, {"id": "slow", "prompt": "q"}]
     empty.write("suites/s.yaml", {"items": items, "checks": [{"type": "equals", "value": "ok"}]})
     assert empty.json("run")["runs"][0]["reasons"] == {"runaway": 1}
-    assert sorted(empty.read("calls.log").split()) == ["hangs", "slow"]
+    assert empty.read("calls.log").split().count("slow") == 1
+
+
+def test_a_call_that_only_waited_for_another_does_not_fail(empty):
+    source = """
+        import threading, time
+
+        lock = threading.Lock()
+
+        def answer(request):
+            time.sleep(0 if request.id == "hangs" else 0.1)
+            with lock:
+                time.sleep(60 if request.id == "hangs" else 0)
+            return "ok"
+    """
+    use_function(empty, source, timeout=0.7)
+    items = [{"id": name, "prompt": name} for name in ("a", "hangs", "b")]
+    empty.write("suites/s.yaml", {"items": items, "checks": [{"type": "equals", "value": "ok"}]})
+    assert empty("run").err.count("is made again alone") == 1
+    reasons = {name: attempt["reason"] for name, attempt in attempts_of_latest_run(empty).items()}
+    assert reasons == {"a": None, "hangs": "runaway", "b": None}
 
 
 def test_a_call_that_blocks_the_loop_fails_alone_and_no_two_copies_are_loaded(empty):

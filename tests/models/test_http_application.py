@@ -301,6 +301,8 @@ class Handler(BaseHTTPRequestHandler):
         assert Handler.probes > 1
         question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["question"]
         number = int(question.split()[2])
+        if number == int(os.environ.get("FATAL_NUMBER", -1)):
+            os._exit(7)
         reply = "no" if number == WRONG else str(number + 1)
         sources = [{"id": name, "text": reply} for name in ("returns", "refunds")]
         self.reply(200, {"data": [{"reply": reply}], "sources": sources})
@@ -352,6 +354,15 @@ def test_a_service_is_started_once_and_stopped_gently(served):
     process_id, ending = served.read("service.log").split()
     assert ending == "stopped"
     assert not psutil.pid_exists(int(process_id))
+
+
+@pytest.mark.slow
+def test_an_item_that_ends_the_service_costs_only_itself(served, monkeypatch):
+    monkeypatch.setenv("FATAL_NUMBER", "5")
+    run = served.json("run", "--retries", 0)["runs"][0]
+    assert (run["counts"]["pass"], run["reasons"]) == (19, {"server_error": 1})
+    fault = attempts_of_latest_run(served)["q5"]["outcome"]["fault"]
+    assert "ended with status 7" in fault["message"]
 
 
 @pytest.mark.slow
