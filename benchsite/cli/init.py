@@ -1,5 +1,6 @@
 """`benchsite init` writes the files of a new project and, if asked, its GitHub workflows."""
 
+import shlex
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,9 +31,7 @@ _MODEL_OPTIONS = ("model", "base_url", "api_key_env")
 
 
 @click.command()
-@click.argument(
-    "folder", default=".", type=click.Path(file_okay=False, path_type=Path), metavar="[DIR]"
-)
+@click.argument("folder", default=".", type=click.Path(path_type=Path), metavar="[DIR]")
 @click.option(
     "--from",
     "promptfoo_config",
@@ -114,6 +113,7 @@ def init(
     from benchsite.project.project import model_from_flags
     from benchsite.project.starter import initialise, initialise_from_promptfoo
 
+    _require_folder(folder)
     flags = {"runs_in_ci": None if local is None else not local, "nightly": nightly, "pages": pages}
     chosen: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     if not github and (chosen or source or update):
@@ -141,7 +141,21 @@ def init(
         )
     if github:
         _add_workflows(report, folder, chosen, update=update)
+    if folder.resolve() != Path.cwd().resolve():
+        command = f"cd {shlex.quote(folder.as_posix())}"
+        report.next_steps.insert(0, f"Run `{command}`, since the next steps are for that folder.")
     _print_report(output_format(as_json), report)
+
+
+def _require_folder(folder: Path) -> None:
+    """Raise a usage error if DIR is a file, or is named like a configuration."""
+    if folder.suffix.lower() in (".yaml", ".yml", ".json") and not folder.is_dir():
+        raise click.UsageError(
+            f"DIR must be a folder, and {folder} is not one. To convert a promptfoo project, run "
+            f"`benchsite init --from {shlex.quote(folder.as_posix())}`."
+        )
+    if folder.is_file():
+        raise click.UsageError(f"DIR must be a folder, and {folder} is a file.")
 
 
 def _refuse_options_beside_from(*, update: bool) -> None:
