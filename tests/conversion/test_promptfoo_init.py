@@ -8,41 +8,7 @@ import yaml
 
 from benchsite.conversion.promptfoo.patterns import python_pattern
 from benchsite.conversion.result import Unsupported
-
-CONFIG = "promptfooconfig.yaml"
-KEY = "s3cr3t-Value-123456"
-BASE = {
-    "prompts": ["About {{topic}}"],
-    "providers": ["openai:gpt-4o"],
-    "tests": [{"vars": {"topic": "cats"}, "assert": [{"type": "contains", "value": "cat"}]}],
-}
-
-
-@pytest.fixture(autouse=True)
-def _no_addresses_in_the_environment(monkeypatch):
-    for vendor in ("OPENAI", "ANTHROPIC", "GOOGLE", "OLLAMA"):
-        for ending in ("BASE_URL", "API_BASE_URL", "API_HOST"):
-            monkeypatch.delenv(f"{vendor}_{ending}", raising=False)
-
-
-class Converted:
-    def __init__(self, workspace, config=CONFIG):
-        self.report = workspace.json("init", "--from", config)
-        _, suite_path, *_ = self.report["files"]
-        self.models = yaml.safe_load(workspace.read("benchsite.yaml"))["models"]
-        self.suite = yaml.safe_load(workspace.read(suite_path))
-        self.items = self.suite["items"]
-        self.left_out = [note["name"] for note in self.report["left_out"]]
-        self.changed = [note["name"] for note in self.report["changed"]]
-
-
-def convert(workspace, **keys):
-    workspace.write(CONFIG, BASE | keys)
-    return Converted(workspace)
-
-
-def with_assertions(*assertions, **keys):
-    return [{"vars": {"topic": "cats"}, "assert": list(assertions), **keys}]
+from tests.conversion.converting import BASE, CONFIG, KEY, Converted, convert, with_assertions
 
 
 def snapshot(workspace):

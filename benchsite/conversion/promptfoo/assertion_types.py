@@ -18,6 +18,7 @@ from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.patterns import python_pattern
+from benchsite.conversion.promptfoo.secret_fields import holds_a_key
 from benchsite.conversion.promptfoo.source import Node, require_file, split_reference
 from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.result import Unsupported
@@ -83,6 +84,10 @@ class Assertion:
             return value
         if node.names_a_file:
             return value.strip()
+        if nunjucks.variables_in(value):
+            self.note_change(
+                "Its value was filled in from the test's variables. Editing them does not edit it."
+            )
         return nunjucks.render(value, self.variables, node.source.env)
 
     def adapter(self, function: str, value: str | None = None) -> RawCheck:
@@ -237,6 +242,8 @@ def _python(assertion: Assertion) -> RawCheck:
         path = node.source.path_of(node["value"].text)
         require_file(path)
         code = node.source.read_text(path)
+        node.source.copied_files.discard(path)
+        assertion.attachments.note_if_outside(path, node.where)
         settings["file"] = assertion.attachments.watch(path)
         settings["function"] = split_reference(node["value"].text)[1] or "get_assert"
     else:
@@ -249,8 +256,8 @@ def _python(assertion: Assertion) -> RawCheck:
         settings["parse"] = True
     elif assertion.answers.some_are_parsed:
         raise Unsupported("It gets text from some providers, and parsed JSON from others.")
-    if "file" in settings or "context" in code:
-        settings["vars"] = dict(assertion.variables)
+    if holds_a_key(node, "config", node["config"].value):
+        raise Unsupported("Its `config` has a key, which is not copied. Use `os.environ` for it.")
     if node["config"].is_set:
         settings["config"] = node["config"].value
     if assertion.threshold is not None:

@@ -11,7 +11,12 @@ from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.cases import Case, read_assertions
 from benchsite.conversion.promptfoo.graders import Graders
 from benchsite.conversion.promptfoo.source import Node, require_file
-from benchsite.conversion.promptfoo.thresholds import needs_all_to_pass, weight_of, with_threshold
+from benchsite.conversion.promptfoo.thresholds import (
+    needs_all_to_pass,
+    spread_weights,
+    weight_of,
+    with_threshold,
+)
 from benchsite.conversion.promptfoo.traits import Traits
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError, did_you_mean
@@ -44,6 +49,7 @@ class CheckMaker:
             unweighted = [node for node in assertions if node["weight"].number == 0]
             self._leave_out(unweighted, "Its weight is 0, and the test has no check that counts.")
             return []
+        spread_weights(checks)
         return checks
 
     def _obstacle(self) -> str | None:

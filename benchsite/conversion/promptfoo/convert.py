@@ -55,17 +55,18 @@ def convert_project(config_path: Path, folder: Path) -> Conversion:
         )
     source = Source(config_path.parent, f"{name}:1")
     try:
-        return _convert(source.read_data(config_path), folder)
+        config = source.read_data(config_path)
+        return _convert(config, config_path, folder)
     except Unsupported as error:
-        raise UserError(source.secrets.hide(f"{name}: {error}")) from None
+        raise UserError(source.secrets.hide_in_message(f"{name}: {error}")) from None
     except UserError as error:
-        raise UserError(*source.secrets.hide(error.problems)) from None
+        raise UserError(*map(source.secrets.hide_in_message, error.problems)) from None
 
 
-def _convert(config: Node, folder: Path) -> Conversion:
+def _convert(config: Node, config_path: Path, folder: Path) -> Conversion:
     source = config.source
     _read_top_level(config)
-    attachments = Attachments(folder)
+    attachments = Attachments(folder, source)
     prompts = _read_prompts(config)
     default = read_default_case(config)
     cases = read_cases(config, default)
@@ -93,6 +94,7 @@ def _convert(config: Node, folder: Path) -> Conversion:
     unscored_count = sum("checks" not in entry for entry in entries)
     layout = Layout(config, attachments)
     files = layout.files(rows, graders.models, templates, entries)
+    _note_copied_files(source, config_path)
     return Conversion(
         files=files,
         suite_path=layout.suite_path,
@@ -119,7 +121,8 @@ def _read_top_level(config: Node) -> None:
     source.note_other_keys(config.fields(), _KEYS, "top-level")
     source.note_other_keys(config["evaluateOptions"].fields(), _EVALUATE_OPTIONS, "option")
     for name, node in config["env"].fields().items():
-        if names_a_secret(name) or source.secrets.hide(node.text) != node.text:
+        if names_a_secret(name) or source.secrets.are_in_setting(name, node.text):
+            source.private_env[name] = node.text
             reason = f"It is not copied. Put it in the environment variable {name}."
             source.notes.change("key", node.where, reason)
         elif not nunjucks.has_tags(node.text):
@@ -170,11 +173,18 @@ def _require_some(things: list[Any], noun: str, config: Node) -> None:
         return
     problems = [f"{config.where}: no {noun} could be converted, so nothing was written."]
     for note in config.source.notes.left_out:
-        if noun in note.name:
+        # A misspelt key, such as `test`, may be the cause.
+        if noun in note.name or note.name.startswith("top-level key"):
             problems.append(f"{note.where}: the {note.name} was left out. {note.reason}")
     raise UserError(*problems)
 
 
+def _note_copied_files(source: Source, config_path: Path) -> None:
+    reason = "The new project has a copy of what it needs from this, so an edit changes nothing."
+    for path in sorted(source.copied_files - {config_path}):
+        source.notes.change("copied file", f"{display_path(path)}:1", reason)
+
+
 def _without_secrets(notes: list[Note], source: Source) -> list[Note]:
-    hide = source.secrets.hide
+    hide = source.secrets.hide_in_message
     return [Note(hide(note.name), note.where, hide(note.reason)) for note in notes]

@@ -1,9 +1,11 @@
 """Turning the provider of a hosted model, such as `openai:gpt-4o`, into a model's settings."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from benchsite.conversion.promptfoo import access, nunjucks, vendors
 from benchsite.conversion.promptfoo.providers import Provider
+from benchsite.conversion.promptfoo.secret_fields import ADVICE_FOR_A_REQUEST, KeyRemover
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.result import Unsupported
 from benchsite.conversion.yaml_text import OneLine
@@ -87,9 +89,17 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     known_keys = (*_PARAMS, *_PARAM_BY_OTHER_NAME, *_BODY_KEYS, *_OTHER_KEYS)
     source.note_other_keys(config, known_keys, "provider")
 
-    settings: dict[str, Any] = {"base_url": _base_url(provider, vendor, config), "model": model}
-    settings |= _access_settings(provider, vendor_name, config)
-    extra_body = _extra_body(vendor, config)
+    base_url, parameters = _address(provider, vendor, config)
+    settings: dict[str, Any] = {"base_url": base_url, "model": model}
+    # One host must never be sent the key of another, so its variables get names of their own.
+    is_vendors_host = urlsplit(base_url).netloc == urlsplit(vendor.base_url or "").netloc
+    owner = vendor_name if is_vendors_host else provider.node["label"].text or model
+    settings |= _key_settings(provider, vendor, config, None if is_vendors_host else owner)
+    if vendor_name.startswith("azure"):
+        settings["api_key_header"] = "api-key"
+    settings |= access.header_settings(_headers(config), owner)
+    settings |= _query_settings(parameters, owner)
+    extra_body = _extra_body(provider, vendor, config)
     params = OneLine(_params(vendor, model, config))
     for name in params.keys() & extra_body.keys():
         params[name] = extra_body.pop(name)
@@ -100,48 +110,60 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     return settings
 
 
-def _base_url(provider: Provider, vendor: vendors.Vendor, config: dict[str, Node]) -> str:
-    """Return the address that the provider or the environment gives, or else the vendor's."""
+def _address(
+    provider: Provider, vendor: vendors.Vendor, config: dict[str, Node]
+) -> tuple[str, dict[str, Node]]:
+    """Return the provider's, the environment's or the vendor's address, and its query apart."""
     address = None
     for key in ("apiHost", "apiBaseUrl"):
         if key in config and not address:
-            address = access.with_variables_filled_in(provider, config[key].text)
+            address = config[key].text
     for variable in vendor.address_variables:
         address = address or access.address_variable(provider, variable)
     if not address:
         if vendor.base_url is None:
             raise Unsupported("It has no address. Give it an `apiHost`.")
-        return vendor.base_url
+        return vendor.base_url, {}
 
+    address, parameters = access.split_address(provider, address)
     address = address.rstrip("/")
     if "://" not in address:
         address = f"https://{address}{vendor.route or '/v1'}"
-    access.require_no_password(address)
-    return address.removesuffix(vendor.route) + vendor.route
+    return address.removesuffix(vendor.route) + vendor.route, parameters
 
 
-def _access_settings(
-    provider: Provider, vendor_name: str, config: dict[str, Node]
+def _key_settings(
+    provider: Provider, vendor: vendors.Vendor, config: dict[str, Node], other_host: str | None
 ) -> dict[str, Any]:
-    """Return the settings for the key and the headers."""
-    variable = vendors.VENDORS[vendor_name].key_variable
-    if "apiKeyEnvar" in config:
-        variable = config["apiKeyEnvar"].text
-    if "apiKey" in config:
-        variable = variable or access.new_variable(vendor_name, "api_key")
-        variable = access.key_variable(config["apiKey"], variable)
-    elif variable and provider.node["env"][variable].is_set:
-        variable = access.key_variable(provider.node["env"][variable], variable)
+    """Return the setting for the key. `other_host` is a name for a host that is not the vendor."""
+    variable = config["apiKeyEnvar"].text if "apiKeyEnvar" in config else vendor.key_variable
+    key = config.get("apiKey") or provider.node["env"][variable or ""]
+    if key.is_set and other_host:
+        variable = access.key_variable(key, access.new_variable(other_host, "api_key"))
+    elif key.is_set:
+        variable = access.key_variable(key, variable or "LOCAL_API_KEY", is_for_vendor=True)
     elif "apiKeyRequired" in config and config["apiKeyRequired"].value is False:
         variable = None
+    return {"api_key_env": variable} if variable else {}
 
-    settings: dict[str, Any] = {"api_key_env": variable} if variable else {}
-    if vendor_name.startswith("azure"):
-        settings["api_key_header"] = "api-key"
+
+def _headers(config: dict[str, Node]) -> dict[str, Node]:
     headers = config["headers"].fields() if "headers" in config else {}
     if "organization" in config:
         headers["OpenAI-Organization"] = config["organization"]
-    return settings | access.header_settings(headers, vendor_name)
+    return headers
+
+
+def _query_settings(parameters: dict[str, Node], owner: str) -> dict[str, Any]:
+    """Return `query`, and `query_env` for any parameter that holds a key."""
+    settings: dict[str, Any] = {}
+    for name, node in parameters.items():
+        if access.is_private(name, node):
+            variable = access.key_variable(node, access.new_variable(owner, name))
+            settings.setdefault("query_env", {})[name] = variable
+        else:
+            settings.setdefault("query", {})[name] = node.text
+    return settings
 
 
 def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict[str, Any]:
@@ -182,9 +204,12 @@ def sampling_params(config: dict[str, Node]) -> dict[str, Any]:
     return params
 
 
-def _extra_body(vendor: vendors.Vendor, config: dict[str, Node]) -> dict[str, Any]:
+def _extra_body(
+    provider: Provider, vendor: vendors.Vendor, config: dict[str, Node]
+) -> dict[str, Any]:
     """Return the other fields of each request."""
     body = {}
+    other_fields = {}
     for key in _BODY_KEYS:
         if key not in config or not config[key].is_set:
             continue
@@ -194,9 +219,17 @@ def _extra_body(vendor: vendors.Vendor, config: dict[str, Node]) -> dict[str, An
         if key in ("tools", "functions"):
             reason = "They are sent, but checks see only an answer's text, and not a call as JSON."
             node.source.notes.change(f"`{key}`", node.where, reason)
-        body[key] = _fixed_value(node)
+        if key in _TOOL_KEYS:
+            body[key] = _fixed_value(node)
+        else:
+            other_fields[key] = node
     if "passthrough" in config:
-        body |= {key: _fixed_value(node) for key, node in config["passthrough"].fields().items()}
+        other_fields |= config["passthrough"].fields()
+
+    for key, node in other_fields.items():
+        remover = KeyRemover(node, f"the requests of {provider.title}", ADVICE_FOR_A_REQUEST)
+        field = remover.without_keys({key: node.value_with_files()})
+        body |= _fixed_value(node.holding(field))
     return body
 
 

@@ -3,10 +3,15 @@
 import json
 import re
 from typing import Any
-from urllib.parse import quote, unquote_plus
+from urllib.parse import quote
 
 from benchsite.conversion.promptfoo import access, nunjucks
 from benchsite.conversion.promptfoo.providers import Provider
+from benchsite.conversion.promptfoo.secret_fields import (
+    ADVICE_FOR_A_REQUEST,
+    KeyRemover,
+    holds_a_key,
+)
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.result import Unsupported
 
@@ -92,14 +97,8 @@ class HttpConverter:
 
     def _address_settings(self) -> dict[str, Any]:
         """Return `url`, and `query_env` for any parameter that holds a key."""
-        address, _, query = (self._config["url"].text or self._provider.id).partition("?")
-        address = access.with_variables_filled_in(self._provider, address)
-        access.require_no_password(address)
-
-        parameters = {}
-        for pair in filter(None, query.split("&")):
-            name, _, value = pair.partition("=")
-            parameters[unquote_plus(name)] = self._provider.node.holding(unquote_plus(value))
+        written_address = self._config["url"].text or self._provider.id
+        address, parameters = access.split_address(self._provider, written_address)
         parameters |= self._config["queryParams"].fields()
 
         pairs = []
@@ -117,11 +116,15 @@ class HttpConverter:
     def _body(self, headers: dict[str, Node]) -> Any:
         """Return the body. Leave in `headers` only a content type that is not the default."""
         body = self._config["body"].value_with_files()
+        owner = f"the body of provider {self._name}"
+        remover = KeyRemover(self._config["body"], owner, ADVICE_FOR_A_REQUEST)
         type_header = next((name for name in headers if name.lower() == "content-type"), None)
         content_type = headers[type_header].text if type_header else ""
         if isinstance(body, str) and "application/json" not in content_type:
             if not content_type:
                 headers["Content-Type"] = self._config.holding("application/x-www-form-urlencoded")
+            body = remover.form_without_keys(body)
+            self._require_no_key(body)
             return self._template(body)
 
         if isinstance(body, str):
@@ -131,7 +134,18 @@ class HttpConverter:
                 raise Unsupported("Its body is not valid JSON. Write it as a mapping.") from None
         if type_header and content_type == "application/json":
             del headers[type_header]
+        body = remover.without_keys(body)
+        self._require_no_key(body)
         return nunjucks.map_texts(body, self._field_of_body)
+
+    def _require_no_key(self, body: Any) -> None:
+        """Raise `Unsupported` if a body has a key that is not a field, and so cannot be removed."""
+        node = self._config["body"]
+        if holds_a_key(node, "", body):
+            raise Unsupported(
+                f"The text of its body, at {node.where}, has a key in it, which is not copied. "
+                "Send that in a header instead."
+            )
 
     def _field_of_body(self, text: str) -> str:
         """Return the template for one text in a JSON body."""

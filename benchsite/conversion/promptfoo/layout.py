@@ -5,13 +5,16 @@ from typing import Any
 
 from benchsite.config import FILE_NAME
 from benchsite.conversion.names import ascii_slug, relative_path, unused_name, unused_path
-from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.attachments import Attachments
+from benchsite.conversion.promptfoo.prompts import Prompt
 from benchsite.conversion.promptfoo.rows import Row
-from benchsite.conversion.promptfoo.source import Node
+from benchsite.conversion.promptfoo.source import DATA_SUFFIXES, Node
 from benchsite.conversion.promptfoo.templates import PromptTemplate
 from benchsite.conversion.yaml_text import OneLine, to_yaml
+from benchsite.errors import UserError
+from benchsite.files.document import parse_document
 from benchsite.files.text import display_path
+from benchsite.files.values import resolve_scalars
 from benchsite.suites.discover import SUITES_FOLDER, builtin_names, suite_paths
 
 _PROMPTS_FOLDER = "prompts"
@@ -27,7 +30,7 @@ class Layout:
         self._source = config.source
         self._attachments = attachments
         self._folder = attachments.folder
-        self._title: str = self._source.secrets.hide(config["description"].text.strip())
+        self._title: str = self._hide(config["description"].text.strip(), "the title")
         self._files: dict[Path, str] = {}
         suite_id = unused_name(ascii_slug(self._title) or "tests", builtin_names())
         self.suite_path = unused_path(self._folder / SUITES_FOLDER / f"{suite_id}.yaml")
@@ -41,25 +44,34 @@ class Layout:
     ) -> dict[Path, str]:
         """Return the text of each file, by its path."""
         suite: dict[str, Any] = {"title": self._title} if self._title else {}
+        prompts = {row.prompt.name: row.prompt for row in rows}
         prompt_files = {}
         for name, template in templates.items():
-            if len(templates) == 1:
-                suite[template.key] = template.value
+            original = self._original_file(prompts[name], template)
+            if original and len(templates) == 1:
+                suite["prompt_file"] = relative_path(original, self.suite_path.parent)
+            elif original:
+                prompt_files[name] = relative_path(original, self._folder)
+            elif len(templates) == 1:
+                suite[template.key] = self._hide(template.value, "the prompt")
             else:
                 prompt_files[name] = self._add_prompt_file(name, template)
+        items = [self._hide(item, f"item `{item['id']}`") for item in items]
         suite |= self._suite_settings(items)
 
         checks = [check for item in items for check in item.get("checks", ())]
         checks += suite.get("checks", ())
         models = _models(rows, prompt_files) | _graders_in_use(graders, checks)
-        self._add_adapters([*checks, *models.values()])
+        functions = [user["function"] for user in (*checks, *models.values()) if "function" in user]
+        self._files |= self._attachments.files_for(functions)
 
         self._note_other_suites()
+        models = {name: self._hide(model, f"model `{name}`") for name, model in models.items()}
         settings = {"title": self._title or "Benchmarks", "models": models}
-        suite_text = _SUITE_HEADER + to_yaml(self._hide(suite)) if suite else _SUITE_HEADER
-        item_texts = [to_yaml({"items": [item]}).partition("\n")[2] for item in self._hide(items)]
+        suite_text = _SUITE_HEADER + to_yaml(suite) if suite else _SUITE_HEADER
+        item_texts = [to_yaml({"items": [item]}).partition("\n")[2] for item in items]
         return {
-            self._folder / FILE_NAME: _CONFIG_HEADER + to_yaml(self._hide(settings)),
+            self._folder / FILE_NAME: _CONFIG_HEADER + to_yaml(settings),
             self.suite_path: suite_text + "items:\n" + "\n".join(item_texts),
         } | self._files
 
@@ -72,9 +84,34 @@ class Layout:
         }
         return {key: value for key, value in settings.items() if value}
 
+    def _original_file(self, prompt: Prompt, template: PromptTemplate) -> Path | None:
+        """Return the prompt's own file, if benchsite would read just this template from it."""
+        path = prompt.path
+        if path is None or self._source.secrets.places_of_keys_in(template.value):
+            return None
+        text = self._source.read_text(path)
+        if template.key == "messages":
+            is_same = path.suffix.lower() in DATA_SUFFIXES and _data_in(text) == template.value
+        else:
+            is_same = text == template.value
+
+        if is_same:
+            self._source.copied_files.discard(path)
+            self._attachments.note_if_outside(path, prompt.where)
+            return path
+        if text.strip() == template.value:
+            self._source.copied_files.discard(path)
+            reason = (
+                "It is a copy, so an edit of this file changes nothing. promptfoo drops the white "
+                "space around the text, such as its last line break, and benchsite would send it. "
+                "To use the file itself, name it as `prompt_file`."
+            )
+            self._source.notes.change("copied prompt", prompt.where, reason)
+        return None
+
     def _add_prompt_file(self, name: str, template: PromptTemplate) -> str:
         """Add the file for a prompt, and return its path as benchsite.yaml gives it."""
-        value = self._hide(template.value)
+        value = self._hide(template.value, f"prompt `{name}`")
         # A carriage return would be lost when a text file is read.
         if template.key == "prompt" and "\r" not in value:
             file_name = f"{name}.txt"
@@ -90,28 +127,26 @@ class Layout:
         self._files[path] = text
         return relative_path(path, self._folder)
 
-    def _add_adapters(self, users: list[dict[str, Any]]) -> None:
-        """Add the adapters that these checks and models call."""
-        file_names = {user.get("function", "").partition(":")[0] for user in users}
-        for path, text in self._attachments.adapters.items():
-            if path.name in file_names:
-                self._files[path] = text
-
     def _note_other_suites(self) -> None:
         for path in suite_paths(self._folder / SUITES_FOLDER):
             reason = "benchsite takes each YAML file in this folder for a suite. Move any other."
             self._source.notes.change("file", f"{display_path(path)}:1", reason)
 
-    def _hide(self, data: Any) -> Any:
-        """Return data without any secret, and note each one that was in it."""
-        hidden = self._source.secrets.hide(data)
-        if hidden != data:
-            text = nunjucks.to_json(data)
-            for secret, where in self._source.secrets.places.items():
-                if nunjucks.to_json(secret)[1:-1] in text:
-                    reason = "It is not copied, so the converted files have [redacted] for it."
-                    self._source.notes.leave_out("key", where, reason)
-        return hidden
+    def _hide(self, data: Any, owner: str) -> Any:
+        """Return data without what looks like a real key, and note that `owner` was changed."""
+        secrets = self._source.secrets
+        for where in secrets.places_of_keys_in(data):
+            reason = "It looks like a real key, so [redacted] stands in its place. Edit that."
+            self._source.notes.change(f"key in {owner}", where, reason)
+        return secrets.hide(data)
+
+
+def _data_in(text: str) -> Any:
+    """Return the data that benchsite would read from YAML or JSON text, or None if it is not."""
+    try:
+        return resolve_scalars(parse_document(text, "the prompt").data)
+    except UserError:
+        return None
 
 
 def _models(rows: list[Row], prompt_files: dict[str, str]) -> dict[str, dict[str, Any]]:
@@ -154,7 +189,10 @@ def _take_shared_checks(items: list[dict[str, Any]]) -> list[OneLine]:
         check = items[0]["checks"][0]
         # A suite's checks are templates, so one with a brace in it stays with the items.
         has_brace = any("{" in str(value) for value in check.values())
-        if has_brace or any(item["checks"][0] != check for item in items):
+        # A threshold goes by the order of the checks whose weight is 0, so those stay too.
+        if has_brace or check.get("weight") == 0:
+            break
+        if any(item["checks"][0] != check for item in items):
             break
         shared_checks.append(check)
         for item in items:

@@ -41,6 +41,8 @@ class Prompt:
     """A provider or a test may choose the prompt by one of these."""
     config: dict[str, Node] = field(default_factory=dict)
     """These settings override the provider's."""
+    path: Path | None = None
+    """This is the file that the prompt is in, unless that is the configuration."""
 
 
 def read_prompts(section: Node) -> list[Prompt]:
@@ -94,7 +96,7 @@ def _read_entry(entry: Node) -> list[Prompt]:
             where = f"{display_path(path)}:{line}"
             source.secrets.find_in_text("", prompt_text, where)
             labels = (label or f"{file_name}: {prompt_text}", entry["id"].text)
-            prompts.append(Prompt(prompt_text, where, name, labels, config))
+            prompts.append(Prompt(prompt_text, where, name, labels, config, path))
     if not prompts:
         raise Unsupported("Its file is empty.")
     return prompts

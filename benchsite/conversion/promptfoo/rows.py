@@ -5,26 +5,20 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from benchsite.config.models import settings_class_for
-from benchsite.conversion.names import ascii_slug, relative_path, unused_name
+from benchsite.conversion.names import ascii_slug, unused_name
 from benchsite.conversion.promptfoo import http_provider, nunjucks
-from benchsite.conversion.promptfoo.attachments import Attachments, files_to_watch
+from benchsite.conversion.promptfoo.attachments import Attachments
 from benchsite.conversion.promptfoo.endpoints import endpoint_settings, split_id
 from benchsite.conversion.promptfoo.prompts import Prompt, is_chosen, is_conversation
 from benchsite.conversion.promptfoo.providers import Provider
-from benchsite.conversion.promptfoo.secrets import names_a_secret
-from benchsite.conversion.promptfoo.source import (
-    CODE_SUFFIXES,
-    Node,
-    require_file,
-    split_reference,
-)
+from benchsite.conversion.promptfoo.python_provider import function_settings
+from benchsite.conversion.promptfoo.source import CODE_SUFFIXES, Node, split_reference
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError
 from benchsite.files.document import fixed_locator
 from benchsite.files.schema import validate
 
 _MILLISECONDS_IN_A_MINUTE = 60_000
-_PYTHON_SETTINGS = {"pythonExecutable": "python", "workers": "concurrency"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +93,7 @@ class RowMaker:
 
         provider.node.source.note_other_keys(prompt.config, (), "prompt")
         if not is_http:
-            settings = _function_settings(provider, prompt, self.attachments)
+            settings = function_settings(provider, prompt, self.attachments)
             return Row(provider, name, prompt, settings)
         converter = http_provider.HttpConverter(
             provider, name, self.typed_variables, sends_conversation=is_conversation(prompt)
@@ -134,57 +128,6 @@ def _host_of(address: str) -> str:
         host = ""
     is_a_name = host[:1].isalpha() and host != "localhost" and not nunjucks.has_tags(host)
     return host if is_a_name else "app"
-
-
-def _function_settings(
-    provider: Provider, prompt: Prompt, attachments: Attachments
-) -> dict[str, Any]:
-    """Return the settings of a model that calls a Python provider through its adapter."""
-    params: dict[str, Any] = {}
-    if is_conversation(prompt):
-        params["prompt_is_json"] = True
-    if provider.id == "echo":
-        settings: dict[str, Any] = {"function": attachments.function("provider", "echo")}
-        return settings | {"params": params} if params else settings
-
-    source = provider.node.source
-    reference = provider.id.removeprefix("python:")
-    path = source.path_of(reference)
-    if path.suffix != ".py" or provider.id.startswith("exec:"):
-        raise Unsupported("It is a program that is not in Python. Add it as a `command` model.")
-    require_file(path)
-    file_name = relative_path(path, attachments.folder)
-    params["provider"] = f"{file_name}:{split_reference(reference)[1] or 'call_api'}"
-
-    # promptfoo makes one call at a time, so the function may not be safe to run in threads.
-    settings = {
-        "params": params,
-        "watch": files_to_watch(path, attachments.folder),
-        "concurrency": 1,
-    }
-    for key, node in provider.config.items():
-        if key in _PYTHON_SETTINGS:
-            settings[_PYTHON_SETTINGS[key]] = node.value
-        elif names_a_secret(key) and _is_secret(node):
-            reason = "It is a key, so it is not copied. Make the function read its environment."
-            source.notes.leave_out(f"provider key `{key}`", node.where, reason)
-        else:
-            params.setdefault("config", {})[key] = nunjucks.map_texts(
-                node.value_with_files(), lambda text: _with_env_filled_in(text, source.env)
-            )
-    if "python" not in settings:
-        reason = "It runs in benchsite's own Python. If it needs another, name that in `python:`."
-        source.notes.change(provider.title, provider.node.where, reason)
-    return {"function": attachments.function("provider", "call")} | settings
-
-
-def _is_secret(node: Node) -> bool:
-    value = node.value
-    return isinstance(value, str) and ("env." in value or node.source.secrets.hide(value) != value)
-
-
-def _with_env_filled_in(text: str, env: dict[str, str]) -> str:
-    return nunjucks.render(text, {}, env) if "env." in text else text
 
 
 def _add_pace(settings: dict[str, Any], provider: Provider, options: Node) -> None:

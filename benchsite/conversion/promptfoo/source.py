@@ -195,6 +195,12 @@ class Source:
     secrets: Secrets = field(default_factory=Secrets)
     env: dict[str, str] = field(default_factory=dict)
     """These are the variables under the configuration's `env`, apart from any keys."""
+    private_env: dict[str, str] = field(default_factory=dict)
+    """These are the other variables under `env`. They are a key, or have one in them."""
+    key_by_variable: dict[str, str] = field(default_factory=dict)
+    """The user is asked to put each of these keys in an environment variable."""
+    copied_files: set[Path] = field(default_factory=set)
+    """These files have been read, and the new project does not refer to them."""
     prompt_columns: set[str] = field(default_factory=set)
     """The prompts use these variables, by which the header of a table can be recognised."""
     _documents: dict[Path, Document] = field(default_factory=dict)
@@ -221,6 +227,7 @@ class Source:
     def read_data(self, path: Path) -> Node:
         """Read a YAML, JSON or JSON Lines file. Raise `Unsupported` if it is missing."""
         require_file(path)
+        self.copied_files.add(path)
         if path not in self._documents:
             self._documents[path] = read_document(path)
             self.note_warnings(self._documents[path].warnings, path)
@@ -231,6 +238,7 @@ class Source:
     def read_text(self, path: Path) -> str:
         """Read a text file. Raise `Unsupported` if it is missing."""
         require_file(path)
+        self.copied_files.add(path)
         warnings: list[str] = []
         text = read_text(path, warnings)
         self.note_warnings(warnings, path)

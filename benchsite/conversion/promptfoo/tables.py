@@ -46,12 +46,15 @@ _THRESHOLD_COLUMN = re.compile(r"__config:__expected(?P<number>\d*):threshold")
 
 def read_table_of_tests(path: Path, sheet: str | None, source: Source) -> list[Node]:
     """Return each row of a table as a test, in the form that it would have in YAML."""
+    source.copied_files.add(path)
     tests = []
     for line, cells in _read_rows(path, sheet, source):
         where = f"{display_path(path)}:{line}"
         for header, cell in cells.items():
             source.secrets.find_in_text(header, cell, where)
-        tests.append(Node(_test_from_row(cells), where, source))
+        test = Node(_test_from_row(cells), where, source)
+        _add_thresholds(test, cells)
+        tests.append(test)
     return tests
 
 
@@ -104,12 +107,25 @@ def _test_from_row(cells: dict[str, str]) -> dict[str, Any]:
 
     for assertion in test["assert"]:
         assertion["metric"] = cells.get("__metric") or None
+    return test
+
+
+def _add_thresholds(test: Node, cells: dict[str, str]) -> None:
+    """Give assertions their thresholds. promptfoo numbers only the cells that are not blank."""
+    assertions = test.raw["assert"]
     for header, cell in cells.items():
         match = _THRESHOLD_COLUMN.fullmatch(header)
-        number = int(match["number"] or 1) if match and cell else 0
-        if 1 <= number <= len(test["assert"]):
-            test["assert"][number - 1]["threshold"] = PlainScalar(cell)
-    return test
+        if match is None or not cell:
+            continue
+        number = int(match["number"] or 1)
+        if 1 <= number <= len(assertions):
+            assertions[number - 1]["threshold"] = PlainScalar(cell)
+        else:
+            reason = (
+                f"The row has no assertion number {number}, since blank cells are not counted. "
+                "promptfoo ignores it too."
+            )
+            test.source.notes.leave_out(f"`{header}`", test.where, reason)
 
 
 def _assertion_from_cell(cell: str) -> dict[str, Any]:

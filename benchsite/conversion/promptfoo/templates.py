@@ -54,7 +54,10 @@ def choose_templates(
             continue
         with notes.leaving_out_if_unsupported("prompt", prompt.where):
             templates[prompt.name] = _move_into_variables(prompt, drafts)
-            reason = "Jinja would fill it in otherwise, so each item has its text as a variable."
+            reason = (
+                "Jinja would fill it in otherwise, so each item has its text as a variable. "
+                "Editing the item's other variables does not change that text."
+            )
             notes.change("prompt", prompt.where, reason)
     return templates
 

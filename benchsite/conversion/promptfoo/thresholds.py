@@ -2,7 +2,7 @@
 
 With a threshold, promptfoo ignores which assertions fail, and looks only at their weighted mean.
 An item passes only if all of its checks do. So the assertions become checks with a weight of 0,
-which are shown and decide nothing, and one more check works out the mean.
+and one more check reads them from the item and works out their mean.
 """
 
 import json
@@ -39,16 +39,36 @@ def with_threshold(
     """Return checks that pass if enough of `checks` do, or None if the adapter cannot run one."""
     function = attachments.function("checks", "reaches_threshold")
     adapter_name = function.partition(":")[0]
-    parts = []
     for check in checks:
-        part = {key: value for key, value in check.items() if key not in ("function", "name")}
         file_name, _, function_name = check.get("function", "").partition(":")
-        if file_name == adapter_name and function_name != "reaches_threshold":
-            part["type"] = function_name
-        elif check["type"] not in ("contains", "equals", "json", "regex"):
+        is_in_adapter = file_name == adapter_name and function_name != "reaches_threshold"
+        if not is_in_adapter and check["type"] not in ("contains", "equals", "json", "regex"):
             return None
-        parts.append(part)
 
-    value = json.dumps({"threshold": threshold.number, "checks": parts}, ensure_ascii=False)
+    reason = (
+        "Its assertions are checks with `weight: 0`. The check `reaches_threshold` takes their "
+        "mean, so if you add or remove one, edit its `weights`."
+    )
+    threshold.source.notes.change("`threshold`", threshold.where, reason)
+    weights = [check.get("weight", 1) for check in checks]
+    value = json.dumps({"threshold": threshold.number, "weights": weights})
     measured_checks = [check | {"weight": 0} for check in checks]
     return [*measured_checks, {"type": "python", "function": function, "value": value}]
+
+
+def spread_weights(checks: list[RawCheck]) -> None:
+    """Give each threshold among an item's checks a weight for every check whose weight is 0.
+
+    Its own assertions are just before it. Any others, as from a second set, count for nothing.
+    """
+    total_count = sum(check.get("weight") == 0 for check in checks)
+    count_so_far = 0
+    for check in checks:
+        if check.get("weight") == 0:
+            count_so_far += 1
+        elif check.get("function", "").endswith(":reaches_threshold"):
+            settings = json.loads(check["value"])
+            earlier = [0] * (count_so_far - len(settings["weights"]))
+            later = [0] * (total_count - count_so_far)
+            settings["weights"] = [*earlier, *settings["weights"], *later]
+            check["value"] = json.dumps(settings)

@@ -107,8 +107,6 @@ def _choices_in_files(name: str, node: Node) -> list[_Choice]:
             text = source.read_text(path).strip()
             source.secrets.find_in_text(name, text, node.where)
         choices.append(_Choice(text, path.stem))
-    reason = "The file's text was copied into the suite, so editing the file changes nothing."
-    source.notes.change("variable from a file", node.where, reason)
     return choices
 
 

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import json
 import math
+import os
 import sys
 import textwrap
 import threading
@@ -17,6 +18,10 @@ from typing import Any
 
 Result = tuple[bool, str]
 
+# Assertions run in this folder, as they did under promptfoo. It is relative to this file.
+PROMPTFOO_FOLDER = ".."
+
+_OWN_FOLDER = Path(__file__).resolve().parent
 _LOADING = threading.Lock()
 
 
@@ -28,16 +33,17 @@ def run_code(answer: str, value: str, item: Any) -> Result:
 def run(answer: str, value: str, item: Any) -> Result:
     """Run an assertion. `value` is JSON with its `code`, or with its `file` and `function`.
 
-    It may also have the test's `vars`, and the assertion's `config`, `threshold` and `not`. With
-    `parse`, an answer that is JSON is passed as data.
+    It may also have the assertion's `config`, `threshold` and `not`. With `parse`, an answer that
+    is JSON is passed as data.
     """
+    os.chdir(_OWN_FOLDER / PROMPTFOO_FOLDER)
     settings = json.loads(value)
     if "code" in settings:
         function = _compile(settings["code"])
     else:
         with _LOADING:
             function = getattr(_load(settings["file"]), settings["function"])
-    context = {"prompt": _prompt_of(item.messages), "vars": settings.get("vars", {})}
+    context = {"prompt": _prompt_of(item.messages), "vars": dict(item.vars)}
     if "config" in settings:
         context["config"] = settings["config"]
 
@@ -51,11 +57,27 @@ def run(answer: str, value: str, item: Any) -> Result:
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
         passed, reason = _read_result(result, settings.get("threshold"))
-    except ImportError:
-        raise  # A missing library says nothing about the answer, so the attempt is an error.
     except Exception as error:
+        if _says_nothing_of_the_answer(error):
+            raise  # The attempt is then an error, and not a wrong answer.
         return False, f"{type(error).__name__}: {error}"
     return passed != settings.get("not", False), reason
+
+
+def _says_nothing_of_the_answer(error: BaseException) -> bool:
+    """Return whether an exception came from a missing library or file, or from a server."""
+    errors = [error]
+    for current in errors:  # The list grows as it is read.
+        # ConnectionError and TimeoutError are kinds of OSError.
+        if isinstance(current, ImportError | OSError):
+            return True
+        response = getattr(current, "response", None)
+        if hasattr(current, "status_code") or hasattr(response, "status_code"):
+            return True
+        cause = current.__cause__ or current.__context__
+        if cause is not None and cause not in errors:
+            errors.append(cause)
+    return False
 
 
 @cache
@@ -69,7 +91,7 @@ def _compile(code: str) -> Callable[..., Any]:
 
 @cache
 def _load(file_name: str) -> ModuleType:
-    path = (Path(__file__).parent / file_name).resolve()
+    path = (_OWN_FOLDER / file_name).resolve()
     sys.path.append(str(path.parent))  # This lets it import the files beside it.
     spec = importlib.util.spec_from_file_location(f"assertion_{path.stem}", path)
     assert spec is not None

@@ -14,6 +14,9 @@ import yaml
 Result = tuple[bool, str]
 
 PATTERN_SECONDS = 5
+# A threshold can judge a check that has no other keys than these.
+KNOWN_KEYS = {"type", "name", "weight", "not", "value", "all", "ignore_case", "trim", "bare"}
+KEYS_OF_PYTHON_CHECK = {"function", "sha256", "code_sha256"}
 
 
 def equals(answer: str, value: str) -> Result:
@@ -82,31 +85,48 @@ def contains_json(answer: str, value: str | None) -> Result:
     return problem is None, problem or ""
 
 
-def reaches_threshold(answer: str, value: str) -> Result:
-    """Pass if the weighted mean of some `checks` reaches a `threshold`. `value` has both."""
+def reaches_threshold(answer: str, value: str, item: Any) -> Result:
+    """Pass if the weighted mean of the item's checks with `weight: 0` reaches a threshold.
+
+    `value` is JSON with the `threshold`, and with `weights` for those checks, in their order.
+    """
     settings = json.loads(value)
-    total_weight = 0
+    weights = settings["weights"]
+    checks = [check for check in item.checks if check.get("weight") == 0]
+    if len(weights) != len(checks):
+        raise ValueError(f"`weights` needs {len(checks)} numbers: one for each check of weight 0")
+
     passing_weight = 0
-    for check in settings["checks"]:
-        total_weight += check.get("weight", 1)
-        if _is_met(answer, check) != check.get("not", False):
-            passing_weight += check.get("weight", 1)
-    score = passing_weight / total_weight
+    for check, weight in zip(checks, weights, strict=True):
+        if weight and _is_met(answer, check) != check.get("not", False):
+            passing_weight += weight
+    score = passing_weight / sum(weights)
     return score >= settings["threshold"], f"the mean score is {score:.2f}"
 
 
 def _is_met(answer: str, check: dict[str, Any]) -> bool:
+    """Return whether a check passes, apart from its `not`. Raise ValueError for an unknown one."""
+    kind = check["type"]
     value: Any = check.get("value")
-    if check["type"] == "contains":
+    has_known_keys = check.keys() <= KNOWN_KEYS | KEYS_OF_PYTHON_CHECK
+    if has_known_keys and kind == "contains":
         texts = value if isinstance(value, list) else [value]
         if check.get("ignore_case"):
             answer = answer.lower()
             texts = [text.lower() for text in texts]
         found = [text in answer for text in texts]
         return all(found) if check.get("all") else any(found)
-    function_by_type = {"regex": matches, "json": is_json}
-    function = function_by_type.get(check["type"]) or globals()[check["type"]]
-    passed, _explanation = function(answer, value)
+
+    function = None
+    if kind == "python":
+        function = globals().get(check["function"].rpartition(":")[2])
+    elif kind == "json" and check.get("bare"):
+        function = is_json
+    elif kind in ("equals", "regex") and check.get("trim") is False:
+        function = equals if kind == "equals" else matches
+    if function is None or not has_known_keys or check.get("ignore_case"):
+        raise ValueError(f"a threshold cannot judge the `{kind}` check as it is now written")
+    passed: bool = function(answer, value)[0]
     return passed
 
 

@@ -1,31 +1,55 @@
 """Lets benchsite call a Python provider that was written for promptfoo."""
 
-import asyncio
 import importlib.util
 import inspect
 import json
 import sys
+from collections.abc import Awaitable, Callable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 
-async def call(request: Any) -> dict[str, Any]:
-    """Call the function that the model's `params` name as `provider`, with their `config`."""
-    file_name, _, function_name = request.params["provider"].rpartition(":")
-    options = {"config": request.params.get("config", {})}
-    arguments = (_prompt_of(request), options, {"vars": request.vars})
-    try:
-        function = getattr(_load(file_name), function_name)
-        if inspect.iscoroutinefunction(function):
-            result = await function(*arguments)
-        else:
-            result = await asyncio.to_thread(function, *arguments)
-    except Exception as error:
-        # As in promptfoo, this is an error and not a wrong answer. It is often an outage.
-        return {"error": f"{file_name} raised {type(error).__name__}: {error}"}
+def load_provider(file_name: str, function_name: str) -> Callable[[Any], Any]:
+    """Import a provider's function, and return one that benchsite can call in its place."""
+    function = getattr(_load(file_name), function_name)
 
+    def call(request: Any) -> Any:
+        """Return the reply, or a coroutine that gives it if the provider is async."""
+        prompt = _prompt_of(request)
+        options = {"config": request.params.get("config", {})}
+        context = {
+            "vars": request.vars,
+            "prompt": {"raw": prompt, "label": prompt},
+            "test": {"vars": request.vars},
+        }
+        try:
+            result = function(prompt, options, context)
+        except Exception as error:
+            return _error_reply(file_name, error)
+        if inspect.isawaitable(result):
+            return _awaited_reply(file_name, result)
+        return _reply(result)
+
+    return call
+
+
+async def _awaited_reply(file_name: str, pending_result: Awaitable[Any]) -> dict[str, Any]:
+    try:
+        result = await pending_result
+    except Exception as error:
+        return _error_reply(file_name, error)
+    return _reply(result)
+
+
+def _error_reply(file_name: str, error: Exception) -> dict[str, Any]:
+    # As in promptfoo, an exception is an error and not a wrong answer. It is often an outage.
+    return {"error": f"{file_name} raised {type(error).__name__}: {error}"}
+
+
+def _reply(result: dict[str, Any]) -> dict[str, Any]:
+    """Return benchsite's reply for what a provider returned."""
     if result.get("error"):
         return {"error": str(result["error"])}
     output = result["output"]
@@ -55,7 +79,7 @@ def _prompt_of(request: Any) -> Any:
 @cache
 def _load(file_name: str) -> ModuleType:
     path = (Path(__file__).parent / file_name).resolve()
-    sys.path.append(str(path.parent))  # This lets it import the files beside it.
+    sys.path.insert(0, str(path.parent))  # This lets it import the files beside it.
     spec = importlib.util.spec_from_file_location(f"provider_{path.stem}", path)
     assert spec is not None
     assert spec.loader is not None
