@@ -101,6 +101,7 @@ def test_what_is_left_out_is_listed_by_name_and_place(empty):
         ({"type": "contains", "value": "{{ env.HOME }}"}, {}),
         ({"type": "contains", "value": "{{ topic.toUpperCase() }}"}, {}),
         ({"type": "contains"}, {}),
+        ({"type": "not-contains", "value": "sk-" + "q7Zr9" * 5}, {}),
         ({"type": "regex", "value": "(?i)cat"}, {}),
         ({"type": "regex", "value": "cat("}, {}),
         ({"type": "is-json", "value": {"type": "string", "format": "email"}}, {}),
@@ -327,9 +328,17 @@ def test_tests_can_come_from_a_sheet_of_a_workbook(empty):
 
 
 @pytest.mark.slow
-def test_an_exception_in_a_python_provider_is_no_wrong_answer(empty):
-    empty.write("provider.py", "def call_api(prompt, options, context):\n    raise TimeoutError")
-    convert(empty, providers=["file://provider.py"])
-    empty.write("benchsite.yaml", empty.read("benchsite.yaml") + "    retries: 0\n")
-    [run] = empty.json("run", code=3)["runs"]
-    assert (run["counts"]["error"], run["counts"]["fail"]) == (1, 0)
+def test_a_python_providers_outage_is_an_error_and_its_bug_is_a_failure(empty):
+    empty.write(
+        "provider.py",
+        """
+        def call_api(prompt, options, context):
+            if "outage" in prompt:
+                raise TimeoutError
+            return {"output": {"About cats": "cat"}[prompt]}
+        """,
+    )
+    tests = [BASE["tests"][0] | {"vars": {"topic": ["cats", "outage", "bug"]}}]
+    convert(empty, providers=["file://provider.py"], tests=tests)
+    [run] = empty.json("run", "--retries", 0, code=3)["runs"]
+    assert [run["counts"][status] for status in ("pass", "error", "fail")] == [1, 1, 1]

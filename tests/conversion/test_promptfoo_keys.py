@@ -96,10 +96,14 @@ def test_ordinary_text_is_not_taken_for_a_key(empty):
 
 
 def test_a_real_key_in_a_prompt_or_a_test_is_replaced_and_named(empty):
-    tests = with_assertions({"type": "not-contains", "value": KEY})
+    tests = with_assertions(
+        {"type": "not-contains", "value": KEY}, vars={"topic": "cats", "a": KEY}
+    )
     converted = convert(empty, env={"SHOP_KEY": KEY}, prompts=[f"Hide {KEY}"], tests=tests)
     assert converted.suite["prompt"] == "Hide [redacted]"
-    assert {"key in the prompt", "key in item `cats`"} <= set(converted.changed)
+    assert {"key in the prompt", "key in item `cats-redacted`"} <= set(converted.changed)
+    # With [redacted] as its value, the check could never fail.
+    assert converted.left_out == ["not-contains assertion"]
 
 
 def test_no_host_gets_the_key_of_another(empty):

@@ -136,6 +136,8 @@ class CheckMaker:
         if weight_of(node) != 1:
             check["weight"] = weight_of(node)
 
+        if node.source.secrets.places_of_keys_in(check):
+            raise Unsupported("It has what looks like a real key in it, which is not copied.")
         _require_valid(check)
         known_keys = (*_KEYS, "config") if type_name == "python" else _KEYS
         node.source.note_other_keys(node.fields(), known_keys, "assertion")

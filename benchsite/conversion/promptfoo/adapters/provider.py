@@ -24,28 +24,14 @@ def load_provider(file_name: str, function_name: str) -> Callable[[Any], Any]:
             "prompt": {"raw": prompt, "label": prompt},
             "test": {"vars": request.vars},
         }
-        try:
-            result = function(prompt, options, context)
-        except Exception as error:
-            return _error_reply(file_name, error)
-        if inspect.isawaitable(result):
-            return _awaited_reply(file_name, result)
-        return _reply(result)
+        result = function(prompt, options, context)
+        return _awaited_reply(result) if inspect.isawaitable(result) else _reply(result)
 
     return call
 
 
-async def _awaited_reply(file_name: str, pending_result: Awaitable[Any]) -> dict[str, Any]:
-    try:
-        result = await pending_result
-    except Exception as error:
-        return _error_reply(file_name, error)
-    return _reply(result)
-
-
-def _error_reply(file_name: str, error: Exception) -> dict[str, Any]:
-    # As in promptfoo, an exception is an error and not a wrong answer. It is often an outage.
-    return {"error": f"{file_name} raised {type(error).__name__}: {error}"}
+async def _awaited_reply(pending_result: Awaitable[Any]) -> dict[str, Any]:
+    return _reply(await pending_result)
 
 
 def _reply(result: dict[str, Any]) -> dict[str, Any]:
