@@ -41,11 +41,11 @@ def setup_values(setup: Setup) -> dict[str, Any]:
     return {
         "system": setup.system,
         "prompt": _template_text(setup.template),
-        **_with_prefix("params", setup.params),
-        **_with_prefix("tools", tools),
+        **with_prefix("params", setup.params),
+        **with_prefix("tools", tools),
         **setup.options,
-        **_with_prefix("held", setup.held),
-        **_with_prefix("watch", _short_digests(setup.watch)),
+        **with_prefix("held", setup.held),
+        **with_prefix("watch", _short_digests(setup.watch)),
     }
 
 
@@ -55,13 +55,13 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
         "model": model.id,
         "model.kind": model.kind,
         "model.command": shlex.join(model.command) or None,
-        **_with_prefix("http", model.http),
-        **_with_prefix("model.params", model.params),
-        **_with_prefix("extra_body", model.extra_body),
+        **with_prefix("http", model.http),
+        **with_prefix("model.params", model.params),
+        **with_prefix("extra_body", model.extra_body),
         "inputs": ", ".join(model.inputs) or None,
         "outputs": ", ".join(model.outputs) or None,
-        **_with_prefix("labels", model.labels),
-        **_with_prefix("model.watch", _short_digests(model.watch)),
+        **with_prefix("labels", model.labels),
+        **with_prefix("model.watch", _short_digests(model.watch)),
     }
 
 
@@ -78,7 +78,8 @@ def _changed_addresses(base: Addresses, head: Addresses) -> list[Change]:
     return changes
 
 
-def _with_prefix(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+def with_prefix(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values under dotted names, so that `seed` becomes `params.seed`."""
     return {f"{prefix}.{name}": value for name, value in values.items()}
 
 

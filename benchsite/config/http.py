@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from benchsite.config.access import AccessSettings
 from benchsite.config.fields import Command, Url, check_base_url
 from benchsite.errors import suggest
+from benchsite.files.json_data import texts_in
 from benchsite.files.schema import Json, Name
 from benchsite.files.values import is_template
 
@@ -37,15 +38,7 @@ def split_origin(url: str) -> tuple[str, str]:
 
 def templates_in(value: Any) -> list[str]:
     """Return the texts in a JSON value that are templates."""
-    if isinstance(value, str):
-        return [value] if is_template(value) else []
-    if isinstance(value, dict):
-        value = list(value.values())
-    templates = []
-    if isinstance(value, list):
-        for child in value:
-            templates += templates_in(child)
-    return templates
+    return [text for text in texts_in(value) if is_template(text)]
 
 
 def _check_url(url: str) -> str:

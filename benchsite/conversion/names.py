@@ -29,13 +29,13 @@ def ascii_slug(text: str) -> str:
     return slug(without_accents.decode())
 
 
-def unused_name(name: str, used_names: Container[str]) -> str:
+def unused_name(name: str, used_names: Container[str], separator: str = "-") -> str:
     """Return `name`, followed by a number if it is already in use."""
     candidate = name
     number = 1
     while candidate in used_names:
         number += 1
-        candidate = f"{name}-{number}"
+        candidate = f"{name}{separator}{number}"
     return candidate
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from benchsite.files.json_data import map_texts
 from benchsite.records.codec import from_data, to_data, to_line
 from benchsite.records.item import Item
 
@@ -137,11 +138,7 @@ class Redactor:
 
     def redact_settings(self, value: Any) -> Any:
         """Return a copy of a JSON value in which each text is redacted as an error message is."""
-        if isinstance(value, list):
-            return [self.redact_settings(child) for child in value]
-        if isinstance(value, dict):
-            return {key: self.redact_settings(child) for key, child in value.items()}
-        return self.redact_error(value) if isinstance(value, str) else value
+        return map_texts(value, self.redact_error)
 
     def redact_json(self, value: Any, *, fields: bool = True) -> Any:
         """Return a copy of a JSON value without the known secrets or any inline files.

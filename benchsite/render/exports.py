@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
+from benchsite.analysis.changes import with_prefix
 from benchsite.records.item import Item, last_user_text
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
@@ -85,19 +86,15 @@ def attempt_rows(stored: StoredRun, results: Sequence[ItemResult]) -> list[dict[
             row["prompt"] = last_user_text(item.messages) if item else None
             row["output"] = outcome.answer if outcome else None
             row["context"] = context_data(outcome) if outcome else None
-            row.update(_with_prefix("scores", attempt.scores))
-            row.update(_with_prefix("metrics", attempt.metrics))
-            row.update(_with_prefix("tags", result.tags))
+            row.update(with_prefix("scores", attempt.scores or {}))
+            row.update(with_prefix("metrics", attempt.metrics or {}))
+            row.update(with_prefix("tags", result.tags or {}))
             rows.append(row)
 
     empty_row: dict[str, Any] = {}
     for row in rows:
         empty_row.update(dict.fromkeys(row))
     return [empty_row | row for row in rows]
-
-
-def _with_prefix(prefix: str, values: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {f"{prefix}.{name}": value for name, value in (values or {}).items()}
 
 
 def run_junit(stored: StoredRun, results: Sequence[ItemResult]) -> str:

@@ -5,6 +5,7 @@ import re
 from typing import Any
 from urllib.parse import unquote_plus, urlsplit
 
+from benchsite.conversion.names import unused_name
 from benchsite.conversion.promptfoo import nunjucks, vendors
 from benchsite.conversion.promptfoo.providers import Provider
 from benchsite.conversion.promptfoo.secrets import looks_random, names_a_secret
@@ -99,7 +100,7 @@ def key_variable(key: Node, wanted_variable: str, *, is_for_vendor: bool = False
 
     if wanted_variable in _VENDORS_VARIABLES and not is_for_vendor:
         wanted_variable = f"APP_{wanted_variable}"
-    variable = _variable_for_only(key.text, wanted_variable, key.source)
+    variable = _reserve_variable(key.text, wanted_variable, key.source)
     reason = f"It is not copied. Put it in the environment variable {variable}"
     scheme = _SCHEME.match(key.text)
     if scheme:
@@ -110,13 +111,10 @@ def key_variable(key: Node, wanted_variable: str, *, is_for_vendor: bool = False
     return variable
 
 
-def _variable_for_only(key: str, wanted_variable: str, source: Source) -> str:
+def _reserve_variable(key: str, wanted_variable: str, source: Source) -> str:
     """Return the wanted variable, with a number after it if it already stands for another key."""
-    variable = wanted_variable
-    number = 1
-    while source.key_by_variable.get(variable, key) != key:
-        number += 1
-        variable = f"{wanted_variable}_{number}"
+    taken = [name for name, other_key in source.key_by_variable.items() if other_key != key]
+    variable = unused_name(wanted_variable, taken, separator="_")
     source.key_by_variable[variable] = key
     return variable
 
@@ -137,6 +135,18 @@ def header_settings(headers: dict[str, Node], owner: str) -> dict[str, Any]:
             node.source.notes.leave_out(f"header {name}", node.where, reason)
         else:
             settings.setdefault("headers", {})[name] = node.text
+    return settings
+
+
+def query_settings(parameters: dict[str, Node], owner: str) -> dict[str, Any]:
+    """Return a model's `query`, and its `query_env` for any parameter that holds a key."""
+    settings: dict[str, Any] = {}
+    for name, node in parameters.items():
+        if is_private(name, node):
+            variable = key_variable(node, new_variable(owner, name))
+            settings.setdefault("query_env", {})[name] = variable
+        else:
+            settings.setdefault("query", {})[name] = node.text
     return settings
 
 

@@ -9,6 +9,7 @@ from benchsite.conversion.promptfoo.secret_fields import ADVICE_FOR_A_REQUEST, K
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.result import Unsupported
 from benchsite.conversion.yaml_text import OneLine
+from benchsite.files.json_data import map_texts
 
 _TOKENS_IN_A_PRICE = 1_000_000
 
@@ -98,7 +99,7 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     if vendor_name.startswith("azure"):
         settings["api_key_header"] = "api-key"
     settings |= access.header_settings(_headers(config), owner)
-    settings |= _query_settings(parameters, owner)
+    settings |= access.query_settings(parameters, owner)
     extra_body = _extra_body(provider, vendor, config)
     params = OneLine(_params(vendor, model, config))
     for name in params.keys() & extra_body.keys():
@@ -152,18 +153,6 @@ def _headers(config: dict[str, Node]) -> dict[str, Node]:
     if "organization" in config:
         headers["OpenAI-Organization"] = config["organization"]
     return headers
-
-
-def _query_settings(parameters: dict[str, Node], owner: str) -> dict[str, Any]:
-    """Return `query`, and `query_env` for any parameter that holds a key."""
-    settings: dict[str, Any] = {}
-    for name, node in parameters.items():
-        if access.is_private(name, node):
-            variable = access.key_variable(node, access.new_variable(owner, name))
-            settings.setdefault("query_env", {})[name] = variable
-        else:
-            settings.setdefault("query", {})[name] = node.text
-    return settings
 
 
 def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict[str, Any]:
@@ -241,7 +230,7 @@ def _fixed_value(node: Node) -> Any:
             raise Unsupported(f"Its setting at {node.where} changes with a test's variables.")
         return nunjucks.render(text, {}, node.source.env)
 
-    return nunjucks.map_texts(node.value_with_files(), fill_in)
+    return map_texts(node.value_with_files(), fill_in)
 
 
 def _price(config: dict[str, Node]) -> dict[str, float]:

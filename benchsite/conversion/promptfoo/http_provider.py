@@ -14,6 +14,7 @@ from benchsite.conversion.promptfoo.secret_fields import (
 )
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.result import Unsupported
+from benchsite.files.json_data import map_texts
 
 _KEYS = ("url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser")
 # Without any one of these, the request would not be the same.
@@ -101,17 +102,16 @@ class HttpConverter:
         address, parameters = access.split_address(self._provider, written_address)
         parameters |= self._config["queryParams"].fields()
 
+        settings = access.query_settings(parameters, self._name)
+        # The other parameters go into the address, since only there can they be templates.
         pairs = []
-        query_env = {}
-        for name, node in parameters.items():
-            if access.is_private(name, node):
-                query_env[name] = access.key_variable(node, access.new_variable(self._name, name))
-            else:
-                pairs.append(f"{quote(name)}={self._template(_with_text_escaped(node.text))}")
+        for name, text in settings.pop("query", {}).items():
+            value = self._template(_with_text_escaped(text))
+            pairs.append(f"{quote(name)}={value}")
         url = self._template(address)
         if pairs:
             url += "?" + "&".join(pairs)
-        return {"url": url, "query_env": query_env} if query_env else {"url": url}
+        return {"url": url} | settings
 
     def _body(self, headers: dict[str, Node]) -> Any:
         """Return the body. Leave in `headers` only a content type that is not the default."""
@@ -136,7 +136,7 @@ class HttpConverter:
             del headers[type_header]
         body = remover.without_keys(body)
         self._require_no_key(body)
-        return nunjucks.map_texts(body, self._field_of_body)
+        return map_texts(body, self._field_of_body)
 
     def _require_no_key(self, body: Any) -> None:
         """Raise `Unsupported` if a body has a key that is not a field, and so cannot be removed."""

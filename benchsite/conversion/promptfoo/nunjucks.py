@@ -251,12 +251,3 @@ def render(text: str, variables: Mapping[str, Any], env: Mapping[str, str]) -> s
         raise
     except Exception as error:  # An expression in a template can raise anything.
         raise Unsupported(f"Its template cannot be filled in: {error}.") from None
-
-
-def map_texts(data: Any, change: Callable[[str], Any]) -> Any:
-    """Return JSON data in which `change` has been applied to each text, apart from the keys."""
-    if isinstance(data, dict):
-        return {key: map_texts(child, change) for key, child in data.items()}
-    if isinstance(data, list):
-        return [map_texts(child, change) for child in data]
-    return change(data) if isinstance(data, str) else data

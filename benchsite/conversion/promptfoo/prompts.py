@@ -14,6 +14,7 @@ from benchsite.conversion.promptfoo.source import CODE_SUFFIXES, FILE_PREFIX, No
 from benchsite.conversion.result import Unsupported
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
+from benchsite.files.json_data import map_texts
 from benchsite.files.text import display_path
 from benchsite.files.values import resolve_scalars
 from benchsite.records.item import Message
@@ -162,7 +163,7 @@ def render_prompt(text: str, variables: Mapping[str, Any], env: Mapping[str, str
     data = _parse_json(text)
     if data is not None:
         # Each text in JSON is filled in by itself, so a quote in a variable does no harm.
-        data = nunjucks.map_texts(data, lambda part: nunjucks.render(part, variables, env))
+        data = map_texts(data, lambda part: nunjucks.render(part, variables, env))
         text = nunjucks.to_json(data, indent=2)
     elif not nunjucks.is_sent_as_it_is(text):
         text = nunjucks.render(text, variables, env)

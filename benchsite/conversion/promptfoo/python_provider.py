@@ -12,6 +12,7 @@ from benchsite.conversion.promptfoo.providers import Provider
 from benchsite.conversion.promptfoo.secret_fields import KeyRemover
 from benchsite.conversion.promptfoo.source import require_file, split_reference
 from benchsite.conversion.result import Unsupported
+from benchsite.files.json_data import map_texts
 from benchsite.files.text import read_bytes
 from benchsite.records.redact import Redactor
 
@@ -88,7 +89,7 @@ def _config_for_function(provider: Provider) -> dict[str, Any]:
     def fill_in(text: str) -> str:
         return nunjucks.render(text, {}, env) if "env." in text else text
 
-    filled_config: dict[str, Any] = nunjucks.map_texts(config, fill_in)
+    filled_config: dict[str, Any] = map_texts(config, fill_in)
     return filled_config
 
 

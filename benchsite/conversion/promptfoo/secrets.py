@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from benchsite.files.document import Document, Location
+from benchsite.files.json_data import texts_in
 from benchsite.files.values import is_template
 from benchsite.records.redact import Redactor
 
@@ -124,7 +125,7 @@ class Secrets:
 
     def places_of_keys_in(self, data: Any) -> list[str]:
         """Return the `file:line` of each key that `hide` would replace in text or JSON data."""
-        texts = _texts_in(data)
+        texts = texts_in(data)
         return [where for key, where in self._places.items() if any(key in text for text in texts)]
 
     def hide(self, data: Any) -> Any:
@@ -136,15 +137,8 @@ class Secrets:
         return Redactor(self._all_secrets).redact_text(message)
 
 
-def _texts_in(data: Any) -> list[str]:
-    if isinstance(data, dict):
-        return _texts_in(list(data.values()))
-    if isinstance(data, list):
-        return [text for child in data for text in _texts_in(child)]
-    return [data] if isinstance(data, str) else []
-
-
 def _hide(data: Any, redactor: Redactor) -> Any:
+    """Redact each text. Unlike `map_texts`, this keeps a `OneLine` mapping as one."""
     if isinstance(data, dict):
         return type(data)({key: _hide(child, redactor) for key, child in data.items()})
     if isinstance(data, list):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from benchsite.conversion.promptfoo import nunjucks
 from benchsite.conversion.promptfoo.items import Draft
 from benchsite.conversion.promptfoo.prompts import Content, Prompt, as_content
 from benchsite.conversion.result import Notes, Unsupported
+from benchsite.files.json_data import map_texts, texts_in
 from benchsite.files.table_source import column_name
 from benchsite.files.values import is_template
 from benchsite.records.item import Message
@@ -74,15 +74,9 @@ def _compile(text: str) -> Template:
     return Template(text)
 
 
-def _texts_in(content: Content) -> list[str]:
-    texts: list[str] = []
-    nunjucks.map_texts(content, texts.append)
-    return texts
-
-
 def _variables_in(content: Content) -> set[str]:
     try:
-        templates = [_compile(text) for text in _texts_in(content)]
+        templates = [_compile(text) for text in texts_in(content)]
     except BadTemplate:
         return set()
     return {name for template in templates for name in template.column_by_variable}
@@ -96,7 +90,7 @@ def _filled_in(content: Content, variables: dict[str, Any]) -> Content | None:
         return _compile(text).fill(cells).text if is_template(text) else text
 
     try:
-        filled: Content = nunjucks.map_texts(content, fill)
+        filled: Content = map_texts(content, fill)
     except (BadTemplate, ValueError):
         return None
     return filled
@@ -107,7 +101,7 @@ def _sends_the_same(content: Content, draft: Draft, prompt: Prompt) -> bool:
         return False
     # benchsite takes a text such as `{topic}` for a slip, if there is a variable of that name.
     columns = {column_name(name) for name in draft.variables}
-    for text in _texts_in(content):
+    for text in texts_in(content):
         if any(slip.is_clear and slip.column in columns for slip in find_placeholders(text)):
             return False
     return True

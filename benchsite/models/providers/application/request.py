@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from benchsite.config.http import HttpRoute, split_origin, templates_in
+from benchsite.files.json_data import map_texts
 from benchsite.processes.function_calling import Variables
 from benchsite.templating.template import Template
 
@@ -53,16 +54,12 @@ class RequestTemplate:
 
     def fill_body(self, values: dict[str, Any]) -> Any:
         """Return the body as JSON data. Raise CannotFill if `values` do not suit it."""
-        return self._filled_copy(self._body, values)
 
-    def _filled_copy(self, part: Any, values: dict[str, Any]) -> Any:
-        if isinstance(part, dict):
-            return {key: self._filled_copy(child, values) for key, child in part.items()}
-        if isinstance(part, list):
-            return [self._filled_copy(child, values) for child in part]
-        if isinstance(part, str) and part in self._template_by_text:
-            return _fill(self._template_by_text[part], values, "body")
-        return part
+        def fill_if_template(text: str) -> Any:
+            template = self._template_by_text.get(text)
+            return _fill(template, values, "body") if template else text
+
+        return map_texts(self._body, fill_if_template)
 
 
 def _fill(template: Template, values: dict[str, Any], key: str) -> Any:
