@@ -51,4 +51,8 @@ class Length(Check):
 
 def _count_words(text: str) -> int:
     """Return the number of words. A bullet or a dash that stands alone is not one."""
-    return sum(any(map(str.isalnum, part)) for part in text.split())
+    word_count = 0
+    for part in text.split():
+        if any(character.isalnum() for character in part):
+            word_count += 1
+    return word_count

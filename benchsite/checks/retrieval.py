@@ -52,12 +52,13 @@ def _read_ids(value: Any) -> Any:
     if not isinstance(entries, list) or any(isinstance(entry, list | dict) for entry in entries):
         raise ValueError("must be an id, or a list of ids, such as [returns, shipping].")
 
-    ids = [as_text(entry).strip() for entry in entries]
-    if not any(ids):
+    texts = [as_text(entry).strip() for entry in entries]
+    ids = [text for text in texts if text]
+    if not ids:
         raise ValueError(
             "is empty, so the check would test nothing. Give an id, or add `optional: true`."
         )
-    return list(dict.fromkeys(filter(None, ids)))
+    return list(dict.fromkeys(ids))
 
 
 class Retrieved(Check):

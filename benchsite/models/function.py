@@ -86,7 +86,7 @@ class FunctionModel(ProgramModel):
             new_files = self._host.files_read[self._checked_file_count :]
             self._checked_file_count += len(new_files)
             if self._warning is None and self._covered_files is not None:
-                self._warning = self._warning_of(set(new_files) - self._covered_files)
+                self._warning = self._warning_about(set(new_files) - self._covered_files)
         if self._warning is None:
             return outcome
         return replace(
@@ -95,7 +95,7 @@ class FunctionModel(ProgramModel):
             read_unwatched_files="watch" not in self._settings.model_fields_set,
         )
 
-    def _warning_of(self, unwatched_files: set[Path]) -> str | None:
+    def _warning_about(self, unwatched_files: set[Path]) -> str | None:
         """Return the warning that names some unwatched files, or None if there are none."""
         if not unwatched_files:
             return None

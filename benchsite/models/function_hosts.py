@@ -56,6 +56,7 @@ class WorkerHost:
             # With -B, importing the application leaves no __pycache__ among the project's files.
             arguments=[settings.interpreter, "-B", function_main.__file__],
             folder=self._root / settings.folder,
+            # The worker can unpickle only plain types, and a setting may be a subclass of `str`.
             setup={
                 "module": str(source.module),
                 "name": str(source.name),

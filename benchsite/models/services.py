@@ -1,8 +1,7 @@
 """Starts and stops the services that HTTP applications name under `start`.
 
 Only one service can listen at an address. Two that want the same one take turns, as the base and
-the head of a pull request do in `benchsite confirm`. A *seat* is an address with whichever service
-has it now.
+the head of a pull request do in `benchsite confirm`.
 """
 
 import os
@@ -63,8 +62,8 @@ class _Service:
         return variables
 
 
-class _Seat:
-    """This is one address, at which one service at a time is run."""
+class _ServiceRunner:
+    """This runs the services that want one address, one at a time."""
 
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
@@ -118,9 +117,8 @@ class _Seat:
         process = self._process
         if process is None:
             return ""
-        state = (
-            "is running" if process.poll() is None else f"ended with status {process.returncode}"
-        )
+        exit_status = process.poll()
+        state = "is running" if exit_status is None else f"ended with status {exit_status}"
         return f"The service {state}. Its last output was:\n{self._last_output()}"
 
     def _last_output(self) -> str:
@@ -138,7 +136,7 @@ class _Seat:
         self._output.close()
 
     def _switch_to(self, service: _Service) -> None:
-        """Stop the service that has the seat, and start this one, unless it failed before."""
+        """Stop the service that has the address, and start this one, unless it failed before."""
         if service not in self._problem_by_service:
             self._stop()
             problem = self._start(service)
@@ -204,7 +202,7 @@ class _Seat:
                 )
 
     def _stop(self) -> None:
-        """Stop the service that has the seat, if one has."""
+        """Stop the service that has the address, if one has."""
         process = self._process
         self._process = None
         self._service = None
@@ -228,20 +226,20 @@ def _probe(address: str, service: _Service) -> int | None:
 class ManagedService:
     """This is one model's handle on the service that it needs."""
 
-    _seat: _Seat
+    _runner: _ServiceRunner
     _service: _Service
 
     def running(self, *, alone: bool) -> AbstractContextManager[None]:
         """Keep the service running during a block. Raise ServiceNotReady if it cannot start."""
-        return self._seat.running(self._service, alone=alone)
+        return self._runner.running(self._service, alone=alone)
 
     def exit_status(self) -> int | None:
         """Return the status with which the service has just ended, or None if it is running."""
-        return self._seat.exit_status()
+        return self._runner.exit_status()
 
     def describe(self) -> str:
         """Return whether the service has ended, and the end of what it has printed."""
-        return self._seat.describe()
+        return self._runner.describe()
 
 
 class ServiceManager:
@@ -249,7 +247,7 @@ class ServiceManager:
 
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._seat_by_address: dict[tuple[str, int], _Seat] = {}
+        self._runner_by_address: dict[tuple[str, int], _ServiceRunner] = {}
         self._lock = threading.Lock()
 
     def service_of(
@@ -269,11 +267,11 @@ class ServiceManager:
         )
         address = host_and_port_of(origin)
         with self._lock:
-            if address not in self._seat_by_address:
-                self._seat_by_address[address] = _Seat(self._launcher)
-            return ManagedService(self._seat_by_address[address], service)
+            if address not in self._runner_by_address:
+                self._runner_by_address[address] = _ServiceRunner(self._launcher)
+            return ManagedService(self._runner_by_address[address], service)
 
     def close(self) -> None:
         """Stop every service."""
-        for seat in list(self._seat_by_address.values()):
-            seat.close()
+        for runner in list(self._runner_by_address.values()):
+            runner.close()

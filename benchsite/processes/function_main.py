@@ -29,14 +29,17 @@ class _FileLog:
         sys.addaudithook(self._note_event)
 
     def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or isinstance(arguments[0], int):
+        if event != "open":
             return
-        path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+        file, _mode, flags = arguments
+        if isinstance(file, int):
+            return  # It is a descriptor, so its file was opened earlier.
+        path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100
         if path in self._seen_paths:
             return
         self._seen_paths.add(path)
         # A file that is written before it is read is the application's output.
-        is_written = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        is_written = flags & (os.O_WRONLY | os.O_RDWR)
         if path.startswith(self._root) and "site-packages" not in path and not is_written:
             self.paths.append(path)
 

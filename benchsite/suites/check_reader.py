@@ -54,7 +54,7 @@ class CheckReader:
         all_are_valid = len(checks) == len(raw_checks)
         if all_are_valid and not any(check.weight for check in checks):
             with problems.gathering():
-                _require_no_score_is_meant(draft, checks)
+                _require_reason_for_no_score(draft, checks)
         return checks, descriptions
 
     def _validate(self, raw_check: dict[str, Any], where: Locator) -> Check:
@@ -73,7 +73,11 @@ class CheckReader:
 
     def _default_model(self, role: str) -> str:
         """Return the judge or the embedder that `--set` names, or else the only configured one."""
-        names = [name for name, model in self._models.items() if role in (model.role, name)]
+        names = []
+        for name, model in self._models.items():
+            # A model that is called "judge" need not state its role.
+            if model.role == role or name == role:
+                names.append(name)
         only_name = names[0] if len(names) == 1 else None
         name = self._read_setting(role, only_name)
         if not name:
@@ -92,7 +96,7 @@ class CheckReader:
             raise UserError(f"{where(('type',))}: {error}") from None
 
 
-def _require_no_score_is_meant(draft: Draft, checks: list[Check]) -> None:
+def _require_reason_for_no_score(draft: Draft, checks: list[Check]) -> None:
     """Raise `UserError` for an item that no check decides, unless the suite means it to be so."""
     has_left_out_checks = draft.has_left_out_checks or len(checks) < len(draft.checks)
     if has_left_out_checks or not draft.spec.scored:

@@ -127,7 +127,9 @@ def _build_suite(builder: SuiteBuilder) -> Suite:
         from benchsite.suites.replay import replay_drafts
 
         return builder.build(replay_drafts(builder, builder.folder / spec.replay))
-    return builder.build(_inline_drafts(builder, partial(_literal_draft, builder)))
+    suite_checks = builder.locate_checks(spec.checks)
+    make_draft = partial(_literal_draft, spec.system, suite_checks)
+    return builder.build(_inline_drafts(builder, make_draft))
 
 
 def _has_items_for_templates(builder: SuiteBuilder) -> bool:
@@ -154,13 +156,17 @@ def _inline_drafts(builder: SuiteBuilder, make_draft: _MakeDraft) -> Iterator[Dr
 
 
 def _literal_draft(
-    builder: SuiteBuilder, item: ItemSpec, own_checks: list[RawCheck], where: str
+    system: str | None,
+    suite_checks: list[RawCheck],
+    item: ItemSpec,
+    own_checks: list[RawCheck],
+    where: str,
 ) -> Draft:
     """Return the draft for an item of a suite in which nothing is a template."""
     return Draft(
         spec=item,
         content=item_content(item, item.conversation),
-        messages=with_system_prompt(builder.spec.system, item.conversation),
-        checks=own_checks + builder.locate_checks(builder.spec.checks),
+        messages=with_system_prompt(system, item.conversation),
+        checks=own_checks + suite_checks,
         where=where,
     )

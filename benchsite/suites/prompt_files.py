@@ -36,7 +36,8 @@ def with_prompt_files(document: Document, paths: dict[str, Path]) -> Document:
     for key, path in paths.items():
         file_key = f"{key}_file"
         where = document.where([file_key])
-        for replaced_key in ("prompt", "messages") if key == "prompt" else (key,):
+        replaced_keys = ["prompt", "messages"] if key == "prompt" else [key]
+        for replaced_key in replaced_keys:
             # A key that `extends` supplied has no line, and gives way to the file.
             if replaced_key in data.lines:
                 raise UserError(

@@ -22,7 +22,7 @@ def is_in_check(location: Location) -> bool:
 
 def with_literal_advice(message: str, location: Location) -> str:
     """Return a message about a template, and for a system prompt, how to say that it is none."""
-    if "system" in location[:1]:
+    if location and location[0] == "system":
         return f"{message} If it is to be sent as it is, add `literal_system: true`."
     return message
 
