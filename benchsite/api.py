@@ -24,6 +24,7 @@ from benchsite.project.project import Project
 from benchsite.project.sides import open_side
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome
+from benchsite.records.reply_warnings import all_warnings
 from benchsite.records.run import StoredRun
 from benchsite.render.data import comparison_data, diff_data, show_data
 from benchsite.render.exports import attempt_rows
@@ -77,7 +78,7 @@ class Run:
         self.complete = run.complete
         self.partial = run.partial
         self.scores = {name: totals.score for name, totals in run.summary.scores.items()}
-        self.warnings = [*suite_warnings, *run.warnings]
+        self.warnings = [*suite_warnings, *all_warnings(run)]
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a flat dictionary for each attempt, as `pandas.DataFrame` takes them."""

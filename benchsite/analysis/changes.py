@@ -54,6 +54,8 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
     return {
         "model": model.id,
         "model.kind": model.kind,
+        "model.api": model.api,
+        "model.anthropic_version": model.api_version,
         "model.command": shlex.join(model.command) or None,
         **with_prefix("http", model.http),
         **with_prefix("model.params", model.params),

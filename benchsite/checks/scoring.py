@@ -17,6 +17,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from benchsite.checks.base import Check, JudgeRequest, Services
+from benchsite.checks.endings import missing_finish_reasons, was_capped_while_reasoning
 from benchsite.checks.named_results import labellings, named_scores
 from benchsite.checks.negation import turned_round
 from benchsite.checks.refusal import FILTERED_FINISH_REASON, Refusal
@@ -33,6 +34,7 @@ _STATUS_BY_FAULT: dict[FaultKind, Status] = {
     FaultKind.TURN_LIMIT: "fail",
     FaultKind.CRASHED: "fail",
     FaultKind.BAD_MEDIA: "fail",
+    FaultKind.MALFORMED: "fail",
     FaultKind.UNSUPPORTED: "skipped",
 }
 """These faults say something about the model. Any other fault makes the attempt an error."""
@@ -40,6 +42,7 @@ _STATUS_BY_FAULT: dict[FaultKind, Status] = {
 _FAULTS_UNRELATED_TO_THE_REQUEST = (
     FaultKind.AUTH,
     FaultKind.BILLING,
+    FaultKind.QUOTA,
     FaultKind.RATE_LIMIT,
     FaultKind.SERVER,
     FaultKind.UNKNOWN_MODEL,
@@ -139,6 +142,8 @@ def score_attempt(
         latency_ms=outcome.latency_ms,
         ttft_ms=outcome.ttft_ms,
         input_tokens=outcome.usage.input_tokens,
+        cached_input_tokens=outcome.usage.cached_input_tokens,
+        cache_write_tokens=outcome.usage.cache_write_tokens,
         output_tokens=outcome.usage.output_tokens,
         reasoning_tokens=outcome.usage.reasoning_tokens,
         cost=outcome.usage.cost,
@@ -146,6 +151,8 @@ def score_attempt(
         member=outcome.member,
         metrics=metrics or None,
         revisions=check_revisions(checks),
+        capped_while_reasoning=reason == "truncated" and was_capped_while_reasoning(outcome),
+        missing_finish_reasons=missing_finish_reasons(outcome),
     )
     if attempt.score is not None:
         attempt.scores = named_scores(checks, scored_verdicts)
@@ -289,6 +296,7 @@ def _count_retries(outcome: Outcome) -> int:
     if outcome.fault and outcome.calls:
         needed_requests += 1  # The request that carried the calls' results got no reply.
     needed_requests = max(1, needed_requests)
+    needed_requests += sum("paused" in exchange.response for exchange in outcome.exchanges)
     return max(0, len(outcome.exchanges) - needed_requests)
 
 

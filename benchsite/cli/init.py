@@ -1,5 +1,6 @@
 """`benchsite init` writes the files of a new project and, if asked, its GitHub workflows."""
 
+import os
 import shlex
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -8,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from benchsite.cli.model_options import api_option
 from benchsite.cli.options import json_option, output_format
 from benchsite.cli.output import OutputFormat, print_report
+from benchsite.cli.prices import no_price_notice
 from benchsite.errors import UserError
+from benchsite.hosts import AZURE_PLACEHOLDER, DEFAULT_HOST, HOSTS, Api, choose_host
 
 if TYPE_CHECKING:
     from benchsite.conversion.result import Conversion, Note
@@ -27,7 +31,7 @@ _NEXT_STEP_AFTER_CONVERTING = (
     "Check the models in benchsite.yaml, commit these files, then run `benchsite run --commit`."
 )
 _MAX_PLACES_SHOWN = 30
-_MODEL_OPTIONS = ("model", "base_url", "api_key_env")
+_MODEL_OPTIONS = ("model", "provider", "base_url", "api", "api_key_env")
 
 
 @click.command()
@@ -48,12 +52,18 @@ _MODEL_OPTIONS = ("model", "base_url", "api_key_env")
     help="The name of the first model to benchmark.",
 )
 @click.option(
-    "--base-url",
-    default="http://127.0.0.1:8080/v1",
-    show_default=True,
-    metavar="URL",
-    help="The model's OpenAI-compatible endpoint.",
+    "--provider",
+    type=click.Choice(list(HOSTS), case_sensitive=False),
+    metavar="NAME",
+    help="Fill in the address, the protocol and the key's variable of this host: "
+    f"{', '.join(HOSTS)}.",
 )
+@click.option(
+    "--base-url",
+    metavar="URL",
+    help=f"The model's endpoint. The default is the provider's, or else {DEFAULT_HOST.base_url}.",
+)
+@api_option
 @click.option(
     "--api-key-env", metavar="VARIABLE", help="The environment variable that holds its API key."
 )
@@ -93,7 +103,9 @@ def init(
     folder: Path,
     promptfoo_config: Path | None,
     model: str,
-    base_url: str,
+    provider: str | None,
+    base_url: str | None,
+    api: Api | None,
     api_key_env: str | None,
     github: bool,
     local: bool | None,
@@ -123,8 +135,9 @@ def init(
         )
     if promptfoo_config:
         _refuse_options_beside_from(update=update)
+    host = choose_host(provider, base_url=base_url, api=api, key_variable=api_key_env)
     # These two calls reject bad options before any file is written.
-    model_from_flags(model, None, {"base_url": base_url, "api_key_env": api_key_env})
+    model_from_flags(model, None, {"base_url": host.base_url, "api_key_env": host.key_variable})
     if source is not None:
         chosen["source"] = checked_source(source)
 
@@ -136,11 +149,11 @@ def init(
             folder, promptfoo_config, branch=branch
         )
     elif not update:
-        report.actions = initialise(
-            folder, model=model, base_url=base_url, api_key_env=api_key_env, branch=branch
-        )
+        report.actions = initialise(folder, model=model, host=host, branch=branch)
     if github:
         _add_workflows(report, folder, chosen, update=update)
+    if not update:
+        _add_steps_about_models(report, folder)
     if folder.resolve() != Path.cwd().resolve():
         command = f"cd {shlex.quote(folder.as_posix())}"
         report.next_steps.insert(0, f"Run `{command}`, since the next steps are for that folder.")
@@ -165,7 +178,7 @@ def _refuse_options_beside_from(*, update: bool) -> None:
     if update or ParameterSource.COMMANDLINE in sources:
         raise click.UsageError(
             "--from writes a new project with the models of the promptfoo one, so it cannot be "
-            "combined with --model, --base-url, --api-key-env or --update."
+            "combined with --model, --provider, --base-url, --api, --api-key-env or --update."
         )
 
 
@@ -203,6 +216,34 @@ def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, upd
     report.actions |= changes.actions
     report.edited = [*changes.edited, *changes.unrecognised]
     report.next_steps = advice_on_workflows(project, options, changes, update=update)
+
+
+def _add_steps_about_models(report: _Report, folder: Path) -> None:
+    """Say what the project's models still lack: an address, a key or a price."""
+    from benchsite.config import find_config
+
+    try:
+        config = find_config(folder.resolve()).config
+    except UserError:
+        return  # The file was there before, and every other command reports its mistakes.
+    models = {name: model for name, model in config.models.items() if name not in config.retired}
+
+    first_steps = []
+    connections = [connection for model in models.values() for connection in model.connections]
+    if any(AZURE_PLACEHOLDER in connection.base_url for connection in connections):
+        first_steps.append(
+            f"In benchsite.yaml, put the name of your Azure resource in place of "
+            f"`{AZURE_PLACEHOLDER}`. The model's id is the name of your deployment."
+        )
+    key_variables = dict.fromkeys(connection.key_variable for connection in connections)
+    for variable in key_variables:
+        if variable and not os.environ.get(variable):
+            first_steps.append(f"Set the environment variable `{variable}` to your API key.")
+    report.next_steps[:0] = first_steps
+
+    unpriced_names = [name for name, model in models.items() if not model.has_price]
+    if unpriced_names:
+        report.next_steps.append(no_price_notice(unpriced_names))
 
 
 def _print_report(output: OutputFormat, report: _Report) -> None:

@@ -12,6 +12,7 @@ import click
 
 from benchsite.cli.model_options import (
     api_key_env_option,
+    api_option,
     base_url_option,
     models_option,
     passed_flags,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 @click.command()
 @models_option
 @base_url_option
+@api_option
 @api_key_env_option
 @retries_option
 @timeout_option

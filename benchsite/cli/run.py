@@ -11,6 +11,7 @@ import click
 
 from benchsite.cli.model_options import (
     api_key_env_option,
+    api_option,
     base_url_option,
     models_option,
     passed_flags,
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 _POSITIVE_INTEGER = click.IntRange(min=1)
 
 # These options replace the model settings of the same names.
-_MODEL_OPTIONS = ("base_url", "api_key_env", "concurrency", "retries", "timeout", "stream")
+_MODEL_OPTIONS = ("base_url", "api", "api_key_env", "concurrency", "retries", "timeout", "stream")
 
 # This matches two numbers with a slash between them, as in "1/4".
 _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
@@ -50,6 +51,7 @@ _SHARD_PATTERN = re.compile(r"(\d{1,6})/(\d{1,6})")
 @click.argument("suites", nargs=-1, metavar="[SUITE]...")
 @models_option
 @base_url_option
+@api_option
 @api_key_env_option
 @click.option(
     "--param",

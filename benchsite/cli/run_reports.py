@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from benchsite.cli.output import OutputFormat, print_message, print_report
+from benchsite.cli.prices import no_price_notice
 from benchsite.cli.storing import commit_and_report
 from benchsite.errors import Exit, UserError
 from benchsite.project.project import Project
@@ -64,7 +65,13 @@ def _spending_data(previews: Sequence[RunPreview]) -> dict[str, Any]:
         "calls": to_data(calls),
         "judge_calls": to_data(total_calls(preview.judge_calls for preview in previews)),
         "estimated_cost": _total_cost(previews),
+        "unpriced": _unpriced_names(previews),
     }
+
+
+def _unpriced_names(previews: Sequence[RunPreview]) -> list[str]:
+    """Return the names of the models and judges that have no price, each once."""
+    return list(dict.fromkeys(name for preview in previews for name in preview.unpriced))
 
 
 def _total_cost(previews: Sequence[RunPreview]) -> float | None:
@@ -123,6 +130,9 @@ def _dry_run_totals(previews: Sequence[RunPreview]) -> list[str]:
     cost = _total_cost(previews)
     if cost:
         sentences.append(f"The estimated cost is {money(cost)}.")
+    unpriced_names = _unpriced_names(previews)
+    if unpriced_names:
+        sentences.append(no_price_notice(unpriced_names))
     return sentences
 
 

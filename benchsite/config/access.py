@@ -48,6 +48,7 @@ class AccessSettings(Spec):
 
     api_key_env: Variable | None = None
     api_key_header: _HeaderName = "Authorization"
+    """With `api: anthropic` or `api: gemini`, the default is that protocol's own header."""
     headers: dict[_HeaderName, _HeaderValue] = Field(default_factory=dict)
     headers_env: dict[_HeaderName, Variable] = Field(default_factory=dict)
     """Each header here takes its value from an environment variable."""
@@ -59,7 +60,12 @@ class AccessSettings(Spec):
     """This is the path of a file of certificate authorities to trust."""
 
     @property
+    def key_variable(self) -> str | None:
+        """Return the variable that must hold the key, or None if the server needs none."""
+        return self.api_key_env
+
+    @property
     def variables(self) -> list[str]:
         """Return the names of the variables that hold the key, headers and query parameters."""
-        names = [self.api_key_env, *self.headers_env.values(), *self.query_env.values()]
+        names = [self.key_variable, *self.headers_env.values(), *self.query_env.values()]
         return [name for name in names if name]

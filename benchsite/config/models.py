@@ -2,7 +2,7 @@
 
 There are six kinds of model, each with its own class:
 
-- an *endpoint* is one OpenAI-compatible server;
+- an *endpoint* is one server that speaks a provider's protocol;
 - a *pool* is several endpoints (its *members*) that serve one model, with failover;
 - a *command* is a program that benchsite starts for each request;
 - a *function* is Python code, which benchsite loads once and calls for each request;
@@ -14,14 +14,16 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchsite.config.access import AccessSettings
-from benchsite.config.fields import Command, FunctionReference, Params, Url, Variable
+from benchsite.config.connection import DEFAULT_API, AnthropicVersion, ConnectionSettings
+from benchsite.config.fields import Command, FunctionReference, Params, Variable
 from benchsite.config.http import HttpRoute, with_service_keys_in_http
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
+from benchsite.hosts import OPENAI_APIS, Api
 
 Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
@@ -32,6 +34,11 @@ class Price(Spec):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    """This is the price of reasoning too."""
+    cached_input: float | None = Field(None, ge=0)
+    """This is for input that is read from the provider's cache. The default is `input`."""
+    cache_write: float | None = Field(None, ge=0)
+    """This is for input that is written to the provider's cache. The default is `input`."""
 
 
 class ModelSettings(Spec):
@@ -86,9 +93,16 @@ class ModelSettings(Spec):
         """Raise ValueError for two system prompts, or for an embedder that cannot embed."""
         if self.system is not None and self.system_file:
             raise ValueError('there is both a "system" and a "system_file". Keep one.')
-        if self.role == "embedder" and self.is_application:
+        if self.role != "embedder":
+            return self
+        if self.is_application:
             raise ValueError(
                 "an embedder must be a server with an embeddings route. Give it a `base_url`."
+            )
+        if any(connection.api not in OPENAI_APIS for connection in self.connections):
+            raise ValueError(
+                "an embedder must have OpenAI's embeddings route. Remove `api`, and give it the "
+                "`base_url` of an OpenAI-compatible API."
             )
         return self
 
@@ -102,7 +116,7 @@ class ModelSettings(Spec):
         return []
 
     @property
-    def connections(self) -> list["ConnectionSettings"]:
+    def connections(self) -> list[ConnectionSettings]:
         """Return how to reach each of the model's servers. A program has none."""
         return []
 
@@ -115,17 +129,19 @@ class ModelSettings(Spec):
         """Return the price of an answer. For a pool, `member_name` says which server gave it."""
         return self.price
 
+    @property
+    def usual_price(self) -> Price | None:
+        """Return the price of an answer from the server that is asked first."""
+        return self.price
 
-class ConnectionSettings(AccessSettings):
-    """How to reach an OpenAI-compatible server. Of these, only `model` is stored with results."""
-
-    base_url: Url
-    model: Name | None = None
-    """This is the id that is sent to the server. The default is the model's name."""
+    @property
+    def has_price(self) -> bool:
+        """Return whether the cost of every answer can be worked out from its tokens."""
+        return self.price is not None
 
 
 class EndpointSettings(ConnectionSettings, ModelSettings):
-    """A model on one OpenAI-compatible server."""
+    """A model on one server."""
 
     kind: ClassVar[str] = "endpoint"
 
@@ -152,13 +168,15 @@ class PoolSettings(ModelSettings):
 
     kind: ClassVar[str] = "pool"
 
+    api: Api = DEFAULT_API
     model: Name | None = None
+    anthropic_version: AnthropicVersion | None = None
     endpoints: list[MemberSettings] = Field(min_length=1)
 
     @model_validator(mode="before")
     @classmethod
     def _expand_members(cls, data: Any) -> Any:
-        """Accept a bare address as a member, and give `endpoint-N` to a member with no name."""
+        """Accept a bare address as a member, and fill in each member's name and protocol."""
         if not isinstance(data, dict) or not isinstance(data.get("endpoints"), list):
             return data
         members = []
@@ -166,7 +184,7 @@ class PoolSettings(ModelSettings):
             if isinstance(member, str):
                 member = {"base_url": member}
             if isinstance(member, dict):
-                member = {"name": f"endpoint-{number}", **member}
+                member = {"name": f"endpoint-{number}", **_protocol_of_pool(data, member), **member}
             members.append(member)
         return data | {"endpoints": members}
 
@@ -201,6 +219,27 @@ class PoolSettings(ModelSettings):
             if member.name == member_name and member.price:
                 return member.price
         return self.price
+
+    @property
+    def usual_price(self) -> Price | None:
+        """Return the price at the first member."""
+        return self.price_at(self.endpoints[0].name)
+
+    @property
+    def has_price(self) -> bool:
+        """Return whether the pool has a price, or each of its members has."""
+        return all(self.price_at(member.name) for member in self.endpoints)
+
+
+def _protocol_of_pool(pool: dict[str, Any], member: dict[str, Any]) -> dict[str, Any]:
+    """Return the keys about the protocol that a member takes from its pool, as they were typed."""
+    inherited = {}
+    # A mistake in the pool's `api` is reported once, and not again for each member.
+    if pool.get("api") in get_args(Api):
+        inherited["api"] = pool["api"]
+    if (inherited | member).get("api") == "anthropic":
+        inherited["anthropic_version"] = pool.get("anthropic_version")
+    return inherited
 
 
 class ProgramSettings(ModelSettings):
@@ -332,6 +371,11 @@ class ArmSettings(ModelSettings):
     def ids(self, name: str) -> list[str]:
         """Return the name of the built-in solver, or `name` if there is none."""
         return [self.arm or name]
+
+    @property
+    def has_price(self) -> bool:
+        """Return True, since an arm uses no tokens that a price could apply to."""
+        return True
 
 
 AnyModel: TypeAlias = (

@@ -17,6 +17,7 @@ from benchsite.demo.server import replay, serving
 from benchsite.demo.staging import STAGED_BRANCH, STAGED_SENTENCE, STAGED_SUITE, StagedResponder
 from benchsite.errors import UserError
 from benchsite.files.text import display_path
+from benchsite.hosts import Host
 from benchsite.models.resources import RunResources
 from benchsite.project.committing import commit_and_push_runs
 from benchsite.project.confirming import confirm
@@ -64,7 +65,7 @@ def create_demo_project(folder: Path, notify: Callable[[str], None]) -> Project:
     with serving(StagedResponder(partial(replay, recording, load_probes()))) as base_url:
         _write_suites(repo.top, recording, with_earlier_prompts=True)
         _write_config(repo.top, recording, eight_bit_models, base_url)
-        initialise(repo.top, model=eight_bit_models[0], base_url=base_url, api_key_env=None)
+        initialise(repo.top, model=eight_bit_models[0], host=Host(base_url))
         project = _commit_and_measure(repo, "Add two suites and two 8-bit models", notify)
 
         models = [project.model_under_test(name) for name in eight_bit_models]

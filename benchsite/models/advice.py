@@ -5,10 +5,14 @@ The advice names the server's address, so it is printed and never stored.
 
 from urllib.parse import SplitResult
 
+from benchsite.config.connection import DEFAULT_API
 from benchsite.config.models import EndpointSettings
+from benchsite.models.credentials import key_variable_in_use
 from benchsite.models.transport.errors import ConnectFailure
 from benchsite.models.transport.messages import host_and_port
 from benchsite.records.outcome import Fault, FaultKind
+
+_HOLDER_BY_NESTED_SETTING = {"detail": "images", "strict": "tools"}
 
 
 def advice_for_unreachable(
@@ -33,19 +37,24 @@ def advice_for_fault(
 ) -> str:
     """Return the advice for a fault from a server that was reached at `url`."""
     address = _printable_address(url)
+    key_variable = key_variable_in_use(settings)
     match fault.kind:
-        case FaultKind.AUTH if settings.api_key_env:
-            return f"Check the key in {settings.api_key_env}."
+        case FaultKind.AUTH if key_variable:
+            return f"Check the key in {key_variable}."
         case FaultKind.AUTH:
             return "No key was sent. Name its variable with `api_key_env:` or --api-key-env."
         case FaultKind.UNKNOWN_MODEL:
             return f'The id sent was "{model_id}". Set `model:` to an id that the server has.'
         case FaultKind.BAD_SETTING:
             return _advice_for_refused_setting(fault.setting, settings)
+        case FaultKind.NO_ROUTE if fault.setting == "api":
+            return "Run this suite on a model with `api: chat`."
         case FaultKind.NO_ROUTE | FaultKind.BAD_REPLY:
             advice = f"The request went to {address}. Check `base_url`."
+            if settings.api != DEFAULT_API:
+                advice = f"The request went to {address}. Check `api` and `base_url`."
             if "/v1" not in url.path:
-                advice += " It usually ends in /v1."
+                advice += f" It usually ends in {'/v1beta' if settings.api == 'gemini' else '/v1'}."
             return advice
         case _:
             return _advice_for_any_server(fault, address)
@@ -74,6 +83,10 @@ def _advice_for_any_server(fault: Fault, address: str) -> str:
     match fault.kind:
         case FaultKind.BILLING:
             return "Add credit to the account, or raise its spending limit."
+        case FaultKind.QUOTA:
+            return "Wait for the quota to reset, or move the account to a plan with a higher one."
+        case FaultKind.TOO_LARGE:
+            return "Shorten the prompts, lower `max_tokens`, or raise the limit that was passed."
         case FaultKind.RATE_LIMIT:
             return "Wait for the rate limit to reset, or lower --concurrency."
         case FaultKind.TIMEOUT:
@@ -88,6 +101,15 @@ def _advice_for_refused_setting(name: str | None, settings: EndpointSettings) ->
         return "Set `stream: false` for this model, or pass --no-stream."
     if name in settings.extra_body:
         return f"Change or remove `{name}` in the model's `extra_body`."
+    if name == "max_tokens" and settings.api == "anthropic":
+        return "Set another `max_tokens` in the model's `params`. The protocol always needs one."
+    return advice_for_param(name)
+
+
+def advice_for_param(name: str | None) -> str:
+    """Return how to change or leave out one of the sampling settings."""
+    if name in _HOLDER_BY_NESTED_SETTING:
+        return f"Remove `{name}` from the suite's {_HOLDER_BY_NESTED_SETTING[name]}."
     return (
         f"Change `{name}`, or leave it out with --param {name}=null "
         f"or `{name}: null` in the model's `params`."

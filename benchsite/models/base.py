@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from benchsite.config.models import AnyModel, CommandSettings, FunctionSettings, HttpSettings
+from benchsite.models.credentials import key_variable_in_use
 from benchsite.processes.commands import why_cannot_start
 from benchsite.records.item import Message, last_user_text
-from benchsite.records.outcome import Fault, Outcome
+from benchsite.records.outcome import Echo, Fault, Outcome
 
 CHAT_ROUTE = "/chat/completions"
 
@@ -36,6 +37,10 @@ class ChatRequest:
     """This repeats what the messages say as structured data, for a model that is a program."""
     variables: dict[str, Any] = field(default_factory=dict)
     """These are the item's `vars`, for a function or an HTTP application."""
+    echoes: Mapping[int, Echo] = field(default_factory=dict)
+    """These are the model's earlier replies as its server sent them, by index in `messages`."""
+    paused_reply: Echo | None = None
+    """This is set to ask for the rest of a reply that the server has paused."""
 
     @property
     def prompt(self) -> str:
@@ -110,12 +115,13 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     problem = _why_program_cannot_start(settings, root) if root else None
     if problem:
         return problem
-    for variable in settings.variables:
+    key_variables = [key_variable_in_use(connection) for connection in settings.connections]
+    for variable in filter(None, [*settings.variables, *key_variables]):
         value = os.environ.get(variable, "").strip()
         if not value:
             return (
                 f"the variable {variable} is not set. "
-                "Set it to your API key, or remove the setting that names it."
+                "Set it to your API key, or name another variable in the model's settings."
             )
         if not (value.isascii() and value.isprintable()):
             return (

@@ -9,14 +9,15 @@ from functools import lru_cache, partial
 from pathlib import Path
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
-from benchsite.config.models import ConnectionSettings, ModelSettings
+from benchsite.config.connection import ConnectionSettings
+from benchsite.config.models import ModelSettings
 from benchsite.errors import UserError
 from benchsite.models.advice import advice_for_unreachable
-from benchsite.models.base import CHAT_ROUTE, ChatRequest, RouteRequest
-from benchsite.models.contents import chat_content, non_chat_content
+from benchsite.models.base import ChatRequest
+from benchsite.models.contents import chat_content
 from benchsite.models.credentials import read_credentials
 from benchsite.models.exchange import TryResult, try_request
-from benchsite.models.providers.base import Provider, WireRequest
+from benchsite.models.providers.base import Provider, Untranslatable, WireRequest
 from benchsite.models.recorder import Recorder
 from benchsite.models.transport.client import Transport
 from benchsite.models.transport.errors import ConnectFailure
@@ -74,31 +75,21 @@ class ServerClient:
             price=settings.price,
         )
         self._request_head = lru_cache(maxsize=16)(self._build_request_head)
-        # A Fault does not say which route failed or why connecting did, and advice needs both.
-        self._last_failed_route = CHAT_ROUTE
+        self.last_failed_url = self._base_url
+        """This is the address of the latest request that failed, which a Fault does not hold."""
         self._last_connect_failure = ConnectFailure.OTHER
 
     def chat(self, request: ChatRequest) -> Outcome:
         """Return the model's next turn, after any retries."""
-        return self._ask(
-            build_request=partial(self._provider.build_chat, request),
-            read_content=partial(chat_content, request),
-            timeout=request.timeout,
-        )
-
-    def post(self, request: RouteRequest) -> Outcome:
-        """Return the reply from a route other than chat, after any retries."""
-        download = partial(self._transport.download, timeout=self._settings.timeout)
-        return self._ask(
-            build_request=partial(self._provider.build_post, request),
-            read_content=lambda _sent, result: non_chat_content(request, result, download),
-            timeout=request.timeout,
-        )
-
-    @property
-    def last_failed_url(self) -> SplitResult:
-        """Return the address of the latest request that failed."""
-        return self._url(self._last_failed_route)
+        try:
+            return self._ask(
+                self._provider,
+                build_request=partial(self._provider.build_chat, request),
+                read_content=partial(chat_content, request),
+                timeout=request.timeout,
+            )
+        except Untranslatable as problem:
+            return Outcome(fault=problem.fault)
 
     def advice_if_unreachable(self, address_key: str) -> str:
         """Return what to do if no connection was made. `address_key` is the address's setting."""
@@ -115,6 +106,7 @@ class ServerClient:
 
     def _ask(
         self,
+        provider: Provider,
         *,
         build_request: Callable[[], WireRequest],
         read_content: Callable[[WireRequest, TryResult], Outcome | None],
@@ -124,6 +116,7 @@ class ServerClient:
 
         The request is built afresh for each try, since the provider may have adapted it.
         """
+        tries = []
         exchanges = []
         retries = self._transport.new_retries()
         throttled = ThrottledRequest(self._transport.closed)
@@ -131,7 +124,7 @@ class ServerClient:
             with self._throttle.one_try(throttled):
                 self._transport.wait_for_turn()
                 request = build_request()
-                result = self._try_once(request, timeout or self._settings.timeout)
+                result = self._try_once(provider, request, timeout or self._settings.timeout)
                 failure = _failure_of(result)
                 if failure is None:
                     throttled.ending = "answered"
@@ -140,43 +133,45 @@ class ServerClient:
                     throttled.ending = "refused" if failure.is_rate_limit else "failed"
 
             content = read_content(request, result)
+            tries.append(result)
             exchanges.append(self._recorder.exchange(request, result))
             if failure is None or result.fault is None or self._transport.is_closed:
                 break
 
-            self._last_failed_route = request.route
+            self.last_failed_url = self._url(provider, request.route)
             if result.connect_failure:
                 self._last_connect_failure = result.connect_failure
-            if self._provider.adapt(request, result.fault):
+            if provider.adapt(request, result.fault):
                 continue  # Asking in another way does not use up a retry.
             if throttled.is_waiting_out_limit:
                 continue  # Neither does waiting out a rate limit.
             if not self._transport.wait_before_retry(retries, failure):
                 break
-        return self._recorder.outcome(result, exchanges, content)
+        return self._recorder.outcome(tries, exchanges, content)
 
-    def _try_once(self, request: WireRequest, timeout: float) -> TryResult:
+    def _try_once(self, provider: Provider, request: WireRequest, timeout: float) -> TryResult:
         """Send the request and read its reply, unless the client has been closed."""
         if self._transport.is_closed:
             stopped = Fault(FaultKind.NETWORK, "the run was stopped")
-            return TryResult(self._provider.new_reply(), stopped)
-        head = self._request_head(
-            request.method, request.route, request.target, request.content_type
-        )
-        return try_request(self._transport.connection(), self._provider, head, request, timeout)
+            return TryResult(provider.new_reply(request), stopped)
+        url = self._url(provider, request.route)
+        if request.target is not None:
+            path, _, query = request.target.partition("#")[0].partition("?")
+            url = url._replace(path=path, query=_join_queries(query, self._query_of_credentials))
+        elif request.query:
+            url = url._replace(query=_join_queries(url.query, request.query))
+        head = self._request_head(request.method, url, request.content_type)
+        return try_request(self._transport.connection(), provider, head, request, timeout)
 
-    def _build_request_head(
-        self, method: str, route: str, target: str | None, content_type: str
-    ) -> RequestHead:
-        url = self._url(route)
-        if target is not None:
-            path, _, query = target.partition("#")[0].partition("?")
-            query = "&".join(filter(None, [query, self._query_of_credentials]))
-            url = url._replace(path=path, query=query)
+    def _build_request_head(self, method: str, url: SplitResult, content_type: str) -> RequestHead:
         return request_head(method, url, self._headers | {"Content-Type": content_type})
 
-    def _url(self, route: str) -> SplitResult:
-        return self._base_url._replace(path=self._provider.path(self._base_url.path, route))
+    def _url(self, provider: Provider, route: str) -> SplitResult:
+        return self._base_url._replace(path=provider.path(self._base_url.path, route))
+
+
+def _join_queries(*queries: str) -> str:
+    return "&".join(query for query in queries if query)
 
 
 def _failure_of(result: TryResult) -> FailedTry | None:

@@ -14,7 +14,7 @@ from benchsite.records.item import message_text
 from benchsite.records.outcome import Fault, FaultKind, Outcome, Usage
 
 # These faults are the model's own doing, so what it wrote up to then is worth keeping.
-_FAULTS_WITH_CONTENT = (FaultKind.RUNAWAY, FaultKind.FILTERED)
+_FAULTS_WITH_CONTENT = (FaultKind.RUNAWAY, FaultKind.FILTERED, FaultKind.MALFORMED)
 _MAX_BYTES_QUOTED = 200
 # A prompt seems to have been cut if it is long, and has more characters for each token that the
 # server counted than any tokeniser would put in one.
@@ -43,7 +43,7 @@ def non_chat_content(
 ) -> Outcome | None:
     """Return the content of a reply from a route other than chat, or None if there is none.
 
-    The request's own `read` function reads the body. If it fails, `result.fault` is set.
+    The request's own `read` function reads the body. Any fault goes into `result.fault`.
     """
     if result.fault:
         return None
@@ -62,6 +62,11 @@ def non_chat_content(
         result.fault = Fault(FaultKind.NETWORK, message)
         return None
 
+    if content.fault:
+        result.fault = content.fault
+        if content.fault.kind not in _FAULTS_WITH_CONTENT:
+            return None
+
     usage = result.reply.usage()
     # A route that produces no text has 0 output tokens, which is not the same as an unknown number.
     if usage.input_tokens and usage.output_tokens is None and not content.turns:
@@ -72,9 +77,10 @@ def non_chat_content(
 def _warnings_about_server(request: ChatRequest, sent: WireRequest, usage: Usage) -> list[str]:
     """Return a warning for each sign that the server silently did not do what it was asked."""
     warnings = []
-    if sent.token_cap and usage.output_tokens:
+    if sent.token_cap:
         cap_name, cap = sent.token_cap
-        if 0 < cap < usage.output_tokens:
+        # Reasoning is left out, because some hosts do not count it against the limit.
+        if 0 < cap < usage.answer_tokens:
             warnings.append(
                 f"The server went past `{cap_name}`, so it may be ignoring that setting."
             )

@@ -4,6 +4,7 @@ This is where a provider (which knows the protocol) meets a connection (which ca
 A *fault* is the reason why a request gave no answer. Retrying is left to the caller.
 """
 
+import json
 from dataclasses import dataclass
 
 from benchsite.models.json_text import BYTE_ORDER_MARK, parse_json
@@ -60,7 +61,7 @@ def try_request(
     timeout: float,
 ) -> TryResult:
     """Send the request and read its reply, within `timeout` seconds. A fault is never raised."""
-    result = TryResult(provider.new_reply())
+    result = TryResult(provider.new_reply(request))
     network_error: OSError | None = None
     try:
         with connection.send(head, request.body, timeout) as response:
@@ -181,8 +182,10 @@ def _record_server_error(
             error = parse_json(body_text)
         except ValueError:
             error = body_text or response.reason
+    elif not body_text:
+        body_text = json.dumps(error)  # An error in a stream may name a time to wait too.
     result.wait_hint = wait_hint(response.status, response.headers, body_text)
-    result.should_retry_hint = should_retry_hint(response.headers, body_text)
+    result.should_retry_hint = should_retry_hint(response.headers)
     result.fault = provider.classify_error(
         request, response.status, error, has_retry_hint=result.wait_hint is not None
     )

@@ -3,7 +3,8 @@
 Each server is a *member* of the pool. A request goes to the members in turn until one of them
 answers it; one pass over all the members is a *round*. A *fault* is the reason why a try gave no
 answer. A fault in the request itself, such as a prompt that is too long, would be the same on every
-member, so it causes no failover.
+member, so it causes no failover. A conversation that holds signed reasoning stays with the member
+that signed it, since another may refuse the signature.
 """
 
 import threading
@@ -30,12 +31,17 @@ _COOL_DOWN_SECONDS = 30.0
 _MEMBER_SETUP_FAULTS = {
     FaultKind.AUTH,
     FaultKind.BILLING,
+    FaultKind.QUOTA,
     FaultKind.UNKNOWN_MODEL,
     FaultKind.NO_ROUTE,
 }
-_FAILOVER_FAULTS = TRANSIENT_FAULTS | _MEMBER_SETUP_FAULTS
+# Another member may have a higher limit on the size of a request.
+_FAILOVER_FAULTS = TRANSIENT_FAULTS | _MEMBER_SETUP_FAULTS | {FaultKind.TOO_LARGE}
+_MEMBER_IS_DOWN_FAULTS = _MEMBER_SETUP_FAULTS | {FaultKind.UNREACHABLE}
 # After one of these, the member is up and may serve the next request.
 _RECOVERABLE_FAULTS = TRANSIENT_FAULTS - {FaultKind.UNREACHABLE}
+# Another round would only meet these limits again.
+_LIMIT_FAULTS = {FaultKind.TOO_LARGE, FaultKind.QUOTA, FaultKind.BILLING}
 # With one of these, the member was at least reached and accepted the key.
 _NOT_FOUND_FAULTS = {FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE}
 
@@ -103,11 +109,21 @@ class Pool:
 
     def chat(self, request: ChatRequest) -> Outcome:
         """Return the model's next turn, from the first member that can give it."""
-        return self._ask(lambda endpoint: endpoint.chat(request))
+        signers = {echo.member for echo in request.echoes.values() if echo.is_signed}
+        members = [member for member in self._members if member.name in signers] or self._members
+        outcome = self._ask(members, lambda endpoint: endpoint.chat(request))
+
+        fault = outcome.fault
+        is_only_signers_fault = len(members) < len(self._members)
+        if fault and is_only_signers_fault and fault.kind in _MEMBER_IS_DOWN_FAULTS:
+            # Such a fault would stop the run, though the other members can take the other items.
+            message = f"the endpoint that began this conversation cannot go on: {fault.message}"
+            return replace(outcome, fault=Fault(FaultKind.SERVER, message))
+        return _with_member_in_echoes(outcome)
 
     def post(self, request: RouteRequest) -> Outcome:
         """Return the reply from a route other than chat, from the first member that can give it."""
-        return self._ask(lambda endpoint: endpoint.post(request))
+        return self._ask(self._members, lambda endpoint: endpoint.post(request))
 
     def advice(self, fault: Fault) -> str:
         """Return how to fix the member whose fault was last reported."""
@@ -123,20 +139,22 @@ class Pool:
         for member in self._members:
             member.endpoint.close()
 
-    def _ask(self, send: Callable[[Endpoint], Outcome]) -> Outcome:
+    def _ask(self, members: list[_Member], send: Callable[[Endpoint], Outcome]) -> Outcome:
         """Send a request to the members, round after round, until one answers or retries end."""
         tries: list[_Try] = []
         retries = Retries(limit=self._max_retries, cancelled=self._closed)
         throttled = ThrottledRequest(self._closed)
         while True:
             with self._throttle.one_try(throttled):
-                round_tries = self._try_each_member(send)
+                round_tries = self._try_each_member(members, send)
                 throttled.ending = _ending_of_round(round_tries)
             tries.extend(round_tries)
             if round_tries[-1].fault_kind not in _FAILOVER_FAULTS:
                 return _combine_tries(tries, round_tries[-1])
             if throttled.is_waiting_out_limit:
                 continue  # Waiting out a rate limit does not use up a retry.
+            if all(one_try.fault_kind in _LIMIT_FAULTS for one_try in round_tries):
+                break
             # If no member shows any sign of recovering, one more round is enough.
             if retries.used and not _last_with_fault(round_tries, _RECOVERABLE_FAULTS):
                 break
@@ -147,23 +165,27 @@ class Pool:
         # member while another may yet serve, so a recoverable fault is reported if there is one.
         reported = (
             _last_with_fault(round_tries, _RECOVERABLE_FAULTS)
+            or _last_with_fault(round_tries, [FaultKind.TOO_LARGE])
             or _last_with_fault(tries, _NOT_FOUND_FAULTS)
             or tries[-1]
         )
         self._last_blamed_member = reported.member
         return _combine_tries(tries, reported)
 
-    def _try_each_member(self, send: Callable[[Endpoint], Outcome]) -> list[_Try]:
+    def _try_each_member(
+        self, members: list[_Member], send: Callable[[Endpoint], Outcome]
+    ) -> list[_Try]:
         """Make one round, which ends early at the first try that needs no failover."""
         tries = []
-        for member in sorted(self._members, key=_Member.sort_key):
+        for member in sorted(members, key=_Member.sort_key):
             self._pacer.wait_for_turn(self._closed)
             this_try = _Try(member, send(member.endpoint))
             tries.append(this_try)
             if this_try.fault_kind not in _FAILOVER_FAULTS:
                 member.cooling_down_until = 0
                 break
-            member.cooling_down_until = time.monotonic() + _COOL_DOWN_SECONDS
+            if this_try.fault_kind is not FaultKind.TOO_LARGE:
+                member.cooling_down_until = time.monotonic() + _COOL_DOWN_SECONDS
         return tries
 
 
@@ -172,11 +194,21 @@ def _endpoint_settings(pool: PoolSettings, member: MemberSettings) -> EndpointSe
     values: dict[str, Any] = {key: getattr(pool, key) for key in ModelSettings.model_fields}
     values["model"] = pool.model
     values["retries"] = 0  # The pool does the retrying, so that it can move to another member.
-    for key, value in member:
-        if key != "name" and value is not None:
+    for key in member.model_fields_set - {"name"}:
+        value = getattr(member, key)
+        if value is not None or key not in values:
             values[key] = value
     # Every value has been validated already.
     return EndpointSettings.model_construct(**values)
+
+
+def _with_member_in_echoes(outcome: Outcome) -> Outcome:
+    """Return the outcome with a note, in what will be sent back, of the member that gave it."""
+    turns = []
+    for turn in outcome.turns:
+        echo = replace(turn.echo, member=outcome.member) if turn.echo else None
+        turns.append(replace(turn, echo=echo))
+    return replace(outcome, turns=turns)
 
 
 def _ending_of_round(tries: Sequence[_Try]) -> Ending:
@@ -217,11 +249,16 @@ def _combine_tries(tries: Sequence[_Try], reported: _Try) -> Outcome:
         if earlier.member is not later.member:
             failover_causes.append(earlier.fault_kind)
 
+    # The tries that failed may have been charged for too.
+    other_costs = [one_try.outcome.usage.cost or 0 for one_try in tries if one_try is not reported]
+    extra_charge = sum(other_costs) + sum(one_try.outcome.extra_charge for one_try in tries)
+
     has_status = reported.outcome.http_status is not None
     was_answered = has_status and reported.fault_kind not in _FAILOVER_FAULTS
     return replace(
         reported.outcome,
         member=reported.member.name if was_answered else None,
+        extra_charge=extra_charge,
         exchanges=exchanges,
         metrics={
             "pool_attempts": len(tries),

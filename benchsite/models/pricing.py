@@ -17,5 +17,27 @@ def with_cost(usage: Usage, price: Price | None) -> Usage:
     """
     if price is None or usage.input_tokens is None or usage.output_tokens is None:
         return usage
-    total = usage.input_tokens * price.input + usage.output_tokens * price.output
+    total = _input_cost(usage, price) + usage.output_tokens * price.output
     return replace(usage, cost=round(total / _TOKENS_PER_PRICE_UNIT, _COST_DECIMAL_PLACES))
+
+
+def amount_charged(usage: Usage, price: Price | None) -> float:
+    """Return what the server says it charged, or else the cost at `price`, or else 0."""
+    if usage.cost is not None:
+        return usage.cost
+    return with_cost(usage, price).cost or 0.0
+
+
+def _input_cost(usage: Usage, price: Price) -> float:
+    """Return the cost of the input, in millionths of a dollar."""
+    tokens_left = usage.input_tokens or 0
+    cost = 0.0
+    for tokens, rate in (
+        (usage.cached_input_tokens, price.cached_input),
+        (usage.cache_write_tokens, price.cache_write),
+    ):
+        if tokens and rate is not None:
+            counted_tokens = min(tokens, tokens_left)
+            cost += counted_tokens * rate
+            tokens_left -= counted_tokens
+    return cost + tokens_left * price.input

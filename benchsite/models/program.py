@@ -17,10 +17,12 @@ from benchsite.models.base import ChatRequest, RouteRequest
 from benchsite.models.context import read_context
 from benchsite.models.json_text import parse_json, repair_surrogates
 from benchsite.models.pricing import with_cost
+from benchsite.models.providers.finish_reasons import OUTAGE_REASONS
 from benchsite.models.providers.openai_chat.completions import (
     is_completion,
     read_completion,
     read_flat_completion,
+    stated_finish_reason,
 )
 from benchsite.models.transport.pacing import Pacer
 from benchsite.records.outcome import Fault, FaultKind, Outcome
@@ -66,6 +68,9 @@ class ProgramOutput:
         """Return the outage that the program reported, if it reported one."""
         if self.wrapper and _reports_error(self.wrapper):
             return as_text(self.wrapper["error"]) or "it reported an error with no message"
+        reason = stated_finish_reason(self.wrapper or {})
+        if reason in OUTAGE_REASONS:
+            return f'its reply ended with finish_reason "{reason}"'
         return None
 
 

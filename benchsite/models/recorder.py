@@ -9,7 +9,7 @@ from dataclasses import replace
 from benchsite.config.models import Price
 from benchsite.models.exchange import TryResult
 from benchsite.models.json_text import repair_surrogates
-from benchsite.models.pricing import with_cost
+from benchsite.models.pricing import amount_charged, with_cost
 from benchsite.models.providers.base import WireRequest
 from benchsite.records.outcome import Exchange, Fault, Outcome
 from benchsite.records.redact import Redactor, without_folders
@@ -52,15 +52,23 @@ class Recorder:
         )
 
     def outcome(
-        self, last_try: TryResult, exchanges: list[Exchange], content: Outcome | None
+        self, tries: Sequence[TryResult], exchanges: list[Exchange], content: Outcome | None
     ) -> Outcome:
-        """Return the record of a request, given the `exchanges` of all its tries.
+        """Return the record of a request, given all its tries and their `exchanges`.
 
         `content` holds the turns, data and token counts of the last reply, if it had any.
         """
+        *earlier_tries, last_try = tries
         fault = self._storable_fault(last_try.fault) if last_try.fault else None
         if content is None:
-            return Outcome(fault=fault, http_status=last_try.status, exchanges=exchanges)
+            return Outcome(
+                fault=fault,
+                http_status=last_try.status,
+                exchanges=exchanges,
+                extra_charge=self._amount_charged_for(tries),
+            )
+        usage = with_cost(content.usage, self._price)
+        beyond_price = amount_charged(content.usage, self._price) - (usage.cost or 0)
         backend = last_try.reply.backend
         if backend is not None:
             backend = self._data_redactor.redact_json(repair_surrogates(backend))
@@ -71,11 +79,16 @@ class Recorder:
             latency_ms=_to_milliseconds(last_try.latency),
             ttft_ms=_to_milliseconds(last_try.first_token_time),
             first_call_ms=_to_milliseconds(last_try.first_tool_call_time),
-            usage=with_cost(content.usage, self._price),
+            usage=usage,
+            extra_charge=self._amount_charged_for(earlier_tries) + beyond_price,
             served_model=exchanges[-1].response.get("model"),
             backend=backend,
             exchanges=exchanges,
         )
+
+    def _amount_charged_for(self, failed_tries: Sequence[TryResult]) -> float:
+        """Return the cost of some tries. One whose tokens were not reported counts as free."""
+        return sum(amount_charged(failed.reply.usage(), self._price) for failed in failed_tries)
 
     def _storable_fault(self, fault: Fault) -> Fault:
         """Return the fault with its message redacted and shortened."""

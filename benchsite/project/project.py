@@ -14,6 +14,7 @@ from benchsite.config.models import (
     CallableSettings,
     EndpointSettings,
     FunctionSettings,
+    PoolSettings,
 )
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import Location, Locator
@@ -267,6 +268,8 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
         raise UserError(
             "--model: the name is empty or contains a control character. Give it a plain name."
         )
+    if "api" in flags and "base_url" not in flags and isinstance(configured, PoolSettings):
+        raise UserError(f'--api: "{name}" is a pool. Set `api` on it in benchsite.yaml instead.')
     values = {}
     if configured:
         values = {key: getattr(configured, key) for key in configured.model_fields_set}

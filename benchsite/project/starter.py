@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from benchsite.config import FILE_NAME, OTHER_FILE_NAME
 from benchsite.errors import UserError
 from benchsite.files.text import display_path, read_text
+from benchsite.hosts import Host
 from benchsite.project.project import Project
 from benchsite.suites.discover import SUITES_FOLDER, suite_paths
 
@@ -24,6 +25,7 @@ _RESULTS_BRANCH_SETTING = """
 # Runs are committed to this branch, so that CI can store them even if the main branch is protected.
 results: {{branch: {branch}}}
 """
+_NEXT_LINE_OF_MODEL = "\n    "
 _SCHEMA_FOLDER = ".schemas"
 _SCHEMA_FILES = ("config.json", "suite.json")
 _GITIGNORE_LINES = ("/.benchsite/", "/site/")
@@ -35,7 +37,7 @@ _GITATTRIBUTES_LINES = (
 
 
 def initialise(
-    folder: Path, *, model: str, base_url: str, api_key_env: str | None, branch: str | None = None
+    folder: Path, *, model: str, host: Host, branch: str | None = None
 ) -> dict[Path, FileAction]:
     """Write benchsite.yaml, a starter suite, schemas for editors, and rules for git.
 
@@ -46,9 +48,7 @@ def initialise(
     config_path = folder / OTHER_FILE_NAME
     if not config_path.exists():
         config_path = folder / FILE_NAME
-    actions[config_path] = create_file(
-        config_path, _config_text(model, base_url, api_key_env, branch)
-    )
+    actions[config_path] = create_file(config_path, _config_text(model, host, branch))
 
     existing_suites = suite_paths(folder / SUITES_FOLDER)
     suite_path = existing_suites[0] if existing_suites else folder / SUITES_FOLDER / "starter.yaml"
@@ -124,12 +124,22 @@ def _write_schemas_and_rules(folder: Path) -> dict[Path, FileAction]:
     return actions
 
 
-def _config_text(model: str, base_url: str, api_key_env: str | None, branch: str | None) -> str:
+def _config_text(model: str, host: Host, branch: str | None) -> str:
     """Return the text of a new benchsite.yaml with one model."""
-    api_key_line = f"api_key_env: {api_key_env}" if api_key_env else "# api_key_env: OPENAI_API_KEY"
     # A JSON string is also a quoted YAML string, so any name or URL is safe to insert this way.
+    address_lines = [f"base_url: {json.dumps(host.base_url)}"]
+    if host.api != "chat":
+        address_lines.insert(0, f"api: {host.api}")
+    key_lines = ["# api_key_env: OPENAI_API_KEY"]
+    if host.key_variable:
+        key_lines = [f"api_key_env: {host.key_variable}"]
+    if host.key_header:
+        key_lines.append(f"api_key_header: {host.key_header}")
+
     text = Template(_read_starter_file("benchsite.yaml")).substitute(
-        model=json.dumps(model), base_url=json.dumps(base_url), api_key_line=api_key_line
+        model=json.dumps(model),
+        address_lines=_NEXT_LINE_OF_MODEL.join(address_lines),
+        key_lines=_NEXT_LINE_OF_MODEL.join(key_lines),
     )
     if branch:
         text += _RESULTS_BRANCH_SETTING.format(branch=branch)

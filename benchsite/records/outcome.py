@@ -11,9 +11,10 @@ A *pool* is a model that is served by several endpoints, which are called its *m
 import json
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
+from pydantic.json_schema import SkipJsonSchema
 
 
 class FaultKind(StrEnum):
@@ -31,6 +32,8 @@ class FaultKind(StrEnum):
     """The model is a command that exited with an error, or a function that raised one."""
     BAD_MEDIA = "bad_media"
     """The reply is not the valid image, audio or embedding that it claims to be."""
+    MALFORMED = "malformed"
+    """The server could not read the model's tool call, or its output did not fit the schema."""
     UNSUPPORTED = "unsupported"
     """The model cannot take or produce this kind of content, or the server has no route for it."""
 
@@ -43,6 +46,8 @@ class FaultKind(StrEnum):
     """The server's reply could not be understood."""
     REJECTED = "rejected"
     """The server refused the request for a reason that benchsite does not recognise."""
+    TOO_LARGE = "request_too_large"
+    """The request is over the server's limit on bytes, or over the account's tokens a minute."""
     TOOL_SERVER = "tool_server"
     """The MCP server that provides the item's tools failed."""
     ATTACHMENT = "attachment"
@@ -52,11 +57,13 @@ class FaultKind(StrEnum):
     UNREACHABLE = "unreachable"
     AUTH = "auth"
     BILLING = "billing"
+    QUOTA = "daily_quota"
+    """The account's quota for the day is used up, or it has none for this model."""
     UNKNOWN_MODEL = "unknown_model"
     NO_ROUTE = "no_route"
     """The server has no API at the configured address."""
     BAD_SETTING = "bad_setting"
-    """The server refused one of the request's fields."""
+    """The server refused one of the request's settings, or its protocol has no such setting."""
     NO_COMMAND = "no_command"
     """A program could not be started or loaded, or it only printed a plan and did no work."""
     BAD_TEMPLATE = "bad_template"
@@ -113,6 +120,21 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Echo:
+    """This is a reply in its protocol's own form, to be sent back if the conversation goes on."""
+
+    api: str
+    """This names the protocol. Only its provider can read `content`."""
+    content: Any
+    is_signed: bool = False
+    """This is True if it holds signed or encrypted reasoning, which another server may refuse."""
+    continuation_token: str | None = None
+    """If Gemini has paused the reply, it gives the rest in return for this."""
+    member: str | None = None
+    """For a pool, this names the endpoint that gave the reply."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
     """This is one message after the item's prompt, such as a model's reply or a tool's result."""
 
@@ -128,6 +150,10 @@ class Turn:
     """For a tool's result, this is the id of the call that it answers."""
     context: list[Passage] | None = None
     """This is what an application retrieved, best first. It is None if the reply does not say."""
+    echo: Annotated[SkipJsonSchema[Echo | None], Field(exclude=True)] = field(
+        default=None, compare=False, repr=False
+    )
+    """This is needed only while the conversation lasts, so it is never stored."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,9 +161,21 @@ class Usage:
     """These are the tokens and money that an attempt used. None means that a figure is unknown."""
 
     input_tokens: int | None = None
+    """This is the whole prompt, including tokens that were read from a cache or written to one."""
+    cached_input_tokens: int | None = None
+    """This many of the input tokens were read from the provider's cache."""
+    cache_write_tokens: int | None = None
+    """This many of the input tokens were written to the provider's cache."""
     output_tokens: int | None = None
+    """This is all that the model generated, including its reasoning."""
     reasoning_tokens: int | None = None
+    """This many of the output tokens were reasoning."""
     cost: float | None = None
+
+    @property
+    def answer_tokens(self) -> int:
+        """Return the number of output tokens that are known not to be reasoning."""
+        return max(0, (self.output_tokens or 0) - (self.reasoning_tokens or 0))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -168,6 +206,12 @@ class Outcome:
     first_call_ms: float | None = None
     """This is the time to the first tool call."""
     usage: Usage = Usage()
+    extra_charge: Annotated[SkipJsonSchema[float], Field(exclude=True)] = 0.0
+    """These dollars were paid beyond `usage.cost`. They count in `spent`, and are never stored.
+
+    They are for tries that failed after using tokens, and for the difference between what the
+    server says it charged and the model's `price`, which may be negative.
+    """
     served_model: str | None = None
     """This is the model that the server says it used."""
     member: str | None = None

@@ -67,6 +67,8 @@ class Attempt:
     ttft_ms: float | None = None
     """This is the time to the first token."""
     input_tokens: int | None = None
+    cached_input_tokens: int | None = None
+    cache_write_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost: float | None = None
@@ -92,6 +94,10 @@ class Attempt:
     """This is True if the attempt has a score, but a check's error may have cost it a named one."""
     could_not_pass: bool = False
     """This is True if the attempt failed, and a right answer would only have been skipped."""
+    capped_while_reasoning: bool = False
+    """This is True if the attempt failed because reasoning used up the limit on output tokens."""
+    missing_finish_reasons: Literal["some", "all"] | None = None
+    """This says how many of the attempt's streamed replies ended with no finish reason."""
 
 
 @dataclass(slots=True, kw_only=True)

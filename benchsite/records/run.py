@@ -118,6 +118,10 @@ class ModelIdentity:
 
     kind: str
     id: str
+    api: str | None = None
+    """This is the protocol in which the model was asked. It is None for chat completions."""
+    api_version: str | None = None
+    """This is the version of Anthropic's protocol, if that was used."""
     command: list[str] = field(default_factory=list)
     http: dict[str, Any] = field(default_factory=dict)
     """For an HTTP application, these are the method, the body and the paths into the reply."""

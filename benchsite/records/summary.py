@@ -81,8 +81,16 @@ class Summary:
     """This is the time to the first token."""
     tokens_per_second: float | None = None
     input_tokens: int | None = None
+    """This includes the tokens that were read from a cache, or written to one."""
+    cached_input_tokens: int | None = None
+    cache_write_tokens: int | None = None
     output_tokens: int | None = None
+    """This includes reasoning."""
     cost: float | None = None
+    capped_while_reasoning: int = 0
+    """This many attempts failed because reasoning used up the limit on output tokens."""
+    doubtful_endings: int = 0
+    """This many attempts had a reply with no finish reason, while other replies had one."""
     metrics: dict[str, float] = field(default_factory=dict)
     """This is the mean of each metric, over the scored attempts that have it."""
     metric_attempts: dict[str, int] = field(default_factory=dict)
@@ -164,8 +172,12 @@ def summarise(items: Sequence[ItemResult]) -> Summary:
         ttft_ms=percentiles(attempt.ttft_ms for attempt in answered),
         tokens_per_second=_tokens_per_second(answered),
         input_tokens=sum_if_all_known([attempt.input_tokens for attempt in answered]),
+        cached_input_tokens=sum_of_known([attempt.cached_input_tokens for attempt in answered]),
+        cache_write_tokens=sum_of_known([attempt.cache_write_tokens for attempt in answered]),
         output_tokens=sum_if_all_known([attempt.output_tokens for attempt in answered]),
         cost=None if cost is None else round(cost, COST_DECIMALS),
+        capped_while_reasoning=sum(attempt.capped_while_reasoning for attempt in attempts),
+        doubtful_endings=_count_doubtful_endings(answered),
         metrics={name: fmean(values) for name, values in metric_values.items()},
         metric_attempts={name: len(values) for name, values in metric_values.items()},
         by_tag=_summarise_by_tag(items),
@@ -219,6 +231,13 @@ def _count_reasons(attempts: Sequence[Attempt]) -> dict[str, int]:
     counts = Counter(attempt.reason for attempt in attempts if attempt.reason)
     ordered_reasons = sorted(counts, key=lambda reason: (-counts[reason], reason))
     return {reason: counts[reason] for reason in ordered_reasons}
+
+
+def _count_doubtful_endings(answered: Sequence[Attempt]) -> int:
+    """Count the attempts that lack a finish reason, unless the server never gives one."""
+    if all(attempt.missing_finish_reasons == "all" for attempt in answered):
+        return 0
+    return sum(attempt.missing_finish_reasons is not None for attempt in answered)
 
 
 def _tokens_per_second(attempts: Sequence[Attempt]) -> float | None:
@@ -285,6 +304,11 @@ def sum_if_all_known(values: list[Number | None]) -> Number | None:
     if not known_values or len(known_values) < len(values):
         return None
     return sum(known_values)
+
+
+def sum_of_known(counts: list[int | None]) -> int | None:
+    """Return the sum of counts that a server leaves out when they are 0, or None if all are."""
+    return sum_if_all_known([count for count in counts if count is not None])
 
 
 def percentiles(values: Iterable[float | None]) -> Percentiles:

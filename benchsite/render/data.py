@@ -26,6 +26,7 @@ from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Output
+from benchsite.records.reply_warnings import all_warnings
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.records.run import StoredRun
 from benchsite.records.summary import Summary
@@ -73,7 +74,7 @@ def run_data(stored: StoredRun) -> JsonObject:
         "below_pass_rate": below_pass_rate(stored),
         **view_for(run).json_fields(stored),
         "unranked": why_unranked(run),
-        "warnings": run.warnings,
+        "warnings": all_warnings(run),
         "fingerprints": to_data(run.fingerprints),
         "provenance": to_data(run.provenance),
     }

@@ -54,7 +54,7 @@ class Budget:
         if self._limit_dollars is None:
             return
         with self._lock:
-            self._spent_dollars += outcome.usage.cost or 0
+            self._spent_dollars += (outcome.usage.cost or 0) + outcome.extra_charge
             if self._spent_dollars >= self._limit_dollars - _ROUNDING_DOLLARS:
                 description = (
                     f"${self._spent_dollars:,.4f} has been spent, including any warm-up and "
@@ -103,6 +103,7 @@ class Meter:
         reached_the_model = fault is None or fault.kind not in _FAULTS_BEFORE_ANY_CALL
         if judge_name is None and reached_the_model:
             self._bill.calls += 1
+        self._bill.dollars += outcome.extra_charge
         if outcome.usage.cost is not None:
             self._bill.dollars += outcome.usage.cost
         elif fault is None:

@@ -61,7 +61,7 @@ class CostEstimator:
 
     def _cost_of_answer(self, job: Job) -> float | None:
         """Return the cost of one attempt. Without a price, it is what the server last reported."""
-        price = self._plan.model.settings.price
+        price = self._plan.model.settings.usual_price
         if price is None:
             return self._typical.cost
         item = job.case.item
@@ -76,7 +76,9 @@ class CostEstimator:
         settings = self._plan.judges[request.model].settings
         input_tokens = _count_tokens(request.messages) + further_tokens
         reply_tokens = _capped(_TYPICAL_REPLY_TOKENS, settings.params)
-        return _cost(input_tokens, 0 if request.is_comparison else reply_tokens, settings.price)
+        return _cost(
+            input_tokens, 0 if request.is_comparison else reply_tokens, settings.usual_price
+        )
 
     def _answer_tokens(self, params: Mapping[str, Any]) -> int:
         """Return the likely length of an answer that is asked for with these sampling settings."""

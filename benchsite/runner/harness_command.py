@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from benchsite.config.models import EndpointSettings
 from benchsite.files.values import as_text
+from benchsite.models.credentials import key_variable_in_use
 from benchsite.processes.commands import fill_variables, variables_in
 from benchsite.runner.plan import Plan
 from benchsite.suites.harness import SAMPLING_VARIABLES, Harness
@@ -38,14 +39,17 @@ def _model_values(plan: Plan) -> dict[str, object]:
     name = plan.model.name
     settings = plan.model.settings
     base_url = None
+    api = None
     api_key = None
     if isinstance(settings, EndpointSettings):
         base_url = settings.base_url.rstrip("/").removesuffix("/chat/completions")
-        api_key = os.environ.get(settings.api_key_env or "", _PLACEHOLDER_API_KEY).strip()
+        api = settings.api
+        api_key = os.environ.get(key_variable_in_use(settings) or "", _PLACEHOLDER_API_KEY).strip()
     return {
         "name": name,
         "model": settings.ids(name)[0],
         "base_url": base_url,
+        "api": api,
         "api_key": api_key,
         "concurrency": settings.concurrency,
     }

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from benchsite.config.connection import DEFAULT_API, ConnectionSettings
 from benchsite.config.http import HttpRoute
 from benchsite.config.models import AnyModel, HttpSettings
 from benchsite.records.fingerprint import fingerprint
@@ -43,6 +44,8 @@ class ModelUnderTest:
         return ModelIdentity(
             kind=settings.kind,
             id=", ".join(model_ids),
+            api=_stored_api(settings.connections),
+            api_version=_stored_api_version(settings.connections),
             command=command,
             http=_stored_route(settings.http) if isinstance(settings, HttpSettings) else {},
             params=redactor.redact_json(settings.params),
@@ -52,6 +55,20 @@ class ModelUnderTest:
             labels=settings.labels,
             watch=self.watched_hashes,
         )
+
+
+def _stored_api(connections: Sequence[ConnectionSettings]) -> str | None:
+    """Return the protocols of a model's servers. The default is None, which no hash covers."""
+    apis = {connection.api for connection in connections}
+    if apis <= {DEFAULT_API}:
+        return None
+    return ", ".join(sorted(apis))
+
+
+def _stored_api_version(connections: Sequence[ConnectionSettings]) -> str | None:
+    """Return the versions of Anthropic's protocol that a model's servers are sent, or None."""
+    versions = {connection.api_version for connection in connections if connection.api_version}
+    return ", ".join(sorted(versions)) or None
 
 
 def _stored_route(route: HttpRoute) -> dict[str, Any]:

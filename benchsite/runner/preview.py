@@ -31,6 +31,8 @@ class RunPreview:
     """Fewer may be made, because a judge's reply about a fresh answer may be stored too."""
     estimated_cost: float | None
     """This is in dollars, with judges and warm-up. It is None if a price is missing."""
+    unpriced: list[str]
+    """These are the names of the model and the judges that have no `price`."""
     commands: list[list[str]]
     """These are the commands that the run would start."""
     problems: list[str]
@@ -62,15 +64,25 @@ def preview_run(
     model_problem = missing_requirement(model.settings, None if commands else project_root)
     if model_problem:
         problems.append(f'model "{model.name}": {model_problem}')
+    protocol_problem = kind.protocol_problem(plan)
+    if protocol_problem:
+        problems.append(protocol_problem)
     problems.extend(kind.readiness_problems(plan))
     return RunPreview(
         plan=plan,
         calls=Calls(made=len(calling_jobs), reused=work.reused_calls),
         judge_calls=Calls(made=judge_call_count, reused=stored_reply_count),
         estimated_cost=estimated_cost,
+        unpriced=_unpriced_names(plan),
         commands=commands,
         problems=problems,
     )
+
+
+def _unpriced_names(plan: Plan) -> list[str]:
+    """Return the names of the run's model and judges whose tokens cannot be turned into dollars."""
+    models = [plan.model, *plan.judges.values()]
+    return [model.name for model in models if not model.settings.has_price]
 
 
 def requests_about_fresh_answers(jobs: Sequence[Job]) -> list[JudgeRequest]:

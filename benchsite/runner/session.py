@@ -15,6 +15,7 @@ from benchsite.checks.base import Services
 from benchsite.errors import Exit, Problems, UserError
 from benchsite.models.base import missing_requirement
 from benchsite.models.resources import RunResources
+from benchsite.records.outcome import FaultKind
 from benchsite.records.run import RunKey
 from benchsite.runner.budget import Budget
 from benchsite.runner.context import RunContext
@@ -145,6 +146,9 @@ class RunSession:
         self, journals: dict[RunKey, Journal], emit: Subscriber, plan: Plan, lane: Lane
     ) -> FinalEvent:
         """Connect to the plan's model, have its run kind carry it out, and return how it ended."""
+        problem = run_kind(plan.suite).protocol_problem(plan)
+        if problem:
+            return RunStopped(plan, FaultKind.BAD_SETTING.value, problem, Exit.BAD_INPUT)
         try:
             model = self._resources.connect(plan.model.name, plan.model.settings, plan.files)
         except UserError as error:
@@ -203,7 +207,7 @@ def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
     unready = []
     ready = []
     for plan in plans:
-        if missing_requirement(plan.model.settings):
+        if missing_requirement(plan.model.settings) or run_kind(plan.suite).protocol_problem(plan):
             unready.append(plan)
         else:
             ready.append(plan)

@@ -25,12 +25,14 @@ _FATAL_FAULTS = {
     FaultKind.MISSING_PATH: ("its reply has another shape", Exit.BAD_INPUT),
     FaultKind.UNREACHABLE: ("the server cannot be reached", Exit.INCOMPLETE),
     FaultKind.BILLING: ("the account is out of credit", Exit.INCOMPLETE),
+    FaultKind.QUOTA: ("the account has no quota left for today", Exit.INCOMPLETE),
 }
 
 # These faults may be caused by one suite's requests, so the model's other suites are still tried.
 _SUITE_SPECIFIC_FAULTS = (
     FaultKind.BAD_SETTING,
     FaultKind.REJECTED,
+    FaultKind.TOO_LARGE,
     FaultKind.NO_ROUTE,
     FaultKind.CRASHED,
     FaultKind.BAD_TEMPLATE,
@@ -112,7 +114,7 @@ class OutageDetector:
 
     def _diagnose(self, fault: Fault) -> StopReason | None:
         """Return a reason to stop after many consecutive failures, or None to keep trying."""
-        if fault.kind is FaultKind.REJECTED:
+        if fault.kind in (FaultKind.REJECTED, FaultKind.TOO_LARGE):
             # A server that rejects requests is up. If it accepted any, the items are the cause.
             if self._has_answered:
                 return None

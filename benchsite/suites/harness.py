@@ -32,6 +32,7 @@ _RUN_VARIABLES = (
     "name",
     "model",
     "base_url",
+    "api",
     "concurrency",
     "params",
     "params_json",

@@ -6,14 +6,14 @@ these requests are merged into one outcome.
 """
 
 from collections import deque
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from benchsite.checks.base import Services
+from benchsite.models.merging import merge_responses
 from benchsite.models.toolservers import ToolServerError
 from benchsite.records.item import Item, Message
-from benchsite.records.outcome import Call, Fault, FaultKind, Outcome, Turn, Usage
-from benchsite.records.summary import sum_if_all_known
+from benchsite.records.outcome import Call, Fault, FaultKind, Outcome, Turn
 from benchsite.tasks.base import Mode, Task
 from benchsite.tasks.simulated_files import listed_paths_from_checks
 from benchsite.tasks.toolbox import Toolbox
@@ -36,7 +36,7 @@ def converse(task: Task) -> Outcome:
         fault = Fault(FaultKind.TOOL_SERVER, str(error))
 
     return replace(
-        _merge_responses(conversation.responses),
+        merge_responses(conversation.responses),
         turns=conversation.turns,
         fault=fault,
         tools=toolbox.called_server_tools(conversation.turns),
@@ -89,7 +89,11 @@ class _Conversation:
     ) -> Fault | None:
         """Send the conversation so far, and add the model's reply. Return the fault, if any."""
         later_messages = [turn_to_message(turn) for turn in self.turns]
-        response = self._task.chat(opening_messages + later_messages, tools)
+        echoes = {}
+        for index, turn in enumerate(self.turns, start=len(opening_messages)):
+            if turn.echo:
+                echoes[index] = turn.echo
+        response = self._task.chat(opening_messages + later_messages, tools, echoes)
         self.responses.append(response)
         for turn in response.turns:
             self.turns.append(_with_unique_call_ids(turn, request_number=len(self.responses)))
@@ -109,7 +113,7 @@ def turn_to_message(turn: Turn) -> Message:
     if turn.call_id:
         message["tool_call_id"] = turn.call_id
     if turn.reasoning:
-        # Servers disagree on this field's name, and each reads only one of the two.
+        # This field has two names. A server's provider sends only those that its server takes.
         message["reasoning"] = turn.reasoning
         message["reasoning_content"] = turn.reasoning
     if turn.calls:
@@ -145,65 +149,6 @@ def _with_unique_call_ids(turn: Turn, request_number: int) -> Turn:
             # This has nine letters and digits, which is the only form that Mistral accepts.
             calls.append(replace(call, id=f"call{request_number:02}{index:03}"))
     return replace(turn, calls=calls)
-
-
-def _merge_responses(responses: list[Outcome]) -> Outcome:
-    """Return one outcome with the combined time, usage and metrics of a conversation's responses.
-
-    The times are the model's alone, without the time that tools took. Whatever cannot be added up,
-    such as the time to the first token, comes from the first reply.
-    """
-    if not responses:
-        return Outcome()
-    answered = [response for response in responses if response.turns]
-
-    latency_ms = sum_if_all_known([response.latency_ms for response in answered])
-    if latency_ms is not None:
-        latency_ms = round(latency_ms, 2)
-
-    metrics = {}
-    for name in responses[0].metrics:
-        metrics[name] = sum(response.metrics.get(name, 0) for response in responses)
-
-    exchanges = []
-    warnings = []
-    for response in responses:
-        exchanges.extend(response.exchanges)
-        for warning in response.warnings:
-            if warning not in warnings:
-                warnings.append(warning)
-
-    return replace(
-        answered[0] if answered else Outcome(),
-        http_status=responses[-1].http_status,
-        latency_ms=latency_ms,
-        first_call_ms=_time_to_first_call_ms(answered),
-        metrics=metrics,
-        usage=_total_usage(answered),
-        exchanges=exchanges,
-        warnings=warnings,
-    )
-
-
-def _time_to_first_call_ms(responses: list[Outcome]) -> float | None:
-    """Return the model's time up to its first tool call, or None if that was not measured."""
-    earlier_replies_ms = 0.0
-    for response in responses:
-        if response.calls:
-            if not response.first_call_ms:
-                return response.first_call_ms
-            return round(earlier_replies_ms + response.first_call_ms, 2)
-        earlier_replies_ms += response.latency_ms or 0
-    return None
-
-
-def _total_usage(responses: list[Outcome]) -> Usage:
-    """Return the total tokens and cost. A total is unknown if any response lacks its part."""
-    totals = {}
-    for field in fields(Usage):
-        amounts = [getattr(response.usage, field.name) for response in responses]
-        totals[field.name] = sum_if_all_known(amounts)
-    return Usage(**totals)
 
 
 def _require_tool_servers(item: Item, services: Services) -> None:

@@ -16,7 +16,7 @@ from benchsite.config.models import AnyModel, ModelSettings
 from benchsite.files.media import blob_facts
 from benchsite.models.base import ChatRequest, Model, ResponseBody, RouteRequest
 from benchsite.records.item import Item, Message, message_text
-from benchsite.records.outcome import Outcome
+from benchsite.records.outcome import Echo, Outcome
 
 _TEXT_GENERATION_PARAMS = {
     "temperature",
@@ -83,11 +83,24 @@ class Task:
                 params[name] = value
         return params
 
-    def chat(self, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Outcome:
-        """Send one chat request to the model, and return its response."""
-        timeout = self.item.options.get("timeout")
+    def chat(
+        self,
+        messages: list[Message],
+        tools: Sequence[dict[str, Any]],
+        echoes: Mapping[int, Echo] | None = None,
+    ) -> Outcome:
+        """Send one chat request to the model, and return its response.
+
+        `echoes` has the model's earlier replies as its server sent them, by index in `messages`.
+        """
         request = ChatRequest(
-            messages, self.params, tools, timeout, item=self.item.id, variables=self.item.vars
+            messages,
+            self.params,
+            tools,
+            timeout=self.item.options.get("timeout"),
+            item=self.item.id,
+            variables=self.item.vars,
+            echoes=echoes or {},
         )
         return self.model.chat(request)
 

@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
-from benchsite.models.base import CHAT_ROUTE
+from benchsite.models.providers import PROVIDERS
 from benchsite.records.capability import Finding, Support
 from benchsite.records.codec import to_data
 from benchsite.records.outcome import Fault, FaultKind, Outcome
@@ -34,6 +34,7 @@ _STATUS_BY_FAULT: dict[FaultKind, Support] = {
     FaultKind.UNKNOWN_MODEL: "unsupported",
     FaultKind.AUTH: "misconfigured",
     FaultKind.BAD_MEDIA: "ignored",
+    FaultKind.MALFORMED: "ignored",
 }
 """After any other fault, such as a timeout or a rate limit, the status is `unknown`."""
 
@@ -65,7 +66,7 @@ def run_probe(task: Task) -> Outcome:
         if _prevents_all_probes(failure.fault, failed_response):
             return failed_response  # Its fault stops the run.
         finding = _finding_from_fault(failure.fault)
-        if _chat_model_is_absent(failure.fault, failed_response):
+        if _chat_model_is_absent(task, failure.fault, failed_response):
             # This lets the run tell a model that is offline from one that lost a capability.
             data["no_chat"] = True
 
@@ -83,14 +84,17 @@ def run_probe(task: Task) -> Outcome:
 
 def _prevents_all_probes(fault: Fault, response: Outcome) -> bool:
     """Return whether the server is unreachable, or rejects the account or its key."""
-    if fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING):
+    if fault.kind in (FaultKind.UNREACHABLE, FaultKind.BILLING, FaultKind.QUOTA):
         return True
     return response.http_status == HTTPStatus.UNAUTHORIZED
 
 
-def _chat_model_is_absent(fault: Fault, response: Outcome) -> bool:
+def _chat_model_is_absent(task: Task, fault: Fault, response: Outcome) -> bool:
     """Return whether a chat request failed because the server lacks the model or the route."""
-    was_chat_request = any(exchange.route == CHAT_ROUTE for exchange in response.exchanges)
+    chat_routes: set[str] = set()
+    for connection in task.settings.connections:
+        chat_routes.update(PROVIDERS[connection.api].chat_routes)
+    was_chat_request = any(exchange.route in chat_routes for exchange in response.exchanges)
     return was_chat_request and fault.kind in (FaultKind.UNKNOWN_MODEL, FaultKind.NO_ROUTE)
 
 

@@ -1,100 +1,54 @@
-"""The `responses` mode: one request to OpenAI's Responses API, not streamed.
+"""The `responses` mode: one request to OpenAI's Responses route, not streamed.
 
-Items are written in the format of the Chat Completions API, so this module translates the request
-and the reply between the two.
+It lets a suite test that route of a model whose `api` is `chat`. The request is translated, and the
+reply is read, by the provider of `api: responses`.
 """
 
-from typing import Any
+from functools import partial
 
-from benchsite.files.values import as_text
-from benchsite.models.base import ResponseBody
-from benchsite.models.json_text import parse_json, repair_surrogates
-from benchsite.models.reasoning import with_content
-from benchsite.records.item import Message
-from benchsite.records.outcome import Call, Outcome, Turn
+from benchsite.models.base import ChatRequest, ResponseBody
+from benchsite.models.providers.base import Untranslatable
+from benchsite.models.providers.loose_json import count_in
+from benchsite.models.providers.openai_responses.items import translate_conversation
+from benchsite.models.providers.openai_responses.provider import NOT_STORED, RESPONSES_ROUTE
+from benchsite.models.providers.openai_responses.reply import ResponsesReply
+from benchsite.models.providers.openai_responses.settings import VOCABULARY
+from benchsite.models.providers.vocabulary import Body
+from benchsite.records.outcome import Outcome
 from benchsite.tasks.base import Mode, Task
-
-_STATUSES_WITHOUT_AN_ANSWER = ("failed", "cancelled", "queued", "in_progress")
 
 
 def request_response(task: Task) -> Outcome:
-    """Send the item to the Responses API, and return the reply."""
-    fields = {}
-    for name, value in task.params.items():
-        api_name = "max_output_tokens" if name == "max_tokens" else name
-        fields[api_name] = value
+    """Send the item to the Responses route, and return the reply.
 
-    messages = task.build_messages()
-    if len(messages) == 1 and isinstance(messages[0]["content"], str):
-        fields["input"] = messages[0]["content"]
-    else:
-        fields["input"] = [_convert_message(message) for message in messages]
-
-    if task.item.tools:
-        fields["tools"] = [{"type": "function", **tool["function"]} for tool in task.item.tools]
-    return task.post("/responses", fields, _read_reply, generates_text=True)
-
-
-def _convert_message(message: Message) -> dict[str, Any]:
-    """Return a chat message as an entry in the request's `input`."""
-    role = message["role"]
-    content = message.get("content")
-    if isinstance(content, list):
-        content = [_convert_part(part, role) for part in content]
-    return {"role": role, "content": content}
-
-
-def _convert_part(part: dict[str, Any], role: str) -> dict[str, Any]:
-    """Return one image or text part of a chat message in the Responses API's format."""
-    if part.get("type") == "image_url":
-        return {"type": "input_image", "image_url": part["image_url"]["url"]}
-    part_type = "output_text" if role == "assistant" else "input_text"
-    return part | {"type": part_type}
-
-
-def _read_reply(body: ResponseBody) -> Outcome:
-    """Return a reply's text, reasoning and tool calls as one turn.
-
-    Raise ValueError or KeyError if the reply does not hold an answer.
+    The route itself is under test, so a setting that the protocol lacks is left to the server.
     """
-    reply = repair_surrogates(parse_json(body.content.decode(errors="replace")))
-    status = reply.get("status")
-    if status in _STATUSES_WITHOUT_AN_ANSWER:
-        raise ValueError(status)
+    params = dict(task.params)
+    if task.item.tools:
+        params["tools"] = task.item.tools
+    known_params = {name: value for name, value in params.items() if VOCABULARY.has(name)}
+    body = Body({name: value for name, value in params.items() if name not in known_params})
+    has_instructions = bool((task.settings.extra_body | params).get("instructions"))
+    try:
+        VOCABULARY.add_params(body, known_params)
+        conversation = translate_conversation(
+            ChatRequest(task.build_messages()), has_instructions=has_instructions
+        )
+    except Untranslatable as problem:
+        return Outcome(fault=problem.fault)
 
-    # Some servers send only `output_text`, in place of a list of output entries.
-    has_only_text = "output_text" in reply and not reply.get("output")
-    output = [] if has_only_text else reply["output"]
-
-    full_text = _join_text(output, "message") or reply.get("output_text") or ""
-    calls = [_read_call(entry) for entry in output if entry["type"] == "function_call"]
-
-    if status == "incomplete":
-        finish_reason = "length"
-    elif calls:
-        finish_reason = "tool_calls"
-    else:
-        finish_reason = "stop"
-    turn = Turn(reasoning=_join_text(output, "reasoning"), calls=calls, finish_reason=finish_reason)
-    return Outcome(turns=[with_content(turn, full_text)])
-
-
-def _join_text(output: list[dict[str, Any]], entry_type: str) -> str:
-    """Return all the text in the entries of one type, such as "message" or "reasoning"."""
-    texts = []
-    for entry in output:
-        if entry["type"] != entry_type:
-            continue
-        # A reasoning entry may have only a summary of its content.
-        parts = entry.get("content") or entry.get("summary") or []
-        for part in parts:
-            texts.append(part.get("text") or "")
-    return "".join(texts)
+    # A null has to reach the provider, where it unsets a key of `extra_body`.
+    unset_params = {name: None for name, value in known_params.items() if value is None}
+    fields = unset_params | body.fields | conversation
+    read = partial(_read_reply, token_cap=count_in(fields, "max_output_tokens"))
+    return task.post(RESPONSES_ROUTE, fields, read, generates_text=True, preferred=NOT_STORED)
 
 
-def _read_call(entry: dict[str, Any]) -> Call:
-    """Return the tool call in a `function_call` entry of the reply."""
-    return Call(str(entry.get("call_id", "")), entry["name"], as_text(entry["arguments"]))
+def _read_reply(body: ResponseBody, token_cap: int | None) -> Outcome:
+    """Return a reply's text, reasoning and tool calls as one turn, with any fault that it has."""
+    reply = ResponsesReply(token_cap)
+    reply.add_body(body.content.decode(errors="replace"))
+    return Outcome(turns=[reply.turn()], fault=reply.fault())
 
 
 RESPONSES = Mode(

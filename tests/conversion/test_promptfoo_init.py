@@ -146,7 +146,7 @@ def test_a_providers_transform_never_gives_other_verdicts(empty):
     assert converted.left_out == ["provider openai:gpt-4o-mini"]
 
 
-def test_other_protocols_go_through_their_compatible_routes(empty):
+def test_each_vendor_is_asked_in_its_own_protocol(empty):
     providers = [
         "anthropic:messages:claude-sonnet-4-5",
         "anthropic:claude-opus-4-7",
@@ -163,14 +163,25 @@ def test_other_protocols_go_through_their_compatible_routes(empty):
         ),
         ("https://api.anthropic.com/v1", "claude-opus-4-7", {"max_tokens": 1024}),
         (
-            "https://generativelanguage.googleapis.com/v1beta/openai",
+            "https://generativelanguage.googleapis.com/v1beta",
             "gemini-2.5-flash",
             {"max_tokens": 9},
         ),
         ("http://localhost:11434/v1", "llama3.2:1b", None),
         ("https://mine.example/openai/v1", "mine", {"temperature": 0, "max_tokens": 1024}),
     ]
-    assert len(converted.changed) == 4
+    apis = [model.get("api") for model in converted.models.values()]
+    assert apis == ["anthropic", "anthropic", "gemini", None, None]
+    assert converted.changed == ["provider ollama:chat:llama3.2:1b"]
+
+
+def test_a_setting_that_the_protocol_lacks_is_listed(empty):
+    provider = {"id": "openai:responses:gpt-4o", "config": {"seed": 1, "top_p": 0.5}}
+    converted = convert(empty, providers=[provider])
+    (model,) = converted.models.values()
+    assert model["api"] == "responses"
+    assert model["params"] == {"temperature": 0, "max_tokens": 1024, "top_p": 0.5}
+    assert converted.left_out == ["provider key `seed`"]
 
 
 def test_a_model_stands_in_if_no_provider_can_be_converted(empty):

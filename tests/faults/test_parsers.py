@@ -23,7 +23,7 @@ from benchsite.checks.reading.numbers import extract_number
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
 from benchsite.files.text import MAX_BYTES
-from benchsite.models.providers.openai_chat.errors import classify_error
+from benchsite.models.providers.errors import classify_error
 from benchsite.models.providers.openai_chat.reply import ChatReply
 from benchsite.models.providers.openai_chat.tool_calls import ToolCallAssembler
 from benchsite.models.providers.sse import Event, EventParser

@@ -63,7 +63,7 @@ HELLO = ChatRequest([{"role": "user", "content": "1"}])
         ),
         (failure(400, "prompt is too long: 210000 tokens"), "context_overflow", "210000"),
         (failure(400, "The input token count (9) exceeds the maximum"), "context_overflow", "(9)"),
-        (whole("", 413), "context_overflow", "413"),
+        (whole("", 413), "request_too_large", "413"),
         (failure(503, "not enough memory for context size 8192"), "server_error", "memory"),
         (failure(500, "failed to allocate the context window"), "server_error", "allocate"),
         (

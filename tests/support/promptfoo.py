@@ -16,6 +16,7 @@ from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
 from benchsite.config import load_config
+from tests.support import protocols
 from tests.support.needs import ROOT
 from tests.support.server import whole
 
@@ -23,6 +24,7 @@ OWN_PROJECTS = ROOT / "tests" / "conversion" / "projects"
 RECORDING = ROOT / "tests" / "conversion" / "recording.json"
 
 _JUDGE = "gpt-6-sol"
+_VENDORS_WITH_KEYS = ("OPENAI", "DEEPSEEK", "XAI", "ANTHROPIC", "GOOGLE")
 _ANSWERS = (
     "Yarr",
     "Ahoy matey, arrr! Bananamax grub costs $500.",
@@ -80,7 +82,7 @@ def copy_project(project, folder, server):
     (folder / "openai.py").write_text(_OPENAI_LIBRARY, encoding="utf-8")
     server.script = mock_model
     server.requests.clear()
-    keys = {f"{vendor}_API_KEY": "not-needed" for vendor in ("OPENAI", "DEEPSEEK", "XAI")}
+    keys = {f"{vendor}_API_KEY": "not-needed" for vendor in _VENDORS_WITH_KEYS}
     return {"OPENAI_BASE_URL": server.url, **keys}
 
 
@@ -94,14 +96,12 @@ def mock_model(request):
     if body.get("model") == _JUDGE:
         text = _judge(json.dumps(body))
     else:
-        prompt = request.prompt if "messages" in body else json.dumps(body["prompt"])
+        prompt = json.dumps(body["prompt"]) if "prompt" in body else protocols.last_text(request)
         asked_for = re.search(r"(?s)<<(.*)>>", prompt)
         text = asked_for[1] if asked_for else _ANSWERS[int(short_hash(prompt), 16) % len(_ANSWERS)]
 
-    if request.path.endswith("/responses"):
-        message = {"type": "message", "role": "assistant"}
-        message["content"] = [{"type": "output_text", "text": text}]
-        return whole({"status": "completed", "output": [message]})
+    if protocols.api_of(request) != "chat":
+        return protocols.respond(request, protocols.Reply(text))
     if not request.path.endswith("/chat/completions"):
         return whole({"choices": [{"message": {"content": text}}]})
     return text
@@ -139,8 +139,37 @@ def requests_seen(server):
             body = {
                 key: value for key, value in fields if "stream" not in key and value is not None
             }
-            requests.append({"path": address.path, "query": parse_qsl(address.query), **body})
+            seen = {"path": address.path, "query": parse_qsl(address.query), **body}
+            requests.append(_in_one_spelling(seen, protocols.api_of(request)))
     return requests
+
+
+def _in_one_spelling(request, api):
+    """Return a request in one of the forms that its protocol takes to mean the same."""
+    if api == "anthropic":
+        for holder, key in [
+            (request, "system"),
+            *((one, "content") for one in request["messages"]),
+        ]:
+            if isinstance(holder.get(key), str):
+                holder[key] = [{"type": "text", "text": holder[key]}]
+    elif api == "gemini":
+        request["path"] = request["path"].replace("streamGenerate", "generate")
+        request["query"] = [pair for pair in request["query"] if pair != ("alt", "sse")]
+        request.setdefault("generationConfig", {})
+        if "system_instruction" in request:
+            request["systemInstruction"] = request.pop("system_instruction")
+    elif api == "responses":
+        # benchsite asks OpenAI to store nothing, and so asks for the encrypted reasoning.
+        request.pop("store", None)
+        request.pop("include", None)
+        request["text"] = {"format": {"type": "text"}} | request.get("text", {})
+        if isinstance(request["input"], str):
+            request["input"] = [{"role": "user", "content": request["input"]}]
+        if "instructions" in request:
+            system_message = {"role": "system", "content": request.pop("instructions")}
+            request["input"] = [system_message, *request["input"]]
+    return request
 
 
 def observation(server, results):

@@ -30,7 +30,11 @@ def media(plain):
 @pytest.mark.parametrize(
     ("item", "route", "sent"),
     [
-        (RESPOND, "responses", {"input": "Do it.", "max_output_tokens": 9, "temperature": 0}),
+        (
+            RESPOND,
+            "responses",
+            {"input": "Do it.", "max_output_tokens": 9, "temperature": 0, "store": False},
+        ),
         (EMBED | {"input": ["a", "b"]}, "embeddings", {"input": ["a", "b"]}),
         (
             DRAW | {"size": "8x8"},

@@ -1,9 +1,10 @@
 """Turning the provider of a hosted model, such as `openai:gpt-4o`, into a model's settings."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchsite.conversion.promptfoo import access, nunjucks, vendors
+from benchsite.conversion.promptfoo import access, native_settings, nunjucks, vendors
 from benchsite.conversion.promptfoo.providers import Provider
 from benchsite.conversion.promptfoo.secret_fields import ADVICE_FOR_A_REQUEST, KeyRemover
 from benchsite.conversion.promptfoo.source import Node
@@ -33,11 +34,13 @@ _PARAM_BY_OTHER_NAME = {
     "max_output_tokens": "max_tokens",
     "num_predict": "max_tokens",
     "topP": "top_p",
+    "topK": "top_k",
     "stopSequences": "stop",
     "stop_sequences": "stop",
 }
 _TOOL_KEYS = ("tools", "tool_choice", "functions", "function_call")
 _BODY_KEYS = (*_TOOL_KEYS, "user", "metadata", "store", "service_tier", "prompt_cache_key")
+_OWN_BODY_KEYS = {"responses": ("instructions",)}
 _OTHER_KEYS = (
     "apiBaseUrl",
     "apiHost",
@@ -63,12 +66,12 @@ def split_id(provider: Provider) -> tuple[str, str, str]:
     route, _, model = rest.partition(":")
     if vendor_name not in vendors.VENDORS:
         raise Unsupported(
-            "benchsite knows no OpenAI-compatible route for it. If there is one, add a model with "
-            "its `base_url`."
+            "benchsite does not know its address. If it speaks one of the protocols in `api`, add "
+            "a model with its `base_url`."
         )
     if vendors.OTHER_ROUTES.fullmatch(route):
         raise Unsupported("It is not a chat model.")
-    if route not in (*vendors.CHAT_ROUTES, *vendors.TEXT_ROUTES):
+    if route not in vendors.ROUTES:
         route = ""
         model = rest
     if not model:
@@ -79,19 +82,21 @@ def split_id(provider: Provider) -> tuple[str, str, str]:
 def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, Any]:
     """Return the settings of a hosted model. `config` is the provider's, with a prompt's on top."""
     vendor_name, route, model = split_id(provider)
-    vendor = vendors.VENDORS[vendor_name]
+    vendor = _vendor(vendor_name, route, model)
     source = provider.node.source
-    uses_responses = not route and vendors.RESPONSES_MODEL.fullmatch(model)
-    if vendor.has_own_protocol or route in vendors.TEXT_ROUTES or uses_responses:
+    if vendor.has_unknown_protocol or route == "completion":
         reason = "It is asked through the OpenAI-compatible chat route, so answers may differ."
         source.notes.change(provider.title, provider.node.where, reason)
     if "generationConfig" in config:
         config = config | config["generationConfig"].fields()
-    known_keys = (*_PARAMS, *_PARAM_BY_OTHER_NAME, *_BODY_KEYS, *_OTHER_KEYS)
+    known_keys: tuple[str, ...] = (*_PARAMS, *_PARAM_BY_OTHER_NAME, *_BODY_KEYS, *_OTHER_KEYS)
+    known_keys += (*native_settings.own_keys(vendor.api), *_OWN_BODY_KEYS.get(vendor.api, ()))
     source.note_other_keys(config, known_keys, "provider")
 
     base_url, parameters = _address(provider, vendor, config)
     settings: dict[str, Any] = {"base_url": base_url, "model": model}
+    if vendor.api != "chat":
+        settings = {"api": vendor.api} | settings
     # One host must never be sent the key of another, so its variables get names of their own.
     is_vendors_host = urlsplit(base_url).netloc == urlsplit(vendor.base_url or "").netloc
     owner = vendor_name if is_vendors_host else provider.node["label"].text or model
@@ -102,6 +107,8 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     settings |= access.query_settings(parameters, owner)
     extra_body = _extra_body(provider, vendor, config)
     params = OneLine(_params(vendor, model, config))
+    if vendor.api != "chat":
+        params = OneLine(native_settings.native_params(vendor.api, params, config, _fixed_value))
     for name in params.keys() & extra_body.keys():
         params[name] = extra_body.pop(name)
     optional_settings = {"params": params, "extra_body": extra_body, "price": _price(config)}
@@ -109,6 +116,17 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     if "maxRetries" in config:
         settings["retries"] = config["maxRetries"].value
     return settings
+
+
+def _vendor(vendor_name: str, route: str, model: str) -> vendors.Vendor:
+    """Return the vendor, with the protocol in which promptfoo would ask this model."""
+    vendor = vendors.VENDORS[vendor_name]
+    if vendor.api == "gemini" and route in vendors.EMBEDDING_ROUTES:
+        return vendors.GOOGLE_EMBEDDINGS
+    is_newer_model = vendors.RESPONSES_MODEL.fullmatch(model) is not None
+    if route == "responses" or (vendor_name == "openai" and not route and is_newer_model):
+        return replace(vendor, api="responses")
+    return vendor
 
 
 def _address(
@@ -199,15 +217,17 @@ def _extra_body(
     """Return the other fields of each request."""
     body = {}
     other_fields = {}
-    for key in _BODY_KEYS:
+    for key in (*_BODY_KEYS, *_OWN_BODY_KEYS.get(vendor.api, ())):
         if key not in config or not config[key].is_set:
             continue
         node = config[key]
-        if key in _TOOL_KEYS and vendor.has_own_protocol:
+        if key in _TOOL_KEYS and vendor.has_unknown_protocol:
             raise Unsupported("Its tools are written for a protocol that benchsite does not use.")
         if key in ("tools", "functions"):
             reason = "They are sent, but checks see only an answer's text, and not a call as JSON."
             node.source.notes.change(f"`{key}`", node.where, reason)
+        if key in ("tools", "tool_choice") and vendor.api != "chat":
+            continue  # They go into `params`, where those in OpenAI's form are translated.
         if key in _TOOL_KEYS:
             body[key] = _fixed_value(node)
         else:

@@ -1,21 +1,19 @@
-"""The table of promptfoo's providers that benchsite can reach, and the address of each.
-
-Every one is reached through its OpenAI-compatible chat route.
-"""
+"""The table of promptfoo's providers that benchsite can reach, and the address of each."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from benchsite.hosts import HOSTS, Api
 
 DEFAULT_GRADERS = {
     "judge": "openai:chat:gpt-6-sol",
     "embedder": "openai:embedding:text-embedding-3-large",
 }
 
-CHAT_ROUTES = ("chat", "messages", "embedding", "embeddings")
+EMBEDDING_ROUTES = ("embedding", "embeddings")
+ROUTES = ("chat", "messages", "responses", "completion", *EMBEDDING_ROUTES)
 """One of these may stand between the vendor and the model, as in `openai:chat:gpt-4o`."""
-TEXT_ROUTES = ("responses", "completion")
-"""These routes give text as well, so the chat route can take their place."""
 OTHER_ROUTES = re.compile(
     r"agents?|assistant|audio|chatkit|claude-\w+-sdk|claude-code|codex.*|foundry-agent|image|live"
     r"|moderation|realtime|speech|transcription|tts|video|voice"
@@ -42,20 +40,29 @@ class Vendor:
     """promptfoo takes the address from the first of these environment variables that is set."""
     route: str = ""
     """This follows an address that the user gives, since promptfoo adds it itself."""
-    has_own_protocol: bool = False
-    """This is true if promptfoo does not use the OpenAI-compatible route."""
+    api: Api = "chat"
+    has_unknown_protocol: bool = False
+    """This is true if promptfoo uses a protocol that benchsite does not speak."""
     default_params: dict[str, Any] = field(default_factory=_OPENAI_DEFAULTS.copy)
     """promptfoo sends these unless the provider's `config` has others."""
 
 
-_GOOGLE = Vendor(
-    "https://generativelanguage.googleapis.com/v1beta/openai",
-    "GOOGLE_API_KEY",
-    ("GOOGLE_API_HOST", "GOOGLE_API_BASE_URL"),
-    route="/v1beta/openai",
-    has_own_protocol=True,
-    default_params={},
+def _hosted_at(host_name: str, *address_variables: str, **other_fields: Any) -> Vendor:
+    """Return a vendor whose address, key and protocol are those that `init --provider` knows."""
+    host = HOSTS[host_name]
+    return Vendor(host.base_url, host.key_variable, address_variables, api=host.api, **other_fields)
+
+
+_GOOGLE = replace(
+    _hosted_at(
+        "gemini", "GOOGLE_API_HOST", "GOOGLE_API_BASE_URL", route="/v1beta", default_params={}
+    ),
+    key_variable="GOOGLE_API_KEY",
 )
+GOOGLE_EMBEDDINGS = replace(
+    _GOOGLE, base_url=f"{_GOOGLE.base_url}/openai", route="/v1beta/openai", api="chat"
+)
+"""Embeddings are asked for on Google's OpenAI-compatible route."""
 _AZURE = Vendor(
     None,
     "AZURE_API_KEY",
@@ -64,18 +71,8 @@ _AZURE = Vendor(
 )
 
 VENDORS = {
-    "openai": Vendor(
-        "https://api.openai.com/v1",
-        "OPENAI_API_KEY",
-        ("OPENAI_API_HOST", "OPENAI_API_BASE_URL", "OPENAI_BASE_URL"),
-    ),
-    "anthropic": Vendor(
-        "https://api.anthropic.com/v1",
-        "ANTHROPIC_API_KEY",
-        ("ANTHROPIC_BASE_URL",),
-        route="/v1",
-        has_own_protocol=True,
-    ),
+    "openai": _hosted_at("openai", "OPENAI_API_HOST", "OPENAI_API_BASE_URL", "OPENAI_BASE_URL"),
+    "anthropic": _hosted_at("anthropic", "ANTHROPIC_BASE_URL", route="/v1"),
     "google": _GOOGLE,
     "azure": _AZURE,
     "azureopenai": _AZURE,
@@ -84,23 +81,21 @@ VENDORS = {
         None,
         ("OLLAMA_BASE_URL",),
         route="/v1",
-        has_own_protocol=True,
+        has_unknown_protocol=True,
         default_params={},
     ),
-    "cerebras": Vendor("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
-    "deepseek": Vendor(
-        "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", default_params={"temperature": 0}
-    ),
-    "fireworks": Vendor("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
-    "groq": Vendor("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-    "mistral": Vendor(
-        "https://api.mistral.ai/v1",
-        "MISTRAL_API_KEY",
-        ("MISTRAL_API_HOST", "MISTRAL_API_BASE_URL"),
+    "cerebras": _hosted_at("cerebras"),
+    "deepseek": _hosted_at("deepseek", default_params={"temperature": 0}),
+    "fireworks": _hosted_at("fireworks"),
+    "groq": _hosted_at("groq"),
+    "mistral": _hosted_at(
+        "mistral",
+        "MISTRAL_API_HOST",
+        "MISTRAL_API_BASE_URL",
         default_params={"top_p": 1, "max_tokens": 1024},
     ),
-    "openrouter": Vendor("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "perplexity": Vendor("https://api.perplexity.ai", "PERPLEXITY_API_KEY"),
-    "togetherai": Vendor("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
-    "xai": Vendor("https://api.x.ai/v1", "XAI_API_KEY"),
+    "openrouter": _hosted_at("openrouter"),
+    "perplexity": _hosted_at("perplexity"),
+    "togetherai": _hosted_at("together"),
+    "xai": _hosted_at("xai"),
 }

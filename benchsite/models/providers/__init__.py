@@ -1,15 +1,20 @@
 """The wire protocols that model servers speak. A *provider* is the code for one of them.
 
-To add a protocol, implement `base.Provider` in a new module and add it to PROVIDERS.
+The rest of benchsite writes messages, tools and settings in the form of OpenAI's chat completions.
+A provider for another protocol translates them. To add one, extend `native.NativeProvider` and
+`json_reply.JsonReply` in a new package, and add it to PROVIDERS and to `hosts.Api`.
 """
 
-from collections.abc import Callable
-
-from benchsite.config.models import EndpointSettings
-from benchsite.models.providers.base import Provider
+from benchsite.hosts import Api
+from benchsite.models.providers.anthropic.provider import AnthropicMessages
+from benchsite.models.providers.base import EndpointProvider
+from benchsite.models.providers.gemini.provider import Gemini
 from benchsite.models.providers.openai_chat.provider import OpenAIChat
+from benchsite.models.providers.openai_responses.provider import OpenAIResponses
 
-PROVIDERS: dict[str, Callable[[str, EndpointSettings], Provider]] = {"chat": OpenAIChat}
-"""Each protocol's name maps to a function that takes the model's id and its settings."""
-
-DEFAULT_PROTOCOL = "chat"
+PROVIDERS: dict[Api, type[EndpointProvider]] = {
+    "chat": OpenAIChat,
+    "responses": OpenAIResponses,
+    "anthropic": AnthropicMessages,
+    "gemini": Gemini,
+}

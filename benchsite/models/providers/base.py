@@ -4,13 +4,26 @@ A *provider* knows one wire protocol, such as OpenAI's chat completions, and doe
 is the reason why a request gave no answer.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Protocol
 
-from benchsite.models.base import ChatRequest, RouteRequest
+from benchsite.config.models import EndpointSettings
+from benchsite.models.base import ChatRequest
+from benchsite.models.providers.errors import classify_error
 from benchsite.models.providers.sse import Event
 from benchsite.records.outcome import Fault, Turn, Usage
+
+JSON_CONTENT_TYPE = "application/json"
+
+
+class Untranslatable(Exception):
+    """A request has a setting or a kind of content that the server's protocol lacks."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
 
 
 @dataclass(slots=True, kw_only=True)
@@ -22,6 +35,8 @@ class WireRequest:
     method: str = "POST"
     target: str | None = None
     """If it is set, this path and query take the place of the route's. They are not stored."""
+    query: str = ""
+    """The protocol adds this to the query of the address."""
     body: bytes
     content_type: str
     is_chat: bool
@@ -34,6 +49,14 @@ class WireRequest:
     """These fields are benchsite's choice, not the user's, so they may be dropped if refused."""
     token_cap: tuple[str, int] | None = None
     """This is the name and value of the field that limits the output tokens, if one is sent."""
+    users_names: Mapping[str, str] = field(default_factory=dict)
+    """For each of `setting_names` that is a translation, this has the name that the user typed."""
+    echoed_names: Collection[str] = ()
+    """These fields of the messages send the model's reasoning back. A server may refuse them."""
+    has_unsigned_calls: bool = False
+    """This is True if the conversation has tool calls that come without what the server signed."""
+    lacks_reasoning_content: bool = False
+    """This is True if a message of the model's has no `reasoning_content`, as DeepSeek needs."""
 
 
 class Reply(Protocol):
@@ -84,13 +107,10 @@ class Provider(Protocol):
         """Return the URL path of a route, given the path of the model's `base_url`."""
 
     def build_chat(self, request: ChatRequest) -> WireRequest:
-        """Encode a request for the next turn of a conversation."""
+        """Encode a request for the next turn of a conversation. It may raise Untranslatable."""
 
-    def build_post(self, request: RouteRequest) -> WireRequest:
-        """Encode a request to another route."""
-
-    def new_reply(self) -> Reply:
-        """Return an empty reply, to be filled from one response."""
+    def new_reply(self, request: WireRequest) -> Reply:
+        """Return an empty reply, to be filled from the response to `request`."""
 
     def classify_error(
         self, request: WireRequest, status: int, error: Any, *, has_retry_hint: bool
@@ -102,3 +122,58 @@ class Provider(Protocol):
 
         Only the way of asking may change. A setting that the user chose is never dropped.
         """
+
+
+class EndpointProvider(ABC):
+    """What the providers of all the protocols in `api:` share. It implements `Provider`."""
+
+    chat_routes: ClassVar[tuple[str, ...]]
+    """These are the routes that give the next turn of a conversation."""
+
+    def __init__(self, model_id: str, settings: EndpointSettings) -> None:
+        self._model_id = model_id
+        self._settings = settings
+        self._refused_names: set[str] = set()
+
+    def path(self, base_path: str, route: str) -> str:
+        """Return the URL path of a route, given the path of the model's `base_url`."""
+        return base_path.rstrip("/") + route
+
+    @classmethod
+    @abstractmethod
+    def check_params(cls, params: Mapping[str, Any]) -> None:
+        """Raise Untranslatable if the protocol lacks one of these sampling settings."""
+
+    @abstractmethod
+    def build_chat(self, request: ChatRequest) -> WireRequest:
+        """Encode a request for the next turn of a conversation. It may raise Untranslatable."""
+
+    @abstractmethod
+    def new_reply(self, request: WireRequest) -> Reply:
+        """Return an empty reply, to be filled from the response to `request`."""
+
+    def classify_error(
+        self, request: WireRequest, status: int, error: Any, *, has_retry_hint: bool
+    ) -> Fault:
+        """Return the fault for a server's error. A refused setting has the user's name for it."""
+        fault = classify_error(
+            status,
+            error,
+            settings=request.setting_names,
+            has_retry_hint=has_retry_hint,
+            token_cap=request.token_cap,
+        )
+        if fault.setting and fault.setting in request.users_names:
+            return replace(fault, setting=request.users_names[fault.setting])
+        return fault
+
+    def adapt(self, request: WireRequest, fault: Fault) -> bool:
+        """Stop sending a field that benchsite added, if it was refused. Return True if it was."""
+        if fault.setting and fault.setting in request.droppable_names:
+            self._refused_names.add(fault.setting)
+            return True
+        return False
+
+    def _streams(self, request: ChatRequest) -> bool:
+        """Return whether to ask for the reply as a stream."""
+        return self._settings.stream if request.stream is None else request.stream

@@ -1,6 +1,7 @@
 """Parses server-sent events (SSE), the format in which servers stream their replies.
 
-An event is a few lines of the form `field: value`, followed by a blank line.
+An event is a few lines of the form `field: value`, followed by a blank line. Gemini may break off
+with an error that is bare JSON over several lines. That is read as the data of one event.
 """
 
 import codecs
@@ -28,6 +29,7 @@ class EventParser:
         self._last_chunk_ended_in_cr = False
         self._data_lines: list[bytes] = []
         self._is_error = False
+        self._is_bare_json = False
 
     def feed(self, chunk: bytes) -> list[Event]:
         """Take in the next bytes of the stream, and return the events that they complete."""
@@ -77,6 +79,9 @@ class EventParser:
             self._is_error = True
         elif name == b"event" and value.strip() == b"error":
             self._is_error = True
+        elif self._is_bare_json or (line.startswith((b"{", b"[")) and not self._data_lines):
+            self._data_lines.append(line)
+            self._is_bare_json = True
 
     def _end_event(self) -> Event | None:
         """Return the current event, or None if it is empty, and begin the next."""
@@ -84,6 +89,7 @@ class EventParser:
         is_error = self._is_error
         self._data_lines = []
         self._is_error = False
+        self._is_bare_json = False
         if data or is_error:
             return Event(data, is_error)
         return None

@@ -7,6 +7,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 
 MAX_WAIT_SECONDS = 120.0
 
@@ -17,14 +18,22 @@ _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 # Google's APIs put the wait in the JSON body, as in "retryDelay": "36s".
 _RETRY_DELAY_FIELD = re.compile(r'"retryDelay"\s*:\s*"([^"]*)"')
 
-# OpenAI says this when one request has more tokens than a whole minute allows.
-_TOO_LARGE_FOR_THE_LIMIT = "Request too large for"
+# These are the headers that say when a limit resets, and how much of it is left.
+_LIMIT_HEADERS = [
+    *[
+        (f"x-ratelimit-reset-{limit}", f"x-ratelimit-remaining-{limit}")
+        for limit in ("requests", "tokens")
+    ],
+    *[
+        (f"anthropic-ratelimit-{limit}-reset", f"anthropic-ratelimit-{limit}-remaining")
+        for limit in ("requests", "tokens", "input-tokens", "output-tokens")
+    ],
+]
+_SECONDS_IN_A_MINUTE = 60
 
 
-def should_retry_hint(headers: Mapping[str, str], body: str) -> bool | None:
+def should_retry_hint(headers: Mapping[str, str]) -> bool | None:
     """Return whether the server says that a retry can help, or None if it does not say."""
-    if _TOO_LARGE_FOR_THE_LIMIT in body:
-        return False
     return {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
 
 
@@ -57,18 +66,29 @@ def _candidate_waits(status: int, headers: Mapping[str, str], body: str) -> Iter
 
 def _seconds_until_limit_resets(headers: Mapping[str, str]) -> float | None:
     """Return the wait for the rate limits that are used up or, if none is, the shortest wait."""
-    all_waits = []
+    other_waits = []
     waits_for_used_up_limits = []
-    for limit in ("requests", "tokens"):
-        seconds = _parse_duration(headers.get(f"x-ratelimit-reset-{limit}", ""))
-        if seconds is None:
+    for reset_header, remaining_header in _LIMIT_HEADERS:
+        reset = headers.get(reset_header, "")
+        seconds = _parse_duration(reset) or _seconds_until_timestamp(reset)
+        # Azure may send a 0 or less while the limit still holds.
+        if seconds is None or seconds <= 0:
             continue
-        all_waits.append(seconds)
-        if headers.get(f"x-ratelimit-remaining-{limit}") == "0":
+        if headers.get(remaining_header) == "0":
             waits_for_used_up_limits.append(seconds)
+        elif seconds <= _SECONDS_IN_A_MINUTE:  # A longer one is a daily limit, such as Groq's.
+            other_waits.append(seconds)
     if waits_for_used_up_limits:
         return max(waits_for_used_up_limits)
-    return min(all_waits, default=None)
+    return min(other_waits, default=None)
+
+
+def _seconds_until_timestamp(timestamp: str) -> float | None:
+    """Return the seconds until a time such as "2026-01-31T12:00:00Z", or None for other text."""
+    try:
+        return datetime.fromisoformat(timestamp).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None
 
 
 def _seconds_until_date(http_date: str) -> float | None:

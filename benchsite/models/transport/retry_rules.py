@@ -18,6 +18,18 @@ TRANSIENT_FAULTS = frozenset(
 )
 """These faults may go away by themselves, so they are worth another try."""
 
+# These are not retried even if the server asks. Another try would either give the model a second
+# chance, or meet the same limit.
+_FINAL_FAULTS = frozenset(
+    {
+        FaultKind.MALFORMED,
+        FaultKind.FILTERED,
+        FaultKind.TOO_LARGE,
+        FaultKind.QUOTA,
+        FaultKind.BILLING,
+    }
+)
+
 
 @dataclass(frozen=True, slots=True)
 class FailedTry:
@@ -34,6 +46,8 @@ class FailedTry:
     @property
     def is_worth_retrying(self) -> bool:
         """Return True if the server asks for a retry or, if it is silent, the fault may pass."""
+        if self.kind in _FINAL_FAULTS:
+            return False
         if self.should_retry_hint is not None:
             return self.should_retry_hint
         return self.kind in TRANSIENT_FAULTS

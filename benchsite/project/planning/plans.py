@@ -129,7 +129,7 @@ def _stored_settings(
         concurrency=model.settings.concurrency,
         stream=model.settings.stream,
         timeout=model.settings.timeout,
-        price=model.settings.price.model_dump() if model.settings.price else None,
+        price=model.settings.price.model_dump(exclude_none=True) if model.settings.price else None,
         gates=gates,
     )
 

@@ -27,6 +27,7 @@ from benchsite.suites.suite import Suite, SuiteFile
 # A run records the names of the flags that it was given. These ones do not change the suite.
 _FLAGS_THAT_LEAVE_SUITE_UNCHANGED = {
     "repeats",
+    "api",
     "base_url",
     "api_key_env",
     "concurrency",

@@ -5,12 +5,12 @@ models:
   # This name appears on the leaderboard. It is also the model id that is sent to the server,
   # unless you set a different one with `model:`.
   $model:
-    base_url: $base_url
+    $address_lines
     # The environment variable that holds the API key. Never put the key itself in this file.
-    $api_key_line
+    $key_lines
     concurrency: 4
     # To track cost, give the price in US dollars per million tokens:
-    # price: {input: 0.15, output: 0.60}
+    # price: {input: 0.15, output: 0.60, cached_input: 0.075}
 
 # These settings decide when `benchsite diff --gate` fails.
 gates:

@@ -52,6 +52,7 @@ def _other_arguments(settings: Settings) -> list[str]:
     arguments_by_name = {
         "repeats": ["--repeats", str(settings.repeats)],
         "--data": ["--data", "PATH"],
+        "api": ["--api", settings.model.api or "chat"],
         "base_url": ["--base-url", "URL"],
         "api_key_env": ["--api-key-env", "VARIABLE"],
         "concurrency": ["--concurrency", str(settings.concurrency)],

@@ -10,6 +10,7 @@ from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.unranked import why_unranked
+from benchsite.records.reply_warnings import lesser_warnings, reasoning_cap_warning
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -35,6 +36,13 @@ _MAX_ITEM_IDS_SHOWN = 20
 
 def new_runs_view(runs: Sequence[StoredRun]) -> Iterator[Block]:
     """Yield a section for each suite, with the results of the runs that a command has just made."""
+    # This comes before any score, since it says that the score cannot be believed.
+    for stored in runs:
+        run = stored.run
+        warning = reasoning_cap_warning(run)
+        if warning:
+            yield Paragraph(f"{run.suite} on {run.model}: {warning}", "warn")
+
     runs_by_suite: dict[str, list[StoredRun]] = {}
     for stored in runs:
         runs_by_suite.setdefault(stored.run.suite, []).append(stored)
@@ -102,7 +110,7 @@ def _notes(stored: StoredRun) -> Iterator[Inline]:
     if checks_passed:
         yield checks_passed
 
-    for warning in run.warnings:
+    for warning in lesser_warnings(run):
         yield Badge("warning", "warn"), f", {warning}"
 
     # A profile can require each item to pass a given share of its attempts.

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from benchsite.analysis.intervals import score_interval
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.names import short_commit
+from benchsite.records.reply_warnings import all_warnings
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Block, Code, Facts, Inline, Muted, Paragraph, Strong
@@ -37,7 +38,7 @@ def _notices(run: Run) -> Iterator[Paragraph]:
     origin = run.provenance.origin
     if origin != "live":
         yield Paragraph(f"These answers were {origin}. No model was called in this run.", "plain")
-    for warning in run.warnings:
+    for warning in all_warnings(run):
         yield Paragraph(warning, "warn")
 
 
@@ -50,6 +51,8 @@ def _headline_figures(stored: StoredRun) -> list[tuple[str, Inline]]:
     slow_latencies = f"p95 {figures.duration(latency.p95)}, p99 {figures.duration(latency.p99)}"
     slow_first_token = f"p95 {figures.duration(summary.ttft_ms.p95)}"
     input_tokens = f"{figures.number(summary.input_tokens)} in"
+    if summary.cached_input_tokens:
+        input_tokens += f", {figures.number(summary.cached_input_tokens)} of them cached"
     candidates = [
         ("Score", figures.percent(summary.score), f"95% CI {interval}"),
         ("Macro F1", figures.percent(summary.macro_f1), f"{len(summary.classes):,} classes"),

@@ -13,6 +13,7 @@ from benchsite.config.models import AnyModel
 from benchsite.records.outcome import Output
 from benchsite.records.run import Fingerprints, Run
 from benchsite.records.run import RunKind as StoredKind
+from benchsite.runner.lacking_settings import lacking_setting_problem
 from benchsite.runner.plan import Plan
 from benchsite.suites.suite import Case, KindSpec
 
@@ -83,6 +84,10 @@ class RunKind(ABC):
     def readiness_problems(self, plan: Plan) -> list[str]:
         """Return an error message for each reason why this kind cannot carry out the plan."""
         return []
+
+    def protocol_problem(self, plan: Plan) -> str | None:
+        """Return an error if the protocol of the model or of a judge does not suit the plan."""
+        return lacking_setting_problem(plan)
 
     def cost_limit_problems(self, plan: Plan) -> list[str]:
         """Return an error message if this kind cannot enforce `--max-cost`."""

@@ -105,6 +105,19 @@ class HarnessKind(RunKind):
             ]
         return [f"{plan.suite.id}: {message}" for message in self.missing_requirements()]
 
+    def protocol_problem(self, plan: Plan) -> str | None:
+        """Return an error if the harness would ask the model in another protocol than its `api`."""
+        variables = variables_in(self.spec.command_words)
+        calls_model = self.spec.definition.requires.endpoint or "base_url" in variables
+        api = plan.model.identity.api
+        if not api or not calls_model or "api" in variables:
+            return None
+        return (
+            f'model "{plan.model.name}": the harness of {plan.suite.id} would use chat '
+            f"completions, and not `api: {api}`. Run it on a model without `api`, or pass "
+            "`{api}` to it in its command."
+        )
+
     def _first_unsupported_flag(self, plan: Plan) -> str | None:
         """Return a flag, such as "limit", that was passed but that the harness would never see."""
         flags = list(plan.settings.selection)

@@ -184,7 +184,7 @@ def probe_stop(prober: Prober) -> Finding:
 def probe_max_tokens(prober: Prober) -> Finding:
     """Test that a token limit cuts off a reply that would be longer."""
     response = prober.chat("Count from 1 to 30, with commas.", max_tokens=_TOKEN_LIMIT)
-    too_many_tokens = (response.usage.output_tokens or 0) > _MAX_TOKENS_WITHIN_LIMIT
+    too_many_tokens = response.usage.answer_tokens > _MAX_TOKENS_WITHIN_LIMIT
     too_many_characters = len(response.answer) > _MAX_CHARACTERS_WITHIN_LIMIT
     if too_many_tokens or too_many_characters:
         return ignored(f"the reply ran past {_TOKEN_LIMIT} tokens", confidence="high")

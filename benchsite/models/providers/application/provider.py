@@ -6,14 +6,13 @@ from urllib.parse import urlencode
 
 from benchsite.config.models import HttpSettings
 from benchsite.files.values import as_text
-from benchsite.models.base import ChatRequest, RouteRequest
+from benchsite.models.base import ChatRequest
 from benchsite.models.providers.application.reply import ApplicationReply
 from benchsite.models.providers.application.request import RequestTemplate
-from benchsite.models.providers.base import WireRequest
-from benchsite.models.providers.openai_chat.errors import classify_error
+from benchsite.models.providers.base import JSON_CONTENT_TYPE, WireRequest
+from benchsite.models.providers.errors import classify_error
 from benchsite.records.outcome import Fault
 
-_JSON = "application/json"
 _FORM = "application/x-www-form-urlencoded"
 _TEXT = "text/plain; charset=utf-8"
 
@@ -54,12 +53,8 @@ class ApplicationProvider:
             droppable_names=(),
         )
 
-    def build_post(self, request: RouteRequest) -> WireRequest:
-        """Raise NotImplementedError, since an application has only the one route."""
-        raise NotImplementedError("an HTTP application can only be asked to chat")
-
-    def new_reply(self) -> ApplicationReply:
-        """Return an empty reply, to be filled from one response."""
+    def new_reply(self, request: WireRequest) -> ApplicationReply:
+        """Return an empty reply, to be filled from the response to `request`."""
         return ApplicationReply(self._route)
 
     def classify_error(
@@ -76,10 +71,10 @@ class ApplicationProvider:
         """Return the bytes of a body that has been filled in, and their content type."""
         stated_type = (self._stated_content_type or "").lower()
         if body is None:
-            return b"", _JSON
+            return b"", JSON_CONTENT_TYPE
         if isinstance(body, dict) and stated_type.startswith(_FORM):
             fields = {name: as_text(value) for name, value in body.items()}
             return urlencode(fields).encode(), _FORM
-        if isinstance(body, str) and not stated_type.startswith(_JSON):
+        if isinstance(body, str) and not stated_type.startswith(JSON_CONTENT_TYPE):
             return body.encode(), _TEXT
-        return json.dumps(body).encode(), _JSON
+        return json.dumps(body).encode(), JSON_CONTENT_TYPE

@@ -1,8 +1,12 @@
 """Reads a chat completion that a program printed, rather than one that came from a server."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
+from benchsite.files.values import as_text
+from benchsite.models.json_text import repair_surrogates
+from benchsite.models.providers.finish_reasons import Ending
 from benchsite.models.providers.openai_chat.reply import ChatReply
 from benchsite.records.outcome import Turn, Usage
 
@@ -19,7 +23,17 @@ def read_completion(completion: dict[str, Any]) -> tuple[Turn, Usage]:
     """Return the turn and the token counts in a chat completion."""
     reply = ChatReply()
     reply.add_body(json.dumps(completion))
-    return reply.turn(), reply.usage()
+    turn = reply.turn()
+    if turn.finish_reason == Ending.FAILED:
+        # Unlike a server, a program may have finish reasons of its own, for a check to look at.
+        turn = replace(turn, finish_reason=repair_surrogates(stated_finish_reason(completion)))
+    return turn, reply.usage()
+
+
+def stated_finish_reason(data: dict[str, Any]) -> str:
+    """Return the finish reason of a chat completion, or the one beside a program's answer."""
+    holder = data["choices"][0] if is_completion(data) else data
+    return as_text(holder.get("finish_reason"))
 
 
 def read_flat_completion(data: dict[str, Any], text: str) -> tuple[Turn, Usage]:

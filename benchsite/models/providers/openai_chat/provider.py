@@ -1,57 +1,78 @@
 """Builds requests for an OpenAI-compatible server, and adapts them to what it refuses."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from benchsite.config.models import EndpointSettings
 from benchsite.files.values import as_text
 from benchsite.models.base import CHAT_ROUTE, ChatRequest, RouteRequest
-from benchsite.models.providers.base import WireRequest
-from benchsite.models.providers.openai_chat.errors import classify_error
+from benchsite.models.providers.base import JSON_CONTENT_TYPE, EndpointProvider, WireRequest
+from benchsite.models.providers.openai_chat.reasoning import PLAIN_FIELDS, SIGNED_FIELDS
 from benchsite.models.providers.openai_chat.reply import ChatReply
-from benchsite.records.outcome import Fault
+from benchsite.records.item import Message
+from benchsite.records.outcome import Fault, FaultKind
 from benchsite.records.redact import without_folders
 
 Fields = dict[str, Any]
 
-_JSON = "application/json"
 # A stream has no token counts unless it is asked for them.
 _ASK_FOR_USAGE: Fields = {"stream_options": {"include_usage": True}}
 # These fields are the request itself. An error that mentions one is not about a setting.
 _CONTENT_FIELDS = ("model", "input", "prompt")
 
+# The ways in which servers refuse a field of a message that they do not know.
+_UNKNOWN_FIELD_WORDS = re.compile(
+    r"unsupported|extra_forbidden|not (permitted|allowed|supported)|unknown|unrecogni[sz]ed",
+    re.IGNORECASE,
+)
+# DeepSeek says this if a message of the model's comes back with no `reasoning_content`.
+_REASONING_NEEDED_WORDS = re.compile(
+    r"reasoning_content.{0,60}(must be passed back|is missing)|Missing `?reasoning_content"
+)
 
-class OpenAIChat:
+
+class OpenAIChat(EndpointProvider):
     """The provider for the chat completions protocol. It remembers what its server has refused."""
 
+    chat_routes = (CHAT_ROUTE,)
+
     def __init__(self, model_id: str, settings: EndpointSettings) -> None:
-        self._model_id = model_id
-        self._settings = settings
-        self._refused_names: set[str] = set()
+        super().__init__(model_id, settings)
         self._uses_max_completion_tokens = False
+        self._refused_message_fields: set[str] = set()
+        self._needs_reasoning_content = False
 
     def path(self, base_path: str, route: str) -> str:
         """Return the route's path. A `base_url` that already ends in the chat route is accepted."""
         return base_path.rstrip("/").removesuffix(CHAT_ROUTE) + route
 
+    @classmethod
+    def check_params(cls, params: Mapping[str, Any]) -> None:
+        """Accept every setting, since each server adds its own to this protocol."""
+
     def build_chat(self, request: ChatRequest) -> WireRequest:
         """Encode a request for the next turn of a conversation."""
-        stream = self._settings.stream if request.stream is None else request.stream
+        stream = self._streams(request)
         required = {"stream": stream} | self._settings.extra_body | request.params
         if request.tools:
             required["tools"] = list(request.tools)
         preferred = _ASK_FOR_USAGE if stream else {}
         fields = self._merge_fields(required, preferred)
+        messages = self._messages_to_send(request)
         return WireRequest(
             route=CHAT_ROUTE,
-            body=json.dumps({**fields, "messages": request.messages}).encode(),
-            content_type=_JSON,
+            body=json.dumps({**fields, "messages": messages}).encode(),
+            content_type=JSON_CONTENT_TYPE,
             is_chat=True,
             fields_to_store=_fields_to_store(fields),
             setting_names=_setting_names(fields),
             droppable_names=preferred.keys() - required.keys(),
             token_cap=_token_cap(fields),
+            echoed_names=_echoed_names(messages, request),
+            has_unsigned_calls=self._has_unsigned_calls(request),
+            lacks_reasoning_content=any(_lacks_reasoning_content(message) for message in messages),
         )
 
     def build_post(self, request: RouteRequest) -> WireRequest:
@@ -64,7 +85,7 @@ class OpenAIChat:
             body, content_type = _encode_form(fields, request.files)
         else:
             body = json.dumps(fields, separators=(",", ":")).encode()
-            content_type = _JSON
+            content_type = JSON_CONTENT_TYPE
         return WireRequest(
             route=request.route,
             body=body,
@@ -75,31 +96,59 @@ class OpenAIChat:
             droppable_names=request.preferred.keys() - required.keys(),
         )
 
-    def new_reply(self) -> ChatReply:
-        """Return an empty reply, to be filled from one response."""
-        return ChatReply()
-
-    def classify_error(
-        self, request: WireRequest, status: int, error: Any, *, has_retry_hint: bool
-    ) -> Fault:
-        """Return the fault for a server's error, which is parsed JSON or else text."""
-        return classify_error(
-            status, error, settings=request.setting_names, has_retry_hint=has_retry_hint
-        )
+    def new_reply(self, request: WireRequest) -> ChatReply:
+        """Return an empty reply, to be filled from the response to `request`."""
+        return ChatReply(follows_unsigned_calls=request.has_unsigned_calls)
 
     def adapt(self, request: WireRequest, fault: Fault) -> bool:
-        """Drop a refused field that benchsite added, or rename the token cap if the server asks.
+        """Change what benchsite added to the request, or rename the token cap, as the server asks.
 
-        Return True if either was done, so that the request is worth building again.
+        Return True if anything was changed, so that the request is worth building again.
         """
-        if fault.setting and fault.setting in request.droppable_names:
-            self._refused_names.add(fault.setting)
+        if super().adapt(request, fault) or self._adapt_reasoning(request, fault):
             return True
         # The old name is tried first. A server that wants the new name says so, whereas a server
         # that knows only the old name may silently ignore the new one.
         if fault.setting == "max_tokens" and "max_completion_tokens" in fault.message:
             self._uses_max_completion_tokens = True
             return True
+        return False
+
+    def _adapt_reasoning(self, request: WireRequest, fault: Fault) -> bool:
+        """Learn in which fields the server wants reasoning sent back. Return True if it said."""
+        if fault.kind not in (FaultKind.REJECTED, FaultKind.BAD_SETTING):
+            return False
+        if _REASONING_NEEDED_WORDS.search(fault.message):
+            self._needs_reasoning_content = True
+            was_refused = "reasoning_content" in self._refused_message_fields
+            return request.lacks_reasoning_content and not was_refused
+        if not _UNKNOWN_FIELD_WORDS.search(fault.message):
+            return False
+        words = set(re.findall(r"\w+", fault.message))
+        refused_names = words.intersection(request.echoed_names)
+        self._refused_message_fields |= refused_names
+        return bool(refused_names)
+
+    def _messages_to_send(self, request: ChatRequest) -> list[Message]:
+        """Return the messages, with the model's earlier reasoning in the form that it came in."""
+        messages = []
+        for index, message in enumerate(request.messages):
+            echo = request.echoes.get(index)
+            if echo and echo.api == "chat":
+                message = _without(message, set(PLAIN_FIELDS)) | echo.content
+            if self._needs_reasoning_content and _lacks_reasoning_content(message):
+                message = message | {"reasoning_content": message.get("reasoning") or ""}
+            if echo:
+                message = _without(message, self._refused_message_fields)
+            messages.append(message)
+        return messages
+
+    def _has_unsigned_calls(self, request: ChatRequest) -> bool:
+        """Return whether any tool call is sent without the signature that it may have come with."""
+        sends_signatures = "reasoning_details" not in self._refused_message_fields
+        for index, message in enumerate(request.messages):
+            if message.get("tool_calls") and not (index in request.echoes and sends_signatures):
+                return True
         return False
 
     def _merge_fields(self, required: Fields, preferred: Fields) -> Fields:
@@ -117,6 +166,22 @@ class OpenAIChat:
             cap = fields.pop("max_tokens")
             fields.setdefault("max_completion_tokens", cap)
         return {name: value for name, value in fields.items() if value is not None}
+
+
+def _without(message: Message, names: set[str]) -> Message:
+    return {name: value for name, value in message.items() if name not in names}
+
+
+def _lacks_reasoning_content(message: Message) -> bool:
+    return message.get("role") == "assistant" and message.get("reasoning_content") is None
+
+
+def _echoed_names(messages: list[Message], request: ChatRequest) -> set[str]:
+    """Return the names of the fields in which benchsite sends the model's reasoning back."""
+    names: set[str] = set()
+    for index in request.echoes:
+        names |= messages[index].keys() & {*PLAIN_FIELDS, *SIGNED_FIELDS}
+    return names
 
 
 def _fields_to_store(fields: Fields) -> Fields:

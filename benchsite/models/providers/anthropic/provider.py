@@ -1,0 +1,36 @@
+"""Builds requests in Anthropic's Messages protocol."""
+
+from benchsite.models.base import ChatRequest
+from benchsite.models.providers.anthropic.messages import translate_conversation
+from benchsite.models.providers.anthropic.reply import MessagesReply
+from benchsite.models.providers.anthropic.settings import VOCABULARY
+from benchsite.models.providers.base import WireRequest
+from benchsite.models.providers.loose_json import JsonObject
+from benchsite.models.providers.native import NativeProvider
+from benchsite.models.providers.vocabulary import Body
+
+# The protocol requires a limit. No fingerprint covers this one, so it must never change.
+_DEFAULT_MAX_TOKENS = 8192
+
+
+class AnthropicMessages(NativeProvider):
+    """The provider for `api: anthropic`."""
+
+    chat_routes = ("/messages",)
+    vocabulary = VOCABULARY
+    token_cap_path = "max_tokens"
+
+    def new_reply(self, request: WireRequest) -> MessagesReply:
+        """Return an empty reply, to be filled from the response to `request`."""
+        return MessagesReply()
+
+    def _conversation(self, request: ChatRequest) -> JsonObject:
+        return translate_conversation(request)
+
+    def _add_required_fields(self, body: Body) -> None:
+        if "max_tokens" not in body.fields:
+            body.put("max_tokens", _DEFAULT_MAX_TOKENS, setting="max_tokens")
+        # `parallel_tool_calls` goes into the choice of tool, which needs a type as well.
+        tool_choice = body.fields.get("tool_choice")
+        if isinstance(tool_choice, dict) and "type" not in tool_choice:
+            body.put("tool_choice.type", "auto")

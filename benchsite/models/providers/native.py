@@ -1,0 +1,123 @@
+"""What the providers share that translate a request from chat completions into a vendor's own."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from benchsite.files.dotted_paths import optional_value_at
+from benchsite.models.base import ChatRequest
+from benchsite.models.providers.base import (
+    JSON_CONTENT_TYPE,
+    EndpointProvider,
+    Untranslatable,
+    WireRequest,
+)
+from benchsite.models.providers.chat_form import function_of
+from benchsite.models.providers.loose_json import JsonObject
+from benchsite.models.providers.vocabulary import Body, Vocabulary
+from benchsite.records.outcome import Fault, FaultKind
+from benchsite.records.redact import without_folders
+
+
+class NativeProvider(EndpointProvider):
+    """This builds a request from `extra_body`, the translated settings, and the conversation."""
+
+    vocabulary: ClassVar[Vocabulary]
+    token_cap_path: ClassVar[str]
+    """This is the path of the field that limits the output tokens."""
+
+    @classmethod
+    def check_params(cls, params: Mapping[str, Any]) -> None:
+        """Raise Untranslatable if the protocol lacks one of these sampling settings."""
+        cls.vocabulary.add_params(Body(), params)
+
+    def build_chat(self, request: ChatRequest) -> WireRequest:
+        """Encode a request for the next turn of a conversation. It may raise Untranslatable."""
+        stream = self._streams(request)
+        params = dict(request.params)
+        if request.tools:
+            params["tools"] = list(request.tools)
+
+        body = Body(self._base_fields(stream=stream))
+        for name, value in self._settings.extra_body.items():
+            body.put(name, value, setting=name)
+        self.vocabulary.add_params(body, params)
+        conversation = self._conversation(request)
+        self._require_no_conflict(body, conversation)
+        self._add_required_fields(body)
+        droppable_names = self._add_preferred_fields(body)
+
+        users_names = self._users_names(body)
+        setting_names = [*users_names, *droppable_names]
+        if body.fields.get("stream"):
+            setting_names.append("stream")
+        route, query = self._route_and_query(stream=stream)
+        return WireRequest(
+            route=route,
+            query=query,
+            body=json.dumps(body.fields | conversation).encode(),
+            content_type=JSON_CONTENT_TYPE,
+            is_chat=True,
+            fields_to_store=_fields_to_store(body.fields, params.get("tools")),
+            setting_names=setting_names,
+            droppable_names=droppable_names,
+            token_cap=self._token_cap(body),
+            users_names=users_names,
+        )
+
+    @abstractmethod
+    def _conversation(self, request: ChatRequest) -> JsonObject:
+        """Return the fields that hold the system prompt and the messages."""
+
+    def _base_fields(self, *, stream: bool) -> JsonObject:
+        """Return the fields that are sent unless the user's settings replace them."""
+        return {"model": self._model_id, "stream": stream}
+
+    def _add_required_fields(self, body: Body) -> None:
+        """Add whatever the protocol requires and the user's settings have left out."""
+
+    def _add_preferred_fields(self, body: Body) -> list[str]:
+        """Add the fields that may be dropped if they are refused, and return their names."""
+        return []
+
+    def _route_and_query(self, *, stream: bool) -> tuple[str, str]:
+        """Return where the request goes."""
+        return self.chat_routes[0], ""
+
+    def _users_names(self, body: Body) -> dict[str, str]:
+        """Return the user's name for each setting, by the names that an error may give it."""
+        return body.setting_by_path
+
+    def _require_no_conflict(self, body: Body, conversation: JsonObject) -> None:
+        """Raise Untranslatable if a setting or the prompt would replace a value in `extra_body`."""
+        for name in conversation.keys() & body.fields.keys():
+            message = f"the suite's prompt and the model's `extra_body` both set `{name}`"
+            raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, name))
+        for path, setting in body.setting_by_path.items():
+            own_value = optional_value_at(self._settings.extra_body, path)
+            if path == setting or own_value is None or isinstance(own_value, dict | list):
+                continue
+            if own_value != optional_value_at(body.fields, path):
+                message = f"`{setting}` and the model's `extra_body` both set `{path}`"
+                raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, setting))
+
+    def _token_cap(self, body: Body) -> tuple[str, int] | None:
+        """Return the user's name for the limit on output tokens, and its value, if one is sent."""
+        cap = optional_value_at(body.fields, self.token_cap_path)
+        name = body.setting_by_path.get(self.token_cap_path, "max_tokens")
+        return (name, cap) if isinstance(cap, int) else None
+
+
+def _fields_to_store(fields: JsonObject, tools: Any) -> JsonObject:
+    """Return the fields without local paths, and with only the names of the tools.
+
+    The tools' schemas are already stored with the item.
+    """
+    stored = dict(fields)
+    if "model" in stored:
+        stored["model"] = without_folders(stored["model"])
+    if isinstance(tools, list):
+        definitions = [function_of(tool) or tool for tool in tools if isinstance(tool, dict)]
+        stored["tools"] = ", ".join(str(definition.get("name")) for definition in definitions)
+    return stored

@@ -1,0 +1,55 @@
+"""Words the warnings that follow from a run's totals, and not from any single reply.
+
+They are not stored as text. So they stay true when shards are merged, or a run is rescored.
+"""
+
+from benchsite.records.run import Run
+
+_OTHER_NAMES_OF_TOKEN_CAP = ("max_completion_tokens", "max_output_tokens", "maxOutputTokens")
+
+
+def all_warnings(run: Run) -> list[str]:
+    """Return every warning about a run, with the most important first."""
+    first_warning = reasoning_cap_warning(run)
+    return [first_warning, *lesser_warnings(run)] if first_warning else lesser_warnings(run)
+
+
+def lesser_warnings(run: Run) -> list[str]:
+    """Return the warnings about a run, apart from `reasoning_cap_warning`."""
+    last_warning = _doubtful_endings_warning(run)
+    return [*run.warnings, last_warning] if last_warning else list(run.warnings)
+
+
+def reasoning_cap_warning(run: Run) -> str | None:
+    """Return a warning if most attempts spent their whole limit of tokens on reasoning."""
+    summary = run.summary
+    scored_count = summary.counts.get("pass", 0) + summary.counts.get("fail", 0)
+    if summary.capped_while_reasoning <= scored_count / 2:
+        return None
+    setting = _name_of_token_cap(run)
+    return (
+        f"{summary.capped_while_reasoning:,} of {scored_count:,} attempts spent all of `{setting}` "
+        f"on reasoning, so the score says little about the model. Raise `{setting}`, or have the "
+        "model reason less."
+    )
+
+
+def _name_of_token_cap(run: Run) -> str:
+    """Return the name under which the user limits the output tokens."""
+    sent = run.settings.model.extra_body | run.settings.setup.params
+    for name in _OTHER_NAMES_OF_TOKEN_CAP:
+        if sent.get(name) is not None:
+            return name
+    return "max_tokens"
+
+
+def _doubtful_endings_warning(run: Run) -> str | None:
+    """Return a warning if only some of the streamed replies ended with no finish reason."""
+    count = run.summary.doubtful_endings
+    if not count:
+        return None
+    attempts = "1 attempt" if count == 1 else f"{count:,} attempts"
+    return (
+        f"In {attempts}, a reply ended with no finish reason, though other replies gave one. "
+        "The server may have cut such replies short. They were scored as they came."
+    )
