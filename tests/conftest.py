@@ -49,9 +49,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
-    """No test sees the user's git settings, or those of a CI system."""
+    """No test sees the user's git settings or vendors' keys, or the settings of a CI system."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_")) and "SSL" not in name:
+        if name.startswith(("GIT_", "GITHUB_", "ANTHROPIC_", "GEMINI_")) and "SSL" not in name:
             monkeypatch.delenv(name)
     config = tmp_path / "gitconfig"
     config.write_text(

@@ -1,5 +1,6 @@
 """The main job, on llama.cpp."""
 
+import json
 import os
 
 import pytest
@@ -101,3 +102,50 @@ def test_similar_tells_a_paraphrase_from_another_subject(empty):
     same, paraphrase, other = (item["score"] for item in empty.json("show", "latest")["items"])
     assert same == pytest.approx(1, abs=0.01)
     assert same > paraphrase > other
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_suite_and_a_tool_loop_agree_on_three_protocols(empty, stream):
+    url = need(os.environ.get("BENCHSITE_TEST_TOOL_SERVER"), "set BENCHSITE_TEST_TOOL_SERVER")
+    apis = ("chat", "responses", "anthropic")
+    model = {"base_url": url, "concurrency": 1, "stream": stream}
+    empty.configure({api: model | {"api": api} for api in apis})
+    parameters = {"type": "object", "properties": {"city": {"type": "string"}}}
+    items = [
+        {
+            "id": "capital",
+            "system": "You are a helpful assistant.",
+            "prompt": "What is the capital of France?",
+            "checks": [{"type": "contains", "value": "Paris"}],
+        },
+        {
+            "id": "cut",
+            "prompt": "Count to twenty.",
+            "params": {"max_tokens": 3},
+            "checks": [{"type": "finish_reason", "value": "length"}],
+        },
+        {
+            "id": "loop",
+            "prompt": "Weather in Oslo?",
+            "tools": [{"name": "get_weather", "parameters": parameters | {"required": ["city"]}}],
+            "tool_results": [{"tool": "get_weather", "output": "It is snowing."}],
+            "max_turns": 2,
+            "turn_limit_fails": False,
+            "checks": [{"type": "calls", "min": 1}],
+        },
+    ]
+    params = {"temperature": 0, "max_tokens": 40}
+    empty.write("suites/s.yaml", {"params": params, "items": items})
+
+    runs = empty.json("run")["runs"]
+    assert [(run["model"], run["score"], run["warnings"]) for run in runs] == [
+        (api, 1, []) for api in apis
+    ]
+    # Equal counts show that the system prompt, the call and its result all reached the model.
+    assert len({run["input_tokens"] for run in runs}) == 1
+    for bundle in empty.bundles():
+        last_line = (bundle / "outputs.jsonl").read_text(encoding="utf-8").splitlines()[-1]
+        call_turn, result_turn, _last_turn = json.loads(last_line)["outcome"]["turns"]
+        (call,) = call_turn["calls"]
+        assert json.loads(call["arguments"]) == {"city": "Oslo"}
+        assert (result_turn["call_id"], result_turn["text"]) == (call["id"], "It is snowing.")

@@ -1,9 +1,10 @@
 """The settings that say where a model's server is, and which protocol it speaks."""
 
+import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, model_validator
 
 from benchsite.config.access import AccessSettings
 from benchsite.config.fields import Url
@@ -18,7 +19,15 @@ _DEFAULT_ANTHROPIC_VERSION = "2023-06-01"
 
 _KEY_HEADER_BY_API = {"anthropic": "x-api-key", "gemini": "x-goog-api-key"}
 
-AnthropicVersion = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
+
+def _check_anthropic_version(version: str) -> str:
+    """Return `version`. Raise `ValueError` unless it has the form of Anthropic's versions."""
+    if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", version):
+        raise ValueError(f"must be a date, such as {_DEFAULT_ANTHROPIC_VERSION}.")
+    return version
+
+
+AnthropicVersion = Annotated[str, AfterValidator(_check_anthropic_version)]
 
 
 class ConnectionSettings(AccessSettings):

@@ -20,9 +20,12 @@ from benchsite.checks.code import extract_program
 from benchsite.checks.reading.choices import extract_choice
 from benchsite.checks.reading.grades import read_grade
 from benchsite.checks.reading.numbers import extract_number
+from benchsite.config.models import EndpointSettings
 from benchsite.errors import UserError
 from benchsite.files.document import parse_document
 from benchsite.files.text import MAX_BYTES
+from benchsite.models.base import ChatRequest
+from benchsite.models.providers import PROVIDERS
 from benchsite.models.providers.errors import classify_error
 from benchsite.models.providers.openai_chat.reply import ChatReply
 from benchsite.models.providers.openai_chat.tool_calls import ToolCallAssembler
@@ -31,6 +34,7 @@ from benchsite.models.reasoning import split_reasoning
 from benchsite.models.transport.plain import PlainResponse
 from benchsite.records.codec import to_line
 from benchsite.runner.journal import Journal
+from tests.support import protocols
 from tests.support.answers import PIECES as AWKWARD_PIECES
 from tests.support.answers import READERS
 from tests.support.needs import ROOT, public_data
@@ -38,7 +42,7 @@ from tests.support.needs import ROOT, public_data
 WORDS = """
     choices delta message content tool_calls function name arguments index id usage error
     finish_reason reasoning completion_tokens prompt_tokens cost type text audio data refusal model
-    logprobs code param
+    logprobs code param reasoning_details metadata raw details violations total_tokens x_groq
 """
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
@@ -142,6 +146,41 @@ def test_any_json_folds_into_a_reply_that_can_be_stored(received, status):
     for chunk in received:
         reply.add_event(Event(json.dumps(chunk)))
         assert classify_error(status, chunk, settings=["seed"], has_retry_hint=False).message
+    assert_can_be_stored(reply)
+
+
+def places_in(value):
+    """Yield each list or object in JSON data, with each of its indexes or keys."""
+    if isinstance(value, dict | list):
+        for key in range(len(value)) if isinstance(value, list) else value:
+            yield value, key
+            yield from places_in(value[key])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("api", protocols.APIS)
+def test_a_reply_with_any_one_value_changed_can_be_stored(api):
+    model = EndpointSettings(api=api, base_url="http://127.0.0.1:1/v1")
+    provider = PROVIDERS[api]("m", model)
+    request = provider.build_chat(ChatRequest([{"role": "user", "content": "Hi"}]))
+    asked = SimpleNamespace(path=request.route, body={"stream": True})
+    stream = protocols.Reply("Text", "Hm.", [("f", {"a": 1})])(asked)
+    events = EventParser().feed(b"".join(stream.parts))
+    chunks = [json.loads(event.data) for event in events if event.data != "[DONE]"]
+
+    for holder, key in list(places_in(chunks)):
+        original = holder[key]
+        for odd_value in (None, True, -1, 10**400, "\ud800", "", [], [[]], {}, {"\ud800": [1]}):
+            holder[key] = odd_value
+            reply = provider.new_reply(request)
+            for chunk in chunks:
+                reply.add_event(Event(json.dumps(chunk)))
+            reply.fault()
+            assert_can_be_stored(reply)
+        holder[key] = original
+
+
+def assert_can_be_stored(reply):
     assert json.loads(to_line(reply.turn())).get("text", "") == reply.turn().text
     assert all(figure >= 0 for figure in json.loads(to_line(reply.usage())).values())
 

@@ -30,6 +30,13 @@ def sandbox():
     need(shutil.which("bwrap") or shutil.which("sandbox-exec"), "no sandbox: install bubblewrap")
 
 
+def package(name):
+    """Import and return a module that only the dev extra installs."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        return need(False, f"{name} is missing: install the dev extra")
+
+
 def scikit_learn_metrics():
-    need(importlib.util.find_spec("sklearn"), "scikit-learn is missing: install the dev extra")
-    return importlib.import_module("sklearn.metrics")
+    return package("sklearn.metrics")
