@@ -114,8 +114,10 @@ def test_a_suite_and_a_tool_loop_agree_on_three_protocols(empty, stream):
     items = [
         {
             "id": "capital",
-            "system": "You are a helpful assistant.",
-            "prompt": "What is the capital of France?",
+            "messages": [
+                {"role": "system", "content": "You are a helpful assistant."},
+                {"role": "user", "content": "What is the capital of France?"},
+            ],
             "checks": [{"type": "contains", "value": "Paris"}],
         },
         {
