@@ -16,6 +16,7 @@ from benchsite.config import Config
 from benchsite.config.http import SERVICE_KEYS
 from benchsite.config.models import AnyModel
 from benchsite.config.reading import ResultPaths
+from benchsite.hosts import DEFAULT_HOST_BY_API
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
@@ -97,8 +98,10 @@ def _config_schema() -> Schema:
     # A member of a pool may be written as its URL alone, and is given a name if it has none.
     endpoints = definitions["PoolSettings"]["properties"]["endpoints"]
     endpoints["items"] = _any_of(endpoints["items"], {"type": "string"})
-    definitions["MemberSettings"]["required"].remove("name")
+    # Its address may be the default for the pool's `api`.
+    del definitions["MemberSettings"]["required"]
     _allow_partial_models(definitions)
+    definitions["EndpointSettings"]["anyOf"].append(_has_value("api", list(DEFAULT_HOST_BY_API)))
     return {"$defs": definitions, **_reference_to(Config)}
 
 

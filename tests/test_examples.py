@@ -9,12 +9,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
 from benchsite.config import parse_config
 from benchsite.files.document import parse_document
+from benchsite.hosts import DEFAULT_HOST_BY_API, Host
 from tests.support import media
 from tests.support.manual import blocks
 from tests.support.needs import ROOT, need, public_data
@@ -40,7 +42,8 @@ def examples_in(language):
 
 
 def with_mock_address(workspace, text):
-    return re.sub(r"http://127.0.0.1:\d+/v1|https://llm.example/v1", workspace.server.url, text)
+    address = r"(http://127.0.0.1:\d+|https://llm.example|https://api.openai.com)/v1"
+    return re.sub(address, workspace.server.url, text)
 
 
 def run_commands(workspace, block):
@@ -161,7 +164,10 @@ CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers"}
 @pytest.mark.parametrize(("page", "block"), YAML, ids=[page for page, _ in YAML])
 def test_files(repo, monkeypatch, page, block):
     """Each fits its schema, and is then part of a project that runs with no error."""
-    monkeypatch.setenv("RENTED_KEY", "a-key")
+    for variable in ("RENTED_KEY", "OPENAI_API_KEY"):
+        monkeypatch.setenv(variable, "a-key")
+    for api in DEFAULT_HOST_BY_API:
+        monkeypatch.setitem(DEFAULT_HOST_BY_API, api, Host(repo.server.url, "RENTED_KEY", api))
     data = yaml.safe_load(block)
     block = with_mock_address(repo, block)
     repo.configure({"small": {}})
@@ -183,7 +189,9 @@ def test_files(repo, monkeypatch, page, block):
         repo.write("suites/sums.yaml", data)
     elif data.keys() & CONFIG_KEYS:
         assert misfits("config", data) == []
-        assert parse_config(parse_document(block, page))
+        for model in parse_config(parse_document(block, page)).models.values():
+            for connection in model.connections:
+                assert urlsplit(connection.base_url).hostname == "127.0.0.1"
         if "models" not in data:
             block += repo.read("benchsite.yaml")
         repo.write("benchsite.yaml", block)

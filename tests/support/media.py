@@ -7,6 +7,7 @@ from base64 import b64decode, b64encode
 
 from PIL import Image
 
+from tests.support import protocols
 from tests.support.server import USAGE, Response, answer, call, calling, whole
 
 
@@ -39,6 +40,8 @@ def sound(content, content_type="audio/wav"):
 def capable(request):
     """Answer `request` as a server would that uses everything it is sent."""
     body = request.body
+    if protocols.api_of(request) in ("anthropic", "gemini"):
+        return protocols.Reply("Hello")(request)
     match request.path.partition("?")[0].removeprefix("/v1/"):
         case "embeddings":
             texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
