@@ -22,10 +22,16 @@ def with_cost(usage: Usage, price: Price | None) -> Usage:
 
 
 def amount_charged(usage: Usage, price: Price | None) -> float:
-    """Return what the server says it charged, or else the cost at `price`, or else 0."""
-    if usage.cost is not None:
+    """Return what the server says it charged, or else the cost of the tokens that it reported.
+
+    A charge of 0 is not believed, since a gateway may give that for a model whose price it lacks.
+    """
+    if usage.cost:
         return usage.cost
-    return with_cost(usage, price).cost or 0.0
+    known_tokens = replace(
+        usage, input_tokens=usage.input_tokens or 0, output_tokens=usage.output_tokens or 0
+    )
+    return with_cost(known_tokens, price).cost or 0.0
 
 
 def _input_cost(usage: Usage, price: Price) -> float:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+TOKEN_CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
+"""In `params`, the limit on a reply's tokens has one of these names. The first works everywhere."""
+
 Message = dict[str, Any]
 """This is a chat message in the format of OpenAI's API."""
 

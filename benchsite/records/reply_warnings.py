@@ -3,9 +3,8 @@
 They are not stored as text. So they stay true when shards are merged, or a run is rescored.
 """
 
+from benchsite.records.item import TOKEN_CAP_NAMES
 from benchsite.records.run import Run
-
-_OTHER_NAMES_OF_TOKEN_CAP = ("max_completion_tokens", "max_output_tokens", "maxOutputTokens")
 
 
 def all_warnings(run: Run) -> list[str]:
@@ -37,7 +36,7 @@ def reasoning_cap_warning(run: Run) -> str | None:
 def _name_of_token_cap(run: Run) -> str:
     """Return the name under which the user limits the output tokens."""
     sent = run.settings.model.extra_body | run.settings.setup.params
-    for name in _OTHER_NAMES_OF_TOKEN_CAP:
+    for name in reversed(TOKEN_CAP_NAMES):
         if sent.get(name) is not None:
             return name
     return "max_tokens"

@@ -12,7 +12,7 @@ from typing import Any
 from benchsite.checks.base import JudgeRequest
 from benchsite.config.models import Price
 from benchsite.models.pricing import with_cost
-from benchsite.records.item import Message, message_text
+from benchsite.records.item import TOKEN_CAP_NAMES, Message, message_text
 from benchsite.records.outcome import Usage
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.summary import sum_if_all_known
@@ -120,7 +120,7 @@ def _count_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]] =
 
 def _capped(tokens: int, params: Mapping[str, Any]) -> int:
     """Return `tokens`, or the limit that the sampling settings put on a reply if that is lower."""
-    limit = params.get("max_tokens") or params.get("max_completion_tokens")
+    limit = next((params[name] for name in TOKEN_CAP_NAMES if params.get(name)), None)
     return min(tokens, limit) if isinstance(limit, int) and limit > 0 else tokens
 
 

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 
 from benchsite.checks.base import Services
 from benchsite.checks.scoring import check_revisions, judge_requests
+from benchsite.config.models import Price
 from benchsite.errors import UserError
 from benchsite.models.addresses import stored_address
+from benchsite.models.providers.openai_chat.stored import read_again
 from benchsite.models.resources import RunResources
 from benchsite.records.assemble import make_item_result, with_items
 from benchsite.records.item import Item, is_same_item
@@ -149,7 +151,9 @@ class Rescorer:
         outputs: Mapping[str, list[Output]],
     ) -> list[tuple[Job, Answer]]:
         """Return each stored answer to these cases, with the judges' replies that may be reused."""
-        asked = rescoring.stored.run.provenance.started
+        run = rescoring.stored.run
+        asked = run.provenance.started
+        price = Price.model_validate(run.settings.price) if run.settings.price else None
         answers = []
         for case in cases:
             item_id = case.item.id
@@ -159,7 +163,9 @@ class Rescorer:
                     replies = output.judge_replies or replies_in_verdicts(
                         case, stored_items[item_id], output, rescoring.judges, asked
                     )
-                answer = replace(Answer.from_stored(attempt, output), judge_replies=replies)
+                answer = Answer.from_stored(attempt, output)
+                outcome = read_again(answer.outcome, price)
+                answer = replace(answer, outcome=outcome, judge_replies=replies)
                 answers.append((Job(case, output.repeat), answer))
         return answers
 

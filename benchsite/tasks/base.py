@@ -15,7 +15,7 @@ from benchsite.checks.base import Services
 from benchsite.config.models import AnyModel, ModelSettings
 from benchsite.files.media import blob_facts
 from benchsite.models.base import ChatRequest, Model, ResponseBody, RouteRequest
-from benchsite.records.item import Item, Message, message_text
+from benchsite.records.item import TOKEN_CAP_NAMES, Item, Message, message_text
 from benchsite.records.outcome import Echo, Outcome
 
 _TEXT_GENERATION_PARAMS = {
@@ -25,13 +25,15 @@ _TEXT_GENERATION_PARAMS = {
     "min_p",
     "seed",
     "stop",
-    "max_tokens",
-    "max_completion_tokens",
+    *TOKEN_CAP_NAMES,
     "presence_penalty",
     "frequency_penalty",
     "repetition_penalty",
     "reasoning_effort",
     "logprobs",
+    "reasoning",
+    "text",
+    "truncation",
 }
 
 

@@ -8,6 +8,10 @@ import yaml
 
 from benchsite.config import load_config
 from benchsite.hosts import HOSTS
+from benchsite.models.providers import errors
+from benchsite.models.providers.openai_chat import reply as chat_reply
+from benchsite.models.providers.openai_usage import read_usage
+from benchsite.records.outcome import FaultKind
 from tests.support import protocols
 from tests.support.protocols import APIS, NATIVE_APIS, SIGNATURE, Reply, in_turn
 from tests.support.server import DONE, delta, failure, stream, whole
@@ -96,6 +100,28 @@ def test_a_probe_finds_what_the_protocol_lacks_and_goes_on(plain, api, lacking):
     cells = plain.json("probe", "--api", api, *flags)["models"][0]["capabilities"]
     assert {cells[name]["status"] for name in working} == {"supported"}
     assert {name for name in asked if cells[name]["status"] == "unsupported"} == lacking
+
+
+def test_a_probe_gives_way_to_a_lowest_limit_on_tokens(plain):
+    def script(request):
+        body = request.body
+        if body.get("max_output_tokens", 16) < 16:
+            return failure(400, "Expected a value >= 16", param="max_output_tokens")
+        if "thinking" in body and body["max_tokens"] <= 2000:
+            return failure(400, "`max_tokens` must be greater than `thinking.budget_tokens`")
+        return Reply("1, 2", reason="max_output_tokens" if "input" in body else None)(request)
+
+    thinking = {"type": "enabled", "budget_tokens": 2000}
+    plain.configure(
+        {
+            "gpt": {"api": "responses", "params": {"max_output_tokens": 4000}},
+            "claude": {"api": "anthropic", "params": {"thinking": thinking}},
+        }
+    )
+    plain.server.script = script
+    for name, capability in (("gpt", "max_tokens"), ("claude", "chat")):
+        report = plain.json("probe", "--model", name, "--capability", capability)
+        assert report["models"][0]["capabilities"][capability]["status"] == "supported"
 
 
 @pytest.mark.parametrize("place", ["suite", "last item", "judge"])
@@ -260,6 +286,32 @@ def test_a_reused_answer_has_its_tokens_counted_again(plain):
     as_if_stored_by_an_earlier_release(plain, add_hidden_reasoning)
     run = plain.measure("--reuse")
     assert (run["calls"]["reused"], run["output_tokens"], run["cost"]) == (1, 2002, 0.2002)
+
+
+def test_rescoring_corrects_what_an_earlier_release_misread(plain, monkeypatch):
+    def script(request):
+        if request.number == 0:
+            return whole("", 413)
+        choice = {"message": {"content": "2"}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 2012}
+        return whole({"choices": [choice], "usage": usage})
+
+    def without_total(usage, **options):
+        return read_usage(usage | {"total_tokens": None}, **options)
+
+    plain.configure({"m": {"price": {"input": 0, "output": 100}}})
+    plain.suite(2)
+    plain.server.script = script
+    with monkeypatch.context() as as_in_first_release:
+        as_in_first_release.setattr(chat_reply, "read_usage", without_total)
+        as_in_first_release.setattr(
+            errors, "_fault_kind", lambda *_, **__: FaultKind.CONTEXT_OVERFLOW
+        )
+        (run,) = plain.json("run")["runs"]
+    assert (run["score"], run["coverage"], run["cost"]) == (0.5, 1, 0.0002)
+
+    (run,) = plain.json("rescore", run["id"], code=3)["runs"]
+    assert (run["score"], run["coverage"], run["cost"]) == (1, 0.5, 0.2002)
 
 
 def test_a_dry_run_names_each_model_and_judge_that_has_no_price(plain):

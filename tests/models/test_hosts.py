@@ -91,6 +91,16 @@ def test_cached_tokens_cost_as_much_as_others_unless_they_have_a_price(ask):
     assert ask(completion(usage), price=price | {"cached_input": 0}).usage.cost == 0.0004
 
 
+def test_what_was_paid_is_never_less_than_the_tokens_that_were_reported(ask):
+    price = {"input": 10, "output": 100}
+    outcome = ask(
+        completion({"prompt_tokens": 1000, "completion_tokens": 10, "cost": 0}), price=price
+    )
+    assert (outcome.usage.cost, outcome.extra_charge) == (0.011, 0)
+    broken_stream = stream(event({"usage": {"prompt_tokens": 1000}}), delta("4"))
+    assert ask(broken_stream, price=price).extra_charge == 0.01
+
+
 def test_groqs_own_fields_in_a_stream_are_read(ask):
     usage = event({"x_groq": {"usage": {"prompt_tokens": 7, "completion_tokens": 1}}})
     assert ask(stream(delta("4"), STOP, usage, DONE)).usage.input_tokens == 7
@@ -120,6 +130,9 @@ RETRY_AT_ONCE = {"x-should-retry": "true", "retry-after": "0"}
         (failure(400, "Failed to generate JSON.", code="json_validate_failed"), "malformed"),
         (failure(500, "error parsing tool call: raw='{credits are depleted'"), "malformed"),
         (completion(**VENDOR_SAYS_MALFORMED), "malformed"),
+        (failure(400, metadata={"raw": json.dumps({"error": TOOL_USE_FAILED})}), "malformed"),
+        (failure(400, "Invalid Responses API request", code="invalid_prompt"), "rejected"),
+        (failure(400, "We limited this content for safety.", code="invalid_prompt"), "filtered"),
         (stream(event({"error": {"code": 502}, "choices": [VENDOR_SAYS_MALFORMED]})), "malformed"),
         (stream(delta(finish="function_call_filter: MALFORMED"), STOP, DONE), "malformed"),
         (whole({"choices": [{"finish_reason": "content_filter: SPII"}]}), "filtered"),

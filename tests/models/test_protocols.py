@@ -10,7 +10,7 @@ from benchsite.models.credentials import read_credentials
 from benchsite.models.resources import RunResources
 from benchsite.records.outcome import Usage
 from tests.support.protocols import APIS, NATIVE_APIS, SIGNATURE, Reply, in_turn, named_event
-from tests.support.server import DONE, Server, event, failure, stream, whole
+from tests.support.server import DONE, Server, delta, event, failure, raw_call, stream, whole
 
 TOOL = {"type": "function", "function": {"name": "f"}}
 QUESTION = {"role": "user", "content": "Hi"}
@@ -78,6 +78,16 @@ JSON_MODE = {"response_format": {"type": "json_object"}}
             {"thinking": {"type": "enabled", "budget_tokens": 9}, "reasoning_effort": "low"},
             {"thinking": {"type": "enabled", "budget_tokens": 9}},
         ),
+        (
+            "anthropic",
+            {"tool_choice": "none", "parallel_tool_calls": False},
+            {"tool_choice": {"type": "none"}},
+        ),
+        (
+            "gemini",
+            {"reasoning_effort": "low", "generationConfig": {"thinkingConfig": {"a": 1}}},
+            {"generationConfig": {"thinkingConfig": {"thinkingLevel": "LOW", "a": 1}}},
+        ),
         ("gemini", JSON_MODE, {"generationConfig": {"responseMimeType": "application/json"}}),
         (
             "gemini",
@@ -143,11 +153,41 @@ def test_extra_body_is_merged_with_the_settings_and_left_unchanged(sent, server,
     assert "store" not in sent("responses", extra_body={"store": None})
 
 
-def test_neither_of_two_values_for_one_field_is_dropped(reply):
-    extra_body = {"generationConfig": {"temperature": 1}}
-    fault = reply("gemini", Reply("ok"), params={"temperature": 0}, extra_body=extra_body).fault
-    assert (fault.kind, fault.setting) == ("bad_setting", "temperature")
-    assert "generationConfig.temperature" in fault.message
+@pytest.mark.parametrize(
+    ("params", "extra_body"),
+    [
+        ({"temperature": 0}, {"generationConfig": {"temperature": 1}}),
+        ({"temperature": 0, "generationConfig": {"temperature": 1}}, {}),
+        ({"max_tokens": 5, "maxOutputTokens": 9}, {}),
+        ({"maxOutputTokens": 9, "max_tokens": 5}, {}),
+    ],
+)
+def test_neither_of_two_values_for_one_field_is_dropped(reply, params, extra_body):
+    fault = reply("gemini", Reply("ok"), params=params, extra_body=extra_body).fault
+    assert fault.kind == "bad_setting"
+    assert all(f"`{name}`" in fault.message for name in params | extra_body)
+
+
+@pytest.mark.parametrize(
+    ("api", "reason"), [("anthropic", "max_tokens"), ("responses", "max_output_tokens")]
+)
+def test_reasoning_that_nothing_follows_is_not_sent_back(reply, api, reason):
+    (turn,) = reply(api, Reply("", "Hm.", reason=reason)).turns
+    assert (turn.reasoning, turn.echo.content) == ("Hm.", [])
+
+
+@pytest.mark.parametrize(
+    ("api", "response"),
+    [
+        ("chat", stream(delta(tool_calls=[raw_call("f", '{"ci')]), DONE)),
+        ("gemini", whole([{"candidates": [{"content": {"parts": [{"text": "The"}]}}]}])),
+        ("anthropic", whole({"content": [], "stop_reason": None})),
+        ("responses", stream(event({"type": "response.output_text.delta", "delta": "The"}), DONE)),
+        ("responses", whole({"status": "incomplete", "output": []})),
+    ],
+)
+def test_a_reply_that_gives_no_reason_for_stopping_short_is_an_error(reply, api, response):
+    assert reply(api, response).fault.kind == "server_error"
 
 
 def written_call(call_id, city):
@@ -262,6 +302,7 @@ def test_an_image_at_an_address_and_a_sound_are_sent_where_they_can_be(sent, end
         ("chat", "model_length", None, "length"),
         ("chat", "content_filter: PROHIBITED_CONTENT", "filtered", "content_filter"),
         ("chat", "function_call_filter: MALFORMED_FUNCTION_CALL", "malformed", "malformed"),
+        ("chat", "function_call_filter: MISSING_THOUGHT_SIGNATURE", "server_error", None),
         ("chat", "network_error", "server_error", None),
     ],
 )

@@ -11,6 +11,8 @@ _MAX_HTML_CHARACTERS_READ = 20_000
 
 # A style or script element with all that it holds, or any other single tag.
 _HTML_MARKUP = re.compile(r"(?s)<(style|script).*?</\1>|<[^<>]*>")
+# Of the codes in a vendor's error that OpenRouter quotes, only these are about the user's request.
+_MODELS_FAULT_IN_CAUSE = re.compile(r'"code": ?"(tool_use_failed|json_validate_failed)"')
 # An HTTP status from 400 to 599.
 _ERROR_STATUS = re.compile(r"[45]\d\d")
 
@@ -48,6 +50,8 @@ def read_error(body: Any) -> ServerError:
     sentences = [_as_one_line(message), _as_one_line(cause)]
 
     codes = _read_codes(fields)
+    if isinstance(cause, str):
+        codes += _MODELS_FAULT_IN_CAUSE.findall(cause)
     statuses = [int(code) for code in codes if _ERROR_STATUS.fullmatch(code)]
     param = fields.get("param")
     return ServerError(

@@ -11,6 +11,7 @@ from collections.abc import Collection
 from typing import Any
 
 from benchsite.models.providers.error_bodies import ServerError, read_error
+from benchsite.records.item import TOKEN_CAP_NAMES
 from benchsite.records.outcome import Fault, FaultKind
 
 _PAYLOAD_TOO_LARGE = 413
@@ -27,7 +28,6 @@ _BILLING_CODES = {
 }
 _CONTENT_FILTER_CODES = {
     "content_filter",
-    "invalid_prompt",
     "content_policy_violation",
     "content_policy_error",
     "image_content_policy_violation",
@@ -101,6 +101,8 @@ _UNSUPPORTED_INPUT_WORDS = re.compile(
 )
 # A server may say this under HTTP 200, in place of sending a 404.
 _NO_ROUTE_WORDS = re.compile(r"unexpected endpoint or method", re.IGNORECASE)
+# As in "Invalid Responses API request" or "Backend request failed".
+_BAD_REQUEST_WORDS = re.compile(r"\brequest\b|invalid input|validation|\berror\b", re.IGNORECASE)
 # As in "Your input was flagged" or "violates our content policy".
 _CONTENT_FILTER_WORDS = re.compile(
     r"was flagged|content (management |filtering )?policy", re.IGNORECASE
@@ -213,6 +215,10 @@ def _is_content_filter(status: int | None, error: ServerError) -> bool:
     """Return True if a content filter refused the request."""
     if error.codes & _CONTENT_FILTER_CODES:
         return True
+    # OpenAI means a flagged prompt by this code. OpenRouter also gives it to a request that is
+    # invalid, or that failed behind it, and then says so.
+    if "invalid_prompt" in error.codes and not _BAD_REQUEST_WORDS.search(error.message):
+        return True
     return status in (400, 403) and bool(_CONTENT_FILTER_WORDS.search(error.message))
 
 
@@ -225,7 +231,7 @@ def _is_context_overflow(status: int | None, error: ServerError) -> bool:
     if (status is not None and status > 500) or _OUT_OF_MEMORY_WORDS.search(error.message):
         return False
     # So may a server that refuses the token cap, which is the user's mistake and not the model's.
-    blames_token_cap = error.param in ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    blames_token_cap = error.param in TOKEN_CAP_NAMES
     if blames_token_cap and not _PROMPT_SIZE_WORDS.search(error.message):
         return False
     return bool(_CONTEXT_OVERFLOW_WORDS.search(error.message))

@@ -71,5 +71,7 @@ OUTAGE_REASONS = ("error", "abort", "insufficient_system_resource", "network_err
 
 def ending_of(reason: str, endings: dict[str, Ending]) -> Ending:
     """Return what a reason means. Gemini's chat route adds detail, as in "content_filter: SPII"."""
-    name, _, _detail = reason.partition(":")
+    name, _, detail = reason.partition(":")
+    if detail.strip() == "MISSING_THOUGHT_SIGNATURE":
+        return Ending.FAILED  # That is a fault in the request, and not in what the model wrote.
     return endings.get(name.strip().lower(), Ending.FAILED)

@@ -184,12 +184,19 @@ class JsonReply(ABC):
         self.stream_ended = True
 
     def _fault_of_reply_without_reason(self) -> Fault | None:
-        """Return a fault unless the reply has an answer. Some servers never give a reason."""
+        """Return a fault, unless the reply may lack a reason and has an answer."""
         if not self._has_message:
             return Fault(FaultKind.BAD_REPLY, "the reply has no choices or other content")
-        if self._is_stream and not self.has_tool_calls and not self.turn().text.strip():
-            return Fault(FaultKind.SERVER, "the stream ended with no answer and no finish reason")
+        if not self._may_lack_finish_reason():
+            return Fault(FaultKind.SERVER, "the reply ended with no finish reason")
+        if self._is_stream and not seems_whole(self.turn()):
+            message = "the stream ended with no finish reason, and no whole answer"
+            return Fault(FaultKind.SERVER, message)
         return None
+
+    def _may_lack_finish_reason(self) -> bool:
+        """Return whether working servers are known to give no reason with a reply like this."""
+        return False
 
     def _add_event_data(self, data: str) -> None:
         """Take in the data of an ordinary event, which should be one chunk of JSON."""
@@ -211,6 +218,13 @@ class JsonReply(ABC):
         for chunk in value if isinstance(value, list) else [value]:
             if isinstance(chunk, dict):
                 self._add_chunk(chunk)
+
+
+def seems_whole(turn: Turn) -> bool:
+    """Return whether a turn has text or calls, and no call whose arguments break off."""
+    if any(call.arguments.strip() and call.parsed is None for call in turn.calls):
+        return False
+    return bool(turn.text.strip() or turn.calls)
 
 
 def _read_error_event(data: str) -> Any:

@@ -13,11 +13,10 @@ from benchsite.models.providers.base import (
     Untranslatable,
     WireRequest,
 )
-from benchsite.models.providers.chat_form import function_of
 from benchsite.models.providers.loose_json import JsonObject
+from benchsite.models.providers.stored_fields import fields_to_store
 from benchsite.models.providers.vocabulary import Body, Vocabulary
 from benchsite.records.outcome import Fault, FaultKind
-from benchsite.records.redact import without_folders
 
 
 class NativeProvider(EndpointProvider):
@@ -44,7 +43,7 @@ class NativeProvider(EndpointProvider):
             body.put(name, value, setting=name)
         self.vocabulary.add_params(body, params)
         conversation = self._conversation(request)
-        self._require_no_conflict(body, conversation)
+        _require_no_shared_field(body, conversation)
         self._add_required_fields(body)
         droppable_names = self._add_preferred_fields(body)
 
@@ -59,7 +58,7 @@ class NativeProvider(EndpointProvider):
             body=json.dumps(body.fields | conversation).encode(),
             content_type=JSON_CONTENT_TYPE,
             is_chat=True,
-            fields_to_store=_fields_to_store(body.fields, params.get("tools")),
+            fields_to_store=fields_to_store(body.fields),
             setting_names=setting_names,
             droppable_names=droppable_names,
             token_cap=self._token_cap(body),
@@ -89,19 +88,6 @@ class NativeProvider(EndpointProvider):
         """Return the user's name for each setting, by the names that an error may give it."""
         return body.setting_by_path
 
-    def _require_no_conflict(self, body: Body, conversation: JsonObject) -> None:
-        """Raise Untranslatable if a setting or the prompt would replace a value in `extra_body`."""
-        for name in conversation.keys() & body.fields.keys():
-            message = f"the suite's prompt and the model's `extra_body` both set `{name}`"
-            raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, name))
-        for path, setting in body.setting_by_path.items():
-            own_value = optional_value_at(self._settings.extra_body, path)
-            if path == setting or own_value is None or isinstance(own_value, dict | list):
-                continue
-            if own_value != optional_value_at(body.fields, path):
-                message = f"`{setting}` and the model's `extra_body` both set `{path}`"
-                raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, setting))
-
     def _token_cap(self, body: Body) -> tuple[str, int] | None:
         """Return the user's name for the limit on output tokens, and its value, if one is sent."""
         cap = optional_value_at(body.fields, self.token_cap_path)
@@ -109,15 +95,9 @@ class NativeProvider(EndpointProvider):
         return (name, cap) if isinstance(cap, int) else None
 
 
-def _fields_to_store(fields: JsonObject, tools: Any) -> JsonObject:
-    """Return the fields without local paths, and with only the names of the tools.
-
-    The tools' schemas are already stored with the item.
-    """
-    stored = dict(fields)
-    if "model" in stored:
-        stored["model"] = without_folders(stored["model"])
-    if isinstance(tools, list):
-        definitions = [function_of(tool) or tool for tool in tools if isinstance(tool, dict)]
-        stored["tools"] = ", ".join(str(definition.get("name")) for definition in definitions)
-    return stored
+def _require_no_shared_field(body: Body, conversation: JsonObject) -> None:
+    """Raise Untranslatable if the conversation would replace a field of `extra_body`."""
+    for name in conversation:
+        if name in body.fields:
+            message = f"the suite's prompt and the model's `extra_body` both set `{name}`"
+            raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, name))

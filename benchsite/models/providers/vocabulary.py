@@ -24,7 +24,10 @@ class Body:
     """This names the user's setting that each field came from."""
 
     def put(self, path: str, value: Any, *, setting: str | None = None) -> None:
-        """Set a field. An object or a list is added to any that is there, and None removes it."""
+        """Set a field, or remove it if `value` is None. `setting` is the user's name for it.
+
+        Raise Untranslatable if another of the user's settings has given the field another value.
+        """
         *parents, name = path.split(".")
         holder = self.fields
         for parent in parents:
@@ -32,16 +35,34 @@ class Body:
             holder[parent] = dict(object_in(holder, parent))
             holder = holder[parent]
 
-        earlier = holder.pop(name, None)
-        if isinstance(earlier, dict) and isinstance(value, dict):
-            value = earlier | value
-        elif name in ("tools", "include") and isinstance(earlier, list) and isinstance(value, list):
-            value = earlier + value
         if value is None:
+            holder.pop(name, None)
             return
-        holder[name] = value
+        holder[name] = self._merged(holder.get(name), value, path, setting)
         if setting:
             self.setting_by_path[path] = setting
+
+    def _merged(self, earlier: Any, value: Any, path: str, setting: str | None) -> Any:
+        """Return two objects or two lists of tools as one, and otherwise the later value."""
+        if isinstance(earlier, dict) and isinstance(value, dict):
+            merged = dict(earlier)
+            for key, child in value.items():
+                merged[key] = self._merged(earlier.get(key), child, f"{path}.{key}", setting)
+            return merged
+        if path in ("tools", "include") and isinstance(earlier, list) and isinstance(value, list):
+            return earlier + value
+
+        other_setting = self._setting_at(path)
+        if earlier not in (None, value) and other_setting not in (None, setting):
+            message = f"`{setting}` and `{other_setting}` give `{path}` different values"
+            raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, setting))
+        return value
+
+    def _setting_at(self, path: str) -> str | None:
+        """Return the setting that a field came from, by itself or inside an object."""
+        while path and path not in self.setting_by_path:
+            path, _, _name = path.rpartition(".")
+        return self.setting_by_path.get(path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +77,12 @@ class Vocabulary:
 
     def add_params(self, body: Body, params: Mapping[str, Any]) -> None:
         """Put the settings into the body. Raise Untranslatable for one that the protocol lacks."""
-        # The protocol's own settings come last, so that they win over any translation.
-        names = sorted(params, key=lambda name: name not in self.translators)
-        for name in names:
-            value = params[name]
+        # As in chat completions, a null unsets a key of `extra_body`.
+        for name, value in params.items():
             if value is None:
-                body.put(name, None)  # As in chat completions, this unsets a key of `extra_body`.
+                body.put(name, None)
+        for name, value in params.items():
+            if value is None:
                 continue
             for path, translated in self._translate(name, value).items():
                 body.put(path, translated, setting=name)

@@ -12,7 +12,7 @@ from benchsite.config import Config
 from benchsite.errors import UserError
 from benchsite.models.addresses import is_on_this_machine
 from benchsite.models.pricing import with_cost
-from benchsite.models.providers.openai_chat.stored import with_tokens_recounted
+from benchsite.models.providers.openai_chat.stored import read_again
 from benchsite.models.reasoning import split_again
 from benchsite.records.outcome import JudgeReply, Output
 from benchsite.records.result import Attempt
@@ -160,7 +160,7 @@ class Lookup:
 
         # The answer gets today's price, so that the run's cost is what a fresh run's would be.
         price = plan.model.settings.price_at(outcome.member)
-        outcome = with_tokens_recounted(split_again(outcome))
+        outcome = read_again(split_again(outcome), price)
         outcome = replace(outcome, usage=with_cost(outcome.usage, price))
         replies = [reply for reply in output.judge_replies if self.is_recent(reply.asked)]
         return Answer(outcome, attempt.request, origin, replies)

@@ -2,7 +2,7 @@
 
 from benchsite.checks.scoring import FIRST_UNSUCCESSFUL_HTTP_STATUS, is_scored_fault
 from benchsite.config.models import ArmSettings
-from benchsite.models.providers.openai_chat.stored import is_outage_by_todays_rules
+from benchsite.models.providers.openai_chat.stored import overlooked_fault
 from benchsite.records.item import Item
 from benchsite.records.outcome import FaultKind, Outcome, Output
 from benchsite.records.redact import REDACTED
@@ -45,7 +45,7 @@ def allows_reuse(item: Item, plan: Plan) -> bool:
 def is_sound_answer(attempt: Attempt, output: Output) -> bool:
     """Return whether an attempt holds the model's whole answer, so that it can be judged again."""
     outcome = output.outcome
-    if was_redacted(attempt, output) or is_outage_by_todays_rules(outcome):
+    if was_redacted(attempt, output) or overlooked_fault(outcome):
         return False
     if outcome.fault:
         return is_scored_fault(outcome.fault)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.models.base import ChatRequest, ResponseBody
-from benchsite.records.item import Message
-from benchsite.records.outcome import Fault, Outcome
+from benchsite.records.item import TOKEN_CAP_NAMES, Message
+from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.tasks.base import Task, Upload
 from benchsite.tasks.images import INLINE_IMAGES
 
@@ -53,8 +53,15 @@ class Prober:
         one, unless `params` sets the limit. If `stream` is None, the model's own setting applies.
         """
         messages = [{"role": "user", "content": content}]
-        short_params = self._task.params | {"max_tokens": SHORT_REPLY_TOKENS} | params
-        response = self._send_chat(messages, short_params, tools, stream)
+        short_params = self._params_with_cap(SHORT_REPLY_TOKENS) | params
+        try:
+            response = self._send_chat(messages, short_params, tools, stream)
+        except RequestFailed as failure:
+            if "max_tokens" in params or not _may_be_about_cap(failure.fault):
+                raise
+            # The model's own settings, such as a budget for thinking, may need a higher limit.
+            self.responses.pop()
+            return self._send_chat(messages, self._task.params | params, tools, stream)
         if "max_tokens" in params or not _ran_out_while_reasoning(response):
             return response
         long_params = short_params | {"max_tokens": REASONING_REPLY_TOKENS}
@@ -86,7 +93,7 @@ class Prober:
         """
         messages = [{"role": "user", "content": prompt}] if prompt else []
         item = replace(self._task.item, messages=messages, options=options or {})
-        params = self._task.params | {"max_tokens": max_tokens}
+        params = self._params_with_cap(max_tokens)
         task = replace(self._task, item=item, params=params, attachments=attachments or {})
         return self._record(run(task))
 
@@ -99,6 +106,13 @@ class Prober:
             "/images/edits", {"prompt": prompt}, read, files=files, preferred=INLINE_IMAGES
         )
         return self._record(response)
+
+    def _params_with_cap(self, max_tokens: int) -> dict[str, Any]:
+        """Return the model's settings, with this limit in place of its own under any name."""
+        params = self._task.params | {"max_tokens": max_tokens}
+        for other_name in TOKEN_CAP_NAMES[1:]:
+            params.pop(other_name, None)
+        return params
 
     def _send_chat(
         self,
@@ -128,6 +142,13 @@ class Prober:
 def has_reasoning(response: Outcome) -> bool:
     """Return whether the response includes reasoning text, or counts reasoning tokens."""
     return bool(response.usage.reasoning_tokens) or any(turn.reasoning for turn in response.turns)
+
+
+def _may_be_about_cap(fault: Fault) -> bool:
+    """Return whether a request was refused in words that name the limit on tokens."""
+    return (
+        fault.kind is FaultKind.BAD_SETTING and "max_tokens" in f"{fault.setting} {fault.message}"
+    )
 
 
 def _ran_out_while_reasoning(response: Outcome) -> bool:

@@ -48,9 +48,10 @@ _UNGUESSABLE_SCHEMA = {
 """This schema allows only `_UNGUESSABLE_OBJECT`, which no model would write by chance."""
 
 _TOKEN_LIMIT = 5
-# A reply within these sizes kept to that limit. They allow for servers that count differently.
-_MAX_TOKENS_WITHIN_LIMIT = 8
-_MAX_CHARACTERS_WITHIN_LIMIT = 60
+_LOWEST_LIMIT_OF_RESPONSES = 16
+# A reply within these sizes kept to its limit. They allow for servers that count differently.
+_TOKENS_ALLOWED_BEYOND_LIMIT = 3
+_MAX_CHARACTERS_PER_TOKEN = 12
 
 
 def probe_chat(prober: Prober) -> Finding:
@@ -183,14 +184,23 @@ def probe_stop(prober: Prober) -> Finding:
 
 def probe_max_tokens(prober: Prober) -> Finding:
     """Test that a token limit cuts off a reply that would be longer."""
-    response = prober.chat("Count from 1 to 30, with commas.", max_tokens=_TOKEN_LIMIT)
-    too_many_tokens = response.usage.answer_tokens > _MAX_TOKENS_WITHIN_LIMIT
-    too_many_characters = len(response.answer) > _MAX_CHARACTERS_WITHIN_LIMIT
+    prompt = "Count from 1 to 30, with commas."
+    limit = _TOKEN_LIMIT
+    try:
+        response = prober.chat(prompt, max_tokens=limit)
+    except RequestFailed as failure:
+        if failure.fault.setting != "max_tokens":
+            raise
+        limit = _LOWEST_LIMIT_OF_RESPONSES
+        response = prober.chat(prompt, max_tokens=limit)
+
+    too_many_tokens = response.usage.answer_tokens > limit + _TOKENS_ALLOWED_BEYOND_LIMIT
+    too_many_characters = len(response.answer) > limit * _MAX_CHARACTERS_PER_TOKEN
     if too_many_tokens or too_many_characters:
-        return ignored(f"the reply ran past {_TOKEN_LIMIT} tokens", confidence="high")
+        return ignored(f"the reply ran past {limit} tokens", confidence="high")
     if not response.truncated:
         return inconclusive(f"it ended by itself: {quote_reply(response)}")
-    return supported(f"the reply was cut off at {_TOKEN_LIMIT} tokens")
+    return supported(f"the reply was cut off at {limit} tokens")
 
 
 def probe_logprobs(prober: Prober) -> Finding:

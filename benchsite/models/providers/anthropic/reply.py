@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from benchsite.files.values import as_text
 from benchsite.models.json_text import repair_surrogates
-from benchsite.models.providers.finish_reasons import ANTHROPIC_ENDINGS
+from benchsite.models.providers.finish_reasons import ANTHROPIC_ENDINGS, Ending
 from benchsite.models.providers.json_reply import Content, JsonReply
 from benchsite.models.providers.loose_json import (
     JsonObject,
@@ -19,6 +19,7 @@ from benchsite.models.providers.loose_json import (
 )
 from benchsite.records.outcome import Call, Echo, Usage
 
+_REASONING_TYPES = ("thinking", "redacted_thinking")
 # Each of these kinds of delta has a piece of text under the key beside it.
 _KEY_BY_DELTA_TYPE = {
     "text_delta": "text",
@@ -79,7 +80,7 @@ class MessagesReply(JsonReply):
         input_tokens = (count_in(usage, "input_tokens") or 0) + cached_tokens + written_tokens
         output_tokens = count_in(usage, "output_tokens")
         # A stream has the true count of the output only at its end.
-        if not self.answer_ended or (output_tokens == 0 and self.output_chunk_count):
+        if self._finish_reason is None or (output_tokens == 0 and self.output_chunk_count):
             output_tokens = None
         return Usage(
             input_tokens=input_tokens or None,
@@ -98,11 +99,17 @@ class MessagesReply(JsonReply):
         )
 
     def _echo(self) -> Echo:
-        """Return every block in its order. Only one of blank text is left out, as it is refused."""
+        """Return the blocks in their order, apart from any that Anthropic would refuse.
+
+        Those are blank text, and reasoning that ends a message.
+        """
         blocks = []
         for block in self._blocks:
             if block.type != "text" or block.text("text").strip():
                 blocks.append(block.whole())
+        is_paused = self._ending() is Ending.PAUSED
+        while blocks and blocks[-1].get("type") in _REASONING_TYPES and not is_paused:
+            blocks.pop()
         is_signed = any(block.get("signature") or block.get("data") for block in blocks)
         return Echo(api="anthropic", content=repair_surrogates(blocks), is_signed=is_signed)
 

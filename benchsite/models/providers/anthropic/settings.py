@@ -51,7 +51,7 @@ def _translate_response_format(response_format: Any) -> dict[str, Any] | None:
 def _translate_reasoning_effort(effort: Any) -> dict[str, Any]:
     if effort == "none":
         return {"thinking": {"type": "disabled"}}
-    return {"thinking": {"type": "adaptive"}, "output_config.effort": effort}
+    return {"output_config.effort": effort}  # The provider also turns thinking on.
 
 
 VOCABULARY = Vocabulary(

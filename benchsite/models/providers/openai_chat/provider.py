@@ -11,9 +11,9 @@ from benchsite.models.base import CHAT_ROUTE, ChatRequest, RouteRequest
 from benchsite.models.providers.base import JSON_CONTENT_TYPE, EndpointProvider, WireRequest
 from benchsite.models.providers.openai_chat.reasoning import PLAIN_FIELDS, SIGNED_FIELDS
 from benchsite.models.providers.openai_chat.reply import ChatReply
+from benchsite.models.providers.stored_fields import fields_to_store
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, FaultKind
-from benchsite.records.redact import without_folders
 
 Fields = dict[str, Any]
 
@@ -66,7 +66,7 @@ class OpenAIChat(EndpointProvider):
             body=json.dumps({**fields, "messages": messages}).encode(),
             content_type=JSON_CONTENT_TYPE,
             is_chat=True,
-            fields_to_store=_fields_to_store(fields),
+            fields_to_store=fields_to_store(fields),
             setting_names=_setting_names(fields),
             droppable_names=preferred.keys() - required.keys(),
             token_cap=_token_cap(fields),
@@ -91,7 +91,7 @@ class OpenAIChat(EndpointProvider):
             body=body,
             content_type=content_type,
             is_chat=request.route == CHAT_ROUTE,
-            fields_to_store=_fields_to_store(fields),
+            fields_to_store=fields_to_store(fields),
             setting_names=_setting_names(fields),
             droppable_names=request.preferred.keys() - required.keys(),
         )
@@ -182,23 +182,6 @@ def _echoed_names(messages: list[Message], request: ChatRequest) -> set[str]:
     for index in request.echoes:
         names |= messages[index].keys() & {*PLAIN_FIELDS, *SIGNED_FIELDS}
     return names
-
-
-def _fields_to_store(fields: Fields) -> Fields:
-    """Return the fields without local paths, and with only the names of the tools.
-
-    The tools' schemas are already stored with the item.
-    """
-    stored = fields | {"model": without_folders(fields["model"])}
-    tools = fields.get("tools")
-    if isinstance(tools, list):
-        names = []
-        for tool in tools:
-            if isinstance(tool, dict):
-                definition = tool.get("function", tool)
-                names.append(str(definition.get("name")))
-        stored["tools"] = ", ".join(names)
-    return stored
 
 
 def _setting_names(fields: Fields) -> list[str]:

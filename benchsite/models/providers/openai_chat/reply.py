@@ -73,6 +73,9 @@ class ChatReply(JsonReply):
         is_signed = forms.is_signed or has_signed_call
         return Echo(api="chat", content=repair_surrogates(fields), is_signed=is_signed)
 
+    def _may_lack_finish_reason(self) -> bool:
+        return True
+
     def _stored_finish_reason(self, content: Content) -> str | None:
         """Return the finish reason. That of a reply which ended normally is kept as it came."""
         if self._ending() is Ending.NORMAL:

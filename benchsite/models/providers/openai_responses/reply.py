@@ -48,13 +48,24 @@ class ResponsesReply(JsonReply):
         if text and not _read_items(items).text:
             items = [item for item in items if item.get("type") != "message"]
             items.append({"type": "message", "role": "assistant", "content": text})
+        while items and items[-1].get("type") == "reasoning":
+            items.pop()  # OpenAI refuses reasoning that no message or call follows.
         is_signed = any(item.get("encrypted_content") for item in items)
         return Echo(api="responses", content=repair_surrogates(items), is_signed=is_signed)
+
+    def _may_lack_finish_reason(self) -> bool:
+        """Return True for a whole response, to which some servers give no `status`."""
+        return not self._is_stream
 
     def _ending(self) -> Ending | None:
         """Return how the reply ended. llama.cpp calls one that it has cut off "completed"."""
         ending = super()._ending()
-        reached_cap = self._token_cap and self.usage().output_tokens == self._token_cap
+        if ending is None:
+            return None
+        output_tokens = self.usage().output_tokens
+        if self._finish_reason == "incomplete" and not (output_tokens or self.output_chunk_count):
+            return Ending.FAILED  # With no output, no limit on it can have been the reason.
+        reached_cap = self._token_cap and output_tokens == self._token_cap
         return Ending.TRUNCATED if ending is Ending.NORMAL and reached_cap else ending
 
     def _add_chunk(self, chunk: JsonObject) -> None:
