@@ -56,6 +56,9 @@ HOSTS = {
 DEFAULT_HOST_BY_API = {"anthropic": HOSTS["anthropic"], "gemini": HOSTS["gemini"]}
 """A model that speaks one of these protocols needs no `base_url` and no `api_key_env`."""
 
+GEMINI_CHAT_HOST = Host(f"{HOSTS['gemini'].base_url}/openai", HOSTS["gemini"].key_variable)
+"""This is Google's OpenAI-compatible API."""
+
 DEFAULT_HOST = HOSTS["llama.cpp"]
 
 
@@ -69,6 +72,8 @@ def choose_host(
     elif base_url is None:
         host = DEFAULT_HOST_BY_API.get(api or "", host)
 
+    if provider == "gemini" and api == "chat":
+        host = GEMINI_CHAT_HOST
     if base_url is not None:
         # Azure's portal shows a resource's address without the route.
         has_no_path = base_url.rstrip("/").count("/") == "https://".count("/")

@@ -54,7 +54,7 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
     return {
         "model": model.id,
         "model.kind": model.kind,
-        "model.api": model.api,
+        "model.api": model.api or ("chat" if model.kind in ("endpoint", "pool") else None),
         "model.anthropic_version": model.api_version,
         "model.command": shlex.join(model.command) or None,
         **with_prefix("http", model.http),

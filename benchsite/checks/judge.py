@@ -18,7 +18,7 @@ from benchsite.checks.fields import NonBlankText
 from benchsite.checks.reading.grades import disguise_grades, read_grade
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, Message, message_text
-from benchsite.records.outcome import Outcome, Turn, Verdict
+from benchsite.records.outcome import FaultKind, Outcome, Turn, Verdict
 
 _INSTRUCTIONS = (
     "You are grading an assistant's reply. "
@@ -72,6 +72,8 @@ class JudgedCheck(CheckWithModel):
         response = services.ask_judge(self._request(sections))
         if response.fault:
             detail = f"the judge did not answer: {response.fault.message}"
+            if response.fault.kind is FaultKind.BAD_SETTING:
+                detail += f" (change or remove the judge's `{response.fault.setting}`)"
             return Verdict("error", detail, "judge_error")
 
         # Keep the end of a long reply, because that is where the conclusion is.

@@ -7,6 +7,6 @@ def no_price_notice(model_names: Sequence[str]) -> str:
     """Return sentences that say what is lost without a price, and how to give one."""
     names = ", ".join(f'"{name}"' for name in model_names)
     return (
-        f"There is no price for {names}, so costs are unknown unless the server reports them. "
+        f"There is no price for {names}, so a cost is known only if the server reports it. "
         "Set `price: {input: ..., output: ...}` in US dollars for a million tokens."
     )

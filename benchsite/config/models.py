@@ -28,6 +28,8 @@ from benchsite.hosts import OPENAI_APIS, Api
 Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
 
+_COMMON_PARAMS = ("temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "thinking")
+
 
 class Price(Spec):
     """What a model costs, in US dollars for a million tokens."""
@@ -39,6 +41,15 @@ class Price(Spec):
     """This is for input that is read from the provider's cache. The default is `input`."""
     cache_write: float | None = Field(None, ge=0)
     """This is for input that is written to the provider's cache. The default is `input`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_other_names_of_cached_input(cls, data: Any) -> Any:
+        """Raise ValueError for a vendor's name, which is spelt more like `cache_write`."""
+        for key in ("cache_read", "cache_hit", "cache"):
+            if isinstance(data, dict) and key in data:
+                raise ValueError(f'has no key "{key}". Input read from a cache is "cached_input".')
+        return data
 
 
 class ModelSettings(Spec):
@@ -88,6 +99,21 @@ class ModelSettings(Spec):
     origin: Literal["live", "replayed"] = "live"
     """A replayed model gives recorded answers, so its runs are not timed."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_misplaced_keys(cls, data: Any) -> Any:
+        """Raise ValueError for a key that other tools have here, and that benchsite has not."""
+        keys = data.keys() if isinstance(data, dict) else ()
+        for key in _COMMON_PARAMS:
+            if key in keys:
+                raise ValueError(f'"{key}" belongs under "params". Move it there.')
+        if "provider" in keys:
+            raise ValueError(
+                'there is no key "provider". Give the protocol in "api", the address in '
+                '"base_url", or both.'
+            )
+        return data
+
     @model_validator(mode="after")
     def _check_keys_go_together(self) -> Self:
         """Raise ValueError for two system prompts, or for an embedder that cannot embed."""
@@ -118,6 +144,11 @@ class ModelSettings(Spec):
     @property
     def connections(self) -> list[ConnectionSettings]:
         """Return how to reach each of the model's servers. A program has none."""
+        return []
+
+    @property
+    def as_endpoints(self) -> list["EndpointSettings"]:
+        """Return the whole settings for each of the model's servers that has an `api`."""
         return []
 
     @property
@@ -152,6 +183,11 @@ class EndpointSettings(ConnectionSettings, ModelSettings):
     @property
     def connections(self) -> list[ConnectionSettings]:
         """Return the settings themselves, which say how to reach the one server."""
+        return [self]
+
+    @property
+    def as_endpoints(self) -> list["EndpointSettings"]:
+        """Return the settings themselves."""
         return [self]
 
 
@@ -212,6 +248,20 @@ class PoolSettings(ModelSettings):
     def connections(self) -> list[ConnectionSettings]:
         """Return the members."""
         return list(self.endpoints)
+
+    @property
+    def as_endpoints(self) -> list[EndpointSettings]:
+        """Return the pool's settings once for each member, with those that the member sets."""
+        endpoints = []
+        for member in self.endpoints:
+            values = {key: getattr(self, key) for key in (*ModelSettings.model_fields, "model")}
+            for key in member.model_fields_set - {"name"}:
+                value = getattr(member, key)
+                if value is not None or key not in values:
+                    values[key] = value
+            # Every value has been validated already.
+            endpoints.append(EndpointSettings.model_construct(**values))
+        return endpoints
 
     def price_at(self, member_name: str | None) -> Price | None:
         """Return the member's own price if it has one, or else the pool's."""

@@ -3,16 +3,18 @@
 The advice names the server's address, so it is printed and never stored.
 """
 
-from urllib.parse import SplitResult
+import re
+from urllib.parse import SplitResult, urlsplit
 
-from benchsite.config.connection import DEFAULT_API
 from benchsite.config.models import EndpointSettings
 from benchsite.models.credentials import key_variable_in_use
 from benchsite.models.transport.errors import ConnectFailure
 from benchsite.models.transport.messages import host_and_port
+from benchsite.models.transport.route import is_loopback
 from benchsite.records.outcome import Fault, FaultKind
 
-_HOLDER_BY_NESTED_SETTING = {"detail": "images", "strict": "tools"}
+# As in "/v1" or "/v1beta". Google's chat route has "/openai" after that.
+_VERSION_AT_END = re.compile(r"/v\d\w*(/openai)?$")
 
 
 def advice_for_unreachable(
@@ -41,6 +43,10 @@ def advice_for_fault(
     match fault.kind:
         case FaultKind.AUTH if key_variable:
             return f"Check the key in {key_variable}."
+        case FaultKind.AUTH if settings.default_key_variable and is_loopback(url.hostname or ""):
+            return (
+                f"No key was sent. Set {settings.default_key_variable}, or name another variable."
+            )
         case FaultKind.AUTH:
             return "No key was sent. Name its variable with `api_key_env:` or --api-key-env."
         case FaultKind.UNKNOWN_MODEL:
@@ -50,12 +56,7 @@ def advice_for_fault(
         case FaultKind.NO_ROUTE if fault.setting == "api":
             return "Run this suite on a model with `api: chat`."
         case FaultKind.NO_ROUTE | FaultKind.BAD_REPLY:
-            advice = f"The request went to {address}. Check `base_url`."
-            if settings.api != DEFAULT_API:
-                advice = f"The request went to {address}. Check `api` and `base_url`."
-            if "/v1" not in url.path:
-                advice += f" It usually ends in {'/v1beta' if settings.api == 'gemini' else '/v1'}."
-            return advice
+            return _advice_for_wrong_address(settings, url)
         case _:
             return _advice_for_any_server(fault, address)
 
@@ -95,6 +96,16 @@ def _advice_for_any_server(fault: Fault, address: str) -> str:
             return f"Check the server at {address}, and its log."
 
 
+def _advice_for_wrong_address(settings: EndpointSettings, url: SplitResult) -> str:
+    """Return the advice for a server that has no API of the expected kind at `url`."""
+    advice = f"The request went to {_printable_address(url)}. Check `base_url`."
+    usual_version = "/v1beta" if settings.api == "gemini" else "/v1"
+    base_path = urlsplit(settings.base_url).path.rstrip("/")
+    if not _VERSION_AT_END.search(base_path):
+        advice += f" It usually ends in {usual_version}."
+    return f"{advice} Check too that the server speaks `api: {settings.api}`."
+
+
 def _advice_for_refused_setting(name: str | None, settings: EndpointSettings) -> str:
     """Return where to change the setting that the server refused."""
     if name == "stream":
@@ -108,8 +119,6 @@ def _advice_for_refused_setting(name: str | None, settings: EndpointSettings) ->
 
 def advice_for_param(name: str | None) -> str:
     """Return how to change or leave out one of the sampling settings."""
-    if name in _HOLDER_BY_NESTED_SETTING:
-        return f"Remove `{name}` from the suite's {_HOLDER_BY_NESTED_SETTING[name]}."
     return (
         f"Change `{name}`, or leave it out with --param {name}=null "
         f"or `{name}: null` in the model's `params`."

@@ -13,9 +13,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from benchsite.config.models import EndpointSettings, MemberSettings, ModelSettings, PoolSettings
+from benchsite.config.models import PoolSettings
 from benchsite.models.base import ChatRequest, RouteRequest
 from benchsite.models.endpoint import Endpoint
 from benchsite.models.transport.pacing import Pacer
@@ -93,11 +92,13 @@ class Pool:
     ) -> None:
         self._members = []
         secrets: list[str] = []
-        for member, pacer in zip(settings.endpoints, member_pacers, strict=True):
+        members = zip(settings.endpoints, settings.as_endpoints, member_pacers, strict=True)
+        for member, member_settings, pacer in members:
             # A member waits out no rate limit, so that the request can move to the next member.
             no_waiting = Throttle(patience_seconds=0)
-            member_settings = _endpoint_settings(settings, member)
-            endpoint = Endpoint(name, member_settings, pacer, no_waiting, folder)
+            # The pool does the retrying too, for the same reason.
+            no_retries = member_settings.model_copy(update={"retries": 0})
+            endpoint = Endpoint(name, no_retries, pacer, no_waiting, folder)
             self._members.append(_Member(member.name, endpoint, pacer))
             secrets.extend(endpoint.secrets)
         self.secrets: Sequence[str] = secrets
@@ -187,19 +188,6 @@ class Pool:
             if this_try.fault_kind is not FaultKind.TOO_LARGE:
                 member.cooling_down_until = time.monotonic() + _COOL_DOWN_SECONDS
         return tries
-
-
-def _endpoint_settings(pool: PoolSettings, member: MemberSettings) -> EndpointSettings:
-    """Return the pool's settings, overridden by those that the member sets."""
-    values: dict[str, Any] = {key: getattr(pool, key) for key in ModelSettings.model_fields}
-    values["model"] = pool.model
-    values["retries"] = 0  # The pool does the retrying, so that it can move to another member.
-    for key in member.model_fields_set - {"name"}:
-        value = getattr(member, key)
-        if value is not None or key not in values:
-            values[key] = value
-    # Every value has been validated already.
-    return EndpointSettings.model_construct(**values)
 
 
 def _with_member_in_echoes(outcome: Outcome) -> Outcome:

@@ -137,7 +137,19 @@ def test_a_lacking_setting_stops_its_run_before_any_call(plain, place):
     (stop,) = plain.json("run", code=2)["stopped"]
     assert stop["reason"] == "bad_setting"
     assert ('model "judge"' if place == "judge" else 'model "m"') in stop["message"]
+    advice = {"suite": "--param seed=null", "last item": 'item "b"', "judge": "judge's `params`"}
+    assert advice[place] in stop["message"]
     assert (plain.server.requests, plain.bundles()) == ([], [])
+
+
+def test_every_lacking_setting_of_an_item_is_named_at_once(plain):
+    plain.configure({"m": {"api": "anthropic", "params": {"seed": 1, "temprature": 0}}})
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA", "detail": "low"}}
+    item = {"id": "a", "messages": [{"role": "user", "content": [image]}]}
+    plain.write("suites/sums.yaml", {"items": [item], "checks": [{"type": "equals", "value": "x"}]})
+    message = plain("run", "--dry-run", code=2).err
+    for words in ("`seed`", "(it has `temperature`)", '`detail` in the item "a"'):
+        assert words in message
 
 
 def test_the_other_models_go_on_and_null_leaves_the_setting_out(plain):
@@ -162,6 +174,9 @@ def test_a_harness_is_not_run_in_another_protocol_than_the_models(plain):
         ({"api": "responses"}, '"base_url" is missing'),
         ({"api": "gemini", "anthropic_version": "2023-06-01"}, "needs `api: anthropic`"),
         ({"api": "anthropic", "anthropic_version": "latest"}, "a date"),
+        ({"api": "gemini", "max_tokens": 5}, 'belongs under "params"'),
+        ({"provider": "gemini"}, 'the protocol in "api"'),
+        ({"api": "gemini", "price": {"input": 1, "output": 1, "cache_read": 1}}, "cached_input"),
         ({"api": "gemini", "role": "embedder"}, "OpenAI's embeddings route"),
         ({"api": "gemini", "price": {"input": 1, "output": 1, "cached": 1}}, "cached_input"),
     ],
@@ -367,6 +382,20 @@ def test_init_takes_a_protocol_and_is_silent_about_a_price_that_is_set(empty):
     empty.write("benchsite.yaml", settings)
     assert "no price" not in empty("init").out
     assert "anthropic" in empty("init", "--provider", "antropic", code=2).err
+
+
+def test_init_knows_where_geminis_chat_route_is(empty):
+    empty("init", "--provider", "gemini", "--api", "chat")
+    assert '/v1beta/openai"' in empty.read("benchsite.yaml")
+
+
+@pytest.mark.parametrize(("ending", "has_hint"), [("", False), ("/messages", True)])
+def test_a_missing_route_points_to_the_address_and_the_protocol(plain, ending, has_hint):
+    plain.configure({"m": {"api": "anthropic", "base_url": plain.server.url + ending}})
+    plain.server.replies(failure(404, "Not found"))
+    message = plain("run", code=2).err
+    assert "speaks `api: anthropic`" in message
+    assert ("usually ends in /v1." in message) == has_hint
 
 
 def test_the_responses_mode_reads_a_filtered_reply_as_one(plain):

@@ -180,13 +180,21 @@ def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict
     params = {} if omits_defaults or is_reasoning_model else dict(vendor.default_params)
     if vendors.FIXED_TEMPERATURE_MODEL.fullmatch(model):
         params.pop("temperature", None)
-    for name, value in sampling_params(config).items():
-        if is_reasoning_model and name in ("temperature", "max_tokens"):
-            reason = f"promptfoo does not send `{name}` to a reasoning model either."
-            node = config.get(name) or next(iter(config.values()))
-            node.source.notes.leave_out(f"provider key `{name}`", node.where, reason)
-        else:
-            params[name] = value
+
+    unsent_keys = ["temperature", "max_tokens"] if is_reasoning_model else []
+    reason = "promptfoo does not send `{key}` to a reasoning model either."
+    if vendor.api == "responses" and not is_reasoning_model:
+        unsent_keys = ["max_tokens"]
+        reason = (
+            "promptfoo does not send `{key}` to this route either. It reads `max_output_tokens`."
+        )
+    sent_config = dict(config)
+    for key in unsent_keys:
+        node = sent_config.pop(key, None)
+        if node is not None and node.is_set:
+            node.source.notes.leave_out(f"provider key `{key}`", node.where, reason.format(key=key))
+
+    params |= sampling_params(sent_config)
     if "max_completion_tokens" in params:
         params.pop("max_tokens", None)  # A server refuses a request that has both.
     return params

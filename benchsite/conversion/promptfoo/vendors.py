@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchsite.hosts import HOSTS, Api
+from benchsite.hosts import GEMINI_CHAT_HOST, HOSTS, Api
 
 DEFAULT_GRADERS = {
     "judge": "openai:chat:gpt-6-sol",
@@ -60,7 +60,7 @@ _GOOGLE = replace(
     key_variable="GOOGLE_API_KEY",
 )
 GOOGLE_EMBEDDINGS = replace(
-    _GOOGLE, base_url=f"{_GOOGLE.base_url}/openai", route="/v1beta/openai", api="chat"
+    _GOOGLE, base_url=GEMINI_CHAT_HOST.base_url, route="/v1beta/openai", api="chat"
 )
 """Embeddings are asked for on Google's OpenAI-compatible route."""
 _AZURE = Vendor(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from benchsite.errors import closest_name
 from benchsite.models.providers.base import Untranslatable
 from benchsite.models.providers.loose_json import JsonObject, object_in
 from benchsite.records.outcome import Fault, FaultKind
@@ -97,7 +98,9 @@ class Vocabulary:
         if name == "n":
             return {}  # Its value can only be 1, which every protocol gives.
         if name not in self.translators:
-            raise lacking_setting(self.api, name)
+            raise lacking_setting(
+                self.api, name, closest_name(name, [*self.paths, *self.translators])
+            )
         translated = self.translators[name](value)
         if translated is None:
             message = f"`api: {self.api}` has no equivalent of this value of `{name}`"
@@ -105,9 +108,11 @@ class Vocabulary:
         return translated
 
 
-def lacking_setting(api: str, name: str) -> Untranslatable:
+def lacking_setting(api: str, name: str, similar_name: str | None = None) -> Untranslatable:
     """Return the exception for a setting that a protocol does not have."""
     message = f"`api: {api}` has no setting `{name}`"
+    if similar_name:
+        message += f" (it has `{similar_name}`)"
     return Untranslatable(Fault(FaultKind.BAD_SETTING, message, name))
 
 

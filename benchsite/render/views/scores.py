@@ -53,6 +53,8 @@ def _headline_figures(stored: StoredRun) -> list[tuple[str, Inline]]:
     input_tokens = f"{figures.number(summary.input_tokens)} in"
     if summary.cached_input_tokens:
         input_tokens += f", {figures.number(summary.cached_input_tokens)} of them cached"
+    if summary.cache_write_tokens:
+        input_tokens += f", {figures.number(summary.cache_write_tokens)} written to the cache"
     candidates = [
         ("Score", figures.percent(summary.score), f"95% CI {interval}"),
         ("Macro F1", figures.percent(summary.macro_f1), f"{len(summary.classes):,} classes"),

@@ -72,7 +72,9 @@ def _translate_part(part: JsonObject) -> JsonObject:
     """Return one part. One of an unknown type is taken to be in this protocol's form already."""
     match part.get("type"):
         case "text":
-            return part | {"type": "input_text"}
+            # Anthropic's mark for its cache changes no answer, and OpenAI would refuse it.
+            own_keys = {key: value for key, value in part.items() if key != "cache_control"}
+            return own_keys | {"type": "input_text"}
         case "image_url":
             url, detail = chat_form.image_of(part)
             return {"type": "input_image", "image_url": url, "detail": detail}

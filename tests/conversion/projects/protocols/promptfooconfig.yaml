@@ -30,7 +30,8 @@ providers:
       safetySettings: [{category: HARM_CATEGORY_HARASSMENT, threshold: BLOCK_NONE}]
   - openai:responses:gpt-4o
   - {id: 'openai:responses:gpt-4.1', prompts: [text], config: {temperature: 0.5, max_output_tokens: 99, instructions: Be kind., seed: 3}}
-  - {id: 'openai:responses:o3-mini', prompts: [text], config: {reasoning_effort: low}}
+  - {id: 'openai:responses:o3-mini', prompts: [text], config: {reasoning_effort: low, max_output_tokens: 200}}
+  - {id: 'openai:responses:gpt-4.1-mini', prompts: [text], config: {max_tokens: 50}}
   - {id: 'openai:gpt-6-luna', prompts: [text], config: {reasoning: {effort: low}, verbosity: low}}
 defaultTest:
   assert: [{type: icontains, value: cats}]
