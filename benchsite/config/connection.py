@@ -12,6 +12,7 @@ from benchsite.files.schema import Name, null_to_none
 from benchsite.hosts import DEFAULT_HOST_BY_API, Api
 
 DEFAULT_API: Api = "chat"
+VERSION_WITHOUT_PROTOCOL = '"anthropic_version" needs `api: anthropic`. Add that, or remove it.'
 
 # Later versions refuse `temperature`, `top_p` and `top_k`, which most suites set. This is part of
 # the fingerprints, so a change to it would make results stale.
@@ -55,7 +56,7 @@ class ConnectionSettings(AccessSettings):
     def _check_version_has_its_protocol(self) -> Self:
         """Raise ValueError for an `anthropic_version` that would never be sent."""
         if self.anthropic_version and self.api != "anthropic":
-            raise ValueError('"anthropic_version" needs `api: anthropic`. Add that, or remove it.')
+            raise ValueError(VERSION_WITHOUT_PROTOCOL)
         return self
 
     @property

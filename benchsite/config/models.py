@@ -19,9 +19,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchsite.config.access import AccessSettings
-from benchsite.config.connection import DEFAULT_API, AnthropicVersion, ConnectionSettings
+from benchsite.config.connection import (
+    DEFAULT_API,
+    VERSION_WITHOUT_PROTOCOL,
+    AnthropicVersion,
+    ConnectionSettings,
+)
 from benchsite.config.fields import Command, FunctionReference, Params, Variable
 from benchsite.config.http import HttpRoute, with_service_keys_in_http
+from benchsite.config.price import Price
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
 from benchsite.hosts import OPENAI_APIS, Api
 
@@ -29,27 +35,6 @@ Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
 
 _COMMON_PARAMS = ("temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "thinking")
-
-
-class Price(Spec):
-    """What a model costs, in US dollars for a million tokens."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    """This is the price of reasoning too."""
-    cached_input: float | None = Field(None, ge=0)
-    """This is for input that is read from the provider's cache. The default is `input`."""
-    cache_write: float | None = Field(None, ge=0)
-    """This is for input that is written to the provider's cache. The default is `input`."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _explain_other_names_of_cached_input(cls, data: Any) -> Any:
-        """Raise ValueError for a vendor's name, which is spelt more like `cache_write`."""
-        for key in ("cache_read", "cache_hit", "cache"):
-            if isinstance(data, dict) and key in data:
-                raise ValueError(f'has no key "{key}". Input read from a cache is "cached_input".')
-        return data
 
 
 class ModelSettings(Spec):
@@ -230,6 +215,13 @@ class PoolSettings(ModelSettings):
         names = {member.name for member in self.endpoints}
         if len(names) < len(self.endpoints):
             raise ValueError("two endpoints have the same name. Give each a different `name`.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_version_has_its_protocol(self) -> Self:
+        """Raise ValueError for an `anthropic_version` that no member would be sent."""
+        if self.anthropic_version and not any(member.api_version for member in self.endpoints):
+            raise ValueError(VERSION_WITHOUT_PROTOCOL)
         return self
 
     def ids(self, name: str) -> list[str]:

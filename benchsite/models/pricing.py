@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchsite.config.models import Price
+from benchsite.config.price import Price
 from benchsite.records.outcome import Usage
 
 _TOKENS_PER_PRICE_UNIT = 1e6

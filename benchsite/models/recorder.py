@@ -6,7 +6,7 @@ An `Exchange` records one try of a request. An `Outcome` records the request as 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from benchsite.config.models import Price
+from benchsite.config.price import Price
 from benchsite.models.exchange import TryResult
 from benchsite.models.json_text import repair_surrogates
 from benchsite.models.pricing import amount_charged, with_cost

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchsite.checks.base import JudgeRequest
-from benchsite.config.models import Price
+from benchsite.config.price import Price
 from benchsite.models.pricing import with_cost
 from benchsite.records.item import TOKEN_CAP_NAMES, Message, message_text
 from benchsite.records.outcome import Usage

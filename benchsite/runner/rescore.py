@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from benchsite.checks.base import Services
 from benchsite.checks.scoring import check_revisions, judge_requests
-from benchsite.config.models import Price
+from benchsite.config.price import Price
 from benchsite.errors import UserError
 from benchsite.models.addresses import stored_address
 from benchsite.models.providers.openai_chat.stored import read_again

@@ -175,6 +175,7 @@ def test_a_harness_is_not_run_in_another_protocol_than_the_models(plain):
         ({"api": "gemini", "anthropic_version": "2023-06-01"}, "needs `api: anthropic`"),
         ({"api": "anthropic", "anthropic_version": "latest"}, "a date"),
         ({"api": "gemini", "max_tokens": 5}, 'belongs under "params"'),
+        ({"api": "gemini", "endpoints": [{}], "anthropic_version": "2023-06-01"}, "needs `api"),
         ({"provider": "gemini"}, 'the protocol in "api"'),
         ({"api": "gemini", "price": {"input": 1, "output": 1, "cache_read": 1}}, "cached_input"),
         ({"api": "gemini", "role": "embedder"}, "OpenAI's embeddings route"),

@@ -12,6 +12,7 @@ from benchsite.files.values import as_text
 from benchsite.models.base import ChatRequest
 from benchsite.models.providers.base import Untranslatable
 from benchsite.models.providers.loose_json import JsonObject, object_in, objects_in, text_in
+from benchsite.models.providers.vocabulary import lacking_setting
 from benchsite.records.item import Message
 from benchsite.records.outcome import Call, Fault, FaultKind
 
@@ -78,6 +79,14 @@ def image_of(part: JsonObject) -> tuple[str, str]:
     url = text_in(part, "image_url")
     image = object_in(part, "image_url")
     return url or text_in(image, "url"), text_in(image, "detail") or "auto"
+
+
+def plain_image_url(part: JsonObject, api: str) -> str:
+    """Return an image's URL. Raise Untranslatable if it has a `detail`, which `api` lacks."""
+    url, detail = image_of(part)
+    if detail != "auto":
+        raise lacking_setting(api, "detail")
+    return url
 
 
 def inline_file(url: str) -> InlineFile | None:

@@ -6,7 +6,6 @@ from benchsite.files.values import as_text
 from benchsite.models.base import ChatRequest
 from benchsite.models.providers import chat_form
 from benchsite.models.providers.loose_json import JsonObject
-from benchsite.models.providers.vocabulary import lacking_setting
 from benchsite.records.item import Message
 from benchsite.records.outcome import Call
 
@@ -69,9 +68,7 @@ def _content_blocks(message: Message) -> list[JsonObject]:
 
 
 def _image_block(part: JsonObject) -> JsonObject:
-    url, detail = chat_form.image_of(part)
-    if detail != "auto":
-        raise lacking_setting(_API, "detail")
+    url = chat_form.plain_image_url(part, _API)
     file = chat_form.inline_file(url)
     source = {"type": "url", "url": url}
     if file:

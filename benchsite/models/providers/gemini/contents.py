@@ -7,7 +7,6 @@ from benchsite.files.values import as_text
 from benchsite.models.base import ChatRequest
 from benchsite.models.providers import chat_form
 from benchsite.models.providers.loose_json import JsonObject, object_in, text_in
-from benchsite.models.providers.vocabulary import lacking_setting
 from benchsite.records.item import Message
 
 _API = "gemini"
@@ -93,9 +92,7 @@ def _content_parts(message: Message) -> list[JsonObject]:
 
 
 def _image_part(part: JsonObject) -> JsonObject:
-    url, detail = chat_form.image_of(part)
-    if detail != "auto":
-        raise lacking_setting(_API, "detail")
+    url = chat_form.plain_image_url(part, _API)
     file = chat_form.inline_file(url)
     if file:
         return {"inlineData": {"mimeType": file.media_type, "data": file.base64}}

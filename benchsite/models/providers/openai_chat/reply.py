@@ -126,6 +126,11 @@ class ChatReply(JsonReply):
     def _add_message(self, message: JsonObject) -> None:
         """Take in the text, reasoning, audio, tool calls and refusal of a message or a delta."""
         self._has_message = True
+        # Nearly every delta of a stream is only a piece of text, so that case is kept quick.
+        if len(message) == 1 and text_in(message, "content"):
+            self.output_chunk_count += 1
+            self._text_pieces.append(message["content"])
+            return
         text, reasoning = _split_content(message.get("content"))
 
         audio = message.get("audio")

@@ -7,7 +7,7 @@ were the server's or the user's. A reused or rescored answer must count as a fre
 from dataclasses import replace
 from http import HTTPStatus
 
-from benchsite.config.models import Price
+from benchsite.config.price import Price
 from benchsite.models.base import CHAT_ROUTE
 from benchsite.models.merging import total_usage
 from benchsite.models.pricing import with_cost
