@@ -116,8 +116,10 @@ class RunSession:
             if self._keep_journal:
                 for journal in journals.values():
                     journal.delete_old_backups()
-            side_by_side = SideBySide(partial(self._run_plan, journals, emit), end_run, self._jobs)
-            side_by_side.run(_unready_models_first(unfinished_plans))
+            protocol_problems = _find_protocol_problems(unfinished_plans)
+            run_plan = partial(self._run_plan, journals, protocol_problems, emit)
+            side_by_side = SideBySide(run_plan, end_run, self._jobs)
+            side_by_side.run(_unready_models_first(unfinished_plans, protocol_problems))
         return [final_event_by_key[plan.key] for plan in self._plans]
 
     def _open_journals(self, exit_stack: ExitStack) -> dict[RunKey, Journal]:
@@ -143,10 +145,15 @@ class RunSession:
             journal.append(attempt, output)
 
     def _run_plan(
-        self, journals: dict[RunKey, Journal], emit: Subscriber, plan: Plan, lane: Lane
+        self,
+        journals: dict[RunKey, Journal],
+        protocol_problems: dict[RunKey, str],
+        emit: Subscriber,
+        plan: Plan,
+        lane: Lane,
     ) -> FinalEvent:
         """Connect to the plan's model, have its run kind carry it out, and return how it ended."""
-        problem = run_kind(plan.suite).protocol_problem(plan)
+        problem = protocol_problems.get(plan.key)
         if problem:
             return RunStopped(plan, FaultKind.BAD_SETTING.value, problem, Exit.BAD_INPUT)
         try:
@@ -199,7 +206,19 @@ class _Emitter:
             self._is_closed = True
 
 
-def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
+def _find_protocol_problems(plans: Sequence[Plan]) -> dict[RunKey, str]:
+    """Return an error for each plan that the protocol of its model or of a judge does not suit."""
+    problems = {}
+    for plan in plans:
+        problem = run_kind(plan.suite).protocol_problem(plan)
+        if problem:
+            problems[plan.key] = problem
+    return problems
+
+
+def _unready_models_first(
+    plans: Sequence[Plan], protocol_problems: dict[RunKey, str]
+) -> list[Plan]:
     """Return the plans, starting with those whose model is missing something, such as its key.
 
     They fail at once, so the user hears of the problem now and not after an hour of other runs.
@@ -207,7 +226,7 @@ def _unready_models_first(plans: Sequence[Plan]) -> list[Plan]:
     unready = []
     ready = []
     for plan in plans:
-        if missing_requirement(plan.model.settings) or run_kind(plan.suite).protocol_problem(plan):
+        if missing_requirement(plan.model.settings) or plan.key in protocol_problems:
             unready.append(plan)
         else:
             ready.append(plan)

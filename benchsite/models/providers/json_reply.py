@@ -5,7 +5,7 @@ Servers differ a great deal, so no field is assumed to be present or to have the
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, ClassVar
 
 from benchsite.models.json_text import parse_json, repair_surrogates
@@ -119,9 +119,9 @@ class JsonReply(ABC):
             reasoning=repair_surrogates(content.reasoning),
             calls=[_repair_call(call) for call in content.calls],
             finish_reason=self._stored_finish_reason(content),
-            echo=self._echo(),
         )
-        return with_content(turn, repair_surrogates(content.text))
+        turn = with_content(turn, repair_surrogates(content.text))
+        return replace(turn, echo=self._echo(turn))
 
     def audio(self) -> bytes | None:
         """Return the sound that came with the answer, if there was any."""
@@ -140,8 +140,8 @@ class JsonReply(ABC):
         """Return what the model has written so far."""
 
     @abstractmethod
-    def _echo(self) -> Echo:
-        """Return the reply in the form in which the server needs to have it sent back."""
+    def _echo(self, turn: Turn) -> Echo:
+        """Return the reply, which was read as `turn`, in the form that the server needs back."""
 
     def _ending(self) -> Ending | None:
         """Return how the reply ended, or None if the server has given no reason."""

@@ -17,7 +17,7 @@ from benchsite.models.providers.loose_json import (
     objects_in,
     text_in,
 )
-from benchsite.records.outcome import Call, Echo, Usage
+from benchsite.records.outcome import Call, Echo, Turn, Usage
 
 _REASONING_TYPES = ("thinking", "redacted_thinking")
 # Each of these kinds of delta has a piece of text under the key beside it.
@@ -98,7 +98,7 @@ class MessagesReply(JsonReply):
             calls=[block.as_call() for block in blocks if block.type == "tool_use"],
         )
 
-    def _echo(self) -> Echo:
+    def _echo(self, turn: Turn) -> Echo:
         """Return the blocks in their order, apart from any that Anthropic would refuse.
 
         Those are blank text, and reasoning that ends a message.

@@ -17,7 +17,7 @@ from benchsite.models.providers.loose_json import (
     objects_in,
     text_in,
 )
-from benchsite.records.outcome import Call, Echo, Usage
+from benchsite.records.outcome import Call, Echo, Turn, Usage
 
 
 class GeminiReply(JsonReply):
@@ -60,7 +60,7 @@ class GeminiReply(JsonReply):
                 calls.append(Call(as_text(call.get("id")), as_text(call.get("name")), arguments))
         return Content("".join(texts), "".join(thoughts), calls)
 
-    def _echo(self) -> Echo:
+    def _echo(self, turn: Turn) -> Echo:
         """Return every part as it came, since a signature must stay on its own part."""
         parts = [part for part in self._parts if part and part != {"text": ""}]
         return Echo(

@@ -14,8 +14,7 @@ from benchsite.models.providers.loose_json import JsonObject, object_in, objects
 from benchsite.models.providers.openai_chat.reasoning import PLAIN_FIELDS, ReasoningForms
 from benchsite.models.providers.openai_chat.tool_calls import ToolCallAssembler
 from benchsite.models.providers.openai_usage import read_usage
-from benchsite.models.reasoning import split_reasoning
-from benchsite.records.outcome import Echo, Fault, FaultKind, Usage
+from benchsite.records.outcome import Echo, Fault, FaultKind, Turn, Usage
 
 
 class ChatReply(JsonReply):
@@ -64,12 +63,10 @@ class ChatReply(JsonReply):
         text = "".join(self._text_pieces)
         return Content(text, "".join(self._reasoning_pieces), self._tool_calls.calls())
 
-    def _echo(self) -> Echo:
-        content = self._content()
-        text, inline_reasoning = split_reasoning(content.text)
+    def _echo(self, turn: Turn) -> Echo:
         forms = self._reasoning_forms
-        fields = forms.fields_to_send_back(text, content.reasoning or inline_reasoning)
-        has_signed_call = any("extra_content" in call.extra for call in content.calls)
+        fields = forms.fields_to_send_back(turn.text, turn.reasoning)
+        has_signed_call = any("extra_content" in call.extra for call in turn.calls)
         is_signed = forms.is_signed or has_signed_call
         return Echo(api="chat", content=repair_surrogates(fields), is_signed=is_signed)
 

@@ -12,7 +12,7 @@ from benchsite.models.providers.finish_reasons import RESPONSES_ENDINGS, Ending
 from benchsite.models.providers.json_reply import Content, JsonReply
 from benchsite.models.providers.loose_json import JsonObject, object_in, objects_in, text_in
 from benchsite.models.providers.openai_usage import read_usage
-from benchsite.records.outcome import Call, Echo, Usage
+from benchsite.records.outcome import Call, Echo, Turn, Usage
 
 
 class ResponsesReply(JsonReply):
@@ -42,7 +42,7 @@ class ResponsesReply(JsonReply):
             reasoning=content.reasoning or "".join(self._reasoning_pieces),
         )
 
-    def _echo(self) -> Echo:
+    def _echo(self, turn: Turn) -> Echo:
         items = list(self._items)
         text = "".join(self._text_pieces)
         if text and not _read_items(items).text:
