@@ -9,6 +9,9 @@ from typing import Literal
 Api = Literal["chat", "responses", "anthropic", "gemini"]
 """These are the protocols in which benchsite can ask a server for a model's reply."""
 
+DEFAULT_API: Api = "chat"
+"""A model that names no protocol speaks this one, and its stored runs name none either."""
+
 OPENAI_APIS = ("chat", "responses")
 """A server with one of these may also have OpenAI's routes for embeddings, images and audio."""
 
@@ -19,7 +22,7 @@ class Host:
 
     base_url: str
     key_variable: str | None = None
-    api: Api = "chat"
+    api: Api = DEFAULT_API
     key_header: str | None = None
     """This is set if the key does not go in the header that is usual for the protocol."""
 

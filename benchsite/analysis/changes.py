@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from benchsite.hosts import DEFAULT_API
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Message, message_text
 from benchsite.records.run import Addresses, Gates, ModelIdentity, Run, Settings, Setup
@@ -54,7 +55,7 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
     return {
         "model": model.id,
         "model.kind": model.kind,
-        "model.api": model.api or ("chat" if model.kind in ("endpoint", "pool") else None),
+        "model.api": _protocol_of(model),
         "model.anthropic_version": model.api_version,
         "model.command": shlex.join(model.command) or None,
         **with_prefix("http", model.http),
@@ -65,6 +66,13 @@ def model_values(model: ModelIdentity) -> dict[str, Any]:
         **with_prefix("labels", model.labels),
         **with_prefix("model.watch", _short_digests(model.watch)),
     }
+
+
+def _protocol_of(model: ModelIdentity) -> str | None:
+    """Return the protocol in which the model was asked, or None for a kind that has none."""
+    if model.api:
+        return model.api
+    return DEFAULT_API if model.kind in ("endpoint", "pool") else None
 
 
 def settings_values(settings: Settings) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from benchsite.records.item import Item, Message
 from benchsite.records.outcome import Outcome, Verdict
 
 _MAX_QUOTED_CHARACTERS = 80
-_FLOAT_TOLERANCE = 1e-9
+FLOAT_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ class CheckWithModel(Check):
 
 def graded(grade: float, pass_at: float, detail: str, *, reason: str = "low_grade") -> Verdict:
     """Return a verdict with a grade from 0 to 1, which passes if the grade reaches `pass_at`."""
-    if grade >= pass_at - _FLOAT_TOLERANCE:
+    if grade >= pass_at - FLOAT_TOLERANCE:
         return Verdict("pass", detail, grade=grade)
     return Verdict("fail", detail, reason, grade=grade)
 

@@ -8,15 +8,13 @@ from typing import Annotated
 from pydantic import Field
 
 from benchsite.checks.alternatives import Alternatives, CheckWithAlternatives, Each
-from benchsite.checks.base import Services, pass_or_fail
+from benchsite.checks.base import FLOAT_TOLERANCE, Services, pass_or_fail
 from benchsite.checks.fields import reject_blank
 from benchsite.records.item import Item
 from benchsite.records.outcome import Outcome, Verdict
 
 # A run of letters and digits, with any apostrophes inside it, as in "don't".
 _WORD = re.compile(r"\w+(?:'\w+)*")
-
-_FLOAT_TOLERANCE = 1e-9
 
 
 class Wer(CheckWithAlternatives):
@@ -33,7 +31,7 @@ class Wer(CheckWithAlternatives):
         transcript = _split_words(outcome.answer)
         rate = min(word_error_rate(_split_words(text), transcript) for text in self.value.texts)
         detail = f"the word error rate is {rate:.0%} against {self.value.describe()}"
-        verdict = pass_or_fail(rate <= self.max + _FLOAT_TOLERANCE, detail)
+        verdict = pass_or_fail(rate <= self.max + FLOAT_TOLERANCE, detail)
         return replace(verdict, metrics={"word_error_rate": rate})
 
 

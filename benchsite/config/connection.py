@@ -9,9 +9,8 @@ from pydantic import AfterValidator, model_validator
 from benchsite.config.access import AccessSettings
 from benchsite.config.fields import Url
 from benchsite.files.schema import Name, null_to_none
-from benchsite.hosts import DEFAULT_HOST_BY_API, Api
+from benchsite.hosts import DEFAULT_API, DEFAULT_HOST_BY_API, Api
 
-DEFAULT_API: Api = "chat"
 VERSION_WITHOUT_PROTOCOL = '"anthropic_version" needs `api: anthropic`. Add that, or remove it.'
 
 # Later versions refuse `temperature`, `top_p` and `top_k`, which most suites set. This is part of

@@ -20,7 +20,6 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from benchsite.config.access import AccessSettings
 from benchsite.config.connection import (
-    DEFAULT_API,
     VERSION_WITHOUT_PROTOCOL,
     AnthropicVersion,
     ConnectionSettings,
@@ -29,7 +28,7 @@ from benchsite.config.fields import Command, FunctionReference, Params, Variable
 from benchsite.config.http import HttpRoute, with_service_keys_in_http
 from benchsite.config.price import Price
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list
-from benchsite.hosts import OPENAI_APIS, Api
+from benchsite.hosts import DEFAULT_API, OPENAI_APIS, Api
 
 Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from benchsite.config import FILE_NAME, OTHER_FILE_NAME
 from benchsite.errors import UserError
 from benchsite.files.text import display_path, read_text
-from benchsite.hosts import Host
+from benchsite.hosts import DEFAULT_API, Host
 from benchsite.project.project import Project
 from benchsite.suites.discover import SUITES_FOLDER, suite_paths
 
@@ -128,7 +128,7 @@ def _config_text(model: str, host: Host, branch: str | None) -> str:
     """Return the text of a new benchsite.yaml with one model."""
     # A JSON string is also a quoted YAML string, so any name or URL is safe to insert this way.
     address_lines = [f"base_url: {json.dumps(host.base_url)}"]
-    if host.api != "chat":
+    if host.api != DEFAULT_API:
         address_lines.insert(0, f"api: {host.api}")
     key_lines = ["# api_key_env: OPENAI_API_KEY"]
     if host.key_variable:

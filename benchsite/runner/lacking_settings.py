@@ -1,9 +1,8 @@
 """Finds, before anything is paid for, a setting that the protocol of a model or a judge lacks."""
 
-from benchsite.config.connection import DEFAULT_API
 from benchsite.models.advice import advice_for_param
 from benchsite.models.base import ChatRequest
-from benchsite.models.providers import PROVIDERS
+from benchsite.models.providers import NATIVE_PROVIDERS
 from benchsite.models.providers.base import EndpointProvider, Untranslatable
 from benchsite.records.item import Item
 from benchsite.records.outcome import Fault, FaultKind
@@ -37,10 +36,10 @@ def lacking_setting_problem(plan: Plan) -> str | None:
 
 def _translating_providers(model: ModelUnderTest) -> list[EndpointProvider]:
     """Return a provider for each of the model's servers that does not speak chat completions."""
-    providers = []
+    providers: list[EndpointProvider] = []
     for settings in model.settings.as_endpoints:
-        if settings.api != DEFAULT_API:
-            providers.append(PROVIDERS[settings.api](model.name, settings))
+        if settings.api in NATIVE_PROVIDERS:
+            providers.append(NATIVE_PROVIDERS[settings.api](model.name, settings))
     return providers
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.config.connection import DEFAULT_API, ConnectionSettings
+from benchsite.config.connection import ConnectionSettings
 from benchsite.config.http import HttpRoute
 from benchsite.config.models import AnyModel, HttpSettings
+from benchsite.hosts import DEFAULT_API
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Item, code_fingerprints_match
 from benchsite.records.redact import Redactor, without_folders

@@ -21,6 +21,7 @@ from benchsite.conversion.result import Conversion, Note, Unsupported
 from benchsite.errors import UserError
 from benchsite.files.table_source import column_name
 from benchsite.files.text import display_path
+from benchsite.hosts import DEFAULT_HOST
 
 _KEYS = (
     "$schema",
@@ -37,7 +38,7 @@ _KEYS = (
     "definitions",
 )
 _EVALUATE_OPTIONS = ("repeat", "maxConcurrency", "delay")
-_PLACEHOLDER_MODEL = {"base_url": "http://127.0.0.1:8080/v1"}
+_PLACEHOLDER_MODEL = {"base_url": DEFAULT_HOST.base_url}
 
 
 def convert_project(config_path: Path, folder: Path) -> Conversion:

@@ -11,6 +11,7 @@ from benchsite.conversion.promptfoo.source import Node
 from benchsite.conversion.result import Unsupported
 from benchsite.conversion.yaml_text import OneLine
 from benchsite.files.json_data import map_texts
+from benchsite.hosts import DEFAULT_API
 
 _TOKENS_IN_A_PRICE = 1_000_000
 
@@ -40,7 +41,6 @@ _PARAM_BY_OTHER_NAME = {
 }
 _TOOL_KEYS = ("tools", "tool_choice", "functions", "function_call")
 _BODY_KEYS = (*_TOOL_KEYS, "user", "metadata", "store", "service_tier", "prompt_cache_key")
-_OWN_BODY_KEYS = {"responses": ("instructions",)}
 _OTHER_KEYS = (
     "apiBaseUrl",
     "apiHost",
@@ -90,12 +90,12 @@ def endpoint_settings(provider: Provider, config: dict[str, Node]) -> dict[str, 
     if "generationConfig" in config:
         config = config | config["generationConfig"].fields()
     known_keys: tuple[str, ...] = (*_PARAMS, *_PARAM_BY_OTHER_NAME, *_BODY_KEYS, *_OTHER_KEYS)
-    known_keys += (*native_settings.own_keys(vendor.api), *_OWN_BODY_KEYS.get(vendor.api, ()))
+    known_keys += native_settings.own_keys(vendor.api)
     source.note_other_keys(config, known_keys, "provider")
 
     base_url, parameters = _address(provider, vendor, config)
     settings: dict[str, Any] = {"base_url": base_url, "model": model}
-    if vendor.api != "chat":
+    if vendor.api != DEFAULT_API:
         settings = {"api": vendor.api} | settings
     # One host must never be sent the key of another, so its variables get names of their own.
     is_vendors_host = urlsplit(base_url).netloc == urlsplit(vendor.base_url or "").netloc
@@ -225,7 +225,7 @@ def _extra_body(
     """Return the other fields of each request."""
     body = {}
     other_fields = {}
-    for key in (*_BODY_KEYS, *_OWN_BODY_KEYS.get(vendor.api, ())):
+    for key in (*_BODY_KEYS, *native_settings.own_body_keys(vendor.api)):
         if key not in config or not config[key].is_set:
             continue
         node = config[key]

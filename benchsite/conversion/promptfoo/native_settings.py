@@ -5,8 +5,9 @@ from typing import Any
 
 from benchsite.conversion.promptfoo.source import Node
 from benchsite.hosts import Api
-from benchsite.models.providers import PROVIDERS
+from benchsite.models.providers import NATIVE_PROVIDERS
 from benchsite.models.providers.base import Untranslatable
+from benchsite.models.providers.vocabulary import Body
 
 ReadValue = Callable[[Node], Any]
 
@@ -35,7 +36,12 @@ _TOKENS_BEYOND_THINKING = 1024
 def own_keys(api: Api) -> tuple[str, ...]:
     """Return the keys of a provider's `config` that are converted only for this protocol."""
     output_keys = tuple(_OUTPUT_FIELD_BY_KEY) if api == "anthropic" else ()
-    return _OWN_PARAMS_BY_API[api] + output_keys
+    return _OWN_PARAMS_BY_API[api] + output_keys + own_body_keys(api)
+
+
+def own_body_keys(api: Api) -> tuple[str, ...]:
+    """Return the keys of a provider's `config` that go into `extra_body` only for this protocol."""
+    return ("instructions",) if api == "responses" else ()
 
 
 def native_params(
@@ -50,9 +56,10 @@ def native_params(
     if api == "anthropic":
         _follow_promptfoo_on_claude(params, stated, read_value)
 
+    vocabulary = NATIVE_PROVIDERS[api].vocabulary
     for name in list(params):
         try:
-            PROVIDERS[api].check_params({name: params[name]})
+            vocabulary.add_params(Body(), {name: params[name]})
         except Untranslatable as problem:
             del params[name]
             node = config.get(name) or next(iter(config.values()))

@@ -139,11 +139,6 @@ class EndpointProvider(ABC):
         """Return the URL path of a route, given the path of the model's `base_url`."""
         return base_path.rstrip("/") + route
 
-    @classmethod
-    @abstractmethod
-    def check_params(cls, params: Mapping[str, Any]) -> None:
-        """Raise Untranslatable if the protocol lacks one of these sampling settings."""
-
     @abstractmethod
     def build_chat(self, request: ChatRequest) -> WireRequest:
         """Encode a request for the next turn of a conversation. It may raise Untranslatable."""

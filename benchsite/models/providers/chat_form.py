@@ -74,6 +74,22 @@ def calls_of(message: Message) -> list[Call]:
     return calls
 
 
+def with_calls_updated(
+    echoed_entries: list[JsonObject], call_type: str, calls: list[JsonObject]
+) -> list[JsonObject]:
+    """Return a reply's entries, with the fields of `calls` put into those of type `call_type`.
+
+    `calls` come from the message, where a bad id or unreadable arguments have been replaced.
+    """
+    remaining_calls = iter(calls)
+    entries = []
+    for entry in echoed_entries:
+        if entry.get("type") == call_type:
+            entry = entry | next(remaining_calls, {})
+        entries.append(entry)
+    return entries
+
+
 def image_of(part: JsonObject) -> tuple[str, str]:
     """Return the URL of an `image_url` part, and its `detail`."""
     url = text_in(part, "image_url")

@@ -2,8 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from benchsite.files.dotted_paths import optional_value_at
 from benchsite.models.base import ChatRequest
@@ -25,11 +24,6 @@ class NativeProvider(EndpointProvider):
     vocabulary: ClassVar[Vocabulary]
     token_cap_path: ClassVar[str]
     """This is the path of the field that limits the output tokens."""
-
-    @classmethod
-    def check_params(cls, params: Mapping[str, Any]) -> None:
-        """Raise Untranslatable if the protocol lacks one of these sampling settings."""
-        cls.vocabulary.add_params(Body(), params)
 
     def build_chat(self, request: ChatRequest) -> WireRequest:
         """Encode a request for the next turn of a conversation. It may raise Untranslatable."""

@@ -6,6 +6,7 @@ A run stores no address, key or local path, so those appear as placeholders such
 import json
 import shlex
 
+from benchsite.hosts import DEFAULT_API
 from benchsite.records.run import BUILTIN_PREFIX, Run, Settings
 
 
@@ -52,7 +53,7 @@ def _other_arguments(settings: Settings) -> list[str]:
     arguments_by_name = {
         "repeats": ["--repeats", str(settings.repeats)],
         "--data": ["--data", "PATH"],
-        "api": ["--api", settings.model.api or "chat"],
+        "api": ["--api", settings.model.api or DEFAULT_API],
         "base_url": ["--base-url", "URL"],
         "api_key_env": ["--api-key-env", "VARIABLE"],
         "concurrency": ["--concurrency", str(settings.concurrency)],

@@ -48,12 +48,7 @@ def _translate_message(message: Message, echoed_blocks: list[JsonObject] | None)
     call_blocks = [_call_block(call) for call in chat_form.calls_of(message)]
     if echoed_blocks is None:
         return {"role": "assistant", "content": _content_blocks(message) + call_blocks}
-    # The calls take their ids from the message, where a missing or repeated one has been replaced.
-    remaining_calls = iter(call_blocks)
-    blocks = []
-    for block in echoed_blocks:
-        is_call = block.get("type") == "tool_use"
-        blocks.append(block | next(remaining_calls, {}) if is_call else block)
+    blocks = chat_form.with_calls_updated(echoed_blocks, "tool_use", call_blocks)
     return {"role": "assistant", "content": blocks}
 
 

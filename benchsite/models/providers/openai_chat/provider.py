@@ -3,22 +3,20 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from benchsite.config.models import EndpointSettings
 from benchsite.files.values import as_text
 from benchsite.models.base import CHAT_ROUTE, ChatRequest, RouteRequest
 from benchsite.models.providers.base import JSON_CONTENT_TYPE, EndpointProvider, WireRequest
+from benchsite.models.providers.loose_json import JsonObject
 from benchsite.models.providers.openai_chat.reasoning import PLAIN_FIELDS, SIGNED_FIELDS
 from benchsite.models.providers.openai_chat.reply import ChatReply
 from benchsite.models.providers.stored_fields import fields_to_store
 from benchsite.records.item import Message
 from benchsite.records.outcome import Fault, FaultKind
 
-Fields = dict[str, Any]
-
 # A stream has no token counts unless it is asked for them.
-_ASK_FOR_USAGE: Fields = {"stream_options": {"include_usage": True}}
+_ASK_FOR_USAGE: JsonObject = {"stream_options": {"include_usage": True}}
 # These fields are the request itself. An error that mentions one is not about a setting.
 _CONTENT_FIELDS = ("model", "input", "prompt")
 
@@ -47,10 +45,6 @@ class OpenAIChat(EndpointProvider):
     def path(self, base_path: str, route: str) -> str:
         """Return the route's path. A `base_url` that already ends in the chat route is accepted."""
         return base_path.rstrip("/").removesuffix(CHAT_ROUTE) + route
-
-    @classmethod
-    def check_params(cls, params: Mapping[str, Any]) -> None:
-        """Accept every setting, since each server adds its own to this protocol."""
 
     def build_chat(self, request: ChatRequest) -> WireRequest:
         """Encode a request for the next turn of a conversation."""
@@ -151,13 +145,13 @@ class OpenAIChat(EndpointProvider):
                 return True
         return False
 
-    def _merge_fields(self, required: Fields, preferred: Fields) -> Fields:
+    def _merge_fields(self, required: JsonObject, preferred: JsonObject) -> JsonObject:
         """Return the fields to send.
 
         `required` fields win over `preferred` ones, which are left out once they have been refused.
         A field whose value is None is left out too.
         """
-        fields: Fields = {"model": self._model_id}
+        fields: JsonObject = {"model": self._model_id}
         for name, value in preferred.items():
             if name not in self._refused_names:
                 fields[name] = value
@@ -184,7 +178,7 @@ def _echoed_names(messages: list[Message], request: ChatRequest) -> set[str]:
     return names
 
 
-def _setting_names(fields: Fields) -> list[str]:
+def _setting_names(fields: JsonObject) -> list[str]:
     """Return the names of the fields that a server might refuse as a setting."""
     names = [name for name in fields if name not in _CONTENT_FIELDS]
     # `stream: false` asks for nothing special, so it cannot be what was refused.
@@ -193,14 +187,16 @@ def _setting_names(fields: Fields) -> list[str]:
     return names
 
 
-def _token_cap(fields: Fields) -> tuple[str, int] | None:
+def _token_cap(fields: JsonObject) -> tuple[str, int] | None:
     """Return the name and value of the field that limits the output tokens, if there is one."""
     name = "max_tokens" if "max_tokens" in fields else "max_completion_tokens"
     cap = fields.get(name)
     return (name, cap) if isinstance(cap, int) else None
 
 
-def _encode_form(fields: Fields, files: Mapping[str, tuple[str, bytes, str]]) -> tuple[bytes, str]:
+def _encode_form(
+    fields: JsonObject, files: Mapping[str, tuple[str, bytes, str]]
+) -> tuple[bytes, str]:
     """Return a multipart body and its content type. httpx only encodes it, and sends nothing."""
     import httpx
 

@@ -43,13 +43,7 @@ def _translate_message(message: Message, echoed_items: list[JsonObject] | None) 
         text = chat_form.text_of(message, _API)
         text_items = [{"type": "message", "role": "assistant", "content": text}] if text else []
         return text_items + call_items
-    # The calls are taken from the message, where a bad id or unreadable arguments were replaced.
-    remaining_calls = iter(call_items)
-    items = []
-    for item in echoed_items:
-        is_call = item.get("type") == "function_call"
-        items.append(item | next(remaining_calls, {}) if is_call else item)
-    return items
+    return chat_form.with_calls_updated(echoed_items, "function_call", call_items)
 
 
 def _call_item(call: Call) -> JsonObject:
