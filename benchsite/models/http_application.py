@@ -18,7 +18,8 @@ from benchsite.models.transport.throttle import Throttle
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.records.redact import Redactor
 
-_CUT_OFF_FAULTS = (FaultKind.NETWORK, FaultKind.UNREACHABLE)
+# A reply that states no length ends with its connection, so one that is cut off is only unreadable.
+_CUT_OFF_FAULTS = (FaultKind.NETWORK, FaultKind.UNREACHABLE, FaultKind.BAD_REPLY)
 
 
 class HttpApplication(ServerClient):

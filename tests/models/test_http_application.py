@@ -303,6 +303,11 @@ class Handler(BaseHTTPRequestHandler):
         number = int(question.split()[2])
         if number == int(os.environ.get("FATAL_NUMBER", -1)):
             os._exit(7)
+        if os.path.exists("end-in-next-reply"):
+            os.remove("end-in-next-reply")
+            self.send_response(200)
+            self.end_headers()
+            os._exit(7)
         reply = "no" if number == WRONG else str(number + 1)
         sources = [{"id": name, "text": reply} for name in ("returns", "refunds")]
         self.reply(200, {"data": [{"reply": reply}], "sources": sources})
@@ -363,6 +368,14 @@ def test_an_item_that_ends_the_service_costs_only_itself(served, monkeypatch):
     assert (run["counts"]["pass"], run["reasons"]) == (19, {"server_error": 1})
     fault = attempts_of_latest_run(served)["q5"]["outcome"]["fault"]
     assert "ended with status 7" in fault["message"]
+
+
+@pytest.mark.slow
+def test_an_item_is_asked_again_if_the_service_ends_in_the_middle_of_its_reply(served):
+    served.write("end-in-next-reply", "")
+    run = served.json("run", "--retries", 0, "--concurrency", 1)["runs"][0]
+    assert (run["counts"]["pass"], run["reasons"]) == (20, {})
+    assert not (served.path / "end-in-next-reply").exists()
 
 
 @pytest.mark.slow
