@@ -79,10 +79,15 @@ def choose_host(
         host = GEMINI_CHAT_HOST
     if base_url is not None:
         # Azure's portal shows a resource's address without the route.
-        has_no_path = base_url.rstrip("/").count("/") == "https://".count("/")
-        if provider == "azure" and has_no_path:
+        if provider == "azure" and _has_no_path(base_url):
             base_url = base_url.rstrip("/") + _AZURE_ROUTE
         host = replace(host, base_url=base_url)
     if key_variable is not None:
         host = replace(host, key_variable=key_variable)
     return replace(host, api=api or host.api)
+
+
+def _has_no_path(url: str) -> bool:
+    """Return whether an address ends with its host. It has not been validated yet."""
+    _scheme, separator, host_and_path = url.rstrip("/").partition("://")
+    return bool(separator) and "/" not in host_and_path

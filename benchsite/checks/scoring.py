@@ -296,6 +296,7 @@ def _count_retries(outcome: Outcome) -> int:
     if outcome.fault and outcome.calls:
         needed_requests += 1  # The request that carried the calls' results got no reply.
     needed_requests = max(1, needed_requests)
+    # Each time that the server paused a reply, it took another request to get the rest.
     needed_requests += sum("paused" in exchange.response for exchange in outcome.exchanges)
     return max(0, len(outcome.exchanges) - needed_requests)
 

@@ -239,7 +239,7 @@ def _add_steps_about_models(report: _Report, folder: Path) -> None:
     for variable in key_variables:
         if variable and not os.environ.get(variable):
             first_steps.append(f"Set the environment variable `{variable}` to your API key.")
-    report.next_steps[:0] = first_steps
+    report.next_steps = first_steps + report.next_steps
 
     unpriced_names = [name for name, model in models.items() if not model.has_price]
     if unpriced_names:

@@ -33,6 +33,7 @@ from benchsite.hosts import DEFAULT_API, OPENAI_APIS, Api
 Medium = Literal["text", "image", "audio", "embedding"]
 _Media = Annotated[list[Medium], BeforeValidator(text_to_list)]
 
+# Users often type these sampling settings beside `params`, and not under it.
 _COMMON_PARAMS = ("temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "thinking")
 
 
@@ -248,7 +249,8 @@ class PoolSettings(ModelSettings):
             values = {key: getattr(self, key) for key in (*ModelSettings.model_fields, "model")}
             for key in member.model_fields_set - {"name"}:
                 value = getattr(member, key)
-                if value is not None or key not in values:
+                keeps_value_of_pool = value is None and key in values
+                if not keeps_value_of_pool:
                     values[key] = value
             # Every value has been validated already.
             endpoints.append(EndpointSettings.model_construct(**values))

@@ -116,7 +116,9 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     if problem:
         return problem
     key_variables = [key_variable_in_use(connection) for connection in settings.connections]
-    for variable in filter(None, [*settings.variables, *key_variables]):
+    for variable in [*settings.variables, *key_variables]:
+        if not variable:
+            continue  # This server is sent no key.
         value = os.environ.get(variable, "").strip()
         if not value:
             return (

@@ -36,6 +36,7 @@ _MEMBER_SETUP_FAULTS = {
 }
 # Another member may have a higher limit on the size of a request.
 _FAILOVER_FAULTS = TRANSIENT_FAULTS | _MEMBER_SETUP_FAULTS | {FaultKind.TOO_LARGE}
+# After one of these, the member can serve no request for now.
 _MEMBER_IS_DOWN_FAULTS = _MEMBER_SETUP_FAULTS | {FaultKind.UNREACHABLE}
 # After one of these, the member is up and may serve the next request.
 _RECOVERABLE_FAULTS = TRANSIENT_FAULTS - {FaultKind.UNREACHABLE}
@@ -110,13 +111,12 @@ class Pool:
 
     def chat(self, request: ChatRequest) -> Outcome:
         """Return the model's next turn, from the first member that can give it."""
-        signers = {echo.member for echo in request.echoes.values() if echo.is_signed}
-        members = [member for member in self._members if member.name in signers] or self._members
+        members = self._members_that_may_continue(request)
         outcome = self._ask(members, lambda endpoint: endpoint.chat(request))
 
         fault = outcome.fault
-        is_only_signers_fault = len(members) < len(self._members)
-        if fault and is_only_signers_fault and fault.kind in _MEMBER_IS_DOWN_FAULTS:
+        has_unasked_members = len(members) < len(self._members)
+        if fault and has_unasked_members and fault.kind in _MEMBER_IS_DOWN_FAULTS:
             # Such a fault would stop the run, though the other members can take the other items.
             message = f"the endpoint that began this conversation cannot go on: {fault.message}"
             return replace(outcome, fault=Fault(FaultKind.SERVER, message))
@@ -139,6 +139,12 @@ class Pool:
         self._closed.set()
         for member in self._members:
             member.endpoint.close()
+
+    def _members_that_may_continue(self, request: ChatRequest) -> list[_Member]:
+        """Return the members that signed reasoning in the conversation, or all if none did."""
+        names = {echo.member for echo in request.echoes.values() if echo.is_signed}
+        signing_members = [member for member in self._members if member.name in names]
+        return signing_members or self._members
 
     def _ask(self, members: list[_Member], send: Callable[[Endpoint], Outcome]) -> Outcome:
         """Send a request to the members, round after round, until one answers or retries end."""
@@ -185,6 +191,7 @@ class Pool:
             if this_try.fault_kind not in _FAILOVER_FAULTS:
                 member.cooling_down_until = 0
                 break
+            # A member that refuses one large request can still serve the smaller ones.
             if this_try.fault_kind is not FaultKind.TOO_LARGE:
                 member.cooling_down_until = time.monotonic() + _COOL_DOWN_SECONDS
         return tries

@@ -1,4 +1,4 @@
-"""Words the warnings that follow from a run's totals, and not from any single reply.
+"""Gives the warnings that follow from a run's totals, and not from any single reply.
 
 They are not stored as text. So they stay true when shards are merged, or a run is rescored.
 """
@@ -9,8 +9,11 @@ from benchsite.records.run import Run
 
 def all_warnings(run: Run) -> list[str]:
     """Return every warning about a run, with the most important first."""
+    warnings = lesser_warnings(run)
     first_warning = reasoning_cap_warning(run)
-    return [first_warning, *lesser_warnings(run)] if first_warning else lesser_warnings(run)
+    if first_warning:
+        warnings.insert(0, first_warning)
+    return warnings
 
 
 def lesser_warnings(run: Run) -> list[str]:
@@ -36,6 +39,7 @@ def reasoning_cap_warning(run: Run) -> str | None:
 def _name_of_token_cap(run: Run) -> str:
     """Return the name under which the user limits the output tokens."""
     sent = run.settings.model.extra_body | run.settings.setup.params
+    # `max_tokens` is looked for last, so that any other name wins if both are set.
     for name in reversed(TOKEN_CAP_NAMES):
         if sent.get(name) is not None:
             return name

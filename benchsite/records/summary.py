@@ -307,7 +307,10 @@ def sum_if_all_known(values: list[Number | None]) -> Number | None:
 
 
 def sum_of_known(counts: list[int | None]) -> int | None:
-    """Return the sum of counts that a server leaves out when they are 0, or None if all are."""
+    """Return the sum of the counts that are known, or None if none is.
+
+    This is for counts that a server leaves out when they are 0, such as cached tokens.
+    """
     return sum_if_all_known([count for count in counts if count is not None])
 
 

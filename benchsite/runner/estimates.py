@@ -76,9 +76,9 @@ class CostEstimator:
         settings = self._plan.judges[request.model].settings
         input_tokens = _count_tokens(request.messages) + further_tokens
         reply_tokens = _capped(_TYPICAL_REPLY_TOKENS, settings.params)
-        return _cost(
-            input_tokens, 0 if request.is_comparison else reply_tokens, settings.usual_price
-        )
+        if request.is_comparison:
+            reply_tokens = 0  # An embedder writes nothing.
+        return _cost(input_tokens, reply_tokens, settings.usual_price)
 
     def _answer_tokens(self, params: Mapping[str, Any]) -> int:
         """Return the likely length of an answer that is asked for with these sampling settings."""
@@ -120,8 +120,11 @@ def _count_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]] =
 
 def _capped(tokens: int, params: Mapping[str, Any]) -> int:
     """Return `tokens`, or the limit that the sampling settings put on a reply if that is lower."""
-    limit = next((params[name] for name in TOKEN_CAP_NAMES if params.get(name)), None)
-    return min(tokens, limit) if isinstance(limit, int) and limit > 0 else tokens
+    for name in TOKEN_CAP_NAMES:
+        limit = params.get(name)
+        if limit:
+            return min(tokens, limit) if isinstance(limit, int) and limit > 0 else tokens
+    return tokens
 
 
 def _cost(input_tokens: int, output_tokens: int, price: Price | None) -> float | None:

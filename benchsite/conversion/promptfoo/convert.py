@@ -37,6 +37,8 @@ _KEYS = (
     "assertionTemplates",
     "definitions",
 )
+# A file with none of these is not a promptfoo configuration.
+_MAIN_KEYS = ("prompts", "providers", "targets")
 _EVALUATE_OPTIONS = ("repeat", "maxConcurrency", "delay")
 _PLACEHOLDER_MODEL = {"base_url": DEFAULT_HOST.base_url}
 
@@ -110,11 +112,7 @@ def _convert(config: Node, config_path: Path, folder: Path) -> Conversion:
 def _read_top_level(config: Node) -> None:
     """Note the top-level keys that have no counterpart, and read `env`."""
     source = config.source
-    if not isinstance(config.raw, dict) or not config.raw.keys() & {
-        "prompts",
-        "providers",
-        "targets",
-    }:
+    if not isinstance(config.raw, dict) or config.raw.keys().isdisjoint(_MAIN_KEYS):
         raise UserError(
             f"{config.where}: this is not a promptfoo configuration, since it has no `prompts` and "
             "no `providers`. Name your promptfooconfig.yaml."

@@ -182,17 +182,16 @@ def _params(vendor: vendors.Vendor, model: str, config: dict[str, Node]) -> dict
         params.pop("temperature", None)
 
     unsent_keys = ["temperature", "max_tokens"] if is_reasoning_model else []
-    reason = "promptfoo does not send `{key}` to a reasoning model either."
+    end_of_reason = "to a reasoning model either."
     if vendor.api == "responses" and not is_reasoning_model:
         unsent_keys = ["max_tokens"]
-        reason = (
-            "promptfoo does not send `{key}` to this route either. It reads `max_output_tokens`."
-        )
+        end_of_reason = "to this route either. It reads `max_output_tokens`."
     sent_config = dict(config)
     for key in unsent_keys:
         node = sent_config.pop(key, None)
         if node is not None and node.is_set:
-            node.source.notes.leave_out(f"provider key `{key}`", node.where, reason.format(key=key))
+            reason = f"promptfoo does not send `{key}` {end_of_reason}"
+            node.source.notes.leave_out(f"provider key `{key}`", node.where, reason)
 
     params |= sampling_params(sent_config)
     if "max_completion_tokens" in params:

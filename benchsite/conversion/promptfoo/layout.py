@@ -62,14 +62,15 @@ class Layout:
         checks = [check for item in items for check in item.get("checks", ())]
         checks += suite.get("checks", ())
         models = _models(rows, prompt_files) | _graders_in_use(graders, checks)
-        functions = [user["function"] for user in (*checks, *models.values()) if "function" in user]
+        functions = [check["function"] for check in checks if "function" in check]
+        functions += [model["function"] for model in models.values() if "function" in model]
         self._files |= self._attachments.files_for(functions)
 
         self._note_other_suites()
         models = {name: self._hide(model, f"model `{name}`") for name, model in models.items()}
         settings = {"title": self._title or "Benchmarks", "models": models}
         suite_text = _SUITE_HEADER + to_yaml(suite) if suite else _SUITE_HEADER
-        item_texts = [to_yaml({"items": [item]}).partition("\n")[2] for item in items]
+        item_texts = [_as_entry_of_items(item) for item in items]
         return {
             self._folder / FILE_NAME: _CONFIG_HEADER + to_yaml(settings),
             self.suite_path: suite_text + "items:\n" + "\n".join(item_texts),
@@ -139,6 +140,12 @@ class Layout:
             reason = "It looks like a real key, so [redacted] stands in its place. Edit that."
             self._source.notes.change(f"key in {owner}", where, reason)
         return secrets.hide(data)
+
+
+def _as_entry_of_items(item: dict[str, Any]) -> str:
+    """Return the YAML of one item, indented as it is under `items:`."""
+    _key_line, _, entry = to_yaml({"items": [item]}).partition("\n")
+    return entry
 
 
 def _data_in(text: str) -> Any:

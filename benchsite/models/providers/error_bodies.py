@@ -11,7 +11,8 @@ _MAX_HTML_CHARACTERS_READ = 20_000
 
 # A style or script element with all that it holds, or any other single tag.
 _HTML_MARKUP = re.compile(r"(?s)<(style|script).*?</\1>|<[^<>]*>")
-# Of the codes in a vendor's error that OpenRouter quotes, only these are about the user's request.
+# OpenRouter quotes the vendor's error as text. These codes in it blame what the model wrote. Any
+# other code is not read, since it may be about OpenRouter's own account with the vendor.
 _MODELS_FAULT_IN_CAUSE = re.compile(r'"code": ?"(tool_use_failed|json_validate_failed)"')
 # An HTTP status from 400 to 599.
 _ERROR_STATUS = re.compile(r"[45]\d\d")

@@ -14,8 +14,6 @@ from benchsite.models.providers.error_bodies import ServerError, read_error
 from benchsite.records.item import TOKEN_CAP_NAMES
 from benchsite.records.outcome import Fault, FaultKind
 
-_PAYLOAD_TOO_LARGE = 413
-
 _BILLING_CODES = {
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -188,7 +186,7 @@ def _kind_of_limit(
     """Return which limit on money, size or speed the request ran into, or None if it was none."""
     if error.codes & _BILLING_CODES or _BILLING_WORDS.search(error.message):
         return FaultKind.BILLING
-    is_too_large = status == _PAYLOAD_TOO_LARGE or "request_too_large" in error.codes
+    is_too_large = status == 413 or "request_too_large" in error.codes
     if is_too_large or _TOO_LARGE_WORDS.search(error.message):
         return FaultKind.TOO_LARGE
     if status == 429 or error.codes & _RATE_LIMIT_CODES:

@@ -1,4 +1,4 @@
-"""What the providers share that translate a request from chat completions into a vendor's own."""
+"""The base of each provider that translates chat completions into a vendor's own protocol."""
 
 import json
 from abc import abstractmethod

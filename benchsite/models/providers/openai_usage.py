@@ -53,13 +53,18 @@ def _input_tokens(usage: JsonObject) -> int | None:
     prompt_tokens = count_in(usage, "prompt_tokens")
     if prompt_tokens is not None:
         return prompt_tokens
-    # DeepSeek counts the prompt in two parts. A program may pass on Anthropic's three.
-    for names in (
-        ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-        ("prompt_cache_miss_tokens", "prompt_cache_hit_tokens"),
-    ):
-        if count_in(usage, names[0]) is not None:
-            return sum(count_in(usage, name) or 0 for name in names)
+
+    # A program may pass on Anthropic's counts, in which `input_tokens` leaves out the cache.
+    input_tokens = count_in(usage, "input_tokens")
+    if input_tokens is not None:
+        read_tokens = count_in(usage, "cache_read_input_tokens") or 0
+        written_tokens = count_in(usage, "cache_creation_input_tokens") or 0
+        return input_tokens + read_tokens + written_tokens
+
+    # DeepSeek counts the prompt in two parts.
+    missed_tokens = count_in(usage, "prompt_cache_miss_tokens")
+    if missed_tokens is not None:
+        return missed_tokens + (count_in(usage, "prompt_cache_hit_tokens") or 0)
     return None
 
 

@@ -22,8 +22,13 @@ def fields_to_store(fields: JsonObject) -> JsonObject:
 
 def _names_in(tool: JsonObject) -> list[str]:
     """Return the names of a tool's functions. A vendor's own tool may have only a type or a key."""
-    functions = objects_in(tool, "functionDeclarations") or [object_in(tool, "function") or tool]
-    return [
-        str(function.get("name") or function.get("type") or ", ".join(function))
-        for function in functions
-    ]
+    functions = objects_in(tool, "functionDeclarations")  # Gemini
+    if not functions:
+        # Only chat completions put the function under a key of its own.
+        functions = [object_in(tool, "function") or tool]
+
+    names = []
+    for function in functions:
+        name = function.get("name") or function.get("type") or ", ".join(function.keys())
+        names.append(str(name))
+    return names

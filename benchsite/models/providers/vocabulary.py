@@ -54,7 +54,9 @@ class Body:
             return earlier + value
 
         other_setting = self._setting_at(path)
-        if earlier not in (None, value) and other_setting not in (None, setting):
+        has_other_value = earlier not in (None, value)
+        is_from_other_setting = other_setting not in (None, setting)
+        if has_other_value and is_from_other_setting:
             message = f"`{setting}` and `{other_setting}` give `{path}` different values"
             raise Untranslatable(Fault(FaultKind.BAD_SETTING, message, setting))
         return value

@@ -18,17 +18,15 @@ _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 # Google's APIs put the wait in the JSON body, as in "retryDelay": "36s".
 _RETRY_DELAY_FIELD = re.compile(r'"retryDelay"\s*:\s*"([^"]*)"')
 
-# These are the headers that say when a limit resets, and how much of it is left.
-_LIMIT_HEADERS = [
-    *[
-        (f"x-ratelimit-reset-{limit}", f"x-ratelimit-remaining-{limit}")
-        for limit in ("requests", "tokens")
-    ],
-    *[
-        (f"anthropic-ratelimit-{limit}-reset", f"anthropic-ratelimit-{limit}-remaining")
-        for limit in ("requests", "tokens", "input-tokens", "output-tokens")
-    ],
-]
+# In each pair, the first header says when a limit resets, and the second how much of it is left.
+_LIMIT_HEADERS = (
+    ("x-ratelimit-reset-requests", "x-ratelimit-remaining-requests"),
+    ("x-ratelimit-reset-tokens", "x-ratelimit-remaining-tokens"),
+    ("anthropic-ratelimit-requests-reset", "anthropic-ratelimit-requests-remaining"),
+    ("anthropic-ratelimit-tokens-reset", "anthropic-ratelimit-tokens-remaining"),
+    ("anthropic-ratelimit-input-tokens-reset", "anthropic-ratelimit-input-tokens-remaining"),
+    ("anthropic-ratelimit-output-tokens-reset", "anthropic-ratelimit-output-tokens-remaining"),
+)
 _SECONDS_IN_A_MINUTE = 60
 
 

@@ -110,8 +110,9 @@ class Prober:
     def _params_with_cap(self, max_tokens: int) -> dict[str, Any]:
         """Return the model's settings, with this limit in place of its own under any name."""
         params = self._task.params | {"max_tokens": max_tokens}
-        for other_name in TOKEN_CAP_NAMES[1:]:
-            params.pop(other_name, None)
+        for name in TOKEN_CAP_NAMES:
+            if name != "max_tokens":
+                params.pop(name, None)
         return params
 
     def _send_chat(
@@ -146,9 +147,9 @@ def has_reasoning(response: Outcome) -> bool:
 
 def _may_be_about_cap(fault: Fault) -> bool:
     """Return whether a request was refused in words that name the limit on tokens."""
-    return (
-        fault.kind is FaultKind.BAD_SETTING and "max_tokens" in f"{fault.setting} {fault.message}"
-    )
+    if fault.kind is not FaultKind.BAD_SETTING:
+        return False
+    return "max_tokens" in (fault.setting or "") or "max_tokens" in fault.message
 
 
 def _ran_out_while_reasoning(response: Outcome) -> bool:

@@ -165,10 +165,11 @@ class MessagesReply(JsonReply):
         self.output_chunk_count += 1
 
     def _add_usage(self, usage: JsonObject) -> None:
-        """Take in counts, which are totals so far. One that is left out keeps its earlier value."""
+        """Take in counts, which are totals so far. A null or a 0 never replaces a known count."""
         known = self.metadata.get("usage", {})
-        stated = {name: value for name, value in usage.items() if value is not None}
-        for name, value in stated.items():
+        for name, value in usage.items():
+            if value is None:
+                continue
             if value or name not in known:
                 known[name] = value
         self._note_metadata("usage", known, dict)

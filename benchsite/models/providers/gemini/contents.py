@@ -52,7 +52,7 @@ def _written_model_parts(message: Message) -> list[JsonObject]:
 
 
 def _calls_with_ids(message: Message, parts: list[JsonObject]) -> list[tuple[str, JsonObject]]:
-    """Return each call as Gemini is sent it, after the id that it has in the message."""
+    """Return a pair for each call: its id in the message, and the call as Gemini is sent it."""
     ids = [call.id for call in chat_form.calls_of(message)]
     calls = [part["functionCall"] for part in parts if object_in(part, "functionCall")]
     return list(zip(ids, calls, strict=False))
@@ -67,7 +67,8 @@ def _result_part(message: Message, unanswered_calls: list[tuple[str, JsonObject]
     if unanswered_calls:
         ids = [call_id for call_id, _call in unanswered_calls]
         wanted_id = as_text(message.get("tool_call_id"))
-        _id, call = unanswered_calls.pop(ids.index(wanted_id) if wanted_id in ids else 0)
+        position = ids.index(wanted_id) if wanted_id in ids else 0
+        _id, call = unanswered_calls.pop(position)
     result = {key: call[key] for key in ("id", "name") if call.get(key)}
     result["response"] = {"output": chat_form.text_of(message, _API)}
     return {"functionResponse": result}

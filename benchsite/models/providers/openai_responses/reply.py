@@ -153,7 +153,8 @@ class ResponsesReply(JsonReply):
             self._count_logprobs(part.get("logprobs") or None)
         content = self._content()
         self.has_tool_calls = bool(content.calls)
-        if content != Content() and not self.output_chunk_count:
+        has_output = bool(content.text or content.reasoning or content.calls)
+        if has_output and not self.output_chunk_count:
             self.output_chunk_count = 1
 
     def _with_encrypted_content(self, item: JsonObject) -> JsonObject:
@@ -188,7 +189,8 @@ def _read_items(items: list[JsonObject]) -> Content:
                 parts = objects_in(item, "content") or objects_in(item, "summary")
                 reasonings.extend(text_in(part, "text") for part in parts)
             case "function_call":
-                fields = [as_text(item.get(key)) for key in ("call_id", "name", "arguments")]
-                call_id, name, arguments = fields
+                call_id = as_text(item.get("call_id"))
+                name = as_text(item.get("name"))
+                arguments = as_text(item.get("arguments"))
                 calls.append(Call(call_id, name, arguments))
     return Content("".join(texts), "".join(reasonings), calls)
