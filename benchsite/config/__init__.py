@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from benchsite.config.fields import Command, GitName, Url, Variable
+from benchsite.config.fields import Command, GitName, Url, Variable, Weights
 from benchsite.config.inheritance import parent_name_of, with_inherited_settings
 from benchsite.config.models import AnyModel, settings_class_for
 from benchsite.errors import Problems, suggest
@@ -143,6 +143,8 @@ class Config(Spec):
     description: str | None = None
     reference: Name | None = None
     """A leaderboard shows every model's difference from this model."""
+    overall: Weights = Field(default_factory=dict)
+    """These suites make up the overall standing, each with its weight. The default is all."""
     publish: Literal["all", "scores"] = "all"
     """With "scores", the site shows no prompts or answers."""
     recent_runs: int = Field(20, ge=0)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from benchsite.files.schema import JsonObject
+from benchsite.files.schema import JsonObject, Name, text_to_list
 from benchsite.files.values import PlainScalar
 
 # benchsite fills in these fields of a request itself. Each has advice on what to use instead.
@@ -131,9 +131,30 @@ def split_words(command: Any) -> Any:
         ) from None
 
 
+def _names_to_equal_weights(value: Any) -> Any:
+    """Give a weight of 1 to each name in a list, or to a single name. Return a mapping as it is."""
+    if isinstance(value, str):
+        value = text_to_list(value)
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return dict.fromkeys(value, 1)
+    return value
+
+
+def _check_any_weight(weights: dict[str, float]) -> dict[str, float]:
+    """Return `weights`. Raise `ValueError` if there are some, and every one of them is 0."""
+    if weights and not any(weights.values()):
+        raise ValueError("gives every suite a weight of 0. Give at least one a weight, such as 1.")
+    return weights
+
+
 Command = Annotated[list[str], BeforeValidator(split_words), Field(min_length=1)]
 FunctionReference = Annotated[str, AfterValidator(_check_function_reference)]
 GitName = Annotated[str, AfterValidator(_check_git_name)]
 Params = Annotated[JsonObject, AfterValidator(check_params)]
 Url = Annotated[str, AfterValidator(check_base_url)]
 Variable = Annotated[str, AfterValidator(check_variable)]
+Weights = Annotated[
+    dict[Name, Annotated[float, Field(ge=0, le=1_000_000)]],
+    BeforeValidator(_names_to_equal_weights),
+    AfterValidator(_check_any_weight),
+]

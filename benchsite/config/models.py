@@ -66,6 +66,12 @@ class ModelSettings(Spec):
     """These are the media that the model produces."""
     labels: dict[str, str] = Field(default_factory=dict)
     """These record what the model's id does not tell, such as its quantisation."""
+    about: dict[Name, str] = Field(default_factory=dict)
+    """These facts describe the model to readers, such as its `license`. No fingerprint has them."""
+    suites: OneOrMore = Field(default_factory=list)
+    """If any are listed, the model is run on only these suites."""
+    external: bool = False
+    """If this is true, the project cannot run the model, and its results block no change."""
     price: Price | None = None
     concurrency: int = Field(4, ge=1, le=1024)
     timeout: float = Field(300, gt=0, le=86_400)

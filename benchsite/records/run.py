@@ -301,6 +301,8 @@ class Run:
     """This gives any other reason to keep the run off leaderboards."""
     stand_in: bool = False
     """This is True for a rescored copy that takes its original's place in comparisons only."""
+    private: bool = False
+    """This is True if the suite was private, so that the bundle has no prompts or answers."""
     totals_only: bool = False
     """This is True if another tool reported only a total score, so that the run has no items."""
     summary: Summary

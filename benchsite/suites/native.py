@@ -88,6 +88,7 @@ def metadata_of(spec: BaseSuiteSpec, path: Path, dataset: str | None = None) -> 
         title=spec.title,
         description=spec.description,
         reference=spec.reference,
+        private=spec.private,
         was=spec.was,
         gates=spec.gates,
         dataset=path.parent / dataset if dataset else None,

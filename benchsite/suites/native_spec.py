@@ -197,6 +197,8 @@ class BaseSuiteSpec(Spec):
     description: str | None = None
     reference: Name | None = None
     """The site compares other models with this one."""
+    private: bool = False
+    """If this is true, prompts, answers and expected values stay out of results and pages."""
     extends: Name | None = None
     """This built-in suite supplies the keys that the file leaves out."""
     set: dict[str, str] = Field(default_factory=dict)

@@ -61,6 +61,8 @@ class SuiteMetadata:
     title: str | None = None
     description: str | None = None
     reference: str | None = None
+    private: bool = False
+    """If this is true, the suite's prompts, answers and expected values are never published."""
     was: Sequence[str] = ()
     """These are the suite's former ids, under which older runs are stored."""
     builtin: str | None = None
