@@ -1,6 +1,5 @@
-"""Breaks scores down by group, by tag and by number of attempts, and weighs them against cost."""
+"""Breaks scores down by group, by tag and by number of attempts."""
 
-from collections.abc import Sequence
 from math import comb
 from statistics import fmean
 
@@ -88,29 +87,6 @@ def pass_rates(stored: StoredRun) -> dict[int, tuple[float, float]]:
         if rates is not None:
             rates_by_k[k] = rates
     return rates_by_k
-
-
-def pareto_frontier(points: Sequence[tuple[float, float]]) -> list[int]:
-    """Return the indexes of the best trade-offs among (cost, score) points, cheapest first.
-
-    A point is left out if another is better in cost or in score, and no worse in the other.
-    """
-
-    def cheapest_then_best(index: int) -> tuple[float, float]:
-        cost, score = points[index]
-        return cost, -score
-
-    indexes: list[int] = []
-    for index in sorted(range(len(points)), key=cheapest_then_best):
-        if not indexes:
-            indexes.append(index)
-            continue
-        cost, score = points[index]
-        best_cost, best_score = points[indexes[-1]]
-        is_tied = cost == best_cost and score == best_score
-        if score > best_score or is_tied:
-            indexes.append(index)
-    return indexes
 
 
 def scores_by_two_tags(

@@ -12,10 +12,9 @@ from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict
 from benchsite.analysis.examination import examine
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.overall import Overall
-from benchsite.analysis.revisions import judging_notes, with_stand_ins
+from benchsite.analysis.placements import Placement
+from benchsite.analysis.revisions import judging_notes
 from benchsite.records.confirmation import FindTrials
-from benchsite.records.run_set import RunSet
-from benchsite.records.selection import comparing
 from benchsite.records.waiver import Waiver
 
 
@@ -38,6 +37,8 @@ class Diff:
     """
     replacements: list[Comparison] = field(default_factory=list)
     """These compare a new model or suite with one that was just retired. They are not gated."""
+    placements: list[Placement] = field(default_factory=list)
+    """These say where each new model would stand on the leaderboards."""
     loosened: list[tuple[str, Change]] = field(default_factory=list)
     """These are the loosened gates of suites that were not compared, each after its suite's id."""
     notes: list[str] = field(default_factory=list)
@@ -79,24 +80,22 @@ def base_age(comparison: Comparison) -> float | None:
     return (head_time - base_time).total_seconds()
 
 
-def diff_as_recorded(
-    base: RunSet, head: RunSet, waivers: Sequence[Waiver], find_trials: FindTrials
+def diff_of_matches(
+    base: str,
+    head: str,
+    matches: Sequence[Match],
+    waivers: Sequence[Waiver],
+    find_trials: FindTrials,
 ) -> Diff:
-    """Return a diff that judges each run by the gates that were recorded with it.
+    """Return the diff that the site shows for some pairs of runs, between sides with these names.
 
-    The site's history uses this, so that a later change to the gates does not alter old verdicts.
-    `waivers` hold the failures that the team has accepted, and `find_trials` gives the
-    evidence that `benchsite confirm` stored.
+    Its gate rests on the comparisons alone. `waivers` hold the failures that the team has accepted,
+    and `find_trials` gives the evidence that `benchsite confirm` stored.
     """
-    matches = []
-    for base_run, head_run in comparing.diff_pairs(base, head):
-        base_gates = base_run.run.settings.gates if base_run else None
-        match = Match(base_run, head_run, head_run.run.settings.gates, base_gates)
-        matches.append(with_stand_ins(match, head.runs))
     comparisons, overall = examine(matches, find_trials)
     return Diff(
-        base=base.label,
-        head=head.label,
+        base=base,
+        head=head,
         comparisons=comparisons,
         overall=overall,
         gate=apply_gate(comparisons, overall=overall, waivers=waivers),

@@ -13,7 +13,6 @@ from benchsite.analysis.gate_messages import name_some, slice_title
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import ItemScore, pair, scores_by_item
 from benchsite.records import selection
-from benchsite.records.names import short_commit
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import History, RunSet, Step
 
@@ -27,17 +26,16 @@ def walk_history(history: History) -> Iterator[tuple[Step, RunSet, RunSet]]:
     cost of a step the same however long the history is.
     """
     carried_runs: list[StoredRun] = []
-    sort_keys: dict[StoredRun, tuple[int, str]] = {}
+    positions: dict[str, int] = {}
     before = RunSet(label="the start", runs=[])
-    for step_number, step in enumerate(history.steps):
-        # Runs are ordered by id, which follows time, unless the order of commits comes first.
-        commit_order = step_number if history.by_measured_commit else 0
-        for stored in step.added:
-            sort_keys[stored] = (commit_order, stored.run.id)
-        runs = sorted([*carried_runs, *step.added], key=sort_keys.__getitem__)
 
-        label = short_commit(step.commit) if step.commit else step.id
-        after = RunSet(label=label, runs=runs)
+    def order_of_arrival(stored: StoredRun) -> tuple[int, str]:
+        return positions[stored.run.id], stored.run.id
+
+    for position, step in enumerate(history.steps):
+        positions |= selection.arrival_positions(step, position)
+        runs = sorted({*carried_runs, *step.added}, key=order_of_arrival)
+        after = RunSet(label=step.name or step.id, runs=runs)
         yield step, before, after
         carried_runs = selection.runs_carried_forward(runs)
         before = after

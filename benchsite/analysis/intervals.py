@@ -80,12 +80,26 @@ def totals_interval(totals: ScoreTotals, *, has_repeats: bool) -> Interval:
     if is_pass_or_fail and not has_repeats:
         return wilson(score, totals.items)
 
-    # An item at 0 adds only to the count. One at 1 also adds 1 to the sum and to its square.
-    count = totals.items + 2 * _MADE_UP_ITEMS_AT_EACH_END
-    mean = (score * totals.items + _MADE_UP_ITEMS_AT_EACH_END) / count
-    sum_of_squares = (totals.variance + score * score) * totals.items + _MADE_UP_ITEMS_AT_EACH_END
-    half_width = _Z_95_ROUNDED * sqrt((sum_of_squares / count - mean * mean) / count)
-    return max(0.0, mean - half_width), min(1.0, mean + half_width)
+    return weighted_mean_interval([(totals, 1.0)])
+
+
+def weighted_mean_interval(suites: Sequence[tuple[ScoreTotals, float]]) -> Interval:
+    """Return the normal interval of a mean over suites, each given with its share of the weight.
+
+    The shares add up to 1. The suites divide the made-up items at each end by those shares.
+    """
+    center = 0.0
+    variance_of_center = 0.0
+    for totals, share in suites:
+        made_up_items = _MADE_UP_ITEMS_AT_EACH_END * share
+        # An item at 0 adds only to the count. One at 1 also adds 1 to the sum and to its square.
+        count = totals.items + 2 * made_up_items
+        mean = (totals.score * totals.items + made_up_items) / count
+        sum_of_squares = (totals.variance + totals.score**2) * totals.items + made_up_items
+        center += share * mean
+        variance_of_center += share * share * (sum_of_squares / count - mean * mean) / count
+    half_width = _Z_95_ROUNDED * sqrt(variance_of_center)
+    return max(0.0, center - half_width), min(1.0, center + half_width)
 
 
 @dataclass(frozen=True)

@@ -1,89 +1,66 @@
-"""Ranks the models on a suite, and works out how uncertain each rank is.
+"""Builds the leaderboard of one suite.
 
-Models are ranked on the *shared* items: those that are identical in all their runs. Every two
-models are also compared with a paired test, and those tests give the range of ranks that a model
-could really hold.
+Models are ranked on the *shared* items: those that are identical in all their runs and in the
+suite. A run that cannot be ranked fairly is listed without a rank.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
-from math import fsum
-from weakref import WeakValueDictionary
 
 from benchsite.analysis import unranked
+from benchsite.analysis.board_settings import SuiteItems
 from benchsite.analysis.changes import changed_settings, setup_values
-from benchsite.analysis.intervals import Interval, mean_interval, score_interval
+from benchsite.analysis.frontier import mark_best_values
+from benchsite.analysis.intervals import score_interval, totals_interval
 from benchsite.analysis.kinds import kind_of, settings_conflict
-from benchsite.analysis.pairing import FLOAT_TOLERANCE, Paired, pair, scores_by_item
-from benchsite.analysis.shared_items import find_shared_items
-from benchsite.analysis.significance import holm
+from benchsite.analysis.ranking import PairwiseTest, PairwiseTests, Placed, rank_models
+from benchsite.analysis.score_sheets import RunSheet, run_sheet
+from benchsite.analysis.shared_items import (
+    SharedItems,
+    find_shared_items,
+    most_common_items,
+    unedited_ids,
+)
 from benchsite.records import selection
 from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 
-# Scores are sorted after rounding, so that floating-point error cannot decide the order of a tie.
-_SORT_DECIMALS = 9
-
-# Consecutive leaderboards in a history pair mostly the same runs. A pairing stays in this cache
-# for as long as some leaderboard refers to it. The key is two runs and the shared items' ids.
-_pairing_cache: WeakValueDictionary[tuple[StoredRun, StoredRun, frozenset[str]], Paired] = (
-    WeakValueDictionary()
-)
-
 
 @dataclass(kw_only=True)
-class Row:
-    """One run on a leaderboard."""
+class Row(Placed):
+    """One run on a leaderboard.
+
+    A ranked run is scored on the shared items. Any other shows its score on all of its own items.
+    """
 
     stored: StoredRun
-    score: float | None
-    """A ranked run is scored on the shared items. Any other shows its score on all its items."""
-    interval: Interval | None
-    """This is the 95% confidence interval of the score."""
-    rank: int | None = None
-    rank_range: tuple[int, int] | None = None
-    """These are the best and the worst rank that the paired tests do not rule out."""
+    sheet: RunSheet | None = None
+    strict_sheet: RunSheet | None = None
+    """Only a ranked row has these two. The strict one counts unscored attempts as wrong."""
     unranked: str | None = None
     """This says why the run has no rank, if it has none."""
+    has_other_items: bool = False
+    """This is True if the run is not partial, and its items are not those in the suite's file."""
     setup_differs: list[str] = field(default_factory=list)
     """These name the settings that differ from the leaderboard's most common prompt setup."""
 
-    @property
-    def model(self) -> str:
-        return self.stored.run.model
 
-
-@dataclass(frozen=True)
-class PairwiseTest:
-    """The paired test between two ranked models."""
-
-    paired: Paired
-    """Its differences are the lower-ranked model's scores minus the higher-ranked model's."""
-    p_adjusted: float
-    """This is the p-value after Holm's correction over all the leaderboard's tests."""
-    significant: bool
-    """True if the difference is statistically significant."""
-
-
-PairwiseTests = dict[tuple[str, str], PairwiseTest]
-"""The key of a test is the higher-ranked model's name, and then the lower-ranked model's."""
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Board:
     """The leaderboard of one suite."""
 
     suite: str
     ranked: list[Row]
-    """These rows are ordered by score, best first."""
+    """These rows are ordered by rank."""
     unranked: list[Row]
     """These rows are ordered by model."""
     items: int
-    """This is the number of items in the suite, according to the newest rankable run."""
+    """This is the number of items in the suite, or 0 if neither a file nor a sound run says."""
     shared: frozenset[str]
-    """These are the ids of the items that the ranking rests on."""
+    """These are the ids of the items that the scores rest on."""
+    alpha: float
+    """This is the significance level of the tests."""
     pairwise_tests: PairwiseTests
     """These are the paired tests between every two ranked models."""
 
@@ -92,20 +69,18 @@ class Board:
         """Return the ranked rows, followed by the unranked ones."""
         return self.ranked + self.unranked
 
+    @property
+    def row_by_model(self) -> dict[str, Row]:
+        """Return each model's row. Of a ranked row and an unranked one, it is the ranked one."""
+        rows: dict[str, Row] = {}
+        for row in self.rows:
+            rows.setdefault(row.model, row)
+        return rows
 
-def leaderboards(
-    side: RunSet, alpha: Callable[[Run], float], hidden: Callable[[RunKey], bool]
-) -> list[Board]:
-    """Return a leaderboard for each suite in a set of runs.
-
-    `alpha` gives the significance level for a suite's newest run. `hidden` says whether to leave
-    out a suite and model.
-    """
-    boards = []
-    for runs in runs_by_leaderboard(side, hidden).values():
-        newest = runs[-1].run
-        boards.append(build_leaderboard(runs, alpha(newest)))
-    return boards
+    def test_between(self, model: str, other_model: str) -> PairwiseTest | None:
+        """Return the paired test of two models, or None if they have no scored item in common."""
+        first, second = sorted([model, other_model])
+        return self.pairwise_tests.get((first, second))
 
 
 def runs_by_leaderboard(
@@ -122,125 +97,126 @@ def runs_by_leaderboard(
     return selection.leaderboard_runs(side, is_listed)
 
 
-def build_leaderboard(runs: Sequence[StoredRun], alpha: float) -> Board:
-    """Rank some runs of one suite, which are given oldest first, at significance level `alpha`."""
-    rankable = [stored for stored in runs if unranked.unranked_reason(stored.run) is None]
-    # The newest rankable run sets the standard that the others are measured against.
-    comparable = []
-    for stored in rankable:
-        if settings_conflict(stored.run, rankable[-1].run) is None:
-            comparable.append(stored)
-    shared = find_shared_items(comparable)
+def build_leaderboard(
+    runs: Sequence[StoredRun], alpha: float, file_items: SuiteItems | None = None
+) -> Board:
+    """Rank some runs of one suite, which are given oldest first, at significance level `alpha`.
 
-    ranked_rows = [_ranked_row(stored, shared.item_ids) for stored in shared.runs]
-    ranked_rows.sort(key=_best_score_first)
-    tests = _test_every_pair(ranked_rows, shared.item_ids, alpha)
-    _assign_ranks(ranked_rows, tests)
+    `file_items` are the items in the suite's file. Without them, the runs say what the suite is.
+    """
+    rankable = [stored for stored in runs if unranked.unranked_reason(stored.run) is None]
+    suite_items = file_items or most_common_items(rankable)
+    shared = SharedItems([], frozenset(), frozenset())
+    standard = None
+    if suite_items is not None and rankable:
+        standard = _standard_run(rankable, suite_items)
+        comparable = [stored for stored in rankable if not settings_conflict(stored.run, standard)]
+        shared = find_shared_items(comparable, suite_items)
+
+    ranked_rows, tests = _ranked_rows(shared, alpha)
     _flag_unusual_setups(ranked_rows)
+    mark_best_values(ranked_rows)
 
     unranked_rows = []
-    for stored in sorted(runs, key=lambda stored: stored.run.model):
-        if stored in shared.runs:
-            continue
-        run = stored.run
-        reason = unranked.why_unranked(run) or _why_left_out(run, newest=rankable[-1].run)
-        interval = score_interval(stored)
-        unranked_rows.append(
-            Row(stored=stored, score=run.summary.score, interval=interval, unranked=reason)
-        )
+    for stored in sorted(set(runs) - set(shared.runs), key=_by_model_and_age):
+        reason = unranked.why_unranked(stored.run)
+        if reason is None:
+            assert suite_items is not None
+            assert standard is not None
+            reason = _why_left_out(stored, standard, suite_items)
+        unranked_rows.append(unranked_row(stored, reason))
 
+    if file_items is not None:
+        for row in ranked_rows + unranked_rows:
+            run = row.stored.run
+            row.has_other_items = not run.partial and not file_items.are_those_of(run)
     return Board(
         suite=runs[0].run.suite,
         ranked=ranked_rows,
         unranked=unranked_rows,
-        items=shared.suite_size,
-        shared=shared.item_ids,
+        items=len(suite_items.by_id) if suite_items else 0,
+        shared=shared.item_ids if ranked_rows else frozenset(),
+        alpha=alpha,
         pairwise_tests=tests,
     )
 
 
-def _best_score_first(row: Row) -> tuple[float, str]:
-    """Return a sort key that orders rows by falling score, and then by model."""
-    return -round(row.score or 0, _SORT_DECIMALS), row.model
+def unranked_row(stored: StoredRun, reason: str) -> Row:
+    """Return the row of a run that has no rank for this reason."""
+    summary = stored.run.summary
+    return Row(
+        model=stored.run.model,
+        stored=stored,
+        score=summary.score,
+        interval=score_interval(stored),
+        cost=summary.cost_per_thousand_attempts,
+        unranked=reason,
+    )
 
 
-def _why_left_out(run: Run, newest: Run) -> str:
-    """Return why a run that is sound in itself cannot be ranked together with the newest run."""
-    conflict = settings_conflict(run, newest)
+def _by_model_and_age(stored: StoredRun) -> tuple[str, str]:
+    return stored.run.model, stored.run.id
+
+
+def _standard_run(rankable: Sequence[StoredRun], suite_items: SuiteItems) -> Run:
+    """Return a run with the held settings that a ranked run must have: those of the most runs.
+
+    Runs of the suite's own items decide, if there are any. In a tie, the older settings win.
+    """
+    all_runs = [stored.run for stored in rankable]
+    runs = [run for run in all_runs if suite_items.are_those_of(run)] or all_runs
+    runs_by_settings: dict[object, list[Run]] = {}
+    for run in runs:
+        held_settings = frozenset(run.settings.setup.held.items())
+        runs_by_settings.setdefault(held_settings, []).append(run)
+    return max(runs_by_settings.values(), key=len)[-1]
+
+
+def _why_left_out(stored: StoredRun, standard: Run, suite_items: SuiteItems) -> str:
+    """Return why a run that is sound in itself cannot be ranked together with the others."""
+    run = stored.run
+    conflict = settings_conflict(run, standard)
     if conflict is not None:
         return conflict
-    if run.has_same_items_as(newest) and run.summary.counts.get("skipped"):
+    if suite_items.are_those_of(run):
         return "it skipped items that others were scored on"
-    return "measured on other items: run it again"
+    unedited_count = len(unedited_ids(stored, suite_items))
+    return (
+        f"measured on other items: of its {run.summary.items:,}, {unedited_count:,} are among "
+        f"the suite's {len(suite_items.by_id):,}"
+    )
 
 
-def _ranked_row(stored: StoredRun, shared_ids: frozenset[str]) -> Row:
-    """Return a row with the run's score on the shared items, and no rank yet."""
-    summary = stored.run.summary
-    if summary.items == len(shared_ids):
-        # All its items are shared, so the stored score applies and the items need not be read.
-        return Row(stored=stored, score=summary.score, interval=score_interval(stored))
+def _ranked_rows(shared: SharedItems, alpha: float) -> tuple[list[Row], PairwiseTests]:
+    """Return a row for each of the runs that share items, best first, and the tests among them."""
+    sheets = {}
+    strict_sheets = {}
+    for stored in shared.runs:
+        sheets[stored.run.model] = run_sheet(stored, shared.item_ids)
+        strict_sheets[stored.run.model] = run_sheet(stored, shared.asked_ids, is_strict=True)
+    places, tests = rank_models(sheets, strict_sheets, alpha)
 
-    scores = []
-    for item_id, item in scores_by_item(stored).items():
-        if item_id in shared_ids and item.score is not None:
-            scores.append(item.score)
-    if not scores:
-        return Row(stored=stored, score=None, interval=None)
-    score = fsum(scores) / len(scores)
-    interval = mean_interval(scores, has_repeats=summary.has_repeats)
-    return Row(stored=stored, score=score, interval=interval)
-
-
-def _pair_runs(higher: StoredRun, lower: StoredRun, shared_ids: frozenset[str]) -> Paired:
-    """Pair two runs on the shared items, reusing another leaderboard's pairing if there is one."""
-    cache_key = (higher, lower, shared_ids)
-    paired = _pairing_cache.get(cache_key)
-    if paired is None:
-        paired = pair(scores_by_item(higher), scores_by_item(lower), shared_ids)
-        _pairing_cache[cache_key] = paired
-    return paired
-
-
-def _test_every_pair(rows: list[Row], shared_ids: frozenset[str], alpha: float) -> PairwiseTests:
-    """Test every two rows against each other, with Holm's correction over all the tests."""
-    pairings = {}
-    for higher, lower in combinations(rows, 2):
-        paired = _pair_runs(higher.stored, lower.stored, shared_ids)
-        if paired.pairs:
-            pairings[higher.model, lower.model] = paired
-
-    adjusted_p_values = holm([paired.p for paired in pairings.values()])
-    tests = {}
-    for models, p_adjusted in zip(pairings, adjusted_p_values, strict=True):
-        tests[models] = PairwiseTest(pairings[models], p_adjusted, significant=p_adjusted < alpha)
-    return tests
-
-
-def _assign_ranks(rows: list[Row], tests: PairwiseTests) -> None:
-    """Set each row's rank and its range of possible ranks. Equal scores share a rank.
-
-    At best, a model ranks just below those that significantly beat it. At worst, it ranks just
-    above those that it significantly beats.
-    """
-    wins: Counter[str] = Counter()
-    losses: Counter[str] = Counter()
-    for (higher, lower), test in tests.items():
-        if not test.significant:
-            continue
-        # The lower-ranked model can win, because the test uses only the items that both scored.
-        if test.paired.delta > 0:
-            wins[lower] += 1
-            losses[higher] += 1
-        else:
-            wins[higher] += 1
-            losses[lower] += 1
-
-    scores = [row.score or 0 for row in rows]
-    for row, score in zip(rows, scores, strict=True):
-        better_count = sum(other_score > score + FLOAT_TOLERANCE for other_score in scores)
-        row.rank = 1 + better_count
-        row.rank_range = (1 + losses[row.model], len(rows) - wins[row.model])
+    rows = []
+    for stored in shared.runs:
+        model = stored.run.model
+        summary = stored.run.summary
+        row = Row(
+            model=model,
+            stored=stored,
+            score=None,
+            interval=None,
+            cost=summary.cost_per_thousand_attempts,
+            place=places[model],
+            sheet=sheets[model],
+            strict_sheet=strict_sheets[model],
+        )
+        totals = sheets[model].totals
+        if totals.items:
+            row.score = totals.score
+            row.interval = totals_interval(totals, has_repeats=summary.has_repeats)
+        rows.append(row)
+    rows.sort(key=lambda row: (row.rank, row.model))
+    return rows, tests
 
 
 def _flag_unusual_setups(rows: list[Row]) -> None:

@@ -197,11 +197,7 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
             continue
 
         if len(base_item.scores) != len(head_item.scores):
-            # The test assumes that chance differences are symmetric about 0. Between means of
-            # unequal numbers of attempts they are not, so both sides use the same number.
-            count = min(len(base_item.scores), len(head_item.scores))
-            base_score = sum(base_item.scores[:count]) / count
-            head_score = sum(head_item.scores[:count]) / count
+            base_score, head_score = comparable_means(base_item.scores, head_item.scores)
 
         paired.pairs += 1
         paired.base_total += base_score
@@ -216,6 +212,16 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
             if head_score == 1:
                 paired.passed_head_only += 1
     return paired
+
+
+def comparable_means(base: Sequence[float], head: Sequence[float]) -> tuple[float, float]:
+    """Return the mean score of two runs' attempts at one item. Each must have at least one.
+
+    The paired test assumes that chance differences are symmetric about 0. Between means of unequal
+    numbers of attempts they are not, so both sides use the same number.
+    """
+    count = min(len(base), len(head))
+    return sum(base[:count]) / count, sum(head[:count]) / count
 
 
 def pair_groups(base: ScoresByItem, head: ScoresByItem) -> dict[str, Paired]:

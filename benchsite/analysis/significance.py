@@ -19,7 +19,7 @@ _FRACTION_TOLERANCE = 1e-12
 _TOTAL_TOLERANCE = 1e-11
 
 # These limits keep each exact method fast.
-_MAX_CONVOLUTION_OPERATIONS = 3_000_000
+MAX_CONVOLUTION_OPERATIONS = 3_000_000
 _MAX_DIFFERENCES_TO_ENUMERATE = 28
 _MAX_FLIPS_FOR_INTEGER_ARITHMETIC = 1000
 
@@ -34,7 +34,16 @@ def sign_flip_p(differences: Sequence[float]) -> float:
     4. Otherwise it comes from the normal approximation.
     """
     # A difference of 0 is the same with either sign, so it carries no information.
-    counts = Counter(difference for difference in differences if difference)
+    return sign_flip_p_of_counts(Counter(difference for difference in differences if difference))
+
+
+def sign_flip_p_of_counts(
+    counts: Counter[float], max_operations: int = MAX_CONVOLUTION_OPERATIONS
+) -> float:
+    """Return `sign_flip_p` for differences that are counted, and of which none is 0.
+
+    A convolution that would take more than `max_operations` is passed over.
+    """
     if not counts:
         return 1.0
 
@@ -45,7 +54,7 @@ def sign_flip_p(differences: Sequence[float]) -> float:
 
     step_counts = _as_integer_steps(counts)
     if step_counts is not None:
-        p_value = _p_by_convolution(step_counts)
+        p_value = _p_by_convolution(step_counts, max_operations)
         if p_value is not None:
             return p_value
 
@@ -112,7 +121,7 @@ def _as_integer_steps(counts: Counter[float]) -> Counter[int] | None:
     return step_counts
 
 
-def _p_by_convolution(step_counts: Counter[int]) -> float | None:
+def _p_by_convolution(step_counts: Counter[int], max_operations: int) -> float | None:
     """Return the exact p-value for integer differences, or None if computing it would be slow.
 
     With random signs, let S be the sum of the differences that come out positive. The p-value is
@@ -122,7 +131,7 @@ def _p_by_convolution(step_counts: Counter[int]) -> float | None:
     gains = sum(steps * count for steps, count in step_counts.items() if steps > 0)
     losses = sum(-steps * count for steps, count in step_counts.items() if steps < 0)
     bound = min(gains, losses)
-    if (bound + 1) * step_counts.total() > _MAX_CONVOLUTION_OPERATIONS:
+    if (bound + 1) * step_counts.total() > max_operations:
         return None
 
     # `chances[total]` is the probability that S equals `total`.
@@ -167,6 +176,15 @@ def _p_by_normal_approximation(differences: list[float]) -> float:
     """Return the p-value, treating the total as normal with the sum of squares as its variance."""
     variance = fsum(difference * difference for difference in differences)
     return erfc(abs(fsum(differences)) / sqrt(2 * variance))
+
+
+def sign_flip_p_bound(counts: Counter[float]) -> float:
+    """Return a number that the p-value of these counted differences cannot exceed (Hoeffding)."""
+    total = fsum(difference * count for difference, count in counts.items())
+    variance = fsum(difference * difference * count for difference, count in counts.items())
+    if not variance:
+        return 1.0
+    return min(1.0, 2 * exp(-total * total / (2 * variance)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -85,14 +85,14 @@ def _tour(
     project: "Project", diff: "Diff", staged_diff: "Diff", folder: Path, front_page: Path
 ) -> Iterator["Block"]:
     """Yield the output of four commands in the new project, and some more commands to try."""
-    from benchsite.project.leaderboards import project_leaderboards
+    from benchsite.project.leaderboards import project_standings
     from benchsite.project.probing import capabilities
     from benchsite.project.sides import open_side
     from benchsite.render.blocks import Bullets, Code, Heading, Paragraph, with_code_spans
     from benchsite.render.detail import Detail
     from benchsite.render.views.capabilities import matrix_view
     from benchsite.render.views.diff import diff_view, gate_view, verdict_view
-    from benchsite.render.views.leaderboard import boards_view
+    from benchsite.render.views.leaderboard import standings_view
 
     current_runs = open_side(project, None)
     yield Heading(1, "$ benchsite diff HEAD~2 HEAD")
@@ -100,7 +100,7 @@ def _tour(
         diff, Detail(max_answers=1, max_chars=_MAX_ANSWER_CHARACTERS, max_comparisons=1)
     )
     yield Heading(1, "$ benchsite leaderboard")
-    yield from boards_view(project_leaderboards(project, current_runs))
+    yield from standings_view(project_standings(project, current_runs))
     yield Heading(1, "$ benchsite capabilities")
     yield from matrix_view(capabilities(project, current_runs), Detail())
     staged_command = f"benchsite diff {staged_diff.base} {staged_diff.head}"

@@ -12,18 +12,19 @@ from benchsite.cli.output import print_report
 @options.markdown_option
 @options.json_option
 def leaderboard(at: str | None, suites: tuple[str, ...], markdown: bool, as_json: bool) -> None:
-    """Rank the models on each suite."""
-    from benchsite.project.leaderboards import project_leaderboards
+    """Rank the models overall, and on each suite.
+
+    With --at, the leaderboards follow that revision's own files and settings.
+    """
+    from benchsite.project.leaderboards import project_standings
+    from benchsite.project.project import Project
     from benchsite.project.sides import open_side
-    from benchsite.render.data import board_data
-    from benchsite.render.views.leaderboard import boards_view
+    from benchsite.render.board_data import standings_data
+    from benchsite.render.views.leaderboard import standings_view
 
     output_format = options.output_format(as_json, markdown)
-    project = options.open_project()
-    side = open_side(project, at)
-    leaderboards = project_leaderboards(project, side, suites)
+    project = Project(options.open_project().file, download=False)
+    standings = project_standings(project, open_side(project, at), suites)
     print_report(
-        output_format,
-        lambda: boards_view(leaderboards),
-        lambda: {"suites": [board_data(one_suite) for one_suite in leaderboards]},
+        output_format, lambda: standings_view(standings), lambda: standings_data(standings)
     )

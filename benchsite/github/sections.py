@@ -36,6 +36,7 @@ from benchsite.render.views.diff import (
 )
 from benchsite.render.views.findings import findings_view, headline, spending_view
 from benchsite.render.views.flips import flips_view
+from benchsite.render.views.placements import placement_view
 from benchsite.render.views.sentences import comparison_title, count_flips
 from benchsite.render.views.verdicts import verdict_sentence
 from benchsite.render.writers.markdown import write_markdown
@@ -90,6 +91,9 @@ def diff_sections(diff: Diff, head: str | None) -> list[Section]:
     notes = [with_code_spans(note) for note in diff.notes]
     notes.append(what_was_compared)
     sections.append(Section("the notes", [Bullets(notes)]))
+    for placement in diff.placements:
+        blocks = list(placement_view(placement, _ITEMS_HEADING_LEVEL))
+        sections.append(Section(f"the place of {placement.model}", blocks))
     sections.append(Section("what changed in the setup", setup_changes))
 
     for comparison in comparisons:

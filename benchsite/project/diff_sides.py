@@ -4,7 +4,7 @@ The *base* is the earlier side, and the *head* is the one being judged. A side i
 revision, or one run. A run's *key* is its suite and its model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,26 @@ from pathlib import Path
 from benchsite.analysis.file_rules import is_left_over
 from benchsite.analysis.side_files import SideFiles
 from benchsite.project import damaged_base
+from benchsite.project.arrivals import in_order_of_arrival
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.checking import new_checker
+from benchsite.project.gates import gates_for
 from benchsite.project.locating import require_project
+from benchsite.project.past_files import PastFiles
 from benchsite.project.project import Project
 from benchsite.project.side_files import files_of_commit, files_of_work_tree, renamed
 from benchsite.project.sides import open_side, revision_side, split_range
-from benchsite.records.run import Run, RunKey, StoredRun
+from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import comparing, matching
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.pull import default_base
-from benchsite.store.sides import MEASURED_AT_PREFIX, named_commit, runs_of_revision
+from benchsite.store.sides import (
+    MEASURED_AT_PREFIX,
+    goes_by_measured_commit,
+    named_commit,
+    runs_of_revision,
+)
 from benchsite.store.verify import RunChecker
 
 _COMMIT_CHARS_IN_COMMAND = 12
@@ -40,6 +48,10 @@ class DiffSides:
     """Each has no commit, and so no files, unless its side is a revision."""
     base_files: SideFiles
     head_files: SideFiles
+    head_is_past: bool
+    """This is True if the head is a revision other than the one that is checked out."""
+    gates_of: Callable[[Run], Gates]
+    """This gives the gates that judge a run: those of a past head's files, or the work tree's."""
     damaged: dict[RunKey, str]
     """These are the ids of the damaged runs that would have stood for the base."""
     checker: RunChecker
@@ -95,6 +107,7 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         base_name, head_name = split_range(base_name)
 
     checker = new_checker()
+    past_files = PastFiles(project)
     base_commit = named_commit(project.results, base_name)
     if base_commit is None:
         base = _Side(open_side(project, base_name), ProjectAtCommit(project, None))
@@ -102,8 +115,13 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
     else:
         require_project(project)
         head = _open_head(project, head_name)
-        base = _open_base(project, base_name, base_commit, head, checker)
+        base = _open_base(project, base_name, base_commit, head, checker, past_files)
         head = _without_old_untested_runs(head, base, base_name, base_commit)
+
+    past_commit = _past_commit(project, head.runs)
+    gates_of = (
+        partial(past_files.gates, past_commit) if past_commit else partial(gates_for, project)
+    )
     return DiffSides(
         base=base.runs,
         head=matching.without_undone_runs(head.runs, base.runs.run_ids(), head.files.match),
@@ -111,6 +129,8 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         head_at_commit=head.at_commit,
         base_files=base.files,
         head_files=head.files,
+        head_is_past=past_commit is not None,
+        gates_of=gates_of,
         damaged=base.damaged,
         checker=checker,
         base_is_default=base_is_default,
@@ -118,15 +138,23 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
     )
 
 
+def _past_commit(project: Project, side: RunSet) -> str | None:
+    """Return the commit that a side stands for, unless it has none or that one is checked out."""
+    repo = project.results.repo
+    if side.commit is None or repo is None or side.commit == repo.resolve("HEAD"):
+        return None
+    return side.commit
+
+
 def _open_head(project: Project, name: str | None) -> _Side:
     """Read the head. Raise UserError if any of its runs cannot be read."""
     commit = named_commit(project.results, name) if name else None
-    at_commit = ProjectAtCommit(project, commit)
     if name is None or commit is None:
         runs = open_side(project, name)
         files = files_of_work_tree(project, runs.runs) if runs.work_tree else SideFiles()
-        return _Side(runs, at_commit, files)
+        return _Side(runs, ProjectAtCommit(project, runs.commit), files)
 
+    at_commit = ProjectAtCommit(project, commit)
     bundles = runs_of_revision(at_commit.results, name, commit).bundles_or_raise()
     head = _read_revision(project, name, at_commit, bundles)
     if not at_commit.results.branch:
@@ -145,11 +173,21 @@ def _read_revision(
     return _Side(revision_side(name, at_commit, runs), at_commit, files)
 
 
-def _open_base(project: Project, name: str, commit: str, head: _Side, checker: RunChecker) -> _Side:
+def _open_base(
+    project: Project,
+    name: str,
+    commit: str,
+    head: _Side,
+    checker: RunChecker,
+    past_files: PastFiles,
+) -> _Side:
     """Read a base that is a revision, choosing the sound runs that match its files."""
     at_commit = ProjectAtCommit(project, commit)
     listing = runs_of_revision(at_commit.results, name, commit)
-    base = _read_revision(project, name, at_commit, listing.bundles)
+    bundles = listing.bundles
+    if not goes_by_measured_commit(at_commit.results, name):
+        bundles = in_order_of_arrival(at_commit.results, past_files, bundles, commit)
+    base = _read_revision(project, name, at_commit, bundles)
     other_runs = _runs_to_borrow(project, base, head)
     damaged_paths = damaged_base.paths_of_damaged(listing.errors)
     stands_for_base = partial(_stands_for_base, base.files, head.files)

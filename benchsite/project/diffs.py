@@ -6,7 +6,7 @@ runs, apply the gate, and add notes for the reviewer.
 
 A run's *key* is its suite and model. Its *fingerprints* are hashes of its items, prompt setup and
 model settings. *Gates* are the thresholds that decide whether the head passes. The gates in the
-work tree's files always apply, whichever revisions are compared.
+work tree's files apply, unless the head is an earlier revision, which is judged by its own.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from benchsite.analysis.examination import examine
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.overall import Overall
+from benchsite.analysis.placements import Placement, place_new_models
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
 from benchsite.project import file_checks, notes
@@ -27,6 +28,7 @@ from benchsite.project.anchors import compare_with_anchors
 from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.gates import gates_for
+from benchsite.project.leaderboards import project_standings
 from benchsite.project.locating import require_project
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side
@@ -80,6 +82,7 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
         overall=overall,
         anchored=anchored,
         replacements=_compare_replacements(project, sides, selected),
+        placements=_place_new_models(project, sides, selected),
         gate=_apply_gate(project, sides, selected, comparisons, overall, anchored),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
         notes=[
@@ -87,6 +90,11 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
             *_collect_notes(project, sides, selected, comparisons),
         ],
     )
+
+
+def compared_pairs(project: Project, sides: DiffSides) -> list[comparing.RunPair]:
+    """Return the base and head runs that the diff between two sides compares."""
+    return _select_runs(project, sides).pairs
 
 
 def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
@@ -134,7 +142,7 @@ def _compare_runs(
 
     matches = []
     for base_run, head_run in selected.pairs:
-        gates = gates_for(project, head_run.run)
+        gates = sides.gates_of(head_run.run)
         gates_of_base = base_gates.get(head_run.run.suite)
         match = Match(
             base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
@@ -161,8 +169,22 @@ def _compare_replacements(
 
     matches = []
     for retired, first in comparing.replacement_pairs(retired_runs, first_runs):
-        matches.append(Match(retired, first, gates_for(project, first.run)))
+        matches.append(Match(retired, first, sides.gates_of(first.run)))
     return [comparison for comparison in compare(matches) if comparison.is_tested]
+
+
+def _place_new_models(
+    project: Project, sides: DiffSides, selected: _SelectedRuns
+) -> list[Placement]:
+    """Return where each model would stand on the leaderboards that the base has without it."""
+    base_keys = sides.base.by_key()
+    new_keys = set()
+    for _base, head in selected.pairs:
+        if head.run.key not in base_keys and head.run.suite in selected.base_run_by_suite:
+            new_keys.add(head.run.key)
+    if sides.names_a_run or not new_keys:
+        return []
+    return place_new_models(project_standings(project, sides.head), new_keys)
 
 
 def _attach_reruns(comparisons: Sequence[Comparison], all_runs: Sequence[StoredRun]) -> None:
@@ -192,7 +214,7 @@ def _apply_gate(
         anchored=anchored,
         file_failures=file_failures,
         file_warnings=file_warnings,
-        uncompared=[(stored, gates_for(project, stored.run)) for stored in selected.uncompared],
+        uncompared=[(stored, sides.gates_of(stored.run)) for stored in selected.uncompared],
         waivers=read_waivers(project.results, sides.head.commit),
         has_every_run=not sides.names_a_run,
     )
@@ -210,7 +232,7 @@ def _loosened_without_comparison(
     for suite, run in selected.base_run_by_suite.items():
         if suite in compared_suites or suite in project.config.retired:
             continue
-        for change in loosened_gates(sides.base_at_commit.gates(run), gates_for(project, run)):
+        for change in loosened_gates(sides.base_at_commit.gates(run), sides.gates_of(run)):
             loosened.append((suite, change))
     return loosened
 

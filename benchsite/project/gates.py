@@ -1,20 +1,27 @@
-"""Finds the gates that apply to a stored run today.
+"""Finds the gates that apply to a stored run.
 
 *Gates* are the thresholds that decide whether a change passes, such as `alpha` and `min_score`.
 They are set in benchsite.yaml, and a suite's file can override them.
 """
 
+from benchsite.config import Config
 from benchsite.project.project import Project
 from benchsite.records.run import Gates, Run
+from benchsite.suites.suite import SuiteMetadata
 
 
 def gates_for(project: Project, run: Run) -> Gates:
-    """Return the gates that the project's current files set for the run's suite.
-
-    If the suite's file is not in the project, the gates recorded in the run are used for whatever
-    benchsite.yaml does not set.
-    """
+    """Return the gates that the project's current files set for the run's suite."""
     suite_file = project.find_suite_file(run.suite, run.settings.source)
-    if suite_file is None:
-        return project.config.gates.apply_to(run.settings.gates)
-    return project.gates(suite_file)
+    return gates_in(project.config, suite_file.metadata if suite_file else None, run)
+
+
+def gates_in(config: Config, suite: SuiteMetadata | None, run: Run) -> Gates:
+    """Return the gates that a project's settings and a suite's file set for a run of that suite.
+
+    If the suite has no file, the gates recorded in the run are used for whatever the settings do
+    not set.
+    """
+    if suite is None:
+        return config.gates.apply_to(run.settings.gates)
+    return suite.gates.within(config.gates.apply_to(Gates()))

@@ -14,25 +14,31 @@ from tempfile import TemporaryDirectory
 from benchsite.analysis.freshness import Freshness
 from benchsite.errors import Problems, UserError
 from benchsite.files.text import read_bytes
-from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.arrivals import history_of
+from benchsite.project.board_settings import current_board_settings
 from benchsite.project.current_runs import work_tree_runs
+from benchsite.project.diff_sides import DiffSides, open_diff_sides
+from benchsite.project.diffs import compared_pairs
+from benchsite.project.past_files import PastFiles
 from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
-from benchsite.project.sides import open_side, split_range
+from benchsite.project.sides import split_range
+from benchsite.project.site_history import SiteHistory
 from benchsite.project.site_settings import read_site_settings, read_user_templates
 from benchsite.project.status import check_freshness
-from benchsite.records.run import Run
+from benchsite.records.run import Run, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.records.selection import in_order_of_arrival
+from benchsite.records.selection.comparing import RunPair
 from benchsite.records.trial import Trial
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.site.builder import build_site
 from benchsite.site.cache import Cache, key_of
 from benchsite.site.folder import SiteFolder, StagedSiteFolder
 from benchsite.site.privacy import without_prompts_and_answers
-from benchsite.site.source import SiteSettings, Source
+from benchsite.site.source import RequestedDiff, SiteSettings, Source
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.confirmations import StoredConfirmations
-from benchsite.store.history import read_history
 from benchsite.store.results import UnreadableBundles, make_ignored_folder
 from benchsite.store.waivers import read_waivers
 
@@ -57,12 +63,13 @@ class _FixedInputs:
 
     settings: SiteSettings
     user_templates: Mapping[str, UserTemplate]
-    requested_diffs: Sequence[tuple[RunSet, RunSet]]
+    requested_diffs: Sequence[DiffSides]
     bundle_stamps: Mapping[str, str]
 
 
 def publish(project: Project, out: Path, diffs: Sequence[str] = ()) -> Published:
     """Build the site in the folder `out`, with an extra page for each "A..B" in `diffs`."""
+    project = Project(project.file, download=False)
     listing = project.results.stored()
     bundles = work_tree_runs(project, listing.bundles)
     problems = Problems()
@@ -131,26 +138,32 @@ def _make_source(
     warnings: list[str],
 ) -> Source:
     """Return everything that the site is made from, adding to `warnings` what is missing."""
-    public_bundles = bundles
-    if inputs.settings.scores_only:
-        public_bundles = [without_prompts_and_answers(bundle) for bundle in bundles]
+    settings = inputs.settings
+    past_files = PastFiles(project)
+    public_bundles = [_public_run(bundle, settings) for bundle in bundles]
+    history = history_of(project.results, past_files, public_bundles)
+    if history.note:
+        warnings.append(history.note)
+    if not history.by_measured_commit:
+        bundles = in_order_of_arrival(bundles, history.steps)
+        public_bundles = in_order_of_arrival(public_bundles, history.steps)
 
     freshness: Sequence[Freshness] = []
     try:
         freshness = check_freshness(project, RunSet(label="", runs=bundles))
     except UserError as error:
-        # A suite may need a data set that is not on this machine. Only this check needs it.
+        # A suite may need a data set that is not on this machine. The site can do without it.
         warnings.append(f"cannot tell which results are stale: {error.problems[0]}")
-    history = read_history(project.results, public_bundles)
-    if history.note:
-        warnings.append(history.note)
+    board_settings = current_board_settings(project, bundles, freshness)
+    site_history = SiteHistory(project, past_files, history, board_settings)
 
     all_left_out = list(left_out)
     confirmations = StoredConfirmations(project.results, on_damage=all_left_out.append)
     requested_diffs = []
-    for base, head in inputs.requested_diffs:
-        of_head = StoredConfirmations(project.results, head.commit, on_damage=all_left_out.append)
-        requested_diffs.append((base, head, partial(_public_trials, of_head, inputs.settings)))
+    for sides in inputs.requested_diffs:
+        requested_diffs.append(
+            _requested_diff(project, sides, site_history, settings, all_left_out)
+        )
 
     return Source(
         settings=inputs.settings,
@@ -164,9 +177,42 @@ def _make_source(
         freshness=freshness,
         model_fingerprints=model_fingerprints(project),
         read_file=partial(_read_project_file, project),
-        retired_at=partial(_retired_at, project),
+        board_settings=board_settings,
+        settings_at=site_history.settings_at,
+        matches_at=site_history.matches_at,
         requested_diffs=requested_diffs,
         left_out=all_left_out,
+    )
+
+
+def _public_run(stored: StoredRun, settings: SiteSettings) -> Bundle:
+    """Return a run with only what the site may publish."""
+    assert isinstance(stored, Bundle)
+    if settings.hides_text_of(stored.run):
+        return without_prompts_and_answers(stored)
+    return stored
+
+
+def _requested_diff(
+    project: Project,
+    sides: DiffSides,
+    site_history: SiteHistory,
+    settings: SiteSettings,
+    left_out: list[str],
+) -> RequestedDiff:
+    """Return the runs that `benchsite diff` compares for two sides, as the site may show them."""
+    pairs: list[RunPair] = []
+    for base, head in compared_pairs(project, sides):
+        pairs.append((_public_run(base, settings) if base else None, _public_run(head, settings)))
+    matches = site_history.matches_of(
+        pairs, sides.gates_of, lambda base: sides.base_at_commit.gates(base.run)
+    )
+    evidence = StoredConfirmations(project.results, sides.head.commit, on_damage=left_out.append)
+    return RequestedDiff(
+        base=sides.base.label,
+        head=sides.head.label,
+        matches=matches,
+        find_trials=partial(_public_trials, evidence, settings),
     )
 
 
@@ -175,7 +221,7 @@ def _public_trials(
 ) -> Iterator[Trial]:
     """Yield the trials of a run, with only what the site may publish."""
     for trial in confirmations.find_trials(head):
-        if settings.scores_only and trial.problem:
+        if settings.hides_text_of(head) and trial.problem:
             # The reason may quote a program's output, and with it a prompt or an answer.
             yield replace(trial, problem="one side could not be asked again")
         else:
@@ -227,7 +273,7 @@ def _open_site_folder(
 
 def _open_requested_diffs(
     project: Project, ranges: Sequence[str], problems: Problems
-) -> list[tuple[RunSet, RunSet]]:
+) -> list[DiffSides]:
     """Return the two sides of each "A..B". Add a problem for one that has damaged bundles."""
     diffs = []
     # A dictionary drops repeated ranges, and keeps the order of the others.
@@ -237,32 +283,11 @@ def _open_requested_diffs(
                 f'--diff "{range_text}": give two revisions with two dots between them, '
                 "as in v1.0..v1.1."
             )
-        base_name, head_name = split_range(range_text)
         try:
-            base = _open_public_side(project, base_name)
-            head = _open_public_side(project, head_name)
+            diffs.append(open_diff_sides(project, *split_range(range_text)))
         except UnreadableBundles as error:
             problems.add(f"the diff {range_text}: {error}")
-        else:
-            diffs.append((base, head))
     return diffs
-
-
-def _open_public_side(project: Project, name: str | None) -> RunSet:
-    """Return the runs of one side of a diff, with only what the site may publish."""
-    side = open_side(project, name)
-    if project.config.publish == "all":
-        return side
-    bundles = [stored for stored in side.runs if isinstance(stored, Bundle)]
-    return replace(side, runs=[without_prompts_and_answers(bundle) for bundle in bundles])
-
-
-def _retired_at(project: Project, commit: str | None) -> frozenset[str]:
-    """Return the suites and models that are retired today, and already were at a commit."""
-    retired_today = frozenset(project.config.retired)
-    if not retired_today or not commit:
-        return retired_today
-    return retired_today.intersection(ProjectAtCommit(project, commit).config.retired)
 
 
 def _read_project_file(project: Project, name: str) -> bytes | None:

@@ -12,6 +12,7 @@ from benchsite.project.current_runs import work_tree
 from benchsite.project.project import Project
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.store.history import runs_up_to_batch
 from benchsite.store.pull import current_pull
 from benchsite.store.sides import (
     MEASURED_AT_PREFIX,
@@ -41,7 +42,7 @@ def open_side(project: Project, name: str | None) -> RunSet:
         return work_tree(project)
     commit = named_commit(project.results, name)
     if commit is None:
-        return single_run_side(project.results, name)
+        return runs_up_to_batch(project.results, name) or single_run_side(project.results, name)
     at_commit = ProjectAtCommit(project, commit)
     runs = runs_of_revision(at_commit.results, name, commit).bundles_or_raise()
     return revision_side(name, at_commit, runs)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import display_path, read_text
-from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
 from benchsite.records.run import Run
 from benchsite.records.selection import newest_run_of_each_suite
@@ -70,19 +69,17 @@ def _suite_info(
     project: Project, newest_run: Run, models: Collection[str], problems: Problems
 ) -> SuiteInfo:
     """Return what the site shows about a suite. One whose file is gone gets the defaults."""
-    alpha = gates_for(project, newest_run).alpha
     suite_file = project.find_suite_file(newest_run.suite, newest_run.settings.source)
     if suite_file is None:
-        return SuiteInfo(reference=project.config.reference, alpha=alpha)
+        return SuiteInfo()
 
     metadata = suite_file.metadata
     _check_reference(metadata.reference, f"{display_path(metadata.path)}:1", models, problems)
     return SuiteInfo(
         title=metadata.title,
         description=metadata.description,
-        reference=metadata.reference or project.config.reference,
         file=newest_run.settings.source or "",
-        alpha=alpha,
+        is_private=metadata.private,
         former_names=metadata.was,
     )
 

@@ -14,7 +14,7 @@ class RunSet:
     label: str
     """Reports call the set by this name, such as "main" or "the work tree"."""
     runs: Sequence[StoredRun]
-    """The runs are oldest first: by id or, if `by_measured_commit` is set, by commit."""
+    """The runs are oldest first: by id, or by the commit that measured or that stored them."""
     is_single_run: bool = False
     """True if the user named one run, rather than a revision."""
     work_tree: bool = False
@@ -56,11 +56,17 @@ class Step:
     """This identifies the step in the addresses of the site's pages."""
     commit: str | None
     """This is the id of the commit, or None for runs that are not committed."""
+    name: str | None = None
+    """Readers see this id, which `leaderboard --at` and `diff` take, if the step has one."""
     subject: str
     time: datetime
     added: Sequence[StoredRun]
     restored: Sequence[StoredRun] = ()
     """These are among `added`, but an earlier step had them first. A revert brings runs back."""
+    superseded: Sequence[StoredRun] = ()
+    """These are among `added`, but a newer run was there before them and keeps its place."""
+    lost_runs: int = 0
+    """The commit has this many more runs, which have since been deleted or cannot be read."""
 
     @property
     def new_runs(self) -> list[StoredRun]:
@@ -70,14 +76,14 @@ class Step:
 
 @dataclass(frozen=True)
 class History:
-    """The steps in which a project's runs were added."""
+    """The steps in which a project's runs were added.
+
+    A step's runs replace those of earlier steps, even if they were made before them.
+    """
 
     steps: Sequence[Step]
     """The steps are oldest first."""
     note: str | None = None
     """This tells the reader why git could not supply the history, if it could not."""
     by_measured_commit: bool = False
-    """True if each step is the commit that its runs measured, not the one that stored them.
-
-    A step's runs then replace those of earlier steps, even if they were made before them.
-    """
+    """True if each step is the commit that its runs measured, not the one that stored them."""

@@ -44,6 +44,20 @@ class Muted:
 
 
 @dataclass(slots=True)
+class Subline:
+    """Shows content in small print below the rest of a table's cell, or else after it."""
+
+    content: "Inline"
+
+
+@dataclass(slots=True)
+class OutsideLink:
+    """Links to another site, and shows the address. It must be an http or https one."""
+
+    url: str
+
+
+@dataclass(slots=True)
 class Link:
     """Links content to a page of the site. The terminal shows only the content."""
 
@@ -90,7 +104,19 @@ class Range:
     """The labels are spread evenly along the scale. A range that has labels is drawn large."""
 
 
-Inline = str | Code | Strong | Muted | Link | Badge | Value | Range | tuple["Inline", ...]
+Inline = (
+    str
+    | Code
+    | Strong
+    | Muted
+    | Subline
+    | Link
+    | OutsideLink
+    | Badge
+    | Value
+    | Range
+    | tuple["Inline", ...]
+)
 """Inline content goes within a line. A tuple's parts are written with nothing between them."""
 
 
@@ -158,6 +184,8 @@ class Column:
     """If this is set, the title links to that page, as in `Link.target`."""
     wraps: bool = False
     """If True, the cells hold running text, which HTML may wrap over several lines."""
+    lowest_first: bool = False
+    """If True, less is better in this numeric column, so sorting starts with the lowest."""
 
 
 def numeric_columns(*titles: str) -> list[Column]:
@@ -176,10 +204,13 @@ class Table:
     sortable: bool = False
     """If True, a reader of the HTML can sort the rows by clicking a column's title."""
 
-    def without_empty_columns(self, empty: str) -> "Table":
-        """Return a copy without the columns in which every cell is blank or equal to `empty`."""
-        filled_indexes = []
-        for index in range(len(self.columns)):
+    def without_empty_columns(self, empty: str, keep_first: int = 0) -> "Table":
+        """Return a copy without the columns in which every cell is blank or equal to `empty`.
+
+        The first `keep_first` columns stay in any case.
+        """
+        filled_indexes = list(range(keep_first))
+        for index in range(keep_first, len(self.columns)):
             if not all(_is_empty_cell(row[index], empty) for row in self.rows):
                 filled_indexes.append(index)
         columns = [self.columns[index] for index in filled_indexes]
@@ -193,6 +224,29 @@ def _is_empty_cell(cell: Inline, placeholder: str) -> bool:
     """Return whether a table cell shows nothing, or only the placeholder."""
     content = cell.content if isinstance(cell, Value) else cell
     return content in ("", (), placeholder)
+
+
+@dataclass(slots=True, kw_only=True)
+class BoardTable:
+    """Shows a leaderboard, which a reader of the HTML can narrow, extend and download.
+
+    Other formats show only its table.
+    """
+
+    table: Table
+    """Its first two columns are the rank and the model."""
+    name: str
+    """This names the board for screen readers."""
+    key: str
+    """This tells it from the page's other boards in an address. The main one has ""."""
+    file_stem: str
+    """A download of the board gets this name."""
+    records: Sequence[Mapping[str, object]]
+    """Each row of the table has one. All have the same fields, which are those of a download."""
+    menus: Sequence[tuple[str, str]] = ()
+    """The rows can be narrowed by each of these fields, which are given with their titles."""
+    optional_columns: Sequence[tuple[str, str]] = ()
+    """Each of these fields is a score that can be shown as a column, and is given with a title."""
 
 
 @dataclass(slots=True)
@@ -313,6 +367,7 @@ Block = (
     | Paragraph
     | Bullets
     | Table
+    | BoardTable
     | Facts
     | Quote
     | SideBySide

@@ -7,6 +7,7 @@ earlier one (the *base*), and a *diff* holds one comparison for each suite and m
 """
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from benchsite.analysis.breakdown import pass_rates
@@ -19,9 +20,9 @@ from benchsite.analysis.diff import Diff, base_age
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate_rules import below_pass_rate
 from benchsite.analysis.intervals import score_interval, totals_interval
-from benchsite.analysis.leaderboard import Board, Row
 from benchsite.analysis.overall import Overall
 from benchsite.analysis.pairing import Paired
+from benchsite.analysis.placements import Placement, Position
 from benchsite.analysis.unranked import why_unranked
 from benchsite.records.codec import to_data
 from benchsite.records.item import Item
@@ -143,28 +144,6 @@ def context_data(outcome: Outcome) -> list[JsonObject] | None:
     return [to_data(passage) for passage in outcome.context]
 
 
-def board_data(board: Board) -> JsonObject:
-    """Return one suite's leaderboard."""
-    return {
-        "suite": board.suite,
-        "item_count": board.items,
-        "shared_items": len(board.shared),
-        "rows": [_board_row_data(row) for row in board.rows],
-    }
-
-
-def _board_row_data(row: Row) -> JsonObject:
-    """Return a run with its rank. "ranked_score" is its score on the items that all runs share."""
-    return {
-        **run_data(row.stored),
-        "rank": row.rank,
-        "rank_range": row.rank_range,
-        "ranked_score": row.score if row.rank else None,
-        "unranked": row.unranked,
-        "setup_differs": row.setup_differs,
-    }
-
-
 def diff_data(diff: Diff) -> JsonObject:
     """Return a diff, with all its comparisons and the result of its gate."""
     # An anchor is a fixed revision, such as a release, that the head is also compared with.
@@ -179,8 +158,32 @@ def diff_data(diff: Diff) -> JsonObject:
         "overall": _overall_data(diff.overall) if diff.overall else None,
         "anchored": anchored,
         "replacements": [comparison_data(comparison) for comparison in diff.replacements],
+        "new_models": [_placement_data(placement) for placement in diff.placements],
         "gate": _gate_data(diff),
         "notes": diff.notes,
+    }
+
+
+def _placement_data(placement: Placement) -> JsonObject:
+    """Return where a new model would stand, and the settings in which it is unusual."""
+    return {
+        "model": placement.model,
+        "places": [_position_data(position) for position in placement.positions],
+        "unusual_settings": [asdict(setting) for setting in placement.unusual_settings],
+    }
+
+
+def _position_data(position: Position) -> JsonObject:
+    """Return a new model's place on one leaderboard. The overall standing has no "suite"."""
+    return {
+        "suite": position.suite,
+        "score": position.row.score,
+        "rank": position.row.rank,
+        "rank_range": position.row.rank_range,
+        "ranked_models": position.ranked_count,
+        "above": position.above.model if position.above else None,
+        "below": position.below.model if position.below else None,
+        "unranked": position.unranked,
     }
 
 

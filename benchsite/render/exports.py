@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
@@ -28,21 +29,30 @@ _ATTEMPT_FIELDS = (
 )
 
 _FORMULA_PREFIXES = ("=", "+", "-", "@")
+_PLAIN_COLUMN_NAME = re.compile(r"\w[\w.-]*")
 
 # JUnit marks a test case that did not pass with a child element that has one of these tags.
 _JUNIT_TAG_BY_STATUS = {"fail": "failure", "error": "error", "skipped": "skipped"}
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Return the rows as CSV that is safe to open in a spreadsheet. The header is not escaped."""
+    """Return the rows as CSV that is safe to open in a spreadsheet."""
     buffer = io.StringIO()
-    buffer.write(",".join(header) + "\n")
+    buffer.write(",".join(_header_cell(name) for name in header) + "\n")
     # All text is quoted. Otherwise a spreadsheet that splits lines at semicolons could find a new
     # cell, and so a formula, in the middle of an answer.
     writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
         writer.writerow([_escape_cell(value) for value in row])
     return buffer.getvalue()
+
+
+def _header_cell(name: str) -> str:
+    """Return a column's name for the header. One that holds a user's text may need quotes."""
+    if _PLAIN_COLUMN_NAME.fullmatch(name):
+        return name
+    text = str(_escape_cell(name)).replace('"', '""')
+    return f'"{text}"'
 
 
 def _escape_cell(value: object) -> object:

@@ -40,6 +40,11 @@ def suite_address(suite: str) -> str:
     return f"suites/{safe_name(suite)}"
 
 
+def suite_anchor(suite: str) -> str:
+    """Return the anchor of a suite's leaderboard on the page of a past commit."""
+    return f"suite-{safe_name(suite)}"
+
+
 def model_address(model: str) -> str:
     """Return the address of a model's page."""
     return f"models/{safe_name(model)}"
@@ -69,15 +74,23 @@ def versus_address(suite: str, model: str, other_model: str) -> str:
     return f"versus/{safe_name(suite)}/{first}/{second}"
 
 
-def badge_file(suite: str, model: str | None = None) -> str:
+def overall_stem(suite_ids: Container[str]) -> str:
+    """Return the *stem* of the overall standing, which names its badges and its downloads.
+
+    A suite's stem is the safe form of its id, which never starts with an underscore.
+    """
+    return "_overall" if "overall" in suite_ids else "overall"
+
+
+def badge_file(stem: str, model: str | None = None) -> str:
     """Return the path of a model's badge or, without a model, of the leader's badge."""
     name = "index" if model is None else safe_name(model)
-    return f"badges/{safe_name(suite)}/{name}.svg"
+    return f"badges/{stem}/{name}.svg"
 
 
-def download_file(suite: str, extension: str) -> str:
-    """Return the path of a suite's leaderboard as a "csv" or "json" file."""
-    return f"data/{safe_name(suite)}.{extension}"
+def download_file(stem: str, extension: str) -> str:
+    """Return the path of a leaderboard as a "csv" or "json" file."""
+    return f"data/{stem}.{extension}"
 
 
 class SiteLinks(Links):

@@ -1,11 +1,15 @@
-"""Makes the badges that show a suite's scores in a README."""
+"""Makes the badges that show a leaderboard's scores in a README."""
 
-from benchsite.analysis.leaderboard import Board, Row
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from benchsite.analysis.ranking import Placed
 from benchsite.render import figures
 from benchsite.render.templating import Templates
 from benchsite.render.text import one_line
 from benchsite.site.addresses import badge_file
 from benchsite.site.cache import Files
+from benchsite.site.context import Context
 
 _MAX_TEXT_CHARACTERS = 48
 _ENDING_CHARACTERS = 7
@@ -17,34 +21,60 @@ _NARROW_CHARACTER_PIXELS = 6.4
 _WIDE_CHARACTER_PIXELS = 11
 
 
-def badge_files(board: Board, templates: Templates) -> Files:
-    """Yield a badge for the leader of a leaderboard, and one for each model on it."""
-    yield badge_file(board.suite), _badge(board.suite, _leader_text(board), templates)
+class _BadgeValue(NamedTuple):
+    """This is the right half of a badge."""
 
-    # A model can have a ranked row and an unranked one. The ranked one comes first.
-    row_by_model: dict[str, Row] = {}
-    for row in board.rows:
-        row_by_model.setdefault(row.model, row)
-    for model, row in row_by_model.items():
-        score = figures.percent(row.score) if row.rank else None
-        yield badge_file(board.suite, model), _badge(f"{board.suite} · {model}", score, templates)
+    text: str
+    is_ranked: bool = False
 
 
-def _leader_text(board: Board) -> str | None:
-    """Return the leading model and its score, or None if no model is ranked."""
-    leaders = [row for row in board.ranked if row.rank == 1]
+_NOT_RANKED = _BadgeValue("not ranked")
+
+
+def badge_files(
+    label: str,
+    stems: Sequence[str],
+    rows: Sequence[Placed],
+    models: Iterable[str],
+    context: Context,
+) -> Files:
+    """Yield a badge for the leader of a leaderboard, and one for each of `models`.
+
+    `stems` name the leaderboard in paths, today and formerly. `models` are all that have ever been
+    on it, so that no badge in a README stops working.
+    """
+    leader_badge = _badge(label, _leader_value(rows), context.templates)
+    for stem in stems:
+        yield badge_file(stem), leader_badge
+
+    ranked_rows = {row.model: row for row in rows if row.place}
+    for model in models:
+        value = _NOT_RANKED
+        if model in ranked_rows:
+            value = _BadgeValue(figures.percent(ranked_rows[model].score), is_ranked=True)
+        elif model in context.settings.retired:
+            value = _BadgeValue("retired")
+        badge = _badge(f"{label} · {model}", value, context.templates)
+        for stem in stems:
+            for name in context.settings.model_names(model):
+                yield badge_file(stem, name), badge
+
+
+def _leader_value(rows: Sequence[Placed]) -> _BadgeValue:
+    """Return the leading model and its score, or that several share the lead."""
+    leaders = [row for row in rows if row.rank == 1]
     if not leaders:
-        return None
+        return _NOT_RANKED
     score = figures.percent(leaders[0].score)
     if len(leaders) > 1:
-        return f"tied at {score}"
-    return f"{leaders[0].model} {score}"
+        return _BadgeValue(f"tied at {score}", is_ranked=True)
+    return _BadgeValue(f"{leaders[0].model} {score}", is_ranked=True)
 
 
-def _badge(label: str, value: str | None, templates: Templates) -> str:
-    """Return the SVG of one badge. Without a value, it says "not ranked"."""
+def _badge(label: str, value: _BadgeValue, templates: Templates) -> str:
+    """Return the SVG of one badge."""
     full_label = one_line(label)
-    full_value = one_line(value or "not ranked")
+    full_value = one_line(value.text)
     short_label = _shorten(full_label)
     short_value = _shorten(full_value)
     return templates.render_file(
@@ -54,7 +84,7 @@ def _badge(label: str, value: str | None, templates: Templates) -> str:
         value=short_value,
         label_width=_estimate_width(short_label),
         value_width=_estimate_width(short_value),
-        is_ranked=value is not None,
+        is_ranked=value.is_ranked,
     )
 
 

@@ -1,17 +1,23 @@
 """Turns results into the site's two kinds of chart: score over commits, and score against cost."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from benchsite.analysis.breakdown import pareto_frontier
+from benchsite.analysis.frontier import pareto_frontier
 from benchsite.analysis.intervals import Interval, score_interval
-from benchsite.analysis.leaderboard import Row
-from benchsite.records.names import short_commit
+from benchsite.analysis.ranking import Placed
 from benchsite.records.run import Run
 from benchsite.render import figures
 from benchsite.render.chart import Chart, Point, Series
+from benchsite.site.addresses import diff_address
 from benchsite.site.axes import Axis, quantity_axis, score_axis
 from benchsite.site.timeline import Timeline, TimelineEntry
+
+MAX_LINES_SHOWN = 8
+FRONTIER_CAPTION = (
+    "The dashed frontier joins the models that no other model beats on both axes. "
+    "Bars are 95% confidence intervals."
+)
 
 _MAX_COMMIT_LABELS = 4
 _SIDE_MARGIN = 0.04
@@ -28,16 +34,19 @@ class _Tradeoff(NamedTuple):
 
 
 def history_chart(
-    file: str,
+    files: Sequence[str],
     description: str,
     runs_by_line: Mapping[str, Sequence[Run]],
     styles: Mapping[str, int],
     timeline: Timeline,
+    standing_lines: Container[str] = (),
 ) -> Chart | None:
     """Return a chart of scores over commits, or None if the runs span fewer than two commits.
 
     `runs_by_line` gives the name of each line and its runs, oldest first. `styles` gives the
-    number that picks each line's colour. `file` is the chart's path in the site.
+    number that picks each line's colour. `files` are the chart's path in the site, and its former
+    ones. The last score of each of `standing_lines` is still on a leaderboard. The first few lines
+    are drawn, and the reader can choose others.
     """
     all_runs: list[Run] = []
     for runs in runs_by_line.values():
@@ -57,12 +66,17 @@ def history_chart(
     interval_by_run_id = {run.id: _interval(run, timeline) for run in all_runs}
     y_axis = score_axis(list(interval_by_run_id.values()))
 
-    all_series = []
+    all_series: list[Series] = []
     for name, runs in runs_by_line.items():
         points = _history_points(name, runs, x_by_step_id, interval_by_run_id, y_axis, timeline)
-        all_series.append(Series(name, styles[name], points))
+        if not points:
+            continue
+        is_shown = len(all_series) < MAX_LINES_SHOWN
+        all_series.append(Series(name, styles[name], points, is_shown, name in standing_lines))
     return Chart(
-        file=file,
+        file=files[0],
+        former_files=files[1:],
+        has_choice=len(all_series) > 1,
         description=description,
         x_title=_commits_title(entries),
         x_ticks=_commit_ticks(entries, x_by_step_id),
@@ -81,33 +95,37 @@ def _history_points(
     timeline: Timeline,
 ) -> list[Point]:
     """Return the points of one line, from left to right. A commit shows only its newest run."""
-    run_index_by_x = {}
-    title_by_x = {}
-    for run_index, run in enumerate(runs):
+    measurement_by_x = {}
+    for run in runs:
         for entry in timeline.entries_by_run_id[run.id]:
-            x = x_by_step_id[entry.step.id]
-            run_index_by_x[x] = run_index
-            title_by_x[x] = entry.title
+            # No leaderboard ever showed a superseded run.
+            if all(stored.run.id != run.id for stored in entry.step.superseded):
+                measurement_by_x[x_by_step_id[entry.step.id]] = (run, entry)
 
     points = []
-    previous_index = None
-    for x, run_index in sorted(run_index_by_x.items()):
-        run = runs[run_index]
-        changes: list[str] = []
-        if previous_index is not None:
-            previous = runs[previous_index]
-            previous_comes_back = len(timeline.entries_by_run_id[previous.id]) > 1
-            if run_index < previous_index and not previous_comes_back:
-                # This run was merged after a newer one, so no leaderboard ever showed it.
-                continue
-            changes = _changed_fingerprints(previous, run)
-        tooltip = f"{name}: {figures.percent(run.summary.score)}, {title_by_x[x]}"
+    previous_run: Run | None = None
+    for x in sorted(measurement_by_x):
+        run, entry = measurement_by_x[x]
+        changes = _changed_fingerprints(previous_run, run) if previous_run else []
+        movement = entry.movement_of(run.id)
+        is_regression = movement is not None and movement.verdict == "regressed"
+        tooltip = f"{name}: {figures.percent(run.summary.score)}"
+        if is_regression:
+            tooltip += ", regressed"
+        tooltip += f", {entry.title}"
         if changes:
             tooltip += f" ({' and '.join(changes)} changed)"
-        y = y_axis.position(run.summary.score or 0)
-        interval = _interval_positions(interval_by_run_id[run.id], y_axis)
-        points.append(Point(x, y, tooltip, interval, flagged=bool(changes)))
-        previous_index = run_index
+        point = Point(
+            x=x,
+            y=y_axis.position(run.summary.score or 0),
+            tooltip=tooltip,
+            interval=_interval_positions(interval_by_run_id[run.id], y_axis),
+            flagged=bool(changes),
+            is_regression=is_regression,
+            target=entry.diff_target(movement) if movement else diff_address(entry.step.id),
+        )
+        points.append(point)
+        previous_run = run
     return points
 
 
@@ -142,8 +160,8 @@ def _commit_ticks(
     ticks = []
     for tick_index in range(tick_count):
         entry = entries[round(tick_index * (len(entries) - 1) / (tick_count - 1))]
-        if entry.commit:
-            label = short_commit(entry.commit)
+        if entry.step.name:
+            label = entry.step.name
         else:
             _, _, month_and_day = figures.day(entry.step.time).partition("-")
             label = month_and_day
@@ -151,23 +169,32 @@ def _commit_ticks(
     return ticks
 
 
+def cost_chart(
+    files: Sequence[str], rows: Sequence[Placed], styles: Mapping[str, int]
+) -> Chart | None:
+    """Return a chart of ranked rows' scores against their costs, or None if few have a cost."""
+    costs = [(row, row.cost) for row in rows]
+    return tradeoff_chart(files, "Cost of 1,000 attempts", costs, _cost_label, styles)
+
+
 def tradeoff_chart(
-    file: str,
+    files: Sequence[str],
     x_title: str,
-    rows: Sequence[Row],
-    get_quantity: Callable[[Run], float | None],
+    quantities: Sequence[tuple[Placed, float | None]],
     format_quantity: Callable[[float], str],
     styles: Mapping[str, int],
 ) -> Chart | None:
-    """Return a chart of a leaderboard's scores against a quantity of which less is better.
+    """Return a chart of ranked rows' scores against a quantity of which less is better.
 
-    Return None unless at least two models have a value for the quantity.
+    `files` are the chart's path in the site, and its former ones. Return None unless at least two
+    rows have a value for the quantity.
     """
     tradeoffs = []
-    for row in rows:
-        quantity = get_quantity(row.stored.run)
-        if quantity is not None and row.score is not None and row.interval:
+    strict_points = []
+    for row, quantity in quantities:
+        if quantity is not None and row.score is not None and row.interval and row.place:
             tradeoffs.append(_Tradeoff(row.model, quantity, row.score, row.interval))
+            strict_points.append((quantity, row.place.strict_score))
     if len(tradeoffs) < 2:
         return None
 
@@ -184,13 +211,12 @@ def tradeoff_chart(
         all_series.append(Series(model, styles[model], [point]))
 
     # The frontier is the models that no other beats on both score and quantity.
-    frontier_indexes = pareto_frontier(
-        [(tradeoff.quantity, tradeoff.score) for tradeoff in tradeoffs]
-    )
-    frontier_series = [all_series[index] for index in frontier_indexes]
+    frontier_series = [all_series[index] for index in pareto_frontier(strict_points)]
     frontier_names = ", ".join(series.name for series in frontier_series)
     return Chart(
-        file=file,
+        file=files[0],
+        former_files=files[1:],
+        has_names=True,
         description=f"Score against {x_title.lower()}. On the frontier: {frontier_names}.",
         x_title=f"{x_title} (log scale)" if x_axis.is_logarithmic else x_title,
         x_ticks=x_axis.labelled_ticks(format_quantity),
@@ -210,6 +236,10 @@ def _interval(run: Run, timeline: Timeline) -> Interval:
 def _interval_positions(interval: Interval, axis: Axis) -> tuple[float, float]:
     low, high = interval
     return axis.position(low), axis.position(high)
+
+
+def _cost_label(dollars: float) -> str:
+    return f"${dollars:,.4g}"
 
 
 def _percent_label(fraction: float) -> str:

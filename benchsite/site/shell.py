@@ -40,14 +40,27 @@ class Shell:
         self._menu = [*_STANDARD_MENU, *extra_menu]
         self._templates = templates
 
-    def page(self, address: str, title: str, content: Iterable[Block]) -> Files:
-        """Yield the name and the text of each file of the page at `address`."""
+    def page(
+        self,
+        address: str,
+        title: str,
+        content: Iterable[Block],
+        former_addresses: Iterable[str] = (),
+    ) -> Files:
+        """Yield the name and the text of each file of the page at `address`.
+
+        The page is written in full at each former address too. Unlike a redirect, that works in
+        Markdown, and keeps the anchor and the filters of an old link.
+        """
         blocks = list(content)
-        yield f"{address}.html", self._html(address, title, blocks)
-        yield f"{address}.md", self._markdown(address, blocks)
+        for page_address in dict.fromkeys([address, *former_addresses]):
+            yield f"{page_address}.html", self._html(page_address, title, blocks)
+            yield f"{page_address}.md", self._markdown(page_address, blocks)
         for block in flatten_columns(blocks):
             if isinstance(block, Chart):
-                yield block.file, chart_file(block, self._templates)
+                image = chart_file(block, self._templates)
+                for file in [block.file, *block.former_files]:
+                    yield file, image
 
     def _html(self, address: str, title: str, blocks: Sequence[Block]) -> str:
         menu = []

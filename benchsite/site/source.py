@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from benchsite.analysis.board_settings import BoardSettings
+from benchsite.analysis.comparison import Match
 from benchsite.analysis.freshness import Freshness
 from benchsite.records.confirmation import FindTrials
 from benchsite.records.run import Run, RunKey
-from benchsite.records.run_set import History, RunSet
+from benchsite.records.run_set import History, RunSet, Step
 from benchsite.records.waiver import Waiver
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
@@ -18,13 +20,10 @@ class SuiteInfo:
 
     title: str | None = None
     description: str | None = None
-    reference: str | None = None
-    """The leaderboard shows every model's difference from this model."""
     file: str = ""
     """This is the path of the suite's file from the project's folder, or "" if it has none."""
-    alpha: float
-    """This is the significance level of the leaderboard's tests."""
     former_names: Sequence[str] = ()
+    is_private: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,34 @@ class SiteSettings:
         suite, model = key
         return suite in self.retired or model in self.retired
 
+    def is_private(self, run: Run) -> bool:
+        """Return whether a run's suite was private when the run was made, or is so today."""
+        suite = self.suites.get(run.suite)
+        return run.private or (suite is not None and suite.is_private)
+
+    def hides_text_of(self, run: Run) -> bool:
+        """Return whether the site must not show a run's prompts and answers."""
+        return self.scores_only or self.is_private(run)
+
+    def suite_names(self, suite: str) -> list[str]:
+        """Return a suite's id, followed by its former ones, whose addresses must keep working."""
+        return [suite, *self.suites[suite].former_names]
+
+    def model_names(self, model: str) -> list[str]:
+        """Return a model's name, followed by its former ones, whose addresses must keep working."""
+        return [model, *self.former_model_names.get(model, ())]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestedDiff:
+    """This is a diff that `--diff` asked for."""
+
+    base: str
+    head: str
+    matches: Sequence[Match]
+    find_trials: FindTrials
+    """This gives the evidence that belongs to its head."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
@@ -72,7 +99,7 @@ class Source:
     user_templates: Mapping[str, UserTemplate]
     """These are the files in the project's `templates:` folder, by name."""
     bundles: Sequence[Bundle]
-    """These are the stored runs, oldest first."""
+    """These are the stored runs, in the order in which the history took them in."""
     bundle_stamps: Mapping[str, str]
     """For each bundle's path, this gives a text that changes whenever one of its files does."""
     history: History
@@ -88,10 +115,13 @@ class Source:
     """This gives a hash of each model's settings as they are configured today."""
     read_file: Callable[[str], bytes | None]
     """This returns a file inside the project, such as an image, or None if there is none."""
-    retired_at: Callable[[str | None], frozenset[str]]
-    """This returns the names of the suites and models that were already retired at a commit."""
-    requested_diffs: Sequence[tuple[RunSet, RunSet, FindTrials]]
-    """These are the two sides of each `--diff`, and the evidence that belongs to its head."""
+    board_settings: BoardSettings
+    """These are the settings of today's leaderboards."""
+    settings_at: Callable[[Step, RunSet], BoardSettings]
+    """This returns the settings of the leaderboards at a step of history, which had these runs."""
+    matches_at: Callable[[Step, RunSet, RunSet], Sequence[Match]]
+    """This returns what a step's diff compares, given the runs before the step and after it."""
+    requested_diffs: Sequence[RequestedDiff]
     left_out: list[str]
     """These messages say what could not be read, and so is not in the site. A build adds more."""
 

@@ -6,11 +6,12 @@ diff: a suite, a model, a verdict and the change in score.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from benchsite.analysis.history import Flakiness, Movement
 from benchsite.records.run_set import Step
 from benchsite.render import figures
-from benchsite.render.blocks import Badge, Inline, Link, Value
+from benchsite.render.blocks import Badge, Code, Inline, Link, Value
 from benchsite.render.views.diff import section_anchor
 from benchsite.render.views.verdicts import VERDICT_TONES
 from benchsite.site.addresses import diff_address
@@ -28,24 +29,8 @@ class TimelineEntry:
     summary: StepSummary
 
     @property
-    def commit(self) -> str | None:
-        """Return the commit to show for the step, or None if its runs are not committed.
-
-        If all its runs measured the same commit, that one is shown, as it is on a leaderboard.
-        Otherwise it is the commit that added the runs.
-        """
-        if not self.step.commit:
-            return None
-        measured_commits = set()
-        for stored in self.step.new_runs:
-            provenance = stored.run.provenance
-            # In a pull request, `commit` is a temporary merge, and `head` is the author's commit.
-            measured_commits.add(provenance.head or provenance.commit)
-        return _only_value(measured_commits) or self.step.commit
-
-    @property
     def title(self) -> str:
-        """Return the commit subject that best says what the step tried.
+        """Return the commit subject that best says what the step tried. Show no id beside it.
 
         A commit made by `benchsite run --commit` says only that runs were added, so the subject
         of the commit that they measured is preferred.
@@ -55,6 +40,27 @@ class TimelineEntry:
             if measured_subject and not measured_subject.startswith(_RESULTS_COMMIT_PREFIX):
                 return measured_subject
         return self.step.subject or "(no subject)"
+
+    @property
+    def id_and_subject(self) -> Inline:
+        """Return the step's id, if it has one, and that same commit's subject as a link."""
+        link = Link(self.step.subject or "(no subject)", diff_address(self.step.id))
+        if self.step.name is None:
+            return link
+        return Code(self.step.name), " ", link
+
+    @property
+    def measured_change(self) -> str | None:
+        """Return the subject of the commit that the step's runs measured, if that says more."""
+        return None if self.title in (self.step.subject, "(no subject)") else self.title
+
+    def movement_of(self, run_id: str) -> Movement | None:
+        """Return the comparison in which the step's diff judged a run, if it did."""
+        return self._movement_by_run_id.get(run_id)
+
+    @cached_property
+    def _movement_by_run_id(self) -> dict[str, Movement]:
+        return {movement.run: movement for movement in self.summary.movements}
 
     def diff_target(self, movement: Movement) -> str:
         """Return the link to a movement in the step's diff, with an anchor if it has a section."""
@@ -105,11 +111,10 @@ class Timeline:
     def change_cell(self, run_id: str) -> Value:
         """Return a table cell with a run's change since the previous run, linked to its diff."""
         entry = self.entry_of(run_id)
-        for movement in entry.summary.movements:
-            if movement.run == run_id and movement.verdict != "new":
-                link = Link(_describe_change(movement), entry.diff_target(movement))
-                return Value(link, movement.delta)
-        return Value(figures.UNKNOWN, None)
+        movement = entry.movement_of(run_id)
+        if movement is None or movement.verdict == "new":
+            return Value(figures.UNKNOWN, None)
+        return Value(Link(_describe_change(movement), entry.diff_target(movement)), movement.delta)
 
 
 def _describe_change(movement: Movement) -> Inline:

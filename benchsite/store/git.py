@@ -6,11 +6,12 @@ is git's stored copy of a file's content.
 """
 
 import os
+import re
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -48,6 +49,14 @@ def _parse_commit(line: str) -> Commit:
     commit_id, tree, timestamp, *parents = header.split()
     time = datetime.fromtimestamp(int(timestamp), UTC)
     return Commit(id=commit_id, tree=tree, time=time, parents=parents, subject=subject)
+
+
+@lru_cache(maxsize=64)
+def _parse_tree(tree: bytes, id_bytes: int) -> Mapping[bytes, bytes]:
+    """Return the id of each entry of a tree object, by name."""
+    # An entry is its mode, a space, its name, a zero byte, and its id.
+    entry = rb"\d+ ([^\0]+)\0(.{%d})" % id_bytes
+    return dict(re.findall(entry, tree, re.DOTALL))
 
 
 class Repo:
@@ -196,6 +205,14 @@ class Repo:
         if object_id is None:
             return None
         return self._object_stream.read(object_id)
+
+    def entry_ids(self, commit: str, folder: str) -> Mapping[bytes, bytes]:
+        """Return the raw id of each file and folder that is directly in a folder of a commit.
+
+        `commit` is a full id, and the top folder is "". Unlike `blob_ids`, this starts no process.
+        """
+        tree = self.read_object(f"{commit}:{folder}")
+        return _parse_tree(tree or b"", id_bytes=len(commit) // 2)
 
     @cached_property
     def _object_stream(self) -> "ObjectStream":

@@ -5,12 +5,15 @@ to the commit that stored it. If results are kept on a branch of their own, it b
 that brought in the code that it measured. A *bundle* is one stored run.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from benchsite.records.names import short_commit
 from benchsite.records.run import RunKey
-from benchsite.records.run_set import History, Step
+from benchsite.records.run_set import History, RunSet, Step
+from benchsite.records.selection import in_order_of_arrival
 from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.git import Commit, Repo
 from benchsite.store.lineage import Lineage
@@ -19,10 +22,12 @@ from benchsite.store.results import Results
 UNCOMMITTED_STEP_ID = "uncommitted"
 
 _STEP_ID_CHARS = 12
+# This is a commit's id and the number of one of its batches of runs, as in "0a1b2c3-2".
+_BATCH_NAME = re.compile(r"([0-9a-f]{7,64})-([1-9][0-9]{0,5})")
 
 
-def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
-    """Return the steps in which the bundles were added, oldest first.
+def read_history(results: Results, bundles: Sequence[Bundle], revision: str = "HEAD") -> History:
+    """Return the steps in which the bundles were added up to a revision, oldest first.
 
     The commit that a run was measured on does not have to exist any longer, so no run is lost to a
     squash or a rebase. Runs that belong to no commit form a last step.
@@ -34,7 +39,7 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
         reason = "This clone is shallow (`git fetch --unshallow` fixes that)"
         return _history_without_git(bundles, reason)
 
-    head_commit = repo.resolve("HEAD")
+    head_commit = repo.resolve(revision)
     if head_commit is None:
         steps = []
     elif results.branch:
@@ -48,21 +53,51 @@ def read_history(results: Results, bundles: Sequence[Bundle]) -> History:
     return History(steps, by_measured_commit=results.branch is not None)
 
 
+def runs_up_to_batch(results: Results, name: str) -> RunSet | None:
+    """Return the runs that a step such as "0a1b2c3-2" had, or None if the name is no such step.
+
+    With a results branch, a commit that was measured several times has a step for each time.
+    """
+    match = _BATCH_NAME.fullmatch(name)
+    if match is None or results.branch is None or results.repo is None:
+        return None
+    commit = results.repo.resolve(match[1])
+    if commit is None:
+        return None
+
+    bundles = results.stored().bundles_or_raise()
+    steps = _steps_by_measured_commit(Lineage(results, commit), bundles)
+    for count, step in enumerate(steps, start=1):
+        if step.name == f"{short_commit(commit)}-{match[2]}":
+            runs = [stored for earlier in steps[:count] for stored in earlier.new_runs]
+            ordered_runs = in_order_of_arrival(runs, steps[:count])
+            return RunSet(label=name, runs=ordered_runs, commit=commit, by_measured_commit=True)
+    return None
+
+
 def _steps_by_storing_commit(
     repo: Repo, head_commit: str, results_folder: str, bundles: Sequence[Bundle]
 ) -> list[Step]:
     """Return a step for each commit that was the first to store some of the bundles."""
     unplaced = {bundle.run.id: bundle for bundle in bundles}
+    known_ids = set(unplaced)
+    lost_paths: list[str] = []
     steps = []
     for commit, paths in repo.commits_adding_files(head_commit, results_folder):
-        # A bundle's files are at ".../RUN_ID/run.json" and beside it.
-        run_ids = {path.split("/")[-2] for path in paths if path.endswith(f"/{RUN_FILE}")}
         added = []
-        for run_id in sorted(run_ids):
+        for path in paths:
+            if not path.endswith(f"/{RUN_FILE}"):
+                continue
+            # A bundle's files are at ".../RUN_ID/run.json" and beside it.
+            run_id = path.split("/")[-2]
             if run_id in unplaced:
                 added.append(unplaced.pop(run_id))
+            elif run_id not in known_ids:
+                lost_paths.append(path)
         if added:
-            steps.append(_commit_step(commit, added))
+            added.sort(key=lambda bundle: bundle.run.id)
+            lost_paths = [path for path in lost_paths if repo.read_object(f"{commit.id}:{path}")]
+            steps.append(replace(_commit_step(commit, added), lost_runs=len(lost_paths)))
     return steps
 
 
@@ -82,7 +117,9 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
                 step = _undoing_step(arrival.commit, batch, number)
             else:
                 step = _repeat_step(arrival.commit, batch, number)
-            steps.append(replace(step, restored=restored))
+            # The commit's own id stands for all of its runs, so each batch needs a name of its own.
+            name = step.name if len(batches) == 1 else f"{short_commit(arrival.commit.id)}-{number}"
+            steps.append(replace(step, name=name, restored=restored))
     return steps
 
 
@@ -97,6 +134,7 @@ def _commit_step(commit: Commit, added: Sequence[Bundle]) -> Step:
     return Step(
         id=commit.id[:_STEP_ID_CHARS],
         commit=commit.id,
+        name=short_commit(commit.id),
         subject=commit.subject,
         time=commit.time,
         added=added,

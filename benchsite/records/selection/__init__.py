@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeVar
 
 from benchsite.records.run import Run, RunKey, Settings, StoredRun
-from benchsite.records.run_set import RunSet
+from benchsite.records.run_set import RunSet, Step
 
 StoredRunT = TypeVar("StoredRunT", bound=StoredRun)
 
@@ -135,6 +135,22 @@ def leaderboard_runs(side: RunSet, is_listed: Callable[[Run], bool]) -> dict[str
 def charted_runs(runs: Iterable[Run]) -> list[Run]:
     """Return the runs that are points on a chart of scores over time: the full ones."""
     return [run for run in runs if run.is_full_run]
+
+
+def in_order_of_arrival(runs: Sequence[StoredRunT], steps: Sequence[Step]) -> list[StoredRunT]:
+    """Return the runs in the order of the steps that added them, with the superseded ones first."""
+    positions: dict[str, int] = {}
+    for position, step in enumerate(steps):
+        positions |= arrival_positions(step, position)
+    return sorted(runs, key=lambda stored: (positions[stored.run.id], stored.run.id))
+
+
+def arrival_positions(step: Step, position: int) -> dict[str, int]:
+    """Return, by id, where the runs of the step at this position sort among a history's runs."""
+    positions = {stored.run.id: position for stored in step.added}
+    for stored in step.superseded:
+        positions[stored.run.id] = -1
+    return positions
 
 
 def runs_carried_forward(runs: Sequence[StoredRun]) -> list[StoredRun]:

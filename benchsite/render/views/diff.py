@@ -44,6 +44,7 @@ from benchsite.render.views.findings import (
     whole_score_sentence,
 )
 from benchsite.render.views.flips import flips_view
+from benchsite.render.views.placements import placement_view
 from benchsite.render.views.sentences import comparison_title
 from benchsite.render.views.verdicts import (
     VERDICT_TONES,
@@ -57,6 +58,8 @@ _VERDICTS_THAT_FAIL_THE_GATE = ("regressed", "not_comparable", "incomplete")
 def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     """Yield the whole report of a diff."""
     yield from verdict_view(diff, detail)
+    for placement in diff.placements:
+        yield from placement_view(placement)
     yield from details_view(diff, detail)
     yield from gate_view(diff)
 

@@ -17,6 +17,7 @@ from markupsafe import Markup, escape
 from benchsite.render.blocks import (
     Badge,
     Block,
+    BoardTable,
     Bullets,
     Card,
     Chips,
@@ -31,12 +32,14 @@ from benchsite.render.blocks import (
     Link,
     Muted,
     Navigation,
+    OutsideLink,
     Paragraph,
     Prose,
     Quote,
     Range,
     SideBySide,
     Strong,
+    Subline,
     Table,
     TextDiff,
     Value,
@@ -45,6 +48,7 @@ from benchsite.render.chart import Chart
 from benchsite.render.templating import BUILT_IN_TEMPLATES, Templates
 from benchsite.render.text import escape_control_characters
 from benchsite.render.words import differing_words
+from benchsite.render.writers.board_controls import board_controls
 from benchsite.render.writers.paths import relative_url
 from benchsite.render.writers.svg import draw_range, inline_chart
 
@@ -140,6 +144,8 @@ class _HtmlWriter:
                 return self._chips(block)
             case Table():
                 return self._table(block)
+            case BoardTable():
+                return self._board(block)
             case Facts():
                 facts = [Fact(label, self._inline(value)) for label, value in block.entries]
                 return self._render("facts.html", facts=facts, prominent=block.prominent)
@@ -160,7 +166,7 @@ class _HtmlWriter:
                 # This HTML comes from markdown-it, which escapes any raw HTML in its input.
                 return self._render("prose.html", content=Markup(block.html))
             case Chart():
-                return inline_chart(block, self._templates)
+                return inline_chart(block, self._current_page, self._templates)
             case _:
                 assert_never(block)
 
@@ -181,6 +187,10 @@ class _HtmlWriter:
                 return self._render_cached("strong.html", content=self._inline(inline.content))
             case Muted():
                 return self._render_cached("muted.html", content=self._inline(inline.content))
+            case Subline():
+                return self._render_cached("subline.html", content=self._inline(inline.content))
+            case OutsideLink():
+                return self._render("outside_link.html", url=inline.url)
             case Value():
                 return self._inline(inline.content)
             case Range():
@@ -247,6 +257,10 @@ class _HtmlWriter:
             index_url = relative_url(f"/{block.index}", self._current_page, "")
         return self._render("filter.html", menus=menus, index_url=index_url)
 
+    def _board(self, board: BoardTable) -> Markup:
+        controls = board_controls(board)
+        return self._render("board.html", table=self._table(board.table), **controls._asdict())
+
     def _table(self, table: Table) -> Markup:
         columns = []
         for column in table.columns:
@@ -258,6 +272,7 @@ class _HtmlWriter:
             caption=table.caption,
             sortable=table.sortable and len(rows) > 1,
             columns=columns,
+            lowest_first=[column.lowest_first for column in table.columns],
             rows=rows,
         )
 

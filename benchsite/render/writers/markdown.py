@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from typing import assert_never
+from urllib.parse import quote
 
 from benchsite.render.blocks import (
     Badge,
     Block,
+    BoardTable,
     Bullets,
     Card,
     Chips,
@@ -19,12 +21,14 @@ from benchsite.render.blocks import (
     Link,
     Muted,
     Navigation,
+    OutsideLink,
     Paragraph,
     Prose,
     Quote,
     Range,
     SideBySide,
     Strong,
+    Subline,
     Table,
     TextDiff,
     Tone,
@@ -46,6 +50,8 @@ from benchsite.render.writers.paths import relative_url
 _BADGE_PREFIX_BY_TONE: dict[Tone, str] = {"good": "🟢 ", "bad": "🔴 ", "warn": "🟡 ", "plain": ""}
 
 _CARD_HEADING_LEVEL = 4
+# Any other punctuation in an address could end a link, or a cell of a table.
+_PLAIN_IN_ADDRESS = ":/?#@&=+,;%"
 
 
 def write_markdown(blocks: Iterable[Block], here: str = "") -> str:
@@ -81,6 +87,10 @@ class _MarkdownWriter:
                 return f"**{self._inline(content).strip()}**"
             case Muted(content) | Value(content):
                 return self._inline(content)
+            case Subline(content):
+                return f" · {self._inline(content)}"
+            case OutsideLink(url):
+                return f"[{escape_text(url)}]({quote(url, safe=_PLAIN_IN_ADDRESS)})"
             case Range():
                 return ""  # only HTML draws it
             case Link(content, target):
@@ -114,6 +124,8 @@ class _MarkdownWriter:
                 return self._bullets(entries)
             case Table():
                 return self._table(block)
+            case BoardTable(table=table):
+                return self._table(table)
             case Facts():
                 return self._facts(block)
             case Quote():

@@ -6,6 +6,7 @@ percentages, so that a chart fills any width while its text keeps its size.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from markupsafe import Markup
 from benchsite.render.blocks import Range
 from benchsite.render.chart import Chart, Point, Series
 from benchsite.render.templating import Templates
+from benchsite.render.writers.paths import relative_url
+from benchsite.render.writers.point_names import PointName, place_names
 
 _COLOUR_COUNT = 7
 """chart.css has this many colours, as the classes s0, s1 and so on."""
@@ -38,17 +41,24 @@ class Marker(NamedTuple):
     y: str
     tooltip: str
     has_ring: bool
+    is_regression: bool
+    is_minor: bool
+    url: str | None
 
 
 class DrawnSeries(NamedTuple):
     """A series as plot.svg receives it. That file describes the fields."""
 
+    name: str
+    is_shown: bool
     colour: str
     dashes: str
     shape: str
     line: str
+    tail: str
     interval: str
     markers: list[Marker]
+    name_places: Sequence[PointName]
 
 
 class LegendEntry(NamedTuple):
@@ -64,15 +74,24 @@ def chart_styles() -> str:
     return (files("benchsite.render") / "chart.css").read_text(encoding="utf-8")
 
 
-def inline_chart(chart: Chart, templates: Templates) -> Markup:
-    """Return a chart as part of an HTML page."""
-    plot, legend = _plot_and_legend(chart, templates)
-    return templates.render("chart.html", description=chart.description, plot=plot, legend=legend)
+def inline_chart(chart: Chart, current_page: str, templates: Templates) -> Markup:
+    """Return a chart as part of an HTML page, with links that are relative to that page."""
+    plot, legend = _plot_and_legend(chart, current_page, templates)
+    choices = [series.is_shown for series in chart.series] if chart.has_choice else []
+    return templates.render(
+        "chart.html",
+        description=chart.description,
+        plot=plot,
+        legend=legend,
+        choices=choices,
+        has_links=any(point.target for series in chart.series for point in series.points),
+    )
 
 
 def chart_file(chart: Chart, templates: Templates) -> str:
-    """Return a chart as an SVG file, with its own background and styles."""
-    plot, legend = _plot_and_legend(chart, templates)
+    """Return a chart as an SVG file, with its own background and styles, and no links."""
+    shown_part = replace(chart, series=[series for series in chart.series if series.is_shown])
+    plot, legend = _plot_and_legend(shown_part, None, templates)
     return templates.render_file(
         "chart.svg", description=chart.description, plot=plot, legend=legend, styles=chart_styles()
     )
@@ -101,9 +120,14 @@ def draw_range(estimate: Range, templates: Templates) -> Markup:
     )
 
 
-def _plot_and_legend(chart: Chart, templates: Templates) -> tuple[Markup, list[LegendEntry]]:
+def _plot_and_legend(
+    chart: Chart, current_page: str | None, templates: Templates
+) -> tuple[Markup, list[LegendEntry]]:
     """Return the two parts of a chart that are the same in a page and in a file."""
-    all_series = [_draw_series(series) for series in chart.series]
+    all_series = [_draw_series(series, current_page) for series in chart.series]
+    if chart.has_names:
+        for index, places in enumerate(place_names(chart)):
+            all_series[index] = all_series[index]._replace(name_places=places)
     plot = templates.render(
         "plot.svg",
         x_title=chart.x_title,
@@ -121,38 +145,60 @@ def _plot_and_legend(chart: Chart, templates: Templates) -> tuple[Markup, list[L
         legend.append(legend_entry(series.name, "series", drawn))
     if chart.frontier:
         legend.append(legend_entry("frontier", "frontier"))
-    if any(point.flagged for series in chart.series for point in series.points):
+    points = [point for series in chart.series for point in series.points]
+    if any(point.is_regression for point in points):
+        legend.append(legend_entry("regressed", "regression"))
+    if any(point.flagged for point in points):
         legend.append(legend_entry(chart.flag_meaning, "ring"))
     return plot, legend
 
 
-def _draw_series(series: Series) -> DrawnSeries:
+def _draw_series(series: Series, current_page: str | None) -> DrawnSeries:
     """Return the look, the paths and the markers of one series."""
     line = ""
     if len(series.points) > 1:
         line = _path([(point.x, point.y) for point in series.points])
+    tail = ""
+    if series.still_stands:
+        last_point = series.points[-1]
+        tail = _path([(last_point.x, last_point.y), (1, last_point.y)])
     return DrawnSeries(
+        name=series.name,
+        is_shown=series.is_shown,
         colour=f"s{series.style % _COLOUR_COUNT}",
         dashes=_DASH_PATTERNS[series.style % len(_DASH_PATTERNS)],
         shape=_MARKER_SHAPES[series.style % len(_MARKER_SHAPES)],
         line=line,
+        tail=tail,
         interval=_interval_path(series.points),
-        markers=_markers(series.points),
+        markers=_markers(series.points, current_page),
+        name_places=(),
     )
 
 
-def _markers(points: Sequence[Point]) -> list[Marker]:
-    """Return markers for the points, thinned out on a long line so that they do not hide it.
+def _markers(points: Sequence[Point], current_page: str | None) -> list[Marker]:
+    """Return a marker for each point. On a long line most are minor, so as not to hide it.
 
-    The last point and all flagged points always get one.
+    The last point, the flagged points and the regressions never are.
     """
     spacing = math.ceil(len(points) / _MAX_MARKERS_PER_LINE)
     markers = []
-    for index, point in enumerate(reversed(points)):
-        if index % spacing == 0 or point.flagged:
-            x = _percentage(point.x)
-            y = _percentage_from_top(point.y)
-            markers.append(Marker(x, y, point.tooltip, point.flagged))
+    for index, point in enumerate(points, start=1):
+        is_spaced = (len(points) - index) % spacing == 0
+        url = None
+        if point.target and current_page is not None:
+            url = relative_url(point.target, current_page, ".html")
+        marker = Marker(
+            x=_percentage(point.x),
+            y=_percentage_from_top(point.y),
+            tooltip=point.tooltip,
+            has_ring=point.flagged,
+            is_regression=point.is_regression,
+            is_minor=not (is_spaced or point.flagged or point.is_regression),
+            url=url,
+        )
+        if url or not marker.is_minor:
+            markers.append(marker)
     return markers
 
 

@@ -13,6 +13,7 @@ from rich.text import Text
 from benchsite.render.blocks import (
     Badge,
     Block,
+    BoardTable,
     Bullets,
     Card,
     Chips,
@@ -26,12 +27,14 @@ from benchsite.render.blocks import (
     Link,
     Muted,
     Navigation,
+    OutsideLink,
     Paragraph,
     Prose,
     Quote,
     Range,
     SideBySide,
     Strong,
+    Subline,
     Table,
     TextDiff,
     Tone,
@@ -100,6 +103,10 @@ def _render_inline(inline: Inline, style: str = "") -> Text:
             return _render_inline(content, "bold")
         case Muted(content):
             return _render_inline(content, "dim")
+        case Subline(content):
+            return _render_inline((" ", content), "dim")
+        case OutsideLink(url):
+            return _render_inline(url, style)
         case Link(content) | Value(content):
             return _render_inline(content, style)
         case Range():
@@ -140,6 +147,8 @@ def _render_block(block: Block, width: int) -> Iterator[RenderableType]:
                 yield _PrefixedText("- ", "  ", _render_inline(entry))
         case Table():
             yield from _render_table(block, width)
+        case BoardTable(table=table):
+            yield from _render_table(table, width)
         case Facts(entries):
             yield from _render_facts(entries)
         case Quote():

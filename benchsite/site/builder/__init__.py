@@ -44,7 +44,8 @@ def build_site(source: Source, cache: Cache) -> list[str]:
     # The templates are part of the key, so those that an earlier build used need no second check.
     if not cache.has(site_key):
         context.templates.check()
-    history_keys = HistoryPages(state).write()
+    history_pages = HistoryPages(state)
+    history_keys = history_pages.write()
     CurrentPages(state, history_keys).write(capabilities, has_capabilities_page)
     write_static_files(state)
     return context.prose.warnings

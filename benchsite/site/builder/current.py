@@ -4,22 +4,21 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from benchsite.analysis.capabilities import Matrix
-from benchsite.analysis.diff import diff_as_recorded
-from benchsite.analysis.leaderboard import Board, build_leaderboard, runs_by_leaderboard
-from benchsite.records.run import Run, RunKey
+from benchsite.analysis.diff import diff_of_matches
+from benchsite.analysis.row_facts import board_facts
+from benchsite.analysis.standings import Standings, build_standings, retired_leaderboards
+from benchsite.records.run import Run
 from benchsite.render.blocks import Link
-from benchsite.site.addresses import CAPABILITIES, OVERVIEW, suite_address
-from benchsite.site.badges import badge_files
+from benchsite.site.addresses import CAPABILITIES, OVERVIEW
+from benchsite.site.builder.boards import BoardFiles
 from benchsite.site.builder.state import BuildState
-from benchsite.site.cache import Files, key_of
-from benchsite.site.downloads import download_files
+from benchsite.site.cache import key_of
 from benchsite.site.feed import feed_file, make_feed
 from benchsite.site.pages.capabilities import capabilities_content
-from benchsite.site.pages.diff import requested_diff_link, requested_diff_page, versus_page
+from benchsite.site.pages.diff import requested_diff_link, requested_diff_page
 from benchsite.site.pages.history import history_page, split_history
 from benchsite.site.pages.model import model_page
 from benchsite.site.pages.overview import overview_content
-from benchsite.site.pages.suite import suite_page
 from benchsite.store.bundle import DamagedBundle
 
 
@@ -42,12 +41,17 @@ class CurrentPages:
             runs_by_suite.setdefault(bundle.run.suite, []).append(bundle.run)
             runs_by_model.setdefault(bundle.run.model, []).append(bundle.run)
 
-        active_boards, retired_boards = self._leaderboards()
-        for board in active_boards + retired_boards:
-            self._write_suite(board, runs_by_suite[board.suite])
-            self._write_versus_pages(board)
+        all_runs = self._source.all_runs
+        standings = build_standings(all_runs, self._source.board_settings)
+        boards = standings.boards + retired_leaderboards(all_runs, standings)
+        board_files = BoardFiles(self._state, self._key)
+        for board in boards:
+            board_files.write_suite(board, runs_by_suite[board.suite])
+        if boards:
+            board_files.write_overall(standings, list(runs_by_model))
+        placings = _placings_by_model(standings)
         for model, runs in runs_by_model.items():
-            self._write_model(model, runs, active_boards, capabilities)
+            self._write_model(model, runs, standings, placings.get(model), capabilities)
         if has_capabilities_page:
             content = capabilities_content(capabilities, self._context)
             self._state.write_page(CAPABILITIES, "Capabilities", content)
@@ -55,93 +59,29 @@ class CurrentPages:
         # These come before the overview, which lists the diffs that had to be left out.
         requested_diffs = self._write_requested_diffs()
         self._write_history_list(requested_diffs)
-        overview = overview_content(self._source, active_boards, self._context)
+        overview = overview_content(self._source, standings, self._context)
         self._state.write_page(OVERVIEW, self._source.settings.title, overview)
         self._write_feed()
-
-    def _leaderboards(self) -> tuple[list[Board], list[Board]]:
-        """Return the leaderboards of the active suites, and those of the retired ones.
-
-        A retired suite keeps a page with its last results. So does a suite whose models have all
-        been retired.
-        """
-        settings = self._source.settings
-        active = runs_by_leaderboard(self._source.all_runs, settings.is_retired)
-
-        def is_active(key: RunKey) -> bool:
-            suite, _ = key
-            return suite in active
-
-        retired = runs_by_leaderboard(self._source.all_runs, is_active)
-        active_boards = []
-        retired_boards = []
-        for suite, runs in sorted(active.items()):
-            active_boards.append(build_leaderboard(runs, settings.suites[suite].alpha))
-        for suite, runs in sorted(retired.items()):
-            retired_boards.append(build_leaderboard(runs, settings.suites[suite].alpha))
-        return active_boards, retired_boards
 
     def _key(self, runs: Sequence[Run], *other_inputs: object) -> str:
         """Return the cache key of a page that shows these runs and the history behind them."""
         history_keys = [self._history_keys[run.id] for run in runs]
         return key_of(self._state.site_key, history_keys, *other_inputs)
 
-    def _write_suite(self, board: Board, runs: Sequence[Run]) -> None:
-        """Write a suite's page, its badges and its downloads."""
-        context = self._context
-        suite = self._source.settings.suites[board.suite]
-        description = None
-        if suite.description:
-            # This runs even if the page is cached, as it also finds images to copy and warnings.
-            address = suite_address(board.suite)
-            description = context.prose.render(suite.description, suite.file, address)
-
-        def suite_files() -> Files:
-            yield from suite_page(board, runs, description, context)
-            yield from badge_files(board, context.templates)
-            yield from download_files(board)
-
-        styles = [context.model_styles[run.model] for run in runs]
-        answers_shown = self._state.answers_shown(row.stored for row in board.rows)
-        key = self._key(runs, "suite", description, styles, answers_shown)
-        self._cache.write_if_changed(key, suite_files)
-
-    def _write_versus_pages(self, board: Board) -> None:
-        """Write a page for each pair of ranked models on a leaderboard."""
-        run_by_model = {row.model: row.stored for row in board.ranked}
-        shared_items_key = key_of(sorted(board.shared))
-        for (higher, lower), test in board.pairwise_tests.items():
-            pair = [run_by_model[higher], run_by_model[lower]]
-            key = self._key(
-                [stored.run for stored in pair],
-                "versus",
-                higher,
-                lower,
-                test.p_adjusted,
-                len(board.pairwise_tests),
-                shared_items_key,
-                self._state.answers_shown(pair),
-            )
-            page = partial(versus_page, board, higher, lower, self._context)
-            self._cache.write_if_changed(key, page)
-
     def _write_model(
-        self, model: str, runs: Sequence[Run], boards: Sequence[Board], capabilities: Matrix
+        self,
+        model: str,
+        runs: Sequence[Run],
+        standings: Standings,
+        placings: object,
+        capabilities: Matrix,
     ) -> None:
-        """Write a model's page."""
-        # Another model's run can change this one's rank, or the items that it is scored on.
-        placings = []
-        for board in boards:
-            board_facts = (board.suite, len(board.ranked), len(board.shared))
-            for row in board.rows:
-                if row.model == model:
-                    placings.append(
-                        (board_facts, row.rank, row.rank_range, row.score, row.interval)
-                    )
+        """Write a model's page. `placings` stands for what it shows of the leaderboards."""
         cells = capabilities.get(model, {})
         staleness = [cell.stale for cell in cells.values()]
-        key = self._key(runs, "model", placings, staleness)
-        page = partial(model_page, model, runs, boards, cells, self._context)
+        profile = standings.settings.models.get(model)
+        key = self._key(runs, "model", model, profile, placings, staleness)
+        page = partial(model_page, model, runs, standings, cells, self._context)
         self._cache.write_if_changed(key, page)
 
     def _write_requested_diffs(self) -> list[Link]:
@@ -150,12 +90,16 @@ class CurrentPages:
         A diff that needs a damaged bundle is added to the source's `left_out` instead.
         """
         links = []
-        for base, head, find_trials in self._source.requested_diffs:
+        for requested in self._source.requested_diffs:
+            base = requested.base
+            head = requested.head
             try:
-                diff = diff_as_recorded(base, head, self._source.waivers, find_trials)
+                diff = diff_of_matches(
+                    base, head, requested.matches, self._source.waivers, requested.find_trials
+                )
                 self._cache.write(requested_diff_page(diff, self._context))
             except DamagedBundle as error:
-                self._source.left_out.append(f"the diff {base.label}..{head.label}: {error}")
+                self._source.left_out.append(f"the diff {base}..{head}: {error}")
             else:
                 links.append(requested_diff_link(diff))
         return links
@@ -176,3 +120,30 @@ class CurrentPages:
         feed = make_feed(self._context)
         key = key_of(self._state.site_key, feed)
         self._cache.write_if_changed(key, partial(feed_file, feed, self._context.templates))
+
+
+def _placings_by_model(standings: Standings) -> dict[str, list[object]]:
+    """Return, for a cache key, what each model's page shows of the leaderboards.
+
+    Another model's run can change a model's rank, or the items that it is scored on.
+    """
+    placings: dict[str, list[object]] = {}
+    for board in standings.boards:
+        for row, facts in board_facts(board, standings.settings):
+            figures = (row.place, row.score, row.interval, row.is_best_value)
+            placings.setdefault(row.model, []).append(
+                (board.suite, len(board.ranked), figures, facts)
+            )
+    overall = standings.overall
+    ranked_count = len(overall.ranked)
+    for overall_row in overall.rows:
+        overall_figures = (
+            overall_row.place,
+            overall_row.score,
+            overall_row.interval,
+            overall_row.cost,
+        )
+        placings[overall_row.model].append(
+            (overall.shares, ranked_count, overall_figures, overall_row.lacking)
+        )
+    return placings

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
 from benchsite.analysis.comparison import VERDICTS
-from benchsite.analysis.diff import Diff, diff_as_recorded
+from benchsite.analysis.diff import Diff, diff_of_matches
 from benchsite.analysis.history import summarize_comparison, walk_history
-from benchsite.analysis.leaderboard import Board, build_leaderboard, runs_by_leaderboard
+from benchsite.analysis.leaderboard import build_leaderboard
 from benchsite.analysis.pairing import scores_by_item
-from benchsite.records.run import RunKey
+from benchsite.analysis.standings import Standings, build_standings
 from benchsite.records.run_set import RunSet, Step
 from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, StepSummary, key_of
@@ -34,7 +34,9 @@ class HistoryPages:
         self._cache = state.cache
         # A step usually changes one suite, so the other leaderboards are those of the step before.
         suite_count = len(state.source.settings.suites)
-        self._build_leaderboard = lru_cache(maxsize=suite_count + 1)(build_leaderboard)
+        self._build_leaderboard = lru_cache(maxsize=2 * suite_count)(build_leaderboard)
+        self.latest_standings: Standings | None = None
+        """For as long as these are kept, later standings can reuse their paired tests."""
 
     def write(self) -> dict[str, str]:
         """Write the pages. Return, for each run's id, the cache key of the step that added it.
@@ -43,11 +45,13 @@ class HistoryPages:
         """
         steps = self._source.history.steps
         history_keys = {}
-        key = self._state.site_key
+        # A rescored copy of a run takes that run's place in the diffs of earlier steps too.
+        stand_ins = [bundle.run.id for bundle in self._source.bundles if bundle.run.stand_in]
+        key = key_of(self._state.site_key, stand_ins)
         for index, (step, before, after) in enumerate(walk_history(self._source.history)):
             stamps = [self._source.bundle_stamps[stored.path] for stored in step.added]
             evidence = [self._source.evidence_stamp(stored.run) for stored in step.added]
-            key = key_of(key, step.id, step.subject, step.time.timestamp(), stamps, evidence)
+            key = key_of(key, self._facts_of(step), stamps, evidence)
             neighbours = Neighbours(
                 previous=steps[index - 1] if index > 0 else None,
                 next=steps[index + 1] if index + 1 < len(steps) else None,
@@ -57,34 +61,50 @@ class HistoryPages:
                 history_keys[stored.run.id] = key
         return history_keys
 
+    def _facts_of(self, step: Step) -> list[object]:
+        """Return what a step's pages depend on, besides its runs and the steps before it."""
+        superseded_ids = [stored.run.id for stored in step.superseded]
+        facts: list[object] = [step.id, step.name, step.subject, step.time.timestamp()]
+        facts += [superseded_ids, step.lost_runs]
+        if step.name is None:
+            # No commit stands for its files, so today's settings have a say.
+            facts.append(self._source.board_settings)
+        return facts
+
     def _write_step(
         self, key: str, step: Step, before: RunSet, after: RunSet, neighbours: Neighbours
     ) -> None:
         """Write one step's pages. `before` and `after` are the runs on either side of it."""
         # The diff is expensive, so it is computed at most once, and only if something needs it.
         source = self._source
-        get_diff = cache(
-            partial(diff_as_recorded, before, after, source.waivers, source.find_trials)
-        )
+
+        @cache
+        def get_diff() -> Diff:
+            matches = source.matches_at(step, before, after)
+            return diff_of_matches(
+                before.label, after.label, matches, source.waivers, source.find_trials
+            )
+
         entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
         self._context.timeline.add(entry)
-        retired = self._source.retired_at(step.commit)
 
         def step_pages() -> Files:
             yield from step_diff_page(entry, neighbours, get_diff(), self._context)
-            boards = self._leaderboards(after, retired)
-            capabilities = published_capabilities(after, retired, self._source.settings.probe_days)
+            settings = source.settings_at(step, after)
+            standings = build_standings(after, settings, build=self._build_leaderboard)
+            self.latest_standings = standings
+            capabilities = published_capabilities(
+                after, settings.retired, source.settings.probe_days
+            )
             yield from past_leaderboards_page(
-                entry, neighbours, boards, capabilities, self._context
+                entry, neighbours, standings, capabilities, self._context
             )
 
         # The diff links to the items of both the new runs and the runs that they replace.
         changed_keys = {stored.run.key for stored in step.added}
         linked_runs = [stored for stored in after.runs if stored.run.key in changed_keys]
         next_step_id = neighbours.next.id if neighbours.next else None
-        pages_key = key_of(
-            key, "step", next_step_id, self._state.answers_shown(linked_runs), sorted(retired)
-        )
+        pages_key = key_of(key, "step", next_step_id, self._state.answers_shown(linked_runs))
         self._cache.write_if_changed(pages_key, step_pages)
 
         for stored in step.new_runs:
@@ -121,16 +141,3 @@ class HistoryPages:
         if diff.overall and diff.overall.verdict == "regressed" and not is_explained:
             overall_drop = diff.overall.delta
         return StepSummary(movements, first_flips, waiver_reasons, overall_drop)
-
-    def _leaderboards(self, runs: RunSet, retired: frozenset[str]) -> list[Board]:
-        """Return the leaderboards of a past commit, at the significance level recorded then."""
-
-        def is_retired(key: RunKey) -> bool:
-            suite, model = key
-            return suite in retired or model in retired
-
-        boards = []
-        for suite_runs in runs_by_leaderboard(runs, is_retired).values():
-            alpha = suite_runs[-1].run.settings.gates.alpha
-            boards.append(self._build_leaderboard(tuple(suite_runs), alpha))
-        return boards

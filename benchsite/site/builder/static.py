@@ -12,6 +12,10 @@ from benchsite.site.context import Context
 from benchsite.site.prose import user_page_address, user_page_title
 from benchsite.site.source import UserPage
 
+# These are joined into one script, because a page that is opened from a file cannot load modules.
+_SCRIPT_PARTS = ("address", "tables", "boards", "charts", "items", "start")
+_SCRIPT_START = '// Every page can be read without this script.\n"use strict";\n'
+
 
 def write_static_files(state: BuildState) -> None:
     """Write the files. Call this last, because it also copies the images that other pages use."""
@@ -26,9 +30,15 @@ def _built_in_files(context: Context) -> Files:
     method = context.prose.render(_read_asset("method.md"), "", METHOD)
     yield from context.shell.page(METHOD, "Method", [method])
 
-    style_sheets = [_read_asset("site.css"), chart_styles(), context.settings.extra_css]
+    style_sheets = [
+        _read_asset("site.css"),
+        _read_asset("boards.css"),
+        chart_styles(),
+        context.settings.extra_css,
+    ]
     yield "assets/site.css", "\n".join(style_sheets)
-    yield "assets/site.js", _read_asset("site.js")
+    scripts = [_read_asset(f"script/{name}.js") for name in _SCRIPT_PARTS]
+    yield "assets/site.js", "\n".join([_SCRIPT_START, *scripts])
     yield "assets/icon.svg", _read_asset("icon.svg")
     # Without this file, GitHub Pages would convert each Markdown page over its HTML edition.
     yield ".nojekyll", ""

@@ -1,14 +1,26 @@
 """The pages that compare runs: a commit's diff, a diff that `--diff` asked for, and two models."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.leaderboard import Board
+from benchsite.analysis.ranking import PairwiseTest
 from benchsite.records.names import safe_name
 from benchsite.records.run import Gates
 from benchsite.render import figures
-from benchsite.render.blocks import Badge, Block, Heading, Link, Navigation, Paragraph
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Code,
+    Heading,
+    Link,
+    Navigation,
+    Paragraph,
+)
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import breakdown_view, key_figures
 from benchsite.render.views.diff import details_view, gate_view, verdict_view
@@ -75,35 +87,58 @@ def _answer_pairs_per_list(diff: Diff) -> int:
 
 def versus_page(board: Board, higher: str, lower: str, context: Context) -> Files:
     """Return the files of the page that compares two models. `higher` is listed above `lower`."""
-    comparison = _compare_models(board, higher, lower, context)
-    is_significant = board.pairwise_tests[higher, lower].significant
+    test = board.test_between(higher, lower)
+    assert test is not None
+    comparison = _compare_models(board, higher, lower, test)
     detail = context.detail(_ANSWER_PAIRS_PER_VERSUS_LIST)
-    title = f"{lower} against {higher}"
-    back_link = Link(f"← {context.suite_title(board.suite)}", suite_address(board.suite))
-    blocks: list[Block] = [
-        Heading(1, title),
-        Navigation("Suite", [back_link]),
-        _versus_verdict(comparison, higher, lower, is_significant),
-    ]
+    blocks: list[Block] = [_versus_verdict(comparison, higher, lower, test.significant)]
     blocks.extend(key_figures(comparison, detail))
     blocks.extend(changes_view([comparison]))
     blocks.extend(breakdown_view(comparison, detail))
     blocks.extend(flips_view(comparison, detail, _SECTION_HEADING_LEVEL))
-    return context.shell.page(versus_address(board.suite, higher, lower), title, blocks)
+    return _versus_files(board.suite, higher, lower, blocks, context)
 
 
-def _compare_models(board: Board, higher: str, lower: str, context: Context) -> Comparison:
+def retired_versus_page(suite: str, higher: str, lower: str, context: Context) -> Files:
+    """Return the files that take the place of two models' page, now that one is retired."""
+    retired = [model for model in (higher, lower) if model in context.settings.retired]
+    verb = "is" if len(retired) == 1 else "are"
+    command = shlex.join(["benchsite", "compare", higher, lower, "--suite", suite])
+    notice = f" {' and '.join(retired)} {verb} no longer ranked. To compare the last results, run "
+    blocks: list[Block] = [
+        Paragraph((Badge("Retired"), notice, Code(command), "."), "plain"),
+        Bullets([Link(model, context.links.model(model)) for model in (higher, lower)]),
+    ]
+    return _versus_files(suite, higher, lower, blocks, context)
+
+
+def _versus_files(
+    suite: str, higher: str, lower: str, content: Sequence[Block], context: Context
+) -> Files:
+    """Return the files of two models' page, under every name that they and the suite have had."""
+    title = f"{lower} against {higher}"
+    back_link = Link(f"← {context.suite_title(suite)}", suite_address(suite))
+    blocks = [Heading(1, title), Navigation("Suite", [back_link]), *content]
+    settings = context.settings
+    all_names = product(
+        settings.suite_names(suite), settings.model_names(higher), settings.model_names(lower)
+    )
+    address, *former_addresses = [versus_address(*names) for names in all_names]
+    return context.shell.page(address, title, blocks, former_addresses)
+
+
+def _compare_models(board: Board, higher: str, lower: str, test: PairwiseTest) -> Comparison:
     """Compare two models with the leaderboard's own items and multiple-comparison correction.
 
-    That way the page cannot disagree with the head-to-head table that links to it.
+    That way the page cannot disagree with the table that links to it.
     """
-    run_by_model = {row.model: row.stored for row in board.ranked}
+    rows = board.row_by_model
+    gates = Gates(alpha=board.alpha, min_coverage=0)
+    match = Match(rows[higher].stored, rows[lower].stored, gates, only_item_ids=board.shared)
     other_p_values = []
-    for models, test in board.pairwise_tests.items():
-        if models != (higher, lower):
-            other_p_values.append(test.paired.p)
-    gates = Gates(alpha=context.settings.suites[board.suite].alpha, min_coverage=0)
-    match = Match(run_by_model[higher], run_by_model[lower], gates, only_item_ids=board.shared)
+    for other_test in board.pairwise_tests.values():
+        if other_test is not test:
+            other_p_values.append(other_test.difference.p)
     (comparison,) = compare([match], other_p_values)
     return comparison
 

@@ -23,16 +23,18 @@ from benchsite.render.blocks import (
 from benchsite.render.views.verdicts import VERDICT_TONES
 from benchsite.site.addresses import (
     HISTORY,
-    diff_address,
     paged_address,
     past_leaderboards_address,
 )
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
-from benchsite.site.pages.step import commit_code
 from benchsite.site.timeline import TimelineEntry
 
 _COMMITS_PER_PAGE = 100
+_INTRODUCTION = (
+    "The commits that added runs, newest first. Each id gives the same leaderboards in "
+    "`benchsite leaderboard --at`, and with the id below it the same verdicts in `benchsite diff`."
+)
 
 
 def split_history(entries: Sequence[TimelineEntry]) -> list[Sequence[TimelineEntry]]:
@@ -65,7 +67,7 @@ def history_page(
     """
     blocks: list[Block] = [
         Heading(1, "History"),
-        Paragraph(Muted("The commits that added runs, newest first.")),
+        Paragraph(Muted(with_code_spans(_INTRODUCTION))),
     ]
     if warning:
         blocks.append(Paragraph(with_code_spans(warning), "warn"))
@@ -91,6 +93,7 @@ def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
     columns = [
         Column("Date"),
         Column("Commit", wraps=True),
+        Column("What it measured", wraps=True),
         Column("Runs", numeric=True),
         Column("Verdicts", wraps=True),
         Column("At this commit"),
@@ -98,18 +101,16 @@ def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
     rows = []
     for entry in reversed(entries):
         step = entry.step
-        commit: Inline = Link(entry.title, diff_address(step.id))
-        if entry.commit:
-            commit = (commit_code(entry.commit), " ", commit)
         cells: list[Inline] = [
             figures.day(step.time),
-            commit,
+            entry.id_and_subject,
+            entry.measured_change or "",
             str(len(step.added)),
             _verdicts_cell(entry),
             Link("Leaderboards", past_leaderboards_address(step.id)),
         ]
         rows.append(cells)
-    return Table(columns, rows)
+    return Table(columns, rows).without_empty_columns("")
 
 
 def _verdicts_cell(entry: TimelineEntry) -> Inline:
@@ -122,6 +123,9 @@ def _verdicts_cell(entry: TimelineEntry) -> Inline:
         if counts[verdict]:
             text = f"{counts[verdict]} {figures.humanize(verdict)}"
             pieces.append(Badge(text, VERDICT_TONES[verdict]))
+    if entry.step.superseded:
+        runs = figures.count(len(entry.step.superseded), "older run")
+        pieces.append(Muted(f"{runs} that newer ones had already replaced"))
     for reason in entry.summary.waiver_reasons:
         pieces.append(Muted(f"Accepted: {reason}"))
     return join_inline(pieces, " ")

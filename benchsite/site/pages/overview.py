@@ -1,10 +1,11 @@
-"""The site's front page: every model's scores, the latest changes, and what needs attention."""
+"""The site's front page: the overall standing, the latest changes, and what needs attention."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
 from benchsite.analysis.leaderboard import Board, Row
+from benchsite.analysis.standings import Standings
 from benchsite.analysis.unranked import unranked_reason
 from benchsite.config import FILE_NAME
 from benchsite.records.run import RunKey, StoredRun
@@ -15,6 +16,7 @@ from benchsite.render.blocks import (
     Block,
     Bullets,
     Column,
+    Fold,
     Heading,
     Inline,
     Link,
@@ -26,7 +28,6 @@ from benchsite.render.blocks import (
     numeric_columns,
     with_code_spans,
 )
-from benchsite.render.views.leaderboard import rank_label
 from benchsite.render.views.verdicts import verdict_badge
 from benchsite.site.addresses import (
     HISTORY,
@@ -36,24 +37,22 @@ from benchsite.site.addresses import (
     model_address,
     suite_address,
 )
+from benchsite.site.boards.downloads import download_links
+from benchsite.site.boards.overall_table import overall_board
+from benchsite.site.charts import FRONTIER_CAPTION, cost_chart
 from benchsite.site.context import Context
 from benchsite.site.source import Source
-from benchsite.site.tables import (
-    SHARED_ITEMS_NOTE,
-    differs_from_run_score,
-    linked_score,
-    setup_footnote_mark,
-)
 
+_MAX_UNFOLDED_ROWS = 12
 _MAX_LATEST_CHANGES = 12
 
 
-def overview_content(source: Source, boards: Sequence[Board], context: Context) -> Iterator[Block]:
-    """Yield the blocks of the front page. `boards` are the active suites' leaderboards."""
+def overview_content(source: Source, standings: Standings, context: Context) -> Iterator[Block]:
+    """Yield the blocks of the front page."""
     yield from _introduction(source, context)
-    yield from _scores(boards, context)
+    yield from _overall_standing(standings, context)
     yield from _latest_changes(context)
-    yield from _stale_or_incomplete(source, boards, context)
+    yield from _stale_or_incomplete(source, standings.boards, context)
     yield from _retired(source)
 
 
@@ -82,61 +81,24 @@ def _newest_run_time(source: Source) -> datetime:
     return max(bundle.run.provenance.finished for bundle in source.bundles)
 
 
-def _scores(boards: Sequence[Board], context: Context) -> Iterator[Block]:
-    """Yield the table of models by suites, with the footnotes that it needs."""
-    if not boards:
+def _overall_standing(standings: Standings, context: Context) -> Iterator[Block]:
+    """Yield the table of models by suites, its downloads, and a chart of score against cost."""
+    if not standings.boards:
         return
-    yield Heading(2, "Scores")
-    yield _scores_table(boards, context)
-    guide = (
-        "Each score is followed by its rank. Brackets give the range of ranks that the model "
-        "could hold, allowing for noise. "
-    )
+    yield Heading(2, "Overall", "overall")
+    yield from overall_board(standings, context, is_past=False)
+    guide = "Brackets give the range of ranks that a model could hold, allowing for noise. "
+    if any(row.cost is not None for row in standings.overall.rows):
+        guide += "Cost is per 1,000 attempts. "
     yield Paragraph(Muted((guide, Link("How to read these figures", METHOD))))
+    yield download_links(context.overall_stem)
 
-    ranked_rows: list[Row] = []
-    for board in boards:
-        ranked_rows.extend(board.ranked)
-    if any(row.setup_differs for row in ranked_rows):
-        note = "* Run with a different prompt or settings than the other models on this suite."
-        yield Paragraph(Muted(note))
-    if any(differs_from_run_score(row) for row in ranked_rows):
-        yield Paragraph(Muted(SHARED_ITEMS_NOTE))
-
-
-def _scores_table(boards: Sequence[Board], context: Context) -> Table:
-    """Return a table with a row for each model and a column for each suite."""
-    results: dict[str, dict[str, Row]] = {}
-    columns = [Column("Model")]
-    for board in boards:
-        title = context.suite_title(board.suite)
-        columns.append(Column(title, numeric=True, target=suite_address(board.suite)))
-        for row in board.rows:
-            # If a model has both a ranked row and an unranked one, the ranked one is first.
-            results.setdefault(row.model, {}).setdefault(board.suite, row)
-
-    def sort_key(model: str) -> tuple[int, float, str]:
-        """Put first the models that are ranked on the most suites, then the best mean rank."""
-        ranks = [row.rank for row in results[model].values() if row.rank]
-        mean_rank = sum(ranks) / max(1, len(ranks))
-        return -len(ranks), mean_rank, model
-
-    rows: list[list[Inline]] = []
-    for model in sorted(results, key=sort_key):
-        cells = [_score_cell(results[model].get(board.suite), context) for board in boards]
-        rows.append([Link(model, model_address(model)), *cells])
-    return Table(columns, rows, sortable=True)
-
-
-def _score_cell(row: Row | None, context: Context) -> Value:
-    """Return a model's score and rank on one suite. `row` is None if it never ran the suite."""
-    if row is None:
-        return Value(figures.UNKNOWN, None)
-    if row.rank is None:
-        return Value(Link(Muted("not ranked"), context.links.run(row.stored.run)), None)
-    rank = Muted((" rank ", rank_label(row)))
-    content = (linked_score(row, context), setup_footnote_mark(row), rank)
-    return Value(content, row.score, shaded=True)
+    chart_file = f"charts/{context.overall_stem}/cost.svg"
+    chart = cost_chart([chart_file], standings.overall.ranked, context.model_styles)
+    if chart:
+        yield Heading(2, "Score against cost")
+        yield chart
+        yield Paragraph(Muted(FRONTIER_CAPTION))
 
 
 def _latest_changes(context: Context) -> Iterator[Block]:
@@ -186,7 +148,11 @@ def _stale_or_incomplete(
             Column("Older than the newest run by"),
             Column("Reason", wraps=True),
         ]
-        yield Table(columns, rows)
+        table = Table(columns, rows)
+        if len(rows) > _MAX_UNFOLDED_ROWS:
+            yield Fold(f"{figures.count(len(rows), 'result')} need attention", [table])
+        else:
+            yield table
     elif not source.left_out:
         yield Paragraph(
             "No result is known to be stale (measured with a suite or settings that have since "

@@ -116,6 +116,8 @@ def _filter_choices(run: Run, item_scores: ScoresByItem) -> FilterChoices:
 
 
 def _why_no_answers(run: Run, context: Context) -> Inline:
+    if context.settings.is_private(run):
+        return "This suite is private, so its prompts and answers are not published."
     if context.settings.scores_only:
         return "This site publishes scores, without prompts or answers."
     return with_code_spans(

@@ -4,17 +4,18 @@ A commit that added runs is called a *step*. It also has a page for its diff, an
 share the header that is built here.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchsite.analysis.capabilities import Matrix
 from benchsite.analysis.leaderboard import Board
-from benchsite.records.names import short_commit
+from benchsite.analysis.standings import Standings
 from benchsite.records.run_set import Step
 from benchsite.render import figures
 from benchsite.render.blocks import (
     Block,
     Code,
+    Fold,
     Heading,
     Inline,
     Link,
@@ -22,13 +23,18 @@ from benchsite.render.blocks import (
     Navigation,
     Paragraph,
     join_inline,
+    with_code_spans,
 )
 from benchsite.render.views.capabilities import matrix_view
-from benchsite.site.addresses import diff_address, past_leaderboards_address
+from benchsite.site.addresses import diff_address, past_leaderboards_address, suite_anchor
+from benchsite.site.boards.overall_table import overall_board
+from benchsite.site.boards.suite_table import suite_board
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
-from benchsite.site.tables import leaderboard_tables
 from benchsite.site.timeline import TimelineEntry
+
+_MAX_UNFOLDED_ROWS = 30
+"""If the suites' leaderboards have more rows than this together, each is folded."""
 
 
 class Neighbours(NamedTuple):
@@ -41,21 +47,42 @@ class Neighbours(NamedTuple):
 def past_leaderboards_page(
     entry: TimelineEntry,
     neighbours: Neighbours,
-    boards: Sequence[Board],
+    standings: Standings,
     capabilities: Matrix,
     context: Context,
 ) -> Files:
     """Return the files of the page with a step's leaderboards and capabilities."""
     blocks = list(step_header(entry, neighbours, is_diff_page=False))
-    for board in boards:
+    # With one suite, the overall standing would only repeat that suite's board.
+    if len(standings.boards) > 1:
+        blocks.append(Heading(2, "Overall", "overall"))
+        blocks.extend(overall_board(standings, context, is_past=True))
+
+    row_count = sum(len(board.rows) for board in standings.boards)
+    is_folded = len(standings.boards) > 1 and row_count > _MAX_UNFOLDED_ROWS
+    for board in standings.boards:
         suite_link = Link(context.suite_title(board.suite), context.links.suite(board.suite))
-        blocks.append(Heading(2, suite_link))
-        blocks.extend(leaderboard_tables(board, context, brief=True))
+        blocks.append(Heading(2, suite_link, suite_anchor(board.suite)))
+        board_blocks = list(suite_board(board, standings.settings, context, is_past=True))
+        if is_folded:
+            blocks.append(Fold(_board_summary(board), board_blocks))
+        else:
+            blocks.extend(board_blocks)
     if capabilities:
-        blocks.append(Heading(2, "Capabilities"))
+        blocks.append(Heading(2, "Capabilities", "capabilities"))
         blocks.extend(matrix_view(capabilities, context.detail()))
     address = past_leaderboards_address(entry.step.id)
     return context.shell.page(address, f"Leaderboards at {entry.title}", blocks)
+
+
+def _board_summary(board: Board) -> str:
+    """Return the line that stands for a folded leaderboard."""
+    summary = f"The leaderboard of {figures.count(len(board.row_by_model), 'model')}"
+    leaders = [row for row in board.ranked if row.rank == 1]
+    if not leaders:
+        return summary
+    leader = leaders[0].model if len(leaders) == 1 else f"{len(leaders)} of them"
+    return f"{summary}, led by {leader} with {figures.percent(leaders[0].score)}"
 
 
 def step_header(
@@ -66,13 +93,14 @@ def step_header(
     yield Heading(1, entry.title)
 
     facts: list[Inline] = []
-    if entry.commit:
-        facts.append(commit_code(entry.commit))
-    if step.commit and step.commit != entry.commit:
-        facts.append(("results added in ", commit_code(step.commit)))
+    if step.name and entry.measured_change:
+        facts.append(("Results added in ", Code(step.name), f" {step.subject}"))
+    elif step.name:
+        facts.append(Code(step.name))
     facts.append(figures.date_and_time(step.time))
-    if entry.title != step.subject:
-        facts.append(step.subject)
+    command = _command(step, neighbours.previous, is_diff_page=is_diff_page)
+    if command:
+        facts.append(Code(command))
     yield Paragraph(Muted(join_inline(facts, " · ")))
 
     # "Previous" and "Next" lead to the same kind of page as this one.
@@ -90,7 +118,20 @@ def step_header(
         links.append(Link("Next →", neighbour_address(neighbours.next.id)))
     yield Navigation("This commit", links)
 
+    if step.lost_runs:
+        notice = (
+            f"This page leaves out {figures.count(step.lost_runs, 'run')} that the commit had, "
+            "and that the project no longer has. `benchsite leaderboard --at` reads all from git."
+        )
+        yield Paragraph(with_code_spans(notice), "warn")
 
-def commit_code(commit: str) -> Code:
-    """Return a commit's id, abbreviated as git does."""
-    return Code(short_commit(commit))
+
+def _command(step: Step, previous: Step | None, *, is_diff_page: bool) -> str | None:
+    """Return the command that prints what a step's page shows, or None if there is none."""
+    if step.name is None:
+        return None
+    if not is_diff_page:
+        return f"benchsite leaderboard --at {step.name}"
+    if previous is None or previous.name is None:
+        return None
+    return f"benchsite diff {previous.name} {step.name}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchsite.analysis.board_settings import BoardSettings
 from benchsite.analysis.leaderboard import Board
 from benchsite.records.names import safe_name
 from benchsite.records.run import Run
@@ -16,33 +17,44 @@ from benchsite.render.blocks import (
     Inline,
     Link,
     Muted,
-    Navigation,
     Paragraph,
     join_inline,
 )
-from benchsite.site.addresses import METHOD, badge_file, download_file, suite_address
+from benchsite.site.addresses import METHOD, suite_address
+from benchsite.site.boards.downloads import download_links
+from benchsite.site.boards.suite_table import suite_board
 from benchsite.site.cache import Files
-from benchsite.site.charts import history_chart, tradeoff_chart
+from benchsite.site.charts import (
+    FRONTIER_CAPTION,
+    MAX_LINES_SHOWN,
+    cost_chart,
+    history_chart,
+    tradeoff_chart,
+)
 from benchsite.site.context import Context
 from benchsite.site.pages.suite_breakdowns import breakdown_sections
-from benchsite.site.tables import leaderboard_tables
 
-_MAX_CHART_LINES = 8
 _MILLISECONDS_PER_SECOND = 1000
 
 
 def suite_page(
-    board: Board, runs: Sequence[Run], description: Block | None, context: Context
+    board: Board,
+    settings: BoardSettings,
+    runs: Sequence[Run],
+    description: Block | None,
+    context: Context,
 ) -> Files:
     """Return the files of a suite's page. `runs` are all of the suite's runs, oldest first."""
     blocks = list(_introduction(board, runs, context))
     if description:
         blocks.append(description)
-    blocks.extend(_leaderboard(board, context))
+    blocks.extend(_leaderboard(board, settings, context))
     blocks.extend(_score_history(board, runs, context))
     blocks.extend(_tradeoff_charts(board, context))
     blocks.extend(breakdown_sections(board, context))
-    return context.shell.page(suite_address(board.suite), context.suite_title(board.suite), blocks)
+    names = context.settings.suite_names(board.suite)
+    address, *former_addresses = [suite_address(name) for name in names]
+    return context.shell.page(address, context.suite_title(board.suite), blocks, former_addresses)
 
 
 def _introduction(board: Board, runs: Sequence[Run], context: Context) -> Iterator[Block]:
@@ -62,46 +74,56 @@ def _introduction(board: Board, runs: Sequence[Run], context: Context) -> Iterat
         yield Paragraph((Badge("Retired"), " These are this suite's last results."), "plain")
 
 
-def _leaderboard(board: Board, context: Context) -> Iterator[Block]:
+def _leaderboard(board: Board, settings: BoardSettings, context: Context) -> Iterator[Block]:
     """Yield the leaderboard, a guide to reading it, and links to download it."""
     yield Heading(2, "Leaderboard")
-    yield from leaderboard_tables(board, context)
-    guide = (
-        "Brackets give the range of ranks that a model could hold, allowing for noise. Change is "
-        "in percentage points since the model's previous run, and ≈ means that it could be due to "
-        "chance. Coverage is the share of attempts that were scored, and p50 and p95 are "
-        "percentiles of latency. Cost is per 1,000 attempts. "
-    )
-    yield Paragraph(Muted((guide, Link("Method", METHOD))))
-    downloads = [
-        Link("CSV", f"/{download_file(board.suite, 'csv')}"),
-        Link("JSON", f"/{download_file(board.suite, 'json')}"),
-        Link("Badge", f"/{badge_file(board.suite)}"),
-    ]
-    yield Navigation("Downloads", downloads)
+    yield from suite_board(board, settings, context)
+    yield Paragraph(Muted((" ".join(_guide(board, context)), " ", Link("Method", METHOD))))
+    yield download_links(safe_name(board.suite))
+
+
+def _guide(board: Board, context: Context) -> Iterator[str]:
+    """Yield a sentence on each of the less obvious columns that the leaderboard has."""
+    runs = [row.stored.run for row in board.rows]
+    yield "Brackets give the range of ranks that a model could hold, allowing for noise."
+    if any(context.timeline.change_cell(run.id).content != figures.UNKNOWN for run in runs):
+        yield (
+            "Change is in percentage points since the model's previous run, and ≈ means that it "
+            "could be due to chance."
+        )
+    yield "Coverage is the share of attempts that were scored."
+    if any(run.summary.latency_ms.p50 is not None for run in runs):
+        yield "p50 and p95 are percentiles of latency."
+    if any(row.cost is not None for row in board.rows):
+        yield "Cost is per 1,000 attempts."
+
+
+def _chart_files(board: Board, name: str, context: Context) -> list[str]:
+    """Return the path of one of a suite's charts, followed by its former ones."""
+    return [f"charts/{stem}/{name}.svg" for stem in context.suite_stems(board.suite)]
 
 
 def _score_history(board: Board, runs: Sequence[Run], context: Context) -> Iterator[Block]:
-    """Yield a chart with a line for each leading model, if the runs span several commits."""
-    # The leaderboard's order comes first, so that the lines left out are those of the worst models.
+    """Yield a chart with a line for each model, if the runs span several commits."""
+    # The leaderboard's order comes first, so that the lines drawn at first are the best models'.
     runs_by_model: dict[str, list[Run]] = {row.model: [] for row in board.rows}
     for run in charted_runs(runs):
         runs_by_model.setdefault(run.model, []).append(run)
-    models = [model for model, model_runs in runs_by_model.items() if model_runs]
     chart = history_chart(
-        f"charts/{safe_name(board.suite)}/history.svg",
-        "Each model's score over commits, with its 95% interval as a band.",
-        {model: runs_by_model[model] for model in models[:_MAX_CHART_LINES]},
+        _chart_files(board, "history", context),
+        "Each model's score over commits.",
+        runs_by_model,
         context.model_styles,
         context.timeline,
+        standing_lines={row.model for row in board.ranked},
     )
     if chart is None:
         return
-    caption = "Bands are 95% confidence intervals."
-    if len(models) > _MAX_CHART_LINES:
+    caption = "Each point leads to its commit's diff. Bands are 95% confidence intervals."
+    if len(chart.series) > MAX_LINES_SHOWN:
         caption += (
-            f" Only the top {_MAX_CHART_LINES} models are drawn. Every model has a chart on its "
-            "own page."
+            f" The top {MAX_LINES_SHOWN} models are drawn at first. Every model also has a chart "
+            "on its own page."
         )
     yield Heading(2, "Score over commits")
     yield chart
@@ -110,35 +132,21 @@ def _score_history(board: Board, runs: Sequence[Run], context: Context) -> Itera
 
 def _tradeoff_charts(board: Board, context: Context) -> Iterator[Block]:
     """Yield charts of score against cost and against latency, where those are known."""
-    folder = f"charts/{safe_name(board.suite)}"
-    cost_chart = tradeoff_chart(
-        f"{folder}/cost.svg",
-        "Cost of 1,000 attempts",
-        board.ranked,
-        get_quantity=lambda run: run.summary.cost_per_thousand_attempts,
-        format_quantity=lambda dollars: f"${dollars:,.4g}",
-        styles=context.model_styles,
-    )
-    latency_chart = tradeoff_chart(
-        f"{folder}/latency.svg",
-        "Median latency",
-        board.ranked,
-        get_quantity=lambda run: run.summary.latency_ms.p50,
-        format_quantity=_latency_label,
-        styles=context.model_styles,
+    styles = context.model_styles
+    against_cost = cost_chart(_chart_files(board, "cost", context), board.ranked, styles)
+    latencies = [(row, row.stored.run.summary.latency_ms.p50) for row in board.ranked]
+    against_latency = tradeoff_chart(
+        _chart_files(board, "latency", context), "Median latency", latencies, _latency_label, styles
     )
     columns: list[list[Block]] = []
-    if cost_chart:
-        columns.append([Heading(2, "Score against cost"), cost_chart])
-    if latency_chart:
-        columns.append([Heading(2, "Score against latency"), latency_chart])
+    if against_cost:
+        columns.append([Heading(2, "Score against cost"), against_cost])
+    if against_latency:
+        columns.append([Heading(2, "Score against latency"), against_latency])
     if not columns:
         return
 
-    caption = (
-        "The dashed frontier joins the models that no other model beats on both axes. "
-        "Bars are 95% confidence intervals."
-    )
+    caption = FRONTIER_CAPTION
     concurrencies = {row.stored.run.settings.concurrency for row in board.ranked}
     if len(concurrencies) > 1:
         caption += " These runs had different concurrency, so their latencies are not comparable."

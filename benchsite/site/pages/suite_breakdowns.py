@@ -1,6 +1,7 @@
 """The lower sections of a suite's page, which look at the leaderboard's results in more detail."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from benchsite.analysis.breakdown import failed_by_all, group_scores, pass_at
 from benchsite.analysis.leaderboard import Board, Row
@@ -21,12 +22,14 @@ from benchsite.render.blocks import (
     Table,
     Value,
     join_inline,
+    with_code_spans,
 )
 from benchsite.render.views.breakdowns import heat_map
 from benchsite.render.views.leaderboard import board_metrics
 from benchsite.site.addresses import model_address
+from benchsite.site.boards.cells import difference_cell
+from benchsite.site.boards.pairs import MAX_MODELS_WITH_ALL_PAIRS
 from benchsite.site.context import Context
-from benchsite.site.tables import difference_cell
 
 _MAX_GROUP_COLUMNS = 8
 _MAX_FAILED_ITEM_ROWS = 12
@@ -90,21 +93,41 @@ def _scores_by_group(board: Board) -> Iterator[Block]:
 
 
 def _head_to_head(board: Board) -> Iterator[Block]:
-    """Yield a table of the difference in score between every two ranked models."""
+    """Yield a table of the differences between the ranked models that have a page together."""
     models = [row.model for row in board.ranked]
     if len(models) < 2:
         return
-    rows: list[list[Inline]] = []
-    for model in models:
-        cells = [difference_cell(board, model, other_model) for other_model in models]
-        rows.append([model, *cells])
     caption = (
         "Differences are in percentage points, and ≈ marks one that could be due to chance. "
         "Each links to the items on which the two models differ."
     )
     yield Heading(2, "Head to head")
-    yield Table(_columns("Row minus column", models), rows)
-    yield Paragraph(Muted(caption))
+    if len(models) <= MAX_MODELS_WITH_ALL_PAIRS:
+        yield _all_pairs_table(board, models)
+    else:
+        yield _neighbours_table(board, models)
+        caption += " For any other pair, run `benchsite compare`."
+    yield Paragraph(Muted(with_code_spans(caption)))
+
+
+def _all_pairs_table(board: Board, models: Sequence[str]) -> Table:
+    """Return a table of the difference in score between every two ranked models."""
+    rows: list[list[Inline]] = []
+    for model in models:
+        cells = [difference_cell(board, model, other_model) for other_model in models]
+        rows.append([model, *cells])
+    return Table(_columns("Row minus column", models), rows)
+
+
+def _neighbours_table(board: Board, models: Sequence[str]) -> Table:
+    """Return a table of each model's difference from the leader, and from the model above it."""
+    leader = models[0]
+    rows: list[list[Inline]] = []
+    for above, model in pairwise(models):
+        against_leader = difference_cell(board, model, leader)
+        rows.append([model, against_leader, difference_cell(board, model, above), above])
+    columns = _columns("Model", [f"Against {leader}", "Against the model above"])
+    return Table([*columns, Column("The model above")], rows)
 
 
 def _pass_at_k(board: Board) -> Iterator[Block]:

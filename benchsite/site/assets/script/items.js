@@ -1,88 +1,10 @@
-// Lets readers sort tables and filter a run's items. Every page can be read without this script.
-"use strict";
-
-const MAX_LINKS_TO_OTHER_PAGES = 100;
-
-/** Return a new element with the given properties and children. */
-function createElement(tag, properties, ...children) {
-  const element = document.createElement(tag);
-  Object.assign(element, properties);
-  element.append(...children);
-  return element;
-}
-
-// Sorting
-
-/** Give each heading of a table a button that sorts the rows by its column. */
-function makeSortable(table) {
-  const headings = [...table.tHead.rows[0].cells];
-  // Every sort starts from the original order, so that ties always come out the same way.
-  const originalRows = [...table.tBodies[0].rows];
-
-  headings.forEach((heading, columnIndex) => {
-    const button = addSortButton(heading);
-    button.addEventListener("click", () => {
-      const descending = shouldSortDescending(heading);
-      for (const otherHeading of headings) {
-        otherHeading.removeAttribute("aria-sort");
-      }
-      heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      table.tBodies[0].append(...sortRows(originalRows, columnIndex, descending));
-    });
-  });
-}
-
-/** Turn a heading's text into a button, and return it. A link stays, with the button beside it. */
-function addSortButton(heading) {
-  const button = createElement("button", { type: "button", className: "sort" });
-  if (heading.querySelector("a")) {
-    button.setAttribute("aria-label", `Sort by ${heading.textContent}`);
-  } else {
-    button.append(...heading.childNodes);
-  }
-  heading.append(button);
-  return button;
-}
-
-/** Return whether a click should sort downwards. Numbers start that way, and each click reverses. */
-function shouldSortDescending(heading) {
-  const currentOrder = heading.getAttribute("aria-sort");
-  if (currentOrder) {
-    return currentOrder === "ascending";
-  }
-  return heading.classList.contains("n");
-}
-
-/** Return the rows, sorted by a column: by its cells' `data-sort` numbers, or else by their text. */
-function sortRows(rows, columnIndex, descending) {
-  const isNumeric = rows.some((row) => "sort" in row.cells[columnIndex].dataset);
-  const direction = descending ? -1 : 1;
-
-  function compareRows(firstRow, secondRow) {
-    const firstCell = firstRow.cells[columnIndex];
-    const secondCell = secondRow.cells[columnIndex];
-    if (!isNumeric) {
-      const firstText = firstCell.textContent.trim();
-      const secondText = secondCell.textContent.trim();
-      return direction * firstText.localeCompare(secondText, undefined, { numeric: true });
-    }
-    const first = parseFloat(firstCell.dataset.sort);
-    const second = parseFloat(secondCell.dataset.sort);
-    // A cell without a number goes last, whichever way the others are sorted.
-    if (Number.isNaN(first) && Number.isNaN(second)) return 0;
-    if (Number.isNaN(first)) return 1;
-    if (Number.isNaN(second)) return -1;
-    return direction * (first - second);
-  }
-
-  return [...rows].sort(compareRows);
-}
-
-// Filtering
+// Filters a run's items.
 //
 // An item is shown as a card, with its prompt and answers, or as a chip, with only its id. Its
 // facets are its status and its group. If a run has several pages, the form's `data-index` names a
 // script that sets `window.benchsiteItems` to the items of all of them.
+
+const MAX_LINKS_TO_OTHER_PAGES = 100;
 
 /** Return this page's items, each with its element, its facets, and a function for its text. */
 function findItems() {
@@ -180,12 +102,5 @@ function makeFilter(form) {
     form.querySelector("output").value = query.isActive ? count : "";
   }
 
-  form.addEventListener("input", applyFilter);
-  form.addEventListener("submit", (event) => event.preventDefault());
-  // After "Back", a browser restores the form's fields, but only once this script has run.
-  window.addEventListener("pageshow", () => setTimeout(applyFilter));
-  form.hidden = false;
+  keepFormInAddress(form, "", applyFilter);
 }
-
-document.querySelectorAll("table.sortable").forEach(makeSortable);
-document.querySelectorAll("form.filter").forEach(makeFilter);

@@ -1,0 +1,172 @@
+"""Reads the suites and the settings that a project had at its earlier commits.
+
+Loading a suite needs a checkout of the commit. A history has many commits and few edits, so a suite
+is loaded again only if git shows that one of its files has changed. None of the project's code
+runs, and nothing is downloaded.
+"""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from benchsite.config import Config
+from benchsite.errors import UserError
+from benchsite.project.at_commit import ProjectAtCommit
+from benchsite.project.checkouts import Checkouts
+from benchsite.project.gates import gates_in
+from benchsite.project.planning import RunRequest, assign_models_for_status, build_plans
+from benchsite.project.project import Project
+from benchsite.project.side_files import input_files
+from benchsite.project.status import plan_freshness
+from benchsite.project.suite_facts import SuiteFacts, find_suite, read_suite_facts
+from benchsite.records.run import Gates, Run, RunKey, StoredRun
+from benchsite.store.results import current_and_former_names
+from benchsite.suites.discover import SUITES_FOLDER
+from benchsite.suites.suite import SuiteFile
+
+
+@dataclass(frozen=True)
+class _KnownSuite:
+    """This is a suite as it was last read, with what shows whether another commit has it too."""
+
+    facts: SuiteFacts
+    paths: Sequence[str]
+    """These are the files and folders that it depends on, from the project's folder."""
+    stamp: object
+
+
+class PastFiles:
+    """This answers questions about a project's files at any commit, under today's names."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._known_suites: dict[str, _KnownSuite] = {}
+        self._at_commit = lru_cache(maxsize=4)(lambda commit: ProjectAtCommit(project, commit))
+
+    def config(self, commit: str) -> Config:
+        """Return the project's settings at a commit. They have the names of that time."""
+        return self._at_commit(commit).config
+
+    def suites(self, commit: str, runs: Iterable[Run]) -> dict[str, SuiteFacts]:
+        """Return what the commit's files say about the suite of each of these runs."""
+        at_commit = self._at_commit(commit)
+        run_by_suite = {run.suite: run for run in runs}
+        changed_runs = []
+        for suite, run in run_by_suite.items():
+            known = self._known_suites.get(suite)
+            if known is None or known.stamp != self._stamp(at_commit, known.facts, known.paths):
+                changed_runs.append(run)
+
+        if changed_runs:
+            with self._checkout(at_commit) as project_then:
+                for run in changed_runs:
+                    self._known_suites[run.suite] = self._read(at_commit, project_then, run)
+        return {suite: self._known_suites[suite].facts for suite in run_by_suite}
+
+    def gates(self, commit: str, run: Run) -> Gates:
+        """Return the gates that the commit's files set for a run's suite."""
+        facts = self.suites(commit, [run])[run.suite]
+        return gates_in(self.config(commit), facts.metadata, run)
+
+    def matching_runs(self, commit: str, runs: Sequence[StoredRun]) -> set[str]:
+        """Return the ids of those of the runs that measured just what the commit's files would."""
+        runs_by_key: dict[RunKey, list[StoredRun]] = {}
+        for stored in runs:
+            runs_by_key.setdefault(stored.run.key, []).append(stored)
+        matching_ids = set()
+        with self._checkout(self._at_commit(commit)) as project_then:
+            if project_then is None:
+                return set()
+            for key_runs in runs_by_key.values():
+                # No run can match files that are invalid.
+                with suppress(UserError):
+                    matching_ids.update(self._matching_runs_of_key(project_then, key_runs))
+        return matching_ids
+
+    def _matching_runs_of_key(self, project_then: Project, runs: Sequence[StoredRun]) -> list[str]:
+        """Return the ids of those runs, all of one suite and model, that match a past project."""
+        newest = runs[-1].run
+        file = self._find_suite(project_then, newest)
+        if file is None:
+            return []
+        suite = file.load()
+        model_names = current_and_former_names(newest.model, self._project.renames.models)
+        runs_by_key = {(suite.id, name): runs for name in model_names}
+        assignments = []
+        for assignment in assign_models_for_status(project_then, suite, runs_by_key):
+            if assignment.model.name in model_names:
+                assignments.append(assignment)
+
+        matching_ids = []
+        for plan in build_plans(project_then, assignments, RunRequest()):
+            for stored in runs:
+                expected = plan_freshness(plan, [stored]).expected
+                if expected.is_met_by(stored.run.under_key(plan.key)):
+                    matching_ids.append(stored.run.id)
+        return matching_ids
+
+    @cached_property
+    def _inputs(self) -> set[Path]:
+        """Return the files that the work tree reads. A checkout borrows those that git ignores."""
+        return input_files(self._project, []) or set()
+
+    @contextmanager
+    def _checkout(self, at_commit: ProjectAtCommit) -> Iterator[Project | None]:
+        """Yield the project in a checkout of a commit, or None if its settings are invalid."""
+        with ExitStack() as stack:
+            try:
+                config_file = Checkouts(self._project, stack).config_file(at_commit, self._inputs)
+            except UserError:
+                yield None
+            else:
+                yield Project(config_file, download=False)
+
+    def _find_suite(self, project_then: Project, run: Run) -> SuiteFile | None:
+        """Return the file that a run's suite had in a past project, under any of its names."""
+        names = current_and_former_names(run.suite, self._project.renames.suites)
+        return find_suite(project_then, names, run.settings.source)
+
+    def _read(
+        self, at_commit: ProjectAtCommit, project_then: Project | None, run: Run
+    ) -> _KnownSuite:
+        """Read a run's suite from the checkout of a commit."""
+        facts = SuiteFacts()
+        paths = []
+        if project_then is not None:
+            facts = read_suite_facts(self._find_suite(project_then, run))
+            for path in facts.files:
+                relative_path = Path(os.path.relpath(path, project_then.root)).as_posix()
+                # A built-in suite and a downloaded data set are outside the repository.
+                if not self._path_in_repository(at_commit, relative_path).startswith("../"):
+                    paths.append(relative_path)
+        if not any(path.startswith(f"{SUITES_FOLDER}/") for path in paths):
+            # A file that is added or mended later may come to define the suite.
+            paths += [SUITES_FOLDER, run.settings.source or SUITES_FOLDER]
+        if project_then is None or (facts.metadata and not facts.files):
+            paths.append(at_commit.config_path.name)  # The mistake may be in the settings.
+        return _KnownSuite(facts, paths, self._stamp(at_commit, facts, paths))
+
+    def _path_in_repository(self, at_commit: ProjectAtCommit, path: str) -> str:
+        """Return a path from the project's folder as one from the top of the repository."""
+        repo = self._project.results.repo
+        assert repo is not None
+        return Path(os.path.relpath(at_commit.config_path.parent / path, repo.top)).as_posix()
+
+    def _stamp(self, at_commit: ProjectAtCommit, facts: SuiteFacts, paths: Sequence[str]) -> object:
+        """Return a value that is equal for two commits only if they give a suite the same facts."""
+        repo = self._project.results.repo
+        assert repo is not None
+        assert at_commit.commit is not None
+        entries_by_folder = {}
+        object_ids = []
+        for path in paths:
+            folder, name = posixpath.split(self._path_in_repository(at_commit, path))
+            if folder not in entries_by_folder:
+                entries_by_folder[folder] = repo.entry_ids(at_commit.commit, folder)
+            object_ids.append(entries_by_folder[folder].get(os.fsencode(name)))
+        judges = [at_commit.config.models.get(name) for name in facts.judge_names]
+        return object_ids, judges

@@ -1,0 +1,148 @@
+"""Gives the site the diffs and the settings of a project's past.
+
+An id in the site's History must give the same leaderboard in `benchsite leaderboard --at`, and the
+same verdict in `benchsite diff`. So each step is judged by the files of its own commit, and its
+runs are chosen by the rules of those commands.
+
+A *step* is a commit with the runs that it added. A run's *key* is its suite and its model.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from benchsite.analysis.board_settings import BoardSettings
+from benchsite.analysis.comparison import Match
+from benchsite.analysis.revisions import with_stand_ins
+from benchsite.project.board_settings import (
+    past_board_settings,
+    recorded_board_settings,
+    retired_names,
+)
+from benchsite.project.gates import gates_for
+from benchsite.project.past_files import PastFiles
+from benchsite.project.project import Project
+from benchsite.records import selection
+from benchsite.records.run import Gates, Run, RunKey, StoredRun
+from benchsite.records.run_set import History, RunSet, Step
+from benchsite.records.selection import comparing, matching
+
+
+class SiteHistory:
+    """This answers the site's questions about the steps of one history."""
+
+    def __init__(
+        self, project: Project, past_files: PastFiles, history: History, today: BoardSettings
+    ) -> None:
+        self._project = project
+        self._past_files = past_files
+        self._today = today
+        self._has_past_files = history.note is None
+        self._previous_steps = {step.id: previous for previous, step in pairwise(history.steps)}
+        self._step_numbers = {step.id: number for number, step in enumerate(history.steps)}
+        self._stand_ins: list[StoredRun] = []
+        self._full_runs_by_key: dict[RunKey, list[tuple[int, StoredRun]]] = {}
+        for number, step in enumerate(history.steps):
+            for stored in step.new_runs:
+                if stored.run.stand_in:
+                    self._stand_ins.append(stored)
+                elif stored.run.is_full_run:
+                    self._full_runs_by_key.setdefault(stored.run.key, []).append((number, stored))
+
+    def settings_at(self, step: Step, runs: RunSet) -> BoardSettings:
+        """Return the settings of the leaderboards at a step, which had these runs."""
+        if not self._has_past_files:
+            return recorded_board_settings(self._today, runs.runs)
+        if step.commit is None:
+            return self._today
+        return past_board_settings(self._project, self._past_files, step.commit, runs.runs)
+
+    def matches_at(self, step: Step, before: RunSet, after: RunSet) -> list[Match]:
+        """Return the pairs of runs that a step's diff compares, with their gates."""
+        previous = self._previous_steps.get(step.id)
+        if previous is not None:
+            before = self._with_runs_that_match(previous, step, before)
+        head_runs = [stored for stored in after.runs if stored not in step.superseded]
+        added_keys = {stored.run.key for stored in step.added}
+        retired = self._retired_at(step)
+
+        pairs = []
+        for base, head in comparing.diff_pairs(before, replace(after, runs=head_runs)):
+            if head.run.key in added_keys and set(head.run.key).isdisjoint(retired):
+                pairs.append((base, head))
+        # The earlier step comes first, because the suites of the commit read last are remembered.
+        base_gates = {}
+        if previous is not None:
+            base_gates = {base: self._gates_at(previous, base.run) for base, _head in pairs if base}
+        return self.matches_of(pairs, lambda run: self._gates_at(step, run), base_gates.get)
+
+    def matches_of(
+        self,
+        pairs: Sequence[comparing.RunPair],
+        gates_of_head: Callable[[Run], Gates],
+        gates_of_base: Callable[[StoredRun], Gates | None],
+    ) -> list[Match]:
+        """Return a match for each pair of runs, using the rescored copies that `diff` would."""
+        matches = []
+        for base, head in pairs:
+            match = Match(
+                base, head, gates_of_head(head.run), gates_of_base(base) if base else None
+            )
+            current_items = self._project.current_item_fingerprints
+            matches.append(with_stand_ins(match, self._stand_ins, current_items))
+        return matches
+
+    def _gates_at(self, step: Step, run: Run) -> Gates:
+        """Return the gates that were in force for a run's suite at a step."""
+        if not self._has_past_files:
+            return run.settings.gates
+        if step.commit is None:
+            return gates_for(self._project, run)
+        return self._past_files.gates(step.commit, run)
+
+    def _retired_at(self, step: Step) -> Sequence[str]:
+        """Return the suites and models that were retired at a step."""
+        if not self._has_past_files:
+            return ()
+        if step.commit is None:
+            return self._today.retired
+        return retired_names(self._past_files.config(step.commit), self._project.renames)
+
+    def _with_runs_that_match(self, previous: Step, step: Step, before: RunSet) -> RunSet:
+        """Return the runs before a step, with those that match the files of that time as newest.
+
+        After a change was undone, an older run stands for the base of a diff. Finding that out
+        takes a checkout, so it is done only for a key whose runs leave room for doubt.
+        """
+        # A commit's numbered batch, such as "0a1b2c3-2", stands for its runs and not for its files.
+        if (
+            not previous.commit
+            or not previous.name
+            or not previous.commit.startswith(previous.name)
+        ):
+            return before
+        baselines = selection.newest_full_runs(before.runs)
+        candidates: list[StoredRun] = []
+        for key in sorted({stored.run.key for stored in step.added}):
+            baseline = baselines.get(key)
+            if baseline is None or _was_just_measured(baseline, previous):
+                continue
+            earlier_runs = self._full_runs_before(key, step)
+            if not all(stored.run.measured_the_same_as(baseline.run) for stored in earlier_runs):
+                candidates += earlier_runs
+        if not candidates:
+            return before
+        matching_ids = self._past_files.matching_runs(previous.commit, candidates)
+        return matching.with_matching_runs(before, candidates, lambda run: run.id in matching_ids)
+
+    def _full_runs_before(self, key: RunKey, step: Step) -> list[StoredRun]:
+        """Return the full runs of a key that earlier steps added, oldest first."""
+        step_number = self._step_numbers[step.id]
+        return [stored for number, stored in self._full_runs_by_key[key] if number < step_number]
+
+
+def _was_just_measured(stored: StoredRun, step: Step) -> bool:
+    """Return whether a step added a run that was made from committed files, without any flag."""
+    run = stored.run
+    has_flags = bool(run.settings.overrides or run.settings.given)
+    return stored in step.added and not run.provenance.dirty and not has_flags

@@ -1,0 +1,194 @@
+// Narrows a leaderboard, adds columns to it, and downloads what it shows.
+//
+// Each row has a *record*, with the fields of a download. Fields such as "label.size" and
+// "about.license" describe the model. Fields such as "group.algebra" can be shown as columns.
+
+const METADATA_FIELD = /^(about|label)\./;
+const SLICE_FIELD = /^(group|score)\./;
+const HEAT_MAP_SHADES = 6;
+/** Added columns go after the rank, the model and the score. */
+const FIRST_ADDED_COLUMN = 3;
+
+/** Return the record of each of a board's rows, by the row's element. */
+function readRecords(board) {
+  const { fields, rows } = JSON.parse(board.querySelector("script").textContent);
+  const records = new Map();
+  [...board.querySelector("tbody").rows].forEach((row, rowIndex) => {
+    const entries = fields.map((field, fieldIndex) => [field, rows[rowIndex][fieldIndex]]);
+    records.set(row, Object.fromEntries(entries));
+  });
+  return records;
+}
+
+/** Return whether a record passes the filters, which are the values of the board's form. */
+function passesFilters(record, filters) {
+  const texts = [record.model];
+  for (const [field, value] of Object.entries(record)) {
+    if (!METADATA_FIELD.test(field)) continue;
+    if (filters.get(field) && filters.get(field) !== value) return false;
+    if (value !== null && field !== "about.url") texts.push(value);
+  }
+  if (filters.get("best") && !record.best_value) return false;
+  // A model whose cost is unknown is not known to be cheap.
+  const cost = record.cost_of_1000_attempts ?? Infinity;
+  if (filters.get("cost") && cost > Number(filters.get("cost"))) return false;
+
+  const text = texts.join("\n").toLowerCase();
+  const words = filters.get("q").toLowerCase().split(/\s+/);
+  return words.every((word) => text.includes(word));
+}
+
+/** Return a score as the other cells show it. Only an exact 0 or 1 is 0.0% or 100.0%. */
+function formatScore(score) {
+  const isExtreme = score < 1e-9 || score > 1 - 1e-9;
+  const shown = isExtreme ? score : Math.min(Math.max(score, 0.001), 0.999);
+  const format = { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" };
+  return `${(shown * 100).toLocaleString("en", format)}%`;
+}
+
+function createScoreCell(score) {
+  if (score === null) return createElement("td", { className: "n added" }, "–");
+  const shade = Math.min(HEAT_MAP_SHADES - 1, Math.floor(score * HEAT_MAP_SHADES));
+  const cell = createElement("td", { className: `n added heat${shade}` }, formatScore(score));
+  cell.dataset.sort = score;
+  return cell;
+}
+
+/** Make the table's added columns those of the checked boxes. */
+function showColumns(table, records, checkedBoxes) {
+  const headingRow = table.tHead.rows[0];
+  const shownFields = [...headingRow.querySelectorAll(".added")].map(columnName);
+  const wantedFields = checkedBoxes.map((box) => box.value);
+  if (JSON.stringify(shownFields) === JSON.stringify(wantedFields)) return;
+
+  table.querySelectorAll(".added").forEach((cell) => cell.remove());
+  const addCells = (row, cells) => {
+    const cellBefore = row.cells[FIRST_ADDED_COLUMN - 1] ?? row.lastElementChild;
+    cellBefore.after(...cells);
+  };
+  const headings = checkedBoxes.map((box) => {
+    const title = box.parentElement.textContent.trim();
+    const heading = createElement("th", { scope: "col", className: "n added" }, title);
+    heading.dataset.name = box.value;
+    return heading;
+  });
+  addCells(headingRow, headings);
+  for (const [row, record] of records) {
+    addCells(row, wantedFields.map((field) => createScoreCell(record[field])));
+  }
+}
+
+/** Return these fields of the rows that are on the screen, in the order that they have there. */
+function recordsOnScreen(table, records, fields) {
+  const shownRows = [...table.tBodies[0].rows].filter((row) => !row.hidden);
+  return shownRows.map((row) => {
+    const record = records.get(row);
+    return Object.fromEntries(fields.map((field) => [field, record[field]]));
+  });
+}
+
+/** Return a value as a cell of a CSV file, in which a spreadsheet finds no formula. */
+function csvCell(value) {
+  if (value === null) return "";
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "number") return String(value);
+  const text = /^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value;
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
+function csvText(fields, records) {
+  const lines = [fields.map(csvCell).join(",")];
+  for (const record of records) {
+    lines.push(fields.map((field) => csvCell(record[field])).join(","));
+  }
+  return `${lines.join("\n")}\n`;
+}
+
+/** Have the browser save a text as a file. */
+function saveFile(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  createElement("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Let only one of a form's panels be open, and close it on Escape or a click elsewhere. */
+function makePanelsClose(form) {
+  const openPanels = () => form.querySelectorAll(".panel[open]");
+  document.addEventListener("click", ({ target }) => {
+    for (const panel of openPanels()) {
+      panel.open = panel.contains(target);
+    }
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    for (const panel of openPanels()) {
+      panel.open = false;
+      panel.querySelector("summary").focus();
+    }
+  });
+}
+
+/** Show on each panel's button how many of the panel's fields are set. */
+function showPanelCounts(form) {
+  const isSet = (field) => (field.type === "checkbox" ? field.checked : field.value !== "");
+  for (const panel of form.querySelectorAll(".panel")) {
+    const count = [...panel.querySelectorAll("input, select")].filter(isSet).length;
+    panel.querySelector("summary .count").textContent = count ? ` (${count})` : "";
+  }
+}
+
+/** Give a leaderboard its controls. */
+function makeBoard(board) {
+  const { key, file } = board.dataset;
+  const form = board.querySelector("form");
+  const table = board.querySelector("table");
+  const clearButton = form.querySelector(".clear");
+  const records = readRecords(board);
+  const names = new Set([...form.elements].map((field) => field.name).filter(Boolean));
+  const parameters = [...names, "sort"].map((name) => parameterName(key, name));
+
+  keepFormInAddress(form, key, (filters) => {
+    showColumns(table, records, [...form.querySelectorAll("[name=show]:checked")]);
+    let shownCount = 0;
+    for (const [row, record] of records) {
+      row.hidden = !passesFilters(record, filters);
+      if (!row.hidden) shownCount += 1;
+    }
+    const isNarrowed = shownCount < records.size;
+    form.querySelector("output").value = isNarrowed ? `${shownCount} of ${records.size}` : "";
+    showPanelCounts(form);
+
+    const address = new URLSearchParams(location.search);
+    clearButton.hidden = !parameters.some((name) => address.has(name));
+    const fold = board.closest("details");
+    if (fold && !clearButton.hidden) fold.open = true;
+  });
+  makeSortable(table, key);
+  makePanelsClose(form);
+
+  clearButton.addEventListener("click", () => {
+    changeAddress(Object.fromEntries(parameters.map((name) => [name, []])));
+    form.querySelector("[name=q]").focus();
+  });
+  for (const button of form.querySelectorAll("[data-format]")) {
+    button.addEventListener("click", () => {
+      const shownFields = new FormData(form).getAll("show");
+      const [firstRecord] = records.values();
+      const fields = Object.keys(firstRecord).filter(
+        (field) => !SLICE_FIELD.test(field) || shownFields.includes(field),
+      );
+      const rows = recordsOnScreen(table, records, fields);
+      if (button.dataset.format === "csv") {
+        saveFile(`${file}.csv`, "text/csv", csvText(fields, rows));
+      } else {
+        saveFile(`${file}.json`, "application/json", `${JSON.stringify({ rows }, null, 2)}\n`);
+      }
+    });
+  }
+}
+
+/** Open the folded leaderboard below the heading that the address points to. */
+function openFoldAtAnchor() {
+  const next = document.getElementById(location.hash.slice(1))?.nextElementSibling;
+  if (next?.matches("details")) next.open = true;
+}

@@ -1,0 +1,62 @@
+// Lets the reader choose a chart's lines. The address has their names, as "line=a&line=b".
+
+/** With more lines than this, their bands would hide each other. Only a highlighted one has one. */
+const MAX_LINES_WITH_BANDS = 3;
+const LINE_PARAMETER = "line";
+
+/** Put a check box in a legend's entry, and return the box. */
+function addCheckBox(entry) {
+  const box = createElement("input", { type: "checkbox", value: entry.dataset.choice });
+  entry.append(createElement("label", {}, box, ...entry.childNodes));
+  entry.hidden = false;
+  return box;
+}
+
+/** Give a chart a check box for each line, and highlight the line whose entry is pointed at. */
+function makeChoosable(chart) {
+  const entries = [...chart.querySelectorAll("[data-choice]")];
+  const allNames = entries.map((entry) => entry.dataset.choice);
+  const namesAtFirst = allNames.filter((_, index) => !entries[index].hidden);
+  const boxes = entries.map(addCheckBox);
+  const partsOf = (index) => chart.querySelectorAll(`[data-series="${index}"]`);
+
+  function choose(names) {
+    const isAsAtFirst = JSON.stringify(names) === JSON.stringify(namesAtFirst);
+    // An empty value tells a choice of no line from no choice.
+    const values = names.length ? names : [""];
+    changeAddress({ [LINE_PARAMETER]: isAsAtFirst ? [] : values });
+  }
+
+  function highlight(index, isHighlighted) {
+    chart.classList.toggle("has-highlight", isHighlighted && boxes[index].checked);
+    partsOf(index).forEach((part) => part.classList.toggle("highlighted", isHighlighted));
+  }
+
+  entries.forEach((entry, index) => {
+    entry.addEventListener("input", () => {
+      choose(boxes.filter((box) => box.checked).map((box) => box.value));
+      highlight(index, false);
+    });
+    for (const element of [entry, ...partsOf(index)]) {
+      element.addEventListener("mouseenter", () => highlight(index, true));
+      element.addEventListener("mouseleave", () => highlight(index, false));
+    }
+  });
+
+  const shortcuts = createElement("p", { className: "shortcuts" }, "Show");
+  for (const [title, names] of [["All", allNames], ["None", []]]) {
+    const onclick = () => choose(names);
+    shortcuts.append(createElement("button", { type: "button", onclick }, title));
+  }
+  chart.append(shortcuts);
+
+  followAddress((parameters) => {
+    const hasChoice = parameters.has(LINE_PARAMETER);
+    const names = hasChoice ? parameters.getAll(LINE_PARAMETER) : namesAtFirst;
+    boxes.forEach((box, index) => {
+      box.checked = names.includes(box.value);
+      partsOf(index).forEach((part) => part.classList.toggle("off", !box.checked));
+    });
+    chart.classList.toggle("crowded", names.length > MAX_LINES_WITH_BANDS);
+  });
+}

@@ -1,0 +1,11 @@
+// Starts the other parts of the script on the elements that this page has.
+
+document.querySelectorAll(".board").forEach(makeBoard);
+document.querySelectorAll("table.sortable:not(.board table)").forEach((table, index) => {
+  makeSortable(table, `table${index + 1}`);
+});
+document.querySelectorAll("figure.choosable").forEach(makeChoosable);
+document.querySelectorAll("form.filter").forEach(makeFilter);
+markTablesThatFit();
+openFoldAtAnchor();
+window.addEventListener("hashchange", openFoldAtAnchor);
