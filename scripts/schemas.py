@@ -1,7 +1,8 @@
 """Generating the JSON Schemas in benchsite/schemas/ from the classes that read each file.
 
-Editors use the schemas of `benchsite.yaml` and of suite files to check what people type. The others
-describe the files of a stored run. `python -m scripts.reference` writes them all.
+Editors use the schemas of `benchsite.yaml`, of model files and of suite files to check what people
+type. The others describe the files of a stored run.
+`python -m scripts.reference` writes them all.
 """
 
 import json
@@ -79,7 +80,11 @@ class _TypedFileGenerator(_StoredFileGenerator):
 
 def schemas() -> dict[Path, str]:
     """Return the text of each schema, by its path from the root of the repository."""
-    schemas_by_name = {"config": _config_schema(), "suite": _suite_schema()}
+    schemas_by_name = {
+        "config": _config_schema(),
+        "model": _model_schema(),
+        "suite": _suite_schema(),
+    }
     for name, stored_type in _STORED_TYPES.items():
         adapter = TypeAdapter(stored_type)
         schemas_by_name[name] = adapter.json_schema(schema_generator=_StoredFileGenerator)
@@ -94,7 +99,21 @@ def schemas() -> dict[Path, str]:
 
 def _config_schema() -> Schema:
     """Return the schema of benchsite.yaml."""
-    definitions = _definitions_of([Config])
+    return {"$defs": _definitions_with_models([Config]), **_reference_to(Config)}
+
+
+def _model_schema() -> Schema:
+    """Return the schema of a file in models/, which may also state the model's name."""
+    model_classes = list(get_args(AnyModel))
+    definitions = _definitions_with_models(model_classes)
+    for model_class in model_classes:
+        _properties_of(model_class, definitions)["name"] = {"type": _SCALAR_TYPES}
+    return {"$defs": definitions, **_any_of(*map(_reference_to, model_classes))}
+
+
+def _definitions_with_models(specs: list[type[BaseModel]]) -> Schema:
+    """Return the schemas of classes that include the models, with the shorthands for those."""
+    definitions = _definitions_of(specs)
     # A member of a pool may be written as its URL alone, and is given a name if it has none.
     endpoints = definitions["PoolSettings"]["properties"]["endpoints"]
     endpoints["items"] = _any_of(endpoints["items"], {"type": "string"})
@@ -102,7 +121,7 @@ def _config_schema() -> Schema:
     del definitions["MemberSettings"]["required"]
     _allow_partial_models(definitions)
     definitions["EndpointSettings"]["anyOf"].append(_has_value("api", list(DEFAULT_HOST_BY_API)))
-    return {"$defs": definitions, **_reference_to(Config)}
+    return definitions
 
 
 def _allow_partial_models(definitions: Schema) -> None:

@@ -149,7 +149,9 @@ def init(
             folder, promptfoo_config, branch=branch
         )
     elif not update:
-        report.actions = initialise(folder, model=model, host=host, branch=branch)
+        report.actions = initialise(
+            folder, model=model, host=host, branch=branch, is_example=not _has_model_options()
+        )
     if github:
         _add_workflows(report, folder, chosen, update=update)
     if not update:
@@ -171,11 +173,16 @@ def _require_folder(folder: Path) -> None:
         raise click.UsageError(f"DIR must be a folder, and {folder} is a file.")
 
 
-def _refuse_options_beside_from(*, update: bool) -> None:
-    """Raise a usage error for an option that a conversion would have to ignore."""
+def _has_model_options() -> bool:
+    """Return whether the command line says anything about the model."""
     context = click.get_current_context()
     sources = [context.get_parameter_source(name) for name in _MODEL_OPTIONS]
-    if update or ParameterSource.COMMANDLINE in sources:
+    return ParameterSource.COMMANDLINE in sources
+
+
+def _refuse_options_beside_from(*, update: bool) -> None:
+    """Raise a usage error for an option that a conversion would have to ignore."""
+    if update or _has_model_options():
         raise click.UsageError(
             "--from writes a new project with the models of the promptfoo one, so it cannot be "
             "combined with --model, --provider, --base-url, --api, --api-key-env or --update."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchsite.cli.options import json_option, open_project, output_format
-from benchsite.cli.output import OutputFormat, print_report
+from benchsite.cli.output import OutputFormat, print_message, print_report
 from benchsite.errors import UserError
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ def _list_suites_and_models(project: "Project", output: OutputFormat) -> None:
 
     contents = inventory(project)
     print_report(output, lambda: inventory_view(contents), lambda: asdict(contents))
+    if project.note_on_unread_model_files:
+        print_message(project.note_on_unread_model_files)
 
     mistakes = []
     for suite in contents.suites:

@@ -1,10 +1,11 @@
 """Finds, reads and validates benchsite.yaml, the file that holds a project's settings.
 
-The field names of the classes here are the keys that users write in that file.
+The field names of the classes here are the keys that users write in that file. The models that
+have files of their own, in the folder models/ beside it, are added to those that it defines.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,10 +14,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchsite.config.fields import Command, GitName, Url, Variable, Weights
 from benchsite.config.inheritance import parent_name_of, with_inherited_settings
+from benchsite.config.model_files import MODELS_FOLDER, ModelFile, read_model_files
+from benchsite.config.model_folder import (
+    advice_on_invalid_files,
+    files_with_models,
+    index_by_model_name,
+    settings_of,
+)
 from benchsite.config.models import AnyModel, settings_class_for
 from benchsite.errors import Problems, suggest
-from benchsite.files.document import Document, Location, read_document
-from benchsite.files.schema import Name, OneOrMore, Spec, text_to_list, validate
+from benchsite.files.document import Document, Location, Locator, read_document
+from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list, validate
 from benchsite.records.run import Gates, RunKey, Spending
 
 FILE_NAME = "benchsite.yaml"
@@ -128,6 +136,8 @@ class Config(Spec):
 
     title: str = "Benchmarks"
     models: dict[Name, AnyModel] = Field(default_factory=dict)
+    model_files: bool | None = None
+    """This says whether the YAML files in models/ are models. By default, their keys decide."""
     mcp_servers: dict[Name, ToolServerSettings] = Field(default_factory=dict)
     profiles: dict[Name, Profile] = Field(default_factory=dict)
     probe_days: float = Field(7, ge=0)
@@ -186,6 +196,32 @@ class ConfigFile:
     """This is the parsed file, which knows the line of each setting for error messages."""
     path: Path | None = None
     """This is None if the project has no settings file, and so uses the defaults."""
+    file_by_model: Mapping[str, ModelFile] = field(default_factory=dict)
+    """These are the files of the models that are defined in models/."""
+
+    @property
+    def model_paths(self) -> list[Path]:
+        """Return the paths of the files in models/ that define models."""
+        return [self._path_of(file) for file in self.file_by_model.values()]
+
+    def paths_defining(self, model_name: str) -> list[Path]:
+        """Return the settings file, and the files of a model and of those that it is `like`."""
+        paths = [self.path] if self.path else []
+        name: str | None = model_name
+        while name in self.config.models:
+            if name in self.file_by_model:
+                paths.append(self._path_of(self.file_by_model[name]))
+            name = self.config.models[name].like
+        return paths
+
+    def model_locator(self, name: str) -> Locator:
+        """Return a function that gives `file:line` for a location in a model's settings."""
+        if name in self.file_by_model:
+            return self.file_by_model[name].document.where
+        return self.document.locator_within("models", name)
+
+    def _path_of(self, file: ModelFile) -> Path:
+        return self.folder / MODELS_FOLDER / file.file_name
 
 
 def find_config(start: Path) -> ConfigFile:
@@ -203,36 +239,92 @@ def find_config(start: Path) -> ConfigFile:
 
 
 def default_config(folder: Path) -> ConfigFile:
-    """Return the settings of a project that has no settings file."""
-    return ConfigFile(folder, Config(), Document(FILE_NAME, {}))
+    """Return the settings of a project that has no settings file. It may still have models/."""
+    return _with_model_files(folder, Document(FILE_NAME, {}), None)
 
 
 def load_config(path: Path) -> ConfigFile:
     """Read the settings file at `path`. Raise UserError if it has mistakes."""
-    document = read_document(path)
-    return ConfigFile(path.parent.resolve(), parse_config(document), document, path.resolve())
+    return _with_model_files(path.parent.resolve(), read_document(path), path.resolve())
+
+
+def _with_model_files(folder: Path, document: Document, path: Path | None) -> ConfigFile:
+    """Return the settings in a parsed file, together with the models in the folder's models/."""
+    config, file_by_model = parse_project_settings(document, read_model_files(folder.resolve()))
+    return ConfigFile(folder, config, document, path, file_by_model)
 
 
 def parse_config(document: Document) -> Config:
     """Return the settings in a parsed file. Raise UserError with all of its mistakes together."""
-    locate = partial(_describe_location, document)
+    config, _file_by_model = parse_project_settings(document, ())
+    return config
+
+
+def parse_project_settings(
+    document: Document, yaml_files: Sequence[ModelFile]
+) -> tuple[Config, dict[str, ModelFile]]:
+    """Return the settings in benchsite.yaml and in models/, and the file of each model there.
+
+    Raise UserError with all of their mistakes together.
+    """
     problems = Problems()
     data = {} if document.data is None else document.data
-    if isinstance(data, dict) and isinstance(data.get("models"), dict):
-        data = data | {"models": _validate_models(data["models"], locate, problems)}
+    file_by_model: dict[str, ModelFile] = {}
+    raw_models = _raw_models_in(data)
+    if raw_models is not None:
+        files = files_with_models(yaml_files, _model_files_setting(document))
+        places = {name.strip(): document.where(["models", name]) for name in raw_models}
+        file_by_model = index_by_model_name(files, places, problems)
+        for name, file in file_by_model.items():
+            raw_models[name] = settings_of(file).data
+
+    locate = partial(_describe_location, document, file_by_model)
+    if raw_models is not None:
+        data = data | {"models": _validate_models(raw_models, locate, problems)}
+        valid_files = [file_by_model[name] for name in data["models"] if name in file_by_model]
+        problems.messages += advice_on_invalid_files(files, valid_files)
     with problems.gathering():
         config = validate(Config, data, locate)
     problems.raise_any()
     _check_former_names(config, locate)
-    return config
+    return config, file_by_model
 
 
-def _describe_location(document: Document, location: Location) -> str:
+def _raw_models_in(data: Any) -> dict[str, Any] | None:
+    """Return a copy of the `models:` in benchsite.yaml, or None if that is not a mapping."""
+    if not isinstance(data, dict):
+        return None
+    raw_models = null_to_none(data.get("models"))
+    if raw_models is None:
+        return {}
+    return dict(raw_models) if isinstance(raw_models, dict) else None
+
+
+class _ModelFilesSetting(Spec):
+    """This validates the one setting that has to be known before the models are read."""
+
+    model_files: bool | None = None
+
+
+def _model_files_setting(document: Document) -> bool | None:
+    """Return the value of `model_files:`. Raise UserError if it is neither true nor false."""
+    if not document.data or "model_files" not in document.data:
+        return None
+    data = {"model_files": document.data["model_files"]}
+    return validate(_ModelFilesSetting, data, document.where).model_files
+
+
+def _describe_location(
+    document: Document, file_by_model: Mapping[str, ModelFile], location: Location
+) -> str:
     """Return the start of a message about a setting: its file, its line, and its model if any."""
     file_and_line = document.where(location)
-    if len(location) > 1 and location[0] == "models":
-        return f'{file_and_line}: model "{location[1]}"'
-    return file_and_line
+    if len(location) < 2 or location[0] != "models":
+        return file_and_line
+    name = str(location[1])
+    if name in file_by_model:
+        file_and_line = file_by_model[name].document.where(location[2:])
+    return f'{file_and_line}: model "{name}"'
 
 
 def _validate_models(

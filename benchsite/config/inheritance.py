@@ -1,4 +1,4 @@
-"""Applies `like:`, with which one model in benchsite.yaml inherits the settings of another.
+"""Applies `like:`, with which one model inherits the settings of another.
 
 This works on the settings as they were typed, before they are validated. The model that `like:`
 names is the *parent*.
@@ -17,6 +17,7 @@ _MERGED_KEYS = (
     "params",
     "extra_body",
     "labels",
+    "about",
     "headers",
     "headers_env",
     "query",
@@ -38,6 +39,10 @@ def with_inherited_settings(own: RawModel, parent_name: str, parent: RawModel) -
     """Return a model's own settings on top of its parent's."""
     inherited = dict(with_service_keys_in_http(parent))
     inherited.pop("was", None)  # Only one model can continue the history of an earlier name.
+    if isinstance(inherited.get("about"), dict):
+        # Whoever submitted the parent need not have submitted this model.
+        inherited["about"] = dict(inherited["about"])
+        inherited["about"].pop("submitted_by", None)
     if any(key in own for key in _SYSTEM_PROMPT_KEYS):
         for key in _SYSTEM_PROMPT_KEYS:
             inherited.pop(key, None)

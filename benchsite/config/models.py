@@ -1,4 +1,4 @@
-"""The settings of a model, as written under `models:` in benchsite.yaml.
+"""The settings of a model, as written under `models:` in benchsite.yaml or in its own file.
 
 There are six kinds of model, each with its own class:
 
@@ -18,6 +18,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from benchsite.config.about import About
 from benchsite.config.access import AccessSettings
 from benchsite.config.connection import (
     VERSION_WITHOUT_PROTOCOL,
@@ -66,7 +67,7 @@ class ModelSettings(Spec):
     """These are the media that the model produces."""
     labels: dict[str, str] = Field(default_factory=dict)
     """These record what the model's id does not tell, such as its quantisation."""
-    about: dict[Name, str] = Field(default_factory=dict)
+    about: About = Field(default_factory=dict)
     """These facts describe the model to readers, such as its `license`. No fingerprint has them."""
     suites: OneOrMore = Field(default_factory=list)
     """If any are listed, the model is run on only these suites."""

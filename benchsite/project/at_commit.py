@@ -1,15 +1,24 @@
 """Reads a project on the terms of a git commit: in its folder then, and by its settings then."""
 
 import os
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from benchsite.config import FILE_NAME, Config, GateSettings, ResultsSettings, parse_config
+from benchsite.config import (
+    FILE_NAME,
+    Config,
+    GateSettings,
+    ResultsSettings,
+    parse_project_settings,
+)
+from benchsite.config.model_files import MODELS_FOLDER, ModelFile
 from benchsite.errors import UserError
 from benchsite.files.document import Document, parse_document
 from benchsite.files.schema import validate
 from benchsite.files.text import decode
 from benchsite.project.locating import config_path_at
+from benchsite.project.model_files_in_git import model_files_at
 from benchsite.project.project import Project
 from benchsite.records.run import Gates, Run
 from benchsite.store.results import Results
@@ -35,16 +44,31 @@ class ProjectAtCommit:
             return self._project.root / FILE_NAME
         return config_path_at(self._project, repo, self.commit)
 
-    @cached_property
+    @property
     def config(self) -> Config:
-        """Return the settings in benchsite.yaml, or the defaults if that file is missing."""
+        """Return the settings in benchsite.yaml and in models/, or the defaults without them."""
+        config, _file_by_model = self._settings
+        return config
+
+    @property
+    def model_paths(self) -> list[Path]:
+        """Return the paths that the files in models/ which defined models had."""
+        _config, file_by_model = self._settings
+        folder = self.config_path.parent / MODELS_FOLDER
+        return [folder / file.file_name for file in file_by_model.values()]
+
+    @cached_property
+    def _settings(self) -> tuple[Config, dict[str, ModelFile]]:
+        """Return the settings, and the file of each model that has its own."""
+        repo = self._project.results.repo
+        if repo is None or not self.commit:
+            return Config(), {}
         try:
-            content = self._read(self.config_path)
-            if content:
-                return _parse_config_file(content)
+            folder = repo.relative_path(self.config_path.parent)
+            model_files = model_files_at(repo, self.commit, folder) if folder else ()
+            return _parse_settings(self._read(self.config_path) or b"", model_files)
         except UserError:
-            pass
-        return Config()
+            return Config(), {}
 
     @cached_property
     def results(self) -> Results:
@@ -130,10 +154,18 @@ class ProjectAtCommit:
 
 
 @lru_cache(maxsize=8)
-def _parse_config_file(content: bytes) -> Config:
-    """Parse a benchsite.yaml. The result is cached, because most commits leave it unchanged."""
-    document = parse_document(decode(content, FILE_NAME), FILE_NAME)
-    return parse_config(document)
+def _parse_settings(
+    content: bytes, model_files: tuple[ModelFile, ...]
+) -> tuple[Config, dict[str, ModelFile]]:
+    """Parse a benchsite.yaml with the files in models/, or alone if those have a mistake.
+
+    The result is cached, because most commits leave all of them unchanged.
+    """
+    for files in (model_files, ()):
+        with suppress(UserError):
+            document = parse_document(decode(content, FILE_NAME), FILE_NAME)
+            return parse_project_settings(document, files)
+    return Config(), {}
 
 
 def _parse_results_settings(content: bytes) -> ResultsSettings:

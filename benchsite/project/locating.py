@@ -21,7 +21,7 @@ def require_project(project: Project) -> None:
     A gate would otherwise pass here, for lack of anything to check.
     """
     repo = project.results.repo
-    if repo is None or project.file.path or project.suite_paths:
+    if repo is None or project.file.path or project.suite_paths or project.config.models:
         return
     if project.results.stored().bundles:
         return

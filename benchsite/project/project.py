@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
+from benchsite.config.model_files import MODELS_FOLDER, read_model_files
+from benchsite.config.model_folder import note_on_unread_files
 from benchsite.config.models import (
     AnyModel,
     CallableSettings,
@@ -215,14 +217,13 @@ class Project:
         if settings is None or overrides:
             settings = model_from_flags(name, settings, overrides)
 
-        where = self.file.document.locator_within("models", name)
+        where = self.file.model_locator(name)
         patterns = [*settings.watch, *self._function_patterns(name, settings, where)]
         watched_hashes = hash_watched_files(patterns, self.root, where(["watch"]))
         prompts = read_model_prompts(settings, self.root, where)
         files = [self.root / path for path in watched_hashes]
         files += prompts.files
-        if self.file.path:
-            files.append(self.file.path)
+        files += self.file.paths_defining(name)
         return ModelUnderTest(name, settings, watched_hashes, files, list(overrides), prompts)
 
     def _function_patterns(self, name: str, settings: AnyModel, where: Locator) -> list[str]:
@@ -245,11 +246,22 @@ class Project:
         return judges
 
     def _unknown_model_error(self, name: str) -> UserError:
-        sentences = [f'--model: "{name}" is not in {FILE_NAME}.']
+        sentences = [f'--model: "{name}" is not in {FILE_NAME} or in {MODELS_FOLDER}/.']
         if self.config.models:
             sentences.append(suggest(name, self.config.models))
         sentences.append("For a new model, add --base-url URL.")
+        if self.note_on_unread_model_files:
+            sentences.append(self.note_on_unread_model_files)
         return UserError(" ".join(sentences))
+
+    @cached_property
+    def note_on_unread_model_files(self) -> str | None:
+        """Return which YAML files in models/ were taken for another tool's, if any were."""
+        if self.config.model_files is not None:
+            return None
+        names_in_use = {path.name for path in self.file.model_paths}
+        files = read_model_files(self.root)
+        return note_on_unread_files([file for file in files if file.file_name not in names_in_use])
 
     def _identify_judge(self, name: str) -> dict[str, Any]:
         """Return the settings that decide a judge's answers, for the fingerprint of its check."""
@@ -269,7 +281,7 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
             "--model: the name is empty or contains a control character. Give it a plain name."
         )
     if "api" in flags and "base_url" not in flags and isinstance(configured, PoolSettings):
-        raise UserError(f'--api: "{name}" is a pool. Set `api` on it in benchsite.yaml instead.')
+        raise UserError(f'--api: "{name}" is a pool. Set `api` in its settings instead.')
     values = {}
     if configured:
         values = {key: getattr(configured, key) for key in configured.model_fields_set}

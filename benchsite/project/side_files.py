@@ -117,6 +117,7 @@ def input_files(project: Project, runs: Sequence[StoredRun]) -> set[Path] | None
     """Return the work tree's files that fingerprints cover, or None if some cannot be read."""
     with suppress(UserError):
         paths = {project.file.path} if project.file.path else set()
+        paths.update(project.file.model_paths)
         paths.update(project.suite_paths)
         for file in tracked_suites(project, RunSet(label="", runs=runs)):
             paths.update(file.load().files)
@@ -135,6 +136,8 @@ def _has_files_of_work_tree(
     assert repo is not None
     assert at_commit.commit is not None
     if inputs is None or at_commit.config_path.parent != project.root:
+        return False
+    if at_commit.model_paths != project.file.model_paths:
         return False
     if any(path.is_relative_to(project.results.folder) for path in inputs):
         return False  # A suite replays a stored run, so a change to the results matters too.

@@ -1,6 +1,7 @@
 """Writes the files that `benchsite init` starts a project with. It never overwrites a file."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
@@ -8,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Literal
 
-from benchsite.config import FILE_NAME, OTHER_FILE_NAME
+from benchsite.config import FILE_NAME, OTHER_FILE_NAME, default_config
 from benchsite.errors import UserError
 from benchsite.files.text import display_path, read_text
 from benchsite.hosts import DEFAULT_API, Host
@@ -26,8 +27,11 @@ _RESULTS_BRANCH_SETTING = """
 results: {{branch: {branch}}}
 """
 _NEXT_LINE_OF_MODEL = "\n    "
+# Matches `models:` in the starter file, with the indented lines under it.
+_MODELS_SECTION = re.compile(r"^models:\n(?: .*\n)+", re.MULTILINE)
+_NOTE_ON_MODEL_FILES = "# Each model has a file of its own in models/.\n"
 _SCHEMA_FOLDER = ".schemas"
-_SCHEMA_FILES = ("config.json", "suite.json")
+_SCHEMA_FILES = ("config.json", "model.json", "suite.json")
 _GITIGNORE_LINES = ("/.benchsite/", "/site/")
 # GitHub collapses generated files in a pull request, so these long ones do not crowd out the rest.
 _GITATTRIBUTES_LINES = (
@@ -37,18 +41,24 @@ _GITATTRIBUTES_LINES = (
 
 
 def initialise(
-    folder: Path, *, model: str, host: Host, branch: str | None = None
+    folder: Path, *, model: str, host: Host, branch: str | None = None, is_example: bool = False
 ) -> dict[Path, FileAction]:
     """Write benchsite.yaml, a starter suite, schemas for editors, and rules for git.
 
     Return what was done with each file. The first entry is always the settings file. `branch`
     names a branch to store results on, in place of the branch that is checked out.
+    `is_example` says that the user did not choose the model, so it is left out if models/ has any.
     """
     actions: dict[Path, FileAction] = {}
     config_path = folder / OTHER_FILE_NAME
     if not config_path.exists():
         config_path = folder / FILE_NAME
-    actions[config_path] = create_file(config_path, _config_text(model, host, branch))
+    config_text = _config_text(model, host, branch)
+    if not config_path.exists():
+        names_in_files = default_config(folder).config.models
+        if model in names_in_files or (is_example and names_in_files):
+            config_text = _MODELS_SECTION.sub(_NOTE_ON_MODEL_FILES, config_text)
+    actions[config_path] = create_file(config_path, config_text)
 
     existing_suites = suite_paths(folder / SUITES_FOLDER)
     suite_path = existing_suites[0] if existing_suites else folder / SUITES_FOLDER / "starter.yaml"

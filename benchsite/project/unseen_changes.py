@@ -67,6 +67,8 @@ class _Changes:
         covered_files: set[Path] = set()
         if not sides.head_files.problem:
             covered_files = input_files(self._project, sides.head.runs) or set()
+            # The work tree may not have every model's file that one of the sides has.
+            covered_files.update(sides.base_at_commit.model_paths, sides.head_at_commit.model_paths)
 
         paths = []
         for git_path in self._repo.changes_between(self._base_commit, sides.head.commit):
