@@ -37,6 +37,8 @@ class ModelEntry:
     """This is the name by which the server knows the model."""
     retired: bool
     """A retired model keeps its results, but is no longer run by default."""
+    external: bool = False
+    """An external model is run by others, who submit its results."""
     lacks: str | None
     """This says why the model cannot be used here, or is None if it can."""
 
