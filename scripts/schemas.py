@@ -121,6 +121,7 @@ def _definitions_with_models(specs: list[type[BaseModel]]) -> Schema:
     del definitions["MemberSettings"]["required"]
     _allow_partial_models(definitions)
     definitions["EndpointSettings"]["anyOf"].append(_has_value("api", list(DEFAULT_HOST_BY_API)))
+    definitions["EndpointSettings"]["anyOf"].append(_has_value("external", [True]))
     return definitions
 
 
@@ -219,7 +220,7 @@ def _any_of(*alternatives: Schema) -> Schema:
     return {"anyOf": list(alternatives)}
 
 
-def _has_value(key: str, values: list[str]) -> Schema:
+def _has_value(key: str, values: list[Any]) -> Schema:
     """Return the condition that `key` is present, with one of `values`."""
     return {"required": [key], "properties": {key: {"enum": values}}}
 

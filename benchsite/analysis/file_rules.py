@@ -178,6 +178,9 @@ def _was_made_from_files(run: Run) -> bool:
 
 def is_left_over(run: Run, files: SideFiles) -> bool:
     """Return whether a run was made from files alone, and these files are known not to test it."""
+    expected = files.expected.get(run.key)
+    if expected is not None and expected.external:
+        return False
     return not files.problem and _was_made_from_files(run) and run.key not in files.required
 
 
@@ -199,6 +202,15 @@ def dropped_failures(dropped: Sequence[StoredRun], orphaned: Sequence[StoredRun]
         problem = "the base has results and the head has none. Run it, or list it under `retired:`"
         failures.append(make_failure(stored, "dropped", problem))
     return failures
+
+
+def outside_limit_failure(stored: StoredRun) -> Failure:
+    """Return the failure for a result whose suite was taken out of its model's `suites`."""
+    problem = (
+        "it has results, but the model's `suites` no longer lists this suite. List it again, "
+        "or accept that it is no longer tested with `benchsite accept`"
+    )
+    return make_failure(stored, "dropped", problem)
 
 
 def damaged_base_failure(key: RunKey, run_id: str) -> Failure:

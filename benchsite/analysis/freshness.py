@@ -41,6 +41,8 @@ class Expected:
     fingerprints: Fingerprints
     configured: bool = True
     """False if the model was only ever given on the command line."""
+    external: bool = False
+    """True if others run the model, so that its results block no change, whatever their state."""
     unwatched_program: bool = False
     """True if the model is a program that could be edited without changing any fingerprint."""
     command_words: frozenset[str] = frozenset()
@@ -123,6 +125,22 @@ def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
     return reasons or ["the settings changed"]
 
 
+def assess_imported_freshness(expected: Expected, stored: StoredRun) -> Freshness:
+    """Return the state of results from another tool, whose hashes cannot match the suite's.
+
+    Only the items' ids can be compared, and only if that tool used the suite's own.
+    """
+    current_ids = {item.id for item in expected.items}
+    recorded_ids = {result.id for result in stored.items()}
+    if current_ids.isdisjoint(recorded_ids):
+        return Freshness(expected, "current", stored, ["imported, so its items cannot be checked"])
+    if current_ids == recorded_ids:
+        reason = "imported, so only its items' ids are checked"
+        return Freshness(expected, "current", stored, [reason])
+    counts = {"added": len(current_ids - recorded_ids), "removed": len(recorded_ids - current_ids)}
+    return Freshness(expected, "stale", stored, _count_items(counts))
+
+
 def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> list[str]:
     """Return phrases that count the items that differ from the run's, such as "2 items added"."""
     recorded_items = {result.id: result for result in stored.items()}
@@ -146,6 +164,11 @@ def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> 
         "with must_pass changed": must_pass_count,
         "with a check's name changed": renamed_count,
     }
+    return _count_items(counts)
+
+
+def _count_items(counts: dict[str, int]) -> list[str]:
+    """Return a phrase for each change that happened to any item, such as "2 items added"."""
     phrases = []
     for change, count in counts.items():
         if count:

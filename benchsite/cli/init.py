@@ -233,7 +233,10 @@ def _add_steps_about_models(report: _Report, folder: Path) -> None:
         config = find_config(folder.resolve()).config
     except UserError:
         return  # The file was there before, and every other command reports its mistakes.
-    models = {name: model for name, model in config.models.items() if name not in config.retired}
+    models = {}
+    for name, model in config.models.items():
+        if name not in config.retired and not model.external:
+            models[name] = model
 
     first_steps = []
     connections = [connection for model in models.values() for connection in model.connections]

@@ -62,6 +62,7 @@ def _list_suites_and_models(project: "Project", output: OutputFormat) -> None:
     The list is printed first so that one broken file does not hide the other suites.
     """
     from benchsite.project.inventory import inventory
+    from benchsite.project.suite_limits import require_known_suites
     from benchsite.render.views.inventory import inventory_view
 
     contents = inventory(project)
@@ -76,3 +77,4 @@ def _list_suites_and_models(project: "Project", output: OutputFormat) -> None:
             mistakes.append(suite.lacks)
     if mistakes:
         raise UserError(*mistakes)
+    require_known_suites(project)

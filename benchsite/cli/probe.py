@@ -80,7 +80,9 @@ def probe(
     committer = make_committer(project, commit=commit, push=push)
     models = select_models(project, model_names, passed_flags(model_flags))
     plans = plan_probes(project, models, capability_names, force=force)
-    if not plans:
+    if not models:
+        print_message("Nothing was asked. An external model is probed only if --model names it.")
+    elif not plans:
         print_message("Every finding is current, so nothing was asked. Pass --force to test again.")
 
     resources = RunResources(project.file, notify=print_message)

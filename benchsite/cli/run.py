@@ -160,7 +160,7 @@ def run(
     plans = plan_runs(project, request)
     _print_suite_warnings(plans)
     if not plans:
-        _print_nothing_to_run(project)
+        _print_nothing_to_run(project, request)
 
     options = SessionOptions(
         resume=request.resume,
@@ -188,13 +188,19 @@ def run(
     return report_runs(project, committer, final_events, output_format(as_json))
 
 
-def _print_nothing_to_run(project: "Project") -> None:
-    """Say that no result is stale, as far as benchsite can tell."""
+def _print_nothing_to_run(project: "Project", request: "RunRequest") -> None:
+    """Say that no result is stale, as far as benchsite can tell, or why no model is run."""
     from benchsite.project.status import advice_on_unwatched_models
 
     advice = advice_on_unwatched_models(project)
     if advice:
         print_message(f"Nothing to run: no result is known to be stale. {advice}")
+    elif project.config.external_models and not request.models:
+        print_message("Nothing to run. An external model is run only if --model names it.")
+    elif not request.stale and any(model.suites for model in project.config.models.values()):
+        print_message(
+            "Nothing to run: the models are limited to other `suites`. Name one of those."
+        )
     else:
         print_message("Nothing to run: all results match the files.")
 

@@ -16,15 +16,18 @@ def status(check: bool, as_json: bool) -> int:
     """Show which results no longer match the files.
 
     A result is stale if its suite or its model's settings have changed since it was measured.
+    The results of an external model never make --check fail.
     """
     from benchsite.project.current_runs import work_tree
     from benchsite.project.locating import require_project
     from benchsite.project.status import check_freshness, outdated_results
+    from benchsite.project.suite_limits import require_known_suites
     from benchsite.render.data import freshness_data
     from benchsite.render.views.status import status_view
 
     project = open_project()
     require_project(project)
+    require_known_suites(project)
     entries = check_freshness(project, work_tree(project))
     all_current = not outdated_results(project, entries)
     print_report(

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from benchsite.config.external import validating_class_for
 from benchsite.config.fields import Command, GitName, Url, Variable, Weights
 from benchsite.config.inheritance import parent_name_of, with_inherited_settings
 from benchsite.config.model_files import MODELS_FOLDER, ModelFile, read_model_files
@@ -21,7 +22,7 @@ from benchsite.config.model_folder import (
     index_by_model_name,
     settings_of,
 )
-from benchsite.config.models import AnyModel, settings_class_for
+from benchsite.config.models import AnyModel
 from benchsite.errors import Problems, suggest
 from benchsite.files.document import Document, Location, Locator, read_document
 from benchsite.files.schema import Name, OneOrMore, Spec, null_to_none, text_to_list, validate
@@ -172,12 +173,31 @@ class Config(Spec):
 
     @property
     def active_models(self) -> list[str]:
+        """Return the names of the contestants that the project runs: not retired, nor external."""
+        return [name for name in self._contestants if not self.models[name].external]
+
+    @property
+    def external_models(self) -> list[str]:
+        """Return the names of the contestants that others run, and that are not retired."""
+        return [name for name in self._contestants if self.models[name].external]
+
+    @property
+    def has_own_models(self) -> bool:
+        """Return whether any model is configured that is not external."""
+        return not all(settings.external for settings in self.models.values())
+
+    @property
+    def _contestants(self) -> list[str]:
         """Return the names of the contestants that are not retired."""
         names = []
         for name, settings in self.models.items():
             if name not in self.retired and settings.role == "contestant":
                 names.append(name)
         return names
+
+    def is_external(self, model_name: str) -> bool:
+        """Return whether a model is configured, with `external: true`."""
+        return model_name in self.models and self.models[model_name].external
 
     def is_retired(self, key: RunKey) -> bool:
         """Return whether a run's suite or its model is listed under `retired:`."""
@@ -350,7 +370,7 @@ def _validate_models(
             settings = with_inherited_settings(settings, parent_name, settings_by_name[parent_name])
         settings_by_name[name] = settings
         with problems.gathering():
-            settings_class = settings_class_for(settings)
+            settings_class = validating_class_for(settings)
             models[name] = validate(settings_class, settings, partial(locate_in_model, name))
     return {name: models[name] for name in raw_models if name in models}
 

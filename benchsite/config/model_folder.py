@@ -165,10 +165,11 @@ def advice_on_invalid_files(
 
 
 def note_on_unread_files(unread_files: Sequence[ModelFile]) -> str | None:
-    """Return a sentence that says why these files in models/ are not models, if there are any."""
-    if not unread_files:
+    """Return a sentence that says why these files are not models, unless that is beyond doubt."""
+    doubtful_files = [file for file in unread_files if not _is_of_another_tool(file)]
+    if not doubtful_files:
         return None
-    first, *others = unread_files
+    first, *others = doubtful_files
     subject = f"{first.document.name} is"
     if others:
         subject = f"{first.document.name} and {len(others):,} more are"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from benchsite.config.external import NO_ADDRESS, UnreachableSettings
 from benchsite.config.models import AnyModel, CommandSettings, FunctionSettings, HttpSettings
 from benchsite.models.credentials import key_variable_in_use
 from benchsite.processes.commands import why_cannot_start
@@ -112,6 +113,8 @@ def missing_requirement(settings: AnyModel, root: Path | None = None) -> str | N
     The model's environment variables are checked. If the project's `root` folder is passed and the
     model starts a program, then that is looked for too.
     """
+    if isinstance(settings, UnreachableSettings):
+        return NO_ADDRESS
     problem = _why_program_cannot_start(settings, root) if root else None
     if problem:
         return problem

@@ -15,6 +15,7 @@ from benchsite.project.diff_sides import DiffSides
 from benchsite.project.gates import gates_for
 from benchsite.project.project import Project
 from benchsite.project.sides import open_side
+from benchsite.project.suite_limits import allows_run
 from benchsite.records import selection
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.run_set import RunSet
@@ -59,6 +60,8 @@ def anchor_pairs(
         run = stored.run
         gates = gates_for(project, run)
         if gates.anchor is None or not kind_of(run).is_anchored or project.is_retired(key):
+            continue
+        if project.config.is_external(run.model) or not allows_run(project, run):
             continue
         if gates.anchor not in runs_by_anchor:
             runs_by_anchor[gates.anchor] = _read_anchor(project, gates.anchor, run.suite)

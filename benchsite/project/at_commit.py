@@ -126,7 +126,8 @@ class ProjectAtCommit:
     def was_removed_since(self, run: Run) -> bool:
         """Return whether this commit tests a run's suite and model, and the work tree doesn't."""
         project = self._project
-        if run.model in self.config.active_models and run.model not in project.active_models:
+        contestants_today = [*project.active_models, *project.config.external_models]
+        if run.model in self.config.active_models and run.model not in contestants_today:
             return True
         if project.find_suite_file(run.suite, run.settings.source) is not None:
             return False

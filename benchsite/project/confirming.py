@@ -16,6 +16,7 @@ from benchsite.project.diff_sides import open_diff_sides
 from benchsite.project.diffs import diff_of_sides
 from benchsite.project.project import Project
 from benchsite.project.recreating import Recreator
+from benchsite.project.suite_limits import allows_run
 from benchsite.project.trial_planning import PlannedTrials, RecreatedSides, plan_trials
 from benchsite.records.trial import Trial
 from benchsite.render.figures import count
@@ -51,8 +52,13 @@ def planned_trials(project: Project, base_name: str | None) -> Iterator[list[Pla
             "Check out the head, and name only the base."
         )
     diff = diff_of_sides(project, sides)
+    comparisons = []
+    for comparison in diff.comparisons:
+        is_external = project.config.is_external(comparison.model)
+        if not is_external and allows_run(project, comparison.head.run):
+            comparisons.append(comparison)
     with ExitStack() as stack:
-        yield plan_trials(diff.comparisons, Recreator(project, stack), sides.base.commit)
+        yield plan_trials(comparisons, Recreator(project, stack), sides.base.commit)
 
 
 def confirm(

@@ -82,15 +82,20 @@ def _runs_matching_files(
     """
     if not candidates:
         return []
-    known_runs = current_runs
-    if not project.config.models:
-        # With no model in the settings, a candidate may be the only record of its model.
-        known_runs = [*candidates, *current_runs]
+    # A candidate may be the only record of a model that the settings do not describe in full.
+    config = project.config
+    known_runs = []
+    for bundle in candidates:
+        if not config.has_own_models or config.is_external(bundle.run.model):
+            known_runs.append(bundle)
+    known_runs += current_runs
     try:
-        entries = required_results(project, check_freshness(project, _as_work_tree(known_runs)))
+        all_entries = check_freshness(project, _as_work_tree(known_runs))
     except UserError:
         # No run can match files that are invalid.
         return []
+    entries = required_results(project, all_entries)
+    entries += [entry for entry in all_entries if entry.expected.external]
     matching_runs = []
     for entry in entries:
         matching_runs += [bundle for bundle in candidates if entry.expected.is_met_by(bundle.run)]

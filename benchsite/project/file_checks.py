@@ -12,14 +12,18 @@ from benchsite.analysis.file_rules import (
     damaged_base_failure,
     dropped_failures,
     is_left_over,
+    outside_limit_failure,
 )
 from benchsite.analysis.freshness import Freshness
 from benchsite.project.diff_sides import DiffSides
+from benchsite.project.external_gate import as_warning, is_external
 from benchsite.project.project import Project
+from benchsite.project.suite_limits import allows_run
 from benchsite.project.unseen_changes import unseen_changes
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.records.selection import comparing
 from benchsite.records.waiver import Failure
+from benchsite.store.results import current_and_former_names
 
 
 def is_retired(project: Project, sides: DiffSides, key: RunKey) -> bool:
@@ -30,7 +34,8 @@ def is_retired(project: Project, sides: DiffSides, key: RunKey) -> bool:
 def head_states(project: Project, sides: DiffSides) -> list[Freshness]:
     """Return how the head's results stand against its files, for the keys that are gated.
 
-    A key that the base had to keep current is gated, even if the head no longer has to.
+    A key that the base had to keep current is gated, even if the head no longer has to, unless
+    its model is now external.
     """
     gated_keys = sides.head_files.required | sides.base_files.required
     if sides.base.is_single_run:
@@ -38,7 +43,9 @@ def head_states(project: Project, sides: DiffSides) -> list[Freshness]:
     entries = []
     for entry in sides.head_files.freshness(sides.head):
         key = entry.expected.key
-        if key in gated_keys and not is_retired(project, sides, key):
+        _suite, model = key
+        is_exempt = is_retired(project, sides, key) or is_external(project, sides, model)
+        if key in gated_keys and not is_exempt:
             entries.append(entry)
     return entries
 
@@ -56,22 +63,61 @@ def check_files(
         unseen_changes=unseen_changes(project, sides, states, head_runs),
     )
 
+    failures = rules.failures()
+    warnings = rules.warnings()
+    for failure in _lost_result_failures(project, sides):
+        if is_external(project, sides, failure.model):
+            warnings.append(as_warning(failure))
+        else:
+            failures.append(failure)
+    return failures, warnings
+
+
+def _lost_result_failures(project: Project, sides: DiffSides) -> list[Failure]:
+    """Return a failure for each of the base's results that was dropped, or that is damaged."""
     key_is_retired = partial(is_retired, project, sides)
     without_results = comparing.dropped_runs(sides.base, sides.head, key_is_retired)
     dropped = []
     orphaned = []
+    failures = []
     for stored in comparing.gated_runs(sides.base, key_is_retired):
         if not sides.base.is_single_run and is_left_over(stored.run, sides.base_files):
             continue
-        if _is_no_longer_tested(sides, stored):
+        if _is_newly_outside_limit(project, sides, stored):
+            failures.append(outside_limit_failure(stored))
+        elif _is_no_longer_tested(sides, stored):
             orphaned.append(stored)
         elif stored in without_results:
             dropped.append(stored)
-    failures = [*rules.failures(), *dropped_failures(dropped, orphaned)]
+    failures += dropped_failures(dropped, orphaned)
     for key, run_id in sides.damaged.items():
         if not key_is_retired(key) and not sides.head.is_single_run:
             failures.append(damaged_base_failure(key, run_id))
-    return failures, rules.warnings()
+    return failures
+
+
+def is_gated_without_new_run(project: Project, sides: DiffSides, stored: StoredRun) -> bool:
+    """Return False for an old result of an external model, or one outside its model's `suites`."""
+    return not is_external(project, sides, stored.run.model) and _head_allows(
+        project, sides, stored
+    )
+
+
+def _head_allows(project: Project, sides: DiffSides, stored: StoredRun) -> bool:
+    """Return whether a run is within the `suites` that its model has in the head."""
+    settings_in_revision = sides.head_at_commit.config.models.get(stored.run.model)
+    return allows_run(project, stored.run, settings_in_revision)
+
+
+def _is_newly_outside_limit(project: Project, sides: DiffSides, stored: StoredRun) -> bool:
+    """Return whether the head narrows a model's `suites`, so that they leave out a run's suite."""
+    if sides.names_a_run or _head_allows(project, sides, stored):
+        return False
+    base_models = sides.base_at_commit.config.models
+    for name in current_and_former_names(stored.run.model, project.renames.models):
+        if name in base_models:
+            return allows_run(project, stored.run, base_models[name])
+    return True
 
 
 def _is_no_longer_tested(sides: DiffSides, stored: StoredRun) -> bool:

@@ -105,6 +105,7 @@ def _model_entry(project: Project, name: str) -> ModelEntry:
         kind=settings.kind,
         id=", ".join(settings.ids(name)),
         retired=name in project.config.retired,
+        external=settings.external,
         lacks=_why_model_cannot_run(project, name),
     )
 

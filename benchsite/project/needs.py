@@ -58,11 +58,14 @@ def _reading_extras(files: list[SuiteFile]) -> set[str]:
 def _variables(project: Project, suites: list[Suite]) -> list[str]:
     """Return the names of the environment variables that a run may read, sorted."""
     config = project.config
-    model_names = {name for name in config.models if name not in config.retired}
+    model_names = set()
+    for name, settings in config.models.items():
+        if name not in config.retired and not settings.external:
+            model_names.add(name)
     variables: set[str] = set()
     for suite in suites:
         variables.update(run_kind(suite).required_variables())
-        # A model that is retired as a contestant may still be a judge.
+        # A model that is retired or external as a contestant may still be a judge.
         model_names.update(project.judges_of(suite.cases))
     for name in model_names:
         variables.update(config.models[name].variables)

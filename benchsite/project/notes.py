@@ -14,6 +14,7 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.kinds import kind_of
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.diff_sides import DiffSides
+from benchsite.project.external_gate import is_external
 from benchsite.project.project import Project
 from benchsite.records import selection
 from benchsite.records.names import short_commit
@@ -32,6 +33,8 @@ def unexplained_falls(
     """Return a note if items fell, and `benchsite confirm` could tell whether they really broke."""
     fall_count = 0
     for comparison in comparisons:
+        if project.config.is_external(comparison.model):
+            continue
         if comparison.unexplained and not why_not_askable(comparison):
             fall_count += len(comparison.unexplained)
     repo = project.results.repo
@@ -177,6 +180,30 @@ def newly_retired(project: Project, base: RunSet, at_base: ProjectAtCommit) -> l
     if not names:
         return []
     return [f"Newly retired, and so no longer gated: {', '.join(names)}."]
+
+
+def newly_external(project: Project, sides: DiffSides) -> list[str]:
+    """Return a note if models that the base gated, or that it has results of, are now external.
+
+    That takes them out of the gate, so a reviewer has to see that it happened.
+    """
+    if sides.base.commit is None or sides.base.is_single_run:
+        return []
+    renames = project.renames.models
+    base_config = sides.base_at_commit.config
+    already_external = {renames.get(name, name) for name in base_config.external_models}
+    names = [renames.get(name, name) for name in base_config.active_models]
+    names += [model for _suite, model in selection.baseline_runs(sides.base)]
+
+    changed_names = []
+    for name in names:
+        if name in already_external or name in project.config.retired:
+            continue
+        if is_external(project, sides, name):
+            changed_names.append(name)
+    if not changed_names:
+        return []
+    return [f"Newly external, and so no longer gated: {_join_unique(changed_names)}."]
 
 
 def never_measured(entries: Sequence[Freshness], comparisons: Sequence[Comparison]) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
+from benchsite.config.external import UnreachableSettings, validating_class_for
 from benchsite.config.model_files import MODELS_FOLDER, read_model_files
 from benchsite.config.model_folder import note_on_unread_files
 from benchsite.config.models import (
@@ -194,7 +195,7 @@ class Project:
 
     @property
     def active_models(self) -> list[str]:
-        """Return the names of the configured contestants that are not retired."""
+        """Return the names of the configured contestants that are neither retired nor external."""
         return self.config.active_models
 
     def model_under_test(
@@ -286,6 +287,9 @@ def model_from_flags(name: str, configured: AnyModel | None, flags: dict[str, An
     if configured:
         values = {key: getattr(configured, key) for key in configured.model_fields_set}
     values.update(flags)
+    if isinstance(configured, UnreachableSettings):
+        # A flag may have given it an address, if only the default one of an `api`.
+        return validate(validating_class_for(values), values, _flag_name)
     if configured and "base_url" not in flags:
         return validate(type(configured), values, _flag_name)
     # --base-url turns any kind of model into an endpoint, so the other kinds' keys are dropped.

@@ -6,6 +6,7 @@ that takes the run's place in comparisons only, so that it never counts as the n
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from benchsite.errors import UserError
 from benchsite.project.anchors import anchor_pairs
@@ -73,6 +74,10 @@ def rescorings_of_diff(
                 continue
         suite = _fitted(project, suite_by_id[run.suite], stored)
 
+        if _has_external_judge(project, suite):
+            notify(f"warning: {stored.path} is left as it is, because its judge is external.")
+            continue
+
         copies = selection.stand_ins_for(run, known_runs) if stand_in else []
         sound_copies = [copy for copy in copies if not _has_new_errors(copy, stored)]
         if any(is_judged_by_current_checks(version, suite) for version in [stored, *sound_copies]):
@@ -131,6 +136,11 @@ def _base_and_head_runs(
     return base_runs, head_runs + uncompared
 
 
+def _has_external_judge(project: Project, suite: Suite) -> bool:
+    """Return whether rescoring a suite would call a model that the project cannot run."""
+    return any(project.config.is_external(name) for name in project.judges_of(suite.judged_cases))
+
+
 def _has_new_errors(copy: StoredRun, original: StoredRun) -> bool:
     """Return whether a judge or a check failed while a copy was made, so it is worth redoing."""
     return copy.run.summary.counts["error"] > original.run.summary.counts["error"]
@@ -164,9 +174,14 @@ def _load_suite(project: Project, stored: StoredRun, suite_name: str | None) -> 
 
 def _fitted(project: Project, suite: Suite, stored: StoredRun) -> Suite:
     """Return the suite as it is put to a run's model today, if that model is still configured."""
-    if stored.run.model not in project.active_models:
+    name = stored.run.model
+    if name in project.config.external_models:
+        # Those who run it need not have submitted all of its files.
+        with suppress(UserError):
+            return fit_suite(suite, project.model_under_test(name))
+    if name not in project.active_models:
         return suite
-    return fit_suite(suite, project.model_under_test(stored.run.model))
+    return fit_suite(suite, project.model_under_test(name))
 
 
 def _find_suite(project: Project, stored: StoredRun, suite_name: str | None) -> SuiteFile:

@@ -20,6 +20,7 @@ from benchsite.project.planning import (
 )
 from benchsite.project.project import Project
 from benchsite.project.status import plan_freshness
+from benchsite.project.suite_limits import require_known_suites
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.runner.journal import journal_path
@@ -33,15 +34,24 @@ def plan_runs(project: Project, request: RunRequest) -> list[Plan]:
         raise UserError(
             "--stale reruns entire suites. Leave out --item, --group, --limit and --sample."
         )
+    if _only_collects_results(project) and not request.suites and not request.models:
+        return []
     stored_runs = work_tree(project) if request.stale else None
 
     suites = select_suites(project, request, stored_runs)
+    require_known_suites(project, suites)
     # This reports an unknown --profile before any problem with the models.
     find_profile(project, request.profile)
     assignments = assign_models(project, request, suites)
     if stored_runs is not None:
         return _plan_stale_runs(project, request, assignments, stored_runs)
     return [plan for plan in build_plans(project, assignments, request) if _has_work(plan)]
+
+
+def _only_collects_results(project: Project) -> bool:
+    """Return whether a project has no suite files, and none but external models."""
+    has_only_external_models = bool(project.config.external_models) and not project.active_models
+    return has_only_external_models and not project.suite_paths
 
 
 def _has_work(plan: Plan) -> bool:

@@ -18,6 +18,7 @@ from benchsite.project.checkouts import Checkouts, as_clause
 from benchsite.project.planning import tracked_suites
 from benchsite.project.project import Project
 from benchsite.project.status import check_freshness, required_results
+from benchsite.project.suite_limits import require_known_suites
 from benchsite.records.run import RunKey, StoredRun, settings_fingerprint
 from benchsite.records.run_set import RunSet
 from benchsite.store.bundle import Bundle
@@ -28,6 +29,7 @@ _PACKAGE_FOLDER = Path(benchsite.__file__).parent
 
 def files_of_work_tree(project: Project, runs: Sequence[StoredRun]) -> SideFiles:
     """Return what the work tree would measure. `runs` show which other suites are in use."""
+    require_known_suites(project)
     return _read_files(project, runs, Renames())
 
 
@@ -123,9 +125,19 @@ def input_files(project: Project, runs: Sequence[StoredRun]) -> set[Path] | None
             paths.update(file.load().files)
         for name in project.config.models:
             if name not in project.config.retired:
-                paths.update(project.model_under_test(name).files)
+                paths.update(_files_of_model(project, name))
         return paths
     return None
+
+
+def _files_of_model(project: Project, name: str) -> Sequence[Path]:
+    """Return the files that define a model. Those of an external one need not all be here."""
+    try:
+        return project.model_under_test(name).files
+    except UserError:
+        if project.config.is_external(name):
+            return []
+        raise
 
 
 def _has_files_of_work_tree(

@@ -9,21 +9,35 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from benchsite.analysis.freshness import Expected, Freshness, assess_freshness
+from benchsite.analysis.freshness import (
+    Expected,
+    Freshness,
+    assess_freshness,
+    assess_imported_freshness,
+)
 from benchsite.errors import UserError
 from benchsite.project.planning import (
     RunRequest,
     assign_models_for_status,
     build_plans,
+    is_described_by_files,
     load_suites,
     setup_for_stored_model,
     tracked_suites,
 )
 from benchsite.project.project import Project
-from benchsite.records.result import items_fingerprint
-from benchsite.records.run import Fingerprints, RunKey, StoredRun, settings_fingerprint
+from benchsite.project.suite_limits import allows_suite
+from benchsite.records.run import (
+    Fingerprints,
+    ModelIdentity,
+    Run,
+    RunKey,
+    Settings,
+    StoredRun,
+    settings_fingerprint,
+)
 from benchsite.records.run_set import RunSet
-from benchsite.records.selection import status_run
+from benchsite.records.selection import newest_run_of_each_suite, status_run
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import Plan
 from benchsite.suites.suite import Suite
@@ -34,12 +48,17 @@ def check_freshness(project: Project, stored_runs: RunSet) -> list[Freshness]:
     """Return the state of every suite on each configured model and each model that has run it."""
     runs_by_key = stored_runs.by_key()
     entries = []
-    for suite in load_suites(tracked_suites(project, stored_runs)):
+    suites = load_suites(tracked_suites(project, stored_runs))
+    for suite in suites:
         assignments = assign_models_for_status(project, suite, runs_by_key)
         for plan in build_plans(project, assignments, RunRequest()):
             entries.append(plan_freshness(plan, runs_by_key.get(plan.key, [])))
         for runs in _runs_of_unconfigured_models(project, suite, runs_by_key):
-            entries.append(_unconfigured_model_freshness(suite, runs))
+            expected = _expected_of_stored_model(suite, runs[-1].run)
+            entries.append(_compare(suite, replace(expected, configured=False), runs))
+        entries += _external_models_freshness(project, suite, runs_by_key)
+    for suite in _suites_that_only_others_ran(project, stored_runs, suites):
+        entries += _external_models_freshness(project, suite, runs_by_key)
     return entries
 
 
@@ -120,19 +139,77 @@ def _runs_of_unconfigured_models(
     return runs_of_each_model
 
 
-def _unconfigured_model_freshness(suite: Suite, runs: Sequence[StoredRun]) -> Freshness:
-    """Return the state of a model that no file defines, so that only the suite can have changed."""
-    newest = runs[-1].run
+def _suites_that_only_others_ran(
+    project: Project, stored_runs: RunSet, own_suites: Sequence[Suite]
+) -> list[Suite]:
+    """Return the other suites that external models have run, if they can be loaded here."""
+    external_models = project.config.external_models
+    if not external_models:
+        return []
+    own_ids = {suite.id for suite in own_suites}
+    # A submission must not make everyone download a data set.
+    offline_project = Project(project.file, download=False)
+    runs = [stored for stored in stored_runs.runs if stored.run.suite not in own_ids]
+    suites = []
+    for suite_id, stored in newest_run_of_each_suite(runs).items():
+        run = stored.run
+        if run.model not in external_models or suite_id in project.config.retired:
+            continue
+        with suppress(UserError):
+            file = offline_project.find_suite_file(suite_id, run.settings.source)
+            if file and is_described_by_files(run):
+                suites.append(file.load())
+    return suites
+
+
+def _external_models_freshness(
+    project: Project, suite: Suite, runs_by_key: Mapping[RunKey, Sequence[StoredRun]]
+) -> list[Freshness]:
+    """Return the state of a suite on each external model that has run it, or that could."""
+    is_open_to_all = (
+        suite.id in project.openable_suite_files and run_kind(suite).uses_configured_models()
+    )
+    entries = []
+    for name in project.config.external_models:
+        runs = runs_by_key.get((suite.id, name), [])
+        if allows_suite(project, name, suite) and (runs or is_open_to_all):
+            entries.append(_external_freshness(project, suite, name, runs))
+    return entries
+
+
+def _external_freshness(
+    project: Project, suite: Suite, name: str, runs: Sequence[StoredRun]
+) -> Freshness:
+    """Return the state of an external model. Only a change to the suite makes it stale.
+
+    Its own files are never read, since those who run it need not have submitted them.
+    """
+    stored = status_run(runs)
+    if stored is None:
+        model = ModelIdentity(kind=project.config.models[name].kind, id=name)
+        settings = Settings(setup=suite.setup, model=model)
+        unknown = Fingerprints(items="", setup="", model="")
+        expected = Expected((suite.id, name), [], settings, unknown, external=True)
+        return assess_freshness(expected, runs)
+
+    expected = replace(_expected_of_stored_model(suite, stored.run), external=True)
+    if stored.run.provenance.origin == "imported":
+        expected = replace(expected, fingerprints=stored.run.fingerprints)
+        return assess_imported_freshness(expected, stored)
+    return _compare(suite, expected, runs)
+
+
+def _expected_of_stored_model(suite: Suite, newest: Run) -> Expected:
+    """Return what today's suite would measure on a model that is just as it was in a run."""
     items = [case.item for case in suite.cases]
     setup = setup_for_stored_model(suite, newest.settings)
     fingerprints = Fingerprints(
-        items=items_fingerprint(items),
+        items=suite.items_fingerprint,
         setup=settings_fingerprint(setup),
         model=newest.fingerprints.model,
     )
     settings = replace(newest.settings, setup=setup)
-    expected = Expected(newest.key, items, settings, fingerprints, configured=False)
-    return _compare(suite, expected, runs)
+    return Expected(newest.key, items, settings, fingerprints)
 
 
 def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
@@ -150,11 +227,13 @@ def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Fre
 def required_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:
     """Return the entries that have to be kept current.
 
-    Once the project configures any model, a model that is not configured is only an experiment.
+    An external model's never do. Once the project configures any other model, a model that is not
+    configured is only an experiment.
     """
-    if not project.config.models:
-        return list(entries)
-    return [entry for entry in entries if entry.expected.configured]
+    own_entries = [entry for entry in entries if not entry.expected.external]
+    if not project.config.has_own_models:
+        return own_entries
+    return [entry for entry in own_entries if entry.expected.configured]
 
 
 def outdated_results(project: Project, entries: Sequence[Freshness]) -> list[Freshness]:

@@ -27,6 +27,7 @@ from benchsite.project.planning.plans import (
 from benchsite.project.planning.request import ItemFilter, RunRequest
 from benchsite.project.planning.suites import (
     find_suites,
+    is_described_by_files,
     load_suites,
     require_flags_used,
     select_suites,
@@ -44,6 +45,7 @@ __all__ = [
     "find_profile",
     "find_suites",
     "fit_suite",
+    "is_described_by_files",
     "load_suites",
     "require_flags_used",
     "select_models",

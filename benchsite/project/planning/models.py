@@ -1,8 +1,9 @@
 """The second step of planning: decides which models each suite runs on.
 
-Most suites run on every active model, which is one in benchsite.yaml that is neither retired nor a
-judge. There are two exceptions:
+Most suites run on every active model, which is a configured one that is not retired, external or a
+judge. There are three exceptions:
 
+- A model may be limited to some suites.
 - A suite may define arms, which are models of its own, and may refuse models that cannot run it.
   The suite's run kind decides both.
 - A routed suite sends each item to just one model, so each model gets only a part of the suite.
@@ -15,10 +16,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from benchsite.config import FILE_NAME
+from benchsite.config.external import NO_ADDRESS, UnreachableSettings
 from benchsite.errors import UserError, suggest
 from benchsite.files.text import display_path
 from benchsite.project.planning.request import RunRequest
 from benchsite.project.project import Project, model_from_flags
+from benchsite.project.suite_limits import allows_suite, outside_limit_error
 from benchsite.records.run import RunKey, StoredRun
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.plan import ModelUnderTest
@@ -43,20 +46,34 @@ class Assignment:
 def select_models(
     project: Project, names: Sequence[str], overrides: dict[str, Any]
 ) -> list[ModelUnderTest]:
-    """Return the named models, or else all the active ones, regardless of any suite."""
+    """Return the named models, or else all the active ones, regardless of any suite.
+
+    Nothing is returned if no model is named, and all of the project's are external.
+    """
     if not names:
         names = project.active_models
-        if not names:
-            raise UserError(
+        if not names and (overrides.get("base_url") or not project.config.external_models):
+            message = (
                 "No model to run. Pass --model NAME --base-url URL, "
                 f"or add `models:` to {FILE_NAME}."
             )
+            raise UserError(f"{message} {project.note_on_unread_model_files or ''}".rstrip())
         if "base_url" in overrides and len(names) > 1:
             raise UserError(
                 "--base-url would send every configured model to one server. "
                 "Choose the model with --model NAME."
             )
-    return [project.model_under_test(name, overrides) for name in _distinct(names)]
+    models = [project.model_under_test(name, overrides) for name in _distinct(names)]
+    for model in models:
+        _require_address(project, model)
+    return models
+
+
+def _require_address(project: Project, model: ModelUnderTest) -> None:
+    """Raise UserError if a model is external, and neither its file nor a flag says where it is."""
+    if isinstance(model.settings, UnreachableSettings):
+        where = project.file.model_locator(model.name)(["external"])
+        raise UserError(f'{where}: model "{model.name}": {NO_ADDRESS}')
 
 
 def assign_models(
@@ -79,9 +96,10 @@ def _assign_named_models(
     unusable_names = []
     for name in _distinct(request.models):
         is_usable = False
-        for suite in suites:
+        for suite in _suites_within_limit(project, request, name, suites):
             model = _resolve_model(project, suite, name, request.model_overrides)
             if model:
+                _require_address(project, model)
                 assignments.append(Assignment(suite, model))
                 is_usable = True
         if not is_usable:
@@ -89,6 +107,25 @@ def _assign_named_models(
     if unusable_names:
         raise _unusable_model_error(project, suites, unusable_names[0], request.model_overrides)
     return assignments
+
+
+def _suites_within_limit(
+    project: Project, request: RunRequest, name: str, suites: Sequence[Suite]
+) -> list[Suite]:
+    """Return the suites that a named model's `suites` allows.
+
+    Raise UserError if that leaves none, or leaves out one that the request names.
+    """
+    allowed = []
+    refused_ids = []
+    for suite in suites:
+        if allows_suite(project, name, suite):
+            allowed.append(suite)
+        else:
+            refused_ids.append(suite.id)
+    if refused_ids and (request.suites or not allowed):
+        raise outside_limit_error(project, name, refused_ids)
+    return allowed
 
 
 def _unusable_model_error(
@@ -140,22 +177,29 @@ def _assign_default_models(
                 assignments.append(Assignment(parts[name], model))
 
     # A suite that no model can run is skipped, unless it was named or nothing else would run.
-    if request.suites or not assignments:
-        _require_model_for_each_suite(suites, assignments)
+    if request.suites or not (assignments or _leaves_out_models_on_purpose(project)):
+        _require_model_for_each_suite(project, suites, assignments)
     return assignments
 
 
+def _leaves_out_models_on_purpose(project: Project) -> bool:
+    """Return whether `external` or `suites` may be why there is nothing to run."""
+    config = project.config
+    has_limit = any(config.models[name].suites for name in config.active_models)
+    return has_limit or bool(config.external_models)
+
+
 def _require_model_for_each_suite(
-    suites: Sequence[Suite], assignments: Sequence[Assignment]
+    project: Project, suites: Sequence[Suite], assignments: Sequence[Assignment]
 ) -> None:
     """Raise UserError if one of the suites has no assignment."""
     assigned_ids = {assignment.suite.id for assignment in assignments}
     for suite in suites:
         if suite.id not in assigned_ids:
-            raise UserError(
-                f"{suite.id}: no configured model can run this suite. "
-                "Add one, or pass --model NAME."
-            )
+            problem = f"{suite.id}: no configured model can run this suite"
+            if _leaves_out_models_on_purpose(project):
+                problem += ", apart from any that are external or limited to other `suites`"
+            raise UserError(f"{problem}. Add one, or pass --model NAME.")
 
 
 def assign_models_for_status(
@@ -169,6 +213,8 @@ def assign_models_for_status(
     arm_names = [name for name in run_kind(suite).arm_names() if name in parts]
     assignments = []
     for name in _distinct(project.active_models + arm_names):
+        if not allows_suite(project, name, suite):
+            continue
         model = _resolve_model(project, suite, name, overrides={})
         if model is None:
             continue
@@ -218,16 +264,23 @@ def _parts_by_model(
     model_names = []
     if kind.uses_configured_models():
         for name in project.active_models:
-            if kind.resolve_model(name, project.config.models[name]):
+            is_allowed = allows_suite(project, name, suite)
+            if is_allowed and kind.resolve_model(name, project.config.models[name]):
                 model_names.append(name)
 
     if suite.routed:
         if not allow_unconfigured:
             _require_item_models_configured(project, suite)
-        return _route_items(project, suite, model_names)
+        parts = _route_items(project, suite, model_names)
+    else:
+        arm_names = [name for name in kind.arm_names() if name not in project.config.retired]
+        parts = dict.fromkeys(arm_names + model_names, suite)  # Each gets the whole suite.
 
-    arm_names = [name for name in kind.arm_names() if name not in project.config.retired]
-    return dict.fromkeys(arm_names + model_names, suite)  # Each gets the whole suite.
+    # An arm or a routed item may name a model that its own settings keep from being run.
+    for name in list(parts):
+        if project.config.is_external(name) or not allows_suite(project, name, suite):
+            del parts[name]
+    return parts
 
 
 def _require_item_models_configured(project: Project, suite: Suite) -> None:

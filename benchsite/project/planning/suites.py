@@ -1,6 +1,6 @@
 """The first step of planning: finds the suites that a command is about, and loads them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import display_path, suggest_file
 from benchsite.project.planning.request import ItemFilter, RunRequest
 from benchsite.project.project import Project, index_suites_by_id
-from benchsite.records.run import BUILTIN_PREFIX
+from benchsite.records.run import BUILTIN_PREFIX, Run
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import newest_run_of_each_suite
 from benchsite.runner.kinds import run_kind
@@ -48,7 +48,7 @@ def select_suites(
     """
     files = []
     if stored_runs is not None and not request.suites:
-        files = tracked_suites(project, stored_runs)
+        files = tracked_suites(project, stored_runs, request.models)
     if not files:
         files = find_suites(project, request.suites)
     suites = load_suites([_narrowed(project, file, request.item_filter) for file in files])
@@ -141,24 +141,34 @@ def _suites_in_folder(project: Project, folder: Path) -> list[SuiteFile]:
     return [project.open_suite(path) for path in suite_paths(folder) if path.name != FILE_NAME]
 
 
-def tracked_suites(project: Project, stored_runs: RunSet) -> list[SuiteFile]:
+def tracked_suites(
+    project: Project, stored_runs: RunSet, named_models: Collection[str] = ()
+) -> list[SuiteFile]:
     """Return the suites whose results should be kept up to date.
 
     They are those in suites/, and the built-in suites and other files of the project that have
-    been run. Retired suites are left out.
+    been run. Retired suites are left out. An external model's runs count only if it is among
+    `named_models`, because the project may lack the data of a suite that only others have run.
     """
+    runs = []
+    for stored in stored_runs.runs:
+        model_name = stored.run.model
+        if model_name in named_models or not project.config.is_external(model_name):
+            runs.append(stored)
+
     files = dict(project.suite_files)
-    for suite_id, stored in newest_run_of_each_suite(stored_runs.runs).items():
-        if suite_id in files:
+    for suite_id, stored in newest_run_of_each_suite(runs).items():
+        if suite_id in files or not is_described_by_files(stored.run):
             continue
-        settings = stored.run.settings
-        # The values of --data and --set are in no file, so such a run has nothing to match.
-        if any(flag not in _FLAGS_THAT_LEAVE_SUITE_UNCHANGED for flag in settings.given):
-            continue
-        file = project.find_suite_file(suite_id, settings.source)
+        file = project.find_suite_file(suite_id, stored.run.settings.source)
         if file:
             files[suite_id] = file
     return [file for suite_id, file in files.items() if suite_id not in project.config.retired]
+
+
+def is_described_by_files(run: Run) -> bool:
+    """Return False if a run's suite took values from `--data` or `--set`, which no file has."""
+    return all(flag in _FLAGS_THAT_LEAVE_SUITE_UNCHANGED for flag in run.settings.given)
 
 
 def load_suites(files: Sequence[SuiteFile]) -> list[Suite]:

@@ -67,9 +67,11 @@ def _models_table(models: Sequence[ModelEntry]) -> Table:
 
 
 def _readiness(entry: SuiteEntry | ModelEntry) -> Inline:
-    """Return "retired", "ready", or "not ready" with what is missing."""
+    """Return "retired", "external", "ready", or "not ready" with what is missing."""
     if entry.retired:
         return Badge("retired")
+    if isinstance(entry, ModelEntry) and entry.external:
+        return Badge("external")
     if entry.lacks:
         return Badge("not ready", "bad"), f": {entry.lacks}"
     return Badge("ready", "good")

@@ -41,7 +41,8 @@ def status_view(entries: Sequence[Freshness]) -> Iterator[Block]:
     rows = [_status_row(entry) for entry in entries]
     yield Table(columns, rows).without_empty_columns("")
 
-    outdated = [entry for entry in entries if entry.needs_run]
+    outdated = [entry for entry in entries if entry.needs_run and not entry.expected.external]
+    has_outdated_external = any(entry.needs_run and entry.expected.external for entry in entries)
     # `run --stale` cannot reach a model that was only ever named on the command line.
     runnable = [entry for entry in outdated if entry.expected.configured]
     if runnable:
@@ -54,8 +55,14 @@ def status_view(entries: Sequence[Freshness]) -> Iterator[Block]:
             "stale. If it depends on no file here, write `watch: []`."
         )
         yield Paragraph(with_code_spans(message))
-    elif not outdated:
+    elif not outdated and not has_outdated_external:
         yield Paragraph("All results are up to date.")
+    if has_outdated_external:
+        message = (
+            "The results of external models block no one. Those who run such a model can bring "
+            "them up to date with `benchsite run --stale --model NAME`."
+        )
+        yield Paragraph(with_code_spans(message))
 
 
 def _status_row(entry: Freshness) -> list[Inline]:
@@ -68,4 +75,6 @@ def _status_row(entry: Freshness) -> list[Inline]:
     reasons = list(entry.reasons)
     if not entry.expected.configured:
         reasons.append("the model is not in benchsite.yaml")
+    if entry.expected.external:
+        reasons.append("the model is external")
     return [suite, model, badge, last_run, with_code_spans("; ".join(reasons))]
