@@ -336,5 +336,6 @@ def freshness_data(entry: Freshness) -> JsonObject:
         "state": entry.state,
         "reasons": entry.reasons,
         "configured": entry.expected.configured,
+        "external": entry.expected.external,
         "run": entry.stored.run.id if entry.stored else None,
     }
