@@ -10,7 +10,7 @@ work tree's files apply, unless the head is an earlier revision, which is judged
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from benchsite.analysis.changes import Change, loosened_gates
@@ -27,6 +27,7 @@ from benchsite.project import file_checks, notes
 from benchsite.project.anchors import compare_with_anchors
 from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
+from benchsite.project.external_gate import is_external, with_external_warnings
 from benchsite.project.gates import gates_for
 from benchsite.project.leaderboards import project_standings
 from benchsite.project.locating import require_project
@@ -69,11 +70,16 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
     selected = _select_runs(project, sides)
     if sides.base_is_default and not selected.pairs:
         _refuse_diff_with_itself(project, sides)
-    comparisons, overall = _compare_runs(project, sides, selected)
+    # External models are tested apart, so that they have no effect on the other models' verdicts.
+    own, external = _split_off_external(project, sides, selected)
+    own_comparisons, overall = _compare_runs(project, sides, own)
+    external_comparisons, _external_overall = _compare_runs(project, sides, external)
+    comparisons = [*own_comparisons, *external_comparisons]
     anchored = []
     if not sides.names_a_run:
         anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
     sides.checker.check_all(selected.uncompared)
+    gate = _apply_gate(project, sides, own, own_comparisons, overall, anchored)
 
     return Diff(
         base=sides.base.label,
@@ -83,7 +89,7 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
         anchored=anchored,
         replacements=_compare_replacements(project, sides, selected),
         placements=_place_new_models(project, sides, selected),
-        gate=_apply_gate(project, sides, selected, comparisons, overall, anchored),
+        gate=with_external_warnings(gate, external_comparisons),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
         notes=[
             *judging_notes([*comparisons, *anchored]),
@@ -118,6 +124,22 @@ def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
         base_run_by_suite={stored.run.suite: stored.run for stored in base_runs},
         all_known=all_known_runs(project, [sides.base, sides.head]),
     )
+
+
+def _split_off_external(
+    project: Project, sides: DiffSides, selected: _SelectedRuns
+) -> tuple[_SelectedRuns, _SelectedRuns]:
+    """Return the runs that the gate checks, and the new runs of external models."""
+    own_pairs = []
+    external_pairs = []
+    for base_run, head_run in selected.pairs:
+        if is_external(project, sides, head_run.run.model):
+            external_pairs.append((base_run, head_run))
+        else:
+            own_pairs.append((base_run, head_run))
+    is_gated = partial(file_checks.is_gated_without_new_run, project, sides)
+    own = replace(selected, pairs=own_pairs, uncompared=list(filter(is_gated, selected.uncompared)))
+    return own, replace(selected, pairs=external_pairs, uncompared=[])
 
 
 def _refuse_diff_with_itself(project: Project, sides: DiffSides) -> None:
@@ -252,6 +274,7 @@ def _collect_notes(
         *notes.runs_stored_later(base, selected.all_known),
         *notes.runs_stored_later(sides.head, selected.all_known),
         *notes.newly_retired(project, base, sides.base_at_commit),
+        *notes.newly_external(project, sides),
         *notes.never_measured(selected.states, comparisons),
         *notes.unwatched_programs(selected.states),
         *notes.unexplained_falls(project, sides, comparisons),
@@ -272,6 +295,8 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
     matches = []
     measured_once = []
     for earliest, newest in pairs:
+        if project.config.is_external(newest.run.model):
+            continue
         if earliest is None:
             measured_once.append(f"{newest.run.suite} on {newest.run.model}")
         else:
