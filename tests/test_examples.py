@@ -187,6 +187,10 @@ def test_files(repo, monkeypatch, page, block):
     if isinstance(data, list):
         data = {"items": [{"prompt": "p"}], "checks": data}
         repo.write("suites/sums.yaml", data)
+    elif block.startswith("# models/"):
+        assert misfits("model", data) == []
+        repo.write("models/example.yaml", block)
+        data = {}
     elif data.keys() & CONFIG_KEYS:
         assert misfits("config", data) == []
         for model in parse_config(parse_document(block, page)).models.values():
