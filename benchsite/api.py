@@ -20,6 +20,7 @@ from benchsite.config.fields import check_params
 from benchsite.errors import UserError
 from benchsite.processes.function_calling import Request
 from benchsite.project.gates import gates_for
+from benchsite.project.privacy import with_privacy
 from benchsite.project.project import Project
 from benchsite.project.sides import open_side
 from benchsite.records.item import Item
@@ -60,6 +61,7 @@ class Run:
         interval: The 95% confidence interval of the score, or None if no item was scored.
         complete: Whether enough of the attempts were scored to reach `min_coverage`.
         partial: Whether the run asked only some of the suite's items. It can still be `complete`.
+        private: Whether the suite was private, so that the run has no prompts or answers.
         scores: The mean of each named score, such as "retrieved".
         warnings: The warnings of the run and, if `run` made it, those about its suite's files.
     """
@@ -77,11 +79,15 @@ class Run:
         self.interval = score_interval(stored)
         self.complete = run.complete
         self.partial = run.partial
+        self.private = run.private
         self.scores = {name: totals.score for name, totals in run.summary.scores.items()}
         self.warnings = [*suite_warnings, *all_warnings(run)]
 
     def rows(self) -> list[dict[str, Any]]:
-        """Return a flat dictionary for each attempt, as `pandas.DataFrame` takes them."""
+        """Return a flat dictionary for each attempt, as `pandas.DataFrame` takes them.
+
+        In a private run, the prompt, the output and the context are None.
+        """
         return attempt_rows(self._stored, self._stored.items())
 
     def details(self) -> dict[str, Any]:
@@ -275,7 +281,7 @@ def compare(base: Run, head: Run) -> Comparison:
     """
     gates = gates_for(head._project, head._stored.run)
     match = comparison.Match(base._stored, head._stored, gates)
-    (result,), _overall = examine([match])
+    (result,), _overall = examine(with_privacy(head._project, [match]))
     return _public_comparison(result)
 
 

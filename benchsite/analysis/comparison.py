@@ -20,7 +20,7 @@ def compare(matches: Sequence[Match], also_tested: Sequence[float] = ()) -> list
     Holm's correction. The correction covers every comparison that has paired items, and also the
     p-values in `also_tested`, which come from tests that the caller made separately.
     """
-    comparisons = [kind_of(match.head.run).measure(match) for match in matches]
+    comparisons = [kind_of(match.head.run).measure(match.as_published()) for match in matches]
 
     tested = [comparison for comparison in comparisons if comparison.paired.pairs]
     p_values = [comparison.paired.p for comparison in tested]

@@ -5,7 +5,7 @@ that a project sets, such as the significance level `alpha`. A *family* is the s
 whose p-values are corrected together for multiple testing.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import fsum
 from typing import Literal
@@ -21,6 +21,7 @@ from benchsite.analysis.pairing import (
     scores_by_item,
 )
 from benchsite.analysis.sensitivity import detectable_drop
+from benchsite.records.privacy import as_private, with_hidden_classes
 from benchsite.records.run import Gates, StoredRun
 from benchsite.records.trial import Trial, TrialResult
 
@@ -75,11 +76,33 @@ class Match:
     """If `base` may be a rescored copy, this is the run itself."""
     rescore_command: str | None = None
     """This command has today's checks judge both runs. By default, it names the two runs."""
+    is_private: bool = False
+    """If this is True, the suite is private today, although the runs may be from before that."""
 
     @property
     def runs(self) -> list[StoredRun]:
         """Return the runs that the verdict will rest on."""
         return [stored for stored in (self.recorded_base, self.base, self.head) if stored]
+
+    def as_published(self) -> "Match":
+        """Return the match with the text of all its runs hidden, if any of them is private.
+
+        Hiding both sides alike also keeps their settings and their classes comparable.
+        """
+        if not self.is_private and not any(stored.run.private for stored in self.runs):
+            return self
+        hidden = replace(
+            self,
+            base=self.base and as_private(self.base),
+            head=as_private(self.head),
+            recorded_base=self.recorded_base and as_private(self.recorded_base),
+        )
+        gates = self.gates
+        base_gates = self.base_gates
+        for stored in hidden.runs:
+            gates = with_hidden_classes(gates, stored.run)
+            base_gates = base_gates and with_hidden_classes(base_gates, stored.run)
+        return replace(hidden, gates=gates, base_gates=base_gates)
 
 
 SliceKind = Literal["group", "class", "score"]

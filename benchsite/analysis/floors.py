@@ -11,7 +11,8 @@ from benchsite.analysis.gate_messages import about_slice, make_failure, slice_ti
 from benchsite.analysis.kinds import headline_score
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
 from benchsite.errors import suggest
-from benchsite.records.run import Gates, StoredRun
+from benchsite.records.privacy import with_hidden_classes
+from benchsite.records.run import Gates, Run, StoredRun
 from benchsite.records.waiver import Failure
 
 
@@ -39,7 +40,7 @@ def floor_failures(stored: StoredRun, gates: Gates) -> list[Failure]:
         return failures
 
     for figure in _figures(stored):
-        floor = gates.min_scores.get(figure.name, 0)
+        floor = _floor_of(figure, stored.run, gates)
         if figure.score < floor - FLOAT_TOLERANCE:
             problem = (
                 f"{figure.title} is {figure.score:.1%}, below its floor in min_scores, {floor:.1%}"
@@ -48,6 +49,12 @@ def floor_failures(stored: StoredRun, gates: Gates) -> list[Failure]:
             failure = about_slice(failure, figure.kind, figure.name, figure.score, figure.items)
             failures.append(failure)
     return failures
+
+
+def _floor_of(figure: _Figure, run: Run, gates: Gates) -> float:
+    """Return a figure's floor, or 0 if it has none. A private run's classes have hidden names."""
+    hidden_floors = with_hidden_classes(gates, run).min_scores
+    return hidden_floors.get(figure.name) or gates.min_scores.get(figure.name, 0)
 
 
 def unknown_floor_failures(runs: Sequence[tuple[StoredRun, Gates]]) -> list[Failure]:
@@ -60,7 +67,7 @@ def unknown_floor_failures(runs: Sequence[tuple[StoredRun, Gates]]) -> list[Fail
     for stored, gates in runs:
         if gates.min_scores and headline_score(stored.run) is not None:
             names_by_run[stored] = {figure.name for figure in _figures(stored)}
-            for name in gates.min_scores:
+            for name in with_hidden_classes(gates, stored.run).min_scores:
                 runs_by_floor.setdefault(name, []).append(stored)
 
     failures = []

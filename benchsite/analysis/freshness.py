@@ -12,6 +12,7 @@ from benchsite.analysis.changes import changed_settings, settings_values
 from benchsite.analysis.kinds import kind_of
 from benchsite.records import selection
 from benchsite.records.item import Item, is_same_item
+from benchsite.records.placeholders import private_settings
 from benchsite.records.run import Fingerprints, Run, RunKey, Settings, StoredRun
 
 State = Literal["current", "stale", "incomplete", "missing", "unknown"]
@@ -49,6 +50,8 @@ class Expected:
     """If nothing is watched, these are the words of the commands that the run starts."""
     input_paths: frozenset[str] = frozenset()
     """These are the full paths of the files that the fingerprints cover."""
+    private: bool = False
+    """True if the suite is private, so that not even the names of its tools may be shown."""
 
     def is_met_by(self, run: Run) -> bool:
         """Return whether a run measured just this."""
@@ -114,9 +117,12 @@ def assess_freshness(expected: Expected, runs: Sequence[StoredRun]) -> Freshness
 
 def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
     """Return phrases that say what has changed since the run, such as "system changed"."""
-    recorded_values = settings_values(stored.run.settings)
-    current_values = settings_values(expected.settings)
-    changes = changed_settings(recorded_values, current_values)
+    recorded = stored.run.settings
+    current = expected.settings
+    if stored.run.private or expected.private:
+        recorded = private_settings(recorded)
+        current = private_settings(current)
+    changes = changed_settings(settings_values(recorded), settings_values(current))
     reasons = [f"{change.setting} changed" for change in changes]
     for name in stored.run.settings.addresses.differing(expected.settings.addresses):
         reasons.append(_REASON_BY_ADDRESS[name])

@@ -127,6 +127,7 @@ def _draft_from_diff(
     from benchsite.github.comment import Comment
     from benchsite.github.sections import diff_sections, failure_sections
     from benchsite.project.diffs import diff_sides
+    from benchsite.project.privacy import may_have_private_suites
     from benchsite.project.sides import reviewed_commit
     from benchsite.store.pull import current_pull
 
@@ -135,6 +136,7 @@ def _draft_from_diff(
     repo = None
     diff = None
     diff_error = None
+    project = None
     try:
         project = open_project()
         commit = reviewed_commit(project, head)
@@ -143,7 +145,14 @@ def _draft_from_diff(
     except UserError as error:
         diff_error = error
 
-    sections = diff_sections(diff, commit) if diff else failure_sections(str(diff_error))
+    if diff:
+        sections = diff_sections(diff, commit)
+    elif project and may_have_private_suites(project):
+        sections = failure_sections(
+            "The error may quote a private suite, so it is not shown. `benchsite diff` prints it."
+        )
+    else:
+        sections = failure_sections(str(diff_error))
     new_comment = Comment(
         sections=sections,
         pull=pr or pull_request.number,

@@ -26,6 +26,11 @@ from benchsite.cli.storing import commit_and_report, commit_option, make_committ
 @click.option(
     "--format", "report_format", metavar="NAME", help="The report's format.  [default: detected]"
 )
+@click.option(
+    "--private",
+    is_flag=True,
+    help="Keep the prompts and answers out of the results, as `private: true` in a suite does.",
+)
 @commit_option
 @push_option
 @json_option
@@ -34,6 +39,7 @@ def importing(
     suite: str | None,
     model: str | None,
     report_format: str | None,
+    private: bool,
     commit: bool,
     push: bool,
     as_json: bool,
@@ -47,5 +53,5 @@ def importing(
 
     project = open_project()
     committer = make_committer(project, commit=commit, push=push)
-    runs = import_paths(project, paths, report_format, suite, model, print_message)
+    runs = import_paths(project, paths, report_format, suite, model, print_message, private=private)
     return commit_and_report(project, committer, runs, output_format(as_json))

@@ -1,5 +1,6 @@
 """`benchsite merge` joins shards, the parts of a run that was split over several machines."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -28,6 +29,7 @@ def merge(
 
     Each PATH is the folder of one shard, or a folder that contains several.
     """
+    from benchsite.project.privacy import is_private
     from benchsite.runner.shards import find_shards, merge_shards
 
     project = open_project()
@@ -38,5 +40,5 @@ def merge(
         raise UserError(
             f"There is no shard in {searched}. Make shards with `benchsite run --shard I/N`."
         )
-    merged_runs = merge_shards(project.results, shards)
+    merged_runs = merge_shards(project.results, shards, partial(is_private, project))
     return commit_and_report(project, committer, merged_runs, output_format(as_json))

@@ -159,6 +159,7 @@ def run(
     committer = make_committer(project, commit=commit, push=push)
     plans = plan_runs(project, request)
     _print_suite_warnings(plans)
+    _print_older_run_warnings(project, plans)
     if not plans:
         _print_nothing_to_run(project, request)
 
@@ -233,6 +234,16 @@ def _print_suite_warnings(plans: Sequence["Plan"]) -> None:
             if warning not in printed:
                 printed.add(warning)
                 print_message(f"warning: {warning}")
+
+
+def _print_older_run_warnings(project: "Project", plans: Sequence["Plan"]) -> None:
+    """Warn of each suite that has just become private, and whose stored runs are not."""
+    from benchsite.project.privacy import older_run_warnings
+
+    suites = [file.metadata for file in project.openable_suite_files.values()]
+    suites += [plan.suite.metadata for plan in plans]
+    for warning in older_run_warnings(project, suites, only_before_first_run=True):
+        print_message(f"warning: {warning}")
 
 
 def _build_request(options: dict[str, Any]) -> "RunRequest":

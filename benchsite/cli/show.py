@@ -14,7 +14,7 @@ from benchsite.cli.options import (
     output_format,
     reject_conflicting_flags,
 )
-from benchsite.cli.output import print_report
+from benchsite.cli.output import print_message, print_report
 from benchsite.errors import UserError, suggest
 
 if TYPE_CHECKING:
@@ -53,14 +53,17 @@ def show(
     RUN is `latest`, a run's id, the start or the last part of an id, or the path of a run's folder.
     `benchsite list --runs` lists the ids.
     """
+    from benchsite.records.privacy import is_stored_without_text
     from benchsite.render.data import show_data
     from benchsite.render.detail import Detail
     from benchsite.render.exports import run_csv, run_junit
     from benchsite.render.views.run import run_view
+    from benchsite.store.results import local_copy_path
     from benchsite.store.sides import resolve_run
 
     reject_conflicting_flags(csv=csv, junit=junit, markdown=markdown, json=as_json)
-    stored = resolve_run(open_project().results, run_name)
+    project = open_project()
+    stored = resolve_run(project.results, run_name)
     results = _select_items(stored.items(), item_ids, statuses)
     if csv:
         sys.stdout.write(run_csv(stored, results))
@@ -74,6 +77,12 @@ def show(
             lambda: run_view(stored, results, detail),
             lambda: show_data(stored, results),
         )
+    if is_stored_without_text(stored.run):
+        path = local_copy_path(stored.run)
+        if project.results.local_copy(stored.run):
+            print_message(f"This run is private. To read its answers, run `benchsite show {path}`.")
+        else:
+            print_message(f"This run is private. The clone that made it has its answers in {path}.")
 
 
 def _select_items(

@@ -3,7 +3,7 @@
 import click
 
 from benchsite.cli.options import json_option, open_project, output_format
-from benchsite.cli.output import print_report
+from benchsite.cli.output import print_message, print_report
 from benchsite.errors import Exit
 
 
@@ -20,6 +20,7 @@ def status(check: bool, as_json: bool) -> int:
     """
     from benchsite.project.current_runs import work_tree
     from benchsite.project.locating import require_project
+    from benchsite.project.privacy import older_run_warnings
     from benchsite.project.status import check_freshness, outdated_results
     from benchsite.project.suite_limits import require_known_suites
     from benchsite.render.data import freshness_data
@@ -29,6 +30,9 @@ def status(check: bool, as_json: bool) -> int:
     require_project(project)
     require_known_suites(project)
     entries = check_freshness(project, work_tree(project))
+    suites = [file.metadata for file in project.openable_suite_files.values()]
+    for warning in older_run_warnings(project, suites):
+        print_message(f"warning: {warning}")
     all_current = not outdated_results(project, entries)
     print_report(
         output_format(as_json),

@@ -51,6 +51,8 @@ def store_imported(
     provenance: Provenance,
     redactor: Redactor,
     conclude: Callable[[Run], Run] = lambda run: run,
+    *,
+    private: bool = False,
 ) -> tuple[Bundle, bool]:
     """Store `imported` as a run of the suite and model in `key`. Return its bundle, and True.
 
@@ -84,6 +86,7 @@ def store_imported(
     repeats = max((len(rows) for rows in rows_by_id.values()), default=1)
     run = new_run(key, replace(settings, repeats=repeats), provenance, item_results, {})
     run = _compare_with_report(run, imported) if imported.rows else _totals_only(run, imported)
+    run = replace(run, private=private)
     return results.store(conclude(run), item_results, items, outputs), True
 
 

@@ -13,6 +13,7 @@ from benchsite.errors import UserError
 from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides
 from benchsite.project.gates import gates_for
+from benchsite.project.privacy import with_privacy
 from benchsite.project.project import Project
 from benchsite.project.sides import open_side
 from benchsite.project.suite_limits import allows_run
@@ -44,7 +45,7 @@ def compare_with_anchors(
         match = Match(anchor_run, stored, gates, rescore_command=sides.rescore_command)
         matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
     check_matches(matches, sides.checker)
-    return compare(matches)
+    return compare(with_privacy(project, matches))
 
 
 def anchor_pairs(

@@ -131,7 +131,8 @@ class _Confirmer:
         base_resources = self._resources.for_other_files(plans.base_config)
         base = SidePlan(plans.base, base_resources, comparison.base.run.provenance.served_models)
         head = SidePlan(plans.head, self._resources, comparison.head.run.provenance.served_models)
-        with connect_sides(base, head, self._max_cost) as sides:
+        private = comparison.head.run.private
+        with connect_sides(base, head, self._max_cost, private=private) as sides:
             items = count(len(planned.trials), "item")
             rounds = max(trial.rounds for trial in planned.trials)
             self._resources.notify(

@@ -13,6 +13,7 @@ from benchsite.importers import read_results, result_files
 from benchsite.importers.base import ImportedRun
 from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.importers.joining import join_groups
+from benchsite.project.privacy import is_private_suite_id
 from benchsite.project.project import Project
 from benchsite.records.redact import Redactor, without_folders, without_personal_paths
 from benchsite.records.run import ModelIdentity, Provenance, Settings
@@ -38,11 +39,14 @@ def import_paths(
     suite: str | None,
     model: str | None,
     notify: Callable[[str], None],
+    *,
+    private: bool = False,
 ) -> list[Bundle]:
     """Store the reports in some files or folders, and return the stored runs without repeats.
 
     The format, the suite and the model are taken from each file unless they are given. `notify`
-    is called with each message for the user.
+    is called with each message for the user. A private suite's runs are private even without
+    `private`.
     """
     provenance = current_provenance(project.results, [], "imported")
     # Every file is read before any is stored, so that a bad file leaves nothing half imported.
@@ -53,9 +57,22 @@ def import_paths(
 
     # The oldest is stored first, so that the newest report is the one that a leaderboard shows.
     reports.sort(key=lambda named: named.report.time or provenance.started)
+    # A file of several suites is stored under ids that only start with the one that the user gave.
+    all_are_private = private or (suite is not None and is_private_suite_id(project, suite))
+    private_ids = set()
+    for suite_id in {named.suite for named in reports}:
+        if all_are_private or is_private_suite_id(project, suite_id):
+            private_ids.add(suite_id)
+
     bundles_by_id = {}
     for named in reports:
-        bundle, is_new = _store(project, named, provenance)
+        is_private = named.suite in private_ids
+        bundle, is_new = _store(project, named, provenance, private=is_private)
+        if is_private and not bundle.run.private:
+            raise UserError(
+                f"{bundle.path}: this report was imported before, with its prompts and answers. "
+                "To store it as private, delete that folder and import it again."
+            )
         outcome = "saved to" if is_new else "already imported, in"
         notify(f"{named.suite} on {named.model}: {outcome} {bundle.path}")
         bundles_by_id[bundle.run.id] = bundle
@@ -117,7 +134,9 @@ def _choose_name(
     return user_name
 
 
-def _store(project: Project, named: _NamedReport, provenance: Provenance) -> tuple[Bundle, bool]:
+def _store(
+    project: Project, named: _NamedReport, provenance: Provenance, *, private: bool
+) -> tuple[Bundle, bool]:
     """Store a report as a run. Return the run, and False if it had been imported before."""
     report = named.report
     identity = ModelIdentity(kind="imported", id=_without_local_paths(report.model or named.model))
@@ -125,7 +144,9 @@ def _store(project: Project, named: _NamedReport, provenance: Provenance) -> tup
     time = report.time or provenance.started
     provenance = replace(provenance, started=time, finished=time, imported=named.source)
     key = (named.suite, named.model)
-    return store_imported(project.results, report, key, settings, provenance, Redactor())
+    return store_imported(
+        project.results, report, key, settings, provenance, Redactor(), private=private
+    )
 
 
 def _without_local_paths(name: str) -> str:

@@ -11,6 +11,7 @@ from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
 from benchsite.project.checking import check_matches
 from benchsite.project.gates import gates_for
+from benchsite.project.privacy import with_privacy
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side, require_models, require_suites
 from benchsite.records.run_set import RunSet
@@ -60,7 +61,7 @@ def compare_models(
             f"{base_model} and {model_names} have no suite in common. Run the same suite on both."
         )
     check_matches(matches)
-    comparisons, overall = examine(matches)
+    comparisons, overall = examine(with_privacy(project, matches))
     if len(set(models)) > 1:
         overall = None  # A mean over several rivals would say nothing about any of them.
     return Diff(

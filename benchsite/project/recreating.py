@@ -12,11 +12,14 @@ from dataclasses import replace
 from benchsite.config import ConfigFile
 from benchsite.errors import UserError
 from benchsite.project.at_commit import ProjectAtCommit
-from benchsite.project.checkouts import Checkouts, as_clause
+from benchsite.project.checkouts import Checkouts
 from benchsite.project.planning import RunRequest, assign_models, build_plans
+from benchsite.project.privacy import as_public_clause
 from benchsite.project.project import Project
 from benchsite.records.item import is_same_item
 from benchsite.records.names import short_commit
+from benchsite.records.placeholders import is_placeholder
+from benchsite.records.privacy import HiddenRun
 from benchsite.records.run import Run, StoredRun
 from benchsite.runner.plan import Plan
 from benchsite.store.results import current_and_former_names
@@ -43,7 +46,8 @@ class Recreator:
         try:
             plan = self._plan(self._project.file, stored)
         except UserError as error:
-            raise CannotRecreate(f"the head cannot be planned: {as_clause(error)}") from None
+            cause = as_public_clause(self._project, error, [stored])
+            raise CannotRecreate(f"the head cannot be planned: {cause}") from None
         if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(
                 "the head's run does not match the files. Run `benchsite run --stale` first"
@@ -67,7 +71,8 @@ class Recreator:
             )
             plan = self._plan(config_file, stored)
         except UserError as error:
-            raise CannotRecreate(f"{where} cannot be run: {as_clause(error)}") from None
+            cause = as_public_clause(self._project, error, [stored])
+            raise CannotRecreate(f"{where} cannot be run: {cause}") from None
         item_ids = {case.item.id for case in head_plan.cases}
         if not _has_fingerprints_of(plan, stored, item_ids):
             raise CannotRecreate(f"the files of {where} do not match its run")
@@ -77,13 +82,28 @@ class Recreator:
             )
         return _narrowed(plan, item_ids), config_file
 
+    def _with_command_line(self, stored: StoredRun) -> Run:
+        """Return a run's record with the values of `--param` and `--set`, even if it is private."""
+        if isinstance(stored, HiddenRun):
+            stored = stored.original
+        run = (self._project.results.local_copy(stored.run) or stored).run
+        values = [*run.settings.overrides.values(), *run.settings.set.values()]
+        if any(is_placeholder(value) for value in values):
+            raise CannotRecreate(
+                f"the run {run.id} is private, and only the clone that made it has its values of "
+                "`--param` and `--set`"
+            )
+        return run
+
     def _plan(self, config_file: ConfigFile, stored: StoredRun) -> Plan:
         """Return the plan that these files make for a run's suite, model and command line."""
-        run = stored.run
+        run = self._with_command_line(stored)
         settings = run.settings
         data = None
         if "--data" in settings.given:
             data = self._project.load_context.data
+            if data is None and run.private:
+                raise CannotRecreate(f"the run {run.id} was made with --data. Pass that again")
             if data is None:
                 raise UserError("it was run with --data. Pass that again")
         project = Project(config_file, data, dict(settings.set))

@@ -24,6 +24,7 @@ from benchsite.runner.rescore import (
     why_not_rescorable,
 )
 from benchsite.store.provenance import current_provenance
+from benchsite.store.results import local_copy_path
 from benchsite.store.sides import resolve_run
 from benchsite.suites.suite import Suite, SuiteFile
 
@@ -37,11 +38,14 @@ def rescorings_of_runs(
         description = why_not_rescorable(stored.run)
         if description:
             raise UserError(f"{stored.path}: {description} cannot be rescored. Name another run.")
+        answered = _with_answers(project, stored)
+        if answered.run.private and was_pruned(answered):
+            raise UserError(f"{stored.path} cannot be rescored, {_why_no_private_answers(stored)}")
         suite = _load_suite(project, stored, suite_name)
         require_flags_used(project, [suite])
         suite = _fitted(project, suite, stored)
         rescoring = Rescoring(
-            stored=stored,
+            stored=answered,
             suite=suite,
             judges=project.judges_of(suite.cases),
             gates=project.gates(suite),
@@ -80,16 +84,33 @@ def rescorings_of_diff(
 
         copies = selection.stand_ins_for(run, known_runs) if stand_in else []
         sound_copies = [copy for copy in copies if not _has_new_errors(copy, stored)]
-        if any(is_judged_by_current_checks(version, suite) for version in [stored, *sound_copies]):
+        answered = _with_answers(project, stored)
+        versions = [answered, *(_with_answers(project, copy) for copy in sound_copies)]
+        if any(is_judged_by_current_checks(version, suite) for version in versions):
             continue
-        if was_pruned(stored):
+        if not was_pruned(answered):
+            rescorings.append(_rescoring_for_diff(project, answered, suite, stand_in=stand_in))
+        elif run.private:
+            notify(f"warning: {stored.path} is left as it is, {_why_no_private_answers(stored)}")
+        else:
             notify(
                 f"warning: {stored.path} is left as it is, because its answers were pruned. "
                 "Restore them from git to rescore it."
             )
-        else:
-            rescorings.append(_rescoring_for_diff(project, stored, suite, stand_in=stand_in))
     return rescorings
+
+
+def _with_answers(project: Project, stored: StoredRun) -> StoredRun:
+    """Return the local copy of a private run if this clone has one, and otherwise the run."""
+    return project.results.local_copy(stored.run) or stored
+
+
+def _why_no_private_answers(stored: StoredRun) -> str:
+    """Return the end of a message about a private run that has no local copy."""
+    return (
+        "because it is private, and its answers are not in this clone. Copy "
+        f"{local_copy_path(stored.run)} from the clone that made it, or run the suite again."
+    )
 
 
 def _runs_of_diff(project: Project, sides: DiffSides) -> list[tuple[StoredRun, bool]]:

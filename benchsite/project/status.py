@@ -27,6 +27,7 @@ from benchsite.project.planning import (
 )
 from benchsite.project.project import Project
 from benchsite.project.suite_limits import allows_suite
+from benchsite.records.placeholders import private_settings
 from benchsite.records.run import (
     Fingerprints,
     ModelIdentity,
@@ -203,17 +204,22 @@ def _expected_of_stored_model(suite: Suite, newest: Run) -> Expected:
     """Return what today's suite would measure on a model that is just as it was in a run."""
     items = [case.item for case in suite.cases]
     setup = setup_for_stored_model(suite, newest.settings)
+    settings = replace(newest.settings, setup=setup)
+    setup_fingerprint = settings_fingerprint(setup)
+    # A private run hides some of the model's values, so the setups are compared in hidden form.
+    if newest.private and private_settings(settings).setup == newest.settings.setup:
+        setup_fingerprint = newest.fingerprints.setup
     fingerprints = Fingerprints(
         items=suite.items_fingerprint,
-        setup=settings_fingerprint(setup),
+        setup=setup_fingerprint,
         model=newest.fingerprints.model,
     )
-    settings = replace(newest.settings, setup=setup)
     return Expected(newest.key, items, settings, fingerprints)
 
 
 def _compare(suite: Suite, expected: Expected, runs: Sequence[StoredRun]) -> Freshness:
     """Compare the runs with what is expected, allowing for other hashes of the same items."""
+    expected = replace(expected, private=suite.metadata.private)
     stored = status_run(runs)
     if stored:
         fingerprints = run_kind(suite).expected_fingerprints(expected.fingerprints, stored.run)

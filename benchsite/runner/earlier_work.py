@@ -184,7 +184,7 @@ class EarlierWork:
         bundle = self._stored_run_to_resume(plan)
         if bundle is None:
             return None
-        lookup = self._lookup_over(bundle_sources([bundle]))
+        lookup = self._lookup_over(bundle_sources(self._results, [bundle]))
         if not lookup.is_recent(bundle.run.provenance.started):
             self._resources.notify(
                 f"warning: {plan.name}: the run to resume is older than `reuse_days`, "

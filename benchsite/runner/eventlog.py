@@ -1,6 +1,7 @@
 """Writes a run's events to a JSON Lines file as they happen, for `run --events`.
 
-The file may be shared, so it holds only what a stored run would: no keys and no addresses.
+The file may be shared, so it holds only what a stored run would: no keys and no addresses, and
+none of a private suite's text.
 """
 
 import json
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from typing import IO, Any
 
 from benchsite.records.codec import to_data
+from benchsite.records.privacy import HIDDEN_WARNING, private_attempt
 from benchsite.records.result import ItemResult
 from benchsite.runner.events import (
     AttemptFinished,
@@ -51,12 +53,15 @@ def _lines_for(event: Event) -> Iterator[_Line]:
             yield "run_started", _run_started_fields(event)
         case ItemStarted():
             yield "item_started", {"item": event.item.id, "mode": event.item.mode}
+        case AttemptFinished() if event.plan.suite.metadata.private:
+            yield from _private_attempt_lines(event)
         case AttemptFinished():
             yield from _attempt_lines(event)
         case ItemFinished():
             yield "item_finished", _item_finished_fields(event)
         case RunWarning():
-            yield "warning", {"message": event.message}
+            is_private = event.plan.suite.metadata.private
+            yield "warning", {"message": HIDDEN_WARNING if is_private else event.message}
         case RunFinished():
             yield "run_finished", _run_finished_fields(event)
         case RunStopped():
@@ -76,6 +81,20 @@ def _attempt_lines(event: AttemptFinished) -> Iterator[_Line]:
     fields["output"] = output.outcome.answer
     fields["checks"] = [to_data(verdict) for verdict in output.verdicts]
     yield "attempt_finished", fields
+
+
+def _private_attempt_lines(event: AttemptFinished) -> Iterator[_Line]:
+    """Yield the same lines as `_attempt_lines`, with null in each field that could hold text."""
+    output = event.output
+    attempt_key = {"item": output.id, "repeat": output.repeat}
+    if event.attempt.reused_from is None:
+        for exchange in output.outcome.exchanges:
+            # An HTTP application's route may be filled in from the item's variables.
+            hidden_fields = dict.fromkeys(["route", "request", "response"])
+            yield "exchange", attempt_key | to_data(exchange) | hidden_fields
+
+    fields = attempt_key | to_data(private_attempt(event.attempt))
+    yield "attempt_finished", fields | {"output": None, "checks": None}
 
 
 def _run_started_fields(event: RunStarted) -> dict[str, Any]:

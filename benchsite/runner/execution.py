@@ -100,6 +100,7 @@ def _store_run(context: RunContext, conclude: Conclude) -> Bundle:
     run = new_run(plan.key, plan.settings, provenance, item_results, plan.suite.metrics)
     run = replace(
         run,
+        private=plan.suite.metadata.private,
         calls=Calls(made=journal.bill.calls, reused=journal.count_reused_calls()),
         spent=journal.bill.spent,
         warnings=journal.warnings,

@@ -60,7 +60,14 @@ def run_harness(harness: Harness, context: RunContext, conclude: Callable[[Run],
                 context.journal.provenance, finished=datetime.now(UTC), imported=format_name
             )
             bundle, _is_new = store_imported(
-                context.results, report, plan.key, plan.settings, provenance, redactor, conclude
+                context.results,
+                report,
+                plan.key,
+                plan.settings,
+                provenance,
+                redactor,
+                conclude,
+                private=plan.suite.metadata.private,
             )
         except UserError as error:
             raise HarnessError(f"the harness's result cannot be used: {error}") from None

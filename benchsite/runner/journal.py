@@ -27,6 +27,7 @@ from benchsite.runner.answer import Answer, count_calls
 from benchsite.runner.budget import Bill
 from benchsite.runner.plan import Plan
 from benchsite.runner.reuse.rules import is_sound_answer
+from benchsite.store.results import PRIVATE_FOLDER
 
 AttemptKey = tuple[str, int]
 """An attempt is identified by its item's id and its repeat number, which counts from 0."""
@@ -90,8 +91,10 @@ class _Entry:
     """The entries before this one were stored as this run, which some errors left unfinished."""
 
 
-def journals_folder(state_folder: Path) -> Path:
-    """Return the folder that holds all of a project's journals."""
+def journals_folder(state_folder: Path, *, private: bool = False) -> Path:
+    """Return the folder of a project's journals. Those of private suites have one of their own."""
+    if private:
+        return state_folder / PRIVATE_FOLDER / _JOURNALS_FOLDER
     return state_folder / _JOURNALS_FOLDER
 
 
@@ -106,13 +109,23 @@ def journal_path(state_folder: Path, plan: Plan) -> Path:
         file_name = f"only-{selection_hash}.jsonl"
     else:
         file_name = "all.jsonl"
-    suite_folder = journals_folder(state_folder) / safe_name(plan.suite.id)
-    return suite_folder / safe_name(plan.model.name) / file_name
+    name = Path(safe_name(plan.suite.id), safe_name(plan.model.name), file_name)
+
+    is_private = plan.suite.metadata.private
+    path = journals_folder(state_folder, private=is_private) / name
+    # If `private` has changed since the run began, its journal has not been moved yet.
+    former_path = journals_folder(state_folder, private=not is_private) / name
+    if former_path.exists() and not path.exists():
+        return former_path
+    return path
 
 
 def journal_headers(state_folder: Path) -> Iterator[tuple[Path, JournalHeader]]:
     """Yield the path and the header of each readable journal, and of each backup of one."""
-    for path in sorted(journals_folder(state_folder).glob("*/*/*.jsonl")):
+    paths: list[Path] = []
+    for private in (False, True):
+        paths += sorted(journals_folder(state_folder, private=private).glob("*/*/*.jsonl"))
+    for path in paths:
         try:
             with path.open("rb") as file:
                 header = from_json(JournalHeader, file.readline())

@@ -43,6 +43,7 @@ class Rescoring:
     """This says which run to judge again, by which checks, and what the new run is for."""
 
     stored: StoredRun
+    """For a private run, this is its local copy, which has the answers."""
     suite: Suite
     judges: Mapping[str, ModelUnderTest]
     gates: Gates
@@ -263,6 +264,7 @@ def _rescored_record(rescoring: Rescoring, unjudged_count: int) -> Run:
         run,
         warnings=warnings,
         stand_in=rescoring.stand_in,
+        private=run.private or rescoring.suite.metadata.private,
         settings=replace(run.settings, gates=rescoring.gates, addresses=addresses),
         provenance=replace(provenance, rescored_from=run.id),
     )

@@ -22,6 +22,7 @@ from benchsite.runner.context import RunContext
 from benchsite.runner.earlier_work import EarlierWork
 from benchsite.runner.events import Event, FinalEvent, RunFinished, RunStopped, Subscriber
 from benchsite.runner.journal import Journal, journal_path
+from benchsite.runner.journal_privacy import move_misplaced_journals
 from benchsite.runner.judging import Judges
 from benchsite.runner.kinds import run_kind
 from benchsite.runner.lane import Lane
@@ -127,6 +128,7 @@ class RunSession:
         journals = {}
         problems = Problems()
         for plan in self._plans:
+            move_misplaced_journals(self._results.state_folder, plan.suite.metadata)
             journal = Journal(journal_path(self._results.state_folder, plan))
             exit_stack.callback(journal.close)
             journals[plan.key] = journal

@@ -106,6 +106,8 @@ class SetbackDetector:
 
     def _describe_error(self, attempt: Attempt, output: Output) -> str:
         """Return one short line that says why an attempt gave no usable answer."""
+        if self._sides.private:
+            return str(attempt.reason)  # An error's message may quote the prompt or the answer.
         fault = output.outcome.fault
         details = [verdict.detail for verdict in output.verdicts if verdict.status == "error"]
         message = fault.message if fault else "; ".join(details)

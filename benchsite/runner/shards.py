@@ -15,6 +15,7 @@ from benchsite.records.item import Item
 from benchsite.records.metrics import Metric
 from benchsite.records.names import RUN_ID
 from benchsite.records.outcome import Output
+from benchsite.records.privacy import private_result, private_run
 from benchsite.records.result import ItemResult, items_fingerprint
 from benchsite.records.run import Addresses, Calls, Provenance, Run, RunKey, Shard, total_calls
 from benchsite.records.summary import sum_if_all_known
@@ -132,8 +133,10 @@ def _find_merged_run(shard: Run, full_runs: Sequence[Run]) -> Run | None:
     return None
 
 
-def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
-    """Store and return one merged run for each suite and model.
+def merge_shards(
+    results: Results, shards: Sequence[Bundle], is_private: Callable[[Run], bool]
+) -> list[Bundle]:
+    """Store and return one merged run for each suite and model. It is private if any shard is.
 
     If the shards of any run do not fit together, raise UserError before storing anything.
     """
@@ -146,7 +149,12 @@ def merge_shards(results: Results, shards: Sequence[Bundle]) -> list[Bundle]:
         problems.extend(_merge_problems(results, bundles))
     if problems:
         raise UserError(*problems)
-    return [_merge_one_run(results, bundles) for bundles in shards_by_key.values()]
+
+    merged_runs = []
+    for bundles in shards_by_key.values():
+        private = any(is_private(bundle.run) for bundle in bundles)
+        merged_runs.append(_merge_one_run(results, bundles, private=private))
+    return merged_runs
 
 
 def _merge_problems(results: Results, bundles: Sequence[Bundle]) -> list[str]:
@@ -197,8 +205,12 @@ def _differences(results: Results, run: Run, other: Run) -> list[str]:
     return differences
 
 
-def _merge_one_run(results: Results, bundles: Sequence[Bundle]) -> Bundle:
-    """Merge the shards of one run and store it, unless an identical run is already stored."""
+def _merge_one_run(results: Results, bundles: Sequence[Bundle], *, private: bool) -> Bundle:
+    """Merge the shards of one run and store it, unless an identical run is already stored.
+
+    A private run needs no answers. It keeps them locally if this clone has those of every shard.
+    """
+    bundles = [results.local_copy(bundle.run) or bundle for bundle in bundles]
     first = bundles[0].run
     item_results = _item_results_in_suite_order(bundles)
     inputs: dict[str, Item] = {}
@@ -209,17 +221,25 @@ def _merge_one_run(results: Results, bundles: Sequence[Bundle]) -> Bundle:
 
     has_all_items = items_fingerprint(item_results) == _shard_of(first).whole
     has_all_answers = len(item_results) == len(inputs) == len(outputs)
-    if not has_all_items or not has_all_answers:
+    if not has_all_items or not (has_all_answers or private):
         raise UserError(
             f"{first.suite} on {first.model}: some items or answers are missing from the shards. "
             "Run them again."
         )
 
+    if not has_all_answers:
+        # Some shards have their labels hidden, and the totals need all to be named alike.
+        item_results = [private_result(item_result) for item_result in item_results]
+
     run = _merge_run_records([bundle.run for bundle in bundles], item_results)
+    run = replace(run, private=private)
+    as_stored = private_run(run) if private else run
     for earlier in results.stored().bundles:
         # The id, the format and the hashes are assigned when a run is stored, so they are ignored.
-        if replace(earlier.run, id=run.id, format=run.format, files=run.files) == run:
+        if replace(earlier.run, id=run.id, format=run.format, files=run.files) == as_stored:
             return earlier
+    if not has_all_answers:
+        return results.store(run, item_results, inputs=None, outputs=None)
 
     ordered_inputs = []
     ordered_outputs = []

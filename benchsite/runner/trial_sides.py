@@ -78,8 +78,14 @@ class TrialSides:
     """These are both sides of one comparison, ready to be asked."""
 
     def __init__(
-        self, sides: Mapping[SideName, ConnectedSide], scorer: Scorer, secrets: Sequence[str]
+        self,
+        sides: Mapping[SideName, ConnectedSide],
+        scorer: Scorer,
+        secrets: Sequence[str],
+        *,
+        private: bool,
     ) -> None:
+        self.private = private
         self._sides = sides
         self._scorer = scorer
         self._redactor = Redactor(secrets)
@@ -119,7 +125,9 @@ class TrialSides:
 
 
 @contextmanager
-def connect_sides(base: SidePlan, head: SidePlan, max_cost: float | None) -> Iterator[TrialSides]:
+def connect_sides(
+    base: SidePlan, head: SidePlan, max_cost: float | None, *, private: bool
+) -> Iterator[TrialSides]:
     """Yield both sides, connected. Raise UserError, or BaseNotReady, if one cannot run here."""
     head_services = head.make_services()
     base_services = base.make_services()
@@ -142,7 +150,7 @@ def connect_sides(base: SidePlan, head: SidePlan, max_cost: float | None) -> Ite
             "base": ConnectedSide(base, base_model, base_services),
             "head": ConnectedSide(head, head_model, head_services),
         }
-        yield TrialSides(sides, Scorer(head_services, judges, secrets), secrets)
+        yield TrialSides(sides, Scorer(head_services, judges, secrets), secrets, private=private)
 
 
 def _connect(side: SidePlan) -> Model:

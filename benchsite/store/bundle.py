@@ -5,8 +5,8 @@
 - inputs.jsonl has a line for each item, with its prompt and checks.
 - outputs.jsonl has a line for each attempt, with the model's answer.
 
-The last two may be absent, because `benchsite prune` deletes them to save space. A very large
-file is stored in parts.
+The last two may be absent: `benchsite prune` deletes them to save space, and a private run never
+has them. A very large file is stored in parts.
 """
 
 import hashlib
@@ -179,19 +179,19 @@ def write_bundle(
     staging: Path,
     run: Run,
     items: Iterable[ItemResult],
-    inputs: Iterable[Item],
-    outputs: Iterable[Output],
+    inputs: Iterable[Item] | None = None,
+    outputs: Iterable[Output] | None = None,
 ) -> Run:
     """Write a bundle to `folder`, and return the run with its files' hashes filled in.
 
     The files are written to the new folder `staging`, which is then renamed, so that a crash never
     leaves half a bundle. The two folders must be on the same file system.
     """
-    records_by_file: dict[str, Iterable[object]] = {
-        ITEMS_FILE: items,
-        INPUTS_FILE: inputs,
-        OUTPUTS_FILE: outputs,
-    }
+    records_by_file: dict[str, Iterable[object]] = {ITEMS_FILE: items}
+    if inputs is not None:
+        records_by_file[INPUTS_FILE] = inputs
+    if outputs is not None:
+        records_by_file[OUTPUTS_FILE] = outputs
     staging.mkdir(parents=True)
     try:
         hashes = {}

@@ -3,6 +3,8 @@
 A *confirmation* holds the trials of one comparison, in which items that fell were asked again. It
 is a JSON file in the results folder, and a second file beside it holds the answers. Its name ends
 in a hash of the head's settings, so a diff reads only the files that may concern it.
+
+The answers to a private suite go to a folder that git ignores.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +23,7 @@ from benchsite.records.run import FORMAT_VERSION, Run
 from benchsite.records.trial import Trial
 from benchsite.store.parts import PartWriter
 from benchsite.store.record_files import RecordReader, find_record_files, parse_record
-from benchsite.store.results import Results
+from benchsite.store.results import PRIVATE_FOLDER, Results
 
 # This cannot clash with a suite's folder, because those never start with an underscore.
 _FOLDER = "_confirmed"
@@ -122,6 +124,10 @@ class ConfirmationWriter:
         # A name that starts with a run id is unique, and sorts by time.
         name = f"{new_run_id(datetime.now(UTC), existing=())}-{_name_ending(head)}"
         self._path = confirmations_folder(results) / name
+        answers_folder = self._path.parent
+        if head.private:
+            answers_folder = results.state_folder / PRIVATE_FOLDER / "confirmed"
+        self._answers_path = (answers_folder / name).with_suffix(_ANSWERS_SUFFIX)
         self._answers: PartWriter | None = None
 
     def save_trials(self, trials: list[Trial]) -> None:
@@ -134,8 +140,8 @@ class ConfirmationWriter:
     def add_answer(self, answer: TrialAnswer) -> None:
         """Append an answer to the file of answers."""
         if self._answers is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._answers = PartWriter(self._path.with_suffix(_ANSWERS_SUFFIX))
+            self._answers_path.parent.mkdir(parents=True, exist_ok=True)
+            self._answers = PartWriter(self._answers_path)
         self._answers.write(to_line(answer))
         self._answers.flush()
 

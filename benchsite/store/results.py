@@ -2,6 +2,9 @@
 
 Each run is a *bundle*: a folder of files at `<results folder>/<suite>/<model>/<run id>/`. If the
 project has a *results branch*, committed bundles are on that branch instead of in the work tree.
+
+A private run's bundle has no text. The clone that made it also has a *local copy*: a whole bundle,
+with the prompts and answers, in a folder that git ignores.
 """
 
 import os
@@ -16,6 +19,7 @@ from benchsite.errors import UserError
 from benchsite.records.item import Item
 from benchsite.records.names import RUN_ID, new_run_id, safe_name, short_commit
 from benchsite.records.outcome import Output
+from benchsite.records.privacy import private_result, private_run
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run, RunKey
 from benchsite.records.trial import Trial
@@ -25,6 +29,8 @@ from benchsite.store.git import Repo
 from benchsite.store.lfs import read_committed_file
 
 STATE_FOLDER = ".benchsite"
+PRIVATE_FOLDER = "private"
+"""This folder, inside the state folder, holds all the text of private suites."""
 
 
 def make_ignored_folder(folder: Path) -> Path:
@@ -57,6 +63,11 @@ class Renames:
         """Return the trial under the current names of its suite and its model."""
         suite, model = self.current_key((trial.suite, trial.model))
         return replace(trial, suite=suite, model=model)
+
+
+def local_copy_path(run: Run) -> str:
+    """Return where a private run's local copy is, relative to the folder of its project."""
+    return f"{STATE_FOLDER}/{PRIVATE_FOLDER}/runs/{run.id}"
 
 
 class UnreadableBundles(UserError):
@@ -236,16 +247,49 @@ class Results:
         self,
         run: Run,
         items: Iterable[ItemResult],
-        inputs: Iterable[Item],
-        outputs: Iterable[Output],
+        inputs: Iterable[Item] | None,
+        outputs: Iterable[Output] | None,
     ) -> Bundle:
-        """Give `run` a new id, write it to the results folder, and return its bundle."""
-        run_id = new_run_id(datetime.now(UTC), self._earlier_run_ids(run))
-        folder = self._model_folder(run.suite, run.model) / run_id
-        staging = self._staging_folder() / run_id
-        run = write_bundle(folder, staging, replace(run, id=run_id), items, inputs, outputs)
+        """Give `run` a new id, write it to the results folder, and return its bundle.
+
+        The text of a private run goes only into its local copy. If `inputs` and `outputs` are None,
+        because they are in another clone, it gets no such copy.
+        """
+        run = replace(run, id=new_run_id(datetime.now(UTC), self._earlier_run_ids(run)))
+        folder = self._model_folder(run.suite, run.model) / run.id
+        staging = self._staging_folder() / run.id
+        if run.private:
+            items = list(items)
+            if outputs is not None:
+                self._write_local_copy(run, items, inputs, outputs)
+            run = write_bundle(folder, staging, private_run(run), map(private_result, items))
+        else:
+            run = write_bundle(folder, staging, run, items, inputs, outputs)
         path = self._path_from_root(folder)
         return Bundle(run, path, folder_reader(folder, path), run.key)
+
+    def _write_local_copy(
+        self,
+        run: Run,
+        items: Iterable[ItemResult],
+        inputs: Iterable[Item] | None,
+        outputs: Iterable[Output],
+    ) -> None:
+        """Write the whole of a private run to the state folder."""
+        state_folder = make_ignored_folder(self.state_folder)
+        folder = state_folder / Path(local_copy_path(run)).relative_to(STATE_FOLDER)
+        staging = state_folder / PRIVATE_FOLDER / "staging" / run.id
+        write_bundle(folder, staging, run, items, inputs, outputs)
+
+    def local_copy(self, run: Run) -> Bundle | None:
+        """Return the copy of a private run that has its text, or None if this clone has none."""
+        if not run.private:
+            return None
+        path = local_copy_path(run)
+        try:
+            return self.open(self.root / path, path)
+        except UserError:
+            return None
 
     def _model_folder(self, suite: str, model: str) -> Path:
         """Return the folder that holds the runs of one suite on one model."""

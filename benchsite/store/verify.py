@@ -123,11 +123,11 @@ def _mismatches_with_items(run: Run, items: list[ItemResult]) -> Iterator[str]:
     if run.settings.selection and not run.partial:
         yield "it ran a subset of the items, but is not marked as partial"
 
-    computed_fingerprints = {
-        "items": items_fingerprint(items),
-        "setup": settings_fingerprint(run.settings.setup),
-        "model": settings_fingerprint(run.settings.model),
-    }
+    computed_fingerprints = {"items": items_fingerprint(items)}
+    # A private run's other two fingerprints are those of settings that it does not hold.
+    if not run.private:
+        computed_fingerprints["setup"] = settings_fingerprint(run.settings.setup)
+        computed_fingerprints["model"] = settings_fingerprint(run.settings.model)
     for name, computed in computed_fingerprints.items():
         if getattr(run.fingerprints, name) != computed:
             yield f"its {name} fingerprint does not match its content"

@@ -14,7 +14,7 @@ from benchsite.records.item import Message
 from benchsite.records.outcome import Outcome, Output
 from benchsite.records.result import Attempt
 from benchsite.store.bundle import OUTPUTS_FILE, RUN_FILE
-from benchsite.store.results import Results
+from benchsite.store.results import Results, local_copy_path
 from benchsite.suites.builder import SuiteBuilder
 from benchsite.tasks.agent import turn_to_message
 
@@ -91,6 +91,11 @@ def _read_run(builder: SuiteBuilder, folder: Path) -> Iterator[Recording]:
     items_by_id = bundle.inputs()
     outputs_by_id = bundle.outputs()
     builder.files.append(folder / OUTPUTS_FILE)
+    if bundle.run.private and not (outputs_by_id and builder.spec.private):
+        raise UserError(
+            f"{name}: this run is private. To replay it, write a suite with `private: true` whose "
+            f"`replay:` is {local_copy_path(bundle.run)}, in the clone that made the run."
+        )
     if not items_by_id or not outputs_by_id:
         raise UserError(
             f"{name}: this run's answers were pruned. Restore them from git, or name another run."

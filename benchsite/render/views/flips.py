@@ -67,6 +67,8 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
         if item_ids:
             yield Heading(level, f"{title} ({len(item_ids):,})")
             yield from _flipped_items(item_ids, cards, head, detail)
+    if head.run.private and (broken_ids or fixed_ids):
+        yield Paragraph(Muted("The suite is private, so its prompts and answers are not shown."))
     if cleared_ids and not shows_everything:
         yield _folded_cleared_items(comparison, cleared_ids, detail)
 
@@ -167,7 +169,7 @@ def _flip_cards(
 ) -> dict[str, Card]:
     """Return a card for each of these items, by id, with its prompt and both runs' answers.
 
-    There are no cards if the answers of both runs were pruned to save space.
+    There are no cards if the answers of both runs were pruned to save space, or are private.
     """
     if not item_ids:
         return {}

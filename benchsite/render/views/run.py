@@ -71,6 +71,8 @@ def run_view(stored: StoredRun, results: Sequence[ItemResult], detail: Detail) -
         yield Paragraph("This run has only totals, with no results for single items.")
     elif not results:
         yield Paragraph("No item matches the filter.")
+    elif not outputs and run.private:
+        yield Paragraph("This run has no prompts or answers, because its suite is private.")
     elif not outputs:
         yield Paragraph("This run's prompts and answers were pruned.")
     for result in results:

@@ -24,9 +24,9 @@ from benchsite.runner.plan import Plan
 from benchsite.runner.reuse import rules
 from benchsite.runner.reuse.early_runs import EarlyRuns
 from benchsite.runner.reuse.requests import RequestFingerprints
-from benchsite.runner.reuse.sources import BundleSource, JournalSource, Source
+from benchsite.runner.reuse.sources import BundleSource, JournalSource, PrivateSource, Source
 from benchsite.store.bundle import Bundle
-from benchsite.store.results import Results
+from benchsite.store.results import PRIVATE_FOLDER, STATE_FOLDER, Results
 
 
 def all_sources(results: Results, bundles: Sequence[Bundle]) -> list[Source]:
@@ -34,12 +34,20 @@ def all_sources(results: Results, bundles: Sequence[Bundle]) -> list[Source]:
     sources: list[Source] = []
     for path, header in journal_headers(results.state_folder):
         sources.append(JournalSource(path, header))
-    return sources + bundle_sources(bundles)
+    return sources + bundle_sources(results, bundles)
 
 
-def bundle_sources(bundles: Sequence[Bundle]) -> list[Source]:
+def bundle_sources(results: Results, bundles: Sequence[Bundle]) -> list[Source]:
     """Return a source for each stored run whose answers benchsite itself got from a model."""
-    return [BundleSource(bundle) for bundle in bundles if _has_own_answers(bundle.run)]
+    sources: list[Source] = []
+    for bundle in bundles:
+        if not _has_own_answers(bundle.run):
+            continue
+        if bundle.run.private:
+            sources.append(PrivateSource(bundle, results))
+        else:
+            sources.append(BundleSource(bundle))
+    return sources
 
 
 def _has_own_answers(run: Run) -> bool:
@@ -92,7 +100,25 @@ class Lookup:
                 for job in wanted.pop(request):
                     first_answer = next(iter(answer_by_item.values()))
                     answers[job.key] = answer_by_item.get(job.case.item.id, first_answer)
+        self._warn_of_answers_elsewhere(plan, wanted)
         return answers
+
+    def _warn_of_answers_elsewhere(self, plan: Plan, wanted: dict[bytes, list[Job]]) -> None:
+        """Say so if requests that are about to be paid for were answered in another clone."""
+        unanswered = set(wanted)
+        for source in self._sources_for(plan):
+            if unanswered and not source.requests.isdisjoint(unanswered):
+                try:
+                    unanswered -= source.requests_answered_elsewhere()
+                except UserError as error:
+                    self._pass_over(source, error)
+        job_count = sum(len(wanted[request]) for request in wanted.keys() - unanswered)
+        if job_count:
+            self._notify(
+                f"warning: {plan.name}: this clone lacks {job_count:,} of the answers that private "
+                "runs paid for, so they are asked again. To reuse them, copy "
+                f"{STATE_FOLDER}/{PRIVATE_FOLDER} from the clone that made those runs."
+            )
 
     def find_judge_replies(self, request: str) -> Iterator[JudgeReply]:
         """Yield the stored replies to a judge's request, newest first. Any thread may call this."""

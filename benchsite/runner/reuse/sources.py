@@ -17,6 +17,7 @@ from benchsite.records.run import Run, RunKey
 from benchsite.runner.answer import attempts_with_outputs
 from benchsite.runner.journal import Journal, JournalHeader
 from benchsite.store.bundle import ITEMS_FILE, Bundle
+from benchsite.store.results import Results
 
 # These find the fields of an `Attempt` in JSON, which is far quicker than parsing it. A false match
 # does no harm, because a source is parsed before any of its answers is used.
@@ -50,6 +51,10 @@ class Source(ABC):
     @abstractmethod
     def _attempts_as_json(self) -> bytes:
         """Return JSON that holds all the attempts, without checking it."""
+
+    def requests_answered_elsewhere(self) -> set[bytes]:
+        """Return the fingerprints of the requests whose answers only another clone has."""
+        return set()
 
     @cached_property
     def requests(self) -> frozenset[bytes]:
@@ -91,6 +96,32 @@ class BundleSource(Source):
 
     def _attempts_as_json(self) -> bytes:
         return self.bundle.read(ITEMS_FILE) or b""
+
+
+class PrivateSource(BundleSource):
+    """This source is a private run. Only its local copy has its answers."""
+
+    def __init__(self, bundle: Bundle, results: Results) -> None:
+        super().__init__(bundle)
+        self._results = results
+
+    @cached_property
+    def _local_copy(self) -> Bundle | None:
+        return self._results.local_copy(self.bundle.run)
+
+    def attempts(self) -> Iterator[tuple[Attempt, Output]]:
+        if self._local_copy:
+            yield from attempts_with_outputs(self._local_copy)
+
+    def requests_answered_elsewhere(self) -> set[bytes]:
+        requests: set[bytes] = set()
+        if self._local_copy:
+            return requests
+        for item in self.bundle.items():
+            for attempt in item.attempts:
+                if attempt.request and attempt.status != "error":
+                    requests.add(attempt.request.encode())
+        return requests
 
 
 class JournalSource(Source):

@@ -49,6 +49,8 @@ class _PackSpec(Spec):
     title: str | None = None
     version: str | None = None
     description: str | None = None
+    private: bool = False
+    """If this is true, prompts, answers and expected values stay out of results and pages."""
     source: str | None = None
     system_prompt: str | None = None
     tools: Tools = Field(default_factory=list)
@@ -106,6 +108,7 @@ def open_pack(path: Path, document: Document, load_context: LoadContext) -> Suit
         "id": pack.id,
         "title": pack.title,
         "description": pack.description,
+        "private": pack.private,
         "tools": pack.tools,
         "max_turns": pack.max_turns,
         "gates": pack.gates,

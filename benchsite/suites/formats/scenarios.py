@@ -126,7 +126,11 @@ class _Scenario(Spec):
 
 def open_scenarios(path: Path, document: Document, load_context: LoadContext) -> SuiteFile:
     """Open a scenario file. Its scenarios are read when the result is loaded."""
-    spec = SuiteSpec()  # The format has no settings for the suite as a whole.
+    # `private` is the format's only setting for the suite as a whole.
+    suite_keys = {}
+    if isinstance(document.data, dict) and "private" in document.data:
+        suite_keys["private"] = document.data["private"]
+    spec = validate(SuiteSpec, suite_keys, document.where)
     metadata = metadata_of(spec, path)
 
     def load() -> Suite:
@@ -143,7 +147,8 @@ def _drafts(builder: SuiteBuilder, data: Any) -> Iterator[Draft]:
     raw_scenarios = data
     list_location: Location = ()
     if isinstance(data, dict):
-        raw_scenarios = _known_fields(builder, data, {"scenarios"}, builder.where)["scenarios"]
+        known_fields = _known_fields(builder, data, {"scenarios", "private"}, builder.where)
+        raw_scenarios = known_fields["scenarios"]
         list_location = ("scenarios",)
     if not isinstance(raw_scenarios, list) or not raw_scenarios:
         raise UserError(
