@@ -31,6 +31,7 @@ from benchsite.project.external_gate import is_external, with_external_warnings
 from benchsite.project.gates import gates_for
 from benchsite.project.leaderboards import project_standings
 from benchsite.project.locating import require_project
+from benchsite.project.privacy import as_published, with_privacy
 from benchsite.project.project import Project
 from benchsite.project.sides import all_known_runs, open_side
 from benchsite.records import selection
@@ -172,7 +173,7 @@ def _compare_runs(
         matches.append(with_stand_ins(match, selected.all_known, project.current_item_fingerprints))
     check_matches(matches, sides.checker)
     confirmations = StoredConfirmations(project.results, sides.head.commit)
-    comparisons, overall = examine(matches, confirmations.find_trials)
+    comparisons, overall = examine(with_privacy(project, matches), confirmations.find_trials)
     _attach_reruns(comparisons, selected.all_known)
     return comparisons, overall
 
@@ -192,7 +193,9 @@ def _compare_replacements(
     matches = []
     for retired, first in comparing.replacement_pairs(retired_runs, first_runs):
         matches.append(Match(retired, first, sides.gates_of(first.run)))
-    return [comparison for comparison in compare(matches) if comparison.is_tested]
+    return [
+        comparison for comparison in compare(with_privacy(project, matches)) if comparison.is_tested
+    ]
 
 
 def _place_new_models(
@@ -236,7 +239,10 @@ def _apply_gate(
         anchored=anchored,
         file_failures=file_failures,
         file_warnings=file_warnings,
-        uncompared=[(stored, sides.gates_of(stored.run)) for stored in selected.uncompared],
+        uncompared=[
+            (as_published(project, stored), sides.gates_of(stored.run))
+            for stored in selected.uncompared
+        ],
         waivers=read_waivers(project.results, sides.head.commit),
         has_every_run=not sides.names_a_run,
     )
@@ -303,7 +309,7 @@ def diff_drift(project: Project, side_name: str | None) -> Diff:
             match = Match(earliest, newest, gates_for(project, newest.run), only_new_answers=True)
             matches.append(with_stand_ins(match, known_runs, project.current_item_fingerprints))
     check_matches(matches)
-    comparisons, overall = examine(matches)
+    comparisons, overall = examine(with_privacy(project, matches))
     _attach_reruns(comparisons, known_runs)
 
     drift_notes = judging_notes(comparisons)

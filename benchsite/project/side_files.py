@@ -14,8 +14,9 @@ from benchsite.analysis.side_files import ConfiguredModel, SideFiles
 from benchsite.errors import UserError
 from benchsite.models.addresses import stored_address
 from benchsite.project.at_commit import ProjectAtCommit
-from benchsite.project.checkouts import Checkouts, as_clause
+from benchsite.project.checkouts import Checkouts
 from benchsite.project.planning import tracked_suites
+from benchsite.project.privacy import as_public_clause
 from benchsite.project.project import Project
 from benchsite.project.status import check_freshness, required_results
 from benchsite.project.suite_limits import require_known_suites
@@ -46,7 +47,7 @@ def files_of_commit(
         else:
             files, own_renames = _files_of_checkout(project, at_commit, bundles, inputs or set())
     except UserError as error:
-        return SideFiles(problem=as_clause(error)), Renames()
+        return SideFiles(problem=as_public_clause(project, error, bundles)), Renames()
     if not inputs:
         return files, own_renames
 

@@ -69,6 +69,7 @@ def run_data(stored: StoredRun) -> JsonObject:
         "check_revisions": run.check_revisions,
         "metric_definitions": {name: to_data(metric) for name, metric in run.metrics.items()},
         "stand_in": run.stand_in,
+        "private": run.private,
         "totals_only": run.totals_only,
         "pass_at_k": pass_at_k,
         "pass_hat_k": pass_hat_k,
