@@ -21,7 +21,7 @@ from benchsite.records.run import Addresses, Calls, Provenance, Run, RunKey, Sha
 from benchsite.records.summary import sum_if_all_known
 from benchsite.store.bundle import RUN_FILE, Bundle
 from benchsite.store.provenance import same_sources
-from benchsite.store.results import Results
+from benchsite.store.results import STATE_FOLDER, Results
 from benchsite.store.sides import resolve_run
 from benchsite.store.verify import verify
 
@@ -77,8 +77,11 @@ def _shards_at(results: Results, path: Path, *, missing_ok: bool) -> list[Bundle
         # The project's own runs may be on a results branch, and not in this folder on disk.
         return _shards_to_merge(results, results.stored().bundles_or_raise())
     if path.is_dir():
-        run_files = sorted(path.rglob(RUN_FILE))
-        bundles = [results.open(run_file.parent.absolute()) for run_file in run_files]
+        bundles = []
+        for run_file in sorted(path.rglob(RUN_FILE)):
+            # The state folder has a second copy of each private shard.
+            if STATE_FOLDER not in run_file.relative_to(path).parts:
+                bundles.append(results.open(run_file.parent.absolute()))
         return _shards_to_merge(results, bundles)
     if missing_ok:
         return []

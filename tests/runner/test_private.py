@@ -316,7 +316,7 @@ def test_shards_merge_with_or_without_their_answers(private, has_answers):
         forget_local_copies(private)
     run(private, "--shard", "2/2", wrong={1})
 
-    (merged,) = private.json("merge", "results")["runs"]
+    (merged,) = private.json("merge", ".")["runs"]
     assert (merged["score"], len(merged["classes"])) == (0.95, 2)
     assert private.json("merge", "results")["runs"][0]["id"] == merged["id"]
     assert (private.path / ".benchsite/private/runs" / merged["id"]).exists() == has_answers
