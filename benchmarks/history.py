@@ -39,7 +39,7 @@ _SKILL_BY_MODEL = {"a": 0.45, "b": 0.6, "c": 0.65, "d": 0.8, "e": 0.9}
 _NOISE = 0.04
 # The fractional parts of multiples of this number spread evenly between 0 and 1.
 _GOLDEN_RATIO_FRACTION = 0.618034
-_FIRST_RUN_TIME = datetime(2024, 1, 1, tzinfo=UTC)
+FIRST_RUN_TIME = datetime(2024, 1, 1, tzinfo=UTC)
 # This gives each answer a realistic length.
 _EXPLANATION = "To find the total, take the first number and count on by the second. " * 3
 
@@ -50,7 +50,8 @@ def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> 
         _create_project(folder, items)
     plans = plan_runs(Project.open(folder / "benchsite.yaml"), RunRequest())
     for number in numbers:
-        _write_run(folder, plans[number % len(plans)], number)
+        plan = plans[number % len(plans)]
+        write_run(folder, plan, number, _SKILL_BY_MODEL[plan.model.name])
         run_count = number + 1
         if run_count % runs_per_commit == 0 or run_count == numbers.stop:
             _commit(folder, f"Add runs up to {run_count}")
@@ -58,11 +59,11 @@ def add_runs(folder: Path, numbers: range, items: int, runs_per_commit: int) -> 
 
 def add_large_runs(folder: Path, numbers: range, items: int) -> None:
     """Add a suite called "large" to the project, and commit runs of it on one model, one by one."""
-    _write_suites(folder, ["large"], items)
+    write_suites(folder, ["large"], items)
     request = RunRequest(suites=["large"], models=["c"])
     (plan,) = plan_runs(Project.open(folder / "benchsite.yaml"), request)
     for number in numbers:
-        _write_run(folder, plan, number)
+        write_run(folder, plan, number, _SKILL_BY_MODEL[plan.model.name])
         _commit(folder, "Add a large run")
 
 
@@ -112,13 +113,13 @@ def _reword(item: Item, result: ItemResult, number: int) -> tuple[Item, ItemResu
 def _create_project(folder: Path, items: int) -> None:
     """Write the suites and benchsite.yaml, and start a git repository."""
     (folder / "suites").mkdir(parents=True)
-    _write_suites(folder, _SUITES, items)
+    write_suites(folder, _SUITES, items)
     models = {name: {"base_url": "http://127.0.0.1:9/v1"} for name in _SKILL_BY_MODEL}
     (folder / "benchsite.yaml").write_text(yaml.safe_dump({"models": models}))
     git(folder, "init", "--quiet")
 
 
-def _write_suites(folder: Path, names: Sequence[str], items: int) -> None:
+def write_suites(folder: Path, names: Sequence[str], items: int) -> None:
     """Write suites that share one data set, in which item N asks for N + 1."""
     lines = ["id,group,question,answer\n"]
     for index in range(items):
@@ -133,19 +134,22 @@ def _write_suites(folder: Path, names: Sequence[str], items: int) -> None:
         (folder / "suites" / f"{name}.yaml").write_text(yaml.safe_dump(suite))
 
 
-def _write_run(folder: Path, plan: Plan, number: int) -> None:
-    """Make up the results of a plan (one suite on one model), and store them as run `number`."""
+def write_run(folder: Path, plan: Plan, number: int, skill: float) -> None:
+    """Make up the results of a plan (one suite on one model), and store them as run `number`.
+
+    The model gets about the share `skill` of the items right.
+    """
     generator = random.Random(number)
     model = plan.model.name
     items = [case.item for case in plan.cases]
     results = []
     outputs = []
     for index, item in enumerate(items):
-        result, output = _make_up_attempt(item, index, model, generator)
+        result, output = _make_up_attempt(item, index, plan, skill, generator)
         results.append(result)
         outputs.append(output)
 
-    time = _FIRST_RUN_TIME + timedelta(hours=number)
+    time = FIRST_RUN_TIME + timedelta(hours=number)
     run = Run(
         id=f"{time:%Y%m%d-%H%M%S}-000-{number:08x}",
         suite=plan.suite.id,
@@ -162,11 +166,11 @@ def _write_run(folder: Path, plan: Plan, number: int) -> None:
 
 
 def _make_up_attempt(
-    item: Item, index: int, model: str, generator: random.Random
+    item: Item, index: int, plan: Plan, skill: float, generator: random.Random
 ) -> tuple[ItemResult, Output]:
     """Return the result and the full output of one attempt at the item that asks for index + 1."""
     difficulty = index * _GOLDEN_RATIO_FRACTION % 1
-    passed = difficulty < _SKILL_BY_MODEL[model]
+    passed = difficulty < skill
     if generator.random() < _NOISE:
         passed = not passed
     if passed:
@@ -177,15 +181,18 @@ def _make_up_attempt(
         verdict = Verdict("fail", f"expected {index + 1}, got 0", "wrong_answer")
 
     usage = Usage(input_tokens=20, output_tokens=50)
+    price = plan.model.settings.price
+    # A dearer model is slower too, so that a chart of latency has something to show.
+    dollars_per_million = price.output if price else 0.2
     attempt = Attempt(
         status="pass" if passed else "fail",
         score=float(passed),
         reason=verdict.reason,
-        latency_ms=round(generator.uniform(200, 900), 2),
+        latency_ms=round(generator.uniform(200, 900) * (1 + dollars_per_million) ** 0.5, 2),
         ttft_ms=90.5,
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
-        cost=1e-5,
+        cost=dollars_per_million * 50 / 1e6,
     )
     result = ItemResult(
         id=item.id, group=item.group, fingerprint=item.fingerprint, attempts=[attempt]
@@ -193,7 +200,9 @@ def _make_up_attempt(
     outcome = Outcome(
         turns=[Turn(text=f"{_EXPLANATION}Answer: {answer}", finish_reason="stop")],
         usage=usage,
-        exchanges=[Exchange(route="/chat/completions", request={"model": model}, status=200)],
+        exchanges=[
+            Exchange(route="/chat/completions", request={"model": plan.model.name}, status=200)
+        ],
     )
     return result, Output(item.id, 0, outcome, [verdict])
 

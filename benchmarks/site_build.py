@@ -22,7 +22,7 @@ from benchmarks.measure import (
 
 _BUILD = [*BENCHSITE, "build"]
 _PARSE = json_parsing_command("results/*/*/*/items.jsonl")
-_FOLDERS_MADE_BY_BUILD = ("site", ".benchsite")
+FOLDERS_MADE_BY_BUILD = ("site", ".benchsite")
 
 
 def measure_history(runs: int, items: int, runs_per_commit: int, rounds: int) -> dict[str, str]:
@@ -34,13 +34,13 @@ def measure_history(runs: int, items: int, runs_per_commit: int, rounds: int) ->
         project = Path(temporary) / "project"
         add_history(project, runs=runs, items=items, runs_per_commit=runs_per_commit)
         for runs_so_far in range(runs, runs + rounds):
-            for name in _FOLDERS_MADE_BY_BUILD:
+            for name in FOLDERS_MADE_BY_BUILD:
                 shutil.rmtree(project / name, ignore_errors=True)
             parses.append(measure(_PARSE, project))
             cold_builds.append(measure(_BUILD, project))
             add_history(project, first=runs_so_far, runs=1, items=items)
             rebuilds.append(measure(_BUILD, project))
-        site_bytes = _folder_size(project / "site")
+        site_bytes = folder_size(project / "site")
 
     parse_seconds = median(cost.cpu_seconds for cost in parses)
     cold_seconds = median(cost.cpu_seconds for cost in cold_builds)
@@ -58,7 +58,7 @@ def measure_history(runs: int, items: int, runs_per_commit: int, rounds: int) ->
     }
 
 
-def _folder_size(folder: Path) -> int:
+def folder_size(folder: Path) -> int:
     """Return the number of bytes in all the files under a folder."""
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 

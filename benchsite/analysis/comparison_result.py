@@ -76,6 +76,8 @@ class Match:
     """If `base` may be a rescored copy, this is the run itself."""
     rescore_command: str | None = None
     """This command has today's checks judge both runs. By default, it names the two runs."""
+    is_external: bool = False
+    """This is True if others run the head's model, so that it cannot fail the gate."""
     is_private: bool = False
     """If this is True, the suite is private today, although the runs may be from before that."""
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from benchsite.analysis.changes import Change
 from benchsite.analysis.comparison import VERDICTS, Comparison, Match, Verdict
-from benchsite.analysis.examination import examine
+from benchsite.analysis.external_models import examine_apart, with_external_warnings
 from benchsite.analysis.gate import Gate, apply_gate
 from benchsite.analysis.overall import Overall
 from benchsite.analysis.placements import Placement
@@ -92,12 +92,13 @@ def diff_of_matches(
     Its gate rests on the comparisons alone. `waivers` hold the failures that the team has accepted,
     and `find_trials` gives the evidence that `benchsite confirm` stored.
     """
-    comparisons, overall = examine(matches, find_trials)
+    examined = examine_apart(matches, find_trials)
+    gate = apply_gate(examined.own, overall=examined.overall, waivers=waivers)
     return Diff(
         base=base,
         head=head,
-        comparisons=comparisons,
-        overall=overall,
-        gate=apply_gate(comparisons, overall=overall, waivers=waivers),
-        notes=judging_notes(comparisons),
+        comparisons=examined.comparisons,
+        overall=examined.overall,
+        gate=with_external_warnings(gate, examined.external),
+        notes=judging_notes(examined.comparisons),
     )

@@ -132,10 +132,14 @@ def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
 
 
 def assess_imported_freshness(expected: Expected, stored: StoredRun) -> Freshness:
-    """Return the state of results from another tool, whose hashes cannot match the suite's.
+    """Return the state of results from another tool, whose settings cannot match the suite's.
 
-    Only the items' ids can be compared, and only if that tool used the suite's own.
+    A report of just the suite's items took their hashes when it was imported. Of any other, only
+    the ids can be compared, and only if that tool used the suite's own.
     """
+    if stored.run.settings.source is not None:
+        reasons = _describe_item_changes(expected.items, stored)
+        return Freshness(expected, "stale" if reasons else "current", stored, reasons)
     current_ids = {item.id for item in expected.items}
     recorded_ids = {result.id for result in stored.items()}
     if current_ids.isdisjoint(recorded_ids):

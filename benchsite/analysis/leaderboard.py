@@ -41,7 +41,7 @@ class Row(Placed):
     unranked: str | None = None
     """This says why the run has no rank, if it has none."""
     has_other_items: bool = False
-    """This is True if the run is not partial, and its items are not those in the suite's file."""
+    """This is True if the run is of the whole of the suite's file, but with other items."""
     setup_differs: list[str] = field(default_factory=list)
     """These name the settings that differ from the leaderboard's most common prompt setup."""
 
@@ -129,7 +129,8 @@ def build_leaderboard(
     if file_items is not None:
         for row in ranked_rows + unranked_rows:
             run = row.stored.run
-            row.has_other_items = not run.partial and not file_items.are_those_of(run)
+            was_made_from_file = run.settings.source is not None and not run.partial
+            row.has_other_items = was_made_from_file and not file_items.are_those_of(run)
     return Board(
         suite=runs[0].run.suite,
         ranked=ranked_rows,

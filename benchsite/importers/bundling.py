@@ -5,7 +5,7 @@ Secrets, and paths that show a user's folders, are removed on the way.
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from benchsite.errors import UserError
@@ -53,11 +53,13 @@ def store_imported(
     conclude: Callable[[Run], Run] = lambda run: run,
     *,
     private: bool = False,
+    suite_items: Mapping[str, Item] | None = None,
 ) -> tuple[Bundle, bool]:
     """Store `imported` as a run of the suite and model in `key`. Return its bundle, and True.
 
     If the user imported the same results under that key before, return that bundle and False.
-    `conclude` may make last changes to the run before it is stored.
+    `conclude` may make last changes to the run before it is stored. If the report is of a suite of
+    the project's, `suite_items` has that suite's items, whose hashes the run then takes.
     """
     imported = _remove_personal_paths(imported)
     _require_valid_scores(imported, suite=key[0])
@@ -79,8 +81,13 @@ def store_imported(
     outputs = []
     for item_id, rows in rows_by_id.items():
         item = _make_item(item_id, rows, redactor)
+        attempts = [_make_attempt(row) for row in rows]
+        if suite_items is None:
+            item_results.append(make_item_result(item, attempts))
+        else:
+            item_results.append(make_item_result(suite_items[item_id], attempts))
+            item = replace(item, fingerprint=suite_items[item_id].fingerprint)
         items.append(item)
-        item_results.append(make_item_result(item, [_make_attempt(row) for row in rows]))
         outputs += [_make_output(row, repeat, redactor) for repeat, row in enumerate(rows)]
 
     repeats = max((len(rows) for rows in rows_by_id.values()), default=1)

@@ -29,7 +29,10 @@ def current_board_settings(
 
     stale_runs = {}
     for entry in freshness:
-        if entry.state == "stale" and entry.stored is not None:
+        if entry.state != "stale" or entry.stored is None:
+            continue
+        # Another tool's settings never match the files. Only a change of items can show.
+        if entry.stored.run.provenance.origin != "imported" or entry.expected.external:
             stale_runs[entry.stored.run.id] = ", ".join(entry.reasons)
     settings = _board_settings(project.config, project.renames, run_by_suite, facts_by_suite)
     return replace(settings, retired=tuple(project.config.retired), stale_runs=stale_runs)

@@ -65,6 +65,14 @@ class DiffSides:
         """Return whether either side is one run. Such a diff is about that run alone."""
         return self.base.is_single_run or self.head.is_single_run
 
+    def is_external(self, project: Project, model_name: str) -> bool:
+        """Return whether a model is external in the head, or in the base if the head lacks it."""
+        head_config = self.head_at_commit.config if self.head_at_commit.commit else project.config
+        for config in (head_config, project.config, self.base_at_commit.config):
+            if model_name in config.models:
+                return config.models[model_name].external
+        return False
+
     @property
     def rescore_command(self) -> str:
         """Return the command that has today's checks judge both sides. It works in any clone."""

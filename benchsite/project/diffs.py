@@ -17,9 +17,9 @@ from benchsite.analysis.changes import Change, loosened_gates
 from benchsite.analysis.comparison import Comparison, Match, compare
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.examination import examine
+from benchsite.analysis.external_models import Examined, examine_apart, with_external_warnings
 from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.gate import Gate, apply_gate
-from benchsite.analysis.overall import Overall
 from benchsite.analysis.placements import Placement, place_new_models
 from benchsite.analysis.revisions import judging_notes, with_stand_ins
 from benchsite.errors import UserError
@@ -27,7 +27,6 @@ from benchsite.project import file_checks, notes
 from benchsite.project.anchors import compare_with_anchors
 from benchsite.project.checking import check_matches
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
-from benchsite.project.external_gate import is_external, with_external_warnings
 from benchsite.project.gates import gates_for
 from benchsite.project.leaderboards import project_standings
 from benchsite.project.locating import require_project
@@ -71,26 +70,23 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
     selected = _select_runs(project, sides)
     if sides.base_is_default and not selected.pairs:
         _refuse_diff_with_itself(project, sides)
-    # External models are tested apart, so that they have no effect on the other models' verdicts.
-    own, external = _split_off_external(project, sides, selected)
-    own_comparisons, overall = _compare_runs(project, sides, own)
-    external_comparisons, _external_overall = _compare_runs(project, sides, external)
-    comparisons = [*own_comparisons, *external_comparisons]
+    examined = _compare_runs(project, sides, selected)
+    comparisons = examined.comparisons
     anchored = []
     if not sides.names_a_run:
         anchored = compare_with_anchors(project, sides, selected.pairs, selected.all_known)
     sides.checker.check_all(selected.uncompared)
-    gate = _apply_gate(project, sides, own, own_comparisons, overall, anchored)
+    gate = _apply_gate(project, sides, _gated_runs(project, sides, selected), examined, anchored)
 
     return Diff(
         base=sides.base.label,
         head=sides.head.label,
         comparisons=comparisons,
-        overall=overall,
+        overall=examined.overall,
         anchored=anchored,
         replacements=_compare_replacements(project, sides, selected),
         placements=_place_new_models(project, sides, selected),
-        gate=with_external_warnings(gate, external_comparisons),
+        gate=with_external_warnings(gate, examined.external),
         loosened=_loosened_without_comparison(project, sides, selected, comparisons),
         notes=[
             *judging_notes([*comparisons, *anchored]),
@@ -99,9 +95,9 @@ def diff_of_sides(project: Project, sides: DiffSides) -> Diff:
     )
 
 
-def compared_pairs(project: Project, sides: DiffSides) -> list[comparing.RunPair]:
-    """Return the base and head runs that the diff between two sides compares."""
-    return _select_runs(project, sides).pairs
+def matches_of_sides(project: Project, sides: DiffSides) -> list[Match]:
+    """Return what the diff between two sides compares."""
+    return _matches(project, sides, _select_runs(project, sides))
 
 
 def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
@@ -127,20 +123,16 @@ def _select_runs(project: Project, sides: DiffSides) -> _SelectedRuns:
     )
 
 
-def _split_off_external(
-    project: Project, sides: DiffSides, selected: _SelectedRuns
-) -> tuple[_SelectedRuns, _SelectedRuns]:
-    """Return the runs that the gate checks, and the new runs of external models."""
+def _gated_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -> _SelectedRuns:
+    """Return the selected runs without those that cannot fail the gate, as an external model's."""
     own_pairs = []
-    external_pairs = []
     for base_run, head_run in selected.pairs:
-        if is_external(project, sides, head_run.run.model):
-            external_pairs.append((base_run, head_run))
-        else:
+        if not sides.is_external(project, head_run.run.model):
             own_pairs.append((base_run, head_run))
     is_gated = partial(file_checks.is_gated_without_new_run, project, sides)
-    own = replace(selected, pairs=own_pairs, uncompared=list(filter(is_gated, selected.uncompared)))
-    return own, replace(selected, pairs=external_pairs, uncompared=[])
+    return replace(
+        selected, pairs=own_pairs, uncompared=list(filter(is_gated, selected.uncompared))
+    )
 
 
 def _refuse_diff_with_itself(project: Project, sides: DiffSides) -> None:
@@ -155,27 +147,34 @@ def _refuse_diff_with_itself(project: Project, sides: DiffSides) -> None:
     )
 
 
-def _compare_runs(
-    project: Project, sides: DiffSides, selected: _SelectedRuns
-) -> tuple[list[Comparison], Overall | None]:
+def _compare_runs(project: Project, sides: DiffSides, selected: _SelectedRuns) -> Examined:
     """Return a comparison for each selected pair of runs, and the change over all of them."""
+    matches = _matches(project, sides, selected)
+    check_matches(matches, sides.checker)
+    confirmations = StoredConfirmations(project.results, sides.head.commit)
+    examined = examine_apart(matches, confirmations.find_trials)
+    _attach_reruns(examined.comparisons, selected.all_known)
+    return examined
+
+
+def _matches(project: Project, sides: DiffSides, selected: _SelectedRuns) -> list[Match]:
+    """Return each selected pair of runs, with all that decides how the two are compared."""
     base_gates = {}
     for suite, run in selected.base_run_by_suite.items():
         base_gates[suite] = sides.base_at_commit.gates(run)
 
     matches = []
     for base_run, head_run in selected.pairs:
-        gates = sides.gates_of(head_run.run)
-        gates_of_base = base_gates.get(head_run.run.suite)
         match = Match(
-            base_run, head_run, gates, gates_of_base, rescore_command=sides.rescore_command
+            base_run,
+            head_run,
+            sides.gates_of(head_run.run),
+            base_gates.get(head_run.run.suite),
+            rescore_command=sides.rescore_command,
+            is_external=sides.is_external(project, head_run.run.model),
         )
         matches.append(with_stand_ins(match, selected.all_known, project.current_item_fingerprints))
-    check_matches(matches, sides.checker)
-    confirmations = StoredConfirmations(project.results, sides.head.commit)
-    comparisons, overall = examine(with_privacy(project, matches), confirmations.find_trials)
-    _attach_reruns(comparisons, selected.all_known)
-    return comparisons, overall
+    return with_privacy(project, matches)
 
 
 def _compare_replacements(
@@ -224,8 +223,7 @@ def _apply_gate(
     project: Project,
     sides: DiffSides,
     selected: _SelectedRuns,
-    comparisons: Sequence[Comparison],
-    overall: Overall | None,
+    examined: Examined,
     anchored: Sequence[Comparison],
 ) -> Gate:
     """Return the diff's failures and warnings, allowing for failures that were accepted."""
@@ -234,8 +232,8 @@ def _apply_gate(
         project, sides, selected.states, head_runs
     )
     return apply_gate(
-        comparisons,
-        overall=overall,
+        examined.own,
+        overall=examined.overall,
         anchored=anchored,
         file_failures=file_failures,
         file_warnings=file_warnings,

@@ -7,6 +7,7 @@ its suite and its model.
 from collections.abc import Sequence
 from functools import partial
 
+from benchsite.analysis.external_models import as_warning
 from benchsite.analysis.file_rules import (
     FileRules,
     damaged_base_failure,
@@ -15,8 +16,8 @@ from benchsite.analysis.file_rules import (
     outside_limit_failure,
 )
 from benchsite.analysis.freshness import Freshness
+from benchsite.project.board_settings import retired_names
 from benchsite.project.diff_sides import DiffSides
-from benchsite.project.external_gate import as_warning, is_external
 from benchsite.project.project import Project
 from benchsite.project.suite_limits import allows_run
 from benchsite.project.unseen_changes import unseen_changes
@@ -27,7 +28,10 @@ from benchsite.store.results import current_and_former_names
 
 
 def is_retired(project: Project, sides: DiffSides, key: RunKey) -> bool:
-    """Return whether the work tree, or a head that is a revision, retired a suite or a model."""
+    """Return whether a suite or a model is retired for a diff. A past head decides that alone."""
+    if sides.head_is_past:
+        retired = retired_names(sides.head_at_commit.config, project.renames)
+        return not set(key).isdisjoint(retired)
     return project.is_retired(key) or sides.head_at_commit.config.is_retired(key)
 
 
@@ -44,7 +48,7 @@ def head_states(project: Project, sides: DiffSides) -> list[Freshness]:
     for entry in sides.head_files.freshness(sides.head):
         key = entry.expected.key
         _suite, model = key
-        is_exempt = is_retired(project, sides, key) or is_external(project, sides, model)
+        is_exempt = is_retired(project, sides, key) or sides.is_external(project, model)
         if key in gated_keys and not is_exempt:
             entries.append(entry)
     return entries
@@ -66,7 +70,7 @@ def check_files(
     failures = rules.failures()
     warnings = rules.warnings()
     for failure in _lost_result_failures(project, sides):
-        if is_external(project, sides, failure.model):
+        if sides.is_external(project, failure.model):
             warnings.append(as_warning(failure))
         else:
             failures.append(failure)
@@ -98,9 +102,7 @@ def _lost_result_failures(project: Project, sides: DiffSides) -> list[Failure]:
 
 def is_gated_without_new_run(project: Project, sides: DiffSides, stored: StoredRun) -> bool:
     """Return False for an old result of an external model, or one outside its model's `suites`."""
-    return not is_external(project, sides, stored.run.model) and _head_allows(
-        project, sides, stored
-    )
+    return not sides.is_external(project, stored.run.model) and _head_allows(project, sides, stored)
 
 
 def _head_allows(project: Project, sides: DiffSides, stored: StoredRun) -> bool:

@@ -15,10 +15,12 @@ from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.importers.joining import join_groups
 from benchsite.project.privacy import is_private_suite_id
 from benchsite.project.project import Project
+from benchsite.records.item import last_user_text
 from benchsite.records.redact import Redactor, without_folders, without_personal_paths
 from benchsite.records.run import ModelIdentity, Provenance, Settings
 from benchsite.store.bundle import Bundle
 from benchsite.store.provenance import current_provenance
+from benchsite.suites.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -144,9 +146,43 @@ def _store(
     time = report.time or provenance.started
     provenance = replace(provenance, started=time, finished=time, imported=named.source)
     key = (named.suite, named.model)
+    own_suite = _suite_of_report(project, named)
+    suite_items = None
+    if own_suite is not None:
+        suite_items = {case.item.id: case.item for case in own_suite.cases}
+        source = own_suite.metadata.path.relative_to(project.root).as_posix()
+        settings = replace(settings, source=source)
     return store_imported(
-        project.results, report, key, settings, provenance, Redactor(), private=private
+        project.results,
+        report,
+        key,
+        settings,
+        provenance,
+        Redactor(),
+        private=private,
+        suite_items=suite_items,
     )
+
+
+def _suite_of_report(project: Project, named: _NamedReport) -> Suite | None:
+    """Return the suite in suites/ that a report is named after, if it is of just that one's items.
+
+    The ids must be the same, and so must each prompt that the report has.
+    """
+    file = project.openable_suite_files.get(named.suite)
+    if file is None:
+        return None
+    try:
+        suite = file.load()
+    except UserError:
+        return None
+    prompts = {case.item.id: last_user_text(case.item.messages) for case in suite.cases}
+    if not prompts or prompts.keys() != {row.id for row in named.report.rows}:
+        return None
+    for row in named.report.rows:
+        if row.messages and last_user_text(row.messages).strip() != prompts[row.id].strip():
+            return None
+    return suite
 
 
 def _without_local_paths(name: str) -> str:

@@ -11,6 +11,7 @@ from benchsite.project.arrivals import in_order_of_arrival
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.board_settings import current_board_settings, past_board_settings
 from benchsite.project.past_files import PastFiles
+from benchsite.project.privacy import as_published
 from benchsite.project.project import Project
 from benchsite.project.sides import require_suites
 from benchsite.project.status import check_freshness
@@ -36,4 +37,5 @@ def project_standings(project: Project, side: RunSet, suites: Sequence[str] = ()
         with suppress(UserError):
             freshness = check_freshness(project, side)
         settings = current_board_settings(project, side.runs, freshness)
-    return build_standings(side, settings, suites)
+    published_runs = [as_published(project, stored) for stored in side.runs]
+    return build_standings(replace(side, runs=published_runs), settings, suites)

@@ -14,7 +14,6 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.analysis.kinds import kind_of
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.diff_sides import DiffSides
-from benchsite.project.external_gate import is_external
 from benchsite.project.project import Project
 from benchsite.records import selection
 from benchsite.records.names import short_commit
@@ -199,7 +198,7 @@ def newly_external(project: Project, sides: DiffSides) -> list[str]:
     for name in names:
         if name in already_external or name in project.config.retired:
             continue
-        if is_external(project, sides, name):
+        if sides.is_external(project, name):
             changed_names.append(name)
     if not changed_names:
         return []

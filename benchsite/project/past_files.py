@@ -18,10 +18,9 @@ from benchsite.errors import UserError
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.checkouts import Checkouts
 from benchsite.project.gates import gates_in
-from benchsite.project.planning import RunRequest, assign_models_for_status, build_plans
 from benchsite.project.project import Project
 from benchsite.project.side_files import input_files
-from benchsite.project.status import plan_freshness
+from benchsite.project.status import required_results, suite_freshness
 from benchsite.project.suite_facts import SuiteFacts, find_suite, read_suite_facts
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.store.results import current_and_former_names
@@ -96,16 +95,15 @@ class PastFiles:
         suite = file.load()
         model_names = current_and_former_names(newest.model, self._project.renames.models)
         runs_by_key = {(suite.id, name): runs for name in model_names}
-        assignments = []
-        for assignment in assign_models_for_status(project_then, suite, runs_by_key):
-            if assignment.model.name in model_names:
-                assignments.append(assignment)
+        entries = required_results(project_then, suite_freshness(project_then, suite, runs_by_key))
 
         matching_ids = []
-        for plan in build_plans(project_then, assignments, RunRequest()):
+        for entry in entries:
+            key_then = entry.expected.key
+            if key_then not in runs_by_key:
+                continue
             for stored in runs:
-                expected = plan_freshness(plan, [stored]).expected
-                if expected.is_met_by(stored.run.under_key(plan.key)):
+                if entry.expected.is_met_by(stored.run.under_key(key_then)):
                     matching_ids.append(stored.run.id)
         return matching_ids
 

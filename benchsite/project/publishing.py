@@ -18,7 +18,7 @@ from benchsite.project.arrivals import history_of
 from benchsite.project.board_settings import current_board_settings
 from benchsite.project.current_runs import work_tree_runs
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
-from benchsite.project.diffs import compared_pairs
+from benchsite.project.diffs import matches_of_sides
 from benchsite.project.past_files import PastFiles
 from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
@@ -29,7 +29,6 @@ from benchsite.project.status import check_freshness
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import in_order_of_arrival
-from benchsite.records.selection.comparing import RunPair
 from benchsite.records.trial import Trial
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.site.builder import build_site
@@ -161,9 +160,7 @@ def _make_source(
     confirmations = StoredConfirmations(project.results, on_damage=all_left_out.append)
     requested_diffs = []
     for sides in inputs.requested_diffs:
-        requested_diffs.append(
-            _requested_diff(project, sides, site_history, settings, all_left_out)
-        )
+        requested_diffs.append(_requested_diff(project, sides, settings, all_left_out))
 
     return Source(
         settings=inputs.settings,
@@ -189,24 +186,23 @@ def _public_run(stored: StoredRun, settings: SiteSettings) -> Bundle:
     """Return a run with only what the site may publish."""
     assert isinstance(stored, Bundle)
     if settings.hides_text_of(stored.run):
-        return without_prompts_and_answers(stored)
+        return without_prompts_and_answers(stored, is_private=settings.is_private(stored.run))
     return stored
 
 
 def _requested_diff(
     project: Project,
     sides: DiffSides,
-    site_history: SiteHistory,
     settings: SiteSettings,
     left_out: list[str],
 ) -> RequestedDiff:
     """Return the runs that `benchsite diff` compares for two sides, as the site may show them."""
-    pairs: list[RunPair] = []
-    for base, head in compared_pairs(project, sides):
-        pairs.append((_public_run(base, settings) if base else None, _public_run(head, settings)))
-    matches = site_history.matches_of(
-        pairs, sides.gates_of, lambda base: sides.base_at_commit.gates(base.run)
-    )
+    matches = []
+    for match in matches_of_sides(project, sides):
+        base = match.base and _public_run(match.base, settings)
+        recorded_base = match.recorded_base and _public_run(match.recorded_base, settings)
+        head = _public_run(match.head, settings)
+        matches.append(replace(match, base=base, head=head, recorded_base=recorded_base))
     evidence = StoredConfirmations(project.results, sides.head.commit, on_damage=left_out.append)
     return RequestedDiff(
         base=sides.base.label,

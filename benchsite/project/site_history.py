@@ -7,7 +7,7 @@ runs are chosen by the rules of those commands.
 A *step* is a commit with the runs that it added. A run's *key* is its suite and its model.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -21,6 +21,7 @@ from benchsite.project.board_settings import (
 )
 from benchsite.project.gates import gates_for
 from benchsite.project.past_files import PastFiles
+from benchsite.project.privacy import with_privacy
 from benchsite.project.project import Project
 from benchsite.records import selection
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
@@ -73,24 +74,30 @@ class SiteHistory:
         # The earlier step comes first, because the suites of the commit read last are remembered.
         base_gates = {}
         if previous is not None:
-            base_gates = {base: self._gates_at(previous, base.run) for base, _head in pairs if base}
-        return self.matches_of(pairs, lambda run: self._gates_at(step, run), base_gates.get)
+            base_gates = {head: self._gates_at(previous, base.run) for base, head in pairs if base}
 
-    def matches_of(
-        self,
-        pairs: Sequence[comparing.RunPair],
-        gates_of_head: Callable[[Run], Gates],
-        gates_of_base: Callable[[StoredRun], Gates | None],
-    ) -> list[Match]:
-        """Return a match for each pair of runs, using the rescored copies that `diff` would."""
         matches = []
         for base, head in pairs:
             match = Match(
-                base, head, gates_of_head(head.run), gates_of_base(base) if base else None
+                base,
+                head,
+                self._gates_at(step, head.run),
+                base_gates.get(head),
+                is_external=self._is_external_at(step, head.run.model),
             )
             current_items = self._project.current_item_fingerprints
             matches.append(with_stand_ins(match, self._stand_ins, current_items))
-        return matches
+        return with_privacy(self._project, matches)
+
+    def _is_external_at(self, step: Step, model: str) -> bool:
+        """Return whether a model was external at a step or, if that does not say, is so today."""
+        configs = [self._project.config]
+        if self._has_past_files and step.commit is not None:
+            configs.insert(0, self._past_files.config(step.commit))
+        for config in configs:
+            if model in config.models:
+                return config.models[model].external
+        return False
 
     def _gates_at(self, step: Step, run: Run) -> Gates:
         """Return the gates that were in force for a run's suite at a step."""

@@ -51,16 +51,24 @@ def check_freshness(project: Project, stored_runs: RunSet) -> list[Freshness]:
     entries = []
     suites = load_suites(tracked_suites(project, stored_runs))
     for suite in suites:
-        assignments = assign_models_for_status(project, suite, runs_by_key)
-        for plan in build_plans(project, assignments, RunRequest()):
-            entries.append(plan_freshness(plan, runs_by_key.get(plan.key, [])))
-        for runs in _runs_of_unconfigured_models(project, suite, runs_by_key):
-            expected = _expected_of_stored_model(suite, runs[-1].run)
-            entries.append(_compare(suite, replace(expected, configured=False), runs))
-        entries += _external_models_freshness(project, suite, runs_by_key)
+        entries += suite_freshness(project, suite, runs_by_key)
     for suite in _suites_that_only_others_ran(project, stored_runs, suites):
         entries += _external_models_freshness(project, suite, runs_by_key)
     return entries
+
+
+def suite_freshness(
+    project: Project, suite: Suite, runs_by_key: Mapping[RunKey, Sequence[StoredRun]]
+) -> list[Freshness]:
+    """Return the state of one suite on each configured model and each model that has run it."""
+    entries = []
+    assignments = assign_models_for_status(project, suite, runs_by_key)
+    for plan in build_plans(project, assignments, RunRequest()):
+        entries.append(plan_freshness(plan, runs_by_key.get(plan.key, [])))
+    for runs in _runs_of_unconfigured_models(project, suite, runs_by_key):
+        expected = _expected_of_stored_model(suite, runs[-1].run)
+        entries.append(_compare(suite, replace(expected, configured=False), runs))
+    return entries + _external_models_freshness(project, suite, runs_by_key)
 
 
 def plan_freshness(plan: Plan, runs: Sequence[StoredRun]) -> Freshness:

@@ -85,7 +85,9 @@ class Value:
     number: float | None
     """This is None if the value is unknown."""
     shaded: bool = False
-    """If True, the cell is coloured as in a heat map, and `number` must be from 0 to 1."""
+    """If True, the cell is coloured by its number, as in a heat map."""
+    shade_scale: tuple[float, float] = (0, 1)
+    """These numbers get the lightest shade and the darkest. They must differ."""
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
-    """The points that share an entry in the legend. Two or more are joined by a line."""
+    """The points that share an entry in the legend. Two or more are joined by steps."""
 
     name: str
     style: int

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 _ROUNDING_TOLERANCE = 1e-9
 _ROUND_STEP_FACTORS = (1, 2, 5, 10)
-_SCORE_STEPS = 6
+_SCORE_STEPS = 8
 _QUANTITY_STEPS = 4
 _MIN_LOGARITHMIC_RATIO = 30
 """An axis is logarithmic if its largest value is at least this many times its smallest."""
 _MAX_LOGARITHMIC_TICKS = 5
+_LOGARITHMIC_MARGIN = 1.5
+"""A logarithmic axis runs this factor past its smallest and its largest value."""
 _HEADROOM = 1.02
 """A linear axis runs a little past its largest value, to keep that point off the edge."""
 
@@ -57,19 +59,26 @@ def quantity_axis(values: Sequence[float]) -> Axis:
         return _linear_axis(0, largest * _HEADROOM, _QUANTITY_STEPS)
 
     has_zero = 0 in values
-    first_power = math.floor(math.log10(smallest))
+    start = smallest / _LOGARITHMIC_MARGIN
+    end = largest * _LOGARITHMIC_MARGIN
     if has_zero:
-        first_power -= 1
-    last_power = math.ceil(math.log10(largest))
-    powers_of_ten = [10.0**power for power in range(first_power, last_power + 1)]
-    spacing = math.ceil(len(powers_of_ten) / _MAX_LOGARITHMIC_TICKS)
-    return Axis(
-        start=powers_of_ten[0],
-        end=powers_of_ten[-1],
-        ticks=powers_of_ten[::spacing],
-        is_logarithmic=True,
-        start_means_zero=has_zero,
-    )
+        start = 10.0 ** (math.floor(math.log10(smallest)) - 1)
+    ticks = _logarithmic_ticks(start, end)
+    return Axis(start, end, ticks, is_logarithmic=True, start_means_zero=has_zero)
+
+
+def _logarithmic_ticks(start: float, end: float) -> list[float]:
+    """Return a few round values in a range: the powers of ten and, if there is room, their 3s."""
+    powers_of_ten = []
+    with_threes = []
+    for power in range(math.floor(math.log10(start)), math.ceil(math.log10(end)) + 1):
+        power_of_ten = 10.0**power
+        if start <= power_of_ten <= end:
+            powers_of_ten.append(power_of_ten)
+        with_threes += [tick for tick in (power_of_ten, 3 * power_of_ten) if start <= tick <= end]
+    if len(with_threes) <= _MAX_LOGARITHMIC_TICKS:
+        return with_threes
+    return powers_of_ten[:: math.ceil(len(powers_of_ten) / _MAX_LOGARITHMIC_TICKS)]
 
 
 def _linear_axis(low: float, high: float, target_steps: int) -> Axis:

@@ -13,7 +13,8 @@ from benchsite.site.addresses import diff_address
 from benchsite.site.axes import Axis, quantity_axis, score_axis
 from benchsite.site.timeline import Timeline, TimelineEntry
 
-MAX_LINES_SHOWN = 8
+MAX_LINES_SHOWN = 7
+"""There are this many colours, so no two of the lines that are drawn at first look alike."""
 FRONTIER_CAPTION = (
     "The dashed frontier joins the models that no other model beats on both axes. "
     "Bars are 95% confidence intervals."
@@ -37,16 +38,14 @@ def history_chart(
     files: Sequence[str],
     description: str,
     runs_by_line: Mapping[str, Sequence[Run]],
-    styles: Mapping[str, int],
     timeline: Timeline,
     standing_lines: Container[str] = (),
 ) -> Chart | None:
     """Return a chart of scores over commits, or None if the runs span fewer than two commits.
 
-    `runs_by_line` gives the name of each line and its runs, oldest first. `styles` gives the
-    number that picks each line's colour. `files` are the chart's path in the site, and its former
-    ones. The last score of each of `standing_lines` is still on a leaderboard. The first few lines
-    are drawn, and the reader can choose others.
+    `files` are the chart's path in the site, and its former ones. `runs_by_line` gives the name of
+    each line and its runs, oldest first. The first few lines are drawn, and the reader can choose
+    others. The last score of each of `standing_lines` is still on a leaderboard.
     """
     all_runs: list[Run] = []
     for runs in runs_by_line.values():
@@ -67,12 +66,12 @@ def history_chart(
     y_axis = score_axis(list(interval_by_run_id.values()))
 
     all_series: list[Series] = []
-    for name, runs in runs_by_line.items():
+    for style, (name, runs) in enumerate(runs_by_line.items()):
         points = _history_points(name, runs, x_by_step_id, interval_by_run_id, y_axis, timeline)
         if not points:
             continue
         is_shown = len(all_series) < MAX_LINES_SHOWN
-        all_series.append(Series(name, styles[name], points, is_shown, name in standing_lines))
+        all_series.append(Series(name, style, points, is_shown, name in standing_lines))
     return Chart(
         file=files[0],
         former_files=files[1:],
@@ -169,12 +168,10 @@ def _commit_ticks(
     return ticks
 
 
-def cost_chart(
-    files: Sequence[str], rows: Sequence[Placed], styles: Mapping[str, int]
-) -> Chart | None:
+def cost_chart(files: Sequence[str], rows: Sequence[Placed]) -> Chart | None:
     """Return a chart of ranked rows' scores against their costs, or None if few have a cost."""
     costs = [(row, row.cost) for row in rows]
-    return tradeoff_chart(files, "Cost of 1,000 attempts", costs, _cost_label, styles)
+    return tradeoff_chart(files, "Cost of 1,000 attempts", costs, _cost_label)
 
 
 def tradeoff_chart(
@@ -182,13 +179,14 @@ def tradeoff_chart(
     x_title: str,
     quantities: Sequence[tuple[Placed, float | None]],
     format_quantity: Callable[[float], str],
-    styles: Mapping[str, int],
 ) -> Chart | None:
     """Return a chart of ranked rows' scores against a quantity of which less is better.
 
     `files` are the chart's path in the site, and its former ones. Return None unless at least two
     rows have a value for the quantity.
     """
+    # A model's style follows its place, and so is the same in all of a leaderboard's charts.
+    styles = {row.model: style for style, (row, _quantity) in enumerate(quantities)}
     tradeoffs = []
     strict_points = []
     for row, quantity in quantities:

@@ -27,8 +27,6 @@ class Context:
     links: SiteLinks
     prose: ProseRenderer
     timeline: Timeline
-    model_styles: dict[str, int]
-    """Each model has a number that picks its colour and marker, the same in every chart."""
 
     def detail(self, answers: int = 0) -> Detail:
         """Return the options with which the shared report views render part of a site's page.

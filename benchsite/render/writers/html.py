@@ -283,7 +283,9 @@ class _HtmlWriter:
         if isinstance(cell, Value) and cell.number is not None:
             sort_key = f"{cell.number:.12g}"
             if cell.shaded:
-                shade = min(_HEAT_MAP_SHADES - 1, int(cell.number * _HEAT_MAP_SHADES))
+                lightest, darkest = cell.shade_scale
+                depth = (cell.number - lightest) / (darkest - lightest)
+                shade = min(_HEAT_MAP_SHADES - 1, int(depth * _HEAT_MAP_SHADES))
                 classes += f" heat{shade}"
         return TableCell(self._inline(cell), classes, sort_key)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -157,7 +158,7 @@ def _draw_series(series: Series, current_page: str | None) -> DrawnSeries:
     """Return the look, the paths and the markers of one series."""
     line = ""
     if len(series.points) > 1:
-        line = _path([(point.x, point.y) for point in series.points])
+        line = _path(_staircase([(point.x, point.y) for point in series.points]))
     tail = ""
     if series.still_stands:
         last_point = series.points[-1]
@@ -211,22 +212,23 @@ def _interval_path(points: Sequence[Point]) -> str:
             low, high = point.interval
             tops.append((point.x, high))
             bottoms.append((point.x, low))
-    bottoms.reverse()
-    return _path(tops + bottoms)
+    return _path(_staircase(tops) + _staircase(bottoms)[::-1])
+
+
+def _staircase(positions: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Return the corners of a line on which each height holds until the next position."""
+    corners = list(positions[:1])
+    for (_x, previous_y), (x, y) in pairwise(positions):
+        corners += [(x, previous_y), (x, y)]
+    return corners
 
 
 def _frontier_path(frontier: Sequence[Point]) -> str:
     """Return a staircase that climbs through the points, and goes on to the plot's right edge."""
     if not frontier:
         return ""
-    corners = []
-    height = frontier[0].y
-    for point in frontier:
-        corners.append((point.x, height))
-        corners.append((point.x, point.y))
-        height = point.y
-    corners.append((1, height))
-    return _path(corners)
+    positions = [(point.x, point.y) for point in frontier]
+    return _path([*_staircase(positions), (1, frontier[-1].y)])
 
 
 def _path(positions: Sequence[tuple[float, float]]) -> str:

@@ -24,7 +24,6 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.views.board_marks import rank_label, row_marks
 from benchsite.site.addresses import versus_address
-from benchsite.site.axes import score_axis
 from benchsite.site.context import Context
 
 COST_COLUMN = Column("Cost/1k", numeric=True, lowest_first=True)
@@ -78,19 +77,18 @@ def interval_scale(rows: Sequence[Placed]) -> Scale:
     intervals = [row.interval for row in rows if row.place and row.interval]
     if not intervals:
         return 0, 1
-    axis = score_axis(intervals)
-    return axis.start, axis.end
+    return min(low for low, _high in intervals), max(high for _low, high in intervals)
 
 
 def interval_cell(row: Placed, scale: Scale = (0, 1)) -> Value:
     """Return a row's confidence interval as text and, if the row is ranked, as a drawing."""
     if row.score is None or row.interval is None:
         return Value(figures.UNKNOWN, None)
-    text = Muted(figures.percent_range(row.interval))
+    text = figures.percent_range(row.interval)
     if row.place is None:
-        return Value(text, None)
+        return Value(Muted(text), None)
     lower_bound, _ = row.interval
-    return Value((Range(row.score, row.interval, scale), text), lower_bound)
+    return Value((Range(row.score, row.interval, scale), Muted(text)), lower_bound)
 
 
 def score_cell(row: Row, context: Context) -> Value:
@@ -110,11 +108,6 @@ def score_cell(row: Row, context: Context) -> Value:
 def differs_from_run_score(row: Row) -> bool:
     """Return whether a row's score, on the items that all rows share, differs from its run's."""
     return figures.percent(row.score) != figures.percent(row.stored.run.summary.score)
-
-
-def setup_footnote_mark(row: Row) -> str:
-    """Return an asterisk if the row's prompt or parameters differ from most other rows'."""
-    return " *" if row.setup_differs else ""
 
 
 def cost_cell(row: Placed) -> Value:

@@ -28,7 +28,9 @@ from benchsite.site.boards.records import overall_records
 from benchsite.site.context import Context
 
 _MAX_RIVALS_NAMED = 3
-_SETUP_NOTE = "* Run with a different prompt or settings than the other models on this suite."
+_SETUP_NOTE = (
+    "* Run with a different prompt or settings than the other models, on at least one suite."
+)
 
 
 def overall_board(standings: Standings, context: Context, *, is_past: bool) -> Iterator[Block]:
@@ -50,7 +52,7 @@ def overall_board(standings: Standings, context: Context, *, is_past: bool) -> I
     yield from overall_notes(overall)
 
     ranked_rows = [row for board in standings.boards for row in board.ranked]
-    if any(row.setup_differs for row in ranked_rows):
+    if any(result.setup_differs for row in overall.rows for result in row.results.values()):
         yield Paragraph(Muted(_SETUP_NOTE))
     if any(cells.differs_from_run_score(row) for row in ranked_rows):
         yield Paragraph(Muted(cells.SHARED_ITEMS_NOTE))
@@ -103,7 +105,9 @@ def _table(
         columns.append(Column(_suite_title(board, overall, context), numeric=True, target=target))
 
     scale = cells.interval_scale(overall.rows)
-    rows_of_each_suite = [board.row_by_model for board in standings.boards]
+    suites = [
+        (board.row_by_model, cells.interval_scale(board.ranked)) for board in standings.boards
+    ]
     table_rows = []
     for row, facts in rows:
         row_cells: list[Inline] = [
@@ -113,8 +117,8 @@ def _table(
             cells.interval_cell(row, scale),
             cells.cost_cell(row),
         ]
-        for row_by_model in rows_of_each_suite:
-            row_cells.append(_suite_cell(row_by_model.get(row.model), context))
+        for row_by_model, suite_scale in suites:
+            row_cells.append(_suite_cell(row_by_model.get(row.model), suite_scale, context))
         table_rows.append(row_cells)
     table = Table(columns, table_rows, sortable=True)
     return table.without_empty_columns(figures.UNKNOWN, keep_first=2)
@@ -130,7 +134,9 @@ def _model_cell(row: OverallRow, facts: RowFacts, context: Context) -> Inline:
     remark = None
     if row.lacking and row.results:
         remark = f"lacks {', '.join(row.lacking)}"
-    return cells.model_cell(row, facts, context, marks=overall_marks(row), remark=remark)
+    footnote = " *" if any(result.setup_differs for result in row.results.values()) else ""
+    marks = overall_marks(row)
+    return cells.model_cell(row, facts, context, footnote=footnote, marks=marks, remark=remark)
 
 
 def _overall_score_cell(row: OverallRow) -> Value:
@@ -140,7 +146,7 @@ def _overall_score_cell(row: OverallRow) -> Value:
     return Value(Strong(score) if row.place else score, row.score)
 
 
-def _suite_cell(row: Row | None, context: Context) -> Value:
+def _suite_cell(row: Row | None, scale: cells.Scale, context: Context) -> Value:
     """Return a model's score on one suite, in bold if it leads. `row` is None if it has no run."""
     if row is None:
         return Value(figures.UNKNOWN, None)
@@ -150,4 +156,4 @@ def _suite_cell(row: Row | None, context: Context) -> Value:
     score = figures.percent(row.score)
     link = Link(Strong(score) if row.rank == 1 else score, target)
     dagger = "†" if cells.differs_from_run_score(row) else ""
-    return Value((link, dagger, cells.setup_footnote_mark(row)), row.score, shaded=True)
+    return Value((link, dagger), row.score, shaded=True, shade_scale=scale)

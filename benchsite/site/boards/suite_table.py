@@ -93,7 +93,7 @@ def _model_cell(row: Row, facts: RowFacts, context: Context) -> Inline:
     """Return a row's model, with the reason why it has no rank if it has none."""
     if row.unranked:
         return cells.model_cell(row, facts, context, marks=[NOT_RANKED], remark=row.unranked)
-    return cells.model_cell(row, facts, context, footnote=cells.setup_footnote_mark(row))
+    return cells.model_cell(row, facts, context, footnote=" *" if row.setup_differs else "")
 
 
 def _reference_cell(board: Board, row: Row, reference: str, is_past: bool) -> Value:

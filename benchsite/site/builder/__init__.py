@@ -53,16 +53,14 @@ def build_site(source: Source, cache: Cache) -> list[str]:
 
 def _make_context(source: Source, extra_menu: list[tuple[str, str]]) -> Context:
     """Return what all pages share. Its timeline starts empty, and grows as history is built."""
-    model_styles: dict[str, int] = {}
     suites_with_pages = set()
     for bundle in source.bundles:
-        model_styles.setdefault(bundle.run.model, len(model_styles))
         if kind_of(bundle.run).is_on_leaderboards:
             suites_with_pages.add(bundle.run.suite)
     links = SiteLinks(
         run_ids={bundle.run.id for bundle in source.bundles},
         suites=suites_with_pages,
-        models=set(model_styles),
+        models={bundle.run.model for bundle in source.bundles},
         run_ids_with_answers=runs_with_answers(source),
     )
     templates = Templates(source.user_templates)
@@ -73,5 +71,4 @@ def _make_context(source: Source, extra_menu: list[tuple[str, str]]) -> Context:
         links=links,
         prose=ProseRenderer(source.settings.user_pages, source.read_file),
         timeline=Timeline(),
-        model_styles=model_styles,
     )

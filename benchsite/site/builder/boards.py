@@ -77,7 +77,6 @@ class BoardFiles:
             description,
             settings.suites[board.suite],
             [(row.stored.run.id, facts) for row, facts in rows],
-            [context.model_styles[run.model] for run in runs],
             self._state.answers_shown(row.stored for row in board.rows),
         )
         self._cache.write_if_changed(key, suite_files)

@@ -188,7 +188,6 @@ def _score_history(
         [f"charts/_models/{safe_name(name)}.svg" for name in context.settings.model_names(model)],
         "This model's score on each suite over commits, with 95% intervals as bands.",
         runs_by_suite,
-        {suite: index for index, suite in enumerate(runs_by_suite)},
         context.timeline,
         standing_lines={board.suite for board in standings.boards if model in board.row_by_model},
     )

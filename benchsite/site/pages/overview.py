@@ -94,7 +94,7 @@ def _overall_standing(standings: Standings, context: Context) -> Iterator[Block]
     yield download_links(context.overall_stem)
 
     chart_file = f"charts/{context.overall_stem}/cost.svg"
-    chart = cost_chart([chart_file], standings.overall.ranked, context.model_styles)
+    chart = cost_chart([chart_file], standings.overall.ranked)
     if chart:
         yield Heading(2, "Score against cost")
         yield chart

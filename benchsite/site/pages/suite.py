@@ -113,13 +113,12 @@ def _score_history(board: Board, runs: Sequence[Run], context: Context) -> Itera
         _chart_files(board, "history", context),
         "Each model's score over commits.",
         runs_by_model,
-        context.model_styles,
         context.timeline,
         standing_lines={row.model for row in board.ranked},
     )
     if chart is None:
         return
-    caption = "Each point leads to its commit's diff. Bands are 95% confidence intervals."
+    caption = "Each point leads to its commit's diff. A line's band is its 95% confidence interval."
     if len(chart.series) > MAX_LINES_SHOWN:
         caption += (
             f" The top {MAX_LINES_SHOWN} models are drawn at first. Every model also has a chart "
@@ -132,11 +131,10 @@ def _score_history(board: Board, runs: Sequence[Run], context: Context) -> Itera
 
 def _tradeoff_charts(board: Board, context: Context) -> Iterator[Block]:
     """Yield charts of score against cost and against latency, where those are known."""
-    styles = context.model_styles
-    against_cost = cost_chart(_chart_files(board, "cost", context), board.ranked, styles)
+    against_cost = cost_chart(_chart_files(board, "cost", context), board.ranked)
     latencies = [(row, row.stored.run.summary.latency_ms.p50) for row in board.ranked]
     against_latency = tradeoff_chart(
-        _chart_files(board, "latency", context), "Median latency", latencies, _latency_label, styles
+        _chart_files(board, "latency", context), "Median latency", latencies, _latency_label
     )
     columns: list[list[Block]] = []
     if against_cost:
