@@ -2,8 +2,8 @@
 
     python -m benchmarks.public_board FOLDER --models 25 --suites 8 --commits 60
 
-Each of the first commits submits one model, with its runs of every suite. Each later commit
-updates one model, which sometimes makes it worse. The same command always makes the same results, and no
+Each of the first commits submits one model, with its runs of every suite. Each later commit updates
+one model, which sometimes makes it worse. The same command always makes the same results, and no
 model is called.
 """
 

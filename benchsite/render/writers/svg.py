@@ -58,6 +58,7 @@ class DrawnSeries(NamedTuple):
     line: str
     tail: str
     interval: str
+    extent: str
     markers: list[Marker]
     name_places: Sequence[PointName]
 
@@ -172,9 +173,18 @@ def _draw_series(series: Series, current_page: str | None) -> DrawnSeries:
         line=line,
         tail=tail,
         interval=_interval_path(series.points),
+        extent=_extent(series.points),
         markers=_markers(series.points, current_page),
         name_places=(),
     )
+
+
+def _extent(points: Sequence[Point]) -> str:
+    """Return how far from the plot's top the points and their intervals start, and end."""
+    heights: list[float] = []
+    for point in points:
+        heights.extend(point.interval or [point.y])
+    return f"{_percentage_from_top(max(heights))} {_percentage_from_top(min(heights))}"
 
 
 def _markers(points: Sequence[Point], current_page: str | None) -> list[Marker]:

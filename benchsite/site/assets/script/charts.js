@@ -12,12 +12,46 @@ function addCheckBox(entry) {
   return box;
 }
 
+/**
+ * Return a function that stretches a chart's vertical axis over the lines that are shown.
+ *
+ * Heights are percentages from the top of the plot as it was built, with room for every line.
+ */
+function makeZoom(chart) {
+  const paths = chart.querySelector("svg[preserveAspectRatio]");
+  const heights = new Map();
+  for (const element of chart.querySelectorAll(".y-tick, [data-series] > svg")) {
+    heights.set(element, parseFloat(element.getAttribute("y")));
+  }
+  const ticks = [...chart.querySelectorAll(".y-tick")];
+  const tickHeights = ticks.map((tick) => heights.get(tick));
+
+  return () => {
+    const shownLines = [...paths.querySelectorAll("[data-extent]:not(.off)")];
+    const extents = shownLines.flatMap((line) => line.dataset.extent.split(" ").map(parseFloat));
+    if (extents.length === 0) return;
+    // The axis starts and ends at a tick.
+    const top = Math.max(0, ...tickHeights.filter((height) => height <= Math.min(...extents)));
+    const bottom = Math.min(100, ...tickHeights.filter((height) => height >= Math.max(...extents)));
+    if (top === bottom) return;
+
+    paths.setAttribute("viewBox", `0 ${top * 10} 1000 ${(bottom - top) * 10}`);
+    for (const [element, height] of heights) {
+      element.setAttribute("y", `${(100 * (height - top)) / (bottom - top)}%`);
+    }
+    ticks.forEach((tick, index) => {
+      tick.classList.toggle("off", tickHeights[index] < top || tickHeights[index] > bottom);
+    });
+  };
+}
+
 /** Give a chart a check box for each line, and highlight the line whose entry is pointed at. */
 function makeChoosable(chart) {
   const entries = [...chart.querySelectorAll("[data-choice]")];
   const allNames = entries.map((entry) => entry.dataset.choice);
   const namesAtFirst = allNames.filter((_, index) => !entries[index].hidden);
   const boxes = entries.map(addCheckBox);
+  const zoom = makeZoom(chart);
   const partsOf = (index) => chart.querySelectorAll(`[data-series="${index}"]`);
 
   function choose(names) {
@@ -58,5 +92,6 @@ function makeChoosable(chart) {
       partsOf(index).forEach((part) => part.classList.toggle("off", !box.checked));
     });
     chart.classList.toggle("crowded", names.length > MAX_LINES_WITH_BANDS);
+    zoom();
   });
 }
