@@ -1,72 +1,10 @@
 """The site in Chromium."""
 
-import os
-import shutil
-import threading
-from pathlib import Path
-
 import pytest
 
-from benchsite.site.serve import site_server
 from tests.site.conftest import MODELS
-from tests.support.needs import need
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    program = need(path, "no chromium on PATH")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture(params=["file", "http"])
-def root(request, tmp_path):
-    """Where the site will be: a folder, or a sub-path on a server."""
-    if request.param == "file":
-        yield (tmp_path / "project/site").as_uri()
-        return
-    with site_server(tmp_path, 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/project/site"
-        server.shutdown()
-
-
-@pytest.fixture
-def visit(browser, root):
-    """Return a function that opens a page. Any error or outside request in it fails the test."""
-    contexts = []
-    problems = []
-
-    def on_console_message(message):
-        if message.type in ("error", "warning"):
-            problems.append(message.text)
-
-    def on_request(request):
-        if not request.url.startswith(root):
-            problems.append(request.url)
-
-    def visit(name, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("console", on_console_message)
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.on("requestfailed", lambda request: problems.append(request.url))
-        page.on("request", on_request)
-        # Chromium fetches the icon after the page has loaded. Leaving the page before then would
-        # abort that request, and it would count as a failed one.
-        page.goto(f"{root}/{name}", wait_until="networkidle")
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert problems == []
 
 
 @pytest.mark.parametrize("script", [True, False])
@@ -90,8 +28,8 @@ def test_sorting(story, visit):
     orders = []
     for column in ("Cost/1k", "Cost/1k", "Score", "Model", "Model"):
         table.get_by_role("button", name=column).click()
-        orders.append(table.locator("tbody td:nth-child(2)").first.inner_text())
-    assert orders == ["large", "small", "large", "large", "small"]
+        orders.append(table.locator("tbody td:nth-child(2) > a").first.inner_text())
+    assert orders == ["small", "large", "large", "large", "small"]
 
 
 def test_filtering_reaches_every_page_of_a_run(plain, visit):
@@ -109,18 +47,20 @@ def test_filtering_reaches_every_page_of_a_run(plain, visit):
     assert shown() == ["q2"]
     page.get_by_label("Text").fill("what is 240")
     assert shown() == []
+    page.go_back()
+    page.wait_for_function("!location.search.includes('text')")
+    page.reload(wait_until="networkidle")
+    assert shown() == ["q2"]
+    page.get_by_label("Text").fill("what is 240")
     page.locator(".elsewhere").get_by_role("link", name="q240").click()
     assert "341" in page.locator(".card:target").inner_text()
 
 
 @pytest.mark.parametrize("root", ["file"], indirect=True)
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_every_kind_of_page_fits_a_phone_and_passes_axe(story, visit, root, theme):
-    axe = Path(
-        need(
-            os.environ.get("BENCHSITE_TEST_AXE"), "set BENCHSITE_TEST_AXE to axe-core's axe.min.js"
-        )
-    )
+def test_every_kind_of_page_fits_a_phone_and_passes_axe(
+    story, visit, root, accessibility_findings, theme
+):
     story.write(
         "about.md", "# About\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```\n" + "long" * 90 + "\n```"
     )
@@ -137,17 +77,7 @@ def test_every_kind_of_page_fits_a_phone_and_passes_axe(story, visit, root, them
     findings = []
     for name in pages:
         page.goto(f"{root}/{name}")
-        if page.evaluate("document.documentElement.scrollWidth") > 375:
-            findings.append((name, "scrolls sideways"))
-        page.evaluate(axe.read_text(encoding="utf-8"))
-        violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")[
-            "violations"
-        ]
-        findings += [
-            (name, v["id"], v["nodes"][0]["html"])
-            for v in violations
-            if v["impact"] in ("serious", "critical")
-        ]
+        findings += [(name, finding) for finding in accessibility_findings(page)]
     assert {name.partition("/")[0] for name in pages} >= {
         "diffs",
         "history",

@@ -102,7 +102,7 @@ def test_a_damaged_bundle_is_named_and_left_out(story, name, damage):
     assert f"{bundle.name}/{name}" in story("build", code=2).err
     overview = Page(story.path / "site/index.html").text
     assert bundle.name in overview
-    assert "small 95.0%" in overview
+    assert "small best value stale 95.0%" in overview
     assert broken_links(story.path / "site") == []
 
 
@@ -114,9 +114,8 @@ def test_anyones_text_stays_text_in_every_file(repo):
         "checks": [{"type": "contains", "value": "yes"}],
     }
     items = [item | {"id": f"{HOSTILE}{n}", "group": f"{HOSTILE}{n % 2}"} for n in range(8)]
-    repo.configure(
-        {HOSTILE: {"labels": {HOSTILE: HOSTILE}}, "con": {}}, title=HOSTILE, reference=HOSTILE
-    )
+    model = {"labels": {HOSTILE: HOSTILE}, "about": {"license": HOSTILE, HOSTILE: HOSTILE}}
+    repo.configure({HOSTILE: model, "con": {}}, title=HOSTILE, reference=HOSTILE)
     for reply in ("yes", "no"):
         repo.write(
             "suites/sums.yaml",
@@ -142,11 +141,12 @@ def test_anyones_text_stays_text_in_every_file(repo):
     assert HOSTILE in Page(site / "index.html").text
     assert HOSTILE in Page(site / "index.md").text
     assert HOSTILE in "".join(ElementTree.parse(site / "feed.xml").getroot().itertext())
-    (table,) = site.glob("data/*.csv")
-    assert {row["model"] for row in csv.DictReader(table.read_text().splitlines())} == {
-        f"'{HOSTILE}",
-        "con",
-    }
+    tables = list(site.glob("data/*.csv"))
+    assert len(tables) == 2
+    for table in tables:
+        rows = list(csv.DictReader(table.read_text().splitlines()))
+        assert {row["model"] for row in rows} == {f"'{HOSTILE}", "con"}
+        assert {row[f"label.{HOSTILE}"] for row in rows} == {f"'{HOSTILE}", ""}
 
 
 def test_publishing_scores_leaves_prompts_and_answers_out(story):

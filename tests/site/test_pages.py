@@ -7,19 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.site.conftest import MODELS
-from tests.support.sites import Page, broken_links
+from tests.support.sites import assert_page_has, broken_links
 
 ATOM = "{http://www.w3.org/2005/Atom}"
-
-
-def assert_page_has(workspace, page, *phrases, absent=()):
-    """Assert that both editions of a page have all of `phrases`, and none of `absent`."""
-    for suffix in ("html", "md"):
-        text = Page(workspace.path / "site" / f"{page}.{suffix}").text
-        for sign in ("🟢 ", "🔴 ", "🟡 "):
-            text = text.replace(sign, "")
-        assert [phrase for phrase in phrases if phrase not in text] == [], text
-        assert [phrase for phrase in absent if phrase in text] == []
 
 
 def newest_run_id(workspace, model):
@@ -35,14 +25,15 @@ def test_the_pages_tell_the_story(story):
     assert_page_has(
         story,
         "index",
-        "large 97.5% rank 1",
-        "small 72.5% rank 2",
+        "large leads with 97.5%",
+        "1 large best value 97.5% 87.1–99.6",
+        "2 small best value 72.5%",
         "regressed sums small 95.0% 72.5% −22.5",
     )
     assert_page_has(
         story,
         "suites/sums",
-        "1 large 97.5% 87.1–99.6 0.0 100.0%",
+        "1 large best value 97.5% 87.1–99.6 $0.0680 0.0 100.0%",
         "−22.5 regressed",
         "large – +25.0 better",
     )
@@ -56,10 +47,10 @@ def test_the_pages_tell_the_story(story):
     assert_page_has(
         story, "suites/sums", "Score over commits", "Score against cost", "Score against latency"
     )
-    assert_page_has(story, "models/small", "sums 2 of 2 72.5%", "$1 per million tokens")
+    assert_page_has(story, "models/small", "sums best value 2 of 2 72.5%", "$1 per million tokens")
     assert_page_has(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
     assert_page_has(
-        story, f"history/{first}", "small 95.0%", "Next →", absent=["72.5%", "Previous"]
+        story, f"history/{first}", "small best value 95.0%", "Next →", absent=["72.5%", "Previous"]
     )
     assert_page_has(
         story,
@@ -117,7 +108,7 @@ def test_a_reference_gives_each_row_its_paired_difference(story):
     story.configure(MODELS, reference="small")
     story("build")
     assert_page_has(
-        story, "suites/sums", "Against small", "+25.0 better +9.3 to +38.3", "reference"
+        story, "suites/sums", "Against small", "+25.0 better", "+9.3 to +38.3", "reference"
     )
     story.configure(MODELS, reference="smal")
     assert 'Did you mean "small"?' in story("build", code=2).err
@@ -131,9 +122,9 @@ def test_what_cannot_be_ranked_or_is_stale_stands_apart(story):
     assert_page_has(
         story,
         "suites/sums",
-        "Not ranked",
+        "small not ranked",
         "incomplete: 87.5% of attempts were scored",
-        "2 small * 72.5%",
+        "2 small * best value 72.5%",
     )
     assert_page_has(story, "suites/sums", "was run with another setup: params.temperature")
     assert_page_has(
@@ -200,7 +191,7 @@ def test_renamed_and_retired_things_keep_their_history(story, measure):
     assert_page_has(story, "models/tiny", "3 runs", "formerly named small", "95.0%")
     assert_page_has(story, "models/large", "Retired", "97.5%")
     assert_page_has(story, "suites/adding", "formerly named sums", absent=["1 large"])
-    assert_page_has(story, f"history/{story.steps[1]}", "1 large 97.5%")
+    assert_page_has(story, f"history/{story.steps[1]}", "1 large best value 97.5%")
     assert_page_has(story, f"history/{step}", "1 tiny 72.5%", absent=["large"])
     story.configure({"tiny": {"was": "small", "model": "small"}}, retired=["adding"])
     story("build")

@@ -41,6 +41,16 @@ class Page(HTMLParser):
         self._text_pieces.append(data)
 
 
+def assert_page_has(workspace, page, *phrases, absent=()):
+    """Assert that both editions of a page have all of `phrases`, and none of `absent`."""
+    for suffix in ("html", "md"):
+        text = Page(workspace.path / "site" / f"{page}.{suffix}").text
+        for sign in ("🟢 ", "🔴 ", "🟡 "):
+            text = text.replace(sign, "")
+        assert [phrase for phrase in phrases if phrase not in text] == [], text
+        assert [phrase for phrase in absent if phrase in text] == []
+
+
 def broken_links(folder):
     """Return the links that lead to a missing file or anchor, or out of the folder."""
     pages = {
