@@ -37,6 +37,7 @@ def test_two_submissions_are_placed_merged_and_block_no_later_change(empty):
     assert "`params.temperature` is `0.7`, and usually not set" in acme
     assert "| sums | 1 (1–2) of 2 | 75.0% | baseline (50.0%) | imported, external |" in zeta
     assert "it has no rank on capitals" in zeta
+    assert "usually" not in zeta
     assert all("The gate passes." in comment for comment in comments)
 
     assert_page_has(

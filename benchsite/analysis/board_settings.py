@@ -46,6 +46,7 @@ class SuiteSettings:
 
     gates: Gates
     has_file: bool = False
+    """This is True if the suite is a file of the project's own, and not a built-in one."""
     items: SuiteItems | None = None
     """This is None if no file that can be read lists the items. The runs then decide."""
     reference: str | None = None

@@ -134,21 +134,12 @@ def _reasons_for_staleness(expected: Expected, stored: StoredRun) -> list[str]:
 def assess_imported_freshness(expected: Expected, stored: StoredRun) -> Freshness:
     """Return the state of results from another tool, whose settings cannot match the suite's.
 
-    A report of just the suite's items took their hashes when it was imported. Of any other, only
-    the ids can be compared, and only if that tool used the suite's own.
+    A report of the suite's own items took their hashes. No other can be checked.
     """
-    if stored.run.settings.source is not None:
-        reasons = _describe_item_changes(expected.items, stored)
-        return Freshness(expected, "stale" if reasons else "current", stored, reasons)
-    current_ids = {item.id for item in expected.items}
-    recorded_ids = {result.id for result in stored.items()}
-    if current_ids.isdisjoint(recorded_ids):
+    if stored.run.settings.source is None:
         return Freshness(expected, "current", stored, ["imported, so its items cannot be checked"])
-    if current_ids == recorded_ids:
-        reason = "imported, so only its items' ids are checked"
-        return Freshness(expected, "current", stored, [reason])
-    counts = {"added": len(current_ids - recorded_ids), "removed": len(recorded_ids - current_ids)}
-    return Freshness(expected, "stale", stored, _count_items(counts))
+    reasons = _describe_item_changes(expected.items, stored)
+    return Freshness(expected, "stale" if reasons else "current", stored, reasons)
 
 
 def _describe_item_changes(current_items: Sequence[Item], stored: StoredRun) -> list[str]:

@@ -23,7 +23,7 @@ from benchsite.analysis.shared_items import (
     unedited_ids,
 )
 from benchsite.records import selection
-from benchsite.records.run import Run, RunKey, StoredRun
+from benchsite.records.run import Run, RunKey, Setup, StoredRun
 from benchsite.records.run_set import RunSet
 
 
@@ -106,7 +106,7 @@ def build_leaderboard(
     """
     rankable = [stored for stored in runs if unranked.unranked_reason(stored.run) is None]
     suite_items = file_items or most_common_items(rankable)
-    shared = SharedItems([], frozenset(), frozenset())
+    shared = SharedItems([], frozenset())
     standard = None
     if suite_items is not None and rankable:
         standard = _standard_run(rankable, suite_items)
@@ -182,10 +182,8 @@ def _why_left_out(stored: StoredRun, standard: Run, suite_items: SuiteItems) -> 
     if suite_items.are_those_of(run):
         return "it skipped items that others were scored on"
     unedited_count = len(unedited_ids(stored, suite_items))
-    return (
-        f"measured on other items: of its {run.summary.items:,}, {unedited_count:,} are among "
-        f"the suite's {len(suite_items.by_id):,}"
-    )
+    suite_size = len(suite_items.by_id)
+    return f"measured on other items: it has {unedited_count:,} of the suite's {suite_size:,}"
 
 
 def _ranked_rows(shared: SharedItems, alpha: float) -> tuple[list[Row], PairwiseTests]:
@@ -194,7 +192,7 @@ def _ranked_rows(shared: SharedItems, alpha: float) -> tuple[list[Row], Pairwise
     strict_sheets = {}
     for stored in shared.runs:
         sheets[stored.run.model] = run_sheet(stored, shared.item_ids)
-        strict_sheets[stored.run.model] = run_sheet(stored, shared.asked_ids, is_strict=True)
+        strict_sheets[stored.run.model] = run_sheet(stored, shared.item_ids, is_strict=True)
     places, tests = rank_models(sheets, strict_sheets, alpha)
 
     rows = []
@@ -222,12 +220,14 @@ def _ranked_rows(shared: SharedItems, alpha: float) -> tuple[list[Row], Pairwise
 
 def _flag_unusual_setups(rows: list[Row]) -> None:
     """Record on each row how its prompt setup differs from the most common one."""
+    # Another tool's report may not say what its setup was.
+    rows = [row for row in rows if not _is_import_without_setup(row.stored.run)]
     runs = [row.stored.run for row in rows]
     setup_counts = Counter(run.fingerprints.setup for run in runs)
     if len(setup_counts) < 2:
         return
-    # If several setups are equally common, the newest run's counts as the usual one.
-    usual_run = max(runs, key=lambda run: (setup_counts[run.fingerprints.setup], run.id))
+    # If several setups are equally common, the oldest run's counts as the usual one.
+    usual_run = min(runs, key=lambda run: (-setup_counts[run.fingerprints.setup], run.id))
     usual_values = setup_values(usual_run.settings.setup)
 
     for row in rows:
@@ -237,3 +237,7 @@ def _flag_unusual_setups(rows: list[Row]) -> None:
         changes = changed_settings(usual_values, setup_values(run.settings.setup))
         # Settings show only a prompt's text, so a difference that they miss is in the prompt.
         row.setup_differs = [change.setting for change in changes] or ["prompt"]
+
+
+def _is_import_without_setup(run: Run) -> bool:
+    return run.provenance.origin == "imported" and run.settings.setup == Setup()

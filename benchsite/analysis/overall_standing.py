@@ -92,22 +92,27 @@ def _choose_suites(
             continue
         if not board.ranked:
             left_out[board.suite] = "no model is ranked on it"
-        elif not settings.weights and _is_stray_import(board, most_ranked, settings):
-            left_out[board.suite] = "it has only imported results, for few of the models"
+        elif not settings.weights and _is_stray(board, most_ranked, settings):
+            left_out[board.suite] = (
+                "the project has no file for it, and few models are ranked on it"
+            )
         else:
             weights[board.suite] = weight
     total_weight = fsum(weights.values())
     return {suite: weight / total_weight for suite, weight in weights.items()}, left_out
 
 
-def _is_stray_import(board: Board, most_ranked: int, settings: BoardSettings) -> bool:
-    """Return whether a suite exists only because a few results were imported under its name.
+def _is_stray(board: Board, most_ranked: int, settings: BoardSettings) -> bool:
+    """Return whether a suite has a board only because a few models have results under its name.
 
     If it counted, one submission could take the overall rank from every other model.
     """
-    if settings.suites[board.suite].has_file or 2 * len(board.ranked) >= most_ranked:
+    if settings.suites[board.suite].has_file:
         return False
-    return all(row.stored.run.provenance.origin == "imported" for row in board.ranked)
+    if any(suite.has_file for suite in settings.suites.values()):
+        return 2 * len(board.ranked) <= most_ranked
+    # In a project that only imports, no suite has more of a claim than another.
+    return 2 * len(board.ranked) < most_ranked
 
 
 def _rank(rows: Sequence[OverallRow], shares: Mapping[str, float], alpha: float) -> None:
@@ -164,12 +169,12 @@ def _estimate(rows: Sequence[OverallRow], shares: Mapping[str, float]) -> None:
     incomplete_rows = [row for row in rows if row.lacking and row.results]
     if not incomplete_rows:
         return
-    known_scores = {}
+    # Like a rank, an estimate follows the strict scores, so that unscored attempts cannot lift it.
+    known_scores: dict[str, dict[str, float]] = {}
     for row in rows:
-        if row.results:
-            known_scores[row.model] = {
-                suite: row.results[suite].score or 0 for suite in row.results
-            }
+        for suite, result in row.results.items():
+            assert result.place is not None
+            known_scores.setdefault(row.model, {})[suite] = result.place.strict_score
     scores_by_model = fitted_scores(known_scores)
     for row in incomplete_rows:
         scores = scores_by_model[row.model]

@@ -4,12 +4,12 @@ A model is *new* on a suite if the base, which is the earlier side of the diff, 
 suite but none of them is the model's.
 """
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from statistics import multimode
 from typing import Any
 
-from benchsite.analysis.changes import settings_values
+from benchsite.analysis.changes import model_values, setup_values, with_prefix
 from benchsite.analysis.leaderboard import Board, Row
 from benchsite.analysis.ranking import Placed
 from benchsite.analysis.row_facts import RowFacts, row_facts
@@ -110,37 +110,54 @@ def _position(
 
 def _add_unusual_settings(found: list[UnusualSetting], board: Board, row: Row) -> None:
     """Add to `found` each setting in which a row differs from the board's other ranked rows."""
-    own_values = _compared_values(row.stored.run)
-    others = [_compared_values(other.stored.run) for other in board.ranked if other is not row]
-    if not others:
-        return
-    names = dict.fromkeys(own_values)
-    for values in others:
-        names.update(dict.fromkeys(values))
+    own = _StatedSettings.of(row.stored.run)
+    others = [_StatedSettings.of(other.stored.run) for other in board.ranked if other is not row]
+    names = dict.fromkeys(own.values)
+    for other in others:
+        names.update(dict.fromkeys(other.values))
 
-    for name in names:
-        value_by_hash = {fingerprint(values.get(name)): values.get(name) for values in others}
-        counts = Counter(fingerprint(values.get(name)) for values in others)
-        ((usual_hash, usual_count),) = counts.most_common(1)
-        has_usual_value = usual_count > 1 or len(others) == 1
-        if not has_usual_value or counts[fingerprint(own_values.get(name))] == usual_count:
+    for name in filter(own.states, names):
+        value = own.values.get(name)
+        usual_values = _most_common(
+            [other.values.get(name) for other in others if other.states(name)]
+        )
+        # Where the others are evenly split, no value is the usual one.
+        if len(usual_values) != 1 or fingerprint(usual_values[0]) == fingerprint(value):
             continue
-        unusual = UnusualSetting(name, value_by_hash[usual_hash], own_values.get(name))
+        unusual = UnusualSetting(name, usual_values[0], value)
         if unusual not in found:
             found.append(unusual)
         found[found.index(unusual)].suites.append(board.suite)
 
 
-def _compared_values(run: Run) -> dict[str, Any]:
-    """Return the settings of a run that can affect its score, apart from which model it is."""
-    values = {}
-    for name, value in settings_values(run.settings).items():
-        # A model's own `params` are part of the run's, and would be listed twice.
-        if name != "model" and not name.startswith("model.params."):
-            values[name] = value
-    values["repeats"] = run.settings.repeats
-    values["timeout"] = run.settings.timeout
-    values["gates.min_coverage"] = run.settings.gates.min_coverage
-    for check_type, revision in run.check_revisions.items():
-        values[f"check_revisions.{check_type}"] = revision
-    return values
+def _most_common(values: Sequence[Any]) -> list[Any]:
+    """Return the value that occurs most often, or several if they tie. They may be lists."""
+    value_by_hash = {fingerprint(value): value for value in values}
+    return [value_by_hash[digest] for digest in multimode(map(fingerprint, values))]
+
+
+@dataclass(frozen=True)
+class _StatedSettings:
+    """These are the settings of a run that can affect its score, apart from which model it is."""
+
+    values: dict[str, Any]
+    is_imported: bool
+
+    @classmethod
+    def of(cls, run: Run) -> "_StatedSettings":
+        """Return what a run states."""
+        is_imported = run.provenance.origin == "imported"
+        values = setup_values(run.settings.setup) | {"repeats": run.settings.repeats}
+        if is_imported:
+            return cls(values, is_imported)
+        for name, value in model_values(run.settings.model).items():
+            # A model's own `params` are part of the run's, and would be listed twice.
+            if name != "model" and not name.startswith("model.params."):
+                values[name] = value
+        values["timeout"] = run.settings.timeout
+        values["gates.min_coverage"] = run.settings.gates.min_coverage
+        return cls(values | with_prefix("check_revisions", run.check_revisions), is_imported)
+
+    def states(self, name: str) -> bool:
+        """Return whether a setting is known. Another tool's report may be silent about it."""
+        return not self.is_imported or self.values.get(name) is not None

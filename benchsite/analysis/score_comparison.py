@@ -40,7 +40,9 @@ def measure_scores(match: Match) -> Comparison:
     comparison.unpaired = unpaired(
         base_items, head_items, base_partial=base.run.partial, head_partial=head.run.partial
     )
-    _set_aside_rejudged_items(comparison, base)
+    # A leaderboard, which names the items, ranks on all of them whichever revision judged them.
+    if match.only_item_ids is None:
+        _set_aside_rejudged_items(comparison, base)
     comparison.paired = pair(base_items, comparison.counted_items, match.only_item_ids)
     by_ids = f"benchsite rescore --diff {base.run.original_id} {head.run.original_id}"
     comparison.rescore_command = match.rescore_command or by_ids

@@ -2,18 +2,20 @@
 
 A suite changes over time, so its runs may not all have the same items. The suite's file says which
 items it has. Without a file, it has those that the most runs have. The *shared* items are those
-that every ranked run has, unedited, and did not skip.
+that every ranked run has, unedited, without those that most of the runs skipped.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from benchsite.analysis.board_settings import ItemHashes, SuiteItems
 from benchsite.analysis.pairing import FLOAT_TOLERANCE, scores_by_item
 from benchsite.records.run import StoredRun
 
 MIN_SHARED_FRACTION = 0.9
-"""A run is left unranked if ranking it would leave less than this part of the suite shared."""
+"""A run is left unranked if it has less than this part of the suite's items."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,6 @@ class SharedItems:
 
     runs: list[StoredRun]
     item_ids: frozenset[str]
-    asked_ids: frozenset[str]
-    """These are the shared items, and those that would be shared had some runs not skipped them."""
 
 
 def most_common_items(runs: Sequence[StoredRun]) -> SuiteItems | None:
@@ -72,39 +72,36 @@ def unedited_ids(stored: StoredRun, suite: SuiteItems) -> frozenset[str]:
 def find_shared_items(runs: Sequence[StoredRun], suite: SuiteItems) -> SharedItems:
     """Return those of a suite's runs that have enough items in common. `runs` are oldest first.
 
-    Runs are added one at a time, and one is left out if too few shared items would remain with it.
-    Those with the most common items come first, and then the oldest, so that a newcomer never takes
-    the rank of a run that had one.
+    A run from before the suite was edited lacks some of today's items, and so the oldest run that
+    has enough of them decides which are shared. A later run has to have all of those. So a newcomer
+    can neither choose the items that the others are scored on, nor take away their ranks.
     """
     all_ids = frozenset(suite.by_id)
     ids_by_run = {}
-    for group in sorted(_grouped_by_items(runs), key=len, reverse=True):
+    for group in _grouped_by_items(runs):
         item_ids = all_ids
         if not suite.are_those_of(group[0].run):
             item_ids = unedited_ids(group[0], suite)
         ids_by_run.update(dict.fromkeys(group, item_ids))
-
-    # An item that every run skipped does not count as part of the suite. A run of quite other
-    # items has no say in that.
-    skipped_ids = {stored: _skipped_ids(stored) for stored in runs}
     close_runs = [stored for stored in runs if _is_enough(ids_by_run[stored], all_ids)]
-    eligible_ids = all_ids
-    if close_runs:
-        eligible_ids -= frozenset.intersection(*(skipped_ids[stored] for stored in close_runs))
+    if not close_runs:
+        return SharedItems([], frozenset())
 
+    common_ids = ids_by_run[close_runs[0]]
+    skipped_ids = {}
+    for stored in close_runs:
+        # Most runs have the very same set, and comparing it item by item would be wasted time.
+        if ids_by_run[stored] is common_ids or ids_by_run[stored] >= common_ids:
+            skipped_ids[stored] = _skipped_ids(stored)
+
+    skip_counts = Counter(chain.from_iterable(skipped_ids.values()))
+    mostly_skipped = {item for item, count in skip_counts.items() if 2 * count > len(skipped_ids)}
+    shared_ids = common_ids - mostly_skipped
     ranked_runs = []
-    asked_ids = eligible_ids
-    shared_ids = eligible_ids
-    for stored in ids_by_run:
-        # Most runs have every item, and for them the set operations would be wasted time.
-        if ids_by_run[stored] is not all_ids or skipped_ids[stored]:
-            remaining_ids = (shared_ids & ids_by_run[stored]) - skipped_ids[stored]
-            if not remaining_ids or not _is_enough(remaining_ids, eligible_ids):
-                continue
-            shared_ids = remaining_ids
-            asked_ids &= ids_by_run[stored]
-        ranked_runs.append(stored)
-    return SharedItems(ranked_runs, shared_ids, asked_ids)
+    for stored, skipped in skipped_ids.items():
+        if shared_ids and (not skipped or _is_enough(shared_ids - skipped, shared_ids)):
+            ranked_runs.append(stored)
+    return SharedItems(ranked_runs, shared_ids)
 
 
 def _is_enough(item_ids: frozenset[str], suite_ids: frozenset[str]) -> bool:

@@ -34,13 +34,19 @@ def build_standings(
     only_suites: Sequence[str] = (),
     build: BuildLeaderboard = build_leaderboard,
 ) -> Standings:
-    """Return the standings on `only_suites`, or else on all suites. Retired ones are left out."""
+    """Return the standings on `only_suites`, or else on all suites. Retired ones are left out.
+
+    Each of `only_suites` counts for the overall standing. Unless all have weights, they are equal.
+    """
 
     def is_hidden(key: RunKey) -> bool:
         suite, _model = key
         if only_suites and suite not in only_suites:
             return True
         return settings.is_retired(key)
+
+    if only_suites and not all(settings.weights.get(suite) for suite in only_suites):
+        settings = replace(settings, weights=dict.fromkeys(only_suites, 1))
 
     boards = []
     for suite, runs in runs_by_leaderboard(side, is_hidden).items():

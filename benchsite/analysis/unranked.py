@@ -51,7 +51,7 @@ def _missing_results_reason(run: Run) -> UnrankedReason | None:
         return UnrankedReason("nothing was measured")
     if run.provenance.origin == "canned":
         return UnrankedReason("its outcomes are from a mock or smoke mode", "partial")
-    if run.partial:
+    if run.partial and run.unranked is None:
         return UnrankedReason(f"only {run.summary.items} of the items", "partial")
     if not run.complete:
         coverage = run.summary.coverage or 0

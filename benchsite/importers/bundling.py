@@ -5,9 +5,10 @@ Secrets, and paths that show a user's folders, are removed on the way.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
+from benchsite.checks.scoring import check_revisions
 from benchsite.errors import UserError
 from benchsite.importers.base import ImportedAttempt, ImportedRun
 from benchsite.importers.duplicates import find_earlier_import, source_id
@@ -19,10 +20,11 @@ from benchsite.records.item import Item, Message
 from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Outcome, Output, Verdict
 from benchsite.records.redact import Redactor, without_personal_paths
-from benchsite.records.result import Attempt, Status
+from benchsite.records.result import Attempt, ItemResult, Status
 from benchsite.records.run import Provenance, Run, RunKey, Settings, Setup
 from benchsite.store.bundle import Bundle
 from benchsite.store.results import Results
+from benchsite.suites.suite import Case, Suite
 
 # A report's overall score may have been rounded to three decimal places.
 _HEADLINE_TOLERANCE = 0.0006
@@ -53,13 +55,13 @@ def store_imported(
     conclude: Callable[[Run], Run] = lambda run: run,
     *,
     private: bool = False,
-    suite_items: Mapping[str, Item] | None = None,
+    suite: Suite | None = None,
 ) -> tuple[Bundle, bool]:
     """Store `imported` as a run of the suite and model in `key`. Return its bundle, and True.
 
     If the user imported the same results under that key before, return that bundle and False.
-    `conclude` may make last changes to the run before it is stored. If the report is of a suite of
-    the project's, `suite_items` has that suite's items, whose hashes the run then takes.
+    `conclude` may make last changes to the run before it is stored. If the report is of the items of a
+    `suite` of the project's, the run takes their hashes.
     """
     imported = _remove_personal_paths(imported)
     _require_valid_scores(imported, suite=key[0])
@@ -76,17 +78,18 @@ def store_imported(
     for row in imported.rows:
         rows_by_id.setdefault(row.id, []).append(row)
 
+    cases_by_id = {case.item.id: case for case in suite.cases} if suite else {}
     items = []
     item_results = []
     outputs = []
     for item_id, rows in rows_by_id.items():
         item = _make_item(item_id, rows, redactor)
         attempts = [_make_attempt(row) for row in rows]
-        if suite_items is None:
-            item_results.append(make_item_result(item, attempts))
+        if item_id in cases_by_id:
+            item_results.append(_result_of_case(cases_by_id[item_id], attempts))
+            item = replace(item, fingerprint=cases_by_id[item_id].item.fingerprint)
         else:
-            item_results.append(make_item_result(suite_items[item_id], attempts))
-            item = replace(item, fingerprint=suite_items[item_id].fingerprint)
+            item_results.append(make_item_result(item, attempts))
         items.append(item)
         outputs += [_make_output(row, repeat, redactor) for repeat, row in enumerate(rows)]
 
@@ -94,7 +97,23 @@ def store_imported(
     run = new_run(key, replace(settings, repeats=repeats), provenance, item_results, {})
     run = _compare_with_report(run, imported) if imported.rows else _totals_only(run, imported)
     run = replace(run, private=private)
+    if len(items) < len(cases_by_id):
+        reason = (
+            f"measured on other items: it has {len(items):,} of the suite's {len(cases_by_id):,}"
+        )
+        run = replace(run, partial=True, unranked=reason)
     return results.store(conclude(run), item_results, items, outputs), True
+
+
+def _result_of_case(case: Case, attempts: list[Attempt]) -> ItemResult:
+    """Return the result of one of a suite's own items, as its checks stand today.
+
+    Without their revisions, a diff would take every difference for the work of a mended check.
+    """
+    revisions = check_revisions(case.checks)
+    return make_item_result(
+        case.item, [replace(attempt, revisions=revisions) for attempt in attempts]
+    )
 
 
 def _remove_personal_paths(imported: ImportedRun) -> ImportedRun:

@@ -61,6 +61,21 @@ def recorded_board_settings(today: BoardSettings, runs: Sequence[StoredRun]) -> 
     )
 
 
+def unknown_retired_names(project: Project, runs: Sequence[StoredRun]) -> list[str]:
+    """Return a warning for each name under `retired:` that no suite, model or run has."""
+    known_names = {*project.config.models, *project.openable_suite_files, *builtin_names()}
+    for stored in runs:
+        known_names.update(stored.run.key)
+    warnings = []
+    for name in project.config.retired:
+        if name not in known_names:
+            warnings.append(
+                f'`retired:` names "{name}", which has no results. If it has some under a former '
+                "name, keep its entry or its file, with `was:`. They are not retired otherwise."
+            )
+    return warnings
+
+
 def _run_of_each_suite(runs: Sequence[StoredRun]) -> dict[str, Run]:
     """Return each suite's newest run that says where its file was, or else its newest."""
     run_by_suite: dict[str, Run] = {}
@@ -100,7 +115,7 @@ def _board_settings(
             reference = facts.metadata.reference
         suites[suite] = SuiteSettings(
             gates=gates_in(config, facts.metadata, run_by_suite[suite]),
-            has_file=facts.metadata is not None,
+            has_file=facts.metadata is not None and facts.metadata.builtin is None,
             items=facts.items,
             reference=renames.models.get(reference, reference) if reference else None,
         )

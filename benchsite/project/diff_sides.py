@@ -26,6 +26,7 @@ from benchsite.records.run_set import RunSet
 from benchsite.records.selection import comparing, matching
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.pull import default_base
+from benchsite.store.results import Listing
 from benchsite.store.sides import (
     MEASURED_AT_PREFIX,
     goes_by_measured_commit,
@@ -68,7 +69,7 @@ class DiffSides:
     def is_external(self, project: Project, model_name: str) -> bool:
         """Return whether a model is external in the head, or in the base if the head lacks it."""
         head_config = self.head_at_commit.config if self.head_at_commit.commit else project.config
-        for config in (head_config, project.config, self.base_at_commit.config):
+        for config in (head_config, self.base_at_commit.config):
             if model_name in config.models:
                 return config.models[model_name].external
         return False
@@ -123,7 +124,11 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
     else:
         require_project(project)
         head = _open_head(project, head_name)
-        base = _open_base(project, base_name, base_commit, head, checker, past_files)
+        base_at_commit = ProjectAtCommit(project, base_commit)
+        listing = runs_of_revision(base_at_commit.results, base_name, base_commit)
+        if not goes_by_measured_commit(base_at_commit.results, base_name):
+            listing, head = _in_order_of_arrival(base_at_commit, listing, head, past_files)
+        base = _open_base(project, base_name, base_at_commit, listing, head, checker)
         head = _without_old_untested_runs(head, base, base_name, base_commit)
 
     past_commit = _past_commit(project, head.runs)
@@ -181,21 +186,29 @@ def _read_revision(
     return _Side(revision_side(name, at_commit, runs), at_commit, files)
 
 
+def _in_order_of_arrival(
+    base_at_commit: ProjectAtCommit, base_listing: Listing, head: _Side, past_files: PastFiles
+) -> tuple[Listing, _Side]:
+    """Return the runs in the base's tree, and the head, in the order of the base's history."""
+    assert base_at_commit.commit is not None
+    bundles = in_order_of_arrival(
+        base_at_commit.results, past_files, base_listing.bundles, base_at_commit.commit
+    )
+    if not head.runs.by_measured_commit and not head.at_commit.results.branch:
+        head = replace(head, runs=matching.in_order_of_base(head.runs, bundles))
+    return replace(base_listing, bundles=bundles), head
+
+
 def _open_base(
     project: Project,
     name: str,
-    commit: str,
+    at_commit: ProjectAtCommit,
+    listing: Listing,
     head: _Side,
     checker: RunChecker,
-    past_files: PastFiles,
 ) -> _Side:
-    """Read a base that is a revision, choosing the sound runs that match its files."""
-    at_commit = ProjectAtCommit(project, commit)
-    listing = runs_of_revision(at_commit.results, name, commit)
-    bundles = listing.bundles
-    if not goes_by_measured_commit(at_commit.results, name):
-        bundles = in_order_of_arrival(at_commit.results, past_files, bundles, commit)
-    base = _read_revision(project, name, at_commit, bundles)
+    """Read a base that is a revision, choosing those of its sound runs that match its files."""
+    base = _read_revision(project, name, at_commit, listing.bundles)
     other_runs = _runs_to_borrow(project, base, head)
     damaged_paths = damaged_base.paths_of_damaged(listing.errors)
     stands_for_base = partial(_stands_for_base, base.files, head.files)

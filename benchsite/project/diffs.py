@@ -279,6 +279,7 @@ def _collect_notes(
         *notes.runs_stored_later(sides.head, selected.all_known),
         *notes.newly_retired(project, base, sides.base_at_commit),
         *notes.newly_external(project, sides),
+        *notes.lost_former_names(project, sides),
         *notes.never_measured(selected.states, comparisons),
         *notes.unwatched_programs(selected.states),
         *notes.unexplained_falls(project, sides, comparisons),

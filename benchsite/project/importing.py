@@ -5,6 +5,7 @@ A *report* is one suite's results for one model. A file can hold several.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from benchsite.errors import UserError
@@ -13,9 +14,9 @@ from benchsite.importers import read_results, result_files
 from benchsite.importers.base import ImportedRun
 from benchsite.importers.bundling import setup_of, store_imported
 from benchsite.importers.joining import join_groups
+from benchsite.project.import_matching import suite_of_report
 from benchsite.project.privacy import is_private_suite_id
 from benchsite.project.project import Project
-from benchsite.records.item import last_user_text
 from benchsite.records.redact import Redactor, without_folders, without_personal_paths
 from benchsite.records.run import ModelIdentity, Provenance, Settings
 from benchsite.store.bundle import Bundle
@@ -69,7 +70,9 @@ def import_paths(
     bundles_by_id = {}
     for named in reports:
         is_private = named.suite in private_ids
-        bundle, is_new = _store(project, named, provenance, private=is_private)
+        warn = partial(_warn_about, named, notify)
+        own_suite = suite_of_report(project, named.report, named.suite, warn)
+        bundle, is_new = _store(project, named, provenance, own_suite, private=is_private)
         if is_private and not bundle.run.private:
             raise UserError(
                 f"{bundle.path}: this report was imported before, with its prompts and answers. "
@@ -79,6 +82,10 @@ def import_paths(
         notify(f"{named.suite} on {named.model}: {outcome} {bundle.path}")
         bundles_by_id[bundle.run.id] = bundle
     return list(bundles_by_id.values())
+
+
+def _warn_about(named: _NamedReport, notify: Callable[[str], None], problem: str) -> None:
+    notify(f"warning: {named.suite} on {named.model}: {problem}")
 
 
 def _read_file(
@@ -137,19 +144,24 @@ def _choose_name(
 
 
 def _store(
-    project: Project, named: _NamedReport, provenance: Provenance, *, private: bool
+    project: Project,
+    named: _NamedReport,
+    provenance: Provenance,
+    own_suite: Suite | None,
+    *,
+    private: bool,
 ) -> tuple[Bundle, bool]:
-    """Store a report as a run. Return the run, and False if it had been imported before."""
+    """Store a report as a run. Return the run, and False if it had been imported before.
+
+    `own_suite` is the project's suite that the report is of, if there is one.
+    """
     report = named.report
     identity = ModelIdentity(kind="imported", id=_without_local_paths(report.model or named.model))
     settings = Settings(setup=setup_of(report), model=identity, gates=project.gates(None))
     time = report.time or provenance.started
     provenance = replace(provenance, started=time, finished=time, imported=named.source)
     key = (named.suite, named.model)
-    own_suite = _suite_of_report(project, named)
-    suite_items = None
     if own_suite is not None:
-        suite_items = {case.item.id: case.item for case in own_suite.cases}
         source = own_suite.metadata.path.relative_to(project.root).as_posix()
         settings = replace(settings, source=source)
     return store_imported(
@@ -160,29 +172,8 @@ def _store(
         provenance,
         Redactor(),
         private=private,
-        suite_items=suite_items,
+        suite=own_suite,
     )
-
-
-def _suite_of_report(project: Project, named: _NamedReport) -> Suite | None:
-    """Return the suite in suites/ that a report is named after, if it is of just that one's items.
-
-    The ids must be the same, and so must each prompt that the report has.
-    """
-    file = project.openable_suite_files.get(named.suite)
-    if file is None:
-        return None
-    try:
-        suite = file.load()
-    except UserError:
-        return None
-    prompts = {case.item.id: last_user_text(case.item.messages) for case in suite.cases}
-    if not prompts or prompts.keys() != {row.id for row in named.report.rows}:
-        return None
-    for row in named.report.rows:
-        if row.messages and last_user_text(row.messages).strip() != prompts[row.id].strip():
-            return None
-    return suite
 
 
 def _without_local_paths(name: str) -> str:

@@ -21,6 +21,7 @@ from benchsite.records.run import Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import comparing
 from benchsite.render import figures
+from benchsite.store.bundle import Bundle
 from benchsite.store.sides import runs_measured_earlier
 
 _MAX_RERUN_SCORES_SHOWN = 9
@@ -179,6 +180,34 @@ def newly_retired(project: Project, base: RunSet, at_base: ProjectAtCommit) -> l
     if not names:
         return []
     return [f"Newly retired, and so no longer gated: {', '.join(names)}."]
+
+
+def lost_former_names(project: Project, sides: DiffSides) -> list[str]:
+    """Return a note for each former name that the base gives, and whose runs now stand alone.
+
+    Deleting a retired model's entry, or a retired suite's file, deletes its `was:` too.
+    """
+    if not sides.head.work_tree:
+        return []
+    names_in_head = {name for key in sides.head.by_key() for name in key}
+    names_in_head -= {
+        *project.config.retired,
+        *project.config.models,
+        *project.openable_suite_files,
+    }
+    current_names: dict[str, str] = {}
+    for stored in sides.base.runs:
+        if isinstance(stored, Bundle):
+            current_names.update(zip(stored.stored_key, stored.run.key, strict=True))
+
+    notes = []
+    for former_name, name in current_names.items():
+        if former_name != name and former_name in names_in_head:
+            notes.append(
+                f"{name} was once {former_name}, and no `was:` says so any longer. Its older runs "
+                f"are back on the leaderboards as {former_name}. To retire it, keep its `was:`."
+            )
+    return notes
 
 
 def newly_external(project: Project, sides: DiffSides) -> list[str]:

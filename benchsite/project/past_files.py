@@ -9,7 +9,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -141,6 +141,9 @@ class PastFiles:
                 # A built-in suite and a downloaded data set are outside the repository.
                 if not self._path_in_repository(at_commit, relative_path).startswith("../"):
                     paths.append(relative_path)
+            if None in self._object_ids(at_commit, paths):
+                # A file that git ignores was borrowed from today, and may have had other items.
+                facts = replace(facts, items=None)
         if not any(path.startswith(f"{SUITES_FOLDER}/") for path in paths):
             # A file that is added or mended later may come to define the suite.
             paths += [SUITES_FOLDER, run.settings.source or SUITES_FOLDER]
@@ -156,6 +159,11 @@ class PastFiles:
 
     def _stamp(self, at_commit: ProjectAtCommit, facts: SuiteFacts, paths: Sequence[str]) -> object:
         """Return a value that is equal for two commits only if they give a suite the same facts."""
+        judges = [at_commit.config.models.get(name) for name in facts.judge_names]
+        return self._object_ids(at_commit, paths), judges
+
+    def _object_ids(self, at_commit: ProjectAtCommit, paths: Sequence[str]) -> list[bytes | None]:
+        """Return git's id for each path from the project's folder, or None if a commit lacks it."""
         repo = self._project.results.repo
         assert repo is not None
         assert at_commit.commit is not None
@@ -166,5 +174,4 @@ class PastFiles:
             if folder not in entries_by_folder:
                 entries_by_folder[folder] = repo.entry_ids(at_commit.commit, folder)
             object_ids.append(entries_by_folder[folder].get(os.fsencode(name)))
-        judges = [at_commit.config.models.get(name) for name in facts.judge_names]
-        return object_ids, judges
+        return object_ids

@@ -13,14 +13,19 @@ from benchsite.suites.suite import SuiteMetadata
 
 
 def is_private(project: Project, run: Run) -> bool:
-    """Return whether a run was stored as private, or its suite has become private since."""
+    """Return whether a run was stored as private, or its suite has become private since.
+
+    A suite whose file is gone stays private if any of its runs is.
+    """
     if run.private:
         return True
     try:
         suite_file = project.find_suite_file(run.suite, run.settings.source)
     except UserError:
         return may_have_private_suites(project)
-    return suite_file is not None and suite_file.metadata.private
+    if suite_file is None:
+        return run.suite in project.suites_with_private_runs
+    return suite_file.metadata.private
 
 
 def as_published(project: Project, stored: StoredRun) -> StoredRun:

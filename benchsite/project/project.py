@@ -93,6 +93,11 @@ class Project:
                 model_renames[old_name] = name
         return Renames(suites=suite_renames, models=model_renames)
 
+    @cached_property
+    def suites_with_private_runs(self) -> set[str]:
+        """Return the ids of the suites of which a stored run is private."""
+        return {bundle.run.suite for bundle in self.results.stored().bundles if bundle.run.private}
+
     def gates(self, suite: Suite | SuiteFile | None) -> Gates:
         """Return the project's gates, overridden by the suite's own if a suite is given."""
         project_gates = self.config.gates.apply_to(Gates())

@@ -15,7 +15,7 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.errors import Problems, UserError
 from benchsite.files.text import read_bytes
 from benchsite.project.arrivals import history_of
-from benchsite.project.board_settings import current_board_settings
+from benchsite.project.board_settings import current_board_settings, unknown_retired_names
 from benchsite.project.current_runs import work_tree_runs
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.diffs import matches_of_sides
@@ -153,6 +153,7 @@ def _make_source(
     except UserError as error:
         # A suite may need a data set that is not on this machine. The site can do without it.
         warnings.append(f"cannot tell which results are stale: {error.problems[0]}")
+    warnings += unknown_retired_names(project, bundles)
     board_settings = current_board_settings(project, bundles, freshness)
     site_history = SiteHistory(project, past_files, history, board_settings)
 

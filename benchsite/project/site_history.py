@@ -90,14 +90,11 @@ class SiteHistory:
         return with_privacy(self._project, matches)
 
     def _is_external_at(self, step: Step, model: str) -> bool:
-        """Return whether a model was external at a step or, if that does not say, is so today."""
-        configs = [self._project.config]
+        """Return whether a model was external at a step."""
+        config = self._project.config
         if self._has_past_files and step.commit is not None:
-            configs.insert(0, self._past_files.config(step.commit))
-        for config in configs:
-            if model in config.models:
-                return config.models[model].external
-        return False
+            config = self._past_files.config(step.commit)
+        return config.is_external(model)
 
     def _gates_at(self, step: Step, run: Run) -> Gates:
         """Return the gates that were in force for a run's suite at a step."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchsite.errors import Problems, UserError, suggest
 from benchsite.files.text import display_path, read_text
+from benchsite.project.privacy import is_private
 from benchsite.project.project import Project
 from benchsite.records.run import Run
 from benchsite.records.selection import newest_run_of_each_suite
@@ -71,7 +72,7 @@ def _suite_info(
     """Return what the site shows about a suite. One whose file is gone gets the defaults."""
     suite_file = project.find_suite_file(newest_run.suite, newest_run.settings.source)
     if suite_file is None:
-        return SuiteInfo()
+        return SuiteInfo(is_private=is_private(project, newest_run))
 
     metadata = suite_file.metadata
     _check_reference(metadata.reference, f"{display_path(metadata.path)}:1", models, problems)

@@ -39,6 +39,8 @@ def history_chart(
     description: str,
     runs_by_line: Mapping[str, Sequence[Run]],
     timeline: Timeline,
+    *,
+    max_lines_shown: int = MAX_LINES_SHOWN,
     standing_lines: Container[str] = (),
 ) -> Chart | None:
     """Return a chart of scores over commits, or None if the runs span fewer than two commits.
@@ -70,7 +72,7 @@ def history_chart(
         points = _history_points(name, runs, x_by_step_id, interval_by_run_id, y_axis, timeline)
         if not points:
             continue
-        is_shown = len(all_series) < MAX_LINES_SHOWN
+        is_shown = len(all_series) < max_lines_shown
         all_series.append(Series(name, style, points, is_shown, name in standing_lines))
     return Chart(
         file=files[0],
@@ -154,17 +156,22 @@ def _commits_title(entries: Sequence[TimelineEntry]) -> str:
 def _commit_ticks(
     entries: Sequence[TimelineEntry], x_by_step_id: Mapping[str, float]
 ) -> list[tuple[float, str]]:
-    """Return the positions and labels of a few evenly spaced commits, including both ends."""
+    """Return the positions and labels of a few evenly spaced commits, including both ends.
+
+    They are labelled with their days or, if two would have the same label, with their ids.
+    """
     tick_count = min(_MAX_COMMIT_LABELS, len(entries))
-    ticks = []
+    steps = []
     for tick_index in range(tick_count):
-        entry = entries[round(tick_index * (len(entries) - 1) / (tick_count - 1))]
-        if entry.step.name:
-            label = entry.step.name
-        else:
-            _, _, month_and_day = figures.day(entry.step.time).partition("-")
-            label = month_and_day
-        ticks.append((x_by_step_id[entry.step.id], label))
+        steps.append(entries[round(tick_index * (len(entries) - 1) / (tick_count - 1))].step)
+    days = [figures.day(step.time) for step in steps]
+    are_days_distinct = len(set(days)) == len(days)
+
+    ticks = []
+    for step, day in zip(steps, days, strict=True):
+        _year, _, month_and_day = day.partition("-")
+        label = step.name if step.name and not are_days_distinct else month_and_day
+        ticks.append((x_by_step_id[step.id], label))
     return ticks
 
 

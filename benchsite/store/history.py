@@ -65,14 +65,18 @@ def runs_up_to_batch(results: Results, name: str) -> RunSet | None:
     if commit is None:
         return None
 
-    bundles = results.stored().bundles_or_raise()
-    steps = _steps_by_measured_commit(Lineage(results, commit), bundles)
-    for count, step in enumerate(steps, start=1):
-        if step.name == f"{short_commit(commit)}-{match[2]}":
-            runs = [stored for earlier in steps[:count] for stored in earlier.new_runs]
-            ordered_runs = in_order_of_arrival(runs, steps[:count])
-            return RunSet(label=name, runs=ordered_runs, commit=commit, by_measured_commit=True)
-    return None
+    # The name comes from the history of what is checked out, unless that lacks the commit.
+    head_commit = results.repo.resolve("HEAD") or commit
+    tip = head_commit if results.repo.is_ancestor(commit, of=head_commit) else commit
+    steps = _steps_by_measured_commit(Lineage(results, tip), results.stored().bundles_or_raise())
+    positions = [position for position, step in enumerate(steps) if step.commit == commit]
+    batch_number = int(match[2])
+    if batch_number > len(positions):
+        return None
+    steps_so_far = steps[: positions[batch_number - 1] + 1]
+    runs = [stored for step in steps_so_far for stored in step.new_runs]
+    ordered_runs = in_order_of_arrival(runs, steps_so_far)
+    return RunSet(label=name, runs=ordered_runs, commit=commit, by_measured_commit=True)
 
 
 def _steps_by_storing_commit(
@@ -117,8 +121,10 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
                 step = _undoing_step(arrival.commit, batch, number)
             else:
                 step = _repeat_step(arrival.commit, batch, number)
-            # The commit's own id stands for all of its runs, so each batch needs a name of its own.
-            name = step.name if len(batches) == 1 else f"{short_commit(arrival.commit.id)}-{number}"
+            # The commit's own id stands for every run of its files, whenever that was made.
+            name = step.name
+            if len(batches) > 1 or arrival.has_later_runs:
+                name = f"{short_commit(arrival.commit.id)}-{number}"
             steps.append(replace(step, name=name, restored=restored))
     return steps
 

@@ -52,6 +52,8 @@ class Arrival:
     new_runs: list[Bundle]
     restored: list[Bundle]
     """These runs had arrived before and been replaced. The commit undoes what replaced them."""
+    has_later_runs: bool
+    """This is True if a run that arrived later is tied to this commit or to an ancestor too."""
 
 
 def adoption_files(results: Results, runs: Iterable[StoredRun], checkout: Provenance) -> Changes:
@@ -135,6 +137,7 @@ class Lineage:
 
         arrivals = []
         already_arrived: set[Bundle] = set()
+        tied_so_far: set[Bundle] = set()
         current_by_key: dict[RunKey, Bundle] = {}
         # An older commit has a larger position.
         for position in sorted(tied_by_position, reverse=True):
@@ -148,8 +151,11 @@ class Lineage:
                     restored.append(bundle)
             current_by_key |= newest_full_runs(restored)
             already_arrived.update(new_runs)
+            tied_so_far.update(tied_by_position[position])
+            has_later_runs = len(tied_so_far) > len(already_arrived)
             if new_runs or restored:
-                arrivals.append(Arrival(self._commits[position], new_runs, restored))
+                commit = self._commits[position]
+                arrivals.append(Arrival(commit, new_runs, restored, has_later_runs))
         return arrivals
 
     def _tied_runs_by_arrival(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:

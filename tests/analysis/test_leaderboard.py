@@ -52,9 +52,7 @@ def test_a_run_that_shares_too_few_of_the_files_items_is_not_ranked():
     ]
     board = build_leaderboard(runs, 0.05, file_with())
     assert [(row.model, row.rank) for row in board.rows] == [("near", 1), ("new", 2), ("old", None)]
-    assert board.unranked[0].unranked == (
-        "measured on other items: of its 100, 89 are among the suite's 100"
-    )
+    assert board.unranked[0].unranked == ("measured on other items: it has 89 of the suite's 100")
 
 
 def test_the_file_outvotes_any_number_of_runs_of_other_items():
@@ -74,6 +72,27 @@ def test_a_newcomer_that_nearly_matches_takes_no_rank_from_another():
     newcomer = passing(90, "new", edited=range(95, 100))
     board = build_leaderboard([old, newcomer], 0.05, file_with())
     assert [(row.model, row.rank) for row in board.rows] == [("old", 1), ("new", None)]
+
+
+def test_a_newcomer_cannot_choose_the_items_that_others_are_scored_on():
+    earlier = [passing(95, "a"), InMemoryRun([0] * 8 + [1] * 92, "b")]
+    edited_the_hard_ones = InMemoryRun([0] * 8 + [1] * 92, "c", edited=range(8))
+    skipped_the_hard_ones = skipping("d", [None] * 8 + [1] * 91 + [0])
+    runs = [*earlier, edited_the_hard_ones, skipped_the_hard_ones]
+    board = build_leaderboard(runs, 0.05, file_with())
+    assert [(row.model, row.rank) for row in board.rows] == [
+        ("a", 1),
+        ("b", 2),
+        ("d", 3),
+        ("c", None),
+    ]
+    assert [row.score for row in board.ranked[:2]] == [0.95, 0.92]
+
+
+def test_items_that_most_runs_skip_are_not_part_of_the_board():
+    text_only = [skipping(name, [1] * 70 + [0] * 10 + [None] * 20) for name in "ab"]
+    board = build_leaderboard([*text_only, passing(60, "sees-images")], 0.05, file_with())
+    assert (len(board.shared), [row.score for row in board.ranked]) == (80, [0.875, 0.875, 0.75])
 
 
 def skipping(model, scores):

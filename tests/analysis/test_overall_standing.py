@@ -1,5 +1,4 @@
 import random
-from dataclasses import replace
 from math import sqrt
 from statistics import fmean, pvariance
 
@@ -127,12 +126,22 @@ def test_the_estimates_are_those_of_least_squares(seed):
         assert fmean(scores.values()) == pytest.approx(expected)
 
 
-def test_results_imported_under_a_new_name_take_no_overall_rank():
-    stray = passing(3, "a", "stray", size=3)
-    stray.with_fields(provenance=replace(stray.run.provenance, origin="imported"))
-    standing = overall(passing(50, "a", "x"), passing(70, "b", "x"), passing(60, "c", "x"), stray)
-    assert [(row.model, row.rank) for row in standing.rows] == [("b", 1), ("c", 2), ("a", 3)]
+@pytest.mark.parametrize(("models", "has_file"), [("ab", True), ("abc", False)])
+def test_results_under_a_new_name_take_no_overall_rank(models, has_file):
+    runs = [passing(50, model, "x") for model in models] + [passing(3, "a", "stray", size=3)]
+    suites = {
+        "x": SuiteSettings(gates=Gates(), has_file=has_file),
+        "stray": SuiteSettings(gates=Gates()),
+    }
+    standing = build_standings(RunSet(label="", runs=runs), BoardSettings(suites=suites)).overall
+    assert [row.rank for row in standing.rows] == [1] * len(models)
     assert list(standing.left_out) == ["stray"]
+
+
+def test_unscored_attempts_cannot_lift_an_estimate():
+    runs = [passing(98, "a", "x"), passing(50, "a", "y")]
+    standing = overall(*runs, InMemoryRun([1] * 96 + [None] * 4, "dodger", "x"))
+    assert [row.score for row in standing.rows] == pytest.approx([0.74, 0.72])
 
 
 def test_unscored_attempts_cannot_lift_an_overall_rank():

@@ -74,11 +74,50 @@ def test_a_mistake_in_overall_is_named_with_its_line(board, overall, message):
 
 def test_importing_three_rows_takes_no_rank_and_the_comment_says_so(board):
     board.write("three.csv", "id,score\nq0,1\nq1,1\nq2,1\n")
-    board("import", "three.csv", "--suite", "sums", "--model", "stray")
+    result = board("import", "three.csv", "--suite", "sums", "--model", "stray")
+    assert "only 3 of the 20 items in suites/sums.yaml" in result.err
     assert column(board, "rank") == {"best": 1, "cheap": 2, "poor": 3, "stray": None}
     assert column(board, "imported") == dict.fromkeys(MODELS, False) | {"stray": True}
     comment = board.json("comment", "HEAD", "--dry-run")["comment"]["body"]
-    assert "measured on other items: of its 3, 0 are among the suite's 20" in comment
+    assert "measured on other items: it has 3 of the suite's 20" in comment
+    assert "usually" not in comment
+
+    # Nor does it under the leader's name, or as a suite of its own.
+    board("import", "three.csv", "--suite", "sums", "--model", "best")
+    result = board("import", "three.csv", "--suite", "summs", "--model", "stray")
+    assert 'Did you mean "sums"?' in result.err
+    rows = board.json("leaderboard")["overall"]["rows"]
+    assert [(row["model"], row["rank"]) for row in rows[:3]] == [
+        ("best", 1),
+        ("cheap", 2),
+        ("poor", 3),
+    ]
+
+
+def test_imported_results_are_compared_with_others_on_every_item(board):
+    board.write("none.csv", "id,score\n" + "".join(f"q{n},{int(n == 0)}\n" for n in range(20)))
+    board("import", "none.csv", "--suite", "sums", "--model", "other")
+    (comparison,) = board.json("compare", "best", "other", "--suite", "sums")["comparisons"]
+    assert (comparison["pairs"], comparison["delta"], comparison["rejudged"]) == (20, -0.9, [])
+    assert "revision" not in board("leaderboard").out
+    board("build")
+    assert "best scores 95.0% and other scores 5.0%" in board.read(
+        "site/versus/sums/best/other.html"
+    )
+
+
+def test_naming_suites_gives_their_mean_whatever_overall_says(board):
+    board.configure(MODELS, overall="more")
+    assert board.json("leaderboard", "--suite", "sums")["overall"]["weights"] == {"sums": 1}
+
+
+def test_deleting_the_former_name_of_a_retired_model_is_pointed_out(board):
+    others = {"cheap": MODELS["cheap"], "poor": MODELS["poor"]}
+    board.configure(others | {"top": MODELS["best"] | {"model": "best", "was": "best"}})
+    board.commit("Rename")
+    board.configure(others, retired=["top"])
+    assert any("top was once best" in note for note in board.json("diff", "HEAD")["notes"])
+    assert '`retired:` names "top", which has no results' in board("build").err
 
 
 @pytest.mark.parametrize(
@@ -110,8 +149,13 @@ def test_a_row_says_that_it_is_stale_or_that_its_price_was_edited(board):
     }
     assert column(board, "old_price") == {"best": False, "cheap": True, "poor": False}
     report = board("leaderboard").out
-    assert "stale best: params.temperature changed." in report
-    assert "old price The model's price has been edited" in report
+    assert "stale: best (params.temperature changed)." in report
+    assert "old price: The cost is at a price that has since been edited" in report
+
+    cost = column(board, "cost_of_1000_attempts")["cheap"]
+    board("run", "--reuse", "--model", "cheap")
+    assert column(board, "cost_of_1000_attempts")["cheap"] == pytest.approx(2 * cost)
+    assert not column(board, "old_price")["cheap"]
 
 
 def test_the_interval_of_a_row_is_that_of_its_ranked_score(board):

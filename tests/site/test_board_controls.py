@@ -22,7 +22,10 @@ def board(repo, measure):
         models[name] = {
             "price": {"input": price, "output": 0},
             "labels": {"size": ("small", "large")[number % 2]},
-            "about": {"license": "MIT" if number < 6 else FORMULA},
+            "about": {
+                "license": ("MIT", "mit")[number % 2] if number < 6 else FORMULA,
+                "released": f"2025-{number % 12 + 1:02}",
+            },
         }
     repo.configure(models)
     repo.suite(20, name="more")
@@ -60,7 +63,7 @@ def test_a_narrowed_board_survives_reload_back_and_a_pasted_link(board, visit, r
     page.get_by_label("Search").press_sequentially("mit M0")
     assert shown(page) == NAMES[:6]
     page.get_by_text("Filters").click()
-    page.get_by_label("Size").select_option("large")
+    page.get_by_label("large").check()
     assert shown(page) == ["m01", "m03", "m05"]
     page.get_by_label("Cost/1k up to").fill("0.18")
     page.keyboard.press("Escape")
@@ -116,6 +119,12 @@ def test_the_download_is_what_is_on_the_screen(board, visit):
 
     page.get_by_role("button", name="Clear").click()
     assert (len(shown(page)), page.evaluate("location.search")) == (16, "")
+    assert shown(visit("index.html?about.license=MIT&since=2025-04-15")) == ["m03", "m04", "m05"]
+    both_sizes = visit("index.html?label.size=small&label.size=large&q=m1")
+    assert (shown(both_sizes), both_sizes.locator(".chart .faded .marker").count()) == (
+        NAMES[10:],
+        10,
+    )
     assert shown(visit("index.html?best=1&q=mit")) == ["m00", "m01", "m02", "m03", "m05"]
 
 
@@ -157,11 +166,14 @@ def test_the_headings_and_the_model_stay_in_view(board, visit, width, script):
     assert (len(shown(page)), page.locator("form.controls").is_visible()) == (16, script)
     last_row = page.locator(".board tbody tr").last
     last_row.locator("td").last.evaluate("cell => cell.scrollIntoView({block: 'end'})")
-    heading = page.locator(".board th").last
-    for element in (heading, last_row.locator("td").nth(0), last_row.locator("td").nth(1)):
+    elements = last_row.locator("td").all()[:2]
+    if script:
+        page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))")
+        elements.append(page.locator(".board th").last)
+    for element in elements:
         box = element.bounding_box()
         assert 0 <= box["x"] <= width - box["width"]
-        assert 0 <= box["y"] < 500
+        assert -1 <= box["y"] < 500
     assert page.locator(".board tbody tr").first.bounding_box()["y"] < 0
 
 

@@ -119,6 +119,11 @@ def test_a_suite_that_has_become_private_has_no_text_in_the_site(story):
     assert "Broken (10)" in story.read(f"site/diffs/{story.steps[1]}.html")
     assert_page_has(story, f"runs/{story.bundles()[0].name}", "This suite is private")
 
+    (story.path / "suites/sums.yaml").unlink()
+    story.configure(MODELS, retired=["sums"])
+    story("build")
+    assert [text for text in texts if text in story.everything("site")] == []
+
 
 def test_a_legend_has_the_whole_of_a_long_name(story, measure):
     long_name = "a-model-whose-name-goes-on-" * 3 + "to-the-end"

@@ -123,7 +123,10 @@ def test_an_older_run_that_is_merged_takes_its_place_on_the_board(repo, measure)
     assert assert_history_agrees_with_commands(repo)[-1] == {"improved": 1}
     assert boards_of_page(repo, "suites/sums") == boards_of_command(repo) == [[("m", 1, 1, 1, 1)]]
 
-    repo.git("commit", "--allow-empty", "-m", "Later")
+    repo.write("notes.txt", "This changes no result.")
+    repo.commit("Later")
+    for sides in (["HEAD~1"], ["HEAD~1", "HEAD"]):
+        assert repo.json("diff", *sides, "--gate")["comparisons"] == []
     repo.measure("--commit", wrong=range(12))
     assert assert_history_agrees_with_commands(repo)[-1] == {"regressed": 1}
 
@@ -155,6 +158,30 @@ def test_a_commit_that_was_measured_twice_has_an_id_for_each_time(repo):
     verdicts = assert_history_agrees_with_commands(repo)
     assert [row[0] for row in history_rows(repo)] == [f"{commit}-1", f"{commit}-2", last_commit]
     assert verdicts == [{"new": 1}, {"regressed": 1}, {"improved": 1}]
+
+
+def test_with_a_results_branch_a_revert_does_not_rewrite_the_past(repo):
+    repo.configure(results={"branch": "results"})
+    for system, wrong in (("Be brief.", ()), ("Be terse.", ()), ("Be brief.", range(12))):
+        repo.suite(system=system)
+        repo.commit(system)
+        repo.measure("--commit", wrong=wrong)
+    verdicts = assert_history_agrees_with_commands(repo)
+    assert verdicts == [{"new": 1}, {"unchanged": 1}, {"regressed": 1}]
+
+
+def test_editing_data_that_git_ignores_does_not_rewrite_the_past(repo, measure):
+    checks = [{"type": "number", "value": "{{ answer }}"}]
+    repo.write(
+        "suites/sums.yaml", {"dataset": "sums.csv", "prompt": "{{ n }} + 1?", "checks": checks}
+    )
+    repo.write(".gitignore", "*.csv\nsite\n")
+    repo.write("suites/sums.csv", "n,answer\n1,2\n")
+    step = measure("Begin")
+    repo("build")
+    repo.write("suites/sums.csv", "n,answer\n5,6\n")
+    assert_history_agrees_with_commands(repo)
+    assert boards_of_page(repo, f"history/{step}")[0][0][:2] == ("m", 1)
 
 
 def test_a_past_board_follows_the_data_set_of_its_time(repo, measure):

@@ -47,7 +47,7 @@ def test_the_pages_tell_the_story(story):
     assert_page_has(
         story, "suites/sums", "Score over commits", "Score against cost", "Score against latency"
     )
-    assert_page_has(story, "models/small", "sums best value 2 of 2 72.5%", "$1 per million tokens")
+    assert_page_has(story, "models/small", "best value 2 of 2 72.5%", "$1 per million tokens")
     assert_page_has(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
     assert_page_has(
         story, f"history/{first}", "small best value 95.0%", "Next →", absent=["72.5%", "Previous"]
@@ -124,7 +124,7 @@ def test_what_cannot_be_ranked_or_is_stale_stands_apart(story):
         "suites/sums",
         "small not ranked",
         "incomplete: 87.5% of attempts were scored",
-        "2 small * best value 72.5%",
+        "1 large * best value stale 100.0%",
     )
     assert_page_has(story, "suites/sums", "was run with another setup: params.temperature")
     assert_page_has(

@@ -6,7 +6,7 @@ tied to the new commit. Every function here is pure, and lists of runs are order
 A run's *key* is its suite and its model. A *full* run asked every item, and enough were scored.
 """
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 
 from benchsite.records.run import Run, StoredRun
@@ -34,6 +34,21 @@ def with_matching_runs(
     moved_ids = {stored.run.id for stored in matching.values()}
     unmoved = [stored for stored in side.runs if stored.run.id not in moved_ids]
     return replace(side, runs=[*unmoved, *matching.values()])
+
+
+def in_order_of_base(head: RunSet, base_runs: Sequence[StoredRun]) -> RunSet:
+    """Return the head, with the runs that the base has too in the order that they have there.
+
+    The base's order follows its history, in which an older run can arrive after a newer one. If the
+    head kept another order, a diff would compare two runs that both sides have.
+    """
+    base_positions = {stored.run.id: position for position, stored in enumerate(base_runs)}
+    shared_runs = [stored for stored in head.runs if stored.run.id in base_positions]
+    reordered = iter(sorted(shared_runs, key=lambda stored: base_positions[stored.run.id]))
+    runs = []
+    for stored in head.runs:
+        runs.append(next(reordered) if stored.run.id in base_positions else stored)
+    return replace(head, runs=runs)
 
 
 def without_undone_runs(

@@ -20,7 +20,10 @@ _MAX_NAMES_IN_NOTE = 4
 
 _MEANINGS = (
     (_BEST_VALUE, "No other ranked model beats it on both score and cost."),
-    (_OLD_PRICE, "The model's `price` has been edited since. The cost is at the earlier price."),
+    (
+        _OLD_PRICE,
+        "The cost is at a `price` that has since been edited. `benchsite run --reuse` updates it.",
+    ),
     (_IMPORTED, "Another tool made these results, and benchsite only read its report."),
     (_EXTERNAL, "Someone else ran this model. This project cannot run it again."),
 )
@@ -63,11 +66,11 @@ def marks_key(rows: Sequence[MarkedRow], *, with_meanings: bool = True) -> Itera
     models_by_reason: dict[str, list[str]] = {}
     for row, facts in rows:
         if row.place and row.place.is_held_back:
-            entries.append((_UNSCORED, " ", _why_held_back(row)))
+            entries.append((_UNSCORED, ": ", _why_held_back(row)))
         if facts.stale:
             models_by_reason.setdefault(facts.stale, []).append(row.model)
     for reason, models in models_by_reason.items():
-        entries.append((_STALE, f" {_name_models(models)}: {reason}."))
+        entries.append((_STALE, f": {_name_models(models)} ({reason})."))
     if with_meanings:
         entries += mark_meanings(rows)
     if entries:
@@ -80,7 +83,7 @@ def mark_meanings(rows: Sequence[MarkedRow]) -> list[Inline]:
     sentences: list[Inline] = []
     for mark, meaning in _MEANINGS:
         if mark.text in texts_in_use:
-            sentences.append((mark, " ", with_code_spans(meaning)))
+            sentences.append((mark, ": ", with_code_spans(meaning)))
     return sentences
 
 

@@ -82,8 +82,13 @@ def _neighbour(row: Placed | None) -> Inline:
 
 def _unusual_settings(placement: Placement) -> Iterator[Block]:
     """Yield each setting in which the model's runs differ from the usual ones, or say none does."""
-    if not placement.unusual_settings:
+    if placement.facts.is_imported:
+        yield Paragraph(
+            "Of imported results, only the settings that their report states are known."
+        )
+    elif not placement.unusual_settings:
         yield Paragraph("Its settings are the usual ones of the models that are ranked.")
+    if not placement.unusual_settings:
         return
     suites = [position.suite for position in placement.positions if position.suite]
     yield Paragraph("Its settings differ from the usual ones of the models that are ranked:")

@@ -87,6 +87,9 @@ def _who_leads(overall: OverallStanding, context: Context) -> Iterator[Block]:
         sentence += [" Allowing for noise, ", names(rivals), " could be first too."]
     elif len(leaders) == 1 and leaders[0].rank_range == (1, 1):
         sentence.append(" Its lead over every other ranked model is more than noise.")
+    estimates_above = overall.rows[: overall.rows.index(leaders[0])]
+    if estimates_above:
+        sentence.append(" The rows above it lack some suites, so their scores are only estimates.")
     yield Paragraph(tuple(sentence))
 
 
@@ -98,7 +101,7 @@ def _table(
 ) -> Table:
     """Return the table. It has a column for every suite, even one that does not count."""
     overall = standings.overall
-    columns = [Column("Rank"), Column("Model"), Column("Overall", numeric=True)]
+    columns = [Column("Rank"), Column("Model"), Column("Score", numeric=True)]
     columns += [Column("95% interval"), cells.COST_COLUMN]
     for board in standings.boards:
         target = f"#{suite_anchor(board.suite)}" if is_past else suite_address(board.suite)

@@ -4,13 +4,21 @@ The number of pairs grows with the square of the number of models, so a large le
 only for the pairs that readers most want.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations, pairwise
+
+from benchsite.analysis.leaderboard import Board
 
 MAX_MODELS_WITH_ALL_PAIRS = 10
 
 Pair = tuple[str, str]
 """These are two models, the one that is listed higher first."""
+
+
+def pairing_order(board: Board) -> list[str]:
+    """Return the ranked models, best first. In a tie the older run is first, whatever its name."""
+    rows = sorted(board.ranked, key=lambda row: (row.rank, row.stored.run.id))
+    return [row.model for row in rows]
 
 
 def pairs_with_pages(models: Sequence[str], reference: str | None) -> list[Pair]:
@@ -31,16 +39,15 @@ def pairs_with_pages(models: Sequence[str], reference: str | None) -> list[Pair]
 
 
 def pairs_with_retired_models(
-    scores: Mapping[str, float], retired: Collection[str], reference: str | None
+    best_first: Sequence[str], retired: Collection[str], reference: str | None
 ) -> list[Pair]:
     """Return the pairs that had a page until one of the two models was retired.
 
-    `scores` has the last score of every model of a suite, whether or not it is retired.
+    `best_first` are the suite's models, as they would stand if none were retired.
     """
-    best_first = sorted(scores, key=lambda model: (-scores[model], model))
     pairs = pairs_with_pages(best_first, reference)
     # Models are retired one by one, so each may once have been the only one of them on the board.
-    for retired_model in sorted(scores.keys() & retired):
+    for retired_model in sorted(set(best_first).intersection(retired)):
         models = [model for model in best_first if model == retired_model or model not in retired]
         pairs += pairs_with_pages(models, reference)
     return [pair for pair in dict.fromkeys(pairs) if any(model in retired for model in pair)]

@@ -1,18 +1,17 @@
 """Builds the files of today's leaderboards: suites' pages, pairs' pages, badges and downloads."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
-from benchsite.analysis.leaderboard import Board
+from benchsite.analysis.leaderboard import Board, build_leaderboard, runs_by_leaderboard
 from benchsite.analysis.row_facts import board_facts, overall_facts
 from benchsite.analysis.standings import Standings
-from benchsite.records.run import Run
-from benchsite.records.selection import charted_runs
+from benchsite.records.run import Run, StoredRun
 from benchsite.render.board_data import board_data, overall_data
 from benchsite.site.addresses import suite_address
 from benchsite.site.badges import badge_files
 from benchsite.site.boards.downloads import download_files
-from benchsite.site.boards.pairs import pairs_with_pages, pairs_with_retired_models
+from benchsite.site.boards.pairs import pairing_order, pairs_with_pages, pairs_with_retired_models
 from benchsite.site.boards.records import overall_records, suite_records
 from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, key_of
@@ -35,7 +34,7 @@ class BoardFiles:
         """Write all the files of one suite. `runs` are all that it has, oldest first."""
         self._write_page_and_downloads(board, runs)
         self._write_versus_pages(board)
-        self._write_retired_versus_pages(board.suite, runs)
+        self._write_retired_versus_pages(board.suite)
 
     def write_overall(self, standings: Standings, models: Sequence[str]) -> None:
         """Write the overall standing's downloads, and its badges for every model with a run."""
@@ -86,7 +85,7 @@ class BoardFiles:
         run_by_model = {row.model: row.stored for row in board.ranked}
         board_key = key_of(sorted(board.shared), board.alpha, len(board.pairwise_tests))
         reference = self._settings.suites[board.suite].reference
-        for higher, lower in pairs_with_pages(list(run_by_model), reference):
+        for higher, lower in pairs_with_pages(pairing_order(board), reference):
             test = board.test_between(higher, lower)
             if test is None:
                 continue
@@ -104,15 +103,28 @@ class BoardFiles:
             page = partial(versus_page, board, higher, lower, self._context)
             self._cache.write_if_changed(key, page)
 
-    def _write_retired_versus_pages(self, suite: str, runs: Sequence[Run]) -> None:
+    @cached_property
+    def _runs_with_retired(self) -> dict[str, list[StoredRun]]:
+        """Return the runs that each suite's leaderboard would show if nothing were retired."""
+        return runs_by_leaderboard(self._state.source.all_runs, hidden=lambda _key: False)
+
+    def _write_retired_versus_pages(self, suite: str) -> None:
         """Write a notice at each address that compared two models until one was retired."""
-        last_scores = {run.model: run.summary.score or 0 for run in charted_runs(runs)}
-        reference = self._settings.suites[suite].reference
-        pairs = pairs_with_retired_models(last_scores, self._settings.retired, reference)
+        retired = self._settings.retired
+        if not retired:
+            return
+        runs = self._runs_with_retired[suite]
+        if not any(stored.run.model in retired for stored in runs):
+            return
+        # A retired model's run may be of an earlier version of the suite, so the runs decide.
+        settings = self._settings.suites[suite]
+        board = build_leaderboard(runs, settings.gates.alpha)
+        unranked_models = [model for model, row in board.row_by_model.items() if not row.place]
+        models = [*pairing_order(board), *unranked_models]
+        pairs = pairs_with_retired_models(models, retired, settings.reference)
 
         def notices() -> Files:
             for higher, lower in pairs:
                 yield from retired_versus_page(suite, higher, lower, self._context)
 
-        if pairs:
-            self._cache.write_if_changed(key_of(self._state.site_key, suite, pairs), notices)
+        self._cache.write_if_changed(key_of(self._state.site_key, suite, pairs), notices)

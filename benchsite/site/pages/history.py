@@ -16,6 +16,7 @@ from benchsite.render.blocks import (
     Muted,
     Navigation,
     Paragraph,
+    Subline,
     Table,
     join_inline,
     with_code_spans,
@@ -91,26 +92,21 @@ def history_page(
 def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
     """Return a table with a row for each commit, newest first."""
     columns = [
-        Column("Date"),
         Column("Commit", wraps=True),
-        Column("What it measured", wraps=True),
-        Column("Runs", numeric=True),
         Column("Verdicts", wraps=True),
-        Column("At this commit"),
+        Column("Runs", numeric=True),
+        Column("Date"),
     ]
     rows = []
     for entry in reversed(entries):
         step = entry.step
-        cells: list[Inline] = [
-            figures.day(step.time),
-            entry.id_and_subject,
-            entry.measured_change or "",
-            str(len(step.added)),
-            _verdicts_cell(entry),
-            Link("Leaderboards", past_leaderboards_address(step.id)),
-        ]
-        rows.append(cells)
-    return Table(columns, rows).without_empty_columns("")
+        commit = entry.id_and_subject
+        if entry.measured_change:
+            commit = (commit, Subline(f"It measured: {entry.measured_change}"))
+        boards_link = Subline(Link("Leaderboards", past_leaderboards_address(step.id)))
+        verdicts = (_verdicts_cell(entry), boards_link)
+        rows.append([commit, verdicts, str(len(step.added)), figures.day(step.time)])
+    return Table(columns, rows)
 
 
 def _verdicts_cell(entry: TimelineEntry) -> Inline:

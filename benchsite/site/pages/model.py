@@ -112,7 +112,7 @@ def _overall_result(model: str, standings: Standings, context: Context) -> Itera
     score = Strong(figures.percent(row.score))
     tiles: list[tuple[str, Inline]]
     if row.place is None:
-        tiles = [("Estimated overall score", (score, f"It lacks {', '.join(row.lacking)}."))]
+        tiles = [("Estimated overall score", (score, f" It lacks {', '.join(row.lacking)}."))]
     else:
         best, worst = row.place.rank_range
         ranks = Muted(f"It could be {best} to {worst}." if best < worst else "")
@@ -189,6 +189,7 @@ def _score_history(
         "This model's score on each suite over commits, with 95% intervals as bands.",
         runs_by_suite,
         context.timeline,
+        max_lines_shown=len(runs_by_suite),
         standing_lines={board.suite for board in standings.boards if model in board.row_by_model},
     )
     if chart:

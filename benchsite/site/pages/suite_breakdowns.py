@@ -28,7 +28,7 @@ from benchsite.render.views.breakdowns import heat_map
 from benchsite.render.views.leaderboard import board_metrics
 from benchsite.site.addresses import model_address
 from benchsite.site.boards.cells import difference_cell
-from benchsite.site.boards.pairs import MAX_MODELS_WITH_ALL_PAIRS
+from benchsite.site.boards.pairs import MAX_MODELS_WITH_ALL_PAIRS, pairing_order
 from benchsite.site.context import Context
 
 _MAX_GROUP_COLUMNS = 8
@@ -105,7 +105,7 @@ def _head_to_head(board: Board) -> Iterator[Block]:
     if len(models) <= MAX_MODELS_WITH_ALL_PAIRS:
         yield _all_pairs_table(board, models)
     else:
-        yield _neighbours_table(board, models)
+        yield _neighbours_table(board, pairing_order(board))
         caption += " For any other pair, run `benchsite compare`."
     yield Paragraph(Muted(with_code_spans(caption)))
 

@@ -58,7 +58,7 @@ function keepFormInAddress(form, key, onChange) {
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
     const values = new FormData(form).getAll(target.name).filter((value) => value !== "");
-    const isTyping = target.type === "search" || target.type === "number";
+    const isTyping = ["search", "number", "date"].includes(target.type);
     changeAddress({ [parameterName(key, target.name)]: values }, { isTyping });
   });
   followAddress((parameters) => {

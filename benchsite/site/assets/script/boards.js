@@ -5,9 +5,10 @@
 
 const METADATA_FIELD = /^(about|label)\./;
 const SLICE_FIELD = /^(group|score)\./;
+const SEARCHABLE_MARKS = ["imported", "external", "stale"];
 const HEAT_MAP_SHADES = 6;
-/** Added columns go after the rank, the model and the score. */
-const FIRST_ADDED_COLUMN = 3;
+/** Added columns go after the rank, the model, the score and its interval. */
+const FIRST_ADDED_COLUMN = 4;
 
 /** Return the record of each of a board's rows, by the row's element. */
 function readRecords(board) {
@@ -20,22 +21,48 @@ function readRecords(board) {
   return records;
 }
 
+/** Return a text in the form that searches and filters compare: without case or accents. */
+function simplify(text) {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+/** Return the text that a search looks through: a model's name, its marks and its metadata. */
+function searchableText(record) {
+  const texts = [record.model, ...SEARCHABLE_MARKS.filter((mark) => record[mark])];
+  for (const [field, value] of Object.entries(record)) {
+    if (METADATA_FIELD.test(field) && field !== "about.url") texts.push(value ?? "");
+  }
+  return simplify(texts.join("\n"));
+}
+
 /** Return whether a record passes the filters, which are the values of the board's form. */
 function passesFilters(record, filters) {
-  const texts = [record.model];
   for (const [field, value] of Object.entries(record)) {
-    if (!METADATA_FIELD.test(field)) continue;
-    if (filters.get(field) && filters.get(field) !== value) return false;
-    if (value !== null && field !== "about.url") texts.push(value);
+    const choices = METADATA_FIELD.test(field) ? filters.getAll(field).map(simplify) : [];
+    if (choices.length > 0 && !choices.includes(simplify(value ?? ""))) return false;
   }
   if (filters.get("best") && !record.best_value) return false;
   // A model whose cost is unknown is not known to be cheap.
   const cost = record.cost_of_1000_attempts ?? Infinity;
   if (filters.get("cost") && cost > Number(filters.get("cost"))) return false;
+  // A date may be only a year or a month, and is then compared with as much of the other.
+  const released = record["about.released"] ?? "";
+  const since = (filters.get("since") ?? "").slice(0, released.length || undefined);
+  if (released < since) return false;
 
-  const text = texts.join("\n").toLowerCase();
-  const words = filters.get("q").toLowerCase().split(/\s+/);
-  return words.every((word) => text.includes(word));
+  const text = searchableText(record);
+  return simplify(filters.get("q")).split(/\s+/).every((word) => text.includes(word));
+}
+
+/** Fade the points of the models that are filtered out, in the page's scatter plots. */
+function fadePoints(records) {
+  const shownModels = new Set();
+  for (const [row, record] of records) {
+    if (!row.hidden) shownModels.add(record.model);
+  }
+  for (const point of document.querySelectorAll(".chart:not(.choosable) [data-name]")) {
+    point.classList.toggle("faded", !shownModels.has(point.dataset.name));
+  }
 }
 
 /** Return a score as the other cells show it. Only an exact 0 or 1 is 0.0% or 100.0%. */
@@ -132,7 +159,7 @@ function makePanelsClose(form) {
 function showPanelCounts(form) {
   const isSet = (field) => (field.type === "checkbox" ? field.checked : field.value !== "");
   for (const panel of form.querySelectorAll(".panel")) {
-    const count = [...panel.querySelectorAll("input, select")].filter(isSet).length;
+    const count = [...panel.querySelectorAll("input")].filter(isSet).length;
     panel.querySelector("summary .count").textContent = count ? ` (${count})` : "";
   }
 }
@@ -157,6 +184,7 @@ function makeBoard(board) {
     const isNarrowed = shownCount < records.size;
     form.querySelector("output").value = isNarrowed ? `${shownCount} of ${records.size}` : "";
     showPanelCounts(form);
+    fadePoints(records);
 
     const address = new URLSearchParams(location.search);
     clearButton.hidden = !parameters.some((name) => address.has(name));

@@ -6,6 +6,6 @@ document.querySelectorAll("table.sortable:not(.board table)").forEach((table, in
 });
 document.querySelectorAll("figure.choosable").forEach(makeChoosable);
 document.querySelectorAll("form.filter").forEach(makeFilter);
-markTablesThatFit();
+keepHeadingsInView();
 openFoldAtAnchor();
 window.addEventListener("hashchange", openFoldAtAnchor);

@@ -86,21 +86,32 @@ function sortRows(rows, columnIndex, descending) {
 }
 
 /**
- * Mark each table's box while the table fits inside it.
+ * Keep each table's headings at the top of the window while its rows pass below them.
  *
- * A box that scrolls sideways has to scroll downwards too, or its headings could not stay in view.
- * One whose table fits can grow to its full height, and keep its headings at the top of the window.
+ * The style sheet does that by itself for a table that fits its box. In a box that scrolls sideways,
+ * the headings stick to the box and not to the window, so they have to be moved down it.
  */
-function markTablesThatFit() {
-  const observer = new ResizeObserver((entries) => {
-    for (const { target } of entries) {
-      const box = target.closest(".scroll");
-      const fits = box.querySelector("table").offsetWidth <= box.offsetWidth;
-      requestAnimationFrame(() => box.classList.toggle("fits", fits));
+function keepHeadingsInView() {
+  const tables = [...document.querySelectorAll(".scroll > table")];
+
+  function update() {
+    // All is measured before anything is changed, so that the page is laid out only once.
+    const measured = tables.map((table) => ({
+      table,
+      fits: table.offsetWidth <= table.parentElement.offsetWidth,
+      box: table.getBoundingClientRect(),
+    }));
+    for (const { table, fits, box } of measured) {
+      const isPassing = !fits && box.top < 0 && box.bottom > 0;
+      table.parentElement.classList.toggle("fits", fits);
+      table.tHead?.style.setProperty("--heading-offset", isPassing ? `${-box.top}px` : "0");
     }
-  });
-  for (const table of document.querySelectorAll(".scroll > table")) {
+  }
+
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
+  for (const table of tables) {
     observer.observe(table);
     observer.observe(table.parentElement);
   }
+  window.addEventListener("scroll", update, { passive: true });
 }
