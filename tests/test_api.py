@@ -1,6 +1,7 @@
 """Running a suite, and applying the gate, through `benchsite.api`."""
 
 import asyncio
+import gc
 import threading
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 import pytest
 
 from benchsite import api
+from benchsite.store.git import Repo
 from tests.support.applications import use_function
 from tests.support.server import adding, failure
 
@@ -195,3 +197,18 @@ def test_the_gate_is_the_command_lines(repo, is_callable):
     assert gate.reasons == repo.json("diff", "main")["gate"]["reasons"]
     assert gate.reasons[0] in repr(gate)
     assert [len(comparison.broken) for comparison in gate.comparisons] == [20]
+
+
+def test_comparing_revisions_leaves_no_git_process_behind(repo):
+    repo.write("models/other.yaml", {"base_url": repo.server.url})
+    repo.commit()
+    repo.measure("--commit")
+    repo.measure("--commit", wrong={1})
+
+    def count_repositories():
+        gc.collect()
+        return sum(isinstance(value, Repo) for value in gc.get_objects())
+
+    count_before = count_repositories()
+    assert api.diff("HEAD~1", "HEAD", folder=repo.path).compared == 2
+    assert count_repositories() <= count_before

@@ -8,6 +8,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import fsum
+from weakref import WeakKeyDictionary
 
 from benchsite.analysis.intervals import Interval, difference_interval
 from benchsite.analysis.significance import sign_flip_p
@@ -50,8 +51,9 @@ ScoresByItem = dict[str, ItemScore]
 """A run's items by id, in the run's order."""
 
 _MAX_CACHED_ITEMS = 150_000
-# The runs are in order of last use, so the first is the one to evict.
-_scores_cache: dict[StoredRun, ScoresByItem] = {}
+# The runs are in order of last use, so the first is the one to evict. The cache must not keep a run
+# alive, because one that was read from a commit keeps a git process open.
+_scores_cache: WeakKeyDictionary[StoredRun, ScoresByItem] = WeakKeyDictionary()
 
 
 def scores_by_item(stored: StoredRun) -> ScoresByItem:

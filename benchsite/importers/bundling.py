@@ -60,8 +60,8 @@ def store_imported(
     """Store `imported` as a run of the suite and model in `key`. Return its bundle, and True.
 
     If the user imported the same results under that key before, return that bundle and False.
-    `conclude` may make last changes to the run before it is stored. If the report is of the items of a
-    `suite` of the project's, the run takes their hashes.
+    `conclude` may make last changes to the run before it is stored. If the report is of the items
+    of a `suite` of the project's, the run takes their hashes.
     """
     imported = _remove_personal_paths(imported)
     _require_valid_scores(imported, suite=key[0])

@@ -18,7 +18,6 @@ from benchsite.files.document import Document, parse_document
 from benchsite.files.schema import validate
 from benchsite.files.text import decode
 from benchsite.project.locating import config_path_at
-from benchsite.project.model_files_in_git import model_files_at
 from benchsite.project.project import Project
 from benchsite.records.run import Gates, Run
 from benchsite.store.results import Results
@@ -65,7 +64,7 @@ class ProjectAtCommit:
             return Config(), {}
         try:
             folder = repo.relative_path(self.config_path.parent)
-            model_files = model_files_at(repo, self.commit, folder) if folder else ()
+            model_files = self._project.model_files_in_git.at(self.commit, folder) if folder else ()
             return _parse_settings(self._read(self.config_path) or b"", model_files)
         except UserError:
             return Config(), {}

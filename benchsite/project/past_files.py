@@ -23,6 +23,7 @@ from benchsite.project.side_files import input_files
 from benchsite.project.status import required_results, suite_freshness
 from benchsite.project.suite_facts import SuiteFacts, find_suite, read_suite_facts
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
+from benchsite.store.git import TreeEntry
 from benchsite.store.results import current_and_former_names
 from benchsite.suites.discover import SUITES_FOLDER
 from benchsite.suites.suite import SuiteFile
@@ -141,7 +142,7 @@ class PastFiles:
                 # A built-in suite and a downloaded data set are outside the repository.
                 if not self._path_in_repository(at_commit, relative_path).startswith("../"):
                     paths.append(relative_path)
-            if None in self._object_ids(at_commit, paths):
+            if None in self._entries(at_commit, paths):
                 # A file that git ignores was borrowed from today, and may have had other items.
                 facts = replace(facts, items=None)
         if not any(path.startswith(f"{SUITES_FOLDER}/") for path in paths):
@@ -160,18 +161,18 @@ class PastFiles:
     def _stamp(self, at_commit: ProjectAtCommit, facts: SuiteFacts, paths: Sequence[str]) -> object:
         """Return a value that is equal for two commits only if they give a suite the same facts."""
         judges = [at_commit.config.models.get(name) for name in facts.judge_names]
-        return self._object_ids(at_commit, paths), judges
+        return self._entries(at_commit, paths), judges
 
-    def _object_ids(self, at_commit: ProjectAtCommit, paths: Sequence[str]) -> list[bytes | None]:
-        """Return git's id for each path from the project's folder, or None if a commit lacks it."""
+    def _entries(self, at_commit: ProjectAtCommit, paths: Sequence[str]) -> list[TreeEntry | None]:
+        """Return what a commit has at each path from the project's folder, which may be None."""
         repo = self._project.results.repo
         assert repo is not None
         assert at_commit.commit is not None
         entries_by_folder = {}
-        object_ids = []
+        entries = []
         for path in paths:
             folder, name = posixpath.split(self._path_in_repository(at_commit, path))
             if folder not in entries_by_folder:
-                entries_by_folder[folder] = repo.entry_ids(at_commit.commit, folder)
-            object_ids.append(entries_by_folder[folder].get(os.fsencode(name)))
-        return object_ids
+                entries_by_folder[folder] = repo.folder_entries(at_commit.commit, folder)
+            entries.append(entries_by_folder[folder].get(name))
+        return entries

@@ -25,6 +25,7 @@ from benchsite.files.schema import validate
 from benchsite.files.text import display_path
 from benchsite.files.watch import hash_watched_files
 from benchsite.models.function_source import locate_function, source_files
+from benchsite.project.model_files_in_git import ModelFilesInGit
 from benchsite.records.codec import to_data
 from benchsite.records.redact import without_folders
 from benchsite.records.run import BUILTIN_PREFIX, Gates, Run, RunKey
@@ -79,6 +80,12 @@ class Project:
     def results(self) -> Results:
         """Return the stored results, which follow the renames."""
         return Results(self.root, self.config.results, self.renames)
+
+    @cached_property
+    def model_files_in_git(self) -> ModelFilesInGit:
+        """Return the reader of commits' model files. The project must be in a repository."""
+        assert self.results.repo is not None
+        return ModelFilesInGit(self.results.repo)
 
     @cached_property
     def renames(self) -> Renames:

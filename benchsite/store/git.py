@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from benchsite.store.git_command import GitError, GitNotInstalled, import_gitpython, run_git
 
@@ -51,12 +51,22 @@ def _parse_commit(line: str) -> Commit:
     return Commit(id=commit_id, tree=tree, time=time, parents=parents, subject=subject)
 
 
+class TreeEntry(NamedTuple):
+    """This is a file, a folder or a symbolic link in a folder of a commit."""
+
+    mode: str
+    object_id: str
+
+
 @lru_cache(maxsize=64)
-def _parse_tree(tree: bytes, id_bytes: int) -> Mapping[bytes, bytes]:
-    """Return the id of each entry of a tree object, by name."""
-    # An entry is its mode, a space, its name, a zero byte, and its id.
-    entry = rb"\d+ ([^\0]+)\0(.{%d})" % id_bytes
-    return dict(re.findall(entry, tree, re.DOTALL))
+def _parse_tree(tree: bytes, id_length: int) -> Mapping[str, TreeEntry]:
+    """Return the entries of a tree object by name. An id has `id_length` hexadecimal digits."""
+    # git stores each entry as its mode, a space, its name, a zero byte and the bytes of its id.
+    pattern = rb"(\d+) ([^\0]+)\0(.{%d})" % (id_length // 2)
+    entries = {}
+    for mode, name, raw_id in re.findall(pattern, tree, re.DOTALL):
+        entries[name.decode(errors="replace")] = TreeEntry(mode.decode(), raw_id.hex())
+    return entries
 
 
 class Repo:
@@ -206,13 +216,12 @@ class Repo:
             return None
         return self._object_stream.read(object_id)
 
-    def entry_ids(self, commit: str, folder: str) -> Mapping[bytes, bytes]:
-        """Return the raw id of each file and folder that is directly in a folder of a commit.
+    def folder_entries(self, commit: str, folder: str) -> Mapping[str, TreeEntry]:
+        """Return what is directly in a folder of a commit, by name.
 
         `commit` is a full id, and the top folder is "". Unlike `blob_ids`, this starts no process.
         """
-        tree = self.read_object(f"{commit}:{folder}")
-        return _parse_tree(tree or b"", id_bytes=len(commit) // 2)
+        return _parse_tree(self.read_object(f"{commit}:{folder}") or b"", len(commit))
 
     @cached_property
     def _object_stream(self) -> "ObjectStream":

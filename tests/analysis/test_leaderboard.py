@@ -101,7 +101,7 @@ def skipping(model, scores):
     for item in run.items():
         if item.score is None:
             item.attempts[0].status = "skipped"
-    return run.with_fields(summary=summarise(run.items()))
+    return run.with_fields(summary=summarise(run.items()), complete=True)
 
 
 @pytest.mark.parametrize("make_run", [skipping, lambda model, scores: InMemoryRun(scores, model)])

@@ -113,7 +113,7 @@ def test_people_measure_and_ci_needs_no_secret(team, github, server, monkeypatch
     assert "It is cheaper" in github.ours[0]
     team.squash()
     team.publish()
-    assert "Change the prompt 1 1 regressed Accepted: It is cheaper" in team.page("history.html")
+    assert "Change the prompt 1 regressed Accepted: It is cheaper" in team.page("history.html")
     assert len(server.requests) == 40
 
 

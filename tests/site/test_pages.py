@@ -48,7 +48,7 @@ def test_the_pages_tell_the_story(story):
         story, "suites/sums", "Score over commits", "Score against cost", "Score against latency"
     )
     assert_page_has(story, "models/small", "best value 2 of 2 72.5%", "$1 per million tokens")
-    assert_page_has(story, "history", "Shorten the prompt 2 1 regressed 1 unchanged")
+    assert_page_has(story, "history", "Shorten the prompt 1 regressed 1 unchanged")
     assert_page_has(
         story, f"history/{first}", "small best value 95.0%", "Next →", absent=["72.5%", "Previous"]
     )
@@ -241,7 +241,7 @@ def test_without_the_history_the_runs_own_records_serve(story, tmp_path, kind):
     if kind == "no git":
         (copy.path / ".git").rename(tmp_path / "moved")
     assert "history follows the times and commits that the runs record" in copy("build").err
-    assert_page_has(copy, "history", "Shorten the prompt 2 1 regressed", "Begin")
+    assert_page_has(copy, "history", "Shorten the prompt 1 regressed", "Begin")
     assert broken_links(copy.path / "site") == []
 
 

@@ -32,9 +32,9 @@ from benchsite.site.context import Context
 from benchsite.site.timeline import TimelineEntry
 
 _COMMITS_PER_PAGE = 100
-_INTRODUCTION = (
-    "The commits that added runs, newest first. Each id gives the same leaderboards in "
-    "`benchsite leaderboard --at`, and with the id below it the same verdicts in `benchsite diff`."
+_USE_OF_IDS = (
+    "An id gives the same leaderboards in `benchsite leaderboard --at`. After the id below it, it "
+    "gives the same verdicts in `benchsite diff`."
 )
 
 
@@ -68,10 +68,12 @@ def history_page(
     """
     blocks: list[Block] = [
         Heading(1, "History"),
-        Paragraph(Muted(with_code_spans(_INTRODUCTION))),
+        Paragraph(Muted("The commits that added runs, newest first.")),
     ]
     if warning:
         blocks.append(Paragraph(with_code_spans(warning), "warn"))
+    else:
+        blocks.append(Paragraph(Muted(with_code_spans(_USE_OF_IDS))))
     if requested_diffs and page_index == 0:
         blocks.append(Heading(2, "Selected comparisons"))
         blocks.append(Bullets(requested_diffs))
