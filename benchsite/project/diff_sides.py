@@ -25,6 +25,7 @@ from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import comparing, matching
 from benchsite.store.bundle import Bundle, DamagedBundle
+from benchsite.store.history import runs_added_after
 from benchsite.store.pull import default_base
 from benchsite.store.results import Listing
 from benchsite.store.sides import (
@@ -102,6 +103,8 @@ class _Side:
     at_commit: ProjectAtCommit
     files: SideFiles = field(default_factory=SideFiles)
     damaged: dict[RunKey, str] = field(default_factory=dict)
+    later_run_ids: set[str] = field(default_factory=set)
+    """For a head that the site's History shows, these are the runs that were added after it."""
 
 
 def open_diff_sides(project: Project, base_name: str | None, head_name: str | None) -> DiffSides:
@@ -173,8 +176,12 @@ def _open_head(project: Project, name: str | None) -> _Side:
     if not at_commit.results.branch:
         return head
     # Like the work tree, it can use a run that was measured before a rebase or a squash.
+    # But a later step's run must not change a verdict that History shows.
+    later_ids = runs_added_after(at_commit.results, commit)
     all_runs = at_commit.results.stored().bundles
-    return replace(head, runs=matching.with_matching_runs(head.runs, all_runs, head.files.match))
+    usable_runs = [stored for stored in all_runs if stored.run.id not in later_ids]
+    runs = matching.with_matching_runs(head.runs, usable_runs, head.files.match)
+    return replace(head, runs=runs, later_run_ids=later_ids)
 
 
 def _read_revision(
@@ -283,7 +290,8 @@ def _runs_to_borrow(project: Project, base: _Side, head: _Side) -> list[StoredRu
     runs: list[StoredRun] = [*head.runs.runs]
     for results in {base.at_commit.results, project.results}:
         if results.branch:
-            runs += results.stored().bundles
+            bundles = results.stored().bundles
+            runs += [stored for stored in bundles if stored.run.id not in head.later_run_ids]
 
     head_commits = _commits_of_head_alone(project, base.runs, head.runs)
     head_ids = head.runs.run_ids()

@@ -79,6 +79,24 @@ def runs_up_to_batch(results: Results, name: str) -> RunSet | None:
     return RunSet(label=name, runs=ordered_runs, commit=commit, by_measured_commit=True)
 
 
+def runs_added_after(results: Results, commit: str) -> set[str]:
+    """Return the ids of the runs on a results branch that the steps after a commit's own added.
+
+    There are none if the commit has no step in the history of what is checked out.
+    """
+    assert results.repo
+    head_commit = results.repo.resolve("HEAD")
+    if head_commit is None or head_commit == commit:
+        return set()
+    arrivals = Lineage(results, head_commit).arrivals(results.stored().bundles)
+    later_ids: set[str] = set()
+    for arrival in reversed(arrivals):
+        if arrival.commit.id == commit:
+            return later_ids
+        later_ids.update(bundle.run.id for bundle in arrival.new_runs)
+    return set()
+
+
 def _steps_by_storing_commit(
     repo: Repo, head_commit: str, results_folder: str, bundles: Sequence[Bundle]
 ) -> list[Step]:

@@ -170,6 +170,21 @@ def test_with_a_results_branch_a_revert_does_not_rewrite_the_past(repo):
     assert verdicts == [{"new": 1}, {"unchanged": 1}, {"regressed": 1}]
 
 
+def test_with_a_results_branch_a_later_run_of_the_same_files_changes_no_verdict(repo):
+    repo.configure(["a", "b"], results={"branch": "results"})
+    repo.commit("Use a results branch")
+    repo.measure("--commit")
+    repo.suite(system="Be terse.")
+    repo.commit("Change the prompt")
+    repo.measure("--commit", "--model", "b")
+    for model, wrong in (("b", ()), ("a", range(12))):
+        repo.write("notes.txt", f"It is the turn of {model}.")
+        repo.commit("Add a note")
+        repo.measure("--commit", "--model", model, wrong=wrong)
+    verdicts = assert_history_agrees_with_commands(repo)
+    assert verdicts == [{"new": 2}, {"unchanged": 1}, {"unchanged": 1}, {"regressed": 1}]
+
+
 def test_editing_data_that_git_ignores_does_not_rewrite_the_past(repo, measure):
     checks = [{"type": "number", "value": "{{ answer }}"}]
     repo.write(
