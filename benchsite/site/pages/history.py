@@ -33,8 +33,8 @@ from benchsite.site.timeline import TimelineEntry
 
 _COMMITS_PER_PAGE = 100
 _USE_OF_IDS = (
-    "An id gives the same leaderboards in `benchsite leaderboard --at`. After the id below it, it "
-    "gives the same verdicts in `benchsite diff`."
+    "In a terminal, `benchsite leaderboard --at ID` gives a row's leaderboards, and "
+    "`benchsite diff PREVIOUS_ID ID` gives its verdicts."
 )
 
 

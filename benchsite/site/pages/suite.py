@@ -118,7 +118,10 @@ def _score_history(board: Board, runs: Sequence[Run], context: Context) -> Itera
     )
     if chart is None:
         return
-    caption = "Each point leads to its commit's diff. A line's band is its 95% confidence interval."
+    caption = (
+        "Each point leads to its commit's diff. A band is a 95% confidence interval. Among many "
+        "lines, point at one to see its band."
+    )
     if len(chart.series) > MAX_LINES_SHOWN:
         caption += (
             f" The top {MAX_LINES_SHOWN} models are drawn at first. Every model also has a chart "
