@@ -25,7 +25,7 @@ from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import comparing, matching
 from benchsite.store.bundle import Bundle, DamagedBundle
-from benchsite.store.history import runs_added_after
+from benchsite.store.history import is_past_step
 from benchsite.store.pull import default_base
 from benchsite.store.results import Listing
 from benchsite.store.sides import (
@@ -103,8 +103,11 @@ class _Side:
     at_commit: ProjectAtCommit
     files: SideFiles = field(default_factory=SideFiles)
     damaged: dict[RunKey, str] = field(default_factory=dict)
-    later_run_ids: set[str] = field(default_factory=set)
-    """For a head that the site's History shows, these are the runs that were added after it."""
+    is_history_step: bool = False
+    """This is True for a past or numbered step in the history of a results branch.
+
+    If the head is one, neither side borrows a run. One made later would change History's verdict.
+    """
 
 
 def open_diff_sides(project: Project, base_name: str | None, head_name: str | None) -> DiffSides:
@@ -168,20 +171,21 @@ def _open_head(project: Project, name: str | None) -> _Side:
     if name is None or commit is None:
         runs = open_side(project, name)
         files = files_of_work_tree(project, runs.runs) if runs.work_tree else SideFiles()
-        return _Side(runs, ProjectAtCommit(project, runs.commit), files)
+        is_numbered_step = name is not None and runs.by_measured_commit
+        at_commit = ProjectAtCommit(project, runs.commit)
+        return _Side(runs, at_commit, files, is_history_step=is_numbered_step)
 
     at_commit = ProjectAtCommit(project, commit)
     bundles = runs_of_revision(at_commit.results, name, commit).bundles_or_raise()
     head = _read_revision(project, name, at_commit, bundles)
     if not at_commit.results.branch:
         return head
+    if is_past_step(at_commit.results, commit):
+        own_runs = matching.with_matching_runs(head.runs, [], head.files.match)
+        return replace(head, runs=own_runs, is_history_step=True)
     # Like the work tree, it can use a run that was measured before a rebase or a squash.
-    # But a later step's run must not change a verdict that History shows.
-    later_ids = runs_added_after(at_commit.results, commit)
     all_runs = at_commit.results.stored().bundles
-    usable_runs = [stored for stored in all_runs if stored.run.id not in later_ids]
-    runs = matching.with_matching_runs(head.runs, usable_runs, head.files.match)
-    return replace(head, runs=runs, later_run_ids=later_ids)
+    return replace(head, runs=matching.with_matching_runs(head.runs, all_runs, head.files.match))
 
 
 def _read_revision(
@@ -287,11 +291,12 @@ def _runs_to_borrow(project: Project, base: _Side, head: _Side) -> list[StoredRu
     A run that was made for the head is left out if it matches the head's files too. The two sides
     may differ in something that no fingerprint shows.
     """
+    if head.is_history_step:
+        return []
     runs: list[StoredRun] = [*head.runs.runs]
     for results in {base.at_commit.results, project.results}:
         if results.branch:
-            bundles = results.stored().bundles
-            runs += [stored for stored in bundles if stored.run.id not in head.later_run_ids]
+            runs += results.stored().bundles
 
     head_commits = _commits_of_head_alone(project, base.runs, head.runs)
     head_ids = head.runs.run_ids()

@@ -148,5 +148,4 @@ class SiteHistory:
 def _was_just_measured(stored: StoredRun, step: Step) -> bool:
     """Return whether a step added a run that was made from committed files, without any flag."""
     run = stored.run
-    has_flags = bool(run.settings.overrides or run.settings.given)
-    return stored in step.added and not run.provenance.dirty and not has_flags
+    return stored in step.added and not run.provenance.dirty and not run.settings.has_flags

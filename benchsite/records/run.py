@@ -226,6 +226,11 @@ class Settings:
     price: dict[str, float] | None = None
     gates: Gates = field(default_factory=Gates)
 
+    @property
+    def has_flags(self) -> bool:
+        """Return whether flags, such as `--param`, overrode what the project's files say."""
+        return bool(self.overrides or self.given)
+
 
 def inputs_hash(fingerprints: Fingerprints, settings: Settings) -> str:
     """Return one short hash of all that a run measures: its fingerprints and its addresses."""

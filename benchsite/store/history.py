@@ -79,22 +79,14 @@ def runs_up_to_batch(results: Results, name: str) -> RunSet | None:
     return RunSet(label=name, runs=ordered_runs, commit=commit, by_measured_commit=True)
 
 
-def runs_added_after(results: Results, commit: str) -> set[str]:
-    """Return the ids of the runs on a results branch that the steps after a commit's own added.
-
-    There are none if the commit has no step in the history of what is checked out.
-    """
+def is_past_step(results: Results, commit: str) -> bool:
+    """Return whether a results branch's history has a step for a commit that is not checked out."""
     assert results.repo
     head_commit = results.repo.resolve("HEAD")
     if head_commit is None or head_commit == commit:
-        return set()
+        return False
     arrivals = Lineage(results, head_commit).arrivals(results.stored().bundles)
-    later_ids: set[str] = set()
-    for arrival in reversed(arrivals):
-        if arrival.commit.id == commit:
-            return later_ids
-        later_ids.update(bundle.run.id for bundle in arrival.new_runs)
-    return set()
+    return any(arrival.commit.id == commit for arrival in arrivals)
 
 
 def _steps_by_storing_commit(
@@ -141,7 +133,7 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
                 step = _repeat_step(arrival.commit, batch, number)
             # The commit's own id stands for every run of its files, whenever that was made.
             name = step.name
-            if len(batches) > 1 or arrival.has_later_runs:
+            if len(batches) > 1 or arrival.commit_means_other_runs:
                 name = f"{short_commit(arrival.commit.id)}-{number}"
             steps.append(replace(step, name=name, restored=restored))
     return steps

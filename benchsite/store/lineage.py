@@ -52,8 +52,12 @@ class Arrival:
     new_runs: list[Bundle]
     restored: list[Bundle]
     """These runs had arrived before and been replaced. The commit undoes what replaced them."""
-    has_later_runs: bool
-    """This is True if a run that arrived later is tied to this commit or to an ancestor too."""
+    commit_means_other_runs: bool
+    """This is True if naming the commit selects other runs than those that had arrived by then.
+
+    That happens when commits have the same tree, so that a run is tied to several of them. It also
+    happens after an experiment with flags, because a diff prefers a run that matches the files.
+    """
 
 
 def adoption_files(results: Results, runs: Iterable[StoredRun], checkout: Provenance) -> Changes:
@@ -132,6 +136,7 @@ class Lineage:
 
     def arrivals(self, bundles: Sequence[Bundle]) -> list[Arrival]:
         """Return each mainline commit, oldest first, that brought in some of the runs."""
+        bundles = sorted(bundles, key=lambda bundle: bundle.run.id)
         new_by_position = self._first_arrivals(bundles)
         tied_by_position = self._tied_runs_by_arrival(bundles)
 
@@ -139,12 +144,15 @@ class Lineage:
         already_arrived: set[Bundle] = set()
         tied_so_far: set[Bundle] = set()
         current_by_key: dict[RunKey, Bundle] = {}
+        selected_by_key: dict[RunKey, Bundle] = {}
         # An older commit has a larger position.
         for position in sorted(tied_by_position, reverse=True):
             new_runs = new_by_position.get(position, [])
             current_by_key |= newest_full_runs(new_runs)
+            newest_tied = newest_full_runs(tied_by_position[position])
+            selected_by_key |= newest_tied
             restored = []
-            for key, bundle in newest_full_runs(tied_by_position[position]).items():
+            for key, bundle in newest_tied.items():
                 if bundle not in already_arrived:
                     continue
                 if not bundle.run.measured_the_same_as(current_by_key[key].run):
@@ -153,9 +161,13 @@ class Lineage:
             already_arrived.update(new_runs)
             tied_so_far.update(tied_by_position[position])
             has_later_runs = len(tied_so_far) > len(already_arrived)
+            has_experiment = any(
+                bundle.run.settings.has_flags for bundle in current_by_key.values()
+            )
+            means_other_runs = has_later_runs or has_experiment or selected_by_key != current_by_key
             if new_runs or restored:
                 commit = self._commits[position]
-                arrivals.append(Arrival(commit, new_runs, restored, has_later_runs))
+                arrivals.append(Arrival(commit, new_runs, restored, means_other_runs))
         return arrivals
 
     def _tied_runs_by_arrival(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:
@@ -175,10 +187,13 @@ class Lineage:
         return bundles_by_arrival
 
     def _first_arrivals(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:
-        """Return the runs by the position of the mainline commit that first brought them in."""
+        """Return the runs by the position of the mainline commit that first brought them in.
+
+        The bundles must be in the order in which they were made.
+        """
         bundles_by_position: dict[int, list[Bundle]] = {}
         latest_by_key: dict[RunKey, int] = {}
-        for bundle in sorted(bundles, key=lambda bundle: bundle.run.id):
+        for bundle in bundles:
             run = bundle.run
             positions: list[int] = []
             if not run.provenance.dirty:

@@ -185,6 +185,42 @@ def test_with_a_results_branch_a_later_run_of_the_same_files_changes_no_verdict(
     assert verdicts == [{"new": 2}, {"unchanged": 1}, {"unchanged": 1}, {"regressed": 1}]
 
 
+def test_with_a_results_branch_a_numbered_step_is_not_compared_with_a_later_run(repo):
+    repo.configure(["a", "b"], results={"branch": "results"})
+    repo.commit("Use a results branch")
+    repo.measure("--commit")
+    repo.suite(system="Be terse.")
+    repo.commit("Change the prompt")
+    repo.measure("--commit", "--model", "b")
+    repo.write("notes.txt", "This changes no result.")
+    repo.commit("Add a note")
+    repo.measure("--commit", "--model", "a", wrong=range(12))
+    repo.measure("--commit", "--model", "a", wrong=range(12))
+    repo.write("notes.txt", "Nor does this.")
+    repo.commit("Change the note")
+    repo.measure("--commit", "--model", "a", wrong=range(12))
+    assert assert_history_agrees_with_commands(repo)[2] == {"regressed": 1}
+
+
+def test_with_a_results_branch_a_revert_keeps_a_newer_run_of_the_same_setup(repo):
+    repo.configure(["a", "b"], results={"branch": "results"})
+    for note, models, wrong in (("One", "ab", ()), ("Two", "a", range(12)), ("One", "b", ())):
+        repo.write("notes.txt", note)
+        repo.commit(note)
+        repo.measure("--commit", *(f"--model={model}" for model in models), wrong=wrong)
+    verdicts = assert_history_agrees_with_commands(repo)
+    assert verdicts == [{"new": 2}, {"regressed": 1}, {"unchanged": 1}]
+
+
+def test_with_a_results_branch_an_experiment_has_the_same_verdict_everywhere(repo):
+    repo.configure(results={"branch": "results"})
+    for note, flags, wrong in (("One", [], ()), ("Two", ["--param=temperature=2"], range(12))):
+        repo.write("notes.txt", note)
+        repo.commit(note)
+        repo.measure("--commit", *flags, wrong=wrong)
+    assert assert_history_agrees_with_commands(repo) == [{"new": 1}, {"regressed": 1}]
+
+
 def test_editing_data_that_git_ignores_does_not_rewrite_the_past(repo, measure):
     checks = [{"type": "number", "value": "{{ answer }}"}]
     repo.write(
