@@ -28,6 +28,7 @@ PAGES_NOT_RUN = {
     "speed": "they are benchmarks",
     "commands": "it is generated",
     "test-your-application": "test_application_guide.py follows it",
+    "public-leaderboard": "test_leaderboard_guide.py follows it",
 }
 WORKFLOW_OPENINGS = ("- uses:", "name: Sharded")
 """Examples that start like this are GitHub workflows, which tests/github checks."""
@@ -157,7 +158,7 @@ SCRIPTS = {
     "judge.py": "",
     "../quality.py": f"import json, sys; json.dump({REPORT}, open(sys.argv[3], 'w'))",
 }
-CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers"}
+CONFIG_KEYS = {"models", "results", "profiles", "mcp_servers", "overall"}
 
 
 @pytest.mark.slow
@@ -196,6 +197,8 @@ def test_files(repo, monkeypatch, page, block):
         for model in parse_config(parse_document(block, page)).models.values():
             for connection in model.connections:
                 assert urlsplit(connection.base_url).hostname == "127.0.0.1"
+        for suite_id in data.get("overall", ()):
+            repo.suite(name=suite_id)
         if "models" not in data:
             block += repo.read("benchsite.yaml")
         repo.write("benchsite.yaml", block)

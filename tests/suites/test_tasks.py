@@ -193,7 +193,7 @@ def test_arms_are_ranked_and_compared_only_when_their_held_settings_match(empty)
         rows = {
             row["model"]: row["unranked"] for row in empty.json("leaderboard")["suites"][0]["rows"]
         }
-        return rows["a"], empty.json("compare", "a", "b")["verdict"]
+        return rows["b"], empty.json("compare", "a", "b")["verdict"]
 
     write_tasks(empty, arms=["a", "b"], execute=script(), held=STATED | {"maxTurns": ""})
     empty("run")
@@ -201,6 +201,8 @@ def test_arms_are_ranked_and_compared_only_when_their_held_settings_match(empty)
     empty("run", "--model", "a", "--set", "maxTurns=5")
     empty("run", "--model", "b", "--set", "maxTurns=50")
     assert rank_and_verdict() == ("held settings differ: maxTurns", "not_comparable")
+    first_row = empty.json("leaderboard")["suites"][0]["rows"][0]
+    assert (first_row["model"], first_row["rank"]) == ("a", 1)  # The newcomer takes no rank away.
     write_tasks(empty, arms=["a", "b"], execute=script())
     empty("run", "--stale")
     assert rank_and_verdict() == (None, "unchanged")

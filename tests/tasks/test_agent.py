@@ -130,7 +130,7 @@ def test_follow_ups_continue_the_conversation(plain):
 @pytest.mark.slow
 def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation(repo):
     item = {"checks": [{"type": "arg_equals", "key": "at", "value": "sky", "label": "looks up"}]}
-    for description, target, turn_count in (("Looks.", "sky", 1), ("Peers.", "<b>floor", 2)):
+    for description, target, turn_count in (("Looks.", "sky", 1), ("Peers.", "<b>cellar", 2)):
         repo.commit()
         tools = [{"name": "look", "description": description}]
         canned = [{"output": "It is blue"}]
@@ -151,7 +151,7 @@ def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation
             words in run
             for words in (
                 "Turn 1 calls look",
-                'at: "<b>floor"',
+                'at: "<b>cellar"',
                 "Result of look",
                 "arg_equals looks up",
             )
@@ -168,5 +168,5 @@ def test_a_changed_tool_is_the_change_under_test_and_pages_show_the_conversation
     repo.configure(publish="scores")
     repo("build")
     assert [
-        words for words in ("floor", "Peers", "It is blue") if words in repo.everything("site")
+        words for words in ("cellar", "Peers", "It is blue") if words in repo.everything("site")
     ] == []
