@@ -15,8 +15,8 @@ from benchsite.analysis import comparison
 from benchsite.analysis.diff import Diff
 from benchsite.analysis.examination import examine
 from benchsite.analysis.intervals import score_interval
-from benchsite.config import ConfigFile, find_config
 from benchsite.config.fields import check_params
+from benchsite.config.loading import ConfigFile, find_config
 from benchsite.errors import UserError
 from benchsite.processes.function_calling import Request
 from benchsite.project.gates import gates_for

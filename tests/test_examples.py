@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from benchsite.config import parse_config
+from benchsite.config.loading import parse_config
 from benchsite.files.document import parse_document
 from benchsite.hosts import DEFAULT_HOST_BY_API, Host
 from tests.support import media

@@ -111,7 +111,7 @@ def _is_stray(board: Board, most_ranked: int, settings: BoardSettings) -> bool:
         return False
     if any(suite.has_file for suite in settings.suites.values()):
         return 2 * len(board.ranked) <= most_ranked
-    # In a project that only imports, no suite has more of a claim than another.
+    # In a project that only imports, no suite has a file, so half as many models are enough.
     return 2 * len(board.ranked) < most_ranked
 
 

@@ -54,7 +54,7 @@ class Placement:
 
 
 def place_new_models(standings: Standings, new_keys: Collection[RunKey]) -> list[Placement]:
-    """Return a placement for each model that has one of these suites and models to its name."""
+    """Return a placement for each new model. `new_keys` pairs it with each suite it is new on."""
     placements = []
     for model in sorted({model for _suite, model in new_keys}):
         boards = []
@@ -98,12 +98,14 @@ def _position(
     if row.place is None and not has_estimate:
         return Position(suite=suite, row=row, ranked_count=ranked_count, unranked=unranked)
     index = rows.index(row)
+    ranked_above = [other for other in rows[:index] if other.place]
+    ranked_below = [other for other in rows[index + 1 :] if other.place]
     return Position(
         suite=suite,
         row=row,
         ranked_count=ranked_count,
-        above=next((other for other in reversed(rows[:index]) if other.place), None),
-        below=next((other for other in rows[index + 1 :] if other.place), None),
+        above=ranked_above[-1] if ranked_above else None,
+        below=ranked_below[0] if ranked_below else None,
         unranked=unranked,
     )
 
@@ -132,8 +134,9 @@ def _add_unusual_settings(found: list[UnusualSetting], board: Board, row: Row) -
 
 def _most_common(values: Sequence[Any]) -> list[Any]:
     """Return the value that occurs most often, or several if they tie. They may be lists."""
-    value_by_hash = {fingerprint(value): value for value in values}
-    return [value_by_hash[digest] for digest in multimode(map(fingerprint, values))]
+    digests = [fingerprint(value) for value in values]
+    value_by_digest = dict(zip(digests, values, strict=True))
+    return [value_by_digest[digest] for digest in multimode(digests)]
 
 
 @dataclass(frozen=True)

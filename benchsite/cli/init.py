@@ -203,7 +203,7 @@ class _Report:
 def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, update: bool) -> None:
     """Write the workflows. `chosen` holds the choices that were passed as flags."""
     from benchsite.cli.github_advice import advice_on_workflows
-    from benchsite.config import find_config
+    from benchsite.config.loading import find_config
     from benchsite.github.source import renewed_source
     from benchsite.project.project import Project
     from benchsite.project.workflow_files import WorkflowFiles
@@ -227,7 +227,7 @@ def _add_workflows(report: _Report, folder: Path, chosen: dict[str, Any], *, upd
 
 def _add_steps_about_models(report: _Report, folder: Path) -> None:
     """Say what the project's models still lack: an address, a key or a price."""
-    from benchsite.config import find_config
+    from benchsite.config.loading import find_config
 
     try:
         config = find_config(folder.resolve()).config

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from benchsite.config import Config, ConfigFile
+from benchsite.config import Config
+from benchsite.config.loading import ConfigFile
 from benchsite.config.models import (
     AnyModel,
     ArmSettings,

@@ -5,13 +5,8 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from benchsite.config import (
-    FILE_NAME,
-    Config,
-    GateSettings,
-    ResultsSettings,
-    parse_project_settings,
-)
+from benchsite.config import FILE_NAME, Config, GateSettings, ResultsSettings
+from benchsite.config.loading import parse_project_settings
 from benchsite.config.model_files import MODELS_FOLDER, ModelFile
 from benchsite.errors import UserError
 from benchsite.files.document import Document, parse_document

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchsite.config import ConfigFile, default_config, load_config
+from benchsite.config.loading import ConfigFile, default_config, load_config
 from benchsite.errors import UserError
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.project import Project

@@ -138,9 +138,10 @@ def open_diff_sides(project: Project, base_name: str | None, head_name: str | No
         head = _without_old_untested_runs(head, base, base_name, base_commit)
 
     past_commit = _past_commit(project, head.runs)
-    gates_of = (
-        partial(past_files.gates, past_commit) if past_commit else partial(gates_for, project)
-    )
+    if past_commit is None:
+        gates_of = partial(gates_for, project)
+    else:
+        gates_of = partial(past_files.gates, past_commit)
     return DiffSides(
         base=base.runs,
         head=matching.without_undone_runs(head.runs, base.runs.run_ids(), head.files.match),

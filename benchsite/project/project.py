@@ -8,8 +8,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from benchsite.config import FILE_NAME, ConfigFile, find_config, load_config
+from benchsite.config import FILE_NAME
 from benchsite.config.external import UnreachableSettings, validating_class_for
+from benchsite.config.loading import ConfigFile, find_config, load_config
 from benchsite.config.model_files import MODELS_FOLDER, read_model_files
 from benchsite.config.model_folder import note_on_unread_files
 from benchsite.config.models import (

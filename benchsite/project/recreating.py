@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
-from benchsite.config import ConfigFile
+from benchsite.config.loading import ConfigFile
 from benchsite.errors import UserError
 from benchsite.project.at_commit import ProjectAtCommit
 from benchsite.project.checkouts import Checkouts

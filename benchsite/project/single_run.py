@@ -7,7 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchsite.config import FILE_NAME, ConfigFile
+from benchsite.config import FILE_NAME
+from benchsite.config.loading import ConfigFile
 from benchsite.config.models import AnyModel, CallableSettings
 from benchsite.errors import UserError, suggest
 from benchsite.files.document import fixed_locator

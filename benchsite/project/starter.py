@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Literal
 
-from benchsite.config import FILE_NAME, OTHER_FILE_NAME, default_config
+from benchsite.config import FILE_NAME, OTHER_FILE_NAME
+from benchsite.config.loading import default_config
 from benchsite.errors import UserError
 from benchsite.files.text import display_path, read_text
 from benchsite.hosts import DEFAULT_API, Host

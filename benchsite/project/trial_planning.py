@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from benchsite.analysis.askable import why_not_askable
 from benchsite.analysis.comparison import Comparison
 from benchsite.analysis.pairing import ItemScore, scores_by_item
-from benchsite.config import ConfigFile
+from benchsite.config.loading import ConfigFile
 from benchsite.project.recreating import CannotRecreate, Recreator
 from benchsite.records.outcome import FaultKind
 from benchsite.records.run import Run

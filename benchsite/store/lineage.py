@@ -143,6 +143,8 @@ class Lineage:
         arrivals = []
         already_arrived: set[Bundle] = set()
         tied_so_far: set[Bundle] = set()
+        # The first has each key's newest run in History. The second has the one that a command
+        # would select if it were given the commit's id.
         current_by_key: dict[RunKey, Bundle] = {}
         selected_by_key: dict[RunKey, Bundle] = {}
         # An older commit has a larger position.
@@ -160,14 +162,15 @@ class Lineage:
             current_by_key |= newest_full_runs(restored)
             already_arrived.update(new_runs)
             tied_so_far.update(tied_by_position[position])
+            if not new_runs and not restored:
+                continue
+
             has_later_runs = len(tied_so_far) > len(already_arrived)
-            has_experiment = any(
-                bundle.run.settings.has_flags for bundle in current_by_key.values()
-            )
-            means_other_runs = has_later_runs or has_experiment or selected_by_key != current_by_key
-            if new_runs or restored:
-                commit = self._commits[position]
-                arrivals.append(Arrival(commit, new_runs, restored, means_other_runs))
+            current_runs = [bundle.run for bundle in current_by_key.values()]
+            has_experiment = any(run.settings.has_flags for run in current_runs)
+            newest_runs_differ = selected_by_key != current_by_key
+            means_other_runs = has_later_runs or has_experiment or newest_runs_differ
+            arrivals.append(Arrival(self._commits[position], new_runs, restored, means_other_runs))
         return arrivals
 
     def _tied_runs_by_arrival(self, bundles: Sequence[Bundle]) -> dict[int, list[Bundle]]:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from benchsite.config import load_config
+from benchsite.config.loading import load_config
 from benchsite.hosts import HOSTS
 from benchsite.models.providers import errors
 from benchsite.models.providers.openai_chat import reply as chat_reply

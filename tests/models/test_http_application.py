@@ -8,7 +8,7 @@ import psutil
 import pytest
 import yaml
 
-from benchsite.config import load_config
+from benchsite.config.loading import load_config
 from benchsite.project.project import Project
 from tests.support.applications import attempts_of_latest_run, free_port, use_models
 from tests.support.manual import blocks

@@ -15,7 +15,7 @@ import string
 from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
-from benchsite.config import load_config
+from benchsite.config.loading import load_config
 from tests.support import protocols
 from tests.support.needs import ROOT
 from tests.support.server import whole
