@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.sites import reload_page
+
 pytestmark = pytest.mark.slow
 
 NAMES = [f"m{number:02}" for number in range(16)]
@@ -84,7 +86,7 @@ def test_a_narrowed_board_survives_reload_back_and_a_pasted_link(board, visit, r
         *["85.0%", "90.0%"],
     ]
     assert view(visit(page.url.removeprefix(f"{root}/"))) == narrowed
-    page.reload(wait_until="networkidle")
+    reload_page(page)
     assert view(page) == narrowed
 
     go_back(page)
@@ -147,7 +149,7 @@ def test_the_chart_shows_any_model_and_leads_to_a_regressions_diff(board, visit)
     assert (chart.locator("input:checked").count(), regression.count()) == (7, 0)
     chart.get_by_role("button", name="None").click()
     chart.get_by_role("checkbox", name="m09").check()
-    page.reload(wait_until="networkidle")
+    reload_page(page)
     assert chart.get_by_role("link").count() == 2
     assert regression.locator(".regression").is_visible()
     plot = chart.locator(".plot > svg").bounding_box()

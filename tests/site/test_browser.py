@@ -3,6 +3,7 @@
 import pytest
 
 from tests.site.conftest import MODELS
+from tests.support.sites import reload_page
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +50,7 @@ def test_filtering_reaches_every_page_of_a_run(plain, visit):
     assert shown() == []
     page.go_back()
     page.wait_for_function("!location.search.includes('text')")
-    page.reload(wait_until="networkidle")
+    reload_page(page)
     assert shown() == ["q2"]
     page.get_by_label("Text").fill("what is 240")
     page.locator(".elsewhere").get_by_role("link", name="q240").click()

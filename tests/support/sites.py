@@ -76,3 +76,13 @@ def contents(folder):
         for path in folder.rglob("*")
         if path.is_file()
     }
+
+
+def reload_page(page):
+    """Reload a browser's page, once it has had time to fetch its icon.
+
+    Chromium fetches the icon again whenever a script changes the address. Reloading at once would
+    abort that request, and it would count as a failed one.
+    """
+    page.wait_for_timeout(500)
+    page.reload(wait_until="networkidle")
