@@ -13,7 +13,7 @@ from benchsite.site.prose import user_page_address, user_page_title
 from benchsite.site.source import UserPage
 
 # These are joined into one script, because a page that is opened from a file cannot load modules.
-_SCRIPT_PARTS = ("address", "tables", "boards", "charts", "items", "start")
+_SCRIPT_PARTS = ("address", "tables", "boards", "charts", "items", "anchors", "start")
 _SCRIPT_START = '// Every page can be read without this script.\n"use strict";\n'
 
 
