@@ -6,7 +6,7 @@ INSTALL = $(BIN)/pip install
 # With worksteal, a worker that runs out of tests takes some from the others.
 PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo quick test lint format
+.PHONY: demo quick test lint lint-js format
 
 demo: $(VENV)/.installed
 	$(BIN)/benchsite demo
@@ -17,11 +17,15 @@ quick: $(VENV)/.installed-dev
 test: $(VENV)/.installed-dev
 	$(PYTEST) $(TESTS)
 
-lint: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+lint-js: node_modules/.installed
+	node_modules/.bin/tsc
+	node_modules/.bin/eslint benchsite/site/assets/script
 
 format: $(VENV)/.installed-dev
 	$(BIN)/ruff check --fix .
@@ -37,3 +41,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL) --quiet --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
+
+node_modules/.installed: package.json
+	npm install --include=dev --ignore-scripts --no-audit --no-fund
+	@touch $@
