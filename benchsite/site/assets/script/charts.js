@@ -4,7 +4,11 @@
 const MAX_LINES_WITH_BANDS = 3;
 const LINE_PARAMETER = "line";
 
-/** Put a check box in a legend's entry, and return the box. */
+/**
+ * Put a check box in a legend's entry, and return the box.
+ *
+ * @param {HTMLElement} entry
+ */
 function addCheckBox(entry) {
   const box = createElement("input", { type: "checkbox", value: entry.dataset.choice });
   entry.append(createElement("label", {}, box, ...entry.childNodes));
@@ -16,19 +20,24 @@ function addCheckBox(entry) {
  * Return a function that stretches a chart's vertical axis over the lines that are shown.
  *
  * Heights are percentages from the top of the plot as it was built, with room for every line.
+ *
+ * @param {HTMLElement} chart
+ * @returns {() => void}
  */
 function makeZoom(chart) {
-  const paths = chart.querySelector("svg[preserveAspectRatio]");
+  const paths = findElement(chart, "svg[preserveAspectRatio]", SVGSVGElement);
+  /** @type {Map<Element, number>} */
   const heights = new Map();
   for (const element of chart.querySelectorAll(".y-tick, [data-series] > svg")) {
-    heights.set(element, parseFloat(element.getAttribute("y")));
+    heights.set(element, parseFloat(element.getAttribute("y") ?? ""));
   }
   const ticks = [...chart.querySelectorAll(".y-tick")];
-  const tickHeights = ticks.map((tick) => heights.get(tick));
+  const tickHeights = ticks.map((tick) => required(heights.get(tick)));
 
   return () => {
-    const shownLines = [...paths.querySelectorAll("[data-extent]:not(.off)")];
-    const extents = shownLines.flatMap((line) => line.dataset.extent.split(" ").map(parseFloat));
+    const shownLines = findElements(paths, "[data-extent]:not(.off)", SVGElement);
+    const extentTexts = shownLines.flatMap((line) => required(line.dataset.extent).split(" "));
+    const extents = extentTexts.map(parseFloat);
     if (extents.length === 0) return;
     // The axis starts and ends at a tick.
     const top = Math.max(0, ...tickHeights.filter((height) => height <= Math.min(...extents)));
@@ -45,15 +54,21 @@ function makeZoom(chart) {
   };
 }
 
-/** Give a chart a check box for each line, and highlight the line whose entry is pointed at. */
+/**
+ * Give a chart a check box for each line, and highlight the line whose entry is pointed at.
+ *
+ * @param {HTMLElement} chart
+ */
 function makeChoosable(chart) {
-  const entries = [...chart.querySelectorAll("[data-choice]")];
-  const allNames = entries.map((entry) => entry.dataset.choice);
+  const entries = findElements(chart, "[data-choice]", HTMLElement);
+  const allNames = entries.map((entry) => required(entry.dataset.choice));
   const namesAtFirst = allNames.filter((_, index) => !entries[index].hidden);
   const boxes = entries.map(addCheckBox);
   const zoom = makeZoom(chart);
+  /** @param {number} index */
   const partsOf = (index) => chart.querySelectorAll(`[data-series="${index}"]`);
 
+  /** @param {string[]} names */
   function choose(names) {
     const isAsAtFirst = JSON.stringify(names) === JSON.stringify(namesAtFirst);
     // An empty value tells a choice of no line from no choice.
@@ -61,6 +76,10 @@ function makeChoosable(chart) {
     changeAddress({ [LINE_PARAMETER]: isAsAtFirst ? [] : values });
   }
 
+  /**
+   * @param {number} index
+   * @param {boolean} isHighlighted
+   */
   function highlight(index, isHighlighted) {
     chart.classList.toggle("has-highlight", isHighlighted && boxes[index].checked);
     partsOf(index).forEach((part) => part.classList.toggle("highlighted", isHighlighted));
@@ -78,7 +97,7 @@ function makeChoosable(chart) {
   });
 
   const shortcuts = createElement("p", { className: "shortcuts" }, "Show");
-  for (const [title, names] of [["All", allNames], ["None", []]]) {
+  for (const [title, names] of Object.entries({ All: allNames, None: [] })) {
     const onclick = () => choose(names);
     shortcuts.append(createElement("button", { type: "button", onclick }, title));
   }
