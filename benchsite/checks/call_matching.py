@@ -95,6 +95,14 @@ class CallMatcher:
                 return CallComparison(Stage.REQUIRED_PRESENT, f"{call.name}: {value_problem}")
         return CallComparison(Stage.VALUES_RIGHT, "")
 
+    def count_right_arguments(self, expected: ExpectedCall, call: Call) -> int:
+        """Return how many of the expected arguments have an allowed value in `call`."""
+        right_count = 0
+        for name, value in (call.parsed or {}).items():
+            if name in expected.arguments and self._accepts(expected.arguments[name], value):
+                right_count += 1
+        return right_count
+
     def _required_names(
         self, expected: ExpectedCall, schema: dict[str, Any], defaults: dict[str, Any]
     ) -> list[str]:
@@ -129,7 +137,34 @@ class CallMatcher:
             expected_value = _with_typed_blank(expected_value, _declared_type(schema, name))
         if self._accepts(expected_value, value):
             return None
-        return f"{name} is {display_json(value)}, not {_describe_expected(expected_value)}"
+        return self._describe_mismatch(name, expected_value, value)
+
+    def _describe_mismatch(self, path: str, expected: Any, value: Any) -> str:
+        """Return the first place in which `value` is wrong, such as `legs[1].day is 3, not 4`.
+
+        Two long values may differ only in a part that would be cut off if both were quoted.
+        """
+        if _is_alternatives(expected):
+            if len(expected["any_of"]) == 1:
+                return self._describe_mismatch(path, expected["any_of"][0], value)
+        elif isinstance(expected, dict) and isinstance(value, dict):
+            for key, expected_value in expected.items():
+                if key not in value:
+                    if not _is_optional(expected_value):
+                        return f"{path}.{key} is missing"
+                elif not self._accepts(expected_value, value[key]):
+                    return self._describe_mismatch(f"{path}.{key}", expected_value, value[key])
+            for key in value:
+                if key not in expected:
+                    return f"{path}.{key} was not expected"
+        elif isinstance(expected, list) and isinstance(value, list):
+            if len(expected) != len(value):
+                lengths = f"{path} has a length of {len(value)}, not {len(expected)}"
+                return f"{lengths}: it is {display_json(value)}, not {display_json(expected)}"
+            for index, element in enumerate(value):
+                if not self._accepts(expected[index], element):
+                    return self._describe_mismatch(f"{path}[{index}]", expected[index], element)
+        return f"{path} is {display_json(value)}, not {_describe_expected(expected)}"
 
     def _accepts(self, expected: Any, value: Any) -> bool:
         """Return whether the JSON `value` is one that `expected` allows."""
@@ -193,6 +228,26 @@ def maximum_pairing(match_table: list[list[bool]]) -> dict[int, int]:
     for expected_index in range(len(match_table)):
         find_partner(expected_index, set())
     return pairs
+
+
+def longest_ordered_pairing(match_table: list[list[bool]]) -> int:
+    """Return the largest number of calls that can be paired while both lists keep their order.
+
+    `match_table[e][a]` says whether actual call `a` matches expected call `e`. This is the usual
+    dynamic programme, which needs only the previous row of its table.
+    """
+    if not match_table:
+        return 0
+    previous_row = [0] * (len(match_table[0]) + 1)
+    for matches in match_table:
+        row = [0]
+        for column, is_match in enumerate(matches):
+            if is_match:
+                row.append(previous_row[column] + 1)
+            else:
+                row.append(max(previous_row[column + 1], row[column]))
+        previous_row = row
+    return previous_row[-1]
 
 
 def _is_alternatives(expected: Any) -> bool:

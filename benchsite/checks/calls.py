@@ -11,6 +11,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from benchsite.checks.base import Check, Services, pass_or_fail, quoted
+from benchsite.checks.call_differences import join_problems
 from benchsite.checks.call_matching import schemas_by_tool
 from benchsite.checks.json_schema import schema_error
 from benchsite.checks.jsondata import display_json, same_json
@@ -20,7 +21,6 @@ from benchsite.files.values import as_text
 from benchsite.records.item import Item
 from benchsite.records.outcome import Call, Outcome, Verdict
 
-_MAX_PROBLEMS_SHOWN = 3
 _MAX_VALUES_SHOWN = 3
 
 
@@ -41,10 +41,22 @@ class _CallCheck(Check):
         parsed = [call.parsed for call in self.selected_calls(outcome)]
         return [arguments for arguments in parsed if arguments is not None]
 
-    def no_call_verdict(self) -> Verdict:
+    def no_call_verdict(self, outcome: Outcome) -> Verdict:
         """Return the failing verdict for a response that has no call to check."""
         detail = f"no complete call of {self.tool}" if self.tool else "no complete call"
-        return Verdict("fail", detail, "no_call")
+        return Verdict("fail", detail + self.uncounted_calls(outcome), "no_call")
+
+    def uncounted_calls(self, outcome: Outcome) -> str:
+        """Return a remark to end a detail with, on calls that were made but do not count, or ""."""
+        selected_calls = self.selected_calls(outcome)
+        for call in selected_calls:
+            if call.parsed is None:
+                arguments = quoted(call.arguments)
+                return f"; the arguments of {call.name} are not a JSON object: {arguments}"
+        if outcome.calls and not selected_calls:
+            names = dict.fromkeys(call.name for call in outcome.calls)
+            return f"; it called only {', '.join(names)}"
+        return ""
 
 
 class Calls(_CallCheck):
@@ -69,7 +81,7 @@ class Calls(_CallCheck):
         call_count = len(self.complete_arguments(outcome))
         return pass_or_fail(
             self._allows(call_count),
-            f"expected {self._describe_bounds()}, got {call_count}",
+            f"expected {self._describe_bounds()}, got {call_count}{self.uncounted_calls(outcome)}",
             reason="wrong_call" if call_count else "no_call",
         )
 
@@ -118,7 +130,7 @@ class SchemaValid(_CallCheck):
         schemas = schemas_by_tool(item, outcome)
         calls = self.selected_calls(outcome)
         if not calls:
-            return self.no_call_verdict()
+            return self.no_call_verdict(outcome)
 
         problems = []
         undeclared_count = 0
@@ -137,7 +149,7 @@ class SchemaValid(_CallCheck):
             if problem:
                 problems.append(f"{call.name}: {problem}")
 
-        detail = "; ".join(problems[:_MAX_PROBLEMS_SHOWN])
+        detail = join_problems(problems)
         verdict = pass_or_fail(not problems, detail, reason="schema_mismatch")
         return replace(verdict, metrics={"undeclared_arguments": undeclared_count})
 
@@ -185,7 +197,7 @@ class CallPaths(_CallCheck):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         file_paths = _values_of("filePath", self.complete_arguments(outcome))
         paths = sorted(as_text(path) for path in file_paths)
-        detail = f"the paths were {display_json(paths)}"
+        detail = f"the paths were {display_json(paths)}{self.uncounted_calls(outcome)}"
         return pass_or_fail(paths == sorted(self.value), detail, reason="wrong_call")
 
 
@@ -201,11 +213,11 @@ class ArgEquals(_CallCheck):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         all_arguments = self.complete_arguments(outcome)
         if not all_arguments:
-            return self.no_call_verdict()
+            return self.no_call_verdict(outcome)
         values = _values_of(self.key, all_arguments)
         passed = any(same_json(value, self.value) for value in values)
-        examples = ", ".join(display_json(value) for value in values[:_MAX_VALUES_SHOWN])
-        detail = f"expected {display_json(self.value)}, got {examples or 'none'}"
+        detail = f"expected {display_json(self.value)}, {_describe_values(self.key, values)}"
+        detail += self.uncounted_calls(outcome)
         return pass_or_fail(passed, detail, reason="wrong_call")
 
 
@@ -223,13 +235,23 @@ class ArgRegex(_CallCheck):
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
         all_arguments = self.complete_arguments(outcome)
         if not all_arguments:
-            return self.no_call_verdict()
-        texts = [as_text(value) for value in _values_of(self.key, all_arguments)]
-        matched = any(search(self.pattern, text, dot_all=True) is not None for text in texts)
-        quantifier = "a" if matched else "no"
-        detail = f"{quantifier} {self.key} matches {quoted(self.pattern)}"
-        passed = not matched if self.absent else matched
-        return pass_or_fail(passed, detail, reason="wrong_call")
+            return self.no_call_verdict(outcome)
+        values = _values_of(self.key, all_arguments)
+        for value in values:
+            if search(self.pattern, as_text(value), dot_all=True) is not None:
+                detail = f"a {self.key} matches {quoted(self.pattern)}: {display_json(value)}"
+                return pass_or_fail(not self.absent, detail, reason="wrong_call")
+        detail = f"no {self.key} matches {quoted(self.pattern)}, "
+        detail += _describe_values(self.key, values) + self.uncounted_calls(outcome)
+        return pass_or_fail(self.absent, detail, reason="wrong_call")
+
+
+def _describe_values(name: str, values: list[Any]) -> str:
+    """Return the first few values that an argument had, or that no call has the argument."""
+    if not values:
+        return f"got no argument named {name}"
+    examples = ", ".join(display_json(value) for value in values[:_MAX_VALUES_SHOWN])
+    return f"got {examples}"
 
 
 def _values_of(name: str, all_arguments: list[dict[str, Any]]) -> list[Any]:

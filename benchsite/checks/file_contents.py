@@ -9,6 +9,7 @@ Nothing is written to disk. The two tools have the arguments that coding agents 
 from collections.abc import Sequence
 from typing import Any
 
+from benchsite.checks.jsondata import display_json
 from benchsite.records.outcome import Call
 
 
@@ -32,7 +33,8 @@ def content_after_writes(path: str, calls: Sequence[Call]) -> str:
         content = arguments.get("content")
         if arguments.get("filePath") == path and isinstance(content, str):
             return content
-    raise NoFileContent(f"no valid write of {path}", reason="no_call")
+    detail = f"no valid write of {path}{_describe_near_miss('write', path, calls)}"
+    raise NoFileContent(detail, reason="no_call")
 
 
 def content_after_edits(path: str, original: str, calls: Sequence[Call]) -> str:
@@ -59,8 +61,30 @@ def content_after_edits(path: str, original: str, calls: Sequence[Call]) -> str:
         content = content.replace(arguments["oldString"], arguments["newString"])
 
     if edit_count == 0:
-        raise NoFileContent(f"no edit of {path}", reason="no_call")
+        detail = f"no edit of {path}{_describe_near_miss('edit', path, calls)}"
+        raise NoFileContent(detail, reason="no_call")
     return content
+
+
+def _describe_near_miss(tool: str, path: str, calls: Sequence[Call]) -> str:
+    """Return a remark to end a detail with, on why no call counts for `path`, if any was made."""
+    if not calls:
+        return ""
+    all_arguments = [call.parsed for call in calls if call.name == tool]
+    if not all_arguments:
+        names = dict.fromkeys(call.name for call in calls)
+        return f"; it called only {', '.join(names)}"
+
+    paths = []
+    for arguments in all_arguments:
+        if arguments is None:
+            return f"; the arguments of {tool} are not a JSON object"
+        if "filePath" not in arguments:
+            return f"; {tool} has no filePath"
+        if arguments["filePath"] == path:
+            return f"; the content of {tool} is missing, or is not text"
+        paths.append(arguments["filePath"])
+    return f"; the paths of {tool} were {display_json(paths)}"
 
 
 def _edit_problem(content: str, arguments: dict[str, Any]) -> str | None:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from benchsite.checks.base import Check, Services
+from benchsite.checks.call_differences import call_differences, join_problems
 from benchsite.checks.call_matching import (
-    CallComparison,
     CallMatcher,
     ExpectedCall,
     Stage,
@@ -59,35 +59,33 @@ class ToolCalls(Check):
             return Verdict("pass")
 
         matcher = CallMatcher(schemas_by_tool(item, outcome), loose=self.loose)
-        comparisons = self._compare_calls(matcher, actual_calls)
-        metrics = _stage_metrics(comparisons, len(actual_calls))
+        stages = self._stages_reached(matcher, actual_calls)
+        metrics = _stage_metrics(stages, len(actual_calls))
 
-        worst = min(comparisons)
-        if worst.stage is not Stage.VALUES_RIGHT:
-            reason = _FAILURE_REASONS[worst.stage] if actual_calls else "no_call"
-            return Verdict("fail", worst.problem, reason, metrics=metrics)
-        if len(actual_calls) > len(self.calls):
-            detail = f"made {len(actual_calls)} calls, not {len(self.calls)}"
-            return Verdict("fail", detail, "needless_call", metrics=metrics)
-        return Verdict("pass", metrics=metrics)
+        worst_stage = min(stages)
+        if worst_stage is not Stage.VALUES_RIGHT:
+            reason = _FAILURE_REASONS[worst_stage] if actual_calls else "no_call"
+        elif len(actual_calls) > len(self.calls):
+            reason = "needless_call"
+        else:
+            return Verdict("pass", metrics=metrics)
+        problems = call_differences(matcher, self.calls, actual_calls, ordered=self.ordered)
+        return Verdict("fail", join_problems(problems), reason, metrics=metrics)
 
-    def _compare_calls(
-        self, matcher: CallMatcher, actual_calls: Sequence[Call]
-    ) -> list[CallComparison]:
-        """Return, for each expected call, its comparison with the actual call paired with it."""
+    def _stages_reached(self, matcher: CallMatcher, actual_calls: Sequence[Call]) -> list[Stage]:
+        """Return, for each expected call, the stage that the actual call paired with it reached."""
         if self.ordered:
             partners = dict(enumerate(actual_calls))
         else:
             partners = self._pair_in_any_order(matcher, actual_calls)
 
-        comparisons = []
+        stages = []
         for index, expected in enumerate(self.calls):
             if index in partners:
-                comparison = matcher.compare(expected, partners[index])
+                stages.append(matcher.compare(expected, partners[index]).stage)
             else:
-                comparison = CallComparison(Stage.NOTHING_RIGHT, f"no call of {expected.name}")
-            comparisons.append(comparison)
-        return comparisons
+                stages.append(Stage.NOTHING_RIGHT)
+        return stages
 
     def _pair_in_any_order(
         self, matcher: CallMatcher, actual_calls: Sequence[Call]
@@ -95,7 +93,7 @@ class ToolCalls(Check):
         """Return the actual call that is paired with each expected call, by the latter's index.
 
         Exact matches are paired first. The remaining calls are paired closest first, so that a
-        failure describes the near miss rather than an unrelated call.
+        near miss is graded rather than an unrelated call.
         """
         match_table = []
         candidates = []
@@ -117,11 +115,11 @@ class ToolCalls(Check):
         return partners
 
 
-def _stage_metrics(comparisons: list[CallComparison], actual_count: int) -> dict[str, float]:
+def _stage_metrics(stages: list[Stage], actual_count: int) -> dict[str, float]:
     """Return the fraction of the expected calls that were made, and that reached each stage."""
-    expected_count = len(comparisons)
+    expected_count = len(stages)
     metrics = {"call_made": min(actual_count, expected_count) / expected_count}
     for stage, name in _METRIC_NAMES.items():
-        reached_count = sum(comparison.stage >= stage for comparison in comparisons)
+        reached_count = sum(reached >= stage for reached in stages)
         metrics[name] = reached_count / expected_count
     return metrics

@@ -9,9 +9,11 @@ from collections import Counter
 from pydantic import Field
 
 from benchsite.checks.base import Check, Services
+from benchsite.checks.call_differences import call_differences, join_problems
 from benchsite.checks.call_matching import (
     CallMatcher,
     ExpectedCall,
+    longest_ordered_pairing,
     maximum_pairing,
     schemas_by_tool,
 )
@@ -52,7 +54,8 @@ class Trajectory(Check, TrajectoryOptions):
     answer: str | None = None
 
     def judge(self, item: Item, outcome: Outcome, services: Services) -> Verdict:
-        matched_count = self._count_matching_calls(item, outcome)
+        matcher = CallMatcher(schemas_by_tool(item, outcome))
+        matched_count = self._count_matching_calls(matcher, outcome)
         # Dividing by the longer list makes an extra call cost as much as a missing one.
         call_count = max(len(self.calls), len(outcome.calls))
         actions_grade = matched_count / call_count if call_count else 1.0
@@ -70,38 +73,20 @@ class Trajectory(Check, TrajectoryOptions):
 
         if grade >= self.pass_at:
             return Verdict("pass", detail, grade=grade, metrics=metrics)
+        problems = call_differences(matcher, self.calls, outcome.calls, ordered=self.ordered)
+        if problems:
+            detail += f"; {join_problems(problems)}"
         return Verdict("fail", detail, "off_trajectory", grade=grade, metrics=metrics)
 
-    def _count_matching_calls(self, item: Item, outcome: Outcome) -> int:
+    def _count_matching_calls(self, matcher: CallMatcher, outcome: Outcome) -> int:
         """Return how many of the expected calls can each be paired with a matching actual call."""
-        matcher = CallMatcher(schemas_by_tool(item, outcome))
         actual_calls = outcome.calls
         match_table = []
         for expected in self.calls:
             match_table.append([matcher.matches(expected, call) for call in actual_calls])
         if self.ordered:
-            return _longest_common_subsequence(match_table)
+            return longest_ordered_pairing(match_table)
         return len(maximum_pairing(match_table))
-
-
-def _longest_common_subsequence(match_table: list[list[bool]]) -> int:
-    """Return the largest number of calls that can be paired while both lists keep their order.
-
-    `match_table[e][a]` says whether actual call `a` matches expected call `e`. This is the usual
-    dynamic programme, which needs only the previous row of its table.
-    """
-    if not match_table:
-        return 0
-    previous_row = [0] * (len(match_table[0]) + 1)
-    for matches in match_table:
-        row = [0]
-        for column, is_match in enumerate(matches):
-            if is_match:
-                row.append(previous_row[column] + 1)
-            else:
-                row.append(max(previous_row[column + 1], row[column]))
-        previous_row = row
-    return previous_row[-1]
 
 
 def _word_f1(expected: str, answer: str) -> float:

@@ -174,7 +174,7 @@ CASES = [
         "AssertionError",
     ),
     (expect({"n": 1}, {"n": 2}), [F2, F1], PASS),
-    (expect({"n": 1}, {"n": 2}, ordered=True), [F2, F1], "n is 1, not 2"),
+    (expect({"n": 1}, {"n": 2}, ordered=True), [F2, F1], "in the wrong order"),
     (expect({"n": {"any_of": [1, 2]}}, {"n": 1}), [F1, F2], PASS),
     (expect({"n": 1, "xs": [1.0, 2.0]}), [call("f", n=1, xs=[1, 2])], PASS),
     (expect({"n": 1}), [call("f", n=True)], "n is true"),
@@ -187,7 +187,7 @@ CASES = [
         [call("f", n=1, xs={"k": "new-york"})],
         PASS,
     ),
-    (expect({"n": 1}), [F1, F1], "2 calls, not 1"),
+    (expect({"n": 1}), [F1, F1], "2 calls of f, not 1"),
     (expect(), "Hello", PASS),
     (expect(), [F1], "called f"),
     (
