@@ -33,6 +33,15 @@ _SAMPLING_PARAMS = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """Why an attempt failed, as an importer worked it out from the rest of the report."""
+
+    reason: str
+    """This is a short code, such as "wrong_state"."""
+    detail: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImportedAttempt:
     """One attempt at one item. Attempts with the same id are repeats of that item."""
@@ -45,11 +54,15 @@ class ImportedAttempt:
     """This is a short code for why the attempt did not pass."""
     detail: str = ""
     """This explains a failure or an error. It is dropped if the attempt passed."""
+    diagnosis: Diagnosis | None = None
+    """This takes the place of `reason` and `detail`. It is not hashed, so it can be reworded."""
     group: str | None = None
     content: Any = None
     """This is the item's question and answer, which are hashed to notice an edited item."""
     messages: list[Message] = field(default_factory=list)
     """These were sent to the model."""
+    choices: dict[str, str] = field(default_factory=dict)
+    """These are a multiple-choice question's options, by label. They are shown, and not hashed."""
     turns: list[Turn] = field(default_factory=list)
     """These are the model's replies, and the rest of the conversation."""
     latency_ms: float | None = None

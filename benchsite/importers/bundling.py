@@ -16,7 +16,7 @@ from benchsite.importers.named_scores import sort_named_scores
 from benchsite.records.assemble import make_item_result, new_run
 from benchsite.records.codec import from_data, to_data
 from benchsite.records.fingerprint import fingerprint
-from benchsite.records.item import Item, Message
+from benchsite.records.item import Item, Message, message_text
 from benchsite.records.metrics import Metric
 from benchsite.records.outcome import Outcome, Output, Verdict
 from benchsite.records.redact import Redactor, without_personal_paths
@@ -150,9 +150,23 @@ def _make_item(item_id: str, rows: list[ImportedAttempt], redactor: Redactor) ->
         id=item_id,
         fingerprint=fingerprint([item_id, content]),
         group=rows[0].group,
-        messages=redactor.redact_json(rows[0].messages, fields=False),
+        messages=redactor.redact_json(_messages_with_choices(rows[0]), fields=False),
         checks=[{"type": "imported"}],
     )
+
+
+def _messages_with_choices(row: ImportedAttempt) -> list[Message]:
+    """Return an attempt's messages, with any options listed at the end of the user's last one."""
+    if not row.choices:
+        return row.messages
+    options = "\n".join(f"{label}) {text}" for label, text in row.choices.items())
+    messages = list(row.messages)
+    for index in reversed(range(len(messages))):
+        message = messages[index]
+        if message["role"] == "user":
+            messages[index] = message | {"content": f"{message_text(message)}\n\n{options}"}
+            return messages
+    return [*messages, {"role": "user", "content": options}]
 
 
 def _make_attempt(row: ImportedAttempt) -> Attempt:
@@ -161,7 +175,8 @@ def _make_attempt(row: ImportedAttempt) -> Attempt:
     reason = None
     if status != "pass":
         default_reason = "wrong_answer" if status == "fail" else status
-        reason = row.reason or default_reason
+        stated_reason = row.diagnosis.reason if row.diagnosis else row.reason
+        reason = stated_reason or default_reason
     scores = {name: value for name, value in row.scores.items() if value is not None}
     return Attempt(
         status=status,
@@ -181,7 +196,8 @@ def _make_output(row: ImportedAttempt, repeat: int, redactor: Redactor) -> Outpu
     status = _status_of(row)
     detail = ""
     if status != "pass":
-        detail = redactor.redact_error(row.detail)[:_MAX_DETAIL_CHARACTERS]
+        explanation = row.diagnosis.detail if row.diagnosis else row.detail
+        detail = redactor.redact_error(explanation)[:_MAX_DETAIL_CHARACTERS]
     verdict = Verdict("unmeasured" if status == "skipped" else status, detail)
     outcome = Outcome(turns=row.turns, latency_ms=_rounded_latency(row), usage=row.usage)
     return redactor.redact_record(Output(row.id, repeat, outcome, [verdict]))

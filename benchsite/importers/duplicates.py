@@ -18,6 +18,8 @@ def source_id(format_name: str | None, imported: ImportedRun) -> str:
     del data["part_of"]
     for row in data["rows"]:
         del row["legacy_usage"]
+        del row["diagnosis"]
+        del row["choices"]
         del row["usage"]["cached_input_tokens"]
         del row["usage"]["cache_write_tokens"]
         if not row["scores"]:

@@ -4,6 +4,7 @@ A log becomes one run. Each "sample" is an item, and its "epochs" are repeats.
 """
 
 from collections.abc import Iterator
+from string import ascii_uppercase
 from typing import Any
 
 from benchsite.importers.base import (
@@ -117,6 +118,7 @@ def _read_sample(
         detail=detail,
         content=content,
         messages=messages,
+        choices=_read_choices(sample),
         turns=output_as_turns(answer),
         latency_ms=None if seconds is None else seconds * 1000,
         usage=_total_usage(usages, cache_tokens),
@@ -131,6 +133,18 @@ def _read_prompt(sample: Sample) -> list[Message]:
     if isinstance(prompt, str):
         return prompt_as_messages(prompt)
     return [{"role": message["role"], "content": _text_of(message, sample)} for message in prompt]
+
+
+def _read_choices(sample: Sample) -> dict[str, str]:
+    """Return a sample's options, with the labels that Inspect gives them: A to Z, then 1 and up."""
+    choices = {}
+    for index, choice in enumerate(sample.get("choices") or []):
+        if index < len(ascii_uppercase):
+            label = ascii_uppercase[index]
+        else:
+            label = str(index - len(ascii_uppercase) + 1)
+        choices[label] = _text_of({"content": choice}, sample)
+    return choices
 
 
 def _text_of(message: dict[str, Any], sample: Sample) -> str:

@@ -136,6 +136,7 @@ def _read_sample(sample: Sample, metric: str, others: OtherFigures) -> ImportedA
         detail=f"the target is {sample.get('target')}",
         content=[doc, sample.get("target")],
         messages=prompt_as_messages(_first_prompt(sample)),
+        choices=_read_choices(sample),
         turns=output_as_turns(output),
         # A run's metric is the mean over its attempts, so each attempt carries the task's totals.
         metrics=others.totals | others.metrics.get(sample["doc_id"], {}),
@@ -150,6 +151,37 @@ def _first_prompt(sample: Sample) -> Any:
         return None
     prompt = arguments.get("gen_args_0", {}).get("arg_0")
     return prompt[0] if isinstance(prompt, list) else prompt
+
+
+def _read_choices(sample: Sample) -> dict[str, str]:
+    """Return a multiple-choice sample's options, numbered from 0 as its target is.
+
+    Each request asks how likely one continuation of a prompt is. Usually the prompt is the same,
+    and the continuations are the options. In a task such as Winogrande, it is the other way round.
+    """
+    arguments = sample.get("arguments")
+    if not isinstance(arguments, dict):
+        return {}
+    prompts = []
+    continuations = []
+    for request in arguments.values():
+        prompt = request.get("arg_0")
+        continuation = request.get("arg_1")
+        # A request to generate has settings in place of a continuation. The metric
+        # `acc_mutual_info` asks about each option a second time, with no prompt.
+        if prompt and isinstance(prompt, str) and isinstance(continuation, str):
+            prompts.append(prompt)
+            continuations.append(continuation)
+    if len(prompts) < 2:
+        return {}
+
+    prompts_differ = len(set(prompts)) > 1
+    choices = {}
+    for index, continuation in enumerate(continuations):
+        # The lines before a prompt's last one are examples, which all the prompts share.
+        start = prompts[index].splitlines()[-1] if prompts_differ else ""
+        choices[str(index)] = (start + continuation).strip()
+    return choices
 
 
 LM_EVAL = Importer(detect=_is_output, read=_read_output)

@@ -16,6 +16,7 @@ from benchsite.importers.base import (
     parse_time,
     sampling_params,
 )
+from benchsite.importers.tau_failures import diagnose_simulation
 from benchsite.records.outcome import Call, Turn, Usage
 
 _Simulation = dict[str, Any]
@@ -104,12 +105,15 @@ def _read_simulation(simulation: _Simulation, task: dict[str, Any]) -> ImportedA
 
     reason = None
     detail = ""
+    diagnosis = None
     if ending not in _NORMAL_ENDINGS:
         reason = ending
         diagnostics = simulation.get("info") or {}
         detail = str(diagnostics.get("error") or f"the conversation ended with {ending}")
     elif score is None:
         detail = "the conversation was not judged"
+    elif score == 0:
+        diagnosis = diagnose_simulation(simulation["reward_info"])
 
     messages = _messages(simulation)
     content = {key: task.get(key) for key in _TASK_CONTENT_KEYS}
@@ -118,6 +122,7 @@ def _read_simulation(simulation: _Simulation, task: dict[str, Any]) -> ImportedA
         score=score,
         reason=reason,
         detail=detail,
+        diagnosis=diagnosis,
         content=_without_nulls(content),
         turns=[_read_turn(message) for message in messages if message["role"] != "system"],
         usage=_agent_usage(messages, simulation.get("agent_cost")),

@@ -16,6 +16,7 @@ from benchsite.importers.base import (
     number_or_none,
 )
 from benchsite.importers.tau2_bench import is_tau2_results, read_tau2_results
+from benchsite.importers.tau_failures import diagnose_trial
 from benchsite.records.item import message_text
 from benchsite.records.outcome import Call, Turn
 
@@ -93,12 +94,15 @@ def _domain_in_policy(trials: list[dict[str, Any]]) -> str | None:
 def _read_trial(trial: dict[str, Any]) -> ImportedAttempt:
     """Return one trial as an attempt. A trial that crashed has no score."""
     info = trial.get("info") or {}
+    score = None if "error" in info else float(trial["reward"])
+    turns = [_read_turn(message) for message in trial["traj"] if message["role"] != "system"]
     return ImportedAttempt(
         id=str(trial["task_id"]),
-        score=None if "error" in info else float(trial["reward"]),
+        score=score,
         detail=str(info.get("error", "")),
+        diagnosis=diagnose_trial(info, turns) if score == 0 else None,
         content=info.get("task"),
-        turns=[_read_turn(message) for message in trial["traj"] if message["role"] != "system"],
+        turns=turns,
         scores=_reward_parts(info),
     )
 
