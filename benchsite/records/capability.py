@@ -4,7 +4,7 @@ A *probe* is a run that tests which features a model's endpoint supports, such a
 image input. Each feature is a *capability*, and the result for one capability is a *finding*.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -61,6 +61,8 @@ class Finding:
     confidence: Literal["high", "medium", "low"] = "high"
     evidence: str
     """This describes what the server did that led to the status."""
+    prompts: list[str] = field(default_factory=list)
+    """These describe what the test sent, one for each request."""
     http_status: int | None = None
     date: AwareDatetime | None = None
     """This is when the capability was tested, or None if it never has been."""

@@ -21,7 +21,7 @@ from typing import Any
 from benchsite.models.providers import PROVIDERS
 from benchsite.records.capability import Finding, Support
 from benchsite.records.codec import to_data
-from benchsite.records.outcome import Fault, FaultKind, Outcome
+from benchsite.records.outcome import Fault, FaultKind, Outcome, Turn
 from benchsite.tasks.base import Mode, Task
 from benchsite.tasks.probes import PROBES
 from benchsite.tasks.probes.prober import Prober, RequestFailed
@@ -52,10 +52,13 @@ def run_probe(task: Task) -> Outcome:
     """Probe the capability that the item names, and return the finding in the outcome's data.
 
     An item that already has a `finding` carries it over from an earlier run, and sends no request.
+    Its outcome has the prompts that were sent then.
     """
     options = task.item.options
     if "finding" in options:
-        return Outcome(data={"finding": options["finding"]})
+        prompts = options["finding"].get("prompts", [])
+        turns = [Turn(role="user", text=prompt) for prompt in prompts]
+        return Outcome(turns=turns, data={"finding": options["finding"]})
 
     prober = Prober(task)
     data: dict[str, Any] = {}
@@ -74,12 +77,13 @@ def run_probe(task: Task) -> Outcome:
     last_known = options.get("last_known") if finding.status == "unknown" else None
     finding = replace(
         finding,
+        prompts=prober.prompts,
         http_status=prober.responses[-1].http_status,
         date=datetime.now(UTC),
         last_known=last_known,
     )
     data["finding"] = to_data(finding)
-    return _merge_responses(prober.responses, data)
+    return _merge_responses(prober, data)
 
 
 def _prevents_all_probes(fault: Fault, response: Outcome) -> bool:
@@ -113,17 +117,19 @@ def _finding_from_fault(fault: Fault) -> Finding:
     return Finding(status=status, confidence="high", evidence=fault.message)
 
 
-def _merge_responses(responses: list[Outcome], data: dict[str, Any]) -> Outcome:
+def _merge_responses(prober: Prober, data: dict[str, Any]) -> Outcome:
     """Return the last response, with the turns and HTTP exchanges of them all, and `data` added.
 
-    The result has no fault, because a refusal is a finding and not a failed attempt.
+    Each reply follows a turn with its prompt, because the item has no prompt of its own. The result
+    has no fault, because a refusal is a finding and not a failed attempt.
     """
     turns = []
     exchanges = []
-    for response in responses:
+    for prompt, response in zip(prober.prompts, prober.responses, strict=True):
+        turns.append(Turn(role="user", text=prompt))
         turns.extend(response.turns)
         exchanges.extend(response.exchanges)
-    last_response = responses[-1]
+    last_response = prober.responses[-1]
     return replace(
         last_response,
         fault=None,

@@ -22,6 +22,7 @@ from benchsite.render.blocks import (
     Muted,
     Paragraph,
     Strong,
+    Subline,
     Table,
     Tone,
     with_code_spans,
@@ -93,7 +94,7 @@ def _cell_status(capability: str, cell: Cell | None, detail: Detail) -> Inline:
         remarks.append("stale")
     if not remarks:
         return status
-    return status, Muted(f" ({', '.join(remarks)})")
+    return status, Subline(f"({', '.join(remarks)})")
 
 
 def _support_badge(status: Support | None) -> Badge:
@@ -141,17 +142,16 @@ def _describe_test(finding: Finding) -> str:
 
 
 def shifts_table(shifts: Sequence[Shift]) -> Table:
-    """Return a table of the capabilities whose status changed between two probes."""
-    columns = [
-        Column("Change"),
-        Column("Capability"),
-        Column("Status"),
-        Column("Evidence", wraps=True),
-    ]
+    """Return a table of the capabilities whose status changed between two probes.
+
+    It has only two columns, so that all of it fits on the screen of a phone.
+    """
+    columns = [Column("Capability"), Column("Status and evidence", wraps=True)]
     rows: list[list[Inline]] = []
     for shift in shifts:
+        name = (shift.capability, Subline(_shift_direction(shift)))
         statuses = (_support_badge(shift.base), " → ", _support_badge(shift.head.status))
-        rows.append([_shift_direction(shift), shift.capability, statuses, shift.head.evidence])
+        rows.append([name, (statuses, Subline(shift.head.evidence))])
     return Table(columns, rows)
 
 

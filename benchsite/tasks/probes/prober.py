@@ -1,12 +1,13 @@
 """Sends the requests of a capability probe, keeping them small and recording every response."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchsite.models.base import ChatRequest, ResponseBody
-from benchsite.records.item import TOKEN_CAP_NAMES, Message
+from benchsite.records.item import TOKEN_CAP_NAMES, Message, message_text
 from benchsite.records.outcome import Fault, FaultKind, Outcome
 from benchsite.tasks.base import Task, Upload
 from benchsite.tasks.images import INLINE_IMAGES
@@ -38,6 +39,8 @@ class Prober:
         """These make replies repeatable. They apply unless the model sets or rejects them."""
         self.responses: list[Outcome] = []
         """This has the responses so far, including those that failed."""
+        self.prompts: list[str] = []
+        """This describes what was sent to get each of the responses."""
 
     def chat(
         self,
@@ -53,19 +56,28 @@ class Prober:
         one, unless `params` sets the limit. If `stream` is None, the model's own setting applies.
         """
         messages = [{"role": "user", "content": content}]
+        settings = dict(params)
+        if tools:
+            settings["tools"] = [tool["function"]["name"] for tool in tools]
+        if stream:
+            settings["stream"] = True
+        prompt = _describe_request(message_text(messages[0]), settings)
+
         short_params = self._params_with_cap(SHORT_REPLY_TOKENS) | params
         try:
-            response = self._send_chat(messages, short_params, tools, stream)
+            response = self._record(prompt, self._send_chat(messages, short_params, tools, stream))
         except RequestFailed as failure:
             if "max_tokens" in params or not _may_be_about_cap(failure.fault):
                 raise
             # The model's own settings, such as a budget for thinking, may need a higher limit.
             self.responses.pop()
-            return self._send_chat(messages, self._task.params | params, tools, stream)
+            self.prompts.pop()
+            own_params = self._task.params | params
+            return self._record(prompt, self._send_chat(messages, own_params, tools, stream))
         if "max_tokens" in params or not _ran_out_while_reasoning(response):
             return response
         long_params = short_params | {"max_tokens": REASONING_REPLY_TOKENS}
-        return self._send_chat(messages, long_params, tools, stream)
+        return self._record(prompt, self._send_chat(messages, long_params, tools, stream))
 
     def chat_with_optional_params(
         self, content: str, optional_params: dict[str, Any], *, tools: Sequence[dict[str, Any]] = ()
@@ -95,7 +107,10 @@ class Prober:
         item = replace(self._task.item, messages=messages, options=options or {})
         params = self._params_with_cap(max_tokens)
         task = replace(self._task, item=item, params=params, attachments=attachments or {})
-        return self._record(run(task))
+        settings = dict(item.options)
+        if "audio" in settings:
+            settings["audio"] = settings["audio"]["name"]
+        return self._record(_describe_request(prompt, settings), run(task))
 
     def edit_image(
         self, prompt: str, png: bytes, read: Callable[[ResponseBody], Outcome]
@@ -105,7 +120,7 @@ class Prober:
         response = self._task.post(
             "/images/edits", {"prompt": prompt}, read, files=files, preferred=INLINE_IMAGES
         )
-        return self._record(response)
+        return self._record(_describe_request(prompt, {"image": "probe.png"}), response)
 
     def _params_with_cap(self, max_tokens: int) -> dict[str, Any]:
         """Return the model's settings, with this limit in place of its own under any name."""
@@ -130,14 +145,23 @@ class Prober:
             # This refusal is not about the capability, so it is not recorded.
             self._default_params = {}
             response = self._task.model.chat(replace(request, params=params))
-        return self._record(response)
+        return response
 
-    def _record(self, response: Outcome) -> Outcome:
-        """Add `response` to `responses` and return it. Raise RequestFailed if it has a fault."""
+    def _record(self, prompt: str, response: Outcome) -> Outcome:
+        """Keep a prompt and its response, and return that. Raise RequestFailed for a fault."""
+        self.prompts.append(prompt)
         self.responses.append(response)
         if response.fault:
             raise RequestFailed(response.fault)
         return response
+
+
+def _describe_request(prompt: str, settings: Mapping[str, Any]) -> str:
+    """Return a prompt, followed by a line for each setting or file that the probe added to it."""
+    lines = [prompt] if prompt else []
+    for name, value in settings.items():
+        lines.append(f"[{name}: {json.dumps(value, ensure_ascii=False)}]")
+    return "\n".join(lines)
 
 
 def has_reasoning(response: Outcome) -> bool:
