@@ -6,13 +6,13 @@ thresholds that decide whether a change passes, such as `min_score`.
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from benchsite.hosts import DEFAULT_API
 from benchsite.records.fingerprint import fingerprint
 from benchsite.records.item import Message, message_text
-from benchsite.records.run import Addresses, Gates, ModelIdentity, Run, Settings, Setup
+from benchsite.records.run import Gates, ModelIdentity, Run, Settings, Setup
 
 _DIGEST_CHARS_SHOWN = 12
 _UPPER_LIMITS = ("max_broken", "max_latency_rise", "max_throughput_drop", "max_cost_rise")
@@ -80,12 +80,22 @@ def settings_values(settings: Settings) -> dict[str, Any]:
     return setup_values(settings.setup) | model_values(settings.model)
 
 
-def _changed_addresses(base: Addresses, head: Addresses) -> list[Change]:
-    """Return a change for each address that both sides record, and that differs."""
-    changes = []
-    for name in base.differing(head):
-        changes.append(Change(f"address.{name}", getattr(base, name), getattr(head, name)))
-    return changes
+def run_values(run: Run) -> dict[str, Any]:
+    """Return all of a run's settings that a diff compares, by dotted name."""
+    return settings_values(run.settings) | {"repeats": run.settings.repeats}
+
+
+def reported_values(run: Run) -> dict[str, str]:
+    """Return what a run's server said about itself, and the hashes of the run's addresses.
+
+    A run may lack any of these. One that only one of two runs has is not known to have changed.
+    """
+    values = {
+        "served_model": ", ".join(run.provenance.served_models),
+        "system_fingerprint": ", ".join(run.provenance.backends),
+        **with_prefix("address", asdict(run.settings.addresses)),
+    }
+    return {name: value for name, value in values.items() if value}
 
 
 def with_prefix(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -131,22 +141,14 @@ def changed_settings(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[C
 
 def run_changes(base: Run, head: Run) -> list[Change]:
     """Return the changes in two runs' settings, and in what the server reported about itself."""
-    base_values = settings_values(base.settings)
-    head_values = settings_values(head.settings)
-    base_values["repeats"] = base.settings.repeats
-    head_values["repeats"] = head.settings.repeats
-
-    server_details = (
-        ("served_model", base.provenance.served_models, head.provenance.served_models),
-        ("system_fingerprint", base.provenance.backends, head.provenance.backends),
-    )
-    for name, base_details, head_details in server_details:
-        # A detail that the server reported only once is not known to have changed.
-        if base_details and head_details:
-            base_values[name] = ", ".join(base_details)
-            head_values[name] = ", ".join(head_details)
-    moves = _changed_addresses(base.settings.addresses, head.settings.addresses)
-    return changed_settings(base_values, head_values) + moves
+    base_values = run_values(base)
+    head_values = run_values(head)
+    head_reports = reported_values(head)
+    for name, base_report in reported_values(base).items():
+        if name in head_reports:
+            base_values[name] = base_report
+            head_values[name] = head_reports[name]
+    return changed_settings(base_values, head_values)
 
 
 def loosened_gates(base: Gates, head: Gates) -> list[Change]:

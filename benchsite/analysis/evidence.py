@@ -39,10 +39,10 @@ def fresh_scores(stored: StoredRun) -> ScoresByItem:
 
 def items_with_same_answers(base: StoredRun, head: StoredRun, ids: Collection[str]) -> set[str]:
     """Return those of these items for which both runs hold the very same answers."""
-    base_payers = {item.id: _payers(item, base.run) for item in base.items(ids)}
+    base_payers = {item.id: payers(item, base.run) for item in base.items(ids)}
     same_ids = set()
     for item in head.items(ids):
-        if item.id in ids and _payers(item, head.run) == base_payers.get(item.id):
+        if item.id in ids and payers(item, head.run) == base_payers.get(item.id):
             same_ids.add(item.id)
     return same_ids
 
@@ -93,7 +93,7 @@ def _is_fresh_or_later_than(moment: datetime, attempt: Attempt) -> bool:
     return attempt.reused_from is None or attempt.reused_from.asked > moment
 
 
-def _payers(item: ItemResult, run: Run) -> list[tuple[datetime, str | None]]:
+def payers(item: ItemResult, run: Run) -> list[tuple[datetime, str | None]]:
     """Return a value that identifies the item's answers: the run that paid for each."""
     return [_payer(attempt, run) for attempt in item.attempts]
 

@@ -140,6 +140,11 @@ class Flakiness:
         first_flip_run_id = self._first_flip_run_ids.get((stored.run.key, version))
         return first_flip_run_id is not None and first_flip_run_id < stored.run.id
 
+    def has_flipped(self, key: RunKey, item_id: str, fingerprint: str) -> bool:
+        """Return whether a version of an item has flipped in any run of this suite and model."""
+        version = (item_id, short_fingerprint(fingerprint))
+        return (key, version) in self._first_flip_run_ids
+
     def _find_new_flips(self, previous: StoredRun | None, stored: StoredRun) -> Flips:
         """Return the items whose score differs between the two runs, and that never flipped yet.
 
@@ -162,4 +167,9 @@ class Flakiness:
 
 
 def _item_version(item_id: str, item: ItemScore) -> ItemVersion:
-    return item_id, item.fingerprint[:_SHORT_FINGERPRINT_CHARS]
+    return item_id, short_fingerprint(item.fingerprint)
+
+
+def short_fingerprint(fingerprint: str) -> str:
+    """Return as much of an item's fingerprint as is needed to tell its versions apart."""
+    return fingerprint[:_SHORT_FINGERPRINT_CHARS]

@@ -77,16 +77,23 @@ def with_stand_ins(
     if match.base is None:
         return match
     base_copies = [match.base, *selection.stand_ins_for(match.base.run, known_runs)]
-    head_copies = [match.head]
-    for stand_in in selection.stand_ins_for(match.head.run, known_runs):
-        if not _has_discarded_checks(stand_in, match.head, current_items):
-            head_copies.append(stand_in)
+    head_copies = [match.head, *stand_ins_for_head(match.head, known_runs, current_items)]
     if len(base_copies) == len(head_copies) == 1:
         return match
 
     pairs = [(base, head) for head in head_copies for base in base_copies]
     best_base, best_head = max(pairs, key=lambda runs: _count_judged_alike(*runs))
     return replace(match, base=best_base, head=best_head, recorded_base=match.base)
+
+
+def stand_ins_for_head(
+    head: StoredRun, known_runs: Sequence[StoredRun], current_items: Callable[[Run], Container[str]]
+) -> list[StoredRun]:
+    """Return the stand-ins that may take the place of a run that is being judged, newest first."""
+    stand_ins = selection.stand_ins_for(head.run, known_runs)
+    return [
+        stored for stored in stand_ins if not _has_discarded_checks(stored, head, current_items)
+    ]
 
 
 def _has_discarded_checks(

@@ -44,19 +44,24 @@ def pair_classes(base: ScoresByItem, head: ScoresByItem) -> dict[str, Paired]:
     slicer = _Slicer()
     for base_result, head_result in results:
         # The item is the same in both runs, so its `label` checks are in the same order.
-        positions_by_class: dict[str, list[int]] = {}
-        for position, labellings in enumerate(labellings_by_check(head_result.attempts)):
-            question = labellings[0].question if names_questions else ""
-            name = class_name(question, labellings[0].expected)
-            positions_by_class.setdefault(name, []).append(position)
-        for name, positions in positions_by_class.items():
-            base_hits = _hits(base_result, positions)
-            head_hits = _hits(head_result, positions)
+        for name, positions in positions_by_class(head_result, names_questions).items():
+            base_hits = class_hits(base_result, positions)
+            head_hits = class_hits(head_result, positions)
             slicer.add(name, head_result.id, head[head_result.id], base_hits, head_hits)
     return slicer.paired_by_name()
 
 
-def _hits(result: ItemResult, positions: Sequence[int]) -> list[float]:
+def positions_by_class(result: ItemResult, names_questions: bool) -> dict[str, list[int]]:
+    """Return the classes that an item is in, each with the positions of its `label` checks."""
+    positions: dict[str, list[int]] = {}
+    for position, labellings in enumerate(labellings_by_check(result.attempts)):
+        question = labellings[0].question if names_questions else ""
+        name = class_name(question, labellings[0].expected)
+        positions.setdefault(name, []).append(position)
+    return positions
+
+
+def class_hits(result: ItemResult, positions: Sequence[int]) -> list[float]:
     """Return, for each attempt, the share of these `label` checks that read the right label."""
     hits = []
     for attempt in result.attempts:

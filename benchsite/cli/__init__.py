@@ -31,6 +31,7 @@ _COMMAND_MODULES = (
     "diff",
     "importing",
     "init",
+    "item",
     "leaderboard",
     "listing",
     "merge",

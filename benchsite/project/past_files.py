@@ -7,8 +7,8 @@ runs, and nothing is downloaded.
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -23,6 +23,7 @@ from benchsite.project.side_files import input_files
 from benchsite.project.status import required_results, suite_freshness
 from benchsite.project.suite_facts import SuiteFacts, find_suite, read_suite_facts
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
+from benchsite.records.selection.matching import Requirement, Requirements
 from benchsite.store.git import TreeEntry
 from benchsite.store.results import current_and_former_names
 from benchsite.suites.discover import SUITES_FOLDER
@@ -46,6 +47,9 @@ class PastFiles:
         self._project = project
         self._known_suites: dict[str, _KnownSuite] = {}
         self._at_commit = lru_cache(maxsize=4)(lambda commit: ProjectAtCommit(project, commit))
+        # For each of the latest commits, this gives the requirements by a key's newest run.
+        self._known_requirements: Callable[[str], dict[StoredRun, list[Requirement]]]
+        self._known_requirements = lru_cache(maxsize=4)(lambda commit: {})
 
     def config(self, commit: str) -> Config:
         """Return the project's settings at a commit. They have the names of that time."""
@@ -74,39 +78,92 @@ class PastFiles:
 
     def matching_runs(self, commit: str, runs: Sequence[StoredRun]) -> set[str]:
         """Return the ids of those of the runs that measured just what the commit's files would."""
+        requirements = self.requirements(commit, runs)
+        matching_ids = set()
+        for stored in runs:
+            if any(required.is_met_by(stored.run) for required in requirements[stored.run.key]):
+                matching_ids.add(stored.run.id)
+        return matching_ids
+
+    def requirements(self, commit: str, runs: Sequence[StoredRun]) -> Requirements:
+        """Return what the commit's files would measure, for the key of each of these runs."""
         runs_by_key: dict[RunKey, list[StoredRun]] = {}
         for stored in runs:
             runs_by_key.setdefault(stored.run.key, []).append(stored)
-        matching_ids = set()
-        with self._checkout(self._at_commit(commit)) as project_then:
-            if project_then is None:
-                return set()
-            for key_runs in runs_by_key.values():
-                # No run can match files that are invalid.
-                with suppress(UserError):
-                    matching_ids.update(self._matching_runs_of_key(project_then, key_runs))
-        return matching_ids
+        known = self._known_requirements(commit)
+        unknown = [key_runs for key_runs in runs_by_key.values() if key_runs[-1] not in known]
+        if unknown:
+            with self._checkout(self._at_commit(commit)) as project_then:
+                for key_runs in unknown:
+                    known[key_runs[-1]] = self._requirements_of_key(project_then, key_runs)
+        return {key: known[key_runs[-1]] for key, key_runs in runs_by_key.items()}
 
-    def _matching_runs_of_key(self, project_then: Project, runs: Sequence[StoredRun]) -> list[str]:
-        """Return the ids of those runs, all of one suite and model, that match a past project."""
+    def _requirements_of_key(
+        self, project_then: Project | None, runs: Sequence[StoredRun]
+    ) -> list[Requirement]:
+        """Return what a past project asks of these runs, which are all of one suite and model."""
         newest = runs[-1].run
-        file = self._find_suite(project_then, newest)
-        if file is None:
+        file = self._find_suite(project_then, newest) if project_then else None
+        if project_then is None or file is None:
             return []
-        suite = file.load()
         model_names = current_and_former_names(newest.model, self._project.renames.models)
-        runs_by_key = {(suite.id, name): runs for name in model_names}
-        entries = required_results(project_then, suite_freshness(project_then, suite, runs_by_key))
+        try:
+            suite = file.load()
+            runs_by_key = {(suite.id, name): runs for name in model_names}
+            entries = suite_freshness(project_then, suite, runs_by_key)
+        except UserError:
+            return []  # No run can match files that are invalid.
 
-        matching_ids = []
-        for entry in entries:
-            key_then = entry.expected.key
-            if key_then not in runs_by_key:
+        requirements = []
+        for entry in required_results(project_then, entries):
+            expected = entry.expected
+            if expected.key in runs_by_key:
+                requirements.append(Requirement(expected.fingerprints, expected.settings.addresses))
+        return requirements
+
+    def differ_only_in_results(self, earlier: str, commit: str) -> bool:
+        """Return whether two commits have the same files, apart from the results folder."""
+        results = self._project.results
+        assert results.repo is not None
+        assert results.git_folder is not None
+        folder = ""
+        for name in results.git_folder.split("/"):
+            earlier_entries = {**results.repo.folder_entries(earlier, folder), name: None}
+            entries = {**results.repo.folder_entries(commit, folder), name: None}
+            if earlier_entries != entries:
+                return False
+            folder = posixpath.join(folder, name)
+        return True
+
+    def keys_with_same_inputs(self, earlier: str, commit: str, runs: Sequence[Run]) -> set[RunKey]:
+        """Return the keys of those runs of which two commits surely ask the same.
+
+        This needs no checkout, so it cannot tell for a run that depends on other files than its
+        suite's and the settings.
+        """
+        earlier_config = self.config(earlier)
+        config = self.config(commit)
+        no_models: dict[str, object] = {"models": {}}
+        if earlier_config.model_copy(update=no_models) != config.model_copy(update=no_models):
+            return set()
+
+        same_suites = set()
+        for suite in self.suites(commit, runs):
+            known = self._known_suites[suite]
+            if known.stamp == self._stamp(self._at_commit(earlier), known.facts, known.paths):
+                same_suites.add(suite)
+
+        keys = set()
+        for run in runs:
+            settings = run.settings
+            if settings.setup.watch or settings.model.watch or settings.own_prompts:
                 continue
-            for stored in runs:
-                if entry.expected.is_met_by(stored.run.under_key(key_then)):
-                    matching_ids.append(stored.run.id)
-        return matching_ids
+            names = current_and_former_names(run.model, self._project.renames.models)
+            earlier_models = [earlier_config.models.get(name) for name in names]
+            models = [config.models.get(name) for name in names]
+            if run.suite in same_suites and earlier_models == models:
+                keys.add(run.key)
+        return keys
 
     @cached_property
     def _inputs(self) -> set[Path]:

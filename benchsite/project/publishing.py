@@ -19,6 +19,7 @@ from benchsite.project.board_settings import current_board_settings, unknown_ret
 from benchsite.project.current_runs import work_tree_runs
 from benchsite.project.diff_sides import DiffSides, open_diff_sides
 from benchsite.project.diffs import matches_of_sides
+from benchsite.project.gates import gates_for
 from benchsite.project.past_files import PastFiles
 from benchsite.project.probing import model_fingerprints
 from benchsite.project.project import Project
@@ -39,6 +40,7 @@ from benchsite.site.source import RequestedDiff, SiteSettings, Source
 from benchsite.store.bundle import Bundle, DamagedBundle
 from benchsite.store.confirmations import StoredConfirmations
 from benchsite.store.results import UnreadableBundles, make_ignored_folder
+from benchsite.store.tags import tags_by_step
 from benchsite.store.waivers import read_waivers
 
 _BYTES_PER_MEGABYTE = 1_000_000
@@ -178,6 +180,10 @@ def _make_source(
         board_settings=board_settings,
         settings_at=site_history.settings_at,
         matches_at=site_history.matches_at,
+        new_requirements=site_history.new_requirements,
+        tags=tags_by_step(project.results, history),
+        gates_today=partial(gates_for, project),
+        current_items=project.current_item_fingerprints,
         requested_diffs=requested_diffs,
         left_out=all_left_out,
     )

@@ -27,6 +27,7 @@ from benchsite.records import selection
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.records.run_set import History, RunSet, Step
 from benchsite.records.selection import comparing, matching
+from benchsite.site.source import NewRequirements
 
 
 class SiteHistory:
@@ -89,6 +90,45 @@ class SiteHistory:
             matches.append(with_stand_ins(match, self._stand_ins, current_items))
         return with_privacy(self._project, matches)
 
+    def new_requirements(self, previous: Step | None, step: Step, runs: RunSet) -> NewRequirements:
+        """Return what a step's files would measure, where that may differ from the step before.
+
+        `runs` are those that the step had. `step` may stand for a tag, and then adds none.
+        """
+        runs_by_key = runs.by_key()
+        by_key: matching.Requirements = {}
+        other_runs = []
+        for key, key_runs in runs_by_key.items():
+            newest = selection.newest_non_partial_run(key_runs)
+            if newest is None:
+                continue
+            run = newest.run
+            if _was_just_measured(newest, step) and newest not in step.superseded:
+                by_key[key] = [matching.Requirement(run.fingerprints, run.settings.addresses)]
+            else:
+                other_runs.append(run)
+        if step.commit is None or not self._has_past_files:
+            return NewRequirements(list(by_key.items()), has_same_files=False)
+
+        # Reading the files takes a checkout, so a key that is surely as it was is passed over.
+        has_same_files = False
+        unchanged_keys: set[RunKey] = set()
+        if previous is not None and previous.commit is not None:
+            commits = (previous.commit, step.commit)
+            has_same_files = self._past_files.differ_only_in_results(*commits)
+            if has_same_files:
+                unchanged_keys = set(runs_by_key)
+            else:
+                unchanged_keys = self._past_files.keys_with_same_inputs(*commits, other_runs)
+        unchanged_keys -= {stored.run.key for stored in step.added}
+
+        unknown_runs = []
+        for run in other_runs:
+            if run.key not in unchanged_keys:
+                unknown_runs += runs_by_key[run.key]
+        by_key |= self._past_files.requirements(step.commit, unknown_runs)
+        return NewRequirements(list(by_key.items()), has_same_files)
+
     def _is_external_at(self, step: Step, model: str) -> bool:
         """Return whether a model was external at a step."""
         config = self._project.config
@@ -118,12 +158,7 @@ class SiteHistory:
         After a change was undone, an older run stands for the base of a diff. Finding that out
         takes a checkout, so it is done only for a key whose runs leave room for doubt.
         """
-        # A commit's numbered batch, such as "0a1b2c3-2", stands for its runs and not for its files.
-        if (
-            not previous.commit
-            or not previous.name
-            or not previous.commit.startswith(previous.name)
-        ):
+        if previous.commit is None or not previous.stands_for_its_files:
             return before
         baselines = selection.newest_full_runs(before.runs)
         candidates: list[StoredRun] = []

@@ -4,7 +4,7 @@ A *trial* asks one item again on both sides of a diff: the *base*, from before t
 *head*. It belongs to the two sides' fingerprints, so a rerun does not get a second chance.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from benchsite.records.outcome import Output
@@ -40,22 +40,24 @@ def trials_between(base: Run, head: Run, find_trials: FindTrials) -> list[Trial]
 
     That is the earliest trial that is over, or else the latest of those that got furthest.
     """
-    finished = []
-    unfinished = []
+    trials = []
     for trial in find_trials(head):
         if (trial.suite, trial.model) != head.key:
             continue
-        if not _stands_for(trial, trial.base, base) or not _stands_for(trial, trial.head, head):
-            continue
-        if trial.is_over:
-            finished.append(trial)
-        else:
-            unfinished.append(trial)
+        if stands_for(trial, trial.base, base) and stands_for(trial, trial.head, head):
+            trials.append(trial)
+    return most_decisive_first(trials)
+
+
+def most_decisive_first(trials: Sequence[Trial]) -> list[Trial]:
+    """Return trials, which must be given oldest first, in the order of `trials_between`."""
+    finished = [trial for trial in trials if trial.is_over]
+    unfinished = [trial for trial in trials if not trial.is_over]
     unfinished.sort(key=lambda trial: trial.attempts_made)
     return finished + unfinished[::-1]
 
 
-def _stands_for(trial: Trial, side: TrialSide, run: Run) -> bool:
+def stands_for(trial: Trial, side: TrialSide, run: Run) -> bool:
     """Return whether one side of a trial was asked in the way that this run was."""
     # A trial that ended with no result says nothing about a rerun, which gets its own.
     has_no_result = trial.is_over and trial.result == "unconfirmed"

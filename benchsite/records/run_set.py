@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from benchsite.records.run import RunKey, StoredRun
+
+NO_SUBJECT = "(no subject)"
+
+_RESULTS_COMMIT_PREFIX = "Benchmark "
+"""The commits that `benchsite run --commit` has made in users' histories start with this."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +73,56 @@ class Step:
     """These are among `added`, but a newer run was there before them and keeps its place."""
     lost_runs: int = 0
     """The commit has this many more runs, which have since been deleted or cannot be read."""
+    is_tag: bool = False
+    """If this is True, `name` is a git tag. Such a step adds no runs, and has no pages."""
 
     @property
     def new_runs(self) -> list[StoredRun]:
         """Return the runs that no earlier step had."""
         return [stored for stored in self.added if stored not in self.restored]
+
+    @property
+    def stands_for_its_files(self) -> bool:
+        """Return False for a step without a name, or with one such as "0a1b2c3-2".
+
+        Such a numbered batch of a commit's runs stands for those runs, whatever they measured.
+        """
+        if self.commit is None or self.name is None:
+            return False
+        return self.is_tag or self.commit.startswith(self.name)
+
+    @cached_property
+    def title(self) -> str:
+        """Return the commit subject that best says what the step tried.
+
+        A commit made by `benchsite run --commit` says only that runs were added, so the subject
+        of the commit that they measured is preferred. It is then not the subject of `commit`.
+        """
+        if self.subject.startswith(_RESULTS_COMMIT_PREFIX):
+            measured_subject = self._measured_subject()
+            if measured_subject and not measured_subject.startswith(_RESULTS_COMMIT_PREFIX):
+                return measured_subject
+        return self.subject or NO_SUBJECT
+
+    @property
+    def measured_change(self) -> str | None:
+        """Return the subject of the commit that the step's runs measured, if that says more."""
+        return None if self.title in (self.subject, NO_SUBJECT) else self.title
+
+    @property
+    def description(self) -> str:
+        """Return the words to show beside `name`, which say so if they are another commit's."""
+        if self.measured_change:
+            return f"Results of: {self.measured_change}"
+        return self.title
+
+    def _measured_subject(self) -> str | None:
+        """Return the subject of the commit that all the runs measured with no uncommitted edits."""
+        subjects = set()
+        for stored in self.added:
+            provenance = stored.run.provenance
+            subjects.add(None if provenance.dirty else provenance.subject)
+        return subjects.pop() if len(subjects) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,15 @@ Tone = Literal["good", "bad", "warn", "plain"]
 DiffLine = tuple[Literal["-", "+", " "], str]
 """A line of a text diff is a sign ("-" removed, "+" added, " " unchanged) and the line's text."""
 
+Facets = Mapping[str, str]
+"""These are the values that a `Filter` selects by, such as `{"status": "fail"}`.
+
+A facet with several values has one on each line.
+"""
+
+_MAX_UNFOLDED_CHARACTERS = 2500
+_MAX_UNFOLDED_LINES = 30
+
 
 @dataclass(slots=True)
 class Code:
@@ -70,6 +79,17 @@ class Link:
 
 
 @dataclass(slots=True)
+class ScriptLink:
+    """Links to a view that the browser draws, such as an item's page. Only HTML has the link."""
+
+    content: "Inline"
+    target: str
+    """This is like a `Link`'s target, with a query: `item?suite=sums&id=q1`."""
+    otherwise: "Inline" = ""
+    """Other formats show this instead, such as the command that prints the same view."""
+
+
+@dataclass(slots=True)
 class Badge:
     """Shows a short coloured label, such as "pass" or "regressed"."""
 
@@ -113,6 +133,7 @@ Inline = (
     | Muted
     | Subline
     | Link
+    | ScriptLink
     | OutsideLink
     | Badge
     | Value
@@ -263,7 +284,10 @@ class Facts:
 
 @dataclass(slots=True)
 class Quote:
-    """Shows a prompt or an answer word for word, with its line breaks and spaces."""
+    """Shows a prompt or an answer word for word, with its line breaks and spaces.
+
+    A page of the site folds a long one.
+    """
 
     label: Inline
     """The label says what the text is, such as "Prompt"."""
@@ -272,6 +296,13 @@ class Quote:
     """The note is a remark on the text, such as whether the answer passed."""
     checks: Sequence[Inline] = ()
     """These are the results of the answer's checks, which are shown below it, one to a line."""
+
+    @property
+    def fold_label(self) -> str:
+        """Return the words that unfold the text, or "" if it is short enough to be shown whole."""
+        if len(self.text) > _MAX_UNFOLDED_CHARACTERS or self.text.count("\n") > _MAX_UNFOLDED_LINES:
+            return f"Show all {len(self.text):,} characters"
+        return ""
 
 
 @dataclass(slots=True)
@@ -300,8 +331,7 @@ class Card:
     blocks: Sequence["Block"]
     anchor: str | None = None
     """A link can lead to this card by ending in `#anchor`."""
-    facets: Mapping[str, str] = field(default_factory=dict)
-    """These are the values that a `Filter` selects the card by, such as `{"status": "fail"}`."""
+    facets: Facets = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -311,13 +341,37 @@ class Chips:
     label: Inline
     entries: Sequence[tuple[str, str]]
     """Each entry is an item's name, and the anchor by which a link can lead to it."""
-    facets: Mapping[str, str] = field(default_factory=dict)
-    """These are the values that a `Filter` selects the whole list by."""
+    facets: Facets = field(default_factory=dict)
+    """These apply to the whole list."""
+
+
+@dataclass(slots=True)
+class FailedItem:
+    """Is one line of a `FailureGroup`."""
+
+    content: Inline
+    facets: Facets
+    anchor: str | None = None
+    """A link can lead to this line by ending in `#anchor`."""
+
+
+@dataclass(slots=True)
+class FailureGroup:
+    """Lists the items that failed for one reason, and counts them. The terminal leaves it out."""
+
+    label: Inline
+    entries: Sequence[FailedItem]
+    facets: Facets
+    """These apply to each entry that has no value of its own for them."""
+    is_open: bool = True
+    """If this is False, the entries are folded."""
+    is_compact: bool = False
+    """If this is True, the entries are short, and many go on a line."""
 
 
 @dataclass(slots=True)
 class Filter:
-    """Shows controls that narrow down the cards and chips after it.
+    """Shows controls that narrow down the failures, cards and chips after it.
 
     It needs JavaScript, so only HTML has it.
     """
@@ -326,6 +380,16 @@ class Filter:
     """Each key, such as "status", gets a menu of the values listed for it."""
     index: str | None = None
     """If the items fill several pages, this is the path of the script that lists them all."""
+    item_page: str | None = None
+    """An item that is listed by its id alone is linked to this page, with that id added."""
+
+
+@dataclass(slots=True)
+class BrowserView:
+    """Marks the place where the site's script draws a view. Only HTML has it."""
+
+    name: Literal["compare", "item"]
+    """The view's form is in the template of this name."""
 
 
 @dataclass(slots=True)
@@ -334,6 +398,8 @@ class Fold:
 
     summary: str
     blocks: Sequence["Block"]
+    is_searched: bool = False
+    """If this is True, a search of a run's items looks through the quotes inside it too."""
 
 
 @dataclass(slots=True)
@@ -376,7 +442,9 @@ Block = (
     | TextDiff
     | Card
     | Chips
+    | FailureGroup
     | Filter
+    | BrowserView
     | Fold
     | Columns
     | Navigation

@@ -98,12 +98,14 @@ def show_data(stored: StoredRun, results: Sequence[ItemResult]) -> JsonObject:
     data = run_data(stored)
     data["settings"] = to_data(stored.run.settings)
     data["items"] = [
-        _item_data(result, items.get(result.id), outputs.get(result.id)) for result in results
+        item_result_data(result, items.get(result.id), outputs.get(result.id)) for result in results
     ]
     return data
 
 
-def _item_data(result: ItemResult, item: Item | None, outputs: list[Output] | None) -> JsonObject:
+def item_result_data(
+    result: ItemResult, item: Item | None, outputs: list[Output] | None
+) -> JsonObject:
     """Return one item with its attempts. `item` and `outputs` are None if the run was pruned."""
     attempts = []
     for index, attempt in enumerate(result.attempts):

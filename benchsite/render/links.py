@@ -27,5 +27,9 @@ class Links:
         """Return the page, with an `#anchor`, that shows the run's answers to one item."""
         return None
 
+    def item_history(self, suite: str, item_id: str) -> str | None:
+        """Return the view, which the browser draws, of one item on every model and commit."""
+        return None
+
 
 NO_LINKS = Links()

@@ -6,6 +6,8 @@ must not change.
 """
 
 from collections.abc import Container
+from functools import lru_cache
+from urllib.parse import urlencode
 
 from benchsite.analysis.kinds import kind_of_suite
 from benchsite.analysis.pairing import scores_by_item
@@ -16,6 +18,8 @@ from benchsite.render.views.items import item_anchor
 
 OVERVIEW = "index"
 HISTORY = "history"
+COMPARE = "compare"
+ITEM = "item"
 METHOD = "method"
 CAPABILITIES = "capabilities"
 FEED = "feed.xml"
@@ -63,6 +67,23 @@ def past_leaderboards_address(step_id: str) -> str:
 def diff_address(step_id: str) -> str:
     """Return the address of the diff for one step of the history."""
     return f"diffs/{step_id}"
+
+
+def more_answers_address(diff_page: str, suite: str, model: str, page_index: int) -> str:
+    """Return the address of a page with some of the answers that a diff has no room for."""
+    return f"{diff_page}/{safe_name(suite)}/{safe_name(model)}/answers-{page_index + 1}"
+
+
+def view_address(page: str, **choices: str | None) -> str:
+    """Return the address of a view that the browser draws. Choices that are None are left out."""
+    query = urlencode({name: value for name, value in choices.items() if value is not None})
+    return f"{page}?{query}" if query else page
+
+
+@lru_cache(maxsize=32_768)
+def item_address(suite: str, item_id: str | None = None) -> str:
+    """Return the address of an item's page or, without an id, of the list of a suite's items."""
+    return view_address(ITEM, suite=suite, id=item_id)
 
 
 def versus_address(suite: str, model: str, other_model: str) -> str:
@@ -134,3 +155,6 @@ class SiteLinks(Links):
             return None
         page_index = scores_by_item(stored)[item_id].position // items_per_page(run)
         return f"{paged_address(run_address(run.id), page_index)}#{item_anchor(item_id)}"
+
+    def item_history(self, suite: str, item_id: str) -> str | None:
+        return item_address(suite, item_id) if suite in self._suites else None

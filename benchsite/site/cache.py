@@ -13,14 +13,17 @@ from pathlib import Path
 
 import benchsite
 from benchsite.analysis.history import Flips, Movement
+from benchsite.analysis.item_timeline import ItemChanges
 from benchsite.records.codec import from_json, to_line
+from benchsite.records.run import Gates
 from benchsite.site.folder import SiteFolder, size_in_stamp
+from benchsite.site.source import NewRequirements
 
 Files = Iterable[tuple[str, str | bytes]]
 """Files to write, each as its path from the site's root and its content."""
 
 _KEY_BYTES = 12
-_PACKAGES_THAT_SHAPE_PAGES = ("analysis", "records", "render", "site")
+_PACKAGES_THAT_SHAPE_PAGES = ("analysis", "project", "records", "render", "site")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +34,23 @@ class StepSummary:
     """These are the verdicts and score changes of its diff, the most serious first."""
     first_flips: list[Flips]
     """For each run that it added, these are the items that first proved flaky in that run."""
+    item_changes: list[ItemChanges]
+    """For each run that it added, these are the items that did differently in that run."""
     waiver_reasons: list[str]
     """These are the reasons given to `benchsite accept` for its regressions."""
     overall_drop: float | None = None
     """This is the change over all of its comparisons, if that is the only regression found."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RevisionFacts:
+    """What the files of a commit say about how its runs are chosen and judged in a diff."""
+
+    gates: dict[str, Gates]
+    """These are by suite."""
+    retired: list[str]
+    external_models: list[str]
+    requirements: NewRequirements
 
 
 @dataclass
@@ -44,6 +60,7 @@ class BuildRecord:
     stamps_by_key: dict[str, dict[str, str | None]] = field(default_factory=dict)
     """For each key, this gives the name and the stamp of every file that was written under it."""
     step_summaries: dict[str, StepSummary] = field(default_factory=dict)
+    revision_facts: dict[str, RevisionFacts] = field(default_factory=dict)
     verified_bundles: set[str] = field(default_factory=set)
     """These are the stamps of the bundles whose files matched their checksums."""
 
@@ -107,15 +124,17 @@ class Cache:
 
     def total_bytes(self) -> int:
         """Return the size of the files written under a key, which is nearly the whole site."""
-        total = 0
+        # A file that several groups share is listed under each of their keys.
+        stamp_by_name = {}
         for stamps in self.current.stamps_by_key.values():
-            total += sum(size_in_stamp(stamp) for stamp in stamps.values() if stamp)
-        return total
+            stamp_by_name.update(stamps)
+        return sum(size_in_stamp(stamp) for stamp in stamp_by_name.values() if stamp)
 
     def restart(self) -> None:
         """Prepare to build again after a build that stopped early, reusing what it finished."""
         self.previous.stamps_by_key |= self.current.stamps_by_key
         self.previous.step_summaries |= self.current.step_summaries
+        self.previous.revision_facts |= self.current.revision_facts
         self.current = BuildRecord(verified_bundles=self.current.verified_bundles)
         self._folder.current_files.clear()
 

@@ -113,7 +113,7 @@ def _history_points(
         tooltip = f"{name}: {figures.percent(run.summary.score)}"
         if is_regression:
             tooltip += ", regressed"
-        tooltip += f", {entry.title}"
+        tooltip += f", {entry.step.title}"
         if changes:
             tooltip += f" ({' and '.join(changes)} changed)"
         point = Point(

@@ -1,19 +1,19 @@
 """What the code of every page is given, besides the results that the page shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from benchsite.analysis.comparison import Comparison
 from benchsite.records.names import safe_name
-from benchsite.render.detail import Detail
+from benchsite.records.run import Run
+from benchsite.render.detail import Detail, FlipLayout
 from benchsite.render.templating import Templates
 from benchsite.site.addresses import SiteLinks, overall_stem
 from benchsite.site.prose import ProseRenderer
 from benchsite.site.shell import Shell
 from benchsite.site.source import SiteSettings
 from benchsite.site.timeline import Timeline
-
-_MAX_TEXT_CHARACTERS = 20_000
-"""A longer prompt or answer has its middle left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,18 +28,27 @@ class Context:
     prose: ProseRenderer
     timeline: Timeline
 
-    def detail(self, answers: int = 0) -> Detail:
+    def detail(self, flip_layout: Callable[[Comparison], FlipLayout] | None = None) -> Detail:
         """Return the options with which the shared report views render part of a site's page.
 
-        A diff shows the answers to this many broken items, and to as many fixed ones.
+        A page that shows a diff's answers has to say where they go, with `flip_layout`.
         """
         return Detail(
-            max_answers=answers,
-            max_chars=_MAX_TEXT_CHARACTERS,
+            max_answers=0,
+            max_chars=None,
             is_site_page=True,
             links=self.links,
             is_flaky=self.timeline.flakiness.flipped_before,
+            flip_layout=flip_layout,
         )
+
+    def why_text_is_hidden(self, run: Run) -> str | None:
+        """Return why the site may not show a run's prompts and answers, or None if it may."""
+        if self.settings.is_private(run):
+            return "This suite is private, so its prompts and answers are not published."
+        if self.settings.scores_only:
+            return "This site publishes scores, without prompts or answers."
+        return None
 
     @cached_property
     def overall_stem(self) -> str:

@@ -96,7 +96,7 @@ def _unique_id(entry: TimelineEntry, run_id: str) -> str:
 
 def _summary(change: str, entry: TimelineEntry) -> str:
     """Return the text of an entry: the change, its commit, and why it was accepted if it was."""
-    summary = f"{change} in the commit: {entry.title}"
+    summary = f"{change} in the commit: {entry.step.title}"
     for reason in entry.summary.waiver_reasons:
         summary += f" Accepted: {reason}"
     return summary

@@ -16,6 +16,7 @@ from benchsite.store.bundle import ITEMS_FILE, RUN_FILE, Bundle
 _MAX_SETTING_CHARACTERS = 24
 """A longer value is hidden, because it may be a prompt."""
 _HIDDEN_WARNINGS = "This run has warnings that are not published. `benchsite show` prints them."
+_HIDDEN_EVIDENCE = "The evidence is not published."
 
 
 class _BundleWithHiddenLabels(Bundle):
@@ -46,7 +47,11 @@ def without_prompts_and_answers(bundle: Bundle, *, is_private: bool = False) -> 
     settings = hide_settings(bundle.run.settings, _is_short)
     # A warning may quote a program, such as a verifier, or a server.
     warnings = [_HIDDEN_WARNINGS] if bundle.run.warnings else []
-    public_run = replace(bundle.run, settings=settings, warnings=warnings)
+    # A probe's evidence may quote the model's reply.
+    findings = {}
+    for capability, finding in bundle.run.findings.items():
+        findings[capability] = replace(finding, evidence=_HIDDEN_EVIDENCE, prompts=[])
+    public_run = replace(bundle.run, settings=settings, warnings=warnings, findings=findings)
     return replace(bundle, run=public_run, read_file=read_public_file)
 
 

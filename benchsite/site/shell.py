@@ -15,10 +15,15 @@ from benchsite.render.writers.html import write_html
 from benchsite.render.writers.markdown import write_markdown
 from benchsite.render.writers.paths import relative_url
 from benchsite.render.writers.svg import chart_file
-from benchsite.site.addresses import FEED, HISTORY, METHOD, OVERVIEW
+from benchsite.site.addresses import COMPARE, FEED, HISTORY, METHOD, OVERVIEW
 from benchsite.site.cache import Files
 
-_STANDARD_MENU = (("Overview", OVERVIEW), ("History", HISTORY), ("Method", METHOD))
+_STANDARD_MENU = (
+    ("Overview", OVERVIEW),
+    ("History", HISTORY),
+    ("Compare", COMPARE),
+    ("Method", METHOD),
+)
 
 
 class MenuLink(NamedTuple):

@@ -1,14 +1,15 @@
 """The input of a build: everything that a site is made from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchsite.analysis.board_settings import BoardSettings
 from benchsite.analysis.comparison import Match
 from benchsite.analysis.freshness import Freshness
 from benchsite.records.confirmation import FindTrials
-from benchsite.records.run import Run, RunKey
+from benchsite.records.run import Gates, Run, RunKey
 from benchsite.records.run_set import History, RunSet, Step
+from benchsite.records.selection.matching import Requirement
 from benchsite.records.waiver import Waiver
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
@@ -91,6 +92,15 @@ class RequestedDiff:
     """This gives the evidence that belongs to its head."""
 
 
+@dataclass(frozen=True, slots=True)
+class NewRequirements:
+    """This says what a commit's files would measure, where that may differ from the step before."""
+
+    by_key: list[tuple[RunKey, list[Requirement]]]
+    has_same_files: bool
+    """This is True if the two commits differ only in their results."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source:
     """The settings, the results and the history of a project."""
@@ -121,6 +131,14 @@ class Source:
     """This returns the settings of the leaderboards at a step of history, which had these runs."""
     matches_at: Callable[[Step, RunSet, RunSet], Sequence[Match]]
     """This returns what a step's diff compares, given the runs before the step and after it."""
+    new_requirements: Callable[[Step | None, Step, RunSet], NewRequirements]
+    """This takes the step before, a step or a tag, and the runs that the latter had."""
+    tags: Mapping[str, Sequence[Step]]
+    """This gives, by a step's id, the git tags that have the runs up to that step."""
+    gates_today: Callable[[Run], Gates]
+    """This returns the gates that the work tree sets for a run's suite."""
+    current_items: Callable[[Run], Container[str]]
+    """This returns the fingerprints of the items that a run's suite has in the work tree."""
     requested_diffs: Sequence[RequestedDiff]
     left_out: list[str]
     """These messages say what could not be read, and so is not in the site. A build adds more."""

@@ -9,16 +9,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from benchsite.analysis.history import Flakiness, Movement
-from benchsite.records.run_set import Step
+from benchsite.analysis.item_timeline import ItemTimeline
+from benchsite.records.run_set import NO_SUBJECT, Step
 from benchsite.render import figures
 from benchsite.render.blocks import Badge, Code, Inline, Link, Value
 from benchsite.render.views.diff import section_anchor
 from benchsite.render.views.verdicts import VERDICT_TONES
 from benchsite.site.addresses import diff_address
-from benchsite.site.cache import StepSummary
-
-_RESULTS_COMMIT_PREFIX = "Benchmark "
-"""The commits that `benchsite run --commit` has made in users' histories start with this."""
+from benchsite.site.cache import RevisionFacts, StepSummary
 
 
 @dataclass(frozen=True)
@@ -29,30 +27,12 @@ class TimelineEntry:
     summary: StepSummary
 
     @property
-    def title(self) -> str:
-        """Return the commit subject that best says what the step tried. Show no id beside it.
-
-        A commit made by `benchsite run --commit` says only that runs were added, so the subject
-        of the commit that they measured is preferred.
-        """
-        if self.step.subject.startswith(_RESULTS_COMMIT_PREFIX):
-            measured_subject = self._measured_subject()
-            if measured_subject and not measured_subject.startswith(_RESULTS_COMMIT_PREFIX):
-                return measured_subject
-        return self.step.subject or "(no subject)"
-
-    @property
     def id_and_subject(self) -> Inline:
         """Return the step's id, if it has one, and that same commit's subject as a link."""
-        link = Link(self.step.subject or "(no subject)", diff_address(self.step.id))
+        link = Link(self.step.subject or NO_SUBJECT, diff_address(self.step.id))
         if self.step.name is None:
             return link
         return Code(self.step.name), " ", link
-
-    @property
-    def measured_change(self) -> str | None:
-        """Return the subject of the commit that the step's runs measured, if that says more."""
-        return None if self.title in (self.step.subject, "(no subject)") else self.title
 
     def movement_of(self, run_id: str) -> Movement | None:
         """Return the comparison in which the step's diff judged a run, if it did."""
@@ -69,14 +49,6 @@ class TimelineEntry:
             return f"{address}#{section_anchor(movement.suite, movement.model)}"
         return address
 
-    def _measured_subject(self) -> str | None:
-        """Return the subject of the commit that all the runs measured with no uncommitted edits."""
-        subjects = set()
-        for stored in self.step.added:
-            provenance = stored.run.provenance
-            subjects.add(None if provenance.dirty else provenance.subject)
-        return _only_value(subjects)
-
 
 @dataclass
 class Timeline:
@@ -89,6 +61,10 @@ class Timeline:
     entries: list[TimelineEntry] = field(default_factory=list)
     flakiness: Flakiness = field(default_factory=Flakiness)
     """This knows which items have flipped between runs with identical settings."""
+    items: ItemTimeline = field(default_factory=ItemTimeline)
+    """This knows how each item's result has changed."""
+    revisions: list[tuple[Step, RevisionFacts]] = field(default_factory=list)
+    """These are the steps and, after each, its tags. A reader can compare any two of them."""
     entries_by_run_id: dict[str, list[TimelineEntry]] = field(default_factory=dict)
     """A run has several entries if a revert has brought it back."""
 
@@ -128,11 +104,3 @@ def _describe_change(movement: Movement) -> Inline:
     if verdict == "no_clear_change":
         return f"≈ {points}"
     return points
-
-
-def _only_value(values: set[str | None]) -> str | None:
-    """Return the one value in a set, or None if it has several."""
-    if len(values) != 1:
-        return None
-    (value,) = values
-    return value

@@ -269,6 +269,17 @@ class Repo:
             references[name] = object_id
         return references
 
+    def tagged_commits(self) -> dict[str, str]:
+        """Return the id that each tag leads to, by the tag's name."""
+        # An annotated tag is an object of its own, and "*objectname" is what that points at.
+        line_format = "%(refname:strip=2) %(objectname) %(*objectname)"
+        output = self.run_text("for-each-ref", f"--format={line_format}", "refs/tags")
+        commits = {}
+        for line in output.splitlines():
+            name, *object_ids = line.split()
+            commits[name] = object_ids[-1]
+        return commits
+
     def changed_files(self, *, untracked: Iterable[str] = ()) -> list[str]:
         """Return the paths of the tracked files that differ from HEAD.
 

@@ -111,7 +111,7 @@ def _steps_by_storing_commit(
         if added:
             added.sort(key=lambda bundle: bundle.run.id)
             lost_paths = [path for path in lost_paths if repo.read_object(f"{commit.id}:{path}")]
-            steps.append(replace(_commit_step(commit, added), lost_runs=len(lost_paths)))
+            steps.append(replace(commit_step(commit, added), lost_runs=len(lost_paths)))
     return steps
 
 
@@ -126,7 +126,7 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
         for number, batch in enumerate(batches, start=1):
             restored = [bundle for bundle in batch if bundle in arrival.restored]
             if number == 1:
-                step = _commit_step(arrival.commit, batch)
+                step = commit_step(arrival.commit, batch)
             elif restored:
                 step = _undoing_step(arrival.commit, batch, number)
             else:
@@ -141,11 +141,11 @@ def _steps_by_measured_commit(lineage: Lineage, bundles: Sequence[Bundle]) -> li
 
 def _undoing_step(commit: Commit, added: Sequence[Bundle], number: int) -> Step:
     """Return the step for the runs that come back, in a merge of a change and of its revert."""
-    step = _commit_step(commit, added)
+    step = commit_step(commit, added)
     return replace(step, id=f"{step.id}-{number}", subject=f"{commit.subject} (undone again)")
 
 
-def _commit_step(commit: Commit, added: Sequence[Bundle]) -> Step:
+def commit_step(commit: Commit, added: Sequence[Bundle]) -> Step:
     """Return the step for a commit's first batch of runs."""
     return Step(
         id=commit.id[:_STEP_ID_CHARS],

@@ -49,9 +49,12 @@ def test_a_board_without_costs_has_no_note_on_cost(repo, measure):
 
 
 def addresses(workspace):
-    """Return the site's files, but for the charts of today's board, which need several models."""
+    """Return the site's files that a user may link to.
+
+    The charts of today's board are left out, because they need several models.
+    """
     names = contents(workspace.path / "site")
-    return {name for name in names if not re.search(r"/(cost|latency)\.svg", name)}
+    return {name for name in names if not re.search(r"^page-data/|/(cost|latency)\.svg", name)}
 
 
 def test_every_address_outlasts_renames_and_retirements(story):

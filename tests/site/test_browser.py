@@ -14,11 +14,11 @@ def test_from_the_overview_to_a_broken_items_two_answers(story, visit, script):
     page = visit("index.html", java_script_enabled=script)
     page.get_by_role("link", name="regressed").click()
     card = page.locator(".card").first
-    assert card.locator("header a").inner_text() == "q2"
+    assert card.locator("header strong").inner_text() == "q2"
     base, head = card.locator(".pair pre").all()
     assert (base.inner_text(), head.inner_text()) == ("3", "103")
     assert base.bounding_box()["y"] == head.bounding_box()["y"]
-    card.get_by_role("link").click()
+    card.get_by_role("link", name="q2").click()
     assert "What is 2 + 1?" in page.locator(".card:target").inner_text()
     assert page.locator("form.filter").is_visible() == script
 

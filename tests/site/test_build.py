@@ -165,7 +165,7 @@ def test_older_runs_keep_their_verdicts_without_their_answers(story):
     old, new = (
         Page(story.path / f"site/runs/{bundle.name}.html").text for bundle in story.bundles()[2:]
     )
-    assert "fail wrong answer · even · 1 q0" in old
+    assert "Failures (2) fail wrong answer (2) q0 q1" in old
     assert ("What is 0" in old, "What is 0" in new) == (False, True)
 
 

@@ -7,14 +7,30 @@ A run's *key* is its suite and its model. A *full* run asked every item, and eno
 """
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from benchsite.records.run import Run, StoredRun
+from benchsite.records.run import Addresses, Fingerprints, Run, RunKey, StoredRun
 from benchsite.records.run_set import RunSet
 from benchsite.records.selection import newest_full_runs
 
 MatchesFiles = Callable[[Run], bool]
 """This says whether a run measured what one side's files would."""
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """This is what a commit's files ask a run of some suite and model to have measured."""
+
+    fingerprints: Fingerprints
+    addresses: Addresses
+
+    def is_met_by(self, run: Run) -> bool:
+        """Return whether a run of that suite and model measured just this."""
+        return run.matches(self.fingerprints, self.addresses)
+
+
+Requirements = dict[RunKey, list[Requirement]]
+"""A key has none if the files do not test it, and several only if several names have become one."""
 
 
 def with_matching_runs(

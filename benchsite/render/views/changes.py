@@ -169,12 +169,16 @@ def _text_diff(scoped: _ScopedChange) -> TextDiff:
     return TextDiff((Strong(title), _remarks(scoped)), lines)
 
 
+def value_text(value: object) -> str:
+    """Return a setting's value as text. Anything but a string is laid out as indented JSON."""
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
 def _value_lines(value: object) -> list[str]:
-    """Return the lines of a setting's value. Anything but a string is laid out as indented JSON."""
+    """Return the lines of a setting's value."""
     if value is None or value == "":
         return []
-    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-    return text.split("\n")
+    return value_text(value).split("\n")
 
 
 def _diff_lines(old: list[str], new: list[str]) -> list[DiffLine]:

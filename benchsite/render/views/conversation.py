@@ -22,6 +22,9 @@ _TRANSCRIPT_LENGTH_FACTOR = 3
 
 _HASH_CHARS_SHOWN = 12
 
+_MAX_UNFOLDED_MESSAGES = 12
+_MESSAGES_AT_EACH_END = 3
+
 
 def is_conversation(outcome: Outcome) -> bool:
     """Return whether the outcome is more than a single answer: several turns, or a tool call."""
@@ -47,10 +50,11 @@ def turn_blocks(outcome: Outcome, attempt_number: int | None, detail: Detail) ->
 
     `attempt_number` counts from 1, and is None if the item has only one attempt.
     """
-    tool_name_by_call_id = {call.id: call.name for call in outcome.calls}
+    unanswered_calls: list[Call] = []
     reply_number = 0
     for turn in outcome.turns:
         if turn.role == "assistant":
+            unanswered_calls = [*turn.calls, *unanswered_calls]
             reply_number += 1
             label, reasoning_label = _reply_labels(outcome, attempt_number, reply_number)
             if turn.reasoning:
@@ -60,11 +64,33 @@ def turn_blocks(outcome: Outcome, attempt_number: int | None, detail: Detail) ->
                 context_label = f"{label}: context" if label != "Answer" else "Context"
                 yield context_quote(context_label, turn.context, detail.max_chars)
         elif turn.role == "tool":
-            tool_name = tool_name_by_call_id.get(turn.call_id or "", "?")
+            tool_name = _take_call_name(unanswered_calls, turn.call_id)
             max_chars = tighten_limit(detail.max_chars, _MAX_TOOL_RESULT_CHARS)
             yield Quote(("Result of ", Code(tool_name)), shorten(turn.text, max_chars))
         else:
             yield Quote(turn.role.capitalize(), shorten(turn.text, detail.max_chars))
+
+
+def _take_call_name(unanswered_calls: list[Call], call_id: str | None) -> str:
+    """Remove the call that a result answers from the list, and return its tool's name, or "?".
+
+    Some servers use one id for many calls, so the first in the list that has the id is taken.
+    """
+    for index, call in enumerate(unanswered_calls):
+        if call.id == (call_id or ""):
+            return unanswered_calls.pop(index).name
+    return "?"
+
+
+def fold_long_conversation(blocks: list[Block]) -> list[Block]:
+    """Return the blocks of a conversation, with its middle folded if there are many."""
+    if len(blocks) <= _MAX_UNFOLDED_MESSAGES:
+        return blocks
+    opening = blocks[:_MESSAGES_AT_EACH_END]
+    middle = blocks[_MESSAGES_AT_EACH_END:-_MESSAGES_AT_EACH_END]
+    ending = blocks[-_MESSAGES_AT_EACH_END:]
+    fold = Fold(f"{len(middle):,} more messages", middle, is_searched=True)
+    return [*opening, fold, *ending]
 
 
 def _reply_labels(

@@ -17,6 +17,7 @@ from benchsite.render.blocks import (
     Block,
     Bullets,
     Column,
+    Fold,
     Heading,
     Inline,
     Link,
@@ -45,7 +46,7 @@ from benchsite.render.views.findings import (
 )
 from benchsite.render.views.flips import flips_view
 from benchsite.render.views.placements import placement_view
-from benchsite.render.views.sentences import comparison_title
+from benchsite.render.views.sentences import comparison_title, count_flips
 from benchsite.render.views.verdicts import (
     VERDICT_TONES,
     verdict_badge,
@@ -53,6 +54,7 @@ from benchsite.render.views.verdicts import (
 )
 
 _VERDICTS_THAT_FAIL_THE_GATE = ("regressed", "not_comparable", "incomplete")
+_MAX_UNFOLDED_SECTIONS = 4
 
 
 def diff_view(diff: Diff, detail: Detail) -> Iterator[Block]:
@@ -123,19 +125,34 @@ def replacements_view(diff: Diff) -> Iterator[Block]:
 def details_view(diff: Diff, detail: Detail) -> Iterator[Block]:
     """Yield what changed in the setup, and then each comparison's tables and changed items."""
     yield from changes_view(diff.comparisons, diff.loosened)
-    for comparison in sorted_by_verdict(diff)[: detail.max_comparisons]:
+    for position, comparison in enumerate(sorted_by_verdict(diff)[: detail.max_comparisons]):
         if len(diff.comparisons) == 1:
             # The top of the report already has this comparison's verdict and figures.
             yield from breakdown_view(comparison, detail)
             yield from flips_view(comparison, detail, level=2)
         elif comparison.verdict != "new":  # a first run has nothing to add to its overview row
-            yield from _comparison_section(comparison, detail)
+            is_folded = detail.is_site_page and position >= _MAX_UNFOLDED_SECTIONS
+            yield from _comparison_section(comparison, detail, is_folded=is_folded)
 
 
-def _comparison_section(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+def _comparison_section(
+    comparison: Comparison, detail: Detail, *, is_folded: bool
+) -> Iterator[Block]:
     """Yield the section about one comparison, for a diff that has several."""
     anchor = section_anchor(comparison.suite, comparison.model) if detail.is_site_page else None
     yield Heading(2, comparison_title(comparison), anchor)
+    content = _section_content(comparison, detail)
+    if not is_folded:
+        yield from content
+        return
+    summary = figures.humanize(comparison.summary_verdict).capitalize()
+    if comparison.paired.pairs:
+        summary += f": {figures.points(comparison.paired.delta)} points, {count_flips(comparison)}"
+    yield Fold(summary, list(content))
+
+
+def _section_content(comparison: Comparison, detail: Detail) -> Iterator[Block]:
+    """Yield a comparison's verdict, its figures and its items."""
     findings = finding_badges(comparison, detail)
     if findings:
         yield Paragraph(findings)

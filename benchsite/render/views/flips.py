@@ -28,13 +28,21 @@ from benchsite.render.blocks import (
     Muted,
     Paragraph,
     Quote,
+    ScriptLink,
     SideBySide,
     join_inline,
 )
-from benchsite.render.detail import Detail
+from benchsite.render.detail import Detail, FlipLayout
 from benchsite.render.views.comparison import BASE_AND_HEAD, side_names, side_titles
 from benchsite.render.views.context import compared_contexts
-from benchsite.render.views.items import answer_quote, item_title, prompt_quotes, result_badge
+from benchsite.render.views.items import (
+    answer_quote,
+    history_link,
+    item_title,
+    prompt_quotes,
+    result_badge,
+    telling_attempt,
+)
 from benchsite.render.views.trials import trial_badge, trial_record
 
 _MAX_UNPAIRED_IDS_SHOWN = 200
@@ -54,23 +62,26 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
     cleared_ids = comparison.items_found("cleared")
     fixed_ids = comparison.paired.fixed
 
-    ids_with_answers = broken_ids[: detail.max_answers] + fixed_ids[: detail.max_answers]
+    layout = detail.flip_layout_of(comparison)
+    ids_with_answers = broken_ids[: layout.max_answers] + fixed_ids[: layout.max_answers]
     broken_title, fixed_title = _section_titles(comparison)
     ids_by_title = {broken_title: broken_ids, fixed_title: fixed_ids}
-    shows_everything = detail.max_answers is None
+    shows_everything = layout.max_answers is None
     if shows_everything:
         ids_by_title[_CLEARED_TITLE] = cleared_ids
         ids_with_answers += cleared_ids
 
-    cards = _flip_cards(comparison, base, ids_with_answers, detail)
+    cards = flip_cards(comparison, ids_with_answers, detail)
     for title, item_ids in ids_by_title.items():
         if item_ids:
             yield Heading(level, f"{title} ({len(item_ids):,})")
-            yield from _flipped_items(item_ids, cards, head, detail)
-    if head.run.private and (broken_ids or fixed_ids):
+            yield from _flipped_items(item_ids, cards, head, layout, detail)
+    if layout.note:
+        yield Paragraph(Muted(layout.note))
+    elif head.run.private and (broken_ids or fixed_ids):
         yield Paragraph(Muted("The suite is private, so its prompts and answers are not shown."))
     if cleared_ids and not shows_everything:
-        yield _folded_cleared_items(comparison, cleared_ids, detail)
+        yield _folded_cleared_items(comparison, cleared_ids, layout, detail)
 
     unpaired_facts = _unpaired_facts(comparison.unpaired, base, head, detail)
     if unpaired_facts:
@@ -78,11 +89,13 @@ def flips_view(comparison: Comparison, detail: Detail, level: int) -> Iterator[B
         yield Facts(unpaired_facts)
 
 
-def _folded_cleared_items(comparison: Comparison, item_ids: Sequence[str], detail: Detail) -> Fold:
+def _folded_cleared_items(
+    comparison: Comparison, item_ids: Sequence[str], layout: FlipLayout, detail: Detail
+) -> Fold:
     """Return a collapsed list of the items that fell by chance, with how each did on both sides."""
     lines: list[Inline] = []
     for item_id in item_ids[: detail.max_item_ids]:
-        link = _item_link(comparison.head, item_id, detail)
+        link = _item_link(comparison.head, item_id, detail, layout.targets.get(item_id))
         lines.append((link, f": {trial_record(comparison.trials[item_id])}"))
     if len(lines) < len(item_ids):
         lines.append(f"and {len(item_ids) - len(lines):,} more")
@@ -99,7 +112,11 @@ def _section_titles(comparison: Comparison) -> tuple[str, str]:
 
 
 def _flipped_items(
-    item_ids: Sequence[str], cards: Mapping[str, Card], head: StoredRun, detail: Detail
+    item_ids: Sequence[str],
+    cards: Mapping[str, Card],
+    head: StoredRun,
+    layout: FlipLayout,
+    detail: Detail,
 ) -> Iterator[Block]:
     """Yield the card of each item that has one, and then a paragraph that names the others."""
     other_ids = []
@@ -113,14 +130,22 @@ def _flipped_items(
 
     links: list[Inline] = []
     for item_id in other_ids[: detail.max_item_ids]:
-        links.append((_item_link(head, item_id, detail), _flaky_badge(head, item_id, detail)))
+        link = _item_link(head, item_id, detail, layout.targets.get(item_id))
+        links.append((link, _flaky_badge(head, item_id, detail)))
     opening = "Also: " if len(other_ids) < len(item_ids) else ""
     yield Paragraph((opening, _list_some(links, total=len(other_ids))))
 
 
-def _item_link(stored: StoredRun, item_id: str, detail: Detail) -> Inline:
-    """Return the item's id, linked to its answers in that run if the site shows them."""
-    return Link(Code(item_id), detail.links.item(stored, item_id))
+def _item_link(
+    stored: StoredRun, item_id: str, detail: Detail, both_answers: str | None = None
+) -> Inline:
+    """Return the item's id, linked to the page that says most about it, if there is a site."""
+    name = Code(item_id)
+    answers = both_answers or detail.links.item(stored, item_id)
+    if answers:
+        return Link(name, answers)
+    history = detail.links.item_history(stored.run.suite, item_id)
+    return ScriptLink(name, history, otherwise=name) if history else name
 
 
 def _flaky_badge(head: StoredRun, item_id: str, detail: Detail) -> Inline:
@@ -164,16 +189,15 @@ def _unpaired_facts(
     return facts
 
 
-def _flip_cards(
-    comparison: Comparison, base: StoredRun, item_ids: list[str], detail: Detail
-) -> dict[str, Card]:
+def flip_cards(comparison: Comparison, item_ids: list[str], detail: Detail) -> dict[str, Card]:
     """Return a card for each of these items, by id, with its prompt and both runs' answers.
 
     There are no cards if the answers of both runs were pruned to save space, or are private.
     """
-    if not item_ids:
-        return {}
+    base = comparison.base
     head = comparison.head
+    if base is None or not item_ids:
+        return {}
     base_name, head_name = side_titles(comparison, detail)
     base_side = _Side(base_name, base, item_ids, detail.max_chars)
     head_side = _Side(head_name, head, item_ids, detail.max_chars)
@@ -187,7 +211,7 @@ def _flip_cards(
         prompts = prompt_quotes(item, head.run.settings.setup.system, detail.max_chars)
         # With repeats, show the attempts that explain the change: the best attempt of the side
         # that did better, and the worst attempt of the other.
-        head_did_better = comparison.paired.score_changes[item_id] > 0
+        head_did_better = comparison.paired.score_changes.get(item_id, 0) > 0
         base_answer = base_side.answer(item_id, item, best_attempt=not head_did_better)
         head_answer = head_side.answer(item_id, item, best_attempt=head_did_better)
         answers = SideBySide(base_answer.quote, head_answer.quote)
@@ -197,6 +221,7 @@ def _flip_cards(
         title = _card_title(base_side.results[item_id], head_side.results[item_id], head, detail)
         if item_id in comparison.trials:
             title = (title, " ", trial_badge(comparison.trials[item_id]))
+        title = (title, history_link(comparison.suite, item_id, detail))
         cards[item_id] = Card(title, [*prompts, answers, *contexts])
     return cards
 
@@ -236,11 +261,6 @@ class _Side:
             return _ShownAnswer(Quote(self._name, "", Muted("the answer was pruned")))
 
         attempts = self.results[item_id].attempts
-        score_by_index = {}
-        for index, attempt in enumerate(attempts):
-            if attempt.score is not None:
-                score_by_index[index] = attempt.score
-        choose = max if best_attempt else min
-        chosen = choose(score_by_index, key=lambda index: score_by_index[index])
+        chosen = telling_attempt(attempts, best=best_attempt)
         quote = answer_quote(self._name, item, attempts[chosen], outputs[chosen], self._max_chars)
         return _ShownAnswer(quote, outputs[chosen].outcome.context)

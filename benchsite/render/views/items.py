@@ -14,7 +14,19 @@ from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output, Verdict
 from benchsite.records.result import Attempt, ItemResult
 from benchsite.render import figures
-from benchsite.render.blocks import Badge, Block, Code, Inline, Link, Muted, Quote, Strong, Tone
+from benchsite.render.blocks import (
+    Badge,
+    Block,
+    Code,
+    Inline,
+    Link,
+    Muted,
+    Quote,
+    ScriptLink,
+    Strong,
+    Tone,
+)
+from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
 from benchsite.render.views.conversation import is_conversation, tighten_limit, transcript
 
@@ -71,15 +83,41 @@ def item_title(result: ItemResult, link_target: str | None = None) -> Inline:
     return name, Muted(f"  {' · '.join(labels)}")
 
 
+def history_link(suite: str, item_id: str, detail: Detail) -> Inline:
+    """Return a link to the item's own page, to end its title with, or "" if there is no site."""
+    target = detail.links.item_history(suite, item_id)
+    if target is None:
+        return ""
+    return ScriptLink(Muted("history"), target)
+
+
 def result_badge(result: ItemResult) -> Inline:
     """Return how the item did: "pass", "2 of 3 passed" with repeats, or "fail 40.0%" if graded."""
-    badge = status_badge(result.status)
-    if len(result.attempts) > 1:
-        passes = sum(attempt.status == "pass" for attempt in result.attempts)
-        return Badge(f"{passes} of {len(result.attempts)} passed", badge.tone)
-    if result.score in (None, 0, 1):
+    passes = sum(attempt.status == "pass" for attempt in result.attempts)
+    return badge_of_result(result.status, result.score, passes, len(result.attempts))
+
+
+def badge_of_result(status: str, score: float | None, passes: int, attempts: int) -> Badge:
+    """Return `result_badge` for an item's worst status, its mean score and its counts."""
+    badge = status_badge(status)
+    if attempts > 1:
+        return Badge(f"{passes} of {attempts} passed", badge.tone)
+    if score in (None, 0, 1):
         return badge
-    return badge, f" {figures.percent(result.score)}"
+    return Badge(f"{status} {figures.percent(score)}", badge.tone)
+
+
+def telling_attempt(attempts: Sequence[Attempt], *, best: bool) -> int:
+    """Return the index of the attempt with the highest score, or else of that with the lowest.
+
+    If none has a score, it is the first.
+    """
+    score_by_index = {}
+    for index, attempt in enumerate(attempts):
+        if attempt.score is not None:
+            score_by_index[index] = attempt.score
+    choose = max if best else min
+    return choose(score_by_index, key=score_by_index.__getitem__, default=0)
 
 
 def prompt_quotes(
@@ -123,6 +161,18 @@ def check_results(item: Item | None, verdicts: Sequence[Verdict]) -> list[Inline
         explanation = f": {verdict.detail}" if verdict.detail else ""
         description = (_describe_check(check), _describe_role(check))
         lines.append((status_badge(verdict.status), " ", description, explanation))
+    return lines
+
+
+def describe_checks(item: Item) -> list[Inline]:
+    """Return a line for each of the item's checks, with all of its options."""
+    lines: list[Inline] = []
+    for check in item.checks:
+        options = []
+        for name, value in check.items():
+            if name != "type":
+                options.append(f"{name}: {figures.setting_value(value)}")
+        lines.append((Code(check["type"]), " ", ", ".join(options)))
     return lines
 
 

@@ -31,14 +31,17 @@ from benchsite.render.blocks import (
 from benchsite.render.detail import Detail
 from benchsite.render.text import shorten
 from benchsite.render.views.conversation import (
+    fold_long_conversation,
     is_conversation,
     media_quotes,
     numbered_label,
     turn_blocks,
 )
+from benchsite.render.views.facets import item_facets
 from benchsite.render.views.items import (
     check_results,
     explain_failure,
+    history_link,
     item_anchor,
     item_title,
     prompt_quotes,
@@ -133,6 +136,8 @@ def item_card(
     item's result, and the reasons why it failed.
     """
     blocks = list(prompt_quotes(item, run.settings.setup.system, detail.max_chars))
+    if detail.is_site_page:
+        blocks = fold_long_conversation(blocks)
     if item:
         blocks += media_quotes(item.options, "Attached")
     for attempt, output in zip(result.attempts, outputs, strict=False):
@@ -144,11 +149,11 @@ def item_card(
             blocks.append(Paragraph(", ".join(reasons)))
 
     description = Muted(f"  {item.title}") if item and item.title else ""
-    title = (result_badge(result), " ", item_title(result), description)
-    anchor = item_anchor(result.id) if detail.is_site_page else None
-    statuses = sorted({attempt.status for attempt in result.attempts})
-    facets = {"status": " ".join(statuses), "group": result.group or ""}
-    return Card(title, blocks, anchor, facets)
+    history = history_link(run.suite, result.id, detail)
+    title = (result_badge(result), " ", item_title(result), description, history)
+    if not detail.is_site_page:
+        return Card(title, blocks)
+    return Card(title, blocks, item_anchor(result.id), item_facets(result, item, outputs))
 
 
 def _distinct_failure_reasons(result: ItemResult) -> list[str]:
@@ -180,7 +185,7 @@ def _attempt_blocks(
     checks = Bullets(result_lines)
 
     if detail.is_site_page and is_conversation(outcome):
-        yield Columns([turns, [checks]])
+        yield Columns([fold_long_conversation(turns), [checks]])
     else:
         yield from turns
         yield checks

@@ -18,6 +18,7 @@ from benchsite.render.blocks import (
     Badge,
     Block,
     BoardTable,
+    BrowserView,
     Bullets,
     Card,
     Chips,
@@ -25,6 +26,7 @@ from benchsite.render.blocks import (
     Column,
     Columns,
     Facts,
+    FailureGroup,
     Filter,
     Fold,
     Heading,
@@ -37,6 +39,7 @@ from benchsite.render.blocks import (
     Prose,
     Quote,
     Range,
+    ScriptLink,
     SideBySide,
     Strong,
     Subline,
@@ -131,7 +134,12 @@ class _HtmlWriter:
                 return self._render_cached("bullets.html", entries=self._inlines(block.entries))
             case Fold():
                 content = self.blocks(block.blocks)
-                return self._render("fold.html", summary=block.summary, content=content)
+                return self._render(
+                    "fold.html",
+                    summary=block.summary,
+                    content=content,
+                    is_searched=block.is_searched,
+                )
             case Paragraph():
                 content = self._inline(block.content)
                 return self._render("paragraph.html", content=content, tone=block.tone)
@@ -142,6 +150,8 @@ class _HtmlWriter:
                 )
             case Chips():
                 return self._chips(block)
+            case FailureGroup():
+                return self._failure_group(block)
             case Table():
                 return self._table(block)
             case BoardTable():
@@ -156,6 +166,8 @@ class _HtmlWriter:
                 return self._render("text_diff.html", label=label, lines=block.lines)
             case Filter():
                 return self._filter(block)
+            case BrowserView():
+                return self._render(f"{block.name}.html")
             case Columns():
                 columns = [self.blocks(column) for column in block.columns]
                 return self._render("columns.html", columns=columns)
@@ -179,7 +191,7 @@ class _HtmlWriter:
                 return _concatenate([self._inline(piece) for piece in inline])
             case Badge():
                 return self._render_cached("badge.html", text=inline.text, tone=inline.tone)
-            case Link():
+            case Link() | ScriptLink():
                 return self._link(inline.content, inline.target)
             case Code():
                 return self._render_cached("code.html", text=inline.text)
@@ -213,7 +225,10 @@ class _HtmlWriter:
         is_short = len(quote.text) <= _MAX_CACHED_QUOTE_CHARACTERS
         render = self._render_cached if is_short else self._render
         label = self._inline(quote.label)
-        return render("quote.html", label=label, text=quote.text, notes=self._notes(quote))
+        notes = self._notes(quote)
+        return render(
+            "quote.html", label=label, text=quote.text, notes=notes, fold_label=quote.fold_label
+        )
 
     def _notes(self, quote: Quote) -> tuple[Markup, ...]:
         """Return the lines below a quote: its note, and then the results of its checks."""
@@ -228,7 +243,8 @@ class _HtmlWriter:
             ComparedAnswer(self._inline(pair.base.label), base_pieces, self._notes(pair.base)),
             ComparedAnswer(self._inline(pair.head.label), head_pieces, self._notes(pair.head)),
         ]
-        return self._render("side_by_side.html", answers=answers)
+        fold_labels = [pair.base.fold_label, pair.head.fold_label]
+        return self._render("side_by_side.html", answers=answers, fold_labels=fold_labels)
 
     def _card(self, card: Card) -> Markup:
         return self._render(
@@ -250,12 +266,34 @@ class _HtmlWriter:
             facets=list(block.facets.items()),
         )
 
+    def _failure_group(self, group: FailureGroup) -> Markup:
+        entries = []
+        for entry in group.entries:
+            content = self._inline(entry.content)
+            facets = tuple(entry.facets.items())
+            html = self._render_cached(
+                "failure.html", content=content, anchor=entry.anchor, facets=facets
+            )
+            entries.append(html)
+        return self._render(
+            "failures.html",
+            label=self._inline(group.label),
+            count=f"{len(entries):,}",
+            entries=_concatenate(entries),
+            facets=list(group.facets.items()),
+            is_open=group.is_open,
+            is_compact=group.is_compact,
+        )
+
     def _filter(self, block: Filter) -> Markup:
         menus = [(name, list(values)) for name, values in block.facets.items() if values]
         index_url = None
         if block.index:
             index_url = relative_url(f"/{block.index}", self._current_page, "")
-        return self._render("filter.html", menus=menus, index_url=index_url)
+        item_url = None
+        if block.item_page:
+            item_url = relative_url(block.item_page, self._current_page, ".html")
+        return self._render("filter.html", menus=menus, index_url=index_url, item_url=item_url)
 
     def _board(self, board: BoardTable) -> Markup:
         controls = board_controls(board)

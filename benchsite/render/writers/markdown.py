@@ -8,12 +8,14 @@ from benchsite.render.blocks import (
     Badge,
     Block,
     BoardTable,
+    BrowserView,
     Bullets,
     Card,
     Chips,
     Code,
     Columns,
     Facts,
+    FailureGroup,
     Filter,
     Fold,
     Heading,
@@ -26,6 +28,7 @@ from benchsite.render.blocks import (
     Prose,
     Quote,
     Range,
+    ScriptLink,
     SideBySide,
     Strong,
     Subline,
@@ -63,6 +66,12 @@ def write_markdown(blocks: Iterable[Block], here: str = "") -> str:
     return _MarkdownWriter(here).blocks(blocks) + "\n"
 
 
+def _details(summary: str, markdown: str) -> str:
+    """Return a `<details>` element, which GitHub shows collapsed. The summary is plain text."""
+    escaped_summary = escape_inside_html_tag(summary)
+    return f"<details><summary>{escaped_summary}</summary>\n\n{markdown}\n\n</details>"
+
+
 class _MarkdownWriter:
     """Converts the blocks of one page. Each method returns the Markdown for its argument."""
 
@@ -95,6 +104,8 @@ class _MarkdownWriter:
                 return ""  # only HTML draws it
             case Link(content, target):
                 return self._link(content, target)
+            case ScriptLink(otherwise=otherwise):
+                return self._inline(otherwise)
             case Badge(text, tone):
                 return _BADGE_PREFIX_BY_TONE[tone] + escape_text(text)
             case _:
@@ -139,18 +150,21 @@ class _MarkdownWriter:
             case Chips(label, chips):
                 names = ", ".join([escape_text(name) for name, _anchor in chips])
                 return f"{self._line(label)}: {names}"
+            case FailureGroup():
+                return self._failure_group(block)
             case Fold():
                 return self._fold(block)
             case Columns():
                 return self.blocks(flatten_columns([block]))
             case Navigation(links=links):
-                return self._line(join_inline(links, " · "))
+                texts = [self._inline(link) for link in links]
+                return escape_line_start(" · ".join([text for text in texts if text]))
             case Prose(markdown):
                 return markdown.strip()
             case Chart():
                 return self._chart(block)
-            case Filter():
-                return ""  # it needs JavaScript
+            case Filter() | BrowserView():
+                return ""  # they need JavaScript
             case _:
                 assert_never(block)
 
@@ -184,7 +198,10 @@ class _MarkdownWriter:
     def _quote(self, quote: Quote) -> str:
         """Return the quote's label and note, its text in a code block, and its check results."""
         caption: Inline = (quote.label, ": ", quote.note) if quote.note else (quote.label, ":")
-        text = f"{self._line(caption)}\n\n{code_block(quote.text)}"
+        body = code_block(quote.text)
+        if self._page_path and quote.fold_label:
+            body = _details(quote.fold_label, body)
+        text = f"{self._line(caption)}\n\n{body}"
         if quote.checks:
             text += f"\n\n{self._bullets(quote.checks)}"
         return text
@@ -194,11 +211,18 @@ class _MarkdownWriter:
         text = "\n".join([f"{sign} {line}" for sign, line in diff.lines])
         return f"{self._line(diff.label)}\n\n{code_block(text, language='diff')}"
 
+    def _failure_group(self, group: FailureGroup) -> str:
+        """Return the group's reason and count, and then its entries."""
+        title = f"{self._line(group.label)} ({len(group.entries):,})"
+        contents = [entry.content for entry in group.entries]
+        if group.is_compact:
+            return f"{title}: {self._inline(join_inline(contents))}"
+        bullets = self._bullets(contents)
+        body = bullets if group.is_open else _details("Show the items", bullets)
+        return f"{title}\n\n{body}"
+
     def _fold(self, fold: Fold) -> str:
-        """Return a `<details>` element, which GitHub shows collapsed."""
-        summary = escape_inside_html_tag(fold.summary)
-        content = self.blocks(fold.blocks)
-        return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
+        return _details(fold.summary, self.blocks(fold.blocks))
 
     def _chart(self, chart: Chart) -> str:
         """Return an image that shows the chart's SVG file, which the site writes separately."""

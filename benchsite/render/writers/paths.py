@@ -6,8 +6,12 @@ def relative_url(target: str, current_page: str, page_suffix: str) -> str:
 
     Both are given from the site's root. A page has no suffix, as in "suites/sums", and gets
     `page_suffix` (".html" or ".md") here. A target that starts with "/" is a file, and keeps its
-    name. A target may end with "#anchor".
+    name. A target may end with "?query" or with "#anchor".
     """
+    if "?" in target:
+        page, _, query = target.partition("?")
+        return f"{relative_url(page, current_page, page_suffix)}?{query}"
+
     path, hash_sign, anchor = target.partition("#")
     if not path or path == current_page:
         if anchor:

@@ -14,12 +14,14 @@ from benchsite.render.blocks import (
     Badge,
     Block,
     BoardTable,
+    BrowserView,
     Bullets,
     Card,
     Chips,
     Code,
     Columns,
     Facts,
+    FailureGroup,
     Filter,
     Fold,
     Heading,
@@ -32,6 +34,7 @@ from benchsite.render.blocks import (
     Prose,
     Quote,
     Range,
+    ScriptLink,
     SideBySide,
     Strong,
     Subline,
@@ -109,6 +112,8 @@ def _render_inline(inline: Inline, style: str = "") -> Text:
             return _render_inline(url, style)
         case Link(content) | Value(content):
             return _render_inline(content, style)
+        case ScriptLink(otherwise=otherwise):
+            return _render_inline(otherwise, style)
         case Range():
             return Text()  # only HTML draws it
         case Badge(text, tone):
@@ -161,8 +166,10 @@ def _render_block(block: Block, width: int) -> Iterator[RenderableType]:
             yield from _render_card(block, width)
         case Columns():
             yield from _render_columns(block, width)
-        case Fold() | Chips() | Filter() | Navigation() | Prose() | Chart():
+        case Fold() | Chips() | FailureGroup() | Navigation() | Prose() | Chart():
             pass  # these are only for pages
+        case Filter() | BrowserView():
+            pass  # these need a browser
         case _:
             assert_never(block)
 

@@ -19,6 +19,7 @@ from benchsite.site.prose import ProseRenderer, user_page_address, user_page_tit
 from benchsite.site.shell import Shell
 from benchsite.site.source import Source
 from benchsite.site.timeline import Timeline
+from benchsite.store.bundle import ITEMS_FILE
 
 
 def build_site(source: Source, cache: Cache) -> list[str]:
@@ -37,9 +38,12 @@ def build_site(source: Source, cache: Cache) -> list[str]:
         extra_menu.append((user_page_title(page), user_page_address(page)))
 
     template_texts = {name: template.text for name, template in source.user_templates.items()}
-    site_key = key_of(code_version_key(), settings, source.waivers, extra_menu, template_texts)
+    salt = _salt(source)
+    site_key = key_of(
+        code_version_key(), settings, source.waivers, extra_menu, template_texts, salt
+    )
     context = _make_context(source, extra_menu)
-    state = BuildState(source=source, context=context, cache=cache, site_key=site_key)
+    state = BuildState(source=source, context=context, cache=cache, site_key=site_key, salt=salt)
 
     # The templates are part of the key, so those that an earlier build used need no second check.
     if not cache.has(site_key):
@@ -49,6 +53,17 @@ def build_site(source: Source, cache: Cache) -> list[str]:
     CurrentPages(state, history_keys).write(capabilities, has_capabilities_page)
     write_static_files(state)
     return context.prose.warnings
+
+
+def _salt(source: Source) -> str:
+    """Return a text that is the same in every build, and that a reader of the site cannot guess.
+
+    It is the checksum of the oldest run's results, which include the time that each answer took.
+    """
+    if not source.bundles:
+        return ""
+    oldest = min(source.bundles, key=lambda bundle: bundle.run.id)
+    return oldest.run.files.get(ITEMS_FILE, "")
 
 
 def _make_context(source: Source, extra_menu: list[tuple[str, str]]) -> Context:

@@ -11,6 +11,7 @@ from benchsite.records.run import Run
 from benchsite.render.blocks import Link
 from benchsite.site.addresses import CAPABILITIES, OVERVIEW
 from benchsite.site.builder.boards import BoardFiles
+from benchsite.site.builder.browser_views import write_browser_views
 from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import key_of
 from benchsite.site.feed import feed_file, make_feed
@@ -62,6 +63,7 @@ class CurrentPages:
         overview = overview_content(self._source, standings, self._context)
         self._state.write_page(OVERVIEW, self._source.settings.title, overview)
         self._write_feed()
+        write_browser_views(self._state, self._key)
 
     def _key(self, runs: Sequence[Run], *other_inputs: object) -> str:
         """Return the cache key of a page that shows these runs and the history behind them."""

@@ -7,15 +7,20 @@ they were at that commit, and pages for each of its runs.
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
+from benchsite.analysis.board_settings import BoardSettings
 from benchsite.analysis.comparison import VERDICTS
 from benchsite.analysis.diff import Diff, diff_of_matches
 from benchsite.analysis.history import summarize_comparison, walk_history
 from benchsite.analysis.leaderboard import build_leaderboard
 from benchsite.analysis.pairing import scores_by_item
 from benchsite.analysis.standings import Standings, build_standings
+from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet, Step
 from benchsite.site.builder.state import BuildState
-from benchsite.site.cache import Files, StepSummary, key_of
+from benchsite.site.cache import Files, RevisionFacts, StepSummary, key_of
+from benchsite.site.item_records import read_item_records
+from benchsite.site.page_data.answers import answer_files
+from benchsite.site.page_data.runs import run_files
 from benchsite.site.pages.capabilities import published_capabilities
 from benchsite.site.pages.diff import step_diff_page
 from benchsite.site.pages.run import run_pages
@@ -85,12 +90,20 @@ class HistoryPages:
                 before.label, after.label, matches, source.waivers, source.find_trials
             )
 
+        @cache
+        def get_settings() -> BoardSettings:
+            return source.settings_at(step, after)
+
         entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
         self._context.timeline.add(entry)
+        self._add_revision(key, neighbours.previous, step, after, get_settings)
+        for tag in source.tags.get(step.id, []):
+            tag_key = key_of(key, "tag", tag.commit)
+            self._add_revision(tag_key, step, tag, after, partial(source.settings_at, tag, after))
 
         def step_pages() -> Files:
             yield from step_diff_page(entry, neighbours, get_diff(), self._context)
-            settings = source.settings_at(step, after)
+            settings = get_settings()
             standings = build_standings(after, settings, build=self._build_leaderboard)
             self.latest_standings = standings
             capabilities = published_capabilities(
@@ -109,16 +122,49 @@ class HistoryPages:
 
         for stored in step.new_runs:
             run_key = key_of(key, "run", stored.run.id, self._state.answers_shown([stored]))
-            self._cache.write_if_changed(run_key, partial(run_pages, stored, self._context))
+            self._cache.write_if_changed(run_key, partial(self._run_files, stored))
+
+    def _run_files(self, stored: StoredRun) -> Files:
+        """Yield a run's pages, and the data from which the browser draws its part of a view."""
+        records = None
+        if self._context.links.shows_answers(stored.run):
+            records = read_item_records(stored)
+            yield from answer_files(stored.run, records, self._context.templates)
+        yield from run_pages(stored, records, self._context)
+        yield from run_files(stored, self._state.salt)
+
+    def _add_revision(
+        self,
+        key: str,
+        previous: Step | None,
+        step: Step,
+        runs: RunSet,
+        get_settings: Callable[[], BoardSettings],
+    ) -> None:
+        """Record what the files of a step or a tag say, from the cache if possible."""
+        facts = self._cache.previous.revision_facts.get(key)
+        if facts is None:
+            settings = get_settings()
+            profiles = settings.models
+            facts = RevisionFacts(
+                gates={suite: own.gates for suite, own in settings.suites.items()},
+                retired=list(settings.retired),
+                external_models=[name for name in profiles if profiles[name].is_external],
+                requirements=self._source.new_requirements(previous, step, runs),
+            )
+        self._cache.current.revision_facts[key] = facts
+        self._context.timeline.revisions.append((step, facts))
 
     def _step_summary(self, key: str, step: Step, get_diff: Callable[[], Diff]) -> StepSummary:
-        """Return a step's summary, from the cache if possible, and record its flaky items."""
+        """Return a step's summary, from the cache if possible, and record how its items did."""
         summary = self._cache.previous.step_summaries.get(key)
         if summary is None:
             summary = self._summarise_step(step, get_diff)
         else:
             for stored, flips in zip(step.added, summary.first_flips, strict=True):
                 self._context.timeline.flakiness.add(stored, flips)
+            for stored, changes in zip(step.added, summary.item_changes, strict=True):
+                self._context.timeline.items.add(step, stored, changes)
         self._cache.current.step_summaries[key] = summary
         return summary
 
@@ -132,6 +178,7 @@ class HistoryPages:
         movements = [summarize_comparison(comparison) for comparison in diff.comparisons]
         movements.sort(key=lambda change: VERDICTS.index(change.verdict))
         first_flips = [self._context.timeline.flakiness.add(stored) for stored in step.added]
+        item_changes = [self._context.timeline.items.add(step, stored) for stored in step.added]
         waiver_reasons = []
         for _, waiver in diff.gate.accepted:
             if waiver.reason not in waiver_reasons:
@@ -140,4 +187,4 @@ class HistoryPages:
         is_explained = any(comparison.shows_regression for comparison in diff.comparisons)
         if diff.overall and diff.overall.verdict == "regressed" and not is_explained:
             overall_drop = diff.overall.delta
-        return StepSummary(movements, first_flips, waiver_reasons, overall_drop)
+        return StepSummary(movements, first_flips, item_changes, waiver_reasons, overall_drop)

@@ -20,6 +20,8 @@ class BuildState:
     cache: Cache
     site_key: str
     """This is a hash of what every page depends on, such as the settings and the templates."""
+    salt: str
+    """This goes into the hashes of items that the site publishes. It is never published itself."""
 
     def write_page(self, address: str, title: str, content: Iterable[Block]) -> None:
         """Write a page, unless an earlier build wrote it with the same content.

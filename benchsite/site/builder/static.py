@@ -1,5 +1,6 @@
 """Builds the files that do not depend on any result: assets, Method and the user's own pages."""
 
+from collections.abc import Iterator
 from functools import partial
 from importlib.resources import files
 
@@ -12,8 +13,9 @@ from benchsite.site.context import Context
 from benchsite.site.prose import user_page_address, user_page_title
 from benchsite.site.source import UserPage
 
-# These are joined into one script, because a page that is opened from a file cannot load modules.
-_SCRIPT_PARTS = ("address", "tables", "boards", "charts", "items", "anchors", "start")
+# The scripts are joined into one, because a page that is opened from a file cannot load modules.
+# The parts only define things, in any order, and this last one starts them.
+_LAST_SCRIPT = "start.js"
 _SCRIPT_START = '// Every page can be read without this script.\n"use strict";\n'
 
 
@@ -33,15 +35,30 @@ def _built_in_files(context: Context) -> Files:
     style_sheets = [
         _read_asset("site.css"),
         _read_asset("boards.css"),
+        _read_asset("views.css"),
         chart_styles(),
         context.settings.extra_css,
     ]
     yield "assets/site.css", "\n".join(style_sheets)
-    scripts = [_read_asset(f"script/{name}.js") for name in _SCRIPT_PARTS]
-    yield "assets/site.js", "\n".join([_SCRIPT_START, *scripts])
+    yield "assets/site.js", site_script()
     yield "assets/icon.svg", _read_asset("icon.svg")
     # Without this file, GitHub Pages would convert each Markdown page over its HTML edition.
     yield ".nojekyll", ""
+
+
+def site_script() -> str:
+    """Return the site's script, which is all the files under assets/script, one after another."""
+    names = sorted(_script_names("script"), key=lambda name: (name.endswith(_LAST_SCRIPT), name))
+    return "\n".join([_SCRIPT_START, *map(_read_asset, names)])
+
+
+def _script_names(folder: str) -> Iterator[str]:
+    """Yield the path from the assets folder of each script in a folder, or below it."""
+    for entry in (files("benchsite.site") / "assets" / folder).iterdir():
+        if entry.is_dir():
+            yield from _script_names(f"{folder}/{entry.name}")
+        elif entry.name.endswith(".js"):
+            yield f"{folder}/{entry.name}"
 
 
 def _write_user_page(page: UserPage, state: BuildState) -> None:

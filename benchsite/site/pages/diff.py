@@ -1,7 +1,8 @@
 """The pages that compare runs: a commit's diff, a diff that `--diff` asked for, and two models."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 from benchsite.analysis.comparison import Comparison, Match, compare
@@ -17,22 +18,30 @@ from benchsite.render.blocks import (
     Bullets,
     Code,
     Heading,
+    Inline,
     Link,
     Navigation,
     Paragraph,
+    ScriptLink,
 )
+from benchsite.render.detail import FlipLayout
 from benchsite.render.views.changes import changes_view
 from benchsite.render.views.comparison import breakdown_view, key_figures
 from benchsite.render.views.diff import details_view, gate_view, verdict_view
 from benchsite.render.views.flips import flips_view
-from benchsite.site.addresses import diff_address, suite_address, versus_address
+from benchsite.site.addresses import (
+    COMPARE,
+    diff_address,
+    suite_address,
+    versus_address,
+    view_address,
+)
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
+from benchsite.site.pages.diff_answers import DiffAnswers
 from benchsite.site.pages.step import Neighbours, step_header
 from benchsite.site.timeline import TimelineEntry
 
-_ANSWER_PAIRS_PER_PAGE = 300
-_MIN_ANSWER_PAIRS_PER_LIST = 10
 _ANSWER_PAIRS_PER_VERSUS_LIST = 25
 _SECTION_HEADING_LEVEL = 2
 
@@ -40,18 +49,23 @@ _SECTION_HEADING_LEVEL = 2
 def step_diff_page(
     entry: TimelineEntry, neighbours: Neighbours, diff: Diff, context: Context
 ) -> Files:
-    """Return the files of a commit's diff. It shows answers only if one of its runs does."""
-    with_answers = any(context.links.shows_answers(stored.run) for stored in entry.step.added)
-    blocks = list(step_header(entry, neighbours, is_diff_page=True))
-    blocks.extend(_diff_content(diff, context, with_answers=with_answers))
-    return context.shell.page(diff_address(entry.step.id), entry.title, blocks)
+    """Return the files of a commit's diff. A comparison shows answers only if its head does."""
+
+    def wants_answers(comparison: Comparison) -> bool:
+        return context.links.shows_answers(comparison.head.run)
+
+    header = list(step_header(entry, neighbours, is_diff_page=True))
+    address = diff_address(entry.step.id)
+    answers = DiffAnswers(diff, address, wants_answers, context)
+    return _diff_files(diff, address, entry.step.title, header, answers, context)
 
 
 def requested_diff_page(diff: Diff, context: Context) -> Files:
     """Return the files of a diff that `--diff` asked for."""
     title = _requested_diff_title(diff)
-    blocks = [Heading(1, title), *_diff_content(diff, context, with_answers=True)]
-    return context.shell.page(_requested_diff_address(diff), title, blocks)
+    address = _requested_diff_address(diff)
+    answers = DiffAnswers(diff, address, lambda comparison: True, context)
+    return _diff_files(diff, address, title, [Heading(1, title)], answers, context)
 
 
 def requested_diff_link(diff: Diff) -> Link:
@@ -67,22 +81,22 @@ def _requested_diff_address(diff: Diff) -> str:
     return diff_address(f"{safe_name(diff.base)}--{safe_name(diff.head)}")
 
 
-def _diff_content(diff: Diff, context: Context, *, with_answers: bool) -> Iterator[Block]:
-    """Yield a diff's verdict, the gate's result unless it simply passed, and the details."""
-    detail = context.detail(_answer_pairs_per_list(diff) if with_answers else 0)
-    yield from verdict_view(diff, detail)
+def _diff_files(
+    diff: Diff,
+    address: str,
+    title: str,
+    header: Sequence[Block],
+    answers: DiffAnswers,
+    context: Context,
+) -> Files:
+    """Yield a diff's page, and its further pages. The gate is shown unless it simply passed."""
+    detail = context.detail(answers.layout_of)
+    blocks = [*header, *verdict_view(diff, detail)]
     if not diff.gate.passed or diff.gate.accepted or diff.gate.warnings:
-        yield from gate_view(diff)
-    yield from details_view(diff, detail)
-
-
-def _answer_pairs_per_list(diff: Diff) -> int:
-    """Return how many items in each list of broken or fixed items get both answers shown."""
-    changed_comparisons = [
-        comparison for comparison in diff.comparisons if comparison.paired.score_changes
-    ]
-    list_count = max(1, 2 * len(changed_comparisons))
-    return max(_MIN_ANSWER_PAIRS_PER_LIST, _ANSWER_PAIRS_PER_PAGE // list_count)
+        blocks.extend(gate_view(diff))
+    blocks.extend(details_view(diff, detail))
+    yield from context.shell.page(address, title, blocks)
+    yield from answers.further_pages(title)
 
 
 def versus_page(board: Board, higher: str, lower: str, context: Context) -> Files:
@@ -90,13 +104,33 @@ def versus_page(board: Board, higher: str, lower: str, context: Context) -> File
     test = board.test_between(higher, lower)
     assert test is not None
     comparison = _compare_models(board, higher, lower, test)
-    detail = context.detail(_ANSWER_PAIRS_PER_VERSUS_LIST)
+    detail = context.detail(partial(_versus_layout, context))
     blocks: list[Block] = [_versus_verdict(comparison, higher, lower, test.significant)]
     blocks.extend(key_figures(comparison, detail))
     blocks.extend(changes_view([comparison]))
     blocks.extend(breakdown_view(comparison, detail))
     blocks.extend(flips_view(comparison, detail, _SECTION_HEADING_LEVEL))
     return _versus_files(board.suite, higher, lower, blocks, context)
+
+
+def _versus_layout(context: Context, comparison: Comparison) -> FlipLayout:
+    """Return where two models' page shows answers. The browser draws those that it has no room for.
+
+    A board has many pairs, so further pages for each would repeat every answer many times.
+    """
+    base = comparison.base
+    head = comparison.head
+    assert base is not None
+    note: Inline = ""
+    longest_list = max(len(comparison.paired.broken), len(comparison.paired.fixed))
+    if longest_list:
+        note = context.why_text_is_hidden(head.run) or ""
+    if not note and longest_list > _ANSWER_PAIRS_PER_VERSUS_LIST:
+        command = Code(f"benchsite diff {base.run.id} {head.run.id} --full")
+        target = view_address(COMPARE, base=base.run.id, head=head.run.id)
+        link = ScriptLink("Compare the two runs here.", target)
+        note = ("For both answers to every item, run ", command, ". ", link)
+    return FlipLayout(max_answers=_ANSWER_PAIRS_PER_VERSUS_LIST, note=note)
 
 
 def retired_versus_page(suite: str, higher: str, lower: str, context: Context) -> Files:

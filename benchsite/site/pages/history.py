@@ -29,12 +29,13 @@ from benchsite.site.addresses import (
 )
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
+from benchsite.site.pages.step import compare_link
 from benchsite.site.timeline import TimelineEntry
 
 _COMMITS_PER_PAGE = 100
 _USE_OF_IDS = (
     "In a terminal, `benchsite leaderboard --at ID` gives a row's leaderboards, and "
-    "`benchsite diff PREVIOUS_ID ID` gives its verdicts."
+    "`benchsite diff PREVIOUS_ID ID` gives its verdicts. It compares any other two ids as well."
 )
 
 
@@ -103,10 +104,13 @@ def _commits_table(entries: Sequence[TimelineEntry]) -> Table:
     for entry in reversed(entries):
         step = entry.step
         commit = entry.id_and_subject
-        if entry.measured_change:
-            commit = (commit, Subline(f"It measured: {entry.measured_change}"))
-        boards_link = Subline(Link("Leaderboards", past_leaderboards_address(step.id)))
-        verdicts = (_verdicts_cell(entry), boards_link)
+        if entry.step.measured_change:
+            commit = (commit, Subline(f"It measured: {entry.step.measured_change}"))
+        boards_link = Link("Leaderboards", past_leaderboards_address(step.id))
+        verdicts = (
+            _verdicts_cell(entry),
+            Subline((boards_link, " ", compare_link("Compare", step))),
+        )
         rows.append([commit, verdicts, str(len(step.added)), figures.day(step.time)])
     return Table(columns, rows)
 

@@ -235,7 +235,7 @@ def _runs_table(runs: Sequence[Run], context: Context) -> Table:
             run.suite,
             Value(Link(score_text, context.links.run(run)), score),
             context.timeline.change_cell(run.id),
-            Link(entry.title, diff_address(entry.step.id)),
+            Link(entry.step.title, diff_address(entry.step.id)),
             why_unranked(run) or "",
         ]
         rows.append(row)

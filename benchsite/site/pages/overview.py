@@ -37,6 +37,7 @@ from benchsite.site.addresses import (
     model_address,
     suite_address,
 )
+from benchsite.site.boards.compare_links import board_links
 from benchsite.site.boards.downloads import download_links
 from benchsite.site.boards.overall_table import overall_board
 from benchsite.site.charts import FRONTIER_CAPTION, cost_chart
@@ -91,6 +92,7 @@ def _overall_standing(standings: Standings, context: Context) -> Iterator[Block]
     if any(row.cost is not None for row in standings.overall.rows):
         guide += "Cost is per 1,000 attempts. "
     yield Paragraph(Muted((guide, Link("How to read these figures", METHOD))))
+    yield board_links("the overall standing", [row.model for row in standings.overall.rows])
     yield download_links(context.overall_stem)
 
     chart_file = f"charts/{context.overall_stem}/cost.svg"
@@ -113,7 +115,7 @@ def _latest_changes(context: Context) -> Iterator[Block]:
             Value(figures.percent(movement.base_score), movement.base_score),
             Value(figures.percent(movement.head_score), movement.head_score),
             Value(change, movement.delta),
-            Link(entry.title, diff_address(entry.step.id)),
+            Link(entry.step.title, diff_address(entry.step.id)),
             figures.day(entry.step.time),
         ]
         rows.append(cells)

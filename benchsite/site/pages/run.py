@@ -1,15 +1,17 @@
 """A run's pages: its summary, its settings and its items.
 
-A recent run shows every prompt and answer, split over as many pages as they need. An older run has
-one page, which lists only whether each item passed.
+The first page lists all the failures. A recent run then shows every prompt and answer, split over
+as many pages as they need. An older run lists only whether each item passed. It keeps all its
+pages, so that a link to one of its items still gives the verdict.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from benchsite.analysis.breakdown import group_scores
-from benchsite.analysis.pairing import ScoresByItem, scores_by_item
-from benchsite.records.result import SEVERITY, STATUSES
+from benchsite.analysis.kinds import kind_of
+from benchsite.analysis.pairing import ItemScore, ScoresByItem, scores_by_item
+from benchsite.records.result import SEVERITY, STATUSES, Status
 from benchsite.records.run import Run, StoredRun
 from benchsite.render import figures
 from benchsite.render.blocks import (
@@ -18,6 +20,7 @@ from benchsite.render.blocks import (
     Chips,
     Column,
     Columns,
+    Facets,
     Filter,
     Heading,
     Inline,
@@ -25,53 +28,45 @@ from benchsite.render.blocks import (
     Muted,
     Navigation,
     Paragraph,
-    Quote,
-    Strong,
+    ScriptLink,
     Table,
     Value,
-    flatten_columns,
     numeric_columns,
     with_code_spans,
 )
-from benchsite.render.views.items import item_anchor, status_badge
+from benchsite.render.views.facets import FACET_NAMES, facet_text, searchable_text
+from benchsite.render.views.items import item_anchor
 from benchsite.render.views.run import item_card, run_settings, run_summary, run_title
 from benchsite.site.addresses import (
+    COMPARE,
     diff_address,
+    item_address,
     items_per_page,
     paged_address,
     past_leaderboards_address,
     run_address,
+    view_address,
 )
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
+from benchsite.site.item_records import ItemRecord
+from benchsite.site.pages.pager import with_pager
+from benchsite.site.pages.run_failures import (
+    FAILED_STATUSES,
+    explained_failures,
+    failures_by_id,
+    result_label,
+)
 
 _ITEMS_ANCHOR = "items"
-_NEARBY_PAGES = 4
-"""The row of page numbers links to this many pages on either side of the current one."""
-_DISTANT_PAGE_SPACING = 10
-"""Further away, it links only to the pages whose numbers are multiples of this."""
-
-FilterChoices = Mapping[str, Sequence[str]]
-"""The menus of the form that filters items: each one's name, and the values that it offers."""
 
 
-def run_pages(stored: StoredRun, context: Context) -> Files:
-    """Return the files of all of a run's pages."""
-    run = stored.run
-    item_scores = scores_by_item(stored)
-    introduction = list(_introduction(stored, item_scores, context))
-    introduction.append(Heading(2, "Items", _ITEMS_ANCHOR))
-    filter_choices = _filter_choices(run, item_scores)
-    if context.links.shows_answers(run):
-        return _pages_with_answers(stored, introduction, filter_choices, context)
-
-    blocks = [
-        *introduction,
-        Paragraph(Muted(_why_no_answers(run, context))),
-        Filter(filter_choices),
-    ]
-    blocks.extend(_item_ids_by_result(item_scores))
-    return context.shell.page(run_address(run.id), _title(run), blocks)
+def run_pages(stored: StoredRun, records: Sequence[ItemRecord] | None, context: Context) -> Files:
+    """Return the files of all of a run's pages. `records` is None unless it shows its answers."""
+    introduction = list(_introduction(stored, scores_by_item(stored), context))
+    if records is None:
+        return _pages_without_answers(stored, introduction, context)
+    return _pages_with_answers(stored, records, introduction, context)
 
 
 def _title(run: Run) -> str:
@@ -85,9 +80,10 @@ def _introduction(
     run = stored.run
     heading, *summary = run_summary(stored, context.detail())
     step = context.timeline.entry_of(run.id).step
-    links = [
+    links: list[Inline] = [
         Link("What changed", diff_address(step.id)),
         Link("Leaderboards at this commit", past_leaderboards_address(step.id)),
+        ScriptLink("Compare with another run", view_address(COMPARE, head=run.id)),
     ]
     yield heading
     yield Navigation("This run", links)
@@ -107,119 +103,130 @@ def _introduction(
     yield Columns([settings, [Heading(2, "Groups"), table]])
 
 
-def _filter_choices(run: Run, item_scores: ScoresByItem) -> FilterChoices:
-    """Return the statuses and the groups that occur in a run."""
-    statuses: list[str] = [status for status in STATUSES if run.summary.counts.get(status)]
+def _filter_menus(all_facets: Iterable[Facets]) -> dict[str, list[str]]:
+    """Return the values that each facet has among a run's items, in the order of their menus."""
     # A dictionary drops the repeats, and keeps the groups in the order of the suite.
-    groups = dict.fromkeys(item.group for item in item_scores.values() if item.group)
-    return {"status": statuses, "group": list(groups)}
+    values_by_name: dict[str, dict[str, None]] = {name: {} for name in FACET_NAMES}
+    for facets in all_facets:
+        for name, text in facets.items():
+            values_by_name[name].update(dict.fromkeys(text.splitlines()))
+    menus = {name: sorted(values) for name, values in values_by_name.items()}
+    menus["status"] = [status for status in STATUSES if status in values_by_name["status"]]
+    menus["group"] = list(values_by_name["group"])
+    return menus
+
+
+def _pages_without_answers(
+    stored: StoredRun, introduction: Sequence[Block], context: Context
+) -> Files:
+    """Yield a first page that has every item's id, and the later pages that old links lead to."""
+    run = stored.run
+    address = run_address(run.id)
+    items = list(scores_by_item(stored).items())
+    notice = Paragraph(Muted(_why_no_answers(run, context)))
+    results = dict.fromkeys((item.status, item.reason, item.group) for _id, item in items)
+    menus = _filter_menus(_facets_of(*result) for result in results)
+    item_page = item_address(run.suite) if kind_of(run).has_score else None
+
+    blocks = [*introduction, Heading(2, "Items", _ITEMS_ANCHOR), notice]
+    blocks.append(Filter(menus, item_page=item_page))
+    blocks.extend(failures_by_id(stored))
+    other_items = [entry for entry in items if entry[1].status not in FAILED_STATUSES]
+    if other_items and len(other_items) < len(items):
+        blocks.append(Heading(3, "The other items"))
+    blocks.extend(_ids_by_result(other_items, by_group=True))
+    yield from context.shell.page(address, _title(run), blocks)
+
+    page_size = items_per_page(run)
+    for start in range(page_size, len(items), page_size):
+        page_index = start // page_size
+        blocks = [*_later_page_header(run, page_index, context), notice]
+        blocks.append(Navigation("This run", [Link("All of its items", f"{address}#items")]))
+        blocks.extend(_ids_by_result(items[start : start + page_size], by_group=False))
+        yield from context.shell.page(paged_address(address, page_index), _title(run), blocks)
+
+
+def _later_page_header(run: Run, page_index: int, context: Context) -> list[Block]:
+    heading = Heading(2, f"Items, page {page_index + 1}", _ITEMS_ANCHOR)
+    return [run_title(run, context.detail()), heading]
 
 
 def _why_no_answers(run: Run, context: Context) -> Inline:
-    if context.settings.is_private(run):
-        return "This suite is private, so its prompts and answers are not published."
-    if context.settings.scores_only:
-        return "This site publishes scores, without prompts or answers."
-    return with_code_spans(
+    return context.why_text_is_hidden(run) or with_code_spans(
         "The site shows the answers of recent runs only. To see this run's answers, run "
         f"`benchsite show {run.id}`. That works unless they have been pruned."
     )
 
 
-def _item_ids_by_result(item_scores: ScoresByItem) -> Iterator[Chips]:
-    """Yield the items' ids in lists that share a status, a reason and a group, worst first."""
-    items_by_result: dict[tuple[int, str, str, str], list[tuple[str, str]]] = {}
-    for item_id, item in item_scores.items():
-        result = (-SEVERITY[item.status], item.status, item.reason or "", item.group or "")
-        items_by_result.setdefault(result, []).append((item_id, item_anchor(item_id)))
+def _facets_of(status: str, reason: str | None, group: str | None) -> Facets:
+    """Return the facets of items of which only the results are known."""
+    reason_text = facet_text([figures.humanize(reason or "")])
+    return {"status": status, "reason": reason_text, "group": facet_text([group or ""])}
 
-    for (_, status, reason, group), items in sorted(items_by_result.items()):
-        details = []
-        if reason:
-            details.append(figures.humanize(reason))
-        if group:
-            details.append(group)
-        details.append(figures.number(len(items)))
-        label = (status_badge(status), " " + " · ".join(details))
-        yield Chips(label, items, {"status": status, "group": group})
+
+def _ids_by_result(items: Sequence[tuple[str, ItemScore]], *, by_group: bool) -> Iterator[Chips]:
+    """Yield the items' ids in lists that share a status and a reason, worst first."""
+    ids_by_result: dict[tuple[Status, str | None, str | None], list[str]] = {}
+    for item_id, item in items:
+        result = (item.status, item.reason, item.group if by_group else None)
+        ids_by_result.setdefault(result, []).append(item_id)
+
+    def order(result: tuple[Status, str | None, str | None]) -> tuple[int, str, str]:
+        status, reason, group = result
+        return -SEVERITY[status], reason or "", group or ""
+
+    for status, reason, group in sorted(ids_by_result, key=order):
+        item_ids = ids_by_result[status, reason, group]
+        count = f"({figures.number(len(item_ids))})"
+        label = (result_label(status, reason), f" {group} {count}" if group else f" {count}")
+        entries = [(item_id, item_anchor(item_id)) for item_id in item_ids]
+        yield Chips(label, entries, _facets_of(status, reason, group))
 
 
 def _pages_with_answers(
     stored: StoredRun,
+    records: Sequence[ItemRecord],
     introduction: Sequence[Block],
-    filter_choices: FilterChoices,
     context: Context,
 ) -> Files:
     """Yield the pages that show each item as a card. Only the first has the introduction."""
     run = stored.run
     address = run_address(run.id)
-    pages = _cards_by_page(stored, context)
+    detail = context.detail()
+    cards = [item_card(run, result, item, outputs, detail) for result, item, outputs in records]
+    page_size = items_per_page(run)
+    # A run with no items has one empty page.
+    pages = [cards[start : start + page_size] for start in range(0, len(cards) or 1, page_size)]
+    page_addresses = [paged_address(address, index) for index in range(len(pages))]
     search_index_file = f"{address}.js" if len(pages) > 1 else None
+    item_filter = Filter(_filter_menus(card.facets for card in cards), search_index_file)
 
-    for page_index, cards in enumerate(pages):
+    for page_index, page_cards in enumerate(pages):
         if page_index == 0:
-            blocks = list(introduction)
+            blocks = [*introduction, Heading(2, "Items", _ITEMS_ANCHOR), item_filter]
+            failures = list(explained_failures(stored, records, cards, context))
+            if failures:
+                blocks += [*failures, Heading(3, "Prompts and answers")]
         else:
-            heading = Heading(2, f"Items, page {page_index + 1}", _ITEMS_ANCHOR)
-            blocks = [run_title(run, context.detail()), heading]
-        blocks.append(Filter(filter_choices, search_index_file))
-        if len(pages) > 1:
-            links = _page_links(address, page_index, len(pages))
-            blocks.append(Navigation("Pages of items", links))
-            blocks.extend(cards)
-            # Screen readers need the two rows of links to have different names.
-            blocks.append(Navigation("Pages of items, again", links))
-        else:
-            blocks.extend(cards)
-        yield from context.shell.page(paged_address(address, page_index), _title(run), blocks)
+            blocks = [*_later_page_header(run, page_index, context), item_filter]
+        blocks.extend(with_pager(page_cards, page_addresses, page_index, _ITEMS_ANCHOR))
+        yield from context.shell.page(page_addresses[page_index], _title(run), blocks)
 
     if search_index_file:
-        yield search_index_file, _search_index(stored, pages)
+        yield search_index_file, _search_index(run, records, cards)
 
 
-def _cards_by_page(stored: StoredRun, context: Context) -> list[list[Card]]:
-    """Return a card for each item, split into pages. A run with no items has one empty page."""
-    inputs = stored.inputs()
-    outputs = stored.outputs()
-    detail = context.detail()
-    page_size = items_per_page(stored.run)
-    pages: list[list[Card]] = [[]]
-    for item in stored.items():
-        if len(pages[-1]) == page_size:
-            pages.append([])
-        card = item_card(stored.run, item, inputs.get(item.id), outputs.get(item.id, []), detail)
-        pages[-1].append(card)
-    return pages
-
-
-def _page_links(address: str, current_index: int, page_count: int) -> list[Inline]:
-    """Return a row of page numbers: the nearby pages, the first, the last and every tenth."""
-    links: list[Inline] = ["Page"]
-    for index in range(page_count):
-        number = index + 1
-        is_nearby = abs(index - current_index) <= _NEARBY_PAGES
-        is_landmark = number in (1, page_count) or number % _DISTANT_PAGE_SPACING == 0
-        if index == current_index:
-            links.append(Strong(str(number)))
-        elif is_nearby or is_landmark:
-            links.append(Link(str(number), f"{paged_address(address, index)}#{_ITEMS_ANCHOR}"))
-    return links
-
-
-def _search_index(stored: StoredRun, pages: Sequence[Sequence[Card]]) -> str:
+def _search_index(run: Run, records: Sequence[ItemRecord], cards: Sequence[Card]) -> str:
     """Return a script that lists the items of all pages, so that the filter can search them all.
 
     It is a script and not JSON because a page that is opened from a file cannot fetch data.
     """
-    item_ids = iter(scores_by_item(stored))
     rows = []
-    for page_index, cards in enumerate(pages):
+    for position, (record, card) in enumerate(zip(records, cards, strict=True)):
         # The link is relative, and all of a run's pages are in one folder.
-        page_url = f"{paged_address(stored.run.id, page_index)}.html"
-        for card in cards:
-            blocks = flatten_columns(card.blocks)
-            text = "\n".join(block.text for block in blocks if isinstance(block, Quote))
-            rows.append([next(item_ids), f"{page_url}#{card.anchor}", card.facets, text])
+        page_url = f"{paged_address(run.id, position // items_per_page(run))}.html"
+        text = searchable_text(card)
+        rows.append([record.result.id, f"{page_url}#{card.anchor}", card.facets, text])
     # With "<" escaped, no answer can look like markup.
     data = json.dumps(rows, separators=(",", ":")).replace("<", "\\u003c")
     return f"window.benchsiteItems = {data};\n"

@@ -22,11 +22,19 @@ from benchsite.render.blocks import (
     Muted,
     Navigation,
     Paragraph,
+    ScriptLink,
     join_inline,
     with_code_spans,
 )
 from benchsite.render.views.capabilities import matrix_view
-from benchsite.site.addresses import diff_address, past_leaderboards_address, suite_anchor
+from benchsite.site.addresses import (
+    COMPARE,
+    diff_address,
+    past_leaderboards_address,
+    suite_anchor,
+    view_address,
+)
+from benchsite.site.boards.compare_links import board_links
 from benchsite.site.boards.overall_table import overall_board
 from benchsite.site.boards.suite_table import suite_board
 from benchsite.site.cache import Files
@@ -57,6 +65,8 @@ def past_leaderboards_page(
     if len(standings.boards) > 1:
         blocks.append(Heading(2, "Overall", "overall"))
         blocks.extend(overall_board(standings, context, is_past=True))
+        models = [row.model for row in standings.overall.rows]
+        blocks.append(board_links("the overall standing", models, step_id=entry.step.id))
 
     row_count = sum(len(board.rows) for board in standings.boards)
     is_folded = len(standings.boards) > 1 and row_count > _MAX_UNFOLDED_ROWS
@@ -64,6 +74,8 @@ def past_leaderboards_page(
         suite_link = Link(context.suite_title(board.suite), context.links.suite(board.suite))
         blocks.append(Heading(2, suite_link, suite_anchor(board.suite)))
         board_blocks = list(suite_board(board, standings.settings, context, is_past=True))
+        models = [row.model for row in board.rows]
+        board_blocks.append(board_links(board.suite, models, board.suite, entry.step.id))
         if is_folded:
             blocks.append(Fold(_board_summary(board), board_blocks))
         else:
@@ -72,7 +84,7 @@ def past_leaderboards_page(
         blocks.append(Heading(2, "Capabilities", "capabilities"))
         blocks.extend(matrix_view(capabilities, context.detail()))
     address = past_leaderboards_address(entry.step.id)
-    return context.shell.page(address, f"Leaderboards at {entry.title}", blocks)
+    return context.shell.page(address, f"Leaderboards at {entry.step.title}", blocks)
 
 
 def _board_summary(board: Board) -> str:
@@ -90,10 +102,10 @@ def step_header(
 ) -> Iterator[Block]:
     """Yield a step's title, its commit and time, and links to its other page and its neighbours."""
     step = entry.step
-    yield Heading(1, entry.title)
+    yield Heading(1, entry.step.title)
 
     facts: list[Inline] = []
-    if step.name and entry.measured_change:
+    if step.name and entry.step.measured_change:
         facts.append(("Results added in ", Code(step.name), f" {step.subject}"))
     elif step.name:
         facts.append(Code(step.name))
@@ -110,10 +122,11 @@ def step_header(
     else:
         neighbour_address = past_leaderboards_address
         other_page = Link("What changed", diff_address(step.id))
-    links = []
+    links: list[Inline] = []
     if neighbours.previous:
         links.append(Link("← Previous", neighbour_address(neighbours.previous.id)))
     links.append(other_page)
+    links.append(compare_link("Compare with another commit", step))
     if neighbours.next:
         links.append(Link("Next →", neighbour_address(neighbours.next.id)))
     yield Navigation("This commit", links)
@@ -124,6 +137,11 @@ def step_header(
             "and that the project no longer has. `benchsite leaderboard --at` reads all from git."
         )
         yield Paragraph(with_code_spans(notice), "warn")
+
+
+def compare_link(words: str, step: Step) -> ScriptLink:
+    """Return a link to the comparison of a step with the one before, where the reader can go on."""
+    return ScriptLink(words, view_address(COMPARE, head=step.id))
 
 
 def _command(step: Step, previous: Step | None, *, is_diff_page: bool) -> str | None:

@@ -21,6 +21,7 @@ from benchsite.render.blocks import (
     join_inline,
 )
 from benchsite.site.addresses import METHOD, suite_address
+from benchsite.site.boards.compare_links import board_links
 from benchsite.site.boards.downloads import download_links
 from benchsite.site.boards.suite_table import suite_board
 from benchsite.site.cache import Files
@@ -79,6 +80,7 @@ def _leaderboard(board: Board, settings: BoardSettings, context: Context) -> Ite
     yield Heading(2, "Leaderboard")
     yield from suite_board(board, settings, context)
     yield Paragraph(Muted((" ".join(_guide(board, context)), " ", Link("Method", METHOD))))
+    yield board_links(board.suite, [row.model for row in board.rows], board.suite)
     yield download_links(safe_name(board.suite))
 
 

@@ -19,6 +19,7 @@ from benchsite.render.blocks import (
     Link,
     Muted,
     Paragraph,
+    ScriptLink,
     Table,
     Value,
     join_inline,
@@ -26,7 +27,7 @@ from benchsite.render.blocks import (
 )
 from benchsite.render.views.breakdowns import heat_map
 from benchsite.render.views.leaderboard import board_metrics
-from benchsite.site.addresses import model_address
+from benchsite.site.addresses import item_address, model_address
 from benchsite.site.boards.cells import difference_cell
 from benchsite.site.boards.pairs import MAX_MODELS_WITH_ALL_PAIRS, pairing_order
 from benchsite.site.context import Context
@@ -106,7 +107,7 @@ def _head_to_head(board: Board) -> Iterator[Block]:
         yield _all_pairs_table(board, models)
     else:
         yield _neighbours_table(board, pairing_order(board))
-        caption += " For any other pair, run `benchsite compare`."
+        caption += " The Compare page, and `benchsite compare`, give any other pair."
     yield Paragraph(Muted(with_code_spans(caption)))
 
 
@@ -174,9 +175,7 @@ def _items_every_model_fails(board: Board, context: Context) -> Iterator[Block]:
         return
 
     leader = board.ranked[0].stored
-    links = {
-        item_id: Link(Code(item_id), context.links.item(leader, item_id)) for item_id in item_ids
-    }
+    links = {item_id: _item_link(leader, item_id, context) for item_id in item_ids}
     table_ids = item_ids[:_MAX_FAILED_ITEM_ROWS]
     item_scores = scores_by_item(leader)
     excerpts = _prompt_excerpts(leader, table_ids)
@@ -190,6 +189,13 @@ def _items_every_model_fails(board: Board, context: Context) -> Iterator[Block]:
     other_links = [links[item_id] for item_id in item_ids[_MAX_FAILED_ITEM_ROWS:]]
     if other_links:
         yield Fold(f"{len(other_links):,} more", [Paragraph(join_inline(other_links))])
+
+
+def _item_link(leader: StoredRun, item_id: str, context: Context) -> Inline:
+    """Return a link to the item's page. In Markdown, it leads to the leader's answer."""
+    name = Code(item_id)
+    leaders_answer = Link(name, context.links.item(leader, item_id))
+    return ScriptLink(name, item_address(leader.run.suite, item_id), otherwise=leaders_answer)
 
 
 def _prompt_excerpts(stored: StoredRun, item_ids: Sequence[str]) -> dict[str, str]:

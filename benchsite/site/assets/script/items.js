@@ -1,105 +1,210 @@
-// Filters a run's items.
+// Filters a run's items, and its list of failures.
 //
-// An item is shown as a card, with its prompt and answers, or as a chip, with only its id. Its
-// facets are its status and its group. If a run has several pages, the form's `data-index` names a
-// script that sets `window.benchsiteItems` to the items of all of them.
+// An item is shown as a card, with its prompt and answers, or else by its id alone. Its facets,
+// such as its status and its group, are `data-` attributes of itself or of the list that it is in.
+// If a run has several pages, the form's `data-index` names a script that lists all their items.
 
 const MAX_LINKS_TO_OTHER_PAGES = 100;
 
-/** Return this page's items, each with its element, its facets, and a function for its text. */
-function findItems() {
-  const items = [];
-  for (const card of document.querySelectorAll(".card[data-status]")) {
-    items.push({ element: card, facets: card.dataset, getText: () => cardText(card) });
-  }
-  for (const chip of document.querySelectorAll(".chips li")) {
-    const facets = chip.closest(".chips").dataset;
-    items.push({ element: chip, facets, getText: () => chip.textContent });
-  }
-  return items;
+/** @typedef {Record<string, string | undefined>} Facets One with several values has a line each. */
+/** @typedef {[id: string, href: string, facets: Facets, text: string]} IndexRow */
+/** @typedef {{choices: [string, string][], searchText: string, isActive: boolean}} ItemQuery */
+/** @typedef {{element: HTMLElement, facets: Facets, getText: () => string}} FilteredItem */
+
+/**
+ * Return the items of all the run's pages, once their script has been loaded.
+ *
+ * @returns {IndexRow[]}
+ */
+function indexRows() {
+  return Reflect.get(window, "benchsiteItems") ?? [];
 }
 
-/** Return the text that a search looks through: a card's id, prompt and answers, but no folds. */
+/**
+ * Return this page's items: its cards, and the ids that have no card.
+ *
+ * @returns {FilteredItem[]}
+ */
+function findItems() {
+  const cards = findElements(document, ".card[data-status]", HTMLElement).map((card) => {
+    return { element: card, facets: card.dataset, getText: () => cardText(card) };
+  });
+  const ids = findElements(document, ".chips li", HTMLElement).map((chip) => {
+    const list = chip.closest(".chips");
+    const facets = { ...(list instanceof HTMLElement ? list.dataset : {}), ...chip.dataset };
+    return { element: chip, facets, getText: () => chip.textContent ?? "" };
+  });
+  return [...cards, ...ids];
+}
+
+/**
+ * Return the entries of the list of failures that link to cards, with those cards' texts.
+ *
+ * @returns {FilteredItem[]}
+ */
+function findLinkedFailures() {
+  /** @type {Map<string, string>} */
+  let textByAnchor = new Map();
+  return findElements(document, ".failures:not(.chips) li", HTMLElement).map((entry) => {
+    const anchor = entry.querySelector("a")?.hash.slice(1) ?? "";
+    const getText = () => {
+      if (textByAnchor.size === 0) {
+        textByAnchor = new Map(indexRows().map(([, href, , text]) => [href.split("#")[1], text]));
+      }
+      const card = document.getElementById(anchor);
+      return `${entry.textContent}\n${card ? cardText(card) : (textByAnchor.get(anchor) ?? "")}`;
+    };
+    return { element: entry, facets: entry.dataset, getText };
+  });
+}
+
+/**
+ * Return the text that a search looks through: a card's id, prompt and answers.
+ *
+ * @param {Element} card
+ */
 function cardText(card) {
-  const parts = card.querySelectorAll(":scope > header strong, :not(details) > .quote pre");
+  const quotes = ":not(details:not(.searched)) > .quote pre";
+  const parts = card.querySelectorAll(`:scope > header strong, ${quotes}`);
   return [...parts].map((part) => part.textContent).join("\n");
 }
 
-/** Return what the reader has chosen in the form. */
+/**
+ * Return what the reader has chosen in the form.
+ *
+ * @param {HTMLFormElement} form
+ * @returns {ItemQuery}
+ */
 function readQuery(form) {
-  const { status, group, text } = Object.fromEntries(new FormData(form));
-  const searchText = text.trim().toLowerCase();
-  return { status, group, searchText, isActive: Boolean(status || group || searchText) };
+  const fields = namedFields(form).filter(({ value }) => value !== "");
+  const searchText = fields.find(({ name }) => name === "text")?.value.trim().toLowerCase() ?? "";
+  const menus = fields.filter(({ name }) => name !== "text");
+  /** @type {[string, string][]} */
+  const choices = menus.map(({ name, value }) => [name, value]);
+  return { choices, searchText, isActive: choices.length > 0 || searchText !== "" };
 }
 
-/** Return whether an item passes the filter. Its text is slow to get, so that is tested last. */
-function matches(query, facets, getText) {
-  // An item that was asked several times can have several statuses.
-  if (query.status && !facets.status.split(" ").includes(query.status)) return false;
-  if (query.group && facets.group !== query.group) return false;
-  return !query.searchText || getText().toLowerCase().includes(query.searchText);
+/**
+ * Return whether an item passes the filter. Its text is slow to get, so that is tested last.
+ *
+ * @param {ItemQuery} query
+ * @param {Facets} facets
+ * @param {() => string} getText
+ */
+function passesFilter({ choices, searchText }, facets, getText) {
+  if (!choices.every(([name, value]) => facets[name]?.split("\n").includes(value))) return false;
+  if (searchText === "") return true;
+  const { reason, check, tool } = facets;
+  return [reason, check, tool, getText()].some((text) => text?.toLowerCase().includes(searchText));
 }
 
-/** Hide this page's items that do not match, and return how many are still shown. */
-function filterThisPage(items, query) {
-  let shownCount = 0;
-  for (const item of items) {
-    item.element.hidden = !matches(query, item.facets, item.getText);
-    if (!item.element.hidden) shownCount += 1;
+/**
+ * Hide the items that do not pass, and return how many are still shown.
+ *
+ * @param {FilteredItem[]} items
+ * @param {ItemQuery} query
+ */
+function hideOtherItems(items, query) {
+  for (const { element, facets, getText } of items) {
+    element.hidden = !passesFilter(query, facets, getText);
   }
-  for (const chipList of document.querySelectorAll(".chips")) {
-    chipList.hidden = !chipList.querySelector("li:not([hidden])");
-  }
-  return shownCount;
+  return items.filter(({ element }) => !element.hidden).length;
 }
 
-/** Return the id and the link of each matching item that is on another of the run's pages. */
-function matchesOnOtherPages(query, anchorsOnThisPage) {
-  if (!query.isActive) return [];
-  const results = [];
-  for (const [id, href, facets, text] of window.benchsiteItems ?? []) {
-    const anchor = href.split("#")[1];
-    if (!anchorsOnThisPage.has(anchor) && matches(query, facets, () => `${id}\n${text}`)) {
-      results.push({ id, href });
-    }
+/**
+ * Hide the lists that the filter has emptied, and bring the others' counts up to date.
+ *
+ * @param {ItemQuery} query
+ */
+function updateLists(query) {
+  for (const list of findElements(document, ".chips, .failures", HTMLElement)) {
+    const total = list.querySelectorAll("li").length;
+    const shown = list.querySelectorAll("li:not([hidden])").length;
+    list.hidden = shown === 0;
+    const counts = shown < total ? [shown, total] : [total];
+    list.querySelector(".count")?.replaceChildren(counts.map(formatNumber).join(" of "));
+    if (query.isActive && list instanceof HTMLDetailsElement) list.open = true;
   }
-  return results;
 }
 
-/** Fill a paragraph with links to the matches on other pages, or hide it if there are none. */
-function showOtherPageLinks(paragraph, results) {
-  paragraph.replaceChildren(`${results.length} on other pages: `);
-  for (const { id, href } of results.slice(0, MAX_LINKS_TO_OTHER_PAGES)) {
-    paragraph.append(createElement("a", { href }, id), " ");
+/**
+ * Fill a paragraph with links to the matching items on the run's other pages, or else hide it.
+ *
+ * @param {HTMLElement} paragraph
+ * @param {ItemQuery} query
+ */
+function showOtherPageLinks(paragraph, query) {
+  const rows = (query.isActive ? indexRows() : []).filter(([id, href, facets, text]) => {
+    const isOnThisPage = document.getElementById(href.split("#")[1]) !== null;
+    return !isOnThisPage && passesFilter(query, facets, () => `${id}\n${text}`);
+  });
+  paragraph.replaceChildren(`${formatNumber(rows.length)} on other pages: `);
+  for (const [id, href] of rows.slice(0, MAX_LINKS_TO_OTHER_PAGES)) {
+    paragraph.append(drawLink(href, drawName(id)), " ");
   }
-  if (results.length > MAX_LINKS_TO_OTHER_PAGES) {
-    paragraph.append(`and ${results.length - MAX_LINKS_TO_OTHER_PAGES} more`);
+  if (rows.length > MAX_LINKS_TO_OTHER_PAGES) {
+    paragraph.append(`and ${formatNumber(rows.length - MAX_LINKS_TO_OTHER_PAGES)} more`);
   }
-  paragraph.hidden = results.length === 0;
+  paragraph.hidden = rows.length === 0;
 }
 
-/** Show the filter form, and make it filter the items as the reader types. */
+/** Make the links to the run's other pages keep the filter, which is in the address. */
+function keepFilterInLinks() {
+  const selector = ".failures a, .elsewhere a, nav[aria-label*='of items'] a";
+  for (const link of findElements(document, selector, HTMLAnchorElement)) {
+    const isOnAnotherPage = link.pathname !== location.pathname;
+    if (isOnAnotherPage && link.hash !== "") link.search = location.search;
+  }
+}
+
+/**
+ * Turn each id that has no card into a link to the item's own page.
+ *
+ * @param {string} itemPage That page's address, which lacks only the id.
+ */
+function linkIdsToItemPage(itemPage) {
+  for (const chip of document.querySelectorAll(".chips li")) {
+    const id = chip.textContent ?? "";
+    chip.replaceChildren(drawLink(`${itemPage}&${new URLSearchParams({ id })}`, id));
+  }
+}
+
+/**
+ * Show the filter form, and make it filter the items as the reader types.
+ *
+ * @param {HTMLFormElement} form
+ */
 function makeFilter(form) {
+  const { index: indexUrl, itemPage } = form.dataset;
+  if (itemPage) linkIdsToItemPage(itemPage);
   const items = findItems();
-  const anchorsOnThisPage = new Set(items.map((item) => item.element.id));
+  const linkedFailures = findLinkedFailures();
   const otherPageLinks = createElement("p", { className: "elsewhere", hidden: true });
   form.after(otherPageLinks);
-  const indexUrl = form.dataset.index;
   let hasRequestedIndex = false;
 
   function applyFilter() {
     const query = readQuery(form);
-    const shownCount = filterThisPage(items, query);
+    const shownCount = hideOtherItems(items, query);
+    hideOtherItems(linkedFailures, query);
+    updateLists(query);
     // The index is large, so it is loaded only when the reader first filters.
     if (query.isActive && indexUrl && !hasRequestedIndex) {
       hasRequestedIndex = true;
-      document.head.append(createElement("script", { src: indexUrl, onload: applyFilter }));
+      document.head.append(createElement("script", { src: indexUrl, onload: applyIndex }));
     }
-    showOtherPageLinks(otherPageLinks, matchesOnOtherPages(query, anchorsOnThisPage));
+    showOtherPageLinks(otherPageLinks, query);
+    keepFilterInLinks();
 
     const scope = indexUrl ? " on this page" : "";
-    const count = `${shownCount} of ${items.length}${scope}`;
-    form.querySelector("output").value = query.isActive ? count : "";
+    const count = `${formatNumber(shownCount)} of ${formatNumber(items.length)}${scope}`;
+    findElement(form, "output", HTMLOutputElement).value = query.isActive ? count : "";
+  }
+
+  function applyIndex() {
+    applyFilter();
+    // That may have moved the item that the address points to. A reader who is typing stays put.
+    if (!form.contains(document.activeElement)) showAnchor();
   }
 
   keepFormInAddress(form, "", applyFilter);

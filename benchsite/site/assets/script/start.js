@@ -1,11 +1,15 @@
 // Starts the other parts of the script on the elements that this page has.
 
-document.querySelectorAll(".board").forEach(makeBoard);
-document.querySelectorAll("table.sortable:not(.board table)").forEach((table, index) => {
-  makeSortable(table, `table${index + 1}`);
-});
-document.querySelectorAll("figure.choosable").forEach(makeChoosable);
-document.querySelectorAll("form.filter").forEach(makeFilter);
+findElements(document, ".board", HTMLElement).forEach(makeBoard);
+findElements(document, "table.sortable:not(.board table)", HTMLTableElement).forEach(
+  (table, index) => makeSortable(table, `table${index + 1}`),
+);
+findElements(document, "figure.choosable", HTMLElement).forEach(makeChoosable);
+findElements(document, "form.filter", HTMLFormElement).forEach(makeFilter);
+findElements(document, "div#compare", HTMLElement).forEach(startCompareView);
+findElements(document, "div#item", HTMLElement).forEach(startItemView);
 keepHeadingsInView();
-openFoldAtAnchor();
-window.addEventListener("hashchange", openFoldAtAnchor);
+scrollToFirstMarks(document);
+// A filter may have just moved the anchor's element, by hiding others above it.
+showAnchor();
+window.addEventListener("hashchange", () => showAnchor());

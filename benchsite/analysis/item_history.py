@@ -1,0 +1,227 @@
+"""Follows one item of a suite through history: how each model did, and when it began to fail.
+
+A *stretch* is a series of one model's runs in which the item had the same result. Runs that did not
+ask the item do not interrupt one. An error is no verdict, so it neither starts a failure nor ends
+one.
+"""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchsite.analysis.history import Flakiness
+from benchsite.analysis.item_timeline import Arrival, ItemState, ItemTimeline
+from benchsite.records.item import is_same_item
+from benchsite.records.outcome import Output
+from benchsite.records.result import ItemResult
+from benchsite.records.run import RunKey
+
+_MIN_MODELS_THAT_AGREE = 2
+
+
+@dataclass(slots=True)
+class Stretch:
+    """These are some consecutive results of one model on the item, which are all alike."""
+
+    state: ItemState
+    first: int
+    last: int
+    """Both of these are positions among the model's `arrivals`."""
+    runs: int
+    follows_edit: bool
+    """This is True if the item was edited between the stretch before this one and this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelHistory:
+    """This is how one model has done on the item."""
+
+    model: str
+    arrivals: Sequence[Arrival]
+    """These are all the model's runs of the suite, oldest first."""
+    stretches: Sequence[Stretch]
+    """These are oldest first, and there is at least one."""
+    is_flaky: bool
+    """This is True if its score on the item has changed between runs with the same settings."""
+    is_retired: bool
+
+    @cached_property
+    def _scored(self) -> list[Stretch]:
+        return [stretch for stretch in self.stretches if stretch.state.score is not None]
+
+    @property
+    def latest(self) -> Stretch:
+        """Return the stretch of the model's latest answer or, if it has none, its latest error."""
+        return self._scored[-1] if self._scored else self.stretches[-1]
+
+    @property
+    def latest_arrival(self) -> Arrival:
+        """Return the run that has the model's latest answer."""
+        return self.arrivals[self.latest.last]
+
+    @property
+    def is_failing(self) -> bool:
+        """Return whether the model's latest answer, or any of its latest repeats, is wrong."""
+        return self.latest.state.status == "fail"
+
+    @property
+    def last_pass(self) -> Stretch | None:
+        """Return the latest stretch in which no answer was wrong, or None if there is none."""
+        for stretch in reversed(self._scored):
+            if stretch.state.status != "fail":
+                return stretch
+        return None
+
+    @property
+    def failing_since(self) -> Stretch | None:
+        """Return the stretch at which the present failure began, or None if it is not failing."""
+        first_failure = None
+        for stretch in reversed(self._scored):
+            if stretch.state.status != "fail":
+                break
+            first_failure = stretch
+        return first_failure
+
+    @property
+    def failed_with_edit(self) -> bool:
+        """Return whether the item was edited between the last pass and the present failure."""
+        last_pass = self.last_pass
+        failure = self.failing_since
+        if last_pass is None or failure is None:
+            return False
+        return not is_same_item(last_pass.state, failure.state)
+
+    @property
+    def has_dropped_item(self) -> bool:
+        """Return whether a run of the whole suite has come since the last one that had the item."""
+        later_arrivals = self.arrivals[self.stretches[-1].last + 1 :]
+        return any(not arrival.stored.run.partial for arrival in later_arrivals)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemHistory:
+    """This is how every model has done on one item."""
+
+    suite: str
+    item_id: str
+    models: Sequence[ModelHistory]
+    """There is at least one. Retired models are last."""
+    newest: ModelHistory
+    """This is the model that was asked the item last, and so has its present version."""
+
+    def answered_old_version(self, model: ModelHistory) -> bool:
+        """Return whether the item has been edited since a model's latest answer."""
+        return not is_same_item(model.latest.state, self.newest.stretches[-1].state)
+
+    @property
+    def was_edited(self) -> bool:
+        """Return whether the item has had more than one version."""
+        for model in self.models:
+            if self.answered_old_version(model):
+                return True
+            if any(stretch.follows_edit for stretch in model.stretches):
+                return True
+        return False
+
+    @property
+    def was_removed(self) -> bool:
+        """Return whether the newest runs show that the suite no longer has the item."""
+        return self.newest.has_dropped_item
+
+    @property
+    def flaky_models(self) -> list[str]:
+        """Return the models on which the item is flaky."""
+        return [model.model for model in self.models if model.is_flaky]
+
+    @cached_property
+    def unanimous_failures(self) -> list[ModelHistory]:
+        """Return the models that have answered the item's present version, if none ever passes.
+
+        It takes at least two. Retired models do not count, and only the latest answers do.
+        """
+        answered = []
+        for model in self.models:
+            is_scored = model.latest.state.score is not None
+            if is_scored and not model.is_retired and not self.answered_old_version(model):
+                answered.append(model)
+        if len(answered) < _MIN_MODELS_THAT_AGREE:
+            return []
+        if any(model.latest.state.passes for model in answered):
+            return []
+        return answered
+
+
+def item_history(
+    timeline: ItemTimeline, flakiness: Flakiness, suite: str, item_id: str, retired: Container[str]
+) -> ItemHistory | None:
+    """Return an item's history, or None if no run of the suite has had it."""
+    models = []
+    for key in timeline.keys_of(suite):
+        _suite, model = key
+        stretches = _stretches(timeline, key, item_id)
+        if not stretches:
+            continue
+        history = ModelHistory(
+            model=model,
+            arrivals=timeline.arrivals[key],
+            stretches=stretches,
+            is_flaky=flakiness.has_flipped(key, item_id, stretches[-1].state.fingerprint),
+            is_retired=model in retired,
+        )
+        models.append(history)
+    if not models:
+        return None
+
+    def last_asked(history: ModelHistory) -> int:
+        return timeline.arrival_number((suite, history.model), history.stretches[-1].last)
+
+    models.sort(key=lambda history: history.is_retired)
+    return ItemHistory(
+        suite=suite, item_id=item_id, models=models, newest=max(models, key=last_asked)
+    )
+
+
+def _stretches(timeline: ItemTimeline, key: RunKey, item_id: str) -> list[Stretch]:
+    """Return the stretches of an item on one suite and model, oldest first."""
+    stretches: list[Stretch] = []
+    for state, first, last in timeline.spans(key, item_id):
+        if state is None:
+            continue
+        run_count = last - first + 1
+        previous = stretches[-1] if stretches else None
+        if previous is not None and previous.state == state:
+            previous.last = last
+            previous.runs += run_count
+        else:
+            follows_edit = previous is not None and not is_same_item(previous.state, state)
+            stretches.append(Stretch(state, first, last, run_count, follows_edit))
+    return stretches
+
+
+def common_wrong_answer(answers: Sequence[tuple[ItemResult, Sequence[Output]]]) -> str | None:
+    """Return the answer that all of these failures gave, or None if they differ or are not known.
+
+    Each entry is one model's result on the item, with the outputs of its attempts.
+    """
+    distinct_answers = {}
+    for result, outputs in answers:
+        if not outputs:
+            return None
+        for attempt, output in zip(result.attempts, outputs, strict=False):
+            if attempt.status == "fail":
+                answer = " ".join(_judged_answer(output).split())
+                distinct_answers[answer.casefold().rstrip(".")] = answer
+    if len(distinct_answers) != 1:
+        return None
+    (answer,) = distinct_answers.values()
+    return answer or None
+
+
+def _judged_answer(output: Output) -> str:
+    """Return what the failing checks read in an answer, or else all its text and tool calls."""
+    readings = [verdict.extracted for verdict in output.verdicts if verdict.status == "fail"]
+    if readings and all(readings):
+        return ", ".join(dict.fromkeys(str(reading) for reading in readings))
+    outcome = output.outcome
+    calls = [f"{call.name}({call.arguments})" for call in outcome.calls]
+    return " ".join([*calls, outcome.answer])

@@ -1,0 +1,208 @@
+// Chooses the runs to compare, by the rules in benchsite/records/selection.
+//
+// A side is one run, or a revision with all the runs that it had. A run's key is its suite and its
+// model. Lists of runs are oldest first.
+
+/** @typedef {{run: CatalogRun, position?: never} | {position: number, run?: never}} Side */
+
+/**
+ * @typedef {object} Match Two runs to compare.
+ * @property {CatalogRun | null} base
+ * @property {CatalogRun} head
+ * @property {number} gates
+ * @property {number} baseGates
+ * @property {boolean} isExternal
+ * @property {boolean} usesTrials
+ */
+
+/** @param {CatalogRun} run */
+function keyOfRun(run) {
+  // Keys sort by suite first, because no name has a character that comes before this one.
+  return `${run.suite}\0${run.model}`;
+}
+
+/** @param {CatalogRun[]} runs */
+function sortedByAge(runs) {
+  return runs.toSorted((first, second) => (first.id < second.id ? -1 : 1));
+}
+
+/**
+ * Return the runs of a side by key, in the order in which they arrived.
+ *
+ * @param {Side} side
+ * @param {Catalog} catalog
+ */
+function runsByKey(side, catalog) {
+  /** @type {Set<CatalogRun>} */
+  const runs = new Set(side.run ? [side.run] : []);
+  for (const revision of catalog.revisions.slice(0, (side.position ?? -1) + 1)) {
+    for (const position of revision.added) {
+      // A run that a revert has brought back counts from then.
+      runs.delete(catalog.runs[position]);
+      runs.add(catalog.runs[position]);
+    }
+  }
+  /** @type {Map<string, CatalogRun[]>} */
+  const byKey = new Map([...runs].map(keyOfRun).sort().map((key) => [key, []]));
+  for (const run of runs) {
+    byKey.get(keyOfRun(run))?.push(run);
+  }
+  return byKey;
+}
+
+/**
+ * @param {Period[]} periods
+ * @param {Side} side
+ */
+function isWithin(periods, { position }) {
+  if (position === undefined) return false;
+  return periods.some(([first, last]) => first <= position && position <= last);
+}
+
+/** @param {CatalogRun[]} runs */
+function newestFullRun(runs) {
+  return runs.findLast((run) => run.isFull);
+}
+
+/**
+ * Return the newest run that asked every item, or else the newest.
+ *
+ * @param {CatalogRun[]} runs
+ */
+function newestWholeRun(runs) {
+  return runs.findLast((run) => !run.isPartial) ?? runs.at(-1);
+}
+
+/**
+ * Return one key's runs, with the newest that matches the side's files last if there is one.
+ *
+ * @param {CatalogRun[]} runs
+ * @param {CatalogRun[]} borrowable These runs from elsewhere may stand for the side too.
+ * @param {Side} side
+ */
+function withMatchingRunLast(runs, borrowable, side) {
+  const newest = newestFullRun(runs);
+  if (newest && isWithin(newest.whenMatched, side)) return runs;
+  const candidates = [...runs, ...borrowable].filter((run) => isWithin(run.whenMatched, side));
+  const matching = newestFullRun(sortedByAge(candidates));
+  return matching ? [...runs.filter((run) => run !== matching), matching] : runs;
+}
+
+/**
+ * Return the base's run and the head's run of one key, as `benchsite diff` chooses them.
+ *
+ * @param {{side: Side, runs: CatalogRun[]}} base
+ * @param {{side: Side, runs: CatalogRun[]}} head
+ * @param {Catalog} catalog
+ */
+function chooseRuns(base, head, catalog) {
+  /** @param {CatalogRun} run */
+  const matchesHead = (run) => isWithin(run.whenMatched, head.side);
+  const namedBase = base.side.run;
+  const canBorrow = !head.side.run && !catalog.hasResultsBranch;
+  const borrowable = canBorrow ? head.runs.filter((run) => !matchesHead(run)) : [];
+  const baseRuns = withMatchingRunLast(base.runs, borrowable, base.side);
+  const baseRun = namedBase ?? newestFullRun(baseRuns);
+  if (head.side.run) return { baseRun, headRun: head.side.run };
+
+  const headRuns = catalog.hasResultsBranch
+    ? withMatchingRunLast(head.runs, [], head.side)
+    : head.runs;
+  // A run of a change that has since been undone comes before a run of the base that matches.
+  const undoneBefore = headRuns.findLastIndex((run) => {
+    return run.isFull && matchesHead(run) && baseRuns.includes(run);
+  });
+  const newRuns = headRuns.filter((run, index) => {
+    const isNew = namedBase ? run.id > namedBase.id : !baseRuns.includes(run);
+    return isNew && (index > undoneBefore || matchesHead(run));
+  });
+  const inOrder = catalog.hasResultsBranch ? newRuns : sortedByAge(newRuns);
+  const headRun = newestWholeRun(inOrder) ?? newestFullRun(headRuns);
+
+  // One of the base's own runs says nothing about a head whose files it does not match.
+  const isBasesOwn = headRun && !namedBase && baseRuns.includes(headRun);
+  const isStale = headRun && isWithin(headRun.whenTested, head.side) && !matchesHead(headRun);
+  return { baseRun, headRun: isBasesOwn && isStale ? undefined : headRun };
+}
+
+/**
+ * Return what `benchsite diff BASE HEAD` compares.
+ *
+ * @param {Side} base
+ * @param {Side} head
+ * @param {Catalog} catalog
+ * @returns {Match[]}
+ */
+function matchesOfSides(base, head, catalog) {
+  const baseRuns = runsByKey(base, catalog);
+  const headRevision = head.position === undefined ? null : catalog.revisions[head.position];
+  const retired = base.run ? [] : (headRevision?.retired ?? []);
+  const matches = [];
+  for (const [key, headRuns] of runsByKey(head, catalog)) {
+    const runs = baseRuns.get(key) ?? [];
+    // A run that is named as the base is compared only with its own key, or with another named run.
+    if (base.run && !head.run && runs.length === 0) continue;
+    const chosen = chooseRuns({ side: base, runs }, { side: head, runs: headRuns }, catalog);
+    const { baseRun, headRun } = chosen;
+    if (!headRun || headRun === baseRun) continue;
+    if (retired.includes(headRun.suite) || retired.includes(headRun.model)) continue;
+    const gates = gatesAt(head, headRun, catalog) ?? headRun.gatesToday;
+    matches.push({
+      base: baseRun ?? null,
+      head: headRun,
+      gates,
+      baseGates: gatesAt(base, headRun, catalog) ?? recordedGates(baseRun, headRun) ?? gates,
+      isExternal: (headRevision ?? catalog).externalModels.includes(headRun.model),
+      usesTrials: true,
+    });
+  }
+  return matches;
+}
+
+/**
+ * Return the gates that a revision set for a run's suite. A side that is one run sets none.
+ *
+ * @param {Side} side
+ * @param {CatalogRun} run
+ * @param {Catalog} catalog
+ */
+function gatesAt({ position }, run, catalog) {
+  if (position === undefined) return undefined;
+  return new Map(catalog.revisions[position].gates).get(run.suite);
+}
+
+/**
+ * Return the gates that the base recorded, if it is a full run of the head's suite.
+ *
+ * @param {CatalogRun | undefined} base
+ * @param {CatalogRun} head
+ */
+function recordedGates(base, head) {
+  return base?.isFull && base.suite === head.suite ? base.gatesRecorded : undefined;
+}
+
+/**
+ * Return what `benchsite compare BASE_MODEL MODEL --at REVISION` compares.
+ *
+ * @param {{baseModel: string, model: string, suite?: string, position: number}} choice
+ * @param {Catalog} catalog
+ * @returns {Match[]}
+ */
+function matchesOfModels({ baseModel, model, suite, position }, catalog) {
+  const runsOfKeys = [...runsByKey({ position }, catalog).values()];
+  const inOrder = catalog.hasResultsBranch ? runsOfKeys : runsOfKeys.map(sortedByAge);
+  const matches = [];
+  for (const runs of inOrder.filter(([first]) => first.model === model)) {
+    const head = required(newestWholeRun(runs));
+    const isDefault = !head.isProbe && !catalog.retired.includes(head.suite);
+    const baseRuns = inOrder.find(([first]) => {
+      return first.model === baseModel && first.suite === head.suite;
+    });
+    if (baseRuns && (suite ? head.suite === suite : isDefault)) {
+      const base = required(newestFullRun(baseRuns) ?? newestWholeRun(baseRuns));
+      const gates = head.gatesToday;
+      matches.push({ base, head, gates, baseGates: gates, isExternal: false, usesTrials: false });
+    }
+  }
+  return matches;
+}

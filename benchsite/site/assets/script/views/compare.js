@@ -1,0 +1,205 @@
+// Runs compare.html: reads the reader's choice from the address, and draws its diff.
+//
+// The address has either `base` and `head`, or `model` and `against` with an optional `suite` and
+// `at`. With `item`, that item's two answers are opened.
+
+const MIN_ID_CHARACTERS = 4;
+
+/**
+ * @typedef {object} Choice
+ * @property {string} title
+ * @property {Match[]} matches
+ * @property {string | null} command It prints the same diff, if any command can name the sides.
+ * @property {[label: string, value: Content][]} facts
+ * @property {string} whyEmpty This explains a choice that has no matches.
+ */
+
+/** @param {HTMLElement} view */
+function startCompareView(view) {
+  const sidesForm = findElement(view, "[data-kind=sides] form", HTMLFormElement);
+  const modelsForm = findElement(view, "[data-kind=models] form", HTMLFormElement);
+  submitToAddress(sidesForm);
+  submitToAddress(modelsForm);
+  let hasOptions = false;
+
+  keepViewDrawn(view, async (parameters) => {
+    /** @type {Catalog} */
+    const catalog = await loadData("catalog");
+    if (catalog.runs.length === 0) throw new ReaderError("There are no results to compare yet.");
+    if (!hasOptions) offerChoices(view, catalog);
+    hasOptions = true;
+
+    const comparesModels = parameters.has("model");
+    required(sidesForm.closest("details")).open = !comparesModels;
+    required(modelsForm.closest("details")).open = comparesModels;
+    const choice = comparesModels
+      ? chooseModels(parameters, modelsForm, catalog)
+      : chooseSides(parameters, sidesForm, catalog);
+    const diff = await diffOfMatches(choice.matches, catalog);
+    return { title: choice.title, content: drawDiff(choice, diff, parameters.get("item")) };
+  });
+}
+
+/**
+ * Fill the forms' menus and suggestions, newest first.
+ *
+ * @param {HTMLElement} view
+ * @param {Catalog} catalog
+ */
+function offerChoices(view, catalog) {
+  /** @type {[string, string][]} */
+  const revisions = catalog.revisions.toReversed().map((revision) => {
+    return [revision.name ?? revision.id, `${revision.day} ${revision.description}`];
+  });
+  /** @type {[string, string][]} */
+  const runs = catalog.runs.toReversed().map((run) => [run.id, `${run.suite} on ${run.model}`]);
+  addOptions(findElement(view, "#commit-choices", HTMLElement), revisions);
+  addOptions(findElement(view, "#side-choices", HTMLElement), [...revisions, ...runs]);
+
+  const lists = { model: catalog.models, against: catalog.models, suite: catalog.suites };
+  for (const [field, entries] of Object.entries(lists)) {
+    const menu = findElement(view, `select[name=${field}]`, HTMLSelectElement);
+    addOptions(menu, entries.map(({ name }) => [name, name]));
+    if (field === "model") menu.selectedIndex = Math.min(1, entries.length - 1);
+  }
+  findElement(view, "[data-kind=models]", HTMLElement).hidden = catalog.models.length < 2;
+}
+
+/**
+ * Return the revision or the run that the reader named. Throw ReaderError unless there is one.
+ *
+ * @param {string} typed
+ * @param {Catalog} catalog
+ * @returns {Side}
+ */
+function findSide(typed, { revisions, runs }) {
+  const name = typed.trim();
+  // A tag shares the id of its commit's step, so a step is looked for first.
+  let position = revisions.findIndex((revision) => revision.name === name);
+  if (position < 0) position = revisions.findIndex(({ id }) => id === name);
+  if (position >= 0) return { position };
+
+  const id = name.toLowerCase();
+  const isLongEnough = id.length >= MIN_ID_CHARACTERS;
+  const commits = new Set(revisions.map(({ commit }) => commit));
+  const matchingCommits = [...commits].filter((commit) => isLongEnough && commit?.startsWith(id));
+  const matchingRuns = runs.filter((run) => {
+    return isLongEnough && (run.id.startsWith(id) || run.id.endsWith(`-${id}`));
+  });
+  if (matchingCommits.length + matchingRuns.length > 1) {
+    throw new ReaderError(`Several ids start with "${name}". Give more of it.`);
+  }
+  if (matchingRuns.length === 1) return { run: matchingRuns[0] };
+  if (matchingCommits.length === 1) {
+    return { position: revisions.findLastIndex(({ commit }) => commit === matchingCommits[0]) };
+  }
+  throw new ReaderError(
+    `This site has no commit, tag or run "${name}". It has the commits that added runs, and the ` +
+      "newest tags. For any other, run benchsite diff in a clone of the project.",
+  );
+}
+
+/**
+ * Return the side that a head is compared with unless the reader names one: the one before it.
+ *
+ * @param {Side} head
+ * @param {Catalog} catalog
+ * @returns {Side}
+ */
+function sideBefore(head, catalog) {
+  const { run, position } = head;
+  if (run) {
+    const sameKey = catalog.runs.filter((other) => keyOfRun(other) === keyOfRun(run));
+    return { run: newestFullRun(sameKey.slice(0, sameKey.indexOf(run))) ?? run };
+  }
+  const isStep = (/** @type {Revision} */ revision) => !revision.isTag;
+  const ownStep = catalog.revisions.slice(0, position + 1).findLastIndex(isStep);
+  const previousStep = catalog.revisions.slice(0, ownStep).findLastIndex(isStep);
+  return { position: previousStep < 0 ? position : previousStep };
+}
+
+/**
+ * @param {Catalog} catalog
+ * @returns {{position: number}}
+ */
+function newestSide(catalog) {
+  return { position: catalog.revisions.findLastIndex((revision) => !revision.isTag) };
+}
+
+/**
+ * Return what the page calls a side, its name in a command, and a description with a link.
+ *
+ * @param {Side} side
+ * @param {Catalog} catalog
+ */
+function describeSide({ run, position }, catalog) {
+  if (run) return { name: run.id, word: run.id, content: drawRunLink(run) };
+  const revision = catalog.revisions[position];
+  const name = revision.name ?? revision.id;
+  const description = drawName(revision.description);
+  const subject = revision.isTag ? description : drawLink(`diffs/${revision.id}.html`, description);
+  const content = joined(drawCode(name), " ", subject, drawMuted(` · ${revision.day}`));
+  return { name, word: revision.word, content };
+}
+
+/**
+ * @param {URLSearchParams} parameters
+ * @param {HTMLFormElement} form
+ * @param {Catalog} catalog
+ * @returns {Choice}
+ */
+function chooseSides(parameters, form, catalog) {
+  const baseName = parameters.get("base");
+  const headName = parameters.get("head");
+  // What the reader typed stays in the form if it cannot be found.
+  fillForm(form, { base: baseName, head: headName });
+  const headSide = headName ? findSide(headName, catalog) : newestSide(catalog);
+  const baseSide = baseName ? findSide(baseName, catalog) : sideBefore(headSide, catalog);
+  const base = describeSide(baseSide, catalog);
+  const head = describeSide(headSide, catalog);
+  fillForm(form, { base: base.name, head: head.name });
+  return {
+    title: `${base.name} → ${head.name}`,
+    matches: matchesOfSides(baseSide, headSide, catalog),
+    command: base.word && head.word ? `benchsite diff ${base.word} ${head.word}` : null,
+    facts: [
+      ["Base", base.content],
+      ["Head", head.content],
+    ],
+    whyEmpty: `${head.name} has no new runs relative to ${base.name}.`,
+  };
+}
+
+/**
+ * @param {URLSearchParams} parameters
+ * @param {HTMLFormElement} form
+ * @param {Catalog} catalog
+ * @returns {Choice}
+ */
+function chooseModels(parameters, form, catalog) {
+  const model = findNamed(catalog.models, parameters.get("model") ?? "", "model");
+  const against = findNamed(catalog.models, parameters.get("against") ?? "", "model");
+  const suiteName = parameters.get("suite");
+  const suite = suiteName ? findNamed(catalog.suites, suiteName, "suite") : null;
+  const atName = parameters.get("at");
+  const values = { model: model.name, against: against.name, suite: suite?.name };
+  fillForm(form, { ...values, at: atName });
+  if (model === against) throw new ReaderError("Choose two different models.");
+  const { position } = atName ? findSide(atName, catalog) : newestSide(catalog);
+  if (position === undefined) throw new ReaderError("Compare models at a commit or a tag.");
+  const at = describeSide({ position }, catalog);
+  if (atName) fillForm(form, { ...values, at: at.name });
+
+  let command = `benchsite compare ${against.word} ${model.word}`;
+  if (suite) command += ` --suite ${suite.word}`;
+  if (atName && at.word) command += ` --at ${at.word}`;
+  const choice = { baseModel: against.name, model: model.name, suite: suite?.name, position };
+  const shared = suite ? `do not both have a run of ${suite.name}` : "have no suite in common";
+  return {
+    title: `${model.name} against ${against.name}`,
+    matches: matchesOfModels(choice, catalog),
+    command,
+    facts: [["At", at.content]],
+    whyEmpty: `At that commit, ${against.name} and ${model.name} ${shared}.`,
+  };
+}

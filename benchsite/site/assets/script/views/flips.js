@@ -1,0 +1,220 @@
+// Draws the items whose score differs between two runs. Each one's answers are loaded on demand.
+
+const FLIPS_OPEN_AT_FIRST = 3;
+const ENTRIES_PER_BATCH = 100;
+/** @type {[UnpairedReason, string][]} */
+const UNPAIRED_TITLES = [
+  ["added", "Added"],
+  ["removed", "Removed"],
+  ["edited", "Edited"],
+  ["unmeasured", "Unmeasured"],
+  ["rejudged", "Judged by another revision of a check"],
+];
+
+/**
+ * Return the ids of the items that fell and were not cleared as noise, confirmed ones first.
+ *
+ * @param {Comparison} comparison
+ */
+function unclearedItems({ paired, trials }) {
+  const confirmed = paired.broken.filter((id) => trials.get(id) === "confirmed");
+  const unsettled = paired.broken.filter((id) => {
+    return !trials.has(id) || trials.get(id) === "unconfirmed";
+  });
+  return [...confirmed, ...unsettled];
+}
+
+/**
+ * Return the lists of the items that flipped, and of those that could not be paired.
+ *
+ * @param {Comparison} comparison
+ * @param {Run} base
+ * @param {string | null} chosenItem
+ */
+function drawFlips(comparison, base, chosenItem) {
+  const { head, paired, unpaired } = comparison;
+  const isOneModel = base.model === head.model;
+  /** @type {[string, string[]][]} */
+  const lists = [
+    [isOneModel ? "Broken" : `Better with ${base.model}`, unclearedItems(comparison)],
+    [isOneModel ? "Fixed" : `Better with ${head.model}`, paired.fixed],
+    ["Cleared as noise", itemsFound(comparison, "cleared")],
+  ];
+  const content = joined();
+  if (paired.changes.size > 0) content.append(explainMissingAnswers(base, head));
+  for (const [title, ids] of lists.filter(([, listed]) => listed.length > 0)) {
+    content.append(createElement("h4", {}, `${title} (${formatNumber(ids.length)})`));
+    // The item that the address names comes first, so that it is drawn however long the list is.
+    const chosenFirst = ids.toSorted((one, other) => {
+      return Number(other === chosenItem) - Number(one === chosenItem);
+    });
+    const openCount = chosenItem === null && head.hasAnswers ? FLIPS_OPEN_AT_FIRST : 0;
+    const flips = drawInBatches(chosenFirst, (id, index) => {
+      const flip = drawFlip(comparison, base, id, index < openCount || id === chosenItem);
+      flip.classList.toggle("chosen", id === chosenItem);
+      return flip;
+    });
+    content.append(flips);
+  }
+
+  for (const [reason, title] of UNPAIRED_TITLES.filter(([name]) => unpaired[name].length > 0)) {
+    let summary = `Not paired. ${title}: ${formatCount(unpaired[reason].length, "item")}`;
+    if (reason === "added") {
+      const failing = unpaired.added.filter((id) => head.items.get(id)?.result.hasFailure);
+      summary += `, ${formatNumber(failing.length)} failing`;
+    }
+    const suite = reason === "removed" ? base.suite : head.suite;
+    content.append(drawFold(summary, () => drawItemLinks(suite, unpaired[reason])));
+  }
+  return content;
+}
+
+/**
+ * Return the first entries of a list, with a button that draws some more each time it is pressed.
+ *
+ * @template Entry
+ * @param {Entry[]} entries
+ * @param {(entry: Entry, index: number) => HTMLElement} drawEntry
+ */
+function drawInBatches(entries, drawEntry) {
+  const list = createElement("div", {});
+  const button = createElement("button", { type: "button", className: "more" });
+
+  function drawBatch() {
+    const start = list.childElementCount;
+    const batch = entries.slice(start, start + ENTRIES_PER_BATCH);
+    const elements = batch.map((entry, index) => drawEntry(entry, start + index));
+    list.append(...elements);
+    const left = entries.length - list.childElementCount;
+    button.textContent = `Show more (${formatNumber(left)} left)`;
+    button.hidden = left === 0;
+    return elements;
+  }
+
+  drawBatch();
+  button.addEventListener("click", () => focusOn(drawBatch()[0]));
+  return joined(list, button);
+}
+
+/**
+ * @param {string} suite
+ * @param {string[]} ids
+ */
+function drawItemLinks(suite, ids) {
+  const links = drawInBatches(ids, (id) => {
+    return drawLink(viewAddress("item", { suite, id }), drawCode(id));
+  });
+  return createElement("div", { className: "item-links" }, links);
+}
+
+/**
+ * Return why some answers cannot be shown and how to see them, or "" if all can.
+ *
+ * @param {Run} base
+ * @param {Run} head
+ */
+function explainMissingAnswers(base, head) {
+  const whyHidden = head.whyHidden ?? base.whyHidden;
+  if (whyHidden) return drawParagraph(drawMuted(whyHidden));
+  if (base.hasAnswers && head.hasAnswers) return "";
+  const command = drawCode(`benchsite diff ${base.id} ${head.id} --full`);
+  const opening = "The site has the answers of recent runs only. For both answers, run ";
+  const note = drawMuted(opening, command, ".");
+  if (head.hasAnswers && base.model === head.model) {
+    const link = drawLink(`diffs/${head.step}.html`, "diff of the head's commit");
+    note.append(" The ", link, " has them for the items that flipped there.");
+  }
+  return drawParagraph(note);
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {Run} base
+ * @param {string} id
+ * @param {boolean} isOpen
+ */
+function drawFlip({ head, paired, trials }, base, id, isOpen) {
+  const baseItem = required(base.items.get(id));
+  const headItem = required(head.items.get(id));
+  const title = joined(createElement("strong", {}, drawName(id)));
+  if (headItem.group !== null) title.append(" ", drawMuted(drawName(headItem.group)));
+  title.append(" ", drawBadge(baseItem.result), " → ", drawBadge(headItem.result));
+  if (trials.get(id) === "confirmed") {
+    title.append(" ", drawBadge({ label: "confirmed", tone: "bad" }));
+  }
+
+  async function drawAnswers() {
+    const requests = [loadAnswers(base, baseItem), loadAnswers(head, headItem)];
+    const [before, after] = await Promise.all(requests);
+    // With repeats, the best attempt of the side that did better faces the other side's worst.
+    const headDidBetter = required(paired.changes.get(id)) > 0;
+    const labels = base.model === head.model ? ["Base", "Head"] : [base.model, head.model];
+    const baseAnswer = drawAnswer(labels[0], baseItem, before, headDidBetter ? "worst" : "best");
+    const headAnswer = drawAnswer(labels[1], headItem, after, headDidBetter ? "best" : "worst");
+    const address = viewAddress("item", { suite: head.suite, id });
+    const history = drawParagraph(drawLink(address, "This item on every model and commit"));
+    const prompt = renderedHtml((after ?? before)?.promptHtml ?? "");
+    return joined(prompt, drawMarkedPair(baseAnswer, headAnswer), history);
+  }
+
+  return drawFold(title, drawAnswers, { isOpen, className: "card flip" });
+}
+
+/**
+ * Return a run's prompt and answers for an item, or undefined if the site does not have them.
+ *
+ * @param {Run} run
+ * @param {RunItem} item
+ */
+async function loadAnswers(run, item) {
+  if (!run.hasAnswers) return undefined;
+  const fileNumber = Math.floor(item.position / run.itemsPerAnswerFile);
+  /** @type {AnswerFile} */
+  const file = await loadData(`answers/${run.id}/${fileNumber}`);
+  return file.items.find(({ id }) => id === item.id);
+}
+
+/**
+ * @param {string} label
+ * @param {RunItem} item
+ * @param {AnswersOfItem | undefined} answers
+ * @param {"best" | "worst"} attempt
+ */
+function drawAnswer(label, item, answers, attempt) {
+  const html = answers?.answersHtml[answers[attempt]];
+  const title = createElement("p", { className: "side" }, drawName(label));
+  if (html) return createElement("div", {}, title, renderedHtml(html));
+  const reason = item.result.reason ? ` ${item.result.reason}.` : "";
+  const note = drawMuted(`${reason} The answer is not on this site.`);
+  return createElement("div", {}, title, drawParagraph(drawBadge(item.result), note));
+}
+
+/**
+ * Return two elements side by side, with the words marked in which their quoted texts differ.
+ *
+ * @param {HTMLElement} base
+ * @param {HTMLElement} head
+ */
+function drawMarkedPair(base, head) {
+  const headTexts = head.querySelectorAll("pre");
+  for (const [index, baseText] of base.querySelectorAll("pre").entries()) {
+    if (headTexts[index]) markDifferingWords(baseText, headTexts[index]);
+  }
+  const pair = createElement("div", { className: "pair" }, base, head);
+  requestAnimationFrame(() => scrollToFirstMarks(pair));
+  return pair;
+}
+
+/**
+ * Scroll each folded text in a part of the page to its first marked word.
+ *
+ * @param {ParentNode} parent
+ */
+function scrollToFirstMarks(parent) {
+  for (const text of findElements(parent, "pre[tabindex]", HTMLElement)) {
+    const mark = text.querySelector("mark");
+    if (!mark) continue;
+    const distance = mark.getBoundingClientRect().top - text.getBoundingClientRect().top;
+    text.scrollTop += distance - text.clientHeight / 2;
+  }
+}

@@ -1,0 +1,202 @@
+"""Makes the data of items' pages: for each suite a list of its items, and files of their histories.
+
+One file holds the histories of many items, so that a large suite does not need a file for each.
+"""
+
+import shlex
+from collections.abc import Sequence
+
+from benchsite.analysis.item_history import (
+    ItemHistory,
+    ModelHistory,
+    common_wrong_answer,
+    item_history,
+)
+from benchsite.analysis.item_timeline import Arrival, ItemState
+from benchsite.analysis.pairing import scores_by_item
+from benchsite.records.names import safe_name
+from benchsite.records.outcome import Output
+from benchsite.records.result import ItemResult
+from benchsite.records.run import StoredRun
+from benchsite.render import figures
+from benchsite.render.text import one_line
+from benchsite.render.views.item_history import (
+    Mark,
+    item_marks,
+    model_remarks,
+    state_badge,
+    turning_point,
+)
+from benchsite.site.addresses import suite_address
+from benchsite.site.cache import Files
+from benchsite.site.context import Context
+from benchsite.site.page_data.answers import answer_file_name
+from benchsite.site.page_data.files import DataFile, JsonObject, data_file
+
+_ITEMS_PER_FILE = 100
+
+_Answers = dict[tuple[str, str], tuple[ItemResult, list[Output]]]
+"""These are results with their outputs, by a model's name and an item's id."""
+
+
+def suites_file(context: Context) -> DataFile:
+    """Return the file that lists the suites which have items."""
+    suites = []
+    for suite in context.timeline.items.suites():
+        entry = {
+            "name": suite,
+            "word": shlex.quote(suite),
+            "names": context.settings.suite_names(suite),
+            "title": one_line(context.suite_title(suite)),
+            "page": f"{suite_address(suite)}.html",
+            "file": _suite_file_name(suite),
+        }
+        suites.append(entry)
+    return data_file("suites", suites)
+
+
+def _suite_file_name(suite: str) -> str:
+    return f"items/{safe_name(suite)}/list"
+
+
+def item_files(suite: str, context: Context) -> Files:
+    """Yield the files of one suite's items. The timeline must be complete."""
+    timeline = context.timeline
+    histories = []
+    for item_id in timeline.items.item_ids(suite):
+        history = item_history(
+            timeline.items, timeline.flakiness, suite, item_id, context.settings.retired
+        )
+        assert history is not None
+        histories.append(history)
+    answers = _answers_to_unanimous_failures(histories, context)
+    marks = [item_marks(history, _common_answer(history, answers)) for history in histories]
+
+    encoder = _HistoryEncoder(context)
+    file_names: list[str] = []
+    for start in range(0, len(histories), _ITEMS_PER_FILE):
+        end = start + _ITEMS_PER_FILE
+        name = f"items/{safe_name(suite)}/{len(file_names)}"
+        file_names.append(name)
+        yield data_file(name, list(map(encoder.item_data, histories[start:end], marks[start:end])))
+
+    models = []
+    for key in timeline.items.keys_of(suite):
+        _suite, model = key
+        arrivals = [_arrival_data(arrival) for arrival in timeline.items.arrivals[key]]
+        models.append({"name": model, "arrivals": arrivals})
+    newest_run = timeline.items.arrivals[timeline.items.keys_of(suite)[0]][-1].stored.run
+    suite_data = {
+        "ids": [history.item_id for history in histories],
+        "files": file_names,
+        "itemsPerFile": _ITEMS_PER_FILE,
+        "marked": _marked_items(histories, marks),
+        "models": models,
+        "results": encoder.results,
+        "whyHidden": context.why_text_is_hidden(newest_run),
+    }
+    yield data_file(_suite_file_name(suite), suite_data)
+
+
+def _answers_to_unanimous_failures(histories: Sequence[ItemHistory], context: Context) -> _Answers:
+    """Read the latest answers to the items that every model fails, if the site shows those."""
+    ids_by_run: dict[StoredRun, set[str]] = {}
+    for history in histories:
+        for model in history.unanimous_failures:
+            ids_by_run.setdefault(model.latest_arrival.stored, set()).add(history.item_id)
+
+    answers = {}
+    for stored, item_ids in ids_by_run.items():
+        outputs = stored.outputs(item_ids) if context.links.shows_answers(stored.run) else {}
+        for result in stored.items(item_ids):
+            if result.id in item_ids:
+                answers[stored.run.model, result.id] = (result, outputs.get(result.id, []))
+    return answers
+
+
+def _common_answer(history: ItemHistory, answers: _Answers) -> str | None:
+    failures = [answers[model.model, history.item_id] for model in history.unanimous_failures]
+    return common_wrong_answer(failures)
+
+
+def _marked_items(
+    histories: Sequence[ItemHistory], marks: Sequence[Sequence[Mark]]
+) -> list[JsonObject]:
+    """Return the positions of the items that a reader may be looking for, under headings."""
+    positions_by_label: dict[str, list[int]] = {}
+    for position, history in enumerate(histories):
+        labels = [mark.label for mark in marks[position]]
+        if any(model.is_failing and model.last_pass for model in history.models):
+            labels.append("Began to fail on some model")
+        for label in labels:
+            positions_by_label.setdefault(label, []).append(position)
+    return [
+        {"label": label, "items": positions}
+        for label, positions in sorted(positions_by_label.items())
+    ]
+
+
+def _arrival_data(arrival: Arrival) -> JsonObject:
+    """Return a run, and the commit that brought it in."""
+    step = arrival.step
+    return {
+        "run": arrival.stored.run.id,
+        "step": step.id,
+        "name": step.name,
+        "description": one_line(step.description),
+        "day": figures.day(step.time),
+    }
+
+
+class _HistoryEncoder:
+    """This turns the histories of one suite's items into data, and lists their distinct results."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.results: list[JsonObject] = []
+        self._position_by_result: dict[object, int] = {}
+
+    def item_data(self, history: ItemHistory, marks: Sequence[Mark]) -> JsonObject:
+        """Return an item's marks, and how each model has done on it."""
+        marks_data = []
+        for label, tone, sentence in marks:
+            marks_data.append({"label": label, "tone": tone, "sentence": one_line(sentence)})
+        return {
+            "word": shlex.quote(history.item_id),
+            "marks": marks_data,
+            "models": [self._model_data(history, model) for model in history.models],
+        }
+
+    def _model_data(self, history: ItemHistory, model: ModelHistory) -> JsonObject:
+        stretches = []
+        for stretch in model.stretches:
+            result = self._result_position(stretch.state)
+            stretches.append([result, stretch.first, stretch.runs, int(stretch.follows_edit)])
+        words, failure = turning_point(model)
+        last_pass = model.last_pass
+        return {
+            "name": model.model,
+            "result": self._result_position(model.latest.state),
+            "latest": model.latest.last,
+            "answerFile": self._answer_file(model.latest_arrival.stored, history.item_id),
+            "isOutdated": history.answered_old_version(model),
+            "remarks": model_remarks(history, model),
+            "since": words,
+            "failure": [last_pass.last, failure.first] if last_pass and failure else None,
+            "stretches": stretches,
+        }
+
+    def _answer_file(self, stored: StoredRun, item_id: str) -> str | None:
+        """Return the name of the file with a run's answers to an item, if the site has them."""
+        if not self._context.links.shows_answers(stored.run):
+            return None
+        return answer_file_name(stored.run, scores_by_item(stored)[item_id].position)
+
+    def _result_position(self, state: ItemState) -> int:
+        identity = (state.status, state.reason, state.score, state.passes, state.attempts)
+        if identity not in self._position_by_result:
+            self._position_by_result[identity] = len(self.results)
+            badge = state_badge(state)
+            reason = figures.humanize(state.reason or "")
+            self.results.append({"label": badge.text, "tone": badge.tone, "reason": reason})
+        return self._position_by_result[identity]
