@@ -181,6 +181,7 @@ def _make_source(
         settings_at=site_history.settings_at,
         matches_at=site_history.matches_at,
         new_requirements=site_history.new_requirements,
+        have_same_files=site_history.have_same_files,
         tags=tags_by_step(project.results, history),
         gates_today=partial(gates_for, project),
         current_items=project.current_item_fingerprints,

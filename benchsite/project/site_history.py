@@ -7,7 +7,7 @@ runs are chosen by the rules of those commands.
 A *step* is a commit with the runs that it added. A run's *key* is its suite and its model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -27,7 +27,6 @@ from benchsite.records import selection
 from benchsite.records.run import Gates, Run, RunKey, StoredRun
 from benchsite.records.run_set import History, RunSet, Step
 from benchsite.records.selection import comparing, matching
-from benchsite.site.source import NewRequirements
 
 
 class SiteHistory:
@@ -90,7 +89,9 @@ class SiteHistory:
             matches.append(with_stand_ins(match, self._stand_ins, current_items))
         return with_privacy(self._project, matches)
 
-    def new_requirements(self, previous: Step | None, step: Step, runs: RunSet) -> NewRequirements:
+    def new_requirements(
+        self, previous: Step | None, step: Step, runs: RunSet
+    ) -> matching.Requirements:
         """Return what a step's files would measure, where that may differ from the step before.
 
         `runs` are those that the step had. `step` may stand for a tag, and then adds none.
@@ -108,26 +109,43 @@ class SiteHistory:
             else:
                 other_runs.append(run)
         if step.commit is None or not self._has_past_files:
-            return NewRequirements(list(by_key.items()), has_same_files=False)
+            return by_key
 
         # Reading the files takes a checkout, so a key that is surely as it was is passed over.
-        has_same_files = False
         unchanged_keys: set[RunKey] = set()
-        if previous is not None and previous.commit is not None:
-            commits = (previous.commit, step.commit)
-            has_same_files = self._past_files.differ_only_in_results(*commits)
-            if has_same_files:
-                unchanged_keys = set(runs_by_key)
-            else:
-                unchanged_keys = self._past_files.keys_with_same_inputs(*commits, other_runs)
+        if previous is not None and self.have_same_files(previous, step):
+            unchanged_keys = set(runs_by_key)
+        elif previous is not None and previous.commit is not None:
+            unchanged_keys = self._past_files.keys_with_same_inputs(
+                previous.commit, step.commit, other_runs
+            )
         unchanged_keys -= {stored.run.key for stored in step.added}
 
-        unknown_runs = []
+        unknown_runs = self._runs_of_later_keys(step.commit, runs_by_key) if step.is_tag else []
         for run in other_runs:
             if run.key not in unchanged_keys:
                 unknown_runs += runs_by_key[run.key]
-        by_key |= self._past_files.requirements(step.commit, unknown_runs)
-        return NewRequirements(list(by_key.items()), has_same_files)
+        return by_key | self._past_files.requirements(step.commit, unknown_runs)
+
+    def _runs_of_later_keys(self, commit: str, known_keys: Container[RunKey]) -> list[StoredRun]:
+        """Return the first run of each key whose model a commit has, but which had no run yet.
+
+        A tag is often made before its files are measured, and such a run may then stand for it.
+        """
+        renamed_models = self._project.renames.models
+        models = {renamed_models.get(name, name) for name in self._past_files.config(commit).models}
+        first_runs = []
+        for key, numbered_runs in self._full_runs_by_key.items():
+            _number, first_run = numbered_runs[0]
+            if key not in known_keys and first_run.run.model in models:
+                first_runs.append(first_run)
+        return first_runs
+
+    def have_same_files(self, earlier: Step, step: Step) -> bool:
+        """Return whether the commits of two steps or tags are known to differ only in results."""
+        if not self._has_past_files or earlier.commit is None or step.commit is None:
+            return False
+        return self._past_files.differ_only_in_results(earlier.commit, step.commit)
 
     def _is_external_at(self, step: Step, model: str) -> bool:
         """Return whether a model was external at a step."""

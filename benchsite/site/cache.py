@@ -15,9 +15,9 @@ import benchsite
 from benchsite.analysis.history import Flips, Movement
 from benchsite.analysis.item_timeline import ItemChanges
 from benchsite.records.codec import from_json, to_line
-from benchsite.records.run import Gates
+from benchsite.records.run import Gates, RunKey
+from benchsite.records.selection.matching import Requirement
 from benchsite.site.folder import SiteFolder, size_in_stamp
-from benchsite.site.source import NewRequirements
 
 Files = Iterable[tuple[str, str | bytes]]
 """Files to write, each as its path from the site's root and its content."""
@@ -50,7 +50,10 @@ class RevisionFacts:
     """These are by suite."""
     retired: list[str]
     external_models: list[str]
-    requirements: NewRequirements
+    new_requirements: list[tuple[RunKey, list[Requirement]]]
+    """This is what the files would measure, where that may differ from the step before."""
+    has_same_files: bool
+    """This is True if the files are those of the step or the tag just before, but for results."""
 
 
 @dataclass

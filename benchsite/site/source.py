@@ -9,7 +9,7 @@ from benchsite.analysis.freshness import Freshness
 from benchsite.records.confirmation import FindTrials
 from benchsite.records.run import Gates, Run, RunKey
 from benchsite.records.run_set import History, RunSet, Step
-from benchsite.records.selection.matching import Requirement
+from benchsite.records.selection.matching import Requirements
 from benchsite.records.waiver import Waiver
 from benchsite.render.templating.sources import UserTemplate
 from benchsite.store.bundle import Bundle
@@ -92,15 +92,6 @@ class RequestedDiff:
     """This gives the evidence that belongs to its head."""
 
 
-@dataclass(frozen=True, slots=True)
-class NewRequirements:
-    """This says what a commit's files would measure, where that may differ from the step before."""
-
-    by_key: list[tuple[RunKey, list[Requirement]]]
-    has_same_files: bool
-    """This is True if the two commits differ only in their results."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Source:
     """The settings, the results and the history of a project."""
@@ -131,8 +122,13 @@ class Source:
     """This returns the settings of the leaderboards at a step of history, which had these runs."""
     matches_at: Callable[[Step, RunSet, RunSet], Sequence[Match]]
     """This returns what a step's diff compares, given the runs before the step and after it."""
-    new_requirements: Callable[[Step | None, Step, RunSet], NewRequirements]
-    """This takes the step before, a step or a tag, and the runs that the latter had."""
+    new_requirements: Callable[[Step | None, Step, RunSet], Requirements]
+    """This returns what the files of a step or a tag would measure, where that may have changed.
+
+    It takes the step before, the step or the tag, and the runs that the latter had.
+    """
+    have_same_files: Callable[[Step, Step], bool]
+    """This returns whether the commits of two steps or tags differ only in their results."""
     tags: Mapping[str, Sequence[Step]]
     """This gives, by a step's id, the git tags that have the runs up to that step."""
     gates_today: Callable[[Run], Gates]

@@ -40,6 +40,7 @@ class HistoryPages:
         # A step usually changes one suite, so the other leaderboards are those of the step before.
         suite_count = len(state.source.settings.suites)
         self._build_leaderboard = lru_cache(maxsize=2 * suite_count)(build_leaderboard)
+        self._all_run_keys = sorted({bundle.run.key for bundle in state.source.bundles})
         self.latest_standings: Standings | None = None
         """For as long as these are kept, later standings can reuse their paired tests."""
 
@@ -98,7 +99,8 @@ class HistoryPages:
         self._context.timeline.add(entry)
         self._add_revision(key, neighbours.previous, step, after, get_settings)
         for tag in source.tags.get(step.id, []):
-            tag_key = key_of(key, "tag", tag.commit)
+            # A tag's files are also read for the suites and models that were first run after it.
+            tag_key = key_of(key, self._all_run_keys)
             self._add_revision(tag_key, step, tag, after, partial(source.settings_at, tag, after))
 
         def step_pages() -> Files:
@@ -141,19 +143,28 @@ class HistoryPages:
         runs: RunSet,
         get_settings: Callable[[], BoardSettings],
     ) -> None:
-        """Record what the files of a step or a tag say, from the cache if possible."""
-        facts = self._cache.previous.revision_facts.get(key)
+        """Record what the files of a step or a tag say, from the cache if possible.
+
+        `previous` is the step before, and never a tag.
+        """
+        revisions = self._context.timeline.revisions
+        just_before = revisions[-1][0] if revisions else None
+        facts_key = key_of(key, step.commit, just_before and just_before.commit)
+        facts = self._cache.previous.revision_facts.get(facts_key)
         if facts is None:
+            source = self._source
             settings = get_settings()
             profiles = settings.models
             facts = RevisionFacts(
                 gates={suite: own.gates for suite, own in settings.suites.items()},
                 retired=list(settings.retired),
                 external_models=[name for name in profiles if profiles[name].is_external],
-                requirements=self._source.new_requirements(previous, step, runs),
+                new_requirements=list(source.new_requirements(previous, step, runs).items()),
+                has_same_files=just_before is not None
+                and source.have_same_files(just_before, step),
             )
-        self._cache.current.revision_facts[key] = facts
-        self._context.timeline.revisions.append((step, facts))
+        self._cache.current.revision_facts[facts_key] = facts
+        revisions.append((step, facts))
 
     def _step_summary(self, key: str, step: Step, get_diff: Callable[[], Diff]) -> StepSummary:
         """Return a step's summary, from the cache if possible, and record how its items did."""

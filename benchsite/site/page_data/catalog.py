@@ -43,6 +43,7 @@ class _Catalog:
         self._stand_ins = [bundle for bundle in source.bundles if bundle.run.stand_in]
         self._newest_runs = selection.newest_run_of_each_suite(source.bundles)
         self._periods = CurrentPeriods(context.timeline.revisions)
+        self._step_commits = {step.commit for step in source.history.steps}
         self._gates: list[Gates] = []
 
     def data(self) -> JsonObject:
@@ -114,6 +115,7 @@ class _Catalog:
             "word": shlex.quote(step.name) if step.name else None,
             "commit": step.commit,
             "isTag": step.is_tag,
+            "isBetweenSteps": step.is_tag and step.commit not in self._step_commits,
             "description": one_line(step.description),
             "day": figures.day(step.time),
             "added": self._positions_of(added),

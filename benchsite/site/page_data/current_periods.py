@@ -54,10 +54,10 @@ def _all_requirements(revisions: Sequence[tuple[Step, RevisionFacts]]) -> Iterat
     of_latest_step: Requirements = {}
     with_same_files: list[tuple[Step, Requirements]] = []
     for step, facts in revisions:
-        requirements = of_latest_step | dict(facts.requirements.by_key)
+        requirements = of_latest_step | dict(facts.new_requirements)
         if not step.is_tag:
             of_latest_step = requirements
-        if not facts.requirements.has_same_files:
+        if not facts.has_same_files:
             yield from _shared_among(with_same_files)
             with_same_files = []
         with_same_files.append((step, requirements))

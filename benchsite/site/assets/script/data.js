@@ -46,6 +46,7 @@
  * @property {string | null} word
  * @property {string | null} commit
  * @property {boolean} isTag
+ * @property {boolean} isBetweenSteps It is a tag on a commit that added no runs.
  * @property {string} description
  * @property {string} day
  * @property {number[]} added

@@ -4,6 +4,7 @@
 // model. Lists of runs are oldest first.
 
 /** @typedef {{run: CatalogRun, position?: never} | {position: number, run?: never}} Side */
+/** @typedef {{side: Side, runs: CatalogRun[]}} SideRuns A side with its runs of one key. */
 
 /**
  * @typedef {object} Match Two runs to compare.
@@ -89,25 +90,47 @@ function withMatchingRunLast(runs, borrowable, side) {
 }
 
 /**
- * Return the base's run and the head's run of one key, as `benchsite diff` chooses them.
+ * Return each side's runs of one key, in an order in which the last full one is that which counts.
  *
- * @param {{side: Side, runs: CatalogRun[]}} base
- * @param {{side: Side, runs: CatalogRun[]}} head
+ * @param {SideRuns} base
+ * @param {SideRuns} head
+ * @param {CatalogRun[]} allRuns Every run of the key.
  * @param {Catalog} catalog
  */
-function chooseRuns(base, head, catalog) {
+function withMatchingRuns(base, head, allRuns, catalog) {
+  // A run that was made for the head, and matches its files, never stands for the base.
+  const notOfHead = allRuns.filter((run) => {
+    return !head.runs.includes(run) || !isWithin(run.whenMatched, head.side);
+  });
+  if (!catalog.hasResultsBranch) {
+    const borrowable = head.side.run ? [] : notOfHead.filter((run) => head.runs.includes(run));
+    return [withMatchingRunLast(base.runs, borrowable, base.side), head.runs];
+  }
+  // With a results branch, a step of the history keeps to its own runs, and a tag may use any.
+  const { position } = head.side;
+  const canBorrow = position !== undefined && catalog.revisions[position].isBetweenSteps;
+  return [
+    withMatchingRunLast(base.runs, canBorrow ? notOfHead : [], base.side),
+    withMatchingRunLast(head.runs, canBorrow ? allRuns : [], head.side),
+  ];
+}
+
+/**
+ * Return the base's run and the head's run of one key, as `benchsite diff` chooses them.
+ *
+ * @param {SideRuns} base
+ * @param {SideRuns} head
+ * @param {CatalogRun[]} allRuns
+ * @param {Catalog} catalog
+ */
+function chooseRuns(base, head, allRuns, catalog) {
   /** @param {CatalogRun} run */
   const matchesHead = (run) => isWithin(run.whenMatched, head.side);
   const namedBase = base.side.run;
-  const canBorrow = !head.side.run && !catalog.hasResultsBranch;
-  const borrowable = canBorrow ? head.runs.filter((run) => !matchesHead(run)) : [];
-  const baseRuns = withMatchingRunLast(base.runs, borrowable, base.side);
+  const [baseRuns, headRuns] = withMatchingRuns(base, head, allRuns, catalog);
   const baseRun = namedBase ?? newestFullRun(baseRuns);
-  if (head.side.run) return { baseRun, headRun: head.side.run };
+  if (head.side.run) return { baseRun, headRun: head.runs.at(0) };
 
-  const headRuns = catalog.hasResultsBranch
-    ? withMatchingRunLast(head.runs, [], head.side)
-    : head.runs;
   // A run of a change that has since been undone comes before a run of the base that matches.
   const undoneBefore = headRuns.findLastIndex((run) => {
     return run.isFull && matchesHead(run) && baseRuns.includes(run);
@@ -135,15 +158,20 @@ function chooseRuns(base, head, catalog) {
  */
 function matchesOfSides(base, head, catalog) {
   const baseRuns = runsByKey(base, catalog);
+  const headRuns = runsByKey(head, catalog);
+  const allRuns = runsByKey({ position: catalog.revisions.length - 1 }, catalog);
   const headRevision = head.position === undefined ? null : catalog.revisions[head.position];
   const retired = base.run ? [] : (headRevision?.retired ?? []);
+  // A run that is named is compared only with its own key, or with another run that is named.
+  const namedRun = head.run ?? base.run;
   const matches = [];
-  for (const [key, headRuns] of runsByKey(head, catalog)) {
-    const runs = baseRuns.get(key) ?? [];
-    // A run that is named as the base is compared only with its own key, or with another named run.
-    if (base.run && !head.run && runs.length === 0) continue;
-    const chosen = chooseRuns({ side: base, runs }, { side: head, runs: headRuns }, catalog);
-    const { baseRun, headRun } = chosen;
+  for (const key of namedRun ? [keyOfRun(namedRun)] : allRuns.keys()) {
+    const { baseRun, headRun } = chooseRuns(
+      { side: base, runs: baseRuns.get(key) ?? [] },
+      { side: head, runs: headRuns.get(key) ?? [] },
+      allRuns.get(key) ?? [],
+      catalog,
+    );
     if (!headRun || headRun === baseRun) continue;
     if (retired.includes(headRun.suite) || retired.includes(headRun.model)) continue;
     const gates = gatesAt(head, headRun, catalog) ?? headRun.gatesToday;

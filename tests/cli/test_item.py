@@ -1,0 +1,127 @@
+"""`benchsite item` follows one item across models and commits."""
+
+import pytest
+
+from tests.cli.test_probe import probe
+from tests.support.server import adding
+from tests.support.workspace import sums
+
+
+def measure(repo, subject, *arguments, errors=(), **wrong):
+    """Commit the files and a run of each model, and return the id of the results' commit."""
+    repo.commit(subject)
+
+    def script(request):
+        return adding(wrong.get(request.body["model"], ()), errors)(request)
+
+    repo.server.script = script
+    repo("run", "--commit", *arguments, code=None)
+    return repo.git("rev-parse", "HEAD")
+
+
+def model_of(report, name):
+    (model,) = [model for model in report["models"] if model["model"] == name]
+    return model
+
+
+def test_it_finds_the_commit_at_which_an_item_began_to_fail(repo):
+    repo.configure(["a", "b"])
+    first = measure(repo, "Begin")
+    measure(repo, "An outage", errors={2})
+    repo.suite(system="Be terse.")
+    broke = measure(repo, "Shorten the prompt", a={2})
+    measure(repo, "Only a few", "--item", "q5")
+    measure(repo, "Again", a={2})
+    measure(repo, "Another outage", errors={2})
+
+    report = repo.json("item", "sums", "q2")
+    assert report["messages"][-1]["content"] == "What is 2 + 1?"
+    assert report["checks"] == [{"type": "number", "value": "3"}]
+    assert [report[mark] for mark in ("flaky", "edited", "removed", "failed_by_all")] == [False] * 4
+    failing = model_of(report, "a")
+    assert (failing["status"], failing["attempts"][0]["output"]) == ("fail", "103")
+    assert failing["began_to_fail"]["commit"] == broke
+    assert failing["began_to_fail"]["measured"] == "Shorten the prompt"
+    assert failing["last_passed"]["commit"] == first
+    history = [(stretch["status"], stretch["runs"]) for stretch in failing["history"]]
+    assert history == [("pass", 1), ("error", 1), ("fail", 2), ("error", 1)]
+    assert model_of(report, "b")["began_to_fail"] is None
+
+    text = repo("item", "sums", "q2").out
+    assert f"Began to fail at {broke[:7]} Results of: Shorten the prompt" in text
+    assert "not scored in its newest run" in text
+    assert "expected 3, got 103" in text
+    assert "| a | 🔴 fail |" in repo("item", "sums", "q2", "--markdown").out
+
+
+def test_it_marks_flaky_edited_and_removed_items(repo):
+    measure(repo, "Begin")
+    measure(repo, "Again", m={1})
+    suite = sums(19)
+    suite["items"][2]["checks"][0]["value"] = 4
+    repo.write("suites/sums.yaml", suite)
+    measure(repo, "Edit one and remove one")
+
+    def marks(item_id):
+        report = repo.json("item", "sums", item_id)
+        return [name for name in ("flaky", "edited", "removed", "failed_by_all") if report[name]]
+
+    assert [marks(name) for name in ("q0", "q1", "q2", "q19")] == [
+        [],
+        ["flaky"],
+        ["edited"],
+        ["removed"],
+    ]
+    assert "Began to fail when the item was edited" in repo("item", "sums", "q2").out
+
+
+def test_the_same_wrong_answer_from_every_model_points_at_the_key(plain):
+    def script(request):
+        is_first = request.body["model"] == "a"
+        if request.number == 1:
+            return "It is 7." if is_first else "Surely 7"
+        if request.number == 2:
+            return "8" if is_first else "9"
+        return "" if request.number == 3 else str(request.number + 1)
+
+    plain.configure(["a", "b"])
+    plain.server.script = script
+    plain("run")
+    reports = [plain.json("item", "sums", f"q{number}") for number in range(4)]
+    assert [report["failed_by_all"] for report in reports] == [False, True, True, True]
+    assert [report["common_wrong_answer"] for report in reports] == [None, "7", None, None]
+    assert "the expected answer is wrong" in plain("item", "sums", "q1").out
+
+    plain.configure(["a", "b"], retired=["b"])
+    assert not plain.json("item", "sums", "q1")["failed_by_all"]
+
+
+def test_former_names_private_suites_and_pruned_runs(repo):
+    measure(repo, "Begin", m={2})
+    (repo.path / "suites/sums.yaml").unlink()
+    repo.suite(name="adding", was=["sums"], private=True)
+    result = repo("item", "sums", "q2")
+    assert "q2 in adding" in result.out
+    assert "Has never passed" in result.out
+    for output in (result.out, repo("item", "adding", "q2", "--json").out):
+        assert "What is" not in output
+        assert '"103"' not in output
+
+    repo.suite(name="adding", was=["sums"])
+    for name in ("inputs.jsonl", "outputs.jsonl"):
+        (repo.bundles()[0] / name).unlink()
+    assert "no longer have its prompt" in repo("item", "adding", "q2").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sum", "q1"], 'no run of a suite "sum". Did you mean "sums"?'),
+        (["sums", "Q11"], 'No run of sums has an item "Q11". Did you mean "q11"?'),
+        (["probe", "chat"], "`benchsite capabilities`"),
+    ],
+)
+def test_a_wrong_name_gets_a_suggestion(plain, arguments, message):
+    plain.measure()
+    probe(plain)
+    assert message in plain("item", *arguments, code=2).err
