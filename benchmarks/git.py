@@ -6,12 +6,12 @@ from pathlib import Path
 _SETTINGS = ("user.name=benchmark", "user.email=benchmark@localhost", "gc.auto=0")
 
 
-def git(folder: Path, *arguments: str) -> None:
-    """Run git with a fixed author, and with no garbage collection to disturb a measurement."""
+def git(folder: Path, *arguments: str) -> str:
+    """Run git and return its output. It has a fixed author, and never collects garbage."""
     command = ["git"]
     for setting in _SETTINGS:
         command += ["-c", setting]
-    subprocess.run([*command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return subprocess.check_output([*command, *arguments], cwd=folder, text=True)
 
 
 def commit_everything(folder: Path, message: str) -> None:

@@ -44,7 +44,7 @@ class ItemScore:
     revisions: dict[str, int] | None
     """These are the revisions of the checks that judged it, where they are above 1."""
     result: ItemResult | None
-    """This is the whole result. It is kept only if it may have named scores or labels."""
+    """This is the result, as `verdicts` gives it, if it may have named scores or labels."""
 
 
 ScoresByItem = dict[str, ItemScore]
@@ -63,7 +63,7 @@ def scores_by_item(stored: StoredRun) -> ScoresByItem:
     """
     items = _scores_cache.pop(stored, None)
     if items is None:
-        items = summarize_items(stored.items())
+        items = summarize_items(stored.verdicts())
         _trim_cache()
     _scores_cache[stored] = items
     return items
@@ -189,7 +189,12 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
     paired = Paired()
     for item_id, head_item in head.items():
         base_item = base.get(item_id)
-        if base_item is None or not is_same_item(base_item, head_item):
+        if base_item is None:
+            continue
+        # Nearly all fingerprints are equal, and testing that here saves a call for each item.
+        if base_item.fingerprint != head_item.fingerprint and not is_same_item(
+            base_item, head_item
+        ):
             continue
         if only is not None and item_id not in only:
             continue

@@ -145,7 +145,7 @@ class ProjectAtCommit:
         path_in_repo = repo.relative_path(path)
         if not path_in_repo:
             return None
-        return repo.read_object(f"{self.commit}:{path_in_repo}")
+        return repo.read_file(self.commit, path_in_repo)
 
 
 @lru_cache(maxsize=8)

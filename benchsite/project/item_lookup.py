@@ -42,6 +42,9 @@ class _RunWithOneItem:
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         return [result for result in self.whole.items([self.item_id]) if result.id == self.item_id]
 
+    def verdicts(self) -> list[ItemResult]:
+        return self.items()
+
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
         return self.whole.inputs([self.item_id])
 

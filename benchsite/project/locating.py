@@ -57,7 +57,7 @@ def config_path_at(project: Project, repo: Repo, commit: str) -> Path:
 def _is_in_commit(repo: Repo, commit: str, path: Path) -> bool:
     """Return whether a commit has a file or a folder at this path."""
     git_path = repo.relative_path(path)
-    return git_path is not None and repo.read_object(f"{commit}:{git_path}") is not None
+    return git_path is not None and repo.read_file(commit, git_path) is not None
 
 
 def _vanished_projects(paths_then: Sequence[Path], config_names: Sequence[str]) -> list[Path]:

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from benchsite.config.model_files import MODELS_FOLDER, ModelFile, is_yaml_name, parse_model_file
-from benchsite.store.git import Repo, TreeEntry
+from benchsite.store.git import FOLDER_MODE, Repo, TreeEntry
 
-_FOLDER_MODE = "40000"
 _LINK_MODE = "120000"
 _FILE_MODE_PREFIX = "100"
 _MAX_LINKS_FOLLOWED = 8
@@ -39,7 +38,7 @@ class ModelFilesInGit:
         `project_folder` starts from the top of the repository. A link out of it is left out.
         """
         folder = self._find(commit, PurePosixPath(project_folder, MODELS_FOLDER))
-        if folder is None or folder.entry.mode != _FOLDER_MODE:
+        if folder is None or folder.entry.mode != FOLDER_MODE:
             return ()
         if not folder.path.is_relative_to(project_folder):
             return ()
@@ -63,7 +62,7 @@ class ModelFilesInGit:
         """Return what a path leads to after following any links, or None if it leads nowhere."""
         found = None
         for index, name in enumerate(path.parts):
-            is_in_folder = found is None or found.entry.mode == _FOLDER_MODE
+            is_in_folder = found is None or found.entry.mode == FOLDER_MODE
             folder = "/".join(path.parts[:index])
             entry = self._repo.folder_entries(commit, folder).get(name) if is_in_folder else None
             if entry is None or (entry.mode == _LINK_MODE and not links_left):

@@ -46,6 +46,8 @@ class PastFiles:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._known_suites: dict[str, _KnownSuite] = {}
+        self._last_commits: dict[str, str] = {}
+        """This gives, by suite, the commit for which the known suite was last found to be right."""
         self._at_commit = lru_cache(maxsize=4)(lambda commit: ProjectAtCommit(project, commit))
         # For each of the latest commits, this gives the requirements by a key's newest run.
         self._known_requirements: Callable[[str], dict[StoredRun, list[Requirement]]]
@@ -61,6 +63,8 @@ class PastFiles:
         run_by_suite = {run.suite: run for run in runs}
         changed_runs = []
         for suite, run in run_by_suite.items():
+            if self._last_commits.get(suite) == commit:
+                continue
             known = self._known_suites.get(suite)
             if known is None or known.stamp != self._stamp(at_commit, known.facts, known.paths):
                 changed_runs.append(run)
@@ -69,6 +73,7 @@ class PastFiles:
             with self._checkout(at_commit) as project_then:
                 for run in changed_runs:
                     self._known_suites[run.suite] = self._read(at_commit, project_then, run)
+        self._last_commits |= dict.fromkeys(run_by_suite, commit)
         return {suite: self._known_suites[suite].facts for suite in run_by_suite}
 
     def gates(self, commit: str, run: Run) -> Gates:

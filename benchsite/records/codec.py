@@ -54,7 +54,8 @@ def from_data(record_type: type[T], data: Any) -> T:
 def from_json(record_type: type[T], data: bytes) -> T:
     """Parse a record from JSON. Raise ValueError if the JSON is not a valid record."""
     try:
-        record: T = _adapter_for(record_type).validate_json(data)
+        # The adapter's own method only passes the call on, which a million calls would notice.
+        record: T = _adapter_for(record_type).validator.validate_json(data)
     except ValidationError as error:
         raise ValueError(_describe_first_error(error)) from None
     return record

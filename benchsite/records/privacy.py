@@ -120,6 +120,10 @@ class HiddenRun:
         """Return the result of each item, with its labels hidden."""
         return [private_result(result) for result in self.original.items(ids)]
 
+    def verdicts(self) -> list[ItemResult]:
+        """Return the result of each item, with its labels hidden, and perhaps without its usage."""
+        return [private_result(result) for result in self.original.verdicts()]
+
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
         """Return no prompts."""
         return {}

@@ -368,8 +368,12 @@ class Run:
         """Return True if both runs put the same items and prompts to the same model."""
         if self.key != other.key or not self.has_same_items_as(other):
             return False
-        other_fingerprints = replace(other.fingerprints, items=self.fingerprints.items)
-        return self.matches(other_fingerprints, other.settings.addresses)
+        own_settings = (self.fingerprints.setup, self.fingerprints.model)
+        if own_settings != (other.fingerprints.setup, other.fingerprints.model):
+            return False
+        own_addresses = self.settings.addresses
+        other_addresses = other.settings.addresses
+        return own_addresses == other_addresses or not own_addresses.differing(other_addresses)
 
     @property
     def original_id(self) -> str:
@@ -407,6 +411,12 @@ class StoredRun(Hashable, Protocol):
 
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         """Return the result of each item."""
+
+    def verdicts(self) -> list[ItemResult]:
+        """Return `items()` more quickly, but perhaps without timings, tokens and costs.
+
+        Other runs may share the results, so they must not be changed.
+        """
 
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
         """Return the prompts and checks by item id. It is empty if they have been pruned."""

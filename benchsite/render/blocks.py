@@ -4,14 +4,14 @@ There are two kinds of part. A `Block`, such as a paragraph or a table, takes up
 `Inline`, such as a link or a badge, is content within a line.
 
 Every `str` in these parts is plain text, which may have come from a user or a model, so a writer
-must escape it. The exceptions are the fields of `Prose`, and anchors and link targets, which
-benchsite builds from safe names.
+must escape it. The exceptions are the fields of `Prose` and `Prerendered`, and anchors and link
+targets, which benchsite builds from safe names.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from benchsite.render.chart import Chart
 
@@ -345,12 +345,12 @@ class Chips:
     """These apply to the whole list."""
 
 
-@dataclass(slots=True)
-class FailedItem:
+class FailedItem(NamedTuple):
     """Is one line of a `FailureGroup`."""
 
     content: Inline
-    facets: Facets
+    facets: tuple[tuple[str, str], ...]
+    """These are `Facets`, as pairs of a name and a value."""
     anchor: str | None = None
     """A link can lead to this line by ending in `#anchor`."""
 
@@ -422,12 +422,23 @@ class Navigation:
 class Prose:
     """Shows Markdown from the project's own files. The terminal leaves it out.
 
-    This is the only block whose text is markup, which writers insert without escaping it.
+    Its text is markup, which writers insert without escaping it.
     """
 
     markdown: str
     html: str
     """This is the same text, already converted to HTML."""
+
+
+@dataclass(slots=True)
+class Prerendered:
+    """Holds blocks that many pages of one folder have, and that the writers have already written.
+
+    The terminal leaves it out.
+    """
+
+    markdown: str
+    html: str
 
 
 Block = (
@@ -449,6 +460,7 @@ Block = (
     | Columns
     | Navigation
     | Prose
+    | Prerendered
     | Chart
 )
 

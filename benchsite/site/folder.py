@@ -3,6 +3,9 @@
 A *manifest* in the folder lists the files that builds have written. Only those may be changed.
 """
 
+# A build handles many thousands of files, and making a Path for each would be slow.
+# ruff: noqa: PTH116, PTH123
+
 import os
 import shutil
 from contextlib import suppress
@@ -26,7 +29,7 @@ class SiteFolder:
         self._manifest_names: set[str] = set()
         if self._manifest.exists():
             self._manifest_names = set(read_text(self._manifest).split())
-        self._existing_folders: set[Path] = set()
+        self._existing_folders: set[str] = set()
 
     def stamp(self, name: str) -> str | None:
         """Return a text that changes when the file does, or None unless a build wrote the file."""
@@ -36,15 +39,13 @@ class SiteFolder:
 
     def write(self, name: str, content: bytes) -> None:
         """Write a file. Raise UserError if a different file of the user's has its name."""
-        path = self.path / name
-        try:
-            existing_content = path.read_bytes()
-        except FileNotFoundError:
-            existing_content = None
+        path = self._path_prefix + name
+        existing_content = _read_if_present(path)
         if name not in self._manifest_names and existing_content not in (None, content):
             raise UserError(
-                f"{display_path(path)}: the site needs a file with this name, but benchsite did "
-                "not write the file that is there. Move it, or choose another folder with --out."
+                f"{display_path(Path(path))}: the site needs a file with this name, but benchsite "
+                "did not write the file that is there. Move it, or choose another folder with "
+                "--out."
             )
         self._store(name, content, is_unchanged=existing_content == content)
         self.current_files.add(name)
@@ -65,20 +66,22 @@ class SiteFolder:
         """Put a file in place. One that already has this content keeps its modification time."""
         path = self._claim(name)
         if not is_unchanged:
-            path.write_bytes(content)
+            with open(path, "wb") as file:
+                file.write(content)
 
-    def _claim(self, name: str) -> Path:
+    def _claim(self, name: str) -> str:
         """List a file in the manifest, create its folder, and return its path.
 
         A file is listed before it is written, so that a build that is killed leaves no file that
         the next build would take for the user's.
         """
-        path = self.path / name
-        if path.parent not in self._existing_folders:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._existing_folders.add(path.parent)
+        path = self._path_prefix + name
+        folder, _, _file_name = name.rpartition("/")
+        if folder not in self._existing_folders:
+            (self.path / folder).mkdir(parents=True, exist_ok=True)
+            self._existing_folders.add(folder)
         if name not in self._manifest_names:
-            with self._manifest.open("ab") as manifest:
+            with open(self._manifest, "ab", buffering=0) as manifest:
                 manifest.write(f"{name}\n".encode())
             self._manifest_names.add(name)
         return path
@@ -124,11 +127,18 @@ def size_in_stamp(stamp: str) -> int:
     return int(size)
 
 
+def _read_if_present(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
 def _stamp(path: str | Path) -> str | None:
     """Return a file's size and modification time as one text, or None if it does not exist."""
     try:
-        # A build asks this thousands of times, and making a Path for each file would be slow.
-        status = os.stat(path)  # noqa: PTH116
+        status = os.stat(path)
     except OSError:
         return None
     return f"{status.st_size}:{status.st_mtime_ns}"

@@ -25,6 +25,9 @@ class _BundleWithHiddenLabels(Bundle):
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         return [private_result(result) for result in super().items(ids)]
 
+    def verdicts(self) -> list[ItemResult]:
+        return [private_result(result) for result in super().verdicts()]
+
 
 def without_prompts_and_answers(bundle: Bundle, *, is_private: bool = False) -> Bundle:
     """Return a copy of a stored run that has its scores, but no prompts, answers or long values.

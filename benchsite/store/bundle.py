@@ -16,6 +16,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,6 +41,19 @@ T = TypeVar("T")
 
 # This captures the item's id from the start of a line, unless the id has an escape sequence.
 _ID_AT_LINE_START = re.compile(rb'\{"id":"([^"\\]*)"')
+
+# This matches what an attempt took, in the order in which those fields are written. What must
+# follow them cannot occur among named scores or metrics, which may have the same names.
+_USAGE_FIELDS = re.compile(
+    rb"""
+    ,"latency_ms":[\d.e-]+
+    (?: ,"(?:ttft_ms|[a-z_]+_tokens|cost|retries)":[\d.e-]+ )*
+    (?: ,"request":"[0-9a-f]+" )?
+    (?= \}\]\} | \},\{"status" | ,"\w+":[^\d-] )
+    """,
+    re.VERBOSE,
+)
+_MAX_SHARED_RESULTS = 50_000
 
 
 class DamagedBundle(UserError):
@@ -77,6 +91,17 @@ class Bundle:
     def items(self, ids: Iterable[str] | None = None) -> list[ItemResult]:
         """Return the result of each item."""
         return list(self._read_records(ItemResult, ITEMS_FILE, ids))
+
+    def verdicts(self) -> list[ItemResult]:
+        """Return the result of each item, which may lack its timings, tokens and costs.
+
+        Without those, most lines are the same in run after run, and each is parsed only once.
+        """
+        content = _USAGE_FIELDS.sub(b"", self._read_verified(ITEMS_FILE))
+        try:
+            return list(map(_shared_result, content.splitlines()))
+        except ValueError:
+            return self.items()  # This says which line is at fault.
 
     def inputs(self, ids: Iterable[str] | None = None) -> dict[str, Item]:
         """Return the prompts and checks by item id. It is empty if they have been pruned."""
@@ -121,6 +146,11 @@ class Bundle:
                 yield from_json(record_type, line)
             except ValueError as error:
                 raise DamagedBundle(f"{self.path}/{name}:{line_number}", str(error)) from None
+
+
+@lru_cache(maxsize=_MAX_SHARED_RESULTS)
+def _shared_result(line: bytes) -> ItemResult:
+    return from_json(ItemResult, line)
 
 
 def parse_run(data: bytes | None, path: str) -> Run:

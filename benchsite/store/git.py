@@ -6,13 +6,14 @@ is git's stored copy of a file's content.
 """
 
 import os
+import posixpath
 import re
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from benchsite.store.git_command import GitError, GitNotInstalled, import_gitpython, run_git
@@ -30,6 +31,8 @@ _COMMIT_FORMAT = "%H %T %ct %P;%s"
 # In a log that also lists files, this character tells a commit's line from a file's name.
 _COMMIT_MARKER = "\x01"
 _SUBMODULE_MODE = "160000"
+FOLDER_MODE = "40000"
+_MAX_SMALL_OBJECTS = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,7 @@ class Repo:
     """This is a git repository. `top` is the top folder of its work tree."""
 
     def __init__(self, top: Path) -> None:
+        self._small_objects: dict[str, bytes | None] = {}
         self.top = top
 
     @classmethod
@@ -221,7 +225,33 @@ class Repo:
 
         `commit` is a full id, and the top folder is "". Unlike `blob_ids`, this starts no process.
         """
-        return _parse_tree(self.read_object(f"{commit}:{folder}") or b"", len(commit))
+        tree_name = f"{commit}:"
+        for name in PurePosixPath(folder).parts:
+            entry = self._read_tree(tree_name, len(commit)).get(name)
+            if entry is None or entry.mode != FOLDER_MODE:
+                return {}
+            tree_name = entry.object_id
+        return self._read_tree(tree_name, len(commit))
+
+    def read_file(self, commit: str, path: str) -> bytes | None:
+        """Return what a commit has at a path, or None. This is for small files, such as settings.
+
+        Most commits of a history have the same such file, and it is read from git only once.
+        """
+        folder, name = posixpath.split(path)
+        entry = self.folder_entries(commit, folder).get(name)
+        return None if entry is None else self._read_small_object(entry.object_id)
+
+    def _read_tree(self, name: str, id_length: int) -> Mapping[str, TreeEntry]:
+        return _parse_tree(self._read_small_object(name) or b"", id_length)
+
+    def _read_small_object(self, name: str) -> bytes | None:
+        """Return `read_object` for a name whose object cannot change, and remember it a while."""
+        if name not in self._small_objects:
+            if len(self._small_objects) >= _MAX_SMALL_OBJECTS:
+                self._small_objects.clear()
+            self._small_objects[name] = self.read_object(name)
+        return self._small_objects[name]
 
     @cached_property
     def _object_stream(self) -> "ObjectStream":

@@ -60,6 +60,9 @@ class InMemoryRun:
     def items(self, ids=None):
         return self._items
 
+    def verdicts(self):
+        return self._items
+
     def with_fields(self, **fields):
         """Change fields of the run's record, and return this object."""
         self.run = replace(self.run, **fields)

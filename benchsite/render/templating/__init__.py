@@ -7,8 +7,9 @@ Jinja is imported, and a template is compiled, only when something is first rend
 which nothing has changed therefore pays for neither.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -38,6 +39,23 @@ class Templates:
         This is for short fragments, such as a badge, that recur thousands of times in a site. The
         variables must be hashable.
         """
+        self._renderers: dict[str, Callable[..., Markup]] = {}
+
+    def render_each(
+        self, name: str, variable_names: Sequence[str], rows: Iterable[Sequence[Hashable]]
+    ) -> Markup:
+        """Render a template once for each row of values, and return all the output joined.
+
+        It caches like `render_cached`, and is several times faster for a long list. One template
+        must always be given the same `variable_names`.
+        """
+        if name not in self._renderers:
+
+            def render_row(*values: object) -> Markup:
+                return self.render(name, **dict(zip(variable_names, values, strict=True)))
+
+            self._renderers[name] = lru_cache(_MAX_CACHED_FRAGMENTS, typed=True)(render_row)
+        return Markup("".join(starmap(self._renderers[name], rows)))
 
     def render(self, name: str, /, **variables: object) -> Markup:
         """Return a template's output, marked as safe to insert into another template."""

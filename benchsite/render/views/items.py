@@ -6,6 +6,7 @@ which is why an `Item` or an `Output` can be None here.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
@@ -65,6 +66,7 @@ def status_badge(status: str) -> Badge:
     return Badge(status, _TONE_BY_STATUS.get(status, "plain"))
 
 
+@lru_cache(maxsize=32_768)
 def item_anchor(item_id: str) -> str:
     """Return the anchor of an item on a run's page."""
     return f"item-{safe_name(item_id)}"

@@ -26,6 +26,7 @@ from benchsite.render.blocks import (
     Column,
     Columns,
     Facts,
+    FailedItem,
     FailureGroup,
     Filter,
     Fold,
@@ -36,6 +37,7 @@ from benchsite.render.blocks import (
     Navigation,
     OutsideLink,
     Paragraph,
+    Prerendered,
     Prose,
     Quote,
     Range,
@@ -174,6 +176,8 @@ class _HtmlWriter:
             case Navigation():
                 links = self._inlines(block.links)
                 return self._render("navigation.html", label=block.label, links=links)
+            case Prerendered():
+                return Markup(block.html)
             case Prose():
                 # This HTML comes from markdown-it, which escapes any raw HTML in its input.
                 return self._render("prose.html", content=Markup(block.html))
@@ -189,10 +193,12 @@ class _HtmlWriter:
                 return _escape_text(inline)
             case tuple():
                 return _concatenate([self._inline(piece) for piece in inline])
-            case Badge():
-                return self._render_cached("badge.html", text=inline.text, tone=inline.tone)
             case Link() | ScriptLink():
                 return self._link(inline.content, inline.target)
+            case Value():
+                return self._inline(inline.content)
+            case Badge():
+                return self._render_cached("badge.html", text=inline.text, tone=inline.tone)
             case Code():
                 return self._render_cached("code.html", text=inline.text)
             case Strong():
@@ -203,8 +209,6 @@ class _HtmlWriter:
                 return self._render_cached("subline.html", content=self._inline(inline.content))
             case OutsideLink():
                 return self._render("outside_link.html", url=inline.url)
-            case Value():
-                return self._inline(inline.content)
             case Range():
                 return draw_range(inline, self._templates)
             case _:
@@ -257,29 +261,27 @@ class _HtmlWriter:
 
     def _chips(self, block: Chips) -> Markup:
         # Every run of a suite lists the same ids, so each chip is rendered once for the whole site.
-        render = self._render_cached
-        chips = [render("chip.html", text=text, anchor=anchor) for text, anchor in block.entries]
+        chips = self._templates.render_each("chip.html", ("text", "anchor"), block.entries)
         return self._render(
             "chips.html",
             label=self._inline(block.label),
-            chips=_concatenate(chips),
+            chips=chips,
             facets=list(block.facets.items()),
         )
 
     def _failure_group(self, group: FailureGroup) -> Markup:
-        entries = []
-        for entry in group.entries:
-            content = self._inline(entry.content)
-            facets = tuple(entry.facets.items())
-            html = self._render_cached(
-                "failure.html", content=content, anchor=entry.anchor, facets=facets
+        rows = []
+        for content, facets, anchor in group.entries:
+            # The template escapes plain text by itself, and most entries are no more than that.
+            rows.append(
+                (content if type(content) is str else self._inline(content), facets, anchor)
             )
-            entries.append(html)
+        entries = self._templates.render_each("failure.html", FailedItem._fields, rows)
         return self._render(
             "failures.html",
             label=self._inline(group.label),
-            count=f"{len(entries):,}",
-            entries=_concatenate(entries),
+            count=f"{len(rows):,}",
+            entries=entries,
             facets=list(group.facets.items()),
             is_open=group.is_open,
             is_compact=group.is_compact,

@@ -25,6 +25,7 @@ from benchsite.render.blocks import (
     Navigation,
     OutsideLink,
     Paragraph,
+    Prerendered,
     Prose,
     Quote,
     Range,
@@ -37,7 +38,6 @@ from benchsite.render.blocks import (
     Tone,
     Value,
     flatten_columns,
-    join_inline,
 )
 from benchsite.render.chart import Chart
 from benchsite.render.writers.markdown_escaping import (
@@ -84,30 +84,30 @@ class _MarkdownWriter:
         return "\n\n".join([text for text in texts if text])
 
     def _inline(self, inline: Inline) -> str:
-        """Return content that goes within a line."""
+        """Return content that goes within a line. The most frequent kinds are tested first."""
         match inline:
             case str():
                 return escape_text(inline)
             case tuple():
                 return "".join([self._inline(part) for part in inline])
-            case Code(text):
-                return code_span(text)
-            case Strong(content):
-                return f"**{self._inline(content).strip()}**"
-            case Muted(content) | Value(content):
-                return self._inline(content)
-            case Subline(content):
-                return f" · {self._inline(content)}"
+            case Value() | Muted():
+                return self._inline(inline.content)
+            case Link():
+                return self._link(inline.content, inline.target)
+            case Code():
+                return code_span(inline.text)
+            case ScriptLink():
+                return self._inline(inline.otherwise)
+            case Badge():
+                return _BADGE_PREFIX_BY_TONE[inline.tone] + escape_text(inline.text)
+            case Strong():
+                return f"**{self._inline(inline.content).strip()}**"
+            case Subline():
+                return f" · {self._inline(inline.content)}"
             case OutsideLink(url):
                 return f"[{escape_text(url)}]({quote(url, safe=_PLAIN_IN_ADDRESS)})"
             case Range():
                 return ""  # only HTML draws it
-            case Link(content, target):
-                return self._link(content, target)
-            case ScriptLink(otherwise=otherwise):
-                return self._inline(otherwise)
-            case Badge(text, tone):
-                return _BADGE_PREFIX_BY_TONE[tone] + escape_text(text)
             case _:
                 assert_never(inline)
 
@@ -159,7 +159,7 @@ class _MarkdownWriter:
             case Navigation(links=links):
                 texts = [self._inline(link) for link in links]
                 return escape_line_start(" · ".join([text for text in texts if text]))
-            case Prose(markdown):
+            case Prose(markdown) | Prerendered(markdown):
                 return markdown.strip()
             case Chart():
                 return self._chart(block)
@@ -216,7 +216,7 @@ class _MarkdownWriter:
         title = f"{self._line(group.label)} ({len(group.entries):,})"
         contents = [entry.content for entry in group.entries]
         if group.is_compact:
-            return f"{title}: {self._inline(join_inline(contents))}"
+            return f"{title}: {', '.join(map(self._inline, contents))}"
         bullets = self._bullets(contents)
         body = bullets if group.is_open else _details("Show the items", bullets)
         return f"{title}\n\n{body}"

@@ -1,5 +1,7 @@
 """Makes links relative, so that a site works from a file and under any sub-path."""
 
+from functools import lru_cache
+
 
 def relative_url(target: str, current_page: str, page_suffix: str) -> str:
     """Return the link that leads from `current_page` to `target`.
@@ -19,11 +21,17 @@ def relative_url(target: str, current_page: str, page_suffix: str) -> str:
         return current_page.rpartition("/")[2] + page_suffix
 
     target_file = path[1:] if path.startswith("/") else path + page_suffix
-    # Climb from the current page's folder to the first one that holds the target. This is much
-    # faster than posixpath.relpath, which matters because a site has many thousands of links.
-    folder = current_page.rpartition("/")[0]
+    folder, _, _name = current_page.rpartition("/")
+    return _path_from(folder, target_file) + hash_sign + anchor
+
+
+@lru_cache(maxsize=4096)
+def _path_from(folder: str, file: str) -> str:
+    """Return the path that leads from a folder to a file."""
+    # Climb from the folder to the first one that holds the file. This is much faster than
+    # posixpath.relpath, which matters because a site has many thousands of links.
     steps_up = ""
-    while folder and not target_file.startswith(f"{folder}/"):
+    while folder and not file.startswith(f"{folder}/"):
         folder = folder.rpartition("/")[0]
         steps_up += "../"
-    return steps_up + target_file.removeprefix(f"{folder}/") + hash_sign + anchor
+    return steps_up + file.removeprefix(f"{folder}/")

@@ -31,6 +31,7 @@ from benchsite.render.blocks import (
     Navigation,
     OutsideLink,
     Paragraph,
+    Prerendered,
     Prose,
     Quote,
     Range,
@@ -166,7 +167,7 @@ def _render_block(block: Block, width: int) -> Iterator[RenderableType]:
             yield from _render_card(block, width)
         case Columns():
             yield from _render_columns(block, width)
-        case Fold() | Chips() | FailureGroup() | Navigation() | Prose() | Chart():
+        case Fold() | Chips() | FailureGroup() | Navigation() | Prose() | Prerendered() | Chart():
             pass  # these are only for pages
         case Filter() | BrowserView():
             pass  # these need a browser

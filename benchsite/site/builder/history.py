@@ -16,6 +16,7 @@ from benchsite.analysis.pairing import scores_by_item
 from benchsite.analysis.standings import Standings, build_standings
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet, Step
+from benchsite.site.boards.past_boards import PastBoards
 from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, RevisionFacts, StepSummary, key_of
 from benchsite.site.item_records import read_item_records
@@ -40,6 +41,7 @@ class HistoryPages:
         # A step usually changes one suite, so the other leaderboards are those of the step before.
         suite_count = len(state.source.settings.suites)
         self._build_leaderboard = lru_cache(maxsize=2 * suite_count)(build_leaderboard)
+        self._past_boards = PastBoards(state.context)
         self._all_run_keys = sorted({bundle.run.key for bundle in state.source.bundles})
         self.latest_standings: Standings | None = None
         """For as long as these are kept, later standings can reuse their paired tests."""
@@ -112,7 +114,7 @@ class HistoryPages:
                 after, settings.retired, source.settings.probe_days
             )
             yield from past_leaderboards_page(
-                entry, neighbours, standings, capabilities, self._context
+                entry, neighbours, standings, capabilities, self._past_boards, self._context
             )
 
         # The diff links to the items of both the new runs and the runs that they replace.

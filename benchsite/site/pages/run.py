@@ -179,7 +179,7 @@ def _ids_by_result(items: Sequence[tuple[str, ItemScore]], *, by_group: bool) ->
         item_ids = ids_by_result[status, reason, group]
         count = f"({figures.number(len(item_ids))})"
         label = (result_label(status, reason), f" {group} {count}" if group else f" {count}")
-        entries = [(item_id, item_anchor(item_id)) for item_id in item_ids]
+        entries = list(zip(item_ids, map(item_anchor, item_ids), strict=True))
         yield Chips(label, entries, _facets_of(status, reason, group))
 
 

@@ -40,7 +40,7 @@ def explained_failures(
         if result.status in FAILED_STATUSES:
             link = Link(Code(result.id), context.links.item(stored, result.id))
             content = (link, " ", Muted(_explanation(record)))
-            entries[result.id] = FailedItem(content, card.facets)
+            entries[result.id] = FailedItem(content, tuple(card.facets.items()))
     is_open = len(entries) <= _MAX_UNFOLDED_FAILURES
     yield from _list(stored, entries, is_open=is_open, is_compact=False)
 
@@ -57,7 +57,7 @@ def failures_by_id(stored: StoredRun) -> Iterator[Block]:
 @lru_cache(maxsize=32_768)
 def _entry_with_id(item_id: str, group: str | None) -> FailedItem:
     """Return an item's entry. The runs of a suite share it, because they fail the same items."""
-    facets = {"group": facet_text([group])} if group else {}
+    facets = (("group", facet_text([group])),) if group else ()
     return FailedItem(item_id, facets, item_anchor(item_id))
 
 

@@ -36,7 +36,7 @@ from benchsite.site.addresses import (
 )
 from benchsite.site.boards.compare_links import board_links
 from benchsite.site.boards.overall_table import overall_board
-from benchsite.site.boards.suite_table import suite_board
+from benchsite.site.boards.past_boards import PastBoards
 from benchsite.site.cache import Files
 from benchsite.site.context import Context
 from benchsite.site.timeline import TimelineEntry
@@ -57,9 +57,11 @@ def past_leaderboards_page(
     neighbours: Neighbours,
     standings: Standings,
     capabilities: Matrix,
+    boards: PastBoards,
     context: Context,
 ) -> Files:
     """Return the files of the page with a step's leaderboards and capabilities."""
+    address = past_leaderboards_address(entry.step.id)
     blocks = list(step_header(entry, neighbours, is_diff_page=False))
     # With one suite, the overall standing would only repeat that suite's board.
     if len(standings.boards) > 1:
@@ -73,7 +75,7 @@ def past_leaderboards_page(
     for board in standings.boards:
         suite_link = Link(context.suite_title(board.suite), context.links.suite(board.suite))
         blocks.append(Heading(2, suite_link, suite_anchor(board.suite)))
-        board_blocks = list(suite_board(board, standings.settings, context, is_past=True))
+        board_blocks: list[Block] = [boards.rendered(board, standings.settings, address)]
         models = [row.model for row in board.rows]
         board_blocks.append(board_links(board.suite, models, board.suite, entry.step.id))
         if is_folded:
@@ -83,7 +85,6 @@ def past_leaderboards_page(
     if capabilities:
         blocks.append(Heading(2, "Capabilities", "capabilities"))
         blocks.extend(matrix_view(capabilities, context.detail()))
-    address = past_leaderboards_address(entry.step.id)
     return context.shell.page(address, f"Leaderboards at {entry.step.title}", blocks)
 
 
