@@ -91,6 +91,7 @@ async function loadBestCopies(match, catalog) {
   ]);
 
   let best = { base: bases[0], head: heads[0], recordedBase: bases[0] };
+  if (bases.length === 1 && heads.length === 1) return best;
   let mostAlike = -1;
   for (const head of heads) {
     for (const base of bases) {

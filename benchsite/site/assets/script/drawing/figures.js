@@ -55,9 +55,13 @@ function formatPStatement(p) {
   return p < 0.001 ? `p ${formatP(p)}` : `p = ${formatP(p)}`;
 }
 
-/** @param {number} number */
+/**
+ * Return a whole number with commas between its thousands.
+ *
+ * @param {number} number
+ */
 function formatNumber(number) {
-  return number.toLocaleString("en-US");
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

@@ -21,6 +21,9 @@ function startCompareView(view) {
   submitToAddress(sidesForm);
   submitToAddress(modelsForm);
   let hasOptions = false;
+  // A long history has thousands of suggestions, and most readers need none.
+  const suggest = async () => offerSuggestions(view, await loadData("catalog"));
+  view.addEventListener("focusin", suggest, { once: true });
 
   keepViewDrawn(view, async (parameters) => {
     /** @type {Catalog} */
@@ -41,12 +44,12 @@ function startCompareView(view) {
 }
 
 /**
- * Fill the forms' menus and suggestions, newest first.
+ * Fill the lists that suggest commits, tags and runs, newest first.
  *
  * @param {HTMLElement} view
  * @param {Catalog} catalog
  */
-function offerChoices(view, catalog) {
+function offerSuggestions(view, catalog) {
   /** @type {[string, string][]} */
   const revisions = catalog.revisions.toReversed().map((revision) => {
     return [revision.name ?? revision.id, `${revision.day} ${revision.description}`];
@@ -55,7 +58,15 @@ function offerChoices(view, catalog) {
   const runs = catalog.runs.toReversed().map((run) => [run.id, `${run.suite} on ${run.model}`]);
   addOptions(findElement(view, "#commit-choices", HTMLElement), revisions);
   addOptions(findElement(view, "#side-choices", HTMLElement), [...revisions, ...runs]);
+}
 
+/**
+ * Fill the menus of models and suites.
+ *
+ * @param {HTMLElement} view
+ * @param {Catalog} catalog
+ */
+function offerChoices(view, catalog) {
   const lists = { model: catalog.models, against: catalog.models, suite: catalog.suites };
   for (const [field, entries] of Object.entries(lists)) {
     const menu = findElement(view, `select[name=${field}]`, HTMLSelectElement);
