@@ -80,6 +80,11 @@ class BoardSettings:
     stale_runs: Mapping[str, str] = field(default_factory=dict)
     """This says, by a run's id, why it no longer matches the work tree. The past has none."""
 
+    @property
+    def external_models(self) -> list[str]:
+        """Return the names of the models that others run."""
+        return [name for name, profile in self.models.items() if profile.is_external]
+
     def is_retired(self, key: RunKey) -> bool:
         """Return whether either the suite or the model is retired."""
         suite, model = key

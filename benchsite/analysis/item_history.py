@@ -24,12 +24,15 @@ class Stretch:
     """These are some consecutive results of one model on the item, which are all alike."""
 
     state: ItemState
+    """This is the state in the last of them."""
     first: int
     last: int
     """Both of these are positions among the model's `arrivals`."""
     runs: int
-    follows_edit: bool
+    follows_edit: bool = False
     """This is True if the item was edited between the stretch before this one and this one."""
+    follows_revision: bool = False
+    """This is True if benchsite revised one of the item's checks between those two."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,10 +95,9 @@ class ModelHistory:
         return not is_same_item(last_pass.state, failure.state)
 
     @property
-    def has_dropped_item(self) -> bool:
-        """Return whether a run of the whole suite has come since the last one that had the item."""
-        later_arrivals = self.arrivals[self.stretches[-1].last + 1 :]
-        return any(not arrival.stored.run.partial for arrival in later_arrivals)
+    def last_asked(self) -> Arrival:
+        """Return the model's newest run that has the item."""
+        return self.arrivals[self.stretches[-1].last]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,8 +108,11 @@ class ItemHistory:
     item_id: str
     models: Sequence[ModelHistory]
     """There is at least one. Retired models are last."""
-    newest: ModelHistory
-    """This is the model that was asked the item last, and so has its present version."""
+
+    @cached_property
+    def newest(self) -> ModelHistory:
+        """Return the model that was asked the item last, and so has its present version."""
+        return max(self.models, key=lambda model: model.last_asked.number)
 
     def answered_old_version(self, model: ModelHistory) -> bool:
         """Return whether the item has been edited since a model's latest answer."""
@@ -125,8 +130,16 @@ class ItemHistory:
 
     @property
     def was_removed(self) -> bool:
-        """Return whether the newest runs show that the suite no longer has the item."""
-        return self.newest.has_dropped_item
+        """Return whether, since the item was last asked, a model's whole run has lacked it.
+
+        Only the models that have had the item count, because a suite may give each its own.
+        """
+        last_asked = self.newest.last_asked
+        for model in self.models:
+            for arrival in model.arrivals[model.stretches[-1].last + 1 :]:
+                if arrival.number > last_asked.number and not arrival.stored.run.partial:
+                    return True
+        return False
 
     @property
     def flaky_models(self) -> list[str]:
@@ -171,14 +184,8 @@ def item_history(
         models.append(history)
     if not models:
         return None
-
-    def last_asked(history: ModelHistory) -> int:
-        return timeline.arrival_number((suite, history.model), history.stretches[-1].last)
-
     models.sort(key=lambda history: history.is_retired)
-    return ItemHistory(
-        suite=suite, item_id=item_id, models=models, newest=max(models, key=last_asked)
-    )
+    return ItemHistory(suite=suite, item_id=item_id, models=models)
 
 
 def _stretches(timeline: ItemTimeline, key: RunKey, item_id: str) -> list[Stretch]:
@@ -188,13 +195,18 @@ def _stretches(timeline: ItemTimeline, key: RunKey, item_id: str) -> list[Stretc
         if state is None:
             continue
         run_count = last - first + 1
-        previous = stretches[-1] if stretches else None
-        if previous is not None and previous.state == state:
+        if not stretches:
+            stretches.append(Stretch(state, first, last, run_count))
+            continue
+        previous = stretches[-1]
+        follows_edit = not is_same_item(previous.state, state)
+        if previous.state.result == state.result and not follows_edit:
+            previous.state = state
             previous.last = last
             previous.runs += run_count
         else:
-            follows_edit = previous is not None and not is_same_item(previous.state, state)
-            stretches.append(Stretch(state, first, last, run_count, follows_edit))
+            follows_revision = previous.state.revisions != state.revisions
+            stretches.append(Stretch(state, first, last, run_count, follows_edit, follows_revision))
     return stretches
 
 

@@ -28,6 +28,13 @@ class ItemState(NamedTuple):
     score: float | None
     passes: int
     attempts: int
+    revisions: dict[str, int] | None
+    """These are the revisions of the checks that judged it, where they are above 1."""
+
+    @property
+    def result(self) -> tuple[Status, str | None, float | None, int, int]:
+        """Return what a reader is shown of the state."""
+        return self.status, self.reason, self.score, self.passes, self.attempts
 
 
 ItemChanges = list[tuple[str, ItemState | None]]
@@ -39,6 +46,8 @@ class Arrival(NamedTuple):
 
     step: Step
     stored: StoredRun
+    number: int
+    """This many runs, of any suite and model, arrived before it."""
 
 
 class Span(NamedTuple):
@@ -56,7 +65,6 @@ class ItemTimeline:
     def __init__(self) -> None:
         self.arrivals: dict[RunKey, list[Arrival]] = {}
         self._changes: dict[RunKey, dict[str, list[tuple[int, ItemState | None]]]] = {}
-        self._arrival_numbers: dict[RunKey, list[int]] = {}
         self._arrival_count = 0
 
     def add(self, step: Step, stored: StoredRun, known: ItemChanges | None = None) -> ItemChanges:
@@ -65,7 +73,8 @@ class ItemTimeline:
         A caller that cached the result for this run can pass it as `known`, to skip the work.
         """
         run = stored.run
-        if run.stand_in or stored in step.superseded or not kind_of(run).has_score:
+        has_items = kind_of(run).has_score and not run.totals_only
+        if not has_items or run.stand_in or stored in step.superseded:
             return []
         arrivals = self.arrivals.setdefault(run.key, [])
         changes = known
@@ -76,8 +85,7 @@ class ItemTimeline:
         changes_by_item = self._changes.setdefault(run.key, {})
         for item_id, state in changes:
             changes_by_item.setdefault(item_id, []).append((len(arrivals), state))
-        arrivals.append(Arrival(step, stored))
-        self._arrival_numbers.setdefault(run.key, []).append(self._arrival_count)
+        arrivals.append(Arrival(step, stored, self._arrival_count))
         self._arrival_count += 1
         return changes
 
@@ -104,10 +112,6 @@ class ItemTimeline:
             next_first = len(self.arrivals[key]) if is_newest else changes[index + 1][0]
             yield Span(state, first, next_first - 1)
 
-    def arrival_number(self, key: RunKey, position: int) -> int:
-        """Return how many runs of any key arrived before the run at this position of a key's."""
-        return self._arrival_numbers[key][position]
-
 
 def _changes_between(previous: StoredRun | None, stored: StoredRun) -> ItemChanges:
     """Return the items that are new in a run, that did differently in it, or that it lacks."""
@@ -125,6 +129,7 @@ def _changes_between(previous: StoredRun | None, stored: StoredRun) -> ItemChang
             and old.reason == new.reason
             and old.passes == new.passes
             and old.attempts == new.attempts
+            and old.revisions == new.revisions
             and old.code_fingerprint == new.code_fingerprint
         )
         if not is_unchanged:
@@ -144,4 +149,5 @@ def _state_of(item: ItemScore) -> ItemState:
         score=item.score,
         passes=item.passes,
         attempts=item.attempts,
+        revisions=item.revisions,
     )

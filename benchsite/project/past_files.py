@@ -7,7 +7,7 @@ runs, and nothing is downloaded.
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -49,9 +49,9 @@ class PastFiles:
         self._last_commits: dict[str, str] = {}
         """This gives, by suite, the commit for which the known suite was last found to be right."""
         self._at_commit = lru_cache(maxsize=4)(lambda commit: ProjectAtCommit(project, commit))
-        # For each of the latest commits, this gives the requirements by a key's newest run.
-        self._known_requirements: Callable[[str], dict[StoredRun, list[Requirement]]]
-        self._known_requirements = lru_cache(maxsize=4)(lambda commit: {})
+        self._requirements_commit: str | None = None
+        self._requirements_by_run: dict[StoredRun, list[Requirement]] = {}
+        """These are of the commit that was last asked about, each under its key's newest run."""
 
     def config(self, commit: str) -> Config:
         """Return the project's settings at a commit. They have the names of that time."""
@@ -95,7 +95,10 @@ class PastFiles:
         runs_by_key: dict[RunKey, list[StoredRun]] = {}
         for stored in runs:
             runs_by_key.setdefault(stored.run.key, []).append(stored)
-        known = self._known_requirements(commit)
+        if commit != self._requirements_commit:
+            self._requirements_commit = commit
+            self._requirements_by_run = {}
+        known = self._requirements_by_run
         unknown = [key_runs for key_runs in runs_by_key.values() if key_runs[-1] not in known]
         if unknown:
             with self._checkout(self._at_commit(commit)) as project_then:
@@ -125,20 +128,6 @@ class PastFiles:
             if expected.key in runs_by_key:
                 requirements.append(Requirement(expected.fingerprints, expected.settings.addresses))
         return requirements
-
-    def differ_only_in_results(self, earlier: str, commit: str) -> bool:
-        """Return whether two commits have the same files, apart from the results folder."""
-        results = self._project.results
-        assert results.repo is not None
-        assert results.git_folder is not None
-        folder = ""
-        for name in results.git_folder.split("/"):
-            earlier_entries = {**results.repo.folder_entries(earlier, folder), name: None}
-            entries = {**results.repo.folder_entries(commit, folder), name: None}
-            if earlier_entries != entries:
-                return False
-            folder = posixpath.join(folder, name)
-        return True
 
     def keys_with_same_inputs(self, earlier: str, commit: str, runs: Sequence[Run]) -> set[RunKey]:
         """Return the keys of those runs of which two commits surely ask the same.

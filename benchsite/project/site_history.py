@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from benchsite.analysis.board_settings import BoardSettings
 from benchsite.analysis.comparison import Match
+from benchsite.analysis.kinds import kind_of
 from benchsite.analysis.revisions import with_stand_ins
 from benchsite.project.board_settings import (
     past_board_settings,
@@ -104,7 +105,10 @@ class SiteHistory:
             if newest is None:
                 continue
             run = newest.run
-            if _was_just_measured(newest, step) and newest not in step.superseded:
+            is_import = run.provenance.origin == "imported"
+            if run.settings.source is None or kind_of(run).has_findings:
+                by_key[key] = []  # No suite's file asks for a probe, or for such an import.
+            elif _was_just_measured(newest, step) and not (is_import or newest in step.superseded):
                 by_key[key] = [matching.Requirement(run.fingerprints, run.settings.addresses)]
             else:
                 other_runs.append(run)
@@ -145,7 +149,10 @@ class SiteHistory:
         """Return whether the commits of two steps or tags are known to differ only in results."""
         if not self._has_past_files or earlier.commit is None or step.commit is None:
             return False
-        return self._past_files.differ_only_in_results(earlier.commit, step.commit)
+        results = self._project.results
+        assert results.repo is not None
+        assert results.git_folder is not None
+        return results.repo.differ_only_in(results.git_folder, earlier.commit, step.commit)
 
     def _is_external_at(self, step: Step, model: str) -> bool:
         """Return whether a model was external at a step."""

@@ -11,8 +11,9 @@ from urllib.parse import urlencode
 
 from benchsite.analysis.kinds import kind_of_suite
 from benchsite.analysis.pairing import scores_by_item
-from benchsite.records.names import safe_name
+from benchsite.records.names import RUN_ID, safe_name
 from benchsite.records.run import Run, StoredRun
+from benchsite.records.run_set import Step
 from benchsite.render.links import Links
 from benchsite.render.views.items import item_anchor
 
@@ -78,6 +79,19 @@ def view_address(page: str, **choices: str | None) -> str:
     """Return the address of a view that the browser draws. Choices that are None are left out."""
     query = urlencode({name: value for name, value in choices.items() if value is not None})
     return f"{page}?{query}" if query else page
+
+
+def step_reference(step: Step) -> str:
+    """Return what stands for a step or a tag in the address of a comparison.
+
+    A step's id will not always do. That of a commit's first batch of runs would mean the whole
+    commit, and that of a step without git would mean one run.
+    """
+    if step.name is None:
+        return f"step-{step.id}" if RUN_ID.fullmatch(step.id) else step.id
+    if step.is_tag or not step.stands_for_its_files:
+        return step.name
+    return step.id
 
 
 @lru_cache(maxsize=32_768)

@@ -233,6 +233,19 @@ class Repo:
             tree_name = entry.object_id
         return self._read_tree(tree_name, len(commit))
 
+    def differ_only_in(self, folder: str, first_commit: str, second_commit: str) -> bool:
+        """Return whether two commits have the same files outside a folder. It starts no process."""
+        parent = ""
+        for name in folder.split("/"):
+            first_entries = dict(self.folder_entries(first_commit, parent))
+            second_entries = dict(self.folder_entries(second_commit, parent))
+            first_entries.pop(name, None)
+            second_entries.pop(name, None)
+            if first_entries != second_entries:
+                return False
+            parent = posixpath.join(parent, name)
+        return True
+
     def read_file(self, commit: str, path: str) -> bytes | None:
         """Return what a commit has at a path, or None. This is for small files, such as settings.
 
@@ -305,8 +318,9 @@ class Repo:
         line_format = "%(refname:strip=2) %(objectname) %(*objectname)"
         output = self.run_text("for-each-ref", f"--format={line_format}", "refs/tags")
         commits = {}
-        for line in output.splitlines():
-            name, *object_ids = line.split()
+        # A name may have other kinds of space, and of line break, than these two.
+        for line in filter(None, output.split("\n")):
+            name, *object_ids = line.rstrip(" ").split(" ")
             commits[name] = object_ids[-1]
         return commits
 

@@ -2,7 +2,13 @@
 
 import pytest
 
+from benchsite.analysis.history import Flakiness
+from benchsite.analysis.item_history import item_history
+from benchsite.analysis.item_timeline import ItemTimeline
+from benchsite.records.run_set import Step
+from benchsite.render.views.item_history import turning_point
 from tests.cli.test_probe import probe
+from tests.support.runs import InMemoryRun
 from tests.support.server import adding
 from tests.support.workspace import sums
 
@@ -73,6 +79,31 @@ def test_it_marks_flaky_edited_and_removed_items(repo):
         ["removed"],
     ]
     assert "Began to fail when the item was edited" in repo("item", "sums", "q2").out
+
+
+def test_an_item_is_removed_once_any_model_that_had_it_runs_without_it(repo):
+    repo.configure(["a", "b"])
+    measure(repo, "Begin")
+    repo.suite(19)
+    measure(repo, "Remove one", "--model", "a")
+    assert repo.json("item", "sums", "q19")["removed"]
+
+
+def test_a_bare_total_and_a_revised_check_are_not_taken_for_changes_of_the_item():
+    def history_of(*runs):
+        timeline = ItemTimeline()
+        for stored in runs:
+            time = stored.run.provenance.finished
+            timeline.add(Step(id="", commit=None, subject="", time=time, added=[stored]), stored)
+        return item_history(timeline, Flakiness(), "s", "q0", retired=[])
+
+    assert not history_of(
+        InMemoryRun([1]), InMemoryRun([]).with_fields(totals_only=True)
+    ).was_removed
+    revised = InMemoryRun([0])
+    revised.items()[0].attempts[0].revisions = {"number": 2}
+    (model,) = history_of(InMemoryRun([1]), revised).models
+    assert turning_point(model)[0] == "Began to fail when benchsite revised a check, at"
 
 
 def test_the_same_wrong_answer_from_every_model_points_at_the_key(plain):

@@ -114,13 +114,15 @@ def test_the_runs_of_commits_and_tags_are_chosen_as_by_diff(repo, measure, visit
     repo.configure(["a", "b"], results=results, gates={"alpha": 0.01}, retired=["b"])
     repo.suite(system="Be fair.")
     last = step("Retire b", a={4, 5})
+    # With a results branch, the last commit then has two batches of runs.
+    repo.measure("--commit", wrong={4})
     repo("build")
     page = visit("compare.html")
 
     pairs = [*combinations([first, worse, only_a, last], 2), (worse, first), (last, first)]
     pairs += [("v1", worse), ("release/2", only_a), (worse, "release/2"), ("v1", "release/2")]
     run_id = repo.json("diff", first, worse)["comparisons"][0]["head"]["id"]
-    pairs += [(run_id, last), (first, run_id)]
+    pairs += [(run_id, last), (first, run_id), (first, repo.git("rev-parse", "--short=12", last))]
     diffs = dict(zip(pairs, assert_same_diffs(repo, page, pairs), strict=True))
     assert diffs["release/2", only_a]["comparisons"][0]["base_score"] == 0.95
     assert diffs[first, worse]["verdict"] == "regressed"
@@ -130,6 +132,7 @@ def test_confirmed_items_rescored_runs_and_probes(repo, visit):
     repo.suite(40)
     repo.commit("Begin")
     repo.measure("--commit")
+    before_any_probe = repo.git("rev-parse", "--short=7", "HEAD")
     probe(repo, "--commit")
     first = repo.git("rev-parse", "--short=7", "HEAD")
 
@@ -151,8 +154,8 @@ def test_confirmed_items_rescored_runs_and_probes(repo, visit):
     third = repo.git("rev-parse", "--short=7", "HEAD")
     repo("build")
 
-    pairs = [(first, second), (second, third)]
-    confirmed, rescored = assert_same_diffs(repo, visit("compare.html"), pairs)
+    pairs = [(first, second), (second, third), (before_any_probe, third)]
+    confirmed, rescored, _ = assert_same_diffs(repo, visit("compare.html"), pairs)
     probes, sums = confirmed["comparisons"]
     assert (sums["confirmed"], sums["cleared"]) == (["q1"], ["q2"])
     assert probes["verdict"] == "regressed"

@@ -120,6 +120,24 @@ def test_an_items_page_outlives_recent_runs(story, measure, visit, root):
 
 
 @from_a_file
+def test_an_edit_that_broke_an_item_shows_both_versions_even_without_git(plain, visit):
+    plain.configure(["a", "b"])
+    plain.measure()
+    suite = sums(20)
+    suite["items"][2]["checks"][0]["value"] = 4
+    plain.write("suites/sums.yaml", suite)
+    plain.measure()
+    plain("build")
+    page = visit("item.html?suite=sums&id=q2")
+    wait_until_drawn(page).get_by_role("link", name="Before and after").first.click()
+    drawn = wait_until_drawn(page)
+    # Without git a step has the id of its first run, but the link must mean that one run.
+    assert texts(drawn.locator("h3")) == ["sums on a"]
+    drawn.locator(".flip.chosen li").first.wait_for()
+    assert texts(drawn.locator(".flip.chosen li")) == ["number value: 3", "number value: 4"]
+
+
+@from_a_file
 def test_models_and_users_text_stays_text(repo, visit, root):
     def suite(system):
         document = sums(12, system=system, title=MARKUP)

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from benchsite.site.page_data.runs import item_version
 from tests.cli.test_probe import capable_except, probe
+from tests.support.needs import public_data
 from tests.support.server import call, calling, failure
 
 pytestmark = pytest.mark.slow
@@ -79,5 +81,21 @@ def test_the_whole_site_has_none_of_the_text(repo):
     repo.configure(["a", "b"], publish="scores")
     assert found(*SECRETS, "PROBESECRET", fingerprint) == []
     repo.configure(["a", "b"])
-    write_suite(repo, 2, private=True)
+    # A floor may name a class that no run has.
+    write_suite(repo, 2, private=True, gates={"min_scores": {"newclasssecret": 0.1}})
     assert found(*SECRETS, *NAMES, fingerprint) == []
+
+
+def test_a_bare_total_does_not_decide_the_hashes_of_items(plain):
+    """Its file of items is empty, so anyone could work out a salt that came from that."""
+    totals = public_data("lm-eval/results_2026-01-21T03-44-18.458309.json")
+    plain("import", plain.write("report.json", totals.read_bytes()))
+    for path in plain.bundles():
+        assert json.loads((path / "run.json").read_text())["totals_only"]
+    plain.measure()
+    plain("build")
+    item = plain.json("show", "latest")["items"][0]
+    site = plain.everything("site/page-data")
+    salts = [json.loads((path / "run.json").read_text())["files"] for path in plain.bundles()]
+    versions = [item_version(item["fingerprint"], files["items.jsonl"]) for files in salts]
+    assert [version in site for version in versions] == [False] * (len(salts) - 1) + [True]

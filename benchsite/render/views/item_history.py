@@ -85,6 +85,8 @@ def turning_point(model: ModelHistory) -> tuple[str, Stretch | None]:
         return "Has never passed", None
     if model.failed_with_edit:
         return "Began to fail when the item was edited, at", model.failing_since
+    if model.failing_since and model.failing_since.follows_revision:
+        return "Began to fail when benchsite revised a check, at", model.failing_since
     return "Began to fail at", model.failing_since
 
 

@@ -58,12 +58,17 @@ def build_site(source: Source, cache: Cache) -> list[str]:
 def _salt(source: Source) -> str:
     """Return a text that is the same in every build, and that a reader of the site cannot guess.
 
-    It is the checksum of the oldest run's results, which include the time that each answer took.
+    It is the checksum of the results of the oldest run that timed its answers. Without such a run,
+    it is that of the oldest that has any items.
     """
-    if not source.bundles:
-        return ""
-    oldest = min(source.bundles, key=lambda bundle: bundle.run.id)
-    return oldest.run.files.get(ITEMS_FILE, "")
+    runs = sorted((bundle.run for bundle in source.bundles), key=lambda run: run.id)
+    runs_with_items = [run for run in runs if run.summary.items and not run.totals_only]
+    timed_runs = []
+    for run in runs_with_items:
+        if run.provenance.origin == "live" and run.summary.latency_ms.p50 is not None:
+            timed_runs.append(run)
+    candidates = timed_runs or runs_with_items
+    return candidates[0].files.get(ITEMS_FILE, "") if candidates else ""
 
 
 def _make_context(source: Source, extra_menu: list[tuple[str, str]]) -> Context:

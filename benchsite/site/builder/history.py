@@ -17,8 +17,9 @@ from benchsite.analysis.standings import Standings, build_standings
 from benchsite.records.run import StoredRun
 from benchsite.records.run_set import RunSet, Step
 from benchsite.site.boards.past_boards import PastBoards
+from benchsite.site.builder.revisions import Revisions
 from benchsite.site.builder.state import BuildState
-from benchsite.site.cache import Files, RevisionFacts, StepSummary, key_of
+from benchsite.site.cache import Files, StepSummary, key_of
 from benchsite.site.item_records import read_item_records
 from benchsite.site.page_data.answers import answer_files
 from benchsite.site.page_data.runs import run_files
@@ -42,7 +43,7 @@ class HistoryPages:
         suite_count = len(state.source.settings.suites)
         self._build_leaderboard = lru_cache(maxsize=2 * suite_count)(build_leaderboard)
         self._past_boards = PastBoards(state.context)
-        self._all_run_keys = sorted({bundle.run.key for bundle in state.source.bundles})
+        self._revisions = Revisions(state)
         self.latest_standings: Standings | None = None
         """For as long as these are kept, later standings can reuse their paired tests."""
 
@@ -99,11 +100,7 @@ class HistoryPages:
 
         entry = TimelineEntry(step, self._step_summary(key, step, get_diff))
         self._context.timeline.add(entry)
-        self._add_revision(key, neighbours.previous, step, after, get_settings)
-        for tag in source.tags.get(step.id, []):
-            # A tag's files are also read for the suites and models that were first run after it.
-            tag_key = key_of(key, self._all_run_keys)
-            self._add_revision(tag_key, step, tag, after, partial(source.settings_at, tag, after))
+        self._revisions.add_step(key, neighbours.previous, step, after, get_settings)
 
         def step_pages() -> Files:
             yield from step_diff_page(entry, neighbours, get_diff(), self._context)
@@ -136,37 +133,6 @@ class HistoryPages:
             yield from answer_files(stored.run, records, self._context.templates)
         yield from run_pages(stored, records, self._context)
         yield from run_files(stored, self._state.salt)
-
-    def _add_revision(
-        self,
-        key: str,
-        previous: Step | None,
-        step: Step,
-        runs: RunSet,
-        get_settings: Callable[[], BoardSettings],
-    ) -> None:
-        """Record what the files of a step or a tag say, from the cache if possible.
-
-        `previous` is the step before, and never a tag.
-        """
-        revisions = self._context.timeline.revisions
-        just_before = revisions[-1][0] if revisions else None
-        facts_key = key_of(key, step.commit, just_before and just_before.commit)
-        facts = self._cache.previous.revision_facts.get(facts_key)
-        if facts is None:
-            source = self._source
-            settings = get_settings()
-            profiles = settings.models
-            facts = RevisionFacts(
-                gates={suite: own.gates for suite, own in settings.suites.items()},
-                retired=list(settings.retired),
-                external_models=[name for name in profiles if profiles[name].is_external],
-                new_requirements=list(source.new_requirements(previous, step, runs).items()),
-                has_same_files=just_before is not None
-                and source.have_same_files(just_before, step),
-            )
-        self._cache.current.revision_facts[facts_key] = facts
-        revisions.append((step, facts))
 
     def _step_summary(self, key: str, step: Step, get_diff: Callable[[], Diff]) -> StepSummary:
         """Return a step's summary, from the cache if possible, and record how its items did."""

@@ -6,19 +6,22 @@ the catalog's lists.
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from benchsite.analysis.changes import Change, loosened_gates
 from benchsite.analysis.kinds import headline_score, kind_of
 from benchsite.analysis.revisions import stand_ins_for_head
 from benchsite.records import selection
 from benchsite.records.confirmation import most_decisive_first, stands_for
+from benchsite.records.placeholders import hidden_name
 from benchsite.records.privacy import with_hidden_classes
-from benchsite.records.run import Gates, Run, RunKey, StoredRun
+from benchsite.records.run import Gates, RunKey, StoredRun
 from benchsite.records.run_set import Step
 from benchsite.records.trial import Trial
 from benchsite.render import figures
 from benchsite.render.text import one_line
 from benchsite.render.views.changes import value_text
+from benchsite.site.addresses import step_reference
 from benchsite.site.cache import RevisionFacts
 from benchsite.site.context import Context
 from benchsite.site.page_data.current_periods import CurrentPeriods
@@ -58,16 +61,17 @@ class _Catalog:
         suites = []
         for suite in settings.suites:
             suites.append(_named(suite, settings.suite_names(suite)))
-        profiles = source.board_settings.models
+        # The runs and the revisions have added every set of gates by now.
+        gates = [self._gates_data(gates) for gates in self._gates]
         return {
             "runs": runs,
             "revisions": revisions,
             "models": [_named(model, settings.model_names(model)) for model in model_names],
             "suites": suites,
-            "gates": [self._gates_data(gates) for gates in self._gates],
+            "gates": gates,
             "trials": self._trials_data(),
             "retired": list(settings.retired),
-            "externalModels": [name for name in profiles if profiles[name].is_external],
+            "externalModels": source.board_settings.external_models,
             "hasResultsBranch": source.history.by_measured_commit,
         }
 
@@ -82,8 +86,8 @@ class _Catalog:
             "isFull": run.is_full_run,
             "isPartial": run.partial,
             "isProbe": kind_of(run).has_findings,
-            "gatesToday": self._gates_position(self._source.gates_today(run), run),
-            "gatesRecorded": self._gates_position(run.settings.gates, run),
+            "gatesToday": self._gates_position(self._source.gates_today(run), run.suite),
+            "gatesRecorded": self._gates_position(run.settings.gates, run.suite),
             "whenTested": self._periods.when_tested(run.key),
             "whenMatched": self._periods.when_matched(run),
             "hasAnswers": self._context.links.shows_answers(run),
@@ -106,12 +110,11 @@ class _Catalog:
         gates = []
         for suite, suite_gates in facts.gates.items():
             if suite in self._newest_runs:
-                gates.append(
-                    [suite, self._gates_position(suite_gates, self._newest_runs[suite].run)]
-                )
+                gates.append([suite, self._gates_position(suite_gates, suite)])
         return {
             "id": step.id,
-            "name": step.name,
+            "name": step.name or step_reference(step),
+            "reference": step_reference(step),
             "word": shlex.quote(step.name) if step.name else None,
             "commit": step.commit,
             "isTag": step.is_tag,
@@ -127,12 +130,24 @@ class _Catalog:
     def _positions_of(self, runs: Sequence[StoredRun]) -> list[int]:
         return [self._run_positions[stored.run.id] for stored in runs]
 
-    def _gates_position(self, gates: Gates, run: Run) -> int:
-        """Return the position of a suite's gates. Those of a private one must not name a class."""
-        published_gates = with_hidden_classes(gates, run)
+    def _gates_position(self, gates: Gates, suite: str) -> int:
+        """Return the position of a suite's gates in the catalog, after adding them if new."""
+        published_gates = self._without_private_names(gates, suite)
         if published_gates not in self._gates:
             self._gates.append(published_gates)
         return self._gates.index(published_gates)
+
+    def _without_private_names(self, gates: Gates, suite: str) -> Gates:
+        """Return the gates of a suite. If it is private, no floor names one of its classes."""
+        newest = self._newest_runs[suite].run
+        if not self._source.settings.is_private(newest):
+            return gates
+        min_scores = {}
+        for name, floor in with_hidden_classes(gates, newest).min_scores.items():
+            # The name may be that of a class which the suite had only before, or only since.
+            is_published = name in newest.summary.scores or name in newest.summary.classes
+            min_scores[name if is_published else hidden_name("class", name)] = floor
+        return replace(gates, min_scores=min_scores)
 
     def _gates_data(self, gates: Gates) -> JsonObject:
         """Return the gates that decide verdicts, and how they are looser than each other set."""

@@ -193,7 +193,7 @@ class _HistoryEncoder:
         return answer_file_name(stored.run, scores_by_item(stored)[item_id].position)
 
     def _result_position(self, state: ItemState) -> int:
-        identity = (state.status, state.reason, state.score, state.passes, state.attempts)
+        identity = state.result
         if identity not in self._position_by_result:
             self._position_by_result[identity] = len(self.results)
             badge = state_badge(state)

@@ -31,6 +31,7 @@ from benchsite.site.addresses import (
     COMPARE,
     diff_address,
     past_leaderboards_address,
+    step_reference,
     suite_anchor,
     view_address,
 )
@@ -68,7 +69,7 @@ def past_leaderboards_page(
         blocks.append(Heading(2, "Overall", "overall"))
         blocks.extend(overall_board(standings, context, is_past=True))
         models = [row.model for row in standings.overall.rows]
-        blocks.append(board_links("the overall standing", models, step_id=entry.step.id))
+        blocks.append(board_links("the overall standing", models, step=entry.step))
 
     row_count = sum(len(board.rows) for board in standings.boards)
     is_folded = len(standings.boards) > 1 and row_count > _MAX_UNFOLDED_ROWS
@@ -77,7 +78,7 @@ def past_leaderboards_page(
         blocks.append(Heading(2, suite_link, suite_anchor(board.suite)))
         board_blocks: list[Block] = [boards.rendered(board, standings.settings, address)]
         models = [row.model for row in board.rows]
-        board_blocks.append(board_links(board.suite, models, board.suite, entry.step.id))
+        board_blocks.append(board_links(board.suite, models, board.suite, entry.step))
         if is_folded:
             blocks.append(Fold(_board_summary(board), board_blocks))
         else:
@@ -142,7 +143,7 @@ def step_header(
 
 def compare_link(words: str, step: Step) -> ScriptLink:
     """Return a link to the comparison of a step with the one before, where the reader can go on."""
-    return ScriptLink(words, view_address(COMPARE, head=step.id))
+    return ScriptLink(words, view_address(COMPARE, head=step_reference(step)))
 
 
 def _command(step: Step, previous: Step | None, *, is_diff_page: bool) -> str | None:

@@ -42,8 +42,9 @@
 /**
  * @typedef {object} Revision
  * @property {string} id
- * @property {string | null} name What `benchsite diff` calls it.
- * @property {string | null} word
+ * @property {string} name
+ * @property {string} reference What stands for it in the site's own links.
+ * @property {string | null} word What `benchsite diff` calls it, if anything.
  * @property {string | null} commit
  * @property {boolean} isTag
  * @property {boolean} isBetweenSteps It is a tag on a commit that added no runs.

@@ -166,8 +166,10 @@ function changedSettings(base, head) {
   for (const name of new Set([...baseByName.keys(), ...headByName.keys()])) {
     const before = baseByName.get(name);
     const after = headByName.get(name);
-    const isReportedOnce = before && after ? false : (before ?? after)?.isReported;
-    if (before?.hash !== after?.hash && !isReportedOnce) {
+    // What a server reported for only one of the runs is not known to have changed.
+    if (before?.isReported && !after) continue;
+    if (after?.isReported && !before) continue;
+    if (before?.hash !== after?.hash) {
       changes.push({ name, base: before?.text ?? null, head: after?.text ?? null });
     }
   }
@@ -208,7 +210,10 @@ function capabilityShifts(base, head) {
   for (const { capability, status } of head.findings ?? []) {
     const before = base.findings?.find((finding) => finding.capability === capability);
     const known = before?.known ?? null;
-    if (status !== known && (status !== "unknown" || before?.status === "supported")) {
+    if (status === known) continue;
+    // One that the head could not test counts only if the base saw it work.
+    const workedInBase = before?.status === "supported";
+    if (status !== "unknown" || workedInBase) {
       shifts.push({ capability, base: known, head: status });
     }
   }

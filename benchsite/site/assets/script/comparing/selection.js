@@ -124,28 +124,52 @@ function withMatchingRuns(base, head, allRuns, catalog) {
  * @param {Catalog} catalog
  */
 function chooseRuns(base, head, allRuns, catalog) {
-  /** @param {CatalogRun} run */
-  const matchesHead = (run) => isWithin(run.whenMatched, head.side);
   const namedBase = base.side.run;
   const [baseRuns, headRuns] = withMatchingRuns(base, head, allRuns, catalog);
   const baseRun = namedBase ?? newestFullRun(baseRuns);
   if (head.side.run) return { baseRun, headRun: head.runs.at(0) };
 
-  // A run of a change that has since been undone comes before a run of the base that matches.
-  const undoneBefore = headRuns.findLastIndex((run) => {
-    return run.isFull && matchesHead(run) && baseRuns.includes(run);
-  });
-  const newRuns = headRuns.filter((run, index) => {
-    const isNew = namedBase ? run.id > namedBase.id : !baseRuns.includes(run);
-    return isNew && (index > undoneBefore || matchesHead(run));
-  });
+  // This is `candidate_run`: the newest of the runs that the base lacks, or else the newest full.
+  const remaining = withoutUndoneRuns(headRuns, baseRuns, head.side);
+  const newRuns = namedBase
+    ? remaining.filter((run) => run.id > namedBase.id)
+    : remaining.filter((run) => !baseRuns.includes(run));
   const inOrder = catalog.hasResultsBranch ? newRuns : sortedByAge(newRuns);
   const headRun = newestWholeRun(inOrder) ?? newestFullRun(headRuns);
 
-  // One of the base's own runs says nothing about a head whose files it does not match.
-  const isBasesOwn = headRun && !namedBase && baseRuns.includes(headRun);
-  const isStale = headRun && isWithin(headRun.whenTested, head.side) && !matchesHead(headRun);
-  return { baseRun, headRun: isBasesOwn && isStale ? undefined : headRun };
+  // This is `without_stale_old_runs`: such a run of the base says nothing about the head.
+  if (headRun && !namedBase && baseRuns.includes(headRun) && isStaleAt(head.side, headRun)) {
+    return { baseRun, headRun: undefined };
+  }
+  return { baseRun, headRun };
+}
+
+/**
+ * Return the head's runs without those of changes that it has since undone.
+ *
+ * Such a run does not match the head's files, and comes before a run of the base that does.
+ *
+ * @param {CatalogRun[]} headRuns
+ * @param {CatalogRun[]} baseRuns
+ * @param {Side} head
+ */
+function withoutUndoneRuns(headRuns, baseRuns, head) {
+  const lastMatchingOfBase = headRuns.findLastIndex((run) => {
+    return run.isFull && isWithin(run.whenMatched, head) && baseRuns.includes(run);
+  });
+  return headRuns.filter((run, index) => {
+    return index > lastMatchingOfBase || isWithin(run.whenMatched, head);
+  });
+}
+
+/**
+ * Return whether a side's files test a run's suite and model, and would measure something else.
+ *
+ * @param {Side} side
+ * @param {CatalogRun} run
+ */
+function isStaleAt(side, run) {
+  return isWithin(run.whenTested, side) && !isWithin(run.whenMatched, side);
 }
 
 /**

@@ -59,10 +59,9 @@ function judgeComparisons(comparisons) {
   }
   for (const comparison of comparisons) {
     const others = withPairs.filter((other) => other !== comparison);
-    const isProbePair = comparison.head.isProbe && comparison.base !== null;
-    [comparison.verdict, comparison.reason = ""] = isProbePair
-      ? judgeShifts(comparison.shifts)
-      : judgeScores(comparison, others.map(({ paired }) => paired.p));
+    const [verdict, reason] = judgeComparison(comparison, others.map(({ paired }) => paired.p));
+    comparison.verdict = verdict;
+    comparison.reason = reason ?? "";
   }
 }
 
@@ -73,8 +72,9 @@ function judgeComparisons(comparisons) {
  * @param {number[]} otherPValues
  * @returns {[Verdict, string?]}
  */
-function judgeScores(comparison, otherPValues) {
+function judgeComparison(comparison, otherPValues) {
   const { base, head, gates, paired, unpaired } = comparison;
+  if (base && head.isProbe) return judgeShifts(comparison.shifts);
   if (head.isPartial) return ["incomplete", "the run asked only some of the suite's items"];
   if (!head.isComplete || head.coverage < gates.minCoverage) {
     return ["incomplete", `only ${formatPercent(head.coverage)} of its attempts were scored`];
@@ -102,7 +102,8 @@ function judgeScores(comparison, otherPValues) {
     return ["not_comparable", "a revised check judged one side, which could hide a regression"];
   }
   if (hasRealChange(comparison)) return ["improved"];
-  return [paired.changes.size + comparison.doubtfulChanges.size ? "no_clear_change" : "unchanged"];
+  if (paired.changes.size > 0 || comparison.doubtfulChanges.size > 0) return ["no_clear_change"];
+  return ["unchanged"];
 }
 
 /**

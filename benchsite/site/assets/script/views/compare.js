@@ -52,7 +52,7 @@ function startCompareView(view) {
 function offerSuggestions(view, catalog) {
   /** @type {[string, string][]} */
   const revisions = catalog.revisions.toReversed().map((revision) => {
-    return [revision.name ?? revision.id, `${revision.day} ${revision.description}`];
+    return [revision.name, `${revision.day} ${revision.description}`];
   });
   /** @type {[string, string][]} */
   const runs = catalog.runs.toReversed().map((run) => [run.id, `${run.suite} on ${run.model}`]);
@@ -85,9 +85,9 @@ function offerChoices(view, catalog) {
  */
 function findSide(typed, { revisions, runs }) {
   const name = typed.trim();
-  // A tag shares the id of its commit's step, so a step is looked for first.
-  let position = revisions.findIndex((revision) => revision.name === name);
-  if (position < 0) position = revisions.findIndex(({ id }) => id === name);
+  const position = revisions.findIndex((revision) => {
+    return revision.name === name || revision.reference === name;
+  });
   if (position >= 0) return { position };
 
   const id = name.toLowerCase();
@@ -146,7 +146,7 @@ function newestSide(catalog) {
 function describeSide({ run, position }, catalog) {
   if (run) return { name: run.id, word: run.id, content: drawRunLink(run) };
   const revision = catalog.revisions[position];
-  const name = revision.name ?? revision.id;
+  const { name } = revision;
   const description = drawName(revision.description);
   const subject = revision.isTag ? description : drawLink(`diffs/${revision.id}.html`, description);
   const content = joined(drawCode(name), " ", subject, drawMuted(` · ${revision.day}`));

@@ -53,7 +53,7 @@ function drawDiff(choice, diff, chosenItem) {
   }
   content.append(drawSettingChanges(comparisons));
   for (const [index, comparison] of comparisons.entries()) {
-    const hasChosenItem = chosenItem !== null && comparison.paired.changes.has(chosenItem);
+    const hasChosenItem = chosenItem !== null && isInBothRuns(chosenItem, comparison);
     const draw = () => drawComparison(comparison, chosenItem, comparisons.length > 1);
     const heading = createElement("h3", { id: `comparison-${index + 1}` }, titleOf(comparison));
     const isUnfolded = index < MAX_UNFOLDED_COMPARISONS || hasChosenItem;

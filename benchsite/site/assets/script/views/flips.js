@@ -25,6 +25,14 @@ function unclearedItems({ paired, trials }) {
 }
 
 /**
+ * @param {string} id
+ * @param {Comparison} comparison
+ */
+function isInBothRuns(id, { base, head }) {
+  return base !== null && base.items.has(id) && head.items.has(id);
+}
+
+/**
  * Return the lists of the items that flipped, and of those that could not be paired.
  *
  * @param {Comparison} comparison
@@ -41,7 +49,14 @@ function drawFlips(comparison, base, chosenItem) {
     ["Cleared as noise", itemsFound(comparison, "cleared")],
   ];
   const content = joined();
-  if (paired.changes.size > 0) content.append(explainMissingAnswers(base, head));
+  // An item that was edited has not flipped, but a link can still ask for its two answers.
+  const hasChosenItem = chosenItem !== null && isInBothRuns(chosenItem, comparison);
+  if (paired.changes.size > 0 || hasChosenItem) content.append(explainMissingAnswers(base, head));
+  if (hasChosenItem && !paired.changes.has(chosenItem)) {
+    const flip = drawFlip(comparison, base, chosenItem, true);
+    flip.classList.add("chosen");
+    content.append(createElement("h4", {}, "The chosen item"), flip);
+  }
   for (const [title, ids] of lists.filter(([, listed]) => listed.length > 0)) {
     content.append(createElement("h4", {}, `${title} (${formatNumber(ids.length)})`));
     // The item that the address names comes first, so that it is drawn however long the list is.
@@ -64,7 +79,12 @@ function drawFlips(comparison, base, chosenItem) {
       summary += `, ${formatNumber(failing.length)} failing`;
     }
     const suite = reason === "removed" ? base.suite : head.suite;
-    content.append(drawFold(summary, () => drawItemLinks(suite, unpaired[reason])));
+    const hasTwoAnswers = reason === "edited" || reason === "rejudged";
+    const drawList = () => {
+      if (!hasTwoAnswers) return drawItemLinks(suite, unpaired[reason]);
+      return drawInBatches(unpaired[reason], (id) => drawFlip(comparison, base, id, false));
+    };
+    content.append(drawFold(summary, drawList));
   }
   return content;
 }
@@ -139,6 +159,8 @@ function drawFlip({ head, paired, trials }, base, id, isOpen) {
   const title = joined(createElement("strong", {}, drawName(id)));
   if (headItem.group !== null) title.append(" ", drawMuted(drawName(headItem.group)));
   title.append(" ", drawBadge(baseItem.result), " → ", drawBadge(headItem.result));
+  const wasEdited = !isSameItem(baseItem, headItem);
+  if (wasEdited) title.append(" ", drawBadge({ label: "edited", tone: "plain" }));
   if (trials.get(id) === "confirmed") {
     title.append(" ", drawBadge({ label: "confirmed", tone: "bad" }));
   }
@@ -147,17 +169,32 @@ function drawFlip({ head, paired, trials }, base, id, isOpen) {
     const requests = [loadAnswers(base, baseItem), loadAnswers(head, headItem)];
     const [before, after] = await Promise.all(requests);
     // With repeats, the best attempt of the side that did better faces the other side's worst.
-    const headDidBetter = required(paired.changes.get(id)) > 0;
+    const headDidBetter = (paired.changes.get(id) ?? 0) > 0;
     const labels = base.model === head.model ? ["Base", "Head"] : [base.model, head.model];
     const baseAnswer = drawAnswer(labels[0], baseItem, before, headDidBetter ? "worst" : "best");
     const headAnswer = drawAnswer(labels[1], headItem, after, headDidBetter ? "best" : "worst");
     const address = viewAddress("item", { suite: head.suite, id });
     const history = drawParagraph(drawLink(address, "This item on every model and commit"));
-    const prompt = renderedHtml((after ?? before)?.promptHtml ?? "");
+    const prompt = drawPrompt(before, after, wasEdited);
     return joined(prompt, drawMarkedPair(baseAnswer, headAnswer), history);
   }
 
   return drawFold(title, drawAnswers, { isOpen, className: "card flip" });
+}
+
+/**
+ * Return an item's prompt or, if it was edited, both of its versions with their checks.
+ *
+ * @param {AnswersOfItem | undefined} before
+ * @param {AnswersOfItem | undefined} after
+ * @param {boolean} wasEdited
+ */
+function drawPrompt(before, after, wasEdited) {
+  if (!before || !after || !wasEdited) return renderedHtml((after ?? before)?.promptHtml ?? "");
+  const [baseVersion, headVersion] = [before, after].map(({ promptHtml, checksHtml }) => {
+    return createElement("div", {}, renderedHtml(promptHtml + checksHtml));
+  });
+  return drawMarkedPair(baseVersion, headVersion);
 }
 
 /**
