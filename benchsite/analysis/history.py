@@ -49,6 +49,8 @@ class Movement:
     model: str
     run: str
     """This is the id of the run that was judged."""
+    base_run: str | None = None
+    """This is the id of the run that it was compared with."""
     verdict: Verdict
     """This is "regressed" if any test found a regression."""
     finding: str | None = None
@@ -76,6 +78,7 @@ def summarize_comparison(comparison: Comparison) -> Movement:
         suite=run.suite,
         model=run.model,
         run=run.id,
+        base_run=comparison.base.run.id if comparison.base else None,
         verdict=comparison.summary_verdict,
         finding=_describe_finding(comparison),
         base_score=base_score,

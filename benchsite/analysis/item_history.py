@@ -11,10 +11,12 @@ from functools import cached_property
 
 from benchsite.analysis.history import Flakiness
 from benchsite.analysis.item_timeline import Arrival, ItemState, ItemTimeline
+from benchsite.records.confirmation import FindTrials, trials_between
 from benchsite.records.item import is_same_item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import RunKey
+from benchsite.records.trial import TrialResult
 
 _MIN_MODELS_THAT_AGREE = 2
 
@@ -44,9 +46,12 @@ class ModelHistory:
     """These are all the model's runs of the suite, oldest first."""
     stretches: Sequence[Stretch]
     """These are oldest first, and there is at least one."""
-    is_flaky: bool
+    has_flipped: bool
     """This is True if its score on the item has changed between runs with the same settings."""
     is_retired: bool
+    find_trials: FindTrials
+    """This gives the evidence that `benchsite confirm` gathered about a run."""
+    item_id: str
 
     @cached_property
     def _scored(self) -> list[Stretch]:
@@ -84,6 +89,32 @@ class ModelHistory:
                 break
             first_failure = stretch
         return first_failure
+
+    @cached_property
+    def trial_result(self) -> TrialResult | None:
+        """Return what `benchsite confirm` made of the present failure, if it looked at that."""
+        last_pass = self.last_pass
+        failure = self.failing_since
+        if last_pass is None or failure is None:
+            return None
+        base = self.arrivals[last_pass.last].stored.run
+        head = self.arrivals[failure.first].stored.run
+        for trial in trials_between(base, head, self.find_trials):
+            is_same_version = trial.fingerprint.startswith(failure.state.fingerprint)
+            if trial.item == self.item_id and is_same_version:
+                return trial.result
+        return None
+
+    @property
+    def is_flaky(self) -> bool:
+        """Return whether the model's result on the item is known to change by chance."""
+        return self.has_flipped or self.trial_result == "cleared"
+
+    @property
+    def unscored_since_latest(self) -> Stretch | None:
+        """Return the newest stretch if it has no score, although an earlier one has."""
+        newest = self.stretches[-1]
+        return None if newest is self.latest else newest
 
     @property
     def failed_with_edit(self) -> bool:
@@ -146,6 +177,16 @@ class ItemHistory:
         """Return the models on which the item is flaky."""
         return [model.model for model in self.models if model.is_flaky]
 
+    @property
+    def was_ever_passed(self) -> bool:
+        """Return whether any model has ever passed the item's present version."""
+        present = self.newest.stretches[-1].state
+        for model in self.models:
+            for stretch in model.stretches:
+                if stretch.state.passes and is_same_item(stretch.state, present):
+                    return True
+        return False
+
     @cached_property
     def unanimous_failures(self) -> list[ModelHistory]:
         """Return the models that have answered the item's present version, if none ever passes.
@@ -165,7 +206,13 @@ class ItemHistory:
 
 
 def item_history(
-    timeline: ItemTimeline, flakiness: Flakiness, suite: str, item_id: str, retired: Container[str]
+    suite: str,
+    item_id: str,
+    *,
+    timeline: ItemTimeline,
+    flakiness: Flakiness,
+    find_trials: FindTrials,
+    retired: Container[str],
 ) -> ItemHistory | None:
     """Return an item's history, or None if no run of the suite has had it."""
     models = []
@@ -178,8 +225,10 @@ def item_history(
             model=model,
             arrivals=timeline.arrivals[key],
             stretches=stretches,
-            is_flaky=flakiness.has_flipped(key, item_id, stretches[-1].state.fingerprint),
+            has_flipped=flakiness.has_flipped(key, item_id, stretches[-1].state.fingerprint),
             is_retired=model in retired,
+            find_trials=find_trials,
+            item_id=item_id,
         )
         models.append(history)
     if not models:

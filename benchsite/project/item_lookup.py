@@ -22,6 +22,7 @@ from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
 from benchsite.records.run import Run, StoredRun
 from benchsite.records.run_set import RunSet
+from benchsite.store.confirmations import StoredConfirmations
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,14 @@ def look_up_item(project: Project, suite_name: str, item_id: str) -> ItemReport:
             timeline.add(narrowed_step, narrowed)
             flakiness.add(narrowed)
 
-    history = item_history(timeline, flakiness, suite, item_id, project.config.retired)
+    history = item_history(
+        suite,
+        item_id,
+        timeline=timeline,
+        flakiness=flakiness,
+        find_trials=StoredConfirmations(project.results).find_trials,
+        retired=project.config.retired,
+    )
     if history is None:
         suite_runs = [bundle for bundle in bundles if bundle.run.suite == suite]
         raise _unknown_item_error(suite, item_id, suite_runs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from benchsite.records.names import short_commit
 from benchsite.records.run import RunKey, StoredRun
 
 NO_SUBJECT = "(no subject)"
@@ -110,8 +111,16 @@ class Step:
         return None if self.title in (self.subject, NO_SUBJECT) else self.title
 
     @property
+    def measured_commit(self) -> str | None:
+        """Return the id of the commit whose subject is `measured_change`, if there is one."""
+        commits = {stored.run.provenance.commit for stored in self.added}
+        return commits.pop() if self.measured_change and len(commits) == 1 else None
+
+    @property
     def description(self) -> str:
         """Return the words to show beside `name`, which say so if they are another commit's."""
+        if self.measured_commit:
+            return f"Results of {short_commit(self.measured_commit)}: {self.measured_change}"
         if self.measured_change:
             return f"Results of: {self.measured_change}"
         return self.title

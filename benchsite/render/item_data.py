@@ -46,6 +46,7 @@ def _model_data(report: ItemReport, model: ModelHistory) -> JsonObject:
         "retired": model.is_retired,
         "answered_old_version": report.history.answered_old_version(model),
         "began_to_fail": began_to_fail,
+        "trial": model.trial_result,
         "last_passed": _arrival_data(model.arrivals[last_pass.last]) if last_pass else None,
         "latest": _arrival_data(model.latest_arrival),
         "attempts": item_result_data(answer.result, answer.item, answer.outputs)["attempts"],
@@ -77,6 +78,7 @@ def _arrival_data(arrival: Arrival) -> JsonObject:
         "commit": step.commit,
         "name": step.name,
         "subject": step.subject,
-        "measured": step.measured_change,
-        "time": step.time.isoformat(),
+        "measured_commit": step.measured_commit,
+        "measured_subject": step.measured_change,
+        "finished": arrival.stored.run.provenance.finished.isoformat(),
     }

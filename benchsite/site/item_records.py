@@ -1,5 +1,6 @@
 """Reads all that a run has stored about each of its items, for a run whose answers are shown."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from benchsite.records.item import Item
@@ -16,11 +17,12 @@ class ItemRecord(NamedTuple):
     outputs: list[Output]
 
 
-def read_item_records(stored: StoredRun) -> list[ItemRecord]:
-    """Return a record for each of a run's items, in the run's order."""
-    inputs = stored.inputs()
-    outputs = stored.outputs()
+def read_item_records(stored: StoredRun, ids: Collection[str] | None = None) -> list[ItemRecord]:
+    """Return a record for each of a run's items, or for those with these ids, in their order."""
+    inputs = stored.inputs(ids)
+    outputs = stored.outputs(ids)
     records = []
-    for result in stored.items():
-        records.append(ItemRecord(result, inputs.get(result.id), outputs.get(result.id, [])))
+    for result in stored.items(ids):
+        if ids is None or result.id in ids:
+            records.append(ItemRecord(result, inputs.get(result.id), outputs.get(result.id, [])))
     return records

@@ -1,12 +1,14 @@
 """`benchsite item` follows one item across models and commits."""
 
+import shlex
+
 import pytest
 
 from benchsite.analysis.history import Flakiness
 from benchsite.analysis.item_history import item_history
 from benchsite.analysis.item_timeline import ItemTimeline
 from benchsite.records.run_set import Step
-from benchsite.render.views.item_history import turning_point
+from benchsite.render.views.item_history import item_command, turning_point
 from tests.cli.test_probe import probe
 from tests.support.runs import InMemoryRun
 from tests.support.server import adding
@@ -47,17 +49,19 @@ def test_it_finds_the_commit_at_which_an_item_began_to_fail(repo):
     failing = model_of(report, "a")
     assert (failing["status"], failing["attempts"][0]["output"]) == ("fail", "103")
     assert failing["began_to_fail"]["commit"] == broke
-    assert failing["began_to_fail"]["measured"] == "Shorten the prompt"
+    assert failing["began_to_fail"]["measured_subject"] == "Shorten the prompt"
+    change = repo.git("rev-parse", f"{broke}~1")
+    assert failing["began_to_fail"]["measured_commit"] == change
     assert failing["last_passed"]["commit"] == first
     history = [(stretch["status"], stretch["runs"]) for stretch in failing["history"]]
     assert history == [("pass", 1), ("error", 1), ("fail", 2), ("error", 1)]
     assert model_of(report, "b")["began_to_fail"] is None
 
     text = repo("item", "sums", "q2").out
-    assert f"Began to fail at {broke[:7]} Results of: Shorten the prompt" in text
-    assert "not scored in its newest run" in text
+    assert f"Began to fail at {broke[:7]} Results of {change[:7]}: Shorten the prompt" in text
+    assert "error server error. Last verdict: fail" in text
     assert "expected 3, got 103" in text
-    assert "| a | 🔴 fail |" in repo("item", "sums", "q2", "--markdown").out
+    assert "Last verdict: 🔴 fail |" in repo("item", "sums", "q2", "--markdown").out
 
 
 def test_it_marks_flaky_edited_and_removed_items(repo):
@@ -81,6 +85,32 @@ def test_it_marks_flaky_edited_and_removed_items(repo):
     assert "Began to fail when the item was edited" in repo("item", "sums", "q2").out
 
 
+def test_it_says_what_asking_again_found(repo):
+    first = measure(repo, "Begin")
+    repo.suite(system="Be terse.")
+    measure(repo, "Shorten the prompt", m={1, 2})
+    repo.server.script = lambda request: adding({1} if "terse" in request.system else ())(request)
+    repo("confirm", first, code=None)
+    reports = [repo.json("item", "sums", item_id) for item_id in ("q1", "q2")]
+    assert [(report["models"][0]["trial"], report["flaky"]) for report in reports] == [
+        ("confirmed", False),
+        ("cleared", True),
+    ]
+    assert "showed it to be noise" in repo("item", "sums", "q2").out
+
+
+def test_attempts_without_a_score_do_not_read_as_wrong_answers(plain):
+    plain.write("suites/sums.yaml", {"items": [{"id": "-a", "prompt": "Hi.", "scored": False}]})
+    plain.server.script = lambda _: "Hello. " * 1000
+    plain("run", "--repeats", 3)
+    command = shlex.split(item_command("sums", "-a"))[1:]
+    text = plain(*command).out
+    assert "skipped" in text
+    assert "passed" not in text
+    assert "characters left out" in text
+    assert "characters left out" not in plain("item", "--full", *command[1:]).out
+
+
 def test_an_item_is_removed_once_any_model_that_had_it_runs_without_it(repo):
     repo.configure(["a", "b"])
     measure(repo, "Begin")
@@ -95,7 +125,14 @@ def test_a_bare_total_and_a_revised_check_are_not_taken_for_changes_of_the_item(
         for stored in runs:
             time = stored.run.provenance.finished
             timeline.add(Step(id="", commit=None, subject="", time=time, added=[stored]), stored)
-        return item_history(timeline, Flakiness(), "s", "q0", retired=[])
+        return item_history(
+            "s",
+            "q0",
+            timeline=timeline,
+            flakiness=Flakiness(),
+            find_trials=lambda run: [],
+            retired=[],
+        )
 
     assert not history_of(
         InMemoryRun([1]), InMemoryRun([]).with_fields(totals_only=True)

@@ -63,6 +63,22 @@ def test_every_board_links_to_a_comparison_of_its_models(story, visit, root):
 
 
 @from_a_file
+def test_a_commit_is_found_by_its_subject_and_a_stale_base_is_named(story, measure, visit, root):
+    story.suite(40, system="Be kind.")
+    stale = measure("Be kind to one", "--model", "large", large={0})
+    story.suite(40, system="Be fair.")
+    measure("Be fair")
+    change = story.git("rev-parse", "HEAD~1")
+    story("build")
+    page = visit(f"compare.html?base=kind+to+one&head={change}")
+    text = wait_until_drawn(page).inner_text()
+    assert f"At {stale[:7]}, these results were already stale: sums on small." in text
+    assert "already stale" in story("diff", stale, "HEAD").out
+    page.goto(f"{root}/compare.html?base=results&head=HEAD")
+    assert "fits several" in wait_until_drawn(page).inner_text()
+
+
+@from_a_file
 def test_every_flip_has_both_answers_with_their_differences_marked(plain, visit):
     plain.suite(130)
     story = "Once upon a time. " * 1200
@@ -85,6 +101,8 @@ def test_every_flip_has_both_answers_with_their_differences_marked(plain, visit)
     assert answer.bounding_box()["height"] < 300
     last_flip.get_by_text("Show all 21,609 characters").click()
     assert answer.bounding_box()["height"] > 3000
+    reload_page(page)
+    assert wait_until_drawn(page).locator(".flip.chosen strong").inner_text() == "q129"
 
 
 @from_a_file
@@ -95,7 +113,7 @@ def test_an_items_page_outlives_recent_runs(story, measure, visit, root):
     page = visit("item.html?suite=sums&id=q2")
     drawn = wait_until_drawn(page)
     small = drawn.locator("tr", has_text="small").first
-    assert f"Began to fail at {story.steps[1][:7]} Results of: Shorten" in small.inner_text()
+    assert f"Began to fail at {story.steps[1][:7]} Results of " in small.inner_text()
     assert texts(drawn.locator(".answers pre")) == ["3", "103"]
     assert "What is 2 + 1?" in drawn.inner_text()
     assert "number value: 3" in drawn.inner_text()
@@ -106,6 +124,12 @@ def test_an_items_page_outlives_recent_runs(story, measure, visit, root):
     flip = wait_until_drawn(page).locator(".flip.chosen")
     assert "The answer is not on this site" in flip.inner_text()
     assert "--full" in page.locator(".drawn").inner_text()
+
+    # The run before is no longer recent, but the newest run's diff has its answer to this item.
+    page.goto(f"{root}/item.html?suite=sums&id=q30")
+    wait_until_drawn(page).get_by_role("link", name="Before and after").click()
+    wait_until_drawn(page).locator(".flip.chosen mark").first.wait_for()
+    assert texts(page.locator(".flip.chosen .pair pre")) == ["31", "131"]
 
     page.goto(f"{root}/item.html?suite=sums")
     headings = texts(wait_until_drawn(page).locator("h3"))
@@ -197,6 +221,8 @@ def test_from_the_overview_to_the_two_answers_by_keyboard_on_a_phone(
         with page.expect_navigation():
             page.keyboard.press("Enter")
 
+    press_until_focused(page, "Go to the latest changes")
+    page.keyboard.press("Enter")
     follow("regressed")
     assert page.locator("h1").inner_text() == "Shorten the prompt"
     follow("history")

@@ -23,7 +23,7 @@ DIFF_IN_THE_BROWSER = """async (query) => {
   return {
     text: drawn.textContent,
     verdict: diff.verdict,
-    overall: diff.overall && (({ count, ...overall }) => overall)(diff.overall),
+    overall: diff.overall && (({ count, level, ...overall }) => overall)(diff.overall),
     comparisons: diff.comparisons.map((comparison) => ({
       base: comparison.base?.id ?? null,
       head: comparison.head.id,

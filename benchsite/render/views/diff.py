@@ -168,7 +168,7 @@ def _section_content(comparison: Comparison, detail: Detail) -> Iterator[Block]:
 def overview_table(comparisons: Sequence[Comparison], detail: Detail) -> Table:
     """Return a table with the verdict and main figures of each comparison."""
     columns = [
-        Column("Verdict"),
+        Column("Verdict", wraps=detail.is_site_page),
         Column("Suite"),
         Column("Model"),
         *numeric_columns(*base_and_head_titles(detail)),

@@ -4,6 +4,7 @@ The site's page of an item, which the browser draws, takes its sentences from he
 is a series of one model's runs in which the item had the same result.
 """
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -52,17 +53,19 @@ def item_marks(history: ItemHistory, common_wrong_answer: str | None) -> list[Ma
         answer = common_wrong_answer
         if len(answer) > _MAX_QUOTED_ANSWER_CHARS:
             answer = answer[:_MAX_QUOTED_ANSWER_CHARS] + "…"
-        sentence = (
-            f'All {model_count} models give the same answer, "{answer}". '
-            "That often means that the expected answer is wrong."
-        )
+        hint = "That often means that the expected answer is wrong."
+        if history.was_ever_passed:
+            hint = "It has been passed before, so look first at what changed since."
+        sentence = f'All {model_count} models give the same answer, "{answer}". {hint}'
         marks.append(Mark("Every model fails in the same way", "bad", sentence))
     elif model_count:
-        sentence = f"None of {model_count} models passes. It is hard, or its checks are wrong."
+        sentence = f"None of {model_count} models passes it now."
+        if not history.was_ever_passed:
+            sentence = f"None of {model_count} models passes. It is hard, or its checks are wrong."
         marks.append(Mark("Every model fails", "warn", sentence))
     if history.flaky_models:
         models = ", ".join(history.flaky_models)
-        sentence = f"Its result has changed between runs with the same settings, on {models}."
+        sentence = f"Its result has changed with no change in the settings, on {models}."
         marks.append(Mark("Flaky", "warn", sentence))
     if history.was_edited:
         sentence = "It has had several versions, and a diff does not compare one with another."
@@ -82,7 +85,12 @@ def turning_point(model: ModelHistory) -> tuple[str, Stretch | None]:
     if not model.is_failing:
         return "", None
     if model.last_pass is None:
-        return "Has never passed", None
+        has_passed_some = any(stretch.state.passes for stretch in model.stretches)
+        return "Has never passed every attempt" if has_passed_some else "Has never passed", None
+    if model.trial_result == "cleared":
+        return "Asking again showed it to be noise that it fell at", model.failing_since
+    if model.trial_result == "confirmed":
+        return "Asking again confirmed that it broke at", model.failing_since
     if model.failed_with_edit:
         return "Began to fail when the item was edited, at", model.failing_since
     if model.failing_since and model.failing_since.follows_revision:
@@ -97,25 +105,31 @@ def model_remarks(history: ItemHistory, model: ModelHistory) -> list[str]:
         remarks.append("flaky")
     if history.answered_old_version(model):
         remarks.append("answered an earlier version")
-    if model.latest is not model.stretches[-1]:
-        remarks.append("not scored in its newest run")
     if model.is_retired:
         remarks.append("retired")
     return remarks
 
 
-def item_view(report: ItemReport) -> Iterator[Block]:
-    """Yield the whole report of an item."""
+def item_command(suite: str, item_id: str) -> str:
+    """Return the command that shows an item. A name that looks like an option follows "--"."""
+    separator = ["--"] if suite.startswith("-") or item_id.startswith("-") else []
+    return shlex.join(["benchsite", "item", *separator, suite, item_id])
+
+
+def item_view(report: ItemReport, max_chars: int | None) -> Iterator[Block]:
+    """Yield the whole report of an item. Each text is shortened to `max_chars`, unless None."""
     history = report.history
     yield Heading(1, f"{history.item_id} in {history.suite}")
     for mark in item_marks(history, report.common_wrong_answer):
         yield Paragraph((Badge(mark.label, mark.tone), f": {mark.sentence}"))
     yield _models_table(history)
-    yield from _prompt_and_checks(report)
+    for model_history in history.models:
+        yield from _advice_on_unscored_run(model_history)
+    yield from _prompt_and_checks(report, max_chars)
     if any(answer.outputs for answer in report.answers.values()):
         yield Heading(2, "Latest answers")
         for model, answer in report.answers.items():
-            yield from _answer_quotes(model, answer)
+            yield from _answer_quotes(model, answer, max_chars)
     yield Heading(2, "Verdicts over commits")
     for model_history in history.models:
         yield from _stretches_table(model_history)
@@ -130,21 +144,40 @@ def _models_table(history: ItemHistory) -> Table:
         if stretch is not None:
             since = (words, " ", _commit(model.arrivals[stretch.first]))
         remarks = ", ".join(model_remarks(history, model))
-        row: list[Inline] = [model.model, state_badge(model.latest.state), since, remarks]
+        row: list[Inline] = [model.model, _latest_result(model), since, remarks]
         rows.append(row)
     columns = [Column("Model"), Column("Latest"), Column("Since", wraps=True), Column("Notes")]
     return Table(columns, rows).without_empty_columns("")
+
+
+def _advice_on_unscored_run(model: ModelHistory) -> Iterator[Block]:
+    """Yield the command that says why a model's newest run has no score, if it has none."""
+    if model.unscored_since_latest is not None:
+        run_id = model.last_asked.stored.run.id
+        command = shlex.join(["benchsite", "show", run_id, f"--item={model.item_id}"])
+        yield Paragraph(Muted((f"For why {model.model} has no score, run ", Code(command), ".")))
+
+
+def _latest_result(model: ModelHistory) -> Inline:
+    """Return a model's latest verdict, after the error of its newest run if that has no score."""
+    verdict = state_badge(model.latest.state)
+    unscored = model.unscored_since_latest
+    if unscored is None:
+        return verdict
+    reason = figures.humanize(unscored.state.reason or "")
+    return state_badge(unscored.state), f" {reason}. Last verdict: ", verdict
 
 
 def _commit(arrival: Arrival) -> Inline:
     """Return the id, if it has one, and the subject of the commit that brought in a run."""
     step = arrival.step
     if step.name is None:
-        return step.description
+        day = figures.day(arrival.stored.run.provenance.finished)
+        return f"a run of {day} ({step.description})"
     return Code(step.name), f" {step.description}"
 
 
-def _prompt_and_checks(report: ItemReport) -> Iterator[Block]:
+def _prompt_and_checks(report: ItemReport, max_chars: int | None) -> Iterator[Block]:
     """Yield the item's present prompt and checks, or the reason why they cannot be shown."""
     source = report.source_of_prompt
     if source is None or source.item is None:
@@ -154,20 +187,21 @@ def _prompt_and_checks(report: ItemReport) -> Iterator[Block]:
             yield Paragraph(Muted("The runs that asked this item last no longer have its prompt."))
         return
     yield Heading(2, "Prompt and checks")
-    yield from prompt_quotes(source.item, suite_system_prompt=None, max_chars=None)
+    yield from prompt_quotes(source.item, suite_system_prompt=None, max_chars=max_chars)
     yield from media_quotes(source.item.options, "Attached")
-    if source.item.checks:
-        yield Bullets(describe_checks(source.item))
+    checks = describe_checks(source.item)
+    if checks:
+        yield Bullets(checks)
 
 
-def _answer_quotes(model: str, answer: LatestAnswer) -> Iterator[Block]:
+def _answer_quotes(model: str, answer: LatestAnswer, max_chars: int | None) -> Iterator[Block]:
     """Yield a quote of each of the attempts that a model last made."""
     if not answer.outputs:
         yield Paragraph((model, Muted(": the answer was pruned")))
     for attempt, output in zip(answer.result.attempts, answer.outputs, strict=False):
         attempt_number = output.repeat + 1 if len(answer.outputs) > 1 else None
         label = (model, Muted(f", {numbered_label('answer', attempt_number)}"))
-        yield answer_quote(label, answer.item, attempt, output, max_chars=None)
+        yield answer_quote(label, answer.item, attempt, output, max_chars=max_chars)
 
 
 def _stretches_table(model: ModelHistory) -> Iterator[Block]:
@@ -179,7 +213,7 @@ def _stretches_table(model: ModelHistory) -> Iterator[Block]:
         if stretch.follows_edit:
             result = (result, " after an edit")
         reason = figures.humanize(stretch.state.reason or "")
-        day = figures.day(arrival.step.time)
+        day = figures.day(arrival.stored.run.provenance.finished)
         rows.append([result, reason, figures.number(stretch.runs), day, _commit(arrival)])
     columns = [Column("Result"), Column("Reason"), Column("Runs", numeric=True)]
     columns += [Column("From"), Column("Commit", wraps=True)]

@@ -102,7 +102,8 @@ def result_badge(result: ItemResult) -> Inline:
 def badge_of_result(status: str, score: float | None, passes: int, attempts: int) -> Badge:
     """Return `result_badge` for an item's worst status, its mean score and its counts."""
     badge = status_badge(status)
-    if attempts > 1:
+    # Attempts of which none was scored must not read as wrong answers.
+    if attempts > 1 and score is not None:
         return Badge(f"{passes} of {attempts} passed", badge.tone)
     if score in (None, 0, 1):
         return badge
@@ -170,6 +171,8 @@ def describe_checks(item: Item) -> list[Inline]:
     """Return a line for each of the item's checks, with all of its options."""
     lines: list[Inline] = []
     for check in item.checks:
+        if check == {"type": "imported"}:
+            continue  # It only stands for the other tool's verdict.
         options = []
         for name, value in check.items():
             if name != "type":

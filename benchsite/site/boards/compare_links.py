@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from benchsite.records.run_set import Step
 from benchsite.render.blocks import Code, Inline, Navigation, ScriptLink
+from benchsite.render.views.item_history import item_command
 from benchsite.site.addresses import COMPARE, item_address, step_reference, view_address
 
 
@@ -29,5 +30,6 @@ def board_links(
     target = view_address(COMPARE, head=commit)
     links.append(ScriptLink("Compare any two commits", target))
     if suite is not None and step is None:
-        links.append(ScriptLink("Follow an item", item_address(suite)))
+        otherwise = ("To follow an item: ", Code(item_command(suite, "ID")))
+        links.append(ScriptLink("Follow an item", item_address(suite), otherwise))
     return Navigation(f"More on {name}", links)

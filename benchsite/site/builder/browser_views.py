@@ -32,7 +32,8 @@ def write_browser_views(state: BuildState, key_of_runs: Callable[[Sequence[Run]]
         step_ids = [context.timeline.entry_of(stored.run.id).step.id for stored in runs]
         runs_key = key_of_runs([stored.run for stored in runs])
         cache_key = key_of(runs_key, "items", suite, step_ids, state.answers_shown(runs))
-        state.cache.write_if_changed(cache_key, partial(item_files, suite, context))
+        make_files = partial(item_files, suite, state.source.find_trials, context)
+        state.cache.write_if_changed(cache_key, make_files)
 
 
 def _write_file(file: DataFile, state: BuildState) -> None:

@@ -21,7 +21,7 @@ from benchsite.site.builder.revisions import Revisions
 from benchsite.site.builder.state import BuildState
 from benchsite.site.cache import Files, StepSummary, key_of
 from benchsite.site.item_records import read_item_records
-from benchsite.site.page_data.answers import answer_files
+from benchsite.site.page_data.answers import answer_files, earlier_answer_files
 from benchsite.site.page_data.runs import run_files
 from benchsite.site.pages.capabilities import published_capabilities
 from benchsite.site.pages.diff import step_diff_page
@@ -44,6 +44,7 @@ class HistoryPages:
         self._build_leaderboard = lru_cache(maxsize=2 * suite_count)(build_leaderboard)
         self._past_boards = PastBoards(state.context)
         self._revisions = Revisions(state)
+        self._runs_by_id = {bundle.run.id: bundle for bundle in state.source.bundles}
         self.latest_standings: Standings | None = None
         """For as long as these are kept, later standings can reuse their paired tests."""
 
@@ -104,6 +105,7 @@ class HistoryPages:
 
         def step_pages() -> Files:
             yield from step_diff_page(entry, neighbours, get_diff(), self._context)
+            yield from self._earlier_answer_files(get_diff())
             settings = get_settings()
             standings = build_standings(after, settings, build=self._build_leaderboard)
             self.latest_standings = standings
@@ -117,6 +119,9 @@ class HistoryPages:
         # The diff links to the items of both the new runs and the runs that they replace.
         changed_keys = {stored.run.key for stored in step.added}
         linked_runs = [stored for stored in after.runs if stored.run.key in changed_keys]
+        # An older run may have stood for the base, if it matched the files of that time.
+        base_ids = [movement.base_run for movement in entry.summary.movements]
+        linked_runs += [self._runs_by_id[run_id] for run_id in base_ids if run_id]
         next_step_id = neighbours.next.id if neighbours.next else None
         pages_key = key_of(key, "step", next_step_id, self._state.answers_shown(linked_runs))
         self._cache.write_if_changed(pages_key, step_pages)
@@ -124,6 +129,14 @@ class HistoryPages:
         for stored in step.new_runs:
             run_key = key_of(key, "run", stored.run.id, self._state.answers_shown([stored]))
             self._cache.write_if_changed(run_key, partial(self._run_files, stored))
+
+    def _earlier_answer_files(self, diff: Diff) -> Files:
+        """Yield, for the browser, those of a diff's answers that are in no run's own files."""
+        shows_answers = self._context.links.shows_answers
+        for comparison in diff.comparisons:
+            base = comparison.base
+            if base and shows_answers(comparison.head.run) and not shows_answers(base.run):
+                yield from earlier_answer_files(comparison, self._context.templates)
 
     def _run_files(self, stored: StoredRun) -> Files:
         """Yield a run's pages, and the data from which the browser draws its part of a view."""

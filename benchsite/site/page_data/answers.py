@@ -6,6 +6,8 @@ escaped in one place, and a project's own templates apply to them.
 
 from collections.abc import Iterable, Sequence
 
+from benchsite.analysis.comparison import Comparison
+from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.run import Run
 from benchsite.render.blocks import Block, Bullets, Fold, Quote
 from benchsite.render.templating import Templates
@@ -20,8 +22,8 @@ from benchsite.render.views.items import (
 from benchsite.render.writers.html import write_html
 from benchsite.site.addresses import ITEM
 from benchsite.site.cache import Files
-from benchsite.site.item_records import ItemRecord
-from benchsite.site.page_data.files import JsonObject, data_file
+from benchsite.site.item_records import ItemRecord, read_item_records
+from benchsite.site.page_data.files import DataFile, JsonObject, data_file
 
 _ATTEMPTS_PER_FILE = 50
 
@@ -38,17 +40,40 @@ def answer_file_name(run: Run, position: int) -> str:
 
 def answer_files(run: Run, records: Sequence[ItemRecord], templates: Templates) -> Files:
     """Yield the files that together have all of a run's items."""
-    system_prompt = run.settings.setup.system
-    system_blocks = (
-        [Fold("System prompt", [Quote("System", system_prompt)])] if system_prompt else []
-    )
-    system_html = _html(system_blocks, templates)
     item_count = items_per_answer_file(run)
     for start in range(0, len(records), item_count):
-        items = []
-        for record in records[start : start + item_count]:
-            items.append(_item_data(record, system_prompt, templates))
-        yield data_file(answer_file_name(run, start), {"systemHtml": system_html, "items": items})
+        name = answer_file_name(run, start)
+        yield _answer_file(name, run, records[start : start + item_count], templates)
+
+
+def earlier_answer_files(comparison: Comparison, templates: Templates) -> Files:
+    """Yield the base's answers to the items that flipped, for a base that has no files of its own.
+
+    A commit's diff shows just these answers, for as long as its own run is recent.
+    """
+    base = comparison.base
+    head = comparison.head
+    flipped_ids = comparison.paired.score_changes.keys()
+    if base is None or not flipped_ids:
+        return
+    head_items = scores_by_item(head)
+    records_by_name: dict[str, list[ItemRecord]] = {}
+    for record in read_item_records(base, flipped_ids):
+        own_file = answer_file_name(head.run, head_items[record.result.id].position)
+        records_by_name.setdefault(f"{own_file}-{base.run.id}", []).append(record)
+    for name, records in records_by_name.items():
+        yield _answer_file(name, base.run, records, templates)
+
+
+def _answer_file(
+    name: str, run: Run, records: Sequence[ItemRecord], templates: Templates
+) -> DataFile:
+    system_prompt = run.settings.setup.system
+    system_blocks = []
+    if system_prompt:
+        system_blocks.append(Fold("System prompt", [Quote("System", system_prompt)]))
+    items = [_item_data(record, system_prompt, templates) for record in records]
+    return data_file(name, {"systemHtml": _html(system_blocks, templates), "items": items})
 
 
 def _item_data(record: ItemRecord, system_prompt: str | None, templates: Templates) -> JsonObject:

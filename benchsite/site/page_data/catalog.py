@@ -78,6 +78,7 @@ class _Catalog:
     def _run_data(self, stored: StoredRun) -> JsonObject:
         """Return what is needed to choose a run, without loading its own file."""
         run = stored.run
+        movement = self._context.timeline.entry_of(run.id).movement_of(run.id)
         data = {
             "id": run.id,
             "suite": run.suite,
@@ -92,7 +93,7 @@ class _Catalog:
             "whenMatched": self._periods.when_matched(run),
             "hasAnswers": self._context.links.shows_answers(run),
             "whyHidden": self._context.why_text_is_hidden(run),
-            "step": self._context.timeline.entry_of(run.id).step.id,
+            "diffBase": movement.base_run if movement else None,
         }
         base_stand_ins = selection.stand_ins_for(run, self._stand_ins)
         if base_stand_ins:
@@ -117,6 +118,7 @@ class _Catalog:
             "reference": step_reference(step),
             "word": shlex.quote(step.name) if step.name else None,
             "commit": step.commit,
+            "measuredCommit": step.measured_commit,
             "isTag": step.is_tag,
             "isBetweenSteps": step.is_tag and step.commit not in self._step_commits,
             "description": one_line(step.description),

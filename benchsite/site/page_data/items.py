@@ -3,7 +3,6 @@
 One file holds the histories of many items, so that a large suite does not need a file for each.
 """
 
-import shlex
 from collections.abc import Sequence
 
 from benchsite.analysis.item_history import (
@@ -14,6 +13,7 @@ from benchsite.analysis.item_history import (
 )
 from benchsite.analysis.item_timeline import Arrival, ItemState
 from benchsite.analysis.pairing import scores_by_item
+from benchsite.records.confirmation import FindTrials
 from benchsite.records.names import safe_name
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
@@ -22,6 +22,7 @@ from benchsite.render import figures
 from benchsite.render.text import one_line
 from benchsite.render.views.item_history import (
     Mark,
+    item_command,
     item_marks,
     model_remarks,
     state_badge,
@@ -45,7 +46,6 @@ def suites_file(context: Context) -> DataFile:
     for suite in context.timeline.items.suites():
         entry = {
             "name": suite,
-            "word": shlex.quote(suite),
             "names": context.settings.suite_names(suite),
             "title": one_line(context.suite_title(suite)),
             "page": f"{suite_address(suite)}.html",
@@ -59,13 +59,18 @@ def _suite_file_name(suite: str) -> str:
     return f"items/{safe_name(suite)}/list"
 
 
-def item_files(suite: str, context: Context) -> Files:
+def item_files(suite: str, find_trials: FindTrials, context: Context) -> Files:
     """Yield the files of one suite's items. The timeline must be complete."""
     timeline = context.timeline
     histories = []
     for item_id in timeline.items.item_ids(suite):
         history = item_history(
-            timeline.items, timeline.flakiness, suite, item_id, context.settings.retired
+            suite,
+            item_id,
+            timeline=timeline.items,
+            flakiness=timeline.flakiness,
+            find_trials=find_trials,
+            retired=context.settings.retired,
         )
         assert history is not None
         histories.append(history)
@@ -126,7 +131,7 @@ def _marked_items(
     positions_by_label: dict[str, list[int]] = {}
     for position, history in enumerate(histories):
         labels = [mark.label for mark in marks[position]]
-        if any(model.is_failing and model.last_pass for model in history.models):
+        if any(_began_to_fail(model) for model in history.models):
             labels.append("Began to fail on some model")
         for label in labels:
             positions_by_label.setdefault(label, []).append(position)
@@ -134,6 +139,11 @@ def _marked_items(
         {"label": label, "items": positions}
         for label, positions in sorted(positions_by_label.items())
     ]
+
+
+def _began_to_fail(model: ModelHistory) -> bool:
+    """Return whether a model used to pass the item, and fails it now for more than noise."""
+    return model.is_failing and model.last_pass is not None and model.trial_result != "cleared"
 
 
 def _arrival_data(arrival: Arrival) -> JsonObject:
@@ -144,7 +154,7 @@ def _arrival_data(arrival: Arrival) -> JsonObject:
         "step": step.id,
         "name": step.name,
         "description": one_line(step.description),
-        "day": figures.day(step.time),
+        "day": figures.day(arrival.stored.run.provenance.finished),
     }
 
 
@@ -162,7 +172,7 @@ class _HistoryEncoder:
         for label, tone, sentence in marks:
             marks_data.append({"label": label, "tone": tone, "sentence": one_line(sentence)})
         return {
-            "word": shlex.quote(history.item_id),
+            "command": item_command(history.suite, history.item_id),
             "marks": marks_data,
             "models": [self._model_data(history, model) for model in history.models],
         }
@@ -174,10 +184,12 @@ class _HistoryEncoder:
             stretches.append([result, stretch.first, stretch.runs, int(stretch.follows_edit)])
         words, failure = turning_point(model)
         last_pass = model.last_pass
+        unscored = model.unscored_since_latest
         return {
             "name": model.model,
             "result": self._result_position(model.latest.state),
             "latest": model.latest.last,
+            "unscored": unscored and [self._result_position(unscored.state), unscored.last],
             "answerFile": self._answer_file(model.latest_arrival.stored, history.item_id),
             "isOutdated": history.answered_old_version(model),
             "remarks": model_remarks(history, model),

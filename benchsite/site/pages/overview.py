@@ -45,6 +45,7 @@ from benchsite.site.context import Context
 from benchsite.site.source import Source
 
 _MAX_UNFOLDED_ROWS = 12
+_LATEST_CHANGES_ANCHOR = "latest-changes"
 _MAX_LATEST_CHANGES = 12
 
 
@@ -72,7 +73,11 @@ def _introduction(source: Source, context: Context) -> Iterator[Block]:
     runs = figures.count(len(source.bundles), "run")
     commits = figures.count(len(context.timeline.entries), "commit")
     newest_day = figures.day(_newest_run_time(source))
-    yield Paragraph(Muted(f"{runs} in {commits}. The newest is from {newest_day}."))
+    totals: Inline = f"{runs} in {commits}. The newest is from {newest_day}."
+    if any(context.timeline.movements_newest_first()):
+        # This takes a keyboard past the overall standing, which may have hundreds of links.
+        totals = (totals, " ", Link("Go to the latest changes", f"#{_LATEST_CHANGES_ANCHOR}"))
+    yield Paragraph(Muted(totals))
     if any(bundle.run.provenance.origin == "replayed" for bundle in source.bundles):
         notice = "These answers were replayed from a recording. No model was called."
         yield Paragraph(notice, "plain")
@@ -129,7 +134,7 @@ def _latest_changes(context: Context) -> Iterator[Block]:
         Column("Commit", wraps=True),
         Column("Date"),
     ]
-    yield Heading(2, "Latest changes")
+    yield Heading(2, "Latest changes", _LATEST_CHANGES_ANCHOR)
     yield Table(columns, rows, sortable=True).without_empty_columns(figures.UNKNOWN)
     yield Paragraph(Link("Full history", HISTORY))
 

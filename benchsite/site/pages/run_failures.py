@@ -27,7 +27,7 @@ FAILED_STATUSES = ("fail", "error")
 """An item with one of these as its worst status is in the list. They are in the list's order."""
 
 _MAX_UNFOLDED_FAILURES = 30
-_MAX_EXPLANATION_CHARACTERS = 160
+_MAX_EXPLANATION_CHARACTERS = 300
 
 
 def explained_failures(

@@ -3,7 +3,8 @@
 
 /** @typedef {"good" | "bad" | "warn" | "plain"} Tone */
 /** @typedef {[first: number, last: number]} Period Positions of revisions. */
-/** @typedef {{name: string, word: string, names: string[]}} Named `word` is quoted for a shell. */
+/** @typedef {{name: string, names: string[]}} Names `names` has the former ones too. */
+/** @typedef {Names & {word: string}} Named `word` is the name, quoted for a shell. */
 /** @typedef {{name: string, base: string | null, head: string | null}} SettingChange */
 
 /**
@@ -34,7 +35,7 @@
  * @property {Period[]} whenMatched When they would have measured just what it did.
  * @property {boolean} hasAnswers
  * @property {string | null} whyHidden Why the site may not show its text, if it may not.
- * @property {string} step The id of the revision that added it.
+ * @property {string | null} diffBase The run that its own commit's diff compares it with.
  * @property {number[]} [baseStandIns] Rescored copies that may take its place as a base.
  * @property {number[]} [headStandIns] Those that may take its place as a head.
  */
@@ -46,6 +47,7 @@
  * @property {string} reference What stands for it in the site's own links.
  * @property {string | null} word What `benchsite diff` calls it, if anything.
  * @property {string | null} commit
+ * @property {string | null} measuredCommit The commit that its runs measured, if that is another.
  * @property {boolean} isTag
  * @property {boolean} isBetweenSteps It is a tag on a commit that added no runs.
  * @property {string} description
@@ -144,7 +146,7 @@
  * @property {number} worst
  */
 
-/** @typedef {Named & {title: string, page: string, file: string}} SuiteEntry */
+/** @typedef {Names & {title: string, page: string, file: string}} SuiteEntry */
 
 /**
  * @typedef {object} SuiteItems
@@ -168,7 +170,7 @@
 
 /**
  * @typedef {object} ItemHistory
- * @property {string} word
+ * @property {string} command
  * @property {{label: string, tone: Tone, sentence: string}[]} marks
  * @property {ModelHistory[]} models
  */
@@ -178,6 +180,7 @@
  * @property {string} name
  * @property {number} result Its latest result.
  * @property {number} latest The arrival that has that result.
+ * @property {[result: number, arrival: number] | null} unscored A newer run that has no score.
  * @property {string | null} answerFile
  * @property {boolean} isOutdated
  * @property {string[]} remarks
@@ -238,4 +241,18 @@ function requestData(name) {
     script.addEventListener("error", finish);
     document.head.append(script);
   });
+}
+
+/**
+ * Return an item's prompt and answers from a file of answers, or undefined if there is no file.
+ *
+ * @param {string | null} fileName
+ * @param {string} itemId
+ */
+async function loadAnswers(fileName, itemId) {
+  if (fileName === null) return undefined;
+  /** @type {AnswerFile} */
+  const { systemHtml, items } = await loadData(fileName);
+  const answers = items.find(({ id }) => id === itemId);
+  return answers && { ...answers, systemHtml };
 }

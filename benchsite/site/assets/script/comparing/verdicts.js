@@ -22,6 +22,7 @@ const OVERALL_SHARE = 0.2;
  * @property {number} delta
  * @property {[number, number]} interval
  * @property {number} p
+ * @property {number} level The p-value that it takes to be significant.
  * @property {Verdict} verdict
  * @property {number} count How many comparisons it covers.
  */
@@ -81,8 +82,14 @@ function judgeComparison(comparison, otherPValues) {
   }
   if (!base) return ["new"];
   if (comparison.conflict) return ["not_comparable", comparison.conflict];
-  if (retainedShare(base, unpaired) < gates.minCoverage - FLOAT_TOLERANCE || paired.pairs === 0) {
-    return ["not_comparable", "too few items are the same, and scored, on both sides"];
+  const retained = retainedShare(base, unpaired);
+  if (retained < gates.minCoverage - FLOAT_TOLERANCE && paired.pairs > 0) {
+    const share = `only ${formatPercent(retained)} of the base's scored items remain unedited`;
+    const counts = `${unpaired.edited.length} edited, ${unpaired.removed.length} removed`;
+    return ["not_comparable", `${share} (${counts})`];
+  }
+  if (paired.pairs === 0) {
+    return ["not_comparable", "no item is the same, and scored, on both sides"];
   }
   if (hasRealChange(comparison) && paired.delta < 0) return ["regressed"];
 
@@ -231,8 +238,10 @@ function overallChange(comparisons) {
   );
   const alpha = Math.min(...tested.map(({ gates }) => gates.alpha));
   const minDrop = meanOf(bySuite.map(([first]) => first.gates.minDrop));
-  const verdict = oneSidedVerdict(pooled, alpha * OVERALL_SHARE, minDrop);
-  return { delta: pooled.delta, interval, p: pooled.oneSidedP, verdict, count: tested.length };
+  const level = alpha * OVERALL_SHARE;
+  const verdict = oneSidedVerdict(pooled, level, minDrop);
+  const { delta, oneSidedP } = pooled;
+  return { delta, interval, p: oneSidedP, level, verdict, count: tested.length };
 }
 
 /**
@@ -273,7 +282,7 @@ function furtherRegressions(comparison) {
   const { verdict, paired, slices, gates } = comparison;
   const findings = [];
   if (verdict !== "regressed" && hasRealChange(comparison) && paired.delta < 0) {
-    findings.push("the items that can be compared fell");
+    findings.push("the rest regressed");
   }
   const brokenCount = itemsFound(comparison, "confirmed").length;
   if (brokenCount > gates.maxBroken && verdict !== "improved") {

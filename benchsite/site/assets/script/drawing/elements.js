@@ -158,6 +158,26 @@ function drawProblem(error) {
 }
 
 /**
+ * This is the address's query for the view that is drawn, or is being drawn.
+ *
+ * @type {string | null}
+ */
+let drawnQuery = null;
+
+/**
+ * Add to the address something that the view already shows, without drawing it again.
+ *
+ * @param {string} name
+ * @param {string} value
+ */
+function noteInAddress(name, value) {
+  const parameters = new URLSearchParams(location.search);
+  parameters.set(name, value);
+  drawnQuery = parameters.toString();
+  history.replaceState(null, "", `?${drawnQuery}`);
+}
+
+/**
  * Make a view follow the address. `draw` returns its content and a line that says what it shows.
  *
  * @param {HTMLElement} view
@@ -167,20 +187,18 @@ function keepViewDrawn(view, draw) {
   const drawn = findElement(view, ".drawn", HTMLElement);
   const progress = findElement(view, ".progress", HTMLElement);
   const pageTitle = document.title;
-  /** @type {string | null} */
-  let latestQuery = null;
   view.hidden = false;
 
   followAddress(async (parameters) => {
     const query = parameters.toString();
-    if (query === latestQuery) return; // Only the anchor has changed.
-    latestQuery = query;
+    if (query === drawnQuery) return; // Only the anchor has changed.
+    drawnQuery = query;
     progress.textContent = "Loading…";
     view.ariaBusy = "true";
     const { content, title } = await draw(parameters).catch((error) => {
       return { content: drawProblem(error), title: "" };
     });
-    if (query !== latestQuery) return; // The reader has moved on meanwhile.
+    if (query !== drawnQuery) return; // The reader has moved on meanwhile.
     drawn.replaceChildren(content);
     progress.textContent = title || (drawn.firstElementChild?.textContent ?? "");
     document.title = title ? `${title} · ${pageTitle}` : pageTitle;
@@ -234,7 +252,7 @@ function addOptions(list, options) {
 /**
  * Return the suite or the model that has, or once had, a name. Throw ReaderError if there is none.
  *
- * @template {Named} Entry
+ * @template {Names} Entry
  * @param {Entry[]} entries
  * @param {string} name
  * @param {string} noun

@@ -4,6 +4,7 @@
 // `at`. With `item`, that item's two answers are opened.
 
 const MIN_ID_CHARACTERS = 4;
+const MAX_STALE_RUNS_NAMED = 5;
 
 /**
  * @typedef {object} Choice
@@ -11,6 +12,7 @@ const MIN_ID_CHARACTERS = 4;
  * @property {Match[]} matches
  * @property {string | null} command It prints the same diff, if any command can name the sides.
  * @property {[label: string, value: Content][]} facts
+ * @property {string[]} warnings
  * @property {string} whyEmpty This explains a choice that has no matches.
  */
 
@@ -83,31 +85,55 @@ function offerChoices(view, catalog) {
  * @param {Catalog} catalog
  * @returns {Side}
  */
-function findSide(typed, { revisions, runs }) {
+function findSide(typed, catalog) {
   const name = typed.trim();
-  const position = revisions.findIndex((revision) => {
+  const position = catalog.revisions.findIndex((revision) => {
     return revision.name === name || revision.reference === name;
   });
   if (position >= 0) return { position };
+  if (name === "HEAD") return newestSide(catalog);
 
-  const id = name.toLowerCase();
-  const isLongEnough = id.length >= MIN_ID_CHARACTERS;
-  const commits = new Set(revisions.map(({ commit }) => commit));
-  const matchingCommits = [...commits].filter((commit) => isLongEnough && commit?.startsWith(id));
-  const matchingRuns = runs.filter((run) => {
-    return isLongEnough && (run.id.startsWith(id) || run.id.endsWith(`-${id}`));
-  });
-  if (matchingCommits.length + matchingRuns.length > 1) {
-    throw new ReaderError(`Several ids start with "${name}". Give more of it.`);
-  }
-  if (matchingRuns.length === 1) return { run: matchingRuns[0] };
-  if (matchingCommits.length === 1) {
-    return { position: revisions.findLastIndex(({ commit }) => commit === matchingCommits[0]) };
+  const text = name.toLowerCase();
+  const candidates = text.length < MIN_ID_CHARACTERS ? [] : sidesLike(text, catalog);
+  if (candidates.length === 1) return candidates[0];
+  if (candidates.length > 1) {
+    throw new ReaderError(`"${name}" fits several commits or runs. Give more of it.`);
   }
   throw new ReaderError(
     `This site has no commit, tag or run "${name}". It has the commits that added runs, and the ` +
       "newest tags. For any other, run benchsite diff in a clone of the project.",
   );
+}
+
+/**
+ * Return the sides that part of an id stands for or, if there are none, part of a subject.
+ *
+ * A commit whose runs were stored by a later one stands for that later one.
+ *
+ * @param {string} text It is in lower case.
+ * @param {Catalog} catalog
+ * @returns {Side[]}
+ */
+function sidesLike(text, { revisions, runs }) {
+  /** @param {(revision: Revision) => boolean | undefined} fits */
+  function revisionsThat(fits) {
+    // A commit that has several batches of runs stands for the last, which has them all.
+    /** @type {Map<string | null, Side>} */
+    const sideByCommit = new Map();
+    for (const [position, revision] of revisions.entries()) {
+      if (fits(revision)) sideByCommit.set(revision.commit, { position });
+    }
+    return [...sideByCommit.values()];
+  }
+
+  const fittingRuns = runs.filter(({ id }) => id.startsWith(text) || id.endsWith(`-${text}`));
+  const fittingCommits = revisionsThat(({ commit }) => commit?.startsWith(text));
+  const bestFirst = [
+    [...fittingCommits, ...fittingRuns.map((run) => ({ run }))],
+    revisionsThat(({ measuredCommit }) => measuredCommit?.startsWith(text)),
+    revisionsThat(({ description }) => description.toLowerCase().includes(text)),
+  ];
+  return bestFirst.find((sides) => sides.length > 0) ?? [];
 }
 
 /**
@@ -169,9 +195,13 @@ function chooseSides(parameters, form, catalog) {
   const base = describeSide(baseSide, catalog);
   const head = describeSide(headSide, catalog);
   fillForm(form, { base: base.name, head: head.name });
+  const matches = matchesOfSides(baseSide, headSide, catalog);
+  const bases = matches.flatMap((match) => match.base ?? []);
+  const consequence = "This diff then covers earlier changes too.";
   return {
     title: `${base.name} → ${head.name}`,
-    matches: matchesOfSides(baseSide, headSide, catalog),
+    matches,
+    warnings: warnOfStaleRuns(bases, baseSide, base.name, consequence),
     command: base.word && head.word ? `benchsite diff ${base.word} ${head.word}` : null,
     facts: [
       ["Base", base.content],
@@ -189,7 +219,9 @@ function chooseSides(parameters, form, catalog) {
  */
 function chooseModels(parameters, form, catalog) {
   const model = findNamed(catalog.models, parameters.get("model") ?? "", "model");
-  const against = findNamed(catalog.models, parameters.get("against") ?? "", "model");
+  const anotherModel = catalog.models.find((other) => other !== model) ?? model;
+  const againstName = parameters.get("against") ?? anotherModel.name;
+  const against = findNamed(catalog.models, againstName, "model");
   const suiteName = parameters.get("suite");
   const suite = suiteName ? findNamed(catalog.suites, suiteName, "suite") : null;
   const atName = parameters.get("at");
@@ -206,11 +238,31 @@ function chooseModels(parameters, form, catalog) {
   if (atName && at.word) command += ` --at ${at.word}`;
   const choice = { baseModel: against.name, model: model.name, suite: suite?.name, position };
   const shared = suite ? `do not both have a run of ${suite.name}` : "have no suite in common";
+  const matches = matchesOfModels(choice, catalog);
+  const runs = matches.flatMap((match) => [required(match.base), match.head]);
+  const consequence = "The two models may have been asked in different ways.";
   return {
     title: `${model.name} against ${against.name}`,
-    matches: matchesOfModels(choice, catalog),
+    matches,
+    warnings: warnOfStaleRuns(runs, { position }, at.name, consequence),
     command,
     facts: [["At", at.content]],
     whyEmpty: `At that commit, ${against.name} and ${model.name} ${shared}.`,
   };
+}
+
+/**
+ * Return a warning if any of these runs did not match the files of a side, or else none.
+ *
+ * @param {CatalogRun[]} runs
+ * @param {Side} side
+ * @param {string} sideName
+ * @param {string} consequence
+ */
+function warnOfStaleRuns(runs, side, sideName, consequence) {
+  const stale = runs.filter((run) => isStaleAt(side, run));
+  if (stale.length === 0) return [];
+  const names = stale.slice(0, MAX_STALE_RUNS_NAMED).map((run) => `${run.suite} on ${run.model}`);
+  if (stale.length > names.length) names.push(`and ${stale.length - names.length} more`);
+  return [`At ${sideName}, these results were already stale: ${names.join(", ")}. ${consequence}`];
 }

@@ -47,6 +47,9 @@ function drawDiff(choice, diff, chosenItem) {
   content.append(drawHeadline(diff));
   if (diff.overall) content.append(drawOverall(diff.overall));
   if (comparisons.length > 1) content.append(drawOverviewTable(comparisons));
+  for (const warning of choice.warnings) {
+    content.append(drawCallout("warn", warning));
+  }
   if (choice.command) {
     const words = "The same figures, with the result of the gate, come from ";
     content.append(drawParagraph(drawMuted(words, drawCode(choice.command), ".")));
@@ -57,7 +60,7 @@ function drawDiff(choice, diff, chosenItem) {
     const draw = () => drawComparison(comparison, chosenItem, comparisons.length > 1);
     const heading = createElement("h3", { id: `comparison-${index + 1}` }, titleOf(comparison));
     const isUnfolded = index < MAX_UNFOLDED_COMPARISONS || hasChosenItem;
-    const summary = drawVerdict(summaryVerdict(comparison));
+    const summary = drawAllVerdicts(comparison);
     content.append(heading, isUnfolded ? draw() : drawFold(summary, draw));
   }
   return content;
@@ -80,17 +83,25 @@ function drawHeadline({ comparisons, verdict }) {
   }
   const counts = [];
   for (const candidate of VERDICTS) {
-    const count = comparisons.filter((each) => summaryVerdict(each) === candidate).length;
+    const count = comparisons.filter((each) => each.verdict === candidate).length;
     if (count > 0) counts.push(`${count} ${candidate.replaceAll("_", " ")}`);
   }
-  return drawCallout(tone, badge, `: of ${comparisons.length} comparisons, ${counts.join(", ")}.`);
+  let sentences = `: of ${comparisons.length} comparisons, ${counts.join(", ")}.`;
+  const [withFinding] = comparisons.filter((each) => summaryVerdict(each) !== each.verdict);
+  if (withFinding) {
+    sentences += ` In ${titleOf(withFinding)}, ${furtherRegressions(withFinding).join(", and ")}.`;
+  }
+  return drawCallout(tone, badge, sentences);
 }
 
 /** @param {Overall} overall */
-function drawOverall({ verdict, count, delta, interval, p }) {
+function drawOverall({ verdict, count, delta, interval, p, level }) {
   const change = `the score changed by ${formatPoints(delta)} points`;
   const evidence = `95% CI ${formatInterval(interval)}, ${formatPStatement(p)}`;
-  const sentence = `: over all ${count} comparisons, ${change} (${evidence}).`;
+  let sentence = `: over all ${count} comparisons, ${change} (${evidence}).`;
+  if (verdict === "no_clear_change" && p > level) {
+    sentence += ` This test is one-sided, and needs a p-value of ${formatP(level)} or less.`;
+  }
   const badge = drawVerdict(verdict, { isOpening: true });
   return createElement("p", { className: "overall" }, badge, sentence);
 }
@@ -131,7 +142,7 @@ function drawOverviewTable(comparisons) {
   const rows = comparisons.map((comparison, index) => {
     const { paired, adjustedP } = comparison;
     const link = drawLink(`#comparison-${index + 1}`, drawName(titleOf(comparison)));
-    const cells = [link, drawVerdict(summaryVerdict(comparison))];
+    const cells = [link, drawAllVerdicts(comparison)];
     if (adjustedP === null) {
       return [...cells, UNKNOWN_FIGURE, comparison.head.score, ...Array(4).fill(UNKNOWN_FIGURE)];
     }
@@ -139,6 +150,18 @@ function drawOverviewTable(comparisons) {
     return [...cells, ...scoreCells(paired), formatP(adjustedP), ...counts];
   });
   return drawTable("", [...columns, ...figureColumns], rows);
+}
+
+/**
+ * Return a comparison's verdict, after a badge for each regression that the verdict does not show.
+ *
+ * @param {Comparison} comparison
+ */
+function drawAllVerdicts(comparison) {
+  if (summaryVerdict(comparison) === comparison.verdict) return drawVerdict(comparison.verdict);
+  const badges = furtherRegressions(comparison).map((label) => drawBadge({ label, tone: "bad" }));
+  const ownVerdict = `score: ${comparison.verdict.replaceAll("_", " ")}`;
+  return joined(...badges, createElement("span", { className: "subline" }, ownVerdict));
 }
 
 /** @param {Paired} paired */

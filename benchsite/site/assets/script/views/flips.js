@@ -51,7 +51,6 @@ function drawFlips(comparison, base, chosenItem) {
   const content = joined();
   // An item that was edited has not flipped, but a link can still ask for its two answers.
   const hasChosenItem = chosenItem !== null && isInBothRuns(chosenItem, comparison);
-  if (paired.changes.size > 0 || hasChosenItem) content.append(explainMissingAnswers(base, head));
   if (hasChosenItem && !paired.changes.has(chosenItem)) {
     const flip = drawFlip(comparison, base, chosenItem, true);
     flip.classList.add("chosen");
@@ -128,7 +127,7 @@ function drawItemLinks(suite, ids) {
 }
 
 /**
- * Return why some answers cannot be shown and how to see them, or "" if all can.
+ * Return a paragraph on why the site lacks an item's answers, and on how to see them.
  *
  * @param {Run} base
  * @param {Run} head
@@ -136,15 +135,9 @@ function drawItemLinks(suite, ids) {
 function explainMissingAnswers(base, head) {
   const whyHidden = head.whyHidden ?? base.whyHidden;
   if (whyHidden) return drawParagraph(drawMuted(whyHidden));
-  if (base.hasAnswers && head.hasAnswers) return "";
   const command = drawCode(`benchsite diff ${base.id} ${head.id} --full`);
   const opening = "The site has the answers of recent runs only. For both answers, run ";
-  const note = drawMuted(opening, command, ".");
-  if (head.hasAnswers && base.model === head.model) {
-    const link = drawLink(`diffs/${head.step}.html`, "diff of the head's commit");
-    note.append(" The ", link, " has them for the items that flipped there.");
-  }
-  return drawParagraph(note);
+  return drawParagraph(drawMuted(opening, command, ". That works unless they have been pruned."));
 }
 
 /**
@@ -166,7 +159,12 @@ function drawFlip({ head, paired, trials }, base, id, isOpen) {
   }
 
   async function drawAnswers() {
-    const requests = [loadAnswers(base, baseItem), loadAnswers(head, headItem)];
+    const headFile = answerFileOf(head, headItem);
+    let baseFile = answerFileOf(base, baseItem);
+    if (!baseFile && headFile && head.diffBase === base.id && paired.changes.has(id)) {
+      baseFile = `${headFile}-${base.id}`;
+    }
+    const requests = [loadAnswers(baseFile, id), loadAnswers(headFile, id)];
     const [before, after] = await Promise.all(requests);
     // With repeats, the best attempt of the side that did better faces the other side's worst.
     const headDidBetter = (paired.changes.get(id) ?? 0) > 0;
@@ -176,10 +174,16 @@ function drawFlip({ head, paired, trials }, base, id, isOpen) {
     const address = viewAddress("item", { suite: head.suite, id });
     const history = drawParagraph(drawLink(address, "This item on every model and commit"));
     const prompt = drawPrompt(before, after, wasEdited);
-    return joined(prompt, drawMarkedPair(baseAnswer, headAnswer), history);
+    const note = before && after ? "" : explainMissingAnswers(base, head);
+    return joined(prompt, drawMarkedPair(baseAnswer, headAnswer), note, history);
   }
 
-  return drawFold(title, drawAnswers, { isOpen, className: "card flip" });
+  const flip = drawFold(title, drawAnswers, { isOpen, className: "card flip" });
+  // With the item in the address, a reload, "Back" and a pasted link all come back to it.
+  flip.firstElementChild?.addEventListener("click", () => {
+    if (!flip.open) noteInAddress("item", id);
+  });
+  return flip;
 }
 
 /**
@@ -198,17 +202,14 @@ function drawPrompt(before, after, wasEdited) {
 }
 
 /**
- * Return a run's prompt and answers for an item, or undefined if the site does not have them.
+ * Return the name of the file with a run's answers to an item, or null if it shows none.
  *
  * @param {Run} run
  * @param {RunItem} item
  */
-async function loadAnswers(run, item) {
-  if (!run.hasAnswers) return undefined;
-  const fileNumber = Math.floor(item.position / run.itemsPerAnswerFile);
-  /** @type {AnswerFile} */
-  const file = await loadData(`answers/${run.id}/${fileNumber}`);
-  return file.items.find(({ id }) => id === item.id);
+function answerFileOf(run, item) {
+  if (!run.hasAnswers) return null;
+  return `answers/${run.id}/${Math.floor(item.position / run.itemsPerAnswerFile)}`;
 }
 
 /**

@@ -59,8 +59,8 @@ async function drawItem(context) {
   if (position < 0) throw new ReaderError(`No run of ${suite.name} has an item "${id}".`);
   /** @type {ItemHistory[]} */
   const histories = await loadData(items.files[Math.floor(position / items.itemsPerFile)]);
-  const { marks, models, word } = histories[position % items.itemsPerFile];
-  const answers = await Promise.all(models.map((model) => loadLatestAnswers(model, id)));
+  const { marks, models, command } = histories[position % items.itemsPerFile];
+  const answers = await Promise.all(models.map((model) => loadAnswers(model.answerFile, id)));
 
   const suiteLink = drawLink(suite.page, drawName(suite.title));
   const content = joined(createElement("h2", {}, drawName(id), " in ", suiteLink));
@@ -69,7 +69,6 @@ async function drawItem(context) {
   }
   content.append(drawModelsTable(models, context));
 
-  const command = drawCode(`benchsite item ${suite.word} ${word}`);
   const present = answers.find((answer, index) => answer && !models[index].isOutdated);
   if (present) {
     content.append(createElement("h3", {}, "Prompt and checks"));
@@ -89,20 +88,8 @@ async function drawItem(context) {
     const isOpen = models.length <= MAX_UNFOLDED_MODELS;
     content.append(drawFold(drawName(model.name), () => drawStretches(model, context), { isOpen }));
   }
-  content.append(drawParagraph(drawMuted("In a terminal, this is ", command, ".")));
+  content.append(drawParagraph(drawMuted("In a terminal, this is ", drawCode(command), ".")));
   return content;
-}
-
-/**
- * @param {ModelHistory} model
- * @param {string} itemId
- */
-async function loadLatestAnswers({ answerFile }, itemId) {
-  if (answerFile === null) return undefined;
-  /** @type {AnswerFile} */
-  const { systemHtml, items } = await loadData(answerFile);
-  const answers = items.find(({ id }) => id === itemId);
-  return answers && { ...answers, systemHtml };
 }
 
 /**
@@ -116,9 +103,10 @@ function arrivalsOf(model, { items }) {
 }
 
 /** @param {Arrival} arrival */
-function drawCommit({ name, step, description }) {
+function drawCommit({ name, step, description, day }) {
   const link = drawLink(`diffs/${step}.html`, drawName(description));
-  return name === null ? link : joined(drawCode(name), " ", link);
+  if (name === null) return joined(`a run of ${day} (`, link, ")");
+  return joined(drawCode(name), " ", link);
 }
 
 /**
@@ -129,7 +117,8 @@ function drawCommit({ name, step, description }) {
  */
 function drawModelsTable(models, context) {
   const rows = models.map((model) => {
-    const latest = joined(drawBadge(context.items.results[model.result]), " ");
+    const latest = joined(drawUnscoredRun(model, context));
+    latest.append(drawBadge(context.items.results[model.result]), " ");
     if (model.since) latest.append(`${model.since} `);
     if (model.failure) {
       const [lastPass, firstFailure] = model.failure.map((at) => arrivalsOf(model, context)[at]);
@@ -142,6 +131,21 @@ function drawModelsTable(models, context) {
     return [name, joined(latest, remarks, drawStrip(model, context))];
   });
   return drawTable("", [{ title: "Model" }, { title: "Latest result", kind: "text" }], rows);
+}
+
+/**
+ * Return words on a model's newest run if it has no score, to go before the latest verdict.
+ *
+ * @param {ModelHistory} model
+ * @param {ItemContext} context
+ */
+function drawUnscoredRun(model, context) {
+  if (!model.unscored) return "";
+  const [resultPosition, arrivalPosition] = model.unscored;
+  const result = context.items.results[resultPosition];
+  const { run } = arrivalsOf(model, context)[arrivalPosition];
+  const link = drawLink(`runs/${run}.html#failures`, "its newest run");
+  return joined(drawBadge(result), ` ${result.reason} in `, link, ". Last verdict: ");
 }
 
 /**
