@@ -9,7 +9,7 @@ import pytest
 
 from benchsite.analysis.significance import sign_flip_p
 from benchsite.render import figures
-from benchsite.site.builder.static import site_script
+from benchsite.site.builder.static import site_script, views_script
 from tests.cli.test_probe import capable_except, probe
 from tests.support.browser_views import assert_same_diff, differences
 from tests.support.server import adding, failure
@@ -164,6 +164,7 @@ def test_confirmed_items_rescored_runs_and_probes(repo, visit):
 
 def test_no_two_scripts_define_one_name(root):
     """They share one scope, in which the later definition of a function would win in silence."""
-    names = re.findall(r"^(?:async )?(?:function|class|const|let) (\w+)", site_script(), re.M)
+    script = site_script() + views_script()
+    names = re.findall(r"^(?:async )?(?:function|class|const|let) (\w+)", script, re.M)
     assert len(names) > 100
     assert [name for name, count in Counter(names).items() if count > 1] == []

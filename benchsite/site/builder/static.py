@@ -1,8 +1,9 @@
 """Builds the files that do not depend on any result: assets, Method and the user's own pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from benchsite.render.blocks import Block, Heading
 from benchsite.render.writers.svg import chart_styles
@@ -13,10 +14,9 @@ from benchsite.site.context import Context
 from benchsite.site.prose import user_page_address, user_page_title
 from benchsite.site.source import UserPage
 
-# The scripts are joined into one, because a page that is opened from a file cannot load modules.
-# The parts only define things, in any order, and this last one starts them.
+# The other scripts only define things, in any order, and this one starts them.
 _LAST_SCRIPT = "start.js"
-_SCRIPT_START = '// Every page can be read without this script.\n"use strict";\n'
+_SCRIPT_START = '"use strict";\n'
 
 
 def write_static_files(state: BuildState) -> None:
@@ -28,7 +28,7 @@ def write_static_files(state: BuildState) -> None:
 
 
 def _built_in_files(context: Context) -> Files:
-    """Yield the Method page, the style sheet, the script and the icon."""
+    """Yield the Method page, the style sheet, the scripts and the icon."""
     method = context.prose.render(_read_asset("method.md"), "", METHOD)
     yield from context.shell.page(METHOD, "Method", [method])
 
@@ -41,24 +41,33 @@ def _built_in_files(context: Context) -> Files:
     ]
     yield "assets/site.css", "\n".join(style_sheets)
     yield "assets/site.js", site_script()
+    yield "assets/views.js", views_script()
     yield "assets/icon.svg", _read_asset("icon.svg")
     # Without this file, GitHub Pages would convert each Markdown page over its HTML edition.
     yield ".nojekyll", ""
 
 
 def site_script() -> str:
-    """Return the site's script, which is all the files under assets/script, one after another."""
-    names = sorted(_script_names("script"), key=lambda name: (name.endswith(_LAST_SCRIPT), name))
-    return "\n".join([_SCRIPT_START, *map(_read_asset, names)])
+    """Return the script of every page, which is the files directly in assets/script."""
+    return _joined_scripts(_script_folder().iterdir())
 
 
-def _script_names(folder: str) -> Iterator[str]:
-    """Yield the path from the assets folder of each script in a folder, or below it."""
-    for entry in (files("benchsite.site") / "assets" / folder).iterdir():
-        if entry.is_dir():
-            yield from _script_names(f"{folder}/{entry.name}")
-        elif entry.name.endswith(".js"):
-            yield f"{folder}/{entry.name}"
+def views_script() -> str:
+    """Return the further script of the pages that the browser draws, from the folders in there."""
+    folders = [entry for entry in _script_folder().iterdir() if entry.is_dir()]
+    return _joined_scripts(file for folder in folders for file in folder.iterdir())
+
+
+def _script_folder() -> Traversable:
+    return files("benchsite.site") / "assets" / "script"
+
+
+def _joined_scripts(entries: Iterable[Traversable]) -> str:
+    """Return the scripts among these files as one, because a local page cannot load modules."""
+    scripts = [entry for entry in entries if entry.name.endswith(".js")]
+    scripts.sort(key=lambda script: (script.name == _LAST_SCRIPT, script.name))
+    texts = [script.read_text(encoding="utf-8") for script in scripts]
+    return "\n".join([_SCRIPT_START, *texts])
 
 
 def _write_user_page(page: UserPage, state: BuildState) -> None:

@@ -6,8 +6,6 @@ findElements(document, "table.sortable:not(.board table)", HTMLTableElement).for
 );
 findElements(document, "figure.choosable", HTMLElement).forEach(makeChoosable);
 findElements(document, "form.filter", HTMLFormElement).forEach(makeFilter);
-findElements(document, "div#compare", HTMLElement).forEach(startCompareView);
-findElements(document, "div#item", HTMLElement).forEach(startItemView);
 keepHeadingsInView();
 scrollToFirstMarks(document);
 // A filter may have just moved the anchor's element, by hiding others above it.

@@ -2,7 +2,6 @@
 //
 // A string always becomes text. The one way to add markup is `renderedHtml`.
 
-/** @typedef {Node | string} Content */
 /** @typedef {{title: string, kind?: "n" | "text"}} TableColumn "n" is for numbers. */
 
 /**
@@ -22,15 +21,6 @@ function joined(...contents) {
   const fragment = document.createDocumentFragment();
   fragment.append(...contents);
   return fragment;
-}
-
-/**
- * Return a name that a user chose. Its writing direction does not spread to the text around it.
- *
- * @param {string} name
- */
-function drawName(name) {
-  return createElement("bdi", {}, name);
 }
 
 /** @param {string} text */
@@ -59,14 +49,6 @@ function drawCallout(tone, ...contents) {
 /** @param {{label: string, tone: Tone}} badge */
 function drawBadge({ label, tone }) {
   return createElement("span", { className: `badge ${tone}` }, label);
-}
-
-/**
- * @param {string} href
- * @param {...Content} contents
- */
-function drawLink(href, ...contents) {
-  return createElement("a", { href }, ...contents);
 }
 
 /**

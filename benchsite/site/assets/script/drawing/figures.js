@@ -56,15 +56,6 @@ function formatPStatement(p) {
 }
 
 /**
- * Return a whole number with commas between its thousands.
- *
- * @param {number} number
- */
-function formatNumber(number) {
-  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-/**
  * Return an amount with its noun in the singular or the plural: "1 item", "1,200 items".
  *
  * @param {number} amount

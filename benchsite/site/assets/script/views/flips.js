@@ -242,17 +242,3 @@ function drawMarkedPair(base, head) {
   requestAnimationFrame(() => scrollToFirstMarks(pair));
   return pair;
 }
-
-/**
- * Scroll each folded text in a part of the page to its first marked word.
- *
- * @param {ParentNode} parent
- */
-function scrollToFirstMarks(parent) {
-  for (const text of findElements(parent, "pre[tabindex]", HTMLElement)) {
-    const mark = text.querySelector("mark");
-    if (!mark) continue;
-    const distance = mark.getBoundingClientRect().top - text.getBoundingClientRect().top;
-    text.scrollTop += distance - text.clientHeight / 2;
-  }
-}
