@@ -120,20 +120,12 @@ def _changes_between(previous: StoredRun | None, stored: StoredRun) -> ItemChang
     changes: ItemChanges = []
     for item_id, new in new_items.items():
         old = old_items.get(item_id)
-        # This runs for every item of every run, so no state is made for one that has not changed.
-        is_unchanged = (
-            old is not None
-            and old.score == new.score
-            and old.fingerprint == new.fingerprint
-            and old.status == new.status
-            and old.reason == new.reason
-            and old.passes == new.passes
-            and old.attempts == new.attempts
-            and old.revisions == new.revisions
-            and old.code_fingerprint == new.code_fingerprint
-        )
-        if not is_unchanged:
-            changes.append((item_id, _state_of(new)))
+        # Two runs usually share the very same summary of an item that did the same in both.
+        if old is new:
+            continue
+        state = _state_of(new)
+        if old is None or _state_of(old) != state:
+            changes.append((item_id, state))
     for item_id in sorted(old_items.keys() - new_items.keys()):
         changes.append((item_id, None))
     return changes

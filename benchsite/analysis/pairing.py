@@ -56,6 +56,18 @@ _MAX_CACHED_ITEMS = 150_000
 _scores_cache: WeakKeyDictionary[StoredRun, ScoresByItem] = WeakKeyDictionary()
 
 
+@dataclass(slots=True)
+class _SharedSummary:
+    """This holds on to a result beside its summary, so that no other object can get its `id()`."""
+
+    result: ItemResult
+    summary: ItemScore
+
+
+_MAX_SHARED_SUMMARIES = 50_000
+_shared_summaries: dict[int, _SharedSummary] = {}
+
+
 def scores_by_item(stored: StoredRun) -> ScoresByItem:
     """Return a summary of each of the run's items, by id. The caller must not change it.
 
@@ -63,7 +75,7 @@ def scores_by_item(stored: StoredRun) -> ScoresByItem:
     """
     items = _scores_cache.pop(stored, None)
     if items is None:
-        items = summarize_items(stored.verdicts())
+        items = _summarize_shared_results(stored.verdicts())
         _trim_cache()
     _scores_cache[stored] = items
     return items
@@ -88,6 +100,20 @@ def summarize_items(results: Sequence[ItemResult]) -> ScoresByItem:
     items = {}
     for position, result in enumerate(results):
         items[result.id] = _summarize_item(result, position)
+    return items
+
+
+def _summarize_shared_results(results: Sequence[ItemResult]) -> ScoresByItem:
+    """Return `summarize_items`, but reuse the summary of each result that an earlier run shared."""
+    if len(_shared_summaries) > _MAX_SHARED_SUMMARIES:
+        _shared_summaries.clear()
+    items = {}
+    for position, result in enumerate(results):
+        known = _shared_summaries.get(id(result))
+        if known is None or known.summary.position != position:
+            known = _SharedSummary(result, _summarize_item(result, position))
+            _shared_summaries[id(result)] = known
+        items[result.id] = known.summary
     return items
 
 
@@ -189,12 +215,9 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
     paired = Paired()
     for item_id, head_item in head.items():
         base_item = base.get(item_id)
-        if base_item is None:
-            continue
-        # Nearly all fingerprints are equal, and testing that here saves a call for each item.
-        if base_item.fingerprint != head_item.fingerprint and not is_same_item(
-            base_item, head_item
-        ):
+        # Two runs usually share the very same summary, and testing that saves a call for each item.
+        is_shared = base_item is head_item
+        if base_item is None or not (is_shared or is_same_item(base_item, head_item)):
             continue
         if only is not None and item_id not in only:
             continue
@@ -203,7 +226,7 @@ def pair(base: ScoresByItem, head: ScoresByItem, only: Container[str] | None = N
         if base_score is None or head_score is None:
             continue
 
-        if len(base_item.scores) != len(head_item.scores):
+        if not is_shared and len(base_item.scores) != len(head_item.scores):
             base_score, head_score = comparable_means(base_item.scores, head_item.scores)
 
         paired.pairs += 1
@@ -275,7 +298,7 @@ def unpaired(
                 result.unmeasured.append(item_id)
             else:
                 result.added.append(item_id)
-        elif not is_same_item(base_item, head_item):
+        elif base_item is not head_item and not is_same_item(base_item, head_item):
             result.edited.append(item_id)
         elif base_item.score is None or head_item.score is None:
             result.unmeasured.append(item_id)

@@ -207,7 +207,7 @@ class PastFiles:
         """Return a path from the project's folder as one from the top of the repository."""
         repo = self._project.results.repo
         assert repo is not None
-        return Path(os.path.relpath(at_commit.config_path.parent / path, repo.top)).as_posix()
+        return _path_from(repo.top, at_commit.config_path, path)
 
     def _stamp(self, at_commit: ProjectAtCommit, facts: SuiteFacts, paths: Sequence[str]) -> object:
         """Return a value that is equal for two commits only if they give a suite the same facts."""
@@ -227,3 +227,9 @@ class PastFiles:
                 entries_by_folder[folder] = repo.folder_entries(at_commit.commit, folder)
             entries.append(entries_by_folder[folder].get(name))
         return entries
+
+
+@lru_cache(maxsize=1024)
+def _path_from(top: Path, config_path: Path, path: str) -> str:
+    """Return a path from a settings file's folder as one from `top`. Each commit asks again."""
+    return Path(os.path.relpath(config_path.parent / path, top)).as_posix()

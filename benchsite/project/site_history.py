@@ -9,6 +9,7 @@ A *step* is a commit with the runs that it added. A run's *key* is its suite and
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 from benchsite.analysis.board_settings import BoardSettings
@@ -191,6 +192,8 @@ class SiteHistory:
             baseline = baselines.get(key)
             if baseline is None or _was_just_measured(baseline, previous):
                 continue
+            if key not in self._keys_with_changes:
+                continue
             earlier_runs = self._full_runs_before(key, step)
             if not all(stored.run.measured_the_same_as(baseline.run) for stored in earlier_runs):
                 candidates += earlier_runs
@@ -198,6 +201,16 @@ class SiteHistory:
             return before
         matching_ids = self._past_files.matching_runs(previous.commit, candidates)
         return matching.with_matching_runs(before, candidates, lambda run: run.id in matching_ids)
+
+    @cached_property
+    def _keys_with_changes(self) -> set[RunKey]:
+        """Return the keys whose full runs, in the whole history, did not all measure the same."""
+        keys = set()
+        for key, numbered_runs in self._full_runs_by_key.items():
+            runs = [stored.run for _number, stored in numbered_runs]
+            if len({(run.fingerprints, run.settings.addresses) for run in runs}) > 1:
+                keys.add(key)
+        return keys
 
     def _full_runs_before(self, key: RunKey, step: Step) -> list[StoredRun]:
         """Return the full runs of a key that earlier steps added, oldest first."""

@@ -368,12 +368,8 @@ class Run:
         """Return True if both runs put the same items and prompts to the same model."""
         if self.key != other.key or not self.has_same_items_as(other):
             return False
-        own_settings = (self.fingerprints.setup, self.fingerprints.model)
-        if own_settings != (other.fingerprints.setup, other.fingerprints.model):
-            return False
-        own_addresses = self.settings.addresses
-        other_addresses = other.settings.addresses
-        return own_addresses == other_addresses or not own_addresses.differing(other_addresses)
+        other_fingerprints = replace(other.fingerprints, items=self.fingerprints.items)
+        return self.matches(other_fingerprints, other.settings.addresses)
 
     @property
     def original_id(self) -> str:

@@ -181,7 +181,7 @@ def test_models_and_users_text_stays_text(repo, visit, root):
     repo("build")
 
     def assert_is_text(page):
-        assert page.locator("main img, main script").count() == 0
+        assert page.locator(".drawn img, .drawn script, form img").count() == 0
         assert page.evaluate("window.hacked") is None
         assert MARKUP in page.locator(".drawn").inner_text()
 
