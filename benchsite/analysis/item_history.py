@@ -13,8 +13,6 @@ from benchsite.analysis.history import Flakiness
 from benchsite.analysis.item_timeline import Arrival, ItemState, ItemTimeline
 from benchsite.records.confirmation import FindTrials, trials_between
 from benchsite.records.item import is_same_item
-from benchsite.records.outcome import Output
-from benchsite.records.result import ItemResult
 from benchsite.records.run import RunKey
 from benchsite.records.trial import TrialResult
 
@@ -72,7 +70,7 @@ class ModelHistory:
         """Return whether the model's latest answer, or any of its latest repeats, is wrong."""
         return self.latest.state.status == "fail"
 
-    @property
+    @cached_property
     def last_pass(self) -> Stretch | None:
         """Return the latest stretch in which no answer was wrong, or None if there is none."""
         for stretch in reversed(self._scored):
@@ -80,7 +78,7 @@ class ModelHistory:
                 return stretch
         return None
 
-    @property
+    @cached_property
     def failing_since(self) -> Stretch | None:
         """Return the stretch at which the present failure began, or None if it is not failing."""
         first_failure = None
@@ -90,13 +88,19 @@ class ModelHistory:
             first_failure = stretch
         return first_failure
 
+    @property
+    def pass_then_failure(self) -> tuple[Stretch, Stretch] | None:
+        """Return `last_pass` and `failing_since`, if the model once passed and is failing now."""
+        if self.last_pass is None or self.failing_since is None:
+            return None
+        return self.last_pass, self.failing_since
+
     @cached_property
     def trial_result(self) -> TrialResult | None:
         """Return what `benchsite confirm` made of the present failure, if it looked at that."""
-        last_pass = self.last_pass
-        failure = self.failing_since
-        if last_pass is None or failure is None:
+        if self.pass_then_failure is None:
             return None
+        last_pass, failure = self.pass_then_failure
         base = self.arrivals[last_pass.last].stored.run
         head = self.arrivals[failure.first].stored.run
         for trial in trials_between(base, head, self.find_trials):
@@ -119,10 +123,9 @@ class ModelHistory:
     @property
     def failed_with_edit(self) -> bool:
         """Return whether the item was edited between the last pass and the present failure."""
-        last_pass = self.last_pass
-        failure = self.failing_since
-        if last_pass is None or failure is None:
+        if self.pass_then_failure is None:
             return False
+        last_pass, failure = self.pass_then_failure
         return not is_same_item(last_pass.state, failure.state)
 
     @property
@@ -145,9 +148,14 @@ class ItemHistory:
         """Return the model that was asked the item last, and so has its present version."""
         return max(self.models, key=lambda model: model.last_asked.number)
 
+    @property
+    def present_version(self) -> ItemState:
+        """Return the item's state when it was last asked, which has its present fingerprints."""
+        return self.newest.stretches[-1].state
+
     def answered_old_version(self, model: ModelHistory) -> bool:
         """Return whether the item has been edited since a model's latest answer."""
-        return not is_same_item(model.latest.state, self.newest.stretches[-1].state)
+        return not is_same_item(model.latest.state, self.present_version)
 
     @property
     def was_edited(self) -> bool:
@@ -180,10 +188,9 @@ class ItemHistory:
     @property
     def was_ever_passed(self) -> bool:
         """Return whether any model has ever passed the item's present version."""
-        present = self.newest.stretches[-1].state
         for model in self.models:
             for stretch in model.stretches:
-                if stretch.state.passes and is_same_item(stretch.state, present):
+                if stretch.state.passes and is_same_item(stretch.state, self.present_version):
                     return True
         return False
 
@@ -257,32 +264,3 @@ def _stretches(timeline: ItemTimeline, key: RunKey, item_id: str) -> list[Stretc
             follows_revision = previous.state.revisions != state.revisions
             stretches.append(Stretch(state, first, last, run_count, follows_edit, follows_revision))
     return stretches
-
-
-def common_wrong_answer(answers: Sequence[tuple[ItemResult, Sequence[Output]]]) -> str | None:
-    """Return the answer that all of these failures gave, or None if they differ or are not known.
-
-    Each entry is one model's result on the item, with the outputs of its attempts.
-    """
-    distinct_answers = {}
-    for result, outputs in answers:
-        if not outputs:
-            return None
-        for attempt, output in zip(result.attempts, outputs, strict=False):
-            if attempt.status == "fail":
-                answer = " ".join(_judged_answer(output).split())
-                distinct_answers[answer.casefold().rstrip(".")] = answer
-    if len(distinct_answers) != 1:
-        return None
-    (answer,) = distinct_answers.values()
-    return answer or None
-
-
-def _judged_answer(output: Output) -> str:
-    """Return what the failing checks read in an answer, or else all its text and tool calls."""
-    readings = [verdict.extracted for verdict in output.verdicts if verdict.status == "fail"]
-    if readings and all(readings):
-        return ", ".join(dict.fromkeys(str(reading) for reading in readings))
-    outcome = output.outcome
-    calls = [f"{call.name}({call.arguments})" for call in outcome.calls]
-    return " ".join([*calls, outcome.answer])

@@ -1,8 +1,9 @@
-"""Adds an item's prompt and its latest answers to its history."""
+"""Reads an item's prompt and its latest answers, and finds a wrong answer that they all share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchsite.analysis.item_history import ItemHistory, common_wrong_answer
+from benchsite.analysis.item_history import ItemHistory
 from benchsite.records.item import Item
 from benchsite.records.outcome import Output
 from benchsite.records.result import ItemResult
@@ -59,3 +60,32 @@ def item_report(history: ItemHistory) -> ItemReport:
             outputs=stored.outputs([item_id]).get(item_id, []),
         )
     return ItemReport(history=history, answers=answers)
+
+
+def common_wrong_answer(answers: Sequence[tuple[ItemResult, Sequence[Output]]]) -> str | None:
+    """Return the answer that all of these failures gave, or None if they differ or are not known.
+
+    Each entry is one model's result on the item, with the outputs of its attempts.
+    """
+    distinct_answers = {}
+    for result, outputs in answers:
+        if not outputs:
+            return None
+        for attempt, output in zip(result.attempts, outputs, strict=False):
+            if attempt.status == "fail":
+                answer = " ".join(_judged_answer(output).split())
+                distinct_answers[answer.casefold().rstrip(".")] = answer
+    if len(distinct_answers) != 1:
+        return None
+    (answer,) = distinct_answers.values()
+    return answer or None
+
+
+def _judged_answer(output: Output) -> str:
+    """Return what the failing checks read in an answer, or else all its text and tool calls."""
+    readings = [verdict.extracted for verdict in output.verdicts if verdict.status == "fail"]
+    if readings and all(readings):
+        return ", ".join(dict.fromkeys(str(reading) for reading in readings))
+    outcome = output.outcome
+    calls = [f"{call.name}({call.arguments})" for call in outcome.calls]
+    return " ".join([*calls, outcome.answer])

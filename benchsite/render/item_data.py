@@ -33,10 +33,10 @@ def item_report_data(report: ItemReport) -> JsonObject:
 def _model_data(report: ItemReport, model: ModelHistory) -> JsonObject:
     """Return one model's latest result with its answers, and its results over commits."""
     answer = report.answers[model.model]
-    failure = model.failing_since
     last_pass = model.last_pass
     began_to_fail = None
-    if failure is not None and last_pass is not None:
+    if model.pass_then_failure is not None:
+        _last_pass, failure = model.pass_then_failure
         began_to_fail = _arrival_data(model.arrivals[failure.first])
     return {
         "model": model.model,

@@ -56,6 +56,13 @@ def escape_html(text: str) -> str:
     return html.escape(escape_control_characters(text))
 
 
+def excerpt(text: str, max_chars: int) -> str:
+    """Return the start of a text, followed by "…" if there is more."""
+    if len(text) <= max_chars:
+        return text
+    return text[:max_chars] + "…"
+
+
 def shorten(text: str, max_chars: int | None) -> str:
     """Return the text, with its middle replaced by a note if it is longer than `max_chars`.
 

@@ -41,6 +41,11 @@ def item_facets(result: ItemResult, item: Item | None, outputs: Sequence[Output]
     return facets
 
 
+def result_facets(status: str, reason: str | None) -> dict[str, str]:
+    """Return the facets of a list whose items all have one status and one reason."""
+    return {"status": status, "reason": facet_text([figures.humanize(reason or "")])}
+
+
 def facet_text(values: Iterable[str]) -> str:
     """Return a facet's distinct values, one on each line."""
     lines = {one_line(value) for value in values if value}

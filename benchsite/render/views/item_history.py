@@ -25,6 +25,7 @@ from benchsite.render.blocks import (
     Table,
     Tone,
 )
+from benchsite.render.text import excerpt
 from benchsite.render.views.conversation import media_quotes, numbered_label
 from benchsite.render.views.items import (
     answer_quote,
@@ -50,9 +51,7 @@ def item_marks(history: ItemHistory, common_wrong_answer: str | None) -> list[Ma
     marks = []
     model_count = len(history.unanimous_failures)
     if common_wrong_answer is not None:
-        answer = common_wrong_answer
-        if len(answer) > _MAX_QUOTED_ANSWER_CHARS:
-            answer = answer[:_MAX_QUOTED_ANSWER_CHARS] + "…"
+        answer = excerpt(common_wrong_answer, _MAX_QUOTED_ANSWER_CHARS)
         hint = "That often means that the expected answer is wrong."
         if history.was_ever_passed:
             hint = "It has been passed before, so look first at what changed since."
@@ -81,14 +80,18 @@ def state_badge(state: ItemState) -> Badge:
 
 
 def turning_point(model: ModelHistory) -> tuple[str, Stretch | None]:
-    """Return words on how long a model has failed, and the stretch whose commit completes them."""
+    """Return words such as "Began to fail at", and the stretch whose first commit follows them.
+
+    The stretch is None if the words need no commit. A model that is not failing gets no words.
+    """
     if not model.is_failing:
         return "", None
     if model.last_pass is None:
         has_passed_some = any(stretch.state.passes for stretch in model.stretches)
-        return "Has never passed every attempt" if has_passed_some else "Has never passed", None
+        words = "Has never passed every attempt" if has_passed_some else "Has never passed"
+        return words, None
     if model.trial_result == "cleared":
-        return "Asking again showed it to be noise that it fell at", model.failing_since
+        return "Asking again showed it to be noise. It fell at", model.failing_since
     if model.trial_result == "confirmed":
         return "Asking again confirmed that it broke at", model.failing_since
     if model.failed_with_edit:

@@ -116,7 +116,7 @@ class _Catalog:
             "id": step.id,
             "name": step.name or step_reference(step),
             "reference": step_reference(step),
-            "word": shlex.quote(step.name) if step.name else None,
+            "shellName": shlex.quote(step.name) if step.name else None,
             "commit": step.commit,
             "measuredCommit": step.measured_commit,
             "isTag": step.is_tag,
@@ -201,8 +201,8 @@ class _Catalog:
 
 
 def _named(name: str, all_names: Sequence[str]) -> JsonObject:
-    """Return a suite's or a model's name, as a word for a shell too, and its former names."""
-    return {"name": name, "word": shlex.quote(name), "names": list(all_names)}
+    """Return a suite's or a model's name, the same quoted for a shell, and all its names."""
+    return {"name": name, "shellName": shlex.quote(name), "names": list(all_names)}
 
 
 def _change_data(change: Change) -> JsonObject:

@@ -70,5 +70,8 @@ def _shared_among(revisions: Sequence[tuple[Step, Requirements]]) -> Iterator[Re
     What those files ask of a key is learnt only with its first run, but it held for all of them.
     """
     for step, requirements in revisions:
-        _last_step, last_requirements = revisions[-1]
-        yield last_requirements | requirements if step.stands_for_its_files else {}
+        if step.stands_for_its_files:
+            _last_step, last_requirements = revisions[-1]
+            yield last_requirements | requirements
+        else:
+            yield {}

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from benchsite.analysis.item_history import (
     ItemHistory,
     ModelHistory,
-    common_wrong_answer,
     item_history,
 )
+from benchsite.analysis.item_report import common_wrong_answer
 from benchsite.analysis.item_timeline import Arrival, ItemState
 from benchsite.analysis.pairing import scores_by_item
 from benchsite.records.confirmation import FindTrials
@@ -83,14 +83,20 @@ def item_files(suite: str, find_trials: FindTrials, context: Context) -> Files:
         end = start + _ITEMS_PER_FILE
         name = f"items/{safe_name(suite)}/{len(file_names)}"
         file_names.append(name)
-        yield data_file(name, list(map(encoder.item_data, histories[start:end], marks[start:end])))
+        items = []
+        for history, own_marks in zip(histories[start:end], marks[start:end], strict=True):
+            items.append(encoder.item_data(history, own_marks))
+        yield data_file(name, items)
 
+    keys = timeline.items.keys_of(suite)
     models = []
-    for key in timeline.items.keys_of(suite):
+    for key in keys:
         _suite, model = key
         arrivals = [_arrival_data(arrival) for arrival in timeline.items.arrivals[key]]
         models.append({"name": model, "arrivals": arrivals})
-    newest_run = timeline.items.arrivals[timeline.items.keys_of(suite)[0]][-1].stored.run
+    # One model's newest run is enough to tell whether the suite's text is hidden.
+    first_models_arrivals = timeline.items.arrivals[keys[0]]
+    newest_run = first_models_arrivals[-1].stored.run
     suite_data = {
         "ids": [history.item_id for history in histories],
         "files": file_names,
@@ -143,7 +149,7 @@ def _marked_items(
 
 def _began_to_fail(model: ModelHistory) -> bool:
     """Return whether a model used to pass the item, and fails it now for more than noise."""
-    return model.is_failing and model.last_pass is not None and model.trial_result != "cleared"
+    return model.pass_then_failure is not None and model.trial_result != "cleared"
 
 
 def _arrival_data(arrival: Arrival) -> JsonObject:
@@ -182,19 +188,25 @@ class _HistoryEncoder:
         for stretch in model.stretches:
             result = self._result_position(stretch.state)
             stretches.append([result, stretch.first, stretch.runs, int(stretch.follows_edit)])
-        words, failure = turning_point(model)
-        last_pass = model.last_pass
+        words, _stretch = turning_point(model)
+        failure_data = None
+        if model.pass_then_failure is not None:
+            last_pass, failure = model.pass_then_failure
+            failure_data = [last_pass.last, failure.first]
+        unscored_data = None
         unscored = model.unscored_since_latest
+        if unscored is not None:
+            unscored_data = [self._result_position(unscored.state), unscored.last]
         return {
             "name": model.model,
             "result": self._result_position(model.latest.state),
             "latest": model.latest.last,
-            "unscored": unscored and [self._result_position(unscored.state), unscored.last],
+            "unscored": unscored_data,
             "answerFile": self._answer_file(model.latest_arrival.stored, history.item_id),
             "isOutdated": history.answered_old_version(model),
             "remarks": model_remarks(history, model),
             "since": words,
-            "failure": [last_pass.last, failure.first] if last_pass and failure else None,
+            "failure": failure_data,
             "stretches": stretches,
         }
 

@@ -85,8 +85,9 @@ class DiffAnswers:
             command = f"benchsite diff {base.run.original_id} {head.run.original_id} --full"
             opening = "The site shows the answers of recent runs only. To see these, run "
             return opening, Code(command), ". That works unless they have been pruned."
-        first_id = list(comparison.paired.score_changes)[:1]
-        if not base.outputs(first_id) and not head.outputs(first_id):
+        # Pruning removes all of a run's answers, so it is enough to look for one.
+        item_id = next(iter(comparison.paired.score_changes))
+        if not base.outputs([item_id]) and not head.outputs([item_id]):
             return "The answers of both runs have been pruned. Git's history still has them."
         return ""
 

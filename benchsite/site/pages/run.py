@@ -34,7 +34,7 @@ from benchsite.render.blocks import (
     numeric_columns,
     with_code_spans,
 )
-from benchsite.render.views.facets import FACET_NAMES, facet_text, searchable_text
+from benchsite.render.views.facets import FACET_NAMES, facet_text, result_facets, searchable_text
 from benchsite.render.views.items import item_anchor
 from benchsite.render.views.run import item_card, run_settings, run_summary, run_title
 from benchsite.site.addresses import (
@@ -131,7 +131,7 @@ def _pages_without_answers(
     blocks = [*introduction, Heading(2, "Items", _ITEMS_ANCHOR), notice]
     blocks.append(Filter(menus, item_page=item_page))
     blocks.extend(failures_by_id(stored))
-    other_items = [entry for entry in items if entry[1].status not in FAILED_STATUSES]
+    other_items = [(item_id, item) for item_id, item in items if item.status not in FAILED_STATUSES]
     if other_items and len(other_items) < len(items):
         blocks.append(Heading(3, "The other items"))
     blocks.extend(_ids_by_result(other_items, by_group=True))
@@ -141,7 +141,9 @@ def _pages_without_answers(
     for start in range(page_size, len(items), page_size):
         page_index = start // page_size
         blocks = [*_later_page_header(run, page_index, context), notice]
-        blocks.append(Navigation("This run", [Link("All of its items", f"{address}#items")]))
+        blocks.append(
+            Navigation("This run", [Link("All of its items", f"{address}#{_ITEMS_ANCHOR}")])
+        )
         blocks.extend(_ids_by_result(items[start : start + page_size], by_group=False))
         yield from context.shell.page(paged_address(address, page_index), _title(run), blocks)
 
@@ -160,8 +162,7 @@ def _why_no_answers(run: Run, context: Context) -> Inline:
 
 def _facets_of(status: str, reason: str | None, group: str | None) -> Facets:
     """Return the facets of items of which only the results are known."""
-    reason_text = facet_text([figures.humanize(reason or "")])
-    return {"status": status, "reason": reason_text, "group": facet_text([group or ""])}
+    return result_facets(status, reason) | {"group": facet_text([group or ""])}
 
 
 def _ids_by_result(items: Sequence[tuple[str, ItemScore]], *, by_group: bool) -> Iterator[Chips]:
@@ -195,8 +196,9 @@ def _pages_with_answers(
     detail = context.detail()
     cards = [item_card(run, result, item, outputs, detail) for result, item, outputs in records]
     page_size = items_per_page(run)
-    # A run with no items has one empty page.
-    pages = [cards[start : start + page_size] for start in range(0, len(cards) or 1, page_size)]
+    pages = [cards[start : start + page_size] for start in range(0, len(cards), page_size)]
+    if not pages:
+        pages = [[]]  # A run with no items has one empty page.
     page_addresses = [paged_address(address, index) for index in range(len(pages))]
     search_index_file = f"{address}.js" if len(pages) > 1 else None
     item_filter = Filter(_filter_menus(card.facets for card in cards), search_index_file)

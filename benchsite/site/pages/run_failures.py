@@ -17,8 +17,8 @@ from benchsite.render.blocks import (
     Link,
     Muted,
 )
-from benchsite.render.text import one_line
-from benchsite.render.views.facets import facet_text
+from benchsite.render.text import excerpt, one_line
+from benchsite.render.views.facets import facet_text, result_facets
 from benchsite.render.views.items import explain_failure, item_anchor, status_badge
 from benchsite.site.context import Context
 from benchsite.site.item_records import ItemRecord
@@ -42,7 +42,7 @@ def explained_failures(
             content = (link, " ", Muted(_explanation(record)))
             entries[result.id] = FailedItem(content, tuple(card.facets.items()))
     is_open = len(entries) <= _MAX_UNFOLDED_FAILURES
-    yield from _list(stored, entries, is_open=is_open, is_compact=False)
+    yield from _grouped_by_reason(stored, entries, is_open=is_open, is_compact=False)
 
 
 def failures_by_id(stored: StoredRun) -> Iterator[Block]:
@@ -51,7 +51,7 @@ def failures_by_id(stored: StoredRun) -> Iterator[Block]:
     for item_id, item in scores_by_item(stored).items():
         if item.status in FAILED_STATUSES:
             entries[item_id] = _entry_with_id(item_id, item.group)
-    yield from _list(stored, entries, is_open=True, is_compact=True)
+    yield from _grouped_by_reason(stored, entries, is_open=True, is_compact=True)
 
 
 @lru_cache(maxsize=32_768)
@@ -67,13 +67,11 @@ def _explanation(record: ItemRecord) -> str:
     for attempt, output in zip(result.attempts, record.outputs, strict=False):
         if attempt.status == result.status:
             explanation = one_line(explain_failure(attempt, output, record.item))
-            if len(explanation) > _MAX_EXPLANATION_CHARACTERS:
-                return explanation[:_MAX_EXPLANATION_CHARACTERS] + "…"
-            return explanation
+            return excerpt(explanation, _MAX_EXPLANATION_CHARACTERS)
     return ""
 
 
-def _list(
+def _grouped_by_reason(
     stored: StoredRun, entries: Mapping[str, FailedItem], *, is_open: bool, is_compact: bool
 ) -> Iterator[Block]:
     """Yield a heading, and a group of entries for each status and reason, the largest first."""
@@ -93,7 +91,7 @@ def _list(
     title = "Failures and errors" if has_errors else "Failures"
     yield Heading(3, f"{title} ({len(entries):,})", "failures")
     for status, reason in sorted(groups, key=order):
-        facets = {"status": status, "reason": facet_text([figures.humanize(reason or "")])}
+        facets = result_facets(status, reason)
         label = result_label(status, reason)
         yield FailureGroup(label, groups[status, reason], facets, is_open, is_compact)
 

@@ -25,6 +25,7 @@ from benchsite.render.blocks import (
     join_inline,
     with_code_spans,
 )
+from benchsite.render.text import excerpt
 from benchsite.render.views.breakdowns import heat_map
 from benchsite.render.views.leaderboard import board_metrics
 from benchsite.site.addresses import item_address, model_address
@@ -206,9 +207,7 @@ def _prompt_excerpts(stored: StoredRun, item_ids: Sequence[str]) -> dict[str, st
         if not user_messages:
             continue
         text = message_text(user_messages[-1])
-        if len(text) > _PROMPT_EXCERPT_CHARACTERS:
-            text = text[:_PROMPT_EXCERPT_CHARACTERS] + "…"
-        excerpts[item_id] = text
+        excerpts[item_id] = excerpt(text, _PROMPT_EXCERPT_CHARACTERS)
     return excerpts
 
 

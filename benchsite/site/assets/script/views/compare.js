@@ -170,13 +170,13 @@ function newestSide(catalog) {
  * @param {Catalog} catalog
  */
 function describeSide({ run, position }, catalog) {
-  if (run) return { name: run.id, word: run.id, content: drawRunLink(run) };
+  if (run) return { name: run.id, shellName: run.id, content: drawRunLink(run) };
   const revision = catalog.revisions[position];
   const { name } = revision;
   const description = drawName(revision.description);
   const subject = revision.isTag ? description : drawLink(`diffs/${revision.id}.html`, description);
   const content = joined(drawCode(name), " ", subject, drawMuted(` · ${revision.day}`));
-  return { name, word: revision.word, content };
+  return { name, shellName: revision.shellName, content };
 }
 
 /**
@@ -198,11 +198,12 @@ function chooseSides(parameters, form, catalog) {
   const matches = matchesOfSides(baseSide, headSide, catalog);
   const bases = matches.flatMap((match) => match.base ?? []);
   const consequence = "This diff then covers earlier changes too.";
+  const areBothNamed = base.shellName !== null && head.shellName !== null;
   return {
     title: `${base.name} → ${head.name}`,
     matches,
     warnings: warnOfStaleRuns(bases, baseSide, base.name, consequence),
-    command: base.word && head.word ? `benchsite diff ${base.word} ${head.word}` : null,
+    command: areBothNamed ? `benchsite diff ${base.shellName} ${head.shellName}` : null,
     facts: [
       ["Base", base.content],
       ["Head", head.content],
@@ -233,9 +234,9 @@ function chooseModels(parameters, form, catalog) {
   const at = describeSide({ position }, catalog);
   if (atName) fillForm(form, { ...values, at: at.name });
 
-  let command = `benchsite compare ${against.word} ${model.word}`;
-  if (suite) command += ` --suite ${suite.word}`;
-  if (atName && at.word) command += ` --at ${at.word}`;
+  let command = `benchsite compare ${against.shellName} ${model.shellName}`;
+  if (suite) command += ` --suite ${suite.shellName}`;
+  if (atName && at.shellName) command += ` --at ${at.shellName}`;
   const choice = { baseModel: against.name, model: model.name, suite: suite?.name, position };
   const shared = suite ? `do not both have a run of ${suite.name}` : "have no suite in common";
   const matches = matchesOfModels(choice, catalog);

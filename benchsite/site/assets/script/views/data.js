@@ -4,7 +4,7 @@
 /** @typedef {"good" | "bad" | "warn" | "plain"} Tone */
 /** @typedef {[first: number, last: number]} Period Positions of revisions. */
 /** @typedef {{name: string, names: string[]}} Names `names` has the former ones too. */
-/** @typedef {Names & {word: string}} Named `word` is the name, quoted for a shell. */
+/** @typedef {Names & {shellName: string}} Named `shellName` is quoted for a shell. */
 /** @typedef {{name: string, base: string | null, head: string | null}} SettingChange */
 
 /**
@@ -45,7 +45,7 @@
  * @property {string} id
  * @property {string} name
  * @property {string} reference What stands for it in the site's own links.
- * @property {string | null} word What `benchsite diff` calls it, if anything.
+ * @property {string | null} shellName What `benchsite diff` calls it, if anything.
  * @property {string | null} commit
  * @property {string | null} measuredCommit The commit that its runs measured, if that is another.
  * @property {boolean} isTag
